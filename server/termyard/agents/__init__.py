@@ -1,0 +1,1 @@
+"""Everything particular to one CLI family, one backend each."""

@@ -1,0 +1,1 @@
+"""What the product does, as modules of operations and services."""

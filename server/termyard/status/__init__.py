@@ -1,0 +1,1 @@
+"""Who needs you: signals in, one status per session out."""

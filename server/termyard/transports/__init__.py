@@ -1,0 +1,1 @@
+"""The ways in: the access gate, HTTP, the WebSocket and hooks."""
