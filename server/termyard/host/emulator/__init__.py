@@ -1,0 +1,5 @@
+"""A terminal with no display: it keeps the screen, answers queries, and can redraw itself in a viewer."""
+
+from termyard.host.emulator.emulator import Emulator
+
+__all__ = ["Emulator"]

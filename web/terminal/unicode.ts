@@ -1,0 +1,32 @@
+import type { IUnicodeHandling } from "@xterm/xterm";
+import runs from "./widths.json";
+
+type Width = 0 | 1 | 2;
+
+const VERSION = "emulator";
+
+/** The width of every code point. scripts/write_widths.py writes the runs, each as width "x" length. */
+const widths = new Uint8Array(0x110000);
+let start = 0;
+for (const run of runs.split(" ")) {
+  const [width = 1, length = 0] = run.split("x").map(Number);
+  widths.fill(width, start, start + length);
+  start += length;
+}
+
+function wcwidth(codePoint: number): Width {
+  return (widths[codePoint] ?? 1) as Width;
+}
+
+/** xterm.js packs a character's properties as `width << 1 | joinsThePrecedingCell`. */
+function charProperties(codePoint: number, preceding: number): number {
+  const width = wcwidth(codePoint);
+  const precedingWidth = (preceding >> 1) & 3;
+  return width === 0 && precedingWidth > 0 ? (precedingWidth << 1) | 1 : width << 1;
+}
+
+/** Measure characters as the host's emulator does, so that both put the cursor in the same cell. */
+export function useEmulatorWidths(terminal: { unicode: IUnicodeHandling }): void {
+  terminal.unicode.register({ version: VERSION, wcwidth, charProperties });
+  terminal.unicode.activeVersion = VERSION;
+}
