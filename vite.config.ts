@@ -1,0 +1,21 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  // Relative, so that the page also works under a sub-path.
+  base: "./",
+  publicDir: false,
+  build: {
+    outDir: "static/dist",
+    manifest: "manifest.json",
+    // The Content-Security-Policy refuses fonts in data: URLs.
+    assetsInlineLimit: 0,
+    rolldownOptions: {
+      input: ["web/main.tsx", "web/plain.css"],
+      // Libraries mark files "use client" for React servers, and we have none.
+      checks: { moduleLevelDirective: false },
+    },
+    // React, React Flow and xterm.js are all needed at once. A test watches the compressed size.
+    chunkSizeWarningLimit: 1200,
+  },
+  test: { include: ["{web,tests}/**/*.test.{ts,mjs}"] },
+});
