@@ -1,0 +1,34 @@
+import { LogOut, Plus } from "lucide-react";
+import type { ReactNode } from "react";
+import { setLaunchDialogOpen } from "../launch/launch";
+import { signOut } from "../sessions/actions";
+
+export function Sidebar({ children }: { children: ReactNode }) {
+  return (
+    <div className="sidebar">
+      <header>
+        <p className="brand">
+          <img src="static/icon.svg" alt="" width={20} height={20} />
+          Termyard
+        </p>
+        <button
+          type="button"
+          className="button"
+          aria-label="New session"
+          title="New session (Ctrl+Shift+Enter)"
+          onClick={() => setLaunchDialogOpen(true)}
+        >
+          <Plus size={14} />
+          New
+        </button>
+      </header>
+      {children}
+      <footer>
+        <button type="button" onClick={signOut}>
+          <LogOut size={14} />
+          Sign out
+        </button>
+      </footer>
+    </div>
+  );
+}

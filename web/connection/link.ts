@@ -1,0 +1,114 @@
+import type { ClientMessage, Grid, ServerMessage } from "../api/types";
+import { decodeFrame, encodeFrames } from "./frames";
+import { Heartbeat } from "./heartbeat";
+
+/** A quarter of the server's window, so that output never waits for an acknowledgement. */
+const ACK_BYTES = 32 * 1024;
+
+export interface Viewer {
+  /** Start from a fresh terminal: a snapshot follows. */
+  reset(grid: Grid): void;
+  resize(grid: Grid): void;
+  /** The server holds back further output until `processed` is called. */
+  write(bytes: Uint8Array, processed: () => void): void;
+}
+
+export interface Channel {
+  send(bytes: Uint8Array): void;
+  detach(): void;
+}
+
+interface LinkEvents {
+  onMessage(message: ServerMessage): void;
+  /** `code` is the WebSocket close code, if the socket gave one. */
+  onLost(code?: number): void;
+}
+
+/**
+ * One socket, which carries all of the tab's terminals and events.
+ *
+ * Channels end with their link and nothing is queued, so no keystroke or acknowledgement reaches a later one.
+ */
+export class Link {
+  private readonly socket: WebSocket;
+  private readonly listeners = new AbortController();
+  private readonly channels = new Map<number, { viewer: Viewer; acknowledge(bytes: number): void }>();
+  private nextChannel = 1;
+  // It runs from the start, which also puts a limit on connecting.
+  private readonly heartbeat = new Heartbeat({
+    ping: () => this.send({ type: "ping" }),
+    backlog: () => this.socket.bufferedAmount,
+    onDead: () => this.lose(),
+  });
+
+  constructor(
+    url: string,
+    private readonly events: LinkEvents,
+  ) {
+    const { signal } = this.listeners;
+    this.socket = new WebSocket(url);
+    this.socket.binaryType = "arraybuffer";
+    this.socket.addEventListener("message", ({ data }) => this.receive(data), { signal });
+    this.socket.addEventListener("close", ({ code }) => this.lose(code), { signal });
+  }
+
+  attach(session: string, viewer: Viewer): Channel {
+    const channel = this.nextChannel++;
+    let unacknowledged = 0;
+    const acknowledge = (bytes: number) => {
+      unacknowledged += bytes;
+      if (unacknowledged < ACK_BYTES || !this.channels.has(channel)) return;
+      this.send({ type: "ack", channel, bytes: unacknowledged });
+      unacknowledged = 0;
+    };
+    this.channels.set(channel, { viewer, acknowledge });
+    this.send({ type: "attach", channel, session });
+    return {
+      send: (bytes) => {
+        for (const frame of encodeFrames(channel, bytes)) this.transmit(frame);
+      },
+      detach: () => {
+        this.channels.delete(channel);
+        this.send({ type: "detach", channel });
+      },
+    };
+  }
+
+  /** Find out now whether the link still works. */
+  check(): void {
+    this.heartbeat.check();
+  }
+
+  close(): void {
+    this.listeners.abort();
+    this.heartbeat.stop();
+    this.socket.close();
+  }
+
+  private lose(code?: number): void {
+    this.close();
+    this.events.onLost(code);
+  }
+
+  private receive(data: ArrayBuffer | string): void {
+    this.heartbeat.heard();
+    if (typeof data !== "string") {
+      const { channel, bytes } = decodeFrame(data);
+      const attached = this.channels.get(channel);
+      attached?.viewer.write(bytes, () => attached.acknowledge(bytes.length));
+      return;
+    }
+    const message: ServerMessage = JSON.parse(data);
+    if (message.type === "reset") this.channels.get(message.channel)?.viewer.reset(message);
+    else if (message.type === "size") this.channels.get(message.channel)?.viewer.resize(message);
+    else this.events.onMessage(message);
+  }
+
+  private send(message: ClientMessage): void {
+    this.transmit(JSON.stringify(message));
+  }
+
+  private transmit(frame: string | Uint8Array<ArrayBuffer>): void {
+    if (this.socket.readyState === WebSocket.OPEN) this.socket.send(frame);
+  }
+}

@@ -1,0 +1,24 @@
+import { AlertDialog } from "radix-ui";
+import { closeSession, useClosing } from "./actions";
+import { useSession } from "./store";
+
+export function CloseDialog() {
+  const closing = useClosing();
+  const session = useSession(closing?.id ?? null);
+  if (!closing || !session) return null;
+  return (
+    <AlertDialog.Root open onOpenChange={() => useClosing.setState(null, true)}>
+      <AlertDialog.Overlay className="overlay" />
+      <AlertDialog.Content className="dialog popup">
+        <AlertDialog.Title>Close “{session.title}”?</AlertDialog.Title>
+        <AlertDialog.Description>{closing.reason} Closing ends everything that runs in it.</AlertDialog.Description>
+        <footer>
+          <AlertDialog.Cancel className="button">Keep it</AlertDialog.Cancel>
+          <AlertDialog.Action className="button destructive" onClick={() => closeSession(session.id)}>
+            Close session
+          </AlertDialog.Action>
+        </footer>
+      </AlertDialog.Content>
+    </AlertDialog.Root>
+  );
+}

@@ -1,0 +1,68 @@
+import "@fontsource-variable/cascadia-mono/wght.css";
+import type { ITerminalOptions, ITheme, Terminal } from "@xterm/xterm";
+import { CELL } from "./cell";
+
+const FONT_FAMILY = '"Cascadia Mono Variable", ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
+/** The font's characters are 1200/2048 of its size wide, so at this size one fills a cell. */
+const FONT_SIZE = (CELL.width * 2048) / 1200;
+const FONT = `${FONT_SIZE}px ${FONT_FAMILY}`;
+
+/** The server reports the same foreground and background to programs that ask. */
+const THEME: ITheme = {
+  foreground: "#d9dce1",
+  background: "#14161a",
+  cursor: "#d9dce1",
+  cursorAccent: "#14161a",
+  selectionBackground: "#34477f",
+  selectionInactiveBackground: "#333a4b",
+  black: "#2b2f38",
+  red: "#f2777a",
+  green: "#7fcf8f",
+  yellow: "#e8c06a",
+  blue: "#7aa5f7",
+  magenta: "#cd97ee",
+  cyan: "#66c9d4",
+  white: "#c3c8d1",
+  brightBlack: "#7f8796",
+  brightRed: "#ff9a9c",
+  brightGreen: "#a0e6ad",
+  brightYellow: "#f7d994",
+  brightBlue: "#a1c0ff",
+  brightMagenta: "#e0b7fa",
+  brightCyan: "#92e1ea",
+  brightWhite: "#f5f7fa",
+};
+
+/** xterm.js measures its font once, so no terminal may open before this has settled. */
+export async function loadFont(): Promise<void> {
+  await document.fonts.load(FONT, "W").catch(() => {});
+}
+
+export function appearance(): ITerminalOptions {
+  return {
+    theme: THEME,
+    fontFamily: FONT_FAMILY,
+    fontSize: FONT_SIZE,
+    lineHeight: Math.max(1, CELL.height / measureFontHeight()),
+  };
+}
+
+/** As xterm.js does it. Systems disagree about a font's height. */
+function measureFontHeight(): number {
+  const context = document.createElement("canvas").getContext("2d");
+  if (!context) return CELL.height;
+  context.font = FONT;
+  const { fontBoundingBoxAscent, fontBoundingBoxDescent } = context.measureText("W");
+  return fontBoundingBoxAscent + fontBoundingBoxDescent;
+}
+
+/**
+ * Parts of the font, such as box lines, load when first shown, after xterm.js has measured their stand-ins.
+ * It forgets those widths when an option of the font changes, even to another name for the same weight.
+ */
+export function remeasureAsFontsLoad(terminal: Terminal, signal: AbortSignal): void {
+  const remeasure = () => {
+    terminal.options.fontWeight = terminal.options.fontWeight === 400 ? "normal" : 400;
+  };
+  document.fonts.addEventListener("loadingdone", remeasure, { signal });
+}

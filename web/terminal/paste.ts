@@ -1,0 +1,57 @@
+import type { Terminal } from "@xterm/xterm";
+import { api, bodyOf } from "../api/client";
+import { notify, showError } from "../ui/notices";
+
+/** Pasted text goes to the program. A pasted or dropped file goes to the server, and its path to the program. */
+export function handlePasteAndDrop(
+  terminal: Terminal,
+  element: HTMLElement,
+  session: string,
+  signal: AbortSignal,
+): void {
+  function paste(text: string) {
+    // An escape character could end a bracketed paste early, and the rest would run as if typed.
+    terminal.paste(terminal.modes.bracketedPasteMode ? text.replaceAll("\x1b", "␛") : text);
+  }
+
+  async function insertFiles(files: File[]) {
+    for (const file of files) {
+      const { path, quoted } = await upload(session, file);
+      if (signal.aborted) notify({ kind: "info", text: `The terminal went out of view. The file is at ${path}` });
+      else paste(`${quoted} `);
+    }
+  }
+
+  function receive(event: Event, data: DataTransfer | null) {
+    if (!data) return;
+    event.preventDefault();
+    event.stopPropagation();
+    terminal.focus();
+    const text = data.getData("text/plain");
+    // Office programs copy text together with a picture of it.
+    const isRichText = text !== "" && data.types.includes("text/html");
+    if (data.files.length > 0 && !isRichText) insertFiles([...data.files]).catch(showError);
+    else if (text) paste(text);
+  }
+
+  element.addEventListener("paste", (event) => receive(event, event.clipboardData), { signal, capture: true });
+  element.addEventListener("drop", (event) => receive(event, event.dataTransfer), { signal });
+  element.addEventListener("dragover", (event) => event.preventDefault(), { signal });
+}
+
+async function upload(id: string, file: File) {
+  const dismiss = notify({ kind: "info", text: `Uploading ${file.name}…` });
+  try {
+    return await bodyOf(
+      api.POST("/api/sessions/{id}/uploads", {
+        params: { path: { id }, query: { name: file.name } },
+        headers: { "Content-Type": "application/octet-stream" },
+        // OpenAPI can only describe raw bytes as a string.
+        body: "",
+        bodySerializer: () => file,
+      }),
+    );
+  } finally {
+    dismiss();
+  }
+}

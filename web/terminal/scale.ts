@@ -1,0 +1,47 @@
+import type { Terminal } from "@xterm/xterm";
+
+type Point = Pick<MouseEvent, "clientX" | "clientY">;
+type TakesPoint = (point: Point, ...rest: unknown[]) => unknown;
+
+/** The private parts of xterm.js 6.0.0 that read the pointer. The browser tests fail if an upgrade moves them. */
+interface Internals {
+  _core: {
+    screenElement: HTMLElement;
+    _mouseService: Record<"getCoords" | "getMouseReportCoords", TakesPoint>;
+    _selectionService: Record<"_getMouseEventScrollAmount", TakesPoint>;
+  };
+}
+
+/** xterm.js ignores CSS transforms, so on a zoomed canvas its selection, links and mouse reports would miss. */
+export function correctPointerForScale(terminal: Terminal, signal: AbortSignal): void {
+  const { screenElement: screen, _mouseService, _selectionService } = (terminal as unknown as Internals)._core;
+
+  /** The pointer's distance from the screen's corner, in the screen's own pixels. */
+  function locate({ clientX, clientY }: Point) {
+    const { left, top, width } = screen.getBoundingClientRect();
+    const scale = width / screen.offsetWidth || 1;
+    return { left, top, x: (clientX - left) / scale, y: (clientY - top) / scale };
+  }
+
+  function correct<Name extends string>(service: Record<Name, TakesPoint>, name: Name) {
+    const original = service[name].bind(service);
+    service[name] = (point, ...rest) => {
+      const { left, top, x, y } = locate(point);
+      return original({ clientX: left + x, clientY: top + y }, ...rest);
+    };
+  }
+
+  correct(_mouseService, "getCoords");
+  correct(_mouseService, "getMouseReportCoords");
+  correct(_selectionService, "_getMouseEventScrollAmount");
+
+  // The browser's menu offers Copy and Paste only because xterm.js slips its text area under the pointer.
+  function placeTextArea(event: MouseEvent) {
+    const { textarea } = terminal;
+    if (!textarea) return;
+    const { x, y } = locate(event);
+    textarea.style.left = `${x - textarea.offsetWidth / 2}px`;
+    textarea.style.top = `${y - textarea.offsetHeight / 2}px`;
+  }
+  terminal.element?.addEventListener("contextmenu", placeTextArea, { signal });
+}
