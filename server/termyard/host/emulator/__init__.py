@@ -1,5 +1,5 @@
 """A terminal with no display: it keeps the screen, answers queries, and can redraw itself in a viewer."""
 
-from termyard.host.emulator.emulator import Emulator
+from termyard.host.emulator.emulator import SCROLLBACK_LINES, Emulator
 
-__all__ = ["Emulator"]
+__all__ = ["SCROLLBACK_LINES", "Emulator"]

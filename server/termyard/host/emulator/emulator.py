@@ -1,17 +1,24 @@
 """One terminal's emulator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from pyghostty import Terminal
-from pyghostty._ffi import ffi, lib
+from pyghostty._ffi import ffi
 
-from termyard.host.emulator.ghostty import configure, copy, limit, read
-from termyard.host.emulator.snapshot import snapshot
+from termyard.host.emulator.corrections import CorrectingWriter
+from termyard.host.emulator.effects import CELL_PIXELS, Effects
+from termyard.host.emulator.ghostty import Color, Ghostty
+from termyard.host.emulator.palette import DEFAULT_ANSI_COLORS, full_palette, is_dark
+from termyard.host.emulator.snapshot import take_snapshot
 
-Color = tuple[int, int, int]
+SCROLLBACK_LINES = 10_000
+# Longer than any title or link. A longer string, such as an image, is skipped by a viewer who joins within it.
+_LONGEST_UNFINISHED_SEQUENCE = 64 * 1024
+_SYNCHRONIZED_OUTPUT = 2026
 
 
 class Emulator:
+    """Any thread may use an emulator, but only one at a time. The callbacks run within `feed`, in stream order."""
+
     def __init__(
         self,
         cols: int,
@@ -19,49 +26,66 @@ class Emulator:
         *,
         foreground: Color,
         background: Color,
+        ansi_colors: Sequence[Color] = DEFAULT_ANSI_COLORS,
         on_reply: Callable[[bytes], None],
         on_report: Callable[[str], None],
         on_title: Callable[[str], None],
     ) -> None:
-        self._terminal = Terminal(cols, rows, fg=foreground, bg=background)
-        self._handle = self._terminal._t[0]
-        configure(self._handle, "SCROLLBACK_MAX_LINES", ffi.NULL)
-        limit(self._handle, "SCROLLBACK_MAX_BYTES", 10_000 * (cols + 12) * 9)
-
-        def unknown(sequence) -> None:  # type: ignore[no-untyped-def]
-            if sequence.content == b"7501;?":
-                on_reply(b"\x1b]7501;?\x1b\\")
-            elif sequence.content.startswith(b"7501;") and not sequence.truncated:
-                on_report(sequence.content[5:].decode(errors="replace"))
-
-        def title(*_: object) -> None:
-            text = read(self._handle, "TITLE", "GhosttyString")
-            on_title(copy(text.ptr, text.len).decode(errors="replace"))
-
-        self._terminal.on_reply(on_reply)
-        self._terminal.on_unknown_sequence(unknown)
-        self._title = ffi.callback("GhosttyTerminalTitleChangedFn", title)
-        configure(self._handle, "TITLE_CHANGED", self._title)
+        self._ghostty = ghostty = Ghostty(cols, rows)
+        ghostty.set_colors("COLOR_FOREGROUND", [foreground])
+        ghostty.set_colors("COLOR_BACKGROUND", [background])
+        ghostty.set_colors("COLOR_PALETTE", full_palette(ansi_colors))
+        # A limit in lines makes scrolling eight times slower than one in bytes.
+        ghostty.set("SCROLLBACK_MAX_LINES")
+        ghostty.set_limit("SCROLLBACK_MAX_BYTES", _scrollback_bytes(cols, rows))
+        ghostty.set_limit("CONTINUATION_MAX_BYTES", _LONGEST_UNFINISHED_SEQUENCE)
+        # Viewers can show no images or custom glyphs, and handle the clipboard themselves.
+        ghostty.set("KITTY_IMAGE_STORAGE_LIMIT", ffi.new("uint64_t*", 0))
+        ghostty.set("GLYPH_PROTOCOL", ffi.new("bool*", False))
+        ghostty.set_limit("APC_MAX_BYTES", 0)
+        ghostty.set_limit("CLIPBOARD_WRITE_MAX_BYTES", 0)
+        self._effects = Effects(
+            ghostty, dark=is_dark(background), on_reply=on_reply, on_report=on_report, on_title=on_title
+        )
+        self._writer = CorrectingWriter(ghostty, self._effects.reply)
 
     def feed(self, data: bytes) -> None:
-        self._terminal.feed(data)
+        self._writer.write(data)
+        while self._effects.pending:
+            self._effects.pending.popleft()()
 
     def resize(self, cols: int, rows: int) -> None:
-        self._terminal.resize(cols, rows)
+        ghostty = self._ghostty
+        synchronized = self.mode(_SYNCHRONIZED_OUTPUT)
+        # Reflow must fit under the limit at both widths.
+        needed = _scrollback_bytes(cols, rows)
+        ghostty.set_limit("SCROLLBACK_MAX_BYTES", max(needed, _scrollback_bytes(*ghostty.terminal.size)))
+        ghostty.terminal.resize(cols, rows, *CELL_PIXELS)
+        ghostty.set_limit("SCROLLBACK_MAX_BYTES", needed)
+        # A resize ends synchronized output in Ghostty, but not in xterm.js.
+        ghostty.set_mode(_SYNCHRONIZED_OUTPUT, synchronized)
 
     def snapshot(self) -> bytes:
-        return snapshot(self._handle)
+        """VT bytes that bring a fresh xterm.js of this size to this state. The live stream may follow from any byte."""
+        return take_snapshot(self._ghostty, title=self._effects.title, scrollback=SCROLLBACK_LINES)
 
     def text(self, *, scrollback: bool) -> str:
-        return str(self._terminal.contents() if scrollback else self._terminal.text())
+        """The screen's rows as shown; or, with scrollback, all lines with soft wraps undone."""
+        terminal = self._ghostty.terminal
+        return str(terminal.contents() if scrollback else terminal.text())
 
     def mode(self, number: int) -> bool:
-        return bool(self._terminal.mode(number))
+        """Whether a DEC private mode is set."""
+        return self._ghostty.mode(f"?{number}")
 
     def compress(self) -> bool:
-        result = ffi.new("GhosttyTerminalCompressionResult*")
-        lib.ghostty_terminal_compress(self._handle, lib.GHOSTTY_TERMINAL_COMPRESSION_MODE_INCREMENTAL, result)
-        return bool(result[0] != lib.GHOSTTY_TERMINAL_COMPRESSION_RESULT_PENDING)
+        """Take one short step of compressing scrollback. True when nothing is left to do."""
+        return self._ghostty.compress()
 
     def close(self) -> None:
-        self._terminal.close()
+        self._ghostty.close()
+
+
+def _scrollback_bytes(cols: int, rows: int) -> int:
+    """Eight bytes a cell, a quarter more for styles and links, and room for the pages that are partly filled."""
+    return (SCROLLBACK_LINES + rows) * (cols + 4) * 10 + 1_000_000

@@ -1,37 +1,80 @@
-"""The calling conventions of libghostty-vt, through pyghostty's raw C layer."""
+"""The parts of libghostty-vt that we use, through pyghostty's raw C layer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from pyghostty import Terminal
 from pyghostty._ffi import check, ffi, lib
 
+Color = tuple[int, int, int]
 # cffi's objects have no static types.
-Handle = Any
+CData = Any
 
 
-def configure(terminal: Handle, option: str, value: Handle) -> None:
-    check(lib.ghostty_terminal_set(terminal, getattr(lib, f"GHOSTTY_TERMINAL_OPT_{option}"), value), option)
+class Ghostty:
+    def __init__(self, cols: int, rows: int) -> None:
+        self.terminal = Terminal(cols, rows)
+        self._handle = self.terminal._t[0]
+        self._callbacks: list[CData] = []
+
+    def close(self) -> None:
+        # libghostty rejects a null terminal, where a freed one would crash the host.
+        self._handle = ffi.NULL
+        self._callbacks.clear()
+        self.terminal.close()
+
+    def write(self, data: bytes) -> None:
+        lib.ghostty_terminal_vt_write(self._handle, data, len(data))
+
+    def set(self, option: str, value: CData = ffi.NULL) -> None:
+        check(lib.ghostty_terminal_set(self._handle, getattr(lib, f"GHOSTTY_TERMINAL_OPT_{option}"), value), option)
+
+    def set_limit(self, option: str, size: int) -> None:
+        self.set(option, ffi.new("size_t*", size))
+
+    def set_colors(self, option: str, colors: Sequence[Color]) -> None:
+        self.set(option, ffi.new("GhosttyColorRgb[]", colors))
+
+    def set_callback(self, option: str, c_type: str, function: Callable[..., object]) -> None:
+        self._callbacks.append(ffi.callback(c_type, function))
+        self.set(option, self._callbacks[-1])
+
+    def set_mode(self, number: int, value: bool) -> None:
+        self.set("MODE", ffi.new("GhosttyTerminalModeConfig*", (number, value)))
+
+    def mode(self, name: str) -> bool:
+        """A mode is named as in its sequence: "4" is an ANSI mode, "?4" a DEC private one."""
+        is_ansi = not name.startswith("?")
+        query = ffi.new("GhosttyTerminalModeConfig*", (int(name.lstrip("?")) & 0x7FFF | is_ansi << 15, False))
+        lib.ghostty_terminal_get(self._handle, lib.GHOSTTY_TERMINAL_DATA_MODE, query)
+        return bool(query.value)
+
+    def title(self) -> str:
+        title = self.terminal.get("title", "GhosttyString")
+        return copy(title.ptr, title.len).decode(errors="replace")
+
+    def is_mid_sequence(self) -> bool:
+        return not self.terminal.get("vt_ground", "bool")
+
+    def unfinished_sequence(self) -> bytes:
+        return self._collect(lib.ghostty_terminal_continuation_alloc)
+
+    def encode(self) -> bytes:
+        return self._collect(lib.ghostty_snapshot_encode_alloc)
+
+    def compress(self) -> bool:
+        result = ffi.new("GhosttyTerminalCompressionResult*")
+        lib.ghostty_terminal_compress(self._handle, lib.GHOSTTY_TERMINAL_COMPRESSION_MODE_INCREMENTAL, result)
+        return bool(result[0] != lib.GHOSTTY_TERMINAL_COMPRESSION_RESULT_PENDING)
+
+    def _collect(self, allocating_function: Callable[..., int]) -> bytes:
+        pointer, length = ffi.new("uint8_t**"), ffi.new("size_t*")
+        check(allocating_function(self._handle, ffi.NULL, pointer, length), "encode")
+        try:
+            return copy(pointer[0], length[0])
+        finally:
+            lib.ghostty_free(ffi.NULL, pointer[0], length[0])
 
 
-def limit(terminal: Handle, option: str, size: int) -> None:
-    configure(terminal, option, ffi.new("size_t*", size))
-
-
-def read(terminal: Handle, key: str, c_type: str) -> Any:
-    result = ffi.new(f"{c_type}*")
-    check(lib.ghostty_terminal_get(terminal, getattr(lib, f"GHOSTTY_TERMINAL_DATA_{key}"), result), key)
-    return result[0]
-
-
-def copy(pointer: Handle, length: int) -> bytes:
+def copy(pointer: CData, length: int) -> bytes:
     return bytes(ffi.buffer(pointer, length)) if length else b""
-
-
-def collect(function: Callable[..., int], source: Handle) -> bytes:
-    """Call one of the `*_alloc` functions, and free what it allocated."""
-    pointer, length = ffi.new("uint8_t**"), ffi.new("size_t*")
-    check(function(source, ffi.NULL, pointer, length), "alloc")
-    try:
-        return copy(pointer[0], length[0])
-    finally:
-        lib.ghostty_free(ffi.NULL, pointer[0], length[0])

@@ -1,18 +1,52 @@
-"""A terminal's state as VT bytes."""
+"""Take a snapshot at any byte of a stream, even in the middle of a sequence."""
 
-from pyghostty._ffi import ffi, lib
-from pyghostty.core import init_sized
+import logging
+import re
 
-from termyard.host.emulator.ghostty import Handle, collect
+from pyghostty import GhosttyError
+
+from termyard.host.emulator.ghostty import Ghostty
+from termyard.host.emulator.sequences import printable
+from termyard.host.emulator.serialize import serialize
+from termyard.host.emulator.state import decode
+
+logger = logging.getLogger(__name__)
+
+_CANCEL = b"\x18"
+# An OSC that means nothing, so that a terminal skips the rest of the string that is under way.
+_SKIP_STRING = b"\x1b]9999;"
+# Only a watcher may act on the clipboard. xterm.js reads the number with leading zeros, and skips controls in it.
+_CLIPBOARD = re.compile(rb"\x1b\][0\x00-\x1f]*5[\x00-\x1f]*2")
+# xterm.js obeys C1 controls in UTF-8, even within a string, where Ghostty takes them for its content.
+_C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
 
 
-def snapshot(terminal: Handle) -> bytes:
-    options = init_sized("GhosttyFormatterTerminalOptions")
-    options.emit, options.unwrap = lib.GHOSTTY_FORMATTER_FORMAT_VT, True
-    options.extra.modes = options.extra.screen.cursor = options.extra.screen.style = True
-    formatter = ffi.new("GhosttyFormatter*")
-    lib.ghostty_formatter_terminal_new(ffi.NULL, formatter, terminal, options[0])
+def take_snapshot(ghostty: Ghostty, *, title: str, scrollback: int) -> bytes:
     try:
-        return collect(lib.ghostty_formatter_format_alloc, formatter[0])
-    finally:
-        lib.ghostty_formatter_free(formatter[0])
+        encoded, unfinished = _encode(ghostty)
+        if _CLIPBOARD.match(unfinished) or _C1_CONTROL.search(unfinished):
+            unfinished = _SKIP_STRING
+        return serialize(decode(encoded, scrollback), title, ghostty.mode) + unfinished
+    except Exception:
+        logger.exception("Could not take an exact snapshot; sending the screen as plain text.")
+        return _plain_text(ghostty)
+
+
+def _encode(ghostty: Ghostty) -> tuple[bytes, bytes]:
+    try:
+        return ghostty.encode(), ghostty.unfinished_sequence()
+    except GhosttyError:
+        # Ghostty refuses while in a string that is too long to remember, or malformed. Neither is worth keeping.
+        unfinished = _SKIP_STRING if ghostty.is_mid_sequence() else b""
+        ghostty.write(_CANCEL)
+        encoded = ghostty.encode()
+        ghostty.write(unfinished)
+        return encoded, unfinished
+
+
+def _plain_text(ghostty: Ghostty) -> bytes:
+    try:
+        return "\r\n".join(printable(line) for line in ghostty.terminal.text().split("\n")).encode()
+    except Exception:
+        logger.exception("Could not read the screen.")
+        return b""

@@ -1,0 +1,118 @@
+"""A terminal's state as VT bytes that bring a fresh xterm.js to it."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from termyard.host.emulator.paint import glyph_ending_at, paint, pen
+from termyard.host.emulator.sequences import (
+    CSI,
+    RESET_STYLE,
+    move_to,
+    open_link,
+    osc,
+    printable,
+    select_charsets,
+    select_style,
+)
+from termyard.host.emulator.state import Screen, State
+
+# Tells whether a mode is set. It is named as in its sequence: "4" is an ANSI mode, "?4" a DEC private one.
+Modes = Callable[[str], bool]
+
+# Those that xterm.js knows and that need no care: cursor keys, newline, reverse wrap, keypad, focus events, bracketed
+# paste and synchronized output.
+_PLAIN_MODES = ("?1", "20", "?45", "?66", "?1004", "?2004", "?2026")
+_MOUSE_TRACKING = {1: "?9", 2: "?1000", 3: "?1002", 4: "?1003"}
+_SGR_PIXELS = 4
+# Ghostty's cursor shapes, as the parameter of DECSCUSR that makes them steady.
+_CURSOR_SHAPES = {0: 6, 1: 2, 2: 4, 3: 2}
+_TAB_WIDTH = 8
+# xterm.js keeps these through a reset: a hidden or blinking cursor, newline mode, and changed colours.
+_RESET_LEFTOVERS = f"{CSI}?25h{CSI}?12l{CSI}20l" + "".join(f"\x1b]{number}\x1b\\" for number in (104, 110, 111, 112))
+# xterm.js obeys these, so text that held them could make a viewer do anything.
+_C1_CONTROLS = re.compile(rb"\xc2[\x80-\x9f]")
+
+
+def serialize(state: State, title: str, is_set: Modes) -> bytes:
+    parts = [_RESET_LEFTOVERS, osc(2, printable(title)) if title else ""]
+    for write in (_appearance, _screens, _modes, _cursor):
+        parts += write(state, is_set)
+    return _C1_CONTROLS.sub(b" ", "".join(parts).encode()).replace(b"\x7f", b" ")
+
+
+def _active(state: State) -> Screen:
+    return state.screens[state.on_alternate]
+
+
+def _appearance(state: State, is_set: Modes) -> Iterator[str]:
+    for index, color in state.palette.items():
+        yield osc(4, f"{index};#{color.hex()}")
+    for number, color in state.special_colors.items():
+        yield osc(number, f"#{color.hex()}")
+    if not state.has_default_cursor:
+        yield f"{CSI}{_CURSOR_SHAPES[_active(state).cursor_shape] - is_set('?12')} q"
+    elif is_set("?12"):
+        yield f"{CSI}?12h"
+
+
+def _screens(state: State, is_set: Modes) -> Iterator[str]:
+    yield from _screen(state, state.screens[0])
+    if state.on_alternate:
+        # Mode 1049 saves the cursor again, so it is set while the saved one is still in place.
+        mode = next((mode for mode in ("?1049", "?1047") if is_set(mode)), "?47")
+        yield f"{CSI}{mode}h{RESET_STYLE}{select_charsets(0)}{CSI}2J{CSI}H"
+        yield from _screen(state, state.screens[1])
+    yield RESET_STYLE + select_charsets(0)
+
+
+def _screen(state: State, screen: Screen) -> Iterator[str]:
+    if state.tab_stops != list(range(_TAB_WIDTH, state.cols - 1, _TAB_WIDTH)):
+        yield f"{CSI}3g" + "".join(f"{CSI}{x + 1}G\x1bH" for x in state.tab_stops) + "\r"
+    yield paint(screen.rows, state.cols)
+    if saved := screen.saved_cursor:
+        yield f"{move_to(saved.x, saved.y)}{select_style(saved.style)}{select_charsets(saved.charsets)}\x1b7"
+
+
+def _modes(state: State, is_set: Modes) -> Iterator[str]:
+    top, bottom = state.scroll_region
+    if (top, bottom) != (0, state.rows - 1):
+        yield f"{CSI}{top + 1};{bottom + 1}r"
+    yield from (f"{CSI}{mode}h" for mode in ("?6", *_PLAIN_MODES) if is_set(mode))
+    if not is_set("?25"):
+        yield f"{CSI}?25l"
+    if state.mouse_tracking:
+        yield f"{CSI}{_MOUSE_TRACKING[state.mouse_tracking]}h"
+    if state.mouse_format == _SGR_PIXELS:
+        yield f"{CSI}?1016h"
+    elif state.mouse_format and is_set("?1006"):
+        yield f"{CSI}?1006h"
+
+
+def _cursor(state: State, is_set: Modes) -> Iterator[str]:
+    """Place the cursor and give it its pen, with the modes that change how text is printed."""
+    screen = _active(state)
+    cursor = screen.cursor
+    y = cursor.y - (state.scroll_region[0] if is_set("?6") else 0)
+    last_x = cursor.x if cursor.pending_wrap else cursor.x - 1
+    glyph = glyph_ending_at(screen.rows[cursor.y - state.rows], last_x) if last_x >= 0 else None
+
+    if glyph and cursor.pending_wrap:
+        # Only printing leaves the cursor beyond the last column.
+        before, after = pen(glyph.style, glyph.link)
+        yield move_to(glyph.x, y) + before + glyph.text + after
+    else:
+        yield move_to(cursor.x, y)
+
+    yield select_style(cursor.style) + select_charsets(cursor.charsets)
+    if cursor.link:
+        yield open_link(cursor.link)
+    if not is_set("?7"):
+        yield f"{CSI}?7l"
+
+    if is_set("4"):
+        yield f"{CSI}4h"
+    elif glyph and (glyph.style, glyph.link) == (cursor.style, cursor.link):
+        # REP may come next, and xterm.js repeats a character only if nothing has come since.
+        is_translated = glyph.text[0].isascii() and cursor.charsets >> 2 * (cursor.charsets >> 8 & 3) & 2
+        if not is_translated:
+            yield move_to(glyph.x, y) + glyph.text
