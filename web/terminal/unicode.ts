@@ -19,10 +19,10 @@ function wcwidth(codePoint: number): Width {
 }
 
 /** xterm.js packs a character's properties as `width << 1 | joinsThePrecedingCell`. */
-function charProperties(codePoint: number, preceding: number): number {
+function charProperties(codePoint: number): number {
   const width = wcwidth(codePoint);
-  // A mark joins even after a control sequence, where `preceding` is 0, as it does in the emulator.
-  return width === 0 ? preceding | 1 : width << 1;
+  // A mark joins even after a control sequence, as it does in the emulator.
+  return width === 0 ? 1 : width << 1;
 }
 
 /** Measure characters as the host's emulator does, so that both put the cursor in the same cell. */

@@ -8,7 +8,7 @@ from termyard.host.emulator.ghostty import Ghostty
 # Modes that xterm.js lacks and that would move text: 132 columns, side margins, wider reverse wrap, grapheme widths.
 _FOREIGN_MODES = (40, 69, 1045, 2027)
 _SEQUENCES = re.compile(
-    rb"\x1b\[(?:(?P<soft_reset>!p)|\?(?:(?P<position>6n)|(?:\d{0,4};){0,8}(?:%s)(?:;\d{0,4}){0,8}h))"
+    rb"\x1b\[(?:(?P<soft_reset>!p)|\?(?:(?P<position>6n)|(?P<alternate>1049h)|(?:\d{0,4};){0,8}(?:%s)(?:;\d{0,4}){0,8}h))"
     % b"|".join(b"%d" % mode for mode in _FOREIGN_MODES)
 )
 _LONGEST_SEQUENCE = 96
@@ -47,6 +47,8 @@ class CorrectingWriter:
             self._reply(b"\x1b[?%d;%dR" % (y + 1, x + 1))
         elif sequence["soft_reset"]:
             self._ghostty.write(_SOFT_RESET + b"\x1b[%d;%dH" % (y + 1, x + 1))
+        elif sequence["alternate"]:
+            self._ghostty.write(b"\x1b[2J")  # xterm.js fills the new screen with the current background.
         else:
             for mode in _FOREIGN_MODES:
                 self._ghostty.set_mode(mode, False)

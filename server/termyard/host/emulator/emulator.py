@@ -13,7 +13,7 @@ from termyard.host.emulator.snapshot import take_snapshot
 SCROLLBACK_LINES = 10_000
 # Longer than any title or link. A longer string, such as an image, is skipped by a viewer who joins within it.
 _LONGEST_UNFINISHED_SEQUENCE = 64 * 1024
-_SYNCHRONIZED_OUTPUT = 2026
+_AUTOWRAP, _SYNCHRONIZED_OUTPUT = 7, 2026
 
 
 class Emulator:
@@ -56,14 +56,13 @@ class Emulator:
 
     def resize(self, cols: int, rows: int) -> None:
         ghostty = self._ghostty
-        synchronized = self.mode(_SYNCHRONIZED_OUTPUT)
         # Reflow must fit under the limit at both widths.
         needed = _scrollback_bytes(cols, rows)
         ghostty.set_limit("SCROLLBACK_MAX_BYTES", max(needed, _scrollback_bytes(*ghostty.terminal.size)))
-        ghostty.terminal.resize(cols, rows, *CELL_PIXELS)
+        # Unlike xterm.js, Ghostty reflows only with autowrap on, and takes a resize to end synchronized output.
+        with ghostty.temporary_mode(_AUTOWRAP, True), ghostty.temporary_mode(_SYNCHRONIZED_OUTPUT, False):
+            ghostty.terminal.resize(cols, rows, *CELL_PIXELS)
         ghostty.set_limit("SCROLLBACK_MAX_BYTES", needed)
-        # A resize ends synchronized output in Ghostty, but not in xterm.js.
-        ghostty.set_mode(_SYNCHRONIZED_OUTPUT, synchronized)
 
     def snapshot(self) -> bytes:
         """VT bytes that bring a fresh xterm.js of this size to this state. The live stream may follow from any byte."""

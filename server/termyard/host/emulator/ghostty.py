@@ -1,6 +1,7 @@
 """The parts of libghostty-vt that we use, through pyghostty's raw C layer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from pyghostty import Terminal
@@ -42,6 +43,15 @@ class Ghostty:
     def set_mode(self, number: int, value: bool) -> None:
         self.set("MODE", ffi.new("GhosttyTerminalModeConfig*", (number, value)))
 
+    @contextmanager
+    def temporary_mode(self, number: int, value: bool) -> Iterator[None]:
+        before = self.mode(f"?{number}")
+        self.set_mode(number, value)
+        try:
+            yield
+        finally:
+            self.set_mode(number, before)
+
     def mode(self, name: str) -> bool:
         """A mode is named as in its sequence: "4" is an ANSI mode, "?4" a DEC private one."""
         is_ansi = not name.startswith("?")
@@ -52,6 +62,15 @@ class Ghostty:
     def title(self) -> str:
         title = self.terminal.get("title", "GhosttyString")
         return copy(title.ptr, title.len).decode(errors="replace")
+
+    def is_on_alternate(self) -> bool:
+        return bool(self.terminal.get("active_screen", "int") == lib.GHOSTTY_TERMINAL_SCREEN_ALTERNATE)
+
+    def is_wide(self, x: int, y: int) -> bool:
+        cell, width = ffi.new("GhosttyCell*"), ffi.new("GhosttyCellWide*")
+        check(lib.ghostty_grid_ref_cell(self.terminal.ref(x, y), cell), "cell")
+        check(lib.ghostty_cell_get(cell[0], lib.GHOSTTY_CELL_DATA_WIDE, width), "width")
+        return bool(width[0] == lib.GHOSTTY_CELL_WIDE_WIDE)
 
     def is_mid_sequence(self) -> bool:
         return not self.terminal.get("vt_ground", "bool")

@@ -4,11 +4,12 @@ import re
 from typing import NamedTuple
 
 from termyard.host.emulator.cells import BLANK, SPACER, ends_before_wide_character, resolve, split
-from termyard.host.emulator.sequences import CLOSE_LINK, CSI, RESET_STYLE, open_link, select_style
+from termyard.host.emulator.sequences import CLOSE_LINK, CSI, RESET_STYLE, is_decorated, open_link, select_style
 from termyard.host.emulator.state import Link, Page, Row
 
 _BLANKS = re.compile(f"{BLANK}+")
 _WIDE_SPACE = "\u3000"
+_OVERFLOW = f" \r{CSI}X"
 
 
 class Glyph(NamedTuple):
@@ -42,13 +43,16 @@ def paint(rows: list[Row], cols: int) -> str:
         if row.page is not pens.page:
             pens = Pens(row.page)
         text, runs = split(row)
+        wraps = below is not None and below.continues
+        if not wraps and ends_before_wide_character(row):
+            text = text[:-1] + BLANK
         x = 0
         for look, count in runs:
             run = text[x : x + count]
             if row.marks:
                 run = "".join(cell + row.marks.get(column, "") for column, cell in enumerate(run, x))
             if BLANK in run:
-                run = _BLANKS.sub(_erase if look else _skip, run)
+                run = _draw_blanks(run, look, row.page)
             if look or x:
                 before, after = pens[look]
                 output += before, run, after
@@ -58,7 +62,7 @@ def paint(rows: list[Row], cols: int) -> str:
         last_look = runs[-1][0]
         if last_look:
             output.append(RESET_STYLE)
-        if below and below.continues:
+        if wraps:
             output.append(_soft_wrap(row, text, last_look, cols))
         elif below:
             output.append("\r\n")
@@ -80,16 +84,28 @@ def glyph_ending_at(row: Row, x: int) -> Glyph | None:
 
 
 def _soft_wrap(row: Row, text: str, last_look: int, cols: int) -> str:
-    """Go on to the next row by overflowing this one with a space, the only way to mark a row as wrapped."""
+    """Go on to the next row by overflowing this one, which is the only way to mark a row as wrapped."""
     reaches_edge = len(text) == cols
-    if reaches_edge and text[-1] != BLANK and not ends_before_wide_character(row):
-        return f" \r{CSI}X"
-    style = select_style(resolve(last_look if reaches_edge else 0, row.page)[0])
+    style, link = resolve(last_look if reaches_edge else 0, row.page)
+    before, after = pen(style, link)
     to_edge = f"{CSI}{cols}G"
     if ends_before_wide_character(row):
-        return f"{to_edge}{style}{_WIDE_SPACE}{RESET_STYLE}\r{CSI}{cols}X"
-    # The last cell is blank: fill it, wrap, and go back to erase it.
-    return f"{to_edge}  \r{CSI}X{CSI}A{to_edge}{style}{CSI}X{RESET_STYLE}\r{CSI}B"
+        return f"{to_edge}{before}{_WIDE_SPACE}{after}{RESET_STYLE}\r{CSI}{cols}X"
+    if reaches_edge and (text[-1] != BLANK or _shows_on_blanks(style, link)):
+        return _OVERFLOW
+    # Fill the blank last cell, and come back to empty it. Erasing would end the wrap, so it is pushed off the row.
+    return f"{to_edge} {_OVERFLOW}{CSI}A{to_edge}{before}{CSI}@{RESET_STYLE}\r{CSI}B"
+
+
+def _draw_blanks(run: str, look: int, page: Page) -> str:
+    if not look:
+        return _BLANKS.sub(_skip, run)
+    # Erasing gives a cell a background and nothing more.
+    return run.replace(BLANK, " ") if _shows_on_blanks(*resolve(look, page)) else _BLANKS.sub(_erase, run)
+
+
+def _shows_on_blanks(style: bytes, link: Link | None) -> bool:
+    return link is not None or is_decorated(style)
 
 
 def _skip(blanks: re.Match[str]) -> str:

@@ -12,6 +12,7 @@ DEFAULT_STYLE = bytes(16)
 
 # In the order of a style's flag bits: bold, italic, faint, blink, inverse, invisible, struck through, overlined.
 _ATTRIBUTES = ("1", "3", "2", "5", "7", "8", "9", "53")
+_DECORATIONS = 0b11010000  # Of those, what shows without text: inverse, struck through, overlined.
 _PALETTE, _RGB = 1, 2
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -41,6 +42,10 @@ def select_style(style: bytes) -> str:
         parameters.append("4" if underline == 1 else f"4:{underline}")
     parameters += [*_color(30, style[0:4]), *_color(40, style[4:8]), *_color(50, style[8:12])]
     return f"{CSI}{';'.join(parameters)}m"
+
+
+def is_decorated(style: bytes) -> bool:
+    return bool(style[12] & _DECORATIONS or style[13])
 
 
 def background_style(color: int, *, is_rgb: bool) -> bytes:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
-from termyard.host.emulator.paint import glyph_ending_at, paint, pen
+from termyard.host.emulator.paint import Glyph, glyph_ending_at, paint, pen
 from termyard.host.emulator.sequences import (
     CSI,
+    DEFAULT_STYLE,
     RESET_STYLE,
     move_to,
     open_link,
@@ -14,7 +15,7 @@ from termyard.host.emulator.sequences import (
     select_charsets,
     select_style,
 )
-from termyard.host.emulator.state import Screen, State
+from termyard.host.emulator.state import Cursor, Screen, State
 
 # Tells whether a mode is set. It is named as in its sequence: "4" is an ANSI mode, "?4" a DEC private one.
 Modes = Callable[[str], bool]
@@ -70,7 +71,7 @@ def _screen(state: State, screen: Screen) -> Iterator[str]:
         yield f"{CSI}3g" + "".join(f"{CSI}{x + 1}G\x1bH" for x in state.tab_stops) + "\r"
     yield paint(screen.rows, state.cols)
     if saved := screen.saved_cursor:
-        yield f"{move_to(saved.x, saved.y)}{select_style(saved.style)}{select_charsets(saved.charsets)}\x1b7"
+        yield f"{_place(state, screen, saved)}{select_style(saved.style)}{select_charsets(saved.charsets)}\x1b7"
 
 
 def _modes(state: State, is_set: Modes) -> Iterator[str]:
@@ -92,18 +93,10 @@ def _cursor(state: State, is_set: Modes) -> Iterator[str]:
     """Place the cursor and give it its pen, with the modes that change how text is printed."""
     screen = _active(state)
     cursor = screen.cursor
-    y = cursor.y - (state.scroll_region[0] if is_set("?6") else 0)
-    last_x = cursor.x if cursor.pending_wrap else cursor.x - 1
-    glyph = glyph_ending_at(screen.rows[cursor.y - state.rows], last_x) if last_x >= 0 else None
+    origin = state.scroll_region[0] if is_set("?6") else 0
+    glyph = _glyph_before(state, screen, cursor)
 
-    if glyph and cursor.pending_wrap:
-        # Only printing leaves the cursor beyond the last column.
-        before, after = pen(glyph.style, glyph.link)
-        yield move_to(glyph.x, y) + before + glyph.text + after
-    else:
-        yield move_to(cursor.x, y)
-
-    yield select_style(cursor.style) + select_charsets(cursor.charsets)
+    yield _place(state, screen, cursor, origin) + select_style(cursor.style) + select_charsets(cursor.charsets)
     if cursor.link:
         yield open_link(cursor.link)
     if not is_set("?7"):
@@ -115,4 +108,18 @@ def _cursor(state: State, is_set: Modes) -> Iterator[str]:
         # REP may come next, and xterm.js repeats a character only if nothing has come since.
         is_translated = glyph.text[0].isascii() and cursor.charsets >> 2 * (cursor.charsets >> 8 & 3) & 2
         if not is_translated:
-            yield move_to(glyph.x, y) + glyph.text
+            yield move_to(glyph.x, cursor.y - origin) + glyph.text
+
+
+def _place(state: State, screen: Screen, cursor: Cursor, origin: int = 0) -> str:
+    if not cursor.pending_wrap or cursor.x < state.cols - 1:
+        return move_to(cursor.x, cursor.y - origin)
+    # Only printing leaves a wrap pending, so the last cell is printed again.
+    glyph = _glyph_before(state, screen, cursor) or Glyph(cursor.x, " ", DEFAULT_STYLE, None)
+    before, after = pen(glyph.style, glyph.link)
+    return move_to(glyph.x, cursor.y - origin) + before + glyph.text + after
+
+
+def _glyph_before(state: State, screen: Screen, cursor: Cursor) -> Glyph | None:
+    x = cursor.x if cursor.pending_wrap and cursor.x == state.cols - 1 else cursor.x - 1
+    return glyph_ending_at(screen.rows[cursor.y - state.rows], x) if x >= 0 and cursor.y < state.rows else None

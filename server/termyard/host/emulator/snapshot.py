@@ -2,10 +2,12 @@
 
 import logging
 import re
+from contextlib import suppress
 
 from pyghostty import GhosttyError
 
 from termyard.host.emulator.ghostty import Ghostty
+from termyard.host.emulator.repair import erase_cut_characters
 from termyard.host.emulator.sequences import printable
 from termyard.host.emulator.serialize import serialize
 from termyard.host.emulator.state import decode
@@ -33,15 +35,20 @@ def take_snapshot(ghostty: Ghostty, *, title: str, scrollback: int) -> bytes:
 
 
 def _encode(ghostty: Ghostty) -> tuple[bytes, bytes]:
+    """Ghostty's state, and the start of the sequence that it is in the middle of."""
     try:
-        return ghostty.encode(), ghostty.unfinished_sequence()
-    except GhosttyError:
-        # Ghostty refuses while in a string that is too long to remember, or malformed. Neither is worth keeping.
+        unfinished = ghostty.unfinished_sequence()
+    except GhosttyError:  # A string too long to remember.
         unfinished = _SKIP_STRING if ghostty.is_mid_sequence() else b""
-        ghostty.write(_CANCEL)
-        encoded = ghostty.encode()
+    with suppress(GhosttyError):
+        return ghostty.encode(), unfinished
+    # Ghostty refuses within an over-long or malformed string, or with a damaged screen. Step out, mend, and step back.
+    ghostty.write(_CANCEL)
+    try:
+        erase_cut_characters(ghostty)
+        return ghostty.encode(), unfinished
+    finally:
         ghostty.write(unfinished)
-        return encoded, unfinished
 
 
 def _plain_text(ghostty: Ghostty) -> bytes:

@@ -48,7 +48,7 @@ class Cursor:
     y: int
     style: bytes
     charsets: int
-    pending_wrap: bool = False
+    pending_wrap: bool
     link: Link | None = None
 
 
@@ -150,8 +150,13 @@ def _terminal(reader: Reader) -> State:
 
 def _screen(reader: Reader) -> Screen:
     x, y, shape, flags, style, charsets, has_saved_cursor = reader.fields("10xHHBB16s4xH12x?")
-    saved_cursor = Cursor(*reader.fields("HH16sxH")) if has_saved_cursor else None
+    saved_cursor = _saved_cursor(reader) if has_saved_cursor else None
     return Screen(Cursor(x, y, style, charsets, bool(flags & 1), _link(reader)), saved_cursor, shape)
+
+
+def _saved_cursor(reader: Reader) -> Cursor:
+    x, y, style, flags, charsets = reader.fields("HH16sBH")
+    return Cursor(x, y, style, charsets, pending_wrap=bool(flags & 2))
 
 
 def _link(reader: Reader) -> Link | None:
