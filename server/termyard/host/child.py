@@ -1,0 +1,70 @@
+"""A program on a PTY."""
+
+import fcntl
+import os
+import resource
+import signal
+import struct
+import termios
+from contextlib import suppress
+
+from ptyprocess import PtyProcess
+
+from termyard.host.protocol import Command, HostError
+
+# Makes Backspace erase a whole character. Python's termios has the name only from 3.13.
+IUTF8 = 0x4000
+
+# Read before the host raises its own limit, because programs that use select() break above the usual one.
+INHERITED_FILE_LIMIT = resource.getrlimit(resource.RLIMIT_NOFILE)
+
+
+class Child:
+    def __init__(self, command: Command, cols: int, rows: int) -> None:
+        """Forks and execs. Blocks until the exec is through, so call it in a thread."""
+        argv = [os.fsdecode(argument) for argument in command.argv]
+        host_pid = os.getpid()
+        try:
+            self._process = PtyProcess.spawn(
+                argv, env=command.env, dimensions=(rows, cols), preexec_fn=lambda: _prepare(command.cwd)
+            )
+        except Exception as error:
+            if os.getpid() != host_pid:
+                os._exit(127)  # ptyprocess lets some errors escape in the fork, which must not go on as a second host.
+            raise HostError("spawn_failed", f"Could not start {argv[0]}: {error}") from error
+        self._process.delayafterclose = 0
+        self.pid: int = self._process.pid
+        self.fd: int = self._process.fd
+        os.set_blocking(self.fd, False)
+
+    def poll(self) -> int | None:
+        """The exit code once the process has ended; as in a shell, 128 plus the signal that killed it."""
+        if self._process.isalive():
+            return None
+        killed_by = self._process.signalstatus
+        return int(128 + killed_by if killed_by else self._process.exitstatus)
+
+    def resize(self, cols: int, rows: int) -> None:
+        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("HHHH", rows, cols, 0, 0))
+
+    def foreground_group(self) -> int | None:
+        with suppress(OSError):
+            return os.tcgetpgrp(self.fd) or None
+        return None
+
+    def hang_up(self) -> None:
+        # Not `PtyProcess.close`, which sleeps between the signals that it sends.
+        self._process.fileobj.close()
+        self._process.closed = True
+
+
+def _prepare(cwd: bytes) -> None:
+    """Runs in the fork, and undoes what a program would otherwise inherit from whoever started the host."""
+    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    resource.setrlimit(resource.RLIMIT_NOFILE, INHERITED_FILE_LIMIT)
+    modes = termios.tcgetattr(0)
+    modes[0] |= IUTF8
+    termios.tcsetattr(0, termios.TCSANOW, modes)
+    os.chdir(cwd)

@@ -1,0 +1,109 @@
+"""The server's side of the protocol: one connection to a running host."""
+
+import asyncio
+import itertools
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol, Self, TypeVar
+
+from pydantic import ValidationError
+
+from termyard.host import protocol
+from termyard.host.protocol import Done, Event, Failure, HostError, Message
+from termyard.host.wire import ACK, COUNT, DATA, MESSAGE, Wire
+
+# Far above the slowest request, which is closing a terminal whose programs ignore every signal they can.
+CALL_SECONDS = 60
+
+Answer = TypeVar("Answer", bound=Message)
+
+
+class Sink(Protocol):
+    """Where one view's stream goes."""
+
+    def reset(self, cols: int, rows: int) -> None: ...
+    def size(self, cols: int, rows: int) -> None: ...
+    def output(self, data: bytes) -> None: ...
+    def refused(self, code: str, message: str) -> None: ...
+
+
+class HostClient(Wire):
+    def __init__(self) -> None:
+        super().__init__()
+        self.on_event: Callable[[Event], None] = lambda event: None
+        self.sinks: dict[int, Sink] = {}
+        self.lost = asyncio.Event()
+        self._calls: dict[int, asyncio.Future[Message]] = {}
+        self._call_numbers = itertools.count(1)
+
+    @classmethod
+    async def connect(cls, socket: Path) -> Self:
+        _, client = await asyncio.get_running_loop().create_unix_connection(cls, str(socket))
+        return client
+
+    async def ask(self, request: protocol.Request, expected: type[Answer]) -> Answer:
+        if self.lost.is_set():
+            raise _unreachable()
+        call = next(self._call_numbers)
+        self._calls[call] = asyncio.get_running_loop().create_future()
+        self.send_message(request, call)
+        try:
+            answer = await asyncio.wait_for(self._calls[call], CALL_SECONDS)
+        except TimeoutError:
+            raise _unreachable() from None
+        finally:
+            del self._calls[call]
+        if isinstance(answer, Failure):
+            raise HostError(answer.code, answer.message)
+        assert isinstance(answer, expected)
+        return answer
+
+    async def do(self, request: protocol.Request) -> None:
+        await self.ask(request, Done)
+
+    async def shut_down_host(self) -> None:
+        with suppress(HostError):  # It may be gone before its answer is out.
+            await self.do(protocol.Shutdown())
+        await asyncio.wait_for(self.lost.wait(), CALL_SECONDS)
+
+    def write(self, view: int, data: bytes) -> None:
+        self.send(DATA, view, data)
+
+    def ack(self, view: int, count: int) -> None:
+        self.send(ACK, view, COUNT.pack(count))
+
+    def frame_received(self, kind: int, stream: int, payload: bytes) -> None:
+        if kind == DATA:
+            if sink := self.sinks.get(stream):
+                sink.output(payload)
+        elif kind == MESSAGE:
+            try:
+                message = protocol.RESPONSES.validate_json(payload)
+            except ValidationError:
+                return  # A newer host's notice.
+            if not stream:
+                self._notice(message)
+            elif (answer := self._calls.get(stream)) and not answer.done():
+                answer.set_result(message)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.lost.set()
+        for answer in self._calls.values():
+            if not answer.done():
+                answer.set_result(_unreachable().as_failure())
+
+    def _notice(self, message: protocol.Response) -> None:
+        match message:
+            case Event():
+                self.on_event(message)
+            case protocol.Reset() if sink := self.sinks.get(message.view):
+                sink.reset(message.cols, message.rows)
+            case protocol.Size() if sink := self.sinks.get(message.view):
+                sink.size(message.cols, message.rows)
+            case Failure(view=int(view)) if sink := self.sinks.get(view):
+                sink.refused(message.code, message.message)
+
+
+def _unreachable() -> HostError:
+    return HostError("host_unreachable", "The PTY host is not answering. Try again in a moment.")

@@ -1,0 +1,27 @@
+"""The process side of a terminal: a child, its input and output, and all that it starts."""
+
+from collections.abc import Callable
+
+from termyard.host.child import Child
+from termyard.host.keyboard import Keyboard
+from termyard.host.reader import Reader, Typing
+from termyard.host.tree import ProcessTree
+
+
+class Program:
+    def __init__(self, child: Child, typing: Typing, on_output: Callable[[bytes], None]) -> None:
+        self.child = child
+        self.keyboard = Keyboard(child.fd)
+        self.reader = Reader(child.fd, typing, on_output)
+        self.tree = ProcessTree(child.pid)
+        self.connected = True
+
+    def disconnect(self) -> bytes:
+        """Closes the PTY, and returns the output that was still in it."""
+        if not self.connected:
+            return b""
+        self.connected = False
+        last_words = self.reader.close()
+        self.keyboard.close()
+        self.child.hang_up()
+        return last_words

@@ -1,0 +1,179 @@
+"""What a server and the PTY host say to each other.
+
+A new server must work with the host of any earlier release, so this only ever grows: add messages, and fields with
+defaults, and raise `VERSION`. Each side ignores fields, notices and frame kinds that it does not know.
+"""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+VERSION = 1
+
+Color = tuple[int, int, int]
+
+
+class Message(BaseModel):
+    # Bytes, because neither keys nor a process's arguments and environment need be valid UTF-8.
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", frozen=True)
+
+
+class Appearance(Message):
+    cols: int
+    rows: int
+    foreground: Color
+    background: Color
+
+
+class Command(Message):
+    argv: list[bytes]
+    env: dict[bytes, bytes]
+    cwd: bytes
+
+
+class Hello(Message):
+    """Opens a connection, and is answered by `Welcome`."""
+
+    type: Literal["hello"] = "hello"
+    save_screens: bool
+
+
+class Spawn(Message):
+    """Runs a command. A terminal that already has this id is ended first, and hands over its viewers."""
+
+    type: Literal["spawn"] = "spawn"
+    terminal: str
+    command: Command
+    appearance: Appearance
+
+
+class Restore(Message):
+    """Brings back a terminal that an earlier host held: its saved screen, with no process."""
+
+    type: Literal["restore"] = "restore"
+    terminal: str
+    appearance: Appearance
+
+
+class Attach(Message):
+    type: Literal["attach"] = "attach"
+    terminal: str
+    view: int
+
+
+class Detach(Message):
+    type: Literal["detach"] = "detach"
+    view: int
+
+
+class Resize(Message):
+    type: Literal["resize"] = "resize"
+    terminal: str
+    cols: int
+    rows: int
+
+
+class Write(Message):
+    type: Literal["write"] = "write"
+    terminal: str
+    data: bytes
+
+
+class ReadScreen(Message):
+    """Answered by `Screen`."""
+
+    type: Literal["read"] = "read"
+    terminal: str
+    scrollback: bool
+
+
+class Close(Message):
+    type: Literal["close"] = "close"
+    terminal: str
+
+
+class Shutdown(Message):
+    """Ends every terminal, keeping its saved screen, and then the host."""
+
+    type: Literal["shutdown"] = "shutdown"
+
+
+class Event(Message):
+    """Something that happened in a terminal. The host keeps the recent ones for a server that was away."""
+
+    type: Literal["event"] = "event"
+    terminal: str
+    sequence: int
+    at: float
+    kind: str  # "start", "report" (OSC 7501), "title" or "exit"
+    text: str = ""
+    pid: int | None = None  # start: the process; report and title: the foreground process group
+    exit_code: int | None = None
+
+
+class TerminalState(Message):
+    terminal: str
+    cols: int
+    rows: int
+    events: list[Event]
+
+
+class Welcome(Message):
+    type: Literal["welcome"] = "welcome"
+    version: int
+    build: str
+    pid: int
+    terminals: list[TerminalState]
+
+
+class Screen(Message):
+    type: Literal["screen"] = "screen"
+    text: str
+    bracketed_paste: bool
+
+
+class Done(Message):
+    type: Literal["done"] = "done"
+
+
+class Failure(Message):
+    """Answers a request or, with `view`, refuses that viewer's input."""
+
+    type: Literal["failure"] = "failure"
+    code: str
+    message: str
+    view: int | None = None
+
+
+class Reset(Message):
+    """A snapshot follows for this view, then live output."""
+
+    type: Literal["reset"] = "reset"
+    view: int
+    cols: int
+    rows: int
+
+
+class Size(Message):
+    type: Literal["size"] = "size"
+    view: int
+    cols: int
+    rows: int
+
+
+Request = Hello | Spawn | Restore | Attach | Detach | Resize | Write | ReadScreen | Close | Shutdown
+Response = Welcome | Screen | Done | Failure | Event | Reset | Size
+
+REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
+RESPONSES: TypeAdapter[Response] = TypeAdapter(Annotated[Response, Field(discriminator="type")])
+
+
+class HostError(Exception):
+    """A request that the host refused, or that could not reach it."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+    def as_failure(self, view: int | None = None) -> Failure:
+        return Failure(code=self.code, message=str(self), view=view)

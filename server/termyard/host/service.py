@@ -1,0 +1,193 @@
+"""The host's side of the protocol."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import assert_never
+
+from pydantic import ValidationError
+
+from termyard.host import protocol
+from termyard.host.child import Child
+from termyard.host.commons import Commons
+from termyard.host.protocol import Done, Event, HostError, Message
+from termyard.host.screens import ScreenFiles
+from termyard.host.terminal import Terminal
+from termyard.host.viewers import Viewer
+from termyard.host.wire import ACK, COUNT, DATA, MESSAGE, Wire
+
+log = logging.getLogger(__name__)
+
+Slow = Coroutine[None, None, Message | None]
+
+
+class Host:
+    def __init__(self, screens: Path, build: str) -> None:
+        self.build = build
+        self.terminals: dict[str, Terminal] = {}
+        self.connections: set[Connection] = set()
+        self.commons = Commons(ScreenFiles(screens), self._publish)
+        self.finished = asyncio.Event()
+        self._changes_under_way = 0
+
+    def find(self, id: str) -> Terminal:
+        if id not in self.terminals:
+            raise HostError("not_found", "The PTY host has no such terminal.")
+        return self.terminals[id]
+
+    def welcome(self, hello: protocol.Hello) -> protocol.Welcome:
+        self.commons.screens.enabled = hello.save_screens
+        if not hello.save_screens:
+            self.commons.start(self._delete_screens())
+        terminals = [terminal.state() for terminal in self.terminals.values()]
+        return protocol.Welcome(version=protocol.VERSION, build=self.build, pid=os.getpid(), terminals=terminals)
+
+    async def spawn(self, request: protocol.Spawn) -> None:
+        self._changes_under_way += 1
+        try:
+            if previous := self.terminals.get(request.terminal):
+                await previous.end()
+            appearance = request.appearance
+            child = await asyncio.to_thread(Child, request.command, appearance.cols, appearance.rows)
+            terminal = self.terminals[request.terminal] = Terminal(request.terminal, appearance, self.commons)
+            terminal.run(child)
+            if previous:
+                for viewer in previous.audience.dismiss():
+                    terminal.audience.add(viewer)
+                await previous.close()
+        finally:
+            self._changes_under_way -= 1
+            self.finish_if_unused()
+
+    def restore(self, request: protocol.Restore) -> None:
+        if request.terminal not in self.terminals:
+            terminal = self.terminals[request.terminal] = Terminal(request.terminal, request.appearance, self.commons)
+            self.commons.start(terminal.restore())
+
+    async def close(self, id: str) -> None:
+        if terminal := self.terminals.get(id):
+            terminal.audience.dismiss()
+            await terminal.close()
+            self.terminals.pop(id, None)
+        async with self.commons.disk:
+            await asyncio.to_thread(self.commons.screens.delete, id)
+        self.finish_if_unused()
+
+    async def shut_down(self) -> None:
+        terminals = list(self.terminals.values())
+        await asyncio.gather(*(terminal.save() for terminal in terminals), return_exceptions=True)
+        await asyncio.gather(*(terminal.close() for terminal in terminals), return_exceptions=True)
+        self.finished.set()
+
+    def check_exits(self) -> None:
+        for terminal in self.terminals.values():
+            terminal.check_exit()
+
+    def finish_if_unused(self) -> None:
+        if not (self.terminals or self.connections or self._changes_under_way):
+            self.finished.set()
+
+    def _publish(self, event: Event) -> None:
+        for connection in self.connections:
+            if connection.welcomed:
+                connection.send_message(event)
+
+    async def _delete_screens(self) -> None:
+        async with self.commons.disk:
+            await asyncio.to_thread(self.commons.screens.delete_all)
+
+
+class Connection(Wire):
+    def __init__(self, host: Host) -> None:
+        super().__init__()
+        self._host = host
+        self._viewers: dict[int, Viewer] = {}
+        self.welcomed = False
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self._host.connections.add(self)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        for view in list(self._viewers):
+            self._detach(view)
+        self._host.connections.remove(self)
+        self._host.finish_if_unused()
+
+    def frame_received(self, kind: int, stream: int, payload: bytes) -> None:
+        if kind == MESSAGE:
+            self._answer(stream, payload)
+        elif (viewer := self._viewers.get(stream)) and (terminal := self._host.terminals.get(viewer.terminal)):
+            if kind == ACK:
+                terminal.audience.ack(viewer, *COUNT.unpack(payload))
+            elif kind == DATA:
+                try:
+                    terminal.write(payload)
+                except HostError as error:
+                    self.send_message(error.as_failure(view=stream))
+
+    def _answer(self, call: int, payload: bytes) -> None:
+        try:
+            outcome = self._handle(protocol.REQUESTS.validate_json(payload))
+        except Exception as error:
+            outcome = _as_failure(error)
+        if isinstance(outcome, Coroutine):
+            self._host.commons.start(self._answer_later(call, outcome))
+        elif call:
+            self.send_message(outcome or Done(), call)
+
+    async def _answer_later(self, call: int, work: Slow) -> None:
+        try:
+            outcome = await work
+        except Exception as error:
+            outcome = _as_failure(error)
+        if call:
+            self.send_message(outcome or Done(), call)
+
+    def _handle(self, request: protocol.Request) -> Message | Slow | None:
+        """What is quick happens here and now, so that it keeps its place among the keystrokes."""
+        host = self._host
+        match request:
+            case protocol.Hello():
+                self.welcomed = True
+                return host.welcome(request)
+            case protocol.Spawn():
+                return host.spawn(request)
+            case protocol.ReadScreen():
+                return host.find(request.terminal).read_screen(scrollback=request.scrollback)
+            case protocol.Close():
+                return host.close(request.terminal)
+            case protocol.Shutdown():
+                return host.shut_down()
+            case protocol.Restore():
+                host.restore(request)
+            case protocol.Attach():
+                self._detach(request.view)
+                audience = host.find(request.terminal).audience
+                self._viewers[request.view] = Viewer(self, request.view, request.terminal)
+                audience.add(self._viewers[request.view])
+            case protocol.Detach():
+                self._detach(request.view)
+            case protocol.Resize():
+                host.find(request.terminal).resize(request.cols, request.rows)
+            case protocol.Write():
+                host.find(request.terminal).write(request.data)
+            case _:
+                assert_never(request)
+        return None
+
+    def _detach(self, view: int) -> None:
+        if (viewer := self._viewers.pop(view, None)) and (terminal := self._host.terminals.get(viewer.terminal)):
+            terminal.audience.remove(viewer)
+
+
+def _as_failure(error: Exception) -> protocol.Failure:
+    if isinstance(error, HostError):
+        return error.as_failure()
+    if isinstance(error, ValidationError):
+        message = "The running PTY host is too old for this. It is replaced once all its terminals are closed."
+        return protocol.Failure(code="unsupported", message=message)
+    log.error("A request failed", exc_info=error)
+    return protocol.Failure(code="host_fault", message=f"The PTY host failed: {error}")

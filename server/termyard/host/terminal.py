@@ -1,0 +1,183 @@
+"""One terminal: a program, the emulator that follows its output, and its viewers."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from termyard.host.child import Child
+from termyard.host.commons import Commons
+from termyard.host.emulator import Emulator
+from termyard.host.journal import Journal
+from termyard.host.program import Program
+from termyard.host.protocol import Appearance, HostError, Screen, TerminalState
+from termyard.host.reader import Pause
+from termyard.host.screens import SavedScreen
+from termyard.host.upkeep import Upkeep
+from termyard.host.viewers import Audience
+
+log = logging.getLogger(__name__)
+
+BRACKETED_PASTE = 2004
+# Ends a half-written sequence, frees the mouse for selecting, releases a held frame and hides the cursor.
+AFTER_EXIT = b"\x18\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?2026l\x1b[?25l"
+SNAPSHOT_FAILED = b"[Termyard could not restore this screen. New output appears below.]\r\n"
+
+
+class Terminal:
+    def __init__(self, id: str, appearance: Appearance, commons: Commons) -> None:
+        self.id = id
+        self._commons = commons
+        self._size = self._emulated_size = (appearance.cols, appearance.rows)
+        self._emulator = Emulator(
+            *self._size,
+            foreground=appearance.foreground,
+            background=appearance.background,
+            on_reply=self._reply,
+            on_report=lambda body: self._record("report", body),
+            on_title=lambda title: self._record("title", title),
+        )
+        self._emulator_is_lent = False
+        self._program: Program | None = None
+        self._exiting = self._ended = self._closed = False
+        self._journal = Journal(id, commons.publish)
+        self._upkeep = Upkeep(commons, save=self.save, compress=self._emulator.compress)
+        self.audience = Audience(self._pace, lambda: commons.start(self._send_snapshot()))
+
+    @property
+    def _running(self) -> Program | None:
+        return self._program if self._program and self._program.connected else None
+
+    def state(self) -> TerminalState:
+        return TerminalState(terminal=self.id, cols=self._size[0], rows=self._size[1], events=self._journal.events())
+
+    def run(self, child: Child) -> None:
+        self._program = Program(child, self._commons.typing, self._show)
+        self._journal.record("start", pid=child.pid)
+        self.check_exit()
+
+    async def restore(self) -> None:
+        async with self._lend_emulator():
+            if saved := await asyncio.to_thread(self._commons.screens.load, self.id):
+                self._emulated_size = (saved.cols, saved.rows)
+                self._emulator.resize(*self._emulated_size)
+                await asyncio.to_thread(self._emulator.feed, saved.snapshot)
+            self._emulator.feed(AFTER_EXIT)
+        self._upkeep.note_use()
+
+    def write(self, data: bytes) -> None:
+        if not (program := self._running):
+            raise HostError("exited", "The program in this terminal has exited.")
+        program.keyboard.write(data)
+        program.reader.note_typing()
+
+    def resize(self, cols: int, rows: int) -> None:
+        self._size = (cols, rows)
+        if program := self._running:
+            program.child.resize(cols, rows)
+        if not self._emulator_is_lent:
+            self._resize_emulator()
+
+    async def read_screen(self, *, scrollback: bool) -> Screen:
+        async with self._lend_emulator():
+            text = await asyncio.to_thread(self._emulator.text, scrollback=scrollback)
+            self._upkeep.note_use()
+            return Screen(text=text, bracketed_paste=self._emulator.mode(BRACKETED_PASTE))
+
+    async def save(self) -> None:
+        if not self._commons.screens.enabled:
+            return
+        async with self._lend_emulator():
+            screen = SavedScreen(*self._emulated_size, await asyncio.to_thread(self._emulator.snapshot))
+        async with self._commons.disk:
+            if not self._closed:
+                await asyncio.to_thread(self._commons.screens.save, self.id, screen)
+
+    def check_exit(self) -> None:
+        if self._program and not self._exiting and (exit_code := self._program.child.poll()) is not None:
+            self._exiting = True
+            self._commons.start(self._finish(self._program, exit_code))
+
+    async def end(self) -> None:
+        """Ends the program and everything that it started. No exit is reported."""
+        self._ended = True
+        if program := self._program:
+            await program.tree.survey()
+            program.disconnect()
+            await program.tree.end()
+            program.child.poll()
+
+    async def close(self) -> None:
+        await self.end()
+        async with self._commons.worker:
+            if not self._closed:
+                self._closed = True
+                self._upkeep.stop()
+                self._emulator.close()
+
+    def _show(self, data: bytes) -> None:
+        # Viewers first: they need not wait for the emulator.
+        self.audience.send_output(data)
+        self._upkeep.note_change()
+        self._emulator.feed(data)
+
+    def _reply(self, data: bytes) -> None:
+        if program := self._running:
+            with suppress(HostError):  # A program that lets its input fill up is not waiting for this reply.
+                program.keyboard.write(data)
+
+    def _record(self, kind: str, text: str) -> None:
+        if self._program:
+            group = self._program.child.foreground_group() if self._program.connected else None
+            self._journal.record(kind, text=text, pid=group)
+
+    def _pace(self, wait: bool) -> None:
+        if program := self._running:
+            (program.reader.pause if wait else program.reader.resume)(Pause.VIEWERS)
+
+    def _resize_emulator(self) -> None:
+        if self._emulated_size != self._size:
+            self._emulated_size = self._size
+            self._emulator.resize(*self._size)
+            self.audience.send_size(*self._size)
+            self._upkeep.note_change()
+
+    async def _send_snapshot(self) -> None:
+        async with self._lend_emulator():
+            if not self.audience.awaiting_snapshot:
+                return  # They have left, or shared an earlier viewer's.
+            try:
+                snapshot = await asyncio.to_thread(self._emulator.snapshot)
+            except Exception:
+                log.exception("The snapshot of %s failed", self.id)
+                snapshot = SNAPSHOT_FAILED
+            self.audience.send_snapshot(snapshot, *self._emulated_size)
+            self._upkeep.note_use()
+
+    async def _finish(self, program: Program, exit_code: int) -> None:
+        await program.tree.outlive_leader()
+        async with self._lend_emulator():
+            if self._ended:
+                return
+            try:
+                self._show(program.disconnect() + AFTER_EXIT)
+            finally:
+                self._journal.record("exit", exit_code=exit_code)
+        await self.save()
+
+    @asynccontextmanager
+    async def _lend_emulator(self) -> AsyncIterator[None]:
+        """Stops output and resizes from reaching the emulator, so that a thread may use it."""
+        async with self._commons.worker:
+            if self._closed:
+                raise HostError("not_found", "The terminal has been closed.")
+            self._emulator_is_lent = True
+            if program := self._running:
+                program.reader.pause(Pause.EMULATOR)
+            try:
+                yield
+            finally:
+                self._emulator_is_lent = False
+                if program:
+                    program.reader.resume(Pause.EMULATOR)
+                self._resize_emulator()

@@ -1,0 +1,58 @@
+"""When a terminal saves its screen and compresses its scrollback. An idle one has no timer at all."""
+
+import asyncio
+import math
+from collections.abc import Callable, Coroutine
+
+from termyard.host.commons import Commons
+
+QUIET_SECONDS = 2.0
+# A save costs a snapshot and up to a few megabytes of disk writes. This much output can be lost to a power cut.
+SAVE_SECONDS = 15.0
+
+
+class Upkeep:
+    def __init__(
+        self, commons: Commons, *, save: Callable[[], Coroutine[None, None, None]], compress: Callable[[], bool]
+    ) -> None:
+        """`compress` takes one short step, and returns True when it has finished."""
+        self._commons = commons
+        self._save = save
+        self._compress = compress
+        self._loop = asyncio.get_running_loop()
+        self._timer: asyncio.TimerHandle | None = None
+        self._used = self._unsaved = self._stopped = False
+        self._saved_at = -math.inf
+
+    def note_change(self) -> None:
+        self._unsaved = True
+        self.note_use()
+
+    def note_use(self) -> None:
+        """Reading scrollback expands it again."""
+        if self._timer:
+            self._used = True
+        elif not self._stopped:
+            self._timer = self._loop.call_later(QUIET_SECONDS, lambda: self._commons.start(self._tend()))
+
+    def stop(self) -> None:
+        self._stopped = True
+        if self._timer:
+            self._timer.cancel()
+
+    async def _tend(self) -> None:
+        busy, self._used = self._used, False
+        try:
+            if self._unsaved and self._loop.time() - self._saved_at >= SAVE_SECONDS:
+                self._unsaved, self._saved_at = False, self._loop.time()
+                await self._save()
+            finished = busy
+            while not (finished or self._used or self._stopped):
+                async with self._commons.worker:
+                    finished = self._stopped or self._compress()
+                    await asyncio.sleep(0)
+        finally:
+            self._timer = None
+            if busy or self._used or self._unsaved:
+                self._used = False
+                self.note_use()

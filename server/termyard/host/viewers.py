@@ -1,0 +1,112 @@
+"""Flow control between a program and those who watch it.
+
+The fastest viewer sets the program's pace, so it misses nothing and Ctrl-C shows at once. A viewer that stalls loses
+that say. One that falls far behind is skipped, and starts again from a snapshot when it has drained.
+"""
+
+import asyncio
+from collections.abc import Callable
+
+from termyard.host.protocol import Reset, Size
+from termyard.host.wire import DATA, Wire
+
+# Output in flight before the program waits. It is also what a slow link must still deliver after Ctrl-C.
+WINDOW_BYTES = 128 * 1024
+# Clients ack every 32 KiB, so that much may stay unacked for ever.
+ACK_BYTES = 32 * 1024
+# How long a full window may hold the program. With the two above, it paces no program below about 100 kB/s.
+STALL_SECONDS = 0.3
+# About the size of a snapshot with full scrollback: past this, starting again is the shorter way to the present.
+MAX_BEHIND_BYTES = 1024 * 1024
+
+
+class Viewer:
+    def __init__(self, wire: Wire, view: int, terminal: str) -> None:
+        self.wire = wire
+        self.view = view
+        self.terminal = terminal
+        self.unacked = 0
+        self.sent_since_snapshot = 0
+        self.stalled = False
+
+    @property
+    def behind(self) -> int:
+        """Live output not yet processed. The snapshot doesn't count, or a slow link would never get past it."""
+        return min(self.unacked, self.sent_since_snapshot)
+
+
+class Audience:
+    def __init__(self, on_pace: Callable[[bool], None], on_snapshot_needed: Callable[[], None]) -> None:
+        """`on_pace` is told when the program must wait (True) and when it may go on."""
+        self._on_pace = on_pace
+        self._on_snapshot_needed = on_snapshot_needed
+        self._live: set[Viewer] = set()
+        self._skipped: set[Viewer] = set()
+        self.awaiting_snapshot: set[Viewer] = set()
+        self._stall_timer: asyncio.TimerHandle | None = None
+
+    def add(self, viewer: Viewer) -> None:
+        self.awaiting_snapshot.add(viewer)
+        self._on_snapshot_needed()
+
+    def remove(self, viewer: Viewer) -> None:
+        for group in (self._live, self._skipped, self.awaiting_snapshot):
+            group.discard(viewer)
+        self._pace()
+
+    def dismiss(self) -> set[Viewer]:
+        everyone = self._live | self._skipped | self.awaiting_snapshot
+        for viewer in everyone:
+            self.remove(viewer)
+        return everyone
+
+    def send_snapshot(self, snapshot: bytes, cols: int, rows: int) -> None:
+        while self.awaiting_snapshot:
+            viewer = self.awaiting_snapshot.pop()
+            viewer.wire.send_message(Reset(view=viewer.view, cols=cols, rows=rows))
+            viewer.wire.send(DATA, viewer.view, snapshot)
+            viewer.unacked += len(snapshot)
+            viewer.sent_since_snapshot = 0
+            self._live.add(viewer)
+        self._pace()
+
+    def send_size(self, cols: int, rows: int) -> None:
+        for viewer in self._live:
+            viewer.wire.send_message(Size(view=viewer.view, cols=cols, rows=rows))
+
+    def send_output(self, data: bytes) -> None:
+        crowded = False
+        for viewer in self._live:
+            viewer.wire.send(DATA, viewer.view, data)
+            viewer.unacked += len(data)
+            viewer.sent_since_snapshot += len(data)
+            crowded |= viewer.unacked >= WINDOW_BYTES
+        if crowded:
+            self._skipped |= {viewer for viewer in self._live if viewer.behind > MAX_BEHIND_BYTES}
+            self._live -= self._skipped
+            self._pace()
+
+    def ack(self, viewer: Viewer, count: int) -> None:
+        viewer.unacked = max(0, viewer.unacked - count)
+        if viewer.unacked <= ACK_BYTES:
+            viewer.stalled = False
+            if viewer in self._skipped:
+                self._skipped.remove(viewer)
+                self.add(viewer)
+        if self._stall_timer:
+            self._pace()
+
+    def _pace(self) -> None:
+        least_behind = min((viewer.behind for viewer in self._live if not viewer.stalled), default=0)
+        if self._stall_timer is None and least_behind >= WINDOW_BYTES:
+            self._stall_timer = asyncio.get_running_loop().call_later(STALL_SECONDS, self._stop_waiting)
+            self._on_pace(True)
+        elif self._stall_timer and least_behind <= WINDOW_BYTES - ACK_BYTES:
+            self._stall_timer.cancel()
+            self._stall_timer = None
+            self._on_pace(False)
+
+    def _stop_waiting(self) -> None:
+        for viewer in self._live:
+            viewer.stalled = True
+        self._pace()
