@@ -10,7 +10,8 @@ import { IconButton } from "../ui/IconButton";
 /** One terminal, scaled to the phone's width. Its size belongs to the node, so looking never resizes it. */
 export function PhoneSession({ session }: { session: Session }) {
   const [room, setRoom] = useState(window.innerWidth);
-  const measure = useCallback((element: HTMLElement) => {
+  const measure = useCallback((element: HTMLElement | null) => {
+    if (!element) return;
     const observer = new ResizeObserver(() => setRoom(element.clientWidth));
     observer.observe(element);
     return () => observer.disconnect();

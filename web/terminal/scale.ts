@@ -1,23 +1,12 @@
 import type { Terminal } from "@xterm/xterm";
-
-type Point = Pick<MouseEvent, "clientX" | "clientY">;
-type TakesPoint = (point: Point, ...rest: unknown[]) => unknown;
-
-/** The private parts of xterm.js 6.0.0 that read the pointer. The browser tests fail if an upgrade moves them. */
-interface Internals {
-  _core: {
-    screenElement: HTMLElement;
-    _mouseService: Record<"getCoords" | "getMouseReportCoords", TakesPoint>;
-    _selectionService: Record<"_getMouseEventScrollAmount", TakesPoint>;
-  };
-}
+import { internalsOf, type TakesPoint } from "./internals";
 
 /** xterm.js ignores CSS transforms, so on a zoomed canvas its selection, links and mouse reports would miss. */
 export function correctPointerForScale(terminal: Terminal, signal: AbortSignal): void {
-  const { screenElement: screen, _mouseService, _selectionService } = (terminal as unknown as Internals)._core;
+  const { screenElement: screen, _mouseService, _selectionService } = internalsOf(terminal);
 
   /** The pointer's distance from the screen's corner, in the screen's own pixels. */
-  function locate({ clientX, clientY }: Point) {
+  function locate({ clientX, clientY }: Pick<MouseEvent, "clientX" | "clientY">) {
     const { left, top, width } = screen.getBoundingClientRect();
     const scale = width / screen.offsetWidth || 1;
     return { left, top, x: (clientX - left) / scale, y: (clientY - top) / scale };

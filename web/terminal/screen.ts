@@ -4,6 +4,7 @@ import type { Session } from "../api/types";
 import type { Channel, Link } from "../connection/link";
 import { appearance, remeasureAsFontsLoad } from "./appearance";
 import { handleClipboardWrites } from "./clipboard";
+import { emulatorOptions, followEmulator } from "./emulation";
 import { handleKeys } from "./keyboard";
 import { handleLinks } from "./links";
 import { handlePasteAndDrop } from "./paste";
@@ -11,10 +12,8 @@ import { watchForQueries } from "./queries";
 import { holdReadingPosition } from "./readingPosition";
 import { correctPointerForScale } from "./scale";
 import { viewerFor } from "./stream";
+import { drawInTurns } from "./turns";
 import { useEmulatorWidths as applyEmulatorWidths } from "./unicode";
-
-/** As much as the host keeps. */
-const SCROLLBACK_LINES = 10_000;
 
 const encoder = new TextEncoder();
 
@@ -35,20 +34,21 @@ export class Screen {
   ) {
     const { signal } = this.listeners;
     const terminal = new Terminal({
+      ...emulatorOptions,
       ...appearance(),
       cols: session.cols,
       rows: session.rows,
-      scrollback: SCROLLBACK_LINES,
-      allowProposedApi: true,
       macOptionClickForcesSelection: true,
       // It would move the cursor by typing arrow keys, which an agent takes for browsing its history.
       altClickMovesCursor: false,
     });
     this.terminal = terminal;
     applyEmulatorWidths(terminal);
+    followEmulator(terminal);
     terminal.open(element);
 
     remeasureAsFontsLoad(terminal, signal);
+    drawInTurns(terminal, signal);
     correctPointerForScale(terminal, signal);
     holdReadingPosition(terminal);
     handleKeys(terminal, session);

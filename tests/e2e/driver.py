@@ -1,0 +1,122 @@
+"""Ways to use the page as a person does, and a program that tells what reached it."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+
+from playwright.sync_api import FloatRect, Locator, Page, expect
+
+from tests.support.server import Server
+from tests.support.wait import wait_until
+
+Point = tuple[float, float]
+
+
+def open_shell(server: Server, **options: object) -> str:
+    """A small shell, which fits the window at every zoom."""
+    return server.open_shell(**{"cols": 60, "rows": 12} | options)["id"]
+
+
+def box_of(locator: Locator) -> FloatRect:
+    box = locator.bounding_box()
+    assert box
+    return box
+
+
+def centre_of(locator: Locator) -> Point:
+    box = box_of(locator)
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def drag(page: Page, start: Point, end: Point) -> None:
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=8)
+    page.mouse.up()
+
+
+def zoom_to(page: Page, percent: int) -> None:
+    level = page.get_by_title("Zoom to 100%")
+    while (present := int(level.inner_text().rstrip("%"))) != percent:
+        page.get_by_role("button", name="Zoom in" if present < percent else "Zoom out").click()
+        expect(level).not_to_have_text(f"{present}%")
+
+
+def allow_clipboard(page: Page) -> None:
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+
+
+def read_clipboard(page: Page) -> str:
+    return page.evaluate("navigator.clipboard.readText()")
+
+
+def write_clipboard(page: Page, text: str) -> None:
+    page.evaluate("text => navigator.clipboard.writeText(text)", text)
+
+
+class Node:
+    """One session, as one tab shows it."""
+
+    def __init__(self, page: Page, session: str) -> None:
+        self.page = page
+        self.element = page.locator(f'[data-session-id="{session}"]')
+        self.screen = self.element.locator(".xterm-rows")
+        self.rows = self.screen.locator("> div")
+        self.input = self.element.get_by_role("textbox", name="Terminal input")
+
+    def focus(self) -> None:
+        self.element.get_by_role("heading").click()
+        expect(self.input).to_be_focused()
+
+    def run(self, command: str) -> None:
+        self.focus()
+        self.page.keyboard.type(f"{command}\n")
+
+    def shows(self, text: str) -> None:
+        expect(self.screen).to_contain_text(text)
+
+    def shows_line(self, text: str) -> None:
+        expect(self.rows.filter(has_text=re.compile(rf"^{re.escape(text)}\s*$"))).to_have_count(1)
+
+    def cell(self, column: int, row: int, cols: int = 60) -> Point:
+        """The middle of a cell on the user's screen, counting from 1."""
+        box = box_of(self.rows.nth(row - 1))
+        return box["x"] + (column - 0.5) * box["width"] / cols, box["y"] + box["height"] / 2
+
+    def place(self) -> str:
+        """Where the node is on the canvas, wherever the tab is looking."""
+        return self.element.evaluate("node => node.parentElement.style.transform")
+
+
+class Program:
+    """A program in raw mode that prints what the test tells it to, and keeps every byte that it is sent."""
+
+    def __init__(self, server: Server, reader: str = "cat", **options: object) -> None:
+        self.id = open_shell(server, **options)
+        self._log = Path(server.home) / f"{self.id}.input"
+        device = self._log.with_suffix(".tty")
+        command = f"stty raw -echo; tty > {shlex.quote(str(device))}; exec {reader} > {shlex.quote(str(self._log))}\r"
+        server.api.post(f"/api/sessions/{self.id}/input", json={"data": command}).raise_for_status()
+        wait_until(self._log.exists)
+        self._device = device.read_text().strip()
+        self.print("\x1b[H\x1b[2J\x1b[3Jready")
+
+    def print(self, output: str | bytes) -> None:
+        with os.fdopen(os.open(self._device, os.O_WRONLY | os.O_NOCTTY), "wb") as terminal:
+            terminal.write(output.encode() if isinstance(output, str) else output)
+
+    def received(self) -> bytes:
+        return self._log.read_bytes()
+
+    def shown_in(self, page: Page) -> Node:
+        node = Node(page, self.id)
+        node.shows("ready")
+        return node
+
+    def input_from(self, node: Node) -> bytes:
+        """All that has been sent. A last key, typed behind it, proves that nothing more is on its way."""
+        node.focus()
+        node.page.keyboard.type("#")
+        wait_until(lambda: self.received().endswith(b"#"))
+        return self.received()[:-1]

@@ -1,0 +1,150 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.e2e.driver import Node, box_of, centre_of, drag, open_shell, zoom_to
+from tests.support.wait import wait_until
+
+#: Keeps `streams`, the channels that the page has attached and not detached.
+WATCH_STREAMS = """
+window.streams = new Set();
+const send = WebSocket.prototype.send;
+WebSocket.prototype.send = function (frame) {
+  const { type, channel } = typeof frame === "string" ? JSON.parse(frame) : {};
+  if (type === "attach") streams.add(channel);
+  if (type === "detach") streams.delete(channel);
+  send.call(this, frame);
+};
+"""
+
+
+def grid_of(server, session):
+    view = server.api.get(f"/api/sessions/{session}").json()
+    return view["cols"], view["rows"]
+
+
+def test_a_reload_finds_screen_layout_and_view_as_they_were(server, open_page):
+    session = open_shell(server)
+    page = open_page(server)
+    node = Node(page, session)
+    node.run("echo $((6 * 7))")
+    node.shows_line("42")
+    zoom_to(page, 75)
+    before = box_of(node.element)
+    x, y = centre_of(node.element.get_by_role("heading"))
+    with page.expect_response("**/api/canvas/nodes/*"):
+        drag(page, (x, y), (x + 150, y + 90))
+    moved = box_of(node.element)
+    assert moved["x"] > before["x"] + 100
+
+    page.reload()
+
+    node.shows_line("42")
+    assert box_of(node.element) == moved
+
+
+def test_two_tabs_show_the_same_layout(server, open_page):
+    session = open_shell(server)
+    here, there = Node(open_page(server), session), Node(open_page(server), session)
+    start = there.place()
+
+    x, y = centre_of(here.element.get_by_role("heading"))
+    drag(here.page, (x, y), (x - 120, y - 80))
+    wait_until(lambda: there.place() == here.place() != start)
+
+    x, y = centre_of(here.element.locator(".handle.bottom.right"))
+    drag(here.page, (x, y), (x + 80, y + 90))
+    expect(there.rows).to_have_count(17)
+    assert box_of(there.element)["width"] == box_of(here.element)["width"]
+
+
+def test_zooming_never_resizes_the_program_and_a_drag_does_so_once(server, open_page):
+    session = open_shell(server)
+    page = open_page(server)
+    node = Node(page, session)
+    log = server.home / "sizes"
+    node.run("""sh -c 'trap "stty size >> ~/sizes" WINCH; echo $((6 * 7)); while :; do read x; done'""")
+    node.shows_line("42")
+
+    for percent in (200, 25, 50):
+        zoom_to(page, percent)
+    x, y = centre_of(node.element.locator(".handle.bottom.right"))
+    drag(page, (x, y), (x + 80, y + 45))
+
+    wait_until(lambda: log.exists() and "17 80" in log.read_text())
+    assert log.read_text() == "17 80\n"
+    assert grid_of(server, session) == (80, 17)
+
+
+def test_a_node_is_exactly_as_large_as_its_grid(node):
+    body, grid = box_of(node.element.locator(".node-body")), box_of(node.element.locator(".xterm-screen"))
+    assert (grid["width"], grid["height"]) == (60 * 8, 12 * 18)
+    assert 2 * (grid["x"] - body["x"]) == body["width"] - grid["width"]
+    assert 2 * (grid["y"] - body["y"]) == body["height"] - grid["height"]
+
+
+def test_a_card_holds_no_stream_and_opens_on_a_current_screen(server, program, node):
+    page = node.page
+    page.add_init_script(WATCH_STREAMS)
+    page.reload()
+    node.shows("ready")
+    assert page.evaluate("streams.size") == 1
+
+    zoom_to(page, 35)
+    server.hook(program.id, {"state": "blocked", "message": "Run the migration?"})
+    card = node.element.get_by_role("button")
+    expect(card).to_contain_text(re.compile("Run the migration.*Blocked"))
+    assert page.evaluate("streams.size") == 0
+
+    program.print(" meanwhile")
+    card.click()
+    node.shows("ready meanwhile")
+    expect(node.input).to_be_focused()
+
+
+def test_of_fifty_terminals_only_those_in_view_stream_and_each_draws_when_visited(server, open_page):
+    sessions = [open_shell(server, title=f"shell {number:02}") for number in range(50)]
+    for number, session in enumerate(sessions):
+        server.api.post(f"/api/sessions/{session}/input", json={"data": f"echo $((1000 + {number}))\r"})
+    page = open_page(server)
+    page.add_init_script(WATCH_STREAMS)
+    page.reload()
+
+    for number in [*range(50), 0]:
+        page.get_by_role("navigation").get_by_text(f"shell {number:02}").click()
+        Node(page, sessions[number]).shows_line(str(1000 + number))
+        assert page.evaluate("streams.size") <= 15
+
+
+def test_the_wheel_scrolls_a_terminal_only_if_it_has_the_keyboard(server, open_page, program):
+    program.print("".join(f"\r\nline {number}" for number in range(100)) + "\r\nready")
+    page = open_page(server)
+    node = program.shown_in(page)
+    top = box_of(node.element)["y"]
+
+    page.mouse.move(*centre_of(node.screen))
+    page.mouse.wheel(0, -60)
+    wait_until(lambda: box_of(node.element)["y"] == top + 60)
+    expect(node.rows.last).to_have_text("ready")
+
+    page.mouse.click(*centre_of(node.screen))
+    page.mouse.wheel(0, -60)
+    expect(node.rows.last).to_contain_text("line")
+    assert box_of(node.element)["y"] == top + 60
+
+
+def test_a_session_opened_elsewhere_takes_neither_the_keyboard_nor_the_view(server, node):
+    before = box_of(node.element)
+    other = Node(node.page, open_shell(server))
+    expect(other.element).to_be_attached()
+    expect(node.input).to_be_focused()
+    assert box_of(node.element) == before
+
+
+def test_a_move_that_cannot_be_saved_goes_back(server, node):
+    start = node.place()
+    server.stop()
+    x, y = centre_of(node.element.get_by_role("heading"))
+    drag(node.page, (x, y), (x + 100, y + 100))
+    expect(node.page.get_by_role("alert")).to_contain_text("cannot be reached")
+    assert node.place() == start

@@ -1,0 +1,89 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.e2e.driver import Node
+
+
+def only_node(page):
+    return Node(page, page.locator("[data-session-id]").get_attribute("data-session-id"))
+
+
+def test_an_empty_canvas_starts_a_shell_in_one_click(server, open_page):
+    page = open_page(server)
+    page.get_by_role("button", name="Shell").click()
+    node = only_node(page)
+    expect(node.input).to_be_focused()
+    expect(node.element).to_be_in_viewport(ratio=1)
+    page.keyboard.type("echo $((6 * 7))\n")
+    node.shows("42")
+
+
+def test_an_empty_canvas_says_how_to_install_the_rest(server, open_page):
+    agents = server.api.get("/api/agents").json()["agents"]
+    missing = next(agent for agent in agents if agent["availability"] == "missing")
+    page = open_page(server)
+    expect(page.get_by_text(missing["install_hint"])).to_be_visible()
+    expect(page.get_by_role("button", name=missing["label"])).to_have_count(0)
+
+
+def test_the_dialog_works_by_keyboard_and_remembers_the_folder(server, open_page):
+    for name in ("api", "web site"):
+        (server.home / "projects" / name).mkdir(parents=True)
+    page = open_page(server)
+    dialog = page.get_by_role("dialog")
+    folder, options = dialog.get_by_role("combobox"), dialog.get_by_role("option")
+    expect(page.get_by_role("button", name="Shell")).to_be_visible()
+
+    page.keyboard.press("Control+Shift+Enter")
+    expect(dialog.get_by_role("radio", name="Shell")).to_be_focused()
+    page.keyboard.press("Tab")
+    page.keyboard.type("~/pro")
+    expect(options).to_have_text(["projects"])
+    page.keyboard.press("Tab")
+    expect(options).to_have_text(["api", "web site"])
+    for key in ("ArrowDown", "ArrowDown", "Enter", "Enter"):
+        page.keyboard.press(key)
+
+    node = only_node(page)
+    expect(node.input).to_be_focused()
+    page.keyboard.type('echo "in ${PWD##*/}"\n')
+    node.shows("in web site")
+    page.reload()
+    page.get_by_role("button", name="New session").click()
+    expect(folder).to_have_value("~/projects/web site/")
+
+
+def test_escape_closes_the_completions_before_the_dialog(server, node):
+    (server.home / "projects").mkdir()
+    page = node.page
+    page.keyboard.press("Control+Shift+Enter")
+    page.get_by_role("combobox").fill("~/p")
+    expect(page.get_by_role("option")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("option")).to_have_count(0)
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(node.input).to_be_focused()
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        pytest.param(json.dumps({"agent": "shell", "cwd": "/no/such/folder"}), "/no/such/folder", id="missing folder"),
+        pytest.param(json.dumps({"agent": "claude", "cwd": "~"}), "install", id="missing executable"),
+        pytest.param(json.dumps({"agent": "nonesuch", "cwd": "~"}), "nonesuch", id="unknown agent"),
+        pytest.param('{"agent": ', "JSON", id="malformed request"),
+    ],
+)
+def test_a_refused_launch_is_explained_in_the_servers_words(server, open_page, body, words):
+    refusal = server.api.post("/api/sessions", content=body, headers={"Content-Type": "application/json"})
+    page = open_page(server)
+    # The page offers only what can work, so its request is changed on the way to the real server.
+    page.route("**/api/sessions", lambda route: route.continue_(post_data=body))
+    page.get_by_role("button", name="New session").click()
+    page.get_by_role("button", name="Start").click()
+    alert = page.get_by_role("dialog").get_by_role("alert")
+    expect(alert).to_have_text(refusal.json()["error"]["message"])
+    expect(alert).to_contain_text(words, ignore_case=True)

@@ -1,0 +1,131 @@
+// Plays streams into @xterm/headless, set up as the page sets it up, and describes the result.
+// Each line of input is a JSON list of steps, and is answered by a line that lists one description for each "look".
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import xterm from "@xterm/headless";
+import { runnerImport } from "vite";
+
+async function importFromPage(name) {
+  const path = fileURLToPath(new URL(`../../../web/terminal/${name}`, import.meta.url));
+  return (await runnerImport(path, { configFile: false })).module;
+}
+
+const { useEmulatorWidths: applyEmulatorWidths } = await importFromPage("unicode.ts");
+const { emulatorOptions, followEmulator } = await importFromPage("emulation.ts");
+
+const [SET_COLOR, RESTORE_COLOR] = [1, 2];
+const INDEXED_COLORS = 256;
+const FLAGS = ["Bold", "Dim", "Italic", "Blink", "Inverse", "Invisible", "Strikethrough", "Overline"];
+
+/** Links, margins, charsets and more have no public API, so this reads the core of the pinned version. */
+class Viewer {
+  title = "";
+  sent = "";
+  colors = {};
+  clipboard = [];
+  decoder = new TextDecoder();
+
+  constructor(cols, rows) {
+    this.terminal = new xterm.Terminal({ ...emulatorOptions, cols, rows, logLevel: "off" });
+    this.core = this.terminal._core;
+    applyEmulatorWidths(this.terminal);
+    if (!process.argv.includes("--stock")) followEmulator(this.terminal);
+    this.terminal.onTitleChange((title) => (this.title = title));
+    this.terminal.onData((data) => (this.sent += data));
+    this.terminal.parser.registerOscHandler(52, (data) => this.clipboard.push(data) > 0);
+    this.core._inputHandler.onColor((requests) => requests.forEach(this.changeColor, this));
+  }
+
+  changeColor({ type, index, color }) {
+    if (type === SET_COLOR) this.colors[index] = color;
+    else if (type !== RESTORE_COLOR) this.sent += `colour ${index}`;
+    else if (index !== undefined) delete this.colors[index];
+    else for (let each = 0; each < INDEXED_COLORS; each++) delete this.colors[each];
+  }
+
+  reset() {
+    // A reset leaves the parser as it is, so CAN ends any sequence that is under way.
+    this.core.writeSync("\x18");
+    this.terminal.reset();
+    this.decoder = new TextDecoder();
+  }
+
+  write(base64) {
+    this.core.writeSync(this.decoder.decode(Buffer.from(base64, "base64"), { stream: true }));
+  }
+
+  describe() {
+    const { terminal, core } = this;
+    const { normal, active } = terminal.buffer;
+    const lines = [...new Set([normal, active])].flatMap((buffer) => this.describeLines(buffer));
+    const { cursorStyle, cursorBlink } = core.coreService.decPrivateModes;
+    return {
+      text: lines.map((line) => line.text),
+      cursor: [active.cursorX, active.cursorY, core.coreService.isCursorHidden],
+      modes: {
+        ...terminal.modes,
+        screen: active.type,
+        newline: terminal.options.convertEol,
+        mouseEncoding: core.coreMouseService.activeEncoding,
+        margins: [core.buffer.scrollTop, core.buffer.scrollBottom],
+      },
+      styles: lines.map((line) => line.styles),
+      wraps: lines.map((line) => line.wrapped),
+      pen: [this.describeStyle(core._inputHandler._curAttrData), core._charsetService.charset?.q],
+      cursorShape: [cursorStyle ?? terminal.options.cursorStyle, cursorBlink ?? terminal.options.cursorBlink],
+      tabs: Object.keys(core.buffer.tabs).filter((x) => x > 0 && x < terminal.cols - 1),
+      title: this.title,
+      colors: this.colors,
+      sent: this.sent,
+      clipboard: this.clipboard,
+    };
+  }
+
+  describeLines(buffer) {
+    const cell = buffer.getNullCell();
+    return Array.from({ length: buffer.length }, (_, y) => {
+      const line = buffer.getLine(y);
+      const styles = [];
+      for (let x = 0, previous = ""; x < this.terminal.cols; x++) {
+        line.getCell(x, cell);
+        const style = cell.isAttributeDefault() ? "" : this.describeStyle(cell);
+        if (style !== previous) styles.push(`${x}:${style}`);
+        previous = style;
+      }
+      const text = line.translateToString(false, 0, this.terminal.cols).replace(/ +$/, "");
+      // The first row has no row above it to continue.
+      return { text, styles: styles.join(" "), wrapped: y > 0 && line.isWrapped };
+    });
+  }
+
+  /** What shows of a style. `31` and `38;5;1` are one colour, and an empty cell draws no foreground. */
+  describeStyle(cell) {
+    const color = (isRgb, value) => (isRgb ? `#${value.toString(16)}` : value);
+    const parts = cell.isBgDefault() ? [] : [`bg=${color(cell.isBgRGB(), cell.getBgColor())}`];
+    const link = cell.hasExtendedAttrs() && this.core._oscLinkService.getLinkData(cell.extended.urlId);
+    const isEmpty = cell.getChars?.() === "" && !(cell.isInverse() || cell.isUnderline() || link);
+    if (isEmpty) return parts.join();
+    if (!cell.isFgDefault()) parts.push(`fg=${color(cell.isFgRGB(), cell.getFgColor())}`);
+    parts.push(...FLAGS.filter((flag) => cell[`is${flag}`]()));
+    if (cell.isUnderline()) {
+      const underlineColor = color(cell.isUnderlineColorRGB(), cell.getUnderlineColor());
+      parts.push(`underline=${cell.getUnderlineStyle()}/${underlineColor}`);
+    }
+    if (link) parts.push(link.uri);
+    return parts.join();
+  }
+}
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const [size, ...steps] = JSON.parse(line);
+  const viewer = new Viewer(...size);
+  const descriptions = [];
+  for (const step of steps) {
+    if (step === null) descriptions.push(JSON.stringify(viewer.describe()));
+    else if (step === false) viewer.reset();
+    else if (Array.isArray(step)) viewer.terminal.resize(...step);
+    else viewer.write(step);
+  }
+  viewer.terminal.dispose();
+  console.log(`[${descriptions.join()}]`);
+}

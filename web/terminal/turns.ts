@@ -1,0 +1,41 @@
+import type { Terminal } from "@xterm/xterm";
+import { internalsOf } from "./internals";
+
+/** Terminals with something to draw, the longest wait first. */
+const waiting = new Set<() => void>();
+let frame: number | null = null;
+
+function drawNext(): void {
+  const [draw] = waiting;
+  if (draw) waiting.delete(draw);
+  frame = waiting.size > 0 ? requestAnimationFrame(drawNext) : null;
+  draw?.();
+}
+
+/**
+ * The terminal with the keyboard draws at once. The others take turns, one a frame, so that a frame costs the same
+ * however many of them stream. Their output is still parsed as it arrives, and no program waits.
+ */
+export function drawInTurns(terminal: Terminal, signal: AbortSignal): void {
+  const renderer = internalsOf(terminal)._renderService._renderer.value;
+  const renderRows = renderer.renderRows.bind(renderer);
+  let stale: { first: number; last: number } | null = null;
+
+  function draw() {
+    if (stale) renderRows(stale.first, Math.min(stale.last, terminal.rows - 1));
+    stale = null;
+  }
+
+  function takeTurn() {
+    // The program is half way through a frame of its own. xterm.js asks again at its end.
+    if (!terminal.modes.synchronizedOutputMode) draw();
+  }
+
+  renderer.renderRows = (first, last) => {
+    stale = { first: Math.min(first, stale?.first ?? first), last: Math.max(last, stale?.last ?? last) };
+    if (document.activeElement === terminal.textarea) return draw();
+    waiting.add(takeTurn);
+    frame ??= requestAnimationFrame(drawNext);
+  };
+  signal.addEventListener("abort", () => waiting.delete(takeTurn));
+}
