@@ -5,7 +5,7 @@
 import type { ITerminalOptions } from "@xterm/xterm";
 import { coreOf } from "./emulation/core";
 import { leavePendingWrap, restoreWholeCursor } from "./emulation/cursor";
-import { blankBrokenWideCharacters, clipWithoutAutowrap } from "./emulation/printing";
+import { blankBrokenWideCharacters, clipWithoutAutowrap, dropLoneMarks } from "./emulation/printing";
 import { keepLinesScrolledUp, switchScreensAlike } from "./emulation/screens";
 import { endSoftWrapsOnErase, endSoftWrapsOnShift } from "./emulation/wraps";
 
@@ -25,4 +25,5 @@ export function followEmulator(terminal: object): void {
   restoreWholeCursor(core);
   blankBrokenWideCharacters(core);
   clipWithoutAutowrap(core);
+  dropLoneMarks(core);
 }

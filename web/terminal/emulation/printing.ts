@@ -4,6 +4,7 @@ import { type Core, type Line, row, withCursorAt } from "./core";
 /** In the words that hold a cell's colours, the flags lie above these. */
 const COLOR_BITS = 26;
 const PRESENTATION_SELECTORS = [0xfe0e, 0xfe0f];
+const TAKES_SELECTOR = /^(?!\p{Emoji_Modifier_Base})\p{Extended_Pictographic}/u;
 
 /** The other half is left blank. xterm.js would underline, invert or link it along with the new text. */
 export function blankBrokenWideCharacters(core: Core): void {
@@ -50,9 +51,20 @@ export function clipWithoutAutowrap(core: Core): void {
   };
 }
 
+/** A combining mark in the first column has nothing to join, and is dropped. xterm.js would give it a cell. */
+export function dropLoneMarks(core: Core): void {
+  const controls = core._inputHandler;
+  const print = controls.print.bind(controls);
+  controls.print = (codePoints, start, end) => {
+    let first = start;
+    while (core.buffer.x === 0 && first < end && core.unicodeService.wcwidth(codePoints[first] ?? 0) === 0) first++;
+    if (first < end) print(codePoints, first, end);
+  };
+}
+
 function takesMark(core: Core, x: number, mark: number): boolean {
   const line = row(core, core.buffer.y);
   if (!line || x < 0) return false;
   const base = line.getString(line.getWidth(x) === 0 ? x - 1 : x);
-  return PRESENTATION_SELECTORS.includes(mark) ? /^\p{Extended_Pictographic}/u.test(base) : base !== "";
+  return PRESENTATION_SELECTORS.includes(mark) ? TAKES_SELECTOR.test(base) : base !== "";
 }

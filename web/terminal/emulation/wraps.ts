@@ -29,13 +29,13 @@ export function endSoftWrapsOnErase(core: Core): void {
 
 /** Rows that shift within the margins lose their soft wraps. */
 export function endSoftWrapsOnShift(core: Core): void {
-  const unwrapFrom = (y: number) => {
-    if (y >= core.buffer.scrollTop) unwrapRows(core, y, core.buffer.scrollBottom);
-  };
+  const unwrapFrom = (y: number) => unwrapRows(core, y, core.buffer.scrollBottom);
   for (const name of ["insertLines", "deleteLines"] as const) {
     wrapControl(core, name, (original) => {
+      const { y, scrollTop, scrollBottom } = core.buffer;
+      if (y < scrollTop || y > scrollBottom) return; // Nothing shifts, so even a pending wrap stays.
       original();
-      unwrapFrom(core.buffer.y);
+      unwrapFrom(y);
     });
   }
   wrapControl(core, "reverseIndex", (original) => {

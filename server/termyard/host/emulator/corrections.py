@@ -8,7 +8,8 @@ from termyard.host.emulator.ghostty import Ghostty
 # Modes that xterm.js lacks and that would move text: 132 columns, side margins, wider reverse wrap, grapheme widths.
 _FOREIGN_MODES = (40, 69, 1045, 2027)
 _SEQUENCES = re.compile(
-    rb"\x1b\[(?:(?P<soft_reset>!p)|\?(?:(?P<position>6n)|(?P<alternate>1049h)|(?:\d{0,4};){0,8}(?:%s)(?:;\d{0,4}){0,8}h))"
+    rb"\x1b\[(?:(?P<soft_reset>!p)|(?P<clear_tab>g)"
+    rb"|\?(?:(?P<position>6n)|(?P<alternate>1049h)|(?:\d{0,4};){0,8}(?:%s)(?:;\d{0,4}){0,8}h))"
     % b"|".join(b"%d" % mode for mode in _FOREIGN_MODES)
 )
 _LONGEST_SEQUENCE = 96
@@ -29,8 +30,8 @@ class CorrectingWriter:
     def write(self, data: bytes) -> None:
         window = self._tail + data
         self._tail = window[-_LONGEST_SEQUENCE:]
-        # Looking for one byte is many times faster than the pattern, and most bulk output has neither.
-        if b"?" not in window and b"!" not in window:
+        # These searches are faster than the pattern, and most bulk output has none of the three.
+        if b"?" not in window and b"!" not in window and b"\x1b[g" not in window:
             self._ghostty.write(data)
             return
         written = len(window) - len(data)
@@ -47,6 +48,8 @@ class CorrectingWriter:
             self._reply(b"\x1b[?%d;%dR" % (y + 1, x + 1))
         elif sequence["soft_reset"]:
             self._ghostty.write(_SOFT_RESET + b"\x1b[%d;%dH" % (y + 1, x + 1))
+        elif sequence["clear_tab"]:
+            self._ghostty.write(b"\x1b[0g")  # Ghostty ignores TBC without its parameter.
         elif sequence["alternate"]:
             self._ghostty.write(b"\x1b[2J")  # xterm.js fills the new screen with the current background.
         else:

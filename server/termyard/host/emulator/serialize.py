@@ -27,6 +27,7 @@ _MOUSE_TRACKING = {1: "?9", 2: "?1000", 3: "?1002", 4: "?1003"}
 _SGR_PIXELS = 4
 # Ghostty's cursor shapes, as the parameter of DECSCUSR that makes them steady.
 _CURSOR_SHAPES = {0: 6, 1: 2, 2: 4, 3: 2}
+_BLOCK = 1
 _TAB_WIDTH = 8
 # xterm.js keeps these through a reset: a hidden or blinking cursor, newline mode, and changed colours.
 _RESET_LEFTOVERS = f"{CSI}?25h{CSI}?12l{CSI}20l" + "".join(f"\x1b]{number}\x1b\\" for number in (104, 110, 111, 112))
@@ -50,23 +51,25 @@ def _appearance(state: State, is_set: Modes) -> Iterator[str]:
         yield osc(4, f"{index};#{color.hex()}")
     for number, color in state.special_colors.items():
         yield osc(number, f"#{color.hex()}")
-    if not state.has_default_cursor:
-        yield f"{CSI}{_CURSOR_SHAPES[_active(state).cursor_shape] - is_set('?12')} q"
-    elif is_set("?12"):
+    if state.has_default_cursor and is_set("?12"):
         yield f"{CSI}?12h"
 
 
 def _screens(state: State, is_set: Modes) -> Iterator[str]:
-    yield from _screen(state, state.screens[0])
+    yield from _screen(state, state.screens[0], is_set)
     if state.on_alternate:
         # Mode 1049 saves the cursor again, so it is set while the saved one is still in place.
         mode = next((mode for mode in ("?1049", "?1047") if is_set(mode)), "?47")
         yield f"{CSI}{mode}h{RESET_STYLE}{select_charsets(0)}{CSI}2J{CSI}H"
-        yield from _screen(state, state.screens[1])
+        yield from _screen(state, state.screens[1], is_set)
     yield RESET_STYLE + select_charsets(0)
 
 
-def _screen(state: State, screen: Screen) -> Iterator[str]:
+def _screen(state: State, screen: Screen, is_set: Modes) -> Iterator[str]:
+    if not state.has_default_cursor or screen.cursor_shape != _BLOCK:
+        yield f"{CSI}{_CURSOR_SHAPES[screen.cursor_shape] - is_set('?12')} q"
+    elif screen is not state.screens[0]:
+        yield f"{CSI}0 q"
     if state.tab_stops != list(range(_TAB_WIDTH, state.cols - 1, _TAB_WIDTH)):
         yield f"{CSI}3g" + "".join(f"{CSI}{x + 1}G\x1bH" for x in state.tab_stops) + "\r"
     yield paint(screen.rows, state.cols)
