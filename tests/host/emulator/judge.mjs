@@ -1,5 +1,6 @@
-// Plays streams into @xterm/headless, set up as the page sets it up, and describes the result.
-// Each line of input is a JSON list of steps, and is answered by a line that lists one description for each "look".
+// Plays streams into @xterm/headless and describes the result.
+// Each line of input is a JSON list of steps, and is answered by a line that lists one description for each "look",
+// or that holds the error if xterm.js threw one.
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import xterm from "@xterm/headless";
@@ -13,9 +14,12 @@ async function importFromPage(name) {
 const { useEmulatorWidths: applyEmulatorWidths } = await importFromPage("unicode.ts");
 const { emulatorOptions, followEmulator } = await importFromPage("emulation.ts");
 
+// "stock" is xterm.js as it comes, "widths" adds the emulator's character widths, and "page" adds the patches too.
+const SET_UP = process.argv[2];
 const [SET_COLOR, RESTORE_COLOR] = [1, 2];
 const INDEXED_COLORS = 256;
 const FLAGS = ["Bold", "Dim", "Italic", "Blink", "Inverse", "Invisible", "Strikethrough", "Overline"];
+const DECORATIONS = ["Inverse", "Underline", "Strikethrough", "Overline"];
 
 /** Links, margins, charsets and more have no public API, so this reads the core of the pinned version. */
 class Viewer {
@@ -28,8 +32,8 @@ class Viewer {
   constructor(cols, rows) {
     this.terminal = new xterm.Terminal({ ...emulatorOptions, cols, rows, logLevel: "off" });
     this.core = this.terminal._core;
-    applyEmulatorWidths(this.terminal);
-    if (!process.argv.includes("--stock")) followEmulator(this.terminal);
+    if (SET_UP !== "stock") applyEmulatorWidths(this.terminal);
+    if (SET_UP === "page") followEmulator(this.terminal);
     this.terminal.onTitleChange((title) => (this.title = title));
     this.terminal.onData((data) => (this.sent += data));
     this.terminal.parser.registerOscHandler(52, (data) => this.clipboard.push(data) > 0);
@@ -44,9 +48,8 @@ class Viewer {
   }
 
   reset() {
-    // A reset leaves the parser as it is, so CAN ends any sequence that is under way.
-    this.core.writeSync("\x18");
-    this.terminal.reset();
+    // CAN ends any sequence that is under way.
+    this.core.writeSync("\x18\x1bc");
     this.decoder = new TextDecoder();
   }
 
@@ -103,8 +106,8 @@ class Viewer {
     const color = (isRgb, value) => (isRgb ? `#${value.toString(16)}` : value);
     const parts = cell.isBgDefault() ? [] : [`bg=${color(cell.isBgRGB(), cell.getBgColor())}`];
     const link = cell.hasExtendedAttrs() && this.core._oscLinkService.getLinkData(cell.extended.urlId);
-    const isEmpty = cell.getChars?.() === "" && !(cell.isInverse() || cell.isUnderline() || link);
-    if (isEmpty) return parts.join();
+    const isDecorated = link || DECORATIONS.some((flag) => cell[`is${flag}`]());
+    if (cell.getChars?.() === "" && !isDecorated) return parts.join();
     if (!cell.isFgDefault()) parts.push(`fg=${color(cell.isFgRGB(), cell.getFgColor())}`);
     parts.push(...FLAGS.filter((flag) => cell[`is${flag}`]()));
     if (cell.isUnderline()) {
@@ -116,8 +119,7 @@ class Viewer {
   }
 }
 
-for await (const line of createInterface({ input: process.stdin })) {
-  const [size, ...steps] = JSON.parse(line);
+function play([size, ...steps]) {
   const viewer = new Viewer(...size);
   const descriptions = [];
   for (const step of steps) {
@@ -127,5 +129,13 @@ for await (const line of createInterface({ input: process.stdin })) {
     else viewer.write(step);
   }
   viewer.terminal.dispose();
-  console.log(`[${descriptions.join()}]`);
+  return `[${descriptions.join()}]`;
+}
+
+for await (const line of createInterface({ input: process.stdin })) {
+  try {
+    console.log(play(JSON.parse(line)));
+  } catch (error) {
+    console.log(JSON.stringify(error.stack));
+  }
 }

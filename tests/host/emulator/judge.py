@@ -16,15 +16,22 @@ ESSENTIALS = {"text", "cursor", "modes"}
 ACTIONS = {"sent", "clipboard"}
 
 
+class ViewerCrashed(Exception):
+    pass
+
+
 class Judge:
-    def __init__(self, *options):
-        script = Path(__file__).with_name("judge.mjs")
-        self.process = subprocess.Popen(["node", script, *options], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    def __init__(self, set_up="page"):
+        command = ["node", Path(__file__).with_name("judge.mjs"), set_up]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def play(self, size, steps):
         encoded = [b64encode(step).decode() if isinstance(step, bytes) else step for step in steps]
         print(json.dumps([size, *encoded]), file=self.process.stdin, flush=True)
-        return json.loads(self.process.stdout.readline())
+        answer = json.loads(self.process.stdout.readline())
+        if isinstance(answer, str):
+            raise ViewerCrashed(answer)
+        return answer
 
     def describe(self, size, *steps):
         return self.play(size, [*steps, LOOK])[0]

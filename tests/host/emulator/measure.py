@@ -4,15 +4,20 @@ python -m tests.host.emulator.measure [CUTS]
 """
 
 import sys
-from collections import Counter
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from itertools import product
 from random import Random
 
-from tests.host.emulator.judge import ESSENTIALS, Judge, differences
+from tests.host.emulator.judge import ESSENTIALS, Judge, ViewerCrashed, differences
 from tests.host.emulator.streams import KINDS, RECORDING_SIZE, RECORDINGS, generate, random_size
 
-SOURCES = [*KINDS, *RECORDINGS]
+SET_UPS = ["stock", "widths", "page"]
+SCENES = {
+    "One size": {},
+    "Resize, then a snapshot": {"resized": True, "redraw": True},
+    "Resize alone": {"resized": True},
+}
 
 
 @dataclass
@@ -41,9 +46,35 @@ def cut(source, seed, *, resized):
 def score(judge, source, cuts, *, resized=False, redraw=False):
     result = Score(cuts)
     for seed in range(cuts):
-        found = differences(judge, *cut(source, seed, resized=resized), redraw=redraw)
+        try:
+            found = differences(judge, *cut(source, seed, resized=resized), redraw=redraw)
+        except ViewerCrashed:
+            result.misses[seed] = ["crash"]
+            continue
         result.essentials += not ESSENTIALS & found.keys()
         result.everything += not found
         if found:
             result.misses[seed] = sorted(found)
     return result
+
+
+def rates(judge, sources, cuts, scene):
+    """Percentages of cuts that match: in text, cursor and modes / in everything."""
+    scores = [score(judge, source, cuts // len(sources), **scene) for source in sources]
+    total = sum(each.cuts for each in scores)
+    essentials, everything = sum(each.essentials for each in scores), sum(each.everything for each in scores)
+    return f"{100 * essentials / total:.1f} / {100 * everything / total:.1f}"
+
+
+def main(cuts):
+    groups = {"recordings": list(RECORDINGS)} | {kind: [kind] for kind in KINDS}
+    print("| Scene | Stream |", " | ".join(SET_UPS), "|")
+    with ExitStack() as stack:
+        judges = [stack.enter_context(closing(Judge(set_up))) for set_up in SET_UPS]
+        for (name, scene), (group, sources) in product(SCENES.items(), groups.items()):
+            row = [name, group, *(rates(judge, sources, cuts, scene) for judge in judges)]
+            print("|", " | ".join(row), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 300)
