@@ -1,0 +1,17 @@
+"""Bases of the models that cross a boundary."""
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Input(BaseModel):
+    """What a client sends. A misspelt key is refused, where ignoring it would do something else than was meant."""
+
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class Output(BaseModel):
+    """What the server sends. Every field is always there, and the schema says so."""
+
+    model_config = ConfigDict(
+        frozen=True, json_schema_serialization_defaults_required=True, use_attribute_docstrings=True
+    )

@@ -1,0 +1,40 @@
+"""What a user chooses for one launch."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from termyard.model.base import Input
+
+# Linux takes no single argument above 128 KiB.
+MAX_ARGUMENT_BYTES = 120_000
+
+
+def _fits_an_argument(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not hold a NUL character")
+    if len(text.encode()) > MAX_ARGUMENT_BYTES:
+        raise ValueError(f"must be at most {MAX_ARGUMENT_BYTES:,} bytes long")
+    return text
+
+
+Argument = Annotated[str, AfterValidator(_fits_an_argument)]
+# No leading dash, so that a CLI can't take it for a flag.
+Name = Annotated[str, Field(pattern=r"^[^-\s\x00][^\x00\r\n]*$", max_length=200)]
+
+
+class Mode(StrEnum):
+    MANUAL = "manual"
+    ACCEPT_EDITS = "accept_edits"
+    AUTO = "auto"
+    PLAN = "plan"
+    BYPASS = "bypass"
+
+
+class Choices(Input):
+    """A choice that is left out passes no flag, and leaves it to the CLI."""
+
+    model: Name | None = None
+    effort: Name | None = None
+    permission_mode: Mode | None = None

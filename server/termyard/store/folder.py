@@ -1,0 +1,107 @@
+"""The data folder: what lies where in it, and who holds it."""
+
+import fcntl
+import hashlib
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from termyard.model.errors import BadUsage, Conflict
+from termyard.model.settings import MIN_TOKEN_LENGTH
+from termyard.store.files import write_private
+
+# A socket's path must fit in 104 bytes on macOS, and this leaves room for its name.
+MAX_SOCKET_FOLDER_BYTES = 88
+
+
+class RunningServer(BaseModel):
+    """How commands on this machine reach the server. `key` works as the access token until the server stops."""
+
+    pid: int
+    key: str
+
+
+class DataFolder:
+    """Every method blocks on the disk."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self.database = self.path / "termyard.db"
+        self.sessions = self.path / "sessions"
+        self.uploads = self.path / "uploads"
+        self.programs = self.path / "bin"
+        self.token = self.path / "token"
+        self._lock = self.path / "server.lock"
+        self._running = self.path / "server.json"
+        self.fingerprint = hashlib.sha256(bytes(self.path)).hexdigest()[:16]
+
+    @cached_property
+    def short_path(self) -> Path:
+        """The folder under a name that is short enough for a socket, and the same every time."""
+        if len(bytes(self.path)) <= MAX_SOCKET_FOLDER_BYTES:
+            return self.path
+        # Not $TMPDIR, which differs between a service and a login.
+        links = Path(f"/tmp/termyard-{os.getuid()}")
+        links.mkdir(mode=0o700, exist_ok=True)
+        found = links.lstat()
+        if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+            raise Conflict(f"{links} is not a private folder of yours. Remove it, or use a shorter --data-dir.")
+        link = links / self.fingerprint
+        if not link.is_symlink():
+            link.symlink_to(self.path)
+        return link
+
+    @property
+    def socket(self) -> Path:
+        return self.short_path / "server.sock"
+
+    @contextmanager
+    def hold(self) -> Iterator[RunningServer]:
+        """Creates the folder, and keeps other servers out of it. The kernel frees the lock of one that is killed."""
+        try:
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.path.chmod(0o700)
+            lock = self._lock.open("a")
+        except OSError as error:
+            raise BadUsage(f"{self.path} cannot be the data folder: {error.strerror}.") from None
+        with lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise Conflict(
+                    f"Another Termyard server is already running on the data folder {self.path}. "
+                    "Sign in to it with `termyard link`, end it with `termyard stop`, or choose another --data-dir."
+                ) from None
+            server = RunningServer(pid=os.getpid(), key=secrets.token_urlsafe(32))
+            write_private(self._running, server.model_dump_json())
+            try:
+                yield server
+            finally:
+                self._running.unlink(missing_ok=True)
+
+    def running_server(self) -> RunningServer | None:
+        try:
+            with self._lock.open() as lock:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    return RunningServer.model_validate_json(self._running.read_bytes())
+        except FileNotFoundError:
+            pass
+        return None
+
+    def stored_token(self) -> str:
+        if not self.token.exists():
+            write_private(self.token, secrets.token_urlsafe(32) + "\n")
+        token = self.token.read_text(encoding="utf-8-sig", errors="replace").strip()
+        if len(token) < MIN_TOKEN_LENGTH:
+            raise BadUsage(
+                f"The token in {self.token} is under {MIN_TOKEN_LENGTH} characters. Delete it for a new one."
+            )
+        return token
