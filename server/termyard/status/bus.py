@@ -1,0 +1,33 @@
+"""Holds one status per session, and tells its listeners of each change."""
+
+from collections.abc import Callable
+
+from termyard.model.signals import Signal
+from termyard.status.reducer import Tracked, mark_seen, reduce
+
+
+class StatusBus:
+    def __init__(self) -> None:
+        self._tracked: dict[str, Tracked] = {}
+        self._listeners: list[Callable[[str, Tracked], None]] = []
+
+    def listen(self, listener: Callable[[str, Tracked], None]) -> None:
+        self._listeners.append(listener)
+
+    def track(self, session: str, tracked: Tracked) -> None:
+        self._tracked[session] = tracked
+
+    def forget(self, session: str) -> None:
+        del self._tracked[session]
+
+    def signal(self, session: str, signal: Signal) -> None:
+        self._change(session, reduce(self._tracked[session], signal))
+
+    def mark_seen(self, session: str) -> None:
+        self._change(session, mark_seen(self._tracked[session]))
+
+    def _change(self, session: str, tracked: Tracked) -> None:
+        if tracked != self._tracked[session]:
+            self._tracked[session] = tracked
+            for listener in self._listeners:
+                listener(session, tracked)
