@@ -1,0 +1,1 @@
+"""One module per CLI family. Each names its `BACKEND`, and the registry finds it."""

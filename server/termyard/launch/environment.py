@@ -1,0 +1,49 @@
+"""The environment of a child: the user's own, without a trace of the server or of whatever started it."""
+
+import os
+import pwd
+import sys
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+Environment = dict[str, str]
+
+SERVER_RUNTIME = {"VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "PYTHONPATH", "PYTHONHOME", "__PYVENV_LAUNCHER__", "PORT", "PS1"}
+LAUNCHERS = {
+    "MAKEFLAGS",
+    "MAKELEVEL",
+    "MAKEOVERRIDES",
+    "MFLAGS",
+    "MAKE_TERMOUT",
+    "MAKE_TERMERR",
+    "INVOCATION_ID",
+    "NOTIFY_SOCKET",
+}
+ENCLOSING_SHELL = {"SHLVL", "PWD", "OLDPWD", "_", "COLUMNS", "LINES"}
+ENCLOSING_TERMINAL = {"TMUX", "TMUX_PANE", "STY", "TERMINFO", "TERMCAP", "VTE_VERSION", "WT_SESSION", "WINDOWID"}
+DROPPED = SERVER_RUNTIME | LAUNCHERS | ENCLOSING_SHELL | ENCLOSING_TERMINAL
+DROPPED_PREFIXES = ("TERMYARD_", "TERM_", "LC_TERMINAL", "ZELLIJ", "KITTY_", "ITERM_", "WEZTERM_", "GHOSTTY_")
+
+TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": "termyard"}
+UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+
+
+def user_environment(server: Mapping[str, str], markers: Iterable[str]) -> Environment:
+    """What a login starts from. Anything dropped here that the user's rc files set comes back through them."""
+    dropped = DROPPED.union(markers)
+    env = {name: value for name, value in server.items() if not (name in dropped or name.startswith(DROPPED_PREFIXES))}
+    virtualenvs = [server.get("VIRTUAL_ENV"), sys.prefix if sys.prefix != sys.base_prefix else None]
+    ours = {Path(folder, "bin") for folder in virtualenvs if folder}
+    path = [folder for folder in env.get("PATH", "").split(os.pathsep) if folder and Path(folder) not in ours]
+    env["PATH"] = os.pathsep.join(path) or os.defpath
+    if not (env.get("LANG") or env.get("LC_ALL")):
+        env["LANG"] = UTF8_LOCALE
+    return _from_account_database() | env
+
+
+def _from_account_database() -> Environment:
+    try:
+        user = pwd.getpwuid(os.getuid())
+    except KeyError:  # A container may run us under an id that has no entry.
+        return {"HOME": "/", "SHELL": "/bin/sh"}
+    return {"HOME": user.pw_dir, "SHELL": user.pw_shell or "/bin/sh", "USER": user.pw_name, "LOGNAME": user.pw_name}

@@ -1,0 +1,60 @@
+"""Folders, as people type them."""
+
+import os
+import unicodedata
+from pathlib import Path
+
+from termyard.model.errors import Invalid
+
+MAX_COMPLETIONS = 50
+MAX_ENTRIES_READ = 20_000
+
+
+def find_folder(typed: str) -> Path:
+    """Takes `~`, a path below the home folder, and another letter case or form of an accent. Blocks on the disk."""
+    for text in (typed, typed.strip().strip("'\"")):
+        folder = _match(Path.home() / os.path.expanduser(text))  # noqa: PTH111 (Path's raises on an unknown user)
+        if os.path.isdir(folder):  # noqa: PTH112 (Path's raises on a long or forbidden path)
+            if not os.access(folder, os.X_OK):
+                raise Invalid(f"You have no permission to enter the folder {folder}.", code="bad_folder")
+            return Path(os.path.normpath(folder))
+    fault = "is a file, not a folder" if os.path.lexists(folder) else "does not exist"
+    raise Invalid(f"The folder {typed} {fault}.", code="bad_folder")
+
+
+def complete_folder(typed: str) -> list[str]:
+    """The folders that `typed` could go on to. Each keeps the start as it was typed. Blocks on the disk."""
+    parent, slash, start = ("~/" if typed in ("", "~") else typed).rpartition("/")
+    try:
+        names = _subfolders(find_folder(parent + slash))
+    except Invalid:
+        return []
+    visible = (name for name in names if start.startswith(".") or not name.startswith("."))
+    fitting = sorted((name for name in visible if _fold(name).startswith(_fold(start))), key=_fold)
+    return [f"{parent}{slash}{name}/" for name in fitting[:MAX_COMPLETIONS]]
+
+
+def _match(path: Path) -> Path:
+    matched = Path(path.anchor)
+    for part in path.parts[1:]:
+        alike = [] if os.path.lexists(matched / part) else [n for n in _subfolders(matched) if _fold(n) == _fold(part)]
+        matched /= alike[0] if len(alike) == 1 else part
+    return matched
+
+
+def _subfolders(folder: Path) -> list[str]:
+    try:
+        with os.scandir(folder) as entries:
+            first = [entry for entry, _ in zip(entries, range(MAX_ENTRIES_READ), strict=False)]
+    except OSError:
+        return []
+    # A name that is not valid UTF-8 can't be sent to the page.
+    return [entry.name for entry in first if _is_text(entry.name) and os.path.isdir(entry)]  # noqa: PTH112
+
+
+def _is_text(name: str) -> bool:
+    return not any(unicodedata.category(character) == "Cs" for character in name)
+
+
+def _fold(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
