@@ -1,0 +1,3 @@
+from termyard.cli.main import main
+
+main()

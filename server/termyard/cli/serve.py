@@ -1,0 +1,85 @@
+"""`termyard serve`."""
+
+import asyncio
+import html
+import logging
+import signal
+import socket
+import webbrowser
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Thread
+
+import typer
+import uvicorn
+
+from termyard import __version__
+from termyard.assembly import STANDARD, assemble
+from termyard.features.access import Secrets, SignIns, create_link
+from termyard.features.core.address import Address
+from termyard.features.core.services import Services
+from termyard.model.settings import Settings, take_token_from_environment
+from termyard.store.database import open_database
+from termyard.store.files import write_private
+from termyard.store.folder import DataFolder
+from termyard.transports.listeners import listen_on_tcp, listen_on_unix
+
+# A paste may come as one frame, and a terminal queues 16 MiB.
+MAX_FRAME_BYTES = 17 * 1024 * 1024
+SHUTDOWN_SECONDS = 3
+
+
+class Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """uvicorn's own version raises the signal again afterwards, which would cut our last writes short."""
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, self.handle_exit, number, None)
+        yield
+
+
+def run_server(settings: Settings) -> None:
+    token = take_token_from_environment()
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    folder = DataFolder(settings.data_dir)
+    with folder.hold() as running:
+        listeners, address = listen_on_tcp(settings)
+        listeners.append(listen_on_unix(folder.socket))
+        keys = Secrets(access_token=token or folder.stored_token(), local_key=running.key)
+        asyncio.run(_serve(settings, folder, address, keys, listeners))
+
+
+async def _serve(
+    settings: Settings, folder: DataFolder, address: Address, keys: Secrets, listeners: list[socket.socket]
+) -> None:
+    async with open_database(folder.database) as database:
+        services = Services(settings, folder, address, keys, database)
+        config = uvicorn.Config(
+            assemble(STANDARD, services),
+            lifespan="off",
+            log_config=None,
+            access_log=False,  # It would hold sign-in links.
+            proxy_headers=False,
+            server_header=False,
+            ws="websockets-sansio",
+            ws_max_size=MAX_FRAME_BYTES,
+            ws_per_message_deflate=False,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        )
+        async with services.running():
+            link = await create_link(services.get(SignIns), address)
+            typer.echo(
+                f"Termyard {__version__} is running. Sign in with this link, which works once:\n\n  {link.url}\n"
+            )
+            typer.echo("`termyard link` prints another. Ctrl-C stops the server, and leaves terminals running.")
+            if settings.open:
+                url = (await create_link(services.get(SignIns), address)).url
+                Thread(target=_open_in_browser, args=(folder, url), daemon=True).start()
+            await Server(config).serve(listeners)
+
+
+def _open_in_browser(folder: DataFolder, url: str) -> None:
+    """Through a private file, since other users can read a browser's command line."""
+    page = folder.path / "open.html"
+    write_private(page, f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">')
+    webbrowser.open(page.as_uri())

@@ -1,0 +1,44 @@
+"""`termyard stop`."""
+
+import asyncio
+import os
+import signal
+import time
+from contextlib import suppress
+
+import typer
+
+from termyard.host.client import HostClient
+from termyard.host.location import HostLocation
+from termyard.model.errors import Conflict
+from termyard.model.settings import Settings
+from termyard.store.folder import DataFolder
+
+STOP_SECONDS = 15
+POLL_SECONDS = 0.02
+
+
+def stop_server(settings: Settings, *, everything: bool) -> None:
+    folder = DataFolder(settings.data_dir)
+    if server := folder.running_server():
+        with suppress(ProcessLookupError):
+            os.kill(server.pid, signal.SIGTERM)
+        deadline = time.monotonic() + STOP_SECONDS
+        while folder.running_server() == server:
+            if time.monotonic() > deadline:
+                raise Conflict(f"The server has not stopped in {STOP_SECONDS} s. `kill -9 {server.pid}` loses nothing.")
+            time.sleep(POLL_SECONDS)
+        typer.echo("The server has stopped." if everything else "The server has stopped. Terminals go on running.")
+    else:
+        typer.echo(f"No server is running on {folder.path}.")
+    if everything and folder.path.is_dir() and asyncio.run(_stop_host(HostLocation(folder.short_path))):
+        typer.echo("Every terminal has been ended.")
+
+
+async def _stop_host(location: HostLocation) -> bool:
+    try:
+        host = await HostClient.connect(location.socket)
+    except (FileNotFoundError, ConnectionError):
+        return False
+    await host.shut_down_host()
+    return True

@@ -1,0 +1,1 @@
+"""What every feature builds on: modules, services and the broadcast to tabs."""

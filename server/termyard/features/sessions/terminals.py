@@ -1,0 +1,126 @@
+"""The server's link to the PTY host. It starts a host when there is none, and mends the link when it breaks."""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from termyard.features.sessions.model import Record
+from termyard.host import protocol
+from termyard.host.client import Answer, HostClient, Sink
+from termyard.host.location import HostLocation, installed_build
+from termyard.host.protocol import Event, HostError, Welcome
+from termyard.host.starter import reach_host
+from termyard.model.errors import Conflict, Invalid, NotFound, Problem, TooLarge, Unavailable
+from termyard.model.settings import Settings
+from termyard.store.folder import DataFolder
+
+log = logging.getLogger(__name__)
+
+# The page's terminal colours, for programs that ask.
+FOREGROUND, BACKGROUND = (0xD9, 0xDC, 0xE1), (0x14, 0x16, 0x1A)
+WAIT_FOR_HOST_SECONDS = 15
+RETRY_SECONDS = 1
+PROBLEMS: dict[str, type[Problem]] = {
+    "spawn_failed": Invalid,
+    "input_full": TooLarge,
+    "exited": Conflict,
+    "unsupported": Conflict,
+    "not_found": NotFound,
+}
+
+CatchUp = Callable[[HostClient, Welcome], Awaitable[None]]
+
+
+def appearance_of(record: Record) -> protocol.Appearance:
+    return protocol.Appearance(cols=record.cols, rows=record.rows, foreground=FOREGROUND, background=BACKGROUND)
+
+
+class Terminals:
+    def __init__(self, folder: DataFolder, settings: Settings) -> None:
+        self._location = HostLocation(folder.short_path)
+        self._hello = protocol.Hello(save_screens=settings.save_screens)
+        self._client = HostClient()
+        self._ready = asyncio.Event()
+        self._host_build = ""
+        self._view_numbers = itertools.count(1)
+        self._views: dict[int, tuple[str, Sink]] = {}
+
+    async def connect(self, catch_up: CatchUp, on_event: Callable[[Event], None]) -> None:
+        """Live events are held back until `catch_up` has dealt with the earlier ones."""
+        held: list[Event] = []
+        client, welcome = await reach_host(self._location, self._hello, held.append)
+        if not welcome.terminals and welcome.build != await asyncio.to_thread(installed_build):
+            await client.shut_down_host()
+            client, welcome = await reach_host(self._location, self._hello, held.append)
+        try:
+            await catch_up(client, welcome)
+        except BaseException:
+            client.transport.abort()
+            raise
+        for event in held:
+            on_event(event)
+        client.on_event = on_event
+        self._client, self._host_build = client, welcome.build
+        self._ready.set()
+        for view in self._views:
+            self._attach(view)
+
+    async def stay_connected(self, catch_up: CatchUp, on_event: Callable[[Event], None]) -> None:
+        try:
+            while True:
+                await self._client.lost.wait()
+                self._ready.clear()
+                try:
+                    await self.connect(catch_up, on_event)
+                except (HostError, OSError) as error:
+                    log.error("%s", error)
+                    await asyncio.sleep(RETRY_SECONDS)
+        finally:
+            self._client.transport.close()
+
+    async def host_is_outdated(self) -> bool:
+        return self._host_build != await asyncio.to_thread(installed_build)
+
+    def reconnect(self) -> None:
+        """Connecting replaces an outdated host that holds no terminals."""
+        self._ready.clear()
+        self._client.transport.close()
+
+    async def ask(self, request: protocol.Request, expected: type[Answer]) -> Answer:
+        if not self._ready.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._ready.wait(), WAIT_FOR_HOST_SECONDS)
+        try:
+            return await self._client.ask(request, expected)
+        except HostError as error:
+            raise PROBLEMS.get(error.code, Unavailable)(str(error), code=error.code) from None
+
+    async def do(self, request: protocol.Request) -> None:
+        await self.ask(request, protocol.Done)
+
+    def watch(self, terminal: str, sink: Sink) -> int:
+        """Returns the number of a view, which outlasts a change of host."""
+        view = next(self._view_numbers)
+        self._views[view] = (terminal, sink)
+        if self._ready.is_set():
+            self._attach(view)
+        return view
+
+    def unwatch(self, view: int) -> None:
+        del self._views[view]
+        self._client.sinks.pop(view, None)
+        self._client.send_message(protocol.Detach(view=view))
+
+    def write(self, view: int, data: bytes) -> None:
+        if not self._ready.is_set():
+            raise Unavailable("The PTY host is restarting, so nothing was typed.", code="host_unreachable")
+        self._client.write(view, data)
+
+    def ack(self, view: int, count: int) -> None:
+        self._client.ack(view, count)
+
+    def _attach(self, view: int) -> None:
+        terminal, self._client.sinks[view] = self._views[view]
+        self._client.send_message(protocol.Attach(terminal=terminal, view=view))

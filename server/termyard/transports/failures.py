@@ -1,0 +1,54 @@
+"""How a failure is told: as JSON to a program, and as a page to a person."""
+
+from http import HTTPStatus
+
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse, RedirectResponse, Response
+
+from termyard.model.base import Output
+from termyard.model.errors import Problem, Unauthorized
+from termyard.transports.templates import Templates
+
+FOR_PROGRAMS = ("/api/", "/hooks/")
+
+
+class ErrorDetail(Output):
+    code: str
+    message: str
+
+
+class Error(Output):
+    error: ErrorDetail
+
+
+class Failures:
+    def __init__(self, templates: Templates) -> None:
+        self._templates = templates
+
+    async def handle(self, connection: HTTPConnection, error: Exception) -> Response:
+        return self.respond(connection, error)
+
+    def respond(self, connection: HTTPConnection, error: Exception) -> Response:
+        status, detail = _explain(connection, error)
+        if "text/html" in connection.headers.get("accept", "") and not connection.scope["path"].startswith(
+            FOR_PROGRAMS
+        ):
+            if isinstance(error, Unauthorized):
+                return RedirectResponse("/login", HTTPStatus.SEE_OTHER)
+            return self._templates.render(
+                "error.html", status, status=status, title=HTTPStatus(status).phrase, message=detail.message
+            )
+        headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthorized) else getattr(error, "headers", None)
+        return JSONResponse(Error(error=detail).model_dump(), status, headers)
+
+
+def _explain(connection: HTTPConnection, error: Exception) -> tuple[int, ErrorDetail]:
+    if isinstance(error, Problem):
+        return error.status, ErrorDetail(code=error.code, message=str(error))
+    if isinstance(error, HTTPException):
+        code = HTTPStatus(error.status_code).name.lower()
+        return error.status_code, ErrorDetail(code=code, message=f"{error.detail}: {connection.scope['path']}")
+    if isinstance(error, OSError):
+        return 503, ErrorDetail(code="storage", message=f"The server could not use its disk: {error}.")
+    return 500, ErrorDetail(code="internal", message="The server failed. Its log says why.")

@@ -1,0 +1,130 @@
+"""The one gate in front of every request and socket. What is not marked otherwise is for the signed-in user alone."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.routing import BaseRoute, Match
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from termyard.features.access import SignIns
+from termyard.features.core.address import Address
+from termyard.features.core.module import Caller
+from termyard.features.core.services import Services
+from termyard.features.sessions.roster import Roster
+from termyard.model.errors import Forbidden, Problem, Unauthorized
+from termyard.store.folder import DataFolder
+from termyard.transports.failures import Failures
+
+SECURITY_HEADERS = {
+    # Inline styles stay allowed, because xterm.js writes its own.
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Cache-Control": "no-store",
+}
+
+
+class Access(Enum):
+    USER = auto()
+    AGENTS = auto()  # Also with the token of any session.
+    OWN_SESSION = auto()  # Also with the token of the session that the path names.
+    ANYONE = auto()
+
+
+class Entrance(NamedTuple):
+    route: BaseRoute
+    access: Access = Access.USER
+
+
+def cookie_name(folder: DataFolder) -> str:
+    """Browsers share cookies between ports, so two servers on one machine need two names."""
+    return f"termyard_{folder.fingerprint[:8]}"
+
+
+def caller_of(connection: HTTPConnection) -> Caller:
+    caller: Caller = connection.scope["caller"]
+    return caller
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, entrances: Sequence[Entrance], services: Services) -> None:
+        self.entrances = entrances
+        self._app = app
+        self._widened = [entrance for entrance in entrances if entrance.access is not Access.USER]
+        self._address = services.get(Address)
+        self._sign_ins = services.get(SignIns)
+        self._roster = services.get(Roster)
+        self._failures = services.get(Failures)
+        self._cookie_name = cookie_name(services.get(DataFolder))
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        connection = HTTPConnection(scope)
+        app = self._app
+        try:
+            self._check_names(connection)
+            scope["caller"] = self._admit(connection)
+        except Problem as problem:
+            app = self._failures.respond(connection, problem)
+        await app(scope, receive, _with_security_headers(send) if scope["type"] == "http" else send)
+
+    def _check_names(self, connection: HTTPConnection) -> None:
+        """A page elsewhere can make a browser call us, under its own name or ours. It can't fake these two headers."""
+        host, origin = connection.headers.get("host", ""), connection.headers.get("origin")
+        on_unix_socket = connection.scope["server"][1] is None
+        if not on_unix_socket and host.lower() not in self._address.hosts:
+            message = (
+                f"This server does not answer to the name {host!r}. To allow it, pass its address as --public-url."
+            )
+            raise Forbidden(message, code="foreign_host")
+        if origin is not None and origin.lower() not in self._address.origins:
+            message = (
+                f"Requests from {origin!r} are refused. If that address is this server's, pass it as --public-url."
+            )
+            raise Forbidden(message, code="foreign_origin")
+
+    def _admit(self, connection: HTTPConnection) -> Caller | None:
+        caller = self._identify(connection)
+        access, session_in_path = self._access_to(connection.scope)
+        if access is Access.ANYONE:
+            return caller
+        if caller is None:
+            raise Unauthorized("Sign in first, or send the access token as `Authorization: Bearer <token>`.")
+        is_own = access is Access.OWN_SESSION and caller.session == session_in_path
+        if caller.session and not (access is Access.AGENTS or is_own):
+            raise Forbidden("A session's token only reports its own status, and calls the operations for agents.")
+        return caller
+
+    def _identify(self, connection: HTTPConnection) -> Caller | None:
+        scheme, _, token = connection.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            if self._sign_ins.is_access_token(token.strip()):
+                return Caller()
+            session = self._roster.owner_of(token.strip())
+            return Caller(session=session) if session else None
+        device = self._sign_ins.device_of(connection.cookies.get(self._cookie_name, ""))
+        return Caller(device=device) if device else None
+
+    def _access_to(self, scope: Scope) -> tuple[Access, str | None]:
+        for route, access in self._widened:
+            match, matched = route.matches(scope)
+            if match is Match.FULL:
+                return access, matched["path_params"].get("id")
+        return Access.USER, None
+
+
+def _with_security_headers(send: Send) -> Send:
+    async def send_secured(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            for name, value in SECURITY_HEADERS.items():
+                headers.setdefault(name, value)
+        await send(message)
+
+    return send_secured
