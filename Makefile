@@ -1,0 +1,67 @@
+# Every target installs what it needs first. ARGS goes to the program that the target runs.
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
+PAGE := static/dist/manifest.json
+TYPES := web/api/schema.d.ts
+
+unexport ARGS PYTHON
+.DELETE_ON_ERROR:
+.PHONY: run test lint types test-agents bench chromium lock
+
+run: .venv/.runtime $(PAGE)
+	exec $(BIN)/termyard serve $(ARGS)
+
+test: lint $(PAGE) chromium
+	npm test
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.dev $(TYPES)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	npm run lint
+	npm run typecheck
+
+types: $(TYPES)
+
+# The real CLIs, in a network namespace that has only loopback. Linux only.
+test-agents: .venv/.dev $(PAGE) chromium tests/agents/node_modules/.package-lock.json
+	$(BIN)/python -m tests.agents.offline $(BIN)/pytest tests/agents $(ARGS)
+
+bench: .venv/.dev $(PAGE) chromium
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+chromium: .venv/.dev
+	scripts/install_chromium.sh $(BIN)/playwright
+
+# Takes the newest versions that pyproject.toml allows.
+lock:
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip freeze --exclude-editable > requirements.lock
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml requirements.lock | $(BIN)/pip
+	$(PIP) --editable .
+	touch $@
+
+.venv/.dev: pyproject.toml requirements.lock | $(BIN)/pip
+	$(PIP) --editable '.[dev]'
+	touch .venv/.runtime $@
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --include=dev
+
+tests/agents/node_modules/.package-lock.json: tests/agents/package-lock.json
+	cd tests/agents && npm ci
+
+$(PAGE): node_modules/.package-lock.json vite.config.ts $(filter-out $(TYPES),$(shell find web -type f))
+	npm run build
+
+$(TYPES): .venv/.runtime node_modules/.package-lock.json $(shell find server -name '*.py')
+	$(BIN)/python scripts/print_openapi.py > .venv/openapi.json
+	npx openapi-typescript .venv/openapi.json --default-non-nullable=false --output $@

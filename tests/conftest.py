@@ -1,0 +1,51 @@
+import hypothesis
+import pytest
+
+from tests.support.browser import Tabs, launch_chromium
+from tests.support.server import Server
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def stopped_server(tmp_path):
+    """For a test that prepares the home folder, the environment or the flags before it calls `start`."""
+    server = Server(tmp_path)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def server(stopped_server):
+    return stopped_server.start()
+
+
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    """One for all tests of a file that leave it as they found it, apart from new sessions."""
+    server = Server(tmp_path_factory.mktemp("shared"))
+    try:
+        yield server.start()
+    finally:
+        server.close()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with launch_chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def tabs(browser):
+    tabs = Tabs(browser)
+    yield tabs
+    tabs.close()
+    assert tabs.errors == []
+
+
+@pytest.fixture
+def open_page(tabs):
+    """`open_page(server, **context_options)` gives a signed-in page."""
+    return tabs.signed_in

@@ -1,0 +1,161 @@
+"""A real server process with a home folder of its own, and the ways in which its users talk to it."""
+
+import json
+import os
+import re
+import secrets
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+from tests.support.wait import wait_until
+
+TERMYARD = Path(sys.executable).with_name("termyard")
+
+
+class Server:
+    def __init__(self, root: Path, command=TERMYARD):
+        self.root = root
+        self.command = command
+        self.home = root / "home"
+        self.bin = self.home / "bin"
+        self.bin.mkdir(parents=True)
+        (self.home / ".bash_profile").write_text("PS1='$ '\nunset HISTFILE PROMPT_COMMAND\n")
+        self.data = root / "data"
+        self.token = secrets.token_urlsafe(24)
+        self.env = {"HOME": str(self.home), "PATH": f"{self.bin}:/usr/bin:/bin", "SHELL": "/bin/bash"}
+        self.port = 0
+        self.process = None
+        self.api = httpx.Client(timeout=60, trust_env=False, verify=False)
+        self._output = root / "server.log"
+
+    # The process
+
+    def start(self, *args, **popen_options):
+        """Comes back on the same port, unless `port` has been set to 0."""
+        self._output.touch()
+        earlier = len(self.output)
+        with self._output.open("a") as output:
+            self.process = subprocess.Popen(
+                [self.command, "serve", "--port", str(self.port), "--data-dir", self.data, *args],
+                env=self.env | ({"TERMYARD_TOKEN": self.token} if self.token else {}),
+                cwd=self.root,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+                **popen_options,
+            )
+
+        def printed_link():
+            assert self.process.poll() is None, self.output
+            return re.search(r"http\S+/login\S+\n", self.output[earlier:])
+
+        self.printed_link = wait_until(printed_link, timeout=60, explain=lambda: self.output)[0].strip()
+        listening = psutil.Process(self.process.pid).net_connections("tcp")
+        self.port = next(each.laddr.port for each in listening if each.status == psutil.CONN_LISTEN)
+        self.url = self.api.base_url = f"http://127.0.0.1:{self.port}"
+        self.api.headers["Authorization"] = f"Bearer {self.token or (self.data / 'token').read_text().strip()}"
+        self.api.get("/healthz").raise_for_status()
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(30) == 0, self.output
+
+    def kill(self):
+        os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def close(self):
+        """Ends the server, the host and every terminal, and fails if either has logged a fault."""
+        self.api.close()
+        if self.process and self.process.poll() is None:
+            self.kill()
+        with suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
+            if "termyard.host" in (host := self.host).cmdline():
+                host.resume()
+                host.terminate()
+                wait_until(lambda: not is_alive(host))
+        for link in Path(f"/tmp/termyard-{os.getuid()}").glob("*"):
+            with suppress(FileNotFoundError):
+                if link.readlink() == self.data:
+                    link.unlink()
+        for log in filter(Path.exists, (self._output, self.data / "host.log")):
+            assert "Traceback" not in log.read_text(), log.read_text()
+
+    @property
+    def output(self):
+        return self._output.read_text()
+
+    @property
+    def host(self):
+        return psutil.Process(int((self.data / "host.lock").read_text()))
+
+    def run(self, *args, env=None):
+        """Runs another `termyard` command on the same data folder."""
+        env = self.env | {"TERMYARD_DATA_DIR": str(self.data)} | (env or {})
+        return subprocess.run([self.command, *args], env=env, capture_output=True, text=True, timeout=60, cwd=self.root)
+
+    def install(self, name, script):
+        """Puts an executable on the server's PATH."""
+        path = self.bin / name
+        path.write_text(script)
+        path.chmod(0o755)
+        return path
+
+    # Its API
+
+    def link(self):
+        return self.api.post("/api/sign-in-links").raise_for_status().json()["url"]
+
+    def open(self, agent, **options):
+        response = self.api.post("/api/sessions", json={"agent": agent, "cwd": str(self.home), **options})
+        assert response.status_code == 201, response.text
+        return response.json()
+
+    def open_shell(self, **options):
+        """Returns once the shell is at its prompt."""
+        session = self.open("shell", **options)
+        self.wait_for_text(session["id"], "$")
+        return session
+
+    def session(self, id):
+        return self.api.get(f"/api/sessions/{id}").raise_for_status().json()
+
+    def screen(self, id, scrollback=False):
+        response = self.api.get(f"/api/sessions/{id}/screen", params={"scrollback": scrollback})
+        return response.raise_for_status().json()["text"]
+
+    def type(self, id, keys):
+        self.api.post(f"/api/sessions/{id}/input", json={"data": keys}).raise_for_status()
+
+    def wait_for_text(self, id, text, timeout=20):
+        wait_until(lambda: text in self.screen(id), timeout, explain=lambda: f"No {text!r} in:\n{self.screen(id)}")
+
+    def wait_for_state(self, id, state, timeout=20):
+        def explain():
+            return f"Not {state}: {self.session(id)['status']}\n{self.screen(id)}"
+
+        return wait_until(lambda: (now := self.session(id))["status"]["state"] == state and now, timeout, explain)
+
+    def contact(self, id):
+        """What the session's TERMYARD_SESSION_FILE holds."""
+        return json.loads((self.data / "sessions" / id / "session.json").read_text())
+
+    def hook(self, id, payload):
+        contact = self.contact(id)
+        headers = {"Authorization": f"Bearer {contact['token']}"}
+        return self.api.post(contact["hook_url"], json=payload, headers=headers).raise_for_status()
+
+
+def is_alive(process):
+    """A zombie counts as gone, since a container may have no init to reap it."""
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
