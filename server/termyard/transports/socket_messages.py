@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, RootModel
+from pydantic import BaseModel, Field, RootModel, ValidationError
 
 from termyard.features.canvas import Node, NodeChanged
 from termyard.features.sessions.model import Cols, Rows, Session, SessionChanged, SessionRemoved
@@ -11,26 +11,34 @@ from termyard.model.base import Output
 Uint32 = Annotated[int, Field(ge=0, lt=2**32)]
 
 
-class Attach(BaseModel):
-    type: Literal["attach"]
+class OnChannel(BaseModel):
     channel: Uint32
+
+
+def channel_in(text: str) -> int | None:
+    """The channel of a message that may be wrong in every other way."""
+    try:
+        return OnChannel.model_validate_json(text).channel
+    except ValidationError:
+        return None
+
+
+class Attach(OnChannel):
+    type: Literal["attach"]
     session: str
 
 
-class Detach(BaseModel):
+class Detach(OnChannel):
     type: Literal["detach"]
-    channel: Uint32
 
 
-class Ack(BaseModel):
+class Ack(OnChannel):
     type: Literal["ack"]
-    channel: Uint32
     bytes: Uint32
 
 
-class Resize(BaseModel):
+class Resize(OnChannel):
     type: Literal["resize"]
-    channel: Uint32
     cols: Cols
     rows: Rows
 

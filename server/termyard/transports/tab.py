@@ -69,7 +69,7 @@ class Tab:
         try:
             message = messages.ClientMessage.model_validate_json(text).root
         except ValidationError as error:
-            return self._refuse(None, Invalid(f"The message is not valid: {describe(error)}."))
+            return self._refuse(messages.channel_in(text), Invalid(f"The message is not valid: {describe(error)}."))
         try:
             match message:
                 # An ack can cross the removal of its session, which is no fault of the tab's.
@@ -84,7 +84,7 @@ class Tab:
                 case messages.Ping():
                     self.outbox.put_message(messages.Pong())
         except Problem as problem:
-            self._refuse(getattr(message, "channel", None), problem)
+            self._refuse(messages.channel_in(text), problem)
 
     def leave(self) -> None:
         for number in list(self._channels):

@@ -1,0 +1,32 @@
+"""Setting real Claude Code up in a server's scratch home, as a user who has been through its first run."""
+
+import json
+from pathlib import Path
+
+from tests.agents.offline import require_offline
+
+BINARY = Path(__file__).parent / "node_modules" / ".bin" / "claude"
+MADE_UP_KEY = "sk-ant-made-up-for-tests-000000000000"
+
+
+def prepare_claude(server, model, *, trusted=None, settings=None):
+    """Call it before the server starts. `trusted` lists the folders that get no trust dialog: by default, home."""
+    require_offline()
+    (server.bin / "claude").symlink_to(BINARY.resolve(strict=True))
+    server.env |= {
+        "ANTHROPIC_BASE_URL": model.url,
+        "ANTHROPIC_API_KEY": MADE_UP_KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_AUTOUPDATER": "1",
+        "DISABLE_TELEMETRY": "1",
+    }
+    folders = [server.home] if trusted is None else trusted
+    state = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": [MADE_UP_KEY[-20:]]},
+        "projects": {str(folder): {"hasTrustDialogAccepted": True} for folder in folders},
+    }
+    (server.home / ".claude.json").write_text(json.dumps(state))
+    (server.home / ".claude").mkdir()
+    asks_first = {"permissions": {"defaultMode": "default"}}
+    (server.home / ".claude" / "settings.json").write_text(json.dumps(asks_first | (settings or {})))

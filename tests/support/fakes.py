@@ -1,0 +1,37 @@
+"""Stand-ins, for what a real program can't be made to show."""
+
+import json
+import sys
+
+from tests.support.wait import wait_until
+
+RECORDER = """
+import json, os, sys
+with open(os.path.expanduser("~/launch-" + os.environ["TERMYARD_SESSION_ID"]), "a") as log:
+    print(json.dumps({"argv": sys.argv[1:], "env": dict(os.environ), "cwd": os.getcwd()}), file=log)
+print("fake agent ready", flush=True)
+sys.stdin.read()
+"""
+
+
+def install_python(server, name, source):
+    return server.install(name, f"#!{sys.executable} -IS\n{source}")
+
+
+def install_recorder(server, name="claude"):
+    """An agent that notes how it was started, and waits."""
+    return install_python(server, name, RECORDER)
+
+
+def recorded_launch(server, id, number=1):
+    log = server.home / f"launch-{id}"
+    wait_until(lambda: log.exists() and log.read_text().count("\n") >= number, explain=lambda: server.screen(id))
+    return json.loads(log.read_text().splitlines()[number - 1])
+
+
+def run_python(server, source, **options):
+    """A session whose terminal runs `source` in place of its shell."""
+    session = server.open_shell(**options)
+    program = install_python(server, f"program-{session['id']}", source)
+    server.type(session["id"], f"clear; exec '{program}'\r")
+    return session["id"]
