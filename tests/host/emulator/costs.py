@@ -14,7 +14,7 @@ from tests.host.emulator.judge import new_emulator
 
 SIZE = (120, 40)
 READ_BYTES = 64 * 1024
-LINE = "\x1b[32m{0:08}\x1b[0m \x1b[1mINFO\x1b[0m compiled src/module_{0}/file_{1}.py in {2} ms, with no warnings to report\r\n"
+LINE = "\x1b[32m{0:08}\x1b[0m \x1b[1mINFO\x1b[0m compiled src/module_{0}/file_{1}.py in {2} ms, with no warnings\r\n"
 PLAIN_LINE = LINE.replace("\x1b[32m", "").replace("\x1b[1m", "").replace("\x1b[0m", "")
 
 

@@ -18,7 +18,8 @@ def noise(random, size):
             return random.choice([b"", *OPENERS]) + random.randbytes(random.randrange(60))
         case 1:
             parameters = ";".join(map(str, random.choices(NUMBERS, k=random.randrange(3))))
-            return f"\x1b[{random.choice(['', '?'])}{parameters}{random.choice([*'hl', chr(random.randint(64, 126))])}".encode()
+            prefix, final = random.choice(["", "?"]), random.choice(["h", "l", chr(random.randint(64, 126))])
+            return f"\x1b[{prefix}{parameters}{final}".encode()
         case _:
             stream = generate(random, "drawn", (max(size[0], 4), max(size[1], 2)), length=10)
             return stream[: random.randint(0, len(stream))]

@@ -6,6 +6,7 @@ from termyard.host.emulator import SCROLLBACK_LINES
 from tests.host.emulator.judge import RESET, differences, new_emulator, snapshot_after
 
 SIZE = (20, 5)
+PRIVATE_MODES = (1, 9, 12, 45, 66, 1000, 1002, 1003, 1004, 1006, 1016, 2004, 2026)
 LINK, END_LINK = "\x1b]8;;https://example.com/\x1b\\", "\x1b]8;;\x1b\\"
 
 
@@ -88,9 +89,7 @@ def test_changed_colours(join):
     assert len(join("\x1b]4;1;#010203\x07\x1b]11;#040506\x07")["colors"]) == 2
 
 
-@pytest.mark.parametrize(
-    "mode", ["4h", "20h", "?7l", "?25l", *(f"?{n}h" for n in (1, 9, 12, 45, 66, 1000, 1002, 1003, 1004, 1006, 1016, 2004, 2026))]
-)  # fmt: skip
+@pytest.mark.parametrize("mode", ["4h", "20h", "?7l", "?25l", *(f"?{mode}h" for mode in PRIVATE_MODES)])
 def test_modes(join, mode):
     assert join(f"\x1b[{mode}") != join("")
 
@@ -137,10 +136,18 @@ def test_joining_within_a_very_long_string_skips_the_rest(join):
     assert join("a\x1b]1337;" + "x" * 100_000, "xxx\x07b")["text"][0] == "ab"
 
 
-def test_wide_character_cut_by_narrowing_the_alternate_screen(stock_judge):
-    size, snapshot = snapshot_after(SIZE, ["\x1b[?1049h\x1b[31mabcd漢".encode(), (5, 5)])
+@pytest.mark.parametrize("protection", ["", "\x1bV"], ids=["plain", "protected"])
+@pytest.mark.parametrize("sizes", [[(5, 5)], [(5, 5), SIZE]], ids=["narrow", "wide again"])
+def test_wide_character_cut_by_narrowing_the_alternate_screen(stock_judge, sizes, protection):
+    size, snapshot = snapshot_after(SIZE, [f"\x1b[?1049h{protection}\x1b[31mabcd漢".encode(), *sizes])
     joined = stock_judge.describe(size, snapshot)
     assert (joined["text"][5], joined["styles"][5]) == ("abcd", "0:fg=1 4:")
+
+
+@pytest.mark.parametrize("protection", ["", "\x1bV"], ids=["plain", "protected"])
+def test_wide_character_cut_on_the_hidden_alternate_screen(stock_judge, protection):
+    size, snapshot = snapshot_after(SIZE, [f"\x1b[31m$\x1b[?1049h{protection}abc漢\x1b[?1049l".encode(), (5, 5)])
+    assert stock_judge.describe(size, snapshot)["styles"][0] == "0:fg=1 1:"
 
 
 def test_a_failed_snapshot_degrades_to_plain_text(monkeypatch, caplog):

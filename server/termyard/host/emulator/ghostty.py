@@ -66,11 +66,17 @@ class Ghostty:
     def is_on_alternate(self) -> bool:
         return bool(self.terminal.get("active_screen", "int") == lib.GHOSTTY_TERMINAL_SCREEN_ALTERNATE)
 
-    def is_wide(self, x: int, y: int) -> bool:
+    def is_cut_in_half(self, x: int, y: int) -> bool:
+        """Whether a cell holds a wide character that lacks its second cell."""
+        if self._width(x, y) != lib.GHOSTTY_CELL_WIDE_WIDE:
+            return False
+        return bool(x + 1 == self.terminal.size[0] or self._width(x + 1, y) != lib.GHOSTTY_CELL_WIDE_SPACER_TAIL)
+
+    def _width(self, x: int, y: int) -> int:
         cell, width = ffi.new("GhosttyCell*"), ffi.new("GhosttyCellWide*")
         check(lib.ghostty_grid_ref_cell(self.terminal.ref(x, y), cell), "cell")
         check(lib.ghostty_cell_get(cell[0], lib.GHOSTTY_CELL_DATA_WIDE, width), "width")
-        return bool(width[0] == lib.GHOSTTY_CELL_WIDE_WIDE)
+        return int(width[0])
 
     def is_mid_sequence(self) -> bool:
         return not self.terminal.get("vt_ground", "bool")
