@@ -67,6 +67,7 @@ async def _serve(listener: socket.socket, screens: Path, build: str) -> None:
     server = await loop.create_unix_server(lambda: Connection(host), sock=listener)
     await host.finished.wait()
     server.close()
+    signal.set_wakeup_fd(-1)  # asyncio closes it before it drops its handlers, and a signal in between logs an error.
 
 
 if __name__ == "__main__":
