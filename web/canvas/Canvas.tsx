@@ -13,7 +13,7 @@ import { EmptyState } from "../launch/EmptyState";
 import { moveNode } from "../sessions/actions";
 import { useHasSessions } from "../sessions/store";
 import { recall, remember } from "../ui/storage";
-import { MAX_ZOOM, MIN_ZOOM } from "./geometry";
+import { MARGIN, MAX_ZOOM, MIN_ZOOM } from "./geometry";
 import { MapNode } from "./MapNode";
 import { SessionNode } from "./SessionNode";
 import { useCanvasNodes } from "./useCanvasNodes";
@@ -22,6 +22,8 @@ import { FIT_ALL, ZoomControls } from "./ZoomControls";
 
 const NODE_TYPES = { session: SessionNode };
 const MINIMAP_SIZE = { width: 168, height: 112 };
+/** The server puts the first node at the origin. */
+const FIRST_VIEW = { x: MARGIN, y: MARGIN, zoom: 1 };
 
 /** React Flow listens for these on the whole document, where they belong to the terminals. */
 const NO_KEYS = {
@@ -59,8 +61,8 @@ function Flow() {
   const { nodes, onNodesChange } = useCanvasNodes();
   // The layout is shared, but where one looks is this browser's own.
   const [start] = useState(() => {
-    const defaultViewport = recall("viewport", isViewport);
-    return defaultViewport ? { defaultViewport } : { fitView: nodes.length > 0, fitViewOptions: FIT_ALL };
+    const saved = recall("viewport", isViewport);
+    return { defaultViewport: saved ?? FIRST_VIEW, fitView: !saved && nodes.length > 0, fitViewOptions: FIT_ALL };
   });
   useReveal(nodes);
   return (

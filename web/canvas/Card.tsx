@@ -13,6 +13,7 @@ const FONT_STEP = 4;
 /** What a node shows when it is too far away to read. */
 export function Card({ session }: { session: Session }) {
   const size = useViewportStore(({ transform }) => Math.round(SCREEN_FONT_SIZE / transform[2] / FONT_STEP) * FONT_STEP);
+  const { state, reason } = session.status;
   return (
     <button type="button" className="card" onClick={() => goToSession(session.id)}>
       <span className="card-text" style={{ fontSize: `min(${size}px, 9cqw, 13cqh)` }}>
@@ -22,6 +23,7 @@ export function Card({ session }: { session: Session }) {
         </span>
         <Folder session={session} />
         <Detail session={session} />
+        {(state === "working" || state === "done") && <span className="detail truncate said">{reason}</span>}
         <StatusBadge session={session} />
       </span>
     </button>

@@ -1,9 +1,11 @@
 import { Panel, useReactFlow, useViewportStore } from "@xyflow/react";
 import { Maximize, Minus, Plus } from "lucide-react";
 import { IconButton } from "../ui/IconButton";
-import { stepZoom } from "./geometry";
+import { MARGIN, stepZoom } from "./geometry";
 
-export const FIT_ALL = { maxZoom: 1, padding: 0.06 };
+const EDGE = `${MARGIN}px` as const;
+/** The bottom leaves room for these controls. */
+export const FIT_ALL = { maxZoom: 1, padding: { x: EDGE, top: EDGE, bottom: "60px" } } as const;
 
 export function ZoomControls() {
   const { zoomTo, fitView } = useReactFlow();

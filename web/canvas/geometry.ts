@@ -14,8 +14,8 @@ export const MIN_ZOOM = Math.min(...ZOOM_STEPS);
 export const MAX_ZOOM = Math.max(...ZOOM_STEPS);
 /** Below this, text cannot be read and nodes become cards. Just under a half, which rounding must not cross. */
 export const READABLE_ZOOM = 0.495;
-/** Screen pixels left around a node that is brought into view. */
-const MARGIN = 24;
+/** Screen pixels left around what is brought into view. */
+export const MARGIN = 24;
 
 export function nodeSize(grid: Grid): Size {
   const { width, height } = screenSize(grid);

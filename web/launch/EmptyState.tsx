@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { Problem } from "../ui/Message";
 import { AgentIcon } from "./AgentIcon";
 import { isMissing, useCatalog } from "./catalog";
 import { FolderField } from "./FolderField";
@@ -34,11 +35,7 @@ export function EmptyState() {
             ))}
         </div>
         {(isPending || !agents) && <p className="muted">{agents ? "Starting…" : "Looking for agents…"}</p>}
-        {problem && (
-          <p className="problem" role="alert">
-            {problem}
-          </p>
-        )}
+        <Problem text={problem} />
         <InstallHints agents={agents ?? []} open />
       </section>
     </div>

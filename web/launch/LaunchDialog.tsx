@@ -1,5 +1,7 @@
 import { Dialog } from "radix-ui";
 import { type SubmitEvent, useEffect, useState } from "react";
+import { useFocusReturn } from "../sessions/useFocusReturn";
+import { Problem } from "../ui/Message";
 import { showError } from "../ui/notices";
 import { AgentIcon } from "./AgentIcon";
 import { isMissing, loadCatalog, useCatalog } from "./catalog";
@@ -9,10 +11,16 @@ import { lastAgent, lastFolder, setLaunchDialogOpen, useLaunch, useLaunchDialog 
 
 export function LaunchDialog() {
   const { open } = useLaunchDialog();
+  const focusReturn = useFocusReturn();
   return (
     <Dialog.Root open={open} onOpenChange={setLaunchDialogOpen}>
       <Dialog.Overlay className="overlay" />
-      <Dialog.Content className="dialog popup" aria-describedby={undefined} onEscapeKeyDown={closeCompletionsFirst}>
+      <Dialog.Content
+        className="dialog popup"
+        aria-describedby={undefined}
+        onEscapeKeyDown={closeCompletionsFirst}
+        {...focusReturn}
+      >
         <Dialog.Title>New session</Dialog.Title>
         <LaunchForm />
       </Dialog.Content>
@@ -54,11 +62,7 @@ function LaunchForm() {
       </fieldset>
       <FolderField value={folder} onChange={setFolder} />
       <InstallHints agents={agents} />
-      {problem && (
-        <p className="problem" role="alert">
-          {problem}
-        </p>
-      )}
+      <Problem text={problem} />
       <footer>
         <Dialog.Close className="button">Cancel</Dialog.Close>
         <button type="submit" className="button primary" disabled={!chosen}>

@@ -1,6 +1,6 @@
 import { create } from "zustand";
 import type { ServerMessage, Session } from "../api/types";
-import { showError } from "../ui/notices";
+import { showErrorBriefly } from "../ui/notices";
 import { applyMessage, type Workspace } from "./workspace";
 
 export const useWorkspace = create<Workspace>(() => ({ sessions: {}, placements: {} }));
@@ -14,6 +14,7 @@ export function useHasSessions(): boolean {
 }
 
 export function receive(message: ServerMessage): void {
-  if (message.type === "error") showError(message.message);
-  else useWorkspace.setState((workspace) => applyMessage(workspace, message));
+  if (message.type !== "error") useWorkspace.setState((workspace) => applyMessage(workspace, message));
+  // A key or an attach can cross the closing of its session, which is nobody's mistake.
+  else if (message.code !== "not_found") showErrorBriefly(message.message);
 }

@@ -9,7 +9,8 @@ const OPTIONS: ISearchOptions = {
   decorations: {
     matchBackground: "#4d4020",
     matchOverviewRuler: "#4d4020",
-    activeMatchBackground: "#8f5200",
+    // The current match is also selected, and a selection hides a background.
+    activeMatchBorder: "#f2b544",
     activeMatchColorOverviewRuler: "#8f5200",
   },
 };

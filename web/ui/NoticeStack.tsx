@@ -1,5 +1,6 @@
 import { CircleAlert, Info, X } from "lucide-react";
 import { IconButton } from "./IconButton";
+import { Message } from "./Message";
 import { dismiss, useNotices } from "./notices";
 
 export function NoticeStack() {
@@ -9,7 +10,9 @@ export function NoticeStack() {
       {notices.map((notice) => (
         <div key={notice.text} className="notice popup" role={notice.kind === "error" ? "alert" : "status"}>
           {notice.kind === "error" ? <CircleAlert size={16} className="problem" /> : <Info size={16} />}
-          <p>{notice.text}</p>
+          <p>
+            <Message text={notice.text} />
+          </p>
           {notice.action && (
             <button
               type="button"

@@ -1,6 +1,8 @@
 import { create } from "zustand";
 import { messageOf } from "../api/failure";
 
+const BRIEF_MS = 8000;
+
 export interface Notice {
   kind: "error" | "info";
   text: string;
@@ -21,4 +23,9 @@ export function dismiss(notice: Notice): void {
 
 export function showError(error: unknown): void {
   notify({ kind: "error", text: messageOf(error) });
+}
+
+/** For what is soon out of date, such as a refused key. */
+export function showErrorBriefly(text: string): void {
+  setTimeout(notify({ kind: "error", text }), BRIEF_MS);
 }
