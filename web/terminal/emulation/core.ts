@@ -69,16 +69,16 @@ export function coreOf(terminal: object): Core {
   return (terminal as { _core: Core })._core;
 }
 
-/** Replace a control function with one that is handed the original, ready to run. */
-export function wrapControl<Name extends keyof Controls>(
+/** Replace a control function with one that is handed the original, ready to run, and its parameters if it has any. */
+export function wrapControl(
   core: Core,
-  name: Name,
-  wrapper: (original: () => void, ...args: Parameters<Controls[Name]>) => void,
+  name: Exclude<keyof Controls, "print">,
+  wrapper: (original: () => void, params: Params) => void,
 ): void {
-  const controls = core._inputHandler as unknown as Record<Name, (...args: Parameters<Controls[Name]>) => unknown>;
+  const controls: Record<typeof name, (params: Params) => void> = core._inputHandler;
   const original = controls[name].bind(controls);
-  controls[name] = (...args) => {
-    wrapper(() => original(...args), ...args);
+  controls[name] = (params) => {
+    wrapper(() => original(params), params);
     return true;
   };
 }
