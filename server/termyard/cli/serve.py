@@ -40,6 +40,7 @@ class Server(uvicorn.Server):
 
 def run_server(settings: Settings) -> None:
     token = take_token_from_environment()
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Inherited as ignored, it would hide every exit code.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     folder = DataFolder(settings.data_dir)
     with folder.hold() as running:

@@ -1,5 +1,6 @@
 """A program on a PTY."""
 
+import ctypes
 import fcntl
 import os
 import resource
@@ -17,6 +18,10 @@ IUTF8 = 0x4000
 
 # Read before the host raises its own limit, because programs that use select() break above the usual one.
 INHERITED_FILE_LIMIT = resource.getrlimit(resource.RLIMIT_NOFILE)
+
+# `os` has it only from 3.13.
+_ptsname = ctypes.CDLL(None).ptsname
+_ptsname.restype = ctypes.c_char_p
 
 
 class Child:
@@ -43,6 +48,10 @@ class Child:
             return None
         killed_by = self._process.signalstatus
         return int(128 + killed_by if killed_by else self._process.exitstatus)
+
+    def device(self) -> os.stat_result:
+        """The program's end of the PTY."""
+        return os.stat(_ptsname(self.fd))  # noqa: PTH116
 
     def resize(self, cols: int, rows: int) -> None:
         fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("HHHH", rows, cols, 0, 0))

@@ -13,7 +13,7 @@ class Program:
         self.child = child
         self.keyboard = Keyboard(child.fd)
         self.reader = Reader(child.fd, typing, on_output)
-        self.tree = ProcessTree(child.pid)
+        self.tree = ProcessTree(child.pid, child.device())
         self.connected = True
 
     def disconnect(self) -> bytes:
@@ -23,5 +23,6 @@ class Program:
         self.connected = False
         last_words = self.reader.close()
         self.keyboard.close()
+        self.tree.device = None
         self.child.hang_up()
         return last_words

@@ -14,13 +14,15 @@ POLL_SECONDS = 0.01
 
 
 class ProcessTree:
-    """The processes in a terminal's session, and their descendants.
+    """The processes in a terminal's session, those that have it open, and their descendants.
 
-    A daemon that has left both, such as the user's tmux server or ssh-agent, is not ours to end.
+    A daemon that has let go of all three, such as the user's tmux server or ssh-agent, is not ours to end.
     """
 
-    def __init__(self, leader: int) -> None:
+    def __init__(self, leader: int, device: os.stat_result) -> None:
         self._session = leader
+        # None once the PTY is closed, when its number may pass to another terminal.
+        self.device: os.stat_result | None = device
         self._known: set[psutil.Process] = set()
         self._leader_is_reaped = False
 
@@ -47,13 +49,25 @@ class ProcessTree:
 
     def _find_members(self) -> set[psutil.Process]:
         members = set(filter(_is_alive, self._known))
-        if self._leader_is_reaped and not any(_session_of(member.pid) == self._session for member in members):
-            return members  # The session is empty, so its id may be somebody else's by now.
+        # Once the session is empty, its id may be somebody else's.
+        session_lives = not self._leader_is_reaped or any(_session_of(each.pid) == self._session for each in members)
+        device = self.device
         for pid in psutil.pids():
-            if _session_of(pid) == self._session:
+            if (session_lives and _session_of(pid) == self._session) or (device and _has_open(pid, device)):
                 with suppress(psutil.Error):
                     members.add(psutil.Process(pid))
         return set(filter(_is_alive, _with_descendants(members)))
+
+
+def _has_open(pid: int, device: os.stat_result) -> bool:
+    """As after `setsid`. Only Linux tells; elsewhere such a process counts as a daemon."""
+    for descriptor in (0, 1, 2):
+        link = f"/proc/{pid}/fd/{descriptor}"
+        with suppress(OSError):
+            # By name first, so as to touch no hung mount. Then as a file, since containers use the same names.
+            if os.readlink(link).startswith("/dev/pts/") and os.path.samestat(os.stat(link), device):
+                return True
+    return False
 
 
 def _with_descendants(roots: set[psutil.Process]) -> set[psutil.Process]:

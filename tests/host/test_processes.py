@@ -1,0 +1,119 @@
+"""How programs start and end."""
+
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+
+from tests.support.fakes import install_recorder
+from tests.support.server import is_alive
+from tests.support.wait import wait_until
+
+STUBBORN_FAMILY = """#!/bin/bash
+trap '' HUP TERM
+set -m
+sleep 600 &
+(sleep 600 &)
+setsid sleep 600 &
+sleep 600 & kill -STOP $!
+echo all started
+sleep 600
+"""
+
+
+def processes_of(id):
+    marked = psutil.process_iter(["environ"])
+    return [each for each in marked if (each.info["environ"] or {}).get("TERMYARD_SESSION_ID") == id and is_alive(each)]
+
+
+def test_closing_ends_the_whole_tree_though_it_ignores_hang_up(server):
+    server.install("claude", STUBBORN_FAMILY)
+    id = server.open("claude")["id"]
+    wait_until(lambda: len(processes_of(id)) == 6)
+    server.wait_for_text(id, "all started")
+
+    server.api.delete(f"/api/sessions/{id}").raise_for_status()
+
+    assert processes_of(id) == []
+
+
+def test_closing_spares_a_daemon_that_has_let_go_of_the_terminal(server):
+    id = server.open_shell()["id"]
+    server.type(id, "setsid --fork sleep 600 <&- >&- 2>&-\r")
+    (daemon,) = wait_until(lambda: [each for each in processes_of(id) if each.cmdline() == ["sleep", "600"]])
+    try:
+        server.api.delete(f"/api/sessions/{id}").raise_for_status()
+        assert processes_of(id) == [daemon]
+    finally:
+        daemon.kill()
+
+
+def test_an_exit_shows_though_a_child_holds_the_terminal_and_closing_ends_that_child(server):
+    server.install("claude", "#!/bin/sh\ntrap '' HUP\nsleep 600 &\necho last words\nexit 3\n")
+    id = server.open("claude")["id"]
+
+    assert server.wait_for_state(id, "exited")["exit_code"] == 3
+    assert server.screen(id) == "last words"
+    assert server.api.post(f"/api/sessions/{id}/input", json={"data": "x"}).status_code == 409
+    assert len(processes_of(id)) == 1
+    server.api.delete(f"/api/sessions/{id}").raise_for_status()
+    assert processes_of(id) == []
+
+
+def test_a_killed_program_has_the_exit_code_that_a_shell_would_give(server):
+    session = server.open_shell()
+    psutil.Process(session["pid"]).kill()
+    assert server.wait_for_state(session["id"], "exited")["exit_code"] == 128 + signal.SIGKILL
+
+
+def test_200_opens_and_closes_leave_nothing_behind(server):
+    server.install("claude", '#!/bin/sh\n[ "$2" ] && { trap "" HUP; sleep 600 & }\necho up\nexec cat\n')
+    main, host = psutil.Process(server.process.pid), server.host
+
+    def cycle(number):
+        id = server.open("shell" if number % 10 else "claude")["id"]
+        if number % 10 == 0:
+            server.wait_for_text(id, "up")
+        server.api.delete(f"/api/sessions/{id}").raise_for_status()
+        return id
+
+    def descriptors():
+        return [process.num_fds() - len(process.net_connections("tcp")) for process in (main, host)]
+
+    cycle(0)
+    before = descriptors()
+    with ThreadPoolExecutor(8) as pool:
+        ids = set(pool.map(cycle, range(200)))
+
+    wait_until(lambda: descriptors() == before, explain=lambda: (before, descriptors()))
+    assert host.children() == []
+    environments = (each.info["environ"] or {} for each in psutil.process_iter(["environ"]))
+    assert ids.isdisjoint(env.get("TERMYARD_SESSION_ID") for env in environments)
+    assert list((server.data / "sessions").iterdir()) == []
+
+
+def test_a_program_has_its_terminal_and_default_signals_whatever_the_server_inherited(stopped_server):
+    def ignore_signals():
+        for number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGCHLD):
+            signal.signal(number, signal.SIG_IGN)
+
+    server = stopped_server
+    script = "#!/bin/sh\ntrap 'stty size </dev/tty' WINCH\nstty size </dev/tty\nwhile :; do sleep 0.05; done\n"
+    server.install("claude", script)
+    server.start(preexec_fn=ignore_signals)
+    id = server.open("claude", cols=81, rows=21)["id"]
+    server.wait_for_text(id, "21 81")
+
+    server.api.post(f"/api/sessions/{id}/resize", json={"cols": 70, "rows": 15}).raise_for_status()
+    server.wait_for_text(id, "15 70")
+    server.type(id, "\x03")
+
+    assert server.wait_for_state(id, "exited")["exit_code"] == 128 + signal.SIGINT
+
+
+def test_a_program_inherits_no_descriptor_but_its_terminal(server):
+    install_recorder(server)
+    server.open_shell()
+    session = server.open("claude")
+    server.wait_for_text(session["id"], "fake agent ready")
+    assert psutil.Process(session["pid"]).num_fds() == 3
