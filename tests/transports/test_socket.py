@@ -37,6 +37,7 @@ def test_a_resize_reaches_the_program_and_every_viewer(server):
         resizing.type(b"stty size\r")
 
         watching.wait_for("size", channel=9, cols=77, rows=11)
+        watching.wait_for("reset", channel=9, cols=77, rows=11)
         watching.wait_for_output(b"11 77", channel=9)
     assert (server.session(id)["cols"], server.session(id)["rows"]) == (77, 11)
 

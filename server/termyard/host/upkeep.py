@@ -1,7 +1,6 @@
 """When a terminal saves its screen and compresses its scrollback. An idle one has no timer at all."""
 
 import asyncio
-import math
 from collections.abc import Callable, Coroutine
 
 from termyard.host.commons import Commons
@@ -9,6 +8,8 @@ from termyard.host.commons import Commons
 QUIET_SECONDS = 2.0
 # A save costs a snapshot and up to a few megabytes of disk writes. This much output can be lost to a power cut.
 SAVE_SECONDS = 15.0
+# A snapshot also holds its terminal still for a moment, so one that is in use is saved less often.
+BUSY_SAVE_SECONDS = 60.0
 
 
 class Upkeep:
@@ -22,7 +23,7 @@ class Upkeep:
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
         self._used = self._unsaved = self._stopped = False
-        self._saved_at = -math.inf
+        self._saved_at = self._loop.time() - SAVE_SECONDS
 
     def note_change(self) -> None:
         self._unsaved = True
@@ -43,7 +44,7 @@ class Upkeep:
     async def _tend(self) -> None:
         busy, self._used = self._used, False
         try:
-            if self._unsaved and self._loop.time() - self._saved_at >= SAVE_SECONDS:
+            if self._unsaved and self._loop.time() - self._saved_at >= (BUSY_SAVE_SECONDS if busy else SAVE_SECONDS):
                 self._unsaved, self._saved_at = False, self._loop.time()
                 await self._save()
             finished = busy

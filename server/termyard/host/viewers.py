@@ -71,8 +71,15 @@ class Audience:
         self._pace()
 
     def send_size(self, cols: int, rows: int) -> None:
-        for viewer in self._live:
+        """A snapshot follows, since a viewer would rewrap its lines differently from the emulator."""
+        while self._live:
+            viewer = self._live.pop()
             viewer.wire.send_message(Size(view=viewer.view, cols=cols, rows=rows))
+            if viewer.unacked < WINDOW_BYTES:
+                self.add(viewer)
+            else:
+                self._skipped.add(viewer)
+        self._pace()
 
     def send_output(self, data: bytes) -> None:
         crowded = False
