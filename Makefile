@@ -4,6 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
 PAGE := static/dist/manifest.json
 TYPES := web/api/schema.d.ts
+TTYD := $(or $(shell command -v ttyd),.venv/ttyd/bin/ttyd)
 
 unexport ARGS PYTHON
 .DELETE_ON_ERROR:
@@ -30,8 +31,8 @@ types: $(TYPES)
 test-agents: .venv/.dev $(PAGE) chromium tests/agents/node_modules/.package-lock.json
 	$(BIN)/python -m tests.agents.offline $(BIN)/pytest tests/agents $(ARGS)
 
-bench: .venv/.dev $(PAGE) chromium
-	$(BIN)/python -m tests.benchmarks $(ARGS)
+bench: .venv/.dev $(PAGE) chromium $(TTYD)
+	$(BIN)/python -m tests.benchmarks --ttyd $(TTYD) $(ARGS)
 
 chromium: .venv/.dev
 	scripts/install_chromium.sh $(BIN)/playwright
@@ -52,6 +53,10 @@ $(BIN)/pip:
 .venv/.dev: pyproject.toml requirements.lock | $(BIN)/pip
 	$(PIP) --editable '.[dev]'
 	touch .venv/.runtime $@
+
+.venv/ttyd/bin/ttyd:
+	@command -v micromamba >/dev/null || { echo "Put ttyd on PATH, or micromamba to fetch it."; exit 1; }
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/ttyd" --channel conda-forge ttyd
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --include=dev

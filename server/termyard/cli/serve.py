@@ -12,6 +12,7 @@ from threading import Thread
 
 import typer
 import uvicorn
+import uvloop
 
 from termyard import __version__
 from termyard.assembly import STANDARD, assemble
@@ -22,6 +23,7 @@ from termyard.model.settings import Settings, take_token_from_environment
 from termyard.store.database import open_database
 from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
+from termyard.transports.direct_socket import DirectSocket
 from termyard.transports.listeners import listen_on_tcp, listen_on_unix
 
 # A paste may come as one frame, and a terminal queues 16 MiB.
@@ -47,7 +49,7 @@ def run_server(settings: Settings) -> None:
         listeners, address = listen_on_tcp(settings)
         listeners.append(listen_on_unix(folder.socket))
         keys = Secrets(access_token=token or folder.stored_token(), local_key=running.key)
-        asyncio.run(_serve(settings, folder, address, keys, listeners))
+        uvloop.run(_serve(settings, folder, address, keys, listeners))
 
 
 async def _serve(
@@ -62,7 +64,7 @@ async def _serve(
             access_log=False,  # It would hold sign-in links.
             proxy_headers=False,
             server_header=False,
-            ws="websockets-sansio",
+            ws=DirectSocket,
             ws_max_size=MAX_FRAME_BYTES,
             ws_per_message_deflate=False,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,

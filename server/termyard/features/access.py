@@ -1,10 +1,10 @@
 """Signing in and out. The access token is the one lasting secret; links and cookies stand in for it."""
 
+import asyncio
 import hashlib
 import hmac
 import secrets
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -42,7 +42,7 @@ class SignIns(Service):
         self._table = Table(database, "devices", Device)
         self._devices: dict[str, Device] = {}
         self._link_expiries: dict[str, float] = {}
-        self.on_sign_out: list[Callable[[str], None]] = []
+        self._sign_outs = asyncio.Condition()
 
     async def start(self) -> None:
         self._devices = await self._table.load()
@@ -73,9 +73,14 @@ class SignIns(Service):
 
     async def sign_out(self, id: str) -> None:
         self._devices.pop(id, None)
-        for listener in self.on_sign_out:
-            listener(id)
+        async with self._sign_outs:
+            self._sign_outs.notify_all()
         await self._table.delete(id)
+
+    async def until_signed_out(self, device: str | None) -> None:
+        """A caller who came with a token, and so has no device, waits for ever."""
+        async with self._sign_outs:
+            await self._sign_outs.wait_for(lambda: device is not None and device not in self._devices)
 
     def device_of(self, cookie: str) -> str | None:
         id = self._digest(cookie)

@@ -13,6 +13,8 @@ from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+import uvloop
+
 from termyard.host.location import HostLocation, installed_build
 from termyard.host.service import Connection, Host
 
@@ -46,7 +48,7 @@ def main(location: HostLocation) -> None:
         allowed = WANTED_OPEN_FILES if hard == resource.RLIM_INFINITY else min(WANTED_OPEN_FILES, hard)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, allowed), hard))
     sys.setswitchinterval(THREAD_SWITCH_SECONDS)
-    asyncio.run(_serve(listener, location.screens.resolve(), installed_build()))
+    uvloop.run(_serve(listener, location.screens.resolve(), installed_build()))
 
 
 def _log_to(path: Path) -> None:
@@ -61,7 +63,8 @@ async def _serve(listener: socket.socket, screens: Path, build: str) -> None:
     loop = asyncio.get_running_loop()
     host = Host(screens, build)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    loop.add_signal_handler(signal.SIGCHLD, host.check_exits)
+    # uvloop keeps `add_signal_handler` from SIGCHLD, for subprocesses of its own. The host has none.
+    signal.signal(signal.SIGCHLD, lambda *_: loop.call_soon_threadsafe(host.check_exits))
     loop.add_signal_handler(signal.SIGTERM, lambda: host.commons.start(host.shut_down()))
     loop.call_later(FIRST_CONNECTION_SECONDS, host.finish_if_unused)
     server = await loop.create_unix_server(lambda: Connection(host), sock=listener)

@@ -32,16 +32,21 @@ class Wire(asyncio.Protocol):
         self.transport = cast(asyncio.Transport, transport)
 
     def data_received(self, data: bytes) -> None:
-        buffer = self._partial
-        buffer += data
-        while len(buffer) >= HEADER.size:
-            kind, stream, length = HEADER.unpack_from(buffer)
-            end = HEADER.size + length
-            if len(buffer) < end:
+        buffer: bytes | bytearray = data
+        if self._partial:
+            buffer = self._partial
+            buffer += data
+        start = 0
+        while (payload_start := start + HEADER.size) <= len(buffer):
+            kind, stream, length = HEADER.unpack_from(buffer, start)
+            if payload_start + length > len(buffer):
                 break
-            payload = bytes(memoryview(buffer)[HEADER.size : end])
-            del buffer[:end]
-            self.frame_received(kind, stream, payload)
+            start = payload_start + length
+            self.frame_received(kind, stream, bytes(buffer[payload_start:start]))
+        if self._partial:
+            del self._partial[:start]
+        elif start < len(data):
+            self._partial += data[start:]
 
     def send(self, kind: int, stream: int, payload: bytes) -> None:
         if self.transport.is_closing():

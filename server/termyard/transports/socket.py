@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
 
 from starlette.routing import WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
@@ -17,12 +16,12 @@ from termyard.features.core.services import Services
 from termyard.features.sessions.lifecycle import Lifecycle
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.terminals import Terminals
+from termyard.transports.direct_socket import DirectSocket
 from termyard.transports.gate import Entrance, caller_of
 from termyard.transports.socket_messages import Hello
 from termyard.transports.tab import Tab
 
 SIGNED_OUT = 4401
-CLOSE_SECONDS = 2
 
 
 class Sockets:
@@ -40,50 +39,30 @@ class Sockets:
         self._terminals = terminals
         self._canvas = canvas
         self._broadcast = broadcast
-        self._tabs: set[Tab] = set()
-        sign_ins.on_sign_out.append(self._close_tabs_of)
+        self._sign_ins = sign_ins
 
     async def serve(self, socket: WebSocket) -> None:
-        tab = Tab(self._roster, self._lifecycle, self._terminals, caller_of(socket).device)
+        direct = DirectSocket.of(socket.scope)
+        tab = Tab(direct, self._roster, self._lifecycle, self._terminals)
+        direct.on_binary, direct.on_text = tab.type_in, tab.obey
+        await socket.accept()
         sessions, nodes = list(self._roster.shown.values()), list(self._canvas.nodes.values())
         tab.tell(Hello(version=__version__, sessions=sessions, nodes=nodes))
         unsubscribe = self._broadcast.subscribe(tab.tell)
-        self._tabs.add(tab)
+        # Frames go straight to the tab, so all that can still be received here is the end.
+        left = asyncio.create_task(socket.receive())
+        signed_out = asyncio.create_task(self._sign_ins.until_signed_out(caller_of(socket).device))
         try:
-            await socket.accept()
-            with suppress(WebSocketDisconnect):
-                await _converse(socket, tab)
+            await asyncio.wait((left, signed_out), return_when=asyncio.FIRST_COMPLETED)
+            if not left.done():
+                direct.on_binary = direct.on_text = lambda _: None
+                with suppress(WebSocketDisconnect):
+                    await socket.close(SIGNED_OUT)
         finally:
-            self._tabs.remove(tab)
+            left.cancel()
+            signed_out.cancel()
             unsubscribe()
             tab.leave()
-
-    def _close_tabs_of(self, device: str) -> None:
-        for tab in self._tabs:
-            if tab.device == device:
-                tab.outbox.close(SIGNED_OUT)
-
-
-async def _converse(socket: WebSocket, tab: Tab) -> None:
-    tasks = [asyncio.create_task(_listen(socket, tab)), asyncio.create_task(tab.outbox.deliver(socket))]
-    ends: list[asyncio.Future[Any]] = [*tasks, tab.outbox.close_code]
-    try:
-        ended, _ = await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-    if code := ended.pop().result():
-        with suppress(TimeoutError):
-            await asyncio.wait_for(socket.close(code), CLOSE_SECONDS)
-
-
-async def _listen(socket: WebSocket, tab: Tab) -> None:
-    while (message := await socket.receive())["type"] == "websocket.receive":
-        if (frame := message.get("bytes")) is not None:
-            tab.type_in(frame)
-        else:
-            await tab.obey(message["text"])
 
 
 def socket_transport(services: Services, _: Sequence[Operation]) -> list[Entrance]:

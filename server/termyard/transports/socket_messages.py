@@ -15,7 +15,7 @@ class OnChannel(BaseModel):
     channel: Uint32
 
 
-def channel_in(text: str) -> int | None:
+def channel_in(text: bytes) -> int | None:
     """The channel of a message that may be wrong in every other way."""
     try:
         return OnChannel.model_validate_json(text).channel
@@ -45,6 +45,8 @@ class Resize(OnChannel):
 
 class Ping(BaseModel):
     type: Literal["ping"]
+    max_silence: float | None = Field(default=None, gt=0, le=3600)
+    """Seconds without a frame after which the socket is closed, so that keys held up on the way never arrive."""
 
 
 class ClientMessage(RootModel[Annotated[Attach | Detach | Ack | Resize | Ping, Field(discriminator="type")]]):

@@ -9,7 +9,7 @@ from termyard.features.sessions.terminals import Terminals
 from termyard.model.base import Output
 from termyard.model.errors import Conflict, Invalid, NotFound, Problem, describe
 from termyard.transports import socket_messages as messages
-from termyard.transports.outbox import Outbox
+from termyard.transports.direct_socket import DirectSocket
 
 MAX_CHANNELS = 512
 CHANNEL_BYTES = 4
@@ -20,31 +20,30 @@ MAX_FRAME_BYTES = 256 * 1024
 class Channel:
     """Carries one terminal's stream to the tab."""
 
-    def __init__(self, number: int, session: str, outbox: Outbox, terminals: Terminals) -> None:
+    def __init__(self, number: int, session: str, socket: DirectSocket, terminals: Terminals) -> None:
         self.session = session
         self._number = number
         self._prefix = number.to_bytes(CHANNEL_BYTES)
-        self._outbox = outbox
+        self._socket = socket
         self.view = terminals.watch(session, self)
 
     def reset(self, cols: int, rows: int) -> None:
-        self._outbox.put_message(messages.Reset(channel=self._number, cols=cols, rows=rows))
+        self._socket.send_message(messages.Reset(channel=self._number, cols=cols, rows=rows))
 
     def size(self, cols: int, rows: int) -> None:
-        self._outbox.put_message(messages.Size(channel=self._number, cols=cols, rows=rows))
+        self._socket.send_message(messages.Size(channel=self._number, cols=cols, rows=rows))
 
     def output(self, data: bytes) -> None:
         for start in range(0, len(data), MAX_FRAME_BYTES):
-            self._outbox.put(self._prefix + data[start : start + MAX_FRAME_BYTES])
+            self._socket.send_binary(self._prefix + data[start : start + MAX_FRAME_BYTES])
 
     def refused(self, code: str, message: str) -> None:
-        self._outbox.put_message(messages.Refusal(channel=self._number, code=code, message=message))
+        self._socket.send_message(messages.Refusal(channel=self._number, code=code, message=message))
 
 
 class Tab:
-    def __init__(self, roster: Roster, lifecycle: Lifecycle, terminals: Terminals, device: str | None) -> None:
-        self.device = device
-        self.outbox = Outbox()
+    def __init__(self, socket: DirectSocket, roster: Roster, lifecycle: Lifecycle, terminals: Terminals) -> None:
+        self._socket = socket
         self._roster = roster
         self._lifecycle = lifecycle
         self._terminals = terminals
@@ -54,7 +53,7 @@ class Tab:
         if isinstance(message, SessionRemoved):
             for number in [number for number, each in self._channels.items() if each.session == message.session]:
                 self._detach(number)
-        self.outbox.put_message(message)
+        self._socket.send_message(message)
 
     def type_in(self, frame: bytes) -> None:
         number = int.from_bytes(frame[:CHANNEL_BYTES]) if len(frame) >= CHANNEL_BYTES else None
@@ -65,7 +64,7 @@ class Tab:
         except Problem as problem:
             self._refuse(number, problem)
 
-    async def obey(self, text: str) -> None:
+    def obey(self, text: bytes) -> None:
         try:
             message = messages.ClientMessage.model_validate_json(text).root
         except ValidationError as error:
@@ -80,9 +79,10 @@ class Tab:
                 case messages.Detach():
                     self._detach(message.channel)
                 case messages.Resize():
-                    await self._lifecycle.resize(self._channel(message.channel).session, message.cols, message.rows)
+                    self._lifecycle.resize(self._channel(message.channel).session, message.cols, message.rows)
                 case messages.Ping():
-                    self.outbox.put_message(messages.Pong())
+                    self._socket.limit_silence(message.max_silence)
+                    self._socket.send_message(messages.Pong())
         except Problem as problem:
             self._refuse(messages.channel_in(text), problem)
 
@@ -99,11 +99,11 @@ class Tab:
         self._detach(number)
         if len(self._channels) >= MAX_CHANNELS:
             raise Conflict(f"One socket carries at most {MAX_CHANNELS} channels.")
-        self._channels[number] = Channel(number, self._roster.get(session).id, self.outbox, self._terminals)
+        self._channels[number] = Channel(number, self._roster.get(session).id, self._socket, self._terminals)
 
     def _detach(self, number: int) -> None:
         if channel := self._channels.pop(number, None):
             self._terminals.unwatch(channel.view)
 
     def _refuse(self, channel: int | None, problem: Problem) -> None:
-        self.outbox.put_message(messages.Refusal(channel=channel, code=problem.code, message=str(problem)))
+        self._socket.send_message(messages.Refusal(channel=channel, code=problem.code, message=str(problem)))

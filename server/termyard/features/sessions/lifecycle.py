@@ -88,9 +88,9 @@ class Lifecycle:
             await self._roster.commit(record)
             return record
 
-    async def resize(self, id: str, cols: int, rows: int) -> Record:
+    def resize(self, id: str, cols: int, rows: int) -> Record:
         record = self._roster.get(id)
-        await self._terminals.do(protocol.Resize(terminal=id, cols=cols, rows=rows))
+        self._terminals.resize(id, cols, rows)
         record.cols, record.rows = cols, rows
         self._roster.changed(record)  # The host knows the size too, so there is no need to wait for the disk.
         return record

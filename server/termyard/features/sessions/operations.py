@@ -105,7 +105,7 @@ async def restart_session(lifecycle: Lifecycle, request: SessionRequest) -> Sess
 @module.operation("session.resize", route="POST /api/sessions/{id}/resize")
 async def resize_session(lifecycle: Lifecycle, request: ResizeRequest) -> Session:
     """Resize a session's terminal, and with it its node."""
-    return (await lifecycle.resize(request.id, request.cols, request.rows)).view()
+    return lifecycle.resize(request.id, request.cols, request.rows).view()
 
 
 @module.operation("session.seen", route="POST /api/sessions/{id}/seen")

@@ -114,12 +114,19 @@ class Terminals:
         self._client.send_message(protocol.Detach(view=view))
 
     def write(self, view: int, data: bytes) -> None:
-        if not self._ready.is_set():
-            raise Unavailable("The PTY host is restarting, so nothing was typed.", code="host_unreachable")
-        self._client.write(view, data)
+        self._ready_client().write(view, data)
+
+    def resize(self, terminal: str, cols: int, rows: int) -> None:
+        """Waits for nothing, so that it keeps its place among the keystrokes."""
+        self._ready_client().send_message(protocol.Resize(terminal=terminal, cols=cols, rows=rows))
 
     def ack(self, view: int, count: int) -> None:
         self._client.ack(view, count)
+
+    def _ready_client(self) -> HostClient:
+        if not self._ready.is_set():
+            raise Unavailable("The PTY host is restarting. Try again in a moment.", code="host_unreachable")
+        return self._client
 
     def _attach(self, view: int) -> None:
         terminal, self._client.sinks[view] = self._views[view]

@@ -1,0 +1,66 @@
+"""A WebSocket whose frames are handled where they arrive, and written where they are made.
+
+ASGI passes each frame through a queue and a task in both directions, which is a third of a keystroke's round trip.
+The handshake, the gate and the close still go through ASGI.
+"""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, Self
+
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.protocol import State
+
+from termyard.model.base import Output
+
+EXTENSION = "termyard.direct"
+# The host holds each channel to about a megabyte, so only a tab that has stopped reading altogether gets here.
+MAX_UNSENT_BYTES = 64 * 1024 * 1024
+FELL_SILENT = 4408
+
+
+class DirectSocket(WebSocketsSansIOProtocol):
+    on_binary: Callable[[bytes], None]
+    on_text: Callable[[bytes], None]
+    _heard_at = 0.0
+    _silence_timer: asyncio.TimerHandle | None = None
+
+    @classmethod
+    def of(cls, scope: Any) -> Self:
+        socket: Self = scope["extensions"][EXTENSION]
+        return socket
+
+    async def run_asgi(self) -> None:
+        self.scope["extensions"][EXTENSION] = self  # type: ignore[assignment]
+        await super().run_asgi()
+
+    def send_receive_event_to_app(self) -> None:
+        data, self.frames = b"".join(self.frames), []
+        self._heard_at = self.loop.time()
+        if self.conn.state is not State.CONNECTING and not self.close_sent:
+            (self.on_text if self.curr_msg_data_type == "text" else self.on_binary)(data)
+
+    def send_binary(self, data: bytes) -> None:
+        self._write(self.conn.send_binary, data)
+
+    def send_message(self, message: Output) -> None:
+        self._write(self.conn.send_text, message.model_dump_json().encode())
+
+    def limit_silence(self, seconds: float | None) -> None:
+        """Closes the socket once no frame has come for that long. None lifts the limit."""
+        if self._silence_timer:
+            self._silence_timer.cancel()
+        if seconds is None or self.transport.is_closing():
+            return
+        if self.loop.time() < (deadline := self._heard_at + seconds):
+            self._silence_timer = self.loop.call_at(deadline, self.limit_silence, seconds)
+        else:
+            self._write(lambda _: self.conn.fail(FELL_SILENT), b"")
+            self.transport.close()
+
+    def _write(self, frame: Callable[[bytes], None], data: bytes) -> None:
+        if self.conn.state is State.OPEN and not self.transport.is_closing():
+            frame(data)
+            self.transport.write(b"".join(self.conn.data_to_send()))
+            if self.transport.get_write_buffer_size() > MAX_UNSENT_BYTES:
+                self.transport.abort()

@@ -1,0 +1,97 @@
+"""`make bench`: Termyard and ttyd in turns, and the ratios between them."""
+
+import argparse
+import tempfile
+from collections import defaultdict
+from contextlib import ExitStack, closing
+from pathlib import Path
+from statistics import median
+
+from tests.benchmarks import stream
+from tests.benchmarks.contenders import COLS, ROWS, TermyardVisit, TtydVisit, run_ttyd
+from tests.benchmarks.page import key_to_screen
+from tests.benchmarks.scale import measure_scale
+from tests.support.browser import Tabs, launch_chromium
+from tests.support.server import Server
+
+STREAM = {each.__name__: each for each in (stream.echo, stream.throughput, stream.echo_beside_flood, stream.interrupt)}
+PARTS = [*STREAM, "page", "scale"]
+LABELS = {
+    "echo_p50": "Keystroke echo p50, ms",
+    "throughput": "Coloured log, MB/s",
+    "flooded_echo_p95": "Echo p95 beside a flood, ms",
+    "flood_while_typing": "That flood's speed, MB/s",
+    "interrupt": "Ctrl-C to prompt at 1 MB/s, ms",
+    "key_to_screen": "Key to changed screen in Chromium, ms",
+}
+
+
+def compare(rounds, ours, theirs):
+    """Who goes first alternates, and a ratio is taken within its round, so that drift in the machine cancels."""
+    pairs = defaultdict(list)
+    for number in range(rounds):
+        order = (ours, theirs) if number % 2 else (theirs, ours)
+        results = {measure: measure() for measure in order}
+        for name, figure in results[ours].items():
+            pairs[name].append((figure, results[theirs][name]))
+    for name, figures in pairs.items():
+        termyard, ttyd = (median(column) for column in zip(*figures, strict=True))
+        ratios = [a / b for a, b in figures]
+        spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+        print(f"| {LABELS[name]} | {termyard:.4g} | {ttyd:.4g} | {median(ratios):.2f} | {spread} |", flush=True)
+
+
+def compare_stream(rounds, measure, server, ttyd_port, log):
+    def during(visit):
+        with visit:
+            return measure(visit, log)
+
+    compare(rounds, lambda: during(TermyardVisit(server)), lambda: during(TtydVisit(ttyd_port)))
+
+
+def compare_pages(rounds, server, ttyd_port):
+    with launch_chromium() as browser, closing(Tabs(browser)) as tabs:
+
+        def ours():
+            id = server.open_shell(cols=COLS, rows=ROWS)["id"]
+            figures = key_to_screen(tabs.signed_in(server))
+            server.api.delete(f"/api/sessions/{id}")
+            return figures
+
+        def theirs():
+            page = tabs.blank()
+            page.goto(f"http://127.0.0.1:{ttyd_port}/")
+            return key_to_screen(page)
+
+        compare(rounds, ours, theirs)
+
+
+def start_server(stack, log):
+    root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    server = stack.enter_context(closing(Server(root)))
+    (server.home / "log").write_bytes(log)
+    return server.start()
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="make bench ARGS=")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--ttyd", required=True)
+    options = parser.parse_args()
+    log = stream.coloured_log()
+
+    with ExitStack() as stack:
+        server = start_server(stack, log)
+        ttyd_port = stack.enter_context(run_ttyd(Path(options.ttyd).absolute(), server))
+        print("| Measure | Termyard | ttyd | × ttyd | Range of rounds |\n|---|---|---|---|---|")
+        for name in (name for name in options.only if name in STREAM):
+            compare_stream(options.rounds, STREAM[name], server, ttyd_port, log)
+        if "page" in options.only:
+            compare_pages(options.rounds, server, ttyd_port)
+    if "scale" in options.only:
+        with ExitStack() as stack:
+            measure_scale(start_server(stack, log))
+
+
+main()
