@@ -4,6 +4,8 @@ import { Heartbeat } from "./heartbeat";
 
 /** A quarter of the server's window, so that output never waits for an acknowledgement. */
 const ACK_BYTES = 32 * 1024;
+/** Keys that are already with the network cannot be called back, so the server gives up on a link this silent. */
+const MAX_SILENCE_SECONDS = 10;
 
 export interface Viewer {
   /** Start from a fresh terminal: a snapshot follows. */
@@ -36,7 +38,8 @@ export class Link {
   private nextChannel = 1;
   // It runs from the start, which also puts a limit on connecting.
   private readonly heartbeat = new Heartbeat({
-    ping: () => this.send({ type: "ping" }),
+    // A hidden tab's timers are throttled, and nobody types in it.
+    ping: () => this.send({ type: "ping", max_silence: document.hidden ? null : MAX_SILENCE_SECONDS }),
     backlog: () => this.socket.bufferedAmount,
     onDead: () => this.lose(),
   });
@@ -48,6 +51,7 @@ export class Link {
     const { signal } = this.listeners;
     this.socket = new WebSocket(url);
     this.socket.binaryType = "arraybuffer";
+    this.socket.addEventListener("open", () => this.check(), { signal });
     this.socket.addEventListener("message", ({ data }) => this.receive(data), { signal });
     this.socket.addEventListener("close", ({ code }) => this.lose(code), { signal });
   }
