@@ -3,12 +3,19 @@ import { internalsOf } from "./internals";
 
 /** Terminals with something to draw, the longest wait first. */
 const waiting = new Set<() => void>();
-let frame: number | null = null;
+let isScheduled = false;
+
+function schedule(): void {
+  if (isScheduled || waiting.size === 0) return;
+  isScheduled = true;
+  requestAnimationFrame(drawNext);
+}
 
 function drawNext(): void {
+  isScheduled = false;
   const [draw] = waiting;
   if (draw) waiting.delete(draw);
-  frame = waiting.size > 0 ? requestAnimationFrame(drawNext) : null;
+  schedule();
   draw?.();
 }
 
@@ -35,7 +42,7 @@ export function drawInTurns(terminal: Terminal, signal: AbortSignal): void {
     stale = { first: Math.min(first, stale?.first ?? first), last: Math.max(last, stale?.last ?? last) };
     if (document.activeElement === terminal.textarea) return draw();
     waiting.add(takeTurn);
-    frame ??= requestAnimationFrame(drawNext);
+    schedule();
   };
   signal.addEventListener("abort", () => waiting.delete(takeTurn));
 }
