@@ -13,9 +13,11 @@ from tests.support.wait import wait_until
 Point = tuple[float, float]
 
 
-def open_shell(server: Server, **options: object) -> str:
-    """A small shell, which fits the window at every zoom."""
-    return server.open_shell(**{"cols": 60, "rows": 12} | options)["id"]
+def open_shell(server: Server, agent: str = "shell", **options: object) -> str:
+    """A small shell at its prompt, which fits the window at every zoom."""
+    session = server.open(agent, **{"cols": 60, "rows": 12} | options)["id"]
+    server.wait_for_text(session, "$")
+    return session
 
 
 def box_of(locator: Locator) -> FloatRect:
@@ -97,7 +99,7 @@ class Program:
         self._log = Path(server.home) / f"{self.id}.input"
         device = self._log.with_suffix(".tty")
         command = f"stty raw -echo; tty > {shlex.quote(str(device))}; exec {reader} > {shlex.quote(str(self._log))}\r"
-        server.api.post(f"/api/sessions/{self.id}/input", json={"data": command}).raise_for_status()
+        server.type(self.id, command)
         wait_until(self._log.exists)
         self._device = device.read_text().strip()
         self.print("\x1b[H\x1b[2J\x1b[3Jready")

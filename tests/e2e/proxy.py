@@ -5,6 +5,8 @@ import contextlib
 import socket
 import threading
 
+WEBSOCKET_CLOSE = b"\x88"
+
 
 class Proxy:
     """Listens from the start, so that its address can be given to the server that it will later forward to."""
@@ -13,6 +15,8 @@ class Proxy:
         self.target_port = 0
         #: Seconds after which a quiet connection is cut.
         self.idle_limit: float | None = None
+        #: Set when the server closes a WebSocket, even if the client is kept from hearing it.
+        self.server_gave_up = threading.Event()
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         self._loop = asyncio.new_event_loop()
@@ -53,11 +57,23 @@ class Proxy:
                     )
 
     async def _copy(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, idle: asyncio.Timeout) -> None:
+        held: asyncio.Queue[bytes] = asyncio.Queue()
+        await asyncio.gather(self._read(reader, held, idle), self._write(held, writer))
+
+    async def _read(self, reader: asyncio.StreamReader, held: asyncio.Queue[bytes], idle: asyncio.Timeout) -> None:
         while data := await reader.read(65536):
+            if data.startswith(WEBSOCKET_CLOSE) and not data[1] & 0x80:  # Only a client masks its frames.
+                self.server_gave_up.set()
             if self.idle_limit:
                 idle.reschedule(self._loop.time() + self.idle_limit)
+            held.put_nowait(data)
+        held.put_nowait(b"")
+
+    async def _write(self, held: asyncio.Queue[bytes], writer: asyncio.StreamWriter) -> None:
+        while True:
+            data = await held.get()
             await self._flowing.wait()
+            if not data:
+                return writer.close()
             writer.write(data)
             await writer.drain()
-        await self._flowing.wait()
-        writer.close()

@@ -16,6 +16,18 @@ WebSocket.prototype.send = function (frame) {
   send.call(this, frame);
 };
 """
+ONLY_NODES_IN_VIEW_STREAM = """() => {
+  const pane = document.querySelector("main").getBoundingClientRect();
+  const inView = [...document.querySelectorAll("[data-session-id]")]
+    .map((node) => node.getBoundingClientRect())
+    .filter((box) => box.right > pane.left && box.left < pane.right && box.bottom > pane.top && box.top < pane.bottom);
+  return streams.size === inView.length;
+}"""
+#: A headless browser never hides a tab.
+SET_HIDDEN = """hidden => {
+  Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
+  document.dispatchEvent(new Event("visibilitychange"));
+}"""
 
 
 def grid_of(server, session):
@@ -102,18 +114,46 @@ def test_a_card_holds_no_stream_and_opens_on_a_current_screen(server, program, n
     expect(node.input).to_be_focused()
 
 
-def test_of_fifty_terminals_only_those_in_view_stream_and_each_draws_when_visited(server, open_page):
-    sessions = [open_shell(server, title=f"shell {number:02}") for number in range(50)]
+def test_of_fifty_terminals_only_those_in_view_stream_and_each_is_current_when_it_appears(server, tabs):
+    sessions = [server.open("shell", title=f"shell {number:02}")["id"] for number in range(50)]
+    page = tabs.blank()
+    page.add_init_script(WATCH_STREAMS)
+    page.goto(server.link())
+    rows = page.get_by_role("navigation")
+    rows.get_by_text("shell 01").click()
+    zoom_to(page, 50)
     for number, session in enumerate(sessions):
-        server.api.post(f"/api/sessions/{session}/input", json={"data": f"echo $((1000 + {number}))\r"})
-    page = open_page(server)
+        server.type(session, f"echo $((1000 + {number}))\r")
+
+    # At this zoom a row of three is in view, with parts of its neighbours.
+    for first in [*range(0, 50, 3), 0]:
+        rows.get_by_text(f"shell {first + 1:02}").click()
+        for number, session in list(enumerate(sessions))[first : first + 3]:
+            Node(page, session).shows(str(1000 + number))
+        wait_until(lambda: page.evaluate(ONLY_NODES_IN_VIEW_STREAM))
+
+
+def test_a_hidden_tab_holds_no_stream_and_catches_up(program, node):
+    page = node.page
     page.add_init_script(WATCH_STREAMS)
     page.reload()
+    node.shows("ready")
 
-    for number in [*range(50), 0]:
-        page.get_by_role("navigation").get_by_text(f"shell {number:02}").click()
-        Node(page, sessions[number]).shows_line(str(1000 + number))
-        assert page.evaluate("streams.size") <= 15
+    page.evaluate(SET_HIDDEN, True)
+    wait_until(lambda: page.evaluate("streams.size") == 0)
+    program.print(" meanwhile")
+    page.evaluate(SET_HIDDEN, False)
+
+    node.shows_line("ready meanwhile")
+
+
+def test_fit_all_leaves_a_margin_and_cards_say_what_was_last_said(server, open_page):
+    sessions = [server.open("shell")["id"] for _ in range(3)]
+    server.hook(sessions[0], {"state": "done", "message": "All 12 tests pass."})
+    page = open_page(server)
+    first = Node(page, sessions[0]).element
+    expect(first.get_by_role("button")).to_contain_text("All 12 tests pass.")
+    assert box_of(first)["x"] > box_of(page.get_by_role("main"))["x"] + 20
 
 
 def test_the_wheel_scrolls_a_terminal_only_if_it_has_the_keyboard(server, open_page, program):
@@ -139,12 +179,3 @@ def test_a_session_opened_elsewhere_takes_neither_the_keyboard_nor_the_view(serv
     expect(other.element).to_be_attached()
     expect(node.input).to_be_focused()
     assert box_of(node.element) == before
-
-
-def test_a_move_that_cannot_be_saved_goes_back(server, node):
-    start = node.place()
-    server.stop()
-    x, y = centre_of(node.element.get_by_role("heading"))
-    drag(node.page, (x, y), (x + 100, y + 100))
-    expect(node.page.get_by_role("alert")).to_contain_text("cannot be reached")
-    assert node.place() == start

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.driver import box_of, zoom_to
+from tests.e2e.driver import Program, box_of, zoom_to
 
 KEYS = {
     "Escape": b"\x1b",
@@ -31,7 +31,8 @@ def test_keys_reach_the_program_and_the_terminal_keeps_the_keyboard(program, nod
 
 
 def test_shift_enter_sends_an_agents_newline_and_nothing_else(server, open_page):
-    agent = stand_in_for_claude(server)
+    server.install("claude", "#!/bin/sh\nPS1='$ ' exec /bin/sh\n")
+    agent = Program(server, agent="claude")
     node = agent.shown_in(open_page(server))
     node.focus()
     node.page.keyboard.press("Shift+Enter")

@@ -55,8 +55,18 @@ def test_the_dialog_works_by_keyboard_and_remembers_the_folder(server, open_page
     expect(folder).to_have_value("~/projects/web site/")
 
 
+def test_a_session_started_from_a_terminal_takes_the_keyboard_and_the_view(server, node):
+    page = node.page
+    page.keyboard.press("Control+Shift+Enter")
+    expect(page.get_by_role("radio", name="Shell")).to_be_focused()
+    page.keyboard.press("Enter")
+    second = page.get_by_role("region", name="Shell 2")
+    expect(second.get_by_role("textbox")).to_be_focused()
+    expect(second).to_be_in_viewport(ratio=1)
+
+
 def test_escape_closes_the_completions_before_the_dialog(server, node):
-    (server.home / "projects").mkdir()
+    (server.home / "projects").mkdir(exist_ok=True)
     page = node.page
     page.keyboard.press("Control+Shift+Enter")
     page.get_by_role("combobox").fill("~/p")
@@ -68,13 +78,34 @@ def test_escape_closes_the_completions_before_the_dialog(server, node):
     expect(node.input).to_be_focused()
 
 
+def test_a_missing_folder_is_explained_and_can_be_corrected(server, open_page):
+    page = open_page(server)
+    folder, shell = page.get_by_role("combobox"), page.get_by_role("button", name="Shell")
+    folder.fill("/no/such/folder")
+    shell.click()
+    expect(page.get_by_role("alert")).to_have_text("The folder /no/such/folder does not exist.")
+    folder.fill(str(server.bin) + "/")
+    shell.click()
+    only_node(page).shows("$")
+
+
+def test_an_executable_that_has_gone_is_named_with_the_way_to_install_it(server, open_page):
+    executable = server.install("claude", "#!/bin/sh\n")
+    page = open_page(server)
+    claude = page.get_by_role("button", name="Claude Code")
+    expect(claude).to_be_visible()
+    executable.unlink()
+    claude.click()
+    alert = page.get_by_role("alert")
+    expect(alert).to_contain_text("Claude Code is not installed: claude was not found")
+    expect(alert).to_contain_text("npm install")
+
+
 @pytest.mark.parametrize(
     ("body", "words"),
     [
-        pytest.param(json.dumps({"agent": "shell", "cwd": "/no/such/folder"}), "/no/such/folder", id="missing folder"),
-        pytest.param(json.dumps({"agent": "claude", "cwd": "~"}), "install", id="missing executable"),
         pytest.param(json.dumps({"agent": "nonesuch", "cwd": "~"}), "nonesuch", id="unknown agent"),
-        pytest.param('{"agent": ', "JSON", id="malformed request"),
+        pytest.param('{"agent": ', "JSON", id="malformed JSON"),
     ],
 )
 def test_a_refused_launch_is_explained_in_the_servers_words(server, open_page, body, words):
@@ -85,5 +116,5 @@ def test_a_refused_launch_is_explained_in_the_servers_words(server, open_page, b
     page.get_by_role("button", name="New session").click()
     page.get_by_role("button", name="Start").click()
     alert = page.get_by_role("dialog").get_by_role("alert")
-    expect(alert).to_have_text(refusal.json()["error"]["message"])
+    expect(alert).to_have_text(refusal.json()["error"]["message"].replace("`", ""))
     expect(alert).to_contain_text(words, ignore_case=True)

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.driver import allow_clipboard, box_of, write_clipboard
+from tests.e2e.driver import allow_clipboard, write_clipboard
 from tests.support.wait import wait_until
 
 #: Each query, and a pattern for its reply.
@@ -23,20 +23,28 @@ def numbered_lines(start, stop):
     return "".join(f"\r\nline {number:04}" for number in range(start, stop))
 
 
-@pytest.mark.parametrize("tabs", [0, 1, 3])
-def test_each_query_gets_one_reply_however_many_tabs_watch(server, open_page, program, tabs):
-    nodes = [program.shown_in(open_page(server)) for _ in range(tabs)]
+def type_last_key(node):
+    node.shows("asked")
+    node.focus()
+    node.page.keyboard.type("#")
+
+
+@pytest.mark.parametrize("count", [0, 1, 3])
+def test_each_query_gets_one_reply_however_many_tabs_watch(server, open_page, program, count):
+    nodes = [program.shown_in(open_page(server)) for _ in range(count)]
     replies = re.compile(b"".join(QUERIES.values()))
 
     program.print("".join(QUERIES) + " asked")
 
     wait_until(lambda: replies.match(program.received()))
-    # A tab that joins afterwards must not answer either.
-    for node in [*nodes, program.shown_in(open_page(server))]:
-        node.shows("asked")
-        node.focus()
-        node.page.keyboard.type("#")
-    wait_until(lambda: program.received().count(b"#") == tabs + 1)
+    # A key typed after the queries have been drawn comes behind any reply of that tab's.
+    for node in nodes:
+        type_last_key(node)
+    replayed = nodes[0] if nodes else program.shown_in(open_page(server))
+    wait_until(lambda: program.received().count(b"#") == count)
+    replayed.page.reload()
+    type_last_key(replayed)
+    wait_until(lambda: program.received().count(b"#") == count + 1)
     assert replies.fullmatch(program.received().rstrip(b"#"))
 
 
@@ -68,7 +76,9 @@ def test_wide_characters_and_true_colour_survive_being_written_a_byte_at_a_time(
     node.shows_line("┌─…—•日本語🎉|")
     bar = node.screen.get_by_text("|", exact=True)
     expect(bar).to_have_css("color", "rgb(1, 200, 3)")
-    wait_until(lambda: box_of(bar)["x"] + 4 == pytest.approx(node.cell(14, 2)[0], abs=1))
+    # Measured in one step, since the row is drawn anew as fonts load.
+    left_of_last = "rows => rows.children[1].lastElementChild.getBoundingClientRect().left"
+    wait_until(lambda: node.screen.evaluate(left_of_last) + 4 == pytest.approx(node.cell(14, 2)[0], abs=1))
 
 
 def test_output_far_beyond_the_flow_control_window_keeps_coming(program, node):

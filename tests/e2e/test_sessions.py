@@ -78,6 +78,7 @@ def test_a_busy_session_asks_before_it_closes(server, open_page):
     close.click()
     dialog.get_by_role("button", name="Keep it").click()
     expect(dialog).to_have_count(0)
+    expect(close).to_be_focused()
     assert session_ids(server) == [session]
 
     close.click()
@@ -92,6 +93,8 @@ def test_an_exited_session_keeps_its_screen_and_can_be_restarted(server, open_pa
     node.page.reload()
     node.shows_line("42")
     expect(node.element).to_contain_text("Exit code 3")
+    node.run("")
+    expect(node.page.get_by_role("alert")).to_contain_text("has exited")
 
     node.element.get_by_role("button", name="Restart").click()
 

@@ -1,0 +1,37 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.e2e.driver import Node, open_shell
+
+MAX_BYTES = 400_000
+
+
+def test_the_first_load_is_small_and_all_from_the_server(server, tabs):
+    session = open_shell(server)
+    page = tabs.blank()
+    requests = []
+    page.on("request", lambda request: requests.append(request))
+
+    page.goto(server.link())
+    Node(page, session).shows("$")
+
+    assert all(request.url.startswith(f"{server.url}/") for request in requests)
+    assert sum(request.sizes()["responseBodySize"] for request in requests) < MAX_BYTES
+
+
+def test_the_page_says_that_it_is_connecting_until_the_server_answers(server, tabs):
+    page = tabs.blank()
+    page.route_web_socket("**/ws", lambda socket: None)
+    page.goto(server.link())
+    expect(page.get_by_text("Connecting…", exact=True)).to_be_visible()
+
+
+def test_a_server_of_another_version_offers_a_reload(server, tabs):
+    hello = {"type": "hello", "version": "99.0", "sessions": [], "nodes": []}
+    page = tabs.blank()
+    page.route_web_socket("**/ws", lambda socket: socket.send(json.dumps(hello)))
+    page.goto(server.link())
+    expect(page.get_by_role("status")).to_contain_text("The server now runs Termyard 99.0.")
+    with page.expect_event("load"):
+        page.get_by_role("button", name="Reload").click()
