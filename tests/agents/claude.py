@@ -28,5 +28,4 @@ def prepare_claude(server, model, *, trusted=None, settings=None):
     }
     (server.home / ".claude.json").write_text(json.dumps(state))
     (server.home / ".claude").mkdir()
-    asks_first = {"permissions": {"defaultMode": "default"}}
-    (server.home / ".claude" / "settings.json").write_text(json.dumps(asks_first | (settings or {})))
+    (server.home / ".claude" / "settings.json").write_text(json.dumps(settings or {}))

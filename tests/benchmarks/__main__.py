@@ -14,13 +14,18 @@ from tests.benchmarks.scale import measure_scale
 from tests.support.browser import Tabs, launch_chromium
 from tests.support.server import Server
 
-STREAM = {each.__name__: each for each in (stream.echo, stream.throughput, stream.echo_beside_flood, stream.interrupt)}
+STREAM = {
+    each.__name__: each
+    for each in (stream.echo, stream.throughput, stream.echo_beside_log, stream.echo_beside_yes, stream.interrupt)
+}
 PARTS = [*STREAM, "page", "scale"]
 LABELS = {
     "echo_p50": "Keystroke echo p50, ms",
     "throughput": "Coloured log, MB/s",
-    "flooded_echo_p95": "Echo p95 beside a flood, ms",
-    "flood_while_typing": "That flood's speed, MB/s",
+    "echo_beside_log": "Echo p95 beside a flood of that log, ms",
+    "log_while_typing": "The log's speed meanwhile, MB/s",
+    "echo_beside_yes": "Echo p95 beside `yes`, ms",
+    "yes_while_typing": "The speed of `yes` meanwhile, MB/s",
     "interrupt": "Ctrl-C to prompt at 1 MB/s, ms",
     "key_to_screen": "Key to changed screen in Chromium, ms",
 }

@@ -42,14 +42,14 @@ def throughput(visit, log):
     return {"throughput": len(log) / seconds / 1e6}
 
 
-def echo_beside_flood(visit, log):
-    terminal, flooding = _echoing_terminal(visit), visit.shell()
-    flooding.type(FLOOD)
-    _read_for(visit, 0.5)
-    started, before = perf_counter(), flooding.received
-    times = _echo_times(visit, terminal)
-    rate = (flooding.received - before) / (perf_counter() - started)
-    return {"flooded_echo_p95": quantiles(times, n=20)[-1] * 1000, "flood_while_typing": rate / 1e6}
+def echo_beside_log(visit, log):
+    p95, rate = _echo_beside(visit, FLOOD)
+    return {"echo_beside_log": p95, "log_while_typing": rate}
+
+
+def echo_beside_yes(visit, log):
+    p95, rate = _echo_beside(visit, b"yes\r")
+    return {"echo_beside_yes": p95, "yes_while_typing": rate}
 
 
 def interrupt(visit, log):
@@ -69,6 +69,15 @@ def interrupt(visit, log):
     while not terminal.tail.endswith(PROMPT):
         read_slowly()
     return {"interrupt": (perf_counter() - pressed) * 1000}
+
+
+def _echo_beside(visit, flood):
+    terminal, flooding = _echoing_terminal(visit), visit.shell()
+    flooding.type(flood)
+    _read_for(visit, 0.5)
+    started, before = perf_counter(), flooding.received
+    times = _echo_times(visit, terminal)
+    return quantiles(times, n=20)[-1] * 1000, (flooding.received - before) / (perf_counter() - started) / 1e6
 
 
 def _echoing_terminal(visit):

@@ -129,6 +129,16 @@ def test_a_session_comes_back_exited_with_its_last_screen(server, server_dies_to
     assert not saved.exists()
 
 
+def test_stopping_everything_keeps_the_very_last_screen(server):
+    id = server.open_shell()["id"]
+    server.type(id, "echo last$((1))words\r")
+    server.wait_for_text(id, "last1words")
+    server.run("stop", "--all")
+    server.start()
+    assert server.session(id)["status"]["state"] == "exited"
+    assert "last1words" in server.screen(id)
+
+
 def test_a_viewer_is_carried_over_to_the_next_host(server):
     id = server.open_shell()["id"]
     with Tab(server) as tab:

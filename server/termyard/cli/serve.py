@@ -35,9 +35,14 @@ class Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         """uvicorn's own version raises the signal again afterwards, which would cut our last writes short."""
+        self._told_to_stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, self.handle_exit, number, None)
+            asyncio.get_running_loop().add_signal_handler(number, self._told_to_stop.set)
         yield
+
+    async def main_loop(self) -> None:
+        """uvicorn's own version wakes ten times a second, to renew the Date header and to look for a signal."""
+        await self._told_to_stop.wait()
 
 
 def run_server(settings: Settings) -> None:
@@ -63,7 +68,6 @@ async def _serve(
             log_config=None,
             access_log=False,  # It would hold sign-in links.
             proxy_headers=False,
-            server_header=False,
             ws=DirectSocket,
             ws_max_size=MAX_FRAME_BYTES,
             ws_per_message_deflate=False,

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -89,19 +90,20 @@ class Canvas(Service):
     def _place(self, id: str) -> None:
         if id in self.nodes:
             return
-        taken = set().union(*(self._slots_under(node) for node in self.nodes.values()))
+        taken = set().union(*(self._slots_under(node.id, node.x, node.y) for node in self.nodes.values()))
         slots = (divmod(index, SLOTS_IN_A_ROW) for index in itertools.count())
-        candidates = (Node(id=id, x=column * SLOT_WIDTH, y=row * SLOT_HEIGHT) for row, column in slots)
-        node = next(node for node in candidates if taken.isdisjoint(self._slots_under(node)))
+        corners = ((column * SLOT_WIDTH, row * SLOT_HEIGHT) for row, column in slots if (row, column) not in taken)
+        x, y = next(corner for corner in corners if taken.isdisjoint(self._slots_under(id, *corner)))
+        node = Node(id=id, x=x, y=y)
         self._table.save_soon(id, node)
         self._show(node)
 
-    def _slots_under(self, node: Node) -> set[tuple[int, int]]:
-        record = self._roster.find(node.id)
-        width, height = node_size(record.cols, record.rows) if record else (0, 0)
-        columns = range(math.floor(node.x / SLOT_WIDTH), math.ceil((node.x + width) / SLOT_WIDTH))
-        rows = range(math.floor(node.y / SLOT_HEIGHT), math.ceil((node.y + height) / SLOT_HEIGHT))
-        return set(itertools.product(rows, columns))
+    def _slots_under(self, id: str, x: float, y: float) -> Iterator[tuple[int, int]]:
+        record = self._roster.get(id)
+        width, height = node_size(record.cols, record.rows)
+        columns = range(math.floor(x / SLOT_WIDTH), math.ceil((x + width) / SLOT_WIDTH))
+        rows = range(math.floor(y / SLOT_HEIGHT), math.ceil((y + height) / SLOT_HEIGHT))
+        return itertools.product(rows, columns)
 
     def _show(self, node: Node) -> None:
         self.nodes[node.id] = node

@@ -1,18 +1,16 @@
 """The process side of a terminal: a child, its input and output, and all that it starts."""
 
-from collections.abc import Callable
-
 from termyard.host.child import Child
 from termyard.host.keyboard import Keyboard
-from termyard.host.reader import Reader, Typing
+from termyard.host.reader import Display, Reader, Typing
 from termyard.host.tree import ProcessTree
 
 
 class Program:
-    def __init__(self, child: Child, typing: Typing, on_output: Callable[[bytes], None]) -> None:
+    def __init__(self, child: Child, typing: Typing, display: Display) -> None:
         self.child = child
         self.keyboard = Keyboard(child.fd)
-        self.reader = Reader(child.fd, typing, on_output)
+        self.reader = Reader(child.fd, typing, display)
         self.tree = ProcessTree(child.pid, child.device())
         self.connected = True
 

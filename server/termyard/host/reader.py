@@ -1,11 +1,13 @@
 """Reading one PTY without starving the others."""
 
 import asyncio
+import math
 import os
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from time import monotonic
+from typing import Protocol
 
 # A read this long means that more is on its way; a shorter one is an echo or a redraw, and leaves at once.
 BUSY_READ_BYTES = 1024
@@ -13,14 +15,20 @@ BUSY_READ_BYTES = 1024
 TURN_BYTES = 64 * 1024
 TURN_SECONDS = 0.001
 
-# While the user types in one terminal, a flood in another takes short turns and rests between them.
+# While the user types in one terminal, a flood in another gets one read a turn, and rests between turns.
 TYPING_SECONDS = 1.0
-POLITE_TURN_BYTES = 8 * 1024
-POLITE_REST_SECONDS = 0.002
+REST_SECONDS = 0.001
+# It also lets an echo that is due go first.
+ECHO_SECONDS = 0.001
 
 REOPEN_SECONDS = 0.5
 # More than a PTY can hold, so that only a background job that is still writing gets cut off.
 LAST_WORDS_BYTES = 1024 * 1024
+
+
+class Display(Protocol):
+    def show(self, data: bytes) -> None: ...
+    def show_flood(self, reads: Iterator[bytes]) -> None: ...
 
 
 class Pause(Enum):
@@ -39,11 +47,12 @@ class Typing:
 
 
 class Reader:
-    def __init__(self, fd: int, typing: Typing, on_output: Callable[[bytes], None]) -> None:
+    def __init__(self, fd: int, typing: Typing, display: Display) -> None:
         self._fd = fd
         self._typing = typing
-        self._on_output = on_output
+        self._display = display
         self._loop = asyncio.get_running_loop()
+        self._is_flooding = False
         self._pauses: set[Pause] = set()
         self._loop.add_reader(fd, self._take_turn)
 
@@ -70,23 +79,26 @@ class Reader:
         return bytes(rest)
 
     def _take_turn(self) -> None:
-        data = self._read()
-        if len(data) >= BUSY_READ_BYTES:
-            data = self._gather(data)
-        if data:
-            self._on_output(data)
+        typing = self._typing
+        since_key = monotonic() - typing.at if typing.fd != self._fd else math.inf
+        if self._is_flooding and since_key < ECHO_SECONDS:
+            self._rest(REST_SECONDS)
+        elif data := self._read():
+            self._is_flooding = len(data) >= BUSY_READ_BYTES
+            if not self._is_flooding:
+                self._display.show(data)
+            elif since_key < TYPING_SECONDS:
+                self._rest(REST_SECONDS)
+                self._display.show(data)
+            else:
+                self._display.show_flood(self._gather(data))
 
-    def _gather(self, first: bytes) -> bytes:
-        now = monotonic()
-        polite = self._typing.fd != self._fd and now - self._typing.at < TYPING_SECONDS
-        limit, deadline = POLITE_TURN_BYTES if polite else TURN_BYTES, now + TURN_SECONDS
-        chunks, size = [first], len(first)
-        while size < limit and monotonic() < deadline and (chunk := self._read()):
-            chunks.append(chunk)
+    def _gather(self, chunk: bytes) -> Iterator[bytes]:
+        size, deadline = 0, monotonic() + TURN_SECONDS
+        while chunk:
+            yield chunk
             size += len(chunk)
-        if polite:
-            self._rest(POLITE_REST_SECONDS)
-        return b"".join(chunks)
+            chunk = self._read() if size < TURN_BYTES and monotonic() < deadline else b""
 
     def _read(self) -> bytes:
         try:

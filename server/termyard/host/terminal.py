@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
 
 from termyard.host.child import Child
@@ -41,7 +41,7 @@ class Terminal:
         self._program: Program | None = None
         self._exiting = self._ended = self._closed = False
         self._journal = Journal(id, commons.publish)
-        self._upkeep = Upkeep(commons, save=self.save, compress=self._emulator.compress)
+        self._upkeep = Upkeep(commons, save=self._save, compress=self._emulator.compress)
         self.audience = Audience(self._pace, lambda: commons.start(self._send_snapshot()))
 
     @property
@@ -52,7 +52,7 @@ class Terminal:
         return TerminalState(terminal=self.id, cols=self._size[0], rows=self._size[1], events=self._journal.events())
 
     def run(self, child: Child) -> None:
-        self._program = Program(child, self._commons.typing, self._show)
+        self._program = Program(child, self._commons.typing, self)
         self._journal.record("start", pid=child.pid)
         self.check_exit()
 
@@ -71,6 +71,23 @@ class Terminal:
         program.keyboard.write(data)
         program.reader.note_typing()
 
+    def show(self, data: bytes) -> None:
+        # Viewers first: an echo need not wait for the emulator.
+        self.audience.send_output(data)
+        self._upkeep.note_change()
+        self._emulator.feed(data)
+
+    def show_flood(self, reads: Iterator[bytes]) -> None:
+        """The emulator takes each read as it is made, which gives the kernel time to fill the next."""
+        output = []
+        try:
+            for data in reads:
+                output.append(data)
+                self._emulator.feed(data)
+        finally:  # A fault in the emulator must not stop the stream.
+            self.audience.send_output(b"".join(output))
+            self._upkeep.note_change()
+
     def resize(self, cols: int, rows: int) -> None:
         self._size = (cols, rows)
         if program := self._running:
@@ -85,6 +102,9 @@ class Terminal:
             return Screen(text=text, bracketed_paste=self._emulator.mode(BRACKETED_PASTE))
 
     async def save(self) -> None:
+        await self._upkeep.save_changes()
+
+    async def _save(self) -> None:
         if not self._commons.screens.enabled:
             return
         async with self._lend_emulator():
@@ -114,12 +134,6 @@ class Terminal:
                 self._closed = True
                 self._upkeep.stop()
                 self._emulator.close()
-
-    def _show(self, data: bytes) -> None:
-        # Viewers first: they need not wait for the emulator.
-        self.audience.send_output(data)
-        self._upkeep.note_change()
-        self._emulator.feed(data)
 
     def _reply(self, data: bytes) -> None:
         if program := self._running:
@@ -160,7 +174,7 @@ class Terminal:
             if self._ended:
                 return
             try:
-                self._show(program.disconnect() + AFTER_EXIT)
+                self.show(program.disconnect() + AFTER_EXIT)
             finally:
                 self._journal.record("exit", exit_code=exit_code)
         await self.save()

@@ -21,6 +21,7 @@ class Upkeep:
         self._save = save
         self._compress = compress
         self._loop = asyncio.get_running_loop()
+        self._saving = asyncio.Lock()
         self._timer: asyncio.TimerHandle | None = None
         self._used = self._unsaved = self._stopped = False
         self._saved_at = self._loop.time() - SAVE_SECONDS
@@ -41,16 +42,20 @@ class Upkeep:
         if self._timer:
             self._timer.cancel()
 
+    async def save_changes(self) -> None:
+        async with self._saving:  # So that a shutdown waits for a save that is under way.
+            if self._unsaved:
+                self._unsaved, self._saved_at = False, self._loop.time()
+                await self._save()
+
     async def _tend(self) -> None:
         busy, self._used = self._used, False
         try:
-            if self._unsaved and self._loop.time() - self._saved_at >= (BUSY_SAVE_SECONDS if busy else SAVE_SECONDS):
-                self._unsaved, self._saved_at = False, self._loop.time()
-                await self._save()
-            finished = busy
-            while not (finished or self._used or self._stopped):
-                async with self._commons.worker:
-                    finished = self._stopped or self._compress()
+            if self._loop.time() - self._saved_at >= (BUSY_SAVE_SECONDS if busy else SAVE_SECONDS):
+                await self.save_changes()
+            # In one go, or a queue of snapshots would expand scrollback faster than it is compressed.
+            async with self._commons.worker:
+                while not (busy or self._used or self._stopped or self._compress()):  # noqa: ASYNC110
                     await asyncio.sleep(0)
         finally:
             self._timer = None

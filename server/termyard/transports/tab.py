@@ -10,6 +10,7 @@ from termyard.model.base import Output
 from termyard.model.errors import Conflict, Invalid, NotFound, Problem, describe
 from termyard.transports import socket_messages as messages
 from termyard.transports.direct_socket import DirectSocket
+from termyard.transports.vigil import Vigil
 
 MAX_CHANNELS = 512
 CHANNEL_BYTES = 4
@@ -25,7 +26,13 @@ class Channel:
         self._number = number
         self._prefix = number.to_bytes(CHANNEL_BYTES)
         self._socket = socket
+        self._terminals = terminals
+        self._vigil = Vigil()
         self.view = terminals.watch(session, self)
+
+    def type_in(self, keys: bytes) -> None:
+        self._terminals.write(self.view, keys)
+        self._vigil.begin()
 
     def reset(self, cols: int, rows: int) -> None:
         self._socket.send_message(messages.Reset(channel=self._number, cols=cols, rows=rows))
@@ -34,6 +41,7 @@ class Channel:
         self._socket.send_message(messages.Size(channel=self._number, cols=cols, rows=rows))
 
     def output(self, data: bytes) -> None:
+        self._vigil.end()
         for start in range(0, len(data), MAX_FRAME_BYTES):
             self._socket.send_binary(self._prefix + data[start : start + MAX_FRAME_BYTES])
 
@@ -60,7 +68,7 @@ class Tab:
         try:
             if number is None:
                 raise Invalid(f"A binary frame must start with a channel of {CHANNEL_BYTES} bytes.")
-            self._terminals.write(self._channel(number).view, frame[CHANNEL_BYTES:])
+            self._channel(number).type_in(frame[CHANNEL_BYTES:])
         except Problem as problem:
             self._refuse(number, problem)
 

@@ -1,0 +1,31 @@
+"""Waiting for an echo with the event loop awake."""
+
+import asyncio
+import os
+from time import monotonic
+
+# An echo takes less than this. A key that has none costs that much processor time.
+LONGEST_SECONDS = 0.001
+
+
+class Vigil:
+    """Waking a sleeping process is a large part of an echo's time. The loop goes on serving all else meanwhile."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._until = 0.0
+        self._is_running = False
+
+    def begin(self) -> None:
+        self._until = monotonic() + LONGEST_SECONDS
+        if not self._is_running:
+            self._stay_awake()
+
+    def end(self) -> None:
+        self._until = 0.0
+
+    def _stay_awake(self) -> None:
+        self._is_running = monotonic() < self._until
+        if self._is_running:
+            os.sched_yield()  # The host or the program may need this very core.
+            self._loop.call_soon(self._stay_awake)
