@@ -89,7 +89,7 @@ def main():
     with tempfile.TemporaryDirectory() as root, ModelServer() as model, closing(Server(Path(root))) as server:
         make_project(project := server.home / "shop")
         # With a default mode in the settings, Claude Code offers to change it after a turn.
-        prepare_claude(server, model, trusted=[project], settings={"permissions": {}})
+        prepare_claude(server, model, trusted=[project])
         server.start()
         photograph(server, open_sessions(server, model, project))
 

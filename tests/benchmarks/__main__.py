@@ -7,6 +7,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
 
+import psutil
+
 from tests.benchmarks import stream
 from tests.benchmarks.contenders import COLS, ROWS, TermyardVisit, TtydVisit, run_ttyd
 from tests.benchmarks.page import key_to_screen
@@ -34,16 +36,21 @@ LABELS = {
 def compare(rounds, ours, theirs):
     """Who goes first alternates, and a ratio is taken within its round, so that drift in the machine cancels."""
     pairs = defaultdict(list)
+    psutil.cpu_times_percent()
     for number in range(rounds):
         order = (ours, theirs) if number % 2 else (theirs, ours)
         results = {measure: measure() for measure in order}
         for name, figure in results[ours].items():
             pairs[name].append((figure, results[theirs][name]))
+    stolen = getattr(psutil.cpu_times_percent(), "steal", 0)  # By the other guests of a virtual machine's host.
     for name, figures in pairs.items():
         termyard, ttyd = (median(column) for column in zip(*figures, strict=True))
         ratios = [a / b for a, b in figures]
         spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
-        print(f"| {LABELS[name]} | {termyard:.4g} | {ttyd:.4g} | {median(ratios):.2f} | {spread} |", flush=True)
+        print(
+            f"| {LABELS[name]} | {termyard:.4g} | {ttyd:.4g} | {median(ratios):.2f} | {spread} | {stolen:.0f}% |",
+            flush=True,
+        )
 
 
 def compare_stream(rounds, measure, server, ttyd_port, log):
@@ -89,7 +96,7 @@ def main():
     with ExitStack() as stack:
         server = start_server(stack, log)
         ttyd_port = stack.enter_context(run_ttyd(Path(options.ttyd).absolute(), server))
-        print("| Measure | Termyard | ttyd | × ttyd | Range of rounds |\n|---|---|---|---|---|")
+        print("| Measure | Termyard | ttyd | × ttyd | Range of rounds | CPU stolen |\n|---|---|---|---|---|---|")
         for name in (name for name in options.only if name in STREAM):
             compare_stream(options.rounds, STREAM[name], server, ttyd_port, log)
         if "page" in options.only:

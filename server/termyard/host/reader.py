@@ -9,6 +9,8 @@ from enum import Enum, auto
 from time import monotonic
 from typing import Protocol
 
+from termyard.host.vigil import Vigil
+
 # A read this long means that more is on its way; a shorter one is an echo or a redraw, and leaves at once.
 BUSY_READ_BYTES = 1024
 # Output is gathered into frames, since each frame costs the server and the browser about as much as 10 kB does.
@@ -53,6 +55,7 @@ class Reader:
         self._display = display
         self._loop = asyncio.get_running_loop()
         self._is_flooding = False
+        self._vigil = Vigil()
         self._pauses: set[Pause] = set()
         self._loop.add_reader(fd, self._take_turn)
 
@@ -82,13 +85,13 @@ class Reader:
         typing = self._typing
         since_key = monotonic() - typing.at if typing.fd != self._fd else math.inf
         if self._is_flooding and since_key < ECHO_SECONDS:
-            self._rest(REST_SECONDS)
+            self._give_way()
         elif data := self._read():
             self._is_flooding = len(data) >= BUSY_READ_BYTES
             if not self._is_flooding:
                 self._display.show(data)
             elif since_key < TYPING_SECONDS:
-                self._rest(REST_SECONDS)
+                self._give_way()
                 self._display.show(data)
             else:
                 self._display.show_flood(self._gather(data))
@@ -111,6 +114,11 @@ class Reader:
         # Nobody has the terminal open. That is usually an exit, but a program may also open /dev/tty again later.
         self._rest(REOPEN_SECONDS)
         return b""
+
+    def _give_way(self) -> None:
+        self._rest(REST_SECONDS)
+        # Falling asleep a thousand times a second would delay keys too. The flood would have used this core anyway.
+        self._vigil.begin(2 * REST_SECONDS)
 
     def _rest(self, seconds: float) -> None:
         self.pause(Pause.REST)

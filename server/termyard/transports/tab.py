@@ -6,16 +6,18 @@ from termyard.features.sessions.lifecycle import Lifecycle
 from termyard.features.sessions.model import SessionRemoved
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.terminals import Terminals
+from termyard.host.vigil import Vigil
 from termyard.model.base import Output
 from termyard.model.errors import Conflict, Invalid, NotFound, Problem, describe
 from termyard.transports import socket_messages as messages
 from termyard.transports.direct_socket import DirectSocket
-from termyard.transports.vigil import Vigil
 
 MAX_CHANNELS = 512
 CHANNEL_BYTES = 4
 # A snapshot can run to megabytes, and many WebSocket clients refuse a frame above one.
 MAX_FRAME_BYTES = 256 * 1024
+# An echo takes less than this. A key that has none costs that much processor time.
+ECHO_SECONDS = 0.001
 
 
 class Channel:
@@ -32,7 +34,7 @@ class Channel:
 
     def type_in(self, keys: bytes) -> None:
         self._terminals.write(self.view, keys)
-        self._vigil.begin()
+        self._vigil.begin(ECHO_SECONDS)
 
     def reset(self, cols: int, rows: int) -> None:
         self._socket.send_message(messages.Reset(channel=self._number, cols=cols, rows=rows))

@@ -1,11 +1,8 @@
-"""Waiting for an echo with the event loop awake."""
+"""Keeping the event loop awake for a moment."""
 
 import asyncio
 import os
 from time import monotonic
-
-# An echo takes less than this. A key that has none costs that much processor time.
-LONGEST_SECONDS = 0.001
 
 
 class Vigil:
@@ -16,8 +13,8 @@ class Vigil:
         self._until = 0.0
         self._is_running = False
 
-    def begin(self) -> None:
-        self._until = monotonic() + LONGEST_SECONDS
+    def begin(self, seconds: float) -> None:
+        self._until = monotonic() + seconds
         if not self._is_running:
             self._stay_awake()
 
@@ -27,5 +24,5 @@ class Vigil:
     def _stay_awake(self) -> None:
         self._is_running = monotonic() < self._until
         if self._is_running:
-            os.sched_yield()  # The host or the program may need this very core.
+            os.sched_yield()  # Another process of the chain may need this very core.
             self._loop.call_soon(self._stay_awake)
