@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 
-from termyard.features import access, agents, canvas
+from termyard.features import access, canvas
+from termyard.features.agents import accounts, presets
+from termyard.features.agents import config_operations as config
+from termyard.features.agents import operations as agents
 from termyard.features.core.module import Module, Operation
 from termyard.features.core.services import Services
 from termyard.features.sessions import operations as sessions
@@ -33,7 +36,7 @@ class Profile:
 
 
 STANDARD = Profile(
-    modules=(access.module, agents.module, sessions.module, terminals.module, canvas.module),
+    modules=tuple(each.module for each in (access, agents, config, accounts, presets, sessions, terminals, canvas)),
     transports=(http_transport, socket_transport, hook_transport, page_transport),
 )
 

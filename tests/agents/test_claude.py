@@ -30,6 +30,7 @@ def answer_dialog(press, is_open):
 @pytest.fixture
 def server(stopped_server, model):
     prepare_claude(stopped_server, model)
+    stopped_server.configure('[defaults.claude]\npermission_mode = "manual"')
     return stopped_server.start()
 
 

@@ -25,10 +25,13 @@ class Server:
         self.home = root / "home"
         self.bin = self.home / "bin"
         self.bin.mkdir(parents=True)
-        (self.home / ".bash_profile").write_text("PS1='$ '\nunset HISTFILE PROMPT_COMMAND\n")
+        # The system's profile would put back the folders in which a developer's own agents are installed.
+        (self.home / ".bash_profile").write_text("PS1='$ '\nunset HISTFILE PROMPT_COMMAND\nPATH=~/bin:/usr/bin:/bin\n")
+        self.config = self.home / ".config" / "termyard" / "config.toml"
         self.data = root / "data"
         self.token = secrets.token_urlsafe(24)
         self.env = {"HOME": str(self.home), "PATH": f"{self.bin}:/usr/bin:/bin", "SHELL": "/bin/bash"}
+        self.env["XDG_CONFIG_HOME"] = str(self.home / ".config")
         self.port = 0
         self.process = None
         self.api = httpx.Client(timeout=60, trust_env=False, verify=False)
@@ -101,6 +104,10 @@ class Server:
         """Runs another `termyard` command on the same data folder."""
         env = self.env | {"TERMYARD_DATA_DIR": str(self.data)} | (env or {})
         return subprocess.run([self.command, *args], env=env, capture_output=True, text=True, timeout=60, cwd=self.root)
+
+    def configure(self, text):
+        self.config.parent.mkdir(parents=True, exist_ok=True)
+        self.config.write_text(text)
 
     def install(self, name, script):
         """Puts an executable on the server's PATH."""

@@ -7,10 +7,12 @@ import pytest
 from starlette.routing import Mount, WebSocketRoute
 from websockets.exceptions import InvalidStatus
 
+from termyard.agents.registry import Registry
 from termyard.assembly import STANDARD, assemble
 from termyard.features.access import Secrets
 from termyard.features.core.address import Address
 from termyard.features.core.services import Services
+from termyard.model.config import AgentsConfig
 from termyard.model.settings import Settings
 from termyard.store.database import Database
 from termyard.store.folder import DataFolder
@@ -29,7 +31,14 @@ def server(shared_server):
 def routes(tmp_path_factory):
     """Every method and path of the assembled product, so that a new route is covered without a word here."""
     folder, database = DataFolder(tmp_path_factory.mktemp("data")), Database(Mock(), 1)
-    services = Services(Settings(), folder, Address("127.0.0.1", 1, True, ()), Secrets("a", "b"), database)
+    services = Services(
+        Settings(),
+        Registry(AgentsConfig(path=folder.path)),
+        folder,
+        Address("127.0.0.1", 1, True, ()),
+        Secrets("a", "b"),
+        database,
+    )
     found = []
     for route, _ in assemble(STANDARD, services).entrances:
         if isinstance(route, WebSocketRoute):

@@ -1,27 +1,101 @@
-"""The agents that can be launched."""
+"""The agents that can be launched: the built-in ones, and those of the config file."""
 
 import importlib
 import pkgutil
+import re
 from collections.abc import Iterator
+from functools import cache
 
 from termyard.agents import backends
-from termyard.agents.backend import Backend
-from termyard.model.errors import Invalid
+from termyard.agents.backend import PLAIN, Backend
+from termyard.agents.definition import Definition
+from termyard.model.config import AgentOptions, AgentsConfig, CustomAgent
+from termyard.model.errors import BadUsage, Invalid
+
+# It goes into paths and URLs, and on the command line.
+VALID_ID = re.compile(r"\w[\w.-]{0,63}")
+
+
+@cache
+def built_in_backends() -> dict[str, Backend]:
+    modules = pkgutil.iter_modules(backends.__path__, f"{backends.__name__}.")
+    found: list[Backend] = [importlib.import_module(module.name).BACKEND for module in modules]
+    return {backend.id: backend for backend in sorted(found, key=lambda each: (each.is_shell, not each.is_verified))}
+
+
+def find_backend(name: str) -> Backend | None:
+    wanted = name.strip().casefold()
+    return next((each for each in built_in_backends().values() if wanted in (each.id, *each.aliases)), None)
 
 
 class Registry:
-    def __init__(self) -> None:
-        modules = pkgutil.iter_modules(backends.__path__, f"{backends.__name__}.")
-        found: list[Backend] = [importlib.import_module(module.name).BACKEND for module in modules]
-        self._backends = {backend.id: backend for backend in found}
+    def __init__(self, config: AgentsConfig) -> None:
+        self.load(config)
 
-    def __iter__(self) -> Iterator[Backend]:
-        return iter(self._backends.values())
+    def load(self, config: AgentsConfig) -> None:
+        """Changes nothing when it raises."""
+        self._definitions = {definition.id: definition for definition in define_agents(config)}
+        self.config = config
 
-    def find(self, id: str) -> Backend | None:
-        return self._backends.get(id)
+    def __iter__(self) -> Iterator[Definition]:
+        return (definition for definition in list(self._definitions.values()) if definition.options.enabled)
 
-    def get(self, id: str) -> Backend:
-        if backend := self.find(id):
-            return backend
-        raise Invalid(f"There is no agent {id!r}. Choose one of: {', '.join(self._backends)}.", code="unknown_agent")
+    def find(self, name: str) -> Definition | None:
+        """By id or alias, in any letter case. It may be disabled, since its sessions can still be running."""
+        wanted = backend.id if (backend := find_backend(name)) else name.strip().casefold()
+        return next((each for each in self._definitions.values() if each.id.casefold() == wanted), None)
+
+    def get(self, name: str) -> Definition:
+        definition = self.find(name)
+        if definition and definition.options.enabled:
+            return definition
+        fault = f"The agent {name!r} is disabled in {self.config.path}" if definition else f"There is no agent {name!r}"
+        raise Invalid(f"{fault}. Choose one of: {', '.join(each.id for each in self)}.", code="unknown_agent")
+
+
+def define_agents(config: AgentsConfig) -> list[Definition]:
+    defaults = dict.fromkeys(built_in_backends(), AgentOptions())
+    for name, options in config.defaults.items():
+        where = f"{config.path}: [defaults.{name}]"
+        backend = _require_backend(name, f"{where}: there is no built-in agent {name!r}")
+        _check_mode(where, backend, options)
+        if defaults[backend.id].model_fields_set:
+            raise BadUsage(f"{where}: another table already adjusts {backend.id}.")
+        defaults[backend.id] = options
+    definitions = [_define(id, built_in_backends()[id], options, is_custom=False) for id, options in defaults.items()]
+    for id, custom in config.agents.items():
+        definitions.append(_define_custom(f"{config.path}: [agents.{id}]", id, custom, definitions))
+    return definitions
+
+
+def _define(id: str, backend: Backend, options: AgentOptions, *, is_custom: bool) -> Definition:
+    return Definition(id, backend, tuple(built_in_backends()[each] for each in backend.stand_ins), options, is_custom)
+
+
+def _define_custom(where: str, id: str, custom: CustomAgent, earlier: list[Definition]) -> Definition:
+    if not id.strip():
+        raise BadUsage(f"{where}: an agent's name must not be empty.")
+    if not VALID_ID.fullmatch(id):
+        raise BadUsage(f"{where}: a name is a letter or a digit, then up to 63 more of those, `_`, `.` or `-`.")
+    if taken := find_backend(id):
+        raise BadUsage(
+            f"{where}: {id!r} is the name of a built-in agent. Adjust that one under [defaults.{taken.id}], or choose "
+            f"a name that is not among: {', '.join(built_in_backends())}."
+        )
+    if twin := next((each.id for each in earlier if each.id.casefold() == id.casefold()), None):
+        raise BadUsage(f"{where}: the name differs from {twin!r} only in letter case.")
+    backend = PLAIN if custom.base is None else _require_backend(custom.base, f"{where}: unknown base {custom.base!r}")
+    _check_mode(where, backend, custom)
+    return _define(id, backend, custom, is_custom=True)
+
+
+def _require_backend(name: str, fault: str) -> Backend:
+    if backend := find_backend(name):
+        return backend
+    raise BadUsage(f"{fault}. Valid choices: {', '.join(built_in_backends())}.")
+
+
+def _check_mode(where: str, backend: Backend, options: AgentOptions) -> None:
+    if options.permission_mode and options.permission_mode not in backend.permission_args:
+        valid = ", ".join(backend.permission_args) or ("none without a `base`" if backend is PLAIN else "none")
+        raise BadUsage(f"{where}: permission_mode '{options.permission_mode}' is not supported. Valid modes: {valid}.")

@@ -9,7 +9,6 @@ from urllib.parse import quote
 import httpx
 
 from termyard.model.errors import Invalid, NotFound, Problem, Unavailable
-from termyard.model.settings import Settings
 from termyard.store.folder import DataFolder
 
 Json = dict[str, Any]
@@ -34,8 +33,8 @@ class Client:
         )
 
     @classmethod
-    def as_user(cls, settings: Settings) -> Self:
-        folder = DataFolder(settings.data_dir)
+    def as_user(cls, data_dir: Path) -> Self:
+        folder = DataFolder(data_dir)
         if not (server := folder.running_server()):
             raise Unavailable(f"No server is running on {folder.path}. Start one with `termyard serve`.")
         return cls(str(folder.socket), server.key)

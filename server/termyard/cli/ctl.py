@@ -9,16 +9,20 @@ import typer
 
 from termyard.cli.client import Client, Json
 from termyard.model.errors import BadUsage, Problem
-from termyard.model.settings import load_settings
+from termyard.model.settings import load_data_dir
 
 
 def run_operation(operation: str | None, input: str, *, data_dir: Path | None, config: Path | None) -> None:
     fields = _parse(sys.stdin.buffer.read() if input == "-" else input)
     session_file = None if data_dir or config else os.environ.get("TERMYARD_SESSION_FILE")
-    settings = None if session_file else load_settings(data_dir=data_dir, config=config)
     try:
-        client = Client.as_user(settings) if settings else Client.as_session(Path(session_file or ""))
+        if session_file:
+            client = Client.as_session(Path(session_file))
+        else:
+            client = Client.as_user(load_data_dir(data_dir=data_dir, config=config))
         result = client.call(operation, fields) if operation else _list(client, for_agents=bool(session_file))
+    except BadUsage:
+        raise
     except Problem as problem:
         _print({"error": {"code": problem.code, "message": str(problem)}})
         raise typer.Exit(1) from None

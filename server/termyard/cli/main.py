@@ -1,16 +1,20 @@
 """The commands and their flags. Each imports what it needs when it runs, so that the small ones start quickly."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+from pydantic import ValidationError
 
 from termyard import __version__
-from termyard.model.errors import BadUsage, Problem
-from termyard.model.settings import load_settings
+from termyard.model.choices import Choices, Mode
+from termyard.model.errors import BadUsage, Problem, describe
+from termyard.model.settings import load_data_dir, load_settings
 
 DataDir = Annotated[Path | None, typer.Option(help="Where sessions, layout and the access token are kept.")]
 Config = Annotated[Path | None, typer.Option(help="The TOML config file.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 app = typer.Typer(
     help="Run coding agents and shells in real terminals, on a canvas in your browser.",
@@ -68,7 +72,7 @@ def stop(
     """Stop the server. Terminals go on running."""
     from termyard.cli.stop import stop_server
 
-    stop_server(load_settings(data_dir=data_dir, config=config), everything=everything)
+    stop_server(load_data_dir(data_dir=data_dir, config=config), everything=everything)
 
 
 @app.command()
@@ -78,9 +82,61 @@ def link(data_dir: DataDir = None, config: Config = None) -> None:
 
     from termyard.cli.client import Client
 
-    url = Client.as_user(load_settings(data_dir=data_dir, config=config)).call("access.link", {})["url"]
+    url = Client.as_user(load_data_dir(data_dir=data_dir, config=config)).call("access.link", {})["url"]
     segno.make(url, error="L").terminal(compact=True, border=2)
     typer.echo(url)
+
+
+@app.command()
+def agents(as_json: AsJson = False, data_dir: DataDir = None, config: Config = None) -> None:
+    """List the agents: which are installed, and what each offers."""
+    from termyard.cli.agents import list_agents
+
+    list_agents(load_settings(data_dir=data_dir, config=config), as_json=as_json)
+
+
+@app.command()
+def doctor(as_json: AsJson = False, data_dir: DataDir = None, config: Config = None) -> None:
+    """Say what is wrong with this set-up, and how to mend it."""
+    from termyard.cli.doctor import run_doctor
+
+    run_doctor(as_json=as_json, data_dir=data_dir, config=config)
+
+
+@app.command()
+def run(
+    agent: Annotated[str, typer.Argument(help="An agent's id. `termyard AGENT` is short for `termyard run AGENT`.")],
+    args: Annotated[list[str] | None, typer.Argument(metavar="[-- ARGS]", help="Passed on unchecked.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, with secrets masked.")] = False,
+    prompt: Annotated[str | None, typer.Option(help="The first prompt.")] = None,
+    model: Annotated[str | None, typer.Option(help="A model that the agent lists.")] = None,
+    effort: Annotated[str | None, typer.Option(help="The model's reasoning effort.")] = None,
+    model_mode: Annotated[str | None, typer.Option(help="The model's mode, such as thinking.")] = None,
+    service_tier: Annotated[str | None, typer.Option(help="The model's service tier.")] = None,
+    context_window: Annotated[str | None, typer.Option(help="The model's context window.")] = None,
+    permission_mode: Annotated[Mode | None, typer.Option(help="How much it may do without asking.")] = None,
+    account: Annotated[str | None, typer.Option(help="An account's label, or `default`.")] = None,
+    data_dir: DataDir = None,
+    config: Config = None,
+) -> None:
+    """Run an agent in this terminal, with no server."""
+    from termyard.cli.run import run_agent
+    from termyard.launch.plan import Launch
+
+    try:
+        choices = Choices(
+            model=model,
+            effort=effort,
+            model_mode=model_mode,
+            service_tier=service_tier,
+            context_window=context_window,
+            permission_mode=permission_mode,
+            account=account,
+        )
+    except ValidationError as error:
+        raise BadUsage(f"Bad flag: {describe(error)}.") from None
+    launch = Launch(agent=agent, cwd=str(Path.cwd()), choices=choices, prompt=prompt, extra_args=tuple(args or ()))
+    run_agent(load_settings(data_dir=data_dir, config=config), launch, dry_run=dry_run)
 
 
 @app.command()
@@ -97,8 +153,12 @@ def ctl(
 
 
 def main() -> None:
+    args = sys.argv[1:]
+    commands = {command.callback.__name__ for command in app.registered_commands if command.callback}
+    if args and args[0] not in commands and not args[0].startswith("-"):
+        args.insert(0, "run")
     try:
-        app(prog_name="termyard")
+        app(args, prog_name="termyard")
     except Problem as problem:
         typer.echo(f"termyard: {problem}", err=True)
         raise SystemExit(2 if isinstance(problem, BadUsage) else 1) from None

@@ -15,7 +15,9 @@ import uvicorn
 import uvloop
 
 from termyard import __version__
+from termyard.agents.registry import Registry
 from termyard.assembly import STANDARD, assemble
+from termyard.cli.core import load_registry
 from termyard.features.access import Secrets, SignIns, create_link
 from termyard.features.core.address import Address
 from termyard.features.core.services import Services
@@ -49,19 +51,24 @@ def run_server(settings: Settings) -> None:
     token = take_token_from_environment()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Inherited as ignored, it would hide every exit code.
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    folder = DataFolder(settings.data_dir)
+    registry, folder = load_registry(settings), DataFolder(settings.data_dir)
     with folder.hold() as running:
         listeners, address = listen_on_tcp(settings)
         listeners.append(listen_on_unix(folder.socket))
         keys = Secrets(access_token=token or folder.stored_token(), local_key=running.key)
-        uvloop.run(_serve(settings, folder, address, keys, listeners))
+        uvloop.run(_serve(settings, registry, folder, address, keys, listeners))
 
 
 async def _serve(
-    settings: Settings, folder: DataFolder, address: Address, keys: Secrets, listeners: list[socket.socket]
+    settings: Settings,
+    registry: Registry,
+    folder: DataFolder,
+    address: Address,
+    keys: Secrets,
+    listeners: list[socket.socket],
 ) -> None:
     async with open_database(folder.database) as database:
-        services = Services(settings, folder, address, keys, database)
+        services = Services(settings, registry, folder, address, keys, database)
         config = uvicorn.Config(
             assemble(STANDARD, services),
             lifespan="off",

@@ -5,21 +5,21 @@ import os
 import signal
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import typer
 
 from termyard.host.client import HostClient
 from termyard.host.location import HostLocation
 from termyard.model.errors import Conflict
-from termyard.model.settings import Settings
 from termyard.store.folder import DataFolder
 
 STOP_SECONDS = 15
 POLL_SECONDS = 0.02
 
 
-def stop_server(settings: Settings, *, everything: bool) -> None:
-    folder = DataFolder(settings.data_dir)
+def stop_server(data_dir: Path, *, everything: bool) -> None:
+    folder = DataFolder(data_dir)
     if server := folder.running_server():
         with suppress(ProcessLookupError):
             os.kill(server.pid, signal.SIGTERM)

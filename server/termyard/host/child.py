@@ -1,5 +1,6 @@
 """A program on a PTY."""
 
+import asyncio
 import ctypes
 import fcntl
 import os
@@ -15,6 +16,8 @@ from termyard.host.protocol import Command, HostError
 
 # Makes Backspace erase a whole character. Python's termios has the name only from 3.13.
 IUTF8 = 0x4000
+
+REAP_TRIES, REAP_SECONDS = 200, 0.01
 
 # Read before the host raises its own limit, because programs that use select() break above the usual one.
 INHERITED_FILE_LIMIT = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -48,6 +51,13 @@ class Child:
             return None
         killed_by = self._process.signalstatus
         return int(128 + killed_by if killed_by else self._process.exitstatus)
+
+    async def reap(self) -> None:
+        """A process can look dead a moment before its last thread has gone, and only then can it be reaped."""
+        for _ in range(REAP_TRIES):
+            if self.poll() is not None:
+                return
+            await asyncio.sleep(REAP_SECONDS)
 
     def device(self) -> os.stat_result:
         """The program's end of the PTY."""

@@ -114,7 +114,8 @@ class Terminal:
                 await asyncio.to_thread(self._commons.screens.save, self.id, screen)
 
     def check_exit(self) -> None:
-        if self._program and not self._exiting and (exit_code := self._program.child.poll()) is not None:
+        exit_code = self._program.child.poll() if self._program and not self._exiting else None
+        if self._program and exit_code is not None and not self._ended:
             self._exiting = True
             self._commons.start(self._finish(self._program, exit_code))
 
@@ -125,7 +126,7 @@ class Terminal:
             await program.tree.survey()
             program.disconnect()
             await program.tree.end()
-            program.child.poll()
+            await program.child.reap()
 
     async def close(self) -> None:
         await self.end()

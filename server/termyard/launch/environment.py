@@ -3,8 +3,10 @@
 import os
 import pwd
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
+
+from termyard.agents.registry import built_in_backends
 
 Environment = dict[str, str]
 
@@ -28,17 +30,40 @@ TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": 
 UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 
 
-def user_environment(server: Mapping[str, str], markers: Iterable[str]) -> Environment:
+def user_environment(server: Mapping[str, str]) -> Environment:
     """What a login starts from. Anything dropped here that the user's rc files set comes back through them."""
-    dropped = DROPPED.union(markers)
+    dropped = DROPPED | session_markers()
     env = {name: value for name, value in server.items() if not (name in dropped or name.startswith(DROPPED_PREFIXES))}
-    virtualenvs = [server.get("VIRTUAL_ENV"), sys.prefix if sys.prefix != sys.base_prefix else None]
+    virtualenvs = [server.get("VIRTUAL_ENV"), _virtualenv()]
     ours = {Path(folder, "bin") for folder in virtualenvs if folder}
     path = [folder for folder in env.get("PATH", "").split(os.pathsep) if folder and Path(folder) not in ours]
     env["PATH"] = os.pathsep.join(path) or os.defpath
     if not (env.get("LANG") or env.get("LC_ALL")):
         env["LANG"] = UTF8_LOCALE
     return _from_account_database() | env
+
+
+def in_current_terminal(planned: Environment, current: Mapping[str, str], keep: Mapping[str, str]) -> Environment:
+    """A plan's environment for the terminal that we were typed in, whose kind and whose project are still true."""
+    ours = _virtualenv()
+    inherited = {
+        name: value
+        for name, value in current.items()
+        if (name in DROPPED - LAUNCHERS or name.startswith(DROPPED_PREFIXES)) and not name.startswith("TERMYARD_")
+    }
+    if inherited.get("VIRTUAL_ENV") == ours:
+        inherited = {name: value for name, value in inherited.items() if not name.startswith("VIRTUAL_ENV")}
+    elif project := inherited.get("VIRTUAL_ENV"):
+        inherited["PATH"] = f"{Path(project, 'bin')}{os.pathsep}{planned['PATH']}"
+    return planned | inherited | dict(keep.items() & planned.items())
+
+
+def _virtualenv() -> str | None:
+    return sys.prefix if sys.prefix != sys.base_prefix else None
+
+
+def session_markers() -> set[str]:
+    return {marker for backend in built_in_backends().values() for marker in backend.session_markers}
 
 
 def _from_account_database() -> Environment:

@@ -1,31 +1,91 @@
-"""The stages of a launch, in order. Every way to start an agent goes through here."""
+"""The stages of a launch, in order: resolve, probe, preflight, plan. Every way to start an agent goes through here."""
 
 import asyncio
-import os
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import dataclass
 
-from termyard.agents.backend import Backend
-from termyard.agents.registry import Registry
-from termyard.launch.environment import Environment, user_environment
+from termyard.launch.accounts import Account, Accounts
+from termyard.launch.catalog import Catalog, Entry
 from termyard.launch.folders import find_folder
-from termyard.launch.login import LoginShell
-from termyard.launch.plan import Launch, Plan, make_plan
-from termyard.launch.resolve import resolve
+from termyard.launch.offer import key_in_force, make_offer
+from termyard.launch.plan import Launch, Plan, plan_arguments
+from termyard.launch.preflight import preflight
+from termyard.launch.resolve import Installation
+from termyard.model.choices import DEFAULT_ACCOUNT, Choices
+from termyard.model.errors import Invalid, Stale
+
+# How long a launch with nothing to check waits for a first probe. After that it goes by the CLI's name.
+PATIENCE_SECONDS = 4
+
+
+@dataclass(frozen=True)
+class Prepared:
+    plan: Plan
+    entry: Entry
+    account: Account | None
+    # With the agent's defaults filled in, so that a restart repeats them.
+    choices: Choices
+    conversation_id: str | None
+    api_key_variable: str | None
 
 
 class Launcher:
-    def __init__(self, registry: Registry) -> None:
-        self._registry = registry
-        markers = [marker for backend in registry for marker in backend.session_markers]
-        self.shell = LoginShell(user_environment(os.environ, markers))
+    def __init__(self, catalog: Catalog, accounts: Accounts) -> None:
+        self._catalog = catalog
+        self._accounts = accounts
 
-    async def plan(self, launch: Launch) -> Plan:
-        backend = self._registry.get(launch.agent)
+    async def prepare(self, launch: Launch) -> Prepared:
+        entry = self._catalog.entry(launch.agent)
+        definition = entry.definition
+        _require_revision(entry, launch.revision)
         cwd = await asyncio.to_thread(find_folder, launch.cwd)
-        executable, env = await self.locate(backend)
-        return make_plan(backend, launch, executable, cwd, env)
+        found = await self._catalog.locate(entry)
+        choices = launch.choices
+        if not (choices.permission_mode or launch.sign_in):
+            choices = choices.model_copy(update={"permission_mode": definition.options.permission_mode})
+        if entry.snapshot.probe is None:
+            with suppress(TimeoutError):
+                patience = None if choices.permission_mode or choices.concern_the_model else PATIENCE_SECONDS
+                await asyncio.wait_for(self._catalog.probe(entry, found), patience)
+        backend = entry.backend
+        account = self._accounts.choose(definition, backend, choices.account)
+        checked = await self._check(entry, found, account, choices, resuming=launch.resume)
+        arguments = plan_arguments(definition, backend, entry.help, launch, checked)
+        env = await self._accounts.enter(account, backend, found.env)
+        names_it = not launch.sign_in and (launch.resume or backend.new_conversation_args)
+        return Prepared(
+            plan=Plan((str(found.executable), *arguments.args), env | {"PWD": str(cwd)}, cwd, arguments.files),
+            entry=entry,
+            account=account,
+            choices=choices.model_copy(update={"account": account.id if account else DEFAULT_ACCOUNT}),
+            conversation_id=launch.conversation_id if names_it else None,
+            api_key_variable=key_in_force(backend, env),
+        )
 
-    async def locate(self, backend: Backend) -> tuple[Path, Environment]:
-        # A shell reads the rc files itself, and must not get their effects twice.
-        env = self.shell.start if backend.is_shell else (await self.shell.login()).env
-        return await asyncio.to_thread(resolve, backend, env), env
+    def confirm(self, prepared: Prepared) -> None:
+        """Call it just before the spawn. The agent or the account may have changed while we waited."""
+        _require_revision(self._catalog.entry(prepared.entry.definition.id), prepared.entry.snapshot.revision)
+        self._accounts.choose(prepared.entry.definition, prepared.entry.backend, prepared.choices.account)
+
+    async def _check(
+        self, entry: Entry, found: Installation, account: Account | None, choices: Choices, *, resuming: bool
+    ) -> Choices:
+        def check() -> Choices:
+            offer = make_offer(entry.definition, entry.backend, entry.help, entry.inventory(account), found.env)
+            return preflight(entry.definition.label, entry.backend, offer, choices, resuming=resuming)
+
+        if choices.concern_the_model:
+            inventory = entry.inventory(account)
+            if inventory and inventory.is_shown:
+                with suppress(Invalid):  # The model may have come out since the list was made.
+                    return check()
+            await self._catalog.discover(entry, found, account)
+        return check()
+
+
+def _require_revision(entry: Entry, revision: int | None) -> None:
+    if revision not in (None, entry.snapshot.revision):
+        raise Stale(
+            f"The set-up of {entry.definition.label} has changed: it is at revision {entry.snapshot.revision}, "
+            f"not {revision}. Check your choices, and launch again."
+        )

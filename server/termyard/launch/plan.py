@@ -1,13 +1,20 @@
 """A plan is all that is needed to exec an agent. Making one touches nothing."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from termyard.agents.backend import Arguments, Attachment, Backend
+from termyard.agents.backend import Arguments, Attachment, Backend, fill
+from termyard.agents.definition import Definition
+from termyard.agents.help import Help
 from termyard.launch.environment import Environment
 from termyard.model.choices import Choices
 from termyard.model.errors import Invalid
+
+INSTRUCTIONS = (
+    "You are running in a Termyard terminal. Run the program that the TERMYARD_CTL variable names, with no arguments, "
+    "to list the operations that you may call through it."
+)
 
 
 @dataclass(frozen=True)
@@ -22,8 +29,14 @@ class Launch:
     cwd: str
     choices: Choices = field(default_factory=Choices)
     prompt: str | None = None
+    extra_args: Arguments = ()
+    # The revision of the agent that the choices were made for.
+    revision: int | None = None
     conversation_id: str | None = None
     resume: bool = False
+    # Runs the CLI's own login, in place of a conversation.
+    sign_in: bool = False
+    # None outside a session.
     hooks: HookRoute | None = None
 
 
@@ -35,38 +48,79 @@ class Plan:
     files: Mapping[Path, str]
 
 
-def make_plan(backend: Backend, launch: Launch, executable: Path, cwd: Path, env: Environment) -> Plan:
-    attachment = Attachment()
-    if backend.hooks and launch.hooks:
-        attachment = backend.hooks.attach((str(launch.hooks.client), backend.id), launch.hooks.folder)
-    conversation_args = backend.resume_args if launch.resume else backend.new_conversation_args
-    argv = (
-        str(executable),
-        *backend.args,
-        *attachment.args,
-        *_mode_args(backend, launch.choices),
-        *_args_for(backend, "model", backend.model_args, launch.choices.model),
-        *_args_for(backend, "effort", backend.effort_args, launch.choices.effort),
-        *(conversation_args(launch.conversation_id) if conversation_args and launch.conversation_id else ()),
-        *_args_for(backend, "prompt", backend.prompt_args, launch.prompt),
+def plan_arguments(
+    definition: Definition, backend: Backend, help: Help, launch: Launch, choices: Choices
+) -> Attachment:
+    """All that follows the executable. `choices` have been through preflight."""
+    own_args = tuple(definition.options.args)
+    if launch.sign_in:
+        if backend.login_args is None:
+            raise Invalid(f"{definition.label} has no login that Termyard knows of.", code="bad_choice")
+        return Attachment((*own_args, *backend.login_args))
+    if launch.resume and not backend.resume_args:
+        raise Invalid(
+            f"{definition.label} can no longer resume a conversation. Start a new session.", code="bad_choice"
+        )
+    chosen = (
+        *(backend.permission_args[choices.permission_mode] if choices.permission_mode else ()),
+        *_filled(backend.model_args, choices.model),
+        *_filled(backend.effort_args, choices.effort),
+        *_filled(backend.tier_args, choices.service_tier),
+        *_filled(backend.context_args, choices.context_window),
     )
-    return Plan(argv, env | {"PWD": str(cwd)}, cwd, attachment.files)
+    given = {argument.partition("=")[0] for argument in (*own_args, *launch.extra_args)}
+    hooks = _attach_hooks(backend, launch.hooks, given)
+    instruction_flag = definition.options.instruction_flag if launch.hooks else None
+    args = (
+        *_without_overridden(own_args, chosen, help),
+        *(() if given.intersection(backend.args) else backend.args),
+        *hooks.args,
+        *((instruction_flag, INSTRUCTIONS) if instruction_flag else ()),
+        *chosen,
+        *_filled(backend.resume_args if launch.resume else backend.new_conversation_args, launch.conversation_id),
+        *launch.extra_args,
+        *_prompt_args(definition, backend, help, launch.prompt),
+    )
+    return Attachment(args, hooks.files)
 
 
-def _mode_args(backend: Backend, choices: Choices) -> Arguments:
-    if (mode := choices.permission_mode) is None:
+def _filled(template: Arguments | None, value: str | None) -> Arguments:
+    return fill(template, value) if template and value else ()
+
+
+def _attach_hooks(backend: Backend, route: HookRoute | None, given: set[str]) -> Attachment:
+    # Where the user passes that flag too, ours would replace theirs.
+    if backend.hooks and route and given.isdisjoint(backend.hooks.needs):
+        return backend.hooks.attach((str(route.client), backend.id), route.folder)
+    return Attachment()
+
+
+def _without_overridden(args: Arguments, chosen: Arguments, help: Help) -> Arguments:
+    """A choice beats the same flag in the config file's `args`. Some CLIs refuse a flag that comes twice."""
+    takes_value = {
+        spelling: not following.startswith("-")
+        for flag, following in zip(chosen, (*chosen[1:], "-"), strict=False)
+        if flag.startswith("--") and "=" not in flag
+        for spelling in help.spellings(flag)
+    }
+    kept, remaining = [], iter(args)
+    for argument in remaining:
+        if takes_value.get(argument):
+            next(remaining, None)
+        elif argument.partition("=")[0] not in takes_value:
+            kept.append(argument)
+    return tuple(kept)
+
+
+def _prompt_args(definition: Definition, backend: Backend, help: Help, prompt: str | None) -> Arguments:
+    if not (prompt and prompt.strip()):
         return ()
-    if mode not in backend.permission_args:
-        valid = ", ".join(backend.permission_args) or "none"
-        raise Invalid(f"{backend.label} has no permission mode '{mode}'. Valid modes: {valid}.", code="bad_choice")
-    return backend.permission_args[mode]
-
-
-def _args_for(
-    backend: Backend, choice: str, to_args: Callable[[str], Arguments] | None, value: str | None
-) -> Arguments:
-    if not value:
-        return ()
-    if to_args is None:
-        raise Invalid(f"{backend.label} takes no {choice} at launch.", code="bad_choice")
-    return to_args(value)
+    if not (template := backend.prompt_args):
+        message = f"{definition.label} takes no first prompt. Start it without one, and type the prompt there."
+        raise Invalid(message, code="bad_choice")
+    # A space keeps it from being read as a flag, a file or a command. Some CLIs look for a command even after `--`.
+    if prompt.startswith(("-", "@")) and "{}" in template and "--" not in template:
+        prompt = f" {prompt}"
+    elif prompt in help.commands:
+        prompt = f"{prompt} "
+    return fill(template, prompt)

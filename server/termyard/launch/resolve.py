@@ -1,28 +1,67 @@
 """Finding an agent's executable."""
 
 import os
+import re
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 
-from termyard.agents.backend import Backend
+from termyard.agents.definition import Definition
 from termyard.launch.environment import Environment
 from termyard.model.errors import Invalid
 
 # Below the home folder, for when the login shell's PATH lacks them.
-KNOWN_FOLDERS = (".local/bin", "bin")
+KNOWN_FOLDERS = (
+    *(".local/bin", "bin", ".npm-global/bin", ".bun/bin", ".local/share/pnpm", ".claude/local", ".opencode/bin"),
+    *(".volta/bin", ".asdf/shims", ".local/share/mise/shims", ".nodenv/shims"),
+)
+VERSIONED_FOLDERS = (".nvm/versions/node/*/bin", ".local/share/fnm/node-versions/*/installation/bin")
 
 
-def resolve(backend: Backend, env: Environment) -> Path:
+@dataclass(frozen=True)
+class Installation:
+    command: str  # The name under which it was found.
+    executable: Path
+    # Tells one build from the next: the real path, the size and the time of change.
+    identity: str
+    env: Environment
+
+
+def resolve(definition: Definition, env: Environment) -> Installation:
     """Blocks on the disk."""
-    folders = [folder for folder in env["PATH"].split(os.pathsep) if Path(folder).is_absolute()]
-    folders += [str(Path(env["HOME"], folder)) for folder in KNOWN_FOLDERS]
-    folders = list(dict.fromkeys(folders))
-    commands = (env["SHELL"], *backend.commands) if backend.is_shell else backend.commands
+    home = Path(env["HOME"])
+    on_path = [folder for folder in env["PATH"].split(os.pathsep) if Path(folder).is_absolute()]
+    folders = list(dict.fromkeys([*on_path, *map(str, _known_folders(home))]))
+    commands = list(definition.commands)
+    if definition.backend.is_shell and not definition.has_own_command:
+        commands.insert(0, env["SHELL"])
     for command in commands:
-        if found := shutil.which(command, path=os.pathsep.join(folders)):
-            return Path(found)
-    raise Invalid(
-        f"{backend.label} is not installed: `{commands[0]}` was not found. To install it: {backend.install_hint}\n"
-        f"Looked in: {', '.join(folders)}",
-        code="agent_missing",
-    )
+        wanted = str(home / command.removeprefix("~/")) if os.sep in command else command
+        if found := shutil.which(wanted, path=os.pathsep.join(folders)):
+            executable = Path(found)
+            if str(executable.parent) not in on_path and not definition.backend.is_shell:
+                # A version manager keeps the `node` that a CLI needs beside it.
+                env = env | {"PATH": f"{executable.parent}{os.pathsep}{env['PATH']}"}
+            file = executable.stat()
+            return Installation(command, executable, f"{executable.resolve()} {file.st_size} {file.st_mtime_ns}", env)
+    raise Invalid(_explain_absence(definition, commands[0], home, folders), code="agent_missing")
+
+
+def _known_folders(home: Path) -> list[Path]:
+    def version(folder: Path) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", str(folder.relative_to(home)))]
+
+    versioned = [folder for pattern in VERSIONED_FOLDERS for folder in home.glob(pattern)]
+    return [*(home / folder for folder in KNOWN_FOLDERS), *sorted(versioned, key=version, reverse=True)]
+
+
+def _explain_absence(definition: Definition, command: str, home: Path, folders: list[str]) -> str:
+    hint = definition.install_hint
+    if " " in command and os.sep not in command.split()[0]:
+        hint = "`command` is one program, so put its arguments in `args`."
+    elif os.sep in command:
+        path = home / command.removeprefix("~/")
+        fault = "is not an executable file" if os.path.lexists(path) else "does not exist"
+        return f"{definition.label} is not installed: {path} {fault}. {hint}"
+    remedy = hint if definition.has_own_command else f"To install it: {hint}"
+    return f"{definition.label} is not installed: `{command}` was not found. {remedy}\nLooked in: {', '.join(folders)}"

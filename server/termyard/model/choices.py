@@ -1,5 +1,6 @@
 """What a user chooses for one launch."""
 
+import re
 from enum import StrEnum
 from typing import Annotated
 
@@ -21,7 +22,15 @@ def _fits_an_argument(text: str) -> str:
 
 Argument = Annotated[str, AfterValidator(_fits_an_argument)]
 # No leading dash, so that a CLI can't take it for a flag.
-Name = Annotated[str, Field(pattern=r"^[^-\s\x00][^\x00\r\n]*$", max_length=200)]
+NAME = r"[^-\s\x00][^\x00\r\n]{0,199}"
+Name = Annotated[str, Field(pattern=f"^{NAME}$")]
+
+# The CLI's own login, outside any account of ours.
+DEFAULT_ACCOUNT = "default"
+
+
+def is_name(text: str) -> bool:
+    return re.fullmatch(NAME, text) is not None
 
 
 class Mode(StrEnum):
@@ -37,4 +46,13 @@ class Choices(Input):
 
     model: Name | None = None
     effort: Name | None = None
+    model_mode: Name | None = None
+    service_tier: Name | None = None
+    context_window: Name | None = None
     permission_mode: Mode | None = None
+    account: str | None = Field(default=None, max_length=200)
+    """An id or a label, or `default` for the CLI's own login. Left out, it is the agent's active account."""
+
+    @property
+    def concern_the_model(self) -> bool:
+        return any((self.model, self.effort, self.model_mode, self.service_tier, self.context_window))

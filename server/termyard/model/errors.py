@@ -30,6 +30,10 @@ class Conflict(Problem):
     status, code = 409, "conflict"
 
 
+class Stale(Problem):
+    status, code = 412, "stale"
+
+
 class TooLarge(Problem):
     status, code = 413, "too_large"
 

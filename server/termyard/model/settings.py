@@ -1,7 +1,6 @@
 """Settings. A flag beats its TERMYARD_* variable, which beats the config file."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +8,7 @@ import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, HttpUrl, ValidationError
 from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, SettingsConfigDict
 
+from termyard.model.config import AGENT_TABLES, AgentsConfig, parse_config, read_config_text
 from termyard.model.errors import BadUsage, describe
 
 MIN_TOKEN_LENGTH = 20
@@ -47,11 +47,24 @@ class Settings(BaseSettings):
 
 def load_settings(**flags: object) -> Settings:
     """`flags` holds None for a flag that was not given."""
-    given = EnvSettingsSource(Settings)() | {name: value for name, value in flags.items() if value is not None}
-    overrides = _validate(given, "Bad flag or TERMYARD_* variable")
-    if "config" not in given and not overrides.config.exists():
-        return overrides
-    return _validate(_read_config(overrides.config) | given, str(overrides.config))
+    given = _given(flags)
+    path = _validate(given, "Bad flag or TERMYARD_* variable").config
+    if "config" in given and not path.exists():
+        raise BadUsage(f"The config file {path} cannot be read: it does not exist.")
+    return _validate(_settings_in(path, parse_config(path, read_config_text(path))) | given, str(path))
+
+
+def load_data_dir(**flags: object) -> Path:
+    """Reads the config file only if it must, so that a typo there doesn't stand between a user and the server."""
+    given = _given(flags)
+    return _absolute(Path(given["data_dir"])) if "data_dir" in given else load_settings(**flags).data_dir
+
+
+def read_agents_config(path: Path, text: str) -> AgentsConfig:
+    """Checks the whole file, so that it fails now if it would stop the next start."""
+    values = parse_config(path, text)
+    _validate(_settings_in(path, values), str(path))
+    return AgentsConfig.of(path, values)
 
 
 def take_token_from_environment() -> str | None:
@@ -62,16 +75,15 @@ def take_token_from_environment() -> str | None:
     return token or None
 
 
-def _read_config(path: Path) -> dict[str, Any]:
-    try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise BadUsage(f"The config file {path} cannot be read: {error.strerror}.") from None
-    except ValueError as error:
-        raise BadUsage(f"{path} is not valid TOML in UTF-8: {error}.") from None
-    valid_keys = Settings.model_fields.keys() - {"config"}
-    if unknown := sorted(values.keys() - valid_keys):
+def _given(flags: dict[str, object]) -> dict[str, Any]:
+    return EnvSettingsSource(Settings)() | {name: value for name, value in flags.items() if value is not None}
+
+
+def _settings_in(path: Path, file: dict[str, Any]) -> dict[str, Any]:
+    valid_keys = {*Settings.model_fields, *AGENT_TABLES} - {"config"}
+    if unknown := sorted(file.keys() - valid_keys):
         raise BadUsage(f"{path}: unknown key {unknown[0]!r}. Valid keys: {', '.join(sorted(valid_keys))}.")
+    values = {key: value for key, value in file.items() if key not in AGENT_TABLES}
     if isinstance(folder := values.get("data_dir"), str) and not folder.startswith("~"):
         values["data_dir"] = path.parent / folder  # The same folder, wherever a command is run.
     return values

@@ -20,7 +20,7 @@ Database = aiosqlite.Connection
 async def open_database(path: Path) -> AsyncIterator[Database]:
     async with AsyncExitStack() as stack:
         try:
-            version = await asyncio.to_thread(_read_version, path)
+            version = await asyncio.to_thread(read_version, path)
             if version > len(MIGRATIONS):
                 raise Conflict(
                     f"The database {path} was written by a newer Termyard (format {version}; this one reads up to "
@@ -31,13 +31,20 @@ async def open_database(path: Path) -> AsyncIterator[Database]:
             for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
                 await database.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
         except sqlite3.Error as error:
-            raise Conflict(f"The database {path} cannot be opened: {error}.") from None
+            raise _unusable(path, error) from None
         yield database
 
 
-def _read_version(path: Path) -> int:
+def read_version(path: Path) -> int:
     if not path.exists():
         path.touch(mode=0o600)
-    # Read-only, since closing a writable connection would fold a newer server's log into the file.
-    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-        return int(database.execute("PRAGMA user_version").fetchone()[0])
+    try:
+        # Read-only, since closing a writable connection would fold a newer server's log into the file.
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+            return int(database.execute("PRAGMA user_version").fetchone()[0])
+    except sqlite3.Error as error:
+        raise _unusable(path, error) from None
+
+
+def _unusable(path: Path, error: sqlite3.Error) -> Conflict:
+    return Conflict(f"The database {path} cannot be opened: {error}.")

@@ -36,6 +36,8 @@ class DataFolder:
         self.sessions = self.path / "sessions"
         self.uploads = self.path / "uploads"
         self.programs = self.path / "bin"
+        self.accounts = self.path / "accounts"
+        self.catalog = self.path / "catalog"
         self.token = self.path / "token"
         self._lock = self.path / "server.lock"
         self._running = self.path / "server.json"
@@ -61,16 +63,19 @@ class DataFolder:
     def socket(self) -> Path:
         return self.short_path / "server.sock"
 
-    @contextmanager
-    def hold(self) -> Iterator[RunningServer]:
-        """Creates the folder, and keeps other servers out of it. The kernel frees the lock of one that is killed."""
+    def create(self) -> None:
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.chmod(0o700)
-            lock = self._lock.open("a")
+            self._lock.touch(mode=0o600)
         except OSError as error:
             raise BadUsage(f"{self.path} cannot be the data folder: {error.strerror}.") from None
-        with lock:
+
+    @contextmanager
+    def hold(self) -> Iterator[RunningServer]:
+        """Creates the folder, and keeps other servers out of it. The kernel frees the lock of one that is killed."""
+        self.create()
+        with self._lock.open("a") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -98,7 +103,7 @@ class DataFolder:
 
     def stored_token(self) -> str:
         if not self.token.exists():
-            write_private(self.token, secrets.token_urlsafe(32) + "\n")
+            write_private(self.token, secrets.token_urlsafe(32) + "\n", durable=True)
         token = self.token.read_text(encoding="utf-8-sig", errors="replace").strip()
         if len(token) < MIN_TOKEN_LENGTH:
             raise BadUsage(

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, RootModel, ValidationError
 
+from termyard.features.agents.views import CatalogChanged
 from termyard.features.canvas import Node, NodeChanged
 from termyard.features.sessions.model import Cols, Rows, Session, SessionChanged, SessionRemoved
 from termyard.model.base import Output
@@ -91,5 +92,7 @@ class Pong(Output):
     type: Literal["pong"] = "pong"
 
 
-class ServerMessage(RootModel[Hello | Reset | Size | Refusal | Pong | SessionChanged | SessionRemoved | NodeChanged]):
+class ServerMessage(
+    RootModel[Hello | Reset | Size | Refusal | Pong | SessionChanged | SessionRemoved | NodeChanged | CatalogChanged]
+):
     pass

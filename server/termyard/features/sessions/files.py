@@ -33,8 +33,8 @@ class SessionFiles:
         python = shlex.quote(str(Path(sys.executable).resolve()))
         run_hook = f'[ -x {python} ] && exec {python} -I -S {shlex.quote(str(script))} "$@" >/dev/null 2>&1\nexit 0'
         run_ctl = f'exec {shlex.quote(sys.executable)} -E -P -m termyard ctl "$@"'
-        write_private(self._hook, f"#!/bin/sh\n{run_hook}\n", executable=True)
-        write_private(self._ctl, f"#!/bin/sh\n{run_ctl}\n", executable=True)
+        write_private(self._hook, f"#!/bin/sh\n{run_hook}\n", mode=0o700)
+        write_private(self._ctl, f"#!/bin/sh\n{run_ctl}\n", mode=0o700)
 
     def write(self, record: Record, launch_files: Mapping[Path, str]) -> None:
         hook_url = f"{self._address.direct_url}/hooks/{record.id}" if self._address.is_loopback else None

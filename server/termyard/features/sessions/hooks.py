@@ -60,7 +60,7 @@ class HookReceiver:
         meaning = self._translate(event.backend or record.agent, event)
         if meaning.conversation_id and meaning.conversation_id != record.conversation_id:
             record.conversation_id, record.can_resume = meaning.conversation_id, False
-        record.can_resume |= isinstance(meaning.fact, Prompted)
+        record.can_resume |= isinstance(meaning.fact, Prompted) and record.conversation_id is not None
         if meaning.fact:
             at = min(event.time, datetime.now(UTC))
             self._bus.signal(session, Signal(meaning.fact, Source.HOOK, at, meaning.detail, meaning.turn))
@@ -82,7 +82,8 @@ class HookReceiver:
             self.receive_late(session, event)
 
     def _translate(self, agent: str, event: HookEvent) -> HookMeaning:
-        backend = self._registry.find(agent)
+        definition = self._registry.find(agent)
+        backend = definition.backend if definition else None
         try:
             if backend and backend.hooks and ("state" not in event.payload or event.event):
                 return backend.hooks.translate(event.payload, event.event)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
-from termyard.agents.registry import Registry
+from termyard.features.agents.config_file import ConfigFile
 from termyard.features.sessions.files import SessionFiles
 from termyard.features.sessions.model import Record
 from termyard.features.sessions.roster import Roster
@@ -19,8 +19,8 @@ from termyard.features.sessions.terminals import Terminals, appearance_of
 from termyard.features.sessions.tracker import Tracker
 from termyard.host import protocol
 from termyard.launch.environment import TERMINAL
-from termyard.launch.launcher import Launcher
-from termyard.launch.plan import Launch, Plan
+from termyard.launch.launcher import Launcher, Prepared
+from termyard.launch.plan import Launch
 from termyard.model.errors import Conflict
 from termyard.status.reducer import Tracked
 
@@ -31,41 +31,44 @@ class Lifecycle:
     def __init__(
         self,
         roster: Roster,
-        registry: Registry,
+        config: ConfigFile,
         launcher: Launcher,
         terminals: Terminals,
         files: SessionFiles,
         _tracker: Tracker,  # It connects the terminals, and reports what becomes of a launch.
     ) -> None:
         self._roster = roster
-        self._registry = registry
+        self._config = config
         self._launcher = launcher
         self._terminals = terminals
         self._files = files
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def open(self, launch: Launch, *, title: str | None, cols: int, rows: int) -> Record:
+    async def open(self, launch: Launch, *, title: str | None, cols: int, rows: int, stem: str | None = None) -> Record:
+        """Without a title, it is `stem` or the agent's label, numbered if need be."""
         id, now = secrets.token_hex(6), datetime.now(UTC)
-        launch = replace(launch, conversation_id=self._new_conversation(launch.agent), hooks=self._files.hook_route(id))
-        plan = await self._launcher.plan(launch)
+        prepared = await self._prepare(id, replace(launch, conversation_id=str(uuid.uuid4())))
         if len(self._roster) >= MAX_SESSIONS:
             raise Conflict(f"There are {MAX_SESSIONS} sessions, which is the limit. Close one first.")
+        definition = prepared.entry.definition
         record = Record(
             id=id,
             token=secrets.token_urlsafe(32),
-            agent=launch.agent,
-            title=title or self._free_title(self._registry.get(launch.agent).label),
-            cwd=str(plan.cwd),
+            agent=definition.id,
+            title=title or self._free_title(stem or definition.label),
+            cwd=str(prepared.plan.cwd),
             cols=cols,
             rows=rows,
-            choices=launch.choices,
-            conversation_id=launch.conversation_id,
+            choices=prepared.choices,
+            conversation_id=prepared.conversation_id,
+            api_key_variable=prepared.api_key_variable,
+            sign_in=launch.sign_in,
             created_at=now,
             tracked=Tracked.fresh(now),
         )
         try:
             await self._roster.add(record)
-            await self._spawn(record, plan)
+            await self._spawn(record, prepared)
         except Exception:
             await self._discard(record)
             raise
@@ -74,17 +77,17 @@ class Lifecycle:
 
     async def restart(self, id: str) -> Record:
         async with self._alone_with(id) as record:
-            resume = record.can_resume and self._registry.get(record.agent).resume_args is not None
             launch = Launch(
                 agent=record.agent,
                 cwd=record.cwd,
                 choices=record.choices,
-                conversation_id=record.conversation_id if resume else self._new_conversation(record.agent),
-                resume=resume,
-                hooks=self._files.hook_route(id),
+                conversation_id=record.conversation_id if record.can_resume else str(uuid.uuid4()),
+                resume=record.can_resume,
+                sign_in=record.sign_in,
             )
-            await self._spawn(record, await self._launcher.plan(launch))
-            record.conversation_id, record.can_resume = launch.conversation_id, resume
+            prepared = await self._prepare(id, launch)
+            await self._spawn(record, prepared)
+            record.conversation_id, record.api_key_variable = prepared.conversation_id, prepared.api_key_variable
             await self._roster.commit(record)
             return record
 
@@ -109,8 +112,15 @@ class Lifecycle:
         async with self._locks.setdefault(id, asyncio.Lock()):
             yield self._roster.get(id)
 
-    async def _spawn(self, record: Record, plan: Plan) -> None:
+    async def _prepare(self, id: str, launch: Launch) -> Prepared:
+        await self._config.reload()
+        return await self._launcher.prepare(replace(launch, hooks=self._files.hook_route(id)))
+
+    async def _spawn(self, record: Record, prepared: Prepared) -> None:
+        plan = prepared.plan
         await asyncio.to_thread(self._files.write, record, plan.files)
+        await self._config.reload()
+        self._launcher.confirm(prepared)
         env = plan.env | TERMINAL | self._files.environment(record.id)
         command = protocol.Command(
             argv=[os.fsencode(argument) for argument in plan.argv],
@@ -122,9 +132,6 @@ class Lifecycle:
     async def _discard(self, record: Record) -> None:
         await self._roster.remove(record)
         await asyncio.to_thread(self._files.remove, record.id)
-
-    def _new_conversation(self, agent: str) -> str | None:
-        return str(uuid.uuid4()) if self._registry.get(agent).new_conversation_args else None
 
     def _free_title(self, label: str) -> str:
         taken = {record.title for record in self._roster}

@@ -2,19 +2,18 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated
 
 import psutil
-from pydantic import Field, StringConstraints
+from pydantic import StringConstraints
 
 from termyard.agents.registry import Registry
 from termyard.features.core.module import Module
 from termyard.features.sessions.lifecycle import Lifecycle
-from termyard.features.sessions.model import DEFAULT_COLS, DEFAULT_ROWS, Cols, Rows, Session
+from termyard.features.sessions.model import DEFAULT_COLS, DEFAULT_ROWS, Cols, LaunchRequest, Rows, Session
 from termyard.features.sessions.roster import Roster
-from termyard.launch.plan import Launch
 from termyard.model.base import Input, Output
-from termyard.model.choices import Argument, Choices
 from termyard.model.status import State
 from termyard.status.bus import StatusBus
 
@@ -29,11 +28,9 @@ BUSY_STATES = {
 module = Module("sessions")
 
 
-class OpenRequest(Choices):
-    agent: str = Field(max_length=200)
-    cwd: Argument = Field(min_length=1)
-    """A folder on the server's machine. `~` is understood, and a relative path starts at the home folder."""
-    prompt: Argument | None = None
+class OpenRequest(LaunchRequest):
+    revision: int | None = None
+    """The agent's revision that these choices were made for. The launch is refused if it has another by now."""
     title: Title | None = None
     cols: Cols = DEFAULT_COLS
     rows: Rows = DEFAULT_ROWS
@@ -64,8 +61,7 @@ class Activity(Output):
 @module.operation("session.open", route="POST /api/sessions", status=201)
 async def open_session(lifecycle: Lifecycle, request: OpenRequest) -> Session:
     """Start an agent or a shell in a new terminal on the canvas."""
-    choices = Choices(**request.model_dump(include=set(Choices.model_fields)))
-    launch = Launch(agent=request.agent, cwd=request.cwd, choices=choices, prompt=request.prompt)
+    launch = replace(request.as_launch(), revision=request.revision)
     return (await lifecycle.open(launch, title=request.title, cols=request.cols, rows=request.rows)).view()
 
 
@@ -120,9 +116,10 @@ async def mark_seen(roster: Roster, bus: StatusBus, request: SessionRequest) -> 
 async def get_activity(roster: Roster, registry: Registry, request: SessionRequest) -> Activity:
     """Say whether closing a session would cut something short."""
     record = roster.get(request.id)
-    backend = registry.find(record.agent)
+    definition = registry.find(record.agent)
+    is_shell = definition and definition.backend.is_shell
     reason = BUSY_STATES.get(record.status.state)
-    if not reason and record.pid and record.status.state is not State.EXITED and backend and backend.is_shell:
+    if not reason and record.pid and record.status.state is not State.EXITED and is_shell:
         job = await asyncio.to_thread(_running_job, record.pid)
         reason = job and f"It is running {job}."
     return Activity(busy=reason is not None, reason=reason)

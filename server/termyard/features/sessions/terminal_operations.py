@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import Field
 
+from termyard.agents.registry import Registry
 from termyard.features.core.module import Module, RawBody
 from termyard.features.sessions.files import SessionFiles
 from termyard.features.sessions.operations import SessionRequest
@@ -66,15 +67,23 @@ async def send_input(roster: Roster, terminals: Terminals, request: InputRequest
 
 
 @module.operation("session.prompt", route="POST /api/sessions/{id}/prompt")
-async def send_prompt(roster: Roster, terminals: Terminals, request: PromptRequest) -> None:
+async def send_prompt(roster: Roster, registry: Registry, terminals: Terminals, request: PromptRequest) -> None:
     """Paste a prompt into a session, and submit it."""
     record = roster.get(request.id)
     screen = await terminals.ask(protocol.ReadScreen(terminal=record.id, scrollback=False), protocol.Screen)
-    if record.status.request:
-        raise Conflict("The agent is waiting for an answer, and a prompt would be typed into its dialog.")
     text = CONTROL.sub("", re.sub(r"\r\n?", "\n", request.text))
-    keys = f"\x1b[200~{text}\x1b[201~\r" if screen.bracketed_paste else f"{text}\r"
-    await terminals.do(protocol.Write(terminal=record.id, data=keys.encode()))
+    paste = f"\x1b[200~{text}\x1b[201~" if screen.bracketed_paste else text
+
+    async def type_in(keys: str) -> None:
+        if record.status.request:
+            raise Conflict("The agent is waiting for an answer, and a prompt would be typed into its dialog.")
+        await terminals.do(protocol.Write(terminal=record.id, data=keys.encode()))
+
+    if (definition := registry.find(record.agent)) and definition.backend.submit_seconds:
+        await type_in(paste)
+        await asyncio.sleep(definition.backend.submit_seconds)
+        paste = ""
+    await type_in(f"{paste}\r")
 
 
 @module.operation("session.upload", route="POST /api/sessions/{id}/uploads", status=201)

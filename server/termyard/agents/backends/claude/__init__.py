@@ -1,7 +1,9 @@
 """Claude Code."""
 
-from termyard.agents.backend import Backend, Hooks
+from termyard.agents.backend import AccountLayout, Backend, Hooks
 from termyard.agents.backends.claude.hooks import attach_hooks, translate_hook
+from termyard.agents.backends.claude.models import DISCOVERY
+from termyard.agents.models import Model
 from termyard.model.choices import Mode
 
 MODES = {
@@ -11,20 +13,45 @@ MODES = {
     Mode.PLAN: "plan",
     Mode.BYPASS: "bypassPermissions",
 }
+KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
 BACKEND = Backend(
     id="claude",
     label="Claude Code",
     color="#d97757",
     commands=("claude",),
+    aliases=("claude-code",),
     install_hint="npm install -g @anthropic-ai/claude-code",
+    is_verified=True,
     # With these inherited, it refuses to start or saves no transcript.
     session_markers=("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"),
+    key_variables=KEY_VARIABLES,
+    model_variables=("ANTHROPIC_MODEL", "ANTHROPIC_DEFAULT_*_MODEL"),
     permission_args={mode: ("--permission-mode", name) for mode, name in MODES.items()},
-    model_args=lambda model: ("--model", model),
-    effort_args=lambda effort: ("--effort", effort),
-    prompt_args=lambda prompt: ("--", prompt),
-    new_conversation_args=lambda id: ("--session-id", id),
-    resume_args=lambda id: ("--resume", id),
-    hooks=Hooks(attach_hooks, translate_hook),
+    older_permission_args={Mode.MANUAL: ("--permission-mode", "default")},
+    model_args=("--model", "{}"),
+    effort_args=("--effort", "{}"),
+    prompt_args=("--", "{}"),
+    new_conversation_args=("--session-id", "{}"),
+    resume_args=("--resume", "{}"),
+    login_args=("auth", "login"),
+    efforts=("low", "medium", "high", "xhigh", "max"),
+    fallback_models=tuple(Model(id=alias, label=alias.title()) for alias in ("opus", "sonnet", "haiku")),
+    discovery=DISCOVERY,
+    hooks=Hooks(("--settings",), attach_hooks, translate_hook),
+    accounts=AccountLayout(
+        variable="CLAUDE_CONFIG_DIR",
+        usual_folder=".claude",
+        overriding=(
+            *KEY_VARIABLES,
+            "ANTHROPIC_PROFILE",
+            "CLAUDE_CODE_OAUTH_*",
+            "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR",
+            *(f"CLAUDE_CODE_USE_{provider}" for provider in ("BEDROCK", "VERTEX", "FOUNDRY", "GATEWAY")),
+        ),
+        shared=(
+            *("settings.json", "keybindings.json", "CLAUDE.md"),
+            *("skills", "agents", "commands", "hooks", "rules", "output-styles", "plugins"),
+        ),
+    ),
 )

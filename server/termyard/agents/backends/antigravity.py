@@ -1,0 +1,34 @@
+"""Antigravity."""
+
+import re
+
+from termyard.agents.backend import Backend, Discovery
+from termyard.agents.models import Listing, fold_variants
+from termyard.model.choices import Mode
+
+ROW = re.compile(r"^\s*(\w[\w./-]*\w)\s*$", re.MULTILINE)
+
+
+def _parse(output: str) -> Listing:
+    return Listing(fold_variants((id, id) for id in ROW.findall(output)))
+
+
+BACKEND = Backend(
+    id="antigravity",
+    label="Antigravity",
+    color="#6d8cff",
+    commands=("agy", "antigravity"),
+    aliases=("agy",),
+    install_hint="Install Google's Antigravity CLI, `agy`.",
+    permission_args={
+        Mode.ACCEPT_EDITS: ("--mode=accept-edits",),
+        Mode.PLAN: ("--mode=plan",),
+        Mode.BYPASS: ("--dangerously-skip-permissions",),
+    },
+    model_args=("--model", "{}"),
+    effort_args=("--effort", "{}"),
+    prompt_args=("--prompt-interactive", "{}"),
+    login_args=(),
+    efforts=("low", "medium", "high"),
+    discovery=Discovery(args=("models",), needs=("models",), parse=_parse),
+)

@@ -1,0 +1,53 @@
+"""Gemini CLI."""
+
+from termyard.agents.backend import AccountLayout, Backend, Discovery
+from termyard.agents.models import Listing, Model
+from termyard.agents.replies import json_values
+from termyard.model.choices import Mode
+
+MODES = {Mode.MANUAL: "default", Mode.ACCEPT_EDITS: "auto_edit", Mode.PLAN: "plan", Mode.BYPASS: "yolo"}
+KEY_VARIABLES = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+
+
+def _parse(output: str) -> Listing:
+    models = [
+        Model(
+            id=entry["id"],
+            label=entry.get("displayName") or entry["id"],
+            is_default=entry["id"] == "auto",
+            context_tokens=entry.get("contextLimits", {}).get("inputTokens"),
+        )
+        for entries in json_values(output)
+        if isinstance(entries, list)
+        for entry in entries
+    ]
+    return Listing(models)
+
+
+BACKEND = Backend(
+    id="gemini",
+    label="Gemini CLI",
+    color="#4796e3",
+    commands=("gemini",),
+    aliases=("gemini-cli",),
+    stand_ins=("antigravity",),
+    install_hint="npm install -g @google/gemini-cli",
+    is_verified=True,
+    submit_seconds=0.3,
+    session_markers=("GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR", "GEMINI_CWD"),
+    key_variables=KEY_VARIABLES,
+    model_variables=("GEMINI_MODEL",),
+    permission_args={mode: ("--approval-mode", name) for mode, name in MODES.items()},
+    model_args=("--model", "{}"),
+    prompt_args=("--prompt-interactive", "{}"),
+    login_args=(),
+    fallback_models=(Model(id="auto", label="Auto", is_default=True), Model(id="gemini-2.5-pro", label="2.5 Pro")),
+    discovery=Discovery(args=("models", "list", "-o", "json"), needs=("models",), parse=_parse),
+    accounts=AccountLayout(
+        variable="GEMINI_CLI_HOME",
+        usual_folder=".",
+        overriding=(*KEY_VARIABLES, "GOOGLE_GENAI_USE_*", "GEMINI_CLI_USE_COMPUTE_ADC", "GEMINI_CLI_AUTH_OVERRIDE"),
+        shared=tuple(f".gemini/{name}" for name in ("GEMINI.md", "skills", "agents", "commands", "extensions")),
+        seeded=(".gemini/settings.json",),
+    ),
+)

@@ -1,0 +1,20 @@
+"""OpenClaude, a fork of Claude Code. It gets whichever of Claude Code's flags its help shows."""
+
+from dataclasses import replace
+
+from termyard.agents.backends import claude
+
+BACKEND = replace(
+    claude.BACKEND,
+    id="openclaude",
+    label="OpenClaude",
+    color="#c08457",
+    commands=("openclaude",),
+    aliases=(),
+    install_hint="Put `openclaude` on your PATH.",
+    is_verified=False,
+    # Its models are those of whichever provider it is set up for, and nothing confirms where it keeps a login.
+    fallback_models=(),
+    discovery=None,
+    accounts=None,
+)

@@ -1,0 +1,57 @@
+"""Reading a CLI's `--help`: which flags, values and commands it has."""
+
+import re
+from collections.abc import Sequence
+
+FLAG = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*")
+# An option's own line, as against a wrapped description that happens to begin with a flag.
+OPTION_LINE = re.compile(r"^\s{0,8}(--?[a-zA-Z][\w-]*(?:[, /]+--?[a-zA-Z][\w-]*)*)")
+COMMAND_LINE = re.compile(r"^\s{1,4}([a-z][^\n]*?)(?:\s{2}|$)", re.MULTILINE)
+ALIASES = re.compile(r"\[alias(?:es)?: ([^\]]+)\]")
+PLACEHOLDER = re.compile(r"<[^>]*>|\[[^\]]*\]")
+LISTS_VALUES = re.compile(r"choices|possible values|\w\s?\|\s?\w|\w, [\w-]+, \w", re.IGNORECASE)
+
+
+class Help:
+    def __init__(self, text: str) -> None:
+        self.flags = set(FLAG.findall(text))
+        names = [*(PLACEHOLDER.sub("", line) for line in COMMAND_LINE.findall(text)), *ALIASES.findall(text)]
+        self.commands = set(re.findall(r"[\w-]+", " ".join(names)))
+        self._spellings: dict[str, list[str]] = {}
+        self._entries: dict[str, list[str]] = {}
+        entry: list[str] = []
+        for line in text.splitlines():
+            if option := OPTION_LINE.match(line):
+                entry, spellings = [], FLAG.findall(option[1])
+                for flag in spellings:
+                    self._spellings.setdefault(flag, spellings)
+                    self._entries.setdefault(flag, entry)
+            elif line[:1].strip():  # A heading.
+                entry = []
+            entry.append(line)
+
+    @property
+    def is_readable(self) -> bool:
+        return bool(self.flags)
+
+    def spellings(self, flag: str) -> list[str]:
+        return self._spellings.get(flag, [flag])
+
+    def confirms(self, args: Sequence[str]) -> bool:
+        """Whether it has each flag and command in `args`, and each value where it lists a flag's values."""
+        flag = None
+        for word in (part for arg in args for part in (arg.split("=", 1) if arg.startswith("--") else [arg])):
+            if FLAG.fullmatch(word):
+                is_known, flag = word in self.flags, word
+            elif word == "--" or "{}" in word:
+                is_known, flag = True, None
+            else:
+                is_known, flag = self._takes(flag, word) if flag else word in self.commands, None
+            if not is_known:
+                return False
+        return True
+
+    def _takes(self, flag: str, value: str) -> bool:
+        entry = " ".join(" ".join(self._entries.get(flag, ())).split())
+        description = OPTION_LINE.sub("", entry)
+        return not LISTS_VALUES.search(description) or value in re.findall(r"[\w-]+", description)

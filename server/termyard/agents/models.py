@@ -1,0 +1,100 @@
+"""The models that a CLI offers, and the traits that can be chosen for each."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from termyard.model.base import Output
+from termyard.model.choices import Mode, Name
+
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+ENDINGS = {"thinking": "mode", "fast": "service_tier"} | dict.fromkeys(EFFORTS, "effort")
+VERSION = re.compile(r"(?<![\da-z])[a-z]?(\d{1,2}(?:[.-]\d{1,2})*)(?![\da-z])")
+
+Names = Annotated[list[Name], Field(max_length=32)]
+
+
+class Variant(Output):
+    """An id that stands for a model with some traits."""
+
+    id: Name
+    effort: Name | None = None
+    mode: Name | None = None
+    service_tier: Name | None = None
+
+
+class Model(Output):
+    id: Name
+    label: Annotated[str, AfterValidator(lambda label: label[:200])]
+    aliases: Names = []
+    is_default: bool = False
+    legacy: bool = False
+    efforts: Names = []
+    modes: Names = []
+    service_tiers: Names = []
+    context_windows: Names = []
+    context_tokens: int | None = None
+    refused_permission_modes: list[Mode] = []
+    variants: list[Variant] = Field(default=[], max_length=100)
+
+
+@dataclass(frozen=True)
+class Listing:
+    models: list[Model]
+    signed_in: bool | None = None
+
+
+def fold_variants(rows: Iterable[tuple[str, str]]) -> list[Model]:
+    """From ids and labels, for a CLI that lists `m-high` and `m-high-fast` where we offer `m` with traits."""
+    groups: dict[str, list[tuple[Variant, str]]] = defaultdict(list)
+    for id, label in rows:
+        stem, variant = _split_endings(id)
+        groups[stem].append((variant, label))
+    return [_fold(stem, group) for stem, group in groups.items()]
+
+
+def mark_legacy(models: list[Model]) -> list[Model]:
+    """A model is legacy once its family has a higher version: `x-2.5-pro` beside `x-3-pro`."""
+    ranks = {model.id: _family_and_version(model.id) for model in models}
+    newest = dict(sorted(ranks.values()))
+
+    def is_superseded(model: Model) -> bool:
+        family, version = ranks[model.id]
+        return not model.is_default and () < version < newest[family]
+
+    return [model.model_copy(update={"legacy": model.legacy or is_superseded(model)}) for model in models]
+
+
+def _split_endings(id: str) -> tuple[str, Variant]:
+    stem, traits = id, dict[str, str]()
+    while True:
+        rest, _, ending = stem.rpartition("-")
+        if not rest or ending not in ENDINGS or ENDINGS[ending] in traits:
+            return stem, Variant(id=id, **traits)
+        stem, traits[ENDINGS[ending]] = rest, ending
+
+
+def _fold(stem: str, group: list[tuple[Variant, str]]) -> Model:
+    if len(group) == 1:  # With nothing to choose between, its ending is part of its name.
+        return Model(id=group[0][0].id, label=group[0][1])
+    variants = [variant for variant, _ in group]
+    label = min((label for _, label in group), key=len)
+    return Model(
+        id=stem,
+        label=re.sub(rf"(?i)(?:[\s-]+\(?(?:extra high|{'|'.join(ENDINGS)})\)?)+$", "", label),
+        efforts=[effort for effort in EFFORTS if any(variant.effort == effort for variant in variants)],
+        modes=sorted({variant.mode for variant in variants if variant.mode}),
+        service_tiers=sorted({variant.service_tier for variant in variants if variant.service_tier}),
+        variants=variants,
+    )
+
+
+def _family_and_version(id: str) -> tuple[str, tuple[int, ...]]:
+    name = id.lower().removesuffix("-preview")
+    if not (version := VERSION.search(name)):
+        return name, ()
+    return name[: version.start(1)] + name[version.end(1) :], tuple(map(int, re.split(r"[.-]", version[1])))

@@ -1,0 +1,43 @@
+"""`termyard agents`."""
+
+import asyncio
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from termyard.cli.core import launch_core, survey_agents
+from termyard.features.agents.views import Agent, Agents
+from termyard.model.settings import Settings
+
+STYLES = {"available": "", "unknown": "yellow", "missing": "dim"}
+
+
+def list_agents(settings: Settings, *, as_json: bool) -> None:
+    with Console(stderr=True).status("Asking each agent what it offers…"):
+        agents = asyncio.run(_survey(settings))
+    if as_json:
+        typer.echo(Agents(agents=agents).model_dump_json(indent=2))
+        return
+    table = Table("Agent", "State", "Version", "Models", "Permission modes", box=None, pad_edge=False)
+    for agent in agents:
+        is_there = agent.availability != "missing"
+        details = (agent.version or "", _models_of(agent), ", ".join(agent.permission_modes)) if is_there else ()
+        table.add_row(agent.id, agent.availability, *details, style=STYLES[agent.availability])
+    console = Console(markup=False, highlight=False)
+    console.print(table)
+    for agent in agents:
+        if agent.reason and agent.availability != "missing":
+            console.print(f"{agent.id}: {agent.reason}", soft_wrap=True)
+    if any(agent.availability == "missing" for agent in agents):
+        console.print("`termyard doctor` says how to install those that are missing.")
+
+
+async def _survey(settings: Settings) -> list[Agent]:
+    async with launch_core(settings) as services:
+        return await survey_agents(services)
+
+
+def _models_of(agent: Agent) -> str:
+    count, source = len(agent.models.items), agent.models.source
+    return "" if not count else f"{count} (fallback)" if source == "fallback" else str(count)

@@ -1,0 +1,51 @@
+"""`termyard run`: an agent in the current terminal, by way of the same checks as on the canvas."""
+
+import asyncio
+import json
+import os
+import signal
+
+import typer
+
+from termyard.cli.core import launch_core
+from termyard.launch.environment import in_current_terminal
+from termyard.launch.launcher import Launcher, Prepared
+from termyard.launch.plan import Launch
+from termyard.model.errors import BadUsage, Invalid
+from termyard.model.secrets import redact_arguments, redact_variables
+from termyard.model.settings import Settings
+
+
+def run_agent(settings: Settings, launch: Launch, *, dry_run: bool) -> None:
+    try:
+        prepared = asyncio.run(_prepare(settings, launch))
+    except Invalid as problem:
+        raise problem if problem.code == "agent_missing" else BadUsage(str(problem)) from None
+    plan = prepared.plan
+    env = in_current_terminal(plan.env, os.environ, keep=prepared.entry.definition.options.env)
+    if dry_run:
+        changed = {name: value for name, value in env.items() if os.environ.get(name) != value}
+        shown = {
+            "argv": redact_arguments(plan.argv, {**os.environ, **env}),
+            "cwd": str(plan.cwd),
+            "env": redact_variables(changed, env),
+            "unset": sorted(os.environ.keys() - env.keys()),
+            "account": prepared.account and prepared.account.label,
+            "api_key_variable": prepared.api_key_variable,
+        }
+        typer.echo(json.dumps(shown, indent=2, ensure_ascii=False))
+        return
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and an exec would pass that on.
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        os.execve(plan.argv[0], plan.argv, env)
+    except OSError as error:
+        raise Invalid(f"Could not start {plan.argv[0]}: {error.strerror}.") from None
+
+
+async def _prepare(settings: Settings, launch: Launch) -> Prepared:
+    async with launch_core(settings) as services:
+        launcher = services.get(Launcher)
+        prepared = await launcher.prepare(launch)
+        launcher.confirm(prepared)
+        return prepared

@@ -1,0 +1,117 @@
+"""Follows the config file while the server runs, and edits its agents without disturbing the rest."""
+
+import asyncio
+import logging
+import stat
+from collections.abc import Callable, MutableMapping
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from termyard.agents.registry import Registry, define_agents
+from termyard.features.agents.views import CatalogChanged
+from termyard.features.core.broadcast import Broadcast
+from termyard.features.core.services import Service
+from termyard.launch.catalog import Catalog
+from termyard.model.config import read_config_text
+from termyard.model.errors import BadUsage, Conflict
+from termyard.model.settings import read_agents_config
+from termyard.store.files import write_private
+
+log = logging.getLogger(__name__)
+
+# A launch and a picker look at once. This is only for a page that is merely open.
+LOOK_SECONDS = 2
+BOM = "\ufeff"
+
+Document = MutableMapping[str, Any]
+
+
+class ConfigFile(Service):
+    def __init__(self, registry: Registry, catalog: Catalog, broadcast: Broadcast) -> None:
+        self.path = registry.config.path
+        self.error: str | None = None
+        self._registry = registry
+        self._catalog = catalog
+        self._broadcast = broadcast
+        self._text: str | None = None
+        self._in_use = asyncio.Lock()
+
+    async def start(self) -> None:
+        self._watcher = asyncio.create_task(self._watch())
+
+    async def stop(self) -> None:
+        self._watcher.cancel()
+
+    async def reload(self) -> None:
+        async with self._in_use:
+            await self._reload()
+
+    async def edit(self, change: Callable[[Document], None]) -> None:
+        """Writes nothing unless the result is valid."""
+        async with self._in_use:
+            await self._reload()
+            if self.error:
+                raise Conflict(f"Mend the config file in an editor first. {self.error}", code="bad_config")
+            text = await asyncio.to_thread(_edited, self._text or "", change)
+            define_agents(await asyncio.to_thread(read_agents_config, self.path, text))
+            await asyncio.to_thread(_write, self.path, text)
+            await self._reload()
+
+    async def _watch(self) -> None:
+        while True:
+            await asyncio.sleep(LOOK_SECONDS)
+            await self.reload()
+
+    async def _reload(self) -> None:
+        before = (self._registry.config, self.error)
+        text = None
+        try:
+            if (text := await asyncio.to_thread(read_config_text, self.path)) == self._text:
+                return
+            self._registry.load(await asyncio.to_thread(read_agents_config, self.path, text))
+            self.error = None
+        except BadUsage as problem:
+            self.error = str(problem)
+        self._text = text
+        if (self._registry.config, self.error) != before:
+            if self.error:
+                log.warning("The last good config stays in force. %s", self.error)
+            for definition in self._registry:
+                self._catalog.entry(definition.id)  # Each edit counts as a revision, also one that is undone.
+            self._broadcast.publish(CatalogChanged())
+
+
+def set_entry(document: Document, table: str, id: str, values: dict[str, Any]) -> None:
+    entries = document.setdefault(table, tomlkit.table(is_super_table=True))
+    if id not in entries:
+        entries[id] = tomlkit.inline_table() if isinstance(entries, tomlkit.items.InlineTable) else tomlkit.table()
+    if "backend" in entries[id] and "base" in values:  # The user's own spelling.
+        values = {"backend" if key == "base" else key: value for key, value in values.items()}
+    _assign(entries[id], values)
+
+
+def _assign(table: Document, values: dict[str, Any]) -> None:
+    """Key by key, since a value that stays keeps its layout and its comments."""
+    for key in [key for key in table if key not in values]:
+        del table[key]
+    for key, value in values.items():
+        if isinstance(value, dict):
+            _assign(table.setdefault(key, tomlkit.inline_table()), value)
+        elif table.get(key) != value:
+            table[key] = value
+
+
+def _edited(text: str, change: Callable[[Document], None]) -> str:
+    document = tomlkit.parse(text.removeprefix(BOM).replace("\r\n", "\n"))
+    change(document)
+    return BOM * text.startswith(BOM) + tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
+
+
+def _write(path: Path, text: str) -> None:
+    real = path.resolve()  # It may be a link into the user's dotfiles.
+    mode = stat.S_IMODE(real.stat().st_mode) if real.exists() else 0o600
+    if not mode & stat.S_IWUSR:
+        raise Conflict(f"The config file {path} is read-only.")
+    write_private(real, text, mode=mode, durable=True)

@@ -1,0 +1,85 @@
+"""Operations for the settings page, which edits the agents of the config file."""
+
+from termyard.agents.backend import PLAIN
+from termyard.agents.registry import Registry, built_in_backends, find_backend
+from termyard.features.agents.config_file import ConfigFile, Document, set_entry
+from termyard.features.core.module import Module
+from termyard.model.base import Input, Output
+from termyard.model.choices import Mode
+from termyard.model.config import AgentOptions, CustomAgent
+from termyard.model.errors import NotFound
+
+module = Module("config")
+
+
+class BuiltIn(Output):
+    id: str
+    label: str
+    command: str
+    permission_modes: list[Mode]
+
+
+class Config(Output):
+    path: str
+    error: str | None
+    agents: dict[str, CustomAgent]
+    defaults: dict[str, AgentOptions]
+    built_ins: list[BuiltIn]
+
+
+class SetAgentRequest(CustomAgent):
+    id: str
+
+
+class SetDefaultsRequest(AgentOptions):
+    id: str
+
+
+class EntryRequest(Input):
+    id: str
+
+
+@module.operation("config.get", route="GET /api/config")
+async def get_config(config: ConfigFile, registry: Registry) -> Config:
+    """Get the agents of the config file, as last read without a fault."""
+    await config.reload()
+    defaults = {(find_backend(name) or PLAIN).id: options for name, options in registry.config.defaults.items()}
+    built_ins = [
+        BuiltIn(id=each.id, label=each.label, command=each.commands[0], permission_modes=list(each.permission_args))
+        for each in built_in_backends().values()
+    ]
+    agents = registry.config.agents
+    return Config(path=str(config.path), error=config.error, agents=agents, defaults=defaults, built_ins=built_ins)
+
+
+@module.operation("config.set_agent", route="PUT /api/config/agents/{id}")
+async def set_agent(config: ConfigFile, registry: Registry, request: SetAgentRequest) -> Config:
+    """Add or replace a custom agent in the config file."""
+    values = request.model_dump(mode="json", exclude={"id"}, exclude_defaults=True)
+    await config.edit(lambda document: set_entry(document, "agents", request.id, values))
+    return await get_config(config, registry)
+
+
+@module.operation("config.remove_agent", route="DELETE /api/config/agents/{id}")
+async def remove_agent(config: ConfigFile, request: EntryRequest) -> None:
+    """Remove a custom agent from the config file. Its sessions go on running."""
+
+    def remove(document: Document) -> None:
+        if request.id not in document.get("agents", {}):
+            raise NotFound(f"The config file has no agent {request.id!r}.")
+        del document["agents"][request.id]
+
+    await config.edit(remove)
+
+
+@module.operation("config.set_defaults", route="PUT /api/config/defaults/{id}")
+async def set_defaults(config: ConfigFile, registry: Registry, request: SetDefaultsRequest) -> Config:
+    """Replace what the config file says about a built-in agent."""
+    values = request.model_dump(mode="json", exclude={"id"}, exclude_defaults=True)
+
+    def change(document: Document) -> None:
+        same = (name for name in document.get("defaults", {}) if find_backend(name) == find_backend(request.id))
+        set_entry(document, "defaults", next(same, request.id), values)
+
+    await config.edit(change)
+    return await get_config(config, registry)

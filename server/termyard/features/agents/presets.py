@@ -1,0 +1,99 @@
+"""Presets: a set of launch choices under a name."""
+
+import secrets
+from dataclasses import replace
+
+from termyard.features.agents.refresher import Refresher
+from termyard.features.core.module import Module
+from termyard.features.core.services import Service
+from termyard.features.sessions.lifecycle import Lifecycle
+from termyard.features.sessions.model import DEFAULT_COLS, DEFAULT_ROWS, LaunchRequest, Session
+from termyard.launch.launcher import Launcher
+from termyard.model.base import Input, Output
+from termyard.model.choices import Argument
+from termyard.model.config import Label
+from termyard.model.errors import Conflict, NotFound
+from termyard.store.database import Database
+from termyard.store.table import Table
+
+MAX_PRESETS = 100
+
+module = Module("presets")
+
+
+class SavePresetRequest(LaunchRequest):
+    label: Label
+
+
+class Preset(SavePresetRequest):
+    id: str
+
+
+class PresetList(Output):
+    presets: list[Preset]
+
+
+class PresetRequest(Input):
+    id: str
+
+
+class LaunchPresetRequest(PresetRequest):
+    cwd: Argument | None = None
+    """In place of the preset's own folder."""
+
+
+class Presets(Service):
+    def __init__(self, database: Database, refresher: Refresher) -> None:
+        self._table = Table(database, "presets", Preset)
+        self._refresher = refresher
+        self.all: dict[str, Preset] = {}
+
+    async def start(self) -> None:
+        self.all = await self._table.load()
+
+    def get(self, id: str) -> Preset:
+        if id not in self.all:
+            raise NotFound(f"There is no preset {id!r}.")
+        return self.all[id]
+
+    async def save(self, request: SavePresetRequest) -> Preset:
+        namesake = next((each.id for each in self.all.values() if each.label == request.label), None)
+        if not namesake and len(self.all) >= MAX_PRESETS:
+            raise Conflict(f"There are {MAX_PRESETS} presets, which is the limit.")
+        preset = Preset(id=namesake or secrets.token_hex(6), **request.model_dump())
+        await self._table.save(preset.id, preset)
+        self.all[preset.id] = preset
+        self._refresher.announce()
+        return preset
+
+    async def delete(self, id: str) -> None:
+        await self._table.delete(self.get(id).id)
+        self.all.pop(id, None)
+        self._refresher.announce()
+
+
+@module.operation("preset.list", route="GET /api/presets")
+async def list_presets(presets: Presets) -> PresetList:
+    """List the presets."""
+    return PresetList(presets=list(presets.all.values()))
+
+
+@module.operation("preset.save", route="POST /api/presets", status=201)
+async def save_preset(presets: Presets, launcher: Launcher, request: SavePresetRequest) -> Preset:
+    """Save choices that would launch now. It replaces a preset with the same label."""
+    await launcher.prepare(request.as_launch())
+    return await presets.save(request)
+
+
+@module.operation("preset.launch", route="POST /api/presets/{id}/launch", status=201)
+async def launch_preset(presets: Presets, lifecycle: Lifecycle, request: LaunchPresetRequest) -> Session:
+    """Start a session from a preset. Its choices are checked again."""
+    preset = presets.get(request.id)
+    launch = replace(preset.as_launch(), cwd=request.cwd or preset.cwd)
+    return (await lifecycle.open(launch, title=None, cols=DEFAULT_COLS, rows=DEFAULT_ROWS, stem=preset.label)).view()
+
+
+@module.operation("preset.delete", route="DELETE /api/presets/{id}")
+async def delete_preset(presets: Presets, request: PresetRequest) -> None:
+    """Delete a preset."""
+    await presets.delete(request.id)

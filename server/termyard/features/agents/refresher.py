@@ -1,0 +1,68 @@
+"""Refreshes the catalog behind the back of a picker, and tells every tab when that has found something."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+
+from termyard.features.agents.views import CatalogChanged
+from termyard.features.core.broadcast import Broadcast
+from termyard.features.core.services import Service
+from termyard.launch.catalog import Catalog, Entry
+from termyard.launch.login import LoginShell
+from termyard.model.errors import Invalid
+
+log = logging.getLogger(__name__)
+
+# Enough to find an agent that was installed a moment ago. A slow login shell is not waited for.
+LOOK_SECONDS = 1
+# Changes come in bursts, and each word of one makes every tab fetch the list.
+GATHER_SECONDS = 0.1
+
+
+class Refresher(Service):
+    def __init__(self, catalog: Catalog, shell: LoginShell, broadcast: Broadcast) -> None:
+        self._catalog = catalog
+        self._shell = shell
+        self._broadcast = broadcast
+        self._tasks: dict[tuple[object, ...], asyncio.Task[None]] = {}
+        self._is_announcing = False
+        catalog.on_change = self.announce
+
+    async def stop(self) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+        await self._catalog.close()
+        await self._shell.close()
+
+    def announce(self) -> None:
+        if not self._is_announcing:
+            self._is_announcing = True
+            asyncio.get_running_loop().call_later(GATHER_SECONDS, self._publish)
+
+    async def look(self, agents: Iterable[str], account: str | None = None) -> None:
+        """Waits only to see which are installed."""
+        entries = [self._catalog.entry(agent) for agent in agents]
+        with suppress(TimeoutError):
+            locating = asyncio.gather(*map(self._catalog.locate, entries), return_exceptions=True)
+            await asyncio.wait_for(locating, LOOK_SECONDS)
+        for entry in entries:
+            self.begin(entry, account)
+
+    def begin(self, entry: Entry, account: str | None, *, force: bool = False) -> None:
+        key = (entry.snapshot.agent, entry.snapshot.revision, account, force)
+        if key not in self._tasks:
+            self._tasks[key] = asyncio.create_task(self._refresh(entry, account, force=force))
+            self._tasks[key].add_done_callback(lambda _: self._tasks.pop(key))
+
+    async def _refresh(self, entry: Entry, account: str | None, *, force: bool) -> None:
+        try:
+            await self._catalog.refresh(entry, account, force=force)
+        except Invalid:
+            pass  # The account is gone, or was never there, which the caller has been told.
+        except OSError as error:
+            log.warning("%s could not be refreshed: %s", entry.definition.label, error)
+
+    def _publish(self) -> None:
+        self._is_announcing = False
+        self._broadcast.publish(CatalogChanged())

@@ -1,0 +1,125 @@
+"""Accounts: one lasting config folder each, in which the CLI does its own login. No token is ever read or copied."""
+
+import asyncio
+import os
+import secrets
+import shutil
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from termyard.agents.backend import AccountLayout, Backend
+from termyard.agents.definition import Definition
+from termyard.launch.environment import Environment
+from termyard.model.base import Output
+from termyard.model.choices import DEFAULT_ACCOUNT
+from termyard.model.errors import Conflict, Invalid, NotFound, describe
+from termyard.store.files import write_private
+from termyard.store.folder import DataFolder
+
+MAX_ACCOUNTS = 100
+
+
+class Account(Output):
+    id: str
+    agent: str
+    backend: str
+    """Any agent with this backend can use it."""
+    label: str
+
+
+class Ledger(Output):
+    accounts: list[Account] = []
+    active: dict[str, str] = {}
+    """The id of each agent's active account, where it has one."""
+
+
+class Accounts:
+    def __init__(self, folder: DataFolder) -> None:
+        self._folder = folder.accounts
+        self._path = folder.accounts / "accounts.json"
+        self._changing = asyncio.Lock()
+        try:
+            self.ledger = Ledger.model_validate_json(self._path.read_bytes()) if self._path.exists() else Ledger()
+        except ValidationError as error:
+            raise Conflict(f"{self._path} is damaged: {describe(error)}. Nothing was changed.") from None
+
+    def get(self, id: str) -> Account:
+        if account := next((account for account in self.ledger.accounts if account.id == id), None):
+            return account
+        raise NotFound(f"There is no account {id!r}.")
+
+    def choose(self, definition: Definition, backend: Backend, name: str | None) -> Account | None:
+        """By id or label. With no name, the agent's active account. None stands for the CLI's own login."""
+        usable = [each for each in self.ledger.accounts if each.backend == backend.id and backend.accounts]
+        if name is None:
+            return next((each for each in usable if each.id == self.ledger.active.get(definition.id)), None)
+        if name == DEFAULT_ACCOUNT:
+            return None
+        if account := next((each for each in usable if name == each.id or _same(name, each.label)), None):
+            return account
+        valid = ", ".join([DEFAULT_ACCOUNT, *(each.label for each in usable)])
+        raise Invalid(f"{definition.label} has no account {name!r}. Valid accounts: {valid}.", code="bad_choice")
+
+    async def create(self, definition: Definition, backend: Backend, label: str) -> Account:
+        if not backend.accounts:
+            raise Invalid(f"{definition.label} can't have accounts.", code="bad_choice")
+        async with self._changing:
+            taken = [DEFAULT_ACCOUNT, *(each.label for each in self.ledger.accounts if each.backend == backend.id)]
+            if any(_same(label, other) for other in taken):
+                raise Conflict(f"{definition.label} already has an account named {label!r}.")
+            if len(self.ledger.accounts) >= MAX_ACCOUNTS:
+                raise Conflict(f"There are {MAX_ACCOUNTS} accounts, which is the limit.")
+            account = Account(id=secrets.token_hex(6), agent=definition.id, backend=backend.id, label=label)
+            await self._store(Ledger(accounts=[*self.ledger.accounts, account], active=self.ledger.active))
+            await asyncio.to_thread((self._folder / account.id).mkdir, mode=0o700)
+            return account
+
+    async def activate(self, agent: str, account: Account | None) -> None:
+        async with self._changing:
+            active = {each: id for each, id in self.ledger.active.items() if each != agent}
+            active |= {agent: account.id} if account else {}
+            await self._store(Ledger(accounts=self.ledger.accounts, active=active))
+
+    async def delete(self, account: Account) -> None:
+        async with self._changing:
+            others = [each for each in self.ledger.accounts if each != account]
+            active = {agent: id for agent, id in self.ledger.active.items() if id != account.id}
+            await self._store(Ledger(accounts=others, active=active))
+            # It follows no link, so what is shared with the user's own folder stays.
+            await asyncio.to_thread(shutil.rmtree, self._folder / account.id, ignore_errors=True)
+
+    async def enter(self, account: Account | None, backend: Backend, env: Environment) -> Environment:
+        """Readies the account's folder, and gives the environment in which the CLI uses it and no other login."""
+        if not (account and (layout := backend.accounts)):
+            return env
+        usual = Path(env["HOME"], env.get(layout.variable) or layout.usual_folder)
+        await asyncio.to_thread(_share, layout, usual, self._folder / account.id)
+        kept = {name: value for name, value in env.items() if not matches_any(name, layout.overriding)}
+        return kept | {layout.variable: str(self._folder / account.id)}
+
+    async def _store(self, ledger: Ledger) -> None:
+        await asyncio.to_thread(write_private, self._path, ledger.model_dump_json(indent=2), durable=True)
+        self.ledger = ledger
+
+
+def matches_any(variable: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(variable, pattern) for pattern in patterns)
+
+
+def _same(label: str, other: str) -> bool:
+    return label.strip().casefold() == other.casefold()
+
+
+def _share(layout: AccountLayout, usual: Path, own: Path) -> None:
+    """At every use, so that a skill that the user adds later is there too. What the account already has stays."""
+    for name in (*layout.shared, *layout.seeded):
+        if own.is_dir() and (usual / name).exists() and not os.path.lexists(own / name):
+            (own / name).parent.mkdir(mode=0o700, exist_ok=True)
+            with suppress(FileExistsError):  # Another launch got there first.
+                if name in layout.seeded:
+                    shutil.copy(usual / name, own / name)
+                else:
+                    (own / name).symlink_to(usual / name)

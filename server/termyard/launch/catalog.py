@@ -1,0 +1,174 @@
+"""Keeps each agent's snapshot current, running a CLI only when what is known of it has run out."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass
+from datetime import timedelta
+
+from termyard.agents.backend import Backend
+from termyard.agents.definition import Definition, read_help
+from termyard.agents.help import Help
+from termyard.agents.registry import Registry
+from termyard.launch.accounts import Account, Accounts
+from termyard.launch.login import LoginShell
+from termyard.launch.probe import Prober, Subject
+from termyard.launch.resolve import Installation, resolve
+from termyard.launch.snapshot import Health, Inventory, Location, Snapshot, SnapshotFiles
+from termyard.model.choices import DEFAULT_ACCOUNT
+from termyard.model.errors import Invalid
+from termyard.store.folder import DataFolder
+
+log = logging.getLogger(__name__)
+
+# An unchanged file may be a wrapper or a shim of something that has changed.
+PROBE_LIFETIME = timedelta(days=1)
+LIST_LIFETIME = timedelta(minutes=10)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One revision of an agent. An edit makes a new snapshot, so a late result lands in one that nobody reads."""
+
+    definition: Definition
+    snapshot: Snapshot
+
+    @property
+    def help(self) -> Help:
+        return read_help(self._help_text)
+
+    @property
+    def backend(self) -> Backend:
+        location = self.snapshot.location
+        return self.definition.adapter(location.command if location else None, self._help_text)
+
+    def inventory(self, account: Account | None) -> Inventory | None:
+        return self.snapshot.inventories.get(_key_of(account))
+
+    @property
+    def _help_text(self) -> str:
+        return self.snapshot.probe.help if self.snapshot.probe else ""
+
+
+class Catalog:
+    def __init__(self, registry: Registry, shell: LoginShell, accounts: Accounts, folder: DataFolder) -> None:
+        self._registry = registry
+        self._shell = shell
+        self._accounts = accounts
+        self._files = SnapshotFiles(folder)
+        self._snapshots = self._files.load()
+        self._prober = Prober(folder.catalog / "empty")
+        self._runs: dict[tuple[object, ...], asyncio.Task[None]] = {}
+        self._saving = asyncio.Lock()
+        self.on_change: Callable[[], None] = lambda: None
+
+    def entry(self, agent: str) -> Entry:
+        definition = self._registry.get(agent)
+        last = self._snapshots.get(definition.id)
+        if last is None or last.fingerprint != definition.fingerprint:
+            revision = last.revision + 1 if last else 1
+            self._snapshots[definition.id] = Snapshot(
+                agent=definition.id, fingerprint=definition.fingerprint, revision=revision
+            )
+        return Entry(definition, self._snapshots[definition.id])
+
+    def is_refreshing(self, entry: Entry) -> bool:
+        return any(key[:2] == (entry.snapshot.agent, entry.snapshot.revision) for key in self._runs)
+
+    async def locate(self, entry: Entry) -> Installation:
+        definition = entry.definition
+        # A shell reads the rc files itself, and must not get their effects twice.
+        login = self._shell.unread if definition.backend.is_shell else await self._shell.login()
+        try:
+            found = await asyncio.to_thread(resolve, definition, login.env | definition.options.env)
+        except Invalid as absence:
+            await self._move(entry, Location(absence=str(absence), is_certain=login.complete))
+            raise
+        if (probe := entry.snapshot.probe) and probe.attempt.identity != found.identity:
+            entry.snapshot.probe = None  # That was another build, which had other flags.
+        await self._move(entry, Location(command=found.command, executable=str(found.executable)))
+        return found
+
+    async def probe(self, entry: Entry, found: Installation, *, retry: bool = False) -> None:
+        """`retry` doesn't wait out the pause after a failure."""
+        last = entry.snapshot.probe
+        holds = last and last.attempt.holds_for(found.identity, PROBE_LIFETIME)
+        if not entry.definition.backend.is_shell and (not holds or (retry and last and last.attempt.failures)):
+            await self._once(entry, ("probe", found.identity), lambda: self._probe(entry, found))
+
+    async def discover(
+        self, entry: Entry, found: Installation, account: Account | None, *, force: bool = False
+    ) -> None:
+        last, probe = entry.inventory(account), entry.snapshot.probe
+        # Unless its help has shown what it is, we can't tell what it would make of our arguments.
+        can_ask = entry.backend.discovery and probe and (probe.attempt.health is Health.OK or probe.help)
+        if can_ask and (force or not (last and last.attempt.holds_for(found.identity, LIST_LIFETIME))):
+            key = ("discover", found.identity, _key_of(account))
+            await self._once(entry, key, lambda: self._discover(entry, found, account))
+
+    async def refresh(self, entry: Entry, account_name: str | None = None, *, force: bool = False) -> None:
+        try:
+            found = await self.locate(entry)
+        except Invalid:
+            return
+        await self.probe(entry, found, retry=force)
+        account = self._accounts.choose(entry.definition, entry.backend, account_name)
+        await self.discover(entry, found, account, force=force)
+
+    async def forget_account(self, account: Account) -> None:
+        for snapshot in list(self._snapshots.values()):
+            if snapshot.inventories.pop(account.id, None):
+                await self._save(snapshot.agent)
+
+    async def close(self) -> None:
+        """Ends the CLIs that are still being asked."""
+        for run in self._runs.values():
+            run.cancel()
+        await asyncio.gather(*self._runs.values(), return_exceptions=True)
+
+    async def _probe(self, entry: Entry, found: Installation) -> None:
+        subject = Subject((str(found.executable), *entry.definition.options.args), found.env, found.identity)
+        entry.snapshot.probe = await self._prober.probe(subject, entry.snapshot.probe)
+
+    async def _discover(self, entry: Entry, found: Installation, account: Account | None) -> None:
+        backend = entry.backend
+        env = await self._accounts.enter(account, backend, found.env)
+        subject = Subject((str(found.executable), *entry.definition.options.args), env, found.identity)
+        if backend.discovery:
+            inventory = await self._prober.discover(subject, backend.discovery, entry.inventory(account))
+            entry.snapshot.inventories[_key_of(account)] = inventory
+
+    async def _once(self, entry: Entry, what: tuple[str, ...], work: Callable[[], Coroutine[None, None, None]]) -> None:
+        """All who want the same thing wait for one run, which goes on if they give up."""
+        key = (entry.snapshot.agent, entry.snapshot.revision, *what)
+
+        async def run() -> None:
+            try:
+                await work()
+                await self._save(entry.snapshot.agent)
+            finally:
+                del self._runs[key]
+                self.on_change()
+
+        if key not in self._runs:
+            self._runs[key] = asyncio.create_task(run())
+        await asyncio.shield(self._runs[key])
+
+    async def _move(self, entry: Entry, location: Location) -> None:
+        if entry.snapshot.location != location:
+            entry.snapshot.location = location
+            await self._save(entry.snapshot.agent)
+            self.on_change()
+
+    async def _save(self, agent: str) -> None:
+        async with self._saving:
+            snapshot = self._snapshots[agent]
+            snapshot.prune()
+            try:
+                await asyncio.to_thread(self._files.save, agent, snapshot.model_dump_json())
+            except OSError as error:
+                log.warning("What is known of %s could not be saved: %s", agent, error)
+
+
+def _key_of(account: Account | None) -> str:
+    return account.id if account else DEFAULT_ACCOUNT

@@ -1,0 +1,129 @@
+"""Asking a CLI what it is, and which models it has."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from termyard.agents.backend import Arguments, Discovery
+from termyard.agents.models import Listing, mark_legacy
+from termyard.launch.capture import Ending, capture
+from termyard.launch.environment import Environment
+from termyard.launch.snapshot import MAX_HELP_LENGTH, MAX_MODELS, Attempt, Health, Inventory, Probe
+from termyard.model.secrets import redact
+
+PROBE_SECONDS = 10
+RUNS_AT_ONCE = 4
+# Nobody is there to see colours, or to use a browser that a CLI opens for a login.
+UNATTENDED = {"NO_COLOR": "1", "TERM": "dumb", "BROWSER": "true"}
+ESCAPES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00-\x08\x0b-\x1f]")
+VERSION = re.compile(r"(?<![\d.])\d{1,9}(?:\.\d{1,9}){1,3}(?:-\w[\w.]{0,30})?")
+ERROR_LINE = re.compile(r"^\w*[Ee]rror\b.{1,280}", re.MULTILINE)
+ASKS_FOR_LOGIN = re.compile(r"(?i)not (?:logged|signed) in|not authenticated|unauthenticated|(?:log|sign) ?in\b")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A CLI as it is run: with the user's own arguments, which may be what leads to it, as with `npx`."""
+
+    argv: Arguments
+    env: Environment
+    identity: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    stdout: str = ""
+    stderr: str = ""
+    health: Health = Health.OK
+    fault: str | None = None
+
+
+class Prober:
+    def __init__(self, empty_folder: Path) -> None:
+        """The CLIs run in `empty_folder`, where they find no project's settings or hooks."""
+        self._cwd = empty_folder
+        self._turns = asyncio.Semaphore(RUNS_AT_ONCE)
+
+    async def probe(self, subject: Subject, last: Probe | None) -> Probe:
+        help, version = await asyncio.gather(self._run(subject, ("--help",)), self._run(subject, ("--version",)))
+        # Some print both on stderr, and some warn there.
+        number = None if version.fault else VERSION.search(f"{version.stdout}\n{version.stderr}")
+        text = "" if help.fault else _redact_help(f"{help.stdout}\n{help.stderr}", subject.env)
+        # One that has a version and no help still runs.
+        outcome = version if help.health is Health.FAILED else help
+        probe = Probe(attempt=_attempt(subject, outcome, last), version=number and number[0], help=text)
+        if last and last.attempt.identity == subject.identity:
+            probe.version, probe.help = probe.version or last.version, probe.help or last.help
+        return probe
+
+    async def discover(self, subject: Subject, discovery: Discovery, last: Inventory | None) -> Inventory:
+        outcome = await self._run(subject, discovery.args, discovery.requests, discovery.is_answered)
+        listing = None if outcome.fault else await asyncio.to_thread(_parse, discovery, outcome.stdout)
+        if not (listing and (listing.models or listing.signed_in is False)):
+            asks = ASKS_FOR_LOGIN.search(outcome.stdout[-2000:] + outcome.stderr[-2000:])
+            listing = Listing([], signed_in=False if asks else None)
+            if not outcome.fault:
+                fault = _describe(subject, discovery.args, "listed no models", outcome.stderr or outcome.stdout)
+                outcome = Outcome(health=Health.FAILED, fault=fault)
+        inventory = Inventory(attempt=_attempt(subject, outcome, last), signed_in=listing.signed_in)
+        if listing.models:
+            inventory.models, inventory.listed_at = listing.models, inventory.attempt.at
+        elif last:
+            inventory.models, inventory.listed_at = last.models, last.listed_at
+        return inventory
+
+    async def _run(
+        self, subject: Subject, args: Arguments, requests: bytes = b"", is_answered: Callable[[str], bool] | None = None
+    ) -> Outcome:
+        try:
+            async with self._turns:
+                await asyncio.to_thread(self._cwd.mkdir, mode=0o700, parents=True, exist_ok=True)
+                run = await capture(
+                    (*subject.argv, *args),
+                    subject.env | UNATTENDED,
+                    seconds=PROBE_SECONDS,
+                    cwd=self._cwd,
+                    requests=requests,
+                    is_answered=(lambda stdout: is_answered(stdout.decode(errors="replace"))) if is_answered else None,
+                )
+        except OSError as error:
+            return Outcome(health=Health.FAILED, fault=_describe(subject, args, "could not be run", str(error)))
+        stdout, stderr = (ESCAPES.sub("", output.decode(errors="replace")) for output in (run.stdout, run.stderr))
+        if run.ending is Ending.TIMED_OUT:
+            health, what = Health.TIMEOUT, f"did not finish in {PROBE_SECONDS} s"
+        elif run.ending is Ending.FLOODED:
+            return Outcome(health=Health.FAILED, fault=_describe(subject, args, "printed over 1 MiB", ""))
+        elif run.ending is Ending.EXITED and run.exit_code:
+            health, what = Health.FAILED, f"exited with code {run.exit_code}"
+        else:
+            return Outcome(stdout, stderr)
+        return Outcome(stdout, stderr, health, _describe(subject, args, what, stderr.strip() or stdout))
+
+
+def _redact_help(text: str, env: Environment) -> str:
+    """A help can show a flag's default, and take that from the environment. Its own words must all stay."""
+    return redact(text[:MAX_HELP_LENGTH], env, min_length=20)[:MAX_HELP_LENGTH]
+
+
+def _parse(discovery: Discovery, output: str) -> Listing | None:
+    try:
+        listing = discovery.parse(output)
+    except (ValueError, LookupError, TypeError, AttributeError):  # Any JSON of another shape than we know.
+        return None
+    unique = list({model.id: model for model in listing.models}.values())
+    return Listing(mark_legacy(unique[:MAX_MODELS]), listing.signed_in)
+
+
+def _describe(subject: Subject, args: Arguments, what: str, output: str) -> str:
+    # Masked before it is cut, or the cut could leave half a secret that nothing recognises.
+    text = redact(output[-10_000:], subject.env)
+    error = ERROR_LINE.search(text)
+    last_words = " ".join((error[0] if error else text).split())[-300:]
+    return f"`{Path(subject.argv[0]).name} {args[0]}` {what}{f': {last_words}' if last_words else '.'}"
+
+
+def _attempt(subject: Subject, outcome: Outcome, last: Probe | Inventory | None) -> Attempt:
+    failures = 0 if outcome.health is Health.OK else (last.attempt.failures if last else 0) + 1
+    return Attempt(identity=subject.identity, health=outcome.health, diagnostic=outcome.fault, failures=failures)

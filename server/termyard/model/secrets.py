@@ -1,0 +1,36 @@
+"""Keeping secrets out of what is shown or stored."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+MASK = "***"
+SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth|cookie|header", re.IGNORECASE)
+# A shorter value, such as "1", would mask half of any text.
+MIN_SECRET_LENGTH = 6
+SECRET_SHAPES = re.compile(
+    r"\b(?:sk-|xai-|gh[pousr]_|github_pat_|AIza|eyJ)[\w.-]{8,}"
+    r"|(?<=[Bb]earer )\S+"
+    r"|(?<=://)[^/\s@]+(?=@)"
+)
+NAMED_VALUE = re.compile(r"""(?i)((?:key|token|secret|password)["']?\s*[=:]\s*["']?)[^\s"'&,]+""")
+
+
+def redact(text: str, env: Mapping[str, str], min_length: int = MIN_SECRET_LENGTH) -> str:
+    """Masks the values of secret variables, and whatever looks like a credential."""
+    values = [value for name, value in env.items() if SECRET_NAME.search(name) and len(value) >= min_length]
+    for value in sorted(values, key=len, reverse=True):
+        text = text.replace(value, MASK)
+    return NAMED_VALUE.sub(rf"\1{MASK}", SECRET_SHAPES.sub(MASK, text))
+
+
+def redact_variables(shown: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str]:
+    return {name: MASK if SECRET_NAME.search(name) else redact(value, env) for name, value in shown.items()}
+
+
+def redact_arguments(argv: Sequence[str], env: Mapping[str, str]) -> list[str]:
+    def follows_secret_flag(before: str, argument: str) -> bool:
+        is_flag = before.startswith("--") and "=" not in before
+        return is_flag and not argument.startswith("-") and bool(SECRET_NAME.search(before))
+
+    pairs = zip(["", *argv], argv, strict=False)
+    return [MASK if follows_secret_flag(before, argument) else redact(argument, env) for before, argument in pairs]
