@@ -1,6 +1,9 @@
+import shutil
+
 import hypothesis
 import pytest
 
+from termyard.transports.templates import ASSETS, PACKAGE
 from tests.support.browser import Tabs, launch_chromium
 from tests.support.server import Server
 
@@ -19,6 +22,17 @@ def stopped_server(tmp_path):
 @pytest.fixture
 def server(stopped_server):
     return stopped_server.start()
+
+
+@pytest.fixture
+def installation(stopped_server):
+    """A copy of the package that the server runs from, for a test to upgrade or to break."""
+    copy = stopped_server.root / "site" / "termyard"
+    shutil.copytree(PACKAGE, copy)
+    for folder in ("templates", "static"):
+        (copy / folder).symlink_to(ASSETS / folder)
+    stopped_server.env["PYTHONPATH"] = str(copy.parent)
+    return copy
 
 
 @pytest.fixture(scope="module")

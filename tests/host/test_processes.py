@@ -5,11 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from tests.support.fakes import install_recorder
+from tests.support.fakes import install_recorder, install_script
 from tests.support.server import is_alive
 from tests.support.wait import wait_until
 
-STUBBORN_FAMILY = """#!/bin/bash
+STUBBORN_FAMILY = """
 trap '' HUP TERM
 set -m
 sleep 600 &
@@ -27,7 +27,7 @@ def processes_of(id):
 
 
 def test_closing_ends_the_whole_tree_though_it_ignores_hang_up(server):
-    server.install("claude", STUBBORN_FAMILY)
+    install_script(server, "claude", STUBBORN_FAMILY)
     id = server.open("claude")["id"]
     wait_until(lambda: len(processes_of(id)) == 6)
     server.wait_for_text(id, "all started")
@@ -49,7 +49,7 @@ def test_closing_spares_a_daemon_that_has_let_go_of_the_terminal(server):
 
 
 def test_an_exit_shows_though_a_child_holds_the_terminal_and_closing_ends_that_child(server):
-    server.install("claude", "#!/bin/sh\ntrap '' HUP\nsleep 600 &\necho last words\nexit 3\n")
+    install_script(server, "claude", "trap '' HUP\nsleep 600 &\necho last words\nexit 3\n")
     id = server.open("claude")["id"]
 
     assert server.wait_for_state(id, "exited")["exit_code"] == 3
@@ -67,7 +67,7 @@ def test_a_killed_program_has_the_exit_code_that_a_shell_would_give(server):
 
 
 def test_200_opens_and_closes_leave_nothing_behind(server):
-    server.install("claude", '#!/bin/sh\n[ "$2" ] && { trap "" HUP; sleep 600 & }\necho up\nexec cat\n')
+    install_script(server, "claude", "(trap '' HUP; exec sleep 600) &\necho up\nexec cat\n")
     main, host = psutil.Process(server.process.pid), server.host
 
     def cycle(number):
@@ -98,8 +98,8 @@ def test_a_program_has_its_terminal_and_default_signals_whatever_the_server_inhe
             signal.signal(number, signal.SIG_IGN)
 
     server = stopped_server
-    script = "#!/bin/sh\ntrap 'stty size </dev/tty' WINCH\nstty size </dev/tty\nwhile :; do sleep 0.05; done\n"
-    server.install("claude", script)
+    script = "trap 'stty size </dev/tty' WINCH\nstty size </dev/tty\nwhile :; do sleep 0.05; done\n"
+    install_script(server, "claude", script)
     server.start(preexec_fn=ignore_signals)
     id = server.open("claude", cols=81, rows=21)["id"]
     server.wait_for_text(id, "21 81")

@@ -7,6 +7,8 @@ from tests.support.wait import wait_until
 
 RECORDER = """
 import json, os, sys
+if "TERMYARD_SESSION_ID" not in os.environ:
+    sys.exit()  # A probe. With a help that shows no flags, it keeps all of its backend's.
 with open(os.path.expanduser("~/launch-" + os.environ["TERMYARD_SESSION_ID"]), "a") as log:
     print(json.dumps({"argv": sys.argv[1:], "env": dict(os.environ), "cwd": os.getcwd()}), file=log)
 print("fake agent ready", flush=True)
@@ -16,6 +18,11 @@ sys.stdin.read()
 
 def install_python(server, name, source):
     return server.install(name, f"#!{sys.executable} -IS\n{source}")
+
+
+def install_script(server, name, script):
+    """An agent in bash, which runs only in a session."""
+    return server.install(name, f'#!/bin/bash\n[ "$TERMYARD_SESSION_ID" ] || exit 0\n{script}')
 
 
 def install_recorder(server, name="claude"):

@@ -79,7 +79,8 @@ class Server:
         """Ends the server, the host and every terminal, and fails if either has logged a fault."""
         self.api.close()
         if self.process and self.process.poll() is None:
-            self.kill()
+            psutil.Process(self.process.pid).resume()
+            self.stop()  # Gently, so that it ends the probes that it has started.
         with suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
             if "termyard.host" in (host := self.host).cmdline():
                 host.resume()
@@ -120,6 +121,19 @@ class Server:
 
     def link(self):
         return self.api.post("/api/sign-in-links").raise_for_status().json()["url"]
+
+    def agents(self):
+        return {agent["id"]: agent for agent in self.api.get("/api/agents").raise_for_status().json()["agents"]}
+
+    def refresh(self, agent, **options):
+        response = self.api.post("/api/agents/refresh", json={"agent": agent, **options}).raise_for_status()
+        return next(each for each in response.json()["agents"] if each["id"] == agent)
+
+    def refusal(self, agent, status=422, **options):
+        """The message with which a launch is refused."""
+        response = self.api.post("/api/sessions", json={"agent": agent, "cwd": str(self.home), **options})
+        assert response.status_code == status, response.text
+        return response.json()["error"]["message"]
 
     def open(self, agent, **options):
         response = self.api.post("/api/sessions", json={"agent": agent, "cwd": str(self.home), **options})
