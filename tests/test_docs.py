@@ -5,9 +5,12 @@ from pathlib import Path
 
 import typer
 
+from scripts.write_agent_table import agent_table
+from termyard.agents.registry import Registry
 from termyard.assembly import STANDARD
 from termyard.cli.main import app
-from termyard.model.settings import Settings
+from termyard.model.config import CustomAgent
+from termyard.model.settings import Settings, read_agents_config
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md")]
@@ -20,6 +23,16 @@ def page(name):
 def test_the_table_of_operations_is_current():
     rows = [f"| `{each.id}` | `{each.method} {each.path}` | {each.description} |" for each in STANDARD.operations]
     assert "|---|---|---|\n" + "\n".join(rows) + "\n\n" in page("api.md"), "\n".join(rows)
+
+
+def test_the_table_of_agents_and_their_keys_are_current():
+    assert agent_table() + "\n" in page("agents.md"), "Run scripts/write_agent_table.py."
+    assert [key for key in CustomAgent.model_fields if f"`{key}`" not in page("agents.md")] == []
+
+
+def test_the_example_config_is_valid():
+    registry = Registry(read_agents_config(Path("example"), page("config.example.toml")))
+    assert registry.get("work-claude").base == "claude"
 
 
 def test_every_command_flag_and_setting_is_documented():

@@ -11,7 +11,7 @@ if "TERMYARD_SESSION_ID" not in os.environ:
     kind = {{"--help": "help", "--version": "version"}}.get(sys.argv[-1], "models")
     answer = json.load(open(folder + "/answers"))[kind]
     with open(folder + "/runs", "a") as runs:
-        print(json.dumps({{"kind": kind, "argv": sys.argv[1:], "env": dict(os.environ), "pid": os.getpid()}}), file=runs)
+        print(json.dumps({{"kind": kind, "env": dict(os.environ), "pid": os.getpid()}}), file=runs)
     if os.path.exists(folder + "/hold-" + kind):
         child = subprocess.Popen(["sleep", "600"], start_new_session=True)
         open(folder + "/child-" + str(child.pid), "w").close()

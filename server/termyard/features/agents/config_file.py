@@ -3,13 +3,11 @@
 import asyncio
 import logging
 import stat
-from collections.abc import Callable, MutableMapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-
-import tomlkit
 
 from termyard.agents.registry import Registry, define_agents
+from termyard.features.agents.toml_edits import Document, edited
 from termyard.features.agents.views import CatalogChanged
 from termyard.features.core.broadcast import Broadcast
 from termyard.features.core.services import Service
@@ -23,9 +21,6 @@ log = logging.getLogger(__name__)
 
 # A launch and a picker look at once. This is only for a page that is merely open.
 LOOK_SECONDS = 2
-BOM = "\ufeff"
-
-Document = MutableMapping[str, Any]
 
 
 class ConfigFile(Service):
@@ -54,7 +49,7 @@ class ConfigFile(Service):
             await self._reload()
             if self.error:
                 raise Conflict(f"Mend the config file in an editor first. {self.error}", code="bad_config")
-            text = await asyncio.to_thread(_edited, self._text or "", change)
+            text = await asyncio.to_thread(edited, self._text or "", change)
             define_agents(await asyncio.to_thread(read_agents_config, self.path, text))
             await asyncio.to_thread(_write, self.path, text)
             await self._reload()
@@ -81,32 +76,6 @@ class ConfigFile(Service):
             for definition in self._registry:
                 self._catalog.entry(definition.id)  # Each edit counts as a revision, also one that is undone.
             self._broadcast.publish(CatalogChanged())
-
-
-def set_entry(document: Document, table: str, id: str, values: dict[str, Any]) -> None:
-    entries = document.setdefault(table, tomlkit.table(is_super_table=True))
-    if id not in entries:
-        entries[id] = tomlkit.inline_table() if isinstance(entries, tomlkit.items.InlineTable) else tomlkit.table()
-    if "backend" in entries[id] and "base" in values:  # The user's own spelling.
-        values = {"backend" if key == "base" else key: value for key, value in values.items()}
-    _assign(entries[id], values)
-
-
-def _assign(table: Document, values: dict[str, Any]) -> None:
-    """Key by key, since a value that stays keeps its layout and its comments."""
-    for key in [key for key in table if key not in values]:
-        del table[key]
-    for key, value in values.items():
-        if isinstance(value, dict):
-            _assign(table.setdefault(key, tomlkit.inline_table()), value)
-        elif table.get(key) != value:
-            table[key] = value
-
-
-def _edited(text: str, change: Callable[[Document], None]) -> str:
-    document = tomlkit.parse(text.removeprefix(BOM).replace("\r\n", "\n"))
-    change(document)
-    return BOM * text.startswith(BOM) + tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
 
 
 def _write(path: Path, text: str) -> None:

@@ -2,7 +2,8 @@
 
 from termyard.agents.backend import PLAIN
 from termyard.agents.registry import Registry, built_in_backends, find_backend
-from termyard.features.agents.config_file import ConfigFile, Document, set_entry
+from termyard.features.agents.config_file import ConfigFile
+from termyard.features.agents.toml_edits import Document, set_entry
 from termyard.features.core.module import Module
 from termyard.model.base import Input, Output
 from termyard.model.choices import Mode

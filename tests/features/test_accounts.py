@@ -1,0 +1,129 @@
+import stat
+from pathlib import Path
+
+import pytest
+
+from tests.support.fake_cli import FakeCli, claude_models
+from tests.support.fakes import recorded_launch
+from tests.support.wait import wait_until
+
+OVERRIDES = {"ANTHROPIC_API_KEY": "made-up-1", "CLAUDE_CODE_OAUTH_TOKEN": "made-up-2", "CLAUDE_CODE_USE_BEDROCK": "1"}
+
+
+@pytest.fixture
+def cli(stopped_server):
+    return FakeCli(stopped_server)
+
+
+@pytest.fixture
+def server(stopped_server, cli):
+    stopped_server.env |= OVERRIDES
+    with (stopped_server.home / ".bash_profile").open("a") as profile:
+        profile.write("export ANTHROPIC_AUTH_TOKEN=made-up-in-rc\n")
+    return stopped_server.start()
+
+
+def create(server, label, agent="claude"):
+    response = server.api.post("/api/accounts", json={"agent": agent, "label": label})
+    assert response.status_code == 201, response.text
+    return response.json()["id"]
+
+
+def env_of(server, agent="claude", **choices):
+    return recorded_launch(server, server.open(agent, **choices)["id"])["env"]
+
+
+def test_an_account_beats_every_inherited_login(server, cli):
+    work = create(server, "Work")
+    session = server.open("claude", account=work, model="opus")
+    env = recorded_launch(server, session["id"])["env"]
+
+    assert (session["account"], session["api_key_variable"]) == (work, None)
+    assert stat.S_IMODE(Path(env["CLAUDE_CONFIG_DIR"]).stat().st_mode) == 0o700
+    for seen in (env, cli.runs("models")[0]["env"]):
+        assert seen["CLAUDE_CONFIG_DIR"] == str(server.data / "accounts" / work)
+        assert seen.keys().isdisjoint({*OVERRIDES, "ANTHROPIC_AUTH_TOKEN"})
+
+
+def test_without_an_account_an_inherited_key_stays_and_is_named(server):
+    session = server.open("claude")
+    assert recorded_launch(server, session["id"])["env"]["ANTHROPIC_API_KEY"] == "made-up-1"
+    assert session["api_key_variable"] == server.agents()["claude"]["api_key_variable"]
+    assert session["api_key_variable"] in {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}
+    assert "made-up" not in server.api.get("/api/agents").text + server.api.get("/api/sessions").text
+
+
+def test_the_active_account_lasts_and_a_launch_can_choose_another(server):
+    work, personal = create(server, "Work"), create(server, "Privé")
+    plain = server.open("claude")["id"]
+    server.api.put("/api/agents/claude/account", json={"account": work}).raise_for_status()
+    server.kill()
+    server.start()
+
+    assert env_of(server)["CLAUDE_CONFIG_DIR"].endswith(work)
+    assert env_of(server, account="privé")["CLAUDE_CONFIG_DIR"].endswith(personal)
+    assert "CLAUDE_CONFIG_DIR" not in env_of(server, account="default")
+    server.api.post(f"/api/sessions/{plain}/restart").raise_for_status()
+    assert "CLAUDE_CONFIG_DIR" not in recorded_launch(server, plain, 2)["env"]
+
+
+def test_a_custom_agent_can_use_the_accounts_of_its_base_and_no_other_can(server):
+    server.configure('[agents.mine]\nbase = "claude"\ncommand = "claude"')
+    work = create(server, "Work")
+    FakeCli(server, "codex", help="  --model")
+
+    assert env_of(server, "mine", account=work)["CLAUDE_CONFIG_DIR"].endswith(work)
+    assert "no account" in server.refusal("codex", account=work)
+    assert server.api.post("/api/accounts", json={"agent": "shell", "label": "A"}).status_code == 422
+    assert server.api.post("/api/accounts", json={"agent": "mine", "label": "work"}).status_code == 409
+
+
+def test_each_account_has_its_own_models(server, cli):
+    work = create(server, "Work")
+    server.refresh("claude")
+    cli.answer(models=claude_models("only-at-work"))
+
+    server.open("claude", account=work, model="only-at-work")
+
+    assert "Valid choices: opus, sonnet" in server.refusal("claude", model="only-at-work")
+    at_work = server.api.get("/api/agents/claude", params={"account": work}).json()
+    assert [model["id"] for model in at_work["models"]["items"]] == ["only-at-work"]
+
+
+def test_settings_and_skills_are_shared_but_no_login_is_and_deleting_spares_them(server):
+    usual = server.home / ".claude"
+    (usual / "skills" / "mine").mkdir(parents=True)
+    for name in ("settings.json", ".credentials.json", "skills/mine/SKILL.md"):
+        (usual / name).write_text(name)
+    work = create(server, "Work")
+    session = server.open("claude", account=work, title="Busy one")
+    folder = server.data / "accounts" / work
+
+    assert sorted(path.name for path in folder.iterdir()) == ["settings.json", "skills"]
+    assert (folder / "skills/mine/SKILL.md").read_text() == "skills/mine/SKILL.md"
+    refused = server.api.delete(f"/api/accounts/{work}")
+    assert (refused.status_code, "Busy one" in refused.text) == (409, True)
+
+    server.type(session["id"], "\x04")
+    server.wait_for_state(session["id"], "exited")
+    assert server.api.delete(f"/api/accounts/{work}").status_code == 204
+
+    assert not folder.exists()
+    assert (usual / "skills/mine/SKILL.md").exists()
+    assert server.api.post(f"/api/sessions/{session['id']}/restart").status_code == 422
+
+
+def test_sign_in_opens_one_terminal_with_the_clis_own_login_and_refreshes_afterwards(server, cli):
+    work = create(server, "Work")
+    cli.answer(models=claude_models("opus", signed_in=False))
+    server.api.put("/api/agents/claude/account", json={"account": work})
+    assert server.refresh("claude")["auth"] == "signed_out"
+
+    first, second = (server.api.post("/api/agents/claude/sign-in").json() for _ in range(2))
+
+    launch = recorded_launch(server, first["id"])
+    assert (first["id"], first["pid"]) == (second["id"], second["pid"])
+    assert (launch["argv"], launch["env"]["CLAUDE_CONFIG_DIR"].endswith(work)) == (["auth", "login"], True)
+    cli.answer(models=claude_models("opus"))
+    server.type(first["id"], "\x04")
+    wait_until(lambda: server.agents()["claude"]["auth"] == "signed_in")
