@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from termyard.features import access, canvas
 from termyard.features.agents import accounts, presets
@@ -44,6 +45,8 @@ STANDARD = Profile(
 def assemble(profile: Profile, services: Services) -> Gate:
     """Serve the result while `services` is running."""
     entrances = [entrance for transport in profile.transports for entrance in transport(services, profile.operations)]
-    handlers = dict.fromkeys((Problem, HTTPException, OSError, Exception), services.get(Failures).handle)
+    handlers = dict.fromkeys(
+        (Problem, HTTPException, ClientDisconnect, OSError, Exception), services.get(Failures).handle
+    )
     app = Starlette(routes=[entrance.route for entrance in entrances], exception_handlers=handlers)
     return Gate(app, entrances, services)

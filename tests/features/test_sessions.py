@@ -4,6 +4,7 @@ import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.support.fakes import install_recorder, recorded_launch, run_python
@@ -86,6 +87,18 @@ def test_a_body_past_the_limit_is_refused(server):
     streamed = server.api.post(f"/hooks/{id}", content=(b" " * 2**20 for _ in range(9)))
     assert announced.status_code == streamed.status_code == 413
     assert "8 MiB" in streamed.json()["error"]["message"]
+
+
+def test_an_upload_that_is_cut_short_leaves_no_file(server):
+    def half_a_file():
+        yield b"the first half"
+        raise ConnectionAbortedError
+
+    id = server.open("shell")["id"]
+    with pytest.raises((ConnectionAbortedError, httpx.TransportError)):
+        server.api.post(f"/api/sessions/{id}/uploads?name=cut", content=half_a_file())
+    server.session(id)
+    assert not (server.data / "uploads" / id).exists()
 
 
 def test_every_tab_hears_of_a_session_from_its_start_to_its_end(server):

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 from starlette.exceptions import HTTPException
-from starlette.requests import HTTPConnection
+from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
 from termyard.model.base import Output
@@ -49,6 +49,8 @@ def _explain(connection: HTTPConnection, error: Exception) -> tuple[int, ErrorDe
     if isinstance(error, HTTPException):
         code = HTTPStatus(error.status_code).name.lower()
         return error.status_code, ErrorDetail(code=code, message=f"{error.detail}: {connection.scope['path']}")
+    if isinstance(error, ClientDisconnect):
+        return 400, ErrorDetail(code="incomplete", message="The request was cut short.")
     if isinstance(error, OSError):
         return 503, ErrorDetail(code="storage", message=f"The server could not use its disk: {error}.")
     return 500, ErrorDetail(code="internal", message="The server failed. Its log says why.")

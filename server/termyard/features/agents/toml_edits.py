@@ -64,7 +64,7 @@ def _assign(table: Document, values: dict[str, Any]) -> None:
 
 def _take_leads(text: str) -> tuple[str, dict[str, str]]:
     """Sets aside the comments and blank lines above each header, which tomlkit would move with the table before."""
-    kept, leads, pending = [], {}, ""
+    kept, leads, pending = list[str](), dict[str, str](), ""
     for line in (f"{line}\n" for line in text.removesuffix("\n").split("\n") if text):
         if line.lstrip()[:1] in ("", "#"):
             pending += line
