@@ -48,7 +48,8 @@ def _explain(connection: HTTPConnection, error: Exception) -> tuple[int, ErrorDe
         return error.status, ErrorDetail(code=error.code, message=str(error))
     if isinstance(error, HTTPException):
         code = HTTPStatus(error.status_code).name.lower()
-        return error.status_code, ErrorDetail(code=code, message=f"{error.detail}: {connection.scope['path']}")
+        fault = "There is nothing at" if error.status_code == HTTPStatus.NOT_FOUND else f"{error.detail} for"
+        return error.status_code, ErrorDetail(code=code, message=f"{fault} {connection.scope['path']}.")
     if isinstance(error, ClientDisconnect):
         return 400, ErrorDetail(code="incomplete", message="The request was cut short.")
     if isinstance(error, OSError):
