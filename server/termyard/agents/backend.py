@@ -104,6 +104,7 @@ class Backend:
     # Variables by which the user names a model.
     model_variables: tuple[str, ...] = ()
 
+    help_args: Arguments = ("--help",)
     args: Arguments = ()
     permission_args: Mapping[Mode, Arguments] = field(default_factory=dict)
     older_permission_args: Mapping[Mode, Arguments] = field(default_factory=dict)

@@ -128,7 +128,9 @@ class Catalog:
 
     async def _probe(self, entry: Entry, found: Installation) -> None:
         subject = Subject((str(found.executable), *entry.definition.options.args), found.env, found.identity)
-        entry.snapshot.probe = await self._prober.probe(subject, entry.snapshot.probe)
+        entry.snapshot.probe = await self._prober.probe(
+            subject, entry.definition.backend.help_args, entry.snapshot.probe
+        )
 
     async def _discover(self, entry: Entry, found: Installation, account: Account | None) -> None:
         backend = entry.backend

@@ -46,8 +46,8 @@ class Prober:
         self._cwd = empty_folder
         self._turns = asyncio.Semaphore(RUNS_AT_ONCE)
 
-    async def probe(self, subject: Subject, last: Probe | None) -> Probe:
-        help, version = await asyncio.gather(self._run(subject, ("--help",)), self._run(subject, ("--version",)))
+    async def probe(self, subject: Subject, help_args: Arguments, last: Probe | None) -> Probe:
+        help, version = await asyncio.gather(self._run(subject, help_args), self._run(subject, ("--version",)))
         # Some print both on stderr, and some warn there.
         number = None if version.fault else VERSION.search(f"{version.stdout}\n{version.stderr}")
         text = "" if help.fault else _redact_help(f"{help.stdout}\n{help.stderr}", subject.env)
