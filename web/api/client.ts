@@ -1,5 +1,5 @@
 import createClient from "openapi-fetch";
-import { describeFailure } from "./failure";
+import { describeFailure, Refusal } from "./failure";
 import type { paths } from "./schema";
 
 /** Calls the server. A call that fails throws an Error whose message is fit to show. */
@@ -8,7 +8,7 @@ export const api = createClient<paths>({ baseUrl: new URL(".", location.href).hr
 api.use({
   async onResponse({ response }) {
     if (response.status === 401) goToLogin();
-    if (!response.ok) throw new Error(await describeFailure(response));
+    if (!response.ok) throw new Refusal(await describeFailure(response), response.status);
   },
   onError({ request }) {
     if (!request.signal.aborted) return new Error("The server cannot be reached. Try again once it is back.");

@@ -3,9 +3,16 @@ import type { components } from "./schema";
 
 type Schemas = components["schemas"];
 
+export type Account = Schemas["Account"];
 export type Agent = Schemas["Agent"];
+export type AgentEntry = Schemas["CustomAgent"];
 export type ClientMessage = Schemas["ClientMessage"];
+export type Config = Schemas["Config"];
+export type LaunchRequest = Schemas["OpenRequest"];
+export type Mode = Schemas["Mode"];
+export type Model = Schemas["Model"];
 export type Placement = Schemas["Node"];
+export type Preset = Schemas["Preset"];
 export type ServerMessage = Schemas["ServerMessage"];
 export type Session = Schemas["Session"];
 export type Status = Schemas["Status"];

@@ -3,31 +3,32 @@ import { useEffect } from "react";
 import { Canvas } from "../canvas/Canvas";
 import { ConnectionBanner } from "../connection/ConnectionBanner";
 import { useConnection } from "../connection/connection";
-import { loadCatalog } from "../launch/catalog";
 import { LaunchDialog } from "../launch/LaunchDialog";
+import { PresetList } from "../launch/PresetList";
 import { Phone } from "../phone/Phone";
 import { CloseDialog } from "../sessions/CloseDialog";
 import { SessionList } from "../sessions/SessionList";
+import { ConfigBanner } from "../settings/ConfigBanner";
+import { Settings } from "../settings/Settings";
 import { useIsPhone } from "../ui/environment";
 import { NoticeStack } from "../ui/NoticeStack";
-import { showError } from "../ui/notices";
 import { Sidebar } from "./Sidebar";
 import { listenForShortcuts } from "./shortcuts";
 
 const TOOLTIP_DELAY_MS = 300;
 
 export function App() {
-  const link = useConnection((connection) => connection.link);
   useEffect(listenForShortcuts, []);
-  useEffect(() => {
-    if (link) loadCatalog().catch(showError);
-  }, [link]);
 
   return (
     <Tooltip.Provider delayDuration={TOOLTIP_DELAY_MS} disableHoverableContent>
-      <Layout />
+      <ConfigBanner />
+      <div className="layout">
+        <Layout />
+      </div>
       <ConnectionBanner />
       <LaunchDialog />
+      <Settings />
       <CloseDialog />
       <NoticeStack />
     </Tooltip.Provider>
@@ -43,6 +44,7 @@ function Layout() {
     <>
       <Sidebar>
         <SessionList />
+        <PresetList />
       </Sidebar>
       <Canvas />
     </>

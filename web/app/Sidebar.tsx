@@ -2,6 +2,7 @@ import { LogOut, Plus } from "lucide-react";
 import type { ReactNode } from "react";
 import { setLaunchDialogOpen } from "../launch/launch";
 import { signOut } from "../sessions/actions";
+import { SettingsButton } from "../settings/Settings";
 
 export function Sidebar({ children }: { children: ReactNode }) {
   return (
@@ -24,6 +25,7 @@ export function Sidebar({ children }: { children: ReactNode }) {
       </header>
       {children}
       <footer>
+        <SettingsButton />
         <button type="button" onClick={signOut}>
           <LogOut size={14} />
           Sign out

@@ -1,15 +1,17 @@
 import { useState } from "react";
 import { Problem } from "../ui/Message";
-import { AgentIcon } from "./AgentIcon";
+import { useAction } from "../ui/useAction";
+import { AgentLabel } from "./AgentLabel";
 import { isMissing, useCatalog } from "./catalog";
 import { FolderField } from "./FolderField";
 import { InstallHints } from "./InstallHints";
-import { lastFolder, useLaunch } from "./launch";
+import { folderOrHome, lastFolder, launch } from "./launch";
+import { PresetList } from "./PresetList";
 
 export function EmptyState() {
   const agents = useCatalog((catalog) => catalog.agents);
   const [folder, setFolder] = useState(lastFolder);
-  const { launch, isPending, problem } = useLaunch();
+  const { run, isPending, problem } = useAction();
   return (
     <div className="empty-state">
       <section>
@@ -27,16 +29,17 @@ export function EmptyState() {
                 type="button"
                 className="button"
                 disabled={isPending}
-                onClick={() => launch(agent.id, folder)}
+                title={agent.reason ?? undefined}
+                onClick={() => run(() => launch({ agent: agent.id, cwd: folderOrHome(folder) }))}
               >
-                <AgentIcon id={agent.id} size={18} />
-                {agent.label}
+                <AgentLabel agent={agent} size={18} />
               </button>
             ))}
         </div>
         {(isPending || !agents) && <p className="muted">{agents ? "Starting…" : "Looking for agents…"}</p>}
         <Problem text={problem} />
-        <InstallHints agents={agents ?? []} open />
+        <PresetList />
+        <InstallHints open />
       </section>
     </div>
   );

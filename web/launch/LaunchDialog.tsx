@@ -1,29 +1,43 @@
 import { Dialog } from "radix-ui";
-import { type SubmitEvent, useEffect, useState } from "react";
+import { useEffect, useRef } from "react";
 import { useFocusReturn } from "../sessions/useFocusReturn";
-import { Problem } from "../ui/Message";
-import { showError } from "../ui/notices";
-import { AgentIcon } from "./AgentIcon";
-import { isMissing, loadCatalog, useCatalog } from "./catalog";
-import { FolderField } from "./FolderField";
+import { isMissing, refreshCatalog, useCatalog } from "./catalog";
 import { InstallHints } from "./InstallHints";
-import { lastAgent, lastFolder, setLaunchDialogOpen, useLaunch, useLaunchDialog } from "./launch";
+import { LaunchForm } from "./LaunchForm";
+import { setLaunchDialogOpen, useLaunchDialog } from "./launch";
 
 export function LaunchDialog() {
   const { open } = useLaunchDialog();
   const focusReturn = useFocusReturn();
+  const content = useRef<HTMLDivElement>(null);
+  const hasAgents = useCatalog(({ agents }) => agents !== null);
+
+  // Radix would focus the first agent and not the chosen one, and neither if they arrive later.
+  const focusChosenAgent = () => (content.current?.querySelector<HTMLElement>(":checked") ?? content.current)?.focus();
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only for when the agents arrive
+  useEffect(focusChosenAgent, [hasAgents]);
+
+  function onOpenAutoFocus(event: Event) {
+    focusReturn.onOpenAutoFocus();
+    event.preventDefault();
+    focusChosenAgent();
+  }
+
   return (
     <Dialog.Root open={open} onOpenChange={setLaunchDialogOpen}>
-      <Dialog.Overlay className="overlay" />
-      <Dialog.Content
-        className="dialog popup"
-        aria-describedby={undefined}
-        onEscapeKeyDown={closeCompletionsFirst}
-        {...focusReturn}
-      >
-        <Dialog.Title>New session</Dialog.Title>
-        <LaunchForm />
-      </Dialog.Content>
+      <Dialog.Overlay className="overlay">
+        <Dialog.Content
+          ref={content}
+          className="dialog tall popup launch-dialog"
+          aria-describedby={undefined}
+          onEscapeKeyDown={closeCompletionsFirst}
+          onOpenAutoFocus={onOpenAutoFocus}
+          onCloseAutoFocus={focusReturn.onCloseAutoFocus}
+        >
+          <Dialog.Title>New session</Dialog.Title>
+          <Body />
+        </Dialog.Content>
+      </Dialog.Overlay>
     </Dialog.Root>
   );
 }
@@ -32,43 +46,18 @@ function closeCompletionsFirst(event: KeyboardEvent) {
   if (event.target instanceof Element && event.target.ariaExpanded === "true") event.preventDefault();
 }
 
-function LaunchForm() {
-  const agents = useCatalog((catalog) => catalog.agents) ?? [];
-  const installed = agents.filter((agent) => !isMissing(agent));
-  const [wanted, setWanted] = useState(lastAgent);
-  const [folder, setFolder] = useState(lastFolder);
-  const { launch, isPending, problem } = useLaunch();
-  const chosen = installed.find(({ id }) => id === wanted) ?? installed[0];
+function Body() {
+  const agents = useCatalog((catalog) => catalog.agents);
+  const [first, ...others] = agents?.filter((agent) => !isMissing(agent)) ?? [];
 
   // The user may just have installed an agent.
-  useEffect(() => void loadCatalog().catch(showError), []);
+  useEffect(() => void refreshCatalog(), []);
 
-  function submit(event: SubmitEvent) {
-    event.preventDefault();
-    if (chosen && !isPending) launch(chosen.id, folder);
-  }
-
+  if (first) return <LaunchForm agents={[first, ...others]} />;
   return (
-    <form onSubmit={submit}>
-      <fieldset className="agent-choices">
-        <legend>Agent</legend>
-        {installed.map((agent) => (
-          <label key={agent.id} className="button">
-            <input type="radio" name="agent" checked={agent === chosen} onChange={() => setWanted(agent.id)} />
-            <AgentIcon id={agent.id} />
-            {agent.label}
-          </label>
-        ))}
-      </fieldset>
-      <FolderField value={folder} onChange={setFolder} />
-      <InstallHints agents={agents} />
-      <Problem text={problem} />
-      <footer>
-        <Dialog.Close className="button">Cancel</Dialog.Close>
-        <button type="submit" className="button primary" disabled={!chosen}>
-          {isPending ? "Starting…" : "Start"}
-        </button>
-      </footer>
-    </form>
+    <>
+      <p className="muted">{agents ? "No agent is installed and enabled. See Settings." : "Looking for agents…"}</p>
+      <InstallHints open />
+    </>
   );
 }

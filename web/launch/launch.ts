@@ -1,9 +1,13 @@
-import { useState } from "react";
 import { create } from "zustand";
 import { api, bodyOf } from "../api/client";
-import { messageOf } from "../api/failure";
+import { Refusal } from "../api/failure";
+import type { LaunchRequest } from "../api/types";
 import { goToSession } from "../sessions/focus";
 import { isText, recall, remember } from "../ui/storage";
+import { refreshCatalog } from "./catalog";
+import { isWishes, type Wishes } from "./choices";
+
+const STALE = 412;
 
 export const useLaunchDialog = create(() => ({ open: false }));
 
@@ -13,28 +17,22 @@ export function setLaunchDialogOpen(open: boolean): void {
 
 export const lastFolder = () => recall("folder", isText) ?? "~";
 export const lastAgent = () => recall("agent", isText);
+export const lastWishes = (agent: string) => recall(`choices.${agent}`, isWishes) ?? {};
+export const rememberWishes = (agent: string, wishes: Wishes) => remember(`choices.${agent}`, wishes);
 
-/** Starts a session and goes to it, with the progress and the failure for a form to show. */
-export function useLaunch() {
-  const [isPending, setPending] = useState(false);
-  const [problem, setProblem] = useState<string | null>(null);
+export const folderOrHome = (typed: string) => typed.trim() || "~";
 
-  async function launch(agent: string, folder: string) {
-    const cwd = folder.trim() || "~";
-    setPending(true);
-    setProblem(null);
-    try {
-      const session = await bodyOf(api.POST("/api/sessions", { body: { agent, cwd } }));
-      remember("agent", agent);
-      remember("folder", cwd);
-      setLaunchDialogOpen(false);
-      goToSession(session.id);
-    } catch (error) {
-      setProblem(messageOf(error));
-    } finally {
-      setPending(false);
-    }
-  }
+/** Starts a session and goes to it. */
+export async function launch(body: LaunchRequest): Promise<void> {
+  const session = await bodyOf(api.POST("/api/sessions", { body })).catch(explainStale);
+  remember("agent", body.agent);
+  remember("folder", body.cwd);
+  setLaunchDialogOpen(false);
+  goToSession(session.id);
+}
 
-  return { launch, isPending, problem };
+async function explainStale(error: unknown): Promise<never> {
+  if (!(error instanceof Refusal && error.status === STALE)) throw error;
+  await refreshCatalog();
+  throw new Error("This agent’s set-up has just changed, so nothing was started. Check the choices, and start again.");
 }

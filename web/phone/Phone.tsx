@@ -1,5 +1,6 @@
 import { Sidebar } from "../app/Sidebar";
 import { EmptyState } from "../launch/EmptyState";
+import { PresetList } from "../launch/PresetList";
 import { useFocus } from "../sessions/focus";
 import { SessionList } from "../sessions/SessionList";
 import { useHasSessions, useSession } from "../sessions/store";
@@ -14,7 +15,16 @@ export function Phone() {
       {session ? (
         <PhoneSession key={session.id} session={session} />
       ) : (
-        <Sidebar>{hasSessions ? <SessionList identified /> : <EmptyState />}</Sidebar>
+        <Sidebar>
+          {hasSessions ? (
+            <>
+              <SessionList identified />
+              <PresetList />
+            </>
+          ) : (
+            <EmptyState />
+          )}
+        </Sidebar>
       )}
     </main>
   );

@@ -6,6 +6,7 @@ import { IconButton } from "../ui/IconButton";
 import { closeUnlessBusy, restartSession } from "./actions";
 import { Detail, Folder } from "./Detail";
 import { SessionMenu } from "./SessionMenu";
+import { Setup } from "./Setup";
 import { StatusBadge } from "./StatusBadge";
 import { TitleField } from "./TitleField";
 
@@ -24,6 +25,7 @@ export function SessionHeader({ session, children }: { session: Session; childre
       )}
       <div className="about">
         <Folder session={session} />
+        <Setup session={session} />
         <Detail session={session} />
         <StatusBadge session={session} />
         {session.status.state === "exited" && (

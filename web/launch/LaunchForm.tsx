@@ -1,0 +1,109 @@
+import { Dialog } from "radix-ui";
+import { type KeyboardEvent, type SyntheticEvent, useRef, useState } from "react";
+import { api } from "../api/client";
+import type { Agent } from "../api/types";
+import { isMac } from "../ui/environment";
+import { Problem } from "../ui/Message";
+import { useAction } from "../ui/useAction";
+import { AgentLabel } from "./AgentLabel";
+import { Cautions } from "./Cautions";
+import { ChoiceFields } from "./ChoiceFields";
+import { can, refreshCatalog } from "./catalog";
+import { FolderField } from "./FolderField";
+import { InstallHints } from "./InstallHints";
+import { folderOrHome, lastAgent, lastFolder, launch } from "./launch";
+import { ModelField } from "./ModelField";
+import { SavePreset } from "./SavePreset";
+import { useChoices } from "./useChoices";
+
+export function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
+  // Fixed at the start, so that an agent that turns up later doesn't take the choice.
+  const [wanted, setWanted] = useState(() => (agents.find(({ id }) => id === lastAgent()) ?? agents[0]).id);
+  const [folder, setFolder] = useState(lastFolder);
+  const [prompt, setPrompt] = useState("");
+  const [isNaming, setNaming] = useState(false);
+  const [saved, setSaved] = useState<string | null>(null);
+  const presetButton = useRef<HTMLButtonElement>(null);
+  const agent = agents.find(({ id }) => id === wanted) ?? agents[0];
+  const picker = useChoices(agent);
+  const { run, isPending, problem } = useAction();
+  const basics = {
+    agent: agent.id,
+    cwd: folderOrHome(folder),
+    prompt: can(agent, "prompt") && prompt.trim() ? prompt : undefined,
+  };
+
+  function start(event: SyntheticEvent) {
+    event.preventDefault();
+    run(async () => {
+      const { choices, revision, remember } = await picker.confirm();
+      await launch({ ...basics, ...choices, revision });
+      remember();
+    });
+  }
+
+  async function savePreset(label: string) {
+    const { choices } = await picker.confirm();
+    await api.POST("/api/presets", { body: { ...basics, ...choices, label } });
+    await refreshCatalog();
+    presetButton.current?.focus();
+    setNaming(false);
+    setSaved(label);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.defaultPrevented) start(event);
+  }
+
+  return (
+    <form onSubmit={start} onKeyDown={onKeyDown} onChange={() => setSaved(null)}>
+      <fieldset className="agent-choices">
+        <legend>Agent</legend>
+        {agents.map((each) => (
+          <label key={each.id} className="button" title={each.reason ?? undefined}>
+            <input type="radio" name="agent" checked={each === agent} onChange={() => setWanted(each.id)} />
+            <AgentLabel agent={each} />
+          </label>
+        ))}
+      </fieldset>
+      <FolderField value={folder} onChange={setFolder} />
+      {can(agent, "prompt") && (
+        <label className="field">
+          Prompt
+          <textarea
+            rows={3}
+            placeholder={`Optional. ${isMac ? "⌘" : "Ctrl+"}Enter starts.`}
+            value={prompt}
+            onChange={(event) => setPrompt(event.target.value)}
+          />
+        </label>
+      )}
+      {can(agent, "models") && <ModelField key={`model of ${agent.id}`} picker={picker} />}
+      <ChoiceFields picker={picker} />
+      <Cautions key={agent.id} picker={picker} />
+      <InstallHints />
+      <footer>
+        <Problem text={problem} />
+        {isNaming && <SavePreset onSave={savePreset} />}
+        {saved && (
+          <p className="field-row hint" role="status">
+            Saved “{saved}” under Presets.
+          </p>
+        )}
+        <button
+          ref={presetButton}
+          type="button"
+          className="button aside"
+          aria-pressed={isNaming}
+          onClick={() => setNaming(!isNaming)}
+        >
+          Save as preset…
+        </button>
+        <Dialog.Close className="button">Cancel</Dialog.Close>
+        <button type="submit" className="button primary">
+          {isPending ? "Starting…" : "Start"}
+        </button>
+      </footer>
+    </form>
+  );
+}
