@@ -5,6 +5,9 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requi
 PAGE := static/dist/manifest.json
 TYPES := web/api/schema.d.ts
 TTYD := $(or $(shell command -v ttyd),.venv/ttyd/bin/ttyd)
+# Pi needs Node 22.19. Expands to nothing if the one on PATH will do.
+AGENTS_NODE := $(shell node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 1000 + +b < 22019 ? 1 : 0)' \
+	2>/dev/null || echo .venv/node/bin/node)
 
 unexport ARGS PYTHON
 .DELETE_ON_ERROR:
@@ -28,7 +31,7 @@ lint: .venv/.dev $(TYPES)
 types: $(TYPES)
 
 # The real CLIs, in a network namespace that has only loopback. Linux only.
-test-agents: .venv/.dev $(PAGE) chromium tests/agents/node_modules/.package-lock.json
+test-agents: .venv/.dev $(PAGE) chromium $(AGENTS_NODE) tests/agents/node_modules/.package-lock.json
 	$(BIN)/python -m tests.agents.offline $(BIN)/pytest tests/agents $(ARGS)
 
 bench: .venv/.dev $(PAGE) chromium $(TTYD)
@@ -57,6 +60,10 @@ $(BIN)/pip:
 .venv/ttyd/bin/ttyd:
 	@command -v micromamba >/dev/null || { echo "Put ttyd on PATH, or micromamba to fetch it."; exit 1; }
 	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/ttyd" --channel conda-forge ttyd
+
+.venv/node/bin/node: | $(BIN)/pip
+	@command -v micromamba >/dev/null || { echo "Put Node 22.19 or later on PATH, or micromamba to fetch it."; exit 1; }
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/node" --channel conda-forge "nodejs=22"
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --include=dev
