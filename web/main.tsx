@@ -10,7 +10,7 @@ stayConnected((message) => {
   receive(message);
   if (message.type === "hello" || message.type === "catalog") refreshCatalog();
 });
-await loadFont();
 
 const container = document.getElementById("app");
-if (container) createRoot(container).render(<App />);
+// With a top-level await, the bundler would split off what the settings share, at the cost of a round trip.
+if (container) loadFont().then(() => createRoot(container).render(<App />));

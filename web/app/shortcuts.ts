@@ -14,7 +14,8 @@ export function listenForShortcuts(): () => void {
     if (!run) return;
     event.preventDefault();
     event.stopPropagation();
-    run();
+    // A dialog keeps the keyboard until it is closed.
+    if (!document.querySelector(".dialog")) run();
   }
   window.addEventListener("keydown", onKeyDown, true);
   return () => window.removeEventListener("keydown", onKeyDown, true);

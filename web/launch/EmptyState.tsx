@@ -1,7 +1,8 @@
 import { useState } from "react";
 import { Problem } from "../ui/Message";
 import { useAction } from "../ui/useAction";
-import { AgentLabel } from "./AgentLabel";
+import { AgentIcon } from "./AgentIcon";
+import { AgentReason } from "./AgentReason";
 import { isMissing, useCatalog } from "./catalog";
 import { FolderField } from "./FolderField";
 import { InstallHints } from "./InstallHints";
@@ -10,6 +11,7 @@ import { PresetList } from "./PresetList";
 
 export function EmptyState() {
   const agents = useCatalog((catalog) => catalog.agents);
+  const installed = agents?.filter((agent) => !isMissing(agent));
   const [folder, setFolder] = useState(lastFolder);
   const { run, isPending, problem } = useAction();
   return (
@@ -21,23 +23,24 @@ export function EmptyState() {
         </header>
         <FolderField value={folder} onChange={setFolder} />
         <div className="agent-buttons">
-          {agents
-            ?.filter((agent) => !isMissing(agent))
-            .map((agent) => (
-              <button
-                key={agent.id}
-                type="button"
-                className="button"
-                disabled={isPending}
-                title={agent.reason ?? undefined}
-                onClick={() => run(() => launch({ agent: agent.id, cwd: folderOrHome(folder) }))}
-              >
-                <AgentLabel agent={agent} size={18} />
-              </button>
-            ))}
+          {installed?.map((agent) => (
+            <button
+              key={agent.id}
+              type="button"
+              className="button"
+              disabled={isPending}
+              onClick={() => run(() => launch({ agent: agent.id, cwd: folderOrHome(folder) }))}
+            >
+              <AgentIcon id={agent.id} size={18} />
+              <span className="truncate">{agent.label}</span>
+            </button>
+          ))}
         </div>
         {(isPending || !agents) && <p className="muted">{agents ? "Starting…" : "Looking for agents…"}</p>}
         <Problem text={problem} />
+        {installed?.map((agent) => (
+          <AgentReason key={agent.id} agent={agent} />
+        ))}
         <PresetList />
         <InstallHints open />
       </section>

@@ -1,3 +1,4 @@
+import { TriangleAlert } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { type KeyboardEvent, type SyntheticEvent, useRef, useState } from "react";
 import { api } from "../api/client";
@@ -5,7 +6,7 @@ import type { Agent } from "../api/types";
 import { isMac } from "../ui/environment";
 import { Problem } from "../ui/Message";
 import { useAction } from "../ui/useAction";
-import { AgentLabel } from "./AgentLabel";
+import { AgentIcon } from "./AgentIcon";
 import { Cautions } from "./Cautions";
 import { ChoiceFields } from "./ChoiceFields";
 import { can, refreshCatalog } from "./catalog";
@@ -62,7 +63,9 @@ export function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
         {agents.map((each) => (
           <label key={each.id} className="button" title={each.reason ?? undefined}>
             <input type="radio" name="agent" checked={each === agent} onChange={() => setWanted(each.id)} />
-            <AgentLabel agent={each} />
+            <AgentIcon id={each.id} />
+            <span className="truncate">{each.label}</span>
+            {each.reason && <TriangleAlert size={13} className="agent-warning" />}
           </label>
         ))}
       </fieldset>
@@ -78,9 +81,9 @@ export function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
           />
         </label>
       )}
-      {can(agent, "models") && <ModelField key={`model of ${agent.id}`} picker={picker} />}
+      {can(agent, "models") && <ModelField key={agent.id} picker={picker} />}
       <ChoiceFields picker={picker} />
-      <Cautions key={agent.id} picker={picker} />
+      <Cautions picker={picker} />
       <InstallHints />
       <footer>
         <Problem text={problem} />

@@ -8,7 +8,7 @@ export function Setup({ session: { agent, model, effort, account, api_key_variab
   const modelLabel = useCatalog((catalog) => findModel(findAgent(catalog, agent)?.models.items ?? [], model)?.label);
   const accountLabel = useCatalog(({ accounts }) => accounts.find(({ id }) => id === account)?.label);
   const modelTitle = `Model: ${model}${effort ? `, ${effort} effort` : ""}`;
-  const keyTitle = `Billed to the API key in ${api_key_variable}, which it inherited`;
+  const keyTitle = `It inherited the API key in ${api_key_variable}, which may be billed`;
   return (
     <>
       {model && <Item icon={Cpu} text={modelLabel ?? model} title={modelTitle} />}

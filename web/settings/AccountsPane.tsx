@@ -89,7 +89,7 @@ function AccountRow({ agent, account, onLeave }: { agent: Agent; account: Login;
       </div>
       {state?.api_key_variable && (
         <p className="hint">
-          <Message text={`Billed to the API key in \`${state.api_key_variable}\`.`} />
+          <Message text={`It inherits the API key in \`${state.api_key_variable}\`.`} />
         </p>
       )}
       <Problem text={problem} />

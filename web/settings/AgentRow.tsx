@@ -51,7 +51,7 @@ export function AgentRow({ configured: { id, label, entry, builtIn }, agent, onE
       {agent?.executable && <p className="hint path">{agent.executable}</p>}
       {agent && isMissing(agent) ? (
         <details className="hint">
-          <summary>Where it was looked for, and how to install it</summary>
+          <summary>How to install it</summary>
           <p>{reason}</p>
         </details>
       ) : (
