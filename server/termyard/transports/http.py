@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 
 from pydantic import ValidationError
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -18,6 +20,8 @@ from termyard.transports.openapi import openapi_document
 
 # Room for the 16 MiB of input that a terminal queues.
 MAX_JSON_BYTES = 17 * 1024 * 1024
+# Every tab fetches these long lists at each change. Other replies may hold secrets, which a compressed size can betray.
+COMPRESSED = {"agent.list", "agent.get"}
 
 
 def http_transport(services: Services, operations: Sequence[Operation]) -> list[Entrance]:
@@ -47,7 +51,8 @@ def _entrance_to(operation: Operation, services: Services) -> Entrance:
             return Response(status_code=operation.status)
         return Response(result.model_dump_json(), operation.status, media_type="application/json")
 
-    route = Route(operation.path, endpoint, methods=[operation.method], name=operation.id)
+    middleware = [Middleware(GZipMiddleware, compresslevel=4)] if operation.id in COMPRESSED else None
+    route = Route(operation.path, endpoint, methods=[operation.method], name=operation.id, middleware=middleware)
     return Entrance(route, Access.AGENTS if operation.for_agents else Access.USER)
 
 
