@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tests.e2e.driver import Program
@@ -7,10 +9,14 @@ from tests.e2e.driver import Program
 def server(shared_server):
     """An empty canvas. Starting a server costs more than most of these tests, so those of a file share one."""
     yield shared_server
-    for session in shared_server.api.get("/api/sessions").json()["sessions"]:
-        shared_server.api.delete(f"/api/sessions/{session['id']}").raise_for_status()
+    for kind in ("sessions", "presets", "accounts"):
+        for each in shared_server.api.get(f"/api/{kind}").json()[kind]:
+            shared_server.api.delete(f"/api/{kind}/{each['id']}").raise_for_status()
+    shared_server.config.unlink(missing_ok=True)
     for executable in shared_server.bin.iterdir():
         executable.unlink()
+    for folder in shared_server.root.glob("fake-*"):
+        shutil.rmtree(folder, ignore_errors=True)  # A probe may still be writing to it.
 
 
 @pytest.fixture

@@ -12,6 +12,8 @@ from tests.support.wait import wait_until
 
 Point = tuple[float, float]
 
+PHONE = {"width": 390, "height": 844}
+
 
 def open_shell(server: Server, agent: str = "shell", **options: object) -> str:
     """A small shell at its prompt, which fits the window at every zoom."""
@@ -89,6 +91,41 @@ class Node:
     def place(self) -> str:
         """Where the node is on the canvas, wherever the tab is looking."""
         return self.element.evaluate("node => node.parentElement.style.transform")
+
+
+def only_node(page: Page) -> Node:
+    return Node(page, only_session(page))
+
+
+def only_session(page: Page) -> str:
+    return page.locator("[data-session-id]").get_attribute("data-session-id") or ""
+
+
+def open_launch_dialog(page: Page, agent: str) -> Locator:
+    page.get_by_role("button", name="New session").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("radio", name=agent).check()
+    return dialog
+
+
+def open_settings(page: Page, tab: str = "Agents") -> Locator:
+    page.get_by_role("button", name="Settings").click()
+    page.get_by_role("tab", name=tab).click()
+    return page.get_by_role("dialog")
+
+
+def click_link(node: Node, point: Point) -> str:
+    """The address that a click there opens, in a tab that cannot reach back into ours."""
+    node.page.mouse.move(*point, steps=3)
+    expect(node.element.locator(".xterm-cursor-pointer")).to_be_attached()
+    with node.page.context.expect_page() as opened:
+        node.page.mouse.click(*point)
+    tab = opened.value
+    tab.wait_for_load_state()
+    assert tab.evaluate("window.opener") is None
+    address = tab.url
+    tab.close()
+    return address
 
 
 class Program:

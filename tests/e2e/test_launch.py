@@ -3,11 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.driver import Node
-
-
-def only_node(page):
-    return Node(page, page.locator("[data-session-id]").get_attribute("data-session-id"))
+from tests.e2e.driver import only_node
 
 
 def test_an_empty_canvas_starts_a_shell_in_one_click(server, open_page):
@@ -22,10 +18,12 @@ def test_an_empty_canvas_starts_a_shell_in_one_click(server, open_page):
 
 def test_an_empty_canvas_says_how_to_install_the_rest(server, open_page):
     agents = server.api.get("/api/agents").json()["agents"]
-    missing = next(agent for agent in agents if agent["availability"] == "missing")
+    first, *_, last = (agent for agent in agents if agent["availability"] == "missing")
     page = open_page(server)
-    expect(page.get_by_text(missing["install_hint"])).to_be_visible()
-    expect(page.get_by_role("button", name=missing["label"])).to_have_count(0)
+    expect(page.get_by_text(first["install_hint"])).to_be_visible()
+    expect(page.get_by_role("button", name=first["label"], exact=True)).to_have_count(0)
+    page.get_by_role("button", name=f"How to install {last['label']}").click()
+    expect(page.get_by_text(last["install_hint"].replace("`", ""))).to_be_visible()
 
 
 def test_the_dialog_works_by_keyboard_and_remembers_the_folder(server, open_page):
@@ -92,7 +90,7 @@ def test_a_missing_folder_is_explained_and_can_be_corrected(server, open_page):
 def test_an_executable_that_has_gone_is_named_with_the_way_to_install_it(server, open_page):
     executable = server.install("claude", "#!/bin/sh\n")
     page = open_page(server)
-    claude = page.get_by_role("button", name="Claude Code")
+    claude = page.get_by_role("button", name="Claude Code", exact=True)
     expect(claude).to_be_visible()
     executable.unlink()
     claude.click()

@@ -1,9 +1,7 @@
 from playwright.sync_api import expect
 
-from tests.e2e.driver import Program, box_of, open_shell
+from tests.e2e.driver import PHONE, Program, box_of, open_shell
 from tests.support.wait import wait_until
-
-PHONE = {"width": 390, "height": 844}
 
 
 def test_a_phone_lists_by_urgency_and_scales_one_terminal_without_resizing_it(server, open_page):

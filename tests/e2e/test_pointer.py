@@ -1,23 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.driver import allow_clipboard, drag, read_clipboard, zoom_to
+from tests.e2e.driver import allow_clipboard, click_link, drag, read_clipboard, zoom_to
 
 at_every_zoom = pytest.mark.parametrize("percent", [50, 100, 200])
-
-
-def click_link(node, point):
-    """The address that a click there opens, in a tab that cannot reach back into ours."""
-    node.page.mouse.move(*point, steps=3)
-    expect(node.element.locator(".xterm-cursor-pointer")).to_be_attached()
-    with node.page.context.expect_page() as opened:
-        node.page.mouse.click(*point)
-    tab = opened.value
-    tab.wait_for_load_state()
-    assert tab.evaluate("window.opener") is None
-    address = tab.url
-    tab.close()
-    return address
 
 
 @at_every_zoom
