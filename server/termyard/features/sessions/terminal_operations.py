@@ -11,6 +11,7 @@ from pydantic import Field
 from termyard.agents.registry import Registry
 from termyard.features.core.module import Module, RawBody
 from termyard.features.sessions.files import SessionFiles
+from termyard.features.sessions.lifecycle import Lifecycle
 from termyard.features.sessions.operations import SessionRequest
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.terminals import Terminals
@@ -20,6 +21,7 @@ from termyard.model.errors import Conflict
 
 MAX_UPLOAD_BYTES = 32 * 1024 * 1024
 MAX_NAME_BYTES = 200
+MAX_SUBMIT_PAUSES = 10
 # Any of these could end a paste early, or act as a key.
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -67,23 +69,29 @@ async def send_input(roster: Roster, terminals: Terminals, request: InputRequest
 
 
 @module.operation("session.prompt", route="POST /api/sessions/{id}/prompt")
-async def send_prompt(roster: Roster, registry: Registry, terminals: Terminals, request: PromptRequest) -> None:
+async def send_prompt(lifecycle: Lifecycle, registry: Registry, terminals: Terminals, request: PromptRequest) -> None:
     """Paste a prompt into a session, and submit it."""
-    record = roster.get(request.id)
-    screen = await terminals.ask(protocol.ReadScreen(terminal=record.id, scrollback=False), protocol.Screen)
     text = CONTROL.sub("", re.sub(r"\r\n?", "\n", request.text))
-    paste = f"\x1b[200~{text}\x1b[201~" if screen.bracketed_paste else text
+    async with lifecycle.alone_with(request.id) as record:
 
-    async def type_in(keys: str) -> None:
-        if record.status.request:
-            raise Conflict("The agent is waiting for an answer, and a prompt would be typed into its dialog.")
-        await terminals.do(protocol.Write(terminal=record.id, data=keys.encode()))
+        async def type_in(keys: str) -> None:
+            if record.status.request:
+                raise Conflict("The agent is waiting for an answer, and a prompt would be typed into its dialog.")
+            await terminals.do(protocol.Write(terminal=record.id, data=keys.encode()))
 
-    if (definition := registry.find(record.agent)) and definition.backend.submit_seconds:
-        await type_in(paste)
-        await asyncio.sleep(definition.backend.submit_seconds)
-        paste = ""
-    await type_in(f"{paste}\r")
+        look = protocol.ReadScreen(terminal=record.id, scrollback=False)
+        screen = await terminals.ask(look, protocol.Screen)
+        paste = f"\x1b[200~{text}\x1b[201~" if screen.bracketed_paste else text
+        if (definition := registry.find(record.agent)) and definition.backend.submit_seconds:
+            await type_in(paste)
+            # The pause counts from when the CLI has taken the paste in, which a busy machine delays.
+            for _ in range(MAX_SUBMIT_PAUSES):
+                is_shown = await terminals.ask(look, protocol.Screen) != screen
+                await asyncio.sleep(definition.backend.submit_seconds)
+                if is_shown:
+                    break
+            paste = ""
+        await type_in(f"{paste}\r")
 
 
 @module.operation("session.upload", route="POST /api/sessions/{id}/uploads", status=201)
