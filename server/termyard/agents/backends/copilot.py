@@ -54,11 +54,13 @@ BACKEND = Backend(
         Mode.PLAN: ("--mode", "plan"),
         Mode.BYPASS: ("--allow-all",),
     },
+    other_permission_flags=("--yolo", "--allow-all-tools"),
     model_args=("--model", "{}"),
     effort_args=("--reasoning-effort", "{}"),
     context_args=("--context", "{}"),
     prompt_args=("--interactive", "{}"),
-    login_args=("login",),
+    # Left to choose, it may call back to localhost, which is another machine when the server is remote.
+    login_args=("login", "--device-code"),
     efforts=("none", "minimal", "low", "medium", "high", "xhigh", "max"),
     context_windows=CONTEXT_WINDOWS,
     fallback_models=(

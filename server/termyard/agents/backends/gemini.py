@@ -38,6 +38,7 @@ BACKEND = Backend(
     key_variables=KEY_VARIABLES,
     model_variables=("GEMINI_MODEL",),
     permission_args={mode: ("--approval-mode", name) for mode, name in MODES.items()},
+    other_permission_flags=("--yolo",),
     model_args=("--model", "{}"),
     prompt_args=("--prompt-interactive", "{}"),
     login_args=(),
@@ -48,6 +49,6 @@ BACKEND = Backend(
         usual_folder=".",
         overriding=(*KEY_VARIABLES, "GOOGLE_GENAI_USE_*", "GEMINI_CLI_USE_COMPUTE_ADC", "GEMINI_CLI_AUTH_OVERRIDE"),
         shared=tuple(f".gemini/{name}" for name in ("GEMINI.md", "skills", "agents", "commands", "extensions")),
-        seeded=(".gemini/settings.json",),
+        seeded=(".gemini/settings.json", ".gemini/trustedFolders.json"),
     ),
 )

@@ -46,6 +46,7 @@ BACKEND = Backend(
     newline="\n",  # ESC CR would submit.
     session_markers=("PI_CODING_AGENT",),
     key_variables=KEY_VARIABLES,
+    help_args=("--no-extensions", "--help"),  # It would run them, to list the flags that they add.
     model_args=("--model", "{}"),
     effort_args=("--thinking", "{}"),
     prompt_args=("{}",),

@@ -60,7 +60,9 @@ def translate_hook(body: dict[str, Any], event: str | None) -> HookMeaning:
     fact, detail = _interpret(payload)
     # A subagent can outlive the turn that started it.
     turn = None if payload.agent_id else payload.prompt_id
-    return HookMeaning(fact, detail or "", turn, payload.session_id)
+    is_start = payload.hook_event_name == "SessionStart"
+    has_history = payload.source in ("resume", "fork", "compact") if is_start else fact is not None
+    return HookMeaning(fact, detail or "", turn, payload.session_id, has_history)
 
 
 def _interpret(payload: Payload) -> tuple[Fact | None, str | None]:

@@ -14,17 +14,19 @@ def _answers(output: str) -> list[dict[str, Any]]:
 
 def _parse(output: str) -> Listing:
     answer = _answers(output)[0]["response"]["response"]
-    return Listing([_model(entry) for entry in answer["models"]], _is_signed_in(answer.get("account")))
+    # A model without auto mode lacks the key. So does every model of a version that doesn't tell.
+    tells_auto = any("supportsAutoMode" in entry for entry in answer["models"])
+    return Listing([_model(entry, tells_auto) for entry in answer["models"]], _is_signed_in(answer.get("account")))
 
 
-def _model(entry: dict[str, Any]) -> Model:
+def _model(entry: dict[str, Any], tells_auto: bool) -> Model:
     return Model(
         id=entry["value"],
         label=entry.get("displayName", entry["value"]),
         aliases=[entry["resolvedModel"]] if "resolvedModel" in entry else [],
         is_default=entry["value"] == "default",
         efforts=entry.get("supportedEffortLevels", []),
-        refused_permission_modes=[Mode.AUTO] if entry.get("supportsAutoMode") is False else [],
+        refused_permission_modes=[Mode.AUTO] if tells_auto and not entry.get("supportsAutoMode") else [],
     )
 
 
