@@ -1,18 +1,13 @@
 """Setting real Claude Code up in a server's scratch home, as a user who has been through its first run."""
 
 import json
-from pathlib import Path
 
-from tests.agents.offline import require_offline
-
-BINARY = Path(__file__).parent / "node_modules" / ".bin" / "claude"
-MADE_UP_KEY = "sk-ant-made-up-for-tests-000000000000"
+from tests.agents.install import MADE_UP_KEY, install
 
 
 def prepare_claude(server, model, *, trusted=None, settings=None):
     """Call it before the server starts. `trusted` lists the folders that get no trust dialog: by default, home."""
-    require_offline()
-    (server.bin / "claude").symlink_to(BINARY.resolve(strict=True))
+    install(server, "claude")
     server.env |= {
         "ANTHROPIC_BASE_URL": model.url,
         "ANTHROPIC_API_KEY": MADE_UP_KEY,

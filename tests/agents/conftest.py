@@ -1,9 +1,41 @@
+from contextlib import ExitStack
+from functools import cache
+
 import pytest
 
+from tests.agents.clis import CLIS
 from tests.agents.model_server import ModelServer
+from tests.agents.rig import make_rig
 
 
 @pytest.fixture
 def model():
     with ModelServer() as model:
         yield model
+
+
+@pytest.fixture(scope="session")
+def shared_rigs(tmp_path_factory):
+    with ExitStack() as stack:
+
+        @cache
+        def rig_of(agent):
+            return stack.enter_context(make_rig(CLIS[agent], tmp_path_factory.mktemp(agent))).start()
+
+        yield rig_of
+
+
+@pytest.fixture
+def rig(shared_rigs, agent):
+    """For the test's `agent` parameter. Running, probed, and shared with the other tests of that CLI."""
+    rig = shared_rigs(agent)
+    yield rig
+    rig.close_sessions()
+    rig.model.scripts.clear()
+
+
+@pytest.fixture
+def stopped_rig(tmp_path, agent):
+    """For a test that changes the set-up before it calls `start`."""
+    with make_rig(CLIS[agent], tmp_path) as rig:
+        yield rig

@@ -1,32 +1,32 @@
-"""A model server that speaks Anthropic's Messages API, and says what a test has scripted."""
+"""A model server that says what a test has scripted, in whichever API it is asked."""
 
 import json
+import re
 import threading
-import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.agents.model_apis import anthropic, gemini, openai_chat, openai_responses
+from tests.agents.steps import Fail, Say
+
+APIS = (anthropic, gemini, openai_chat, openai_responses)
 UNSCRIPTED = "Nothing more to add."
 
 
 @dataclass
-class Say:
-    text: str
-    # The reply stops before its end until this is set, which keeps the agent working.
-    finish: threading.Event | None = None
+class Request:
+    model: str
+    messages: list  # Of (role, text).
+    body: dict
+    headers: dict
 
+    @property
+    def text(self):
+        """All that it holds, as JSON."""
+        return json.dumps(self.body)
 
-@dataclass
-class Call:
-    tool: str
-    input: dict
-    text: str = ""
-
-
-@dataclass
-class Fail:
-    status: int
-    message: str
+    def has_prompt(self, prompt):
+        return any(role == "user" and prompt in text for role, text in self.messages)
 
 
 @dataclass
@@ -34,7 +34,10 @@ class ModelServer:
     """`script(prompt, *steps)` gives the replies, in order, to a turn whose prompt holds that text."""
 
     scripts: dict = field(default_factory=dict)
+    # Those that belong to a turn.
     requests: list = field(default_factory=list)
+    # Of every POST, whatever it asked for.
+    paths: list = field(default_factory=list)
 
     def script(self, prompt, *steps):
         self.scripts[prompt] = steps
@@ -54,64 +57,60 @@ class ModelServer:
         self._http.server_close()
 
     def next_step(self, request):
-        if not request.get("tools"):  # Not a turn: the CLI wants a title for the conversation.
+        if _asks_for_title(request.body):
             return Say(json.dumps({"title": "Scripted conversation"}))
         self.requests.append(request)
         replies_since = 0
-        for message in reversed(request["messages"]):
-            replies_since += message["role"] == "assistant"
-            for prompt, steps in self.scripts.items():
-                if message["role"] == "user" and prompt in _text_of(message):
+        for role, text in reversed(request.messages):
+            replies_since += role == "assistant"
+            for prompt, steps in list(self.scripts.items()):
+                if role == "user" and prompt in text:
                     return steps[replies_since] if replies_since < len(steps) else Say(UNSCRIPTED)
         return Say(UNSCRIPTED)
 
 
-def _text_of(message):
-    content = message["content"]
+def _asks_for_title(body):
+    if "input" in body:  # Codex may put its tools among the messages, so only the format of the reply tells.
+        return "format" in (body.get("text") or {})
+    return not body.get("tools")
+
+
+def _text_of(content):
     return content if isinstance(content, str) else "\n".join(block.get("text", "") for block in content)
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        is_message = self.path.partition("?")[0].endswith("/messages")
-        step = self.server.model.next_step(request) if is_message else Fail(404, "No such route.")
+        content, path = self.rfile.read(int(self.headers["Content-Length"])), self.path.partition("?")[0]
+        self.server.model.paths.append(path)
         try:
-            if isinstance(step, Fail):
-                self._begin(step.status, "application/json")
-                error = {"type": "invalid_request_error", "message": step.message}
-                self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
-            else:
-                self._stream(step, request["model"])
+            for api in APIS:
+                if route := re.search(api.ROUTE, path):
+                    return self._answer(api, route.groupdict() | json.loads(content))
+            self._fail(Fail(404, "No such route."))
         except ConnectionError:
             pass  # The user interrupted the turn.
 
     def log_message(self, *_):
         pass
 
-    def _stream(self, step, model):
+    def _answer(self, api, body):
+        messages = [(role, _text_of(content)) for role, content in api.messages(body)]
+        step = self.server.model.next_step(Request(body["model"], messages, body, dict(self.headers)))
+        if isinstance(step, Fail):
+            self._fail(step)
+            return
         self._begin(200, "text/event-stream")
-        usage = {"input_tokens": 100, "output_tokens": 10}
-        message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": model}
-        self._event("message_start", message=message | {"content": [], "usage": usage})
-        blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": step.text})] if step.text else []
-        if isinstance(step, Call):
-            start = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": step.tool, "input": {}}
-            blocks.append((start, {"type": "input_json_delta", "partial_json": json.dumps(step.input)}))
-        for index, (start, delta) in enumerate(blocks):
-            self._event("content_block_start", index=index, content_block=start)
-            self._event("content_block_delta", index=index, delta=delta)
-            self._event("content_block_stop", index=index)
-        if isinstance(step, Say) and step.finish:
-            step.finish.wait()
-        stop_reason = "tool_use" if isinstance(step, Call) else "end_turn"
-        self._event("message_delta", delta={"stop_reason": stop_reason}, usage=usage)
-        self._event("message_stop")
+        for event in api.events(step, body["model"]):
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+
+    def _fail(self, step):
+        self._begin(step.status, "application/json")
+        error = {"type": "invalid_request_error", "message": step.message}
+        self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
 
     def _begin(self, status, content_type):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.end_headers()
-
-    def _event(self, type, **fields):
-        self.wfile.write(f"event: {type}\ndata: {json.dumps({'type': type, **fields})}\n\n".encode())

@@ -12,7 +12,8 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.agents.claude import prepare_claude
-from tests.agents.model_server import Call, ModelServer, Say
+from tests.agents.model_server import ModelServer
+from tests.agents.steps import Call, Say
 from tests.support.browser import Tabs, launch_chromium
 from tests.support.server import Server
 

@@ -1,13 +1,12 @@
 """Real Claude Code, through the real server."""
 
-import json
 import threading
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.agents.claude import prepare_claude
-from tests.agents.model_server import Call, Fail, Say
+from tests.agents.steps import Call, Fail, Say
 from tests.support.wait import wait_until
 
 
@@ -171,7 +170,7 @@ def test_restart_resumes_the_conversation(server, model):
 
     assert after["pid"] != before["pid"]
     assert server.session(id)["conversation_id"] == before["conversation_id"]
-    assert "remember the heron" in json.dumps(model.requests[-1]["messages"])
+    assert "remember the heron" in model.requests[-1].text
 
 
 def test_restart_before_any_turn_starts_afresh(server):

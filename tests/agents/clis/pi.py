@@ -1,0 +1,40 @@
+"""Pi."""
+
+from tests.agents.install import ACCOUNT_KEY, MADE_UP_KEY, install, write
+from tests.agents.real_cli import RealCli
+from tests.agents.user_files import OWN_MODEL, tracing_module, write_guidance
+
+
+def prepare(server, model):
+    install(server, "pi")
+    server.env |= {"PI_OFFLINE": "1", "PI_TELEMETRY": "0", "SCRIPTED_API_KEY": MADE_UP_KEY}
+    folder = server.home / ".pi" / "agent"
+    write_guidance(folder, "AGENTS.md")
+    provider = {
+        "baseUrl": f"{model.url}/v1",
+        "api": "openai-completions",
+        "apiKey": "$SCRIPTED_API_KEY",
+        "models": [{"id": OWN_MODEL}, {"id": "thinker", "reasoning": True}],
+    }
+    write(folder / "models.json", {"providers": {"scripted": provider}})
+    write(folder / "settings.json", {"defaultProvider": "scripted", "defaultModel": OWN_MODEL})
+    write(folder / "extensions" / "own.ts", tracing_module(server) + "export default () => {};\n")
+
+
+def store_login(folder, cwd):
+    write(folder / "auth.json", {"scripted": {"type": "api_key", "key": ACCOUNT_KEY}})
+
+
+CLI = RealCli(
+    id="pi",
+    package="@earendil-works/pi-coding-agent",
+    prepare=prepare,
+    ready="[Extensions]",
+    modes={},
+    subcommand="list",
+    own_model=f"scripted/{OWN_MODEL}",
+    choices={"model": "scripted/thinker", "effort": "low"},
+    requested={"model": "thinker", "reasoning_effort": "low"},
+    store_login=store_login,
+    own_paths=(".pi",),
+)

@@ -1,0 +1,41 @@
+"""Putting a real CLI, and the files of its user, into a server's scratch home."""
+
+import json
+import subprocess
+from functools import cache
+from pathlib import Path
+
+from tests.agents.offline import require_offline
+
+FOLDER = Path(__file__).parent
+# `make test-agents` fetches it where the Node on PATH is too old.
+FETCHED_NODE = FOLDER.parents[1] / ".venv" / "node" / "bin" / "node"
+MADE_UP_KEY = "sk-ant-made-up-for-tests-000000000000"
+ACCOUNT_KEY = "sk-ant-made-up-for-the-account-111111"
+
+
+def binary(command):
+    return (FOLDER / "node_modules" / ".bin" / command).resolve(strict=True)
+
+
+def pinned_version(package):
+    return json.loads((FOLDER / "package.json").read_text())["devDependencies"][package]
+
+
+def install(server, command):
+    require_offline()
+    (server.bin / command).symlink_to(binary(command))
+    (server.bin / "node").symlink_to(_node())
+
+
+def write(path, content):
+    """Anything but a string is written as JSON."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+@cache
+def _node():
+    """The program itself, since a version manager's shim would not work from the scratch home."""
+    command = FETCHED_NODE if FETCHED_NODE.exists() else "node"
+    return subprocess.check_output([command, "--print", "process.execPath"], text=True).strip()

@@ -1,0 +1,74 @@
+"""Each permission mode that we offer, in the real CLI, and a prompt that is submitted once it runs."""
+
+import os
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.agents.clis import CLIS
+from tests.agents.install import binary
+from tests.agents.rig import REPLY, make_rig
+from tests.agents.steps import Call, Say
+from tests.agents.user_files import project
+from tests.support.wait import wait_until
+
+NOBODY = 65534
+PROMPT = "a line that is submitted\nand another"
+CASES = [(cli.id, mode) for cli in CLIS.values() for mode in cli.modes if (cli.id, mode) != ("claude", "bypass")]
+
+
+def check_mode(rig, mode):
+    id = rig.open(permission_mode=mode)
+    request, sign = rig.turn(id, PROMPT), rig.cli.modes[mode]
+    wait_until(lambda: sign in request.text or sign in rig.server.screen(id), explain=lambda: rig.server.screen(id))
+
+
+def run_claude_as_nobody(server):
+    """Only the CLI, and from a copy, since that user may be unable to read the checkout."""
+    program = shutil.copy(binary("claude"), server.root / "claude")
+    server.root.chmod(0o755)
+    if Path("/proc/self/uid_map").read_text().split()[2] == "1":
+        # We are an ordinary user, whom the namespace only calls root.
+        become = ["unshare", f"--map-user={NOBODY}", f"--map-group={NOBODY}"]
+    else:
+        become = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
+        for path in (server.home, *server.home.glob(".claude*"), *server.home.glob(".claude/**/*"), project(server)):
+            os.chown(path, NOBODY, NOBODY)
+    (server.bin / "claude").unlink()
+    server.install("claude", f'#!/bin/sh\nexec {shlex.join([*become, str(program)])} "$@"\n')
+
+
+@pytest.mark.parametrize(("agent", "mode"), CASES)
+def test_a_mode_takes_effect_and_a_prompt_is_submitted(rig, mode):
+    check_mode(rig, mode)
+
+
+def test_claude_takes_bypass_from_a_user_who_is_not_root():
+    # Only its owner can enter pytest's temporary folder.
+    with tempfile.TemporaryDirectory() as root, make_rig(CLIS["claude"], Path(root)) as rig:
+        run_claude_as_nobody(rig.server)
+        # In place of our hooks, whose file only the server's user can read.
+        rig.server.configure('[defaults.claude]\nargs = ["--settings", "{}"]')
+        rig.server.start()
+        check_mode(rig, "bypass")
+
+
+@pytest.mark.parametrize("agent", [cli.id for cli in CLIS.values() if not cli.modes])
+def test_a_prompt_is_submitted_to_a_cli_without_modes(rig):
+    rig.turn(rig.open(), PROMPT)
+
+
+@pytest.mark.parametrize("agent", ["copilot"])
+def test_copilot_asks_before_an_edit_unless_edits_are_accepted(rig):
+    """Its screen names both modes alike."""
+    file = project(rig.server) / "log.txt"
+    rig.model.script("keep a log", Call("create", {"path": str(file), "file_text": "Calm sea."}), Say(REPLY))
+
+    rig.wait_for_text(rig.open(permission_mode="manual", prompt="keep a log"), "Do you want to")
+    assert not file.exists()
+
+    rig.wait_for_text(rig.open(permission_mode="accept_edits", prompt="keep a log"), REPLY)
+    assert file.read_text() == "Calm sea."
