@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.support.fakes import install_recorder, recorded_launch, run_python
+from tests.support.fakes import install_recorder, install_script, recorded_launch, run_python
 from tests.support.tab import Tab
 from tests.support.wait import wait_until
 
@@ -172,6 +172,16 @@ os.read(0, 1)
     server.wait_for_text(id, "ready")
     server.api.post(f"/api/sessions/{id}/prompt", json={"text": "one\r\ntwo\x1b[201~\x03"}).raise_for_status()
     server.wait_for_text(id, r"b'\x1b[200~one\ntwo[201~\x1b[201~\r'")
+
+
+def test_overlapping_prompts_stay_apart_where_enter_must_wait(server):
+    install_script(server, "gemini", 'echo up\nwhile read -r line; do echo "<$line>"; done')
+    id = server.open("gemini")["id"]
+    server.wait_for_text(id, "up")
+    with ThreadPoolExecutor(2) as pool:
+        pool.map(lambda text: server.api.post(f"/api/sessions/{id}/prompt", json={"text": text}), ("one", "two"))
+    for text in ("<one>", "<two>"):
+        server.wait_for_text(id, text)
 
 
 def test_restart_keeps_the_choices_and_does_not_repeat_the_first_prompt(server):

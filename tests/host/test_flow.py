@@ -103,3 +103,12 @@ def test_characters_written_a_byte_at_a_time_stay_whole(server):
         f"import os, time\nfor byte in {text.encode()!r}:\n  os.write(1, bytes([byte])); time.sleep(0.002)\ninput()"
     )
     server.wait_for_text(run_python(server, program), text)
+
+
+def test_a_flood_of_status_reports_is_thinned_out_and_its_last_one_counts(server):
+    reports = r'"\x1b]7501;state=working\a\x1b]7501;state=done\a" * 20_000 + "\x1b]7501;state=error\a"'
+    id = start(server, f"input('ready')\ninput({reports})")
+    with Tab(server) as tab:
+        server.type(id, "\r")
+        tab.wait_for("session", lambda message: message["session"]["status"]["state"] == "error")
+        assert len(tab.messages) < 10_000

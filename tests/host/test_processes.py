@@ -117,3 +117,33 @@ def test_a_program_inherits_no_descriptor_but_its_terminal(server):
     session = server.open("claude")
     server.wait_for_text(session["id"], "fake agent ready")
     assert psutil.Process(session["pid"]).num_fds() == 3
+
+
+def test_a_restart_that_fails_shows_the_old_program_as_exited(server):
+    install_recorder(server)
+    id = server.open("claude")["id"]
+    server.wait_for_text(id, "fake agent ready")
+    server.install("claude", "#!/no/such/interpreter\n")
+
+    assert "interpreter" in server.api.post(f"/api/sessions/{id}/restart").json()["error"]["message"]
+    assert server.wait_for_state(id, "exited")["exit_code"] == 128 + signal.SIGHUP
+
+
+def test_a_resize_during_a_restart_reaches_the_new_program(server):
+    script = "trap 'touch ~/ending' HUP\ntrap 'stty size' WINCH\nstty size\nwhile :; do sleep 0.05; done\n"
+    install_script(server, "claude", script)
+    id = server.open("claude")["id"]
+    server.wait_for_text(id, "30 100")
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(server.api.post, f"/api/sessions/{id}/restart")
+        wait_until((server.home / "ending").exists)
+        server.api.post(f"/api/sessions/{id}/resize", json={"cols": 60, "rows": 20}).raise_for_status()
+    server.wait_for_text(id, "20 60")
+
+
+def test_a_program_that_outlives_its_host_is_ended(server):
+    install_script(server, "claude", "trap '' HUP\necho up\nsleep 600\n")
+    id = server.open("claude")["id"]
+    server.wait_for_text(id, "up")
+    server.host.kill()
+    wait_until(lambda: processes_of(id) == [])

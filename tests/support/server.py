@@ -80,7 +80,8 @@ class Server:
         self.api.close()
         if self.process and self.process.poll() is None:
             psutil.Process(self.process.pid).resume()
-            self.stop()  # Gently, so that it ends the probes that it has started.
+            self.process.terminate()  # Gently, so that it ends the probes that it has started.
+            self.process.wait(30)
         with suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
             if "termyard.host" in (host := self.host).cmdline():
                 host.resume()

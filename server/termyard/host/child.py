@@ -2,6 +2,7 @@
 
 import asyncio
 import ctypes
+import errno
 import fcntl
 import os
 import resource
@@ -39,7 +40,11 @@ class Child:
         except Exception as error:
             if os.getpid() != host_pid:
                 os._exit(127)  # ptyprocess lets some errors escape in the fork, which must not go on as a second host.
-            raise HostError("spawn_failed", f"Could not start {argv[0]}: {error}") from error
+            lacks_interpreter = getattr(error, "errno", None) == errno.ENOENT and os.access(argv[0], os.F_OK)
+            cause = (
+                "its folder is gone, or the interpreter in its first line is missing" if lacks_interpreter else error
+            )
+            raise HostError("spawn_failed", f"Could not start {argv[0]}: {cause}.") from error
         self._process.delayafterclose = 0
         self.pid: int = self._process.pid
         self.fd: int = self._process.fd

@@ -3,9 +3,11 @@
 import asyncio
 import logging
 import os
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import assert_never
+from weakref import WeakValueDictionary
 
 from pydantic import ValidationError
 
@@ -31,6 +33,7 @@ class Host:
         self.commons = Commons(ScreenFiles(screens), self._publish)
         self.finished = asyncio.Event()
         self._changes_under_way = 0
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def find(self, id: str) -> Terminal:
         if id not in self.terminals:
@@ -45,21 +48,22 @@ class Host:
         return protocol.Welcome(version=protocol.VERSION, build=self.build, pid=os.getpid(), terminals=terminals)
 
     async def spawn(self, request: protocol.Spawn) -> None:
-        self._changes_under_way += 1
-        try:
+        async with self._changing(request.terminal):
             if previous := self.terminals.get(request.terminal):
                 await previous.end()
             appearance = request.appearance
-            child = await asyncio.to_thread(Child, request.command, appearance.cols, appearance.rows)
+            try:
+                child = await asyncio.to_thread(Child, request.command, appearance.cols, appearance.rows)
+            except HostError:
+                if previous:
+                    previous.report_end()
+                raise
             terminal = self.terminals[request.terminal] = Terminal(request.terminal, appearance, self.commons)
             terminal.run(child)
             if previous:
                 for viewer in previous.audience.dismiss():
                     terminal.audience.add(viewer)
                 await previous.close()
-        finally:
-            self._changes_under_way -= 1
-            self.finish_if_unused()
 
     def restore(self, request: protocol.Restore) -> None:
         if request.terminal not in self.terminals:
@@ -67,13 +71,13 @@ class Host:
             self.commons.start(terminal.restore())
 
     async def close(self, id: str) -> None:
-        if terminal := self.terminals.get(id):
-            terminal.audience.dismiss()
-            await terminal.close()
-            self.terminals.pop(id, None)
-        async with self.commons.disk:
-            await asyncio.to_thread(self.commons.screens.delete, id)
-        self.finish_if_unused()
+        async with self._changing(id):
+            if terminal := self.terminals.get(id):
+                terminal.audience.dismiss()
+                await terminal.close()
+                self.terminals.pop(id, None)
+            async with self.commons.disk:
+                await asyncio.to_thread(self.commons.screens.delete, id)
 
     async def shut_down(self) -> None:
         terminals = list(self.terminals.values())
@@ -88,6 +92,17 @@ class Host:
     def finish_if_unused(self) -> None:
         if not (self.terminals or self.connections or self._changes_under_way):
             self.finished.set()
+
+    @asynccontextmanager
+    async def _changing(self, id: str) -> AsyncIterator[None]:
+        """Spawns and closes of one terminal take effect in the order in which they came."""
+        self._changes_under_way += 1
+        try:
+            async with self._locks.setdefault(id, asyncio.Lock()):
+                yield
+        finally:
+            self._changes_under_way -= 1
+            self.finish_if_unused()
 
     def _publish(self, event: Event) -> None:
         for connection in self.connections:

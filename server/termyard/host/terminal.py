@@ -128,6 +128,11 @@ class Terminal:
             await program.tree.end()
             await program.child.reap()
 
+    def report_end(self) -> None:
+        """After `end`, when nothing is going to take the program's place."""
+        if self._program:
+            self._journal.record("exit", exit_code=self._program.child.poll())
+
     async def close(self) -> None:
         await self.end()
         async with self._commons.worker:

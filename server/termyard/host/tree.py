@@ -19,10 +19,10 @@ class ProcessTree:
     A daemon that has let go of all three, such as the user's tmux server or ssh-agent, is not ours to end.
     """
 
-    def __init__(self, leader: int, device: os.stat_result) -> None:
+    def __init__(self, leader: int, device: os.stat_result | None) -> None:
         self._session = leader
         # None once the PTY is closed, when its number may pass to another terminal.
-        self.device: os.stat_result | None = device
+        self.device = device
         self._known: set[psutil.Process] = set()
         self._leader_is_reaped = False
 

@@ -45,6 +45,9 @@ class DataFolder:
 
     @cached_property
     def short_path(self) -> Path:
+        return self.shorten()
+
+    def shorten(self) -> Path:
         """The folder under a name that is short enough for a socket, and the same every time."""
         if len(bytes(self.path)) <= MAX_SOCKET_FOLDER_BYTES:
             return self.path
@@ -57,6 +60,7 @@ class DataFolder:
         link = links / self.fingerprint
         if not link.is_symlink():
             link.symlink_to(self.path)
+        os.utime(link, follow_symlinks=False)  # Cleaners of /tmp go by age.
         return link
 
     @property

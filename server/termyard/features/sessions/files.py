@@ -1,5 +1,6 @@
 """What a session has on disk, and the small programs by which its terminal calls the server."""
 
+import asyncio
 import json
 import shlex
 import shutil
@@ -13,6 +14,8 @@ from termyard.launch import hook_client
 from termyard.launch.plan import HookRoute
 from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
+
+RENEW_LINK_SECONDS = 60
 
 
 class SessionFiles:
@@ -47,6 +50,12 @@ class SessionFiles:
     def remove(self, id: str) -> None:
         for folder in (self._folder.sessions / id, self.uploads(id)):
             shutil.rmtree(folder, ignore_errors=True)
+
+    async def keep_socket_reachable(self) -> None:
+        """In a folder with a long path, it is reached by a link in /tmp."""
+        while self._folder.short_path != self._folder.path:
+            await asyncio.sleep(RENEW_LINK_SECONDS)
+            await asyncio.to_thread(self._folder.shorten)
 
     def environment(self, id: str) -> dict[str, str]:
         session_file = str(self._session_file(id))

@@ -10,12 +10,12 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
-from termyard.agents.backend import HookMeaning
+from termyard.agents.backend import Backend, HookMeaning
 from termyard.agents.registry import Registry
 from termyard.features.sessions.files import SessionFiles
 from termyard.features.sessions.roster import Roster
 from termyard.model.errors import Invalid, describe
-from termyard.model.signals import Declared, Prompted, Signal
+from termyard.model.signals import Declared, Signal
 from termyard.model.status import Source, State
 from termyard.status.bus import StatusBus
 
@@ -58,9 +58,10 @@ class HookReceiver:
                 return
             self._recent_ids.append(event.id)
         meaning = self._translate(event.backend or record.agent, event)
-        if meaning.conversation_id and meaning.conversation_id != record.conversation_id:
-            record.conversation_id, record.can_resume = meaning.conversation_id, False
-        record.can_resume |= isinstance(meaning.fact, Prompted) and record.conversation_id is not None
+        if event.backend is None or self._backend_of(event.backend) is self._backend_of(record.agent):
+            if meaning.conversation_id not in (None, record.conversation_id):
+                record.conversation_id, record.can_resume = meaning.conversation_id, False
+            record.can_resume |= meaning.has_history and record.conversation_id is not None
         if meaning.fact:
             at = min(event.time, datetime.now(UTC))
             self._bus.signal(session, Signal(meaning.fact, Source.HOOK, at, meaning.detail, meaning.turn))
@@ -81,9 +82,12 @@ class HookReceiver:
         for event in await self.take_spooled(session):
             self.receive_late(session, event)
 
-    def _translate(self, agent: str, event: HookEvent) -> HookMeaning:
+    def _backend_of(self, agent: str) -> Backend | None:
         definition = self._registry.find(agent)
-        backend = definition.backend if definition else None
+        return definition.backend if definition else None
+
+    def _translate(self, agent: str, event: HookEvent) -> HookMeaning:
+        backend = self._backend_of(agent)
         try:
             if backend and backend.hooks and ("state" not in event.payload or event.event):
                 return backend.hooks.translate(event.payload, event.event)

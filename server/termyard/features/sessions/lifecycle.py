@@ -70,13 +70,14 @@ class Lifecycle:
             await self._roster.add(record)
             await self._spawn(record, prepared)
         except Exception:
+            self._terminals.abandon(id)
             await self._discard(record)
             raise
         self._roster.reveal(record)
         return record
 
     async def restart(self, id: str) -> Record:
-        async with self._alone_with(id) as record:
+        async with self.alone_with(id) as record:
             launch = Launch(
                 agent=record.agent,
                 cwd=record.cwd,
@@ -99,7 +100,7 @@ class Lifecycle:
         return record
 
     async def close(self, id: str) -> None:
-        async with self._alone_with(id) as record:
+        async with self.alone_with(id) as record:
             await self._terminals.do(protocol.Close(terminal=id))
             await self._discard(record)
         # Counted again after the wait, in which a launch may have begun.
@@ -107,8 +108,8 @@ class Lifecycle:
             self._terminals.reconnect()
 
     @asynccontextmanager
-    async def _alone_with(self, id: str) -> AsyncIterator[Record]:
-        """A restart that overlapped a close would leave a process without a session."""
+    async def alone_with(self, id: str) -> AsyncIterator[Record]:
+        """A restart that overlapped a close would leave a process without a session, and two prompts would mingle."""
         async with self._locks.setdefault(id, asyncio.Lock()):
             yield self._roster.get(id)
 
@@ -127,7 +128,10 @@ class Lifecycle:
             env={os.fsencode(name): os.fsencode(value) for name, value in env.items()},
             cwd=bytes(plan.cwd),
         )
-        await self._terminals.do(protocol.Spawn(terminal=record.id, command=command, appearance=appearance_of(record)))
+        appearance = appearance_of(record)
+        await self._terminals.do(protocol.Spawn(terminal=record.id, command=command, appearance=appearance))
+        if appearance != appearance_of(record):  # A resize meanwhile reached the terminal that this one replaces.
+            self._terminals.resize(record.id, record.cols, record.rows)
 
     async def _discard(self, record: Record) -> None:
         await self._roster.remove(record)

@@ -39,6 +39,7 @@ def appearance_of(record: Record) -> protocol.Appearance:
 
 class Terminals:
     def __init__(self, folder: DataFolder, settings: Settings) -> None:
+        self._folder = folder
         self._location = HostLocation(folder.short_path)
         self._hello = protocol.Hello(save_screens=settings.save_screens)
         self._client = HostClient()
@@ -50,6 +51,7 @@ class Terminals:
     async def connect(self, catch_up: CatchUp, on_event: Callable[[Event], None]) -> None:
         """Live events are held back until `catch_up` has dealt with the earlier ones."""
         held: list[Event] = []
+        await asyncio.to_thread(self._folder.shorten)
         client, welcome = await reach_host(self._location, self._hello, held.append)
         if not welcome.terminals and welcome.build != await asyncio.to_thread(installed_build):
             await client.shut_down_host()
@@ -119,6 +121,11 @@ class Terminals:
     def resize(self, terminal: str, cols: int, rows: int) -> None:
         """Waits for nothing, so that it keeps its place among the keystrokes."""
         self._ready_client().send_message(protocol.Resize(terminal=terminal, cols=cols, rows=rows))
+
+    def abandon(self, terminal: str) -> None:
+        """For a spawn that got no answer, and that a frozen host would carry out when it thaws."""
+        if self._ready.is_set():
+            self._client.send_message(protocol.Close(terminal=terminal))
 
     def ack(self, view: int, count: int) -> None:
         self._client.ack(view, count)
