@@ -24,6 +24,8 @@ def assert_refused(result, code, words):
         (["--port", "70000"], {}, "port"),
         ([], {"TERMYARD_PORT": "high"}, "port"),
         ([], {"TERMYARD_TOKEN": "short"}, "20 characters"),
+        ([], {"TERMYARD_TOKEN": "é" * 20}, "plain ASCII"),
+        (["--config", "x" * 5000], {}, "too long"),
         (["--host", "0.0.0.0"], {}, "--allow-http"),
         (["--config", "missing.toml"], {}, "missing.toml"),
         (["--data-dir", "/dev/null/data"], {}, "cannot be the data folder"),

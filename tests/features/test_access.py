@@ -88,6 +88,8 @@ def test_a_generated_token_is_kept_in_a_private_file(stopped_server):
 
 
 def test_no_secret_is_in_an_argv_a_log_or_a_terminals_environment(server):
+    with (server.home / ".bash_profile").open("a") as profile:
+        profile.write(f"export TERMYARD_TOKEN={server.token}\n")
     install_recorder(server)
     browser = signed_in(server)
     id = server.open("claude")["id"]

@@ -1,4 +1,5 @@
 import stat
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -111,6 +112,18 @@ def test_settings_and_skills_are_shared_but_no_login_is_and_deleting_spares_them
     assert not folder.exists()
     assert (usual / "skills/mine/SKILL.md").exists()
     assert server.api.post(f"/api/sessions/{session['id']}/restart").status_code == 422
+
+
+def test_an_account_that_termyard_run_uses_cannot_be_deleted(server):
+    work = create(server, "Work")
+    server.install("mine", '#!/bin/sh\n[ "$1" = wait ] && echo up && exec cat\n')
+    server.configure('[agents.mine]\nbase = "claude"')
+    argv = [server.command, "run", "mine", "--account", "work", "--data-dir", server.data, "--", "wait"]
+
+    with subprocess.Popen(argv, env=server.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as agent:
+        assert agent.stdout.readline() == b"up\n"
+        assert server.api.delete(f"/api/accounts/{work}").status_code == 409
+    assert server.api.delete(f"/api/accounts/{work}").status_code == 204
 
 
 def test_sign_in_opens_one_terminal_with_the_clis_own_login_and_refreshes_afterwards(server, cli):

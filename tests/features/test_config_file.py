@@ -117,6 +117,11 @@ def test_an_edit_works_however_the_file_is_laid_out(text, id):
     assert result.count("#") == text.count("#")
 
 
+def test_an_edit_that_tomlkit_stumbles_over_is_refused():
+    with pytest.raises(Conflict, match="in an editor"):
+        edited('agents.a.label = "x"\nagents.a.env.A = "1"\n', lambda document: set_entry(document, "agents", "a", {}))
+
+
 def test_an_edit_that_would_change_the_meaning_of_other_keys_is_refused():
     with pytest.raises(Conflict, match="in an editor"):
         edited(
@@ -127,6 +132,7 @@ def test_an_edit_that_would_change_the_meaning_of_other_keys_is_refused():
 def test_a_first_edit_makes_a_private_file_and_a_bad_one_writes_nothing(server):
     for path, body in (("agents/claude", {}), ("agents/mine", {"base": "clod"}), ("defaults/clod", {})):
         assert server.api.put(f"/api/config/{path}", json=body).status_code == 422
+    assert server.api.put("/api/config/agents/mine", json={"args": ["x" * 100_000] * 11}).status_code == 413
     assert not server.config.exists()
 
     server.api.put("/api/config/agents/mine", json={}).raise_for_status()

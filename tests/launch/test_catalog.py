@@ -128,7 +128,10 @@ def test_a_failure_keeps_the_last_good_list(server, cli, code, text):
 def test_a_login_prompt_is_the_reason_and_its_secrets_are_removed(stopped_server):
     server = stopped_server
     server.env["ANTHROPIC_API_KEY"] = "plain-looking-value"
-    FakeCli(server).answer(1, models="Please log in. Tried plain-looking-value, Bearer abc.def and https://me:pw@proxy")
+    server.configure('[defaults.claude]\nargs = ["--api-key", "in-the-args"]')
+    FakeCli(server).answer(
+        1, models="Please log in. Tried plain-looking-value in-the-args, Bearer abc.def and https://me:pw@proxy"
+    )
 
     agent = server.start().refresh("claude")
 
@@ -137,7 +140,7 @@ def test_a_login_prompt_is_the_reason_and_its_secrets_are_removed(stopped_server
         "signed_out",
         "It is not signed in.",
     )
-    assert agent["models"]["diagnostic"].endswith("Tried ***, Bearer *** and https://***@proxy")
+    assert agent["models"]["diagnostic"].endswith("Tried *** ***, Bearer *** and https://***@proxy")
     assert "plain-looking-value" not in snapshot_file(server).read_text()
 
 
@@ -186,6 +189,12 @@ def test_a_damaged_snapshot_is_made_again(server, cli):
     server.stop()
     snapshot_file(server).write_text('{"agent": 1')
     assert ids_of(server.start().refresh("claude")) == ["opus", "sonnet"]
+
+
+def test_a_folder_on_the_path_that_is_not_utf_8_breaks_nothing(server):
+    with (server.home / ".bash_profile").open("ab") as profile:
+        profile.write(b"PATH=$PATH:/caf\xe9/bin\n")
+    assert "/caf\ufffd/bin" in server.refresh("codex")["reason"]
 
 
 def test_a_version_managers_agent_is_found_with_its_interpreter(stopped_server):

@@ -23,6 +23,15 @@ command = "claude"
 args = ["--settings", "mine.json"]
 prompt_args = ["--task={prompt}"]
 
+[agents.reckless]
+base = "claude"
+command = "claude"
+args = ["--continue", "--dangerously-skip-permissions"]
+
+[agents.scripted]
+command = "sh"
+args = ["-c", "touch ~/script-ran"]
+
 [agents.bare]
 instruction_flag = "--rules"
 
@@ -110,6 +119,22 @@ def test_the_users_own_flag_is_not_replaced_by_our_hooks(server):
     assert (argv[:2], argv.count("--settings"), argv[-1]) == (["--settings", "mine.json"], 1, "--task=-x")
 
 
+def test_a_chosen_mode_and_a_resume_beat_their_rivals_in_the_configs_args(server):
+    id = server.open("reckless", permission_mode="manual")["id"]
+    argv = recorded_launch(server, id)["argv"]
+    assert (argv[0], argv[3:]) == ("--continue", ["--permission-mode", "manual"])
+
+    server.hook(id, {"hook_event_name": "SessionStart", "source": "resume", "session_id": "earlier"})
+    server.api.post(f"/api/sessions/{id}/restart").raise_for_status()
+
+    assert recorded_launch(server, id, 2)["argv"][2:] == ["--permission-mode", "manual", "--resume", "earlier"]
+
+
+def test_a_probe_does_not_set_an_unknown_program_to_work(server):
+    assert server.refresh("scripted")["availability"] == "available"
+    assert not (server.home / "script-ran").exists()
+
+
 def test_an_agent_without_a_base_runs_and_reports(server):
     id = server.open("bare", prompt="-x")["id"]
     flag, instructions, prompt = recorded_launch(server, id)["argv"]
@@ -142,7 +167,7 @@ def test_an_edit_during_preflight_stops_the_spawn(stopped_server):
 def test_a_restart_and_a_preset_are_checked_again_but_a_conversation_keeps_its_model(stopped_server):
     server, cli = stopped_server.start(), FakeCli(stopped_server)
     used, unused = (server.open("claude", model="opus", effort="low") for _ in range(2))
-    server.hook(used["id"], {"hook_event_name": "UserPromptSubmit"})
+    server.hook(used["id"], {"hook_event_name": "Stop"})
     preset = {"label": "Deep", "agent": "claude", "cwd": "~", "model": "opus"}
     id = server.api.post("/api/presets", json=preset).raise_for_status().json()["id"]
     server.stop()

@@ -42,6 +42,8 @@ class HookMeaning:
     detail: str = ""
     turn: str | None = None
     conversation_id: str | None = None
+    # The event shows that the conversation has had a turn.
+    has_history: bool = False
 
 
 @dataclass(frozen=True)
@@ -108,6 +110,9 @@ class Backend:
     args: Arguments = ()
     permission_args: Mapping[Mode, Arguments] = field(default_factory=dict)
     older_permission_args: Mapping[Mode, Arguments] = field(default_factory=dict)
+    # Flags that a user may put in `args`, and that would contradict a chosen mode or our own conversation.
+    other_permission_flags: tuple[str, ...] = ()
+    continue_flags: tuple[str, ...] = ()
     model_args: Arguments | None = None
     effort_args: Arguments | None = None
     tier_args: Arguments | None = None

@@ -37,6 +37,11 @@ class Definition:
         return self.is_custom or self.options.command is not None
 
     @property
+    def can_be_probed(self) -> bool:
+        """An unknown program's own arguments, as in `bash -c ...`, may set it to work whatever follows them."""
+        return not (self.backend.is_shell or (self.backend is PLAIN and self.options.args))
+
+    @property
     def install_hint(self) -> str:
         return PLAIN.install_hint if self.has_own_command else self.backend.install_hint
 

@@ -62,13 +62,20 @@ class Client:
             raise NotFound(f"There is no operation {operation!r}. Choose one of: {', '.join(self.operations)}.")
         method, path, description = self.operations[operation]
         rest = dict(input)
-        for name in (parameter["name"] for parameter in description["parameters"] if parameter["in"] == "path"):
-            if not rest.get(name):
-                raise Invalid(f"{operation} needs {name!r} in its input.")
-            path = path.replace(f"{{{name}}}", quote(str(rest.pop(name)), safe=""))
+        query: Json = {}
+        for parameter in description["parameters"]:
+            name, value = parameter["name"], rest.pop(parameter["name"], None)
+            if parameter["in"] == "query":
+                query |= {} if value is None else {name: value}
+            elif not value or "/" in str(value):
+                raise Invalid(f"{operation} needs a valid {name!r} in its input.")
+            else:
+                path = path.replace(f"{{{name}}}", quote(str(value), safe=""))
+        if "application/octet-stream" in description.get("requestBody", {}).get("content", {}):
+            raise Invalid(f"{operation} takes a file, so it can only be called over HTTP: {method} {path}.")
         if method in ("GET", "DELETE"):
-            return self._send(method, path, params=rest)
-        return self._send(method, path, content=json.dumps(rest))
+            return self._send(method, path, params=query | rest)
+        return self._send(method, path, params=query, content=json.dumps(rest))
 
     def _send(self, method: str, path: str, **options: Any) -> Json:
         try:

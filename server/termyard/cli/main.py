@@ -162,3 +162,6 @@ def main() -> None:
     except Problem as problem:
         typer.echo(f"termyard: {problem}", err=True)
         raise SystemExit(2 if isinstance(problem, BadUsage) else 1) from None
+    except (OSError, UnicodeError) as error:  # A path or an argument that the system can't use.
+        typer.echo(f"termyard: {error}", err=True)
+        raise SystemExit(2) from None

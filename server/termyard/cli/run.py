@@ -8,6 +8,7 @@ import signal
 import typer
 
 from termyard.cli.core import launch_core
+from termyard.launch.accounts import Accounts
 from termyard.launch.environment import in_current_terminal
 from termyard.launch.launcher import Launcher, Prepared
 from termyard.launch.plan import Launch
@@ -33,7 +34,7 @@ def run_agent(settings: Settings, launch: Launch, *, dry_run: bool) -> None:
             "account": prepared.account and prepared.account.label,
             "api_key_variable": prepared.api_key_variable,
         }
-        typer.echo(json.dumps(shown, indent=2, ensure_ascii=False))
+        typer.echo(json.dumps(shown, indent=2))
         return
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and an exec would pass that on.
         signal.signal(number, signal.SIG_DFL)
@@ -48,4 +49,6 @@ async def _prepare(settings: Settings, launch: Launch) -> Prepared:
         launcher = services.get(Launcher)
         prepared = await launcher.prepare(launch)
         launcher.confirm(prepared)
+        if prepared.account:
+            services.get(Accounts).hold(prepared.account)
         return prepared

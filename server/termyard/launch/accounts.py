@@ -1,6 +1,7 @@
 """Accounts: one lasting config folder each, in which the CLI does its own login. No token is ever read or copied."""
 
 import asyncio
+import fcntl
 import os
 import secrets
 import shutil
@@ -83,8 +84,15 @@ class Accounts:
             active |= {agent: account.id} if account else {}
             await self._store(Ledger(accounts=self.ledger.accounts, active=active))
 
+    def hold(self, account: Account) -> None:
+        """Keeps it from being deleted for as long as this process lives, also as another program after an exec."""
+        os.set_inheritable(folder := os.open(self._folder / account.id, os.O_RDONLY), True)
+        fcntl.flock(folder, fcntl.LOCK_SH)
+
     async def delete(self, account: Account) -> None:
         async with self._changing:
+            if await asyncio.to_thread(_is_held, self._folder / account.id):
+                raise Conflict(f"The account {account.label!r} is in use by `termyard run`. End that first.")
             others = [each for each in self.ledger.accounts if each != account]
             active = {agent: id for agent, id in self.ledger.active.items() if id != account.id}
             await self._store(Ledger(accounts=others, active=active))
@@ -107,6 +115,18 @@ class Accounts:
 
 def matches_any(variable: str, patterns: tuple[str, ...]) -> bool:
     return any(fnmatchcase(variable, pattern) for pattern in patterns)
+
+
+def _is_held(folder: Path) -> bool:
+    with suppress(FileNotFoundError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        finally:
+            os.close(descriptor)
+    return False
 
 
 def _same(label: str, other: str) -> bool:

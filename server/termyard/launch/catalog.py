@@ -11,6 +11,7 @@ from termyard.agents.definition import Definition, read_help
 from termyard.agents.help import Help
 from termyard.agents.registry import Registry
 from termyard.launch.accounts import Account, Accounts
+from termyard.launch.folders import printable
 from termyard.launch.login import LoginShell
 from termyard.launch.probe import Prober, Subject
 from termyard.launch.resolve import Installation, resolve
@@ -86,14 +87,14 @@ class Catalog:
             raise
         if (probe := entry.snapshot.probe) and probe.attempt.identity != found.identity:
             entry.snapshot.probe = None  # That was another build, which had other flags.
-        await self._move(entry, Location(command=found.command, executable=str(found.executable)))
+        await self._move(entry, Location(command=found.command, executable=printable(str(found.executable))))
         return found
 
     async def probe(self, entry: Entry, found: Installation, *, retry: bool = False) -> None:
         """`retry` doesn't wait out the pause after a failure."""
         last = entry.snapshot.probe
         holds = last and last.attempt.holds_for(found.identity, PROBE_LIFETIME)
-        if not entry.definition.backend.is_shell and (not holds or (retry and last and last.attempt.failures)):
+        if entry.definition.can_be_probed and (not holds or (retry and last and last.attempt.failures)):
             await self._once(entry, ("probe", found.identity), lambda: self._probe(entry, found))
 
     async def discover(

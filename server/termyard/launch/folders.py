@@ -6,12 +6,15 @@ from pathlib import Path
 
 from termyard.model.errors import Invalid
 
+MAX_PATH_LENGTH = 4096
 MAX_COMPLETIONS = 50
 MAX_ENTRIES_READ = 20_000
 
 
 def find_folder(typed: str) -> Path:
     """Takes `~`, a path below the home folder, and another letter case or form of an accent. Blocks on the disk."""
+    if len(typed) > MAX_PATH_LENGTH:
+        raise Invalid(f"A folder's path can be at most {MAX_PATH_LENGTH} characters long.", code="bad_folder")
     for text in (typed, typed.strip().strip("'\"")):
         folder = _match(Path.home() / os.path.expanduser(text))  # noqa: PTH111 (Path's raises on an unknown user)
         if os.path.isdir(folder):  # noqa: PTH112 (Path's raises on a long or forbidden path)
@@ -34,6 +37,11 @@ def complete_folder(typed: str) -> list[str]:
     return [f"{parent}{slash}{name}/" for name in fitting[:MAX_COMPLETIONS]]
 
 
+def printable(text: str) -> str:
+    """A path or a variable may hold bytes that are not UTF-8, which JSON can't carry."""
+    return os.fsencode(text).decode(errors="replace")
+
+
 def _match(path: Path) -> Path:
     matched = Path(path.anchor)
     for part in path.parts[1:]:
@@ -49,11 +57,7 @@ def _subfolders(folder: Path) -> list[str]:
     except OSError:
         return []
     # A name that is not valid UTF-8 can't be sent to the page.
-    return [entry.name for entry in first if _is_text(entry.name) and os.path.isdir(entry)]  # noqa: PTH112
-
-
-def _is_text(name: str) -> bool:
-    return not any(unicodedata.category(character) == "Cs" for character in name)
+    return [entry.name for entry in first if printable(entry.name) == entry.name and os.path.isdir(entry)]  # noqa: PTH112
 
 
 def _fold(name: str) -> str:

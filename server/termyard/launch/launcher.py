@@ -11,6 +11,7 @@ from termyard.launch.offer import key_in_force, make_offer
 from termyard.launch.plan import Launch, Plan, plan_arguments
 from termyard.launch.preflight import preflight
 from termyard.launch.resolve import Installation
+from termyard.launch.snapshot import Health
 from termyard.model.choices import DEFAULT_ACCOUNT, Choices
 from termyard.model.errors import Invalid, Stale
 
@@ -43,7 +44,9 @@ class Launcher:
         choices = launch.choices
         if not (choices.permission_mode or launch.sign_in):
             choices = choices.model_copy(update={"permission_mode": definition.options.permission_mode})
-        if entry.snapshot.probe is None:
+        probe = entry.snapshot.probe
+        # Nobody waits a second time for a CLI that hangs. A picker tries that one again.
+        if probe is None or probe.attempt.health is not Health.TIMEOUT:
             with suppress(TimeoutError):
                 patience = None if choices.permission_mode or choices.concern_the_model else PATIENCE_SECONDS
                 await asyncio.wait_for(self._catalog.probe(entry, found), patience)
@@ -76,7 +79,7 @@ class Launcher:
 
         if choices.concern_the_model:
             inventory = entry.inventory(account)
-            if inventory and inventory.is_shown:
+            if inventory and inventory.is_shown and inventory.attempt.identity == found.identity:
                 with suppress(Invalid):  # The model may have come out since the list was made.
                     return check()
             await self._catalog.discover(entry, found, account)

@@ -82,7 +82,8 @@ class LoginShell:
         if not ended:
             return None
         entries = (entry.partition("=") for entry in listing.split("\0"))
-        env = {name: value for name, _, value in entries if name and name not in {*ENCLOSING_SHELL, "TERMYARD_START"}}
+        env = {name: value for name, _, value in entries if name and not name.startswith("TERMYARD_")}
+        env = {name: value for name, value in env.items() if name not in ENCLOSING_SHELL}
         return env | {"PATH": _with_lost_folders(env.get("PATH", ""), self.start["PATH"])}
 
 

@@ -71,13 +71,24 @@ def plan_arguments(
     given = {argument.partition("=")[0] for argument in (*own_args, *launch.extra_args)}
     hooks = _attach_hooks(backend, launch.hooks, given)
     instruction_flag = definition.options.instruction_flag if launch.hooks else None
+    overridden = [chosen]
+    if choices.permission_mode:
+        overridden += [*backend.permission_args.values(), *((flag,) for flag in backend.other_permission_flags)]
+    conversation = _filled(
+        backend.resume_args if launch.resume else backend.new_conversation_args, launch.conversation_id
+    )
+    own_conversation = [backend.continue_flags, backend.resume_args or (), backend.new_conversation_args or ()]
+    if launch.resume:
+        overridden += own_conversation
+    elif not given.isdisjoint(_flags_in(own_conversation, help)):
+        conversation = ()
     args = (
-        *_without_overridden(own_args, chosen, help),
+        *_without(own_args, _flags_in(overridden, help)),
         *(() if given.intersection(backend.args) else backend.args),
         *hooks.args,
         *((instruction_flag, INSTRUCTIONS) if instruction_flag else ()),
         *chosen,
-        *_filled(backend.resume_args if launch.resume else backend.new_conversation_args, launch.conversation_id),
+        *conversation,
         *launch.extra_args,
         *_prompt_args(definition, backend, help, launch.prompt),
     )
@@ -95,21 +106,25 @@ def _attach_hooks(backend: Backend, route: HookRoute | None, given: set[str]) ->
     return Attachment()
 
 
-def _without_overridden(args: Arguments, chosen: Arguments, help: Help) -> Arguments:
-    """A choice beats the same flag in the config file's `args`. Some CLIs refuse a flag that comes twice."""
-    takes_value = {
+def _flags_in(templates: list[Arguments], help: Help) -> dict[str, bool]:
+    """Each spelling of each long flag, and whether it takes a value. `-c key=value` may come any number of times."""
+    return {
         spelling: not following.startswith("-")
-        for flag, following in zip(chosen, (*chosen[1:], "-"), strict=False)
+        for template in templates
+        for flag, following in zip(template, (*template[1:], "-"), strict=False)
         if flag.startswith("--") and "=" not in flag
         for spelling in help.spellings(flag)
     }
-    kept, remaining = [], iter(args)
-    for argument in remaining:
-        if takes_value.get(argument):
-            next(remaining, None)
-        elif argument.partition("=")[0] not in takes_value:
-            kept.append(argument)
-    return tuple(kept)
+
+
+def _without(args: Arguments, takes_value: dict[str, bool]) -> Arguments:
+    """A choice beats what the config file's `args` say of the same thing. Some CLIs refuse to be told twice."""
+    pairs = zip(("", *args), args, strict=False)
+    return tuple(
+        argument
+        for before, argument in pairs
+        if argument.partition("=")[0] not in takes_value and not (takes_value.get(before) and argument[:1] != "-")
+    )
 
 
 def _prompt_args(definition: Definition, backend: Backend, help: Help, prompt: str | None) -> Arguments:

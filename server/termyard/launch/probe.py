@@ -11,7 +11,7 @@ from termyard.agents.models import Listing, mark_legacy
 from termyard.launch.capture import Ending, capture
 from termyard.launch.environment import Environment
 from termyard.launch.snapshot import MAX_HELP_LENGTH, MAX_MODELS, Attempt, Health, Inventory, Probe
-from termyard.model.secrets import redact
+from termyard.model.secrets import redact, secret_arguments
 
 PROBE_SECONDS = 10
 RUNS_AT_ONCE = 4
@@ -118,7 +118,7 @@ def _parse(discovery: Discovery, output: str) -> Listing | None:
 
 def _describe(subject: Subject, args: Arguments, what: str, output: str) -> str:
     # Masked before it is cut, or the cut could leave half a secret that nothing recognises.
-    text = redact(output[-10_000:], subject.env)
+    text = redact(output[-10_000:], {**subject.env, **secret_arguments(subject.argv)})
     error = ERROR_LINE.search(text)
     last_words = " ".join((error[0] if error else text).split())[-300:]
     return f"`{Path(subject.argv[0]).name} {args[0]}` {what}{f': {last_words}' if last_words else '.'}"

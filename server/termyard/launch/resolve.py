@@ -8,6 +8,7 @@ from pathlib import Path
 
 from termyard.agents.definition import Definition
 from termyard.launch.environment import Environment
+from termyard.launch.folders import printable
 from termyard.model.errors import Invalid
 
 # Below the home folder, for when the login shell's PATH lacks them.
@@ -43,8 +44,9 @@ def resolve(definition: Definition, env: Environment) -> Installation:
                 # A version manager keeps the `node` that a CLI needs beside it.
                 env = env | {"PATH": f"{executable.parent}{os.pathsep}{env['PATH']}"}
             file = executable.stat()
-            return Installation(command, executable, f"{executable.resolve()} {file.st_size} {file.st_mtime_ns}", env)
-    raise Invalid(_explain_absence(definition, commands[0], home, folders), code="agent_missing")
+            identity = printable(f"{executable.resolve()} {file.st_size} {file.st_mtime_ns}")
+            return Installation(command, executable, identity, env)
+    raise Invalid(printable(_explain_absence(definition, commands[0], home, folders)), code="agent_missing")
 
 
 def _known_folders(home: Path) -> list[Path]:

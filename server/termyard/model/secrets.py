@@ -1,14 +1,15 @@
 """Keeping secrets out of what is shown or stored."""
 
+import itertools
 import re
 from collections.abc import Mapping, Sequence
 
 MASK = "***"
-SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth|cookie|header", re.IGNORECASE)
+SECRET_NAME = re.compile(r"key|token|secret|passw|credential|auth|cookie|header|_pat$|_pw$|_pass$|dsn", re.IGNORECASE)
 # A shorter value, such as "1", would mask half of any text.
 MIN_SECRET_LENGTH = 6
 SECRET_SHAPES = re.compile(
-    r"\b(?:sk-|xai-|gh[pousr]_|github_pat_|AIza|eyJ)[\w.-]{8,}"
+    r"\b(?:sk-|xai-|gh[pousr]_|github_pat_|glpat-|AIza|eyJ)[\w.-]{8,}"
     r"|(?<=[Bb]earer )\S+"
     r"|(?<=://)[^/\s@]+(?=@)"
 )
@@ -27,10 +28,13 @@ def redact_variables(shown: Mapping[str, str], env: Mapping[str, str]) -> dict[s
     return {name: MASK if SECRET_NAME.search(name) else redact(value, env) for name, value in shown.items()}
 
 
-def redact_arguments(argv: Sequence[str], env: Mapping[str, str]) -> list[str]:
-    def follows_secret_flag(before: str, argument: str) -> bool:
-        is_flag = before.startswith("--") and "=" not in before
-        return is_flag and not argument.startswith("-") and bool(SECRET_NAME.search(before))
+def secret_arguments(argv: Sequence[str]) -> dict[str, str]:
+    """The values of flags such as `--api-key`, by flag."""
+    pairs = [*itertools.pairwise(argv), *(argument.partition("=")[::2] for argument in argv)]
+    named = ((flag, value) for flag, value in pairs if re.fullmatch(r"--[\w-]+", flag) and SECRET_NAME.search(flag))
+    return {flag: value for flag, value in named if value and not value.startswith("-")}
 
-    pairs = zip(["", *argv], argv, strict=False)
-    return [MASK if follows_secret_flag(before, argument) else redact(argument, env) for before, argument in pairs]
+
+def redact_arguments(argv: Sequence[str], env: Mapping[str, str]) -> list[str]:
+    secrets = secret_arguments(argv)
+    return [MASK if argument in secrets.values() else redact(argument, {**env, **secrets}) for argument in argv]

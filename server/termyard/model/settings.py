@@ -72,6 +72,8 @@ def take_token_from_environment() -> str | None:
     token = os.environ.pop("TERMYARD_TOKEN", "").strip()
     if token and len(token) < MIN_TOKEN_LENGTH:
         raise BadUsage(f"TERMYARD_TOKEN must be at least {MIN_TOKEN_LENGTH} characters long.")
+    if not (token.isascii() and token.isprintable()):
+        raise BadUsage("TERMYARD_TOKEN must be plain ASCII, since it travels in an HTTP header.")
     return token or None
 
 

@@ -59,6 +59,7 @@ BACKEND = Backend(
         Mode.AUTO: ("--approve-for-me",),
         Mode.BYPASS: ("--dangerously-bypass-approvals-and-sandbox",),
     },
+    other_permission_flags=("--yolo",),
     model_args=("--model", "{}"),
     effort_args=("-c", 'model_reasoning_effort="{}"'),
     tier_args=("-c", 'service_tier="{}"'),

@@ -30,6 +30,7 @@ BACKEND: Backend = Backend(
     install_hint="npm install -g @xai-official/grok",
     key_variables=("XAI_API_KEY",),
     permission_args={mode: ("--permission-mode", name) for mode, name in MODES.items()},
+    other_permission_flags=("--always-approve",),
     model_args=("--model", "{}"),
     effort_args=("--reasoning-effort", "{}"),
     prompt_args=("--", "{}"),

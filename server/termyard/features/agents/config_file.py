@@ -12,8 +12,8 @@ from termyard.features.agents.views import CatalogChanged
 from termyard.features.core.broadcast import Broadcast
 from termyard.features.core.services import Service
 from termyard.launch.catalog import Catalog
-from termyard.model.config import read_config_text
-from termyard.model.errors import BadUsage, Conflict
+from termyard.model.config import MAX_CONFIG_BYTES, read_config_text
+from termyard.model.errors import BadUsage, Conflict, TooLarge
 from termyard.model.settings import read_agents_config
 from termyard.store.files import write_private
 
@@ -50,6 +50,8 @@ class ConfigFile(Service):
             if self.error:
                 raise Conflict(f"Mend the config file in an editor first. {self.error}", code="bad_config")
             text = await asyncio.to_thread(edited, self._text or "", change)
+            if len(text.encode()) > MAX_CONFIG_BYTES:
+                raise TooLarge("That would take the config file past its limit of 1 MiB.")
             define_agents(await asyncio.to_thread(read_agents_config, self.path, text))
             await asyncio.to_thread(_write, self.path, text)
             await self._reload()

@@ -3,9 +3,11 @@
 import re
 import tomllib
 from collections.abc import Callable, MutableMapping
+from contextlib import suppress
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
 from termyard.model.errors import Conflict
@@ -19,11 +21,12 @@ Document = MutableMapping[str, Any]
 
 def edited(text: str, change: Callable[[Document], None]) -> str:
     bare, leads = _take_leads(text.removeprefix(BOM).replace("\r\n", "\n"))
-    document = tomlkit.parse(bare)
-    change(document)
-    result = _put_leads(tomlkit.dumps(document), leads)
     change(intended := tomllib.loads(text.removeprefix(BOM)))
-    if not _means(result, intended):  # As when a table is added among dotted keys.
+    result = None
+    with suppress(LookupError, ValueError, TOMLKitError):  # tomlkit stumbles over dotted keys, and tables in pieces.
+        change(document := tomlkit.parse(bare))
+        result = _put_leads(tomlkit.dumps(document), leads)
+    if result is None or not _means(result, intended):
         raise Conflict("The config file is laid out in a way that can't be edited from here. Change it in an editor.")
     return BOM * text.startswith(BOM) + result.replace("\n", "\r\n" if "\r\n" in text else "\n")
 
