@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.agents.claude import prepare_claude
 from tests.agents.steps import Call, Fail, Say
+from tests.support.tab import Tab
 from tests.support.wait import wait_until
 
 
@@ -179,8 +180,15 @@ def test_restart_before_any_turn_starts_afresh(server):
     server.wait_for_state(id, "idle")
 
 
-def test_a_background_command_does_not_keep_the_turn_open(server, model):
-    model.script("start a server", Call("Bash", {"command": "sleep 600", "run_in_background": True}), Say("It runs."))
-    id = server.open("claude", prompt="start a server")["id"]
-    wait_until(lambda: server.session(id)["status"]["reason"] == "It runs.", explain=lambda: server.session(id))
-    assert server.session(id)["status"]["state"] == "done"
+def test_a_background_command_keeps_it_working_until_that_ends(server, model):
+    command = {"command": "touch started; until [ -e enough ]; do sleep 0.1; done", "run_in_background": True}
+    model.script("start a job", Call("Bash", command), Say("It runs."))
+    with Tab(server) as tab:
+        id = server.open("claude", prompt="start a job")["id"]
+        server.wait_for_text(id, "Do you want to proceed?")
+        answer_dialog(lambda: server.type(id, "\r"), lambda: server.session(id)["status"]["request"])
+        tab.wait_for("session", lambda message: "in the background" in message["session"]["status"]["reason"])
+        assert server.session(id)["status"]["state"] == "working"
+
+    (server.home / "enough").touch()
+    server.wait_for_state(id, "done")

@@ -82,18 +82,14 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str | None]:
             return Progressed(settles=_key_of_call(payload)), None
         case "Notification" if payload.notification_type in DIALOG_NOTIFICATIONS:
             return Asked(DIALOG_NOTIFICATIONS[payload.notification_type]), payload.message
-        case "Stop" if _has_running_subagent(payload):
-            return Progressed(), "A subagent is running"
+        # A subagent or a command, whose end will wake it again. Its own report says `working` then too.
+        case "Stop" if payload.background_tasks:
+            return Progressed(), "Work goes on in the background"
         case "Stop":
             return Declared(State.DONE), payload.last_assistant_message
         case "StopFailure":
             return Declared(State.ERROR), payload.last_assistant_message or payload.error
     return None, None
-
-
-def _has_running_subagent(payload: Payload) -> bool:
-    """A background command, such as a dev server, may run for days and doesn't keep the turn open."""
-    return any(not isinstance(task, dict) or task.get("type") != "shell" for task in payload.background_tasks or ())
 
 
 def _key_of_call(payload: Payload) -> str:
