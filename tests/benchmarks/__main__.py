@@ -88,7 +88,7 @@ def start_server(stack, log):
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--ttyd", required=True)
     options = parser.parse_args()
     log = stream.coloured_log()
