@@ -12,6 +12,11 @@ PLACEHOLDER = re.compile(r"<[^>]*>|\[[^\]]*\]")
 LISTS_VALUES = re.compile(r"choices|possible values|\w\s?\|\s?\w|\w, [\w-]+, \w", re.IGNORECASE)
 
 
+def words_of(args: Sequence[str]) -> list[str]:
+    """With `--flag=value` as two."""
+    return [word for arg in args for word in (arg.split("=", 1) if arg.startswith("--") else [arg])]
+
+
 class Help:
     def __init__(self, text: str) -> None:
         self.flags = set(FLAG.findall(text))
@@ -40,7 +45,7 @@ class Help:
     def confirms(self, args: Sequence[str]) -> bool:
         """Whether it has each flag and command in `args`, and each value where it lists a flag's values."""
         flag = None
-        for word in (part for arg in args for part in (arg.split("=", 1) if arg.startswith("--") else [arg])):
+        for word in words_of(args):
             if FLAG.fullmatch(word):
                 is_known, flag = word in self.flags, word
             elif word == "--" or "{}" in word:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from termyard.agents.backend import Backend
 from termyard.agents.definition import Definition
-from termyard.agents.help import Help
+from termyard.agents.help import Help, words_of
 from termyard.agents.models import Model
 from termyard.launch.accounts import matches_any
 from termyard.launch.environment import Environment
@@ -74,7 +74,6 @@ def _unnamed(backend: Backend, models: list[Model]) -> Model:
 
 def _named_by_the_user(definition: Definition, backend: Backend, help: Help, env: Environment) -> list[str]:
     spellings = help.spellings(backend.model_args[0]) if backend.model_args else []
-    words = [word for arg in definition.options.args for word in (arg.split("=", 1) if arg[:2] == "--" else [arg])]
-    in_args = [value for flag, value in itertools.pairwise(words) if flag in spellings]
+    in_args = [value for flag, value in itertools.pairwise(words_of(definition.options.args)) if flag in spellings]
     in_env = [value for name, value in env.items() if matches_any(name, backend.model_variables)]
     return [*definition.options.models, *in_args, *in_env]

@@ -20,8 +20,6 @@ from termyard.transports.openapi import openapi_document
 
 # Room for the 16 MiB of input that a terminal queues.
 MAX_JSON_BYTES = 17 * 1024 * 1024
-# Every tab fetches these long lists at each change. Other replies may hold secrets, which a compressed size can betray.
-COMPRESSED = {"agent.list", "agent.get"}
 
 
 def http_transport(services: Services, operations: Sequence[Operation]) -> list[Entrance]:
@@ -51,7 +49,7 @@ def _entrance_to(operation: Operation, services: Services) -> Entrance:
             return Response(status_code=operation.status)
         return Response(result.model_dump_json(), operation.status, media_type="application/json")
 
-    middleware = [Middleware(GZipMiddleware, compresslevel=4)] if operation.id in COMPRESSED else None
+    middleware = [Middleware(GZipMiddleware, compresslevel=4)] if operation.compressed else None
     route = Route(operation.path, endpoint, methods=[operation.method], name=operation.id, middleware=middleware)
     return Entrance(route, Access.AGENTS if operation.for_agents else Access.USER)
 

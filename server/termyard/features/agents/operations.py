@@ -39,7 +39,7 @@ class Folders(Output):
     home: str
 
 
-@module.operation("agent.list", route="GET /api/agents")
+@module.operation("agent.list", route="GET /api/agents", compressed=True)
 async def list_agents(registry: Registry, config: ConfigFile, refresher: Refresher, views: AgentViews) -> Agents:
     """List the agents as last known, and refresh behind what has run out."""
     await config.reload()
@@ -65,7 +65,7 @@ async def refresh_agents(
     return Agents(agents=[views.of(definition.id) for definition in registry], config_error=config.error)
 
 
-@module.operation("agent.get", route="GET /api/agents/{id}")
+@module.operation("agent.get", route="GET /api/agents/{id}", compressed=True)
 async def get_agent(
     registry: Registry, config: ConfigFile, refresher: Refresher, views: AgentViews, request: AgentRequest
 ) -> Agent:

@@ -45,6 +45,8 @@ class Operation:
     path: str
     status: int
     for_agents: bool
+    # Only for a long reply that holds no secret, since a compressed size can betray one.
+    compressed: bool
     handler: Handler
     input: type[Input]
     output: type[BaseModel] | None
@@ -66,7 +68,9 @@ class Module:
     name: str
     operations: list[Operation] = field(default_factory=list)
 
-    def operation(self, id: str, *, route: str, status: int = 200, for_agents: bool = False) -> Callable[[H], H]:
+    def operation(
+        self, id: str, *, route: str, status: int = 200, for_agents: bool = False, compressed: bool = False
+    ) -> Callable[[H], H]:
         def declare(handler: H) -> H:
             parameters = get_type_hints(handler)
             returns = parameters.pop("return")
@@ -74,7 +78,18 @@ class Module:
             input = next((kind for kind in parameters.values() if issubclass(kind, Input)), Input)
             method, path = route.split()
             self.operations.append(
-                Operation(id, method, path, status if output else 204, for_agents, handler, input, output, parameters)
+                Operation(
+                    id,
+                    method,
+                    path,
+                    status if output else 204,
+                    for_agents,
+                    compressed,
+                    handler,
+                    input,
+                    output,
+                    parameters,
+                )
             )
             return handler
 

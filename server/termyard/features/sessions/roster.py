@@ -55,14 +55,15 @@ class Roster(Service):
         await self._table.save(record.id, record)
 
     def reveal(self, record: Record) -> None:
-        self.shown[record.id] = record.view()
-        self._broadcast.publish(SessionChanged(session=self.shown[record.id]))
+        if (session := record.view()) != self.shown.get(record.id):
+            self.shown[record.id] = session
+            self._broadcast.publish(SessionChanged(session=session))
 
     def changed(self, record: Record) -> None:
         if record.id not in self._records:
             return
         self._table.save_soon(record.id, record)
-        if record.id in self.shown and self.shown[record.id] != record.view():
+        if record.id in self.shown:
             self.reveal(record)
 
     async def commit(self, record: Record) -> None:
