@@ -1,0 +1,18 @@
+"""The releases whose promises are kept, and the promises that were broken on purpose."""
+
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+CHECKOUT = Path(__file__).parents[2]
+KEPT = Path(__file__).with_name("kept")
+
+# Each version with its commit. After adding one, run `python -m tests.release.record VERSION`.
+RELEASES = {"0.1.0": "fa5bf8c"}
+
+# Each key is a line that a failing test has printed, with `*` for any text. Its value is what CHANGELOG.md says of it.
+# For example: {"*.can_park is gone": "Sessions no longer have `can_park`."}
+DELIBERATE_BREAKS = {}
+
+
+def unannounced(breaks):
+    return [each for each in breaks if not any(fnmatchcase(each, pattern) for pattern in DELIBERATE_BREAKS)]
