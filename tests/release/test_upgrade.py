@@ -1,0 +1,121 @@
+"""Terminals that a release has started go on running when the working tree is installed over it."""
+
+import json
+from contextlib import closing
+
+import httpx
+import psutil
+import pytest
+
+from tests.release.compare import answer_breaks
+from tests.release.installation import Installation
+from tests.release.releases import RELEASES, unannounced
+from tests.support.fakes import run_python
+from tests.support.puppet import Puppet
+from tests.support.server import Server, is_alive
+from tests.support.tab import Tab
+from tests.support.wait import wait_until
+
+FULL_SCREEN = r"""
+import os, signal, tty
+tty.setraw(0)
+def show(row, text):
+    os.write(1, f"\x1b[{row};5H\x1b[1;32m{text}\x1b[m".encode())
+signal.signal(signal.SIGWINCH, lambda *_: show(7, "{} by {}".format(*os.get_terminal_size())))
+os.write(1, b"\x1b[?1049h")
+show(3, "Full screen")
+while keys := os.read(0, 100):
+    show(5, f"Got {keys.decode()}")
+"""
+
+
+@pytest.fixture
+def installation(tmp_path):
+    return Installation(tmp_path / "venv")
+
+
+@pytest.fixture(params=RELEASES)
+def server(request, installation, tmp_path):
+    installation.install_release(RELEASES[request.param])
+    with closing(Server(tmp_path, installation.command)) as server:
+        server.token = None
+        yield server.start()
+
+
+def test_a_clone_without_the_release_is_told_what_to_do(installation):
+    with pytest.raises(AssertionError, match="git fetch --unshallow"):
+        installation.install_release("0" * 40)
+
+
+def test_terminals_survive_the_upgrade(server, installation):
+    shell = server.open_shell()["id"]
+    server.type(shell, "kept=42; seq 1001 1100; echo rea''dy\r")
+    server.wait_for_text(shell, "ready\n$")
+    full_screen = run_python(server, FULL_SCREEN)
+    server.wait_for_text(full_screen, "Full screen")
+    asking, working = Puppet.open(server, title="Asking"), Puppet.open(server, title="Working")
+    working.fire("UserPromptSubmit")
+    asking.report("state=working")
+    asking.wait_for_state("working")
+    held_hook = asking.begin_hook("PermissionRequest", tool_name="Bash", tool_input={"command": "make"})
+    request = asking.wait_for_state("blocked")["status"]["request"]
+    token = (server.data / "token").read_text().strip()
+    cookies = httpx.post(f"{server.url}/login", data={"token": token}, trust_env=False).cookies
+
+    sessions = {id: server.session(id) for id in (shell, full_screen, asking.id, working.id)}
+    screens = {id: server.screen(id, scrollback=True) for id in sessions}
+    processes = [psutil.Process(each["pid"]) for each in sessions.values()]
+    old_host = server.host
+    assert installation.runs(psutil.Process(server.process.pid))
+    assert installation.runs(old_host)
+
+    # In the manual's order, in which the new command stops the old server.
+    installation.install_working_tree()
+    stop = server.run("stop")
+    assert (stop.returncode, server.process.wait(30)) == (0, 0), stop.stderr
+    working.fire("Stop", last_assistant_message="Finished during the upgrade.")
+    server.start()
+
+    assert server.host == old_host
+    assert [psutil.Process(server.session(id)["pid"]) for id in sessions] == processes
+    assert {id: server.screen(id, scrollback=True) for id in sessions} == screens
+    for id in (shell, full_screen, asking.id):
+        assert unannounced(answer_breaks(sessions[id], server.session(id), "session")) == []
+    assert httpx.get(f"{server.url}/api/sessions", cookies=cookies, trust_env=False).status_code == 200
+
+    check_hooks(asking, request, held_hook, working)
+    check_shell(server, shell)
+    check_full_screen(server, full_screen)
+    check_new_session(server)
+
+
+def check_hooks(asking, request, held_hook, working):
+    """One hook has waited through the upgrade, one found no server, and one comes afterwards."""
+    asking.post("answer", request=request["id"], decision="allow").raise_for_status()
+    assert json.loads(held_hook())["hookSpecificOutput"]["decision"] == {"behavior": "allow"}
+    assert working.wait_for_state("done")["last_message"] == "Finished during the upgrade."
+    working.fire("UserPromptSubmit")
+    assert working.wait_for_state("working")["status"]["source"] == "hook"
+
+
+def check_shell(server, id):
+    server.type(id, """"$TERMYARD_CTL" status.report '{"state": "waiting", "message": "'$kept'"}'\r""")
+    assert server.wait_for_state(id, "waiting")["status"]["reason"] == "42"
+
+
+def check_full_screen(server, id):
+    with Tab(server) as tab:
+        tab.attach(id)
+        assert b"\x1b[?1049h" in tab.wait_for_output(b"Full screen")
+        tab.type(b"x")
+        tab.wait_for_output(b"Got x")
+        tab.send("resize", channel=1, cols=70, rows=20)
+        server.wait_for_text(id, "70 by 20")
+
+
+def check_new_session(server):
+    agent = Puppet.open(server)
+    agent.turn()
+    process = psutil.Process(agent.wait_for_state("done")["pid"])
+    server.api.delete(f"/api/sessions/{agent.id}").raise_for_status()
+    wait_until(lambda: not is_alive(process))
