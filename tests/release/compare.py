@@ -10,7 +10,9 @@ def answer_breaks(old, new, where):
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
             yield from answer_breaks(value, new[key], f"{where}.{key}") if key in new else [f"{where}.{key} is gone"]
-    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+    elif isinstance(old, list) and isinstance(new, list) and len(old) != len(new):
+        yield f"{where} had a length of {len(old)}, and has {len(new)}"
+    elif isinstance(old, list) and isinstance(new, list):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from answer_breaks(*pair, f"{where}.{index}")
     elif old != new:

@@ -14,5 +14,6 @@ RELEASES = {"0.1.0": "fa5bf8c"}
 DELIBERATE_BREAKS = {}
 
 
-def unannounced(breaks):
-    return [each for each in breaks if not any(fnmatchcase(each, pattern) for pattern in DELIBERATE_BREAKS)]
+def assert_no_breaks(breaks):
+    unlisted = [each for each in breaks if not any(fnmatchcase(each, pattern) for pattern in DELIBERATE_BREAKS)]
+    assert not unlisted, "\n".join(["Mend these, or list them in tests/release/releases.py:", *unlisted])

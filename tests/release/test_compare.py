@@ -104,5 +104,5 @@ def test_an_answer_may_gain_fields_but_lose_no_field_value_or_item():
     assert list(answer_breaks(old, {"nodes": [{"title": ""}], "links": []}, "answer")) == [
         "answer.nodes.0.title was 'Plan', and is ''",
         "answer.nodes.0.x is gone",
-        "answer.links was [1], and is []",
+        "answer.links had a length of 1, and has 0",
     ]

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.release.compare import api_breaks
-from tests.release.releases import CHECKOUT, DELIBERATE_BREAKS, KEPT, RELEASES, unannounced
+from tests.release.releases import CHECKOUT, DELIBERATE_BREAKS, KEPT, RELEASES, assert_no_breaks
 from tests.support.agent import Agent
 from tests.support.fakes import install_recorder, recorded_launch
 from tests.support.server import Server
@@ -51,11 +51,16 @@ def test_the_changelog_has_every_release_and_every_deliberate_break():
 def test_the_api_has_all_that_the_release_had(server, version):
     released = json.loads((KEPT / version / "openapi.json").read_text())
     current = server.api.get("/api/openapi.json").raise_for_status().json()
-    assert unannounced(api_breaks(released, current)) == []
+    assert_no_breaks(api_breaks(released, current))
 
 
 @pytest.mark.parametrize("version", RELEASES)
-def test_every_command_takes_the_flags_that_it_took(version, monkeypatch, capsys):
+def test_every_command_takes_the_flags_that_it_took(version, monkeypatch, capsys, tmp_path):
+    # If a command did run, it must not find the developer's own server or files.
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "TERMYARD_DATA_DIR"):
+        monkeypatch.setenv(name, str(tmp_path))
+
     def takes(command, flags):
         """With `--help` in front the flags are parsed, and the command does not run."""
         monkeypatch.setattr(sys, "argv", [*command.split(), "--help", *flags])
@@ -71,7 +76,7 @@ def test_every_command_takes_the_flags_that_it_took(version, monkeypatch, capsys
             refused = [f"{command} {flag}" for flag in flags if not takes(command, [flag])]
             breaks += [f"{each} is gone" for each in (refused if takes(command, []) else [command])]
 
-    assert unannounced(breaks) == []
+    assert_no_breaks(breaks)
     assert not takes("termyard serve", ["--never-released"]), "This test would miss a flag that is gone."
 
 

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from tests.release.compare import answer_breaks
-from tests.release.releases import KEPT, RELEASES, unannounced
+from tests.release.releases import KEPT, RELEASES, assert_no_breaks
 from tests.release.stored import DUMP, MAX_PID, PID, Phone, StoredData
 from tests.support.puppet import Puppet
 from tests.support.receiver import Receiver, verified_claims
@@ -50,7 +50,7 @@ def test_the_kept_database_has_a_row_in_every_table_and_no_real_pid(version):
 def test_the_api_answers_all_that_the_release_did(opened):
     """That takes in the saved screens, and the sessions of the machine that is offline."""
     breaks = [each for path, old in opened.expected.items() for each in answer_breaks(old, opened.answers[path], path)]
-    assert unannounced(breaks) == []
+    assert_no_breaks(breaks)
 
 
 def test_the_tokens_of_the_user_and_of_a_session_still_work(opened):
@@ -83,11 +83,11 @@ def test_closed_nodes_reopen_in_their_places_and_the_agent_resumes(opened):
     server, before = opened.server, opened.closed_agent
     for node in opened.closed_nodes:
         reopened = server.api.post(f"/api/canvas/closed/{node['id']}/reopen").raise_for_status().json()
-        assert unannounced(answer_breaks(node, reopened, "reopened node")) == []
+        assert_no_breaks(answer_breaks(node, reopened, "reopened node"))
 
     agent = Puppet(server, before["id"])
     lasting = {key: value for key, value in before.items() if key not in ("pid", "status", "integration")}
-    assert unannounced(answer_breaks(lasting, agent.session, "reopened session")) == []
+    assert_no_breaks(answer_breaks(lasting, agent.session, "reopened session"))
     flags = {"--resume": "conversation_id", "--name": "title", "--model": "model", "--effort": "effort"}
     assert {flag: value_of(flag, agent.argv) for flag in flags} == {flag: before[key] for flag, key in flags.items()}
 

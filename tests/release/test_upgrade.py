@@ -9,7 +9,7 @@ import pytest
 
 from tests.release.compare import answer_breaks
 from tests.release.installation import Installation
-from tests.release.releases import RELEASES, unannounced
+from tests.release.releases import RELEASES, assert_no_breaks
 from tests.support.fakes import run_python
 from tests.support.puppet import Puppet
 from tests.support.server import Server, is_alive
@@ -80,7 +80,7 @@ def test_terminals_survive_the_upgrade(server, installation):
     assert [psutil.Process(server.session(id)["pid"]) for id in sessions] == processes
     assert {id: server.screen(id, scrollback=True) for id in sessions} == screens
     for id in (shell, full_screen, asking.id):
-        assert unannounced(answer_breaks(sessions[id], server.session(id), "session")) == []
+        assert_no_breaks(answer_breaks(sessions[id], server.session(id), "session"))
     assert httpx.get(f"{server.url}/api/sessions", cookies=cookies, trust_env=False).status_code == 200
 
     check_hooks(asking, request, held_hook, working)
