@@ -13,6 +13,9 @@ from tests.support.wait import wait_until
 def ntfy(server):
     with Receiver() as receiver:
         server.api.put("/api/alerts/webhook", json={"url": f"{receiver.url}/topic"}).raise_for_status()
+        # The first post also sets up the HTTP client, and those that queue behind it would leave in any order.
+        server.api.post("/api/alerts/test").raise_for_status()
+        receiver.posts.clear()
         yield receiver
 
 
@@ -21,11 +24,17 @@ def report(server, id, state, message=""):
 
 
 def all_sent(server, ntfy):
-    """Alerts leave in order, so one for a new session proves that no earlier one is still to come."""
-    last = server.open("shell")["id"]
-    report(server, last, "done", f"last {last}")
-    wait_until(lambda: f"last {last}" in ntfy.texts())
-    return [text for text in ntfy.texts() if not text.startswith("last ")]
+    """The texts of all alerts, sorted, since two posts can overtake each other.
+
+    Alerts are raised in order, so one for a new session proves that no earlier one is still to be raised.
+    """
+    with Tab(server) as tab:
+        last, raised = server.open("shell")["id"], set()
+        report(server, last, "done", f"last {last}")
+        while f"last {last}" not in raised:
+            raised.add(tab.wait_for("alert")["alert"]["body"])
+    wait_until(lambda: raised <= set(ntfy.texts()), explain=lambda: (raised, ntfy.texts()))
+    return sorted(text for text in ntfy.texts() if not text.startswith("last "))
 
 
 def watch(tab, id):
@@ -170,5 +179,5 @@ def test_an_exit_alerts_in_the_middle_of_a_turn_and_not_after_a_result(server, n
     server.type(crashing, "exit 3\r")
     reason = server.wait_for_state(crashing, "exited")["status"]["reason"]
 
-    assert all_sent(server, ntfy) == ["Built", reason]
-    assert ntfy.posts[1].title.endswith("has exited")
+    assert all_sent(server, ntfy) == sorted(["Built", reason])
+    assert ntfy.posts[ntfy.texts().index(reason)].title.endswith("has exited")
