@@ -7,6 +7,7 @@ from tests.agents import recording
 from tests.agents.clis import CLIS
 from tests.agents.model_server import ModelServer
 from tests.agents.rig import make_rig
+from tests.agents.scenarios.run import Run
 from tests.agents.scenarios.table import table
 
 
@@ -46,6 +47,13 @@ def rig(shared_rigs, agent):
     yield rig
     rig.close_sessions()
     rig.model.forget_scripts()
+
+
+@pytest.fixture
+def run(rig):
+    run = Run(rig)
+    yield run
+    run.feed.close()
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ from tests.agents.clis import codex
 from tests.agents.controls import DOWN, ENTER
 from tests.agents.install import write
 from tests.agents.rig import PATIENCE_SECONDS, REPLY
-from tests.agents.scenarios.run import Run
 from tests.agents.scenarios.terminal import held, reply, unique
 from tests.agents.steps import Call, Fail, Say
 from tests.agents.user_files import project
@@ -22,13 +21,6 @@ escalated = codex.CONTROLS.permission.call
 @pytest.fixture
 def agent():
     return "codex"
-
-
-@pytest.fixture
-def run(rig):
-    run = Run(rig)
-    yield run
-    run.feed.close()
 
 
 def assert_right(run):

@@ -6,7 +6,6 @@ import pytest
 
 from tests.agents.clis.copilot import TASK
 from tests.agents.rig import PATIENCE_SECONDS
-from tests.agents.scenarios.run import Run
 from tests.agents.scenarios.terminal import held, reply, unique
 from tests.agents.steps import Call, Fail, Say
 from tests.support.wait import wait_until
@@ -17,13 +16,6 @@ pytestmark = pytest.mark.timeout(240)
 @pytest.fixture
 def agent():
     return "copilot"
-
-
-@pytest.fixture
-def run(rig):
-    run = Run(rig)
-    yield run
-    run.feed.close()
 
 
 def folder_of(terminal):

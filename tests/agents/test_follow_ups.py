@@ -4,17 +4,9 @@ import pytest
 
 from tests.agents.clis import CLIS
 from tests.agents.rig import PATIENCE_SECONDS
-from tests.agents.scenarios.run import Run
 from tests.agents.scenarios.terminal import reply, unique
 from tests.agents.steps import Say
 from tests.support.wait import wait_until
-
-
-@pytest.fixture
-def run(rig):
-    run = Run(rig)
-    yield run
-    run.feed.close()
 
 
 @pytest.mark.timeout(240)

@@ -6,7 +6,6 @@ from tests.agents.controls import ENTER
 from tests.agents.install import write
 from tests.agents.rig import PATIENCE_SECONDS, REPLY
 from tests.agents.scenarios import SCENARIOS
-from tests.agents.scenarios.run import Run
 from tests.agents.scenarios.terminal import held, reply, unique
 from tests.agents.steps import Say
 from tests.agents.user_files import project
@@ -18,13 +17,6 @@ pytestmark = pytest.mark.timeout(240)
 @pytest.fixture
 def agent():
     return "gemini"
-
-
-@pytest.fixture
-def run(rig):
-    run = Run(rig)
-    yield run
-    run.feed.close()
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ import pytest
 
 from tests.agents.install import write
 from tests.agents.rig import PATIENCE_SECONDS, REPLY
-from tests.agents.scenarios.run import Run
 from tests.agents.scenarios.terminal import held, reply, unique
 from tests.agents.steps import Call, Fail, Say
 from tests.agents.user_files import trace, tracing_module
@@ -28,13 +27,6 @@ export const Gate = async () => ({
 @pytest.fixture
 def agent():
     return "opencode"
-
-
-@pytest.fixture
-def run(rig):
-    run = Run(rig)
-    yield run
-    run.feed.close()
 
 
 def test_what_it_approves_by_itself_and_a_nested_run_leave_it_working(run):

@@ -22,13 +22,6 @@ def agent():
     return "pi"
 
 
-@pytest.fixture
-def run(rig):
-    run = Run(rig)
-    yield run
-    run.feed.close()
-
-
 def transcript(terminal):
     conversation = terminal.badge.session["conversation_id"]
     (path,) = terminal.rig.server.home.glob(f".pi/agent/sessions/*/*_{conversation}.jsonl")

@@ -3,7 +3,6 @@
 import pytest
 
 from tests.agents.clis import CLIS
-from tests.agents.scenarios.run import Run
 from tests.agents.scenarios.terminal import held, reply, unique
 from tests.agents.steps import Call, Fail, Say
 from tests.support.wait import wait_until
@@ -12,13 +11,6 @@ MARKDOWN = "## Café\n\nThe **façade** is naïve:\n\n- `señal`\n- 灯台\n\n``
 COMMAND = "sh -c 'echo phare-é; touch lit; exit 3'"
 # Pi compacts no conversation that is this short, and Gemini asks for its summary in a way that the model server lacks.
 COMPACTING = dict.fromkeys(("claude", "codex", "copilot", "opencode"), "/compact")
-
-
-@pytest.fixture
-def run(rig):
-    run = Run(rig)
-    yield run
-    run.feed.close()
 
 
 def read(terminal, **query):
