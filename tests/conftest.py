@@ -12,9 +12,9 @@ hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture
-def stopped_server(tmp_path):
+def stopped_server(request, tmp_path):
     """For a test that prepares the home folder, the environment or the flags before it calls `start`."""
-    server = Server(tmp_path)
+    server = Server(tmp_path, may_fork=not request.node.get_closest_marker("cold_start"))
     yield server
     server.close()
 
@@ -45,9 +45,8 @@ def shared_server(tmp_path_factory):
         server.close()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
-    """It ends with its file, since Playwright keeps an event loop running, beside which `asyncio.run` fails."""
     with launch_chromium() as browser:
         yield browser
 

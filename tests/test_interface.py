@@ -1,6 +1,5 @@
 """The names and shapes that scripts and agents are written against. Fields may be added, but none of these may go."""
 
-import asyncio
 import json
 import re
 
@@ -11,6 +10,7 @@ from termyard.model.settings import Settings
 from tests.support.agent import mcp_client
 from tests.support.fake_cli import FakeCli
 from tests.support.fakes import recorded_launch
+from tests.support.loop import run_async
 from tests.support.wait import wait_until
 
 CONFIG = """
@@ -138,4 +138,4 @@ def test_the_mcp_server_is_named_termyard(server):
         async with mcp_client(server, "--data-dir", str(server.data)) as client:
             return client.server_info.name
 
-    assert asyncio.run(name()) == "termyard"
+    assert run_async(name()) == "termyard"

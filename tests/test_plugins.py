@@ -1,6 +1,5 @@
 """Installed packages that add to the product."""
 
-import asyncio
 import json
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import pytest
 
 from tests.support.agent import Agent, mcp_client
 from tests.support.fakes import install_recorder, recorded_launch
+from tests.support.loop import run_async
 
 EXAMPLE = Path(__file__).with_name("example_plugin")
 
@@ -72,7 +72,7 @@ def test_the_example_adds_an_agent_and_an_operation_to_http_mcp_and_ctl(stopped_
 
     results = [
         server.api.post("/api/lighthouse/signals", json={"text": "http"}).json(),
-        asyncio.run(by_mcp()),
+        run_async(by_mcp()),
         json.loads(server.run("ctl", "lighthouse.signal", '{"text": "ctl"}', env=as_keeper).stdout),
     ]
     assert [server.nodes()[each["id"]]["text"] for each in results] == ["HTTP", "MCP", "CTL"]

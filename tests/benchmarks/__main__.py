@@ -94,7 +94,7 @@ def compare_pages(rounds, server, ttyd_port):
 
 def start_server(stack, log):
     root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    server = stack.enter_context(closing(Server(root)))
+    server = stack.enter_context(closing(Server(root, may_fork=False)))
     (server.home / "log").write_bytes(log)
     return server.start()
 

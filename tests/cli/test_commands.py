@@ -72,6 +72,7 @@ def test_a_file_that_is_no_database_is_refused_untouched(stopped_server):
     assert path.read_text() == "my notes " * 100
 
 
+@pytest.mark.cold_start
 def test_stop_leaves_terminals_running_and_stop_all_ends_them(server):
     shell, host = psutil.Process(server.open_shell()["pid"]), server.host
 

@@ -8,6 +8,7 @@ from mcp import MCPError
 
 from tests.support.agent import Agent, install_claude, mcp_client
 from tests.support.git import Repository
+from tests.support.loop import run_async
 
 
 @pytest.fixture
@@ -73,7 +74,7 @@ def test_the_official_client_lists_and_calls_every_tool(agent, mode):
         async with mcp_client(server, env={"TERMYARD_SESSION_FILE": session_file(agent)}, mode=mode) as client:
             return await work(client)
 
-    tools = asyncio.run(connect())
+    tools = run_async(connect())
     assert called == tools.keys()
     assert tools["session_open"].input_schema["required"] == ["agent", "cwd"]
     assert [tools[name].annotations.read_only_hint for name in ("session_wait", "session_close")] == [True, False]
@@ -95,7 +96,7 @@ def test_bad_input_is_a_result_that_names_its_cause_and_a_wait_rides_out_a_resta
             await asyncio.to_thread(restart_and_finish)
             return refusals, await waiting
 
-    (misspelt, unknown), waited = asyncio.run(work())
+    (misspelt, unknown), waited = run_async(work())
     assert (misspelt.is_error, "idd" in misspelt.content[0].text) == (True, True)
     assert "There is no tool 'session_answer'" in unknown.content[0].text
     assert read(waited)["sessions"][0]["state"] == "done"
@@ -110,7 +111,7 @@ def test_outside_a_session_it_acts_as_the_user_and_says_when_there_is_no_server(
             with pytest.raises(MCPError, match="No server is running"):
                 await client.list_tools()
 
-    asyncio.run(work())
+    run_async(work())
 
 
 def test_ctl_lists_and_explains_the_operations_for_agents(agent):

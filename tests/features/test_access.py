@@ -90,6 +90,7 @@ def test_a_generated_token_is_kept_in_a_private_file(stopped_server):
     assert server.api.get("/api/sessions").status_code == 200
 
 
+@pytest.mark.cold_start
 def test_no_secret_is_in_an_argv_a_log_or_a_terminals_environment(server):
     with (server.home / ".bash_profile").open("a") as profile:
         profile.write(f"export TERMYARD_TOKEN={server.token}\n")

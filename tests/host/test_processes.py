@@ -4,6 +4,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pytest
 
 from tests.support.fakes import install_recorder, install_script
 from tests.support.server import is_alive
@@ -111,6 +112,7 @@ def test_a_program_has_its_terminal_and_default_signals_whatever_the_server_inhe
     assert server.wait_for_state(id, "exited")["exit_code"] == 128 + signal.SIGINT
 
 
+@pytest.mark.cold_start
 def test_a_program_inherits_no_descriptor_but_its_terminal(server):
     install_recorder(server)
     server.open_shell()

@@ -49,6 +49,7 @@ def run_while_away(server, commands):
     server.start()
 
 
+@pytest.mark.cold_start
 def test_no_output_is_lost_when_the_server_is_killed(server):
     id, count = run_python(server, COUNTER), server.home / "count"
     pid = server.session(id)["pid"]
@@ -224,6 +225,7 @@ def test_a_fault_in_one_terminal_harms_neither_the_host_nor_its_own_stream(stopp
     log.unlink()
 
 
+@pytest.mark.cold_start
 def test_a_long_data_folder_path_works(stopped_server):
     server = stopped_server
     server.data = server.root / ("déjà vu " * 12) / ("x" * 100)

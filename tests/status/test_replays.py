@@ -17,6 +17,7 @@ from tests.agents.clis import CLIS
 from tests.agents.install import pinned_version
 from tests.agents.scenarios import SCENARIOS
 from tests.support.desk import Desk
+from tests.support.loop import run_async
 
 RECORDINGS = Path(__file__).with_name("recordings")
 CELLS = [
@@ -69,7 +70,7 @@ def test_replay(agent, scenario, tmp_path, monkeypatch):
         monkeypatch.setattr(module, "datetime", Clock)
     desk = Desk(agent, cli_folder=str(tmp_path))
 
-    asyncio.run(replay(desk, entries))
+    run_async(replay(desk, entries))
 
     states = "".join(f"{state} " for state, _ in groupby(desk.states))
     assert re.fullmatch(truth["states"], states), f"It was: {states}"

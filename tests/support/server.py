@@ -7,21 +7,25 @@ import secrets
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 import httpx
 import psutil
 
+from termyard.store.folder import DataFolder
+from tests.support.forked import ForkedProcess
 from tests.support.wait import wait_until
 
 TERMYARD = Path(sys.executable).with_name("termyard")
 
 
 class Server:
-    def __init__(self, root: Path, command=TERMYARD):
+    def __init__(self, root: Path, command=TERMYARD, *, may_fork=True):
         self.root = root
         self.command = command
+        self.may_fork = may_fork
         self.home = root / "home"
         self.bin = self.home / "bin"
         self.bin.mkdir(parents=True)
@@ -36,6 +40,7 @@ class Server:
         self.process = None
         self.api = httpx.Client(timeout=60, trust_env=False, verify=False)
         self._output = root / "server.log"
+        self._forked_host = None
 
     # The process
 
@@ -43,17 +48,18 @@ class Server:
         """Comes back on the same port, unless `port` has been set to 0."""
         self._output.touch()
         earlier = len(self.output)
-        with self._output.open("a") as output:
-            self.process = subprocess.Popen(
-                [self.command, "serve", "--port", str(self.port), "--data-dir", self.data, *args],
-                env=self.env | ({"TERMYARD_TOKEN": self.token} if self.token else {}),
-                cwd=self.root,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-                **popen_options,
-            )
+        argv = ["serve", "--port", str(self.port), "--data-dir", self.data, *args]
+        env = self.env | ({"TERMYARD_TOKEN": self.token} if self.token else {})
+        if self._forks(env) and not popen_options:
+            if not self.data.exists():
+                self._fork_host()
+            self.process = self._fork(argv, env, self._output, self._output)
+        else:
+            with self._output.open("a") as output:
+                files = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+                self.process = subprocess.Popen(
+                    [self.command, *argv], env=env, cwd=self.root, start_new_session=True, **files, **popen_options
+                )
 
         def printed_link():
             assert self.process.poll() is None, self.output
@@ -83,7 +89,8 @@ class Server:
             self.process.terminate()  # Gently, so that it ends the probes that it has started.
             self.process.wait(30)
         with suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
-            if "termyard.host" in (host := self.host).cmdline():
+            host = self.host
+            if host == self._forked_host or "termyard.host" in host.cmdline():
                 host.resume()
                 host.terminate()
                 wait_until(lambda: not is_alive(host))
@@ -105,7 +112,15 @@ class Server:
     def run(self, *args, env=None):
         """Runs another `termyard` command on the same data folder."""
         env = self.env | {"TERMYARD_DATA_DIR": str(self.data)} | (env or {})
-        return subprocess.run([self.command, *args], env=env, capture_output=True, text=True, timeout=60, cwd=self.root)
+        if not self._forks(env):
+            argv = [self.command, *args]
+            return subprocess.run(argv, env=env, capture_output=True, text=True, timeout=60, cwd=self.root)
+        with tempfile.NamedTemporaryFile("r") as stdout, tempfile.NamedTemporaryFile("r") as stderr:
+            process = self._fork(args, env, stdout.name, stderr.name)
+            try:
+                return subprocess.CompletedProcess(args, process.wait(60), stdout.read(), stderr.read())
+            finally:
+                process.kill()
 
     def configure(self, text):
         self.config.parent.mkdir(parents=True, exist_ok=True)
@@ -117,6 +132,19 @@ class Server:
         path.write_text(script)
         path.chmod(0o755)
         return path
+
+    def _forks(self, env):
+        return self.may_fork and self.command == TERMYARD and not any(name.startswith("PYTHON") for name in env)
+
+    def _fork(self, args, env, stdout, stderr):
+        return ForkedProcess("termyard", args, env=env, cwd=self.root, stdout=stdout, stderr=stderr)
+
+    def _fork_host(self):
+        """Starts a folder's first PTY host, which the server then finds running. It starts any later one itself."""
+        (folder := DataFolder(self.data)).create()
+        options = {"env": self.env, "cwd": "/", "stdout": os.devnull, "stderr": self._output}
+        assert ForkedProcess("termyard.host", [folder.short_path], **options).wait(60) == 0, self.output
+        self._forked_host = wait_until(lambda: (self.data / "host.lock").read_text() and self.host)
 
     # Its API
 

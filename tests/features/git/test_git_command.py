@@ -1,4 +1,3 @@
-import asyncio
 import os
 
 import pytest
@@ -8,6 +7,7 @@ from termyard.features.git.command import Git
 from termyard.launch.login import Login
 from termyard.model.errors import Problem
 from tests.support.git import ENV, Repository
+from tests.support.loop import run_async
 
 
 def git_with(**variables):
@@ -31,14 +31,14 @@ def test_reading_ignores_the_users_taste_and_leaves_the_index_alone(tmp_path):
         await git.run(tmp_path, "status")
         return (await git.run(tmp_path, "diff", "HEAD")).text
 
-    assert asyncio.run(read()).endswith("--- a/é.txt\n+++ b/é.txt\n@@ -1 +1 @@\n-one\n+two")
+    assert run_async(read()).endswith("--- a/é.txt\n+++ b/é.txt\n@@ -1 +1 @@\n-one\n+two")
     assert (tmp_path / ".git/index").read_bytes() == index
 
 
 def test_output_and_time_are_bounded_and_failures_are_named(tmp_path):
     repository = Repository.create(tmp_path, {"big": "x" * 500_000})
     repository.git("config", "alias.hang", "!sleep 60")
-    cut = asyncio.run(git_with().run(tmp_path, "show", "HEAD:big", max_bytes=10))
+    cut = run_async(git_with().run(tmp_path, "show", "HEAD:big", max_bytes=10))
     assert (cut.stdout, cut.is_cut) == (b"x" * 10, True)
     for call, code, words in (
         (git_with().run(tmp_path, "show", "HEAD:absent"), "git_failed", "'absent' does not exist"),
@@ -46,7 +46,7 @@ def test_output_and_time_are_bounded_and_failures_are_named(tmp_path):
         (git_with(PATH=str(tmp_path)).run(tmp_path, "status"), "git_missing", "not on your PATH"),
     ):
         with pytest.raises(Problem, match=words) as refusal:
-            asyncio.run(call)
+            run_async(call)
         assert refusal.value.code == code
 
 
@@ -54,11 +54,11 @@ def test_root_and_base(tmp_path):
     origin = Repository.create(tmp_path / "origin", {"src/a": ""}, branch="release")
     clone = origin.clone(tmp_path / "clone")
     checkouts = Checkouts(git_with())
-    roots = [asyncio.run(checkouts.root_of(folder)) for folder in (clone.path / "src", tmp_path, tmp_path / "gone")]
+    roots = [run_async(checkouts.root_of(folder)) for folder in (clone.path / "src", tmp_path, tmp_path / "gone")]
     assert roots == [clone.path, None, None]
 
     def base(repository):
-        return asyncio.run(checkouts.base_of(repository.path))
+        return run_async(checkouts.base_of(repository.path))
 
     assert (base(origin), base(clone)) == (None, "release")
     origin.git("branch", "master")
