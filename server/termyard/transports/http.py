@@ -1,6 +1,8 @@
 """Each operation as an HTTP route."""
 
+import asyncio
 import json
+from functools import cache
 
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
@@ -21,7 +23,8 @@ class Http(Transport):
     def __init__(self, product: Product, dispatcher: Dispatcher) -> None:
         self._operations = product.operations.values()
         self._dispatcher = dispatcher
-        self._document = json.dumps(openapi_document(product))
+        # It takes longer to make than all the rest of a start, and the page never asks for it.
+        self._document = cache(lambda: json.dumps(openapi_document(product)))
 
     def entrances(self) -> list[Entrance]:
         return [
@@ -31,7 +34,7 @@ class Http(Transport):
         ]
 
     async def _describe_api(self, _: Request) -> Response:
-        return Response(self._document, media_type="application/json")
+        return Response(await asyncio.to_thread(self._document), media_type="application/json")
 
     def _entrance_to(self, operation: Operation) -> Entrance:
         async def endpoint(request: Request) -> Response:
