@@ -8,8 +8,19 @@ import pytest
 
 from termyard.agents.backends.gemini import BACKEND
 from termyard.agents.tail import Tail
-from termyard.model.signals import Closed, Declared, Delegated, Finished, Hinted, Progressed, Prompted, Rested, Shown
-from termyard.model.status import Source, State
+from termyard.model.signals import (
+    Asked,
+    Closed,
+    Declared,
+    Delegated,
+    Finished,
+    Hinted,
+    Progressed,
+    Prompted,
+    Rested,
+    Shown,
+)
+from termyard.model.status import RequestKind, Source, State
 from termyard.status.tracked import NEVER
 from tests.support.signals import play
 
@@ -98,6 +109,16 @@ def test_its_title_asks_for_nothing_until_the_screen_does():
     assert play(working, hinted, (Shown(None), Source.SCREEN)).status.state == "working"
     assert play(working, hinted, shown).status.state == "waiting"
     assert play(working, hinted, shown, working, shown).status.state == "working"
+
+
+def test_a_dialog_that_stays_on_the_screen_after_its_tool_has_ended_is_no_new_request():
+    working, hinted = (Declared(State.WORKING), Source.TITLE), (Hinted(), Source.TITLE)
+    shown = (Shown(find_dialog(screen("question"))), Source.SCREEN)
+    asked = play(working, (Asked(RequestKind.QUESTION), Source.HOOK), hinted, shown)
+    answered = play((Progressed(settles="call"), Source.TRANSCRIPT), shown, tracked=asked)
+
+    assert answered.status.request.id == asked.status.request.id
+    assert play(working, tracked=answered).status.state == "working"
 
 
 class Project:

@@ -3,7 +3,7 @@
 import json
 import os
 import signal
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import psutil
 import pytest
@@ -64,6 +64,22 @@ def test_a_turn_of_gemini_in_a_shell_ends_without_passing_through_idle(server):
     server.type(id, "\r")
     server.wait_for_state(id, "done")
     assert "idle" not in [each["state"] for each in server.api.get(f"/api/sessions/{id}/timeline").json()["timeline"]]
+
+
+def test_an_old_hint_of_gemini_is_not_taken_for_a_dialog_the_moment_that_its_quiet_command_ends(server):
+    steps = (
+        r"printf '\033]0;✦  Working… (app)\007(Tab to focus)\033]0;✋  Action Required (app)\007'",
+        "read -r -t 1; echo quiet",
+        "read -r; clear; read -r",
+    )
+    server.install("gemini", "\n".join(("#!/bin/bash", *steps)))
+    server.type(id := server.open_shell()["id"], "gemini\r")
+    server.wait_for_text(id, "quiet")
+
+    ended = datetime.now(UTC)
+    server.type(id, "\r")
+    since = server.wait_for_state(id, "blocked")["status"]["since"]
+    assert datetime.fromisoformat(since) - ended > timedelta(seconds=0.5)
 
 
 def test_tokens_count_once_for_each_reply_and_unknown_is_null(server, agent):

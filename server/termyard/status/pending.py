@@ -121,7 +121,10 @@ def close(tracked: Tracked, key: str, at: datetime) -> Tracked:
 
 def settle(tracked: Tracked, key: str, at: datetime) -> Tracked:
     """Also closes a request that a hook opened without a key. One that the terminal reported, the terminal closes."""
-    return _keep(close(tracked, key, at), lambda each: bool(each.key) or each.source is not Source.HOOK or each.at > at)
+    tracked = close(tracked, key, at)
+    if tracked.hinted_at:  # Its dialog may still be on the screen, and would be taken for a new one.
+        return tracked
+    return _keep(tracked, lambda each: bool(each.key) or each.source is not Source.HOOK or each.at > at)
 
 
 def close_requests(tracked: Tracked, signal: Signal, *, is_done: bool = False) -> Tracked:
