@@ -5,17 +5,20 @@ from pathlib import Path
 import pytest
 
 from tests.agents.clis import CLIS
-from tests.agents.rig import REPLY
 from tests.agents.steps import Say
 
 PHOTO = Path(__file__).parents[2] / "static" / "icons" / "192.png"
+SEEN = "It shows a terminal."
 
 
 @pytest.mark.parametrize("agent", CLIS)
 def test_a_photo_goes_with_its_prompt(rig, agent):
     id, prompt = rig.open(), "What is in this picture"
-    rig.model.script(prompt, Say(REPLY))
+    rig.model.script(prompt, Say(SEEN))
     rig.wait_for_text(id, rig.cli.ready)
+    if agent == "gemini":  # It doesn't ask about the files of a prompt that it has queued while it was starting.
+        rig.turn(id, "Light the lamp")
+        rig.server.wait_for_state(id, "done")
     upload = rig.server.api.post(f"/api/sessions/{id}/uploads", params={"name": "a.png"}, content=PHOTO.read_bytes())
     path = upload.json()["path"]
 
@@ -25,7 +28,7 @@ def test_a_photo_goes_with_its_prompt(rig, agent):
         rig.wait_for_text(id, "Do you want to allow this read?")
         rig.server.wait_for_state(id, "blocked")
         rig.server.type(id, "\r")
-    rig.wait_for_text(id, REPLY)
+    rig.wait_for_text(id, SEEN)
     request = next(each for each in reversed(rig.model.requests) if each.has_prompt(prompt))
     if agent in ("pi", "gemini"):  # They leave the reading to their model.
         assert path in request.text
