@@ -23,7 +23,7 @@ from tests.agents.clis import CLIS
 from tests.agents.install import pinned_version
 
 CHECKOUT = Path(__file__).parents[1]
-PAGES = [CHECKOUT / "README.md", CHECKOUT / "CONTRIBUTING.md", *(CHECKOUT / "docs").glob("*.md")]
+PAGES = [*(CHECKOUT / f"{name}.md" for name in ("README", "CONTRIBUTING", "CHANGELOG")), *CHECKOUT.glob("docs/*.md")]
 
 
 def page(name):
