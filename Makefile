@@ -1,8 +1,10 @@
 # Every target installs what it needs first. ARGS goes to the program that the target runs.
 PYTHON ?= python3
-WORKERS ?= 2
+# A test waits about as long as it computes, so two workers keep one core busy.
+WORKERS ?= 4
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
+PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --no-loadscope-reorder
 PAGE := static/dist/manifest.json
 TYPES := web/api/schema.d.ts
 TTYD := $(or $(shell command -v ttyd),.venv/ttyd/bin/ttyd)
@@ -10,9 +12,10 @@ TTYD := $(or $(shell command -v ttyd),.venv/ttyd/bin/ttyd)
 AGENTS_NODE := $(shell node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 1000 + +b < 22019 ? 1 : 0)' \
 	2>/dev/null || echo .venv/node/bin/node)
 
-unexport ARGS PYTHON
+# Without bytecode, each worker would compile the product and the tests anew.
+unexport ARGS PYTHON PYTHONDONTWRITEBYTECODE
 .DELETE_ON_ERROR:
-.PHONY: run test lint types test-agents bench chromium lock
+.PHONY: run test test-slow lint types test-agents bench chromium lock
 
 run: .venv/.runtime $(PAGE)
 	exec $(BIN)/termyard serve $(ARGS)
@@ -20,7 +23,12 @@ run: .venv/.runtime $(PAGE)
 test: lint $(PAGE) chromium
 	scripts/install_test_servers.sh
 	npm test
-	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile $(ARGS)
+	$(PYTEST) --dist loadfile -m "not slow" $(ARGS)
+
+test-slow: .venv/.dev $(PAGE) chromium
+	scripts/install_test_servers.sh
+	scripts/install_engines.sh
+	$(PYTEST) --dist loadfile -m slow $(ARGS)
 
 lint: .venv/.dev $(TYPES)
 	$(BIN)/ruff check
@@ -34,7 +42,7 @@ types: $(TYPES)
 
 # The real CLIs, in a network namespace that has only loopback. Linux only.
 test-agents: .venv/.dev $(PAGE) chromium $(AGENTS_NODE) tests/agents/node_modules/.package-lock.json
-	$(BIN)/python -m tests.agents.offline $(BIN)/pytest tests/agents $(ARGS)
+	$(BIN)/python -m tests.agents.offline $(PYTEST) --dist loadgroup tests/agents $(ARGS)
 
 bench: .venv/.dev $(PAGE) chromium $(TTYD)
 	$(BIN)/python -m tests.benchmarks --ttyd $(TTYD) $(ARGS)

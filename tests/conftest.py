@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import hypothesis
 import pytest
@@ -9,6 +10,22 @@ from tests.support.server import Server
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+TESTS = Path(__file__).parent
+# What `make test` leaves to `make test-slow`, apart from the journeys. Those that take longest come first.
+SLOW = ("test_packaging.py", "engines", "machines", "release/test_upgrade.py", "remote", "faults", "e2e")
+
+
+def slow_rank(item):
+    return next((rank for rank, name in enumerate(SLOW) if item.path.is_relative_to(TESTS / name)), len(SLOW))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    items.sort(key=slow_rank)  # So that no worker is left with a long file when the others are done.
+    for item in items:
+        if slow_rank(item) < len(SLOW) and not item.get_closest_marker("journey"):
+            item.add_marker("slow")
 
 
 @pytest.fixture

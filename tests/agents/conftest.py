@@ -10,6 +10,26 @@ from tests.agents.rig import make_rig
 from tests.agents.scenarios.run import Run
 from tests.agents.scenarios.table import table
 
+# CI runs every test of Claude Code and Codex. Of these CLIs it runs those that are marked `core`.
+PARTLY_IN_CI = ("copilot", "gemini", "opencode", "pi")
+
+
+def agent_of(item):
+    """The CLI that a test is for: its parameter, or else the one that its file is named after."""
+    named = item.callspec.params.get("agent") if hasattr(item, "callspec") else None
+    return named or item.path.stem.removeprefix("test_")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        agent = agent_of(item)
+        if agent not in PARTLY_IN_CI:
+            item.add_marker("core")
+        # One worker takes all that share a CLI's rig, so that it is started and probed once.
+        if {"rig", "run"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(agent))
+
 
 def pytest_terminal_summary(terminalreporter):
     reports = [

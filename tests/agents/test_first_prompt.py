@@ -11,6 +11,7 @@ from tests.support.wait import wait_until
 pytestmark = pytest.mark.parametrize("agent", CLIS)
 
 
+@pytest.mark.core
 def test_a_prompt_like_flags_arrives_with_the_chosen_model_and_traits(rig):
     request = rig.first_turn("--help me with \"quotes\", 'more' and $HOME\nand a second line", **rig.cli.choices)
 

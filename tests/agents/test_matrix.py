@@ -10,7 +10,12 @@ from tests.agents.scenarios import SCENARIOS
 from tests.agents.scenarios.run import Run
 from tests.support.wait import wait_until
 
-CELLS = [(agent, scenario) for agent in CLIS for scenario in SCENARIOS]
+CORE = ("plain_turn", "interrupt", "inbox", "resume")
+CELLS = [
+    pytest.param(agent, scenario, marks=[pytest.mark.core] if scenario in CORE else [])
+    for agent in CLIS
+    for scenario in SCENARIOS
+]
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ def test_the_verified_backends_are_those_that_run_here():
     assert {id for id, backend in known_backends().items() if backend.is_verified} == CLIS.keys()
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("agent", CLIS)
 def test_a_probe_learns_all_without_a_model_request_or_the_users_code(rig, agent):
     cli, found = rig.cli, rig.first_probe.agent

@@ -72,6 +72,7 @@ def test_it_starts_a_second_agent_waits_for_it_reads_its_reply_and_leaves_a_note
     rig.server.clear_canvas()
 
 
+@pytest.mark.core
 @pytest.mark.parametrize("agent", CLIS)
 def test_it_connects_and_starts_the_config_files_server_with_its_settings_untouched(stopped_rig, agent):
     server, has_started = stopped_rig.server, configure_docs(stopped_rig.server)

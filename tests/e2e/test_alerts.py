@@ -61,6 +61,7 @@ def set_window_focus(page, has_focus):
     )
 
 
+@pytest.mark.journey
 def test_the_title_and_the_icon_count_the_sessions_that_need_you(server, open_page):
     first, second = open_shell(server), open_shell(server)
     page = open_page(server)

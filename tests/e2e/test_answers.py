@@ -14,6 +14,7 @@ def answers_of(claude):
 
 
 @pytest.mark.parametrize(("button", "behavior"), [("Allow", "allow"), ("Deny", "deny")])
+@pytest.mark.journey
 def test_a_permission_shows_its_whole_command_as_text_and_is_answered(
     server, open_page, start_claude, button, behavior
 ):
@@ -122,6 +123,7 @@ def test_a_card_offers_allow_only_for_a_command_that_it_shows_in_full(server, op
     expect(page.get_by_title("Zoom to 100%")).to_have_text("35%")
 
 
+@pytest.mark.journey
 def test_a_phone_answers_with_one_tap_in_the_list_or_below_the_terminal(server, open_page, start_claude):
     listed, opened = (start_claude(title).work().ask("Bash", command="make") for title in ("listed", "opened"))
     page = open_page(server, viewport=PHONE, has_touch=True, is_mobile=True)

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.driver import Node, open_shell, row_of, zoom_to
@@ -11,6 +12,7 @@ PROPS = """() => [...document.querySelectorAll(".node, .session-row")].map(
     (element) => Object.entries(element).find(([key]) => key.startsWith("__reactProps"))[1])"""
 
 
+@pytest.mark.journey
 def test_node_and_row_say_what_it_is_doing_with_whom_and_what_it_last_said(server, open_page, start_claude):
     claude = start_claude("busy").work("pytest -x")
     claude.delegate("one", "Review the <b>diff</b>")

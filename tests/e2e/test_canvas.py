@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.driver import Node, box_of, centre_of, drag, open_shell, zoom_to
@@ -35,6 +36,7 @@ def grid_of(server, session):
     return view["cols"], view["rows"]
 
 
+@pytest.mark.journey
 def test_a_reload_finds_screen_layout_and_view_as_they_were(server, open_page):
     session = open_shell(server)
     page = open_page(server)

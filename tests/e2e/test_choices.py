@@ -40,6 +40,7 @@ def flags(argv, *names):
     return [argv[argv.index(name) + 1] if name in argv else None for name in names]
 
 
+@pytest.mark.journey
 def test_every_choice_can_be_made_by_keyboard(server, open_page, claude):
     page = open_page(server)
     expect(page.get_by_role("button", name="Shell")).to_be_visible()

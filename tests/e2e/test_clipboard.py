@@ -25,6 +25,7 @@ def uploaded_file(program, node):
     return Path(path)
 
 
+@pytest.mark.journey
 def test_ctrl_c_copies_a_selection_and_then_interrupts(program, node):
     allow_clipboard(node.page)
     node.page.mouse.dblclick(*node.cell(2, 1))

@@ -41,6 +41,7 @@ def test_branch_goes_to_a_new_node_that_forks_the_conversation(server, open_page
 
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.mark.journey
 def test_a_parked_agent_says_so_and_resumes(server, open_page, claude, viewport):
     node = open_node(server, open_page, claude, viewport=viewport)
     choose_in_menu(node, "Park")

@@ -64,6 +64,7 @@ class View:
         return self.element.get_by_role("button", name=name)
 
 
+@pytest.mark.journey
 def test_comments_are_written_shared_and_sent(server, open_page, agent):
     page = open_page(server)
     view = View.opened(page, agent.id)

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.driver import Node, open_shell
@@ -8,6 +9,7 @@ from tests.support.tab import Tab
 MAX_BYTES = 400_000
 
 
+@pytest.mark.journey
 def test_the_first_load_is_small_and_all_from_the_server(server, tabs):
     session = open_shell(server)
     page = tabs.blank()

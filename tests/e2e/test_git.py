@@ -34,6 +34,7 @@ def test_a_node_shows_its_branch_and_changes_as_they_happen(server, open_page, r
     assert_accessible(page)
 
 
+@pytest.mark.journey
 def test_a_second_agent_is_warned_and_can_take_a_worktree(server, open_page, start_claude, repository):
     project = server.api.post("/api/projects", json={"folder": str(repository.path)}).json()["id"]
     first = start_claude("Login", cwd=str(repository.path))

@@ -1,5 +1,6 @@
 """The list of those that need you, and the key that goes round it."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.driver import Node, Program, box_of, centre_of, open_shell, row_of, zoom_to
@@ -20,6 +21,7 @@ CLICK_ALLOW_ONCE_IT_CHANGES = """row => {
 }"""
 
 
+@pytest.mark.journey
 def test_the_longest_wait_is_on_top_and_a_result_is_dismissed_on_every_device(server, open_page, start_claude):
     quiet, asking, finished = (start_claude(title) for title in ("quiet", "asking", "finished"))
     finished.work().finish("All <i>12</i> tests pass.")

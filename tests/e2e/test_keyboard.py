@@ -25,6 +25,7 @@ KEYS = {
 }
 
 
+@pytest.mark.journey
 def test_keys_reach_the_program_and_the_terminal_keeps_the_keyboard(program, node):
     for key in KEYS:
         node.page.keyboard.press(key)

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.e2e.driver import only_node, only_session
 
 
+@pytest.mark.journey
 def test_an_empty_canvas_starts_a_shell_in_one_click(server, open_page):
     page = open_page(server)
     page.get_by_role("button", name="Shell").click()

@@ -1,5 +1,6 @@
 """Selecting, arranging, maximising and closing nodes, with the pointer and without."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
@@ -194,6 +195,7 @@ def test_the_font_size_is_what_counts_as_full_size(server, tabs):
     wait_until(lambda: server.session(session)["cols"] == ((1440 - 304) / 1.5 - 20) // 8)
 
 
+@pytest.mark.journey
 def test_a_closed_session_is_reopened_from_the_list(server, open_page):
     session, note = open_shell(server, title="build"), add_note(server, "old plan")
     page = open_page(server)

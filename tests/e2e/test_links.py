@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from termyard.profile import STANDARD
@@ -96,6 +97,7 @@ def test_on_a_phone_links_are_made_in_a_dialog_that_also_says_how_to_get_the_too
     assert links_of(server) == []
 
 
+@pytest.mark.journey
 def test_a_consent_is_given_in_the_inbox_and_the_child_appears_linked(stopped_server, open_page):
     install_claude(stopped_server)
     server = stopped_server.start()

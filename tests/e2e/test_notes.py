@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
@@ -20,6 +21,7 @@ def texts(server):
     return [node["text"] for node in server.nodes().values()]
 
 
+@pytest.mark.journey
 def test_a_note_is_written_in_place_and_shown_as_markdown(server, open_page):
     page = open_page(server)
     page.get_by_role("button", name="New note").click()

@@ -1,6 +1,7 @@
 import re
 import subprocess
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
@@ -62,6 +63,7 @@ def test_it_finds_sessions_and_notes_in_any_project_and_late_hits_move_nothing(s
     assert server.api.get("/api/sessions").json()["sessions"][-1]["cwd"] == str(folder)
 
 
+@pytest.mark.journey
 def test_it_leads_with_who_needs_you_and_shows_what_allow_agrees_to(server, open_page, start_claude):
     start_claude("calm")
     claude = start_claude("asking").work().ask("Bash", command="rm -r build")

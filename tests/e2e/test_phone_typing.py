@@ -3,6 +3,7 @@
 import shlex
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from termyard.transports.templates import STATIC
@@ -18,6 +19,7 @@ def photo(name):
     return {"name": name, "mimeType": "image/png", "buffer": PHOTO}
 
 
+@pytest.mark.journey
 def test_the_key_bar_types_its_keys_and_leaves_the_focus_in_the_text_box(server, open_page):
     program = Program(server, title="keys")
     page = open_page(server, **TOUCH)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.driver import PHONE, only_node, only_session, open_launch_dialog
@@ -5,6 +6,7 @@ from tests.support.fake_cli import FakeCli, claude_models
 from tests.support.fakes import recorded_launch
 
 
+@pytest.mark.journey
 def test_a_preset_is_saved_started_in_one_click_and_deleted(server, open_page):
     FakeCli(server)
     page = open_page(server)

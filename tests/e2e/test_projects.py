@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
@@ -32,6 +33,7 @@ def project_row(page, name):
     return page.locator(".project").filter(has_text=name)
 
 
+@pytest.mark.journey
 def test_a_project_is_added_filled_renamed_and_removed(server, open_page):
     (server.home / "my shop").mkdir()
     session = open_shell(server, title="build")

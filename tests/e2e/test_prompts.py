@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
@@ -34,6 +35,7 @@ def test_one_prompt_goes_to_several_and_is_queued_for_one_that_refuses(server, o
     assert (ready.keys, asking.keys, shell.received()) == (b"Run the tests\r", b"Run the tests\r", b"")
 
 
+@pytest.mark.journey
 def test_follow_ups_are_queued_edited_held_and_sent(server, open_page, start_claude):
     claude = start_claude("busy").work()
     page = open_page(server)

@@ -1,5 +1,6 @@
 """The readable view of a conversation."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
@@ -36,6 +37,7 @@ def begin(start_claude, turns):
     return claude
 
 
+@pytest.mark.journey
 def test_a_conversation_is_read_opened_and_copied(server, open_page, start_claude):
     claude = begin(start_claude, turns=0)
     page = open_page(server)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.driver import Node, open_shell
@@ -86,6 +87,7 @@ def test_a_busy_session_asks_before_it_closes(server, open_page):
     expect(node.element).to_have_count(0)
 
 
+@pytest.mark.journey
 def test_an_exited_session_keeps_its_screen_and_can_be_restarted(server, open_page):
     node = Node(open_page(server), open_shell(server))
     node.run(r"printf '\033[?1000h'; echo $((6 * 7)); exit 3")

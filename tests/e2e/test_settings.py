@@ -1,5 +1,6 @@
 import tomllib
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
@@ -28,6 +29,7 @@ def row(settings, name):
     return settings.get_by_role("listitem", name=name, exact=True)
 
 
+@pytest.mark.journey
 def test_settings_load_on_demand_and_give_the_state_of_each_agent(server, open_page):
     cli = FakeCli(server)
     page = open_page(server)

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.driver import Node, open_shell
@@ -12,6 +13,7 @@ def expect_login(page):
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
+@pytest.mark.journey
 def test_the_printed_link_signs_in_one_browser_and_no_second(server, tabs):
     first, second = tabs.blank(), tabs.blank()
     first.goto(server.printed_link)

@@ -34,6 +34,7 @@ def offline_banner(page):
     return page.get_by_role("status").filter(has_text="Offline")
 
 
+@pytest.mark.journey
 def test_a_page_outlives_a_killed_server_and_never_sends_what_was_typed_meanwhile(server, program, node):
     page, before = node.page, box_of(node.element)
     page.evaluate("window.isSamePage = true")

@@ -67,6 +67,7 @@ def test_a_killed_program_has_the_exit_code_that_a_shell_would_give(server):
     assert server.wait_for_state(session["id"], "exited")["exit_code"] == 128 + signal.SIGKILL
 
 
+@pytest.mark.slow
 def test_200_opens_and_closes_leave_nothing_behind(server):
     install_script(server, "claude", "(trap '' HUP; exec sleep 600) &\necho up\nexec cat\n")
     main, host = psutil.Process(server.process.pid), server.host

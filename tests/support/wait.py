@@ -1,7 +1,9 @@
+import os
 import time
 
-# A look costs the server a request, so a wait looks less often as it grows long. It ends at most a tenth late.
-SHORTEST_PAUSE, LONGEST_PAUSE = 0.01, 0.1
+# Each look costs the server a request, so among several workers a wait looks less often as it grows long.
+# Benchmarks and the status matrix take their times in one process, where it looks at a steady pace.
+SHORTEST_PAUSE, LONGEST_PAUSE = (0.01, 0.1) if "PYTEST_XDIST_WORKER" in os.environ else (0.02, 0.02)
 
 
 def wait_until(condition, timeout=20, explain=None):
