@@ -1,0 +1,153 @@
+"""A short day's work in Firefox and in WebKit. A browser is dear to start, so each test goes a long way."""
+
+import pytest
+from selenium.webdriver import Keys
+
+from tests.e2e.driver import PHONE
+from tests.e2e.fake_claude import Claude
+from tests.support.browser import DESKTOP
+from tests.support.git import Repository
+
+pytestmark = [pytest.mark.journey, pytest.mark.timeout(600)]
+
+TERMINAL_INPUT = ".xterm-helper-textarea"
+# Writing takes a moment, and a page may not read the clipboard to see whether it has.
+NOTE_COPYING = """navigator.clipboard.writeText = (text) =>
+    Clipboard.prototype.writeText.call(navigator.clipboard, text).then(() => { window.copied = text; })"""
+MISBEHAVE = """[
+    console.error("logged"),
+    setTimeout(() => { throw new Error("thrown"); }),
+    document.head.append(Object.assign(document.createElement("script"), { text: "0" })),
+].length"""
+
+
+@pytest.fixture
+def repository(tmp_path):
+    def program(verb):
+        return "".join(f'value_{n} = {verb if n == 20 else "read"}("{n}")  # a remark\n' for n in range(1, 41))
+
+    repository = Repository.create(tmp_path / "repo", {"src/values.py": program("read")})
+    repository.write({"src/values.py": program("load")})
+    return repository
+
+
+def answer_a_request(page, claude, button):
+    claude.work().ask("Bash", command="make deploy")
+    page.shows(".session-row pre", "make deploy")
+    page.picture("request")
+    page.click(".session-row .answers button", button)
+    assert [each["behavior"] for each in page.wait_for(claude.decisions)] == [button.lower()]
+    page.lacks(".session-row pre")
+
+
+def read_the_diff(page, session):
+    page.click(f'[data-session-id="{session}"] button', "Session menu")
+    page.shows("[role=menuitem]")
+    page.picture("menu")
+    page.click("[role=menuitem]", "Show changes")
+    page.shows(".cm-line.removed", 'value_20 = read("20")')
+    page.shows(".cm-line.added .diff-word", "load")
+    page.picture("diff")
+
+
+def copy_and_paste(page):
+    row = page.box(".xterm-rows > div", "word42")
+    page.evaluate(f"void ({NOTE_COPYING})")
+    # A busy machine would make two clicks of a double click.
+    page.point_at(row["x"] + 1, row["y"] + 9).click_and_hold().move_by_offset(6 * 8, 0).release().perform()
+    page.shows(".xterm-selection > div")
+    page.press(Keys.CONTROL, "c")
+    assert page.wait_for(lambda: page.evaluate("window.copied")) == "word42"
+    page.type("echo pasted-")
+    page.press(Keys.CONTROL, "v")
+    page.shows_line("$ echo pasted-word42")
+    page.type(Keys.ENTER)
+    page.shows_line("pasted-word42")
+
+
+def copy_for_a_program_as_on_plain_http(page, server, shell):
+    assert page.evaluate("delete Navigator.prototype.clipboard && !navigator.clipboard")
+    page.click(".brand")
+    page.has_focus("body")
+    server.type(shell["id"], r"printf '\e]52;c;%s\a' $(printf offered | base64)" + "\r")
+    page.click("button", "Copy")
+    page.click(".xterm-screen")
+    page.has_focus(TERMINAL_INPUT)
+    page.press(Keys.CONTROL, "v")
+    page.shows_line("$ offered")
+
+
+def look_at_dialog(page, button):
+    page.click("button", button)
+    page.shows(".dialog", "Claude")
+    page.picture(button.lower().replace(" ", "-"))
+    page.type(Keys.ESCAPE)
+    page.lacks(".dialog")
+
+
+def assert_errors_are_noticed(page):
+    assert page.take_errors() == []
+    page.evaluate(MISBEHAVE)
+    errors = []
+    page.wait_for(lambda: errors.extend(page.take_errors()) or len(errors) >= 3, "An error went unnoticed")
+    assert len(errors) == 3
+    assert "logged" in errors
+    assert any(each.startswith("script-src") for each in errors)
+
+
+def test_at_a_desk(server, open_window, repository):
+    page = open_window(DESKTOP)
+    page.browser.get(server.url)
+    page.has_focus("[name=token]")
+    page.picture("sign-in")
+    page.type(server.token, Keys.ENTER)
+    page.shows(".agent-buttons button", "Shell")
+    page.picture("empty")
+
+    page.click(".agent-buttons button", "Shell")
+    page.shows_line("$")
+    page.has_focus(TERMINAL_INPUT)
+    page.type("echo word$((6 * 7))", Keys.ENTER)
+    page.shows_line("word42")
+    copy_and_paste(page)
+    page.picture("shell")
+
+    page.browser.refresh()
+    page.shows_line("pasted-word42")
+    [shell] = server.api.get("/api/sessions").json()["sessions"]
+    grid = page.box(".xterm-screen")
+    # Firefox rounds a character's width to a sixtieth of a pixel.
+    assert grid["width"] / shell["cols"] == pytest.approx(8, abs=0.03)
+    assert grid["height"] / shell["rows"] == 18
+    copy_for_a_program_as_on_plain_http(page, server, shell)
+    look_at_dialog(page, "Settings")
+
+    claude = Claude(server, "deploy", cwd=str(repository.path))
+    answer_a_request(page, claude, "Allow")
+    page.click(".session-row .open", "deploy")
+    read_the_diff(page, claude.id)
+
+
+def test_on_a_phone(server, open_window, repository):
+    server.open_shell(title="shell", cols=46, rows=20)
+    claude = Claude(server, "deploy", cwd=str(repository.path))
+    page = open_window(PHONE, has_touch=True)
+    page.browser.get(server.link())
+    page.wait_for(lambda: page.evaluate("innerWidth") == PHONE["width"], "The window is not as narrow as a phone")
+    look_at_dialog(page, "New session")
+    answer_a_request(page, claude, "Deny")
+
+    page.click(".session-row .open", "shell")
+    page.shows_line("$")
+    page.click(".text-box")
+    page.type("echo word$((6 * 7))", Keys.ENTER)
+    page.shows_line("word42")
+    page.has_focus(".text-box")
+    assert page.box(".text-box")["bottom"] <= PHONE["height"]
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    page.picture("shell")
+
+    page.click("button", "Back to sessions")
+    page.click(".session-row .open", "deploy")
+    read_the_diff(page, claude.id)
+    assert_errors_are_noticed(page)
