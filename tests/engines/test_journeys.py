@@ -14,6 +14,12 @@ TERMINAL_INPUT = ".xterm-helper-textarea"
 # Writing takes a moment, and a page may not read the clipboard to see whether it has.
 NOTE_COPYING = """navigator.clipboard.writeText = (text) =>
     Clipboard.prototype.writeText.call(navigator.clipboard, text).then(() => { window.copied = text; })"""
+# Firefox makes its menu for the event's target, and WebKit for what lies under the pointer afterwards.
+NOTE_MENU_TARGET = """addEventListener("contextmenu", (event) => {
+    event.preventDefault();
+    const isFirefox = navigator.userAgent.includes("Firefox");
+    window.menuTarget = (isFirefox ? event.target : document.elementFromPoint(event.x, event.y)).tagName;
+})"""
 MISBEHAVE = """[
     console.error("logged"),
     setTimeout(() => { throw new Error("thrown"); }),
@@ -77,6 +83,16 @@ def copy_for_a_program_as_on_plain_http(page, server, shell):
     page.shows_line("$ offered")
 
 
+def assert_a_zoomed_terminal_has_the_menu_with_paste(page, session):
+    """It comes last, since no left click opens a menu of ours once WebKit's driver has made a right one."""
+    page.click(".session-row .open", session["title"])
+    page.click("button", "Zoom out")
+    page.lacks(".level", "100%")
+    page.evaluate(NOTE_MENU_TARGET)
+    page.hover(f'[data-session-id="{session["id"]}"] .xterm-screen').context_click().perform()
+    assert page.wait_for(lambda: page.evaluate("window.menuTarget")) == "TEXTAREA"
+
+
 def look_at_dialog(page, button):
     page.click("button", button)
     page.shows(".dialog", "Claude")
@@ -126,6 +142,7 @@ def test_at_a_desk(server, open_window, repository):
     answer_a_request(page, claude, "Allow")
     page.click(".session-row .open", "deploy")
     read_the_diff(page, claude.id)
+    assert_a_zoomed_terminal_has_the_menu_with_paste(page, shell)
 
 
 def test_on_a_phone(server, open_window, repository):

@@ -33,4 +33,6 @@ export function correctPointerForScale(terminal: Terminal, signal: AbortSignal):
     textarea.style.top = `${y - textarea.offsetHeight / 2}px`;
   }
   terminal.element?.addEventListener("contextmenu", placeTextArea, { signal });
+  // Firefox has chosen its menu by then, so there xterm.js does it as the button goes down.
+  terminal.element?.addEventListener("mousedown", (event) => event.button === 2 && placeTextArea(event), { signal });
 }
