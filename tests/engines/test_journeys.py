@@ -20,6 +20,9 @@ NOTE_MENU_TARGET = """addEventListener("contextmenu", (event) => {
     const isFirefox = navigator.userAgent.includes("Firefox");
     window.menuTarget = (isFirefox ? event.target : document.elementFromPoint(event.x, event.y)).tagName;
 })"""
+# As Safari reports the Enter that accepts an input method's word.
+ACCEPT_A_WORD = """document.activeElement.dispatchEvent(
+    new KeyboardEvent("keydown", { key: "Enter", code: "Enter", keyCode: 229, bubbles: true, cancelable: true }))"""
 MISBEHAVE = """[
     console.error("logged"),
     setTimeout(() => { throw new Error("thrown"); }),
@@ -157,7 +160,9 @@ def test_on_a_phone(server, open_window, repository):
     page.click(".session-row .open", "shell")
     page.shows_line("$")
     page.click(".text-box")
-    page.type("echo word$((6 * 7))", Keys.ENTER)
+    page.type("echo word")
+    assert page.evaluate(ACCEPT_A_WORD), "The page took the input method's Enter"
+    page.type("$((6 * 7))", Keys.ENTER)
     page.shows_line("word42")
     page.has_focus(".text-box")
     assert page.box(".text-box")["bottom"] <= PHONE["height"]

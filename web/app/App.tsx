@@ -13,10 +13,12 @@ import { Settings } from "../settings/Settings";
 import { useIsPhone } from "../ui/environment";
 import { NoticeStack } from "../ui/NoticeStack";
 import { OnDemand } from "../ui/OnDemand";
+import { spareInputMethodKeys } from "./inputMethod";
 import { catchLostFocus } from "./lostFocus";
 import { Sidebar } from "./Sidebar";
 
 export function App() {
+  useEffect(spareInputMethodKeys, []);
   useEffect(listenForShortcuts, []);
   useEffect(catchLostFocus, []);
   useEffect(followAlerts, []);
