@@ -121,6 +121,7 @@ def test_at_a_desk(server, open_window, repository):
     page.picture("sign-in")
     page.type(server.token, Keys.ENTER)
     page.shows(".agent-buttons button", "Shell")
+    page.shows(".folder-field [autocorrect=off]")
     page.picture("empty")
 
     page.click(".agent-buttons button", "Shell")
@@ -167,7 +168,12 @@ def test_on_a_phone(server, open_window, repository):
     page.has_focus(".text-box")
     assert page.box(".text-box")["bottom"] <= PHONE["height"]
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    # Of these two engines, only Firefox knows the property.
+    assert page.evaluate("getComputedStyle(document.body).webkitTextSizeAdjust") in ("none", None)
     page.picture("shell")
+    page.click("button", "Session menu")
+    page.click("[role=menuitem]", "Find")
+    page.has_focus(".find-bar [autocorrect=off]")
 
     page.click("button", "Back to sessions")
     page.click(".session-row .open", "deploy")

@@ -1,6 +1,7 @@
 import { Folder } from "lucide-react";
 import { type KeyboardEvent, useEffect, useId, useState } from "react";
 import { currentMachine } from "../machines/machines";
+import { VERBATIM } from "../ui/fields";
 import { completeFolder } from "./catalog";
 
 interface Props {
@@ -52,9 +53,7 @@ export function FolderField({ label = "Folder", machine = currentMachine(), valu
           aria-expanded={folders.length > 0}
           aria-controls={listId}
           aria-activedescendant={index === -1 ? undefined : `${listId}-${index}`}
-          autoCapitalize="off"
-          autoComplete="off"
-          spellCheck={false}
+          {...VERBATIM}
           value={value}
           onChange={(event) => change(event.target.value)}
           onBlur={() => setCompleting(false)}

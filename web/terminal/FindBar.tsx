@@ -3,6 +3,7 @@ import type { Terminal } from "@xterm/xterm";
 import { ChevronDown, ChevronUp, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { findIn } from "../sessions/focus";
+import { VERBATIM } from "../ui/fields";
 import { IconButton } from "../ui/IconButton";
 
 const OPTIONS: ISearchOptions = {
@@ -60,7 +61,7 @@ export function FindBar({ terminal }: { terminal: Terminal }) {
         ref={focus}
         aria-label="Find in terminal"
         placeholder="Find"
-        spellCheck={false}
+        {...VERBATIM}
         value={text}
         onChange={(event) => change(event.target.value)}
         onKeyDown={onKeyDown}
