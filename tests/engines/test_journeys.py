@@ -23,11 +23,13 @@ NOTE_MENU_TARGET = """addEventListener("contextmenu", (event) => {
 # As Safari reports the Enter that accepts an input method's word.
 ACCEPT_A_WORD = """document.activeElement.dispatchEvent(
     new KeyboardEvent("keydown", { key: "Enter", code: "Enter", keyCode: 229, bubbles: true, cancelable: true }))"""
-MISBEHAVE = """[
-    console.error("logged"),
-    setTimeout(() => { throw new Error("thrown"); }),
-    document.head.append(Object.assign(document.createElement("script"), { text: "0" })),
-].length"""
+MISBEHAVE = """
+console.error("logged");
+Promise.reject(new Error("rejected"));
+document.head.append(Object.assign(document.createElement("script"), { text: "0" }));
+throw new Error("thrown");
+"""
+ADD_SCRIPT = 'document.head.append(Object.assign(document.createElement("script"), { src: arguments[0] }))'
 
 
 @pytest.fixture
@@ -104,14 +106,14 @@ def look_at_dialog(page, button):
     page.lacks(".dialog")
 
 
-def assert_errors_are_noticed(page):
+def assert_errors_are_noticed(page, installation):
     assert page.take_errors() == []
-    page.evaluate(MISBEHAVE)
+    (installation / "static" / "misbehave.js").write_text(MISBEHAVE)
+    page.evaluate(ADD_SCRIPT, "static/misbehave.js")
     errors = []
-    page.wait_for(lambda: errors.extend(page.take_errors()) or len(errors) >= 3, "An error went unnoticed")
-    assert len(errors) == 3
-    assert "logged" in errors
-    assert any(each.startswith("script-src") for each in errors)
+    page.wait_for(lambda: errors.extend(page.take_errors()) or len(errors) >= 4, "An error went unnoticed")
+    for word in ("logged", "rejected", "script-src", "thrown"):
+        assert word in " ".join(errors)
 
 
 def test_at_a_desk(server, open_window, repository):
@@ -120,6 +122,8 @@ def test_at_a_desk(server, open_window, repository):
     page.has_focus("[name=token]")
     page.picture("sign-in")
     page.type(server.token, Keys.ENTER)
+    # A script that runs while its page goes away gives no answer.
+    page.wait_for(lambda: page.browser.current_url == f"{server.url}/", "Not signed in")
     page.shows(".agent-buttons button", "Shell")
     page.shows(".folder-field [autocorrect=off]")
     page.picture("empty")
@@ -149,7 +153,7 @@ def test_at_a_desk(server, open_window, repository):
     assert_a_zoomed_terminal_has_the_menu_with_paste(page, shell)
 
 
-def test_on_a_phone(server, open_window, repository):
+def test_on_a_phone(server, installation, open_window, repository):
     server.open_shell(title="shell", cols=46, rows=20)
     claude = Claude(server, "deploy", cwd=str(repository.path))
     page = open_window(PHONE, has_touch=True)
@@ -178,4 +182,4 @@ def test_on_a_phone(server, open_window, repository):
     page.click("button", "Back to sessions")
     page.click(".session-row .open", "deploy")
     read_the_diff(page, claude.id)
-    assert_errors_are_noticed(page)
+    assert_errors_are_noticed(page, installation)
