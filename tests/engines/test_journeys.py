@@ -23,6 +23,13 @@ NOTE_MENU_TARGET = """addEventListener("contextmenu", (event) => {
 # As Safari reports the Enter that accepts an input method's word.
 ACCEPT_A_WORD = """document.activeElement.dispatchEvent(
     new KeyboardEvent("keydown", { key: "Enter", code: "Enter", keyCode: 229, bubbles: true, cancelable: true }))"""
+# Its first slash would otherwise stand at the right. A child element would make WebKit draw the ellipsis over letters.
+PATH_READS_FROM_THE_LEFT = """matching(".session-row .folder", "repo").map(({ firstChild: text }) => {
+    const slash = new Range();
+    slash.setStart(text, 0);
+    slash.setEnd(text, 1);
+    return text instanceof Text && slash.getBoundingClientRect().x < text.parentNode.getBoundingClientRect().x + 20;
+})"""
 MISBEHAVE = """
 console.error("logged");
 Promise.reject(new Error("rejected"));
@@ -45,6 +52,7 @@ def repository(tmp_path):
 def answer_a_request(page, claude, button):
     claude.work().ask("Bash", command="make deploy")
     page.shows(".session-row pre", "make deploy")
+    assert page.evaluate(PATH_READS_FROM_THE_LEFT) == [True]
     page.picture("request")
     page.click(".session-row .answers button", button)
     assert [each["behavior"] for each in page.wait_for(claude.decisions)] == [button.lower()]

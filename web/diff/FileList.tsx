@@ -85,9 +85,7 @@ export function FileList({ files, onPick }: { files: ChangedFile[]; onPick(path:
                   <Counts {...file} />
                 </button>
               ) : (
-                <span className="diff-folder truncate">
-                  <bdi>{folder.slice(0, -1)}</bdi>
-                </span>
+                <span className="diff-folder truncate">{folder.slice(0, -1)}</span>
               )}
             </li>
           ))}

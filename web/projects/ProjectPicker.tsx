@@ -81,9 +81,7 @@ function Picker({ title, isOffered, onPick }: Props) {
                   >
                     <Folder size={15} className="muted" />
                     <span className="truncate">{placeName(project)}</span>
-                    <span className="folder truncate">
-                      <bdi>{folder}</bdi>
-                    </span>
+                    <span className="folder truncate">{folder}</span>
                   </Command.Item>
                 );
               })}

@@ -22,7 +22,7 @@ export function Folder({
   if (hasBranch && cwd === worktree && !where) return null;
   return (
     <span className="folder truncate" title={cwd}>
-      <bdi>{where + (worktree ? cwd.slice(worktree.lastIndexOf("/") + 1) : shortenPath(cwd, home))}</bdi>
+      {where + (worktree ? cwd.slice(worktree.lastIndexOf("/") + 1) : shortenPath(cwd, home))}
     </span>
   );
 }
