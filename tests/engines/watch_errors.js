@@ -3,7 +3,10 @@
   const note = (text) => {
     sessionStorage.errors = JSON.stringify([...JSON.parse(sessionStorage.errors ?? "[]"), text]);
   };
-  addEventListener("error", ({ message, filename, lineno }) => note(`${message} at ${filename}:${lineno}`));
+  addEventListener("error", ({ message, filename, lineno }) => {
+    // That one only says that a new size is reported a frame later.
+    if (!message.startsWith("ResizeObserver loop")) note(`${message} at ${filename}:${lineno}`);
+  });
   addEventListener("unhandledrejection", ({ reason }) => note(`${reason}\n${reason?.stack}`));
   addEventListener("securitypolicyviolation", (event) => note(`${event.violatedDirective}: ${event.blockedURI}`));
   // React reports there what an error boundary has caught.
