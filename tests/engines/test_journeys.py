@@ -8,7 +8,7 @@ from tests.e2e.fake_claude import Claude
 from tests.support.browser import DESKTOP
 from tests.support.git import Repository
 
-pytestmark = [pytest.mark.journey, pytest.mark.timeout(600)]
+pytestmark = pytest.mark.timeout(600)
 
 TERMINAL_INPUT = ".xterm-helper-textarea"
 # Writing takes a moment, and a page may not read the clipboard to see whether it has.
