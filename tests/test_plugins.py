@@ -36,6 +36,12 @@ class Stalled(Service):
 @module.operation("rival.drive", route="POST /api/rival")
 async def drive(engine: Stalled) -> None: ...
 
+class Vague(Output, arbitrary_types_allowed=True):
+    engine: Stalled
+
+@module.operation("rival.show", route="GET /api/rival/engine")
+async def show() -> Vague: ...
+
 module.operation("rival.say", route="GET /api/rival")(say)
 """
 RIVAL_ENTRY_POINTS = """
@@ -113,6 +119,7 @@ def test_what_collides_or_is_broken_is_reported_and_left_out_and_the_rest_works(
         "'session.list' of the module 'rival' is left out: its id collides with 'session.list' of 'sessions'",
         "'rival.screen' of the module 'rival' is left out: its route collides with 'session.screen' of 'terminals'",
         "'rival.count' of the module 'rival' is left out: its route collides with 'session.get' of 'sessions'",
+        "'rival.show' of the module 'rival' is left out: its input or output has no JSON schema",
     ]
     for report in (server.output, server.run("doctor").stdout):
         assert [fault for fault in faults if fault not in report] == []

@@ -4,6 +4,8 @@ import pkgutil
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from pydantic import PydanticUserError
+
 from termyard.agents.registry import load_backends
 from termyard.features.core.module import Module, Operation
 from termyard.features.core.product import Product
@@ -26,13 +28,13 @@ def compose(profile: Profile, settings: Settings) -> Product:
     faults = _unmatched("[modules] disabled", disabled, [entry.name for entry in entries])
     off = _with_dependants(disabled | (set() if settings.machines else {"machines"}), profile.modules)
     loaded = load_entry_points((entry for entry in entries if entry.name.casefold() not in off), Module)
-    modules, collisions = _without_collisions(loaded.parts)
+    modules, left_out = _without_faulty_operations(loaded.parts, profile)
 
     switches = {name.casefold(): switch.enabled for name, switch in settings.transports.items()}
     faults += _unmatched("[transports]", switches, list(STANDARD.transports))
     off = _with_dependants({name for name, is_on in switches.items() if not is_on}, profile.transports)
     transports = {name: part.reference for name, part in profile.transports.items() if name not in off}
-    return Product(modules, transports, (*faults, *load_backends().faults, *loaded.faults, *collisions))
+    return Product(modules, transports, (*faults, *load_backends().faults, *loaded.faults, *left_out))
 
 
 def standard_product() -> Product:
@@ -54,15 +56,15 @@ def _with_dependants(off: set[str], parts: Mapping[str, Part]) -> set[str]:
     return off
 
 
-def _without_collisions(modules: Mapping[str, Module]) -> tuple[dict[str, Module], list[str]]:
+def _without_faulty_operations(modules: Mapping[str, Module], profile: Profile) -> tuple[dict[str, Module], list[str]]:
     """The first to claim an id or a route keeps it."""
     accepted: dict[str, Module] = {}
     faults = []
     for name, module in modules.items():
         accepted[name] = replace(module, operations=[])
         for operation in module.operations:
-            if collision := _collision(operation, accepted):
-                faults.append(f"The operation {operation.id!r} of the module {name!r} is left out: {collision}.")
+            if why := _collision(operation, accepted) or (name not in profile.modules and _schema_fault(operation)):
+                faults.append(f"The operation {operation.id!r} of the module {name!r} is left out: {why}.")
             else:
                 accepted[name].operations.append(operation)
     return accepted, faults
@@ -75,6 +77,17 @@ def _collision(operation: Operation, modules: Mapping[str, Module]) -> str | Non
                 return f"its id collides with {other.id!r} of {name!r}"
             if other.method == operation.method and _overlap(other.path.split("/"), operation.path.split("/")):
                 return f"its route collides with {other.id!r} of {name!r}"
+    return None
+
+
+def _schema_fault(operation: Operation) -> str | None:
+    """One model without a schema would break the OpenAPI document, which `ctl` needs for every call."""
+    try:
+        operation.input.model_json_schema()
+        if operation.output:
+            operation.output.model_json_schema(mode="serialization")
+    except PydanticUserError as error:
+        return f"its input or output has no JSON schema: {error.message}"
     return None
 
 

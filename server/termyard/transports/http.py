@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from functools import cache
 
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
@@ -23,8 +22,9 @@ class Http(Transport):
     def __init__(self, product: Product, dispatcher: Dispatcher) -> None:
         self._operations = product.operations.values()
         self._dispatcher = dispatcher
-        # It takes longer to make than all the rest of a start, and the page never asks for it.
-        self._document = cache(lambda: json.dumps(openapi_document(product)))
+        self._product = product
+        self._document = ""
+        self._making_document = asyncio.Lock()
 
     def entrances(self) -> list[Entrance]:
         return [
@@ -34,7 +34,12 @@ class Http(Transport):
         ]
 
     async def _describe_api(self, _: Request) -> Response:
-        return Response(await asyncio.to_thread(self._document), media_type="application/json")
+        """The document is made on demand: that takes longer than all the rest of a start, and the page never asks."""
+        async with self._making_document:
+            self._document = self._document or await asyncio.to_thread(
+                lambda: json.dumps(openapi_document(self._product))
+            )
+        return Response(self._document, media_type="application/json")
 
     def _entrance_to(self, operation: Operation) -> Entrance:
         async def endpoint(request: Request) -> Response:
