@@ -84,7 +84,7 @@ class SchemaComparer:
                 yield f"{where}.{name} is gone"
                 continue
             yield from self.compare(field, fields[name], f"{where}.{name}", parents)
-            if self._is_input and field.get("default") not in (None, fields[name].get("default")):
+            if self._is_input and "default" in field and field["default"] != fields[name].get("default"):
                 yield f"{where}.{name} has another default"
             if not self._is_input and name in old.get("required", ()) and name not in new.get("required", ()):
                 yield f"{where}.{name} may now be left out"
@@ -98,6 +98,8 @@ def _narrowings(old, new, where):
     )
     if _values(new) and not _values(old):
         yield f"{where} now takes only {_values(new)}"
+    if new.get("pattern") not in (None, old.get("pattern")):
+        yield f"{where} has another pattern"
     yield from (f"{where} has a lower {key}" for key in UPPER_LIMITS if new.get(key, inf) < old.get(key, inf))
     yield from (f"{where} has a higher {key}" for key in LOWER_LIMITS if new.get(key, -inf) > old.get(key, -inf))
 
@@ -136,12 +138,19 @@ def _variants(document, schema):
         variants = {}
         for each in union:
             for kind, variant in _variants(document, each).items():
-                assert kind not in variants, f"The comparer cannot tell these alternatives apart: {union}"
-                variants[kind] = variant
+                variants[kind] = _either(variants[kind], variant) if kind in variants else variant
         return variants
     if tag := schema.get("properties", {}).get("type", {}).get("const"):
         return {f"`{tag}`": schema}
     return {schema.get("type", "any"): schema}
+
+
+def _either(one, other):
+    """Two alternatives of one type as one schema."""
+    if _values(one) and _values(other):
+        return {"enum": _values(one) + _values(other)}
+    assert _values(one) or _values(other), f"The comparer cannot tell these alternatives apart: {one} and {other}"
+    return other if _values(one) else one
 
 
 def _values(schema):

@@ -1,6 +1,6 @@
 """The releases whose promises are kept, and the promises that were broken on purpose."""
 
-from fnmatch import fnmatchcase
+import re
 from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[2]
@@ -15,5 +15,6 @@ DELIBERATE_BREAKS = {}
 
 
 def assert_no_breaks(breaks):
-    unlisted = [each for each in breaks if not any(fnmatchcase(each, pattern) for pattern in DELIBERATE_BREAKS)]
+    patterns = [re.escape(each).replace(r"\*", ".*") for each in DELIBERATE_BREAKS]
+    unlisted = [each for each in breaks if not any(re.fullmatch(pattern, each) for pattern in patterns)]
     assert not unlisted, "\n".join(["Mend these, or list them in tests/release/releases.py:", *unlisted])

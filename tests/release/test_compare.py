@@ -8,7 +8,7 @@ from operator import getitem
 import pytest
 
 from tests.release.compare import answer_breaks, api_breaks
-from tests.release.releases import KEPT
+from tests.release.releases import DELIBERATE_BREAKS, KEPT, assert_no_breaks
 
 RELEASED = (KEPT / "0.1.0" / "openapi.json").read_text()
 GONE = object()
@@ -47,6 +47,8 @@ def without(word):
         (f"{SCREEN} parameters 1 required", True, "screen parameters.query.scrollback is now required"),
         (f"{BODY} properties title", GONE, "POST /api/sessions body.title is gone"),
         (f"{BODY} properties title", TEXT, "POST /api/sessions body.title can no longer be null"),
+        (f"{BODY} properties cwd pattern", "^/", "POST /api/sessions body.cwd has another pattern"),
+        (f"{BODY} properties permission_mode default", "bypass", "sessions body.permission_mode has another default"),
         (f"{BODY} properties cols type", "string", "POST /api/sessions body.cols can no longer be integer"),
         (f"{BODY} properties cols maximum", 80, "POST /api/sessions body.cols has a lower maximum"),
         (f"{BODY} properties cols default", 80, "POST /api/sessions body.cols has another default"),
@@ -81,6 +83,7 @@ def test_a_break_of_the_api_is_reported(path, change, report):
         ("paths /api/tasks", {"get": {"responses": {}}}),
         (f"{BODY} properties task", TEXT),
         (f"{BODY} properties cwd", {"anyOf": [TEXT, NULL]}),
+        (f"{BODY} properties cwd", lambda old: {"anyOf": [TEXT | {"const": "auto"}, old]}),
         (f"{BODY} required", []),
         (f"{SCHEMAS} Session properties task", TEXT),
         (f"{SCHEMAS} Session properties pid", {"type": "integer"}),
@@ -90,6 +93,15 @@ def test_a_break_of_the_api_is_reported(path, change, report):
 )
 def test_an_addition_to_the_api_is_no_break(path, change):
     assert breaks_after(path, change) == []
+
+
+def test_a_break_passes_once_it_is_listed_as_it_was_printed(monkeypatch):
+    breaks = breaks_after(f"{SCHEMAS} Subagent properties title", GONE)
+    with pytest.raises(AssertionError, match=re.escape("subagents[].title is gone")):
+        assert_no_breaks(breaks)
+    for line in breaks:
+        monkeypatch.setitem(DELIBERATE_BREAKS, line, "Subagents have no title.")
+    assert_no_breaks(breaks)
 
 
 def test_schemas_may_have_other_names():

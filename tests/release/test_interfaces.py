@@ -16,7 +16,8 @@ from tests.support.agent import Agent
 from tests.support.fakes import install_recorder, recorded_launch
 from tests.support.server import Server
 
-FIRST_RELEASE = KEPT / "0.1.0"
+# The config file and the plug-in of the latest release hold all that those before it had.
+LATEST = KEPT / list(RELEASES)[-1]
 ENTRY_POINTS = """
 [termyard.backends]
 sample = released_plugin:BACKEND
@@ -33,7 +34,7 @@ def server(tmp_path_factory):
         (metadata := server.root / "site" / "released_plugin-1.dist-info").mkdir(parents=True)
         (metadata / "METADATA").write_text("Name: released-plugin\nVersion: 1\n")
         (metadata / "entry_points.txt").write_text(ENTRY_POINTS)
-        shutil.copy(FIRST_RELEASE / "released_plugin.py", metadata.parent)
+        shutil.copy(LATEST / "released_plugin.py", metadata.parent)
         server.env["PYTHONPATH"] = str(metadata.parent)
         install_recorder(server, "sample")
         server.install("ssh", "#!/bin/sh\nexit 255\n")
@@ -83,7 +84,7 @@ def test_every_command_takes_the_flags_that_it_took(version, monkeypatch, capsys
 def test_a_config_file_with_every_key_is_taken(stopped_server):
     server = stopped_server
     install_recorder(server, "wrapped")
-    server.configure((FIRST_RELEASE / "every-key.toml").read_text())
+    server.configure((LATEST / "every-key.toml").read_text())
 
     run = server.run("run", "gateway", "--dry-run", "--model", "team", "--prompt", "Begin")
 
