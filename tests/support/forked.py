@@ -10,6 +10,7 @@ import os
 import runpy
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 FORK_SERVER = multiprocessing.get_context("forkserver")
@@ -42,6 +43,7 @@ def _run_module(module, args, env, cwd, stdout, stderr):
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)
+    time.tzset()
     for descriptor, path in ((1, stdout), (2, stderr)):
         with Path(path).open("ab") as file:
             os.dup2(file.fileno(), descriptor)

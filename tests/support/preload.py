@@ -2,16 +2,19 @@
 
 import gc
 import importlib
+import os
 import pkgutil
 
-import termyard
-from termyard.host.emulator import Emulator
+# A module that looked at these as it is imported must not find the developer's own files.
+os.environ.clear()
+os.environ["HOME"] = os.devnull
 
-for module in pkgutil.walk_packages(termyard.__path__, "termyard."):
+for module in pkgutil.walk_packages(importlib.import_module("termyard").__path__, "termyard."):
     if not module.name.endswith("__main__"):
         importlib.import_module(module.name)
 
 # The first terminal of a process has cffi parse our C types, which takes longer than the rest of most tests.
+Emulator = pkgutil.resolve_name("termyard.host.emulator:Emulator")
 emulator = Emulator(80, 24, foreground=(0, 0, 0), background=(0, 0, 0), on_reply=print, on_report=print, on_title=print)
 emulator.snapshot()
 emulator.close()

@@ -84,16 +84,15 @@ class Server:
     def close(self):
         """Ends the server, the host and every terminal, and fails if either has logged a fault."""
         self.api.close()
-        if self.process and self.process.poll() is None:
-            psutil.Process(self.process.pid).resume()
-            self.process.terminate()  # Gently, so that it ends the probes that it has started.
-            self.process.wait(30)
-        with suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
-            host = self.host
-            if host == self._forked_host or "termyard.host" in host.cmdline():
-                host.resume()
-                host.terminate()
-                wait_until(lambda: not is_alive(host))
+        try:
+            if self.process and self.process.poll() is None:
+                with suppress(psutil.NoSuchProcess):
+                    _end(psutil.Process(self.process.pid))
+                self.process.wait()
+        finally:
+            with suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
+                if (host := self.host) == self._forked_host or "termyard.host" in host.cmdline():
+                    _end(host)
         for link in Path(f"/tmp/termyard-{os.getuid()}").glob("*"):
             with suppress(FileNotFoundError):
                 if link.readlink() == self.data:
@@ -218,6 +217,17 @@ class Server:
         contact = self.contact(id)
         headers = {"Authorization": f"Bearer {contact['token']}"}
         return self.api.post(contact["hook_url"], json=payload, headers=headers).raise_for_status()
+
+
+def _end(process):
+    """Gently, so that it ends what it has started. One that hangs fails the test, and is killed."""
+    process.resume()
+    process.terminate()
+    try:
+        wait_until(lambda: not is_alive(process), 30, lambda: f"{process} has not ended.")
+    except AssertionError:
+        process.kill()
+        raise
 
 
 def is_alive(process):
