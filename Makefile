@@ -8,6 +8,7 @@ PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --no-loadscope-reorder
 PAGE := static/dist/manifest.json
 TYPES := web/api/schema.d.ts
 TTYD := $(or $(shell command -v ttyd),.venv/ttyd/bin/ttyd)
+GECKODRIVER := $(or $(shell command -v geckodriver),.venv/geckodriver/bin/geckodriver)
 # Pi needs Node 22.19. Expands to nothing if the one on PATH will do.
 AGENTS_NODE := $(shell node -e 'const [a, b] = process.versions.node.split("."); process.exit(a * 1000 + +b < 22019 ? 1 : 0)' \
 	2>/dev/null || echo .venv/node/bin/node)
@@ -21,13 +22,13 @@ run: .venv/.runtime $(PAGE)
 	exec $(BIN)/termyard serve $(ARGS)
 
 test: lint $(PAGE) chromium
-	scripts/install_test_servers.sh
+	scripts/install_programs.sh systemd-analyze:systemd
 	npm test
 	$(PYTEST) --dist loadfile -m "not slow" $(ARGS)
 
-test-slow: .venv/.dev $(PAGE) chromium
-	scripts/install_test_servers.sh
-	scripts/install_engines.sh
+test-slow: .venv/.dev $(PAGE) chromium $(GECKODRIVER)
+	scripts/install_programs.sh nginx:nginx-light sshd:openssh-server ssh:openssh-client \
+		firefox-esr:firefox-esr WebKitWebDriver:webkit2gtk-driver Xvfb:xvfb
 	$(PYTEST) --dist loadfile -m slow $(ARGS)
 
 lint: .venv/.dev $(TYPES)
@@ -67,9 +68,9 @@ $(BIN)/pip:
 	$(PIP) --editable '.[dev]'
 	touch .venv/.runtime $@
 
-.venv/ttyd/bin/ttyd:
-	@command -v micromamba >/dev/null || { echo "Put ttyd on PATH, or micromamba to fetch it."; exit 1; }
-	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/ttyd" --channel conda-forge ttyd
+.venv/ttyd/bin/ttyd .venv/geckodriver/bin/geckodriver: | $(BIN)/pip
+	@command -v micromamba >/dev/null || { echo "Put $(@F) on PATH, or micromamba to fetch it."; exit 1; }
+	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/$(@F)" --channel conda-forge $(@F)
 
 .venv/node/bin/node: | $(BIN)/pip
 	@command -v micromamba >/dev/null || { echo "Put Node 22.19 or later on PATH, or micromamba to fetch it."; exit 1; }

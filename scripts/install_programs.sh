@@ -1,10 +1,10 @@
 #!/bin/sh
-# Makes sure that the tests have nginx, OpenSSH and systemd-analyze.
+# Makes sure that the tests have some programs. Each argument is a program and its Debian package, as in sshd:openssh-server.
 set -eu
 PATH=$PATH:/usr/sbin
 
 packages=
-for pair in nginx:nginx-light sshd:openssh-server ssh:openssh-client systemd-analyze:systemd; do
+for pair in "$@"; do
   command -v "${pair%:*}" >/dev/null || packages="$packages ${pair#*:}"
 done
 [ "$packages" ] || exit 0

@@ -47,7 +47,7 @@ COARSE_POINTER, FINE_POINTER_THAT_HOVERS = 1, 6
 
 def find_program(name):
     path = shutil.which(name, path=f"{os.environ['PATH']}:{sys.prefix}/geckodriver/bin")
-    assert path, f"{name} is missing. Run scripts/install_engines.sh."
+    assert path, f"{name} is missing. `make test-slow` installs it."
     return path
 
 
