@@ -50,6 +50,7 @@ def test_a_waiting_hook_takes_the_answer_once_and_nothing_is_typed(agent):
 
 def test_an_answer_in_the_terminal_wins_and_frees_the_hook(agent):
     request, hook = ask(agent, **bash("make"))
+    agent.report("state=blocked")
     agent.report("state=working")
     assert hook() == ""
     assert code(agent.post("answer", request=request["id"], decision="deny")) == (409, "stale_request")
@@ -86,6 +87,7 @@ def test_an_answer_is_typed_only_into_the_dialog_of_its_request(agent):
 
     with ThreadPoolExecutor() as device:
         answer = device.submit(agent.post, "answer", request=request["id"], decision="allow")
+        agent.report("state=blocked")
         agent.show_permission("rm a")
         wait_until(lambda: agent.keys == b"1")
         agent.report("state=working")

@@ -38,6 +38,8 @@ SCENARIOS = {
     "turn": ([PROMPT, hook("PreToolUse", **BASH)], State.WORKING),
     "permission": ([PROMPT, ASK], State.BLOCKED),
     "approval in the terminal": ([PROMPT, ASK, "state=blocked", "state=working"], State.WORKING),
+    "the same where the turn was reported": (["state=working", ASK, "state=blocked", "state=working"], State.WORKING),
+    "the same of a subagent": (["state=working", ASK, "state=blocked:id=a", "state=working"], State.WORKING),
     "approval seen only in hooks": ([PROMPT, ASK, hook("PostToolUse", **BASH)], State.WORKING),
     "another tool ends during a dialog": ([PROMPT, ASK, hook("PostToolUse", tool_name="Read")], State.BLOCKED),
     "esc at a dialog": ([PROMPT, ASK, "state=idle"], State.IDLE),
@@ -110,6 +112,16 @@ def test_a_hook_and_a_report_of_one_dialog_make_one_request(order):
     assert len(both.requests) == 1
     assert (both.status.request.id, both.status.request.summary) == (first.status.request.id, "Bash: make")
     assert not both.status.unread
+
+
+@pytest.mark.parametrize("earlier", ["state=idle", "state=working"])
+@pytest.mark.parametrize("arrival", [(0, 1, 2, 3), (0, 2, 1, 3), (0, 2, 3, 1)])
+def test_a_report_that_a_dialogs_hook_has_overtaken_is_no_answer(earlier, arrival):
+    signals = list(signals_of([earlier, ASK, "state=working:msg=b2s=", "state=blocked"]))
+    statuses = [deliver([signals[index] for index in arrival[:count]]).status for count in range(1, 5)]
+
+    assert {status.state for status in statuses[arrival.index(1) :]} == {State.BLOCKED}
+    assert statuses[-1].request.answerable
 
 
 def test_the_screen_describes_a_request_and_another_dialog_is_another_request():

@@ -139,6 +139,10 @@ def close_requests(tracked: Tracked, signal: Signal, *, is_done: bool = False) -
     return _keep(tracked, stays).but(cleared_at=max(tracked.cleared_at, signal.at))
 
 
+def keep_named_by_hooks(tracked: Tracked) -> Tracked:
+    return _keep(tracked, lambda each: each.source is Source.HOOK and bool(each.key))
+
+
 def _may_be(unnamed: TrackedRequest, named: TrackedRequest) -> bool:
     """An id that the user has seen with one command must never come to stand for another."""
     if unnamed.key:

@@ -21,7 +21,7 @@ def reduce(before: Tracked, signal: Signal) -> Tracked:
     if _is_outranked(before, signal) or turns.is_stale(before, signal):
         return before
     heard = before.but(heard=before.heard | {signal.source})
-    return _show(_apply(turns.follow(heard, signal), signal), signal)
+    return _show(_note_report(_apply(turns.follow(heard, signal), signal), signal), signal)
 
 
 def mark_seen(tracked: Tracked) -> Tracked:
@@ -60,6 +60,15 @@ def _apply(tracked: Tracked, signal: Signal) -> Tracked:
             return turns.advance(tracked, fact, signal)
         case _:
             assert_never(fact)
+
+
+def _note_report(tracked: Tracked, signal: Signal) -> Tracked:
+    match signal.source, signal.fact:
+        case Source.REPORT, signals.Asked() | signals.Declared(State.BLOCKED | State.WAITING):
+            return tracked.but(has_reported_no_dialog=False)
+        case Source.REPORT, signals.Declared():
+            return tracked.but(has_reported_no_dialog=True)
+    return tracked
 
 
 def _show(tracked: Tracked, signal: Signal) -> Tracked:

@@ -76,6 +76,8 @@ class Tracked(Memory):
     outcome: Activity | None = None
     """How the turn has ended, kept until the terminal stops saying that it works."""
     terminal_is_busy: bool = False
+    has_reported_no_dialog: bool = False
+    """The terminal's last report was of no dialog, so its next one can't be the answer to one."""
     hinted_at: datetime | None = None
     """Since when the terminal says that it may need the user."""
     is_interrupted: bool = False

@@ -66,6 +66,9 @@ def _declare(tracked: Tracked, fact: Declared, signal: Signal) -> Tracked:
     if fact.state in (State.BLOCKED, State.WAITING):
         usual = RequestKind.QUESTION if fact.state is State.WAITING else RequestKind.PERMISSION
         return pending.restate(tracked, fact.kind or usual, signal)
+    if fact.state is State.WORKING and signal.source is Source.REPORT and tracked.has_reported_no_dialog:
+        # A CLI reports as it draws, so on a busy machine the hook of a dialog can overtake the report before it.
+        return _work(pending.keep_named_by_hooks(tracked), signal)
     if fact.state is State.WORKING:
         return _work(pending.close_requests(tracked, signal), signal)
     # The steps that trail an interrupt don't make it late. Only the next prompt does.

@@ -21,7 +21,7 @@ FRESH, LATER_POLL_SECONDS = timedelta(seconds=10), 0.6
 # How long a start-up dialog may still appear: without any status, after the launch, and after a first `idle`.
 SILENT_START, START, FIRST_REST = timedelta(minutes=2), timedelta(seconds=15), timedelta(seconds=5)
 # How long the title and the screen may disagree. After that, a hint is taken for a dialog that we don't know.
-UNEXPLAINED_SECONDS = 0.7
+UNEXPLAINED = timedelta(seconds=0.7)
 # A prompt can lead to a dialog before its turn begins.
 AFTER_INPUT_SECONDS = 3
 
@@ -32,7 +32,7 @@ class ScreenWatch(Poller):
         self._terminals = terminals
         self._witness = witness
         # By session: a hint that its screen doesn't explain, and since when.
-        self._unexplained: dict[str, tuple[datetime, float]] = {}
+        self._unexplained: dict[str, tuple[datetime, datetime]] = {}
         terminals.on_enter = lambda session: self.nudge(session) if roster.find(session) else None
 
     def concerns(self, record: Record) -> bool:
@@ -54,7 +54,7 @@ class ScreenWatch(Poller):
                     self._witness.note(record, Ready(), Source.SCREEN)
                 if not before.hinted_at or dialog or before.requests or screens.is_busy(text):
                     self.forget(record.id)
-                elif self._seconds_unexplained(record.id, before.hinted_at) < UNEXPLAINED_SECONDS:
+                elif self._unexplained_for(record.id, before.hinted_at) < UNEXPLAINED:
                     return POLL_SECONDS / 2
                 else:
                     self._witness.note(record, Asked(RequestKind.PERMISSION), Source.TITLE)
@@ -63,12 +63,12 @@ class ScreenWatch(Poller):
     def forget(self, session: str) -> None:
         self._unexplained.pop(session, None)
 
-    def _seconds_unexplained(self, session: str, hinted_at: datetime) -> float:
+    def _unexplained_for(self, session: str, hinted_at: datetime) -> timedelta:
         """Not the hint's age: when a command that has long been quiet ends, the screen changes before the title."""
         known = self._unexplained.get(session)
         if not known or known[0] != hinted_at:
-            known = self._unexplained[session] = (hinted_at, time.monotonic())
-        return time.monotonic() - known[1]
+            known = self._unexplained[session] = (hinted_at, datetime.now(UTC))
+        return datetime.now(UTC) - known[1]
 
 
 def _is_starting(record: Record) -> bool:
