@@ -1,10 +1,10 @@
 # Every target installs what it needs first. ARGS goes to the program that the target runs.
 PYTHON ?= python3
-# A test waits about as long as it computes, so two workers keep one core busy.
-WORKERS ?= 4
+# For two cores. A test waits about as long as it computes, and a quick one longer.
+WORKERS ?= $(if $(filter test,$@),6,4)
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
-PYTEST := $(BIN)/pytest --numprocesses $(WORKERS) --no-loadscope-reorder
+PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --no-loadscope-reorder
 PAGE := static/dist/manifest.json
 TYPES := web/api/schema.d.ts
 TTYD := $(or $(shell command -v ttyd),.venv/ttyd/bin/ttyd)

@@ -10,7 +10,6 @@ def add_account(server, label):
     return server.api.post("/api/accounts", json={"agent": "claude", "label": label}).raise_for_status().json()["id"]
 
 
-@pytest.mark.journey
 def test_an_account_is_created_made_active_signed_in_to_and_deleted(server, open_page):
     cli = FakeCli(server, models=claude_models("opus", signed_in=False))
     page = open_page(server)

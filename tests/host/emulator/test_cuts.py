@@ -11,6 +11,7 @@ from tests.host.emulator.streams import KINDS, RECORDINGS
 with_and_without_resize = pytest.mark.parametrize("resized", [False, True], ids=["one size", "resized"])
 
 
+@pytest.mark.slow
 @with_and_without_resize
 @pytest.mark.parametrize("kind", KINDS)
 def test_generated_streams(judge, kind, resized):
