@@ -67,8 +67,10 @@ def test_back_reload_links_and_next_lead_where_they_should(server, open_page):
     phone.open("quiet")
     page.reload()
     Node(page, quiet).shows("$")
+    expect(page.get_by_role("button", name="Next: 3 more for you")).to_be_visible()
+    assert_accessible(page)
     for id in (*waiting, waiting[0]):
-        page.get_by_role("button", name="Next that needs you").tap()
+        page.get_by_role("button", name="more for you").tap()
         Node(page, id).shows("$")
     page.go_back()
     expect(listed).to_have_count(4)

@@ -50,7 +50,7 @@ function Next({ after }: { after: string }) {
   }
 
   return (
-    <button type="button" className="next" aria-label={`Next that needs you, of ${count}`} onClick={go}>
+    <button type="button" className="next" aria-label={`Next: ${count} more for you`} onClick={go}>
       Next <span className="count">{count}</span> <ChevronRight size={15} />
     </button>
   );
