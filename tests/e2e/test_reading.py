@@ -128,8 +128,8 @@ def test_a_shell_shows_its_scrollback_and_keeps_a_selection(server, open_page):
     assert_accessible(page)
 
     text.evaluate(SELECT)
-    server.type(shell, "echo la''ter\r")
-    page.wait_for_event("response", lambda response: "/screen" in response.url and "later" in response.text())
+    with page.expect_response(lambda response: "/screen" in response.url and "later" in response.text()):
+        server.type(shell, "echo la''ter\r")
     assert "row 100." in page.evaluate("String(getSelection())")
     expect(text).not_to_contain_text("later")
     page.evaluate("getSelection().removeAllRanges()")
