@@ -122,8 +122,11 @@ def test_its_trust_dialog_is_left_to_the_user(rig, tmp_path, prompt):
 
     try:
         server.type(id, ENTER)
-        # It starts itself anew, with the same arguments.
-        server.wait_for_state(id, "idle", PATIENCE_SECONDS)
+        # It starts itself anew, with the same arguments, and answers the prompt before that or after it.
+        at_rest = ("idle", "done") if prompt else ("idle",)
+        wait_until(
+            lambda: server.session(id)["status"]["state"] in at_rest, PATIENCE_SECONDS, lambda: server.screen(id)
+        )
         request = rig.turn(id, "Trim the wick")
         assert prompt is None or request.has_prompt(prompt)
         server.wait_for_state(id, "done")
