@@ -121,6 +121,29 @@ def test_the_users_settings_are_not_written_and_their_own_hooks_fire(stopped_ser
     assert settings.read_bytes() == before
 
 
+REFUSING_HOOK = {"matcher": "AskUserQuestion", "hooks": [{"type": "command", "command": "exit 2"}]}
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"permissions": {"defaultMode": "dontAsk"}}, {"hooks": {"PreToolUse": [REFUSING_HOOK]}}],
+    ids=["mode", "hook"],
+)
+def test_a_question_that_is_refused_with_no_dialog_needs_nobody(stopped_server, model, settings):
+    server, finish = stopped_server, threading.Event()
+    prepare_claude(server, model, settings=settings)
+    options = [{"label": label, "description": label} for label in ("Red", "Blue")]
+    question = {"question": "Which colour?", "header": "Colour", "multiSelect": False, "options": options}
+    model.script("paint it", Call("AskUserQuestion", {"questions": [question]}), last := Say("Red, then.", finish))
+
+    id = server.start().open("claude", prompt="paint it")["id"]
+
+    wait_until(lambda: model.request_for(last), explain=lambda: server.screen(id))
+    assert server.session(id)["status"]["state"] == "working"
+    finish.set()
+    server.wait_for_state(id, "done")
+
+
 def test_a_first_prompt_that_looks_like_flags_arrives_as_text(server, model):
     text = "--help me with \"quotes\", 'more' and $HOME\nand a second line"
     model.script(text, Say("It came whole."))

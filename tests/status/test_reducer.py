@@ -52,8 +52,10 @@ SCENARIOS = {
     "stop of an earlier turn": ([PROMPT, hook("UserPromptSubmit", "two"), STOP], State.WORKING),
     "stop that a hook of the user's overrules": (["state=working", PROMPT, STOP], State.WORKING),
     "idle reminder": ([PROMPT, STOP, hook("Notification", notification_type="idle_prompt")], State.DONE),
-    "question with permissions bypassed": ([PROMPT, hook("PreToolUse", **QUESTION)], State.WAITING),
-    "plan with permissions bypassed": ([PROMPT, hook("PreToolUse", tool_name="ExitPlanMode")], State.BLOCKED),
+    "question seen only in hooks": ([PROMPT, hook("PreToolUse", **QUESTION)], State.WAITING),
+    "plan seen only in hooks": ([PROMPT, hook("PreToolUse", tool_name="ExitPlanMode")], State.BLOCKED),
+    "question that is refused with no dialog": (["state=working", hook("PreToolUse", **QUESTION)], State.WORKING),
+    "the same of a plan": (["state=working", hook("PreToolUse", tool_name="ExitPlanMode")], State.WORKING),
     "answered question": (
         [PROMPT, hook("PreToolUse", **QUESTION), hook("PostToolUse", tool_name="AskUserQuestion")],
         State.WORKING,

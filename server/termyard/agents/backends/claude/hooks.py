@@ -1,6 +1,7 @@
 """Claude Code's hooks. Esc, a denial and an approval fire none; those reach us as OSC 7501 reports."""
 
 import json
+from dataclasses import replace
 
 from pydantic import BaseModel, Field, PositiveInt
 
@@ -19,7 +20,7 @@ EVENTS = (
 )
 # PermissionRequest waits for an answer from the inbox, beside the dialog.
 TIMEOUT_SECONDS = dict.fromkeys(EVENTS, 5) | {"PermissionRequest": 24 * 3600}
-# These open a dialog in every mode, and with permissions bypassed PreToolUse is all that says so.
+# These open a dialog even with permissions bypassed.
 QUESTION_TOOL, PLAN_TOOL = DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 DIALOG_NOTIFICATIONS = {"permission_prompt": RequestKind.PERMISSION, "elicitation_dialog": RequestKind.QUESTION}
 MODES = {
@@ -114,7 +115,10 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str | None]:
             return Prompted(), None
         case "PreToolUse" if payload.tool_name not in DIALOG_TOOLS:
             return Progressed(), payload.call.summary
-        case "PreToolUse" | "PermissionRequest":
+        case "PreToolUse":  # A mode, or a hook of the user's, may yet refuse it with no dialog.
+            asked, summary = _request(payload)
+            return replace(asked, is_tentative=True), summary
+        case "PermissionRequest":
             return _request(payload)
         case "PostToolUse" | "PostToolUseFailure":
             return Progressed(settles=payload.call.key), None
