@@ -72,8 +72,13 @@ def running(command, folder, **env):
         family = [process, *process.children(recursive=True)]
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGTERM)
-        process.wait(START_SECONDS)
-        wait_until(lambda: not any(map(is_alive, family)), explain=lambda: family)
+        try:
+            process.wait(START_SECONDS)
+            wait_until(lambda: not any(map(is_alive, family)), explain=lambda: family)
+        finally:
+            for member in family:
+                with suppress(psutil.NoSuchProcess):
+                    member.kill()
 
 
 def connect(driver, options):

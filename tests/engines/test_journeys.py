@@ -100,6 +100,7 @@ def assert_a_zoomed_terminal_has_the_menu_with_paste(page, session):
     """It comes last, since no left click opens a menu of ours once WebKit's driver has made a right one."""
     page.click(".session-row .open", session["title"])
     page.click("button", "Zoom out")
+    page.shows(".level")
     page.lacks(".level", "100%")
     page.evaluate(NOTE_MENU_TARGET)
     page.hover(f'[data-session-id="{session["id"]}"] .xterm-screen').context_click().perform()
@@ -180,8 +181,8 @@ def test_on_a_phone(server, installation, open_window, repository):
     page.has_focus(".text-box")
     assert page.box(".text-box")["bottom"] <= PHONE["height"]
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
-    # Of these two engines, only Firefox knows the property.
-    assert page.evaluate("getComputedStyle(document.body).webkitTextSizeAdjust") in ("none", None)
+    if page.browser.name == "firefox":  # Of these two engines, only it knows the property.
+        assert page.evaluate("getComputedStyle(document.body).webkitTextSizeAdjust") == "none"
     page.picture("shell")
     page.click("button", "Session menu")
     page.click("[role=menuitem]", "Find")
