@@ -10,7 +10,7 @@ from tests.agents.rig import make_rig
 from tests.agents.scenarios.run import Run
 from tests.agents.scenarios.table import table
 
-# CI runs every test of Claude Code and Codex. Of these CLIs it runs those that are marked `core`.
+# CI runs the tests of Claude Code and Codex that are not `exhaustive`. Of these CLIs it runs those marked `core`.
 PARTLY_IN_CI = ("copilot", "gemini", "opencode", "pi")
 
 
@@ -24,7 +24,7 @@ def agent_of(item):
 def pytest_collection_modifyitems(items):
     for item in items:
         agent = agent_of(item)
-        if agent not in PARTLY_IN_CI:
+        if agent not in PARTLY_IN_CI and not item.get_closest_marker("exhaustive"):
             item.add_marker("core")
         # One worker takes all that share a CLI's rig, so that it is started and probed once.
         if {"rig", "run"} & set(item.fixturenames):
