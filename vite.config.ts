@@ -10,7 +10,7 @@ export default defineConfig({
     // The Content-Security-Policy refuses fonts in data: URLs.
     assetsInlineLimit: 0,
     rolldownOptions: {
-      input: ["web/main.tsx", "web/plain.css"],
+      input: ["web/main.tsx", "web/login.ts", "web/plain.css"],
       // Libraries mark files "use client" for React servers, and we have none.
       checks: { moduleLevelDirective: false },
     },

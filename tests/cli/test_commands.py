@@ -3,12 +3,12 @@ import socket
 import sqlite3
 from contextlib import closing
 
-import httpx
 import psutil
 import pytest
 
 from termyard.store.database import MIGRATIONS
 from tests.support.server import is_alive
+from tests.support.sign_in import signed_in
 from tests.support.wait import wait_until
 
 
@@ -88,7 +88,7 @@ def test_stop_leaves_terminals_running_and_stop_all_ends_them(server):
 def test_link_prints_a_link_that_signs_in(server):
     output = server.run("link").stdout
     assert "█" in output
-    assert httpx.get(output.split()[-1], verify=False).cookies
+    assert signed_in(server, output.split()[-1]).is_signed_in()
 
 
 def test_open_hands_the_browser_a_link_without_putting_it_in_argv(stopped_server):
@@ -99,7 +99,7 @@ def test_open_hands_the_browser_a_link_without_putting_it_in_argv(stopped_server
 
     assert (server.home / "opened").read_text().strip() == (server.data / "open.html").as_uri()
     link = (server.data / "open.html").read_text().partition("url=")[2].partition('"')[0]
-    assert httpx.get(link, verify=False).cookies
+    assert signed_in(server, link).is_signed_in()
 
 
 def test_ctl_calls_operations_and_exits_with_1_on_failure(server):

@@ -5,8 +5,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.driver import PHONE, Node, open_settings, open_shell
-from tests.support.browser import FLAGS, Tabs
+from tests.support.browser import FLAGS, Tabs, secret_of
 from tests.support.receiver import Receiver, Subscriber
+from tests.support.sign_in import SECRET_HEADER
 from tests.support.wait import wait_until
 
 WORKER = "navigator.serviceWorker.getRegistration('static/')"
@@ -169,8 +170,9 @@ def test_a_push_shows_with_no_tab_open_and_its_click_opens_the_session(server, o
     expect(Node(page, id).input).to_be_focused()
     wait_for_notifications(page, [])
 
+    signed = {SECRET_HEADER: secret_of(page)}
     open_settings(page, "Alerts").get_by_label("Push", exact=True).uncheck()
-    wait_until(lambda: not page.request.get(f"{server.url}/api/alerts").json()["is_subscribed"])
+    wait_until(lambda: not page.request.get(f"{server.url}/api/alerts", headers=signed).json()["is_subscribed"])
 
 
 def test_a_link_opens_its_session_even_through_a_sign_in(server, tabs):

@@ -12,11 +12,12 @@ MAX_BYTES = 400_000
 @pytest.mark.journey
 def test_the_first_load_is_small_and_all_from_the_server(server, tabs):
     session = open_shell(server)
-    page = tabs.blank()
+    # Signed in, with an empty cache. Chromium gives a negative size for what the login page has left there.
+    page = tabs.blank(storage_state=tabs.signed_in(server).context.storage_state())
     requests = []
     page.on("request", lambda request: requests.append(request))
 
-    page.goto(server.link())
+    page.goto(server.url)
     Node(page, session).shows("$")
 
     assert all(request.url.startswith(f"{server.url}/") for request in requests)

@@ -6,11 +6,11 @@ import subprocess
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import httpx
 import pytest
 
 from tests.e2e.driver import add_note
 from tests.support.server import TERMYARD, Server
+from tests.support.sign_in import signed_in
 from tests.support.tab import Tab
 
 DISK_BYTES = 8 * 2**20
@@ -76,7 +76,7 @@ def test_changes_are_refused_clearly_while_terminals_and_the_layout_come_to_no_h
             tab.wait_for_output(b"42\r")
         server.hook(id, {"state": "blocked", "message": "May I?"})
         assert server.session(id)["status"]["state"] == "blocked"
-        assert httpx.get(server.link(), trust_env=False, verify=False).cookies
+        assert signed_in(server).is_signed_in()
 
     server.api.put(f"/api/canvas/nodes/{note}/text", json={"text": "taken"}).raise_for_status()
     server.stop()

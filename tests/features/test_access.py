@@ -1,69 +1,68 @@
 import json
 import stat
 
-import httpx
 import psutil
 import pytest
 from websockets.exceptions import ConnectionClosed
 
 from tests.support.fakes import install_recorder, recorded_launch
+from tests.support.sign_in import SECRET_HEADER, Browser, add_cookie_sign_in, expire_sign_ins, signed_in
 from tests.support.tab import Tab
 
 IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) Version/18.0 Mobile/15E148 Safari/604.1"
 
 
-def browser_of(server):
-    return httpx.Client(base_url=server.url, follow_redirects=True, verify=False)
-
-
-def signed_in(server):
-    (browser := browser_of(server)).get(server.link()).raise_for_status()
-    return browser
-
-
-def tab_of(server, browser):
-    return Tab(server, additional_headers={"Cookie": "; ".join(map("=".join, browser.cookies.items()))})
-
-
 def test_the_printed_link_signs_in_once(server):
-    first, second = browser_of(server), browser_of(server)
+    first, second = Browser(server), Browser(server)
 
-    first.head(server.printed_link)  # As a chat program does, to show a preview.
-    redirect = first.get(server.printed_link).history[0]
+    second.get(server.printed_link)  # As a chat program does, to show a preview.
+    first.open_link(server.printed_link)
 
-    assert "HttpOnly" in redirect.headers["set-cookie"]
-    assert "SameSite=lax" in redirect.headers["set-cookie"]
-    assert first.get("/api/sessions").status_code == 200
-    assert "has been used" in second.get(server.printed_link).text
-    assert second.get("/api/sessions").status_code == 401
+    assert (first.is_signed_in(), list(first.cookies)) == (True, [])
+    assert "has been used" in second.open_link(server.printed_link).text
+    assert second.refusal() == "unauthorized"
 
 
 def test_the_login_form_takes_the_access_token(server):
-    browser = browser_of(server)
-    assert browser.get("/", headers={"Accept": "text/html"}).url.path == "/login"
-    assert browser.post("/login", data={"token": "wröng"}).status_code == 401
-    assert browser.get("/api/sessions").status_code == 401
+    browser = Browser(server)
+    assert browser.submit(token="wröng").status_code == 401
+    assert browser.refusal() == "unauthorized"
 
-    browser.post("/login", data={"token": f" {server.token}\n"})
+    browser.submit(token=f" {server.token}\n")
 
-    assert browser.get("/api/sessions").status_code == 200
+    assert browser.is_signed_in()
 
 
-def test_a_sign_in_outlasts_a_restart_but_not_a_new_token(server):
+def test_a_sign_in_outlasts_a_restart_and_is_told_whether_it_expired_or_was_ended(server):
+    expired = signed_in(server)
+    server.stop()
+    expire_sign_ins(server)
     browser = signed_in(server)
     server.kill()
     server.start()
-    assert browser.get("/api/sessions").status_code == 200
+    assert browser.is_signed_in()
 
     server.stop()
     server.token = "another-token-of-full-length"
     server.start()
-    assert browser.get("/api/sessions").status_code == 401
+    assert (expired.refusal(), browser.refusal()) == ("unauthorized", "signed_out")
+
+
+def test_a_sign_in_by_cookie_opens_nothing_and_is_listed_until_its_browser_signs_in_again(server):
+    name, cookie = add_cookie_sign_in(server)
+    browser = Browser(server, cookies={name: cookie}, headers={SECRET_HEADER: cookie})
+    assert (browser.refusal(), browser.submit().status_code) == ("unauthorized", 401)
+    assert "must sign in again" in server.run("devices", env={"COLUMNS": "200"}).stdout
+
+    browser.submit(token=server.token)
+
+    devices = browser.get("/api/devices").json()["devices"]
+    assert [(each["is_caller"], each["must_sign_in"]) for each in devices] == [(True, False)]
 
 
 def test_sign_out_closes_the_sockets_of_that_browser_alone(server):
     leaving, staying = signed_in(server), signed_in(server)
-    with tab_of(server, leaving) as closed, tab_of(server, staying) as open:
+    with leaving.open_tab() as closed, staying.open_tab() as open:
         leaving.post("/api/sign-out").raise_for_status()
 
         with pytest.raises(ConnectionClosed) as closing:
@@ -72,7 +71,7 @@ def test_sign_out_closes_the_sockets_of_that_browser_alone(server):
         open.wait_for("pong")
 
     assert closing.value.rcvd.code == 4401
-    assert leaving.get("/api/sessions").status_code == 401
+    assert leaving.refusal() == "signed_out"
 
 
 def test_a_generated_token_is_kept_in_a_private_file(stopped_server):
@@ -103,7 +102,7 @@ def test_no_secret_is_in_an_argv_a_log_or_a_terminals_environment(server):
     processes = [psutil.Process(server.process.pid), server.host, *server.host.children(recursive=True)]
     exposed = [launch, server.host.environ(), server.output, (server.data / "host.log").read_text()]
     exposed += [process.cmdline() for process in processes]
-    for secret in (server.token, server.contact(id)["token"], *browser.cookies.values()):
+    for secret in (server.token, server.contact(id)["token"], browser.secret):
         assert secret not in repr(exposed)
     assert stat.S_IMODE((server.data / "sessions" / id / "session.json").stat().st_mode) == 0o600
 
@@ -113,9 +112,8 @@ def devices_of(server):
 
 
 def test_a_revoked_device_loses_its_socket_and_stays_out_after_a_crash(server):
-    phone, laptop = browser_of(server), signed_in(server)
-    phone.get(server.link(), headers={"User-Agent": IPHONE})
-    with tab_of(server, phone) as tab:
+    laptop, phone = signed_in(server), signed_in(server, headers={"User-Agent": IPHONE})
+    with phone.open_tab() as tab:
         _, listed = devices_of(server)
         assert (listed["name"], listed["is_connected"]) == ("Mobile Safari on iOS", True)
 
@@ -127,7 +125,7 @@ def test_a_revoked_device_loses_its_socket_and_stays_out_after_a_crash(server):
     assert "no signed-in device" in server.run("devices", "--revoke", listed["id"]).stderr
     server.kill()
     server.start()
-    assert [each.get("/api/sessions").status_code for each in (phone, laptop)] == [401, 200]
+    assert (phone.refusal(), laptop.refusal()) == ("signed_out", None)
 
 
 def test_rotating_the_token_ends_all_that_came_from_the_old_one_but_no_session(stopped_server):
@@ -139,8 +137,8 @@ def test_rotating_the_token_ends_all_that_came_from_the_old_one_but_no_session(s
         with pytest.raises(ConnectionClosed, match="4401"):
             script.wait_for("pong")
 
-    assert [each.get("/api/sessions").status_code for each in (server.api, browser)] == [401, 401]
-    assert browser_of(server).get(link).status_code == 401
+    assert (server.api.get("/api/sessions").status_code, browser.refusal()) == (401, "signed_out")
+    assert Browser(server).open_link(link).status_code == 401
     assert server.run("token").stdout.strip() == token
     server.api.headers["Authorization"] = f"Bearer {token}"
     server.hook(id, {"state": "done"})
@@ -151,6 +149,15 @@ def test_a_token_from_the_environment_is_neither_printed_nor_rotated(server):
     for flags in ((), ("--rotate",)):
         result = server.run("token", *flags)
         assert (result.returncode, result.stdout, "TERMYARD_TOKEN" in result.stderr) == (1, "", True)
+
+
+def test_a_checkout_with_an_outdated_page_starts_and_says_how_to_build_it(stopped_server, installation):
+    (static := installation / "static").unlink()
+    (static / "dist").mkdir(parents=True)
+    (static / "early.js").touch()
+    (static / "dist" / "manifest.json").write_text('{"web/main.tsx": {}, "web/plain.css": {}}')
+    response = stopped_server.start().api.get("/login")
+    assert (response.status_code, "make run" in response.text) == (503, True)
 
 
 def test_a_short_stored_token_stops_start_up(stopped_server):

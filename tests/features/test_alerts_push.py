@@ -1,11 +1,11 @@
 import subprocess
 import sys
 
-import httpx
 import pytest
 
 from termyard.features.alerts.subscriptions import MAX_SUBSCRIPTIONS
 from tests.support.receiver import Receiver, Subscriber, encode, verified_claims
+from tests.support.sign_in import Browser
 
 
 @pytest.fixture
@@ -19,12 +19,12 @@ class Phone(Subscriber):
 
     def __init__(self, server, endpoint):
         super().__init__(endpoint)
-        self._server = server
-        self._cookies = httpx.post(f"{server.url}/login", data={"token": server.token}, verify=False).cookies
+        self._browser = Browser(server)
+        self._browser.submit(token=server.token)
         self.call("PUT", "/api/alerts/push", json=self.subscription).raise_for_status()
 
     def call(self, method, path, **options):
-        return httpx.request(method, self._server.url + path, cookies=self._cookies, verify=False, **options)
+        return self._browser.request(method, path, **options)
 
     @property
     def is_subscribed(self):

@@ -11,7 +11,9 @@ RELEASES = {"0.1.0": "fa5bf8c"}
 
 # Each key is a line that a failing test has printed, with `*` for any text. Its value is what CHANGELOG.md says of it.
 # For example: {"*.can_park is gone": "Sessions no longer have `can_park`."}
-DELIBERATE_BREAKS = {}
+DELIBERATE_BREAKS = {
+    "a browser's cookie no longer signs it in": "Sign in once more in each browser",
+}
 
 
 def assert_no_breaks(breaks):

@@ -3,14 +3,13 @@
 import json
 from datetime import UTC, datetime
 
-import httpx
-
 from tests.release.stored import Phone
 from tests.support.agent import Agent
 from tests.support.diffs import Diff
 from tests.support.fakes import RECORDER, install_python, install_recorder
 from tests.support.machine import wait_for_machine
 from tests.support.puppet import Puppet, reply
+from tests.support.sign_in import signed_in
 from tests.support.tab import Tab
 from tests.support.wait import wait_until
 
@@ -60,11 +59,9 @@ def add_settings(server, receiver):
 
     call(server, "PUT", "alerts/kinds", kinds=["blocked", "done", "error"])
     call(server, "PUT", "alerts/webhook", url=f"{receiver.url}/webhook", token="made-up-webhook-token")
-    with httpx.Client(base_url=server.url, headers={"User-Agent": FIREFOX}, trust_env=False) as browser:
-        browser.post("/login", data={"token": (server.data / "token").read_text().strip()})
+    with signed_in(server, headers={"User-Agent": FIREFOX}) as browser:
         browser.put("/api/alerts/push", json=Phone(f"{receiver.url}/push").subscription).raise_for_status()
-        (cookie,) = browser.cookies.values()
-    return {"cookie": cookie, "account": work}
+    return {"secret": browser.secret, "account": work}
 
 
 def add_sessions(server, receiver):

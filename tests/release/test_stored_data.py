@@ -6,7 +6,6 @@ from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
-import httpx
 import pytest
 
 from tests.release.compare import answer_breaks
@@ -15,6 +14,7 @@ from tests.release.stored import DUMP, MAX_PID, PID, Phone, StoredData
 from tests.support.puppet import Puppet
 from tests.support.receiver import Receiver, verified_claims
 from tests.support.server import Server
+from tests.support.sign_in import SECRET_HEADER, Browser
 from tests.support.wait import wait_until
 
 
@@ -61,17 +61,13 @@ def test_the_tokens_of_the_user_and_of_a_session_still_work(opened):
     assert get(f"/api/sessions/{opened.alerted}", opened.session_token).status_code == 200
 
 
-def test_a_browser_is_still_signed_in_and_subscribed(opened):
-    with httpx.Client(base_url=opened.server.url, trust_env=False) as browser:
-        browser.post("/login", data={"token": opened.token})
-        (name,) = browser.cookies  # It depends on the path of the data folder.
-        browser.cookies = {name: opened.cookie}
-        devices = browser.get("/api/devices").raise_for_status().json()["devices"]
-
-        assert [each["id"] for each in devices if each["is_caller"]] == [
-            opened.expected["/api/devices"]["devices"][0]["id"]
-        ]
-        assert browser.get("/api/alerts").json()["is_subscribed"]
+def test_a_browser_is_still_signed_in(opened):
+    """That it is still listed and subscribed is shown with the API's answers, and with the alert that was due."""
+    kind = "secret" if hasattr(opened, "secret") else "cookie"
+    with Browser(opened.server, headers={SECRET_HEADER: getattr(opened, kind)}) as browser:
+        (device,) = opened.answers["/api/devices"]["devices"]
+        assert browser.is_signed_in() == (kind == "secret") != device["must_sign_in"]
+        assert_no_breaks([] if browser.is_signed_in() else [f"a browser's {kind} no longer signs it in"])
 
 
 def test_uploads_and_logins_are_where_the_conversations_and_the_agents_expect_them(opened):

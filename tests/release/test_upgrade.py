@@ -13,6 +13,7 @@ from tests.release.releases import RELEASES, assert_no_breaks
 from tests.support.fakes import run_python
 from tests.support.puppet import Puppet
 from tests.support.server import Server, is_alive
+from tests.support.sign_in import Browser
 from tests.support.tab import Tab
 from tests.support.wait import wait_until
 
@@ -81,12 +82,20 @@ def test_terminals_survive_the_upgrade(server, installation):
     assert {id: server.screen(id, scrollback=True) for id in sessions} == screens
     for id in (shell, full_screen, asking.id):
         assert_no_breaks(answer_breaks(sessions[id], server.session(id), "session"))
-    assert httpx.get(f"{server.url}/api/sessions", cookies=cookies, trust_env=False).status_code == 200
+    check_sign_in(server, cookies, token)
 
     check_hooks(asking, request, held_hook, working)
     check_shell(server, shell)
     check_full_screen(server, full_screen)
     check_new_session(server)
+
+
+def check_sign_in(server, cookies, token):
+    """The browser's cookie opens nothing, and its new sign-in takes the place of the old one."""
+    with Browser(server, cookies=cookies) as browser:
+        assert not browser.is_signed_in()
+        browser.submit(token=token)
+        assert [each["is_caller"] for each in browser.get("/api/devices").json()["devices"]] == [True]
 
 
 def check_hooks(asking, request, held_hook, working):

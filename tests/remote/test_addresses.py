@@ -1,5 +1,7 @@
 """What follows from the address by which a request has come."""
 
+import re
+
 import pytest
 from websockets.sync.client import connect
 
@@ -10,22 +12,18 @@ VISITOR = "203.0.113.7"
 
 
 def sign_in(server, path="/login", **headers):
-    server.api.cookies.clear()
     return server.api.post(path, data={"token": server.token}, headers={"Authorization": ""} | headers)
 
 
-def test_each_public_url_has_its_own_cookie_and_redirect(stopped_server):
+def test_each_public_url_has_its_own_paths_and_links(stopped_server):
     server = stopped_server.start(*(f"--public-url={url}" for url in PUBLIC))
 
-    def outcome(host, path):
-        response = sign_in(server, path, Host=host)
-        attributes = response.headers["set-cookie"].split("; ")
-        return response.headers["location"], [each for each in attributes if each.startswith(("Path", "Secure"))]
+    def base(host, path):
+        return re.search(r'src="(.*?)static/dist/', sign_in(server, path, Host=host).text)[1]
 
-    assert outcome("one.test", "/agents/login") == ("/agents/", ["Path=/agents", "Secure"])
-    assert outcome("one.test:443", "/login") == ("/agents/", ["Path=/agents", "Secure"])
-    assert outcome("two.test", "/login") == ("/", ["Path=/", "Secure"])
-    assert outcome("three.test:8000", "/a/b/login") == ("/a/b/", ["Path=/a/b"])
+    assert base("one.test", "/agents/login") == base("one.test:443", "/login") == "/agents/"
+    assert base("two.test", "/login") == "/"
+    assert base("three.test:8000", "/a/b/login") == "/a/b/"
     link = server.api.post("/api/sign-in-links").json()
     wanted = [*(url.rstrip("/") for url in PUBLIC), server.url]
     assert [url.partition("/login?")[0] for url in (link["url"], *link["other_urls"])] == wanted
@@ -39,17 +37,16 @@ def test_forwarded_headers_count_only_from_a_trusted_proxy(stopped_server, flags
     server = stopped_server.start(*flags)
     forwarded = {"X-Forwarded-For": VISITOR, "X-Forwarded-Proto": "https", "X-Forwarded-Host": "elsewhere.test"}
 
-    cookie = sign_in(server, **forwarded).headers["set-cookie"]
+    sign_in(server, **forwarded)
     server.api.post("/login", data={"token": "a wrong guess"}, headers=forwarded)
 
-    assert ("Secure" in cookie) == (sender == VISITOR)
     assert [each["address"] for each in server.api.get("/api/devices").json()["devices"]] == [sender]
     assert f"A sign-in from {sender} failed" in server.output
     assert "a wrong guess" not in server.output
 
 
 def test_every_kind_of_failed_sign_in_is_logged_but_only_so_many(server):
-    server.api.get("/login", params={"code": "made-up"}, headers={"Authorization": ""})
+    server.api.post("/login", data={"code": "made-up"}, headers={"Authorization": ""})
     for _ in range(LINES_PER_PERIOD * 2):
         server.api.get("/api/sessions", headers={"Authorization": "Bearer made-up"})
 

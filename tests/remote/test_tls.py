@@ -25,7 +25,6 @@ def test_the_page_hooks_and_commands_all_work(stopped_server, certificate, tabs)
     server.wait_for_state(id, "done")
     trust = ssl.create_default_context(cafile=certificate.authority)
     assert httpx.get(f"https://127.0.0.1:{port}/healthz", verify=trust, trust_env=False).status_code == 200
-    assert [each["secure"] for each in page.context.cookies()] == [True]
     assert server.contact(id)["hook_url"] is None
     assert f"https://{REMOTE_NAME}:{port}/login" in server.run("link").stdout
 

@@ -43,6 +43,10 @@ def launch_chromium():
         browser.close()
 
 
+def secret_of(page):
+    return page.evaluate("localStorage[`termyard:${document.documentElement.dataset.server}.secret`]")
+
+
 class Tabs:
     """Opens pages, each in a browser profile of its own, and notes every error that they raise or log."""
 

@@ -20,7 +20,7 @@ from termyard.store.folder import DataFolder
 from termyard.transports.openapi import openapi_document
 from tests.support.tab import Tab
 
-OPEN_TO_ANYONE = {("GET", "/healthz"), ("GET", "/login"), ("POST", "/login"), ("GET", "/static/icon.svg")}
+OPEN_TO_ANYONE = {("POST", "/login"), *(("GET", path) for path in ("/", "/healthz", "/login", "/static/icon.svg"))}
 OPEN_TO_SESSIONS = {
     *((each.method, each.path) for each in standard_product().operations.values() if each.for_agents),
     ("GET", "/mcp/tools"),
@@ -168,8 +168,6 @@ def test_a_public_url_adds_exactly_its_own_host_and_origin(stopped_server):
     assert status("dev.example.test:8443", "https://dev.example.test") == 403
     assert status("dev.example.test", "http://dev.example.test") == 403
     assert server.printed_link.startswith("https://dev.example.test/login")
-    signed_in = server.api.post("/login", data={"token": server.token}, headers={"Host": "dev.example.test"})
-    assert "Secure" in signed_in.headers["set-cookie"]
 
 
 @pytest.mark.parametrize("path", ["/", "/login", "/no-such-page"])

@@ -1,7 +1,9 @@
 import { create } from "zustand";
-import { api, goToLogin } from "../api/client";
+import { api } from "../api/client";
 import { Refusal } from "../api/failure";
+import { leaveSignedOut, socketProtocols } from "../api/signIn";
 import type { ServerMessage } from "../api/types";
+import { storedSecret } from "../ui/storage";
 import { Link } from "./link";
 
 const SIGNED_OUT = 4401;
@@ -40,6 +42,7 @@ export function followMessages(follower: (message: ServerMessage) => void): () =
 export function stayConnected(onMessage: (message: ServerMessage) => void): () => void {
   const listeners = new AbortController();
   let link: Link | null = null;
+  let secret: string | null = null;
   let retry: ReturnType<typeof setTimeout> | undefined;
   let retryMs = FIRST_RETRY_MS;
   let triedAt = 0;
@@ -48,7 +51,9 @@ export function stayConnected(onMessage: (message: ServerMessage) => void): () =
   function connect() {
     clearTimeout(retry);
     triedAt = performance.now();
-    link = new Link(new URL("ws", location.href).href.replace(/^http/, "ws"), { onMessage: receive, onLost });
+    secret = storedSecret();
+    const url = new URL("ws", location.href).href.replace(/^http/, "ws");
+    link = new Link(url, socketProtocols(secret), { onMessage: receive, onLost });
   }
 
   function receive(message: ServerMessage) {
@@ -61,7 +66,7 @@ export function stayConnected(onMessage: (message: ServerMessage) => void): () =
   }
 
   function onLost(code?: number) {
-    if (code === SIGNED_OUT) return goToLogin();
+    if (code === SIGNED_OUT) return leaveSignedOut(secret);
     if (!useConnection.getState().link) findObstacle();
     link = null;
     useConnection.setState({ link, offline: true });

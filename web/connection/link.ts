@@ -46,10 +46,11 @@ export class Link {
 
   constructor(
     url: string,
+    protocols: string[],
     private readonly events: LinkEvents,
   ) {
     const { signal } = this.listeners;
-    this.socket = new WebSocket(url);
+    this.socket = new WebSocket(url, protocols);
     this.socket.binaryType = "arraybuffer";
     this.socket.addEventListener("open", () => this.greet(), { signal });
     this.socket.addEventListener("message", ({ data }) => this.receive(data), { signal });

@@ -1,7 +1,8 @@
 import "./devices.css";
 import { useCallback, useEffect, useState } from "react";
-import { api, bodyOf, byId, goToLogin } from "../api/client";
+import { api, bodyOf, byId } from "../api/client";
 import { messageOf } from "../api/failure";
+import { leaveSignedOut } from "../api/signIn";
 import type { Device, Schemas } from "../api/types";
 import { useAge } from "../sessions/useAge";
 import { Confirm } from "../ui/Confirm";
@@ -27,7 +28,7 @@ export function DevicesPane() {
   const { devices } = listing;
   return (
     <>
-      <p className="hint">Each of these browsers can open a shell as you.</p>
+      <p className="hint">Each of these browsers can open a shell as you. Signing one out deletes its unsent drafts.</p>
       <ul className="rows devices" aria-label="Signed-in devices">
         {devices.map((device) => (
           <DeviceRow key={device.id} device={device} refresh={refresh} />
@@ -45,13 +46,16 @@ function DeviceRow({ device, refresh }: { device: Device; refresh(): Promise<voi
   const age = useAge(device.seen_at);
   const seen = device.is_connected ? "connected" : age === "now" ? "seen just now" : `seen ${age} ago`;
   const since = new Date(device.signed_in_at).toLocaleDateString(undefined, { dateStyle: "medium" });
-  const revoke = () => api.DELETE("/api/devices/{id}", byId(device.id)).then(device.is_caller ? goToLogin : refresh);
+  const revoke = () =>
+    api.DELETE("/api/devices/{id}", byId(device.id)).then(() => (device.is_caller ? leaveSignedOut() : refresh()));
   return (
     <li aria-label={device.name} aria-busy={isPending}>
       <div className="line">
         <div className="name">
           <span className="truncate">{device.name}</span>
-          <span className="hint">{device.is_caller ? "this browser" : seen}</span>
+          <span className="hint">
+            {device.is_caller ? "this browser" : device.must_sign_in ? "must sign in again" : seen}
+          </span>
           <span className="hint origin">
             {device.address}, signed in on {since}
           </span>
@@ -83,7 +87,7 @@ function Rotation({ isPossible, refresh }: { isPossible: boolean; refresh(): Pro
           </p>
           <Confirm
             question="Replace the access token?"
-            warning="Every other browser is signed out, and scripts need the new token. Sessions go on running."
+            warning="Every other browser is signed out and loses its unsent drafts. Scripts need the new token. Sessions go on running."
             verb="Replace token"
             progress="Replacing…"
             onConfirm={rotate}

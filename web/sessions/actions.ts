@@ -1,4 +1,5 @@
-import { api, byId, goToLogin } from "../api/client";
+import { api, byId } from "../api/client";
+import { leaveSignedOut } from "../api/signIn";
 import { closeNodes } from "../canvas/closing";
 import { showError } from "../ui/notices";
 
@@ -16,5 +17,5 @@ export function closeUnlessBusy(id: string): void {
 }
 
 export function signOut(): void {
-  api.POST("/api/sign-out").then(goToLogin, showError);
+  api.POST("/api/sign-out").then(() => leaveSignedOut(), showError);
 }

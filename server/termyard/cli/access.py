@@ -42,6 +42,8 @@ def list_devices(data_dir: Path, *, revoke: list[str], as_json: bool) -> None:
         table.columns[0].no_wrap = True
         for each in listing["devices"]:
             seen = "connected" if each["is_connected"] else _local_time(each["seen_at"])
+            if each["must_sign_in"]:
+                seen += ", must sign in again"
             table.add_row(each["id"], each["name"], each["address"], _local_time(each["signed_in_at"]), seen)
         Console(markup=False, highlight=False).print(table)
 

@@ -15,7 +15,6 @@ class Arrival:
     path: str  # Without the sub-path.
     # None if the request does not show whether it came under a sub-path.
     root: str | None = ""
-    is_secure: bool = False
 
     @property
     def base(self) -> str:
@@ -67,8 +66,4 @@ def find_arrival(address: Address, connection: HTTPConnection) -> Arrival:
             "If that address is this server's, pass it as `--public-url`.",
             code="foreign_origin",
         )
-    return Arrival(
-        path="/" + rest.lstrip("/"),
-        root=None if may_be_hidden else site.root,
-        is_secure=site.scheme == "https" or connection.scope["scheme"] in ("https", "wss"),
-    )
+    return Arrival(path="/" + rest.lstrip("/"), root=None if may_be_hidden else site.root)

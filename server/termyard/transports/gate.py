@@ -1,6 +1,9 @@
-"""The one gate in front of every request and socket. What is not marked otherwise is for the signed-in user alone."""
+"""The one gate in front of every request and socket. What is not marked otherwise is for the signed-in user alone.
 
-import re
+No cookie counts here, since a browser sends a host's cookies to all of its ports. A browser shows a secret that the
+page keeps in the storage of its origin, and adds to each call itself.
+"""
+
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -17,7 +20,6 @@ from termyard.features.core.module import Caller
 from termyard.features.core.services import Service, Services
 from termyard.features.sessions.roster import Roster
 from termyard.model.errors import Forbidden, Problem, Unauthorized
-from termyard.store.folder import DataFolder
 from termyard.transports.arrival import find_arrival, sender_of
 from termyard.transports.failures import Failures
 from termyard.transports.refusals import RefusalLog
@@ -34,6 +36,10 @@ SECURITY_HEADERS = {
     "Cache-Control": "no-store",
 }
 MAX_TAB_LENGTH = 64
+# Not Authorization, which a proxy may need for a sign-in of its own.
+SECRET_HEADER = "x-termyard-secret"
+# The subprotocols are the only header of a WebSocket that a page can set.
+SECRET_PROTOCOL = "secret."
 
 
 class Access(Enum):
@@ -55,11 +61,6 @@ class Transport(Service):
         raise NotImplementedError
 
 
-def cookie_name(folder: DataFolder) -> str:
-    """Browsers share cookies between ports, so two servers on one machine need two names."""
-    return f"termyard_{folder.fingerprint[:8]}"
-
-
 def caller_of(connection: HTTPConnection) -> Caller:
     caller: Caller = connection.scope["caller"]
     return caller
@@ -76,8 +77,6 @@ class Gate:
         self._failures = services.get(Failures)
         self._token = services.get(AccessToken)
         self._refusals = services.get(RefusalLog)
-        # There can be several, for different paths.
-        self._cookies = re.compile(rf"\b{cookie_name(services.get(DataFolder))}=([\w-]+)")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         connection = HTTPConnection(scope)
@@ -102,6 +101,8 @@ class Gate:
         access, session_in_path = self._access_to(connection.scope)
         if access is Access.ANYONE:
             return caller
+        if caller is None and self._sign_ins.was_signed_out(_secret_of(connection)):
+            raise Unauthorized("This browser has been signed out.", code="signed_out")
         if caller is None:
             raise Unauthorized("Sign in first, or send the access token as `Authorization: Bearer <token>`.")
         is_own = access is Access.OWN_SESSION and caller.session == session_in_path
@@ -120,8 +121,7 @@ class Gate:
             if connection.client:  # On the Unix socket, it is the last hook of a session that has just been closed.
                 self._refusals.note_sign_in(connection, "its bearer token is wrong")
             return None
-        cookies = self._cookies.findall(connection.headers.get("cookie", ""))
-        device = next(filter(None, (self._sign_ins.recognise(each, sender_of(connection)) for each in cookies)), None)
+        device = self._sign_ins.recognise(_secret_of(connection), sender_of(connection))
         return Caller(device=device, tab=tab) if device else None
 
     def _access_to(self, scope: Scope) -> tuple[Access, str | None]:
@@ -130,6 +130,12 @@ class Gate:
             if match is Match.FULL:
                 return access, matched["path_params"].get("id")
         return Access.USER, None
+
+
+def _secret_of(connection: HTTPConnection) -> str:
+    protocols: list[str] = connection.scope.get("subprotocols", [])
+    offered = (each.removeprefix(SECRET_PROTOCOL) for each in protocols if each.startswith(SECRET_PROTOCOL))
+    return next(offered, connection.headers.get(SECRET_HEADER, ""))
 
 
 def _with_security_headers(send: Send) -> Send:

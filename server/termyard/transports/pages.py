@@ -1,7 +1,11 @@
-"""What a browser loads: the canvas, the login page and the static files."""
+"""What a browser loads: the canvas, the login page and the static files.
 
+A browser shows no secret when it loads a page. So every page is open to anyone, and none may hold the user's data.
+"""
+
+import re
 from http import HTTPStatus
-from urllib.parse import parse_qs
+from urllib.parse import parse_qsl
 
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
@@ -11,19 +15,21 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-from termyard.features.access.sign_ins import SIGN_IN_LIFETIME, SignIns
+from termyard.features.access.sign_ins import SignIns
 from termyard.features.access.token import AccessToken
 from termyard.model.errors import Unavailable
-from termyard.store.folder import DataFolder
 from termyard.transports.arrival import arrival_of, sender_of
 from termyard.transports.bodies import raw_body
 from termyard.transports.failures import Failures
-from termyard.transports.gate import Access, Entrance, Transport, cookie_name
+from termyard.transports.gate import Access, Entrance, Transport
 from termyard.transports.refusals import RefusalLog
 from termyard.transports.templates import STATIC, Templates
 
 MAX_FORM_BYTES = 64 * 1024
 USED_LINK = "That link has been used, or has expired. `termyard link` prints a new one."
+CODE_IN_LINK = re.compile(r"/login\?code=([\w-]+)")
+# Of version 0.1.0. It signs nobody in, and only tells which of the listed devices this browser was.
+OLD_COOKIE = re.compile(r"\btermyard_[0-9a-f]{8}=([\w-]+)")
 
 
 class Assets(StaticFiles):
@@ -38,79 +44,66 @@ class Assets(StaticFiles):
 
 class Pages(Transport):
     def __init__(
-        self,
-        templates: Templates,
-        sign_ins: SignIns,
-        token: AccessToken,
-        folder: DataFolder,
-        failures: Failures,
-        refusals: RefusalLog,
+        self, templates: Templates, sign_ins: SignIns, token: AccessToken, failures: Failures, refusals: RefusalLog
     ) -> None:
         self._templates = templates
         self._sign_ins = sign_ins
         self._token = token
         self._refusals = refusals
-        self._cookie_name = cookie_name(folder)
         failures.as_page = self._failure_page
 
     def entrances(self) -> list[Entrance]:
         assets = Mount("/static", Assets(directory=STATIC), middleware=[Middleware(GZipMiddleware, compresslevel=4)])
         return [
-            Entrance(Route("/", self.canvas)),
+            Entrance(Route("/", self.canvas), Access.ANYONE),
             Entrance(Route("/login", self.login), Access.ANYONE),
-            Entrance(Route("/login", self.submit_token, methods=["POST"]), Access.ANYONE),
+            Entrance(Route("/login", self.sign_in, methods=["POST"]), Access.ANYONE),
             Entrance(assets, Access.ANYONE),
         ]
 
     async def canvas(self, request: Request) -> Response:
-        if not self._templates.page_is_built:
-            raise Unavailable("The page has not been built. Start the server with `make run`.")
-        return self._templates.render("app.html", base=arrival_of(request).base)
+        return self._render("app.html", request)
 
     async def login(self, request: Request) -> Response:
-        # A HEAD comes from a link preview, which must not use the link up.
-        code = request.query_params.get("code") if request.method == "GET" else None
-        is_valid = code is not None and self._sign_ins.redeem_link_code(code)
-        if (caller := request.scope["caller"]) and caller.device:
-            return _redirect(request, "")
-        if is_valid:
-            return await self._sign_in(request)
-        if code:
-            self._refusals.note_sign_in(request, "its link is wrong, used or expired")
-        return self._login_page(request, USED_LINK if code else None)
+        """The page posts a link's code back, so neither a preview nor a browser without storage uses the link up."""
+        code = request.query_params.get("code")
+        return self._render("login.html", request, code=code, was_signed_out=self._was_signed_out(request))
 
-    async def submit_token(self, request: Request) -> Response:
-        form = parse_qs((await raw_body(request).read(MAX_FORM_BYTES)).decode(errors="replace"))
-        if self._token.matches(form.get("token", [""])[0].strip()):
-            return await self._sign_in(request)
-        self._refusals.note_sign_in(request, "the access token is wrong")
-        return self._login_page(request, "That is not the access token.")
+    async def sign_in(self, request: Request) -> Response:
+        """Answers with a page that holds the browser's new secret, unless the form has one that is still good."""
+        form = dict(parse_qsl((await raw_body(request).read(MAX_FORM_BYTES)).decode(errors="replace")))
+        token, earlier = form.get("token", "").strip(), form.get("secret", "")
+        # An installed app has no address bar, so the token's field takes a link too.
+        code = link[1] if (link := CODE_IN_LINK.search(token)) else form.get("code")
+        is_valid = self._sign_ins.redeem_link_code(code) if code else self._token.matches(token)
+        if self._sign_ins.recognise(earlier, sender_of(request)):
+            return RedirectResponse(arrival_of(request).base, HTTPStatus.SEE_OTHER)
+        if not is_valid:
+            reason = "its link is wrong, used or expired" if code else "the access token is wrong"
+            self._refusals.note_sign_in(request, reason)
+            error = USED_LINK if code else "That is not the access token."
+            return self._render("login.html", request, HTTPStatus.UNAUTHORIZED, error=error)
+        user_agent = request.headers.get("user-agent", "")
+        secret = await self._sign_ins.sign_in(user_agent, sender_of(request), _old_cookies(request))
+        return self._render("login.html", request, secret=secret, was_signed_out=self._was_signed_out(request, earlier))
+
+    def _was_signed_out(self, request: Request, secret: str = "") -> bool:
+        return any(map(self._sign_ins.was_signed_out, [secret] if secret else _old_cookies(request)))
+
+    def _render(self, name: str, request: Request, status: int = HTTPStatus.OK, **values: object) -> Response:
+        if not self._templates.page_is_built:
+            raise Unavailable("The page has not been built. Start the server with `make run`.")
+        base, server_id = arrival_of(request).base, self._sign_ins.server_id
+        return self._templates.render(name, status, base=base, server_id=server_id, **values)
 
     def _failure_page(self, connection: HTTPConnection, status: int, message: str) -> Response:
-        if status == HTTPStatus.UNAUTHORIZED:
-            return _redirect(connection, "login")
+        if status == HTTPStatus.UNAUTHORIZED:  # Every page is open, so a sign-in would lead to none here.
+            status, message = HTTPStatus.NOT_FOUND, f"There is nothing at {connection.scope['path']}."
         # Under a name that is not ours, every link and file would be refused too.
         base = arrival_of(connection).base if "arrival" in connection.scope else None
         title = HTTPStatus(status).phrase
         return self._templates.render("error.html", status, base=base, status=status, title=title, message=message)
 
-    def _login_page(self, request: Request, error: str | None) -> Response:
-        status = HTTPStatus.UNAUTHORIZED if error else HTTPStatus.OK
-        return self._templates.render("login.html", status, base=arrival_of(request).base, error=error)
 
-    async def _sign_in(self, request: Request) -> Response:
-        arrival, response = arrival_of(request), _redirect(request, "")
-        response.set_cookie(
-            self._cookie_name,
-            await self._sign_ins.sign_in(request.headers.get("user-agent", ""), sender_of(request)),
-            max_age=int(SIGN_IN_LIFETIME.total_seconds()),
-            path=None if arrival.root is None else arrival.root or "/",  # Without one, it is the login page's folder.
-            httponly=True,
-            samesite="lax",  # Not strict, or a link from another app would open the login page.
-            secure=arrival.is_secure,
-        )
-        return response
-
-
-def _redirect(connection: HTTPConnection, page: str) -> Response:
-    return RedirectResponse(arrival_of(connection).base + page, HTTPStatus.SEE_OTHER)
+def _old_cookies(request: Request) -> list[str]:
+    return OLD_COOKIE.findall(request.headers.get("cookie", ""))

@@ -23,6 +23,8 @@ from termyard.transports.socket_messages import Hello
 from termyard.transports.tab import Tab, TabServices
 
 SIGNED_OUT = 4401
+# A browser insists that one of its subprotocols is chosen, so the page offers this one beside its secret.
+PROTOCOL = "termyard"
 
 
 class Sockets(Transport):
@@ -57,7 +59,7 @@ class Sockets(Transport):
         direct = DirectSocket.of(socket.scope)
         tab = Tab(direct, self._services)
         direct.on_binary, direct.on_text = tab.type_in, tab.obey
-        await socket.accept()
+        await socket.accept(PROTOCOL if PROTOCOL in socket.scope["subprotocols"] else None)
         # A hub asks for this machine's own things alone, so that two hubs can have each other.
         elsewhere = Elsewhere() if socket.query_params.get("machine") == LOCAL else self._services.elsewhere
 

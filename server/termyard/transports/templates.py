@@ -23,18 +23,19 @@ class Bundle:
     """Paths in the folder of the build."""
 
     script: str
+    imports: list[str]
     styles: list[str]
-    font: str
 
 
 class Templates:
     """Reads all that it needs from the disk when it is made."""
 
     def __init__(self) -> None:
-        self.page_is_built = MANIFEST.exists()
+        build = _read_build()
+        self.page_is_built = bool(build)
         sources = {path.name: path.read_text(encoding="utf-8") for path in (ASSETS / "templates").glob("*.html")}
         self._jinja = jinja2.Environment(loader=jinja2.DictLoader(sources), autoescape=True)
-        self._jinja.globals |= {"version": termyard.__version__, **(_read_build() if self.page_is_built else {})}
+        self._jinja.globals |= {"version": termyard.__version__, **build}
         # It holds up the page, so a browser must be able to keep it without asking.
         self._jinja.globals["early_digest"] = hashlib.sha256((STATIC / "early.js").read_bytes()).hexdigest()[:8]
 
@@ -43,7 +44,19 @@ class Templates:
 
 
 def _read_build() -> dict[str, Any]:
-    manifest = json.loads(MANIFEST.read_bytes())
-    app, plain = manifest["web/main.tsx"], MANIFEST.parent / manifest["web/plain.css"]["file"]
-    font = next(file for file in app["assets"] if "-latin-wght-" in file)
-    return {"app": Bundle(app["file"], app["css"], font), "plain_styles": plain.read_text(encoding="utf-8")}
+    """Empty without a build, and for a checkout's earlier build that lacks one of today's entries."""
+    manifest = json.loads(MANIFEST.read_bytes()) if MANIFEST.exists() else {}
+    if not {"web/main.tsx", "web/login.ts", "web/plain.css"} <= manifest.keys():
+        return {}
+
+    def bundle(source: str) -> Bundle:
+        entry = manifest[source]
+        imports = [manifest[each]["file"] for each in entry.get("imports", [])]
+        return Bundle(entry["file"], imports, entry.get("css", []))
+
+    return {
+        "app": bundle("web/main.tsx"),
+        "login": bundle("web/login.ts"),
+        "font": next(file for file in manifest["web/main.tsx"]["assets"] if "-latin-wght-" in file),
+        "plain_styles": (MANIFEST.parent / manifest["web/plain.css"]["file"]).read_text(encoding="utf-8"),
+    }

@@ -1,9 +1,11 @@
 /** Photos on their way to the server. One that has arrived moves into its session's draft. */
 import { create } from "zustand";
 import { messageOf, refusalOf } from "../../api/failure";
+import { SECRET_HEADER } from "../../api/signIn";
 import { randomId } from "../../api/tab";
 import type { Schemas } from "../../api/types";
 import { useConnection } from "../../connection/connection";
+import { storedSecret } from "../../ui/storage";
 import { changeDraft } from "./drafts";
 
 /** The server's limits. */
@@ -64,6 +66,7 @@ function transfer({ id, session, file, cancel: { signal } }: Upload): Promise<Sc
   const request = new XMLHttpRequest();
   request.open("POST", `api/sessions/${session}/uploads?${new URLSearchParams({ name: file.name })}`);
   request.setRequestHeader("Content-Type", "application/octet-stream");
+  request.setRequestHeader(SECRET_HEADER, storedSecret() ?? "");
   request.upload.onprogress = ({ loaded, total }) => change(id, { progress: total && loaded / total });
   signal.addEventListener("abort", () => request.abort());
   // The link notices a dead network minutes before a request does.

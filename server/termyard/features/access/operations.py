@@ -39,6 +39,8 @@ class Device(Output):
     seen_at: datetime
     is_connected: bool
     is_caller: bool
+    must_sign_in: bool
+    """It signed in with version 0.1.0. It gets its pushes, and can do nothing until it signs in again."""
 
 
 class Devices(Output):
@@ -98,6 +100,7 @@ async def list_devices(sign_ins: SignIns, presence: Presence, token: AccessToken
             seen_at=each.seen_at or each.signed_in_at,
             is_connected=presence.has(id),
             is_caller=id == caller.device,
+            must_sign_in=each.is_by_cookie,
         )
         for id, each in sign_ins.devices.items()
         if sign_ins.is_signed_in(id)

@@ -1,4 +1,4 @@
-"""The access token, which is the one lasting secret. Links and cookies stand in for it."""
+"""The access token, which is the one lasting secret. Links and browsers' secrets stand in for it."""
 
 import asyncio
 import hmac

@@ -26,7 +26,7 @@ class Caller:
     """Who is asking: the user or, with `session`, a program in that session's terminal."""
 
     session: str | None = None
-    device: str | None = None  # The browser, when the user is signed in by cookie.
+    device: str | None = None  # The browser, when the user calls from one that is signed in.
     tab: str | None = None  # As it names itself. Each has its own undo.
     has_consent: bool = False  # The user has allowed this very call.
 
