@@ -139,6 +139,19 @@ def test_notifications_outlast_another_tab_that_keeps_reading_the_list(server, o
     wait_for_notifications(page, sorted(ids))
 
 
+def test_a_sign_out_closes_the_notifications(server, open_page):
+    id, page = open_shell(server), open_page(server, permissions=["notifications"])
+    turn_on(page, "Notifications")
+    report(server, id, "blocked", "make deploy")
+    wait_for_notifications(page, ["make deploy"])
+
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Sign out").click()
+
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    wait_for_notifications(page, [])
+
+
 def test_a_push_shows_with_no_tab_open_and_its_click_opens_the_session(server, open_page, receiver):
     id = open_shell(server)
     page = open_page(server, permissions=["notifications"])

@@ -128,10 +128,11 @@ def assert_errors_are_noticed(page, installation):
 def test_at_a_desk(server, open_window, repository):
     page = open_window(DESKTOP)
     page.browser.get(server.url)
+    # A script that runs while its page goes away gives no answer.
+    page.wait_for(lambda: page.browser.current_url == f"{server.url}/login", "Not asked to sign in")
     page.has_focus("[name=token]")
     page.picture("sign-in")
     page.type(server.token, Keys.ENTER)
-    # A script that runs while its page goes away gives no answer.
     page.wait_for(lambda: page.browser.current_url == f"{server.url}/", "Not signed in")
     page.shows(".agent-buttons button", "Shell")
     page.shows(".folder-field [autocorrect=off]")
@@ -167,6 +168,7 @@ def test_on_a_phone(server, installation, open_window, repository):
     claude = Claude(server, "deploy", cwd=str(repository.path))
     page = open_window(PHONE, has_touch=True)
     page.browser.get(server.link())
+    page.wait_for(lambda: page.browser.current_url == f"{server.url}/", "Not signed in")
     page.wait_for(lambda: page.evaluate("innerWidth") == PHONE["width"], "The window is not as narrow as a phone")
     look_at_dialog(page, "New session")
     answer_a_request(page, claude, "Deny")
