@@ -89,6 +89,7 @@ def test_what_a_dev_server_is_sent_opens_nothing_and_what_it_plants_signs_nobody
     assert_all_is_refused(server, session, headers, [secret, session, TITLE, server.token])
 
     assert [each["value"] for each in page.context.cookies()] == ["planted"]
+    page.evaluate("for (let n = 0; n < 150; n++) document.cookie = `large${n}=é${'x'.repeat(4000)}`")
     page.goto(server.url)
     Node(page, session).shows("$")
     assert len(server.api.get("/api/devices").json()["devices"]) == 2

@@ -34,7 +34,7 @@ from termyard.model.settings import Settings, take_token_from_environment
 from termyard.store.database import open_database
 from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
-from termyard.transports.direct_socket import DirectSocket
+from termyard.transports.direct_socket import MAX_HEADER_BYTES, DirectSocket
 from termyard.transports.gate import Gate
 from termyard.transports.listeners import listen_on_tcp, listen_on_unix
 from termyard.transports.tls import load_certificate
@@ -112,6 +112,7 @@ def _configure(app: Gate, settings: Settings, tls: ssl.SSLContext | None) -> uvi
         proxy_headers=bool(settings.trusted_proxy),
         forwarded_allow_ips=[str(network) for network in settings.trusted_proxy],
         ssl_context_factory=(lambda *_: tls) if tls else None,
+        h11_max_incomplete_event_size=MAX_HEADER_BYTES,
         ws=DirectSocket,
         ws_max_size=MAX_PASTE_BYTES,  # One may come as a single frame.
         ws_per_message_deflate=False,

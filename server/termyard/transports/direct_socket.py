@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets import http11
 from websockets.extensions.permessage_deflate import ServerPerMessageDeflateFactory
 from websockets.http11 import Request
 from websockets.protocol import State
@@ -22,6 +23,11 @@ MAX_UNSENT_BYTES = 64 * 1024 * 1024
 FELL_SILENT = 4408
 # The fastest level, since this runs on the event loop. A full window lets a redraw refer to the one before it.
 DEFLATE = ServerPerMessageDeflateFactory(compress_settings={"level": 1})
+# Another port of the host can give a browser about 700 KiB of cookies, which it then sends here in one header. With the
+# libraries' own limits, that port could lock the user out.
+MAX_HEADER_BYTES = 1024 * 1024
+
+http11.MAX_LINE_LENGTH = MAX_HEADER_BYTES
 
 
 class DirectSocket(WebSocketsSansIOProtocol):
