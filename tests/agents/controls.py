@@ -34,8 +34,7 @@ class Question:
     call: object
     dialog: str
     choose_blue: tuple
-    # The inbox shows its options and takes an answer.
-    is_answerable: bool = False
+    has_descriptions: bool = True
     # A command without which the model may not ask, and the text that shows it in force.
     needs: tuple | None = None
 

@@ -50,7 +50,8 @@ def test_a_patch_and_a_command_too_long_for_its_dialog_are_allowed_from_the_inbo
     (run.folder / "notes").mkdir()
     script = "\n".join(f"echo line {number} >> long.txt" for number in range(40))
     terminal = run.follow(run.rig.open(cols=40, rows=30, **run.controls.launch), run.rig.cli.ready)
-    calls = {patch: held(Call("exec_command", {"cmd": f"apply_patch <<'EOF'\n{patch}\nEOF"}))}
+    diff = f"Create {run.folder}/notes/a-long-name-that-has-to-wrap.txt\n@@ -0,0 +1,1 @@\n+Lit"
+    calls = {diff: held(Call("exec_command", {"cmd": f"apply_patch <<'EOF'\n{patch}\nEOF"}))}
     calls[script] = held(escalated(script))
     terminal.begin_turn(*calls.values(), last := reply())
     for detail, call in calls.items():

@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 from termyard.agents.backends.codex import BACKEND
+from termyard.agents.diffs import diff_of
 from termyard.agents.signs import HookSite
 from termyard.agents.tail import Tail
-from termyard.model.signals import Closed, Declared, Delegated, Finished, Shown, Signal
+from termyard.model.signals import Closed, Declared, Delegated, Described, Finished, Shown, Signal
 from termyard.model.status import Source, State
 from termyard.model.usage import Usage
 from termyard.status.reducer import reduce
@@ -34,6 +35,7 @@ def patch(*files):
 def status_after(hooks, text=None, *, reports=True):
     steps = [(Declared(State.WORKING), Source.REPORT, "")] if reports else []
     steps += [(each.fact, Source.HOOK, each.detail) for each in hooks]
+    steps += [(Described(each.fact.fingerprint, diff_of(each.fact.edits)), Source.PROCESS, "") for each in hooks]
     if text:
         steps += [(Declared(State.BLOCKED), Source.REPORT, ""), (Shown(find_dialog(text)), Source.SCREEN, "")]
     tracked = Tracked.fresh(NEVER)
@@ -55,7 +57,8 @@ def status_after(hooks, text=None, *, reports=True):
 )
 def test_a_dialog_is_described_by_its_own_hook(name, hook):
     request = status_after([hook, asks("Bash", command="touch a")], screen(name)).request
-    assert (request.summary, request.detail, request.answerable) == (hook.detail, hook.fact.detail, True)
+    detail = hook.fact.detail or diff_of(hook.fact.edits)
+    assert (request.summary, request.detail, request.answerable) == (hook.detail, detail, True)
 
 
 def test_a_permission_hook_alone_blocks_only_a_version_without_reports():
@@ -67,6 +70,7 @@ def test_the_screen_alone_is_enough_unless_it_cuts_the_command_short():
     whole = status_after([], screen("subagent")).request
     assert (whole.summary, whole.answerable) == ("Bash: touch auk", True)
     assert not status_after([], screen("cut-command")).request.answerable
+    assert not status_after([], screen("edit")).request.answerable, "It shows no diff."
 
 
 def test_a_command_that_imitates_a_dialog_is_not_taken_for_the_one_that_it_names():
@@ -83,8 +87,15 @@ def test_one_command_is_not_found_among_the_lines_of_another():
 
 
 def test_an_mcp_tool_shows_its_arguments():
-    request = status_after([asks("mcp__tiny__ping", host="lamp")], screen("tool")).request
-    assert (request.summary, request.detail, request.answerable) == ("tiny.ping", "tiny.ping\nhost: lamp", True)
+    arguments = {"host": "lamp", "more": "than its dialog shows"}
+    request = status_after([asks("mcp__tiny__ping", **arguments)], screen("tool")).request
+    assert (json.loads(request.detail), request.answerable) == (arguments, True)
+    assert (request.session_scope, find_dialog(screen("tool")).allow_for_session) == ("every call of this tool", "2")
+
+
+def test_a_rule_that_would_be_saved_is_not_offered_for_the_session():
+    assert "commands that start with" in " ".join(screen("subagent").split())
+    assert find_dialog(screen("subagent")).allow_for_session is None
 
 
 @pytest.mark.parametrize("name", ["trust", "upgrade", "hooks", "login", "folder"])

@@ -72,7 +72,7 @@ def test_requests_are_summarised(tmp_path):
         "Approve the plan",
     ]
     assert [(fact.kind, fact.is_answerable) for fact, _ in asked[-2:]] == [
-        (RequestKind.QUESTION, False),
+        (RequestKind.QUESTION, True),
         (RequestKind.PERMISSION, False),
     ]
 

@@ -52,7 +52,7 @@ def test_the_config_of_an_outer_session_is_replaced(tmp_path):
     ("permission", "patterns", "metadata", "summary", "detail"),
     [
         ("bash", ["rm a"], {"command": "cd x && rm a"}, "bash: cd x && rm a", "cd x && rm a"),
-        ("edit", ["a.txt"], {"diff": "-one\n+uno"}, "edit: a.txt", "-one\n+uno"),
+        ("edit", ["a.txt"], {"diff": "-one\n+uno"}, "edit: a.txt", "a.txt\n\n-one\n+uno"),
         ("tiny_ping", ["*"], {}, "tiny_ping", ""),
     ],
 )

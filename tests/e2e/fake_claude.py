@@ -44,10 +44,9 @@ class Claude(Puppet):
         self.fire("PreToolUse", tool_name="Bash", tool_input={"command": command}, **fields)
         return self
 
-    def ask(self, tool, caller=None, **arguments):
-        """A subagent's hook doesn't wait, so the answer to a `caller` has to be typed."""
+    def ask(self, tool, suggestions=(), **arguments):
         before = self.status["request"]
-        self.begin_hook("PermissionRequest", tool_name=tool, tool_input=arguments, agent_id=caller)
+        self.begin_hook("PermissionRequest", tool_name=tool, tool_input=arguments, permission_suggestions=suggestions)
         wait_until(lambda: self.status["request"] not in (None, before), explain=lambda: self.status)
         return self
 

@@ -3,8 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.e2e.axe import assert_accessible
 from tests.e2e.driver import PHONE, Node, row_of, zoom_to
 from tests.e2e.fake_claude import question
+from tests.e2e.phone import TOUCH, Phone
 from tests.support.wait import wait_until
 
 
@@ -31,9 +33,81 @@ def test_a_permission_shows_its_whole_command_as_text_and_is_answered(
     expect(row.page.get_by_role("heading", name="Needs you")).to_have_text("Needs you 0")
 
 
+def test_an_edit_is_a_diff_that_can_be_allowed_only_once_all_of_it_is_there(server, open_page, start_claude):
+    (file := server.home / "notes.txt").write_text("old\n")
+    content, edits = "".join(f"line {number}\n" for number in range(900)), {"type": "setMode", "mode": "acceptEdits"}
+    page = open_page(server)
+    page.route("**/requests/*", lambda route: route.abort(), times=1)
+    claude = start_claude("asking").work().ask("Write", [edits], file_path=str(file), content=content, owner="root")
+    row = row_of(page, "asking")
+    expect(row.get_by_role("alert")).to_contain_text("The rest could not be loaded")
+    expect(row.get_by_role("button", name="Allow")).to_have_count(0)
+
+    row.get_by_role("button", name="Try again").click()
+    expect(row.locator('[data-line="added"]')).to_have_count(900)
+    expect(row.locator('[data-line="file"], [data-line="removed"]')).to_have_text([f"Overwrite {file}", "-old"])
+    expect(row).to_contain_text('owner: "root"')
+    assert_accessible(page)
+    row.get_by_role("button", name="Allow for this session Covers all edits").click()
+    assert wait_until(claude.decisions)[0]["updatedPermissions"] == [edits | {"destination": "session"}]
+
+
+def test_a_denial_tells_why_and_a_reason_that_comes_too_late_is_kept(server, open_page, start_claude):
+    claude = start_claude("asking").work().ask("Bash", command="x" * 100_001)
+    page, delayed = open_page(server), []
+    row = row_of(page, "asking")
+    expect(row).to_contain_text("too long to show whole")
+    expect(row.get_by_role("button", name="Allow")).to_have_count(0)
+
+    def deny(reason):
+        row.get_by_label("Deny, and tell it why").fill(reason)
+        expect(row.get_by_role("button", name="Send")).to_be_enabled()
+        page.keyboard.press("Enter")
+
+    deny("Split it up")
+    assert wait_until(claude.decisions)[0]["message"].endswith("said: Split it up")
+    expect(row.locator("pre")).to_have_count(0)
+
+    claude.ask("Bash", command="ls")
+    expect(row.get_by_label("Deny, and tell it why")).to_have_value("")
+    page.route("**/answer", lambda route: delayed.append(route))
+    deny("Not there")
+    claude.fire("PostToolUse", tool_name="Bash", tool_input={"command": "ls"})
+    expect(row.locator("pre")).to_have_count(0)
+    delayed[0].continue_()
+    expect(page.get_by_role("alert")).to_contain_text("You wrote: Not there")
+    expect(page.get_by_role("button", name="Send as a prompt")).to_be_visible()
+
+
+def test_a_draft_on_the_phone_is_a_reason_or_an_answer_and_never_keys(server, open_page, start_claude):
+    claude = start_claude("asking").work().ask("Bash", command="make")
+    page = open_page(server, **TOUCH)
+    phone = Phone(page).open("asking")
+    phone.tap("Raw")
+    page.get_by_label("Raw keys").fill("Stop")
+    expect(page.get_by_role("alert")).to_contain_text("one key at a time")
+    phone.tap("Enter", "Raw")
+
+    phone.send("Stop, do not run that")
+    phone.tap("Deny, and tell it why")
+    assert wait_until(claude.decisions)[0]["message"].endswith("said: Stop, do not run that")
+    expect(phone.box).to_have_value("")
+
+    claude.ask("AskUserQuestion", questions=[question("Which store?", "PG", "Lite")])
+    phone.box.fill("lite")
+    page.locator(".composer").get_by_role("button", name="Send").tap()
+    phone.tap("Answer with it")
+    assert wait_until(lambda: claude.decisions()[1:])[0]["updatedInput"]["answers"] == {"Which store?": "Lite"}
+    assert claude.keys == b""
+
+
 def test_an_answer_shows_progress_until_its_dialog_is_there_to_type_into(server, open_page, start_claude):
-    claude = start_claude("asking").work().ask("Bash", caller="reviewer", command="make lint")
+    claude = start_claude("asking").work()
+    claude.report("state=blocked")
+    claude.show_permission("make lint")
     row = row_of(open_page(server), "asking")
+    expect(row.locator("pre")).to_have_text("make lint")
+    claude.show("Redrawing")
     row.get_by_role("button", name="Allow").click()
     expect(row.get_by_role("button", name="Allowing…")).to_be_disabled()
     expect(row.get_by_role("button", name="Deny")).to_be_disabled()

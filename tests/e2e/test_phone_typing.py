@@ -75,13 +75,13 @@ def test_a_prompt_is_refused_at_a_dialog_where_an_answer_can_still_be_typed(serv
     expect(phone.box).to_have_value("1")
     assert program.received() == b""
     assert_accessible(page)
-    phone.tap("Type it")
-    expect(phone.box).to_have_value("")
-    wait_until(lambda: program.received() == b"1")
 
     phone.box.fill("for later")
-    phone.tap("Raw", "Hide what I type")
-    line = page.get_by_label("Raw keys")
+    phone.tap("Raw")
+    (line := page.get_by_label("Raw keys")).fill("1")
+    phone.tap("Type")
+    expect(line).to_have_value("")
+    phone.tap("Hide what I type")
     expect(line).to_be_focused()
     expect(line).to_have_attribute("type", "password")
     page.keyboard.type(" s3cret ")

@@ -1,5 +1,5 @@
 import json
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
@@ -25,7 +25,23 @@ def agent(server):
 def ask(agent, **fields):
     """Returns the request, and the function that waits for what its hook prints."""
     hook = agent.begin_hook("PermissionRequest", **fields)
-    return agent.wait_for(lambda session: session["status"]["request"])["status"]["request"], hook
+    return answerable_request(agent), hook
+
+
+def answerable_request(agent):
+    return agent.wait_for(lambda now: (now["status"]["request"] or {}).get("answerable"))["status"]["request"]
+
+
+def ask_as_subagent(agent, command):
+    """Its request opens only once its dialog shows."""
+    assert agent.fire("PermissionRequest", agent_id="child", **bash(command)) == "", "Its dialog would wait for that."
+    agent.report("state=blocked")
+    agent.show_permission(command)
+    return answerable_request(agent)
+
+
+def whole(agent, request):
+    return agent.server.api.get(f"/api/sessions/{agent.id}/requests/{request['id']}").json()["detail"]
 
 
 def decision(printed):
@@ -77,31 +93,104 @@ def test_questions_take_an_answer_each(agent):
 
 
 def test_an_answer_is_typed_only_into_the_dialog_of_its_request(agent):
-    request, hook = ask(agent, agent_id="child", **bash("rm a"))
-    assert hook() == "", "A subagent's dialog would wait for its hook."
+    request = ask_as_subagent(agent, "rm a")
     agent.show("Do you want to proceed?", "❯ 1. Yes", "rm a", RULE, "❯ as the conversation quotes it")
     assert code(agent.post("answer", request=request["id"], decision="allow")) == (409, "no_dialog")
     agent.show_permission("rm a\r\n rm -r b")
-    assert code(agent.post("answer", request=request["id"], decision="allow")) == (409, "no_dialog")
+    assert code(agent.post("answer", request=request["id"], decision="allow")) == (409, "stale_request")
     assert agent.keys == b""
 
+    agent.show_permission("rm a")
+    request = agent.wait_for(lambda now: now["status"]["request"]["detail"] == "rm a")["status"]["request"]
     with ThreadPoolExecutor() as device:
         answer = device.submit(agent.post, "answer", request=request["id"], decision="allow")
-        agent.report("state=blocked")
-        agent.show_permission("rm a")
         wait_until(lambda: agent.keys == b"1")
         agent.report("state=working")
     assert answer.result().json()["status"]["state"] == "working"
 
 
-def test_nothing_is_typed_while_two_requests_fit_the_dialog(agent):
+def test_a_dialog_that_two_calls_fit_is_left_to_the_terminal(agent):
     for folder in ("docs", "prod"):
-        agent.fire(
-            "PermissionRequest", agent_id=folder, tool_name="Write", tool_input={"file_path": f"/{folder}/a.json"}
-        )
+        write = {"file_path": f"/{folder}/a.json", "content": "{}"}
+        agent.fire("PermissionRequest", agent_id=folder, tool_name="Write", tool_input=write)
+    agent.report("state=blocked")
     agent.show(RULE, " Create file", " Do you want to create a.json?", " ❯ 1. Yes", "   2. No")
-    request = agent.session["status"]["request"]["id"]
-    assert (code(agent.post("answer", request=request, decision="allow")), agent.keys) == ((409, "no_dialog"), b"")
+    request = agent.wait_for(lambda now: now["status"]["reason"] == "Create file: a.json")["status"]["request"]
+    assert not request["answerable"]
+
+
+def test_a_long_diff_is_kept_out_of_the_status_and_outlasts_the_server(server, agent):
+    (file := server.home / "notes.txt").write_text("old\n")
+    content = "".join(f"line {number}\n" for number in range(5000))
+    request, hook = ask(agent, tool_name="Write", tool_input={"file_path": str(file), "content": content})
+    assert (request["diff"], request["cut"], len(request["detail"])) == (True, True, 4000)
+    saved = server.data / "sessions" / agent.id / "requests"
+    wait_until(lambda: list(saved.glob("[!.]*")))
+    server.stop()
+    assert b"line 4999" not in b"".join(path.read_bytes() for path in server.data.glob("*.db*"))
+    server.start()
+
+    lines = whole(agent, request).splitlines()
+    assert (lines[0], lines[2], lines[-1]) == (f"Overwrite {file}", "-old", "+line 4999")
+    agent.post("answer", request=request["id"], decision="allow").raise_for_status()
+    assert decision(hook()) == {"behavior": "allow"}
+    wait_until(lambda: not list(saved.iterdir()))
+
+
+@pytest.mark.parametrize("length", [100_001, 600_000])
+def test_what_cannot_be_read_whole_can_only_be_denied(agent, length):
+    request, hook = ask(agent, **bash("x" * length))
+    assert request["too_long"]
+    assert code(agent.post("answer", request=request["id"], decision="allow")) == (409, "too_long")
+    agent.post("answer", request=request["id"], decision="deny", reason="Too much").raise_for_status()
+    assert decision(hook()) == {"behavior": "deny", "message": "The user denied this, and said: Too much"}
+
+
+def test_a_rule_for_the_session_is_never_saved(agent):
+    rule = {"type": "addRules", "behavior": "allow", "rules": [{"toolName": "Bash", "ruleContent": "make *"}]}
+    request, hook = ask(agent, permission_suggestions=[rule | {"destination": "localSettings"}], **bash("make"))
+    for bad in ({"decision": "deny", "for_session": True}, {"decision": "allow", "reason": "Fine"}):
+        assert agent.post("answer", request=request["id"], **bad).status_code == 422
+    agent.post("answer", request=request["id"], decision="allow", for_session=True).raise_for_status()
+    assert decision(hook())["updatedPermissions"] == [rule | {"destination": "session"}]
+
+
+def test_an_answer_waits_for_the_details_of_its_request(agent):
+    agent.report("state=blocked")
+    request = agent.wait_for_state("blocked")["status"]["request"]
+    with ThreadPoolExecutor() as device:
+        answer = device.submit(agent.post, "answer", request=request["id"], decision="allow")
+        assert not wait([answer], timeout=0.2).done
+        assert decision(agent.fire("PermissionRequest", **bash("make"))) == {"behavior": "allow"}
+        agent.report("state=working")
+    assert answer.result().status_code == 200
+
+
+def test_an_answer_goes_only_to_the_edit_that_was_shown(server, agent):
+    def write(content):
+        return {"tool_name": "Write", "tool_input": {"file_path": str(server.home / "a"), "content": content}}
+
+    first, unseen = ask(agent, **write("first"))
+    shown = agent.begin_hook("PermissionRequest", **write("second"))
+    request = agent.wait_for(lambda now: "+second" in now["status"]["request"]["detail"])["status"]["request"]
+    assert code(agent.post("answer", request=first["id"], decision="allow")) == (409, "stale_request")
+    agent.post("answer", request=request["id"], decision="allow").raise_for_status()
+    assert (decision(shown()), unseen()) == ({"behavior": "allow"}, "")
+
+
+def test_a_reason_that_cannot_follow_as_a_prompt_is_reported(agent):
+    request = ask_as_subagent(agent, "make")
+    with ThreadPoolExecutor() as device:
+        answer = device.submit(agent.post, "answer", request=request["id"], decision="deny", reason="long " * 200)
+        wait_until(lambda: agent.keys == b"\x1b")
+        agent.show_permission("make again")
+    assert (code(answer.result()), agent.keys) == ((409, "reason_not_sent"), b"\x1b")
+
+
+def test_a_version_without_reports_gets_no_buttons_for_a_question(server):
+    agent = Puppet.open(server)
+    assert agent.fire("PermissionRequest", tool_name="AskUserQuestion", tool_input={"questions": QUESTIONS}) == ""
+    assert not agent.wait_for_state("waiting")["status"]["request"]["answerable"]
 
 
 def test_calls_of_an_mcp_tool_show_all_their_arguments_and_are_answered_apart(agent):
@@ -131,8 +220,7 @@ def test_a_prompt_is_not_typed_into_a_dialog_that_the_status_lacks(agent):
 
 
 def test_a_dialog_that_ignores_the_key_stays_open_under_another_id(agent):
-    request, _ = ask(agent, agent_id="child", **bash("make"))
-    agent.show_permission("make")
+    request = ask_as_subagent(agent, "make")
 
     status = agent.post("answer", request=request["id"], decision="deny").json()["status"]
 

@@ -2,6 +2,7 @@ import pytest
 
 from termyard.model.dialog import Dialog
 from termyard.model.signals import (
+    Answered,
     Asked,
     Declared,
     Delegated,
@@ -66,6 +67,7 @@ SCENARIOS = {
     ),
     "stop while a subagent runs": ([PROMPT, hook("Stop", **SUBAGENT)], State.WORKING),
     "stop while a subagent asks": ([PROMPT, ASK | {"agent_id": "a"}, hook("Stop", **SUBAGENT)], State.BLOCKED),
+    "subagent's request that needs no dialog": (["state=working", ASK | {"agent_id": "a"}], State.WORKING),
     "subagent's own report": (["state=working", "state=done:id=a", "state=clear:id=a"], State.WORKING),
     "subagent that outlasts the turn": (["state=working", "state=working:id=a", "state=done"], State.WORKING),
     "and then ends": (["state=working", "state=working:id=a", "state=done", "state=clear:id=a"], State.DONE),
@@ -140,6 +142,23 @@ def test_the_screen_describes_a_request_and_another_dialog_is_another_request():
 def test_an_id_that_was_seen_with_one_command_never_passes_to_another():
     seen = play("state=blocked", dialog("ls"))
     assert play(ASK, tracked=seen).request(seen.status.request.id).detail == "ls"
+
+
+def test_a_request_gets_another_id_when_its_hook_tells_more_than_its_dialog_showed():
+    seen = play("state=blocked", dialog("make"))
+    risky = hook("PermissionRequest", tool_name="Bash", tool_input={"command": "make", "run_in_background": True})
+    assert play(ASK, tracked=seen).status.request.id == seen.status.request.id
+    assert play(risky, tracked=seen).request(seen.status.request.id) is None
+
+
+def test_a_subagents_dialog_shows_when_it_follows_another_without_a_report():
+    asks = [hook("PermissionRequest", agent_id=name, **bash(f"make {name}")) for name in "ab"]
+    first = play("state=working", *asks, "state=blocked", dialog("make a"))
+    answered = play((Answered(first.status.request.id, is_still_shown=False), Source.USER), tracked=first)
+    assert play(dialog("make b"), tracked=answered).status.request.summary == "Bash: make b"
+    woken = play(hook("UserPromptSubmit", "two"), dialog("make b"), hook("UserPromptSubmit", "three"), tracked=answered)
+    assert woken.status.request.summary == "Bash: make b"
+    assert play("state=working", dialog("make b"), tracked=answered).status.request is None
 
 
 def test_text_that_could_not_be_stored_is_mended():

@@ -6,7 +6,7 @@ import { Checkout } from "../git/Checkout";
 import { useAnswering } from "../inbox/answers";
 import { Decision } from "../inbox/Decision";
 import { useGuard } from "../inbox/guard";
-import { spellOut } from "../inbox/wording";
+import { spellOut, textOf } from "../inbox/wording";
 import { AgentIcon } from "../launch/AgentIcon";
 import { Folder } from "../sessions/Detail";
 import { goToSession } from "../sessions/focus";
@@ -30,13 +30,13 @@ export function Card({ session, x, y, width, height }: { session: Session } & Re
   const room = Math.floor((height / fontSize - FRAME) / LINE);
   const hasNote = (warning !== null || subagents.length > 0) && room > 1;
   const lines = Math.max(1, hasNote ? room - 1 : room);
-  const news = request ? spellOut(request.summary) : newsOf(session);
+  const news = request ? spellOut(textOf(request, session.cwd)) : newsOf(session);
 
   const text = useRef<HTMLSpanElement>(null);
   const [isWhole, setWhole] = useState(false);
   useLayoutEffect(() => setWhole(text.current !== null && text.current.scrollHeight <= text.current.clientHeight + 1));
   // Nobody should allow what they cannot read in full.
-  const showsAll = isWhole && request?.questions.length === 0 && request.summary.includes(request.detail);
+  const showsAll = isWhole && request?.questions.length === 0 && !request.cut && !request.too_long;
 
   return (
     <div className="card" style={{ fontSize }}>
@@ -80,5 +80,5 @@ function CardNote({ session: { warning, subagents } }: { session: Session }) {
 }
 
 function CardDecision({ session, request }: { session: Session; request: Request }) {
-  return <Decision answering={useAnswering(session, request, useGuard(request.summary))} />;
+  return <Decision answering={useAnswering(session, request, useGuard(JSON.stringify(request)))} />;
 }

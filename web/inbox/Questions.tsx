@@ -1,9 +1,8 @@
 import { type SyntheticEvent, useId, useState } from "react";
 import type { Question } from "../api/types";
 import { keepFocus } from "../ui/keepFocus";
-import type { Answering } from "./answers";
-
-const MAX_ANSWER_LENGTH = 4000;
+import { type Answering, MAX_WORDS_LENGTH } from "./answers";
+import { answerFrom } from "./wording";
 
 interface Draft {
   chosen: string[];
@@ -14,9 +13,9 @@ const BLANK: Draft = { chosen: [], words: "" };
 
 export function Questions({ questions, answering }: { questions: Question[]; answering: Answering }) {
   const [drafts, setDrafts] = useState<Record<number, Draft>>({});
-  const answers = questions.map((_, index) => {
+  const answers = questions.map((question, index) => {
     const { chosen, words } = drafts[index] ?? BLANK;
-    return words.trim() ? [...chosen, words.trim()] : chosen;
+    return words.trim() ? [...new Set([...chosen, ...answerFrom(question, words)])] : chosen;
   });
   const isComplete = answers.every((answer) => answer.length > 0);
   const isOneClick = questions.length === 1 && !questions[0]?.multiple;
@@ -107,7 +106,7 @@ function QuestionFields({ question: { text, options, multiple }, draft: { chosen
         aria-label="Your own words"
         placeholder="Your own words"
         autoComplete="off"
-        maxLength={MAX_ANSWER_LENGTH}
+        maxLength={MAX_WORDS_LENGTH}
         value={words}
         onChange={(event) => onChange({ chosen: multiple ? chosen : [], words: event.target.value })}
       />

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { headingOf, spellOut } from "./wording";
+import { answerFrom, headingOf, risksOf, spellOut } from "./wording";
 
 test.each([
   ["Bash: echo a: b", "echo a: b", "Bash"],
@@ -7,7 +7,23 @@ test.each([
   ["Fetch: example.test", '{"url": "example.test"}', "Fetch: example.test"],
   ["Note: sign in", "", "Note: sign in"],
 ])("%j with the detail %j is headed %j", (summary, detail, heading) => {
-  expect(headingOf({ summary, detail })).toBe(heading);
+  expect(headingOf({ summary, detail, diff: false })).toBe(heading);
+});
+
+test.each([
+  [" lite ", false, ["Lite"]],
+  ["PG, Lite", true, ["PG", "Lite"]],
+  ["PG, Lite", false, ["PG, Lite"]],
+  ["Lite, but later", true, ["Lite, but later"]],
+  ["1", false, ["1"]],
+])("the words %j, where several choices are %j, answer %j", (words, multiple, answer) => {
+  const options = ["PG", "Lite"].map((label) => ({ label, description: "" }));
+  expect(answerFrom({ text: "Which?", options, multiple }, words)).toEqual(answer);
+});
+
+test("a folder is a risk only when it is not the session's", () => {
+  expect(risksOf({ notes: ["a"], folder: "/shop" }, "/shop")).toEqual(["a"]);
+  expect(risksOf({ notes: [], folder: "/etc" }, "/shop")).toEqual(["Runs in /etc"]);
 });
 
 test("hidden characters are spelled out, and lines and tabs stay", () => {

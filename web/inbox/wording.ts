@@ -1,9 +1,33 @@
-import type { Request } from "../api/types";
+import type { Question, Request } from "../api/types";
 
 /** A summary is often the tool's name and then its detail, which need not be shown twice. */
-export function headingOf({ summary, detail }: Pick<Request, "summary" | "detail">): string {
+export function headingOf({ summary, detail, diff }: Pick<Request, "summary" | "detail" | "diff">): string {
   const [, tool, subject] = /^(.+?): (.+?)…?$/s.exec(summary) ?? [];
-  return tool && subject && detail.startsWith(subject) ? tool : summary;
+  return tool && subject && (diff || detail.startsWith(subject)) ? tool : summary;
+}
+
+/** All beside its command or diff that bears on the risk. `cwd` is the session's own folder. */
+export function risksOf({ notes, folder }: Pick<Request, "notes" | "folder">, cwd: string): string[] {
+  return [...new Set([...notes, ...(folder && folder !== cwd ? [`Runs in ${folder}`] : [])])];
+}
+
+/** All that a request shows, as one text. The risks come first, where a card that cuts it short keeps them. */
+export function textOf(request: Request, cwd: string): string {
+  const { summary, detail, diff } = request;
+  const body = diff ? detail : summary.includes(detail) ? summary : `${headingOf(request)}\n${detail}`;
+  return [...risksOf(request, cwd), body].join("\n");
+}
+
+/** Words that are an option's label, in whatever case, choose that option. So does a list of labels, where one may. */
+export function answerFrom({ options, multiple }: Question, words: string): string[] {
+  const labelFor = (text: string) => {
+    const alike = options.filter(({ label }) => label.toLowerCase() === text.trim().toLowerCase());
+    return alike.length === 1 ? alike[0]?.label : undefined;
+  };
+  const whole = labelFor(words);
+  if (whole) return [whole];
+  const listed = words.split(",").map(labelFor);
+  return multiple && listed.every((each) => each !== undefined) ? [...new Set(listed)] : [words.trim()];
 }
 
 /** Spells out characters that draw nothing or reorder their neighbours, with which a command could pass for another. */

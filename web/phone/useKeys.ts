@@ -27,5 +27,7 @@ export function useKeys(terminal: Terminal | null) {
     return code !== null;
   }
 
-  return { ctrl, setCtrl, isRaw, setRaw, afterLine, press, takesChange };
+  const takesPastes = () => terminal?.modes.bracketedPasteMode === true;
+
+  return { takesPastes, ctrl, setCtrl, isRaw, setRaw, afterLine, press, takesChange };
 }

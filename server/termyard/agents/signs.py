@@ -1,16 +1,17 @@
 """The signs that a CLI gives of itself, and how a backend reads each: hooks, transcripts, titles and the screen."""
 
 import shlex
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from termyard.agents.forms import Form, Keyboard
 from termyard.model.base import Json
 from termyard.model.choices import Mode
 from termyard.model.dialog import Dialog
 from termyard.model.signals import Fact
-from termyard.model.status import Answer, Source
+from termyard.model.status import Answer, Question, Source
 from termyard.model.usage import Usage
 
 Arguments = tuple[str, ...]
@@ -96,7 +97,7 @@ class Hooks:
     # Whether the hook of this request may wait for an answer, which it may only if the dialog shows meanwhile.
     # It is also told which sources the agent has been heard from.
     can_wait: Callable[[Json, frozenset[Source]], bool] = lambda _payload, _heard: False
-    # Whether only that hook could take the answer, and doesn't wait when the server is away.
+    # Whether only that hook could take the answer, so that there is none to give unless it waits.
     needs_its_hook: Callable[[Json], bool] = lambda _: False
     # What that hook then prints.
     answer: Callable[[Json, Answer], Json] | None = None
@@ -150,3 +151,8 @@ class Screens:
     stops_silently: bool = False
     # For how long a new dialog ignores keys.
     deaf_seconds: float = 0
+    # For an answer of several keys: the state of a dialog, and the ways to give a denial's reason and to answer
+    # questions there. The reason is asked for only at a dialog that `takes_reason`.
+    read_form: Callable[[str], Form | None] = lambda _: None
+    give_reason: Callable[[Keyboard, str], Awaitable[None]] | None = None
+    give_answers: Callable[[Keyboard, Sequence[Question], Sequence[Sequence[str]]], Awaitable[None]] | None = None

@@ -23,6 +23,10 @@ MAX_INPUT_BYTES = 64 * 1024 * 1024
 MAX_STRING_LENGTH = 4000
 MAX_ITEMS = 50
 MAX_EVENT_BYTES = 256 * 1024
+# These hold a call that the user may be asked to allow, and so to read whole. One that is cut all the same is marked.
+CALL_FIELDS = ("tool_input", "permission", "question")
+MAX_CALL_BYTES = 512 * 1024
+CUT_MARK = "termyard_cut"
 MAX_SPOOLED_EVENTS = 200
 ANSWER_PATIENCE_SECONDS, RETRY_SECONDS = 10, 0.5
 PENDING = 202
@@ -45,10 +49,17 @@ def read_payload() -> bytes:
         return payload  # There is nothing to cut short, and no half of a surrogate pair.
     import json
 
-    clipped = clip(json.loads(payload))
-    if len(json.dumps(clipped)) > MAX_EVENT_BYTES and isinstance(clipped, dict):
-        clipped = {key: value for key, value in clipped.items() if not isinstance(value, dict | list)}
-    return json.dumps(clipped).encode()
+    fields = json.loads(payload)
+    if not isinstance(fields, dict):
+        return json.dumps(clip(fields)).encode()
+    call = {name: fields.pop(name) for name in CALL_FIELDS if name in fields}
+    kept = {name: clip(value) for name, value in list(fields.items())[:MAX_ITEMS]}
+    whole = json.dumps(call, ensure_ascii=False).encode(errors="replace")
+    if len(whole) > MAX_CALL_BYTES:
+        kept |= {name: clip(value) for name, value in call.items()} | {CUT_MARK: True}
+    if len(json.dumps(kept)) > MAX_EVENT_BYTES:
+        kept = {name: value for name, value in kept.items() if not isinstance(value, dict | list)}
+    return json.dumps(kept if CUT_MARK in kept else kept | json.loads(whole)).encode()
 
 
 def read_session(path: str) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from termyard.model.status import RequestKind
@@ -10,6 +11,7 @@ from termyard.model.status import RequestKind
 LAYOUT = re.compile(r"[\s\u2500-\u259f]")
 # A dialog may cut a long command short, so only this much of it is looked for.
 COMPARED_LENGTH = 200
+EXCERPTS, EXCERPT_LENGTH = 4, 24
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,16 +29,28 @@ class Dialog:
     is_partial: bool = False
     # The subject is its command or file and nothing else.
     is_bare: bool = False
+    # It only names its file or tool, so the screen alone is not enough to answer by.
+    lacks_details: bool = False
+    # The tool's name, where that and the excerpts recognise its call, because the subject can't.
+    tool: str = ""
+    # Pieces of its call's diff or command, which tell two calls of one tool or for one file apart.
+    excerpts: tuple[str, ...] = ()
+    # What it says about the risk, beside its subject.
+    notes: tuple[str, ...] = ()
+    # The key that allows the like until the CLI exits and saves nothing, and what that covers.
+    allow_for_session: str | None = None
+    session_scope: str | None = None
+    # It has a field for the reason of a denial.
+    takes_reason: bool = False
 
     @property
     def identity(self) -> str:
-        return squeeze(self.subject or self.summary)
+        return squeeze("".join((self.subject or self.summary, *self.excerpts)))
 
     def is_all_about(self, text: str) -> bool:
         """Stricter than `shows`, which also finds one command among the lines of another."""
-        wanted = squeeze(text)
-        is_start = wanted.startswith(self.identity) and wanted != self.identity
-        return is_start if self.is_partial else wanted == self.identity
+        wanted, shown = squeeze(text), squeeze(self.subject or self.summary)
+        return wanted.startswith(shown) and wanted != shown if self.is_partial else wanted == shown
 
     def shows(self, text: str) -> bool:
         """In whole lines of its subject, so that `rm a` is not found in `rm ab`."""
@@ -48,3 +62,13 @@ class Dialog:
 
 def squeeze(text: str) -> str:
     return LAYOUT.sub("", text)
+
+
+def is_same_wording(shown: str, text: str) -> bool:
+    """A CLI may draw a question as Markdown, and so drop its punctuation."""
+    return (re.sub(r"[\W_]", "", shown) or squeeze(shown)) == (re.sub(r"[\W_]", "", text) or squeeze(text))
+
+
+def excerpts_of(lines: Iterable[str]) -> tuple[str, ...]:
+    """The starts of the first lines, which stay the same however they wrap."""
+    return tuple(itertools.islice(filter(None, (squeeze(line)[:EXCERPT_LENGTH] for line in lines)), EXCERPTS))

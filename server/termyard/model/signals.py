@@ -1,9 +1,11 @@
 """The few things that any source can tell us about a session. Each source is translated into these."""
 
+import hashlib
 from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 
 from termyard.model.dialog import Dialog
+from termyard.model.edits import Edit
 from termyard.model.status import Question, RequestKind, Source, State
 
 
@@ -67,12 +69,33 @@ class Asked:
     key: str | None = None
     _: KW_ONLY
     detail: str = ""  # The whole command, file or plan.
+    edits: tuple[Edit, ...] = ()  # In place of `detail`. Their diff needs the disk, and comes as `Described`.
+    is_partial: bool = False  # Some of the call was lost on its way here.
+    notes: tuple[str, ...] = ()
+    folder: str | None = None
+    session_scope: str | None = None
     sign: str = ""  # What its dialog shows, where that is not `detail`.
+    caller: str | None = None  # The subagent whose call it is.
+    tool: str = ""  # As its dialog names it, for one that shows no more.
     questions: tuple[Question, ...] = ()
     is_answerable: bool = False
     outlasts_turn: bool = False  # Its own `Closed` always comes, so a turn that is done doesn't close it.
     # It may yet be settled with no dialog. So where the terminal reports, it only describes a request that opens there.
     is_tentative: bool = False
+
+    @property
+    def fingerprint(self) -> str:
+        """Two calls can share a key, as two edits of one file do, but not this."""
+        content = repr((self.detail, self.edits, self.notes, self.folder, self.questions))
+        return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Described:
+    """The edits of the request with this fingerprint come to this diff."""
+
+    fingerprint: str
+    diff: str
 
 
 @dataclass(frozen=True)
@@ -111,7 +134,7 @@ class Answered:
 
 
 TurnFact = Declared | Ready | Prompted | Progressed | Finished | Rested
-Fact = Started | Exited | Left | TurnFact | Asked | Hinted | Delegated | Closed | Shown | Answered
+Fact = Started | Exited | Left | TurnFact | Asked | Described | Hinted | Delegated | Closed | Shown | Answered
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,21 @@ from dataclasses import replace
 from datetime import datetime
 
 from termyard.model.dialog import Dialog
-from termyard.model.signals import Answered, Asked, Delegated, Signal
+from termyard.model.signals import Answered, Asked, Delegated, Described, Signal
 from termyard.model.status import RequestKind, Source
-from termyard.status.tracked import APART, NEVER, PLAIN_REASONS, Tracked, TrackedRequest, TrackedSubagent, cut
+from termyard.status.tracked import (
+    APART,
+    MAX_DETAIL_LENGTH,
+    NEVER,
+    PLAIN_REASONS,
+    Tracked,
+    TrackedRequest,
+    TrackedSubagent,
+    cut,
+)
 
 MAX_OPEN = 32
 REMEMBERED_KEYS = 16
-MAX_DETAIL_LENGTH = 4000
 MAX_QUESTIONS_LENGTH = 32_000
 
 
@@ -21,29 +29,35 @@ def ask(tracked: Tracked, fact: Asked, signal: Signal) -> Tracked:
     is_late = signal.source in APART and signal.at < tracked.cleared_at
     if _is_closed(tracked, fact.key, signal) or (fact.key is None and tracked.requests):
         return tracked
-    fits = len(repr(fact.questions)) <= MAX_QUESTIONS_LENGTH
-    request = TrackedRequest(
-        id=_new_id(tracked, signal),
-        kind=fact.kind,
-        summary=_summary(fact.kind, signal),
-        detail=cut(fact.detail, MAX_DETAIL_LENGTH),
-        questions=fact.questions if fits else (),
-        answerable=fact.is_answerable and fits,
-        source=signal.source,
-        at=signal.at,
-        key=fact.key,
-        sign=cut(fact.sign or fact.detail, MAX_DETAIL_LENGTH),
-        outlasts_turn=fact.outlasts_turn,
-    )
-    if fact.is_tentative and Source.REPORT in tracked.heard:
+    request = _request(fact, signal, new_id(tracked, signal))
+    # A transcript foresees only for a CLI whose title announces each dialog.
+    if fact.is_tentative and (Source.REPORT in tracked.heard or signal.source is Source.TRANSCRIPT):
+        if any((each.key, each.fingerprint) == (fact.key, fact.fingerprint) for each in tracked.foreseen):
+            return tracked
         return tracked.but(foreseen=(*_without(tracked.foreseen, fact.key), request)[-MAX_OPEN:])
     same = [each for each in tracked.requests if each.key == fact.key]
     same += [each for each in tracked.requests if not is_late and _may_be(each, request)]
-    if same:
-        has_changed = same[0].key and same[0].answerable and same[0].detail not in ("", request.detail)
-        id = request.id if has_changed else same[0].id
-        return _replace(tracked, same[0], request.but(id=id, at=max(same[0].at, signal.at)))
-    return tracked if is_late else tracked.but(requests=(*tracked.requests, request)[:MAX_OPEN])
+    if not same:
+        return tracked if is_late else tracked.but(requests=(*tracked.requests, request)[:MAX_OPEN])
+    known = same[0]
+    if fact.edits and known.fingerprint == request.fingerprint:
+        request = known  # It may have its diff by now.
+    # An id that the user has seen with one command must never come to stand for another.
+    has_changed = known.answerable and not known.looks_like(request)
+    return _replace(
+        tracked, known, request.but(id=request.id if has_changed else known.id, at=max(known.at, signal.at))
+    )
+
+
+def add_diff(tracked: Tracked, fact: Described) -> Tracked:
+    def described(request: TrackedRequest) -> TrackedRequest:
+        if not request.edits or request.fingerprint != fact.fingerprint:
+            return request
+        return request.detailed(fact.diff).but(edits=(), diff=True, answerable=True)
+
+    return tracked.but(
+        requests=tuple(map(described, tracked.requests)), foreseen=tuple(map(described, tracked.foreseen))
+    )
 
 
 def restate(tracked: Tracked, kind: RequestKind, signal: Signal) -> Tracked:
@@ -55,41 +69,10 @@ def restate(tracked: Tracked, kind: RequestKind, signal: Signal) -> Tracked:
     return ask(kept, Asked(kind), signal)
 
 
-def compare_with_screen(tracked: Tracked, dialog: Dialog | None, signal: Signal) -> Tracked:
-    """The screen opens only start-up and hinted dialogs. Of others it tells which is in front, and what it asks."""
-    if dialog is None:
-        return _keep(tracked, lambda each: each.source is not Source.SCREEN)
-    if shown := requests_fitting(dialog, tracked):
-        return tracked.but(requests=(shown[0], *(each for each in tracked.requests if each is not shown[0])))
-    vague = next((each for each in tracked.requests if each.dialog or not (each.sign or each.answerable)), None)
-    if not vague and (tracked.requests or not (dialog.is_startup or tracked.hinted_at)):
-        return tracked
-    source = signal.source if dialog.is_startup else Source.TITLE
-    request = vague or TrackedRequest(id="", kind=dialog.kind, summary="", source=source, at=signal.at)
-    if not vague or vague.dialog:  # Another dialog has taken the place of the last, so an answer to that is stale.
-        request = request.but(id=_new_id(tracked, signal), at=signal.at)
-    request = request.but(
-        kind=dialog.kind,
-        summary=cut(dialog.summary),
-        detail=cut(dialog.subject, MAX_DETAIL_LENGTH),
-        answerable=dialog.allow is not None and not dialog.is_partial,
-        dialog=dialog.identity,
-    )
-    if len(told := [each for each in tracked.foreseen if dialog.is_all_about(each.sign)]) == 1:
-        request = request.but(summary=told[0].summary, detail=told[0].detail, answerable=dialog.allow is not None)
-    return tracked.but(requests=(request, *(each for each in tracked.requests if each is not vague)))
-
-
-def requests_fitting(dialog: Dialog, tracked: Tracked) -> list[TrackedRequest]:
-    """Those whose dialog this may be. Files of one name in two folders, for one, look alike."""
-    exact = [each for each in tracked.requests if each.dialog == dialog.identity or dialog.is_all_about(each.sign)]
-    return exact if exact or dialog.is_bare else [each for each in tracked.requests if dialog.shows(each.sign)]
-
-
 def note_answer(tracked: Tracked, fact: Answered, signal: Signal) -> Tracked:
     request = tracked.request(fact.request)
     if request and fact.is_still_shown:
-        return _replace(tracked, request, request.but(id=_new_id(tracked, signal)))
+        return _replace(tracked, request, request.but(id=new_id(tracked, signal)))
     return _keep(tracked, lambda each: each is not request)
 
 
@@ -114,7 +97,7 @@ def close(tracked: Tracked, key: str, at: datetime) -> Tracked:
     closed_at = tracked.closed_at | {key: max(at, tracked.closed_at.get(key, NEVER))}
     return _keep(tracked, lambda each: each.key != key or each.at > at).but(
         subagents=tuple(each for each in tracked.subagents if each.id != key or each.since > at),
-        foreseen=_without(tracked.foreseen, key),
+        foreseen=tuple(each for each in tracked.foreseen if key not in (each.key, each.caller)),
         closed_at=dict(sorted(closed_at.items(), key=lambda item: item[1])[-REMEMBERED_KEYS:]),
     )
 
@@ -139,12 +122,43 @@ def close_requests(tracked: Tracked, signal: Signal, *, is_done: bool = False) -
     return _keep(tracked, stays).but(cleared_at=max(tracked.cleared_at, signal.at))
 
 
+def begin_turn(tracked: Tracked, signal: Signal) -> Tracked:
+    """A subagent's end begins a turn too, while another's dialog may be open. The terminal says when that closes."""
+    foreseen = tuple(each for each in tracked.foreseen if each.caller or each.at > signal.at)
+    return (tracked if tracked.reports_a_dialog else close_requests(tracked, signal)).but(foreseen=foreseen)
+
+
 def keep_named_by_hooks(tracked: Tracked) -> Tracked:
     return _keep(tracked, lambda each: each.source is Source.HOOK and bool(each.key))
 
 
+def _request(fact: Asked, signal: Signal, id: str) -> TrackedRequest:
+    fits = len(repr(fact.questions)) <= MAX_QUESTIONS_LENGTH and not fact.is_partial
+    request = TrackedRequest(
+        id=id,
+        kind=fact.kind,
+        summary=_summary(fact.kind, signal),
+        too_long=fact.is_partial,
+        notes=tuple(map(cut, fact.notes)),
+        folder=fact.folder and cut(fact.folder, MAX_DETAIL_LENGTH),
+        # What it would cover must be read whole too.
+        session_scope=fact.session_scope if fact.session_scope == cut(fact.session_scope or "") else None,
+        questions=fact.questions if fits else (),
+        answerable=fact.is_answerable and not fact.edits and (fits or not fact.questions),
+        source=signal.source,
+        at=signal.at,
+        key=fact.key,
+        sign=cut(fact.sign or fact.detail, MAX_DETAIL_LENGTH),
+        tool=cut(fact.tool),
+        caller=fact.caller,
+        outlasts_turn=fact.outlasts_turn,
+        fingerprint=fact.fingerprint if fact.is_answerable else None,
+        edits=fact.edits,
+    )
+    return request.detailed(fact.detail)
+
+
 def _may_be(unnamed: TrackedRequest, named: TrackedRequest) -> bool:
-    """An id that the user has seen with one command must never come to stand for another."""
     if unnamed.key:
         return False
     return not unnamed.answerable or Dialog(summary="", subject=unnamed.detail).shows(named.sign)
@@ -166,7 +180,7 @@ def _replace(tracked: Tracked, old: TrackedRequest, new: TrackedRequest) -> Trac
     return tracked.but(requests=tuple(new if each is old else each for each in tracked.requests))
 
 
-def _new_id(tracked: Tracked, signal: Signal) -> str:
+def new_id(tracked: Tracked, signal: Signal) -> str:
     return hashlib.sha256(repr((signal.at, [each.id for each in tracked.requests])).encode()).hexdigest()[:12]
 
 

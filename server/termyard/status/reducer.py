@@ -1,6 +1,7 @@
 """`reduce(tracked, signal)`: the one place where a session's status is decided. It is pure.
 
-docs/status.md gives the order of trust. `turns` follows what the agent is doing, and `pending` what it waits for.
+docs/status.md gives the order of trust. `turns` follows what the agent is doing, `pending` what it waits for,
+and `screen` which of those requests the terminal shows.
 """
 
 from typing import assert_never
@@ -8,7 +9,7 @@ from typing import assert_never
 from termyard.model import signals
 from termyard.model.signals import Signal
 from termyard.model.status import Source, State, Status
-from termyard.status import pending, turns
+from termyard.status import pending, screen, turns
 from termyard.status.tracked import PLAIN_REASONS, Activity, Tracked
 
 NEEDS_A_LOOK = {State.WAITING, State.BLOCKED, State.DONE, State.ERROR}
@@ -46,6 +47,8 @@ def _apply(tracked: Tracked, signal: Signal) -> Tracked:
             return Tracked(status=tracked.status, activity=Activity.of(State.UNKNOWN, signal), started_at=signal.at)
         case signals.Asked():
             return pending.ask(tracked, fact, signal)
+        case signals.Described():
+            return pending.add_diff(tracked, fact)
         case signals.Hinted():
             return tracked.but(hinted_at=signal.at, terminal_is_busy=True)
         case signals.Delegated():
@@ -53,7 +56,7 @@ def _apply(tracked: Tracked, signal: Signal) -> Tracked:
         case signals.Closed():
             return pending.close(tracked, fact.key, signal.at)
         case signals.Shown():
-            return pending.compare_with_screen(tracked, fact.dialog, signal)
+            return screen.compare(tracked, fact.dialog, signal)
         case signals.Answered():
             return pending.note_answer(tracked, fact, signal)
         case _ if isinstance(fact, signals.TurnFact):

@@ -3,12 +3,17 @@
 from datetime import UTC, datetime
 from typing import Self
 
+from pydantic import Field
+
 from termyard.model.base import Output
+from termyard.model.edits import Edit
 from termyard.model.signals import Signal
 from termyard.model.status import Request, Source, State, Status, Subagent
 
 NEVER = datetime.fromtimestamp(0, UTC)
 MAX_REASON_LENGTH = 500
+# A status carries this much of a request's detail. The rest is fetched, up to what anyone would read.
+MAX_DETAIL_LENGTH, MAX_WHOLE_LENGTH = 4000, 100_000
 
 # These are part of the terminal's stream, and so arrive in order and at once.
 IN_STREAM = {Source.REPORT, Source.TITLE}
@@ -54,9 +59,36 @@ class TrackedRequest(Request, Memory):
     key: str | None = None
     sign: str = ""
     """What its dialog shows, as the CLI told us."""
+    tool: str = ""
+    caller: str | None = None
     dialog: str | None = None
-    """The identity of its dialog, when the screen is all that describes it."""
+    """The identity of its dialog, when the screen has opened it or described it."""
     outlasts_turn: bool = False
+    fingerprint: str | None = None
+    """Of the call that describes it. None when only the screen does."""
+    edits: tuple[Edit, ...] = Field(default=(), exclude=True)
+    """Until their diff is there."""
+    whole: str = Field(default="", exclude=True)
+    """A detail that is cut. It is stored apart, since the record is written anew at each change."""
+
+    @property
+    def can_allow(self) -> bool:
+        return self.answerable and not self.too_long
+
+    def detailed(self, text: str) -> Self:
+        is_cut = len(text) > MAX_DETAIL_LENGTH
+        return self.but(
+            detail=cut(text, MAX_DETAIL_LENGTH),
+            cut=is_cut,
+            whole=cut(text, MAX_WHOLE_LENGTH) if is_cut else "",
+            too_long=self.too_long or len(text) > MAX_WHOLE_LENGTH,
+        )
+
+    def looks_like(self, other: "TrackedRequest") -> bool:
+        """Whether whoever has read this one would learn nothing from the other."""
+        if self.fingerprint and other.fingerprint:
+            return self.fingerprint == other.fingerprint
+        return (self.whole or self.detail, self.notes) == (other.whole or other.detail, other.notes)
 
     def view(self) -> Request:
         return Request(**{name: getattr(self, name) for name in Request.model_fields})
@@ -87,7 +119,7 @@ class Tracked(Memory):
 
     requests: tuple[TrackedRequest, ...] = ()
     foreseen: tuple[TrackedRequest, ...] = ()
-    """The tentative requests of this turn."""
+    """The tentative requests of this turn, and of subagents that still run."""
     subagents: tuple[TrackedSubagent, ...] = ()
 
     # Hooks and transcripts travel apart from the terminal's stream. These times put a late one in its place.
@@ -104,6 +136,10 @@ class Tracked(Memory):
     def fresh(cls, at: datetime) -> Self:
         reason = PLAIN_REASONS[State.UNKNOWN]
         return cls(status=Status(state=State.UNKNOWN, source=Source.PROCESS, reason=reason, since=at), started_at=at)
+
+    @property
+    def reports_a_dialog(self) -> bool:
+        return Source.REPORT in self.heard and not self.has_reported_no_dialog
 
     def request(self, id: str) -> TrackedRequest | None:
         return next((request for request in self.requests if request.id == id), None)

@@ -48,8 +48,8 @@ def advance(tracked: Tracked, fact: TurnFact, signal: Signal) -> Tracked:
             is_news = tracked.activity.state is State.UNKNOWN
             return tracked.but(activity=Activity.of(State.IDLE, signal)) if is_news else tracked
         case Prompted():
-            tracked = tracked.but(prompted_at=max(tracked.prompted_at, signal.at), foreseen=())
-            return _work(pending.close_requests(tracked, signal), signal, is_new_turn=True)
+            tracked = tracked.but(prompted_at=max(tracked.prompted_at, signal.at))
+            return _work(pending.begin_turn(tracked, signal), signal, is_new_turn=True)
         case Progressed(settles):
             return _work(pending.settle(tracked, settles, signal.at) if settles else tracked, signal)
         case Finished(state):

@@ -40,7 +40,6 @@ CONTROLS = Controls(
         call=Call("AskUserQuestion", {"questions": [ASKED]}),
         dialog="enter to select",
         choose_blue=("2",),
-        is_answerable=True,
     ),
     subagent=Subagent(
         call=lambda prompt: Call(

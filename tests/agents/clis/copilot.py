@@ -38,6 +38,7 @@ CONTROLS = Controls(
         call=Call("ask_user", {"message": QUESTION, "requestedSchema": FORM}),
         dialog="Blue",
         choose_blue=(DOWN, Until("❯ Blue"), ENTER),
+        has_descriptions=False,
     ),
     subagent=Subagent(call=lambda prompt: Call("task", TASK | {"prompt": prompt})),
     interrupt=(ESC, ESC),

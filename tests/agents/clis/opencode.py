@@ -35,9 +35,7 @@ CONTROLS = Controls(
         approve=(ENTER,),
         deny=(RIGHT, RIGHT, ENTER),
     ),
-    question=Question(
-        call=Call("question", {"questions": [ASKED]}), dialog="For show", choose_blue=("2",), is_answerable=True
-    ),
+    question=Question(call=Call("question", {"questions": [ASKED]}), dialog="For show", choose_blue=("2",)),
     subagent=Subagent(
         call=lambda prompt: Call("task", {"description": "Keep watch", "prompt": prompt, "subagent_type": "general"})
     ),

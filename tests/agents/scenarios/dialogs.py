@@ -95,11 +95,12 @@ def question(run):
         return terminal.press(control.choose_blue)
 
     def from_inbox():
-        questions = [{"text": QUESTION, "options": OPTIONS, "multiple": False}]
+        options = OPTIONS if control.has_descriptions else [each | {"description": ""} for each in OPTIONS]
+        questions = [{"text": QUESTION, "options": options, "multiple": False}]
         terminal.badge.check("it has the options", lambda session: _request(session)["questions"] == questions)
         return _answer(terminal, answers=[["Blue"]])[1]
 
-    for answers_so_far, answer in enumerate([in_terminal, from_inbox] if control.is_answerable else [in_terminal], 1):
+    for answers_so_far, answer in enumerate([in_terminal, from_inbox], 1):
         terminal.begin_turn(call := held(control.call), last := reply())
         terminal.release(call)
         terminal.badge.expect("waiting", terminal.shows(control.dialog))

@@ -5,6 +5,7 @@ import { findAgent, useCatalog } from "../../launch/catalog";
 import { keepFocus } from "../../ui/keepFocus";
 import { Problem } from "../../ui/Message";
 import { showErrorBriefly } from "../../ui/notices";
+import { AnswerWithDraft } from "./AnswerWithDraft";
 import type { ComposerProps } from "./Composer";
 import { changeDraft, useDraft } from "./drafts";
 import { PhotoPicker, Photos } from "./Photos";
@@ -12,7 +13,8 @@ import { VERBATIM } from "./RawLine";
 import { type Message, useSending } from "./sending";
 import { attach, MAX_PHOTOS, useUploads } from "./uploads";
 
-export function PromptBox({ session: { id, machine, agent }, keys, onSent }: ComposerProps) {
+export function PromptBox({ session, keys, onSent }: ComposerProps) {
+  const { id, machine, agent } = session;
   const box = useRef<HTMLTextAreaElement>(null);
   const { text, photos, tried } = useDraft(id);
   const uploads = useUploads(useShallow((all) => all.filter(({ session }) => session === id)));
@@ -31,8 +33,15 @@ export function PromptBox({ session: { id, machine, agent }, keys, onSent }: Com
   }, [text]);
 
   async function deliver(message: Message) {
-    if (!(await send(message))) return;
-    const sent = "files" in message ? message.files : [];
+    if (await send(message)) forgetSent("files" in message ? message.files : []);
+  }
+
+  function onAnswered() {
+    forgetFailure();
+    forgetSent([]);
+  }
+
+  function forgetSent(sent: string[]) {
     // What was added while it was on its way stays.
     changeDraft(id, (now) => ({
       text: now.text.startsWith(text) ? now.text.slice(text.length).trimStart() : now.text,
@@ -75,19 +84,7 @@ export function PromptBox({ session: { id, machine, agent }, keys, onSent }: Com
   return (
     <>
       {failure?.code === "dialog_open" ? (
-        <div className="composer-note">
-          <Problem text="Not sent: the agent is waiting for an answer. If this is the answer, type it into the dialog." />
-          {/^.+$/.test(text.trim()) && (
-            <button
-              type="button"
-              className="button"
-              onMouseDown={keepFocus}
-              onClick={() => deliver({ data: text.trim() })}
-            >
-              Type it
-            </button>
-          )}
-        </div>
+        <AnswerWithDraft session={session} text={text} onAnswered={onAnswered} />
       ) : (
         <Problem text={failure?.text ?? null} />
       )}

@@ -9,21 +9,30 @@ import { useSending } from "./sending";
 
 export const VERBATIM = { autoCapitalize: "none", autoCorrect: "off", autoComplete: "off", spellCheck: false };
 
-/** A line that is typed as it is: an answer in a dialog, `:wq`, a password. It is never stored. */
+const AT_A_MENU = "The agent shows a menu, which takes one key at a time. For words, use the answer above.";
+
+/** A line that is typed as it is: a key in a dialog, `:wq`, a password. It is never stored. */
 export function RawLine({ session, keys, onSent }: ComposerProps) {
   const [text, setText] = useState("");
   const [isSecret, setSecret] = useState(false);
   const [tried, keep] = useState<Try | null>(null);
   const { send, isPending, failure } = useSending(session.id, tried, keep);
 
-  async function type(data: string) {
-    if (!data || !(await send({ data }))) return;
+  const { request } = session.status;
+  // To a menu each letter is a command, and Enter takes its first option.
+  const isAtMenu = [...text].length > 1 && request !== null;
+  const isHeld = isAtMenu && request.answerable;
+
+  /** `key` follows the line. At a dialog the line goes alone and as a paste, which only a text field takes. */
+  async function type(key = "") {
+    const data = isAtMenu && keys.takesPastes() ? `\x1b[200~${text}\x1b[201~` : text + key;
+    if (!text || isHeld || !(await send({ data }))) return;
     setText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
     onSent();
   }
 
   useLayoutEffect(() => {
-    keys.afterLine.current = text ? (sequence) => type(text + sequence) : null;
+    keys.afterLine.current = text ? type : null;
     return () => {
       keys.afterLine.current = null;
     };
@@ -40,7 +49,7 @@ export function RawLine({ session, keys, onSent }: ComposerProps) {
 
   return (
     <>
-      <Problem text={failure?.text ?? null} />
+      <Problem text={isHeld ? AT_A_MENU : (failure?.text ?? null)} />
       <div className="composer-row">
         <IconButton
           icon={isSecret ? EyeOff : Eye}
@@ -64,9 +73,9 @@ export function RawLine({ session, keys, onSent }: ComposerProps) {
           type="button"
           className="button primary"
           title="Without Enter"
-          aria-disabled={isPending || !text}
+          aria-disabled={isPending || !text || isHeld}
           onMouseDown={keepFocus}
-          onClick={() => type(text)}
+          onClick={() => type()}
         >
           {isPending ? "Typing…" : "Type"}
         </button>

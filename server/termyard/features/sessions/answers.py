@@ -2,108 +2,192 @@
 
 import asyncio
 import time
-from contextlib import suppress
-from datetime import UTC, datetime
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from enum import Enum, auto
 
+from termyard.agents.forms import ESC
+from termyard.agents.signs import Screens
+from termyard.features.sessions.dialog_keys import DialogKeys
 from termyard.features.sessions.record import Record
+from termyard.features.sessions.request_details import RequestDetails
 from termyard.features.sessions.sources.witness import Witness
 from termyard.features.sessions.terminals import Terminals
 from termyard.host import protocol
 from termyard.model.dialog import Dialog
 from termyard.model.errors import Conflict, Invalid
-from termyard.model.signals import Answered
-from termyard.model.status import Answer, Source
-from termyard.status.pending import requests_fitting
+from termyard.model.signals import Answered, Asked
+from termyard.model.status import Answer, RequestKind, Source, State
+from termyard.status.screen import requests_fitting
 from termyard.status.tracked import TrackedRequest
 
 # A waiting hook asks again after this, so that it never holds up a server that is stopping.
 HOLD_SECONDS = 2
 MAX_WAITING_HOOKS = 64
+# The first sign of a request often lacks its details. One that is older than this will get none.
+DETAILS_WITHIN = timedelta(seconds=5)
+# On a busy machine, a dialog can trail its request by this much.
+DRAWN_WITHIN = timedelta(seconds=15)
 # For a dialog to appear, and then for the agent to show that it has taken the answer.
 DIALOG_SECONDS, EFFECT_SECONDS = 4, 1.5
+# For the same where words depend on it, and so the answer can't be left in doubt.
+CONFIRM_SECONDS = 8
 POLL_SECONDS = 0.05
 # Keys that reached the terminal this recently may be an answer that the screen doesn't show yet.
 QUIET_SECONDS = 0.5
+# A longer one would push its own dialog off the screen, and so goes as a prompt.
+MAX_TYPED_REASON = 500
+
+
+class Way(Enum):
+    """How an answer went in."""
+
+    HOOK = auto()
+    # One key, which carries no reason.
+    KEY = auto()
+    FORM = auto()
 
 
 class Answers:
-    def __init__(self, terminals: Terminals, witness: Witness) -> None:
+    def __init__(self, terminals: Terminals, witness: Witness, details: RequestDetails) -> None:
         self._terminals = terminals
         self._witness = witness
-        # Each with its session, and its request's key.
-        self._waiting: dict[asyncio.Future[Answer], tuple[str, str]] = {}
+        self._details = details
+        # Each with its session, and its request's key and fingerprint.
+        self._waiting: dict[asyncio.Future[Answer], tuple[str, str | None, str | None]] = {}
 
-    async def wait_for(self, record: Record, key: str) -> Answer | None:
-        waiting_here = sum(session == record.id for session, _ in self._waiting.values())
+    async def wait_for(self, record: Record, asked: Asked) -> Answer | None:
+        waiting_here = sum(session == record.id for session, *_ in self._waiting.values())
         if waiting_here >= MAX_WAITING_HOOKS:
             raise Conflict(f"{MAX_WAITING_HOOKS} hooks of this session are waiting already.")
         answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
-        self._waiting[answer] = (record.id, key)
+        self._waiting[answer] = (record.id, asked.key, asked.fingerprint)
         try:
-            if any(each.key == key for each in record.tracked.requests):
+            if any(each.key == asked.key for each in record.tracked.requests):
                 await asyncio.wait([answer], timeout=HOLD_SECONDS)
             return answer.result() if answer.done() else None
         finally:
             del self._waiting[answer]
 
-    async def give(self, record: Record, id: str, answer: Answer) -> None:
-        """The caller must be alone with the session."""
-        _check(_open_request(record, id), answer)
+    async def give(self, record: Record, id: str, answer: Answer) -> str | None:
+        """Returns a denial's reason if the dialog had no place for it. The caller must be alone with the session."""
+        request = await _described_request(record, id)
+        _check(request, answer)
+        if answer.allows:
+            await self._details.whole(record, request)  # Nobody can have read what has been lost.
         deadline = time.monotonic() + DIALOG_SECONDS
-        while not (was_told := self._tell_hook(record, id, answer)) and not await self._type(record, id, answer):
-            if time.monotonic() > deadline:
+        while not (way := self._tell_hook(record, id, answer) or await self._type(record, id, answer)):
+            may_yet_be_drawn = not request.dialog and datetime.now(UTC) - request.at < DRAWN_WITHIN
+            if time.monotonic() > deadline and not may_yet_be_drawn:
                 message = "Nothing was typed: the screen doesn't clearly show this dialog. Answer in the terminal."
                 raise Conflict(message, code="no_dialog")
             await asyncio.sleep(POLL_SECONDS)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(EFFECT_SECONDS):
-                while record.tracked.request(id):  # noqa: ASYNC110 (brief, and once for each answer)
-                    await asyncio.sleep(POLL_SECONDS)
-        if request := record.tracked.request(id):
-            is_still_shown = not was_told and await self._dialog_of(record, request) is not None
+        has_words = bool(answer.reason or answer.answers) and way is not Way.HOOK
+        await _wait_until(lambda: not record.tracked.request(id), CONFIRM_SECONDS if has_words else EFFECT_SECONDS)
+        if unsettled := record.tracked.request(id):
+            is_still_shown = way is not Way.HOOK and await self._is_shown(record, unsettled)
             self._witness.note(record, Answered(id, is_still_shown), Source.USER)
+            if is_still_shown and has_words:
+                raise Conflict("The dialog has not taken the answer. Finish it in the terminal.", code="no_dialog")
+        if not (answer.reason and way is Way.KEY):
+            return None
+        # A prompt that came while the turn winds up could be dropped with it.
+        await _wait_until(lambda: record.status.state is not State.WORKING, DIALOG_SECONDS)
+        return answer.reason
 
-    def _tell_hook(self, record: Record, id: str, answer: Answer) -> bool:
-        asked = (record.id, _open_request(record, id).key)
-        hooks = [hook for hook, awaited in self._waiting.items() if awaited == asked and not hook.done()]
+    def _tell_hook(self, record: Record, id: str, answer: Answer) -> Way | None:
+        request = open_request(record, id)
+        hooks = [
+            hook
+            for hook, (session, key, fingerprint) in self._waiting.items()
+            if (session, key) == (record.id, request.key) and request.fingerprint in (fingerprint, None)
+            if not hook.done()
+        ]
         for hook in hooks:
             hook.set_result(answer)
-        return bool(hooks)
+        return Way.HOOK if hooks else None
 
-    async def _type(self, record: Record, id: str, answer: Answer) -> bool:
-        request, screens, looked_at = _open_request(record, id), record.speaking_backend.screens, time.monotonic()
-        if not screens or request.questions or (datetime.now(UTC) - request.at).total_seconds() < screens.deaf_seconds:
-            return False
-        dialog = await self._dialog_of(record, request)
-        keys = dialog and (dialog.allow if answer.allows else dialog.deny)
-        _open_request(record, id)
-        if not keys or self._terminals.typed_at(record.id) > looked_at - QUIET_SECONDS:
-            return False
-        await self._terminals.do(protocol.Write(terminal=record.id, data=keys.encode()))
-        return True
-
-    async def _dialog_of(self, record: Record, request: TrackedRequest) -> Dialog | None:
-        screens = record.speaking_backend.screens
-        dialog = screens and screens.find_dialog((await self._terminals.read_screen(record.id)).text)
-        if not dialog or dialog.is_startup:
+    async def _type(self, record: Record, id: str, answer: Answer) -> Way | None:
+        request, screens, looked_at = open_request(record, id), record.speaking_backend.screens, time.monotonic()
+        if not screens or (datetime.now(UTC) - request.at).total_seconds() < screens.deaf_seconds:
             return None
-        fitting = requests_fitting(dialog, record.tracked)
-        is_certain = all(each.detail == request.detail for each in fitting)
-        return dialog if is_certain and any(each.id == request.id for each in fitting) else None
+        screen = (await self._terminals.read_screen(record.id)).text
+        request = open_request(record, id)
+        dialog, form = _dialog_of(record, request, screens, screen), screens.read_form(screen)
+        if not dialog or self._terminals.typed_at(record.id) > looked_at - QUIET_SECONDS:
+            return None
+        keyboard = form and DialogKeys(self._terminals, record.id, screens, form, lambda: open_request(record, id))
+        if answer.answers:
+            if not (keyboard and screens.give_answers):
+                return None
+            await screens.give_answers(keyboard, request.questions, answer.answers)
+            return Way.FORM
+        fits = dialog.takes_reason and len(answer.reason or "") <= MAX_TYPED_REASON
+        if answer.reason and fits and keyboard and screens.give_reason:
+            await screens.give_reason(keyboard, answer.reason)
+            return Way.FORM
+        # In a text field, the number of an option would be text.
+        if not (key := _key_for(answer, request, dialog)) or (answer.allows and form and form.field is not None):
+            return None
+        await self._terminals.do(protocol.Write(terminal=record.id, data=key.encode()))
+        return Way.KEY
+
+    async def _is_shown(self, record: Record, request: TrackedRequest) -> bool:
+        screens, screen = record.speaking_backend.screens, await self._terminals.read_screen(record.id)
+        return bool(screens and _dialog_of(record, request, screens, screen.text))
 
 
-def _open_request(record: Record, id: str) -> TrackedRequest:
+def open_request(record: Record, id: str) -> TrackedRequest:
     if request := record.tracked.request(id):
         return request
     raise Conflict("That request is no longer open. Nothing was sent.", code="stale_request")
 
 
+async def _described_request(record: Record, id: str) -> TrackedRequest:
+    """Its id changes, and the answer is refused as stale, if it turns out to be about something else than it showed."""
+    while not (request := open_request(record, id)).answerable:
+        is_start_up = request.source is Source.SCREEN or request.kind is RequestKind.AUTH
+        if is_start_up or (datetime.now(UTC) - request.at > DETAILS_WITHIN and not request.edits):
+            raise Conflict("This can only be answered in the terminal.", code="not_answerable")
+        await asyncio.sleep(POLL_SECONDS)
+    return request
+
+
+async def _wait_until(holds: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not holds() and time.monotonic() < deadline:  # noqa: ASYNC110 (brief, and once for each answer)
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def _dialog_of(record: Record, request: TrackedRequest, screens: Screens, screen: str) -> Dialog | None:
+    if not (dialog := screens.find_dialog(screen)) or dialog.is_startup:
+        return None
+    fitting = requests_fitting(dialog, record.tracked)
+    is_certain = all(each.looks_like(request) for each in fitting)
+    return dialog if is_certain and any(each.id == request.id for each in fitting) else None
+
+
+def _key_for(answer: Answer, request: TrackedRequest, dialog: Dialog) -> str | None:
+    if answer.for_session:
+        return dialog.allow_for_session if dialog.session_scope == request.session_scope else None
+    if answer.allows:
+        return dialog.allow
+    return ESC if request.questions else dialog.deny
+
+
 def _check(request: TrackedRequest, answer: Answer) -> None:
-    if not request.answerable:
-        raise Conflict("This can only be answered in the terminal.", code="not_answerable")
+    if answer.allows and request.too_long:
+        message = "This is too long to be shown whole, so it can be allowed only in the terminal. You can deny it here."
+        raise Conflict(message, code="too_long")
+    if answer.for_session and not request.session_scope:
+        raise Invalid("This request can't be allowed for the session: it has no `session_scope`.")
+    if answer.reason and request.questions:
+        raise Invalid("A `reason` is for a permission. To a question, give your own words in `answers`.")
     expected = len(request.questions) if answer.allows else 0
     if len(answer.answers) != expected:
         raise Invalid(f"`answers` must have {expected} entries here, one for each question that it answers.")
     for question, chosen in zip(request.questions, answer.answers, strict=False):
         if len(chosen) > 1 and not question.multiple:
             raise Invalid(f"{question.text!r} takes one answer.")
+        if not all(each.strip() for each in chosen):
+            raise Invalid(f"The answer to {question.text!r} is blank.")

@@ -83,5 +83,8 @@ class SessionFiles:
     def spool(self, id: str) -> Path:
         return self._folder.sessions / id / "spool"
 
+    def details(self, id: str) -> Path:
+        return self._folder.sessions / id / "requests"
+
     def _session_file(self, id: str) -> Path:
         return self._folder.sessions / id / "session.json"

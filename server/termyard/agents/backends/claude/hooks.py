@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field, PositiveInt
 
+from termyard.agents.backends.claude.scopes import for_this_session, scope_of
 from termyard.agents.calls import Call
 from termyard.agents.signs import Attachment, Hooks, HookSite, Meaning
 from termyard.model.base import Json
@@ -61,6 +62,8 @@ class Payload(BaseModel):
     permission_mode: str = ""
     tool_name: str = ""
     tool_input: Json = {}
+    cwd: str | None = None
+    permission_suggestions: list[Json] | None = None
     notification_type: str = ""
     message: str | None = None
     error: str | None = None
@@ -118,8 +121,9 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str | None]:
         case "PreToolUse":  # A mode, or a hook of the user's, may yet refuse it with no dialog.
             asked, summary = _request(payload)
             return replace(asked, is_tentative=True), summary
-        case "PermissionRequest":
-            return _request(payload)
+        case "PermissionRequest":  # A hook of the user's may settle a subagent's with no dialog, and no word of that.
+            asked, summary = _request(payload)
+            return replace(asked, is_tentative=payload.agent_id is not None, caller=payload.agent_id), summary
         case "PostToolUse" | "PostToolUseFailure":
             return Progressed(settles=payload.call.key), None
         case "Notification" if payload.notification_type in DIALOG_NOTIFICATIONS:
@@ -152,7 +156,8 @@ def _request(payload: Payload) -> tuple[Asked, str]:
         ), "Approve the plan"
     if not (is_main or payload.call.is_plain):  # It would be typed, and only the screen can say into what.
         return Asked(RequestKind.PERMISSION, key), payload.call.summary
-    return payload.call.permission(), payload.call.summary
+    scope = scope_of(payload.permission_suggestions or [])
+    return replace(payload.call.permission(payload.cwd), session_scope=scope), payload.call.summary
 
 
 def _can_wait(body: Json, heard: frozenset[Source]) -> bool:
@@ -163,7 +168,9 @@ def _can_wait(body: Json, heard: frozenset[Source]) -> bool:
 def _answer(body: Json, answer: Answer) -> Json:
     payload = Payload.model_validate(body)
     decision: Json = {"behavior": "allow"}
-    if not answer.allows:  # It ends the turn, as No in the dialog does.
+    if answer.reason:
+        decision = {"behavior": "deny", "message": f"The user denied this, and said: {answer.reason}"}
+    elif not answer.allows:  # It ends the turn, as No in the dialog does.
         decision = {"behavior": "deny", "message": "The user denied this.", "interrupt": True}
     elif payload.tool_name == QUESTION_TOOL:
         asked = zip(Questions.model_validate(payload.tool_input).questions, answer.answers, strict=False)
@@ -171,6 +178,8 @@ def _answer(body: Json, answer: Answer) -> Json:
         decision["updatedInput"] = payload.tool_input | {"answers": answers}
     elif payload.tool_name == PLAN_TOOL:  # Without an input it would ask all the same. An empty one keeps the plan.
         decision["updatedInput"] = {}
+    elif answer.for_session:
+        decision["updatedPermissions"] = for_this_session(payload.permission_suggestions or [])
     return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
 
 

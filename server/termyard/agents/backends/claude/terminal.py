@@ -3,8 +3,11 @@
 import re
 from dataclasses import replace
 
+from termyard.agents import forms
+from termyard.agents.backends.claude.scopes import ALL_EDITS
+from termyard.agents.forms import Form, Keyboard
 from termyard.agents.signs import Meaning, Screens, Titles
-from termyard.model.dialog import Dialog
+from termyard.model.dialog import Dialog, excerpts_of
 from termyard.model.signals import Closed, Declared, Delegated, Rested, Signal
 from termyard.model.status import RequestKind, State
 
@@ -12,6 +15,11 @@ RULE = re.compile(r"^─{10,}\s*$", re.MULTILINE)
 FRAME = re.compile(r"^╌{10,}\s*$", re.MULTILINE)
 FIRST_OPTION = re.compile(r"^\s*(?P<question>Do you want to .*?\?)\s*\n\s*❯? *1\. Yes *$", re.MULTILINE | re.DOTALL)
 FILE_QUESTION = re.compile(r"Do you want to (?:create|overwrite|make this edit to)\s+(.+)\?", re.DOTALL)
+MORE_LINES = re.compile(r" [↑↓] \d+ more line")
+CHANGED_LINE = re.compile(r"^ *\d+ [+-](.*)", re.MULTILINE)
+NUMBERED_LINE = re.compile(r"^ *\d+ (.*)", re.MULTILINE)
+CUT_OFF = "It asks for a permission, in a dialog that is taller than its terminal"
+NO_REASON = "and tell Claude what to do differently"
 COMMAND_ID_PREFIX = "b"
 # Each is known by one of its options.
 STARTUP_DIALOGS = {
@@ -32,12 +40,58 @@ def _find_dialog(screen: str) -> Dialog | None:
     if not (found := FIRST_OPTION.search(lowest)):
         return None
     heading, _, body = lowest[: found.start()].strip().partition("\n")
-    file = FILE_QUESTION.fullmatch(found["question"])
+    file, framed = FILE_QUESTION.fullmatch(found["question"]), FRAME.split(lowest[: found.start()])
     # A command stands in a frame, below the model's own description of it.
-    subject = file[1] if file else framed[1] if len(framed := FRAME.split(body)) > 1 else body
+    subject = file[1] if file else framed[1] if len(framed) > 1 else body
     lines = [text for line in subject.splitlines() if (text := line.strip(" │"))]
-    summary = f"{heading.strip()}: {' '.join(lines)}" if lines else heading
-    return Dialog(summary=summary, subject="\n".join(lines), allow="1", deny="\x1b", is_bare=True)
+    labels, _ = _options(lowest, found)
+    scopes = [(str(number), scope) for number, label in enumerate(labels, 1) if (scope := _session_scope(label))]
+    return Dialog(
+        summary=f"{heading.strip()}: {' '.join(lines)}" if lines else heading if len(framed) != 2 else CUT_OFF,
+        subject="\n".join(lines),
+        allow="1",
+        deny=forms.ESC,
+        is_bare=True,
+        # With one edge of the frame, the start of the command is off the screen.
+        lacks_details=bool(file) or len(framed) not in (1, 3),
+        excerpts=excerpts_of(CHANGED_LINE.findall(body) or NUMBERED_LINE.findall(body)) if file else (),
+        allow_for_session=scopes[0][0] if scopes else None,
+        session_scope=scopes[0][1] if scopes else None,
+        takes_reason=labels[-1] == "No",
+    )
+
+
+def _options(lowest: str, found: re.Match[str]) -> tuple[list[str], int | None]:
+    lines = lowest[found.end("question") :].strip().splitlines()
+    return forms.numbered_options(("" if MORE_LINES.match(line) else line for line in lines), "❯")
+
+
+def _session_scope(label: str) -> str | None:
+    """Its other options write to the project's settings, or switch to a mode that covers far more."""
+    if re.match(r"Yes, and switch to accept edits .*for this session", label):
+        return ALL_EDITS
+    found = re.fullmatch(r"Yes, allow (reading from .+) during this session", label)
+    return found[1] if found else None
+
+
+def _read_form(screen: str) -> Form | None:
+    """Tab turns the option "No" into a text field. One dialog has an option of the same words, and another hint."""
+    if not (found := FIRST_OPTION.search(lowest := RULE.split(screen)[-1])):
+        return None
+    labels, cursor = _options(lowest, found)
+    if cursor is None:
+        return None
+    is_field = labels[cursor].startswith("No,") and "enter to confirm" not in lowest[found.end() :]
+    words = labels[cursor].removeprefix("No,").strip().removeprefix(NO_REASON)
+    return Form(cursor=cursor, label=labels[cursor], refusal=len(labels) - 1, field=words if is_field else None)
+
+
+async def _give_reason(keyboard: Keyboard, reason: str) -> None:
+    await forms.move_to(keyboard, keyboard.form.refusal or 0)
+    forms.require(keyboard.form.label == "No", "the option No")
+    await keyboard.press(forms.TAB, until=lambda form: form.field is not None)
+    await forms.write(keyboard, reason)
+    await keyboard.finish(forms.ENTER)
 
 
 def _read_title(title: str) -> Meaning | None:
@@ -57,5 +111,5 @@ def restate_report(signal: Signal) -> Signal:
     return signal
 
 
-SCREENS = Screens(find_dialog=_find_dialog, deaf_seconds=1.5)
+SCREENS = Screens(find_dialog=_find_dialog, deaf_seconds=1.5, read_form=_read_form, give_reason=_give_reason)
 TITLES = Titles(_read_title, is_rough=True)

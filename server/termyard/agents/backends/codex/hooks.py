@@ -1,16 +1,19 @@
 """Codex's hooks. The first fires with the first prompt. An approval and an API error fire none."""
 
 import json
-import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from termyard.agents.backends.codex.attach import attach
-from termyard.agents.calls import Call
+from termyard.agents.backends.codex.patches import edits_of, files_of
+from termyard.agents.backends.codex.questions import questions_of
+from termyard.agents.backends.codex.terminal import tool_name
+from termyard.agents.calls import OUTSIDE_SANDBOX, Call
+from termyard.agents.forms import can_tell_apart
 from termyard.agents.signs import Hooks, Meaning
 from termyard.model.base import Json
 from termyard.model.choices import Name
@@ -18,7 +21,6 @@ from termyard.model.signals import Asked, Closed, Declared, Delegated, Fact, Fin
 from termyard.model.status import RequestKind, State
 
 PATCH_TOOL, QUESTION_TOOL, SPAWN_TOOL = "apply_patch", "request_user_input", "spawn_agent"
-PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 
 
 class Payload(BaseModel):
@@ -28,6 +30,7 @@ class Payload(BaseModel):
     agent_id: Name | None = None
     source: str | None = None
     prompt: str = ""
+    cwd: str | None = None
     tool_name: str = ""
     tool_input: Any = None
     tool_response: Any = None
@@ -39,7 +42,7 @@ class Payload(BaseModel):
 
     @property
     def patched_files(self) -> list[str]:
-        return PATCHED_FILE.findall(self.call.subject) if self.tool_name == PATCH_TOOL else []
+        return files_of(self.call.subject) if self.tool_name == PATCH_TOOL else []
 
     @property
     def summary(self) -> str:
@@ -73,7 +76,7 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str]:
             return Prompted(), ""
         # Outside plan mode it refuses the call, and shows nothing.
         case "PreToolUse", {"questions": [{"question": str(text)}, *_]} if payload.tool_name == QUESTION_TOOL:
-            return Asked(RequestKind.QUESTION, payload.call.key, detail=text, is_tentative=True), text
+            return _questions(payload), text
         case "PreToolUse", _:
             return Progressed(), payload.summary
         case "PermissionRequest", _:
@@ -106,9 +109,26 @@ def _interpret_subagent(payload: Payload, subagent: str) -> tuple[Fact | None, s
 
 def _permission(payload: Payload) -> Asked:
     """Automatic review, or a hook of the user's, may yet settle it with no dialog."""
-    asked = replace(payload.call.permission(), is_tentative=True)
+    call = payload.call
+    asked = replace(call.permission(payload.cwd), is_tentative=True, tool=tool_name(call.tool.removeprefix("mcp__")))
     if files := payload.patched_files:
-        return replace(asked, sign="\n".join(sorted(PurePath(file).name for file in files)))
+        edits, sign = (
+            edits_of(call.subject, payload.cwd or ""),
+            "\n".join(sorted(PurePath(each).name for each in files)),
+        )
+        return replace(asked, sign=sign, edits=edits, detail="", folder=None) if edits else replace(asked, sign=sign)
+    if call.tool == "Bash":
+        # The hook doesn't say why it asks. Only a call that wants out of the sandbox gives a justification.
+        note = OUTSIDE_SANDBOX if call.arguments.get("description") else "May run outside the sandbox"
+        return replace(asked, notes=(note, *asked.notes))
+    return asked
+
+
+def _questions(payload: Payload) -> Asked:
+    asked = Asked(RequestKind.QUESTION, payload.call.key, is_tentative=True)
+    with suppress(ValidationError):
+        questions = questions_of(payload.call.arguments)
+        return replace(asked, questions=questions, is_answerable=can_tell_apart([each.text for each in questions]))
     return asked
 
 

@@ -16,7 +16,7 @@ from termyard.model.status import State
 
 # A subagent's end wakes its parent. It stays listed until then, or the parent would seem done for a moment.
 WAKING = timedelta(seconds=2)
-REMEMBERED_SUBAGENTS = 100
+REMEMBERED_SUBAGENTS = REMEMBERED_CALLS = 100
 
 
 class Reader(TranscriptReader):
@@ -28,6 +28,8 @@ class Reader(TranscriptReader):
         self._has_hooks = False
         self._titles: dict[str, str] = {}
         self._ended: dict[str, datetime] = {}
+        # The arguments of the calls that are under way, which a request for a permission leaves out.
+        self._calls: dict[str, Json] = {}
 
     def read(self, record: Json) -> Iterator[Meaning]:
         at, subagent = datetime.fromisoformat(record["timestamp"]), record.get("agentId")
@@ -50,11 +52,17 @@ class Reader(TranscriptReader):
         """A subagent's too. What is allowed already leaves no such record."""
         asked: tuple[Asked, str] | None = None
         if kind == "permission.requested" and not data.get("resolvedByHook"):
-            asked = requests.permission(data["requestId"], data.get("promptRequest") or {})
+            prompt = data.get("promptRequest") or {}
+            asked = requests.permission(data["requestId"], prompt, self._calls.get(prompt.get("toolCallId", ""), {}))
         elif kind == "permission.completed":
             yield Meaning(Closed(data["requestId"]))
         elif kind == "tool.execution_start":
             asked = requests.dialog_tool(data["toolCallId"], data["toolName"], _arguments(data))
+            self._calls[data["toolCallId"]] = _arguments(data)
+            if len(self._calls) > REMEMBERED_CALLS:
+                del self._calls[next(iter(self._calls))]
+        elif kind == "tool.execution_complete":
+            self._calls.pop(data["toolCallId"], None)
         if asked:
             yield Meaning(*asked)
 

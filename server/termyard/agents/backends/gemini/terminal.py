@@ -1,9 +1,12 @@
 """What Gemini CLI shows in its terminal. Its title is the only prompt sign of an approval, a denial or Esc."""
 
 import re
+from dataclasses import replace
 
+from termyard.agents.backends.gemini.questions import REVIEW, give_answers, read_page
+from termyard.agents.forms import Form
 from termyard.agents.signs import Meaning, Screens, Titles
-from termyard.model.dialog import Dialog, squeeze
+from termyard.model.dialog import Dialog, excerpts_of, squeeze
 from termyard.model.signals import Declared, Hinted, Rested
 from termyard.model.status import RequestKind, State
 
@@ -13,7 +16,13 @@ MAX_LINES_BELOW = 2
 FIRST_OPTION = re.compile(r"●? *1\. Allow once")
 HEADING = re.compile(r"\? +(?P<tool>\S.*?)(?:  +(?P<about>\S.*?))??(?: +\d+ of \d+)?")
 CUT_MARK = re.compile(r"\.\.\. .*\bhidden\b.* \.\.\.")
-ANY_OPTION = re.compile(r"●? *\d+\. ")
+SESSION_OPTION = re.compile(r"●? *(\d)\. Allow (?:tool )?for this session")
+# It words that option alike for all, and what it covers depends on the tool.
+ALL_EDITS = "all edits, by switching to Accept edits"
+SESSION_SCOPES = {"Shell": "every command that runs the same programs", "Edit": ALL_EDITS, "WriteFile": ALL_EDITS}
+CHANGED_LINE, NUMBERED_LINE = re.compile(r"\d+ +[+-] (.*)"), re.compile(r"\d+ (.*)")
+MCP_TOOL = re.compile(r".*? \(.*? MCP Server\)")
+QUESTIONS_HEADING = "Answer Questions"
 # It divides the conversation from the prompt.
 RULE = re.compile(r"^─+$", re.MULTILINE)
 MESSAGE = re.compile(r"^( >|✦) ", re.MULTILINE)
@@ -44,12 +53,12 @@ def _read_title(title: str) -> Meaning | None:
 def _find_dialog(screen: str) -> Dialog | None:
     if not (lines := _lowest_box(screen)):
         return None
-    if lines[0].startswith("Answer Questions"):
+    if lines[0].startswith(QUESTIONS_HEADING):
         return _question(lines[1:])
     if lines[0].startswith("Ready to start implementation?"):
         return Dialog(summary="Approve the plan")
     if options := [index for index, line in enumerate(lines) if FIRST_OPTION.fullmatch(line)]:
-        return _permission(lines[: options[-1]])
+        return _with_session_option(_permission(lines[: options[-1]]), lines[options[-1] :])
     for start, (kind, summary) in SILENT_DIALOGS.items():
         if any(re.match(start, line) for line in lines):
             return Dialog(kind=kind, summary=summary, is_startup=True)
@@ -81,14 +90,36 @@ def _permission(lines: list[str]) -> Dialog:
     subject = framed if heading["tool"] == "Shell" else [*about, *(framed or lines[1:])]
     summary = f"{heading['tool']}: {' '.join(about)}".removesuffix(": ")
     is_cut = any(CUT_MARK.search(line) for line in lines)
-    return Dialog(summary=summary, subject="\n".join(filter(None, subject)), allow="1", deny="\x1b", is_partial=is_cut)
+    dialog = Dialog(summary=summary, subject="\n".join(filter(None, subject)), allow="1", deny="\x1b")
+    if heading["tool"] == "Shell" and not is_cut:
+        return dialog
+    # Only the transcript has the whole call, and the dialog is matched with that.
+    rows = [line for line in framed if not CUT_MARK.search(line)]
+    if heading["tool"] != "Shell":
+        changed = [found[1] for line in rows if (found := CHANGED_LINE.fullmatch(line))]
+        rows = changed or [found[1] for line in rows if (found := NUMBERED_LINE.fullmatch(line))]
+    mcp_tool = MCP_TOOL.match(heading["tool"])
+    tool = mcp_tool[0] if mcp_tool else heading["tool"]
+    return replace(dialog, tool=tool, excerpts=excerpts_of(rows), lacks_details=is_cut or bool(mcp_tool))
+
+
+def _with_session_option(dialog: Dialog, options: list[str]) -> Dialog:
+    found = next(filter(None, map(SESSION_OPTION.fullmatch, options)), None)
+    is_mcp = bool(MCP_TOOL.match(dialog.tool))
+    scope = "every call of this tool" if is_mcp else SESSION_SCOPES.get(dialog.tool or "Shell")
+    return (
+        replace(dialog, allow_for_session=found[1], session_scope=scope) if found and scope and dialog.allow else dialog
+    )
 
 
 def _question(lines: list[str]) -> Dialog:
-    end = next((index for index, line in enumerate(lines) if ANY_OPTION.match(line) or line.startswith(">")), 1)
-    # Several questions have a row of tabs above them.
-    text = " ".join(line for line in lines[:end] if not line.startswith("←"))
-    return Dialog(kind=RequestKind.QUESTION, summary=text or "It has a question")
+    text = "" if (title := read_page(lines).title) == REVIEW else title
+    return Dialog(kind=RequestKind.QUESTION, summary=text or "It has a question", subject=text)
+
+
+def _read_form(screen: str) -> Form | None:
+    lines = _lowest_box(screen)
+    return read_page(lines[1:]) if lines and lines[0].startswith(QUESTIONS_HEADING) else None
 
 
 def _is_busy(screen: str) -> bool:
@@ -111,5 +142,7 @@ SCREENS = Screens(
     is_busy=_is_busy,
     refuses_own_id=_refuses_own_id,
     stops_silently=True,
+    read_form=_read_form,
+    give_answers=give_answers,
 )
 TITLES = Titles(_read_title)

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from termyard.agents.backends.gemini.history import Chat, Log, read_prompt
+from termyard.agents.backends.gemini.requests import foresee
 from termyard.agents.backends.gemini.successor import Successor
 from termyard.agents.calls import Call
 from termyard.agents.signs import Meaning, TranscriptReader, Transcripts
@@ -84,8 +85,17 @@ class Reader(TranscriptReader):
                 yield Meaning(Closed(call["id"]), at=at) if is_over else Meaning(Delegated(call["id"]), title, at=at)
             if not is_over:
                 yield Meaning(Progressed(), Call(call["name"], arguments).summary, at=at)
+                if foreseen := foresee(call, self._project_folder()):
+                    yield Meaning(*foreseen, at=at)
             elif call["status"] == "success":
                 yield Meaning(Progressed(settles=call["id"]), at=at)
+            elif call["name"] != SUBAGENT_TOOL:
+                yield Meaning(Closed(call["id"]), at=at)
+
+    def _project_folder(self) -> str | None:
+        with suppress(OSError):
+            return (self.path.parent.parent / ".project_root").read_text().strip()
+        return None
 
     def _count(self, record: Json) -> Usage | None:
         if not (tokens := record.get("tokens")):

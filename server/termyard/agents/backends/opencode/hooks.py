@@ -3,6 +3,7 @@
 from pydantic import AwareDatetime, BaseModel, NonNegativeInt, PositiveInt
 
 from termyard.agents.backends.opencode.attach import VARIABLE, attach
+from termyard.agents.backends.opencode.permissions import Permission, describe
 from termyard.agents.calls import Call
 from termyard.agents.signs import Hooks, Meaning
 from termyard.model.base import Json
@@ -30,12 +31,6 @@ class Tokens(BaseModel):
     @property
     def given(self) -> int:
         return self.output + self.reasoning
-
-
-class Permission(BaseModel):
-    permission: str = ""
-    patterns: list[str] = []
-    metadata: Json = {}
 
 
 class NativeQuestion(BaseModel):
@@ -119,18 +114,17 @@ def _request(payload: Payload) -> tuple[Asked, str]:
         questions = tuple(Question(text=each.question, options=each.options, multiple=each.multiple) for each in asked)
         fact = Asked(RequestKind.QUESTION, payload.key, questions=questions, is_answerable=True, outlasts_turn=True)
         return fact, questions[0].text if questions else ""
-    wanted = payload.permission
-    # The patterns of a command are only those of its parts that need a permission. An MCP tool's is `*`.
-    subject = str(wanted.metadata.get("command") or ", ".join(each for each in wanted.patterns if each != "*"))
-    detail = str(wanted.metadata.get("diff") or subject)
-    fact = Asked(RequestKind.PERMISSION, payload.key, detail=detail, is_answerable=True, outlasts_turn=True)
-    return fact, f"{wanted.permission}: {subject}" if subject else wanted.permission
+    return describe(payload.key, payload.permission)
 
 
 def _answer(body: Json, answer: Answer) -> Json:
     """A call of OpenCode's client, for the plug-in to make."""
     if body.get("name") == "permission":
-        return {"method": "reply", "arguments": {"reply": "once" if answer.allows else "reject"}}
+        reply = "always" if answer.for_session else "once" if answer.allows else "reject"
+        return {
+            "method": "reply",
+            "arguments": {"reply": reply} | ({"message": answer.reason} if answer.reason else {}),
+        }
     return {"method": "reply", "arguments": {"answers": answer.answers}} if answer.allows else {"method": "reject"}
 
 

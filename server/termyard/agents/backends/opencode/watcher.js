@@ -107,7 +107,7 @@ export class Watcher {
   #followRequests(sessions) {
     const { session, provider } = this.#api.state;
     const open = sessions.flatMap((id) => [
-      ...session.permission(id).map((request) => ["permission", request]),
+      ...session.permission(id).map((request) => ["permission", this.#withCall(request)]),
       ...session.question(id).map((request) => ["question", request]),
     ]);
     if (!provider.length) open.push(["login", { id: "login" }]);
@@ -123,6 +123,15 @@ export class Watcher {
         if (answer) await this.#api.client[kind][answer.method]({ requestID: request.id, ...answer.arguments });
       });
     }
+  }
+
+  // A request leaves out its call's arguments, such as the folder of a command. An edit's has its diff in their place.
+  #withCall(request) {
+    const { part, path } = this.#api.state;
+    const { messageID, callID } = request.tool ?? {};
+    const found = messageID && !request.metadata?.diff && part(messageID).find((each) => each.callID === callID);
+    const call = found ? { tool: found.tool, input: found.state.input } : undefined;
+    return { ...request, call, folder: path.directory };
   }
 
   #closeAllBut(keys, known) {

@@ -21,6 +21,7 @@ from termyard.features.sessions.sources.absences import Absences
 from termyard.features.sessions.sources.speakers import admit
 from termyard.features.sessions.sources.transcripts import TranscriptWatch
 from termyard.features.sessions.sources.witness import Witness
+from termyard.launch.hook_client import CUT_MARK
 from termyard.model.base import Json
 from termyard.model.errors import Invalid, describe
 from termyard.model.signals import Asked, Declared
@@ -103,8 +104,9 @@ class HookReceiver:
             if not admit(record, meaning, backend=backend, pid=event.pid, is_live=is_live):
                 return Reply()
             self._absences.greet(record, event.pid, backend, event.time)
-        if hooks and not is_live and hooks.needs_its_hook(event.payload) and isinstance(meaning.fact, Asked):
-            meaning = replace(meaning, fact=replace(meaning.fact, is_answerable=False))
+        if hooks and isinstance(meaning.fact, Asked):
+            waits = is_live and bool(event.id) and hooks.can_wait(event.payload, record.tracked.heard)
+            meaning = replace(meaning, fact=_as_it_can_be_answered(meaning.fact, record, hooks, event, waits=waits))
         self._witness.hear(record, meaning, Source.HOOK, event.time)
         return self._reply(record, hooks, event) if hooks and event.id and is_live else Reply()
 
@@ -122,7 +124,7 @@ class HookReceiver:
         hooks, meaning = _translate(record, event)
         if not (hooks and hooks.answer and isinstance(meaning.fact, Asked) and meaning.fact.key):
             return Reply()
-        if answer := await self._answers.wait_for(record, meaning.fact.key):
+        if answer := await self._answers.wait_for(record, meaning.fact):
             return Reply(hooks.answer(event.payload, answer))
         return Reply(is_pending=any(each.key == meaning.fact.key for each in record.tracked.requests))
 
@@ -142,6 +144,15 @@ class HookReceiver:
             self._roster.changed(record)
             return Reply(output)
         return Reply()
+
+
+def _as_it_can_be_answered(asked: Asked, record: Record, hooks: Hooks, event: HookEvent, *, waits: bool) -> Asked:
+    asked = replace(asked, is_partial=CUT_MARK in event.payload)
+    if waits or not record.speaking_backend.screens:
+        return asked
+    # It will be typed, and then only its dialog can say what it offers for the session.
+    is_answerable = asked.is_answerable and not hooks.needs_its_hook(event.payload)
+    return replace(asked, is_answerable=is_answerable, session_scope=None)
 
 
 def _translate(record: Record, event: HookEvent) -> tuple[Hooks | None, Meaning]:

@@ -7,12 +7,14 @@ from datetime import UTC, datetime, timedelta
 from termyard.features.sessions.record import Record
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.sources.poller import Poller
+from termyard.features.sessions.sources.transcripts import TranscriptWatch
 from termyard.features.sessions.sources.witness import Witness
 from termyard.features.sessions.terminals import Terminals
 from termyard.model.errors import Problem
 from termyard.model.signals import Asked, Ready, Shown
 from termyard.model.status import RequestKind, Source, State
 from termyard.status.bus import StatusBus
+from termyard.status.screen import may_hide_a_request, requests_fitting
 from termyard.status.tracked import NEVER
 
 POLL_SECONDS = 0.2
@@ -27,10 +29,13 @@ AFTER_INPUT_SECONDS = 3
 
 
 class ScreenWatch(Poller):
-    def __init__(self, roster: Roster, bus: StatusBus, terminals: Terminals, witness: Witness) -> None:
+    def __init__(
+        self, roster: Roster, bus: StatusBus, terminals: Terminals, witness: Witness, transcripts: TranscriptWatch
+    ) -> None:
         super().__init__(roster, bus)
         self._terminals = terminals
         self._witness = witness
+        self._transcripts = transcripts
         # By session: a hint that its screen doesn't explain, and since when.
         self._unexplained: dict[str, tuple[datetime, datetime]] = {}
         terminals.on_enter = lambda session: self.nudge(session) if roster.find(session) else None
@@ -40,15 +45,19 @@ class ScreenWatch(Poller):
             return False
         is_typed_in = time.monotonic() < self._terminals.typed_at(record.id) + AFTER_INPUT_SECONDS
         may_stop = screens.stops_silently and (record.status.state is State.WORKING or is_typed_in)
-        return bool(record.tracked.requests or record.tracked.hinted_at) or may_stop or _is_starting(record)
+        may_ask = bool(record.tracked.requests or record.tracked.hinted_at) or may_hide_a_request(record.tracked)
+        return may_ask or may_stop or _is_starting(record)
 
     async def look(self, record: Record) -> float:
         before = record.tracked
         with suppress(Problem):
             text = (await self._terminals.read_screen(record.id)).text
+            screens = record.speaking_backend.screens
+            dialog = screens.find_dialog(text) if screens else None
+            if dialog and before.hinted_at and not requests_fitting(dialog, before):
+                await self._transcripts.catch_up(record)  # It has the whole call, of which the screen shows a part.
             # After any other news, this screen is already out of date.
-            if record.tracked is before and (screens := record.speaking_backend.screens):
-                dialog = screens.find_dialog(text)
+            if record.tracked is before and screens:
                 self._witness.note(record, Shown(dialog), Source.SCREEN)
                 if not dialog and record.status.state is State.UNKNOWN and screens.is_ready(text):
                     self._witness.note(record, Ready(), Source.SCREEN)

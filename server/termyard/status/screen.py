@@ -1,0 +1,119 @@
+"""The part of the reducer that compares the open requests with the dialog on the screen."""
+
+from termyard.model.dialog import Dialog, is_same_wording, squeeze
+from termyard.model.signals import Signal
+from termyard.model.status import RequestKind, Source
+from termyard.status.pending import new_id
+from termyard.status.tracked import Tracked, TrackedRequest, cut
+
+
+def compare(tracked: Tracked, dialog: Dialog | None, signal: Signal) -> Tracked:
+    """The screen opens only start-up dialogs, and those that the terminal has announced.
+
+    Of others it tells which is in front, and what it asks.
+    """
+    if dialog is None:
+        return tracked.but(requests=tuple(each for each in tracked.requests if each.source is not Source.SCREEN))
+    shown = next(iter(requests_fitting(dialog, tracked)), None)
+    if shown and (shown.key or shown.fingerprint):
+        return _put_first(tracked, shown, shown.but(session_scope=shown.session_scope or dialog.session_scope))
+    if any(each.edits for each in tracked.foreseen):
+        return tracked  # Its call may be the one whose diff is about to come.
+    calls = _calls_fitting(dialog, tracked)
+    call = calls[0] if calls and all(each.looks_like(calls[0]) for each in calls) else None
+    if shown and not call:
+        return _put_first(tracked, shown, shown)
+    known = shown or next(
+        (each for each in tracked.requests if each.dialog or not (each.sign or each.answerable)), None
+    )
+    if not (known or _may_open(tracked, dialog, is_foreseen=bool(call))):
+        return tracked
+    source = signal.source if dialog.is_startup else Source.TITLE if tracked.hinted_at else Source.REPORT
+    request = TrackedRequest(
+        id=new_id(tracked, signal),
+        kind=dialog.kind,
+        summary=cut(dialog.summary),
+        source=known.source if known else source,
+        at=signal.at,
+        key=known.key if known else None,
+        outlasts_turn=bool(known and known.outlasts_turn),
+        dialog=dialog.identity,
+        session_scope=dialog.session_scope,
+    )
+    request = _from_call(request, call, dialog) if call else _from_screen(request, dialog, calls)
+    # An answer is stale once another dialog has taken the place of the last, or there is more to it than was shown.
+    if known and (not known.dialog or (shown and (not shown.answerable or shown.looks_like(request)))):
+        request = request.but(id=known.id, at=known.at)
+    foreseen = tuple(each.but(dialog=dialog.identity) if each is call else each for each in tracked.foreseen)
+    return _put_first(tracked.but(foreseen=foreseen), known, request)
+
+
+def requests_fitting(dialog: Dialog, tracked: Tracked) -> list[TrackedRequest]:
+    """Those whose dialog this may be. Files of one name in two folders, for one, look alike."""
+    exact = [
+        each
+        for each in tracked.requests
+        if each.dialog == dialog.identity or dialog.is_all_about(each.sign) or _asks(dialog, each)
+    ]
+    return exact if exact or dialog.is_bare else [each for each in tracked.requests if dialog.shows(each.sign)]
+
+
+def may_hide_a_request(tracked: Tracked) -> bool:
+    """The terminal still says that it asks. When one subagent's dialog follows another's, it may not say so again."""
+    return bool(tracked.foreseen) and tracked.reports_a_dialog
+
+
+def _may_open(tracked: Tracked, dialog: Dialog, *, is_foreseen: bool) -> bool:
+    if may_hide_a_request(tracked) and is_foreseen:
+        return True
+    return not tracked.requests and bool(dialog.is_startup or tracked.hinted_at or may_hide_a_request(tracked))
+
+
+def _calls_fitting(dialog: Dialog, tracked: Tracked) -> list[TrackedRequest]:
+    """Among the foreseen. One that has had its dialog comes last, since it may have failed without a word."""
+
+    def fits(call: TrackedRequest) -> bool:
+        # A transcript lacks the calls of subagents, and this may be one of those.
+        if not call.answerable or (call.source is Source.TRANSCRIPT and tracked.subagents):
+            return False
+        if dialog.kind is RequestKind.QUESTION:
+            return bool(dialog.subject) and _asks(dialog, call)
+        if not (call.tool == dialog.tool if dialog.tool else dialog.is_all_about(call.sign)):
+            return False
+        text = squeeze(call.whole or call.detail) if dialog.excerpts else ""
+        return call.too_long or all(each in text for each in dialog.excerpts)
+
+    calls = list(filter(fits, tracked.foreseen))
+    return [each for each in calls if each.dialog is None] or calls
+
+
+def _asks(dialog: Dialog, request: TrackedRequest) -> bool:
+    """A dialog shows one of its questions at a time, or none on the page that sums them up."""
+    if dialog.kind is not RequestKind.QUESTION:
+        return False
+    texts = [request.sign, *(each.text for each in request.questions)] if request.questions else []
+    return any(not dialog.subject or is_same_wording(dialog.subject, text) for text in texts)
+
+
+def _from_call(request: TrackedRequest, call: TrackedRequest, dialog: Dialog) -> TrackedRequest:
+    told = ("summary", "detail", "whole", "diff", "cut", "too_long", "folder", "questions", "fingerprint")
+    return request.but(
+        **{name: getattr(call, name) for name in told},
+        notes=tuple(dict.fromkeys((*call.notes, *map(cut, dialog.notes)))),
+        answerable=dialog.allow is not None or bool(call.questions),
+    )
+
+
+def _from_screen(request: TrackedRequest, dialog: Dialog, calls: list[TrackedRequest]) -> TrackedRequest:
+    """Of several calls that it could be, the user is told the risks of all."""
+    notes = [*map(cut, dialog.notes), *(note for call in calls for note in call.notes)]
+    is_clear = not (dialog.is_partial or dialog.lacks_details) and len({call.folder for call in calls}) < 2
+    return request.detailed(dialog.subject if dialog.kind is not RequestKind.QUESTION else "").but(
+        notes=tuple(dict.fromkeys(notes)),
+        folder=calls[0].folder if calls and is_clear else None,
+        answerable=dialog.allow is not None and is_clear,
+    )
+
+
+def _put_first(tracked: Tracked, old: TrackedRequest | None, new: TrackedRequest) -> Tracked:
+    return tracked.but(requests=(new, *(each for each in tracked.requests if each is not old)))

@@ -1,0 +1,366 @@
+"""What the inbox shows of each real CLI's requests, and what becomes of each kind of answer."""
+
+import json
+import sys
+import time
+
+import pytest
+
+from tests.agents.clis.codex import ESCALATED
+from tests.agents.controls import OPTIONS, RIGHT
+from tests.agents.install import write
+from tests.agents.rig import PATIENCE_SECONDS
+from tests.agents.scenarios.terminal import LINGER_SECONDS, unique
+from tests.agents.steps import Call, Say
+from tests.agents.test_tools import configure_docs, docs_server
+from tests.agents.user_files import project
+from tests.support.wait import wait_until
+
+ASKING = ["claude", "codex", "copilot", "gemini", "opencode"]
+# Each of its characters is a key in some menu, and it starts as a command would.
+REASON = "/1 stop, don't: use `p` and y @ é"
+DOCS_ENV = {"DOCS_KEY": "it's $1"}
+LONG_TEXT = "".join(f"line {number}\n" for number in range(1000))
+
+
+class User:
+    """Works one session from the inbox alone."""
+
+    def __init__(self, rig, **options):
+        self.rig, self.folder = rig, project(rig.server)
+        self.id = rig.open(**{"cols": 100, "rows": 30} | rig.cli.controls.launch | options)
+        self._answered = set()
+        rig.wait_for_text(self.id, rig.cli.ready)
+
+    @property
+    def status(self):
+        return self.rig.server.session(self.id)["status"]
+
+    def wait_for(self, holds):
+        def explain():
+            return f"{self.status}\n{self.rig.server.screen(self.id)}"
+
+        return wait_until(holds, PATIENCE_SECONDS / 2, explain)
+
+    def begin(self, *steps):
+        self.wait_for(lambda: self.status["state"] in ("idle", "done"))
+        self.last, prompt = Say(unique("Finished")), unique("Tend the lamp")
+        self.rig.model.script(prompt, *steps, self.last)
+        self.post("prompt", text=prompt)
+
+    def end(self):
+        """Returns what the turn's tools have returned."""
+        results = self.wait_for(lambda: self.rig.model.request_for(self.last)).results
+        self.wait_for(lambda: self.status["state"] == "done")
+        return results
+
+    def request(self, holds=lambda request: request["answerable"]):
+        def found():
+            request = self.status["request"]
+            return request and request["id"] not in self._answered and holds(request) and request
+
+        return self.wait_for(found)
+
+    def whole(self, request):
+        return self.rig.server.api.get(f"/api/sessions/{self.id}/requests/{request['id']}").json()["detail"]
+
+    def answer(self, request, **answer):
+        self.post("answer", request=request["id"], **answer)
+        self._answered.add(request["id"])
+
+    def post(self, action, **body):
+        response = self.rig.server.api.post(f"/api/sessions/{self.id}/{action}", json=body)
+        assert response.is_success, f"{response.text}\n{self.rig.server.screen(self.id)}"
+
+    def deny_with_reason(self, request):
+        self.rig.model.script(mark := unique("mark"), Say("Understood."))
+        self.answer(request, decision="deny", reason=f"{REASON} {mark}")
+        self.wait_for(lambda: any(mark in each.text for each in self.rig.model.requests))
+        self.wait_for(lambda: self.status["state"] == "done")
+        told = [each.text for each in self.rig.model.requests if mark in each.text]
+        assert [text.count(json.dumps(f"{REASON} {mark}")[1:-1]) for text in told[:1]] == [1]
+        assert all(text.count(mark) == 1 for text in told)
+
+    def enter_plan_mode(self):
+        command, sign = self.rig.cli.controls.question.needs
+        self.rig.server.type(self.id, command)
+        self.rig.wait_for_text(self.id, command)
+        time.sleep(LINGER_SECONDS)  # Its menu of commands takes the first match, and may not have caught up.
+        self.rig.server.type(self.id, "\r")
+        self.rig.wait_for_text(self.id, sign)
+
+
+def patch(text):
+    return Call("exec_command", {"cmd": f"apply_patch <<'EOF'\n*** Begin Patch\n{text}\n*** End Patch\nEOF"})
+
+
+def edit(agent, path, old, new):
+    strings = {"file_path": str(path), "old_string": old, "new_string": new}
+    return {
+        "claude": [Call("Read", {"file_path": str(path)}), Call("Edit", strings)],
+        "codex": [patch(f"*** Update File: {path.name}\n@@\n-{old}\n+{new}")],
+        "copilot": [Call("edit", {"path": str(path), "old_str": old, "new_str": new})],
+        "gemini": [Call("replace", strings | {"file_path": path.name, "instruction": "Change it"})],
+        "opencode": [Call("edit", {"filePath": str(path), "oldString": old, "newString": new})],
+    }[agent]
+
+
+def overwrite(agent, path, text):
+    added = "\n".join(f"+{line}" for line in text.splitlines())
+    return {
+        "claude": [Call("Read", {"file_path": str(path)}), Call("Write", {"file_path": str(path), "content": text})],
+        "codex": [patch(f"*** Add File: {path.name}\n{added}")],
+        "copilot": [Call("edit", {"path": str(path), "old_str": path.read_text(), "new_str": text})],
+        "gemini": [Call("write_file", {"file_path": path.name, "content": text})],
+        "opencode": [Call("write", {"filePath": str(path), "content": text})],
+    }[agent]
+
+
+def risky_command(agent, command, folder):
+    """With the notes and the folder that its request should show."""
+    outside, background = "Runs outside the sandbox", "Runs in the background"
+    usual = {"command": command, "description": "Do the job"}
+    return {
+        "claude": (
+            Call("Bash", usual | {"run_in_background": True, "dangerouslyDisableSandbox": True}),
+            [background, outside],
+            str(folder.parent),
+        ),
+        "codex": (Call("exec_command", {"cmd": command, "workdir": str(folder)} | ESCALATED), [outside], str(folder)),
+        "copilot": (
+            Call("bash", usual | {"mode": "async", "detach": True}),
+            [background, "Keeps running after the agent exits"],
+            None,
+        ),
+        "gemini": (
+            Call("run_shell_command", usual | {"dir_path": folder.name, "is_background": True}),
+            [background],
+            str(folder),
+        ),
+        "opencode": (Call("bash", {"command": command, "workdir": str(folder)}), [], str(folder)),
+    }[agent]
+
+
+@pytest.fixture
+def user(rig, agent):
+    """OpenCode edits without asking, unless it is told to ask."""
+    config = project(rig.server) / "opencode.json"
+    if agent == "opencode":
+        write(config, {"$schema": "https://opencode.ai/config.json", "permission": {"edit": "ask"}})
+    yield User(rig)
+    rig.close_sessions()
+    config.unlink(missing_ok=True)
+    assert rig.changed_settings() == []
+
+
+@pytest.mark.parametrize("agent", ASKING)
+def test_a_request_shows_what_will_happen_and_a_denial_tells_why(user, agent):
+    file, folder = user.folder / "wick.txt", user.folder / "elsewhere"
+    file.write_text("one\ntwo\nthree\n")
+    folder.mkdir(exist_ok=True)
+
+    user.begin(*edit(agent, file, "two", "deux"))
+    request = user.request()
+    assert request["diff"]
+    assert request["detail"].startswith(f"Edit {file}\n@@")
+    assert "\n-two\n+deux" in request["detail"]
+    user.answer(request, decision="allow")
+    user.end()
+    assert file.read_text() == "one\ndeux\nthree\n"
+
+    user.begin(*overwrite(agent, file, LONG_TEXT))
+    request = user.request()
+    assert (request["cut"], request["too_long"], len(request["detail"])) == (True, False, 4000)
+    heading, _, *lines = user.whole(request).splitlines()
+    assert heading.endswith(f" {file}")
+    assert lines == ["-one", "-deux", "-three", *(f"+{line}" for line in LONG_TEXT.splitlines())]
+    user.answer(request, decision="allow")
+    user.end()
+    assert file.read_text() == LONG_TEXT
+
+    call, notes, where = risky_command(agent, "touch denied", folder)
+    user.begin(call)
+    request = user.request(lambda request: request["answerable"] and request["notes"] == notes)
+    assert (request["detail"], request["folder"]) == ("touch denied", where)
+    user.deny_with_reason(request)
+    assert not list(user.folder.rglob("denied"))
+
+    # From its first sign on, which for some is before its details.
+    user.begin(user.rig.cli.controls.permission.call("touch early"))
+    user.answer(user.request(lambda _: True), decision="allow")
+    user.end()
+    (user.folder / "early").unlink()
+
+
+def repeatable(agent, user):
+    """Two calls of which the first can be allowed for the session, and words of what that covers."""
+    file, command = user.folder / "twice.txt", user.rig.cli.controls.permission.call
+    file.write_text("one\ntwo\n")
+    return {
+        "claude": ([command("mkfifo first")], [command("mkfifo first")], "commands that match mkfifo"),
+        "codex": (edit(agent, file, "one", "un"), edit(agent, file, "two", "deux"), "these files"),
+        "copilot": ([command("cat /etc/hostname")], [command("wc /etc/hostname")], "this path"),
+        "gemini": ([command("touch first")], [command("touch second")], "same programs"),
+        "opencode": ([command("touch first")], [command("touch second")], "commands that match touch *"),
+    }[agent]
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("agent", ASKING)
+def test_what_is_allowed_for_the_session_runs_unasked_and_the_next_session_asks_again(user, agent):
+    first, second, words = repeatable(agent, user)
+    user.begin(*first)
+    request = user.request(lambda request: request["session_scope"])
+    assert words in request["session_scope"]
+    user.answer(request, decision="allow", for_session=True)
+    user.end()
+    user.begin(*second)
+    user.end()
+
+    user.rig.close_sessions()
+    assert not list(user.folder.glob(".claude/settings*"))
+    later = User(user.rig)
+    later.begin(*repeatable(agent, later)[1])
+    later.answer(later.request(), decision="deny")
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("agent", ["claude", "gemini", "opencode"])
+def test_allowing_edits_for_the_session_covers_another_file(user, agent):
+    files = [user.folder / name for name in ("port.txt", "starboard.txt")]
+    for file in files:
+        file.write_text("dark\n")
+    user.begin(*edit(agent, files[0], "dark", "lit"), *edit(agent, files[1], "dark", "lit"))
+    request = user.request(lambda request: request["answerable"] and request["session_scope"])
+    assert request["session_scope"].startswith("all edits")
+    user.answer(request, decision="allow", for_session=True)
+    user.end()
+    assert [file.read_text() for file in files] == ["lit\n"] * 2
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("agent", ["codex", "copilot"])
+def test_a_choice_that_the_cli_would_save_is_not_offered_and_a_paste_picks_nothing(user):
+    user.begin(user.rig.cli.controls.permission.call("touch saved"))
+    user.request()
+    user.rig.wait_for_text(user.id, "don't ask again")
+    user.rig.server.type(user.id, "\x1b[200~1 yes, proceed\x1b[201~")
+    time.sleep(LINGER_SECONDS)
+    assert user.request()["session_scope"] is None
+    assert not (user.folder / "saved").exists()
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("agent", ASKING)
+def test_an_mcp_tool_shows_every_argument(stopped_rig, agent):
+    has_started = configure_docs(stopped_rig.server)
+    if agent == "opencode":
+        write(project(stopped_rig.server) / "opencode.json", {"permission": {"docs_*": "ask"}})
+    if agent == "gemini":
+        settings = stopped_rig.server.home / ".gemini" / "settings.json"
+        docs = {"command": sys.executable, "args": docs_server(stopped_rig.server, "docs started")[0][1:]}
+        write(settings, json.loads(settings.read_text()) | {"mcpServers": {"docs": docs | {"env": DOCS_ENV}}})
+    stopped_rig.server.start()
+    user, arguments = User(stopped_rig), {name: f"{name} {'long ' * 20}end" for name in "abcd"}
+    user.wait_for(has_started)
+    time.sleep(LINGER_SECONDS * 2)  # No CLI shows when it has the server's tools.
+    user.begin(Call(stopped_rig.cli.mcp_tool.format(server="docs", tool="look_up"), arguments))
+    request = user.request(lambda request: request["answerable"] and arguments["d"] in request["detail"])
+    user.answer(request, decision="allow")
+    assert "Found." in user.end()[-1]
+
+
+def questions(agent):
+    """A call that asks as many kinds as the CLI has, their answers, and what the model should get for each."""
+    choice = [{"question": f"Which `{name}` colour?", "header": name, "options": OPTIONS} for name in "ABCDEF"]
+    own, colours = "2 shades, é: teal!", [option["label"] for option in OPTIONS]
+    if agent == "codex":
+        call = Call("message_user.request_user_input", {"questions": [q | {"id": q["header"]} for q in choice[:3]]})
+        told = {"A": ["Blue"], "B": ["None of the above", f"user_note: {own}"], "C": ["Red"]}
+        yield call, [["Blue"], [own], ["Red"]], {"answers": {name: {"answers": each} for name, each in told.items()}}
+    if agent == "gemini":
+        kinds = [{"type": "choice"}, {"type": "choice", "multiSelect": True}, {"type": "text"}, {"type": "yesno"}]
+        call = Call("ask_user", {"questions": [q | kind for q, kind in zip(choice, kinds, strict=False)]})
+        told = {"answers": {"0": own, "1": f"Blue, {own}", "2": "long " * 150 + "end", "3": "No"}}
+        yield call, [[own], ["Blue", own], [told["answers"]["2"]], ["No"]], told
+        yield Call("ask_user", {"questions": [choice[4] | kinds[1]]}), [colours], {"answers": {"0": "Red, Blue"}}
+    if agent == "copilot":
+        fields = {
+            "a": {"type": "string", "title": "First", "description": "Its colour", "enum": colours, "default": "Blue"},
+            "b": {"type": "array", "items": {"type": "string", "enum": colours}, "default": ["Red"]},
+            "c": {"type": "string", "title": "Name", "description": "In full", "default": "Lamp"},
+            "d": {"type": "boolean"},
+            "e": {"type": "string", "oneOf": [{"const": str(n), "title": f"Size {n}"} for n in range(14)]},
+            "f": {"type": "string", "enum": colours},
+        }
+        call = Call(
+            "ask_user", {"message": "Tell me **more**.\n\nAll of it.", "requestedSchema": {"properties": fields}}
+        )
+        answers = [["Red"], ["Blue", own], ["long " * 60 + "end"], ["No"], ["Size 12"], [own]]
+        yield call, answers, f"User responded: a=Red, b=Blue, {own}, c={answers[2][0]}, d=false, e=12, f={own}"
+
+
+@pytest.mark.parametrize("agent", ["codex", "copilot", "gemini"])
+def test_questions_of_every_kind_are_answered(user, agent):
+    if user.rig.cli.controls.question.needs:
+        user.enter_plan_mode()
+    for call, answers, told in questions(agent):
+        user.begin(call)
+        request = user.request()
+        assert len(request["questions"]) == len(answers)
+        if len(answers) > 1:  # The user has looked at the next one in the terminal.
+            before = user.rig.server.screen(user.id)
+            user.rig.server.type(user.id, "\t" if agent == "copilot" else RIGHT)
+            user.wait_for(lambda before=before: user.rig.server.screen(user.id) != before)
+        user.answer(request, answers=answers)
+        result = json.loads(user.end()[-1])
+        text = result["response"]["output"] if agent == "gemini" else result
+        assert (text if agent == "copilot" else json.loads(text)) == told
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("agent", ["claude"])
+def test_a_notebook_shows_the_cell_that_it_replaces(user):
+    cell = {
+        "cell_type": "code",
+        "id": "c1",
+        "metadata": {},
+        "source": ["x = 1"],
+        "outputs": [],
+        "execution_count": None,
+    }
+    write(book := user.folder / "log.ipynb", {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
+    change = Call("NotebookEdit", {"notebook_path": str(book), "cell_id": "c1", "new_source": "x = 2"})
+    user.begin(Call("Read", {"file_path": str(book)}), change)
+    assert user.request()["detail"] == f"Edit {book}: replace the cell c1\n@@ -1,1 +1,1 @@\n-x = 1\n+x = 2"
+
+
+@pytest.mark.parametrize("agent", ["claude"])
+def test_subagents_show_each_real_request_and_none_that_a_hook_of_the_users_settles(user):
+    allow = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
+    hook = {"type": "command", "command": f"grep -q settled.sh && echo '{json.dumps(allow)}'; exit 0"}
+    write(settings := user.folder / ".claude" / "settings.json", {"hooks": {"PermissionRequest": [{"hooks": [hook]}]}})
+    (user.folder / "settled.sh").write_text("touch settled; until [ -e enough ]; do sleep 0.1; done")
+    try:
+        user, controls = User(user.rig), user.rig.cli.controls
+        for name in ("one", "two"):
+            call = Call("Write", {"file_path": str(user.folder / name / "same.txt"), "content": f"From {name}\n"})
+            user.rig.model.script(f"write {name}", call, Say("Written."))
+        user.rig.model.script("run it", controls.permission.call("sh settled.sh"), Say("Ran."))
+        user.begin(controls.subagent.call("run it"))
+        user.wait_for((user.folder / "settled").exists)
+        time.sleep(LINGER_SECONDS)
+        moments = user.rig.server.api.get(f"/api/sessions/{user.id}/timeline").json()["timeline"]
+        assert "blocked" not in [each["state"] for each in moments]
+        (user.folder / "enough").touch()
+        user.end()
+
+        user.begin(controls.subagent.call("write one"), controls.subagent.call("write two"))
+        allowed = user.request()
+        user.wait_for(lambda: user.rig.model.request_for(user.last))
+        user.answer(allowed, decision="allow")
+        user.deny_with_reason(user.request())
+        (made,) = user.folder.glob("*/same.txt")
+        assert allowed["detail"] == f"Create {made}\n@@ -0,0 +1,1 @@\n+From {made.parent.name}"
+    finally:
+        settings.unlink()
