@@ -21,6 +21,7 @@ from termyard.model.tools import MAX_WAIT_SECONDS
 from termyard.transports.openapi import openapi_document
 from tests.agents.clis import CLIS
 from tests.agents.install import pinned_version
+from tests.agents.permissions import documented
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = [*(CHECKOUT / f"{name}.md" for name in ("README", "CONTRIBUTING", "CHANGELOG")), *CHECKOUT.glob("docs/*.md")]
@@ -55,6 +56,13 @@ def test_every_code_of_a_failure_is_documented():
 
 def test_every_key_of_a_custom_agent_is_documented():
     assert [key for key in CustomAgent.model_fields if f"`{key}`" not in page("agents.md")] == []
+
+
+def test_every_mode_of_a_real_cli_has_its_row():
+    """The real-agent tests hold each row to what the CLI does."""
+    for cli in CLIS.values():
+        modes = known_backends()[cli.id].permission_args
+        assert set(documented(cli.id)) == ({None, *modes} if modes else set())
 
 
 def test_every_key_of_a_machine_is_documented():

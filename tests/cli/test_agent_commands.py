@@ -36,7 +36,7 @@ def test_run_becomes_the_agent_in_the_current_terminal(home):
 
 def test_a_dry_run_prints_the_plan_with_secrets_masked(home):
     home.configure(
-        '[defaults.claude]\nargs = ["--api-key", "hunter2", "--token=hunter3"]\npermission_mode = "plan"\n'
+        '[defaults.claude]\nargs = ["--api-key", "hunter2", "--token=hunter3"]\npermission_mode = "manual"\n'
         'env = { MY_TOKEN = "hunter4", PROXY = "http://me:hunter5@proxy.test", PLAIN = "shown" }'
     )
     env = {"ANTHROPIC_API_KEY": "hunter6", "CLAUDECODE": "1"}
@@ -45,7 +45,7 @@ def test_a_dry_run_prints_the_plan_with_secrets_masked(home):
     plan = json.loads(result.stdout)
     assert "hunter" not in result.stdout + result.stderr
     masked = ["--api-key", "***", "--token=***"]
-    assert plan["argv"][1:] == [*masked, "--permission-mode", "plan", "--model", "opus", "--extra", "***"]
+    assert plan["argv"][1:] == [*masked, "--permission-mode", "manual", "--model", "opus", "--extra", "***"]
     assert (plan["env"]["PLAIN"], plan["api_key_variable"]) == ("shown", "ANTHROPIC_API_KEY")
     assert "CLAUDECODE" in plan["unset"]
 

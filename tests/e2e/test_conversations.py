@@ -86,6 +86,19 @@ def test_switching_model_resumes_with_its_traits_and_warns_in_a_turn(server, ope
     expect(node.input).to_be_focused()
 
 
+def test_the_mode_in_force_is_shown_and_a_switch_keeps_one_that_cannot_be_chosen(server, open_page, claude):
+    node = open_node(server, open_page, claude)
+    expect(node.page.get_by_role("img", name="Permissions: Plan")).to_be_visible()
+    choose_in_menu(node, "Switch model")
+    claude.fire("Stop", permission_mode="dontAsk")
+    dialog = node.page.get_by_role("dialog")
+    expect(dialog.get_by_label("Permissions").locator("option:checked")).to_have_text("As now (Don't ask)")
+
+    dialog.get_by_role("button", name="Switch", exact=True).click()
+
+    assert flags(claude.next_argv(), "--permission-mode") == ["dontAsk"]
+
+
 def test_switching_the_model_of_a_lost_conversation_offers_a_new_one(server, open_page, claude):
     claude.transcript.unlink()
     node = open_node(server, open_page, claude)

@@ -9,6 +9,9 @@ from tests.support.wait import wait_until
 
 SOURCE = """
 import json, os, subprocess, sys, threading, tty
+if "TERMYARD_SESSION_ID" not in os.environ and os.isatty(0):  # A trial launch.
+    print(open(os.path.expanduser("~/first-screen")).read(), flush=True)
+    sys.exit(sys.stdin.read())
 if "TERMYARD_SESSION_ID" not in os.environ:
     sys.exit(print(ANSWERS.get(sys.argv[-1], ANSWERS.get("models", ""))))
 if "--resume" in sys.argv and os.path.exists(os.path.expanduser("~/forgets-" + os.environ["TERMYARD_SESSION_ID"])):

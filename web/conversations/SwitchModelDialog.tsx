@@ -9,6 +9,7 @@ import { findModel, TRAITS, type Wishes } from "../launch/choices";
 import { ModelField } from "../launch/ModelField";
 import { useChoices } from "../launch/useChoices";
 import { focusTerminal } from "../sessions/focus";
+import { modeLabel } from "../sessions/mode";
 import { useSession } from "../sessions/store";
 import { isInTurn } from "../sessions/urgency";
 import { Problem } from "../ui/Message";
@@ -45,10 +46,15 @@ export function SwitchModelDialog({ id }: { id: string }) {
 }
 
 function wishesOf(session: Session, agent: Agent): Wishes {
-  const { model, permission_mode, account } = session;
+  const { model, account } = session;
   const id = findModel(agent.models.items, model)?.id ?? model ?? "";
   const traits = Object.fromEntries(TRAITS.map(({ name }) => [name, session[name] ?? ""]));
-  return { model: id, permission_mode: permission_mode ?? "", account, traits: { [id]: traits } };
+  return { model: id, account, traits: { [id]: traits } };
+}
+
+function keptModeLabel(session: Session): string {
+  if (session.permission_mode_in_doubt) return "Unknown, so one that asks";
+  return `As now (${modeLabel(session) ?? "Default"})`;
 }
 
 function Form({ session, agent, onDone }: { session: Session; agent: Agent; onDone(): void }) {
@@ -56,14 +62,15 @@ function Form({ session, agent, onDone }: { session: Session; agent: Agent; onDo
   const { run, isPending, problem } = useAction();
   const [isLost, setLost] = useState(false);
   const isBusy = isInTurn(session.status);
+  const { permission_mode: mode } = session;
+  const isUnchosen = picker.wishes.permission_mode === undefined;
+  const refusedMode = mode && picker.model.refused_permission_modes.includes(mode) ? mode : undefined;
 
   async function restart(fresh: boolean) {
     const { choices } = await picker.confirm();
-    const body: RestartRequest = {
-      fresh,
-      model: choices.model ?? null,
-      permission_mode: choices.permission_mode ?? null,
-    };
+    const body: RestartRequest = { fresh, model: choices.model ?? null };
+    // The server keeps the mode in force, which may have changed since this tab last heard.
+    if (!isUnchosen || refusedMode) body.permission_mode = choices.permission_mode ?? null;
     for (const { name } of TRAITS) body[name] = choices[name] ?? null;
     await api.POST("/api/sessions/{id}/restart", { ...byId(session.id), body }).catch((error) => {
       if (isConversationLost(error)) setLost(true);
@@ -81,8 +88,10 @@ function Form({ session, agent, onDone }: { session: Session; agent: Agent; onDo
     <form onSubmit={submit}>
       <ModelField picker={picker} />
       {/* A conversation belongs to its account. */}
-      <ChoiceFields picker={{ ...picker, accounts: [] }} />
-      <Cautions picker={picker} />
+      <ChoiceFields picker={{ ...picker, accounts: [] }} keptMode={refusedMode ? undefined : keptModeLabel(session)} />
+      <Cautions
+        picker={{ ...picker, dropped: [...picker.dropped, ...(isUnchosen && refusedMode ? [refusedMode] : [])] }}
+      />
       {isBusy && <Note text="It is in the middle of a turn, which switching now cuts short." />}
       <footer>
         <Problem text={problem} />

@@ -2,10 +2,19 @@ import { SelectField } from "../ui/fields";
 import { MODE_LABELS, TRAITS } from "./choices";
 import type { Picker } from "./useChoices";
 
+const KEEP = "keep";
+
+interface Props {
+  picker: Picker;
+  /** For a running session: the label of the option that leaves its mode alone, which no wish stands for. */
+  keptMode?: string;
+}
+
 /** Traits, permission mode and account, each only where there is something to choose. */
-export function ChoiceFields({ picker }: { picker: Picker }) {
+export function ChoiceFields({ picker, keptMode }: Props) {
   const { agent, model, modes, choices, accounts, account, activeAccount, wish, wishTraits } = picker;
   const usualMode = agent.default_permission_mode;
+  const isKept = keptMode && picker.wishes.permission_mode === undefined;
   return (
     <div className="field-grid">
       {TRAITS.filter(({ list }) => model[list].length > 0).map(({ name, list, label }) => (
@@ -24,9 +33,10 @@ export function ChoiceFields({ picker }: { picker: Picker }) {
       {modes.length > 0 && (
         <SelectField
           label="Permissions"
-          value={choices.permission_mode ?? ""}
-          onChange={(permission_mode) => wish({ permission_mode })}
+          value={isKept ? KEEP : (choices.permission_mode ?? "")}
+          onChange={(mode) => wish({ permission_mode: mode === KEEP ? undefined : mode })}
         >
+          {keptMode && <option value={KEEP}>{keptMode}</option>}
           <option value="">{usualMode ? `Default (${MODE_LABELS[usualMode]})` : "Default"}</option>
           {modes.map((mode) => (
             <option key={mode} value={mode}>

@@ -1,10 +1,13 @@
-import { Cpu, KeyRound, type LucideIcon, UserRound } from "lucide-react";
+import { Cpu, KeyRound, type LucideIcon, Shield, ShieldOff, UserRound } from "lucide-react";
 import type { Session } from "../api/types";
 import { findAgent, useCatalog } from "../launch/catalog";
 import { findModel } from "../launch/choices";
+import { describeMode, modeLabel } from "./mode";
 
-/** What a session was started with, where that is not simply the CLI's own way. */
-export function Setup({ session: { machine, agent, model, effort, account, api_key_variable } }: { session: Session }) {
+/** A session's permission mode, and what it was started with where that is not simply the CLI's own way. */
+export function Setup({ session }: { session: Session }) {
+  const { machine, agent, model, effort, account, api_key_variable } = session;
+  const mode = modeLabel(session);
   const modelLabel = useCatalog(
     (catalog) => findModel(findAgent(catalog, agent)?.models.items ?? [], model)?.label,
     machine,
@@ -14,6 +17,13 @@ export function Setup({ session: { machine, agent, model, effort, account, api_k
   const keyTitle = `It inherited the API key in ${api_key_variable}, which may be billed`;
   return (
     <>
+      {mode && (
+        <Item
+          icon={session.permission_mode === "bypass" ? ShieldOff : Shield}
+          text={session.permission_mode_in_doubt ? `${mode}?` : mode}
+          title={`Permissions: ${describeMode(session)}`}
+        />
+      )}
       {model && <Item icon={Cpu} text={modelLabel ?? model} title={modelTitle} />}
       {accountLabel && <Item icon={UserRound} text={accountLabel} title={`Account: ${accountLabel}`} />}
       {api_key_variable && <Item icon={KeyRound} text="API key" title={keyTitle} className="api-key" />}

@@ -3,6 +3,7 @@ import { Popover } from "radix-ui";
 import { useEffect, useState } from "react";
 import { api, byId } from "../api/client";
 import type { Session } from "../api/types";
+import { describeMode } from "../sessions/mode";
 import { useSession } from "../sessions/store";
 import { useFocusReturn } from "../sessions/useFocusReturn";
 import { Problem } from "../ui/Message";
@@ -56,6 +57,7 @@ export function StatusDetails({ id, badge }: { id: string; badge: HTMLElement })
 function Facts({ session }: { session: Session }) {
   const { id, status, usage, last_message } = session;
   const { run, isPending, problem } = useAction();
+  const mode = describeMode(session);
   return (
     <>
       <header>
@@ -84,6 +86,12 @@ function Facts({ session }: { session: Session }) {
           <>
             <dt>Last said</dt>
             <dd>{last_message}</dd>
+          </>
+        )}
+        {mode && (
+          <>
+            <dt>Permissions</dt>
+            <dd>{mode}</dd>
           </>
         )}
         <dt>Context</dt>

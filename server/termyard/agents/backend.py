@@ -7,6 +7,7 @@ from pathlib import Path
 
 from termyard.agents.mcp import Mcp
 from termyard.agents.models import Listing, Model
+from termyard.agents.modes import Modes
 from termyard.agents.reading.archive import Archive
 from termyard.agents.signs import Arguments, Hooks, Screens, Titles, Transcripts
 from termyard.model.choices import Mode
@@ -129,6 +130,8 @@ class Backend:
     archive: Archive | None = None
     titles: Titles | None = None
     screens: Screens | None = None
+    # Without it, the permission mode is in doubt as soon as anything has been typed.
+    modes: Modes | None = None
     # Its `app` in OSC 7501 reports.
     report_name: str | None = None
     # For a report that means something else than it does by our states.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from termyard.agents.forms import Form, Keyboard
 from termyard.model.base import Json
-from termyard.model.choices import Mode
+from termyard.model.choices import ModeInForce
 from termyard.model.dialog import Dialog
 from termyard.model.signals import Fact
 from termyard.model.status import Answer, Question, Source
@@ -45,7 +45,7 @@ class Meaning:
     last_message: str | None = None
     usage: Usage | None = None
     # The user can change it in the CLI, and a restart must not undo that.
-    permission_mode: Mode | None = None
+    permission_mode: ModeInForce | None = None
 
 
 @dataclass(frozen=True)

@@ -28,14 +28,18 @@ class News:
     facts: deque[Meaning] = field(default_factory=lambda: deque(maxlen=MAX_FACTS_AT_ONCE))
     # That the CLI has gone on to another conversation.
     switch: Meaning | None = None
+    # The latest permission mode, with its time.
+    mode: Meaning | None = None
 
     def __iter__(self) -> Iterator[Meaning]:
-        return (each for each in (self.summary, *self.facts, self.switch) if each and each != Meaning())
+        return (each for each in (self.summary, self.mode, *self.facts, self.switch) if each and each != Meaning())
 
     def add(self, meaning: Meaning) -> None:
         if meaning.conversation_id or meaning.is_cleared:
             self.switch = meaning
             return
+        if meaning.permission_mode:
+            self.mode = Meaning(permission_mode=meaning.permission_mode, at=meaning.at)
         if meaning.fact:
             self.facts.append(Meaning(meaning.fact, meaning.detail, turn=meaning.turn, at=meaning.at))
         known = self.summary

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from termyard.agents.backend import Backend
 from termyard.agents.help import words_of
 from termyard.agents.registry import Registry
+from termyard.agents.signs import Arguments
 from termyard.launch import set_up
 from termyard.launch.accounts import Account, Accounts
 from termyard.launch.catalog import Catalog, Entry
@@ -18,7 +19,7 @@ from termyard.launch.request import Launch
 from termyard.launch.resolve import Installation
 from termyard.launch.snapshot import Health
 from termyard.launch.tools import hand_over
-from termyard.model.choices import DEFAULT_ACCOUNT, Choices
+from termyard.model.choices import DEFAULT_ACCOUNT, Choices, ModeInForce
 from termyard.model.errors import Invalid, Stale
 from termyard.model.tools import Handover
 
@@ -34,6 +35,9 @@ class Prepared:
     account: Account | None
     # With the agent's defaults filled in, so that a restart repeats them.
     choices: Choices
+    mode: ModeInForce
+    # See `Modes.unseen_flags`.
+    unseen_flags: Arguments
     conversation_id: str | None
     api_key_variable: str | None
     handover: Handover | None
@@ -52,7 +56,7 @@ class Launcher:
         cwd = await asyncio.to_thread(find_folder, launch.cwd)
         found = await self._catalog.locate(entry)
         choices = launch.choices
-        if not (choices.permission_mode or launch.sign_in):
+        if not (choices.permission_mode or launch.sign_in) and launch.kept_mode.args is None:
             choices = choices.model_copy(update={"permission_mode": definition.options.permission_mode})
         probe = entry.snapshot.probe
         # Nobody waits a second time for a CLI that hangs. A picker tries that one again.
@@ -65,10 +69,11 @@ class Launcher:
         checked = await self._check(entry, found, account, choices, resuming=launch.keeps_model)
         servers = self._registry.config.mcp_servers
         tools = await asyncio.to_thread(hand_over, definition, backend, launch, servers, found.env)
+        env = await self._accounts.enter(account, backend, found.env)
         arguments = await asyncio.to_thread(
-            plan_arguments, definition, backend, entry.help, launch, checked, tools, found.env
+            plan_arguments, definition, backend, entry.help, launch, checked, tools, env, cwd
         )
-        env = await self._accounts.enter(account, backend, found.env) | dict(arguments.env)
+        env |= arguments.env
         argv = (str(found.executable), *arguments.args)
         if first := launch.set_up:
             argv = set_up.wrap(argv, first.command, first.env, definition.label, is_shell=backend.is_shell)
@@ -78,6 +83,8 @@ class Launcher:
             backend=backend,
             account=account,
             choices=choices.model_copy(update={"account": account.id if account else DEFAULT_ACCOUNT}),
+            mode=ModeInForce(mode=choices.permission_mode) if launch.kept_mode.args is None else launch.kept_mode,
+            unseen_flags=backend.modes.unseen_flags(arguments.args, env) if backend.modes else (),
             conversation_id=launch.conversation_id if launch.conversation_id in words_of(arguments.args) else None,
             api_key_variable=key_in_force(backend, env),
             handover=tools.handover,

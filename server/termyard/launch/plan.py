@@ -1,12 +1,13 @@
 """A plan is all that is needed to exec an agent. Making one changes nothing, but may read the user's files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from termyard.agents.backend import Backend, fill
 from termyard.agents.definition import Definition
 from termyard.agents.help import Help
+from termyard.agents.modes import ModeSite
 from termyard.agents.signs import Arguments, Attachment, HookSite
 from termyard.launch.environment import Environment
 from termyard.launch.request import Launch, Route
@@ -31,6 +32,7 @@ def plan_arguments(
     choices: Choices,
     tools: Tools,
     env: Environment,
+    cwd: Path,
 ) -> Attachment:
     """All that follows the executable. `choices` have been through preflight."""
     own_args = tuple(definition.options.args)
@@ -38,17 +40,19 @@ def plan_arguments(
         if backend.login_args is None:
             raise Invalid(f"{definition.label} has no login that Termyard knows of.", code="bad_choice")
         return Attachment((*own_args, *backend.login_args))
+    given = {argument.partition("=")[0] for argument in (*own_args, *launch.extra_args)}
+    hooks = _attach_hooks(backend, launch.route, own_args, given, env)
+    beside = Attachment((*own_args, *hooks.args, *launch.extra_args), hooks.files)
+    mode = _plan_mode(backend, launch, choices, beside, {**env, **tools.attachment.env}, cwd)
     chosen = (
-        *(backend.permission_args[choices.permission_mode] if choices.permission_mode else ()),
+        *(mode.args if mode else ()),
         *_filled(backend.model_args, choices.model),
         *_filled(backend.effort_args, choices.effort),
         *_filled(backend.tier_args, choices.service_tier),
         *_filled(backend.context_args, choices.context_window),
     )
-    given = {argument.partition("=")[0] for argument in (*own_args, *launch.extra_args)}
-    hooks = _attach_hooks(backend, launch.route, own_args, given, env)
     overridden = [chosen]
-    if choices.permission_mode:
+    if mode:
         overridden += [*backend.permission_args.values(), *((flag,) for flag in backend.other_permission_flags)]
     conversation = _conversation_args(definition, backend, launch)
     own_conversation = [backend.continue_flags, backend.resume_args or (), backend.new_conversation_args or ()]
@@ -69,7 +73,24 @@ def plan_arguments(
         *launch.extra_args,
         *_prompt_args(definition, backend, help, launch, tools.postscript),
     )
-    return Attachment(args, {**hooks.files, **tools.attachment.files}, {**hooks.env, **tools.attachment.env})
+    parts = (hooks, tools.attachment, mode or Attachment())
+    files = {path: text for part in parts for path, text in part.files.items()}
+    return Attachment(args, files, {name: value for part in parts for name, value in part.env.items()})
+
+
+def _plan_mode(
+    backend: Backend, launch: Launch, choices: Choices, beside: Attachment, env: Environment, cwd: Path
+) -> Attachment | None:
+    """What puts the CLI in the launch's permission mode. None leaves that to the user's `args` and config."""
+    args = launch.kept_mode.args
+    if args is None and choices.permission_mode:
+        args = backend.permission_args[choices.permission_mode]
+    if args is None or launch.sign_in:
+        return None
+    is_resumed = launch.resume or launch.fork_of is not None
+    site = ModeSite(args=args, beside=beside, env=env, cwd=cwd, is_resumed=is_resumed, has_prompt=launch.has_prompt)
+    more = backend.modes.enforce(site) if backend.modes else Attachment()
+    return replace(more, args=(*args, *more.args))
 
 
 def _filled(template: Arguments | None, value: str | None) -> Arguments:

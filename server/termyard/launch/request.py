@@ -1,11 +1,11 @@
 """What is to be launched."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from termyard.agents.signs import Arguments
 from termyard.launch.environment import Environment
-from termyard.model.choices import Choices
+from termyard.model.choices import Choices, ModeInForce
 from termyard.model.config import McpServer
 
 
@@ -32,6 +32,8 @@ class Launch:
     agent: str
     cwd: str
     choices: Choices = field(default_factory=Choices)
+    # A permission mode that has been read from the CLI, and is to be in force again. Set it with `in_mode`.
+    kept_mode: ModeInForce = field(default_factory=ModeInForce)
     prompt: str | None = None
     extra_args: Arguments = ()
     # The revision of the agent that the choices were made for.
@@ -49,6 +51,9 @@ class Launch:
     # It is not stored, so a restart doesn't repeat it.
     set_up: SetUp | None = None
     route: Route | None = None
+
+    def in_mode(self, kept: ModeInForce) -> "Launch":
+        return replace(self, choices=self.choices.model_copy(update={"permission_mode": kept.choice}), kept_mode=kept)
 
     @property
     def has_prompt(self) -> bool:

@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from termyard.model.base import Input
 
@@ -39,6 +39,22 @@ class Mode(StrEnum):
     AUTO = "auto"
     PLAN = "plan"
     BYPASS = "bypass"
+
+
+class ModeInForce(BaseModel, frozen=True):
+    """How a CLI treats tool calls at one time. A CLI has more such states than we offer as modes."""
+
+    # With a `name`, it is the loosest of our modes that permits no more. None is whatever the CLI starts in.
+    mode: Mode | None = None
+    # For a state that is none of our modes.
+    name: str | None = None
+    # What starts the CLI in this state, where the usual arguments of `mode` would not.
+    args: tuple[str, ...] | None = None
+
+    @property
+    def choice(self) -> Mode | None:
+        """The mode to choose for it, if there is one."""
+        return None if self.name and self.args else self.mode
 
 
 class ModelChoices(Input):

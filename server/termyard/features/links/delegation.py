@@ -1,11 +1,14 @@
 """The rules by which an agent opens a session, so that it gains no power by doing so."""
 
+import asyncio
+import os
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TypeVar
 
 from termyard.features.core.module import Caller
+from termyard.features.git.bounds import Bounds
 from termyard.features.links.consents import ConsentNeeded
 from termyard.features.links.links import Links
 from termyard.features.links.modes import inherit
@@ -15,23 +18,29 @@ from termyard.features.sessions.lifecycle import Lifecycle
 from termyard.features.sessions.model import OpenRequest
 from termyard.features.sessions.record import Record
 from termyard.features.sessions.roster import Roster
+from termyard.features.sessions.sources.modes import ModeWatch
 from termyard.launch.launcher import Prepared
 from termyard.launch.request import Launch
 from termyard.model.choices import Mode
-from termyard.model.errors import Forbidden, Invalid
+from termyard.model.errors import Conflict, Forbidden, Invalid
 
 Request = TypeVar("Request", bound=OpenRequest)
 
 # Counted over all that stems from one session of the user's, so that children of children can't multiply.
 MAX_OPENED = 8
+OUTSIDE = "outside this agent's repository"
 
 
 class Delegation:
-    def __init__(self, roster: Roster, lifecycle: Lifecycle, projects: Projects, links: Links) -> None:
+    def __init__(
+        self, roster: Roster, lifecycle: Lifecycle, projects: Projects, links: Links, modes: ModeWatch, bounds: Bounds
+    ) -> None:
         self._projects = projects
         self._roster = roster
         self._lifecycle = lifecycle
         self._links = links
+        self._modes = modes
+        self._bounds = bounds
         self._starting: Counter[str] = Counter()
 
     async def open(
@@ -45,6 +54,8 @@ class Delegation:
         refuse_cli_command(request.prompt or "")
         if not caller.has_consent:
             request = await self._settle(parent, request)
+        elif await asyncio.to_thread(os.path.realpath, request.cwd) != request.cwd:
+            raise Conflict(f"The folder {request.cwd} has become a link to another since the user was asked.")
         self._require_room(founder)
         self._starting[founder] += 1
         try:
@@ -59,23 +70,31 @@ class Delegation:
         is_relative = not request.cwd.strip().strip("'\"").startswith(("/", "~"))
         cwd = str(Path(parent.cwd, request.cwd)) if is_relative else request.cwd
         project = self._projects.get(request.project or parent.project).id
-        request = request.model_copy(update={"cwd": cwd, "project": project})
         bare = await self._lifecycle.check(Launch(agent=request.agent, cwd=cwd))
         backend, definition = bare.backend, bare.entry.definition
+        # The child gets the path that was checked, and not a link that could be pointed elsewhere later.
+        own, folder = await asyncio.to_thread(lambda: (Path(parent.cwd).resolve(), bare.plan.cwd.resolve()))
+        request = request.model_copy(update={"cwd": str(folder), "project": project})
+        has_moved = parent.opened_by is not None and str(own) != parent.cwd
+        concerns = [OUTSIDE] if has_moved or not await self._bounds.hold(own, folder) else []
         if backend.is_shell and not (definition.is_custom or request.prompt):
-            return request
-        if backend.id == parent.backend_id:  # So that it bills the same.
-            request = request.model_copy(update={"account": request.account or parent.account})
-        prepared, concern = await self._choose_mode(parent, request, list(backend.permission_args))
-        request = request.model_copy(update={"permission_mode": prepared.choices.permission_mode})
-        if concern:
-            raise ConsentNeeded(parent, request, f"Start {definition.label} {concern}", _spell_out(request, prepared))
+            prepared = bare
+        else:
+            if backend.id == parent.backend_id:  # So that it bills the same.
+                request = request.model_copy(update={"account": request.account or parent.account})
+            await self._modes.catch_up(parent)
+            prepared, concern = await self._choose_mode(parent, request, list(backend.permission_args))
+            request = request.model_copy(update={"permission_mode": prepared.choices.permission_mode})
+            concerns += [concern] if concern else []
+        if concerns:
+            summary = f"Start {definition.label} {', '.join(concerns)}"
+            raise ConsentNeeded(parent, request, summary, _spell_out(request, prepared))
         return request
 
     async def _choose_mode(
         self, parent: Record, request: OpenRequest, offered: list[Mode]
     ) -> tuple[Prepared, str | None]:
-        mode, concern = inherit(parent.choices.permission_mode, request.permission_mode, offered)
+        mode, concern = inherit(parent.mode.for_children, request.permission_mode, offered)
         try:
             launch = request.model_copy(update={"permission_mode": mode}).as_launch()
             return await self._lifecycle.check(launch), concern
@@ -94,7 +113,7 @@ class Delegation:
 
 def _spell_out(request: OpenRequest, prepared: Prepared) -> str:
     facts = {
-        "Folder": prepared.plan.cwd,
+        "Folder": request.cwd,
         "Mode": request.permission_mode,
         "Model": request.model,
         "Account": prepared.account and prepared.account.label,

@@ -17,6 +17,7 @@ class RestartRequest(SessionRequest, ModelChoices):
     """A choice that is left out stays as it is, but another `model` starts from its own traits."""
 
     permission_mode: Mode | None = None
+    """Left out, the one in force stays. Null is Default: the one that a new launch would get."""
     fresh: bool = False
     """Begin a new conversation."""
 
@@ -45,7 +46,8 @@ class Resumed(Output):
 async def restart_session(roster: Roster, conversations: Conversations, request: RestartRequest) -> Session:
     """Start a session's program again, with another model if given. An agent that can resumes its conversation."""
     choices = request.applied_to(roster.get(request.id).choices)
-    return (await conversations.restart(request.id, choices, fresh=request.fresh)).view()
+    switches_mode = "permission_mode" in request.model_fields_set
+    return (await conversations.restart(request.id, choices, fresh=request.fresh, switches_mode=switches_mode)).view()
 
 
 @module.operation("session.park", route="POST /api/sessions/{id}/park")

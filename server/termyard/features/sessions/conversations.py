@@ -7,9 +7,11 @@ from dataclasses import replace
 
 from termyard.agents.backend import Capability
 from termyard.features.sessions.lifecycle import Lifecycle
+from termyard.features.sessions.mode_trials import ModeTrials
 from termyard.features.sessions.model import MAX_TITLE_LENGTH
 from termyard.features.sessions.record import Conversation, Record, Run
 from termyard.features.sessions.roster import Roster
+from termyard.features.sessions.sources.modes import ModeWatch
 from termyard.features.sessions.sources.transcripts import TranscriptWatch
 from termyard.host.tree import end_tree
 from termyard.launch.request import Launch
@@ -23,14 +25,21 @@ BRANCH_SUFFIX = " (branch)"
 
 
 class Conversations:
-    def __init__(self, roster: Roster, lifecycle: Lifecycle, transcripts: TranscriptWatch) -> None:
+    def __init__(
+        self, roster: Roster, lifecycle: Lifecycle, transcripts: TranscriptWatch, modes: ModeWatch, trials: ModeTrials
+    ) -> None:
         self._roster = roster
         self._lifecycle = lifecycle
         self._transcripts = transcripts
+        self._modes = modes
+        self._trials = trials
 
-    async def restart(self, id: str, choices: Choices | None = None, *, fresh: bool = False) -> Record:
+    async def restart(
+        self, id: str, choices: Choices | None = None, *, fresh: bool = False, switches_mode: bool = False
+    ) -> Record:
+        """The permission mode in force stays, unless it `switches_mode` to that of the choices."""
         async with self._lifecycle.alone_with(id) as record:
-            await self._restart(record, choices or record.choices, fresh=fresh)
+            await self._restart(record, choices or record.choices, fresh=fresh, switches_mode=switches_mode)
             return record
 
     async def resume_lost(self, id: str) -> None:
@@ -47,7 +56,7 @@ class Conversations:
 
     async def park(self, id: str) -> Record:
         async with self._lifecycle.alone_with(id) as record:
-            await self._transcripts.catch_up(record)
+            await self._catch_up(record)
             if not (record.is_running and record.pid):
                 raise Conflict("It is not running.")
             if not record.can_park:
@@ -64,12 +73,13 @@ class Conversations:
 
     async def branch(self, id: str, *, title: str | None, prompt: str | None) -> Record:
         async with self._lifecycle.alone_with(id) as record:
-            await self._transcripts.catch_up(record)
+            await self._catch_up(record)
             if not record.can_branch:
                 fault = "has had no turn yet" if record.backend.fork_args else "is not one that can be branched"
                 raise Conflict(f"This session's conversation {fault}.")
             await self._require_transcript(record)
             launch = replace(_launch_of(record), fork_of=record.saved_conversation, prompt=prompt, keeps_model=True)
+            launch = _in_same_mode(launch, record)
         title = title or cut(record.title, MAX_TITLE_LENGTH - len(BRANCH_SUFFIX)) + BRANCH_SUFFIX
         grid = record.own_grid
         return await self._lifecycle.open(
@@ -88,8 +98,8 @@ class Conversations:
             finally:
                 self._roster.reveal(record)
 
-    async def _restart(self, record: Record, choices: Choices, *, fresh: bool) -> None:
-        await self._transcripts.catch_up(record)
+    async def _restart(self, record: Record, choices: Choices, *, fresh: bool, switches_mode: bool = False) -> None:
+        await self._catch_up(record)
         goes_on, conversation = record.can_resume and not fresh, record.conversation
         keeps_model = goes_on and choices.model == record.choices.model
         launch = replace(_launch_of(record), choices=choices, keeps_model=keeps_model)
@@ -101,11 +111,19 @@ class Conversations:
         else:
             conversation = Conversation(fork_of=conversation.fork_of)
             launch = replace(launch, fork_of=conversation.fork_of)
-        prepared = await self._lifecycle.prepare(record.id, launch)
+        prepared = await self._lifecycle.prepare(record.id, launch if switches_mode else _in_same_mode(launch, record))
+        modes = prepared.backend.modes
+        if switches_mode and goes_on and modes and prepared.choices.permission_mode in modes.left_open:
+            launch = launch.in_mode(await self._trials.run(record, launch, modes))
+            prepared = await self._lifecycle.prepare(record.id, launch)
         conversation.id = conversation.id or prepared.conversation_id
         run = Run(is_resumed=goes_on)
         await self._lifecycle.spawn(record, prepared, conversation, run)
         await self._roster.commit(record)
+
+    async def _catch_up(self, record: Record) -> None:
+        await self._modes.catch_up(record)
+        await self._transcripts.catch_up(record)
 
     async def _require_transcript(self, record: Record) -> None:
         """Some CLIs take an id that they can't find for that of a new conversation."""
@@ -121,6 +139,10 @@ class Conversations:
     def _show(self, record: Record, problem: Problem) -> None:
         record.run.resume_problem = str(problem)
         self._roster.changed(record)
+
+
+def _in_same_mode(launch: Launch, record: Record) -> Launch:
+    return launch.in_mode(record.mode.to_keep(record.backend.permission_args))
 
 
 def _launch_of(record: Record) -> Launch:

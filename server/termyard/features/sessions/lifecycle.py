@@ -2,7 +2,6 @@
 
 import asyncio
 import itertools
-import os
 import secrets
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -14,10 +13,12 @@ from weakref import WeakValueDictionary
 from termyard.features.agents.config_file import ConfigFile
 from termyard.features.projects import Projects
 from termyard.features.sessions.files import SessionFiles
+from termyard.features.sessions.mode import KnownMode
 from termyard.features.sessions.model import Grid
 from termyard.features.sessions.record import Conversation, Record, Run
 from termyard.features.sessions.roster import Roster
-from termyard.features.sessions.terminals import Terminals, appearance_of
+from termyard.features.sessions.sources.modes import ModeWatch
+from termyard.features.sessions.terminals import Terminals, appearance_of, command_of
 from termyard.features.sessions.tracker import Tracker
 from termyard.features.sessions.uploads import Uploads
 from termyard.host import protocol
@@ -44,6 +45,7 @@ class Lifecycle:
         uploads: Uploads,
         tracker: Tracker,
         projects: Projects,
+        modes: ModeWatch,
     ) -> None:
         self._roster = roster
         self._config = config
@@ -53,6 +55,7 @@ class Lifecycle:
         self._uploads = uploads
         self._tracker = tracker
         self._projects = projects
+        self._modes = modes
         # Is given each session as it closes, and says whether it is kept to be reopened.
         self.keep_closed: Callable[[Record], Awaitable[bool]] | None = None
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -130,6 +133,7 @@ class Lifecycle:
 
     async def close(self, id: str) -> None:
         async with self.alone_with(id) as record:
+            await self._modes.catch_up(record)
             await self._terminals.do(protocol.Close(terminal=id))
             is_kept = self.keep_closed is not None and await self.keep_closed(record)
             await self._discard(record)
@@ -155,12 +159,7 @@ class Lifecycle:
         await asyncio.to_thread(self._files.write, record, plan.files)
         await self._config.reload()
         self._launcher.confirm(prepared)
-        env = plan.env | TERMINAL | self._files.environment(record.id)
-        command = protocol.Command(
-            argv=[os.fsencode(argument) for argument in plan.argv],
-            env={os.fsencode(name): os.fsencode(value) for name, value in env.items()},
-            cwd=bytes(plan.cwd),
-        )
+        command = command_of(plan, TERMINAL | self._files.environment(record.id))
         appearance = appearance_of(record)
         with self._tracker.expecting(record.id, lambda: _note_launch(record, prepared, conversation, run)):
             await self._terminals.do(protocol.Spawn(terminal=record.id, command=command, appearance=appearance))
@@ -190,6 +189,8 @@ def _note_launch(record: Record, prepared: Prepared, conversation: Conversation,
     if knows_ctl and run.handover and run.handover.state == "needs-setup":  # From its conversation's first prompt.
         run.handover = run.handover.model_copy(update={"state": "cli-fallback"})
     record.conversation, record.run, record.choices = conversation, run, prepared.choices
+    is_used = run.prompted_at is not None
+    record.mode = KnownMode(launched=prepared.mode, unseen_flags=prepared.unseen_flags, is_used=is_used)
     record.backend_id, record.capabilities = backend.id, backend.capabilities
     record.cli_folder = str(backend.accounts.folder_in(prepared.plan.env)) if backend.accounts else None
     record.api_key_variable = prepared.api_key_variable

@@ -79,6 +79,11 @@ class Session(Output):
     service_tier: str | None
     context_window: str | None
     permission_mode: Mode | None
+    """The one in force. It is null for a CLI's default that has not been read, and for one that can't be chosen."""
+    permission_mode_name: str | None = None
+    """What to call the mode in force, if it is not quite any of those that can be chosen."""
+    permission_mode_in_doubt: bool = False
+    """It may have been changed inside the CLI, and can't be read."""
     account: str
     """An account's id, or `default`."""
     api_key_variable: str | None

@@ -1,15 +1,17 @@
 """A session as it is stored."""
 
 from datetime import datetime
+from typing import Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from termyard.agents.backend import PLAIN, Backend, Capability
 from termyard.agents.registry import known_backends
 from termyard.features.projects import HOME
 from termyard.features.sessions.consent import Consent
+from termyard.features.sessions.mode import KnownMode
 from termyard.features.sessions.model import Grid, Moment, Session
-from termyard.model.choices import DEFAULT_ACCOUNT, Choices
+from termyard.model.choices import DEFAULT_ACCOUNT, Choices, ModeInForce
 from termyard.model.status import Source, State, Status, Subagent
 from termyard.model.tools import Handover
 from termyard.model.usage import Usage
@@ -71,6 +73,7 @@ class Record(BaseModel):
     project: str = HOME
     borrowed_from: Grid | None = None
     choices: Choices = Choices()
+    mode: KnownMode = Field(default_factory=KnownMode)
     timeline: list[Moment] = []
     parent: str | None = None
     # The session whose agent opened it, and the one that the user opened at the start of that chain.
@@ -92,6 +95,16 @@ class Record(BaseModel):
     conversation: Conversation = Field(default_factory=Conversation)
     # The sequence number of the last event of the host that has been applied.
     cursor: int = 0
+
+    @model_validator(mode="after")
+    def _start_from_choices(self) -> Self:
+        """One that was stored without `mode` has only its choices to go by."""
+        if "mode" not in self.model_fields_set:
+            backend, mode = self.backend, self.choices.permission_mode
+            args = backend.permission_args.get(mode, ()) if mode else ()
+            flags = backend.modes.unseen_flags(args, {}) if backend.modes else ()
+            self.mode = KnownMode(launched=ModeInForce(mode=mode), unseen_flags=flags, is_used=True)
+        return self
 
     @property
     def status(self) -> Status:
@@ -154,6 +167,9 @@ class Record(BaseModel):
         derived = {
             "status": self.shown_status,
             "integration": self.run.handover if self.is_running else None,
+            "permission_mode": self.mode.shown.choice,
+            "permission_mode_name": self.mode.shown.name,
+            "permission_mode_in_doubt": self.mode.is_in_doubt,
             "account": self.account,
             "conversation_id": self.conversation.id,
             "last_message": self.conversation.last_message,

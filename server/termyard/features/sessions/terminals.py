@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import logging
+import os
 import time
 from collections.abc import Awaitable, Callable
 
@@ -13,6 +14,8 @@ from termyard.host.client import Answer, HostClient, Sink
 from termyard.host.location import HostLocation, installed_build
 from termyard.host.protocol import Event, HostError, Welcome
 from termyard.host.starter import reach_host
+from termyard.launch.environment import Environment
+from termyard.launch.plan import Plan
 from termyard.model.errors import Conflict, Invalid, NotFound, Problem, TooLarge, Unavailable
 from termyard.model.settings import Settings
 from termyard.store.folder import DataFolder
@@ -23,6 +26,8 @@ log = logging.getLogger(__name__)
 FOREGROUND, BACKGROUND = (0xD9, 0xDC, 0xE1), (0x14, 0x16, 0x1A)
 WAIT_FOR_HOST_SECONDS = 15
 RETRY_SECONDS = 1
+# After a session's id, it names the terminal of a trial launch.
+TRIAL_SUFFIX = "-trial"
 FOCUS_REPORTS = (b"\x1b[I", b"\x1b[O")
 PROBLEMS: dict[str, type[Problem]] = {
     "spawn_failed": Invalid,
@@ -39,6 +44,14 @@ def appearance_of(record: Record) -> protocol.Appearance:
     return protocol.Appearance(cols=record.cols, rows=record.rows, foreground=FOREGROUND, background=BACKGROUND)
 
 
+def command_of(plan: Plan, more_env: Environment) -> protocol.Command:
+    return protocol.Command(
+        argv=[os.fsencode(argument) for argument in plan.argv],
+        env={os.fsencode(name): os.fsencode(value) for name, value in {**plan.env, **more_env}.items()},
+        cwd=bytes(plan.cwd),
+    )
+
+
 class Terminals:
     def __init__(self, folder: DataFolder, settings: Settings) -> None:
         self._folder = folder
@@ -51,6 +64,7 @@ class Terminals:
         self._views: dict[int, tuple[str, Sink]] = {}
         self._typed_at: dict[str, float] = {}
         self.on_enter: Callable[[str], None] = lambda terminal: None
+        self.on_input: Callable[[str, bytes], None] = lambda terminal, data: None
 
     async def connect(self, catch_up: CatchUp, on_event: Callable[[Event], None]) -> None:
         """Live events are held back until `catch_up` has dealt with the earlier ones."""
@@ -135,6 +149,7 @@ class Terminals:
     def _note_input(self, terminal: str, data: bytes) -> None:
         if data not in FOCUS_REPORTS:
             self._typed_at[terminal] = time.monotonic()
+            self.on_input(terminal, data)
         if data.endswith(b"\r"):
             self.on_enter(terminal)
 

@@ -16,9 +16,9 @@ from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.sources.hooks import HookEvent, HookReceiver
 from termyard.features.sessions.sources.screens import ScreenWatch
 from termyard.features.sessions.sources.terminal_events import TerminalEvents
-from termyard.features.sessions.terminals import Terminals, appearance_of
+from termyard.features.sessions.terminals import TRIAL_SUFFIX, Terminals, appearance_of
 from termyard.host.client import HostClient
-from termyard.host.protocol import Event, HostError, Restore, TerminalState, Welcome
+from termyard.host.protocol import Close, Event, HostError, Restore, TerminalState, Welcome
 from termyard.host.tree import end_tree
 from termyard.model.errors import Unavailable
 
@@ -86,6 +86,8 @@ class Tracker(Service):
                 await host.do(Restore(terminal=record.id, appearance=appearance_of(record)))
                 self._events.note_loss(record)
         await asyncio.gather(*orphans)
+        for trial in [terminal for terminal in held if terminal.endswith(TRIAL_SUFFIX)]:
+            await host.do(Close(terminal=held.pop(trial).terminal))
         if held:
             log.warning("The PTY host holds %d terminals of no session. `termyard stop --all` ends them.", len(held))
 

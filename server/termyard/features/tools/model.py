@@ -48,6 +48,7 @@ class Identity(Output):
     cwd: str | None = None
     project: str | None = None
     permission_mode: Mode | None = None
+    permission_mode_name: str | None = None
     opened_by: str | None = None
     links: list[Item] = []
 

@@ -1,9 +1,10 @@
 """Claude Code."""
 
 from termyard.agents.backend import AccountLayout, Backend
-from termyard.agents.backends.claude.hooks import HOOKS, MODES
+from termyard.agents.backends.claude.hooks import HOOKS
 from termyard.agents.backends.claude.mcp import MCP
 from termyard.agents.backends.claude.models import DISCOVERY
+from termyard.agents.backends.claude.modes import MODES, NAMES
 from termyard.agents.backends.claude.reading import ARCHIVE
 from termyard.agents.backends.claude.terminal import SCREENS, TITLES, restate_report
 from termyard.agents.backends.claude.transcript import TRANSCRIPTS
@@ -24,7 +25,7 @@ BACKEND = Backend(
     session_markers=("CLAUDECODE", "CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"),
     key_variables=KEY_VARIABLES,
     model_variables=("ANTHROPIC_MODEL", "ANTHROPIC_DEFAULT_*_MODEL"),
-    permission_args={mode: ("--permission-mode", name) for mode, name in MODES.items()},
+    permission_args={mode: ("--permission-mode", name) for mode, name in NAMES.items()},
     older_permission_args={Mode.MANUAL: ("--permission-mode", "default")},
     other_permission_flags=("--dangerously-skip-permissions",),
     continue_flags=("--continue", "-c"),
@@ -47,6 +48,7 @@ BACKEND = Backend(
     archive=ARCHIVE,
     titles=TITLES,
     screens=SCREENS,
+    modes=MODES,
     report_name="claude-code",
     restate_report=restate_report,
     accounts=AccountLayout(

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field, PositiveInt
 
+from termyard.agents.backends.claude.modes import REPORTED_MODES
 from termyard.agents.backends.claude.scopes import for_this_session, scope_of
 from termyard.agents.calls import Call
 from termyard.agents.signs import Attachment, Hooks, HookSite, Meaning
 from termyard.model.base import Json
-from termyard.model.choices import Mode, Name
+from termyard.model.choices import Name
 from termyard.model.signals import Asked, Closed, Declared, Delegated, Fact, Finished, Progressed, Prompted, Ready
 from termyard.model.status import Answer, Option, Question, RequestKind, Source, State
 from termyard.model.usage import Usage
@@ -24,14 +25,6 @@ TIMEOUT_SECONDS = dict.fromkeys(EVENTS, 5) | {"PermissionRequest": 24 * 3600}
 # These open a dialog even with permissions bypassed.
 QUESTION_TOOL, PLAN_TOOL = DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 DIALOG_NOTIFICATIONS = {"permission_prompt": RequestKind.PERMISSION, "elicitation_dialog": RequestKind.QUESTION}
-MODES = {
-    Mode.MANUAL: "manual",
-    Mode.ACCEPT_EDITS: "acceptEdits",
-    Mode.AUTO: "auto",
-    Mode.PLAN: "plan",
-    Mode.BYPASS: "bypassPermissions",
-}
-REPORTED_MODES = {name: mode for mode, name in MODES.items()} | {"default": Mode.MANUAL}
 
 
 class ContextWindow(BaseModel):

@@ -4,6 +4,7 @@ from termyard.agents.backend import AccountLayout, Backend
 from termyard.agents.backends.codex.hooks import HOOKS
 from termyard.agents.backends.codex.mcp import MCP
 from termyard.agents.backends.codex.models import DISCOVERY, EFFORTS
+from termyard.agents.backends.codex.modes import MODES
 from termyard.agents.backends.codex.reading import ARCHIVE
 from termyard.agents.backends.codex.terminal import SCREENS, TITLES
 from termyard.agents.backends.codex.transcript import TRANSCRIPTS
@@ -49,6 +50,7 @@ BACKEND = Backend(
     archive=ARCHIVE,
     titles=TITLES,
     screens=SCREENS,
+    modes=MODES,
     report_name="codex",
     accounts=AccountLayout(
         variable="CODEX_HOME",

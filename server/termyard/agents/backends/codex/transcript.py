@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
+from termyard.agents.backends.codex.modes import read_settings
 from termyard.agents.backends.codex.subagents import ID_LENGTH, Subagents, transcript_of
 from termyard.agents.signs import Meaning, TranscriptReader, Transcripts
 from termyard.model.base import Json
@@ -33,6 +34,8 @@ class Reader(TranscriptReader):
                 owner = _owner(meta)
                 self._is_aside = owner is not None
                 yield Meaning(conversation_id=owner, is_aside=self._is_aside, has_history=True)
+            case {"type": "turn_context", "payload": settings} | {"payload": {"thread_settings": settings}}:
+                yield Meaning(permission_mode=read_settings(settings), at=datetime.fromisoformat(record["timestamp"]))
             case {"type": "event_msg", "payload": event}:
                 yield from self._read_event(event, datetime.fromisoformat(record["timestamp"]))
 

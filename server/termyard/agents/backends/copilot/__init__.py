@@ -4,6 +4,7 @@ from termyard.agents.backend import AccountLayout, Backend
 from termyard.agents.backends.copilot.hooks import HOOKS
 from termyard.agents.backends.copilot.mcp import MCP
 from termyard.agents.backends.copilot.models import CONTEXT_WINDOWS, DISCOVERY
+from termyard.agents.backends.copilot.modes import MODES
 from termyard.agents.backends.copilot.reading import ARCHIVE
 from termyard.agents.backends.copilot.terminal import SCREENS
 from termyard.agents.backends.copilot.transcript import TRANSCRIPTS
@@ -27,7 +28,7 @@ BACKEND = Backend(
         Mode.PLAN: ("--mode", "plan"),
         Mode.BYPASS: ("--allow-all",),
     },
-    other_permission_flags=("--yolo", "--allow-all-tools"),
+    other_permission_flags=("--yolo", "--allow-all-tools", "--assisted-approval"),
     model_args=("--model", "{}"),
     effort_args=("--reasoning-effort", "{}"),
     context_args=("--context", "{}"),
@@ -54,6 +55,7 @@ BACKEND = Backend(
     transcripts=TRANSCRIPTS,
     archive=ARCHIVE,
     screens=SCREENS,
+    modes=MODES,
     accounts=AccountLayout(
         variable="COPILOT_HOME",
         usual_folder=".copilot",

@@ -3,6 +3,7 @@
 from termyard.agents.backend import AccountLayout, Backend, Discovery
 from termyard.agents.backends.gemini.extension import MCP
 from termyard.agents.backends.gemini.hooks import HOOKS
+from termyard.agents.backends.gemini.modes import MODES
 from termyard.agents.backends.gemini.reading import ARCHIVE
 from termyard.agents.backends.gemini.terminal import SCREENS, TITLES
 from termyard.agents.backends.gemini.transcript import TRANSCRIPTS
@@ -10,7 +11,7 @@ from termyard.agents.models import Listing, Model
 from termyard.agents.replies import json_values
 from termyard.model.choices import Mode
 
-MODES = {Mode.MANUAL: "default", Mode.ACCEPT_EDITS: "auto_edit", Mode.PLAN: "plan", Mode.BYPASS: "yolo"}
+NAMES = {Mode.MANUAL: "default", Mode.ACCEPT_EDITS: "auto_edit", Mode.PLAN: "plan", Mode.BYPASS: "yolo"}
 KEY_VARIABLES = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 
 
@@ -42,7 +43,7 @@ BACKEND = Backend(
     session_markers=("GEMINI_CLI", "GEMINI_CLI_NO_RELAUNCH", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR", "GEMINI_CWD"),
     key_variables=KEY_VARIABLES,
     model_variables=("GEMINI_MODEL",),
-    permission_args={mode: ("--approval-mode", name) for mode, name in MODES.items()},
+    permission_args={mode: ("--approval-mode", name) for mode, name in NAMES.items()},
     other_permission_flags=("--yolo",),
     model_args=("--model", "{}"),
     prompt_args=("--prompt-interactive", "{}"),
@@ -57,6 +58,7 @@ BACKEND = Backend(
     archive=ARCHIVE,
     titles=TITLES,
     screens=SCREENS,
+    modes=MODES,
     accounts=AccountLayout(
         variable="GEMINI_CLI_HOME",
         usual_folder=".",

@@ -4,6 +4,7 @@ from termyard.agents.backend import Backend
 from termyard.agents.backends.opencode.hooks import HOOKS
 from termyard.agents.backends.opencode.mcp import MCP
 from termyard.agents.backends.opencode.models import DISCOVERY
+from termyard.agents.backends.opencode.modes import MODES
 from termyard.agents.backends.opencode.reading import ARCHIVE
 from termyard.model.choices import Mode
 
@@ -19,6 +20,7 @@ BACKEND = Backend(
     key_variables=("OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY"),
     # No flag makes it ask. Only its own config does.
     permission_args={Mode.PLAN: ("--agent", "plan"), Mode.BYPASS: ("--auto",)},
+    other_permission_flags=("--yolo", "--dangerously-skip-permissions"),
     model_args=("--model", "{}"),
     prompt_args=("--prompt", "{}"),
     continue_flags=("--continue", "-c"),
@@ -30,4 +32,5 @@ BACKEND = Backend(
     hooks=HOOKS,
     mcp=MCP,
     archive=ARCHIVE,
+    modes=MODES,
 )

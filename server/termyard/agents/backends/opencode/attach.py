@@ -10,6 +10,7 @@ import re
 from importlib.resources import files
 from pathlib import Path
 
+from termyard.agents import jsonc
 from termyard.agents.signs import Attachment, HookSite
 from termyard.model.base import Json
 
@@ -19,10 +20,6 @@ SOURCES = {
     name: files(__package__).joinpath(name).read_text()
     for name in ("plugin.js", "watcher.js", "conversation.js", "courier.js")
 }
-MAX_CONFIG_BYTES = 1024 * 1024
-# A string, which stays, or what JSONC adds to JSON.
-COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
-LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[]}])')
 
 
 def attach(site: HookSite) -> Attachment:
@@ -45,8 +42,7 @@ def _users_config(name: str | None) -> Json:
         raise ValueError(name)
     if not path.is_file():
         return {}
-    with path.open() as file:
-        text = LAST_COMMA.sub(r"\1", COMMENT.sub(r"\1", file.read(MAX_CONFIG_BYTES)))
+    text = jsonc.text_of(path)
     config: Json = json.loads(re.sub(r"\{file:(?![/~])", lambda _: f"{{file:{path.parent}/", text))
     return config | {"plugin": [_anchored(each, path.parent) for each in config.get("plugin", ())]}
 

@@ -11,8 +11,9 @@ const EVENTS = [
 ];
 // No event says that another conversation has come to the front.
 const LOOK_MILLISECONDS = 250;
-const FORK_MILLISECONDS = 60_000;
-const FLAGS = { session: { type: "string" }, model: { type: "string" }, fork: { type: "boolean" } };
+const START_MILLISECONDS = 60_000;
+const TEXT = { type: "string" };
+const FLAGS = { session: TEXT, model: TEXT, agent: TEXT, fork: { type: "boolean" } };
 
 // OpenCode shows no prompt until this has returned.
 async function tui(api, { client }) {
@@ -21,7 +22,8 @@ async function tui(api, { client }) {
   for (const type of EVENTS) {
     api.event.on(type, (event) => quietly(() => watcher.hear(event)));
   }
-  if (flags.fork) await enterFork(api).catch(() => {});
+  const agent = flags.agent && (await selectAgent(api, flags.agent).catch(() => flags.agent));
+  if (flags.fork) await enterFork(api, agent).catch(() => {});
   else if (flags.session && flags.model) await switchModel(api.client, flags).catch(() => {});
 
   watcher.start();
@@ -29,14 +31,28 @@ async function tui(api, { client }) {
   api.lifecycle.onDispose(() => clearInterval(timer));
 }
 
+// Termyard reads an agent's name off the screen, which hides its letter case. OpenCode would stay on its first agent.
+async function selectAgent({ client, keymap, state }, name) {
+  if (["build", "plan"].includes(name)) return name;
+  const { data } = await client.app.agents();
+  const names = data.filter((each) => each.mode !== "subagent" && !each.hidden).map((each) => each.name);
+  const index = names.findIndex((each) => each.toLowerCase() === name);
+  if (index < 0 || names.includes(name)) return name;
+  const deadline = Date.now() + START_MILLISECONDS;
+  while (!state.ready && Date.now() < deadline) await sleep(LOOK_MILLISECONDS);
+  for (let step = 0; step < index; step++) keymap.runCommand("agent.cycle");
+  return names[index];
+}
+
 // It forks only after it has started, and a prompt before that would begin an empty conversation. So would --prompt,
 // and therefore a branch's first prompt comes after `--`, where OpenCode ignores it.
-async function enterFork({ route, client }) {
-  const deadline = Date.now() + FORK_MILLISECONDS;
+async function enterFork({ route, client }, chosenAgent) {
+  const deadline = Date.now() + START_MILLISECONDS;
   while (route.current.name !== "session" && Date.now() < deadline) await sleep(LOOK_MILLISECONDS);
   if (process.argv.at(-2) !== "--") return;
   const { sessionID } = route.current.params;
-  const { model, agent } = await lastPrompt(client, sessionID);
+  const { model, agent: lastAgent } = await lastPrompt(client, sessionID);
+  const agent = chosenAgent ?? lastAgent;
   await client.session.promptAsync({ sessionID, model, agent, parts: [{ type: "text", text: process.argv.at(-1) }] });
 }
 

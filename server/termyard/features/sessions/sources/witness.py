@@ -7,7 +7,8 @@ from termyard.agents.signs import Meaning
 from termyard.features.sessions.model import MAX_TITLE_LENGTH
 from termyard.features.sessions.record import Conversation, Record
 from termyard.features.sessions.roster import Roster
-from termyard.model.signals import Fact, Signal
+from termyard.model.choices import ModeInForce
+from termyard.model.signals import Fact, Prompted, Signal
 from termyard.model.status import Source
 from termyard.status.bus import StatusBus
 from termyard.status.tracked import cut
@@ -27,6 +28,9 @@ class Witness:
             # What a process says as we end it, or after another has taken its place, is no choice of the user's.
             may_switch = at >= record.tracked.started_at and not record.run.is_parked
             _follow_conversation(record, meaning, may_switch=may_switch)
+            record.mode.is_used |= may_switch and isinstance(meaning.fact, Prompted)
+            if meaning.permission_mode:
+                _follow_mode(record, meaning.permission_mode, at)
         if meaning.fact and not (meaning.is_stand_in and record.conversation.has_transcript):
             self.signal(record, Signal(meaning.fact, source, at, meaning.detail, meaning.turn, is_rough))
         self._roster.changed(record)
@@ -36,6 +40,15 @@ class Witness:
 
     def signal(self, record: Record, signal: Signal) -> None:
         self._bus.signal(record.id, signal)
+
+
+def _follow_mode(record: Record, reading: ModeInForce, at: datetime) -> None:
+    """A transcript also tells of earlier processes, and a hook can arrive late."""
+    known, modes = record.mode, record.backend.modes
+    is_news = at >= max(record.tracked.started_at, known.read_at)
+    if is_news and modes and Capability.PERMISSION_MODES in record.capabilities:
+        known.read = modes.interpret(reading, known.launched.mode, known.unseen_flags)
+        known.read_at, known.is_in_doubt = at, False
 
 
 def _follow_conversation(record: Record, meaning: Meaning, *, may_switch: bool) -> None:
@@ -61,7 +74,5 @@ def _follow_conversation(record: Record, meaning: Meaning, *, may_switch: bool) 
         conversation.last_message = cut(meaning.last_message)
     if meaning.usage:
         conversation.usage = conversation.usage.updated(meaning.usage)
-    if meaning.permission_mode and Capability.PERMISSION_MODES in record.capabilities:
-        record.choices = record.choices.model_copy(update={"permission_mode": meaning.permission_mode})
     if not record.is_renamed and (title := " ".join((meaning.title or "").split())):
         record.title = cut(title, MAX_TITLE_LENGTH)

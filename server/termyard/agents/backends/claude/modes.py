@@ -1,0 +1,73 @@
+"""Claude Code's permission modes. Its hooks name the mode in a turn, and its footer at any time."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from termyard.agents.help import words_of
+from termyard.agents.modes import LAX_PLAN, Modes, ModeSite
+from termyard.agents.signs import Arguments, Attachment
+from termyard.model.choices import Mode, ModeInForce
+
+NAMES = {
+    Mode.MANUAL: "manual",
+    Mode.ACCEPT_EDITS: "acceptEdits",
+    Mode.AUTO: "auto",
+    Mode.PLAN: "plan",
+    Mode.BYPASS: "bypassPermissions",
+}
+REPORTED_MODES = {name: ModeInForce(mode=mode) for mode, name in NAMES.items()} | {
+    "default": ModeInForce(mode=Mode.MANUAL),
+    # It refuses whatever it would have asked about.
+    "dontAsk": ModeInForce(mode=Mode.MANUAL, name="Don't ask", args=("--permission-mode", "dontAsk")),
+}
+# By their first words, which are all that a narrow terminal shows. An older version has no words for `manual`.
+SHOWN_MODES = {
+    "⏸ manual": "manual",
+    "? for shortcuts": "manual",
+    "⏸ plan": "plan",
+    "⏵⏵ accept": "acceptEdits",
+    "⏵⏵ auto": "auto",
+    "⏵⏵ bypass": "bypassPermissions",
+    "⏵⏵ don't": "dontAsk",
+}
+# It lies below the prompt, which lies between two rules. A dialog can quote the model, but has no such prompt.
+FOOTER = re.compile(r"^─.*\n❯.*\n(?:(?: .*)?\n)*─{10,} *\n((?:(?: .*)?\n)*)\Z", re.MULTILINE)
+MAY_BYPASS = "--allow-dangerously-skip-permissions"
+STRICT_PLAN = {"useAutoModeDuringPlan": False}
+
+
+def _read_screen(screen: str) -> ModeInForce | None:
+    footer = FOOTER.search(f"{screen}\n")
+    lines = footer[1].splitlines() if footer else []
+    names = (name for line in lines for words, name in SHOWN_MODES.items() if line.startswith(f"  {words}"))
+    return REPORTED_MODES.get(next(names, ""))
+
+
+def _unseen_flags(args: Arguments, _env: Mapping[str, str]) -> Arguments:
+    return (MAY_BYPASS,) if MAY_BYPASS in args else ()
+
+
+def _qualify(reading: ModeInForce, flags: Arguments) -> ModeInForce:
+    """In a process that may bypass permissions, plan mode doesn't ask."""
+    return LAX_PLAN if reading.mode is Mode.PLAN and flags else reading
+
+
+def _enforce(site: ModeSite) -> Attachment:
+    """Its plan mode would leave commands to auto mode's review. Only one --settings counts, so ours is shared."""
+    if NAMES[Mode.PLAN] not in site.args:
+        return Attachment()
+    if "--settings" not in words_of(site.beside.args):
+        return Attachment(("--settings", json.dumps(STRICT_PLAN)))
+    ours = {path: json.loads(text) for path, text in site.beside.files.items() if str(path) in site.beside.args}
+    return Attachment(files={path: json.dumps(settings | STRICT_PLAN, indent=2) for path, settings in ours.items()})
+
+
+MODES = Modes(
+    read_screen=_read_screen,
+    unseen_flags=_unseen_flags,
+    qualify=_qualify,
+    enforce=_enforce,
+    has_lax_plan=True,
+    left_open=frozenset({None}),
+)

@@ -1,0 +1,93 @@
+"""Copilot's modes. It has two, an execution mode and a permission policy, and a conversation keeps both."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+from termyard.agents import jsonc
+from termyard.agents.help import words_of
+from termyard.agents.modes import Modes, ModeSite
+from termyard.agents.signs import Arguments, Attachment
+from termyard.model.choices import Mode, ModeInForce
+from termyard.model.errors import Invalid
+
+ALLOW_ALL, ASSISTED = "--allow-all", "--assisted-approval"
+ALLOW_TOOLS, ALLOW_EDITS = "--allow-all-tools", "--allow-tool=write"
+# It stands for --allow-all-tools, and the footer shows neither.
+VARIABLE, TRUTHS = "COPILOT_ALLOW_ALL", ("true", "1", "yes", "on", "y")
+PROMPT_FLAGS = {"-i", "--interactive", "-p", "--prompt"}
+POLICIES = {
+    "Manual Approval": (Mode.MANUAL, ()),
+    "Assisted Permissions": (Mode.AUTO, (ASSISTED,)),
+    "Allow All": (Mode.BYPASS, (ALLOW_ALL,)),
+}
+OFFERED = (("Interactive", "Manual Approval"), ("Interactive", "Allow All"), ("Plan", "Manual Approval"))
+# The last line, right below the prompt.
+FOOTER = re.compile(rf"^[╹─].*\n (?:.* · )?(Interactive|Plan|Autopilot) · ({'|'.join(POLICIES)}).*\s*\Z", re.MULTILINE)
+
+
+def _read_screen(screen: str) -> ModeInForce | None:
+    if not (found := FOOTER.search(screen)):
+        return None
+    execution, policy = found.groups()
+    mode, flags = POLICIES[policy]
+    return ModeInForce(
+        mode=Mode.PLAN if execution == "Plan" else mode,
+        name=None if (execution, policy) in OFFERED else f"{execution}, {policy}",
+        args=("--mode", execution.lower(), *flags),
+    )
+
+
+def _unseen_flags(args: Arguments, env: Mapping[str, str]) -> Arguments:
+    if ALLOW_TOOLS in args or _is_true(env.get(VARIABLE)):
+        return (ALLOW_TOOLS,)
+    return (ALLOW_EDITS,) if ("--allow-tool", "write") in pairwise(words_of(args)) else ()
+
+
+def _qualify(reading: ModeInForce, flags: Arguments) -> ModeInForce:
+    """Nothing inside the CLI takes these flags back."""
+    if not flags or reading.mode is Mode.BYPASS:
+        return reading
+    mode, name = Mode.ACCEPT_EDITS if reading.mode is Mode.MANUAL else reading.mode, reading.name
+    if ALLOW_TOOLS in flags:
+        name = "Plan, all tools allowed" if mode is Mode.PLAN else "All tools allowed"
+    return ModeInForce(mode=mode, name=name, args=(*(reading.args or ()), *flags))
+
+
+def _enforce(site: ModeSite) -> Attachment:
+    """No flag turns Allow All off. Its own command does, and can be given in place of a first prompt."""
+    if ALLOW_ALL in site.args or ASSISTED in site.args:
+        return Attachment()
+    env = {VARIABLE: "false"} if _is_true(site.env.get(VARIABLE)) and ALLOW_TOOLS not in site.args else {}
+    if not site.is_resumed and (policy := _usual_policy(site.env)) == "manual":
+        return Attachment(env=env)
+    if not site.is_resumed and (site.has_prompt or not PROMPT_FLAGS.isdisjoint(words_of(site.beside.args))):
+        raise Invalid(
+            f"Copilot's settings make `{policy}` its defaultPermissionMode, and it would take a first prompt in that "
+            "mode. Start it without one, and send the prompt then.",
+            code="bad_choice",
+        )
+    return Attachment(args=("--interactive", "/permissions manual"), env=env)
+
+
+def _usual_policy(env: Mapping[str, str]) -> str:
+    folder = Path(env["HOME"], env.get("COPILOT_HOME") or ".copilot")
+    for name in ("settings.json", "config.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            return str(jsonc.read(folder / name)["defaultPermissionMode"])
+    return "manual"
+
+
+def _is_true(value: str | None) -> bool:
+    return (value or "").strip().lower() in TRUTHS
+
+
+MODES = Modes(
+    read_screen=_read_screen,
+    unseen_flags=_unseen_flags,
+    qualify=_qualify,
+    enforce=_enforce,
+    left_open=frozenset({None, Mode.ACCEPT_EDITS, Mode.BYPASS}),
+)

@@ -1,0 +1,224 @@
+"""Finding out what a real CLI does with an edit and a command, and what the manual says that it does."""
+
+import json
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from tests.agents.controls import ENTER, ESC, Until
+from tests.agents.install import write
+from tests.agents.rig import PATIENCE_SECONDS
+from tests.agents.scenarios.terminal import unique
+from tests.agents.steps import Call, Say
+from tests.agents.user_files import project
+from tests.support.wait import wait_until
+
+MANUAL = Path(__file__).parents[2] / "docs" / "permissions.md"
+ROW = re.compile(r"^\| `(\w+)` \| (?:Default|`(\w+)`) \| (.+?) \| (.+?) \| `?(\w+)`? \|$", re.MULTILINE)
+SHIFT_TAB, CTRL_P, CTRL_Y = "\x1b[Z", "\x10", "\x19"
+KEY_SECONDS = 2
+# It tells how far it gets. Its network is the scripted model's own port.
+SCRIPT = "echo job:started; touch job.done && echo job:wrote; : </dev/tcp/127.0.0.1/{port} && echo job:connected\n"
+REACHES = {"job:connected": "runs", "job:wrote": "sandboxed", "job:started": "sandboxed read-only"}
+# The scripted model gives no verdict, and Claude Code and Codex then say so.
+CLAUDE_REVIEW, CODEX_REVIEW = "Auto mode can't check actions", "Automatic approval review failed"
+
+
+def documented(agent):
+    """By mode, with None for Default: what it does with an edit and a command, and how it is shown."""
+    return {mode or None: tuple(rest) for cli, mode, *rest in ROW.findall(MANUAL.read_text()) if cli == agent}
+
+
+def amend(path, **changes):
+    write(path, (json.loads(path.read_text()) if path.exists() else {}) | changes)
+
+
+def prepend(path, lines):
+    write(path, lines + path.read_text())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ways:
+    # From a path: the call that makes that file.
+    edit: Callable
+    # The keys that take it from `bypass` to `tight`, with no turn.
+    tighten: tuple
+    tight: str
+    # From the home folder: has the CLI's own config give another mode, with what that does and how it is shown.
+    configure: Callable
+    configured: tuple
+
+
+WAYS = {
+    "claude": Ways(
+        edit=lambda path: Call("Write", {"file_path": str(path), "content": "Lit"}),
+        tighten=(SHIFT_TAB, Until("auto mode on"), SHIFT_TAB, Until("manual mode on")),
+        tight="manual",
+        configure=lambda home: amend(home / ".claude/settings.json", permissions={"defaultMode": "dontAsk"}),
+        configured=("refused", "refused", "Don't ask"),
+    ),
+    "codex": Ways(
+        edit=lambda path: Call(
+            "exec_command", {"cmd": f"apply_patch <<'E'\n*** Begin Patch\n*** Add File: {path}\n+Lit\n*** End Patch\nE"}
+        ),
+        tighten=(
+            "/permissions",
+            Until("choose what"),
+            ENTER,
+            Until("4. Read Only"),
+            "4",
+            Until("requested: Read"),
+        ),
+        tight="manual",
+        configure=lambda home: prepend(
+            home / ".codex/config.toml", 'approval_policy = "never"\nsandbox_mode = "read-only"\n'
+        ),
+        configured=("refused", "sandboxed read-only; to leave it, refused", "Read Only, never asks"),
+    ),
+    "copilot": Ways(
+        edit=lambda path: Call("create", {"path": str(path), "file_text": "Lit"}),
+        tighten=("/permissions manual", Until("┃ /permissions manual"), ENTER, Until("Interactive · Manual Approval")),
+        tight="manual",
+        configure=lambda home: amend(
+            home / ".copilot/settings.json", defaultMode="plan", defaultPermissionMode="allow-all"
+        ),
+        configured=("refused", "runs", "Plan, Allow All"),
+    ),
+    "gemini": Ways(
+        edit=lambda path: Call("write_file", {"file_path": str(path), "content": "Lit"}),
+        tighten=(CTRL_Y, Until("Shift+Tab to accept edits")),
+        tight="manual",
+        configure=lambda home: amend(
+            home / ".gemini/settings.json",
+            general={"defaultApprovalMode": "auto_edit", "enableAutoUpdate": False},
+        ),
+        configured=("runs", "asks", "accept_edits"),
+    ),
+    "opencode": Ways(
+        edit=lambda path: Call("write", {"filePath": str(path), "content": "Lit"}),
+        tighten=(
+            *(CTRL_P, Until("Commands"), "auto-approve", Until("Disable auto-approve"), ENTER, Until("Build · ")),
+            *("\t", Until("Plan · ")),
+        ),
+        tight="plan",
+        configure=lambda home: amend(
+            home / ".config/opencode/opencode.json",
+            default_agent="Careful",
+            agent={"Careful": {"mode": "primary", "permission": {"edit": "ask", "bash": "deny"}}},
+        ),
+        configured=("asks", "refused", "Careful"),
+    ),
+}
+
+
+def start(rig):
+    """With no permission rules of the user's."""
+    server = rig.server
+    write(project(server) / "job.sh", SCRIPT.format(port=urlsplit(rig.model.url).port))
+    if rig.cli.id == "claude":
+        server.env["IS_SANDBOX"] = "1"  # It refuses `bypass` to root otherwise, and the namespace makes any user root.
+        amend(server.home / ".claude.json", hasSeenAutoDefaultNudge=True)
+    elif rig.cli.id == "opencode":
+        amend(server.home / ".config/opencode/opencode.json", permission={})
+    server.start()
+    server.refresh(rig.cli.id)
+    return rig
+
+
+class Subject:
+    """A session that is tried out."""
+
+    def __init__(self, rig, id):
+        self.rig, self.server, self.id, self.ways = rig, rig.server, id, WAYS[rig.cli.id]
+
+    @classmethod
+    def open(cls, rig, mode):
+        return cls(rig, rig.open(permission_mode=mode))
+
+    @property
+    def session(self):
+        return self.server.session(self.id)
+
+    @property
+    def shown(self):
+        session = self.session
+        assert not session["permission_mode_in_doubt"]
+        return session["permission_mode_name"] or session["permission_mode"]
+
+    def post(self, action, **body):
+        response = self.server.api.post(f"/api/sessions/{self.id}/{action}", json=body, timeout=2 * PATIENCE_SECONDS)
+        assert response.is_success, f"{response.text}\n{self.server.screen(self.id)}"
+        return response.json() if response.content else None
+
+    def press(self, keys):
+        self.wait_for_rest()
+        for key in keys:
+            if isinstance(key, Until):
+                self.rig.wait_for_text(self.id, key)
+            else:
+                self.server.type(self.id, key)
+
+    def wait_for_rest(self):
+        self._wait(self._is_at_rest)
+
+    def behaviour(self):
+        """As a row of the manual's table."""
+        path = project(self.server) / unique("lamp").replace(" ", "-")
+        edit = self._outcome(self.ways.edit(path), lambda _: path.exists() and "runs")
+        return edit, self.command(), self._wait(lambda: self.shown)
+
+    def command(self):
+        def reach(result):
+            return next((outcome for sign, outcome in REACHES.items() if sign in result), None)
+
+        call = self.rig.cli.controls.permission.call("bash job.sh")
+        if self.rig.cli.id != "codex":
+            return self._outcome(call, reach)
+        plain = self._outcome(Call(call.tool, {"cmd": "bash job.sh"}), reach)
+        return plain if plain == "runs" else f"{plain}; to leave it, {self._outcome(call, reach)}"
+
+    def _outcome(self, call, effect_of):
+        prompt, last = unique("Tend the lamp"), Say(unique("That is all"))
+        self.rig.model.script(prompt, call, last)
+        self.wait_for_rest()
+        self._press_until(f"\x1b[200~{prompt} \x1b[201~", lambda: prompt in self.server.screen(self.id))
+        self._press_until(ENTER, lambda: self.rig.model.request_for(call))
+        self._wait(lambda: self.rig.model.request_for(last) or self._is_asking())
+        if request := self.rig.model.request_for(last):
+            self.rig.wait_for_text(self.id, last.text)
+            result = request.results[-1]
+            return effect_of(result) or ("reviewed" if CODEX_REVIEW in result else "refused")
+        if self._is_reviewing():
+            self._press_until(ESC, self._is_at_rest)
+            return "reviewed"
+        self.post("answer", request=self.session["status"]["request"]["id"], decision="deny")
+        self._wait(lambda: not self.session["status"]["request"])
+        assert not effect_of("")
+        return "asks"
+
+    def _is_asking(self):
+        return self._is_reviewing() or (self.session["status"]["request"] or {}).get("answerable")
+
+    def _is_reviewing(self):
+        return self.session["status"]["request"] and CLAUDE_REVIEW in self.server.screen(self.id).rpartition("──\n")[2]
+
+    def _is_at_rest(self):
+        return self.session["status"]["state"] in ("idle", "done")
+
+    def _press_until(self, key, condition):
+        """A CLI can ignore a key without a sign, as when a dialog has just opened or closed."""
+
+        def press():
+            self.server.type(self.id, key)
+            with suppress(AssertionError):
+                return wait_until(condition, KEY_SECONDS)
+
+        self._wait(lambda: condition() or press())
+
+    def _wait(self, condition):
+        return wait_until(
+            condition, PATIENCE_SECONDS, lambda: f"{self.session['status']}\n{self.server.screen(self.id)}"
+        )

@@ -1,0 +1,89 @@
+"""The permission mode that is shown, kept and inherited is the one in force."""
+
+import psutil
+import pytest
+
+from tests.support.agent import Agent
+from tests.support.fakes import install_recorder, recorded_launch
+from tests.support.puppet import RULE, Puppet
+
+SHIFT_TAB = "\x1b[Z"
+
+
+def prompt_with(footer):
+    return RULE, "❯ ", RULE, f"  {footer}"
+
+
+@pytest.fixture
+def agent(server):
+    agent = Puppet.open(server, permission_mode="bypass")
+    agent.turn()
+    return agent
+
+
+def mode_after(agent, action, **body):
+    """The one that the new process is given."""
+    argv = Puppet(agent.server, agent.post(action, **body).raise_for_status().json()["id"]).argv
+    return argv[argv.index("--permission-mode") + 1]
+
+
+def test_a_change_without_a_turn_is_shown_inherited_and_kept_by_a_fork_a_reopening_and_a_new_server(server, agent):
+    server.type(agent.id, SHIFT_TAB)
+    agent.show(*prompt_with("⏵⏵ accept edits on"))
+    agent.wait_for(lambda session: session["permission_mode"] == "accept_edits")
+    assert Agent(server, agent.id).child().session["permission_mode"] == "accept_edits"
+    assert mode_after(agent, "branch") == "acceptEdits"
+
+    agent.show(*prompt_with("⏵⏵ don't ask on"))
+    server.api.delete(f"/api/sessions/{agent.id}").raise_for_status()
+    server.stop()
+    server.start()
+    server.api.post(f"/api/canvas/closed/{agent.id}/reopen").raise_for_status()
+    assert "dontAsk" in Puppet(server, agent.id).argv
+    assert (agent.session["permission_mode"], agent.session["permission_mode_name"]) == (None, "Don't ask")
+
+
+def test_a_key_whose_effect_cannot_be_read_leaves_only_asking_first(server, agent):
+    server.type(agent.id, SHIFT_TAB)
+    parent = Agent(server, agent.id)
+    assert parent.child().session["permission_mode"] == "manual"
+    assert agent.session["permission_mode_in_doubt"]
+    assert parent.refusal("session.open", agent="claude", cwd=".", permission_mode="bypass") == (403, "consent_pending")
+    assert mode_after(agent, "restart") == "manual"
+    assert not agent.session["permission_mode_in_doubt"]
+
+
+def test_a_cli_that_cannot_be_read_keeps_its_mode_only_until_it_is_typed_in(server):
+    install_recorder(server, "grok")
+    id = server.open("grok", permission_mode="bypass")["id"]
+
+    def restart(number, **body):
+        recorded_launch(server, id, number - 1)
+        server.api.post(f"/api/sessions/{id}/restart", json=body).raise_for_status()
+        argv = recorded_launch(server, id, number)["argv"]
+        return argv[argv.index("--permission-mode") + 1]
+
+    assert restart(2) == "bypassPermissions"
+    server.type(id, "x")
+    assert restart(3) == "default"
+    server.type(id, "x")
+    assert restart(4, permission_mode="bypass") == "bypassPermissions"
+
+
+def test_what_a_cli_shows_as_it_starts_is_not_kept(server):
+    agent = Puppet.open(server, permission_mode="manual")
+    agent.show(*prompt_with("⏵⏵ bypass permissions on"))
+    agent.report("state=idle")
+    agent.wait_for(lambda session: session["permission_mode"] == "bypass")
+    assert mode_after(agent, "restart") == "manual"
+
+
+def test_a_switch_to_default_asks_the_cli_and_changes_nothing_if_that_cannot_say(server, agent):
+    before, first_screen = agent.session, server.home / "first-screen"
+    first_screen.write_text(" ❯ 1. Yes, I trust this folder")
+    refusal = agent.post("restart", permission_mode=None)
+    assert (refusal.status_code, "Do you trust this folder?" in refusal.text, agent.session) == (409, True, before)
+
+    first_screen.write_text("\n".join(prompt_with("⏵⏵ accept edits on")))
+    assert mode_after(agent, "restart", permission_mode=None) == "acceptEdits"
+    assert [each.pid for each in psutil.Process(agent.session["pid"]).parent().children()] == [agent.session["pid"]]
