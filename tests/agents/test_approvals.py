@@ -12,14 +12,29 @@ from tests.agents.install import write
 from tests.agents.rig import PATIENCE_SECONDS
 from tests.agents.scenarios.terminal import LINGER_SECONDS, unique
 from tests.agents.steps import Call, Say
-from tests.agents.test_tools import configure_docs, docs_server
 from tests.agents.user_files import project
 from tests.support.wait import wait_until
 
 ASKING = ["claude", "codex", "copilot", "gemini", "opencode"]
 # Each of its characters is a key in some menu, and it starts as a command would.
 REASON = "/1 stop, don't: use `p` and y @ é"
-DOCS_ENV = {"DOCS_KEY": "it's $1"}
+PYTHON = sys.executable
+# Without the SDK it starts at once, and so before any CLI gives up on it.
+DOCS_SERVER = """
+import json, pathlib, sys
+for message in map(json.loads, sys.stdin):
+    about = {"protocolVersion": (message.get("params") or {}).get("protocolVersion"), "capabilities": {"tools": {}}}
+    result = {
+        "initialize": about | {"serverInfo": {"name": "docs", "version": "1"}},
+        "tools/list": {"tools": [{"name": "look_up", "description": "Look it up.", "inputSchema": {"type": "object"}}]},
+        "tools/call": {"content": [{"type": "text", "text": "Found."}]},
+    }.get(message.get("method"))
+    if "id" in message:
+        reply = {"result": result} if result else {"error": {"code": -32601, "message": "No such method"}}
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"]} | reply), flush=True)
+    if message.get("method") == "tools/list":
+        pathlib.Path(sys.argv[1]).touch()
+"""
 LONG_TEXT = "".join(f"line {number}\n" for number in range(1000))
 
 
@@ -126,7 +141,11 @@ def risky_command(agent, command, folder):
             [background, outside],
             str(folder.parent),
         ),
-        "codex": (Call("exec_command", {"cmd": command, "workdir": str(folder)} | ESCALATED), [outside], str(folder)),
+        "codex": (
+            Call("exec_command", {"cmd": command, "workdir": str(folder), "shell": "/bin/sh"} | ESCALATED),
+            [outside, 'shell: "/bin/sh"'],
+            str(folder),
+        ),
         "copilot": (
             Call("bash", usual | {"mode": "async", "detach": True}),
             [background, "Keeps running after the agent exits"],
@@ -252,22 +271,26 @@ def test_a_choice_that_the_cli_would_save_is_not_offered_and_a_paste_picks_nothi
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("agent", ASKING)
-def test_an_mcp_tool_shows_every_argument(stopped_rig, agent):
-    has_started = configure_docs(stopped_rig.server)
-    if agent == "opencode":
-        write(project(stopped_rig.server) / "opencode.json", {"permission": {"docs_*": "ask"}})
+def test_an_mcp_tool_shows_every_argument_and_can_be_allowed_for_the_session(stopped_rig, agent):
+    server = stopped_rig.server
+    write(program := server.root / "docs.py", DOCS_SERVER)
+    args = ["-IS", str(program), str(listed := server.root / "listed")]
     if agent == "gemini":
-        settings = stopped_rig.server.home / ".gemini" / "settings.json"
-        docs = {"command": sys.executable, "args": docs_server(stopped_rig.server, "docs started")[0][1:]}
-        write(settings, json.loads(settings.read_text()) | {"mcpServers": {"docs": docs | {"env": DOCS_ENV}}})
-    stopped_rig.server.start()
+        settings = server.home / ".gemini" / "settings.json"
+        write(settings, json.loads(settings.read_text()) | {"mcpServers": {"docs": {"command": PYTHON, "args": args}}})
+    else:
+        server.configure(f"[mcp_servers.docs]\ncommand = {PYTHON!r}\nargs = {args}")
+    write(project(server) / "opencode.json", {"permission": {"docs_*": "ask"}})
+    server.start()
     user, arguments = User(stopped_rig), {name: f"{name} {'long ' * 20}end" for name in "abcd"}
-    user.wait_for(has_started)
-    time.sleep(LINGER_SECONDS * 2)  # No CLI shows when it has the server's tools.
-    user.begin(Call(stopped_rig.cli.mcp_tool.format(server="docs", tool="look_up"), arguments))
-    request = user.request(lambda request: request["answerable"] and arguments["d"] in request["detail"])
-    user.answer(request, decision="allow")
-    assert "Found." in user.end()[-1]
+    user.wait_for(listed.exists)
+    user.begin(*[Call(stopped_rig.cli.mcp_tool.format(server="docs", tool="look_up"), arguments)] * 2)
+    for is_for_session in [False, False] if agent == "copilot" else [True]:
+        request = user.request()
+        assert all(each in request["detail"] for each in arguments.values()), request
+        assert bool(request["session_scope"]) == is_for_session
+        user.answer(request, decision="allow", for_session=is_for_session)
+    assert ["Found." in each for each in user.end()] == [True, True]
 
 
 def questions(agent):
@@ -316,6 +339,23 @@ def test_questions_of_every_kind_are_answered(user, agent):
         result = json.loads(user.end()[-1])
         text = result["response"]["output"] if agent == "gemini" else result
         assert (text if agent == "copilot" else json.loads(text)) == told
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("agent", ["codex"])
+def test_a_patch_shows_what_it_moves_and_deletes(user):
+    moved, gone = user.folder / "moved.txt", user.folder / "gone.txt"
+    for file in (moved, gone):
+        file.write_text("old\n")
+    user.begin(patch("*** Update File: moved.txt\n*** Move to: new.txt\n@@\n-old\n+new\n*** Delete File: gone.txt"))
+    request = user.request()
+    assert [line for line in request["detail"].splitlines() if line[0].isalpha()] == [
+        f"Edit {moved}, and move it to {user.folder}/new.txt",
+        f"Delete {gone}",
+    ]
+    user.answer(request, decision="allow")
+    user.end()
+    assert not gone.exists()
 
 
 @pytest.mark.exhaustive

@@ -66,7 +66,7 @@ def test_it_finds_sessions_and_notes_in_any_project_and_late_hits_move_nothing(s
 @pytest.mark.journey
 def test_it_leads_with_who_needs_you_and_shows_what_allow_agrees_to(server, open_page, start_claude):
     start_claude("calm")
-    claude = start_claude("asking").work().ask("Bash", command="rm -r build")
+    claude = start_claude("asking").work().ask("Bash", command="rm -r build", dangerouslyDisableSandbox=True)
     page = open_page(server)
     expect(Node(page, claude.id).element).to_be_attached()
     expect(open_palette(page).get_by_role("option", selected=True)).to_contain_text("asking")
@@ -75,7 +75,11 @@ def test_it_leads_with_who_needs_you_and_shows_what_allow_agrees_to(server, open
     expect(Node(page, claude.id).input).to_be_focused()
     expect(open_palette(page, "rm -r build")).to_contain_text("Nothing matches")
     page.keyboard.press("Escape")
-    expect(open_palette(page, "allow").get_by_role("option", selected=True)).to_contain_text("rm -r build")
+    expect(open_palette(page, "tell it why").get_by_role("option", selected=True)).to_contain_text("Deny, and")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Deny, and tell it why")).to_be_focused()
+    allow = open_palette(page, "allow").get_by_role("option", selected=True)
+    expect(allow).to_contain_text("Runs outside the sandbox Bash: rm -r build")
     page.keyboard.press("Enter")
     assert [each["behavior"] for each in wait_until(claude.decisions)] == ["allow"]
 

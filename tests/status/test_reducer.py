@@ -141,7 +141,13 @@ def test_the_screen_describes_a_request_and_another_dialog_is_another_request():
 
 def test_an_id_that_was_seen_with_one_command_never_passes_to_another():
     seen = play("state=blocked", dialog("ls"))
-    assert play(ASK, tracked=seen).request(seen.status.request.id).detail == "ls"
+    assert play(ASK, tracked=seen).request(seen.status.request.id) is None
+    assert play("state=working:id=child", ASK, tracked=seen).request(seen.status.request.id).detail == "ls"
+
+
+def test_a_dialog_is_not_offered_from_the_screen_while_its_hook_may_still_come():
+    assert not play(PROMPT, "state=blocked", dialog("make")).status.request.answerable
+    assert play(PROMPT, "state=blocked", dialog("make"), dialog("make")).status.request.answerable
 
 
 def test_a_request_gets_another_id_when_its_hook_tells_more_than_its_dialog_showed():

@@ -19,7 +19,7 @@ from termyard.status.tracked import (
     cut,
 )
 
-MAX_OPEN = 32
+MAX_OPEN = MAX_NOTES = 32
 REMEMBERED_KEYS = 16
 MAX_QUESTIONS_LENGTH = 32_000
 
@@ -30,13 +30,13 @@ def ask(tracked: Tracked, fact: Asked, signal: Signal) -> Tracked:
     if _is_closed(tracked, fact.key, signal) or (fact.key is None and tracked.requests):
         return tracked
     request = _request(fact, signal, new_id(tracked, signal))
-    # A transcript foresees only for a CLI whose title announces each dialog.
+    # What a transcript foresees is never a request until a dialog shows it.
     if fact.is_tentative and (Source.REPORT in tracked.heard or signal.source is Source.TRANSCRIPT):
         if any((each.key, each.fingerprint) == (fact.key, fact.fingerprint) for each in tracked.foreseen):
             return tracked
         return tracked.but(foreseen=(*_without(tracked.foreseen, fact.key), request)[-MAX_OPEN:])
     same = [each for each in tracked.requests if each.key == fact.key]
-    same += [each for each in tracked.requests if not is_late and _may_be(each, request)]
+    same += [each for each in tracked.requests if not is_late and _may_be(each, request, tracked)]
     if not same:
         return tracked if is_late else tracked.but(requests=(*tracked.requests, request)[:MAX_OPEN])
     known = same[0]
@@ -134,12 +134,13 @@ def keep_named_by_hooks(tracked: Tracked) -> Tracked:
 
 def _request(fact: Asked, signal: Signal, id: str) -> TrackedRequest:
     fits = len(repr(fact.questions)) <= MAX_QUESTIONS_LENGTH and not fact.is_partial
+    notes = tuple(map(cut, fact.notes[:MAX_NOTES]))
     request = TrackedRequest(
         id=id,
         kind=fact.kind,
         summary=_summary(fact.kind, signal),
-        too_long=fact.is_partial,
-        notes=tuple(map(cut, fact.notes)),
+        too_long=fact.is_partial or notes != fact.notes,
+        notes=notes,
         folder=fact.folder and cut(fact.folder, MAX_DETAIL_LENGTH),
         # What it would cover must be read whole too.
         session_scope=fact.session_scope if fact.session_scope == cut(fact.session_scope or "") else None,
@@ -158,9 +159,11 @@ def _request(fact: Asked, signal: Signal, id: str) -> TrackedRequest:
     return request.detailed(fact.detail)
 
 
-def _may_be(unnamed: TrackedRequest, named: TrackedRequest) -> bool:
+def _may_be(unnamed: TrackedRequest, named: TrackedRequest, tracked: Tracked) -> bool:
     if unnamed.key:
         return False
+    if named.source is Source.HOOK and not (unnamed.fingerprint or tracked.subagents):
+        return True  # Nobody else could have asked, however the screen has worded it.
     return not unnamed.answerable or Dialog(summary="", subject=unnamed.detail).shows(named.sign)
 
 

@@ -1,10 +1,14 @@
 """The part of the reducer that compares the open requests with the dialog on the screen."""
 
+from datetime import timedelta
+
 from termyard.model.dialog import Dialog, is_same_wording, squeeze
 from termyard.model.signals import Signal
 from termyard.model.status import RequestKind, Source
 from termyard.status.pending import new_id
 from termyard.status.tracked import Tracked, TrackedRequest, cut
+
+HOOK_WITHIN = timedelta(seconds=2)
 
 
 def compare(tracked: Tracked, dialog: Dialog | None, signal: Signal) -> Tracked:
@@ -28,6 +32,8 @@ def compare(tracked: Tracked, dialog: Dialog | None, signal: Signal) -> Tracked:
     )
     if not (known or _may_open(tracked, dialog, is_foreseen=bool(call))):
         return tracked
+    if known and not known.dialog and _awaits_its_hook(tracked, known, signal):
+        return tracked
     source = signal.source if dialog.is_startup else Source.TITLE if tracked.hinted_at else Source.REPORT
     request = TrackedRequest(
         id=new_id(tracked, signal),
@@ -41,6 +47,7 @@ def compare(tracked: Tracked, dialog: Dialog | None, signal: Signal) -> Tracked:
         session_scope=dialog.session_scope,
     )
     request = _from_call(request, call, dialog) if call else _from_screen(request, dialog, calls)
+    request = _with_notes(request, dialog, calls, tracked)
     # An answer is stale once another dialog has taken the place of the last, or there is more to it than was shown.
     if known and (not known.dialog or (shown and (not shown.answerable or shown.looks_like(request)))):
         request = request.but(id=known.id, at=known.at)
@@ -61,6 +68,12 @@ def requests_fitting(dialog: Dialog, tracked: Tracked) -> list[TrackedRequest]:
 def may_hide_a_request(tracked: Tracked) -> bool:
     """The terminal still says that it asks. When one subagent's dialog follows another's, it may not say so again."""
     return bool(tracked.foreseen) and tracked.reports_a_dialog
+
+
+def _awaits_its_hook(tracked: Tracked, request: TrackedRequest, signal: Signal) -> bool:
+    """A report and its dialog can both come before the hook, which knows more than the screen shows."""
+    has_hooks = request.source is Source.REPORT and Source.HOOK in tracked.heard
+    return has_hooks and not tracked.foreseen and signal.at - request.at < HOOK_WITHIN
 
 
 def _may_open(tracked: Tracked, dialog: Dialog, *, is_foreseen: bool) -> bool:
@@ -99,20 +112,26 @@ def _from_call(request: TrackedRequest, call: TrackedRequest, dialog: Dialog) ->
     told = ("summary", "detail", "whole", "diff", "cut", "too_long", "folder", "questions", "fingerprint")
     return request.but(
         **{name: getattr(call, name) for name in told},
-        notes=tuple(dict.fromkeys((*call.notes, *map(cut, dialog.notes)))),
         answerable=dialog.allow is not None or bool(call.questions),
     )
 
 
 def _from_screen(request: TrackedRequest, dialog: Dialog, calls: list[TrackedRequest]) -> TrackedRequest:
-    """Of several calls that it could be, the user is told the risks of all."""
-    notes = [*map(cut, dialog.notes), *(note for call in calls for note in call.notes)]
     is_clear = not (dialog.is_partial or dialog.lacks_details) and len({call.folder for call in calls}) < 2
     return request.detailed(dialog.subject if dialog.kind is not RequestKind.QUESTION else "").but(
-        notes=tuple(dict.fromkeys(notes)),
         folder=calls[0].folder if calls and is_clear else None,
         answerable=dialog.allow is not None and is_clear,
     )
+
+
+def _with_notes(
+    request: TrackedRequest, dialog: Dialog, calls: list[TrackedRequest], tracked: Tracked
+) -> TrackedRequest:
+    """Those of every call that it could be. A transcript may foresee a call only to add what its hook leaves out."""
+    additions = [each for each in tracked.foreseen if not each.answerable and dialog.is_all_about(each.sign)]
+    told = [note for each in (*calls, *additions) for note in each.notes]
+    too_long = request.too_long or any(each.too_long for each in additions)
+    return request.but(notes=tuple(dict.fromkeys((*told, *map(cut, dialog.notes)))), too_long=too_long)
 
 
 def _put_first(tracked: Tracked, old: TrackedRequest | None, new: TrackedRequest) -> Tracked:

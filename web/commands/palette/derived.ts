@@ -2,7 +2,7 @@
 import { Check, Folder, Info, Play, X } from "lucide-react";
 import { api, bodyOf, byId } from "../../api/client";
 import type { Session } from "../../api/types";
-import { spellOut } from "../../inbox/wording";
+import { spellOut, textOf } from "../../inbox/wording";
 import { catalogOf, isMissing } from "../../launch/catalog";
 import { launch } from "../../launch/launch";
 import { placeName } from "../../machines/machines";
@@ -71,17 +71,21 @@ export function detailsOf({ id }: Session): Derived[] {
 }
 
 /** They answer the request that is drawn, never whichever is open by then. */
-export function answersTo({ id, status: { request } }: Session): Derived[] {
+export function answersTo({ id, cwd, status: { request } }: Session): Derived[] {
   if (!request?.answerable || request.questions.length > 0) return [];
-  const subject = spellOut(request.detail || request.summary);
+  const subject = spellOut(textOf(request, cwd));
   const answer = (decision: "allow" | "deny") => () =>
     api.POST("/api/sessions/{id}/answer", { ...byId(id), body: { request: request.id, decision } }).catch(showError);
   const fits = subject.length <= MAX_SUBJECT.length && subject.split("\n").length <= MAX_SUBJECT.lines;
   const allow: Derived = { title: "Allow", icon: Check, section: "Session", keywords: "approve", run: answer("allow") };
-  const read = () =>
-    document.querySelector<HTMLElement>(`:is([data-entry="${id}"], [data-session-id="${id}"]) .request pre`)?.focus();
+  const focus = (part: string) => () =>
+    document
+      .querySelector<HTMLElement>(`:is([data-entry="${id}"], [data-session-id="${id}"]) .request ${part}`)
+      ?.focus();
+  const read: Derived = { ...allow, title: "Allow…", detail: "Read the whole request first", run: focus("pre") };
   return [
-    fits ? { ...allow, subject } : { ...allow, title: "Allow…", detail: "Read the whole request first", run: read },
+    fits && !request.too_long ? { ...allow, subject } : read,
     { title: "Deny", icon: X, section: "Session", keywords: "reject", detail: subject, run: answer("deny") },
+    { title: "Deny, and tell it why…", icon: X, section: "Session", keywords: "reason", run: focus(".reason input") },
   ];
 }

@@ -147,7 +147,7 @@ async def _described_request(record: Record, id: str) -> TrackedRequest:
     """Its id changes, and the answer is refused as stale, if it turns out to be about something else than it showed."""
     while not (request := open_request(record, id)).answerable:
         is_start_up = request.source is Source.SCREEN or request.kind is RequestKind.AUTH
-        if is_start_up or (datetime.now(UTC) - request.at > DETAILS_WITHIN and not request.edits):
+        if is_start_up or datetime.now(UTC) - request.at > (DRAWN_WITHIN if request.edits else DETAILS_WITHIN):
             raise Conflict("This can only be answered in the terminal.", code="not_answerable")
         await asyncio.sleep(POLL_SECONDS)
     return request

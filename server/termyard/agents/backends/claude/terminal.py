@@ -44,6 +44,8 @@ def _find_dialog(screen: str) -> Dialog | None:
     # A command stands in a frame, below the model's own description of it.
     subject = file[1] if file else framed[1] if len(framed) > 1 else body
     lines = [text for line in subject.splitlines() if (text := line.strip(" │"))]
+    # The frame of an MCP tool has its arguments, below its name.
+    heading = " ".join(framed[0].split()) if heading.startswith("Tool use") and len(framed) > 1 else heading
     labels, _ = _options(lowest, found)
     scopes = [(str(number), scope) for number, label in enumerate(labels, 1) if (scope := _session_scope(label))]
     return Dialog(

@@ -7,11 +7,13 @@ from pathlib import PurePath
 from termyard.model.edits import Delete, Edit, Patch, Write
 
 FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
+NAMED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 MOVE = re.compile(r"\*\*\* Move to: (.+)\n?")
 
 
 def files_of(patch: str) -> list[str]:
-    return [path.strip() for _, path in FILE.findall(patch)]
+    """With those that it moves a file to."""
+    return list(dict.fromkeys(path.strip() for path in NAMED_FILE.findall(patch)))
 
 
 def edits_of(patch: str, folder: str) -> tuple[Edit, ...]:

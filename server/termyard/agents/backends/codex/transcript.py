@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
+from termyard.agents.backends.codex.commands import Commands
 from termyard.agents.backends.codex.modes import read_settings
 from termyard.agents.backends.codex.subagents import ID_LENGTH, Subagents, transcript_of
 from termyard.agents.signs import Meaning, TranscriptReader, Transcripts
@@ -23,7 +24,7 @@ class Reader(TranscriptReader):
         super().__init__(path)
         self._id, folder = path.stem[-ID_LENGTH:], path.parents[4]
         self._index, self._index_size = folder / "session_index.jsonl", 0
-        self._subagents = Subagents(folder)
+        self._subagents, self._commands = Subagents(folder), Commands()
         self._is_aside = False
 
     def read(self, record: Json) -> Iterator[Meaning]:
@@ -38,6 +39,8 @@ class Reader(TranscriptReader):
                 yield Meaning(permission_mode=read_settings(settings), at=datetime.fromisoformat(record["timestamp"]))
             case {"type": "event_msg", "payload": event}:
                 yield from self._read_event(event, datetime.fromisoformat(record["timestamp"]))
+            case {"type": "response_item", "payload": item}:
+                yield from self._commands.read(item, datetime.fromisoformat(record["timestamp"]))
 
     def look_around(self) -> Iterator[Meaning]:
         if not self._is_aside:

@@ -54,7 +54,7 @@ class ScreenWatch(Poller):
             text = (await self._terminals.read_screen(record.id)).text
             screens = record.speaking_backend.screens
             dialog = screens.find_dialog(text) if screens else None
-            if dialog and before.hinted_at and not requests_fitting(dialog, before):
+            if dialog and (before.hinted_at or may_hide_a_request(before)) and not requests_fitting(dialog, before):
                 await self._transcripts.catch_up(record)  # It has the whole call, of which the screen shows a part.
             # After any other news, this screen is already out of date.
             if record.tracked is before and screens:
