@@ -52,9 +52,10 @@ class Agent:
     def session(self):
         return self.server.session(self.id)
 
-    def answer(self, request, decision):
+    def answer(self, request, decision, **more):
         """As the user."""
-        return self.server.api.post(f"/api/sessions/{self.id}/answer", json={"request": request, "decision": decision})
+        body = {"request": request, "decision": decision, **more}
+        return self.server.api.post(f"/api/sessions/{self.id}/answer", json=body)
 
     def report(self, state, message=None):
         self.server.hook(self.id, {"state": state, "message": message})

@@ -111,8 +111,9 @@ def test_a_consent_outlasts_the_turn_and_the_server_and_a_denial_starts_nothing(
     agent.report("done")
     assert "can't be made to ask" in agent.session["status"]["request"]["summary"]
 
-    agent.answer(consent, "deny").raise_for_status()
-    assert agent.call("consent.wait", id=consent)["verdict"] == "denied"
+    agent.answer(consent, "deny", reason="Use Codex").raise_for_status()
+    outcome = agent.call("consent.wait", id=consent)
+    assert (outcome["verdict"], outcome["problem"]) == ("denied", "The user said: Use Codex")
     assert [each["status"]["state"] for each in sessions_of(server)] == ["done"]
 
 
