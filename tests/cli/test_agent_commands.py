@@ -46,7 +46,7 @@ def test_a_dry_run_prints_the_plan_with_secrets_masked(home):
     assert "hunter" not in result.stdout + result.stderr
     masked = ["--api-key", "***", "--token=***"]
     assert plan["argv"][1:] == [*masked, "--permission-mode", "manual", "--model", "opus", "--extra", "***"]
-    assert (plan["env"]["PLAIN"], plan["api_key_variable"]) == ("shown", "ANTHROPIC_API_KEY")
+    assert (plan["env"]["PLAIN"], plan["api_key_variable"]) == ("***", "ANTHROPIC_API_KEY")
     assert "CLAUDECODE" in plan["unset"]
 
 

@@ -80,7 +80,7 @@ def test_the_title_and_the_icon_count_the_sessions_that_need_you(server, open_pa
 
 
 def test_only_a_terminal_that_is_really_watched_is_silent(server, open_page, receiver):
-    server.api.put("/api/alerts/webhook", json={"url": receiver.url}).raise_for_status()
+    server.api.put("/api/alerts/webhook", json={"url": receiver.url, "include_text": True}).raise_for_status()
     watched, beside = open_shell(server), open_shell(server)
     page = open_page(server)
     held = []
@@ -229,8 +229,14 @@ def test_the_pane_sets_the_webhook_and_shows_what_a_test_really_did(server, open
     expect(dialog.get_by_label("Token")).to_have_attribute("placeholder", "Saved")
     expect(results_of_test(dialog)).to_have_text(["Webhook. The webhook answered 201 Created."])
     assert receiver.posts[0].headers["Authorization"] == "Bearer tk_madeup"
+    expect(dialog.get_by_label("URL")).to_have_value(f"{receiver.url}/***")
+    include_text = dialog.get_by_label("Include the agent’s commands")
+    expect(include_text).not_to_be_checked()
+    include_text.click()
+    expect(include_text).to_be_checked()
     receiver.status = 403
     expect(results_of_test(dialog)).to_have_text(["Webhook failed. The webhook answered 403 Forbidden."])
+    assert (receiver.posts[1].path, receiver.posts[1].headers["Authorization"]) == ("/topic", "Bearer tk_madeup")
 
     for is_checked in (False, True):
         dialog.get_by_label("Finishes").click()

@@ -17,7 +17,7 @@ color = "#112233"
 models = ["local"]
 permission_mode = "plan"
 prompt_args = []
-env = { TOKEN = "made-up" }
+env = { TOKEN = "made-up", PASS = "old" }
 """
 
 
@@ -83,16 +83,19 @@ def test_an_edit_keeps_what_the_form_does_not_show_and_masks_values(server, open
     server.configure(CONFIG)
     settings = open_settings(open_page(server))
     settings.get_by_role("button", name="Edit proxy").click()
-    value = settings.get_by_label("Value 1", exact=True)
+    value = settings.get_by_label("Value 2", exact=True)
+    expect(value).to_have_value("")
+    expect(value).to_have_attribute("placeholder", "Saved")
+    value.fill("new")
     expect(value).to_have_attribute("type", "password")
-    settings.get_by_role("button", name="Show value 1").click()
+    settings.get_by_role("button", name="Show value 2").click()
     expect(value).to_have_attribute("type", "text")
-    expect(value).to_have_value("made-up")
     settings.get_by_label("Label").fill("Proxy")
     settings.get_by_role("button", name="Save").click()
 
     expect(row(settings, "Proxy")).to_be_visible()
-    assert saved(server)["agents"]["proxy"] == tomllib.loads(CONFIG)["agents"]["proxy"] | {"label": "Proxy"}
+    changes = {"label": "Proxy", "env": {"TOKEN": "made-up", "PASS": "new"}}
+    assert saved(server)["agents"]["proxy"] == tomllib.loads(CONFIG)["agents"]["proxy"] | changes
     assert server.config.read_text().startswith("# Mine.")
 
 

@@ -12,7 +12,9 @@ from tests.support.wait import wait_until
 @pytest.fixture
 def ntfy(server):
     with Receiver() as receiver:
-        server.api.put("/api/alerts/webhook", json={"url": f"{receiver.url}/topic"}).raise_for_status()
+        server.api.put(
+            "/api/alerts/webhook", json={"url": f"{receiver.url}/topic", "include_text": True}
+        ).raise_for_status()
         # The first post also sets up the HTTP client, and those that queue behind it would leave in any order.
         server.api.post("/api/alerts/test").raise_for_status()
         receiver.posts.clear()

@@ -2,7 +2,10 @@ import socket
 
 import pytest
 
+from tests.support.agent import Agent
+from tests.support.puppet import Puppet
 from tests.support.receiver import Receiver
+from tests.support.wait import wait_until
 
 TOKEN = "tk_madeup0123456789"
 
@@ -48,7 +51,7 @@ def test_a_test_reports_what_really_happened_and_gives_no_secret_away(server, nt
     assert trial(server) == [{"channel": "webhook", "ok": ok, "detail": detail}]
 
     assert [post.headers["Authorization"] for post in ntfy.posts] == [f"Bearer {TOKEN}"]
-    shown = {"url": f"{ntfy.url}/private-topic", "has_token": True, "problem": None if ok else detail}
+    shown = {"url": f"{ntfy.url}/***", "has_token": True, "include_text": False, "problem": None if ok else detail}
     assert server.api.get("/api/alerts").json()["webhook"] == shown
     assert ok or detail in server.output
     assert [secret for secret in (TOKEN, "private-topic", ntfy.url) if secret in server.output] == []
@@ -74,7 +77,45 @@ def test_the_token_stays_with_the_server_that_it_was_given_for(server, ntfy):
     assert "Authorization" not in other.posts[0].headers
 
 
+def test_by_default_nothing_of_the_agents_or_of_a_prompts_is_posted(server, ntfy):
+    (folder := server.home / "fix-hunter2").mkdir()
+    puppet = Puppet.open(server, cwd=str(folder))
+    puppet.turn()
+    puppet.write({"type": "ai-title", "aiTitle": "Log in with hunter2"})
+    puppet.wait_for(lambda session: "hunter2" in session["title"])
+    branch = puppet.post("branch").raise_for_status().json()["id"]
+    child = Agent(server, puppet.id).call("session.open", agent="claude", cwd=str(folder), title="Use hunter2")["id"]
+    mine = server.open("shell", title="Mine")["id"]
+    server.api.patch(f"/api/sessions/{child}", json={"title": "Renamed"}).raise_for_status()
+    other = Agent(server, puppet.id).call("session.open", agent="claude", cwd=str(folder), title="Use hunter2")["id"]
+    for id in (puppet.id, branch, child, mine, other):
+        server.hook(id, {"state": "blocked", "message": "mysql -phunter2"})
+
+    def blocked():
+        return sorted(post.title for post in ntfy.posts if post.body == b"It asks for permission.")
+
+    wait_until(lambda: len(blocked()) == 5, explain=ntfy.texts)
+    assert blocked() == [
+        *["Home: Claude Code needs you"] * 3,
+        "Home: Mine (shell) needs you",
+        "Home: Renamed (claude) needs you",
+    ]
+    assert "hunter2" not in str([(post.title, post.headers.items(), post.body) for post in ntfy.posts])
+    server.clear_canvas()
+
+
+def test_the_choice_to_include_text_stays_with_its_address(server, ntfy):
+    def is_included_after(url, **fields):
+        set_webhook(server, url, **fields)
+        return server.api.get("/api/alerts").json()["webhook"]["include_text"]
+
+    assert is_included_after(f"{ntfy.url}/***", include_text=True)
+    assert is_included_after(f"{ntfy.url}/private-topic", token="another")
+    assert not is_included_after(f"{ntfy.url}/public-topic")
+
+
 def test_any_text_arrives_as_text_and_without_keys(server, ntfy):
+    set_webhook(server, ntfy.url, include_text=True)
     folder = server.home / "café\r\nTags: skull"
     folder.mkdir()
     id = server.open("shell", cwd=str(folder), title="修正 =?x?= shell")["id"]
@@ -95,6 +136,7 @@ def test_any_text_arrives_as_text_and_without_keys(server, ntfy):
         ({"url": "http://127.0.0.1:port/topic"}, "url: must be a whole"),
         ({"url": "http://127.0.0.1/a\nb"}, "url: must be ASCII"),
         ({"url": "http://me:hunter2@127.0.0.1/"}, "url: must not hold a user name"),
+        ({"url": "http://127.0.0.1/***x"}, "type it in full"),
         ({"token": "hunter2\r\nTags: x"}, "token: must be ASCII"),
     ],
 )
@@ -103,4 +145,5 @@ def test_a_bad_webhook_is_refused_and_the_old_one_stays(server, ntfy, fields, fa
     assert response.status_code == 422
     assert fault in response.text
     assert "hunter2" not in response.text
-    assert server.api.get("/api/alerts").json()["webhook"]["url"].endswith("/private-topic")
+    trial(server)
+    assert ntfy.posts[0].path == "/private-topic"

@@ -3,6 +3,7 @@ import tomllib
 
 import pytest
 
+from termyard.composition import standard_product
 from termyard.features.agents.toml_edits import edited, set_entry
 from termyard.model.errors import Conflict
 from tests.support.fakes import install_recorder, recorded_launch
@@ -27,6 +28,33 @@ permission_mode = "manual"
 
 def config_error(server):
     return server.api.get("/api/agents").json()["config_error"]
+
+
+def test_secrets_go_in_and_never_come_out(server):
+    server.install("mine", '#!/bin/sh\necho "No way into $DATABASE with $*" >&2; exit 1')
+    entry = {
+        "base": "claude",
+        "args": ["--api-key", "hunter2-a", "--fast", "--token", "hunter2-b", "--password=hunter2-c"],
+        "env": {"DATABASE": "hunter2-d", "MODE": "on"},
+    }
+    answers = [server.api.put("/api/config/agents/mine", json=entry)]
+    answers += [server.api.put("/api/config/defaults/pi", json={"env": {"DATABASE": "hunter2-e"}})]
+    assert "No way into ***" in server.refresh("mine")["reason"]
+    readings = [each.path for each in standard_product().operations.values() if each.method == "GET"]
+    answers += [server.api.get(path.replace("{id}", "mine")) for path in readings]
+    printed = [server.run(*command).stdout for command in (["doctor"], ["run", "mine", "--dry-run"])]
+    assert all("mine" in each for each in printed)
+    assert "hunter2" not in "".join([*(each.text for each in answers), *printed, server.output])
+
+    shown = server.api.get("/api/config").json()["agents"]["mine"]
+    assert shown["env"] == {"DATABASE": "***", "MODE": "***"}
+    assert shown["args"] == ["--api-key", "***", "--fast", "--token", "***", "--password=***"]
+    for change in ({"env": {"RENAMED": "***"}}, {"args": ["--other", "***"]}, {"args": ["--password=***x"]}):
+        assert server.api.put("/api/config/agents/mine", json=shown | change).status_code == 422
+    change = {"args": shown["args"][2:], "env": shown["env"] | {"MODE": "off"}}
+    server.api.put("/api/config/agents/mine", json=shown | change).raise_for_status()
+    kept = tomllib.loads(server.config.read_text())["agents"]["mine"]
+    assert (kept["args"], kept["env"]) == (entry["args"][2:], {"DATABASE": "hunter2-d", "MODE": "off"})
 
 
 def test_a_bad_agent_stops_start_up(stopped_server):

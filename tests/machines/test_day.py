@@ -51,7 +51,7 @@ def test_launch_type_approve_read_a_diff_and_outlast_a_cut_link(gpu, stopped_hub
     row_of(page, "Shell").click()
     shell.focus()
     with Receiver() as ntfy:
-        hub.api.put("/api/alerts/webhook", json={"url": ntfy.url}).raise_for_status()
+        hub.api.put("/api/alerts/webhook", json={"url": ntfy.url, "include_text": True}).raise_for_status()
         gpu.link.hold()
         page.keyboard.type("echo stale\n")
         machine = page.get_by_role("region", name="Machine gpu")

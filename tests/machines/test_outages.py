@@ -143,7 +143,7 @@ def test_a_turn_that_ended_during_an_outage_is_alerted_although_the_last_is_unre
     wait_for_machine(hub, "online")
     id = hub.open_shell(machine="gpu", cwd="~")["id"]
     with Receiver() as ntfy:
-        hub.api.put("/api/alerts/webhook", json={"url": ntfy.url}).raise_for_status()
+        hub.api.put("/api/alerts/webhook", json={"url": ntfy.url, "include_text": True}).raise_for_status()
         gpu.reach().hook(id, {"state": "done", "message": "first"})
         ntfy.wait_for(1)
         gpu.sshd.close()

@@ -84,7 +84,7 @@ def test_every_reading_gives_what_the_machine_itself_does(hub, gpu, tmp_path):
             compared += direct.is_success
 
     assert compared > 20
-    assert hub.api.get("/api/config?machine=gpu").json()["agents"]["odd"]["env"]["machine"] == "local"
+    assert hub.api.get("/api/config?machine=gpu").json()["agents"]["odd"]["env"] == {"machine": "***", "project": "***"}
 
 
 def test_a_stream_keeps_its_pace_and_every_byte_and_follows_a_resize(hub, far):

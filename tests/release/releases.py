@@ -13,6 +13,9 @@ RELEASES = {"0.1.0": "fa5bf8c"}
 # For example: {"*.can_park is gone": "Sessions no longer have `can_park`."}
 DELIBERATE_BREAKS = {
     "a browser's cookie no longer signs it in": "Sign in once more in each browser",
+    "/api/config.*.env.* was *, and is '***'": "in place of an agent's `env` values",
+    "/api/alerts.webhook.url was *, and is '*/***'": "and the webhook's path",
+    "reopened session.api_key_variable was None, *": "A key in that `env` now applies under an account too.",
 }
 
 

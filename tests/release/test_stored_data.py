@@ -112,4 +112,5 @@ def test_the_alert_that_was_due_goes_out_on_both_channels_and_the_one_that_was_s
     assert pushed_sessions() == [opened.due]
     assert verified_claims(posts("/push")[0], opened.expected["/api/alerts/push-key"]["key"])
     assert opened.sessions[opened.due]["title"] in posts("/webhook")[0].title
+    assert posts("/webhook")[0].body == b"It has finished."
     assert posts("/webhook")[0].headers["Authorization"] == "Bearer made-up-webhook-token"

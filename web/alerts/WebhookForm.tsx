@@ -10,7 +10,8 @@ const LOOPBACK = /^http:\/\/(127\.|localhost\b|\[::1\])/;
 
 export function WebhookForm({ settings, refresh }: { settings: AlertSettings; refresh(): Promise<void> }) {
   const { webhook, link_url } = settings;
-  const [url, setUrl] = useState(webhook?.url ?? "");
+  const [typedUrl, setUrl] = useState<string | null>(null);
+  const url = typedUrl ?? webhook?.url ?? "";
   const [token, setToken] = useState("");
   const { run, isPending, problem } = useAction();
   const isEdited = url.trim() !== (webhook?.url ?? "") || token !== "";
@@ -21,18 +22,28 @@ export function WebhookForm({ settings, refresh }: { settings: AlertSettings; re
       await api.PUT("/api/alerts/webhook", { body: { url: url.trim(), token: token.trim() || null } });
       setToken("");
       await refresh();
+      setUrl(null);
     });
   }
+
+  const includeText = (include_text: boolean) =>
+    api.PUT("/api/alerts/webhook", { body: { url: webhook?.url ?? "", include_text } }).then(refresh);
 
   const remove = () => api.DELETE("/api/alerts/webhook").then(refresh);
 
   return (
     <section aria-busy={isPending}>
       <h3>Webhook</h3>
-      <p className="hint">Each alert is posted there, in ntfy’s format. Whoever runs it can read them.</p>
+      <p className="hint">Posts the project, the session and the kind of request, in ntfy’s format.</p>
       <form onSubmit={submit} data-edited={isEdited}>
         <div className="alert-webhook">
-          <TextField label="URL" inputMode="url" placeholder="https://ntfy.sh/TOPIC" value={url} onChange={setUrl} />
+          <TextField
+            label="URL"
+            inputMode="url"
+            placeholder="https://ntfy.example.com/TOPIC"
+            value={url}
+            onChange={setUrl}
+          />
           <TextField
             label="Token"
             type="password"
@@ -51,6 +62,21 @@ export function WebhookForm({ settings, refresh }: { settings: AlertSettings; re
           )}
         </div>
       </form>
+      {webhook && (
+        <div className="alert-kinds">
+          <label className="line">
+            <input
+              type="checkbox"
+              checked={webhook.include_text}
+              onChange={(event) => run(() => includeText(event.target.checked))}
+            />
+            Include the agent’s commands and words
+          </label>
+        </div>
+      )}
+      {webhook?.include_text && (
+        <p className="hint">They can hold passwords and keys, which whoever runs or knows the address can read.</p>
+      )}
       <Problem text={problem} />
       {webhook?.problem && <Note text={`The last post failed. ${webhook.problem}`} />}
       {webhook && LOOPBACK.test(link_url) && (

@@ -3,6 +3,9 @@ import { type ComponentProps, type ReactNode, useRef, useState } from "react";
 import { VERBATIM } from "../ui/fields";
 import { IconButton } from "../ui/IconButton";
 
+/** What the server sends in place of a saved value, and takes to mean that it stays. */
+const MASK = "***";
+
 /** A variable, or an argument, which has no name. */
 interface Row {
   key: number;
@@ -57,6 +60,8 @@ type Edit = (change: Partial<Row>) => void;
 
 function Variable({ row, number, edit }: { row: Row; number: number; edit: Edit }) {
   const [isShown, setShown] = useState(false);
+  const [wasSaved] = useState(row.value === MASK);
+  const isSaved = wasSaved && row.value === MASK;
   return (
     <>
       <Input
@@ -68,18 +73,22 @@ function Variable({ row, number, edit }: { row: Row; number: number; edit: Edit 
       />
       <Input
         aria-label={`Value ${number}`}
-        placeholder="value"
+        placeholder={isSaved ? "Saved" : "value"}
         type={isShown ? "text" : "password"}
         // Or a browser fills in the token that it keeps for the sign-in page.
         autoComplete="new-password"
-        value={row.value}
-        onEdit={(value) => edit({ value })}
+        value={isSaved ? "" : row.value}
+        onEdit={(value) => edit({ value: value || (wasSaved ? MASK : "") })}
       />
-      <IconButton
-        icon={isShown ? EyeOff : Eye}
-        label={`${isShown ? "Hide" : "Show"} value ${number}`}
-        onClick={() => setShown(!isShown)}
-      />
+      {isSaved ? (
+        <span className="icon-button" inert />
+      ) : (
+        <IconButton
+          icon={isShown ? EyeOff : Eye}
+          label={`${isShown ? "Hide" : "Show"} value ${number}`}
+          onClick={() => setShown(!isShown)}
+        />
+      )}
     </>
   );
 }

@@ -17,7 +17,7 @@ from termyard.launch.environment import in_current_terminal
 from termyard.launch.launcher import Launcher, Prepared
 from termyard.launch.request import Launch, Route
 from termyard.model.errors import BadUsage, Invalid
-from termyard.model.secrets import redact_arguments, redact_variables
+from termyard.model.secrets import MASK, redact_arguments, redact_variables
 from termyard.model.settings import Settings
 from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
@@ -32,13 +32,14 @@ def run_agent(settings: Settings, launch: Launch, *, dry_run: bool) -> None:
     plan = prepared.plan
     if prepared.handover and prepared.handover.remedy:
         typer.echo(f"termyard: It gets none of [mcp_servers]. {prepared.handover.remedy}", err=True)
-    env = in_current_terminal(plan.env, os.environ, keep=prepared.entry.definition.options.env)
+    own = prepared.entry.definition.options.env
+    env = in_current_terminal(plan.env, os.environ, keep=own)
     if dry_run:
         changed = {name: value for name, value in env.items() if os.environ.get(name) != value}
         shown = {
             "argv": redact_arguments(plan.argv, {**os.environ, **env}),
             "cwd": str(plan.cwd),
-            "env": redact_variables(changed, env),
+            "env": redact_variables(changed, env) | dict.fromkeys(own.keys() & changed.keys(), MASK),
             "unset": sorted(os.environ.keys() - env.keys()),
             "files": [str(path) for path in plan.files],
             "account": prepared.account and prepared.account.label,

@@ -24,6 +24,11 @@ def redact(text: str, env: Mapping[str, str], min_length: int = MIN_SECRET_LENGT
     return NAMED_VALUE.sub(rf"\1{MASK}", SECRET_SHAPES.sub(MASK, text))
 
 
+def as_secrets(variables: Mapping[str, str]) -> dict[str, str]:
+    """Under names by which `redact` masks them all. Any value in the config file may be a secret."""
+    return {f"secret {name}": value for name, value in variables.items()}
+
+
 def redact_variables(shown: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str]:
     return {name: MASK if SECRET_NAME.search(name) else redact(value, env) for name, value in shown.items()}
 

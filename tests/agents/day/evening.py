@@ -60,7 +60,7 @@ def go_on_from_the_phone(desk, page):
         notes = Say("\n\n".join(f"Release note {number}." for number in range(60)))
         desk.prompt("Release", "Tag the fix", Call("Bash", {"command": "git tag v1.0.1"}), notes)
         post = ntfy.wait_for(1)
-        assert (post.title, post.body) == ("api: Release (claude) needs you", b"Bash: git tag v1.0.1")
+        assert (post.title, post.body) == ("api: Release (claude) needs you", b"It asks for permission.")
 
         phone.page.goto(post.headers["Click"])
         expect(phone.button("Allow")).to_be_enabled()

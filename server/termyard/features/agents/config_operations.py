@@ -3,9 +3,10 @@
 from termyard.agents.backend import PLAIN
 from termyard.agents.registry import Registry, find_backend, known_backends
 from termyard.features.agents.config_file import ConfigFile
+from termyard.features.agents.masking import masked, unmasked
 from termyard.features.agents.toml_edits import Document, set_entry
 from termyard.features.core.module import Module
-from termyard.model.base import Input, Output
+from termyard.model.base import Input, Json, Output
 from termyard.model.choices import Mode
 from termyard.model.config import AgentOptions, CustomAgent
 from termyard.model.errors import NotFound
@@ -42,22 +43,22 @@ class EntryRequest(Input):
 
 @module.operation("config.get", route="GET /api/config")
 async def get_config(config: ConfigFile, registry: Registry) -> Config:
-    """Get the agents of the config file, as last read without a fault."""
+    """Get the agents of the config file, as last read without a fault. Their secrets are shown as `***`."""
     await config.reload()
-    defaults = {(find_backend(name) or PLAIN).id: options for name, options in registry.config.defaults.items()}
+    defaults = {(find_backend(name) or PLAIN).id: masked(each) for name, each in registry.config.defaults.items()}
     built_ins = [
         BuiltIn(id=each.id, label=each.label, command=each.commands[0], permission_modes=list(each.permission_args))
         for each in known_backends().values()
     ]
-    agents = registry.config.agents
+    agents = {id: masked(each) for id, each in registry.config.agents.items()}
     return Config(path=str(config.path), error=config.error, agents=agents, defaults=defaults, built_ins=built_ins)
 
 
 @module.operation("config.set_agent", route="PUT /api/config/agents/{id}")
 async def set_agent(config: ConfigFile, registry: Registry, request: SetAgentRequest) -> Config:
-    """Add or replace a custom agent in the config file."""
+    """Add or replace a custom agent in the config file. `***` keeps a secret as it is."""
     values = request.model_dump(mode="json", exclude={"id"}, exclude_defaults=True)
-    await config.edit(lambda document: set_entry(document, "agents", request.id, values))
+    await config.edit(lambda document: _replace(document, "agents", request.id, values))
     return await get_config(config, registry)
 
 
@@ -75,12 +76,16 @@ async def remove_agent(config: ConfigFile, request: EntryRequest) -> None:
 
 @module.operation("config.set_defaults", route="PUT /api/config/defaults/{id}")
 async def set_defaults(config: ConfigFile, registry: Registry, request: SetDefaultsRequest) -> Config:
-    """Replace what the config file says about a built-in agent."""
+    """Replace what the config file says about a built-in agent. `***` keeps a secret as it is."""
     values = request.model_dump(mode="json", exclude={"id"}, exclude_defaults=True)
 
     def change(document: Document) -> None:
         same = (name for name in document.get("defaults", {}) if find_backend(name) == find_backend(request.id))
-        set_entry(document, "defaults", next(same, request.id), values)
+        _replace(document, "defaults", next(same, request.id), values)
 
     await config.edit(change)
     return await get_config(config, registry)
+
+
+def _replace(document: Document, table: str, id: str, values: Json) -> None:
+    set_entry(document, table, id, unmasked(values, document.get(table, {}).get(id, {})))

@@ -11,6 +11,7 @@ from termyard.features.projects import Project
 from termyard.features.sessions.model import Session
 from termyard.model.base import Output
 from termyard.model.machines import LOCAL
+from termyard.model.status import RequestKind
 from termyard.status.tracked import cut
 
 # With these, an alert of four-byte characters still fits the 4096 bytes that push services and ntfy take.
@@ -24,6 +25,11 @@ HAPPENINGS: dict[Kind, str] = {
     "done": "has finished",
     "error": "has failed",
     "exited": "has exited",
+}
+REQUESTS = {
+    RequestKind.PERMISSION: "It asks for permission.",
+    RequestKind.QUESTION: "It waits for your answer.",
+    RequestKind.AUTH: "It asks you to sign in.",
 }
 
 
@@ -45,23 +51,35 @@ class AlertRaised(Output):
 
 def alert_of(session: Session, project: Project, incident: Incident, server_url: str) -> Alert:
     place = (PurePosixPath(session.cwd).name or session.cwd) if project.is_home else project.name
-    where = "" if session.machine == LOCAL else f" on {session.machine}"
-    who = _name(session.title)
-    if session.agent.lower() not in who.lower():
-        who += f" ({_name(session.agent)})"
     return Alert(
         id=f"{session.id}/{incident.key}",
         session=session.id,
         kind=incident.kind,
-        title=f"{_name(place)}{where}: {who} {HAPPENINGS[incident.kind]}",
+        title=_title(place, session.title, session, incident.kind),
         body=_clip(incident.text, MAX_BODY_LENGTH),
         url=f"{server_url}/#session={quote(session.id)}",
     )
 
 
+def without_text(alert: Alert, session: Session, project: Project, incident: Incident) -> Alert:
+    """With nothing from the agent or a prompt, which can also be in a session's title and a worktree's name."""
+    request = session.status.request
+    title = _title(project.name, session.plain_title or session.agent, session, incident.kind)
+    body = REQUESTS[request.kind] if request else f"It {HAPPENINGS[incident.kind]}."
+    return alert.model_copy(update={"title": title, "body": body})
+
+
 def trial_alert(channel: str, server_url: str) -> Alert:
     body = f"Alerts reach you by {channel}."
     return Alert(id=secrets.token_hex(8), session=None, kind=None, title="Termyard test", body=body, url=server_url)
+
+
+def _title(place: str, title: str, session: Session, kind: Kind) -> str:
+    where = "" if session.machine == LOCAL else f" on {session.machine}"
+    who = _name(title)
+    if session.agent.lower() not in who.lower():
+        who += f" ({_name(session.agent)})"
+    return f"{_name(place)}{where}: {who} {HAPPENINGS[kind]}"
 
 
 def _name(text: str) -> str:

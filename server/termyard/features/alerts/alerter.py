@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import defaultdict, deque
 
-from termyard.features.alerts.alert import alert_of
+from termyard.features.alerts.alert import alert_of, without_text
 from termyard.features.alerts.audience import Audience
 from termyard.features.alerts.dispatch import Dispatch
 from termyard.features.alerts.incidents import Incident, Kind, Ledger
@@ -129,4 +129,5 @@ class Alerter(Service):
         if session.id in self._ledgers:
             remote = self._elsewhere.projects.get(session.project)
             project = remote or self._projects.get(self._projects.or_home(session.project))
-            self._dispatch.send(alert_of(session, project, incident, self._address.preferred_url))
+            alert = alert_of(session, project, incident, self._address.preferred_url)
+            self._dispatch.send(alert, without_text(alert, session, project, incident))

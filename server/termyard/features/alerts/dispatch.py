@@ -21,7 +21,8 @@ PARTING_SECONDS = 2
 class Dispatch(Service):
     def __init__(self, broadcast: Broadcast, webhook: Webhook, push: Push) -> None:
         self._broadcast = broadcast
-        self._channels = (webhook, push)
+        self._webhook = webhook
+        self._push = push
         self._under_way: set[asyncio.Task[None]] = set()
 
     async def stop(self) -> None:
@@ -29,10 +30,10 @@ class Dispatch(Service):
             _, late = await asyncio.wait(self._under_way, timeout=PARTING_SECONDS)
             await cancel_and_wait(late)
 
-    def send(self, alert: Alert) -> None:
+    def send(self, alert: Alert, without_text: Alert) -> None:
         self._broadcast.publish(AlertRaised(alert=alert))
-        for channel in self._channels:
-            task = asyncio.create_task(_deliver(channel.send(alert)))
+        for sending in (self._webhook.send(alert, without_text), self._push.send(alert)):
+            task = asyncio.create_task(_deliver(sending))
             self._under_way.add(task)
             task.add_done_callback(self._under_way.discard)
 

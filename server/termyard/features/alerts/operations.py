@@ -17,14 +17,17 @@ from termyard.features.alerts.webhook import Webhook
 from termyard.features.core.address import Address
 from termyard.features.core.module import Caller, Module
 from termyard.model.base import Input, Output
-from termyard.model.errors import Conflict
+from termyard.model.errors import Conflict, Invalid
+from termyard.model.secrets import MASK
 
 module = Module(messages=[AlertRaised])
 
 
 class WebhookView(Output):
     url: str
+    """With `***` in place of its path, which is a secret."""
     has_token: bool
+    include_text: bool
     problem: str | None
     """Why the last post failed, if it did."""
 
@@ -44,6 +47,9 @@ class KindsRequest(Input):
 
 class WebhookRequest(Input):
     url: Url
+    """The masked one of `alert.settings` keeps the stored one."""
+    include_text: bool | None = None
+    """Also post the agent's command or last words. Null keeps the choice while the address is the same."""
     token: str | None = Field(default=None, max_length=2000)
     """Sent as a bearer token. Null keeps the stored one while the server is the same, and "" removes it."""
 
@@ -92,10 +98,17 @@ async def get_settings(
     preferences: Preferences, webhook: Webhook, subscriptions: Subscriptions, address: Address, caller: Caller
 ) -> AlertSettings:
     """Get the kinds of incident that alert, and where alerts go."""
-    target = preferences.chosen.webhook
+    view = None
+    if target := preferences.chosen.webhook:
+        view = WebhookView(
+            url=target.shown_url,
+            has_token=bool(target.token),
+            include_text=target.include_text,
+            problem=webhook.problem,
+        )
     return AlertSettings(
         kinds=list(preferences.chosen.kinds),
-        webhook=WebhookView(url=target.url, has_token=bool(target.token), problem=webhook.problem) if target else None,
+        webhook=view,
         is_subscribed=caller.device in await subscriptions.current(),
         link_url=address.preferred_url,
     )
@@ -110,10 +123,15 @@ async def set_kinds(alerter: Alerter, request: KindsRequest) -> None:
 @module.operation("alert.set_webhook", route="PUT /api/alerts/webhook")
 async def set_webhook(preferences: Preferences, webhook: Webhook, request: WebhookRequest) -> None:
     """Have each alert posted to an address, such as an ntfy topic."""
-    old, token = preferences.chosen.webhook, request.token
-    if token is None and old and origin_of(old.url) == origin_of(request.url):
+    old, token, include_text = preferences.chosen.webhook, request.token, request.include_text
+    url = old.url if old and request.url == old.shown_url else request.url
+    if MASK in url:
+        raise Invalid(f"The address has {MASK} in place of its secret part. To change it, type it in full.")
+    if token is None and old and origin_of(old.url) == origin_of(url):
         token = old.token
-    await preferences.change(webhook=Target(url=request.url, token=token or None))
+    if include_text is None and old and old.url == url:
+        include_text = old.include_text
+    await preferences.change(webhook=Target(url=url, token=token or None, include_text=bool(include_text)))
     webhook.problem = None
 
 
@@ -147,8 +165,9 @@ async def unsubscribe(subscriptions: Subscriptions, caller: Caller) -> None:
 @module.operation("alert.test", route="POST /api/alerts/test")
 async def send_test(webhook: Webhook, push: Push, address: Address, caller: Caller) -> Deliveries:
     """Send a test by webhook and by push, and say what each answered. A browser's push goes to it alone."""
+    trial = trial_alert("webhook", address.preferred_url)
     posted, pushed = await asyncio.gather(
-        webhook.send(trial_alert("webhook", address.preferred_url)),
+        webhook.send(trial, trial),
         push.send(trial_alert("push", address.preferred_url), only_to=caller.device),
     )
     deliveries = [_delivery("push", outcome) for outcome in pushed]

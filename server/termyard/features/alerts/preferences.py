@@ -2,8 +2,10 @@
 
 from pydantic import BaseModel, Field
 
+from termyard.features.alerts.courier import origin_of
 from termyard.features.alerts.incidents import KINDS, Kind
 from termyard.features.core.services import Service
+from termyard.model.secrets import MASK
 from termyard.store.database import Database
 from termyard.store.table import Table
 
@@ -13,6 +15,13 @@ ROW = "user"
 class Target(BaseModel):
     url: str = Field(repr=False)
     token: str | None = Field(repr=False)
+    include_text: bool = False
+
+    @property
+    def shown_url(self) -> str:
+        """Whoever knows the rest, such as an ntfy topic, can read the alerts or post there."""
+        origin = origin_of(self.url)
+        return self.url if self.url.removesuffix("/") == origin else f"{origin}/{MASK}"
 
 
 class Chosen(BaseModel):

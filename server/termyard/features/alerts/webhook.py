@@ -33,10 +33,12 @@ class Webhook(Service):
     async def stop(self) -> None:
         await self._courier.close()
 
-    async def send(self, alert: Alert) -> Outcome | None:
+    async def send(self, alert: Alert, without_text: Alert) -> Outcome | None:
         """None when there is no webhook."""
         if not (target := self._preferences.chosen.webhook):
             return None
+        # Unlike a push, this can be read by whoever carries it, and no pattern finds every secret in a command.
+        alert = alert if target.include_text else without_text
         priority, tag = PRIORITY_AND_TAG[alert.kind]
         headers = {
             "Content-Type": "text/plain; charset=utf-8",
@@ -47,7 +49,6 @@ class Webhook(Service):
         }
         if target.token:
             headers["Authorization"] = f"Bearer {target.token}"
-        # Unlike a push, this can be read by whoever carries it, and a command may hold a key.
         outcome = await self._courier.post(target.url, headers, redact(alert.body, {}).encode())
         if target is self._preferences.chosen.webhook:
             self.problem = None if outcome.ok else outcome.detail

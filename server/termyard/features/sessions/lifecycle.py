@@ -77,11 +77,13 @@ class Lifecycle:
         prepared = await self.prepare(id, replace(launch, conversation_id=str(uuid.uuid4()), title=title))
         self._require_room()
         definition = prepared.entry.definition
+        plain_title = self._free_title(stem or definition.label)
         record = Record(
             id=id,
             token=secrets.token_urlsafe(32),
             agent=definition.id,
-            title=title or self._free_title(stem or definition.label),
+            title=title or plain_title,
+            plain_title=plain_title,
             is_renamed=title is not None,
             project=self._projects.get(project).id if project else self._projects.holding(prepared.plan.cwd),
             cwd=str(prepared.plan.cwd),

@@ -64,6 +64,8 @@ class Session(Output):
     machine: str = LOCAL
     agent: str
     title: str
+    plain_title: str | None = None
+    """Its title apart from what an agent or a prompt has made of it, where that is known."""
     project: str
     cwd: str
     pid: int | None

@@ -87,7 +87,7 @@ async def get_session(roster: Roster, links: Links, caller: Caller, request: Ses
 async def rename_session(roster: Roster, request: RenameRequest) -> Session:
     """Give a session another title. An agent that can be told it is told with its next turn."""
     record = roster.get(request.id)
-    await roster.amend(record, title=request.title, is_renamed=True, title_is_passed=False)
+    await roster.amend(record, title=request.title, plain_title=request.title, is_renamed=True, title_is_passed=False)
     return record.view()
 
 

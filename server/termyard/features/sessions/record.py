@@ -81,6 +81,8 @@ class Record(BaseModel):
     founder: str | None = None
     sign_in: bool = False
     is_renamed: bool = False
+    # The last title that was the user's or ours.
+    plain_title: str | None = None
     title_is_passed: bool = True
 
     # As they were at the last launch.
@@ -171,6 +173,7 @@ class Record(BaseModel):
             "permission_mode_name": self.mode.shown.name,
             "permission_mode_in_doubt": self.mode.is_in_doubt,
             "account": self.account,
+            "plain_title": self.title if self.is_renamed and not (self.opened_by or self.parent) else self.plain_title,
             "conversation_id": self.conversation.id,
             "last_message": self.conversation.last_message,
             "usage": self.conversation.usage,
