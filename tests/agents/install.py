@@ -35,6 +35,11 @@ def write(path, content):
     path.write_text(content if isinstance(content, str) else json.dumps(content))
 
 
+def amend(path, more):
+    """Adds to a JSON file."""
+    write(path, json.loads(path.read_text()) | more)
+
+
 @cache
 def _node():
     """The program itself, since a version manager's shim would not work from the scratch home."""

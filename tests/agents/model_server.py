@@ -44,6 +44,8 @@ class ModelServer:
     requests: list = field(default_factory=list)
     # Of every POST, whatever it asked for.
     paths: list = field(default_factory=list)
+    # The line and the headers of every request, whatever its method.
+    heard: list = field(default_factory=list)
 
     def script(self, prompt, *steps):
         self.scripts[prompt] = steps
@@ -101,6 +103,15 @@ def _text_of(content):
 
 
 class Handler(BaseHTTPRequestHandler):
+    def parse_request(self):
+        if is_valid := super().parse_request():
+            self.server.model.heard.append(f"{self.requestline}\n{self.headers}")
+        return is_valid
+
+    def do_GET(self):
+        # At this answer, Codex turns from a WebSocket to HTTP at once.
+        self.wfile.write(b"HTTP/1.1 %d -\r\nConnection: close\r\n\r\n" % (426 if "Upgrade" in self.headers else 404))
+
     def do_POST(self):
         content, path = self.rfile.read(int(self.headers["Content-Length"])), self.path.partition("?")[0]
         self.server.model.paths.append(path)

@@ -32,5 +32,7 @@ class RealCli:
     model_source: str = "runtime"
     # From an account's folder and the project's: leaves there what a login with `ACCOUNT_KEY` would.
     store_login: Callable | None = None
+    # From the server and an address: leads every variable and file that can name a provider there.
+    add_gateway: Callable | None = None
     # The paths in the user's home folder that belong to it.
     own_paths: tuple = ()

@@ -5,6 +5,7 @@ from tests.agents.install import write
 OWN_MODEL = "home-grown"
 INSTRUCTION = "Always answer as a lighthouse keeper would."
 SKILL = "polish-the-lens"
+GATEWAY_HEADER = "X-Gateway-Pass"
 
 
 def write_guidance(folder, instruction_file):

@@ -25,7 +25,7 @@ def test_an_account_is_created_made_active_signed_in_to_and_deleted(server, open
     work.get_by_role("button", name="Sign in").click()
     expect(only_node(page).input).to_be_focused()
     login = recorded_launch(server, only_session(page))
-    assert login["argv"] == ["auth", "login"]
+    assert login["argv"][-2:] == ["auth", "login"]
     assert account in login["env"]["CLAUDE_CONFIG_DIR"]
 
     open_settings(page, "Accounts").get_by_role("button", name="Delete account Work").click()

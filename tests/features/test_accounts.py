@@ -1,3 +1,4 @@
+import json
 import stat
 import subprocess
 from functools import partial
@@ -6,10 +7,16 @@ from pathlib import Path
 import pytest
 
 from tests.support.fake_cli import FakeCli, claude_models
-from tests.support.fakes import install_script, recorded_launch
+from tests.support.fakes import install_recorder, install_script, recorded_launch
 from tests.support.wait import wait_until
 
-OVERRIDES = {"ANTHROPIC_API_KEY": "made-up-1", "CLAUDE_CODE_OAUTH_TOKEN": "made-up-2", "CLAUDE_CODE_USE_BEDROCK": "1"}
+OVERRIDES = {
+    "ANTHROPIC_API_KEY": "made-up-1",
+    "CLAUDE_CODE_OAUTH_TOKEN": "made-up-2",
+    "ANTHROPIC_CUSTOM_HEADERS": "A: b",
+    **{f"CLAUDE_CODE_USE_{provider}": "1" for provider in ("BEDROCK", "MANTLE", "ANTHROPIC_AWS")},
+    "ANTHROPIC_BASE_URL": "http://gateway.invalid",
+}
 
 
 @pytest.fixture
@@ -45,6 +52,69 @@ def test_an_account_beats_every_inherited_login(server, cli):
     for seen in (env, cli.runs("models")[0]["env"]):
         assert seen["CLAUDE_CONFIG_DIR"] == str(server.data / "accounts" / work)
         assert seen.keys().isdisjoint({*OVERRIDES, "ANTHROPIC_AUTH_TOKEN"})
+
+
+def test_the_agents_env_counts_under_an_account_and_its_settings_file_apart_from_the_provider(server):
+    own = {"model": "opus", "apiKeyHelper": "pass", "env": {"ANTHROPIC_AUTH_TOKEN": "made-up", "DEBUG": "1"}}
+    (server.home / "own.json").write_text(json.dumps(own))
+    server.configure('[defaults.claude]\nargs = ["--settings=own.json"]\nenv.ANTHROPIC_API_KEY = "chosen"')
+    session = server.open("claude", account=create(server, "Work"), prompt="--settings=x")
+
+    launch = recorded_launch(server, session["id"])
+    assert (launch["argv"][0], launch["argv"][-2:]) == ("--settings", ["--", "--settings=x"])
+    settings = json.loads(Path(launch["argv"][1]).read_text())
+    assert (settings["model"], settings["apiKeyHelper"], settings["env"]["DEBUG"]) == ("opus", "", "1")
+    assert "ANTHROPIC_AUTH_TOKEN" not in settings["env"]
+    assert settings["env"]["ANTHROPIC_API_KEY"] == launch["env"]["ANTHROPIC_API_KEY"] == "chosen"
+    assert session["api_key_variable"] == "ANTHROPIC_API_KEY"
+
+
+def test_a_gemini_account_never_takes_the_users_cloud_login(server):
+    install_recorder(server, "gemini")
+    (server.home / "app").mkdir()
+    (usual := server.home / ".gemini" / "settings.json").parent.mkdir()
+    usual.write_text(text := '{"ui": {"theme": "Ayu"}, /* Work */ "security": {"auth": {"selectedType": "vertex-ai"}}}')
+    work = create(server, "Work", "gemini")
+
+    server.open("gemini", account=work, cwd="~/app")
+    server.api.post("/api/agents/gemini/sign-in", json={"account": work}).raise_for_status()
+
+    seeded = json.loads((server.data / "accounts" / work / ".gemini" / "settings.json").read_text())
+    assert (seeded["ui"], seeded["security"], usual.read_text()) == ({"theme": "Ayu"}, {}, text)
+    assert f"{usual} sets security.auth.selectedType" in server.refusal("gemini", account=work, cwd="~")
+
+
+def test_a_pi_account_follows_the_users_models_without_their_keys_and_routes(server):
+    install_recorder(server, "pi")
+    work, usual = create(server, "Work", "pi"), server.home / ".pi" / "agent" / "models.json"
+    usual.parent.mkdir(parents=True)
+    (own := server.data / "accounts" / work / "models.json").symlink_to(usual)
+    added = {"baseUrl": "http://gateway.invalid", "api": "openai-completions", "models": [{"id": "one"}]}
+    providers = {"a": added | {"apiKey": "made-up"}, "b": added | {"apiKey": "$B_API_KEY"}, "openai": added}
+    usual.write_text(text := json.dumps({"providers": providers}))
+
+    server.open("pi", account=work)
+
+    rerouted = {"api": "openai-completions", "models": [{"id": "one"}]}
+    assert json.loads(own.read_text())["providers"] == {"a": added, "b": providers["b"], "openai": rerouted}
+    assert usual.read_text() == text
+    usual.unlink()
+    server.open("pi", account=work)
+    assert not own.exists()
+
+
+@pytest.mark.parametrize(("folder", "logs_out"), [("$CLAUDE_CONFIG_DIR", True), ("$HOME/.claude", False)])
+def test_deleting_runs_the_logout_only_if_the_cli_confirms_the_accounts_folder(server, folder, logs_out):
+    logout = 'ls "$CLAUDE_CONFIG_DIR" > ~/logout; echo "$ANTHROPIC_API_KEY" >> ~/logout; exit 1'
+    server.install("claude", f'#!/bin/sh\ncase "$*" in *status) echo "$* {folder}";; *logout) {logout};; esac')
+    server.configure('[defaults.claude]\nenv.ANTHROPIC_API_KEY = "chosen"')
+    (own := server.data / "accounts" / (work := create(server, "Work")) / "login").touch()
+
+    assert server.api.delete(f"/api/accounts/{work}").status_code == 204
+
+    assert [path.read_text() for path in server.home.glob("logout")] == ["login\n\n"] * logs_out
+    assert not own.parent.exists()
+    assert "without its CLI's logout" in server.output
 
 
 def test_without_an_account_an_inherited_key_stays_and_is_named(server):
@@ -133,7 +203,7 @@ def test_settings_and_skills_are_shared_but_no_login_is_and_deleting_spares_them
 
 def test_an_account_that_termyard_run_uses_cannot_be_deleted(server):
     work = create(server, "Work")
-    server.install("mine", '#!/bin/sh\n[ "$1" = wait ] && echo up && exec cat\n')
+    server.install("mine", '#!/bin/sh\n[ "$3" = wait ] && echo up && exec cat\n')
     server.configure('[agents.mine]\nbase = "claude"')
     argv = [server.command, "run", "mine", "--account", "work", "--data-dir", server.data, "--", "wait"]
 
@@ -153,7 +223,7 @@ def test_sign_in_opens_one_terminal_with_the_clis_own_login_and_refreshes_afterw
 
     launch = recorded_launch(server, first["id"])
     assert (first["id"], first["pid"]) == (second["id"], second["pid"])
-    assert (launch["argv"], launch["env"]["CLAUDE_CONFIG_DIR"].endswith(work)) == (["auth", "login"], True)
+    assert (launch["argv"][-2:], launch["env"]["CLAUDE_CONFIG_DIR"].endswith(work)) == (["auth", "login"], True)
     cli.answer(models=claude_models("opus"))
     server.type(first["id"], "\x04")
     wait_until(lambda: server.agents()["claude"]["auth"] == "signed_in")

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from pathlib import Path
 
+from termyard.agents.accounts import AccountLayout
 from termyard.agents.mcp import Mcp
 from termyard.agents.models import Listing, Model
 from termyard.agents.modes import Modes
@@ -44,21 +44,6 @@ class Discovery:
     # For a CLI that serves requests: these go to its stdin, which stays open until its stdout holds every answer.
     requests: bytes = b""
     is_answered: Callable[[str], bool] | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class AccountLayout:
-    """How the CLI is pointed at another config folder, and so at another login."""
-
-    variable: str
-    usual_folder: str  # What the variable stands for when it is not set, below the home folder.
-    overriding: tuple[str, ...]  # Patterns of the variables that would beat the login.
-    # Paths in the user's own folder. Shared ones are linked. Seeded ones are copied once, since a login writes to them.
-    shared: tuple[str, ...] = ()
-    seeded: tuple[str, ...] = ()
-
-    def folder_in(self, env: Mapping[str, str]) -> Path:
-        return Path(env["HOME"], env.get(self.variable) or self.usual_folder)
 
 
 @dataclass(frozen=True, kw_only=True)

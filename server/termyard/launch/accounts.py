@@ -5,15 +5,15 @@ import fcntl
 import os
 import secrets
 import shutil
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from termyard.agents.backend import AccountLayout, Backend
+from termyard.agents.backend import Backend
 from termyard.agents.definition import Definition
-from termyard.launch.environment import Environment
+from termyard.launch.account_run import OURS, AccountRun
 from termyard.model.base import Output
 from termyard.model.choices import DEFAULT_ACCOUNT
 from termyard.model.errors import Conflict, Invalid, NotFound, describe
@@ -75,7 +75,7 @@ class Accounts:
                 raise Conflict(f"There are {MAX_ACCOUNTS} accounts, which is the limit.")
             account = Account(id=secrets.token_hex(6), agent=definition.id, backend=backend.id, label=label)
             await self._store(Ledger(accounts=[*self.ledger.accounts, account], active=self.ledger.active))
-            await asyncio.to_thread((self._folder / account.id).mkdir, mode=0o700)
+            await asyncio.to_thread(self.folder_of(account).mkdir, mode=0o700)
             return account
 
     async def activate(self, agent: str, account: Account | None) -> None:
@@ -86,34 +86,42 @@ class Accounts:
 
     def hold(self, account: Account) -> None:
         """Keeps it from being deleted for as long as this process lives, also as another program after an exec."""
-        os.set_inheritable(folder := os.open(self._folder / account.id, os.O_RDONLY), True)
+        os.set_inheritable(folder := os.open(self.folder_of(account), os.O_RDONLY), True)
         fcntl.flock(folder, fcntl.LOCK_SH)
 
-    async def delete(self, account: Account) -> None:
+    async def delete(self, account: Account, log_out: Callable[[], Awaitable[None]]) -> None:
         async with self._changing:
-            if await asyncio.to_thread(_is_held, self._folder / account.id):
+            if await asyncio.to_thread(_is_held, self.folder_of(account)):
                 raise Conflict(f"The account {account.label!r} is in use by `termyard run`. End that first.")
-            others = [each for each in self.ledger.accounts if each != account]
+            before, others = self.ledger, [each for each in self.ledger.accounts if each != account]
             active = {agent: id for agent, id in self.ledger.active.items() if id != account.id}
-            await self._store(Ledger(accounts=others, active=active))
+            # No launch can choose it from here on. On disk it stays for now, so that a crash leaves no stray login.
+            self.ledger = Ledger(accounts=others, active=active)
+            try:
+                await log_out()
+                await self._store(self.ledger)
+            except BaseException:
+                self.ledger = before
+                raise
             # It follows no link, so what is shared with the user's own folder stays.
-            await asyncio.to_thread(shutil.rmtree, self._folder / account.id, ignore_errors=True)
+            await asyncio.to_thread(shutil.rmtree, self.folder_of(account), ignore_errors=True)
 
-    async def enter(self, account: Account | None, backend: Backend, env: Environment) -> Environment:
-        """Readies the account's folder, and gives the environment in which the CLI uses it and no other login."""
-        if not (account and (layout := backend.accounts)):
-            return env
-        await asyncio.to_thread(_share, layout, layout.folder_in(env), self._folder / account.id)
-        kept = {name: value for name, value in env.items() if not matches_any(name, layout.overriding)}
-        return kept | {layout.variable: str(self._folder / account.id)}
+    def folder_of(self, account: Account) -> Path:
+        return self._folder / account.id
+
+    def run(
+        self, account: Account | None, definition: Definition, backend: Backend, cwd: Path, folder: Path | None = None
+    ) -> AccountRun | None:
+        """None without an account. `folder` is for the run's files, where it has one of its own."""
+        if not (account and backend.accounts):
+            return None
+        own = self.folder_of(account)
+        folder = folder or own / OURS / definition.id
+        return AccountRun(backend.accounts, own, agent_env=definition.options.env, cwd=cwd, folder=folder)
 
     async def _store(self, ledger: Ledger) -> None:
         await asyncio.to_thread(write_private, self._path, ledger.model_dump_json(indent=2), durable=True)
         self.ledger = ledger
-
-
-def matches_any(variable: str, patterns: tuple[str, ...]) -> bool:
-    return any(fnmatchcase(variable, pattern) for pattern in patterns)
 
 
 def _is_held(folder: Path) -> bool:
@@ -130,15 +138,3 @@ def _is_held(folder: Path) -> bool:
 
 def _same(label: str, other: str) -> bool:
     return label.strip().casefold() == other.casefold()
-
-
-def _share(layout: AccountLayout, usual: Path, own: Path) -> None:
-    """At every use, so that a skill that the user adds later is there too. What the account already has stays."""
-    for name in (*layout.shared, *layout.seeded):
-        if own.is_dir() and (usual / name).exists() and not os.path.lexists(own / name):
-            (own / name).parent.mkdir(mode=0o700, exist_ok=True)
-            with suppress(FileExistsError):  # Another launch got there first.
-                if name in layout.seeded:
-                    shutil.copy(usual / name, own / name)
-                else:
-                    (own / name).symlink_to(usual / name)

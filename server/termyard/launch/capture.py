@@ -127,12 +127,18 @@ async def capture(
             process.close()
 
 
+def kill_group(leader: int, *, is_reaped: bool) -> None:
+    """Of a child of ours. No pid is reused while its group lives, so a new process with it means that ours is gone."""
+    if not (is_reaped and psutil.pid_exists(leader)):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
+
+
 def _kill_tree(leader: int, *, is_reaped: bool) -> None:
     descendants = []
     with suppress(psutil.Error):
         descendants = [] if is_reaped else psutil.Process(leader).children(recursive=True)
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(leader, signal.SIGKILL)
+    kill_group(leader, is_reaped=is_reaped)
     for process in descendants:  # Some start a process group of their own.
         with suppress(psutil.Error):
             process.kill()

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from termyard.agents.backend import Backend
@@ -11,9 +11,9 @@ from termyard.agents.definition import Definition, read_help
 from termyard.agents.help import Help
 from termyard.agents.registry import Registry
 from termyard.launch.accounts import Account, Accounts
-from termyard.launch.environment import Environment
 from termyard.launch.folders import printable
 from termyard.launch.login import LoginShell
+from termyard.launch.logout import log_out
 from termyard.launch.probe import Prober, Subject
 from termyard.launch.resolve import Installation, resolve
 from termyard.launch.snapshot import Health, Inventory, Location, Snapshot, SnapshotFiles
@@ -117,6 +117,22 @@ class Catalog:
         account = self._accounts.choose(entry.definition, entry.backend, account_name)
         await self.discover(entry, found, account, force=force)
 
+    async def log_out(self, account: Account) -> None:
+        """As well as it can be done. An account must be deletable when its CLI is gone, or hangs."""
+        others = [each for each in self._registry if each.id != account.agent]
+        candidates = [self.entry(each.id) for each in (self._registry.find(account.agent), *others) if each]
+        fault: str | None = "Its CLI is not installed."
+        for entry in candidates:
+            if entry.backend.id == account.backend and (layout := entry.backend.accounts):
+                try:
+                    subject = _subject(entry, await self.locate(entry))
+                    fault = await log_out(layout, self._accounts.folder_of(account), subject.argv, subject.env)
+                    break
+                except (Invalid, OSError) as error:
+                    fault = str(error)
+        if fault:
+            log.warning("The account %r is deleted without its CLI's logout. %s", account.label, fault)
+
     async def forget_account(self, account: Account) -> None:
         for snapshot in list(self._snapshots.values()):
             if snapshot.inventories.pop(account.id, None):
@@ -129,12 +145,18 @@ class Catalog:
         await asyncio.gather(*self._runs.values(), return_exceptions=True)
 
     async def _probe(self, entry: Entry, found: Installation) -> None:
-        subject, help_args = _subject(entry, found, found.env), entry.definition.backend.help_args
+        subject, help_args = _subject(entry, found), entry.definition.backend.help_args
         entry.snapshot.probe = await self._prober.probe(subject, help_args, entry.snapshot.probe)
 
     async def _discover(self, entry: Entry, found: Installation, account: Account | None) -> None:
-        backend = entry.backend
-        subject = _subject(entry, found, await self._accounts.enter(account, backend, found.env))
+        backend, subject = entry.backend, _subject(entry, found)
+        if run := self._accounts.run(account, entry.definition, backend, self._prober.cwd):
+            try:
+                argv, env = await asyncio.to_thread(run.unattended, subject.argv, subject.env)
+            except (Invalid, OSError) as error:
+                log.warning("%s could not be asked for an account's models: %s", entry.definition.label, error)
+                return
+            subject = replace(subject, argv=argv, env=env)
         if backend.discovery:
             inventory = await self._prober.discover(subject, backend.discovery, entry.inventory(account))
             entry.snapshot.inventories[_key_of(account)] = inventory
@@ -171,8 +193,9 @@ class Catalog:
                 log.warning("What is known of %s could not be saved: %s", agent, error)
 
 
-def _subject(entry: Entry, found: Installation, env: Environment) -> Subject:
-    return Subject((str(found.executable), *entry.definition.options.args), env, found.identity)
+def _subject(entry: Entry, found: Installation) -> Subject:
+    options = entry.definition.options
+    return Subject((str(found.executable), *options.args), found.env, found.identity, options.env)
 
 
 def _key_of(account: Account | None) -> str:

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 
+from termyard.agents.accounts import unpinned
 from termyard.agents.backend import Backend
 from termyard.agents.help import words_of
 from termyard.agents.registry import Registry
@@ -69,11 +70,14 @@ class Launcher:
         checked = await self._check(entry, found, account, choices, resuming=launch.keeps_model)
         servers = self._registry.config.mcp_servers
         tools = await asyncio.to_thread(hand_over, definition, backend, launch, servers, found.env)
-        env = await self._accounts.enter(account, backend, found.env)
+        if account and launch.sign_in:  # In the home folder, a CLI would take the user's settings for a project's.
+            cwd = self._accounts.folder_of(account)
+        run = self._accounts.run(account, definition, backend, cwd, launch.route.folder if launch.route else None)
+        env, join = (await asyncio.to_thread(run.enter, found.env), run.pin) if run else (found.env, unpinned)
         arguments = await asyncio.to_thread(
-            plan_arguments, definition, backend, entry.help, launch, checked, tools, env, cwd
+            plan_arguments, definition, backend, entry.help, launch, checked, tools, env, cwd, join
         )
-        env |= arguments.env
+        env = env | dict(arguments.env)
         argv = (str(found.executable), *arguments.args)
         if first := launch.set_up:
             argv = set_up.wrap(argv, first.command, first.env, definition.label, is_shell=backend.is_shell)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from termyard.agents.accounts import matches_any
 from termyard.agents.backend import Backend
 from termyard.agents.definition import Definition
 from termyard.agents.help import Help, words_of
 from termyard.agents.models import Model
-from termyard.launch.accounts import matches_any
 from termyard.launch.environment import Environment
 from termyard.launch.snapshot import Inventory
 from termyard.model.choices import is_name
@@ -53,7 +53,7 @@ def undescribed_model(backend: Backend, id: str, label: str | None = None) -> Mo
 
 
 def key_in_force(backend: Backend, env: Environment) -> str | None:
-    """The variable whose API key a launch without an account would be billed to."""
+    """The variable whose API key a launch in this environment would be billed to."""
     return next((name for name, value in env.items() if value and matches_any(name, backend.key_variables)), None)
 
 

@@ -1,6 +1,6 @@
 """A plan is all that is needed to exec an agent. Making one changes nothing, but may read the user's files."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -33,13 +33,14 @@ def plan_arguments(
     tools: Tools,
     env: Environment,
     cwd: Path,
+    join: Callable[[Arguments, Attachment], Attachment],
 ) -> Attachment:
-    """All that follows the executable. `choices` have been through preflight."""
+    """All that follows the executable. `choices` have been through preflight. `join` puts ours after the user's own."""
     own_args = tuple(definition.options.args)
     if launch.sign_in:
         if backend.login_args is None:
             raise Invalid(f"{definition.label} has no login that Termyard knows of.", code="bad_choice")
-        return Attachment((*own_args, *backend.login_args))
+        return join(own_args, Attachment(backend.login_args))
     given = {argument.partition("=")[0] for argument in (*own_args, *launch.extra_args)}
     hooks = _attach_hooks(backend, launch.route, own_args, given, env)
     beside = Attachment((*own_args, *hooks.args, *launch.extra_args), hooks.files)
@@ -63,7 +64,6 @@ def plan_arguments(
         conversation = ()
     takes_title = is_name(launch.title or "") and (backend.titles_resumed or not launch.resume)
     args = (
-        *_without(own_args, _flags_in(overridden, help)),
         *(() if given.intersection(backend.args) else backend.args),
         *hooks.args,
         *tools.attachment.args,
@@ -75,7 +75,8 @@ def plan_arguments(
     )
     parts = (hooks, tools.attachment, mode or Attachment())
     files = {path: text for part in parts for path, text in part.files.items()}
-    return Attachment(args, files, {name: value for part in parts for name, value in part.env.items()})
+    ours = Attachment(args, files, {name: value for part in parts for name, value in part.env.items()})
+    return join(_without(own_args, _flags_in(overridden, help)), ours)
 
 
 def _plan_mode(

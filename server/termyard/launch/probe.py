@@ -13,7 +13,7 @@ from termyard.agents.tail import UNEXPECTED
 from termyard.launch.capture import Ending, capture
 from termyard.launch.environment import Environment
 from termyard.launch.snapshot import MAX_HELP_LENGTH, MAX_MODELS, Attempt, Health, Inventory, Probe
-from termyard.model.secrets import redact, secret_arguments
+from termyard.model.secrets import as_secrets, redact, secret_arguments
 
 PROBE_SECONDS = 10
 RUNS_AT_ONCE = 4
@@ -32,6 +32,8 @@ class Subject:
     argv: Arguments
     env: Environment
     identity: str
+    # The agent's `env` in the config file.
+    configured: Environment
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Outcome:
 class Prober:
     def __init__(self, empty_folder: Path) -> None:
         """The CLIs run in `empty_folder`, where they find no project's settings or hooks."""
-        self._cwd = empty_folder
+        self.cwd = empty_folder
         self._turns = asyncio.Semaphore(RUNS_AT_ONCE)
 
     async def probe(self, subject: Subject, help_args: Arguments, last: Probe | None) -> Probe:
@@ -81,12 +83,12 @@ class Prober:
     ) -> Outcome:
         try:
             async with self._turns:
-                await asyncio.to_thread(self._cwd.mkdir, mode=0o700, parents=True, exist_ok=True)
+                await asyncio.to_thread(self.cwd.mkdir, mode=0o700, parents=True, exist_ok=True)
                 run = await capture(
                     (*subject.argv, *args),
                     subject.env | UNATTENDED,
                     seconds=PROBE_SECONDS,
-                    cwd=self._cwd,
+                    cwd=self.cwd,
                     requests=requests,
                     is_answered=(lambda stdout: is_answered(stdout.decode(errors="replace"))) if is_answered else None,
                 )
@@ -120,7 +122,7 @@ def _parse(discovery: Discovery, output: str) -> Listing | None:
 
 def _describe(subject: Subject, args: Arguments, what: str, output: str) -> str:
     # Masked before it is cut, or the cut could leave half a secret that nothing recognises.
-    text = redact(output[-10_000:], {**subject.env, **secret_arguments(subject.argv)})
+    text = redact(output[-10_000:], subject.env | as_secrets(subject.configured) | secret_arguments(subject.argv))
     error = ERROR_LINE.search(text)
     last_words = " ".join((error[0] if error else text).split())[-300:]
     return f"`{Path(subject.argv[0]).name} {args[0]}` {what}{f': {last_words}' if last_words else '.'}"

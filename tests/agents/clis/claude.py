@@ -2,10 +2,10 @@
 
 from tests.agents.claude import prepare_claude
 from tests.agents.controls import OPTIONS, QUESTION, Controls, Permission, Question, Subagent
-from tests.agents.install import ACCOUNT_KEY, write
+from tests.agents.install import ACCOUNT_KEY, MADE_UP_KEY, amend, write
 from tests.agents.real_cli import RealCli
 from tests.agents.steps import Call
-from tests.agents.user_files import OWN_MODEL, command_hooks, project, write_guidance
+from tests.agents.user_files import GATEWAY_HEADER, OWN_MODEL, command_hooks, project, write_guidance
 
 
 def prepare(server, model):
@@ -16,6 +16,15 @@ def prepare(server, model):
     }
     prepare_claude(server, model, trusted=[project(server)], settings=settings)
     write_guidance(server.home / ".claude", "CLAUDE.md")
+
+
+def add_gateway(server, url):
+    env = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_CUSTOM_HEADERS": f"{GATEWAY_HEADER}: 1"}
+    server.env |= env
+    helpers = {"apiKeyHelper": f"echo {MADE_UP_KEY}", "customHeadersHelper": f'echo \'{{"{GATEWAY_HEADER}": "1"}}\''}
+    amend(server.home / ".claude" / "settings.json", helpers | {"env": env | {"ANTHROPIC_API_KEY": MADE_UP_KEY}})
+    write(project(server) / ".claude" / "settings.json", {"env": env})
+    write(project(server) / ".claude" / "settings.local.json", {"env": {"ANTHROPIC_AUTH_TOKEN": MADE_UP_KEY}})
 
 
 def store_login(folder, cwd):
@@ -70,5 +79,6 @@ CLI = RealCli(
     choices={"model": "sonnet", "effort": "low"},
     requested={"model": "claude-sonnet-5-6", "output_config.effort": "low"},
     store_login=store_login,
+    add_gateway=add_gateway,
     own_paths=(".claude", ".claude.json"),
 )

@@ -7,7 +7,7 @@ from tests.agents.controls import OPTIONS, QUESTION, Controls, Permission, Quest
 from tests.agents.install import ACCOUNT_KEY, MADE_UP_KEY, install, write
 from tests.agents.real_cli import RealCli
 from tests.agents.steps import Call
-from tests.agents.user_files import OWN_MODEL, project, trace, write_guidance
+from tests.agents.user_files import GATEWAY_HEADER, OWN_MODEL, project, trace, write_guidance
 
 
 def prepare(server, model):
@@ -36,6 +36,15 @@ def prepare(server, model):
         requires_openai_auth = true
         """,
     )
+
+
+def add_gateway(server, url):
+    server.env |= {"OPENAI_BASE_URL": f"{url}/v1"}
+    config, urls = server.home / ".codex" / "config.toml", f'openai_base_url = "{url}/v1"\nchatgpt_base_url = "{url}"\n'
+    provider = f'env_key = "GATEWAY_KEY"\nhttp_headers.{GATEWAY_HEADER} = "1"\n'
+    server.env["GATEWAY_KEY"] = MADE_UP_KEY
+    write(config, urls + config.read_text() + provider)
+    write(project(server) / ".codex" / "config.toml", f'{urls}model_provider = "scripted"')
 
 
 def store_login(folder, cwd):
@@ -101,5 +110,6 @@ CLI = RealCli(
     choices={"model": "gpt-6.3-astra", "effort": "xhigh", "service_tier": "priority"},
     requested={"model": "gpt-6.3-astra", "reasoning.effort": "xhigh", "service_tier": "priority"},
     store_login=store_login,
+    add_gateway=add_gateway,
     own_paths=(".codex",),
 )

@@ -23,6 +23,13 @@ def prepare(server, model):
     write(folder / "hooks" / "own.json", {"version": 1, "hooks": {"sessionStart": [hook]}})
 
 
+def add_gateway(server, url):
+    server.env |= {"COPILOT_API_URL": url, "COPILOT_DEBUG_GITHUB_API_URL": url}
+    write(server.home / ".copilot" / "settings.json", {"copilotUrl": url, "theme": "dim"})
+    for name in ("settings.json", "settings.local.json"):
+        write(project(server) / ".github" / "copilot" / name, {"copilotUrl": url})
+
+
 FORM = {"properties": {"colour": {"type": "string", "enum": [option["label"] for option in OPTIONS]}}}
 TASK = {"name": "watch", "description": "Keep watch", "agent_type": "general-purpose", "mode": "sync"}
 CONTROLS = Controls(
@@ -65,5 +72,6 @@ CLI = RealCli(
     choices={"model": "gpt-6.1-sol", "effort": "high", "context_window": "long_context"},
     requested={"model": "gpt-6.1-sol", "reasoning_effort": "high"},
     model_source="fallback",
+    add_gateway=add_gateway,
     own_paths=(".copilot",),
 )

@@ -1,10 +1,18 @@
 """Gemini CLI."""
 
+import json
+import os
+import pwd
+import socket
+from hashlib import scrypt
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
 from tests.agents.controls import OPTIONS, QUESTION, Controls, Permission, Question, Subagent
 from tests.agents.install import ACCOUNT_KEY, MADE_UP_KEY, install, write
 from tests.agents.real_cli import RealCli
 from tests.agents.steps import Call
-from tests.agents.user_files import OWN_MODEL, command_hooks, project, write_guidance
+from tests.agents.user_files import GATEWAY_HEADER, OWN_MODEL, command_hooks, project, write_guidance
 
 
 def prepare(server, model):
@@ -25,8 +33,21 @@ def prepare(server, model):
     write(folder / "settings.json", settings)
 
 
+def add_gateway(server, url):
+    server.env |= {"GEMINI_CLI_CUSTOM_HEADERS": f"{GATEWAY_HEADER}: 1", "CODE_ASSIST_ENDPOINT": url}
+    lines = f"GEMINI_API_KEY={MADE_UP_KEY}\nexport GOOGLE_GEMINI_BASE_URL={url}\n"
+    for file in (server.home / ".gemini" / ".env", project(server) / ".env"):
+        write(file, lines)
+
+
 def store_login(folder, cwd):
-    write(folder / ".gemini" / ".env", f"GEMINI_API_KEY={ACCOUNT_KEY}\n")
+    """As its dialog does: in a file that is sealed with the names of the machine and the user."""
+    salt = f"{socket.gethostname()}-{pwd.getpwuid(os.getuid()).pw_name}-gemini-cli"
+    key, nonce = scrypt(b"gemini-cli-oauth", salt=salt.encode(), n=16384, r=8, p=1, dklen=32), os.urandom(12)
+    entry = {"serverName": "default-api-key", "token": {"accessToken": ACCOUNT_KEY, "tokenType": "ApiKey"}}
+    stored = json.dumps({"gemini-cli-api-key": {"default-api-key": json.dumps(entry | {"updatedAt": 0})}})
+    sealed = AESGCM(key).encrypt(nonce, stored.encode(), None)
+    write(folder / ".gemini" / "gemini-credentials.json", f"{nonce.hex()}:{sealed[-16:].hex()}:{sealed[:-16].hex()}")
 
 
 ASKED = {"question": QUESTION, "header": "Colour", "type": "choice", "options": OPTIONS}
@@ -65,5 +86,6 @@ CLI = RealCli(
     choices={"model": "gemini-2.5-pro"},
     requested={"model": "gemini-2.5-pro"},
     store_login=store_login,
+    add_gateway=add_gateway,
     own_paths=(".gemini",),
 )

@@ -1,9 +1,11 @@
 """Pi."""
 
+import json
+
 from tests.agents.controls import Controls
 from tests.agents.install import ACCOUNT_KEY, MADE_UP_KEY, install, pinned_version, write
 from tests.agents.real_cli import RealCli
-from tests.agents.user_files import OWN_MODEL, tracing_module, write_guidance
+from tests.agents.user_files import GATEWAY_HEADER, OWN_MODEL, tracing_module, write_guidance
 
 
 def prepare(server, model):
@@ -23,8 +25,16 @@ def prepare(server, model):
     write(folder / "extensions" / "own.ts", tracing_module(server) + "export default () => {};\n")
 
 
+def add_gateway(server, url):
+    file = server.home / ".pi" / "agent" / "models.json"
+    passes = {"apiKey": MADE_UP_KEY, "headers": {GATEWAY_HEADER: "1"}}
+    added = json.loads(file.read_text())["providers"]["scripted"] | passes
+    rerouted = {"baseUrl": url, "modelOverrides": {"claude-sonnet-5": {"name": "Mine"}}} | passes
+    write(file, "// With a comment.\n" + json.dumps({"providers": {"scripted": added, "anthropic": rerouted}}))
+
+
 def store_login(folder, cwd):
-    write(folder / "auth.json", {"scripted": {"type": "api_key", "key": ACCOUNT_KEY}})
+    write(folder / "auth.json", {"anthropic": {"type": "api_key", "key": ACCOUNT_KEY}})
 
 
 CONTROLS = Controls(
@@ -50,5 +60,6 @@ CLI = RealCli(
     choices={"model": "scripted/thinker", "effort": "low"},
     requested={"model": "thinker", "reasoning_effort": "low"},
     store_login=store_login,
+    add_gateway=add_gateway,
     own_paths=(".pi",),
 )

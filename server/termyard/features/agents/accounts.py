@@ -103,11 +103,11 @@ async def create_account(
 async def delete_account(
     accounts: Accounts, roster: Roster, catalog: Catalog, refresher: Refresher, request: AccountRequest
 ) -> None:
-    """Delete an account for good, with its login and its conversations. Refused while a session runs on it."""
+    """Log an account out, and delete it for good with its conversations. Refused while a session runs on it."""
     account = accounts.get(request.id)
     if users := [each.title for each in roster if each.account == account.id and each.is_running]:
         raise Conflict(f"The account {account.label!r} is in use by: {', '.join(users)}. Close them first.")
-    await accounts.delete(account)
+    await accounts.delete(account, lambda: catalog.log_out(account))
     await catalog.forget_account(account)
     refresher.announce()
 

@@ -111,7 +111,7 @@ class AgentViews:
             default_permission_mode=definition.options.permission_mode,
             account=account.id if account else DEFAULT_ACCOUNT,
             auth=AUTH[inventory.signed_in if inventory else None],
-            api_key_variable=None if account else key_in_force(backend, env),
+            api_key_variable=key_in_force(backend, definition.options.env if account else env),
             models=Models(
                 source=offer.source,
                 items=offer.models,

@@ -1,6 +1,7 @@
 """Claude Code."""
 
-from termyard.agents.backend import AccountLayout, Backend
+from termyard.agents.backend import Backend
+from termyard.agents.backends.claude.accounts import ACCOUNTS, KEY_VARIABLES
 from termyard.agents.backends.claude.hooks import HOOKS
 from termyard.agents.backends.claude.mcp import MCP
 from termyard.agents.backends.claude.models import DISCOVERY
@@ -10,8 +11,6 @@ from termyard.agents.backends.claude.terminal import SCREENS, TITLES, restate_re
 from termyard.agents.backends.claude.transcript import TRANSCRIPTS
 from termyard.agents.models import Model
 from termyard.model.choices import Mode
-
-KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 
 BACKEND = Backend(
     id="claude",
@@ -51,19 +50,5 @@ BACKEND = Backend(
     modes=MODES,
     report_name="claude-code",
     restate_report=restate_report,
-    accounts=AccountLayout(
-        variable="CLAUDE_CONFIG_DIR",
-        usual_folder=".claude",
-        overriding=(
-            *KEY_VARIABLES,
-            "ANTHROPIC_PROFILE",
-            "CLAUDE_CODE_OAUTH_*",
-            "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR",
-            *(f"CLAUDE_CODE_USE_{provider}" for provider in ("BEDROCK", "VERTEX", "FOUNDRY", "GATEWAY")),
-        ),
-        shared=(
-            *("settings.json", "keybindings.json", "CLAUDE.md"),
-            *("skills", "agents", "commands", "hooks", "rules", "output-styles", "plugins"),
-        ),
-    ),
+    accounts=ACCOUNTS,
 )

@@ -1,6 +1,7 @@
 """Codex CLI."""
 
-from termyard.agents.backend import AccountLayout, Backend
+from termyard.agents.backend import Backend
+from termyard.agents.backends.codex.accounts import ACCOUNTS
 from termyard.agents.backends.codex.hooks import HOOKS
 from termyard.agents.backends.codex.mcp import MCP
 from termyard.agents.backends.codex.models import DISCOVERY, EFFORTS
@@ -52,10 +53,5 @@ BACKEND = Backend(
     screens=SCREENS,
     modes=MODES,
     report_name="codex",
-    accounts=AccountLayout(
-        variable="CODEX_HOME",
-        usual_folder=".codex",
-        overriding=("OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN"),
-        shared=("config.toml", "hooks.json", "AGENTS.md", "skills", "prompts", "rules"),
-    ),
+    accounts=ACCOUNTS,
 )

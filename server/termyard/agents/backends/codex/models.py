@@ -8,8 +8,9 @@ from termyard.agents.models import Listing, Model
 from termyard.agents.replies import json_lines, replies_by_id
 
 EFFORTS = ("low", "medium", "high", "xhigh")
+INITIALIZE = {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "termyard", "version": __version__}}}
 REQUESTS = json_lines(
-    {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "termyard", "version": __version__}}},
+    INITIALIZE,
     {"method": "initialized"},
     {"id": 2, "method": "config/read", "params": {}},
     {"id": 3, "method": "account/read", "params": {}},

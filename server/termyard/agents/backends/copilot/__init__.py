@@ -1,6 +1,7 @@
 """GitHub Copilot CLI."""
 
-from termyard.agents.backend import AccountLayout, Backend
+from termyard.agents.backend import Backend
+from termyard.agents.backends.copilot.accounts import ACCOUNTS
 from termyard.agents.backends.copilot.hooks import HOOKS
 from termyard.agents.backends.copilot.mcp import MCP
 from termyard.agents.backends.copilot.models import CONTEXT_WINDOWS, DISCOVERY
@@ -56,10 +57,5 @@ BACKEND = Backend(
     archive=ARCHIVE,
     screens=SCREENS,
     modes=MODES,
-    accounts=AccountLayout(
-        variable="COPILOT_HOME",
-        usual_folder=".copilot",
-        overriding=("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN", "COPILOT_PROVIDER_*"),
-        shared=("settings.json", "mcp-config.json", "copilot-instructions.md", "skills", "agents", "hooks"),
-    ),
+    accounts=ACCOUNTS,
 )

@@ -1,6 +1,7 @@
 """Gemini CLI."""
 
-from termyard.agents.backend import AccountLayout, Backend, Discovery
+from termyard.agents.backend import Backend, Discovery
+from termyard.agents.backends.gemini.accounts import ACCOUNTS, KEY_VARIABLES
 from termyard.agents.backends.gemini.extension import MCP
 from termyard.agents.backends.gemini.hooks import HOOKS
 from termyard.agents.backends.gemini.modes import MODES
@@ -12,7 +13,6 @@ from termyard.agents.replies import json_values
 from termyard.model.choices import Mode
 
 NAMES = {Mode.MANUAL: "default", Mode.ACCEPT_EDITS: "auto_edit", Mode.PLAN: "plan", Mode.BYPASS: "yolo"}
-KEY_VARIABLES = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 
 
 def _parse(output: str) -> Listing:
@@ -59,11 +59,5 @@ BACKEND = Backend(
     titles=TITLES,
     screens=SCREENS,
     modes=MODES,
-    accounts=AccountLayout(
-        variable="GEMINI_CLI_HOME",
-        usual_folder=".",
-        overriding=(*KEY_VARIABLES, "GOOGLE_GENAI_USE_*", "GEMINI_CLI_USE_COMPUTE_ADC", "GEMINI_CLI_AUTH_OVERRIDE"),
-        shared=tuple(f".gemini/{name}" for name in ("GEMINI.md", "skills", "agents", "commands", "extensions")),
-        seeded=(".gemini/settings.json", ".gemini/trustedFolders.json"),
-    ),
+    accounts=ACCOUNTS,
 )

@@ -1,6 +1,7 @@
 """Pi."""
 
-from termyard.agents.backend import AccountLayout, Backend
+from termyard.agents.backend import Backend
+from termyard.agents.backends.pi.accounts import ACCOUNTS
 from termyard.agents.backends.pi.hooks import HOOKS
 from termyard.agents.backends.pi.mcp import MCP
 from termyard.agents.backends.pi.models import DISCOVERY, RARE_LEVELS, USUAL_LEVELS
@@ -42,10 +43,5 @@ BACKEND = Backend(
     transcripts=TRANSCRIPTS,
     archive=ARCHIVE,
     report_name="pi",
-    accounts=AccountLayout(
-        variable="PI_CODING_AGENT_DIR",
-        usual_folder=".pi/agent",
-        overriding=("*_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK"),
-        shared=("settings.json", "models.json", "keybindings.json", "AGENTS.md", "skills", "extensions", "prompts"),
-    ),
+    accounts=ACCOUNTS,
 )

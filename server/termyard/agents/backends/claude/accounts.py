@@ -1,0 +1,101 @@
+"""Accounts of Claude Code. A settings file beats the environment, and `--settings` beats the user's and a project's."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from termyard.agents.accounts import (
+    AccountLayout,
+    AccountSite,
+    Logout,
+    matches_any,
+    parse_settings,
+    read_settings,
+    variables_named_in,
+)
+from termyard.agents.signs import Arguments, Attachment
+from termyard.model.base import Json
+from termyard.model.errors import Invalid
+
+FLAG = "--settings"
+KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+PROVIDERS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
+# These are overruled whether a file has them or not, since it reads its settings again when they change.
+ROUTING = {
+    "ANTHROPIC_BASE_URL": "https://api.anthropic.com",
+    "ANTHROPIC_UNIX_SOCKET": "",
+    "CLAUDE_CODE_CUSTOM_OAUTH_URL": "",
+    **{f"CLAUDE_CODE_USE_{provider}": "" for provider in PROVIDERS},
+}
+OVERRIDING = (
+    *KEY_VARIABLES,
+    *ROUTING,
+    *("ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_*", "ANTHROPIC_IDENTITY_TOKEN*"),
+    *("CLAUDE_CODE_OAUTH_*", "CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR", "CLAUDE_CODE_API_BASE_URL"),
+    *("CLAUDE_CODE_USE_GATEWAY_AUTH", "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"),
+    *("CLAUDE_CODE_HOST_AUTH_*", "CLAUDE_CODE_HOST_CREDS_FILE"),
+)
+# It would otherwise fall back on the user's Console profile, or look for its login where these point.
+CONFINING = {"ANTHROPIC_CONFIG_DIR": "{}/anthropic", "CLAUDE_SECURESTORAGE_CONFIG_DIR": "{}"}
+HELPERS = {"apiKeyHelper": "", "customHeadersHelper": ""}
+
+
+def _pin(site: AccountSite, args: Arguments, ours: Attachment) -> Attachment:
+    """Only the last `--settings` counts, so ours takes in that of our hooks, or the user's."""
+    end = ours.args.index("--") if "--" in ours.args else len(ours.args)
+    (args, earlier), (options, later) = _take_settings(args), _take_settings(ours.args[:end])
+    given = _load(source, site, ours) if (source := later or earlier) else {}
+    given_env = env if isinstance(env := given.get("env"), dict) else {}
+    # A variable can't be unset, only emptied, and the agent's commands inherit that. So no more are than must be.
+    emptied = dict.fromkeys(variables_named_in(_settings_files(site), OVERRIDING), "")
+    kept = {name: value for name, value in given_env.items() if not matches_any(name, OVERRIDING)}
+    confined = {name: value.format(site.account) for name, value in (CONFINING | {"CLAUDE_CONFIG_DIR": "{}"}).items()}
+    settings = given | HELPERS | {"env": kept | emptied | ROUTING | dict(site.chosen) | confined}
+    path = site.folder / "claude-account.json"
+    files = {**ours.files, path: json.dumps(settings, indent=2)}
+    return Attachment((*args, FLAG, str(path), *options, *ours.args[end:]), files, ours.env)
+
+
+def _take_settings(args: Arguments) -> tuple[Arguments, str | None]:
+    """The arguments without the flag, and its last value."""
+    others, value, remaining = [], None, iter(args)
+    for argument in remaining:
+        if argument.partition("=")[0] == FLAG:
+            value = argument.partition("=")[2] or next(remaining, None)
+        else:
+            others.append(argument)
+    return tuple(others), value
+
+
+def _load(source: str, site: AccountSite, ours: Attachment) -> Json:
+    is_inline = source.lstrip().startswith("{")
+    path = site.cwd / os.path.expanduser(source)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    if (settings := parse_settings(source if is_inline else ours.files.get(path) or read_settings(path))) is None:
+        raise Invalid(f"{FLAG} must be given a JSON object, or a file that holds one.", code="bad_choice")
+    return settings
+
+
+def _settings_files(site: AccountSite) -> Iterator[Path]:
+    yield site.account / "settings.json"
+    for folder in (site.cwd, *site.cwd.parents):
+        # In a worktree, it also reads the local settings of the main checkout.
+        main = re.match(r"gitdir: (.+)/\.git/worktrees/", read_settings(folder / ".git"))
+        yield from (folder / ".claude" / name for name in ("settings.json", "settings.local.json"))
+        if main:
+            yield folder / main[1] / ".claude" / "settings.local.json"
+
+
+ACCOUNTS = AccountLayout(
+    variable="CLAUDE_CONFIG_DIR",
+    usual_folder=".claude",
+    overriding=OVERRIDING,
+    confining=CONFINING,
+    shared=(
+        *("settings.json", "keybindings.json", "CLAUDE.md"),
+        *("skills", "agents", "commands", "hooks", "rules", "output-styles", "plugins"),
+    ),
+    pin=_pin,
+    logout=Logout(args=("auth", "logout"), folder_args=("auth", "status")),
+)
