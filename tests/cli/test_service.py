@@ -45,6 +45,12 @@ def test_its_command_serves_without_a_secret_in_the_unit_or_the_journal(stopped_
     assert server.token not in unit.read_text()
 
 
+def test_it_names_no_default_data_folder_since_machines_that_share_it_each_have_their_own(stopped_server, unit):
+    stopped_server.run("service", "install", env={"TERMYARD_DATA_DIR": "", "XDG_DATA_HOME": "/srv/data"})
+    assert "--data-dir" not in unit.read_text()
+    assert "Environment=XDG_DATA_HOME=/srv/data\n" in unit.read_text()
+
+
 def test_remove_takes_only_our_own_unit(stopped_server, unit):
     stopped_server.run("service", "install")
     assert (stopped_server.run("service", "remove").returncode, unit.exists()) == (0, False)

@@ -11,9 +11,9 @@ from urllib.parse import quote
 import httpx
 from pydantic import BaseModel, ValidationError
 
+from termyard.cli.settings import load_data_dir
 from termyard.model.base import Json
 from termyard.model.errors import Invalid, NotFound, Problem, Unavailable
-from termyard.model.settings import load_data_dir
 from termyard.model.tools import CALL_SECONDS
 from termyard.store.folder import DataFolder
 
@@ -47,6 +47,8 @@ class Client:
     @classmethod
     def as_user(cls, data_dir: Path) -> Self:
         folder = DataFolder(data_dir)
+        if not folder.answers():
+            folder.require_local()
         if not (server := folder.running_server()):
             raise Unavailable(f"No server is running on {folder.path}. Start one with `termyard serve`.")
         return cls(Contact(socket=str(folder.socket), token=server.key), is_session=False)

@@ -12,6 +12,7 @@ from termyard.agents.backend import Capability
 from termyard.cli.client import Client
 from termyard.cli.core import launch_core, survey_agents
 from termyard.cli.integrate import find_integration
+from termyard.cli.settings import load_settings, other_folders
 from termyard.composition import compose, profile_for
 from termyard.features.agents.views import Agent
 from termyard.features.core.product import Product
@@ -19,10 +20,10 @@ from termyard.features.core.services import Services
 from termyard.launch.login import Login, LoginShell
 from termyard.model.base import Output
 from termyard.model.errors import BadUsage, Problem
-from termyard.model.settings import Settings, load_settings
+from termyard.model.settings import Settings
 from termyard.profile import STANDARD
 from termyard.store.database import MIGRATIONS, read_version
-from termyard.store.folder import DataFolder
+from termyard.store.folder import DataFolder, Use
 
 Verdict = Literal["ok", "note", "warning", "problem"]
 
@@ -80,11 +81,15 @@ def _check_data(folder: DataFolder) -> Check:
     if folder.database.exists() and read_version(folder.database) > len(MIGRATIONS):
         message = f"{folder.database} was written by a newer Termyard."
         return Check(name="data folder", verdict="problem", message=message, remedy="Upgrade Termyard.")
-    return Check(name="data folder", verdict="ok", message=str(folder.path))
+    others = other_folders(folder)
+    return Check(name="data folder", verdict="ok", message=f"{folder.path}. {others}" if others else str(folder.path))
 
 
 def _check_server(folder: DataFolder) -> Check:
-    if server := folder.running_server():
+    if folder.use() is Use.ELSEWHERE:
+        message = "The data folder is in use on another machine, or in another container."
+        return Check(name="server", verdict="warning", message=message, remedy="Give no data folder, or another one.")
+    if server := folder.server_process():
         return Check(name="server", verdict="ok", message=f"Running, as process {server.pid}.")
     return Check(name="server", verdict="note", message="Not running.", remedy="termyard serve")
 

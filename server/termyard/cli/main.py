@@ -8,9 +8,9 @@ import typer
 from pydantic import ValidationError
 
 from termyard import __version__
+from termyard.cli.settings import load_data_dir, load_settings
 from termyard.model.choices import Choices, Mode
 from termyard.model.errors import BadUsage, Problem, describe
-from termyard.model.settings import load_data_dir, load_settings
 
 DataDir = Annotated[Path | None, typer.Option(help="Where sessions, layout and the access token are kept.")]
 Config = Annotated[Path | None, typer.Option(help="The TOML config file.")]

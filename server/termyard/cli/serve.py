@@ -21,6 +21,7 @@ import uvloop
 from termyard import __version__
 from termyard.assembly import assemble
 from termyard.cli.core import load_registry
+from termyard.cli.settings import other_folders
 from termyard.cli.stop import end_server
 from termyard.composition import compose, profile_for
 from termyard.features.access.operations import create_link
@@ -80,6 +81,7 @@ def run_server(settings: Settings) -> None:
         log.warning("%s", fault)
     tls = load_certificate(settings) if settings.listens_on_tcp else None
     folder.create()
+    folder.require_local()
     if not settings.no_port and (other := folder.running_server()) and other.gives_way:
         end_server(folder, other)
     with folder.hold(gives_way=settings.no_port) as running:
@@ -123,6 +125,8 @@ def _configure(app: Gate, settings: Settings, tls: ssl.SSLContext | None) -> uvi
 async def _announce(services: Services) -> None:
     product, address, folder = services.get(Product), services.get(Address), services.get(DataFolder)
     settings = services.get(Settings)
+    if others := other_folders(folder):
+        typer.echo(f"This machine's data is in {folder.path}. {others}")
     if "page" not in product.transports:
         places = f"{address.direct.url} and {folder.socket}" if address.has_port else folder.socket
         typer.echo(f"Termyard {__version__} is running without its page, on {places}")

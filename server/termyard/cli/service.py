@@ -60,12 +60,15 @@ def install_service(**flags: object) -> None:
         raise BadUsage(f"systemd can't run {sys.executable}, because of the quote or backslash in its path.")
     given = given_settings(flags).keys() - {"open", "no_link", "modules", "transports", "machines"}
     # A service has none of this shell's XDG_* variables, so its folders are named.
-    named = {"data_dir", *(["config"] if settings.config.exists() else [])}
+    named = ({"data_dir"} & settings.model_fields_set) | ({"config"} if settings.config.exists() else set())
     arguments = ["-P", "-m", "termyard", "serve", "--no-link", *_flags(settings, (given | named) - {*WITHOUT_FLAG})]
     command = " ".join([_quoted(sys.executable), *(_quoted(each).replace("$", "$$") for each in arguments)])
     variables = [f"TERMYARD_{name.upper()}={getattr(settings, name)}" for name in WITHOUT_FLAG if name in given]
     if "config" not in given | named:  # The flag would insist on a file that isn't there yet.
         variables.append(f"XDG_CONFIG_HOME={settings.config.parents[1]}")
+    # No flag names the default one, since every machine that shares this home folder also shares this unit.
+    if "data_dir" not in named and settings.data_dir.parent != Path.home() / ".local" / "share":
+        variables.append(f"XDG_DATA_HOME={settings.data_dir.parent}")
     environment = "".join(f"Environment={_quoted(each)}\n" for each in variables)
     write_private(path, HEADER + UNIT.format(command=command, environment=environment), mode=0o644)
     typer.echo(f"Wrote {path}.\n{NEXT_STEPS}")

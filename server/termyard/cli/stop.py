@@ -1,12 +1,11 @@
 """`termyard stop`."""
 
 import asyncio
-import os
-import signal
 import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import typer
 
 from termyard.host.client import HostClient
@@ -20,6 +19,7 @@ POLL_SECONDS = 0.02
 
 def stop_server(data_dir: Path, *, everything: bool) -> None:
     folder = DataFolder(data_dir)
+    folder.require_local()
     if server := folder.running_server():
         end_server(folder, server)
         typer.echo("The server has stopped." if everything else "The server has stopped. Terminals go on running.")
@@ -30,8 +30,11 @@ def stop_server(data_dir: Path, *, everything: bool) -> None:
 
 
 def end_server(folder: DataFolder, server: RunningServer) -> None:
-    with suppress(ProcessLookupError):
-        os.kill(server.pid, signal.SIGTERM)
+    if process := folder.server_process():
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+    elif folder.running_server() == server:
+        raise Conflict(f"The server of {folder.path} is not a process of this machine. Stop it where it runs.")
     deadline = time.monotonic() + STOP_SECONDS
     while folder.running_server() == server:
         if time.monotonic() > deadline:

@@ -1,7 +1,6 @@
 """`termyard tether`, which a hub runs here through ssh. It lives as long as the connection, and the server longer."""
 
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -20,8 +19,9 @@ START_SECONDS, POLL_SECONDS = 40, 0.05
 def tether(data_dir: Path) -> None:
     folder = DataFolder(data_dir)
     folder.create()
+    folder.require_local()
     env = _with_lasting_agent(folder)
-    if not _answers(folder):
+    if not folder.answers():
         _start_server(folder, env)
     if not (server := folder.running_server()):
         raise Unavailable("The server has just stopped.")
@@ -50,7 +50,7 @@ def _start_server(folder: DataFolder, env: dict[str, str]) -> None:
             start_new_session=True,
         )
     deadline = time.monotonic() + START_SECONDS
-    while not _answers(folder):
+    while not folder.answers():
         # Only then, since a look at the lock could get in its way. Another hub's may have won.
         if server.poll() is not None and not folder.running_server():
             complaint = folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
@@ -58,8 +58,3 @@ def _start_server(folder: DataFolder, env: dict[str, str]) -> None:
         if time.monotonic() > deadline:
             raise Unavailable(f"Its server has not started in {START_SECONDS} s. See {folder.log} there.")
         time.sleep(POLL_SECONDS)
-
-
-def _answers(folder: DataFolder) -> bool:
-    with socket.socket(socket.AF_UNIX) as probe:
-        return probe.connect_ex(str(folder.socket)) == 0

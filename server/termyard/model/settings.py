@@ -24,6 +24,10 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path.expanduser raises on an unknown user)
 
 
+def usual_data_dir() -> Path:
+    return platformdirs.user_data_path("termyard")
+
+
 def _servable(url: HttpUrl) -> HttpUrl:
     path = url.path or "/"
     if url.query or url.fragment or url.username or not SUB_PATH.fullmatch(path):
@@ -53,7 +57,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TERMYARD_", env_ignore_empty=True, extra="forbid", frozen=True)
 
     config: UserPath = Field(default_factory=lambda: platformdirs.user_config_path("termyard") / "config.toml")
-    data_dir: UserPath = Field(default_factory=lambda: platformdirs.user_data_path("termyard"))
+    data_dir: UserPath = Field(default_factory=usual_data_dir)
     host: str = Field(default="127.0.0.1", min_length=1)
     port: int = Field(default=7420, ge=0, le=65535)
     public_url: PublicUrls = []
@@ -85,10 +89,10 @@ def load_settings(**flags: object) -> Settings:
     return _validate(_settings_in(path, parse_config(path, read_config_text(path))) | given, str(path))
 
 
-def load_data_dir(**flags: object) -> Path:
-    """Reads the config file only if it must, so that a typo there doesn't stand between a user and the server."""
+def given_data_dir(flags: dict[str, object]) -> Path | None:
+    """By a flag or a variable."""
     given = given_settings(flags)
-    return _absolute(Path(given["data_dir"])) if "data_dir" in given else load_settings(**flags).data_dir
+    return _absolute(Path(given["data_dir"])) if "data_dir" in given else None
 
 
 def read_agents_config(path: Path, text: str) -> AgentsConfig:

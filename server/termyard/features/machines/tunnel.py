@@ -5,7 +5,6 @@ import os
 import re
 import shlex
 import shutil
-import signal
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
@@ -13,7 +12,7 @@ from pathlib import Path
 
 from termyard.features.machines import outage
 from termyard.features.machines.outage import Outage
-from termyard.launch.capture import capture
+from termyard.launch.capture import capture, kill_group
 from termyard.model.machines import Greeting, MachineOptions
 
 # Keys, hosts, jumps and host checking are all left to the user's config.
@@ -125,8 +124,7 @@ async def open_tunnel(
         yield tunnel, greeting
     finally:
         tunnel.listening.cancel()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)  # With its ProxyCommand.
+        kill_group(process.pid, is_reaped=process.returncode is not None)  # With its ProxyCommand.
         with suppress(TimeoutError):
             await asyncio.wait_for(process.wait(), EXIT_SECONDS)
 

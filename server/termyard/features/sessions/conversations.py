@@ -19,6 +19,7 @@ from termyard.model.choices import Choices
 from termyard.model.errors import Conflict, Problem
 from termyard.status.reducer import UNDER_WAY
 from termyard.status.tracked import cut
+from termyard.store.folder import DataFolder
 
 EXIT_SECONDS, POLL_SECONDS = 5, 0.02
 BRANCH_SUFFIX = " (branch)"
@@ -26,8 +27,15 @@ BRANCH_SUFFIX = " (branch)"
 
 class Conversations:
     def __init__(
-        self, roster: Roster, lifecycle: Lifecycle, transcripts: TranscriptWatch, modes: ModeWatch, trials: ModeTrials
+        self,
+        roster: Roster,
+        lifecycle: Lifecycle,
+        transcripts: TranscriptWatch,
+        modes: ModeWatch,
+        trials: ModeTrials,
+        folder: DataFolder,
     ) -> None:
+        self._folder = folder
         self._roster = roster
         self._lifecycle = lifecycle
         self._transcripts = transcripts
@@ -63,6 +71,8 @@ class Conversations:
                 raise Conflict("It has no saved conversation of its own, so parking would lose what it holds.")
             if record.status.state in UNDER_WAY:
                 raise Conflict("It is in the middle of a turn. Park it once that has ended.")
+            if not await asyncio.to_thread(self._folder.is_child_of_host, record.pid):  # The host may just have died.
+                raise Conflict("It is not running.")
             record.run.is_parked = True
             await self._roster.commit(record)
             await end_tree(record.pid)

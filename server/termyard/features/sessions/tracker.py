@@ -81,7 +81,7 @@ class Tracker(Service):
             elif record.id in self._roster.shown:  # Any other is waiting for this host, to be launched in it.
                 await self._hooks.catch_up(record.id)
                 if record.pid and record.is_running:
-                    orphans.append(asyncio.create_task(_end_orphan(record.id, record.pid)))
+                    orphans.append(asyncio.create_task(_end_orphan(self._files.environment(record.id), record.pid)))
                 record.cursor = 0  # This host counts for itself.
                 await host.do(Restore(terminal=record.id, appearance=appearance_of(record)))
                 self._events.note_loss(record)
@@ -113,8 +113,12 @@ class Tracker(Service):
         self._events.apply(record, event)
 
 
-async def _end_orphan(session: str, pid: int) -> None:
-    """A program that ignored the hang-up of its host's death can never be reached again."""
+async def _end_orphan(marks: dict[str, str], pid: int) -> None:
+    """A program that ignored the hang-up of its host's death can never be reached again.
+
+    Its pid may be another's by now, and a copy of the data folder has the same sessions. Only its variables tell.
+    """
     with suppress(psutil.Error):
-        if (await asyncio.to_thread(psutil.Process(pid).environ)).get("TERMYARD_SESSION_ID") == session:
+        found = await asyncio.to_thread(psutil.Process(pid).environ)
+        if found.get("TERMYARD_SESSION_FILE") == marks["TERMYARD_SESSION_FILE"]:
             await end_tree(pid)

@@ -1,0 +1,76 @@
+"""Which machine a data folder belongs to."""
+
+import ctypes
+import os
+import socket
+import sys
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import psutil
+from pydantic import BaseModel
+
+MACHINE_ID_FILES = (Path("/etc/machine-id"), Path("/var/lib/dbus/machine-id"))
+# Linux gives its first pid namespace this number.
+FIRST_PID_NAMESPACE = "pid:[4026531836]"
+NETWORK_FILESYSTEMS = (
+    *("nfs", "cifs", "smb", "afs", "afpfs", "webdav", "lustre", "gpfs", "ceph", "glusterfs", "beegfs", "panfs"),
+    *("wekafs", "gfs2", "ocfs2", "9p", "virtiofs", "vboxsf", "sshfs", "juicefs", "mfs"),
+)
+
+
+class Owner(BaseModel):
+    """Neither a name nor an id is enough: a laptop changes its name, clones share an id, and a container has none."""
+
+    name: str
+    id: str
+    is_container: bool
+    # It reaches the folder over a network.
+    is_mounted: bool
+
+    @classmethod
+    def this_machine(cls, folder: Path) -> Self:
+        return cls(
+            name=socket.gethostname(), id=_machine_id(), is_container=_is_container(), is_mounted=_is_mounted(folder)
+        )
+
+    def is_same(self, other: Self) -> bool:
+        return (self.name, self.id, self.is_container) == (other.name, other.id, other.is_container)
+
+    def resembles(self, other: Self) -> bool:
+        is_alike = self.name == other.name or (self.id != "" and self.id == other.id)
+        return is_alike and self.is_container == other.is_container
+
+    def may_replace(self, other: Self) -> bool:
+        """As a new container does the last one, or a new system does the one whose disk or backup it has."""
+        if self.is_container or other.is_container:
+            return self.is_container and other.is_container
+        return not (self.is_mounted or other.is_mounted)
+
+
+def _machine_id() -> str:
+    """Empty if there is none."""
+    if sys.platform == "darwin":
+        found, patience = ctypes.create_string_buffer(16), (ctypes.c_long * 2)(1, 0)
+        return "" if ctypes.CDLL(None).gethostuuid(found, patience) else uuid.UUID(bytes=found.raw).hex
+    for file in MACHINE_ID_FILES:
+        with suppress(OSError, ValueError):
+            return uuid.UUID(file.read_text().strip()).hex
+    return ""
+
+
+def _is_container() -> bool:
+    with suppress(OSError):
+        return os.readlink("/proc/self/ns/pid") != FIRST_PID_NAMESPACE  # noqa: PTH115 (it is no path)
+    return False
+
+
+def _is_mounted(folder: Path) -> bool:
+    folder = folder.resolve()
+    with suppress(OSError, ValueError):
+        mounts = [mount for mount in psutil.disk_partitions(all=True) if folder.is_relative_to(mount.mountpoint)]
+        nearest = max(reversed(mounts), key=lambda mount: len(mount.mountpoint))  # The last of equals lies on top.
+        return nearest.fstype.removeprefix("fuse.").startswith(NETWORK_FILESYSTEMS)
+    return False
