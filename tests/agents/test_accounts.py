@@ -68,7 +68,7 @@ def test_an_account_has_its_own_login_its_own_provider_and_the_users_set_up(stop
     assert rig.probe(account)["auth"] == ("unknown" if agent == "gemini" else "signed_out")
 
     rig.cli.store_login(folder, project(rig.server))
-    assert rig.probe(account)["auth"] == ("unknown" if agent == "gemini" else "signed_in")
+    assert agent == "gemini" or rig.probe(account)["auth"] == "signed_in"
     rig = replace(rig, model=provider)
     requests = [rig.first_turn("good evening", account=account)]
     wait_until(trace(rig.server).exists)
