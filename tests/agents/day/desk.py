@@ -38,7 +38,7 @@ class Desk:
         write(config, "\n".join(lines).replace(str(server.root / "project"), str(web)))
         server.install("wrapped", WRAPPER)
         write(server.home / "newest-model", "claude-of-yesterday")
-        own_provider = f'env.ANTHROPIC_BASE_URL = "{model.url}"'  # An account inherits none.
+        own_provider = f'env.ANTHROPIC_BASE_URL = "{model.url}"\n'  # An account inherits none.
         server.configure(f"{server.config.read_text()}\n{CONFIG}{own_provider}\n[defaults.claude]\n{own_provider}")
         self.own_settings = self.read_own_settings()
 
