@@ -138,6 +138,7 @@ def test_every_anchor_is_a_heading():
 
 
 def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
-    links = {path: re.findall(r"\]\((?!http)([^)#]+)", path.read_text()) for path in PAGES}
+    prose = {path: re.sub(r"`[^`\n]*`", "code", path.read_text()) for path in PAGES}
+    links = {path: re.findall(r"\]\((?!http)([^)#]+)", prose[path]) for path in PAGES}
     assert [link for path in PAGES for link in links[path] if not (path.parent / link).exists()] == []
     assert {CHECKOUT / link for link in links[PAGES[0]]} >= set(PAGES[1:])

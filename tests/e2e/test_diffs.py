@@ -99,13 +99,14 @@ def test_comments_are_written_shared_and_sent(server, open_page, agent):
     expect(view.element.get_by_role("alert")).to_contain_text("waiting for an answer")
     assert_accessible(page)
 
-    agent.show("ready again")
+    agent.show_box("my draft")
     wait_until(lambda: not agent.session["status"]["request"])
-    view.button("Send 2 comments").dblclick()
+    view.button("Send 2 comments").click()
+    expect(view.element).to_contain_text("has a draft in its box, “my draft”")
+    view.button("Clear it and send").dblclick()
     expect(view.element.get_by_role("article")).to_have_count(0)
-    wait_until(lambda: agent.keys.endswith(b"\r"))
-    prompt = agent.keys.decode()
-    assert prompt.count("\r") == 1
+    expect(page.locator(".notice", has_text="Cleared this draft: my draft")).to_be_visible()
+    (prompt,) = agent.prompts
     assert all(part in prompt for part in ("Nearly there.", "a.py, lines 47-49:", 'value_50 = read("50")'))
 
 

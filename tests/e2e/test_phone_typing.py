@@ -94,6 +94,22 @@ def test_a_prompt_is_refused_at_a_dialog_where_an_answer_can_still_be_typed(serv
     expect(phone.box).to_have_value("for later")
 
 
+def test_a_prompt_that_meets_a_draft_is_kept_and_can_clear_it(server, open_page, start_claude):
+    agent = start_claude("drafting").show_box("half a thought")
+    page = open_page(server, **TOUCH)
+    phone = Phone(page).open("drafting")
+
+    phone.send("Run the tests")
+    expect(page.get_by_role("alert")).to_have_text("Not sent. Claude Code has a draft in its box, “half a thought”.")
+    expect(phone.box).to_have_value("Run the tests")
+    phone.assert_fit_for_fingers()
+    assert_accessible(page)
+
+    phone.tap("Clear it and send")
+    expect(phone.box).to_have_value("")
+    assert agent.prompts == ["Run the tests"]
+
+
 def test_photos_are_uploaded_kept_with_the_draft_and_sent_after_the_text(server, open_page):
     program = Program(server, reader="tee /dev/tty", title="looking")
     page = open_page(server, **TOUCH)

@@ -9,7 +9,10 @@ from tests.support.wait import wait_until
 
 
 def test_one_prompt_goes_to_several_and_is_queued_for_one_that_refuses(server, open_page, start_claude):
-    ready, asking = start_claude("ready"), start_claude("asking").work().ask("Bash", command="make")
+    ready, asking = (
+        start_claude("ready").show_box("my draft"),
+        start_claude("asking").work().ask("Bash", command="make"),
+    )
     shell = Program(server, title="tools")
     page = open_page(server)
     expect(Node(page, ready.id).element).to_be_attached()
@@ -24,20 +27,23 @@ def test_one_prompt_goes_to_several_and_is_queued_for_one_that_refuses(server, o
     dialog.get_by_role("checkbox", name="tools").uncheck()
 
     page.keyboard.press("Control+Enter")
+    dialog.get_by_role("listitem", name="ready").get_by_role("button", name="Clear it and send").click()
     expect(dialog.get_by_role("listitem", name="ready").get_by_role("status")).to_have_text("Sent")
     expect(dialog.get_by_role("listitem", name="asking")).to_contain_text("Not sent. The agent is waiting")
     assert_accessible(page)
     dialog.get_by_role("button", name="Queue for the rest").click()
     expect(dialog).to_be_hidden()
 
-    asking.work().finish()
-    wait_until(lambda: asking.keys)
-    assert (ready.keys, asking.keys, shell.received()) == (b"Run the tests\r", b"Run the tests\r", b"")
+    asking.show_box("its own draft").work().finish()
+    expect(page.locator(".session-row", has_text="asking")).to_contain_text("“its own draft”")
+    Node(page, asking.id).element.get_by_role("button", name="Clear it and send").click()
+    wait_until(lambda: asking.prompts)
+    assert (ready.prompts, asking.prompts, shell.received()) == (["Run the tests"], ["Run the tests"], b"")
 
 
 @pytest.mark.journey
 def test_follow_ups_are_queued_edited_held_and_sent(server, open_page, start_claude):
-    claude = start_claude("busy").work()
+    claude = start_claude("busy").show_box().work()
     page = open_page(server)
     node, dialog = Node(page, claude.id), page.get_by_role("dialog")
     for text in ("Add tets", "Commit"):
@@ -64,7 +70,7 @@ def test_follow_ups_are_queued_edited_held_and_sent(server, open_page, start_cla
     claude.work()
     strip.get_by_role("button", name="Drop").click()
     expect(strip).to_be_hidden()
-    assert claude.keys == b"Add tests\r"
+    assert claude.prompts == ["Add tests"]
 
 
 def test_a_warning_pushes_no_follow_up_under_the_next_node(server, open_page, start_claude, tmp_path):

@@ -1,5 +1,4 @@
-import sqlite3
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
@@ -28,14 +27,19 @@ def wait_for_hold(agent, reason):
     wait_until(lambda: queue_of(agent)["held"] == reason, explain=lambda: queue_of(agent))
 
 
-def receives(agent, keys):
-    wait_until(lambda: agent.keys == keys, explain=lambda: (agent.keys, queue_of(agent)))
+def is_in_inbox(agent):
+    return agent.id in [each["id"] for each in agent.server.api.get("/api/inbox").json()["sessions"]]
+
+
+def receives(agent, *prompts):
+    wait_until(lambda: agent.prompts == list(prompts), explain=lambda: (agent.keys, queue_of(agent)))
+    wait_until(lambda: prompts[-1] not in [each["text"] for each in queue_of(agent)["items"]])
 
 
 def test_follow_ups_go_in_order_one_per_turn_and_only_the_last_result_is_unread(server):
-    agent = Claude(server, "order")
+    agent = Claude(server, "order").show_box()
     _, second, dropped, _ = add(agent, "one", "too", "never", "three")
-    receives(agent, b"one\r")
+    receives(agent, "one")
     agent.work()
     path = f"/api/sessions/{agent.id}/follow-ups"
     server.api.patch(f"{path}/{second}", json={"text": "two"}).raise_for_status()
@@ -43,27 +47,29 @@ def test_follow_ups_go_in_order_one_per_turn_and_only_the_last_result_is_unread(
     assert [each["text"] for each in queue_of(agent)["items"]] == ["two", "three"]
 
     agent.finish()
-    receives(agent, b"one\rtwo\r")
+    receives(agent, "one", "two")
     agent.wait_for(lambda session: not session["status"]["unread"])
     assert server.api.patch(f"{path}/{second}", json={"text": "late"}).status_code == 404
     agent.work()
-    assert agent.keys == b"one\rtwo\r"
+    assert agent.prompts == ["one", "two"]
     agent.finish()
-    receives(agent, b"one\rtwo\rthree\r")
+    receives(agent, "one", "two", "three")
     assert agent.work().finish().status["unread"]
 
 
 @pytest.mark.parametrize(("report", "reason"), [("state=error", "failed"), ("state=idle", "interrupted")])
 def test_a_turn_that_ends_badly_holds_them_even_past_the_next_good_one(server, report, reason):
-    agent = Claude(server, reason).work()
+    agent = Claude(server, reason).show_box().work()
     add(agent, "one")
     agent.report(report)
     wait_for_hold(agent, reason)
     agent.work().finish().work()
     assert (agent.keys, queue_of(agent)["held"]) == (b"", reason)
+    agent.post("seen").raise_for_status()
+    assert is_in_inbox(agent)
     agent.post("follow-ups/release").raise_for_status()
     agent.finish()
-    receives(agent, b"one\r")
+    receives(agent, "one")
 
 
 def test_they_are_held_after_a_restart_and_return_with_a_closed_session(server):
@@ -78,7 +84,7 @@ def test_they_are_held_after_a_restart_and_return_with_a_closed_session(server):
         assert [each["text"] for each in queue_of(agent)["items"]] == ["one"]
 
 
-def test_none_is_typed_into_a_dialog_or_over_the_user(server):
+def test_none_is_typed_into_a_dialog_or_over_the_user_or_onto_a_draft(server):
     agent = Claude(server, "dialog").work()
     (id,) = add(agent, "one")
     agent.show_permission("rm -r build")
@@ -86,13 +92,18 @@ def test_none_is_typed_into_a_dialog_or_over_the_user(server):
     assert agent.post(f"follow-ups/{id}/send").status_code == 409
     assert (agent.keys, queue_of(agent)["held"]) == (b"", None)
 
-    agent.show("Running")
+    agent.show_box()
     agent.work()
     with Tab(server) as tab:
         server.type(agent.id, "x")
         agent.finish()
         tab.wait_for("follow_ups", lambda message: message["queue"]["is_giving_way"])
-    receives(agent, b"xone\r")
+    assert wait_until(lambda: queue_of(agent)["obstacle"])["code"] == "draft"
+    agent.post("seen").raise_for_status()
+    assert (agent.prompts, queue_of(agent)["held"], is_in_inbox(agent)) == ([], None, True)
+
+    agent.post(f"follow-ups/{id}/send", clear=True).raise_for_status()
+    assert (agent.prompts, is_in_inbox(agent)) == (["one"], False)
 
 
 def test_a_queue_is_bounded_and_a_shell_has_none(server):
@@ -105,35 +116,29 @@ def test_a_queue_is_bounded_and_a_shell_has_none(server):
 
 
 def test_a_new_server_sends_what_fell_due_and_never_what_a_crash_left_in_doubt(server):
-    away, cut_off = (Claude(server, title).work() for title in ("away", "cut off"))
+    away, cut_off = Claude(server, "away").show_box().work(), Claude(server, "cut off").work()
     add(away, "one")
-    (id,) = add(cut_off, "two")
+    (id,) = add(cut_off.show_box(enter="loses the text"), "two")
 
-    def is_stored_as_unsure():
-        (path,) = server.data.glob("*.db")
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-            return (
-                "unsure" in database.execute("SELECT document FROM follow_ups WHERE id = ?", [cut_off.id]).fetchone()[0]
-            )
-
-    # With the host frozen, the server is caught in the middle of sending.
-    server.host.suspend()
-    try:
-        with pytest.raises(httpx.ReadTimeout):
-            server.api.post(f"/api/sessions/{cut_off.id}/follow-ups/{id}/send", json={}, timeout=0.2)
-        wait_until(is_stored_as_unsure)
+    # The server is caught as it waits for proof.
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(cut_off.post, f"follow-ups/{id}/send")
+        wait_until(lambda: cut_off.prompts)
         server.kill()
-    finally:
-        server.host.resume()
+        assert isinstance(sending.exception(), httpx.TransportError)
     for agent in (away, cut_off):
         agent.report("state=done")
     server.start()
-    receives(away, b"one\r")
-    assert (cut_off.keys, queue_of(cut_off)["held"]) == (b"", "unsure")
+    cut_off.show_box()
+    receives(away, "one")
+    assert (cut_off.prompts, queue_of(cut_off)["held"]) == (["two"], "unsure")
+
+    cut_off.post("follow-ups/release").raise_for_status()
+    receives(cut_off, "two", "two")
 
 
 def test_a_prompt_to_many_has_a_result_for_each_and_reaches_nobody_twice(server):
-    ready, asking = Claude(server, "ready"), Claude(server, "asking").work().ask("Bash", command="make")
+    ready, asking = Claude(server, "ready").show_box(), Claude(server, "asking").work().ask("Bash", command="make")
     shell = server.open_shell()["id"]
     body = {"sessions": [ready.id, asking.id, shell, "nobody", ready.id], "text": "echo $((6 * 7))", "key": "k"}
 
@@ -144,8 +149,9 @@ def test_a_prompt_to_many_has_a_result_for_each_and_reaches_nobody_twice(server)
     assert send() == ["sent", "dialog_open", "shell", "not_found"]
     assert send(when="done") == ["sent", "queued", "shell", "not_found"]
     assert "42" not in server.screen(shell)
+    server.stop()
+    server.start()
     assert send(shells=[shell]) == ["sent", "queued", "sent", "not_found"]
     server.wait_for_text(shell, "42")
-    server.type(ready.id, "#")
-    receives(ready, b"echo $((6 * 7))\r#")
+    assert ready.prompts == ["echo $((6 * 7))"]
     assert (asking.keys, len(queue_of(asking)["items"])) == (b"", 1)

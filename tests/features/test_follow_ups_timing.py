@@ -10,9 +10,10 @@ from tests.support.desk import Desk
 from tests.support.signals import START
 
 
-def verdict(story, after=5):
+def verdict(story, after=5, *, has_launch_prompt=False):
     """States, a second apart. At `+` one is queued, and at `>` one is sent."""
     record = Desk("claude").record
+    record.run.has_launch_prompt = has_launch_prompt
     for second, word in enumerate(story.split()):
         at = START + timedelta(seconds=second)
         if word in "+>":
@@ -46,3 +47,11 @@ def verdict(story, after=5):
 )
 def test_what_has_happened_since_decides(story, after, expected):
     assert verdict(story, after) == expected
+
+
+@pytest.mark.parametrize(
+    ("story", "after", "expected"),
+    [("unknown + idle", 5, "waits"), ("unknown + idle working done", 1, "due"), ("unknown + idle", 31, "due")],
+)
+def test_the_turn_of_a_launch_prompt_comes_first(story, after, expected):
+    assert verdict(story, after, has_launch_prompt=True) == expected

@@ -185,16 +185,16 @@ echo up; while :; do read -r line && echo "<$line>"; done
 
 
 def test_a_prompt_waits_for_an_agent_that_is_idle_before_it_has_drawn_anything(server):
-    install_script(server, "claude", SLOW_STARTER)
-    id = server.open("claude")["id"]
+    install_script(server, "openclaude", SLOW_STARTER)
+    id = server.open("openclaude")["id"]
     server.api.post(f"/api/sessions/{id}/prompt", json={"text": "early"}).raise_for_status()
     server.wait_for_text(id, "<early>")
 
 
 def test_a_prompt_that_is_sent_during_a_restart_waits_for_the_new_process(server):
     outlast_the_hang_up = "trap 'touch ~/hung-up; exec sleep 60' HUP"
-    install_script(server, "claude", outlast_the_hang_up + SLOW_STARTER)
-    id = server.open("claude")["id"]
+    install_script(server, "openclaude", outlast_the_hang_up + SLOW_STARTER)
+    id = server.open("openclaude")["id"]
     server.api.post(f"/api/sessions/{id}/prompt", json={"text": "before"}).raise_for_status()
     with ThreadPoolExecutor(1) as pool:
         restart = pool.submit(server.api.post, f"/api/sessions/{id}/restart")
@@ -205,17 +205,17 @@ def test_a_prompt_that_is_sent_during_a_restart_waits_for_the_new_process(server
 
 
 def test_an_agent_that_gives_no_status_is_waited_for_only_once(server):
-    install_script(server, "claude", 'echo up; read -r; while sleep 0.2; do date +%N; done & sed -u "s/.*/<&>/"')
-    id = server.open("claude")["id"]
+    install_script(server, "openclaude", 'echo up; read -r; while sleep 0.2; do date +%N; done & sed -u "s/.*/<&>/"')
+    id = server.open("openclaude")["id"]
     for text in ("first", "second"):  # The screen never stands still after the first.
         server.api.post(f"/api/sessions/{id}/prompt", json={"text": text}, timeout=20).raise_for_status()
     server.wait_for_text(id, "<second>")
 
 
 def test_a_held_prompt_does_not_hold_up_a_server_that_stops(stopped_server):
-    install_script(stopped_server, "claude", "exec cat")
+    install_script(stopped_server, "openclaude", "exec cat")
     server = stopped_server.start()
-    id = server.open("claude")["id"]
+    id = server.open("openclaude")["id"]
     with closing(HTTPConnection("127.0.0.1", server.port)) as held:
         headers = {"Authorization": server.api.headers["Authorization"], "Content-Type": "application/json"}
         held.request("POST", f"/api/sessions/{id}/prompt", '{"text": "early"}', headers)
@@ -225,8 +225,8 @@ def test_a_held_prompt_does_not_hold_up_a_server_that_stops(stopped_server):
 
 
 def test_overlapping_prompts_stay_apart_where_enter_must_wait(server):
-    install_script(server, "gemini", 'echo up\nwhile read -r line; do echo "<$line>"; done')
-    id = server.open("gemini")["id"]
+    install_script(server, "cursor-agent", 'echo up\nwhile read -r line; do echo "<$line>"; done')
+    id = server.open("cursor")["id"]
     server.wait_for_text(id, "up")
     with ThreadPoolExecutor(2) as pool:
         pool.map(lambda text: server.api.post(f"/api/sessions/{id}/prompt", json={"text": text}), ("one", "two"))

@@ -8,7 +8,7 @@ from tests.support.fakes import install_python
 from tests.support.wait import wait_until
 
 SOURCE = """
-import json, os, subprocess, sys, threading, tty
+import json, os, re, subprocess, sys, threading, time, tty
 if "TERMYARD_SESSION_ID" not in os.environ and os.isatty(0):  # A trial launch.
     print(open(os.path.expanduser("~/first-screen")).read(), flush=True)
     sys.exit(sys.stdin.read())
@@ -31,13 +31,55 @@ def note_keys():
     with open(f"{folder}/keys", "ab", buffering=0) as log:
         while keys := os.read(0, 1024):
             log.write(keys)
-            take_answer(keys in (b"1", b"\\x1b"))
+            edit(keys.decode()) if box else take_answer(keys in (b"1", b"\\x1b"))
+
+box = {}
+
+def edit(keys):
+    for pasted, key in re.findall(r"\\x1b\\[200~(.*?)\\x1b\\[201~|(\\x1b\\[3~|.)", pending(keys), re.DOTALL):
+        if key == "\\r":
+            submit()
+        elif key == "\\x1b":
+            box["view"] = None
+        elif key in ("\\x15", "\\x7f"):
+            box["text"] = box["text"][: box["text"].rfind("\\n") + 1 if key == "\\x15" else -1]
+        elif not box["view"] and (pasted or key.isprintable()):
+            box["text"] += pasted or key
+            box["view"] = box["view_on_paste"] if pasted else None
+    draw()
+
+def pending(keys):
+    keys = box.pop("half", "") + keys
+    if keys.count("\\x1b[200~") == keys.count("\\x1b[201~"):
+        return keys
+    box["half"] = keys
+    return ""
+
+def submit():
+    if box["enter"] != "is ignored":
+        text, box["text"] = box["text"].rstrip(), ""
+        with open(f"{folder}/prompts", "a") as log:
+            print(json.dumps(text), file=log)
+    if box["enter"] == "works":
+        os.makedirs(os.path.dirname(box["transcript"]), exist_ok=True)
+        at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 1))
+        with open(box["transcript"], "a") as file:
+            print(json.dumps({"operation": "enqueue", "content": text, "timestamp": at}), file=file)
+
+def draw():
+    text = box["text"] if len(box["text"]) < 60 else "[Pasted text #1]"
+    rows = box["view"] or ["─" * 40, *f"❯\\xa0{text}".split("\\n"), "─" * 40]
+    os.write(1, ("\\x1b[?2004h\\x1b[H\\x1b[2J" + "\\r\\n".join(rows) + "\\x1b[A\\r").encode())
 
 def take_answer(is_one):
     if is_one and TAKES_ANSWERS:
         os.write(1, b"\\x1b[H\\x1b[2J\\x1b]7501;state=working\\a")
 
 def obey(number, order):
+    if "box" in order:
+        box.update(order["box"]) if order["box"] else box.clear()
+        box and draw()
+        return keep(number, "")
     if "print" in order:
         os.write(1, order["print"].encode())
         return keep(number, "")
@@ -48,7 +90,8 @@ def obey(number, order):
     keep(number, printed)
     take_answer("decision" in printed)
 
-open(f"{folder}/keys", "w").close()
+for name in ("keys", "prompts"):
+    open(f"{folder}/{name}", "w").close()
 threading.Thread(target=note_keys, daemon=True).start()
 orders = open(os.open(f"{folder}/orders", os.O_RDWR))
 keep("argv", json.dumps(sys.argv[1:]))
@@ -87,6 +130,11 @@ class Puppet:
         return (self._folder / "keys").read_bytes()
 
     @property
+    def prompts(self):
+        """What has been submitted from its box."""
+        return [json.loads(line) for line in (self._folder / "prompts").read_text().splitlines()]
+
+    @property
     def transcript(self):
         return self.server.home / ".claude" / "projects" / "home" / f"{self.conversation}.jsonl"
 
@@ -105,8 +153,19 @@ class Puppet:
     def report(self, body):
         self.print(f"\x1b]7501;{body}\x1b\\")
 
+    def show_box(self, text="", *, view=None, view_on_paste=None, enter="works"):
+        """Until the next `show`, it has an input box, and queues what is submitted there.
+
+        A view is rows that cover the box until Esc. Enter `works`, `is ignored` or `loses the text`.
+        """
+        settings = {"text": text, "view": view, "view_on_paste": view_on_paste, "enter": enter}
+        self._order(box=settings | {"transcript": str(self.transcript)})()
+        self.server.wait_for_text(self.id, view[-1] if view else f"❯\xa0{text.partition(chr(10))[0]}")
+        return self
+
     def show(self, *lines):
         """An answer that was waiting for this screen may clear it before we see it."""
+        self._order(box=None)()
         keys, last_line = self.keys, lines[-1].strip()
         self.print("\x1b[2J\x1b[H" + "\r\n".join(lines))
         wait_until(lambda: last_line in self.server.screen(self.id) or self.keys != keys, explain=lambda: lines)

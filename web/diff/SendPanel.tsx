@@ -3,6 +3,7 @@ import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { api, bodyOf, byId } from "../api/client";
 import { messageOf } from "../api/failure";
+import { ClearAndSend, isClearable, showCleared, UNCONFIRMED } from "../prompts/ClearAndSend";
 import { useWorkspace } from "../sessions/store";
 import { SelectField } from "../ui/fields";
 import { Problem } from "../ui/Message";
@@ -30,7 +31,7 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
   const unfinished = useRead(({ drafts }) => drafts.filter(({ text }) => text.trim()).length);
   const { agents, problem: listProblem } = useAgents(reading.node);
   const [picked, setPicked] = useState(session);
-  const { run, isPending, problem } = useAction();
+  const { run, isPending, problem, code } = useAction();
   const field = useRef<HTMLTextAreaElement>(null);
   const agent = agents?.find(({ id }) => id === picked) ?? agents?.[0];
   // The remark is optional, and not worth half of a phone's screen for its keyboard.
@@ -38,13 +39,15 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
     if (!matchMedia("(pointer: coarse)").matches) field.current?.focus({ preventScroll: true });
   }, []);
 
-  function send() {
+  function send(clear = false) {
     if (!agent) return;
     run(async () => {
-      const body = { session: agent.id, remark };
+      const body = { session: agent.id, remark, clear };
       const sent = await bodyOf(api.POST("/api/diffs/{id}/send", { ...byId(reading.node), body }));
       reading.set({ remark: "" });
-      const text = `Sent ${counted(sent.comments, "comment")} to “${agent.title}”.`;
+      const caveat = sent.delivery === "unconfirmed" ? ` ${UNCONFIRMED}` : "";
+      const text = `Sent ${counted(sent.comments, "comment")} to “${agent.title}”.${caveat}`;
+      showCleared(sent);
       setTimeout(notify({ kind: "info", text }), NOTICE_MS);
       await reading.refresh();
       onClose();
@@ -91,14 +94,20 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
       {agents?.length === 0 && (
         <Note text="No agent works in this checkout. Start one here: your comments will wait." />
       )}
-      <Problem text={problem ?? listProblem} />
+      {problem && isClearable(code) ? (
+        <Note text={`Not sent. ${problem}`}>
+          <ClearAndSend code={code} onClick={() => send(true)} />
+        </Note>
+      ) : (
+        <Problem text={problem ?? listProblem} />
+      )}
       <div className="diff-send-row">
         <button
           type="button"
           className="button primary"
           title={SUBMIT_KEYS}
           aria-disabled={!agent || isPending}
-          onClick={send}
+          onClick={() => send()}
         >
           <Send size={14} />
           {isPending ? "Sending…" : `Send ${counted(comments.length, "comment")}`}

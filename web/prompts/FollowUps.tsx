@@ -1,5 +1,5 @@
 import "./follow-ups.css";
-import { CirclePause, ListEnd, X } from "lucide-react";
+import { CirclePause, ListEnd, Pencil, X } from "lucide-react";
 import type { Session } from "../api/types";
 import { useGuard } from "../inbox/guard";
 import { IconButton } from "../ui/IconButton";
@@ -18,12 +18,16 @@ export function FollowUps({ session }: { session: Session }) {
   return first ? <Strip session={session} queue={queue} first={first} /> : null;
 }
 
-/** A held queue waits for the user, who may be nowhere near its node. */
+/** A stuck queue waits for the user, who may be nowhere near its node. */
 export function HeldNote({ session }: { session: Session }) {
   const queue = useFollowUps((queues) => queues[session.id]);
-  return queue?.held ? (
-    <Note icon={CirclePause} text={`Follow-ups: ${describe(queue, session).toLowerCase()}`} />
-  ) : null;
+  if (!(queue?.held || queue?.obstacle)) return null;
+  const text = `Follow-ups: ${describe(queue, session).toLowerCase()}${queue.obstacle ? `. ${queue.obstacle.message}` : ""}`;
+  return (
+    <Note icon={CirclePause} text={text}>
+      <IconButton icon={Pencil} label="Show the follow-ups" onClick={() => openFollowUps(session.id)} />
+    </Note>
+  );
 }
 
 function Strip({ session, queue, first }: { session: Session; queue: Queue; first: Queue["items"][number] }) {
@@ -35,10 +39,11 @@ function Strip({ session, queue, first }: { session: Session; queue: Queue; firs
     onMouseDown: keepFocus,
     onClick: () => isGuarded || run(() => act().catch(showError)),
   });
-  const { label, act } = wayOn(session, first.id);
-  const Icon = queue.held ? CirclePause : ListEnd;
+  const way = wayOn(session, queue);
+  const isStuck = Boolean(queue.held || queue.obstacle);
+  const Icon = isStuck ? CirclePause : ListEnd;
   return (
-    <section className="follow-ups nodrag nopan" aria-label="Follow-ups" data-held={queue.held !== null}>
+    <section className="follow-ups nodrag nopan" aria-label="Follow-ups" data-held={isStuck}>
       <button
         type="button"
         className="next"
@@ -51,9 +56,9 @@ function Strip({ session, queue, first }: { session: Session; queue: Queue; firs
         <span className="text truncate">{first.text.slice(0, 300)}</span>
         {queue.items.length > 1 && <span className="muted">+{queue.items.length - 1} more</span>}
       </button>
-      {queue.held && session.status.state !== "exited" && (
-        <button type="button" className="button" {...propsFor(act)}>
-          {label}
+      {way && (
+        <button type="button" className="button" title={queue.obstacle?.message} {...propsFor(way.act)}>
+          {way.label}
         </button>
       )}
       <IconButton icon={X} label="Drop this follow-up" {...propsFor(() => drop(session.id, first.id))} />

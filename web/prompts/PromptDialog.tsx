@@ -10,6 +10,7 @@ import { inOpeningOrder, isInTurn } from "../sessions/urgency";
 import { Problem } from "../ui/Message";
 import { notify } from "../ui/notices";
 import { useAction } from "../ui/useAction";
+import { showCleared } from "./ClearAndSend";
 import { isFit, PromptField, SUBMIT_KEYS, submitOnChord } from "./PromptField";
 import { hasHadIt, Recipients } from "./Recipients";
 import { runsShell } from "./store";
@@ -44,16 +45,17 @@ export function PromptDialog({ ids, handover }: { ids: string[]; handover: Hando
   const isUnderWay = Object.values(results).some(hasHadIt);
   const hasAll = agents.every((id) => chosen.includes(id));
 
-  async function send(when: "now" | "done") {
-    const news = await draft.send(
-      left.map(({ id }) => id),
-      when,
-      shells,
-    );
+  /** With `cleared`, it goes to that session alone. */
+  async function send(when: "now" | "done", cleared?: string) {
+    const recipients = cleared ? [cleared] : left.map(({ id }) => id);
+    const news = await draft.send(recipients, when, shells, cleared ? [cleared] : []);
     setResults({ ...results, ...Object.fromEntries(news.map((result) => [result.session, result])) });
-    if (news.some(({ message }) => message)) return;
+    news.forEach(showCleared);
+    if (news.some(({ message }) => message) || left.some(({ id }) => !recipients.includes(id))) return;
+    const unproven = news.filter(({ delivery }) => delivery === "unconfirmed");
+    const caveat = unproven.length > 0 ? ` Unconfirmed for ${count(unproven)}, whose program gives no proof.` : "";
     setTimeout(
-      notify({ kind: "info", text: `${when === "now" ? "Sent to" : "Queued for"} ${count(news)}.` }),
+      notify({ kind: "info", text: `${when === "now" ? "Sent to" : "Queued for"} ${count(news)}.${caveat}` }),
       NOTICE_MS,
     );
     draft.clear();
@@ -91,7 +93,13 @@ export function PromptDialog({ ids, handover }: { ids: string[]; handover: Hando
                 </button>
               )}
             </div>
-            <Recipients sessions={sessions} chosen={chosen} results={results} onChoose={choose} />
+            <Recipients
+              sessions={sessions}
+              chosen={chosen}
+              results={results}
+              onChoose={choose}
+              onClear={(id) => run(() => send("now", id))}
+            />
             {left.some(({ status }) => isInTurn(status) && !status.request) && (
               <p className="hint">Sending now types into a turn that is still running. Queue waits for its end.</p>
             )}

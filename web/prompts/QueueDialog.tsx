@@ -7,7 +7,7 @@ import { useSession } from "../sessions/store";
 import { Problem } from "../ui/Message";
 import { Note } from "../ui/Note";
 import { useAction } from "../ui/useAction";
-import { describe, wayOn } from "./actions";
+import { explain, wayOn } from "./actions";
 import { isFit, PromptField, SUBMIT_KEYS, submitOnChord } from "./PromptField";
 import { type FollowUp, QueueEditor, QueueRow } from "./QueueRow";
 import { useFollowUps } from "./store";
@@ -24,7 +24,7 @@ export function QueueDialog({ id, handover }: { id: string; handover: Handover }
   const items = queue?.items ?? [];
   // One that is sent while it is being edited stays, so that the new words are not lost.
   const rows = edited && !items.some((item) => item.id === edited.id) ? [edited, ...items] : items;
-  const way = session && queue?.held && items[0] && wayOn(session, items[0].id);
+  const way = session && queue && wayOn(session, queue);
   const backToField = () => field.current?.focus();
 
   function stopEditing() {
@@ -56,11 +56,13 @@ export function QueueDialog({ id, handover }: { id: string; handover: Handover }
           <Dialog.Description className="muted">
             One is sent each time it finishes a turn, even with no tab open. If it is resting, the first goes at once.
           </Dialog.Description>
-          {way && (
-            <Note text={`${describe(queue, session)}. None is sent until you say so.`}>
-              <button type="button" className="button" onClick={() => run(() => way.act().then(backToField))}>
-                {way.label}
-              </button>
+          {session && (queue?.held || queue?.obstacle) && (
+            <Note text={explain(queue, session)}>
+              {way && (
+                <button type="button" className="button" onClick={() => run(() => way.act().then(backToField))}>
+                  {way.label}
+                </button>
+              )}
             </Note>
           )}
           {rows.length > 0 && (

@@ -5,6 +5,7 @@ import { IconButton } from "../ui/IconButton";
 import { Problem } from "../ui/Message";
 import { useAction } from "../ui/useAction";
 import { byFollowUp, drop, sendNow } from "./actions";
+import { ClearAndSend } from "./ClearAndSend";
 import { isFit, PromptField, submitOnChord } from "./PromptField";
 import type { Queue } from "./store";
 
@@ -18,7 +19,7 @@ interface Props {
 }
 
 export function QueueRow({ session, item, onEdit, onDone }: Props & { onEdit(): void }) {
-  const { run, problem } = useAction();
+  const { run, problem, code } = useAction();
   // The second half of a double click may land on the next row.
   const once = (act: typeof drop) => (event: { detail: number }) =>
     event.detail < 2 && run(() => act(session, item.id).then(onDone));
@@ -31,6 +32,7 @@ export function QueueRow({ session, item, onEdit, onDone }: Props & { onEdit(): 
         <IconButton icon={X} label="Drop" onClick={once(drop)} />
       </div>
       <Problem text={problem} />
+      <ClearAndSend code={code} onClick={() => run(() => sendNow(session, item.id, true).then(onDone))} />
     </li>
   );
 }

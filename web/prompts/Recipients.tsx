@@ -3,6 +3,7 @@ import type { Session } from "../api/types";
 import { AgentIcon } from "../launch/AgentIcon";
 import { Folder } from "../sessions/Detail";
 import { StatusBadge } from "../status/StatusBadge";
+import { ClearAndSend, UNCONFIRMED } from "./ClearAndSend";
 import { runsShell } from "./store";
 import type { Result } from "./useDraft";
 
@@ -11,11 +12,12 @@ interface Props {
   chosen: string[];
   results: Record<string, Result>;
   onChoose(ids: string[]): void;
+  onClear(id: string): void;
 }
 
 export const hasHadIt = (result: Result | undefined) => result !== undefined && result.outcome !== "refused";
 
-export function Recipients({ sessions, chosen, results, onChoose }: Props) {
+export function Recipients({ sessions, chosen, results, onChoose, onClear }: Props) {
   const toggle = (id: string) => onChoose(chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id]);
   return (
     <ul className="prompt-rows recipients" aria-label="Recipients">
@@ -37,7 +39,7 @@ export function Recipients({ sessions, chosen, results, onChoose }: Props) {
               <Folder session={session} />
               <StatusBadge session={session} />
             </label>
-            {result && <Outcome result={result} />}
+            {result && <Outcome result={result} onClear={() => onClear(id)} />}
             {chosen.includes(id) && runsShell(session) && !hasHadIt(result) && (
               <p className="outcome" data-outcome="unsure" role="alert">
                 <TriangleAlert size={13} /> This is a shell. The prompt will run in it as a command.
@@ -50,12 +52,14 @@ export function Recipients({ sessions, chosen, results, onChoose }: Props) {
   );
 }
 
-function Outcome({ result: { outcome, message } }: { result: Result }) {
+function Outcome({ result: { outcome, message, code, delivery }, onClear }: { result: Result; onClear(): void }) {
   const Icon = { sent: Check, queued: ListEnd, refused: TriangleAlert, unsure: TriangleAlert }[outcome];
-  const words = { sent: "Sent", queued: "Queued", refused: `Not sent. ${message}`, unsure: message }[outcome];
+  const sent = delivery === "unconfirmed" ? UNCONFIRMED : "Sent";
+  const words = { sent, queued: "Queued", refused: `Not sent. ${message}`, unsure: message }[outcome];
   return (
     <p className="outcome" data-outcome={outcome} role="status">
-      <Icon size={13} /> {words}
+      <Icon size={13} /> <span>{words}</span>
+      <ClearAndSend code={code} onClick={onClear} />
     </p>
   );
 }

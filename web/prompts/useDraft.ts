@@ -15,9 +15,14 @@ export function useDraft(name: string) {
   const draft = useDrafts((drafts) => drafts[name]);
   const setText = (text: string) => useDrafts.setState({ [name]: { text, key: randomId() } });
 
-  async function send(sessions: string[], when: "now" | "done", shells: string[] = []): Promise<Result[]> {
+  async function send(
+    sessions: string[],
+    when: "now" | "done",
+    shells: string[] = [],
+    clear: string[] = [],
+  ): Promise<Result[]> {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const call = api.POST("/api/prompts", { body: { text: "", ...draft, sessions, when, shells }, signal });
+    const call = api.POST("/api/prompts", { body: { text: "", ...draft, sessions, when, shells, clear }, signal });
     const reply = await bodyOf(call).catch((error) => Promise.reject(signal.aborted ? new Error(NO_REPLY) : error));
     return reply.results;
   }

@@ -4,8 +4,8 @@ export function isInTurn({ state }: Status): boolean {
   return state === "working" || state === "blocked" || state === "waiting";
 }
 
-export function needsYou({ status }: Session): boolean {
-  return Boolean(status.request) || status.unread;
+export function needsYou({ status, follow_ups_stuck }: Session): boolean {
+  return Boolean(status.request || status.unread || follow_ups_stuck);
 }
 
 /** Those that need you, longest wait first. */

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from termyard.agents.accounts import AccountLayout
+from termyard.agents.input_box import Input
 from termyard.agents.mcp import Mcp
 from termyard.agents.models import Listing, Model
 from termyard.agents.modes import Modes
@@ -63,7 +64,7 @@ class Backend:
 
     # What Shift+Enter types.
     newline: str | None = "\x1b\r"
-    # Between a paste and the Enter that submits it.
+    # The least time between a paste and the Enter that submits it.
     submit_seconds: float = 0
     # Variables by which this CLI tells its children that they run inside it.
     session_markers: tuple[str, ...] = ()
@@ -117,6 +118,7 @@ class Backend:
     screens: Screens | None = None
     # Without it, the permission mode is in doubt as soon as anything has been typed.
     modes: Modes | None = None
+    input: Input | None = None
     # Its `app` in OSC 7501 reports.
     report_name: str | None = None
     # For a report that means something else than it does by our states.

@@ -41,6 +41,8 @@ class Meaning:
     is_cleared: bool = False
     # The conversation that we followed is only an aside of the one in `conversation_id`, as a side chat is.
     is_aside: bool = False
+    # A prompt that the CLI has taken, for a turn or for its queue. A hook cuts a long one short.
+    prompt: str | None = None
     title: str | None = None
     last_message: str | None = None
     usage: Usage | None = None

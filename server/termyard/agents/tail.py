@@ -16,7 +16,7 @@ SAFE_ID = re.compile(r"\w[\w.-]*", re.ASCII)
 # A longer record holds an image or a whole file, and is skipped.
 MAX_RECORD_BYTES = 8 * 1024 * 1024
 MAX_BYTES_AT_ONCE = 64 * 1024 * 1024
-MAX_FACTS_AT_ONCE = 200
+MAX_FACTS_AT_ONCE, MAX_PROMPTS_AT_ONCE = 200, 10
 # What a parser raises on JSON of another shape than it knows.
 UNEXPECTED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
@@ -26,13 +26,18 @@ class News:
     # The latest of all that is not a fact.
     summary: Meaning = field(default_factory=Meaning)
     facts: deque[Meaning] = field(default_factory=lambda: deque(maxlen=MAX_FACTS_AT_ONCE))
+    prompts: deque[Meaning] = field(default_factory=lambda: deque(maxlen=MAX_PROMPTS_AT_ONCE))
     # That the CLI has gone on to another conversation.
     switch: Meaning | None = None
     # The latest permission mode, with its time.
     mode: Meaning | None = None
 
     def __iter__(self) -> Iterator[Meaning]:
-        return (each for each in (self.summary, self.mode, *self.facts, self.switch) if each and each != Meaning())
+        return (
+            each
+            for each in (self.summary, self.mode, *self.facts, *self.prompts, self.switch)
+            if each and each != Meaning()
+        )
 
     def add(self, meaning: Meaning) -> None:
         if meaning.conversation_id or meaning.is_cleared:
@@ -42,6 +47,8 @@ class News:
             self.mode = Meaning(permission_mode=meaning.permission_mode, at=meaning.at)
         if meaning.fact:
             self.facts.append(Meaning(meaning.fact, meaning.detail, turn=meaning.turn, at=meaning.at))
+        if meaning.prompt is not None:
+            self.prompts.append(Meaning(prompt=meaning.prompt, at=meaning.at))
         known = self.summary
         self.summary = replace(
             known,
@@ -94,7 +101,8 @@ class Tail:
         return news
 
     def _without_known(self, meaning: Meaning) -> Meaning:
-        return replace(meaning, fact=None) if meaning.at and meaning.at <= self._read_until else meaning
+        is_known = meaning.at and meaning.at <= self._read_until
+        return replace(meaning, fact=None, prompt=None) if is_known else meaning
 
     def _new_lines(self, path: Path) -> Iterator[bytes]:
         found = path.stat()

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-VERSION = 1
+VERSION = 2
 
 Shade = Annotated[int, Field(ge=0, le=255)]
 Color = tuple[Shade, Shade, Shade]
@@ -128,10 +128,20 @@ class Welcome(Message):
     terminals: list[TerminalState]
 
 
+class Cursor(Message):
+    column: int
+    row: int
+    is_shown: bool
+    hint: str  # The rest of its row if that is dim, as placeholders and suggestions are.
+
+
 class Screen(Message):
     type: Literal["screen"] = "screen"
     text: str
     bracketed_paste: bool
+    cursor: Cursor | None = None
+    title: str = ""
+    is_half_drawn: bool = False  # The program has begun a synchronized frame, and not yet ended it.
 
 
 class Done(Message):

@@ -20,15 +20,9 @@ def repository(tmp_path):
 
 
 def start_agent(server, folder):
-    agent = Puppet.open(server, cwd=str(folder))
-    agent.print("\x1b[?2004hready")
-    server.wait_for_text(agent.id, "ready")
+    agent = Puppet.open(server, cwd=str(folder)).show_box()
+    agent.report("state=idle")
     return agent
-
-
-def prompts_of(agent):
-    wait_until(lambda: agent.keys.endswith(b"\r"))
-    return [each.removeprefix("\x1b[200~") for each in agent.keys.decode().split("\x1b[201~\r")[:-1]]
 
 
 def test_comments_follow_their_lines_and_outlast_the_server(server, repository):
@@ -99,7 +93,7 @@ def test_all_comments_go_as_one_prompt_and_only_once(shared_server, repository):
     with ThreadPoolExecutor() as pool:
         replies = list(pool.map(lambda _: diff.send(remark="/clear is no command here."), range(2)))
     assert sorted(reply.status_code for reply in replies) == [200, 409]
-    assert prompts_of(agent) == [
+    assert agent.prompts == [
         f"I have reviewed the changes in {repository.path}. The paths below start there.\n\n"
         "/clear is no command here.\n\n"
         "a.py, lines 2-3:\n```\nline 1\nline 2\n```\nMerge these.\nBoth say the same.\n\n"
@@ -117,6 +111,7 @@ def test_a_refusal_says_why_and_loses_nothing(shared_server, repository):
     folders = (repository.path, repository.path, repository.path / "sub", nested.path)
     asking, exited, free, stranger = (start_agent(shared_server, folder) for folder in folders)
     asking.show_permission("rm -r build")
+    free.show_box("my draft")
     psutil.Process(exited.session["pid"]).terminate()
     exited.wait_for_state("exited")
     diff = Diff(shared_server, shell)
@@ -127,6 +122,7 @@ def test_a_refusal_says_why_and_loses_nothing(shared_server, repository):
         (None, "is no agent"),
         (asking.id, "waiting for an answer"),
         (exited.id, "has exited"),
+        (free.id, "has a draft in its box, “my draft”"),
         (stranger.id, "does not work in this checkout"),
         ("closed", "has been closed"),
     ]:
@@ -134,8 +130,9 @@ def test_a_refusal_says_why_and_loses_nothing(shared_server, repository):
     assert (diff.places(), asking.keys, stranger.keys) == ({"Why?": ("a.py", 5)}, b"", b"")
     assert "reviewed" not in shared_server.screen(shell)
 
-    assert diff.send(session=free.id).json() == {"session": free.id, "comments": 1}
-    assert "a.py, line 5:" in prompts_of(free)[0]
+    sent = {"session": free.id, "comments": 1, "delivery": "confirmed", "cleared": "my draft"}
+    assert diff.send(session=free.id, clear=True).json() == sent
+    assert "a.py, line 5:" in free.prompts[0]
 
 
 def test_a_shell_counts_where_it_has_gone(shared_server, repository, tmp_path):

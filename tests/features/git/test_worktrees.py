@@ -143,24 +143,26 @@ def test_the_set_up_command_runs_once_in_the_terminal_before_the_agent(server, r
     assert runs.read_text() == "run\nrun\n"
 
 
-def test_during_the_set_up_a_prompt_is_refused_and_a_follow_up_waits(server, repository):
+def test_during_the_set_up_a_prompt_is_refused_and_a_follow_up_waits_even_if_it_fails(server, repository):
     install_puppet(server)
-    session = start(server, repository.path, "slow", set_up="read answer", launch={"agent": "claude"}).json()
+    session = start(server, repository.path, "slow", set_up="read answer; false", launch={"agent": "claude"}).json()
     url = f"/api/sessions/{server.wait_for_state(session['id'], 'working')['id']}"
     assert server.api.post(f"{url}/prompt", json={"text": "now"}).json()["error"]["code"] == "setting_up"
     server.api.post(f"{url}/follow-ups", json={"text": "later"}).raise_for_status()
 
     server.type(session["id"], "\r")
-    agent = Puppet(server, session["id"])
+    server.wait_for_state(session["id"], "waiting")
+    server.type(session["id"], "\r")
+    agent = Puppet(server, session["id"]).show_box()
     agent.report("state=idle")
-    wait_until(lambda: agent.keys == b"later\r", explain=lambda: server.api.get("/api/follow-ups").text)
+    wait_until(lambda: agent.prompts == ["later"], explain=lambda: server.api.get("/api/follow-ups").text)
 
 
 def test_after_a_long_set_up_a_prompt_waits_for_the_agent_and_the_output_is_kept(stopped_server, repository):
     drop_early_keys = r"printf '\e]7501;state=idle\a'; read -rst 1"
-    install_script(stopped_server, "claude", f'{drop_early_keys}; echo up; read -r line; echo "<$line>"; read -r')
+    install_script(stopped_server, "openclaude", f'{drop_early_keys}; echo up; read -r line; echo "<$line>"; read -r')
     server, command = stopped_server.start(), "seq 1001 1003; read answer"
-    id = start(server, repository.path, "long", set_up=command, launch={"agent": "claude"}).json()["id"]
+    id = start(server, repository.path, "long", set_up=command, launch={"agent": "openclaude"}).json()["id"]
     server.wait_for_state(id, "working")
     let_time_pass(server, timedelta(minutes=10))
     server.type(id, "\r")

@@ -49,7 +49,7 @@ def test_a_rest_counts_once_it_has_settled_and_follows_the_last_prompt(states, p
 
 
 def test_a_wait_ends_with_the_turn_that_follows_the_prompt(agent):
-    child = agent.child()
+    child = agent.child("grok")
     child.report("done", "Earlier")
     assert summary(agent.call("session.wait", ids=[child.id])) == (False, [("done", True)])
 

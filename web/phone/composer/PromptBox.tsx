@@ -2,6 +2,7 @@ import { ArrowUp, Ellipsis } from "lucide-react";
 import { type ChangeEvent, type ClipboardEvent, type KeyboardEvent, useLayoutEffect, useRef } from "react";
 import { useShallow } from "zustand/react/shallow";
 import { findAgent, useCatalog } from "../../launch/catalog";
+import { ClearAndSend } from "../../prompts/ClearAndSend";
 import { keepFocus } from "../../ui/keepFocus";
 import { Problem } from "../../ui/Message";
 import { showErrorBriefly } from "../../ui/notices";
@@ -32,8 +33,8 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
     box.current.style.height = `${box.current.scrollHeight + box.current.offsetHeight - box.current.clientHeight}px`;
   }, [text]);
 
-  async function deliver(message: Message) {
-    if (await send(message)) forgetSent("files" in message ? message.files : []);
+  async function deliver(message: Message, clear: boolean) {
+    if (await send(message, clear)) forgetSent("files" in message ? message.files : []);
   }
 
   function onAnswered() {
@@ -50,8 +51,8 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
     onSent();
   }
 
-  function submit() {
-    if (canSend) deliver({ text, files: photos.map(({ path }) => path) });
+  function submit(clear = false) {
+    if (canSend) deliver({ text, files: photos.map(({ path }) => path) }, clear);
   }
 
   function pick(files: File[]) {
@@ -86,7 +87,12 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
       {failure?.code === "dialog_open" ? (
         <AnswerWithDraft session={session} text={text} onAnswered={onAnswered} />
       ) : (
-        <Problem text={failure?.text ?? null} />
+        failure && (
+          <div className="composer-note">
+            <Problem text={failure.text} />
+            <ClearAndSend code={failure.code} onClick={() => submit(true)} />
+          </div>
+        )
       )}
       <Photos session={id} photos={photos} uploads={uploads} />
       <div className="composer-row">
@@ -109,7 +115,7 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
           aria-label={isPending ? "Sending…" : "Send"}
           aria-disabled={!canSend}
           onMouseDown={keepFocus}
-          onClick={submit}
+          onClick={() => submit()}
         >
           {isPending ? <Ellipsis size={19} /> : <ArrowUp size={19} />}
         </button>

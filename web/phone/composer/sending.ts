@@ -1,12 +1,16 @@
 import { useRef, useState } from "react";
-import { api, byId } from "../../api/client";
+import { api, bodyOf, byId } from "../../api/client";
 import { Refusal } from "../../api/failure";
 import { randomId } from "../../api/tab";
+import type { Schemas } from "../../api/types";
 import { useConnection } from "../../connection/connection";
+import { showCleared, UNCONFIRMED } from "../../prompts/ClearAndSend";
+import { notifyBriefly } from "../../ui/notices";
 import type { Try } from "./drafts";
 
 /** Longer than the server waits for a slow agent to take in ten photos. */
 const PATIENCE_MS = 90_000;
+const UNCONFIRMED_MS = 3000;
 
 const OFFLINE = "Not sent: you are offline. Send it again once you are back.";
 const NO_REPLY = "No reply came, so it may or may not have arrived. Send it again: it will not be typed twice.";
@@ -25,7 +29,7 @@ export function useSending(session: string, tried: Try | null, keep: (tried: Try
   const isRunning = useRef(false);
 
   /** Resolves to whether it has been typed. */
-  async function send(message: Message): Promise<boolean> {
+  async function send(message: Message, clear = false): Promise<boolean> {
     if (isRunning.current) return false;
     if (!useConnection.getState().link) {
       setFailure({ text: OFFLINE });
@@ -38,15 +42,17 @@ export function useSending(session: string, tried: Try | null, keep: (tried: Try
     setPending(true);
     setFailure(null);
     try {
-      await post(session, message, key);
+      await post(session, message, key, clear);
       keep(null);
       return true;
     } catch (error) {
       // A refusal without a code is a proxy's, which knows no more than we do.
       const refusal = error instanceof Refusal && error.code ? error : null;
       // The user has now been told, and decides.
-      if (refusal?.code === "maybe_typed") keep(null);
-      setFailure(refusal ? { text: refusal.message, code: refusal.code } : { text: NO_REPLY });
+      const isInDoubt = refusal?.code === "maybe_typed" || refusal?.code === "unsure";
+      if (isInDoubt && refusal.status === 409) keep(null);
+      const verdict = refusal?.status === 409 && !isInDoubt ? "Not sent. " : "";
+      setFailure(refusal ? { text: verdict + refusal.message, code: refusal.code } : { text: NO_REPLY });
       return false;
     } finally {
       isRunning.current = false;
@@ -58,16 +64,21 @@ export function useSending(session: string, tried: Try | null, keep: (tried: Try
 }
 
 /** It gives up with the link, which notices a dead network long before a request does. */
-async function post(session: string, message: Message, key: string): Promise<void> {
+async function post(session: string, message: Message, key: string, clear: boolean): Promise<void> {
   const giveUp = new AbortController();
   const timer = setTimeout(() => giveUp.abort(), PATIENCE_MS);
   const unsubscribe = useConnection.subscribe(({ link }) => link || giveUp.abort());
   const options = { ...byId(session), signal: giveUp.signal };
   try {
     if ("data" in message) await api.POST("/api/sessions/{id}/input", { ...options, body: { ...message, key } });
-    else await api.POST("/api/sessions/{id}/prompt", { ...options, body: { ...message, key } });
+    else tell(await bodyOf(api.POST("/api/sessions/{id}/prompt", { ...options, body: { ...message, key, clear } })));
   } finally {
     clearTimeout(timer);
     unsubscribe();
   }
+}
+
+function tell(sent: Schemas["Sent"]): void {
+  showCleared(sent);
+  if (sent.delivery === "unconfirmed") notifyBriefly({ kind: "info", text: UNCONFIRMED }, UNCONFIRMED_MS);
 }

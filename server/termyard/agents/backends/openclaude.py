@@ -19,4 +19,5 @@ BACKEND = replace(
     accounts=None,
     transcripts=None,
     archive=None,
+    input=None,
 )

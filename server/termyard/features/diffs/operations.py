@@ -13,6 +13,7 @@ from termyard.features.diffs.nodes import DiffNodes
 from termyard.features.diffs.patches import Patches
 from termyard.features.diffs.review import Reviews
 from termyard.features.diffs.snapshots import Snapshots
+from termyard.features.input.model import Sent
 from termyard.features.links.links import Links
 from termyard.features.links.model import Right
 from termyard.model.base import Input, Output
@@ -77,6 +78,8 @@ class SendReviewRequest(DiffRequest):
     session: str | None = None
     """An agent in the same checkout, if not the diff's own."""
     remark: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_COMMENT_LENGTH)] = ""
+    clear: bool = False
+    """As for `session.prompt`."""
 
 
 class DiffNews(Output):
@@ -88,7 +91,7 @@ class Reviewees(Output):
     sessions: list[str]
 
 
-class SentReview(Output):
+class SentReview(Sent):
     session: str
     comments: int
 
@@ -169,4 +172,5 @@ async def send_review(nodes: DiffNodes, reviews: Reviews, request: SendReviewReq
     """Send all comments to an agent as one prompt, and then clear them."""
     root, against, own = nodes.subject_of(request.id)
     session = request.session or own
-    return SentReview(session=session, comments=await reviews.send(root, against, session, request.remark))
+    count, sent = await reviews.send(root, against, session, request.remark, clear=request.clear)
+    return SentReview(session=session, comments=count, **dict(sent))

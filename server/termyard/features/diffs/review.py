@@ -10,7 +10,9 @@ from termyard.features.diffs.comments import Comments
 from termyard.features.diffs.model import Against, LineComment
 from termyard.features.diffs.snapshots import Snapshots
 from termyard.features.git.whereabouts import locate
-from termyard.features.prompts.typist import Typist, is_plain_shell
+from termyard.features.input.model import Sent
+from termyard.features.input.prompter import Options, Prompter
+from termyard.features.sessions.progress import is_plain_shell
 from termyard.features.sessions.record import Record
 from termyard.features.sessions.roster import Roster
 from termyard.model.errors import Conflict, TooLarge
@@ -19,11 +21,11 @@ MAX_PROMPT_LENGTH = 500_000
 
 
 class Reviews:
-    def __init__(self, comments: Comments, snapshots: Snapshots, roster: Roster, typist: Typist) -> None:
+    def __init__(self, comments: Comments, snapshots: Snapshots, roster: Roster, prompter: Prompter) -> None:
         self._comments = comments
         self._snapshots = snapshots
         self._roster = roster
-        self._typist = typist
+        self._prompter = prompter
         self._turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
     async def agents_in(self, root: Path) -> list[Record]:
@@ -31,19 +33,20 @@ class Reviews:
         roots = await locate(agents)
         return [record for record in agents if roots[record.id] == root]
 
-    async def send(self, root: Path, against: Against, session: str, remark: str) -> int:
-        """Returns how many were sent. A second call waits for the first, and then finds none."""
+    async def send(self, root: Path, against: Against, session: str, remark: str, *, clear: bool) -> tuple[int, Sent]:
+        """Also returns how many were sent. A second call waits for the first, and then finds none."""
         async with self._turns.setdefault(root, asyncio.Lock()):
             if not (comments := self._comments.of(str(root))):
                 raise Conflict("There are no comments to send. They may have been sent already.", code="no_comments")
             placed = await self._comments.place(await self._snapshots.fresh(root, against), comments)
             if len(prompt := write_prompt(root, placed, remark)) > MAX_PROMPT_LENGTH:
                 raise TooLarge(f"The prompt would pass {MAX_PROMPT_LENGTH:,} characters. Remove some comments.")
-            await self._typist.submit(await self._recipient(session, root), prompt)
+            await self._check_recipient(session, root)
+            sent = await self._prompter.submit(session, prompt, Options(clear=clear, needs_agent=True))
             await self._comments.remove(comments)
-            return len(comments)
+            return len(comments), sent
 
-    async def _recipient(self, session: str, root: Path) -> Record:
+    async def _check_recipient(self, session: str, root: Path) -> None:
         if not (record := self._roster.find(session)):
             raise Conflict("That session has been closed. Pick another agent.", code="no_agent")
         if (await locate([record]))[record.id] != root:
@@ -52,7 +55,6 @@ class Reviews:
             raise Conflict(f"“{record.title}” has exited. Resume it, or pick another agent.", code="exited")
         if not _is_agent(record):
             raise Conflict(f"“{record.title}” is no agent, and could run the comments as commands.", code="shell")
-        return record
 
 
 def _is_agent(record: Record) -> bool:

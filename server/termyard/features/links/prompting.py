@@ -3,6 +3,7 @@
 import re
 
 from termyard.features.core.module import Caller
+from termyard.features.input.prompt import Prompt
 from termyard.features.links.consents import ConsentNeeded
 from termyard.features.links.links import Links
 from termyard.features.links.model import Right
@@ -36,7 +37,9 @@ class Prompting:
             await self._links.change(link.id, may_write=True)
         self._links.require(caller, Right.WRITE, session)
         if not target.speaking_backend.is_shell:
-            refuse_cli_command(text)
+            # Where the box can be read, text that only starts like a command is known to stay text.
+            if not target.speaking_backend.input or Prompt(text.lstrip()).looks_like_command:
+                refuse_cli_command(text)
             await self._require_status(target)
             self._links.require(caller, Right.WRITE, session)
 

@@ -12,8 +12,8 @@ from pydantic import BaseModel
 
 from termyard.features.core.module import RawBody
 from termyard.features.elsewhere import Call
+from termyard.features.input.model import UNSURE
 from termyard.features.machines.naming import as_on_hub, as_on_machine
-from termyard.features.prompts.typist import UNSURE
 from termyard.features.sessions.uploads import MAX_UPLOAD_BYTES
 from termyard.model.errors import Problem, Unavailable
 from termyard.model.machines import LOCAL
@@ -53,7 +53,7 @@ async def call_machine(client: httpx.AsyncClient, machine: str, call: Call) -> B
         if not response.is_success:
             raise _problem_in(content, response.status_code, machine)
         output = call.operation.output
-        return as_on_hub(output.model_validate_json(content, extra="ignore"), machine) if output else None
+        return as_on_hub(output.model_validate_json(content or b"{}", extra="ignore"), machine) if output else None
     except (ValueError, KeyError):
         message = f"The reply of {machine} cannot be read. Give both machines the same version of Termyard."
         raise Unavailable(message, code="machine_fault") from None

@@ -9,10 +9,10 @@ from typing import Any, cast
 from pydantic import BaseModel
 
 from termyard.features.elsewhere import Call, Here, Message
+from termyard.features.input.model import UNSURE
 from termyard.features.machines.remote import Remote
 from termyard.features.prompts.operations import PromptResults
 from termyard.features.prompts.rounds import PromptResult
-from termyard.features.prompts.typist import UNSURE
 from termyard.features.sessions.conversation_operations import Failure, Resumed
 from termyard.model.base import Json
 from termyard.model.errors import Conflict, NotFound, Problem
@@ -80,7 +80,7 @@ class Router:
         listing = joined(listing, [remote.mirror.state for remote in self._remotes.values()])
         if not is_inbox:
             return listing
-        waiting = [each for each in cast(Any, listing).sessions if each.status.is_in_inbox]
+        waiting = [each for each in cast(Any, listing).sessions if each.is_in_inbox]
         return listing.model_copy(update={"sessions": sorted(waiting, key=lambda each: each.status.since)})
 
     async def _gather(self, call: Call, here: Here) -> BaseModel:

@@ -2,19 +2,23 @@
 
 import asyncio
 import logging
+import time
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from termyard.features.core.broadcast import Broadcast
 from termyard.features.core.services import Service
 from termyard.features.core.tasks import wait_until_set
+from termyard.features.input.model import CLEARABLE, IN_DOUBT, NOT_AT_PROMPT, UNSURE
+from termyard.features.input.prompt import Prompt
+from termyard.features.input.prompter import Options, Prompter
 from termyard.features.prompts import timing
-from termyard.features.prompts.model import FollowUpsChanged, Queue
+from termyard.features.prompts.model import FollowUpsChanged, Obstacle, Queue
 from termyard.features.prompts.queues import Queues, find, without
-from termyard.features.prompts.typist import UNSURE, Typist
 from termyard.features.sessions.lifecycle import Lifecycle
 from termyard.features.sessions.model import SessionChanged
 from termyard.features.sessions.record import Record
+from termyard.features.sessions.terminals import Terminals
 from termyard.model.base import Output
 from termyard.model.errors import NotFound, Problem, Unavailable
 from termyard.model.status import State
@@ -23,18 +27,32 @@ from termyard.store.table import RETRY_SECONDS
 
 log = logging.getLogger(__name__)
 
+# A pause in typing that is longer than it takes to find a word.
+QUIET_SECONDS = 5
+# No status says that a draft has gone or that a view has closed.
+OBSTACLES, OBSTACLE_SECONDS = (*CLEARABLE, NOT_AT_PROMPT, "dialog_open"), 5
+
 
 class FollowThrough(Service):
     def __init__(
-        self, queues: Queues, typist: Typist, lifecycle: Lifecycle, bus: StatusBus, broadcast: Broadcast
+        self,
+        queues: Queues,
+        prompter: Prompter,
+        terminals: Terminals,
+        lifecycle: Lifecycle,
+        bus: StatusBus,
+        broadcast: Broadcast,
     ) -> None:
         self._queues = queues
-        self._typist = typist
+        self._prompter = prompter
+        self._terminals = terminals
         self._lifecycle = lifecycle
         self._bus = bus
         self._broadcast = broadcast
         self._watches: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}
         self._is_stopping = False
+        # When it last typed in a session. That is no typing to give way to.
+        self._typed_at: dict[str, float] = {}
 
     async def start(self) -> None:
         self._unsubscribe = self._broadcast.subscribe(self._hear)
@@ -49,9 +67,12 @@ class FollowThrough(Service):
             news.set()
         await asyncio.gather(*(task for task, _ in self._watches.values()))
 
-    async def send_now(self, session: str, id: str) -> None:
+    async def send_now(self, session: str, id: str, *, clear: bool) -> None:
         async with self._queues.alone_with(session) as (record, queue):
-            await self._send(record, queue, id)
+            async with self._queues.attempt(record, find(queue, id)) as attempt:
+                if queue.held == UNSURE:  # The user has looked, and decides.
+                    await attempt.withdraw()
+            await self._send(record, queue, id, clear=clear)
 
     def _hear(self, message: Output) -> None:
         if isinstance(message, SessionChanged):
@@ -94,34 +115,54 @@ class FollowThrough(Service):
             if queue.held or not queue.items:
                 return None
             if hold := timing.reason_to_hold(queue, record, now):
-                await self._queues.keep(session, queue.but(held=hold))
+                await self._queues.keep(session, queue.but(held=hold, obstacle=None))
                 return None
             seconds = timing.seconds_to_wait(queue, record, now)
             is_due = seconds is not None and seconds <= 0
-            pause = self._typist.seconds_until_quiet(record)
+            if queue.obstacle and not is_due:
+                await self._queues.keep(session, queue.but(obstacle=None))
+            pause = self._seconds_until_quiet(session)
             self._queues.note_giving_way(session, is_due and pause > 0)
             if not is_due or pause > 0:
                 return pause if is_due else seconds
             try:
-                await self._send(record, queue, queue.items[0].id)
-            except Problem:
-                # A dialog that the status knows of will end in news.
-                if self._queues.has_waiting(session) and not record.status.request:
-                    await self._queues.keep(session, queue.but(held="refused"))
+                await self._send(record, queue, queue.items[0].id, clear=False)
+            except Problem as problem:
+                return await self._note_refusal(record, queue, problem)
             return None
 
-    async def _send(self, record: Record, queue: Queue, id: str) -> None:
+    async def _note_refusal(self, record: Record, queue: Queue, problem: Problem) -> float | None:
+        # A dialog that the status knows of will end in news. A server that stops leaves the rest to the next.
+        if not self._queues.has_waiting(record.id) or record.status.request or problem.code == "stopping":
+            return None
+        obstacle = Obstacle(code=problem.code, message=str(problem))
+        if problem.code not in OBSTACLES:
+            await self._queues.keep(record.id, queue.but(held="refused", obstacle=obstacle))
+            return None
+        if obstacle != queue.obstacle:
+            await self._queues.keep(record.id, queue.but(obstacle=obstacle))
+        return OBSTACLE_SECONDS
+
+    async def _send(self, record: Record, queue: Queue, id: str, *, clear: bool) -> None:
         item, rest, status = find(queue, id), without(queue, id), record.status
         sent = Queue.from_now(record, rest).but(sent_at=datetime.now(UTC))
-        in_doubt = queue.but(items=(item, *rest), held=UNSURE)
-        await self._queues.store(record.id, in_doubt)  # What a crash from here on leaves.
         try:
-            await self._typist.submit(record, item.text, is_follow_up=True)
+            async with self._queues.attempt(record, item) as attempt:
+                if not await attempt.earlier():
+                    options = Options(clear=clear, needs_agent=True)
+                    await self._prompter.deliver(record.id, Prompt(item.text), options, attempt)
         except Problem as problem:
-            await self._queues.keep(record.id, in_doubt if problem.code == UNSURE else queue)
+            if problem.code in IN_DOUBT:
+                await self._queues.keep(record.id, queue.but(items=(item, *rest), held=UNSURE, obstacle=None))
             raise
+        recent = {id: at for id, at in self._typed_at.items() if at > time.monotonic() - QUIET_SECONDS}
+        self._typed_at = recent | {record.id: self._terminals.typed_at(record.id)}
         # The work goes on, so this result needs nobody. The one after the last follow-up will.
         if record.status is status and status.state is State.DONE:
             with suppress(KeyError):  # It was closed meanwhile.
                 self._bus.mark_seen(record.id)
         await self._queues.keep(record.id, sent)
+
+    def _seconds_until_quiet(self, session: str) -> float:
+        typed_at = self._terminals.typed_at(session)
+        return 0 if typed_at == self._typed_at.get(session) else typed_at + QUIET_SECONDS - time.monotonic()

@@ -21,6 +21,12 @@ class FollowUp(Output):
     text: str
 
 
+class Obstacle(Output):
+    code: str
+    """`draft` and `view_open` can be cleared."""
+    message: str
+
+
 class FollowUpQueue(Output):
     session: str
     items: list[FollowUp]
@@ -29,6 +35,8 @@ class FollowUpQueue(Output):
     """Why none is sent until the user says so. With `unsure`, the first may have reached the agent."""
     is_giving_way: bool
     """The first is due, and waits for a pause in the user's typing."""
+    obstacle: Obstacle | None = None
+    """The first is due, and waits for this to leave the terminal. With `held`, it is why sending failed."""
 
 
 class FollowUpsChanged(Output):
@@ -39,6 +47,7 @@ class FollowUpsChanged(Output):
 class Queue(Output):
     items: tuple[FollowUp, ...] = ()
     held: Hold | None = None
+    obstacle: Obstacle | None = None
     # The session when the last was sent or the user last had a say. What has happened since decides the next.
     pid: int | None
     mark: tuple[State, datetime]

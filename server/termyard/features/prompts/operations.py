@@ -19,6 +19,11 @@ class FollowUpRequest(SessionRequest):
     follow_up: str
 
 
+class SendFollowUp(FollowUpRequest):
+    clear: bool = False
+    """As for `session.prompt`."""
+
+
 class FollowUpEdit(FollowUpRequest):
     text: PromptText
 
@@ -69,6 +74,6 @@ async def drop_follow_up(queues: Queues, request: FollowUpRequest) -> None:
 
 
 @module.operation("followup.send", route="POST /api/sessions/{id}/follow-ups/{follow_up}/send")
-async def send_follow_up(follow_through: FollowThrough, request: FollowUpRequest) -> None:
+async def send_follow_up(follow_through: FollowThrough, request: SendFollowUp) -> None:
     """Send a follow-up now. Any others are no longer held, and follow its turn."""
-    await follow_through.send_now(request.id, request.follow_up)
+    await follow_through.send_now(request.id, request.follow_up, clear=request.clear)

@@ -3,16 +3,18 @@
 import asyncio
 import secrets
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
 from termyard.features.canvas.closed import Closed
 from termyard.features.core.broadcast import Broadcast
 from termyard.features.core.services import Service
+from termyard.features.input.model import UNSURE
+from termyard.features.input.receipts import Attempt, Receipts
 from termyard.features.prompts import timing
 from termyard.features.prompts.model import MAX_FOLLOW_UPS, FollowUp, FollowUpQueue, FollowUpsChanged, Queue
-from termyard.features.prompts.typist import UNSURE, is_plain_shell
+from termyard.features.sessions.progress import is_plain_shell
 from termyard.features.sessions.record import Record
 from termyard.features.sessions.roster import Roster
 from termyard.model.errors import Conflict, NotFound
@@ -22,11 +24,14 @@ from termyard.store.table import Table
 
 
 class Queues(Service):
-    def __init__(self, database: Database, roster: Roster, closed: Closed, broadcast: Broadcast) -> None:
+    def __init__(
+        self, database: Database, roster: Roster, closed: Closed, broadcast: Broadcast, receipts: Receipts
+    ) -> None:
         self._table = Table(database, "follow_ups", Queue)
         self._roster = roster
         self._closed = closed
         self._broadcast = broadcast
+        self._receipts = receipts
         self._queues: dict[str, Queue] = {}
         self._giving_way: set[str] = set()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -37,6 +42,24 @@ class Queues(Service):
                 self._queues[session] = queue
             else:
                 self._table.delete_soon(session)
+        for record in self._roster:
+            if record.id in self._queues:
+                self._queues[record.id] = await self._after_crash(record, self._queues[record.id])
+                self._mark_session(record.id)
+
+    async def _after_crash(self, record: Record, queue: Queue) -> Queue:
+        """A follow-up that has a receipt was being sent as the last server ended."""
+        for item in queue.items:
+            async with self.attempt(record, item) as attempt:
+                if receipt := await attempt.look_up():
+                    rest = without(queue, item.id)
+                    if not receipt.is_complete:
+                        return queue.but(items=(item, *rest), held=UNSURE)
+                    return queue.but(items=rest, held=None, obstacle=None, sent_at=datetime.now(UTC))
+        return queue
+
+    def attempt(self, record: Record, item: FollowUp) -> AbstractAsyncContextManager[Attempt]:
+        return self._receipts.attempt(record, f"follow-up {item.id}")
 
     @property
     def views(self) -> list[FollowUpQueue]:
@@ -47,7 +70,13 @@ class Queues(Service):
     def view(self, session: str) -> FollowUpQueue:
         queue = self._queues[session]
         is_giving_way = session in self._giving_way and not queue.held
-        return FollowUpQueue(session=session, items=list(queue.items), held=queue.held, is_giving_way=is_giving_way)
+        return FollowUpQueue(
+            session=session,
+            items=list(queue.items),
+            held=queue.held,
+            is_giving_way=is_giving_way,
+            obstacle=queue.obstacle,
+        )
 
     def has_waiting(self, session: str) -> bool:
         queue = self._queues.get(session)
@@ -85,23 +114,30 @@ class Queues(Service):
             rest = without(queue, id)
             # The doubt was about the first alone. The others stay held.
             held = "refused" if queue.held == UNSURE and id == queue.items[0].id else queue.held
-            await self.keep(session, queue.but(items=rest, held=held if rest else None))
+            await self.keep(session, queue.but(items=rest, held=held if rest else None, obstacle=None))
 
     async def release(self, session: str) -> None:
         async with self.alone_with(session) as (record, queue):
             if not record.is_running or is_plain_shell(record):
                 raise Conflict("Its agent has exited. Start it again first.", code="exited")
+            if queue.held == UNSURE:
+                async with self.attempt(record, queue.items[0]) as attempt:
+                    await attempt.withdraw()
             await self.keep(session, Queue.from_now(record, queue.items) if queue.held else queue)
 
     async def keep(self, session: str, queue: Queue) -> None:
-        await self.store(session, queue)
-        self._giving_way.discard(session)
-        self._broadcast.publish(FollowUpsChanged(queue=self.view(session)))
-
-    async def store(self, session: str, queue: Queue) -> None:
-        """Without telling the tabs."""
         await self._table.save(session, queue)
         self._queues[session] = queue
+        self._giving_way.discard(session)
+        self._broadcast.publish(FollowUpsChanged(queue=self.view(session)))
+        self._mark_session(session)
+
+    def _mark_session(self, session: str) -> None:
+        queue, record = self._queues[session], self._roster.find(session)
+        is_stuck = bool(queue.items and (queue.held or queue.obstacle))
+        if record and record.follow_ups_stuck != is_stuck:
+            record.follow_ups_stuck = is_stuck
+            self._roster.changed(record)
 
     def note_giving_way(self, session: str, is_giving_way: bool) -> None:
         if is_giving_way != (session in self._giving_way):

@@ -1,20 +1,21 @@
 """One prompt to several sessions. A request that is repeated, as after a lost reply, reaches none of them twice."""
 
 import asyncio
-import secrets
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from termyard.features.input.model import IN_DOUBT, UNSURE, Delivery, Sent
+from termyard.features.input.prompt import Prompt
+from termyard.features.input.prompter import Options, Prompter
+from termyard.features.input.receipts import Receipts
 from termyard.features.prompts.model import PromptText
 from termyard.features.prompts.queues import Queues
-from termyard.features.prompts.typist import UNSURE, Typist
 from termyard.features.sessions.roster import Roster
 from termyard.model.base import Input, Output
 from termyard.model.errors import Problem
 
 MAX_RECIPIENTS = 100
-REMEMBERED_DELIVERIES = 2000
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]
 
@@ -26,45 +27,52 @@ class PromptRound(Input):
     """With `done`, it is queued as a follow-up."""
     shells: list[Name] = Field(default=[], max_length=MAX_RECIPIENTS)
     """Those of the sessions in which it may run as a shell command."""
+    clear: list[Name] = Field(default=[], max_length=MAX_RECIPIENTS)
+    """Those of the sessions in which an open view or a draft is cleared first."""
     key: Name | None = None
-    """A session that has had a prompt with this key from this server process is passed over."""
+    """A session that has had a prompt with this key is passed over."""
 
 
 class PromptResult(Output):
     session: str
     outcome: Literal["sent", "queued", "refused", "unsure"]
-    """Only after `refused` is it certain that nothing was typed."""
+    """Only after `refused` is it certain that the session has not got it."""
+    delivery: Delivery | None = None
+    """With `sent`, as for `session.prompt`."""
+    cleared: str | None = None
     code: str | None = None
     message: str | None = None
 
 
 class Rounds:
-    def __init__(self, roster: Roster, typist: Typist, queues: Queues) -> None:
+    def __init__(self, roster: Roster, prompter: Prompter, receipts: Receipts, queues: Queues) -> None:
         self._roster = roster
-        self._typist = typist
+        self._prompter = prompter
+        self._receipts = receipts
         self._queues = queues
-        self._deliveries: dict[tuple[str, str], asyncio.Task[PromptResult]] = {}
 
     async def send(self, round: PromptRound) -> list[PromptResult]:
-        key = round.key or secrets.token_hex(8)
-        deliveries = [self._delivery(round, key, session) for session in dict.fromkeys(round.sessions)]
-        for old in list(self._deliveries)[:-REMEMBERED_DELIVERIES]:
-            del self._deliveries[old]
-        return await asyncio.shield(asyncio.gather(*deliveries))
+        results = (self._result(round, session) for session in dict.fromkeys(round.sessions))
+        return await asyncio.shield(asyncio.gather(*results))
 
-    def _delivery(self, round: PromptRound, key: str, session: str) -> asyncio.Task[PromptResult]:
-        earlier = self._deliveries.get((key, session))
-        if earlier is None or (earlier.done() and earlier.result().outcome == "refused"):
-            self._deliveries[key, session] = asyncio.create_task(self._deliver(round, session))
-        return self._deliveries[key, session]
-
-    async def _deliver(self, round: PromptRound, session: str) -> PromptResult:
+    async def _result(self, round: PromptRound, session: str) -> PromptResult:
         try:
-            if round.when == "done":
-                await self._queues.add(session, round.text)
-            else:
-                await self._typist.submit(self._roster.get(session), round.text, in_shell=session in round.shells)
+            sent = await self._deliver(round, session)
         except Problem as problem:
-            outcome: Literal["unsure", "refused"] = "unsure" if problem.code == UNSURE else "refused"
-            return PromptResult(session=session, outcome=outcome, code=problem.code, message=str(problem))
-        return PromptResult(session=session, outcome="queued" if round.when == "done" else "sent")
+            if problem.code in IN_DOUBT:
+                return PromptResult(session=session, outcome="unsure", code=UNSURE, message=str(problem))
+            return PromptResult(session=session, outcome="refused", code=problem.code, message=str(problem))
+        return PromptResult(session=session, outcome="sent" if sent else "queued", **dict(sent or {}))
+
+    async def _deliver(self, round: PromptRound, session: str) -> Sent | None:
+        """None if it was queued. The key alone counts, so that a retry may have other words or queue the rest."""
+        async with self._receipts.attempt(self._roster.get(session), round.key and f"round {round.key}") as attempt:
+            if receipt := await attempt.earlier():
+                return Sent(delivery=receipt.delivery) if receipt.delivery else None
+            if round.when == "now":
+                options = Options(clear=session in round.clear, needs_agent=session not in round.shells)
+                return await self._prompter.deliver(session, Prompt(round.text), options, attempt)
+            async with attempt.writing():
+                await self._queues.add(session, round.text)
+            await attempt.complete(None)
+            return None

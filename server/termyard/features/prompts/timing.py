@@ -7,10 +7,12 @@ from datetime import datetime
 
 from termyard.features.prompts.model import Hold, Queue
 from termyard.features.sessions.model import Moment
-from termyard.features.sessions.progress import SETTLE_SECONDS, TURN_START_SECONDS
+from termyard.features.sessions.progress import SETTLE_SECONDS, TURN_START_SECONDS, seconds_until_launch_turn
 from termyard.features.sessions.record import Record
 from termyard.launch import set_up
 from termyard.model.status import State
+
+ASKING = (State.BLOCKED, State.WAITING)
 
 
 def reason_to_hold(queue: Queue, record: Record, now: datetime) -> Hold | None:
@@ -36,6 +38,8 @@ def seconds_to_wait(queue: Queue, record: Record, now: datetime) -> float | None
     """For one that is not held. At 0 or less it is due, and with None only a change of status can make it so."""
     if record.status.state not in SETTLE_SECONDS:
         return None
+    if starting := seconds_until_launch_turn(record, now):
+        return starting
     if (unsettled := _unsettled(record, now)) > 0:
         return unsettled
     return 0 if _has_finished(queue, record.timeline) else _patience(queue, now)
@@ -53,13 +57,13 @@ def _first_new(queue: Queue, timeline: list[Moment]) -> int:
 
 def _ends_a_turn(earlier: list[Moment]) -> bool:
     """A dialog outside a turn, as for trusting a folder, also ends in idle."""
-    states = (each.state for each in reversed(earlier) if each.state not in (State.BLOCKED, State.WAITING))
+    states = (each.state for each in reversed(earlier) if each.state not in ASKING)
     return next(states, None) is State.WORKING
 
 
 def _ends_set_up(earlier: list[Moment]) -> bool:
-    """A worktree's set-up command clears its status as it makes way for the agent."""
-    return next((each.reason for each in reversed(earlier) if each.state is not State.BLOCKED), None) == set_up.RUNNING
+    """A worktree's set-up command clears its status as it makes way for the agent, also after it has failed."""
+    return next((each.reason for each in reversed(earlier) if each.state not in ASKING), None) == set_up.RUNNING
 
 
 def _has_finished(queue: Queue, timeline: list[Moment]) -> bool:

@@ -98,6 +98,7 @@ class Lifecycle:
         )
         conversation = Conversation(id=prepared.conversation_id, fork_of=launch.fork_of)
         run = Run(is_resumed=launch.fork_of is not None, prompted_at=now if launch.has_prompt else None)
+        run.has_launch_prompt = launch.has_prompt
         _note_launch(record, prepared, conversation, run)
         try:
             await self._roster.add(record)
@@ -147,7 +148,7 @@ class Lifecycle:
 
     @asynccontextmanager
     async def alone_with(self, id: str) -> AsyncIterator[Record]:
-        """A restart that overlapped a close would leave a process without a session, and two prompts would mingle."""
+        """A restart that overlapped a close would leave a process without a session."""
         async with self._locks.setdefault(id, asyncio.Lock()):
             yield self._roster.get(id)
 

@@ -114,6 +114,12 @@ class Session(Output):
     parked: bool
     lost: bool
     """It was running when the machine or the PTY host stopped."""
+    follow_ups_stuck: bool = False
+    """Its follow-ups are held, or something in its terminal is in their way."""
+
+    @property
+    def is_in_inbox(self) -> bool:
+        return self.status.is_in_inbox or self.follow_ups_stuck
 
 
 class SessionChanged(Output):

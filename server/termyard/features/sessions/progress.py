@@ -7,6 +7,7 @@ from enum import Enum, auto
 import psutil
 
 from termyard.features.sessions.record import Record
+from termyard.launch import set_up
 from termyard.model.status import State
 
 # How long a state must have lasted to be believed. A title can say idle just before a hook says done.
@@ -15,6 +16,7 @@ SETTLE_SECONDS = {State.DONE: 0.25, State.ERROR: 0.25, State.IDLE: 1.0}
 TURN_START_SECONDS = 30
 # A CLI may keep a prompt that comes in the middle of a turn for the next one.
 QUEUED_TURN_SECONDS = 3
+TURN_STATES = (State.WORKING, State.DONE, State.ERROR)
 
 
 class Stage(Enum):
@@ -37,10 +39,31 @@ def stage_of(record: Record, now: datetime) -> Stage:
     before_prompt = [moment.state for moment in record.timeline if moment.at < prompted_at]
     if State.WORKING not in since_prompt and before_prompt[-1:] == [State.WORKING]:
         return Stage.FINISHED if rested >= QUEUED_TURN_SECONDS else Stage.UNDER_WAY
-    if not since_prompt.isdisjoint((State.WORKING, State.DONE, State.ERROR)):
+    if not since_prompt.isdisjoint(TURN_STATES):
         return Stage.FINISHED
     is_overdue = (now - max(prompted_at, status.since)).total_seconds() > TURN_START_SECONDS
     return Stage.NEVER_STARTED if is_overdue else Stage.UNDER_WAY
+
+
+def seconds_until_launch_turn(record: Record, now: datetime) -> float:
+    """A CLI says that it is ready before it submits its launch prompt, and another prompt must not get in between."""
+    status = record.status
+    if not (record.run.has_launch_prompt and record.backend.input and status.state in (State.UNKNOWN, State.IDLE)):
+        return 0
+    if any(each.state in TURN_STATES and each.reason != set_up.RUNNING for each in record.timeline):
+        return 0
+    return max(0, TURN_START_SECONDS - (now - status.since).total_seconds())
+
+
+def is_plain_shell(record: Record) -> bool:
+    """An agent that was started in a shell may just have ended, or have been suspended."""
+    if not (record.backend.is_shell and record.run.guest_process):
+        return record.speaking_backend.is_shell
+    try:
+        is_away = psutil.Process(record.run.guest_process).status() in (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
+    except psutil.Error:
+        return True
+    return is_away or record.speaking_backend.is_shell
 
 
 def running_job(record: Record) -> str | None:

@@ -56,6 +56,7 @@ class Run(BaseModel):
     guest_backend: str | None = None
     # When it was last given a prompt by us, as opposed to the keyboard.
     prompted_at: datetime | None = None
+    has_launch_prompt: bool = False
     handover: Handover | None = None
     consents: list[Consent] = []
 
@@ -84,6 +85,7 @@ class Record(BaseModel):
     # The last title that was the user's or ours.
     plain_title: str | None = None
     title_is_passed: bool = True
+    follow_ups_stuck: bool = False
 
     # As they were at the last launch.
     backend_id: str = PLAIN.id

@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 from termyard.features.core.services import Stopping
+from termyard.features.sessions.progress import seconds_until_launch_turn
 from termyard.features.sessions.record import Record
 from termyard.features.sessions.terminals import Terminals
 from termyard.model.errors import Unavailable
@@ -22,14 +23,16 @@ class StartUp:
 
     async def wait_for(self, record: Record) -> None:
         run, screen, changed_at = record.run, "", time.monotonic()
-        while record.status.state is State.UNKNOWN and not run.has_stood_still and _is_young(record):
+        while record.status.state is State.UNKNOWN and not run.has_stood_still and is_starting(record):
             if (now := (await self._terminals.read_screen(record.id)).text.strip()) != screen:
                 screen, changed_at = now, time.monotonic()
             elif screen and time.monotonic() - changed_at > STILL_SECONDS:
                 run.has_stood_still = True
                 return
             await self._pause()
-        while _is_young(record) and await self._is_idle_too_soon(record):
+        while is_starting(record) and await self._is_idle_too_soon(record):
+            await self._pause()
+        while seconds_until_launch_turn(record, datetime.now(UTC)):
             await self._pause()
 
     async def _is_idle_too_soon(self, record: Record) -> bool:
@@ -46,5 +49,5 @@ class StartUp:
         await asyncio.sleep(LOOK_SECONDS)
 
 
-def _is_young(record: Record) -> bool:
+def is_starting(record: Record) -> bool:
     return datetime.now(UTC) - record.tracked.started_at < START_UP

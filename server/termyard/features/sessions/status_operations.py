@@ -6,12 +6,12 @@ from pydantic import Field, model_validator
 
 from termyard.features.core.module import Caller, Module
 from termyard.features.dispatcher import Dispatcher
+from termyard.features.input.prompter import Prompter
 from termyard.features.sessions.answers import Answers, open_request
 from termyard.features.sessions.consent import Consent
 from termyard.features.sessions.lifecycle import Lifecycle
 from termyard.features.sessions.model import Moment, Session
 from termyard.features.sessions.operations import SessionRequest, Sessions
-from termyard.features.sessions.prompter import Prompter
 from termyard.features.sessions.record import Record
 from termyard.features.sessions.request_details import RequestDetails
 from termyard.features.sessions.roster import Roster
@@ -53,8 +53,8 @@ class Timeline(Output):
 
 @module.operation("inbox.list", route="GET /api/inbox")
 async def list_inbox(roster: Roster) -> Sessions:
-    """List the sessions that ask something or are unread, longest wait first."""
-    waiting = [each for each in roster.shown.values() if each.status.is_in_inbox]
+    """List the sessions that ask something, are unread or have stuck follow-ups, longest wait first."""
+    waiting = [each for each in roster.shown.values() if each.is_in_inbox]
     return Sessions(sessions=sorted(waiting, key=lambda each: each.status.since))
 
 

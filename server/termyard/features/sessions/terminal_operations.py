@@ -6,16 +6,17 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from termyard.features.core.module import Caller, Module, RawBody
+from termyard.features.input.model import Sent
+from termyard.features.input.prompter import Options, Prompter
 from termyard.features.links.links import Links
 from termyard.features.links.model import Right
 from termyard.features.links.prompting import Prompting
 from termyard.features.sessions.operations import SessionRequest
-from termyard.features.sessions.prompter import Prompter
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.terminals import Terminals
 from termyard.features.sessions.uploads import Uploads
-from termyard.host import protocol
 from termyard.model.base import Output
+from termyard.model.errors import Forbidden
 
 # Room for the 16 MiB of input that a terminal queues.
 MAX_PASTE_BYTES = 17 * 2**20
@@ -44,6 +45,8 @@ class PromptRequest(TypingRequest):
         default_factory=list, max_length=MAX_FILES
     )
     """Paths, as from `session.upload`. Each is pasted by itself after the text, which is how agents take an image."""
+    clear: bool = False
+    """First close an open view, leave shell mode or erase a draft. Only the user may."""
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -76,19 +79,20 @@ async def read_screen(
 
 
 @module.operation("session.input", route="POST /api/sessions/{id}/input", max_bytes=MAX_PASTE_BYTES)
-async def send_input(roster: Roster, terminals: Terminals, prompter: Prompter, request: InputRequest) -> None:
+async def send_input(prompter: Prompter, request: InputRequest) -> None:
     """Type into a session's terminal."""
-    if request.key:
-        await prompter.type_once(request.id, request.data, request.key)
-    else:
-        await terminals.do(protocol.Write(terminal=roster.get(request.id).id, data=request.data.encode()))
+    await prompter.type_keys(request.id, request.data, request.key)
 
 
 @module.operation("session.prompt", route="POST /api/sessions/{id}/prompt", for_agents=True, max_bytes=MAX_PASTE_BYTES)
-async def send_prompt(prompter: Prompter, prompting: Prompting, caller: Caller, request: PromptRequest) -> None:
-    """Paste a prompt into an agent, or a command into a shell, and submit it."""
+async def send_prompt(prompter: Prompter, prompting: Prompting, caller: Caller, request: PromptRequest) -> Sent:
+    """Submit a prompt to an agent, or a command to a shell. It returns once the agent has the text."""
+    is_user = caller.session is None
+    if request.clear and not is_user:
+        raise Forbidden("Only the user may clear what is in an agent's terminal.", code="not_allowed")
     await prompting.admit(caller, request.id, " ".join((request.text, *request.files)), request)
-    await prompter.submit(request.id, request.text, files=request.files, key=request.key)
+    options = Options(clear=request.clear, allows_commands=is_user)
+    return await prompter.submit(request.id, request.text, options, files=request.files, key=request.key)
 
 
 @module.operation("session.upload", route="POST /api/sessions/{id}/uploads", status=201)

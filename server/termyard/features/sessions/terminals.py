@@ -5,7 +5,8 @@ import itertools
 import logging
 import os
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 
 from termyard.features.core.tasks import wait_until_set
 from termyard.features.sessions.record import Record
@@ -28,6 +29,7 @@ WAIT_FOR_HOST_SECONDS = 15
 RETRY_SECONDS = 1
 # After a session's id, it names the terminal of a trial launch.
 TRIAL_SUFFIX = "-trial"
+MAX_HELD_BYTES = 64 * 1024
 FOCUS_REPORTS = (b"\x1b[I", b"\x1b[O")
 PROBLEMS: dict[str, type[Problem]] = {
     "spawn_failed": Invalid,
@@ -63,6 +65,7 @@ class Terminals:
         self._view_numbers = itertools.count(1)
         self._views: dict[int, tuple[str, Sink]] = {}
         self._typed_at: dict[str, float] = {}
+        self._held_keys: dict[str, bytearray] = {}
         self.on_enter: Callable[[str], None] = lambda terminal: None
         self.on_input: Callable[[str, bytes], None] = lambda terminal, data: None
 
@@ -143,8 +146,27 @@ class Terminals:
         self._client.send_message(protocol.Detach(view=view))
 
     def write(self, view: int, data: bytes) -> None:
-        self._ready_client().write(view, data)
-        self._note_input(self._views[view][0], data)
+        client, terminal = self._ready_client(), self._views[view][0]
+        if (held := self._held_keys.get(terminal)) is not None and len(held) + len(data) <= MAX_HELD_BYTES:
+            held += data
+            return
+        self._release_keys(terminal)
+        client.write(view, data)
+        self._note_input(terminal, data)
+
+    @contextmanager
+    def holding_keys(self, terminal: str) -> Iterator[None]:
+        """What its viewers type meanwhile follows afterwards, and so can't join a prompt that is being typed."""
+        self._held_keys[terminal] = bytearray()
+        try:
+            yield
+        finally:
+            self._release_keys(terminal)
+
+    def _release_keys(self, terminal: str) -> None:
+        if (held := bytes(self._held_keys.pop(terminal, b""))) and self._ready.is_set():
+            self._client.send_message(protocol.Write(terminal=terminal, data=held))
+            self._note_input(terminal, held)
 
     def _note_input(self, terminal: str, data: bytes) -> None:
         if data not in FOCUS_REPORTS:

@@ -1,6 +1,7 @@
 """One terminal's emulator."""
 
 from collections.abc import Callable
+from typing import Any
 
 from pyghostty._ffi import ffi
 
@@ -14,6 +15,8 @@ SCROLLBACK_LINES = 10_000
 # Longer than any title or link. A longer string, such as an image, is skipped by a viewer who joins within it.
 _LONGEST_UNFINISHED_SEQUENCE = 64 * 1024
 _AUTOWRAP, _SYNCHRONIZED_OUTPUT = 7, 2026
+# A grey that is neither a dark theme's text nor a light one's.
+_GREY_SPREAD, _DIM_SHADES = 20, range(90, 181)
 
 
 class Emulator:
@@ -72,6 +75,20 @@ class Emulator:
         terminal = self._ghostty.terminal
         return str(terminal.contents() if scrollback else terminal.text())
 
+    def title(self) -> str:
+        return self._effects.title
+
+    def cursor(self) -> tuple[int, int]:
+        """Its column and its row."""
+        x, y = self._ghostty.terminal.cursor
+        return x, y
+
+    def hint(self) -> str:
+        """The rest of the cursor's row if that is dim. The cursor's own cell is often drawn inverted instead."""
+        x, y = self.cursor()
+        has_room = x + 1 < self._ghostty.terminal.size[0]
+        return self._ghostty.rest_of_row(x, y) if has_room and _is_dim(self._ghostty.terminal.style(x + 1, y)) else ""
+
     def mode(self, number: int) -> bool:
         """Whether a DEC private mode is set."""
         return self._ghostty.mode(f"?{number}")
@@ -82,6 +99,13 @@ class Emulator:
 
     def close(self) -> None:
         self._ghostty.close()
+
+
+def _is_dim(style: dict[str, Any]) -> bool:
+    match style:
+        case {"fg": ("rgb", shades)} if max(shades) - min(shades) <= _GREY_SPREAD and max(shades) in _DIM_SHADES:
+            return True
+    return bool(style["faint"])
 
 
 def _scrollback_bytes(cols: int, rows: int) -> int:

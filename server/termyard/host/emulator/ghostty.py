@@ -6,6 +6,7 @@ from typing import Any
 
 from pyghostty import Terminal
 from pyghostty._ffi import check, ffi, lib
+from pyghostty.core import init_sized
 
 Color = tuple[int, int, int]
 # cffi's objects have no static types.
@@ -62,6 +63,11 @@ class Ghostty:
     def title(self) -> str:
         title = self.terminal.get("title", "GhosttyString")
         return copy(title.ptr, title.len).decode(errors="replace")
+
+    def rest_of_row(self, x: int, y: int) -> str:
+        selection = init_sized("GhosttySelection")
+        selection.start, selection.end = self.terminal.ref(x, y)[0], self.terminal.ref(self.terminal.size[0] - 1, y)[0]
+        return str(self.terminal._format_sel(selection))
 
     def is_on_alternate(self) -> bool:
         return bool(self.terminal.get("active_screen", "int") == lib.GHOSTTY_TERMINAL_SCREEN_ALTERNATE)

@@ -3,6 +3,7 @@
 from termyard.agents.backend import Backend
 from termyard.agents.backends.claude.accounts import ACCOUNTS, KEY_VARIABLES
 from termyard.agents.backends.claude.hooks import HOOKS
+from termyard.agents.backends.claude.input import INPUT
 from termyard.agents.backends.claude.mcp import MCP
 from termyard.agents.backends.claude.models import DISCOVERY
 from termyard.agents.backends.claude.modes import MODES, NAMES
@@ -42,6 +43,7 @@ BACKEND = Backend(
     fallback_models=tuple(Model(id=alias, label=alias.title()) for alias in ("opus", "sonnet", "haiku")),
     discovery=DISCOVERY,
     hooks=HOOKS,
+    input=INPUT,
     mcp=MCP,
     transcripts=TRANSCRIPTS,
     archive=ARCHIVE,

@@ -26,6 +26,9 @@ class Reader(TranscriptReader):
         match record:
             case {"isSidechain": True}:
                 return
+            # Opening its agents view moves the conversation to a process of its daemon, under a new id.
+            case {"type": "continued-in", "continuedInSessionId": str(id)}:
+                yield Meaning(conversation_id=id, has_history=True)
             case {"type": "custom-title", "customTitle": str(title)}:
                 self._is_named = True
                 yield Meaning(title=title)
@@ -40,6 +43,10 @@ class Reader(TranscriptReader):
             case {"type": "user", "message": message} if (_text_of(message) or "").startswith(INTERRUPT):
                 at = datetime.fromisoformat(record["timestamp"])
                 yield Meaning(Declared(State.IDLE), turn=record.get("promptId"), at=at)
+            case {"type": "user", "message": {"content": str(text)}} | {"operation": "enqueue", "content": str(text)}:
+                yield Meaning(prompt=text, at=datetime.fromisoformat(record["timestamp"]))
+            case {"type": "user", "message": message} if prompt := _text_of(message):
+                yield Meaning(prompt=prompt, at=datetime.fromisoformat(record["timestamp"]))
 
 
 def _text_of(message: Json) -> str | None:

@@ -3,6 +3,7 @@
 from termyard.agents.backend import Backend
 from termyard.agents.backends.codex.accounts import ACCOUNTS
 from termyard.agents.backends.codex.hooks import HOOKS
+from termyard.agents.backends.codex.input import INPUT
 from termyard.agents.backends.codex.mcp import MCP
 from termyard.agents.backends.codex.models import DISCOVERY, EFFORTS
 from termyard.agents.backends.codex.modes import MODES
@@ -46,6 +47,7 @@ BACKEND = Backend(
     fallback_models=(Model(id="gpt-6.3-astra", label="GPT-6.3-Astra"), Model(id="gpt-6.2-sol", label="GPT-6.2-Sol")),
     discovery=DISCOVERY,
     hooks=HOOKS,
+    input=INPUT,
     mcp=MCP,
     transcripts=TRANSCRIPTS,
     archive=ARCHIVE,

@@ -63,6 +63,8 @@ class Reader(TranscriptReader):
                 yield Meaning(Finished(State.ERROR), words_of(message), turn=event.get("turn_id"), at=at)
             case {"type": "task_complete"}:
                 yield Meaning(last_message=event.get("last_agent_message"))
+            case {"item": {"type": "UserMessage", "content": blocks}}:
+                yield Meaning(prompt="".join(block.get("text", "") for block in blocks), at=at)
             case {"item": {"type": "AgentMessage", "content": blocks}}:
                 yield Meaning(last_message="".join(block["text"] for block in blocks))
             case {"item": {"type": "CollabAgentToolCall", "tool": "spawn_agent", "receiver_thread_ids": [str(id)]}}:

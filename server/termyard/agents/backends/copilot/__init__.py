@@ -3,6 +3,7 @@
 from termyard.agents.backend import Backend
 from termyard.agents.backends.copilot.accounts import ACCOUNTS
 from termyard.agents.backends.copilot.hooks import HOOKS
+from termyard.agents.backends.copilot.input import INPUT
 from termyard.agents.backends.copilot.mcp import MCP
 from termyard.agents.backends.copilot.models import CONTEXT_WINDOWS, DISCOVERY
 from termyard.agents.backends.copilot.modes import MODES
@@ -52,6 +53,7 @@ BACKEND = Backend(
     ),
     discovery=DISCOVERY,
     hooks=HOOKS,
+    input=INPUT,
     mcp=MCP,
     transcripts=TRANSCRIPTS,
     archive=ARCHIVE,

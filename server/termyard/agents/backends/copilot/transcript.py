@@ -72,7 +72,7 @@ class Reader(TranscriptReader):
                 self._has_hooks = False
             case "user.message":
                 self._reply = {}
-                yield Meaning(None if self._has_hooks else Prompted(), has_history=True)
+                yield Meaning(None if self._has_hooks else Prompted(), has_history=True, prompt=data.get("content"))
             case "assistant.turn_start":  # What it calls a turn is one request to the model.
                 yield Meaning(Progressed())
                 yield from self._close_subagents(before=datetime.now(UTC))

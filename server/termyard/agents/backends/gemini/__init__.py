@@ -4,6 +4,7 @@ from termyard.agents.backend import Backend, Discovery
 from termyard.agents.backends.gemini.accounts import ACCOUNTS, KEY_VARIABLES
 from termyard.agents.backends.gemini.extension import MCP
 from termyard.agents.backends.gemini.hooks import HOOKS
+from termyard.agents.backends.gemini.input import INPUT
 from termyard.agents.backends.gemini.modes import MODES
 from termyard.agents.backends.gemini.reading import ARCHIVE
 from termyard.agents.backends.gemini.terminal import SCREENS, TITLES
@@ -53,6 +54,7 @@ BACKEND = Backend(
     fallback_models=(Model(id="auto", label="Auto", is_default=True), Model(id="gemini-2.5-pro", label="2.5 Pro")),
     discovery=Discovery(args=("models", "list", "-o", "json"), needs=("models",), parse=_parse),
     hooks=HOOKS,
+    input=INPUT,
     mcp=MCP,
     transcripts=TRANSCRIPTS,
     archive=ARCHIVE,

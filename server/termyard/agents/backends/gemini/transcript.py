@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from termyard.agents.backends.gemini.history import Chat, Log, read_prompt
+from termyard.agents.backends.gemini.history import Chat, Log, Typed, read_prompt
 from termyard.agents.backends.gemini.requests import foresee
 from termyard.agents.backends.gemini.successor import Successor
 from termyard.agents.calls import Call
@@ -33,6 +33,8 @@ class Reader(TranscriptReader):
         self._log = Log(path.parent.parent / "logs.json")
         self._successor = Successor(path.parent, self._log)
         self._chat: Chat | None = None
+        self._last_prompt: Typed | None = None
+        self._last_logged: Typed | None = None
         self._is_in_turn = False
         # A prompt or an ending, which the very next records may show to be none. So it waits for the last of them.
         self._held: Meaning | None = None
@@ -49,6 +51,7 @@ class Reader(TranscriptReader):
                 self._chat.prompt = prompt
                 self._is_in_turn, self._held = True, Meaning(Prompted(), at=prompt.at)
                 yield Meaning(has_history=True)
+                self._last_prompt = prompt
             case {"type": "gemini", "model": str()}:
                 yield from self._read_reply(record)
             # Without a model it is old history that is written anew, as when it has been compressed.
@@ -67,6 +70,11 @@ class Reader(TranscriptReader):
         is_typed = chat and chat.prompt and self._log.typists(chat.prompt)
         if held and (is_typed or not isinstance(held.fact, Prompted)):
             yield held
+        # The log has a prompt at once, and the transcript only after the choice of a model.
+        logged = next((each for each in reversed(self._log.entries) if chat and each.process == chat.id), None)
+        for prompt in filter(None, (self._last_prompt, logged if logged != self._last_logged else None)):
+            yield Meaning(prompt=prompt.text, at=prompt.at)
+        self._last_prompt, self._last_logged = None, logged
         if chat and (switch := self._successor.find(chat)):
             yield switch
 

@@ -2,6 +2,7 @@
 
 from termyard.agents.backend import Backend
 from termyard.agents.backends.opencode.hooks import HOOKS
+from termyard.agents.backends.opencode.input import INPUT
 from termyard.agents.backends.opencode.mcp import MCP
 from termyard.agents.backends.opencode.models import DISCOVERY
 from termyard.agents.backends.opencode.modes import MODES
@@ -30,6 +31,7 @@ BACKEND = Backend(
     login_args=("auth", "login"),
     discovery=DISCOVERY,
     hooks=HOOKS,
+    input=INPUT,
     mcp=MCP,
     archive=ARCHIVE,
     modes=MODES,

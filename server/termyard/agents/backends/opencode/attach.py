@@ -11,6 +11,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from termyard.agents import jsonc
+from termyard.agents.mailbox import mailbox_files
 from termyard.agents.signs import Attachment, HookSite
 from termyard.model.base import Json
 
@@ -18,7 +19,7 @@ VARIABLE = "OPENCODE_TUI_CONFIG"
 CONFIG = "termyard-tui.json"
 SOURCES = {
     name: files(__package__).joinpath(name).read_text()
-    for name in ("plugin.js", "watcher.js", "conversation.js", "courier.js")
+    for name in ("plugin.js", "watcher.js", "conversation.js", "courier.js", "prompts.js")
 }
 
 
@@ -31,7 +32,7 @@ def attach(site: HookSite) -> Attachment:
     folder = site.folder / "opencode"
     config["plugin"] = [*config.get("plugin", ()), [(folder / "plugin.js").as_uri(), {"client": site.client}]]
     written = {folder / name: text for name, text in (SOURCES | {CONFIG: json.dumps(config, indent=2)}).items()}
-    return Attachment(files=written, env={VARIABLE: str(folder / CONFIG)})
+    return Attachment(files=written | mailbox_files(site.folder, folder), env={VARIABLE: str(folder / CONFIG)})
 
 
 def _users_config(name: str | None) -> Json:

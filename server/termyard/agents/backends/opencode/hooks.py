@@ -49,6 +49,7 @@ class Payload(BaseModel):
     session: Name | None = None
     key: Name | None = None  # Of a request or a subagent.
     message: str = ""
+    prompt: str | None = None
     tool: str = ""
     input: Json = {}
     permission: Permission = Permission()
@@ -70,6 +71,7 @@ def _translate(body: Json, _event: str | None) -> Meaning:
         conversation_id=payload.session,
         has_history=payload.session is not None,
         is_cleared=payload.name == "switched" and payload.session is None,
+        prompt=payload.prompt,
         title=payload.title,
         last_message=payload.last_message,
         usage=Usage(

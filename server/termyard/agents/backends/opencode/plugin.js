@@ -1,8 +1,11 @@
 // Termyard's plug-in for OpenCode's terminal interface.
 
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { Courier } from "./courier.js";
+import { listen } from "./mailbox.js";
+import { promptIn, submit } from "./prompts.js";
 import { Watcher } from "./watcher.js";
 
 const EVENTS = [
@@ -18,7 +21,8 @@ const FLAGS = { session: TEXT, model: TEXT, agent: TEXT, fork: { type: "boolean"
 // OpenCode shows no prompt until this has returned.
 async function tui(api, { client }) {
   const flags = parseArgs({ options: FLAGS, strict: false }).values;
-  const watcher = new Watcher(api, new Courier(client));
+  const courier = new Courier(client);
+  const watcher = new Watcher(api, courier);
   for (const type of EVENTS) {
     api.event.on(type, (event) => quietly(() => watcher.hear(event)));
   }
@@ -26,6 +30,7 @@ async function tui(api, { client }) {
   if (flags.fork) await enterFork(api, agent).catch(() => {});
   else if (flags.session && flags.model) await switchModel(api.client, flags).catch(() => {});
 
+  quietly(() => takePrompts(api, courier));
   watcher.start();
   const timer = setInterval(() => quietly(() => watcher.look()), LOOK_MILLISECONDS);
   api.lifecycle.onDispose(() => clearInterval(timer));
@@ -42,6 +47,16 @@ async function selectAgent({ client, keymap, state }, name) {
   while (!state.ready && Date.now() < deadline) await sleep(LOOK_MILLISECONDS);
   for (let step = 0; step < index; step++) keymap.runCommand("agent.cycle");
   return names[index];
+}
+
+function takePrompts(api, courier) {
+  api.event.on("message.part.updated", ({ properties: { part } }) =>
+    quietly(() => {
+      const prompt = promptIn(api, part);
+      if (prompt !== undefined) courier.send({ name: "took", prompt });
+    }),
+  );
+  api.lifecycle.onDispose(listen(fileURLToPath(new URL("../mailbox", import.meta.url)), (each) => submit(api, each)));
 }
 
 // It forks only after it has started, and a prompt before that would begin an empty conversation. So would --prompt,

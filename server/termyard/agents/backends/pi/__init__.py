@@ -3,6 +3,7 @@
 from termyard.agents.backend import Backend
 from termyard.agents.backends.pi.accounts import ACCOUNTS
 from termyard.agents.backends.pi.hooks import HOOKS
+from termyard.agents.backends.pi.input import INPUT
 from termyard.agents.backends.pi.mcp import MCP
 from termyard.agents.backends.pi.models import DISCOVERY, RARE_LEVELS, USUAL_LEVELS
 from termyard.agents.backends.pi.reading import ARCHIVE
@@ -39,6 +40,7 @@ BACKEND = Backend(
     efforts=(*USUAL_LEVELS, *RARE_LEVELS),
     discovery=DISCOVERY,
     hooks=HOOKS,
+    input=INPUT,
     mcp=MCP,
     transcripts=TRANSCRIPTS,
     archive=ARCHIVE,

@@ -2,9 +2,14 @@
 
 import { spawn } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { listen } from "./mailbox.js";
 
 // The newest events decide the status, so the oldest go.
 const MAX_QUEUED = 200;
+// For the user's own extensions, which see a prompt first.
+const QUEUE_MILLISECONDS = 5000;
 // Pi loads its extensions anew for each conversation, and their events must stay in order.
 const OUTBOX = Symbol.for("termyard.outbox");
 globalThis[OUTBOX] ??= [];
@@ -14,21 +19,62 @@ const DETAILS = {
   session_start: ({ reason }) => ({ reason }),
   session_info_changed: () => ({}),
   model_select: () => ({}),
-  before_agent_start: () => ({}),
+  before_agent_start: ({ prompt }) => ({ prompt }),
   agent_start: () => ({}),
+  message_start: ({ message }) => message.role === "user" && { prompt: textOf(message) },
   tool_execution_start: ({ toolName, args }) => ({ tool: toolName, arguments: args }),
   agent_end: ({ messages }) => describeReply(messages.findLast((message) => message.role === "assistant")),
 };
 
 export default function termyard(pi) {
   for (const [type, details] of Object.entries(DETAILS)) {
-    quietly(() => pi.on(type, (event, context) => quietly(() => send(pi, { type, ...details(event) }, context))));
+    const report = (event, context) => {
+      const known = details(event);
+      if (known) send(pi, { type, ...known }, context);
+    };
+    quietly(() => pi.on(type, (event, context) => quietly(() => report(event, context))));
+  }
+  quietly(() => takePrompts(pi));
+}
+
+// They pass its box by, so a draft or an open menu there stays as it is.
+function takePrompts(pi) {
+  let stop;
+  let isCompacting = false;
+  const take = ({ text, files }) => {
+    if (isCompacting) return { obstacle: "compacting" };
+    pi.sendUserMessage([text, ...files].filter(Boolean).join(" "), { deliverAs: "steer" });
+  };
+  pi.on("session_start", () =>
+    quietly(() => {
+      stop?.();
+      stop = listen(fileURLToPath(new URL("mailbox", import.meta.url)), take);
+    }),
+  );
+  pi.on("session_shutdown", () => quietly(() => stop?.()));
+  for (const type of ["session_before_compact", "session_compact", "session_compact_failed", "agent_start"]) {
+    pi.on(type, () => {
+      isCompacting = type === "session_before_compact";
+    });
+  }
+  pi.on("input", ({ text }, context) => void reportQueued(pi, text, context).catch(() => {}));
+}
+
+// No event says that a prompt has joined the queue of a running turn.
+async function reportQueued(pi, prompt, context) {
+  const deadline = Date.now() + QUEUE_MILLISECONDS;
+  while (!context.isIdle() && Date.now() < deadline) {
+    if (context.hasPendingMessages()) return send(pi, { type: "queued", prompt }, context);
+    await sleep(20);
   }
 }
 
 function describeReply(reply) {
-  const texts = reply?.content.filter((block) => block.type === "text").map((block) => block.text);
-  return { stop_reason: reply?.stopReason, error: reply?.errorMessage, text: texts?.join("\n") };
+  return { stop_reason: reply?.stopReason, error: reply?.errorMessage, text: reply && textOf(reply) };
+}
+
+function textOf({ content }) {
+  return content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
 }
 
 function send(pi, event, { sessionManager, model }) {

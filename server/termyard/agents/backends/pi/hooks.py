@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import AwareDatetime, BaseModel, PositiveInt
 
 from termyard.agents.calls import Call
+from termyard.agents.mailbox import mailbox_files
 from termyard.agents.signs import Attachment, Hooks, HookSite, Meaning
 from termyard.model.base import Json
 from termyard.model.choices import Name
@@ -30,12 +31,13 @@ class Payload(BaseModel):
     stop_reason: str | None = None
     error: str = ""
     text: str = ""
+    prompt: str | None = None
 
 
 def _attach(site: HookSite) -> Attachment:
     path = site.folder / "termyard.js"  # Pi lists it by this name.
     written = {path: EXTENSION, site.folder / "pi-client.json": json.dumps(site.client)}
-    return Attachment(args=("--extension", str(path)), files=written)
+    return Attachment(args=("--extension", str(path)), files=written | mailbox_files(site.folder, site.folder))
 
 
 def _translate(body: Json, event: str | None) -> Meaning:
@@ -46,6 +48,7 @@ def _translate(body: Json, event: str | None) -> Meaning:
         conversation_id=payload.session_id,
         has_history=payload.is_saved,
         is_cleared=payload.reason == "new",
+        prompt=payload.prompt,
         title=payload.name,
         last_message=payload.text,
         usage=Usage(context_window=payload.context_window),

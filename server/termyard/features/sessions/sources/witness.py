@@ -1,6 +1,9 @@
 """Puts what a backend has made of a hook, a transcript or a title into the session."""
 
-from datetime import UTC, datetime
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 
 from termyard.agents.backend import Capability
 from termyard.agents.signs import Meaning
@@ -14,15 +17,31 @@ from termyard.status.bus import StatusBus
 from termyard.status.tracked import cut
 
 REMEMBERED_ASIDES = 32
+COLLECTED_PROMPTS = 20
+# The CLIs round their times down to this.
+TIMESTAMP_STEP = timedelta(milliseconds=1)
 
 
 class Witness:
     def __init__(self, roster: Roster, bus: StatusBus) -> None:
         self._roster = roster
         self._bus = bus
+        self._prompts: dict[str, tuple[datetime, deque[str]]] = {}
+
+    @contextmanager
+    def collecting_prompts(self, record: Record) -> Iterator[deque[str]]:
+        """Those that the session's CLI is heard to take from now on. One caller at a time may ask for a session."""
+        prompts: deque[str] = deque(maxlen=COLLECTED_PROMPTS)
+        self._prompts[record.id] = datetime.now(UTC) - TIMESTAMP_STEP, prompts
+        try:
+            yield prompts
+        finally:
+            del self._prompts[record.id]
 
     def hear(self, record: Record, meaning: Meaning, source: Source, at: datetime, *, is_rough: bool = False) -> None:
         at = min(meaning.at or at, datetime.now(UTC))
+        if meaning.prompt is not None and (wanted := self._prompts.get(record.id)) and at >= wanted[0]:
+            wanted[1].append(meaning.prompt)
         # A hand-typed agent's conversation is not the session's, and a restart would not bring it back.
         if not record.takes_guests:
             # What a process says as we end it, or after another has taken its place, is no choice of the user's.

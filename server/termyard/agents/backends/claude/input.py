@@ -1,0 +1,54 @@
+"""Claude Code's input box."""
+
+import re
+from pathlib import Path
+
+from termyard.agents import jsonc
+from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
+from termyard.agents.key_bindings import first_typable
+
+# The upper one can carry the conversation's name, and the lower one a count of hidden rows.
+RULE = re.compile(r"─{3,}")
+# Its agents view has the same box with a plain space, and starts a new session from what is typed there.
+MARKER = re.compile(r"([❯>!])\xa0")
+SCROLLED = re.compile(r"↑ \d+ more")
+PLACEHOLDER = re.compile(r'Try ".*|Press up to edit queued messages')
+WATCHES_SUBAGENT = re.compile(r"^[❯ ] ◯ main\b", re.MULTILINE)
+BRAILLE_BLANK = "\u2800"
+SUBMIT_BINDINGS = {"enter": "chat:submit", "ctrl+x enter": "chat:queueSubmit"}
+
+
+def _read(screen: Screen) -> Box | View:
+    if screen.hint.startswith("Message @") or WATCHES_SUBAGENT.search("\n".join(screen.rows)):
+        return View("a subagent's conversation", close=None)  # Esc would stop that subagent.
+    if not (frame := screen.frame(RULE, RULE)):
+        return View()
+    first, *rest = screen.rows[frame[0] + 1 : frame[1]]
+    if not (marker := MARKER.match(first)):
+        return Box(rows_as_text([first, *rest])) if SCROLLED.search(screen.rows[frame[0]]) else View()
+    text = rows_as_text([first[marker.end() :], *rest])
+    if marker[1] == "!":
+        return Box(f"!{text}", is_shell=True)
+    return Box("" if not screen.cursor and PLACEHOLDER.fullmatch(text) else text)
+
+
+def _guard(text: str) -> str:
+    """It removes characters that have no width, and looks for its own commands behind any spaces."""
+    return BRAILLE_BLANK if re.match(r"\s+/", text) else " "
+
+
+def _find_submit_key(folder: Path) -> str | None:
+    bindings: dict[str, str | None] = dict(SUBMIT_BINDINGS)
+    for group in jsonc.read(folder / "keybindings.json")["bindings"]:
+        if group["context"] == "Chat":
+            bindings |= {key.lower().replace("return", "enter"): action for key, action in group["bindings"].items()}
+    return first_typable(key for wanted in SUBMIT_BINDINGS.values() for key in bindings if bindings[key] == wanted)
+
+
+INPUT = Input(
+    read=_read,
+    placeholder=re.compile(r"\[(?:Pasted\s+text|Image|\.\.\.Truncated\s+text)\s+#\d+[^]]*]"),
+    guard=_guard,
+    find_submit_key=_find_submit_key,
+    asks_again=re.compile(r"Removed \d+ invisible"),
+)

@@ -1,0 +1,31 @@
+"""Copilot's input box."""
+
+import re
+
+from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
+
+# Its sidebar may stand to the left.
+TOP, BOTTOM = re.compile(r"(?:.*│)?╻▄"), re.compile(r"(?:.*│)?╹▀")
+SHELL_PLACEHOLDER = "Execute shell command"
+
+
+def _read(screen: Screen) -> Box | View:
+    frame = screen.frame(TOP, BOTTOM)
+    if not frame or (screen.cursor and not screen.cursor.is_shown):
+        return View()
+    footer = screen.below(frame[1])
+    if "any key close help" in footer:
+        return View("its help")
+    text = rows_as_text([row.partition("┃")[2] for row in screen.rows[frame[0] + 1 : frame[1]]])
+    if SHELL_PLACEHOLDER in (screen.hint, text) or re.search(r"(?:^|[│·]) Shell ·", footer):
+        return Box(f"!{text.removeprefix(SHELL_PLACEHOLDER)}", is_shell=True)
+    return Box(text)
+
+
+INPUT = Input(
+    read=_read,
+    placeholder=re.compile(r"\[(?:Paste\s+#\d+|Saved\s+pasted|📷|📄)[^]]*]"),
+    command_marks="/!&",  # `&` hands the task to GitHub, which opens a pull request.
+    queue_key="\x11",  # Ctrl+Q
+    queue_heading=re.compile(r"(?:.*│)?Queued \(\d+\)"),
+)

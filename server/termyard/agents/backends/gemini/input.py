@@ -1,0 +1,50 @@
+"""Gemini CLI's input box."""
+
+import json
+import re
+from pathlib import Path
+
+from termyard.agents import jsonc
+from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
+from termyard.agents.key_bindings import first_typable
+
+# It has a background colour, or without those a line or a frame.
+TOP, BOTTOM = re.compile(r" ?(?:▄{3}|╭?─{3})"), re.compile(r" ?(?:▀{3}|╰?─{3})")
+# `*` stands for its YOLO mode.
+MARKER = re.compile(r"([>*!])(?: |$)")
+PLACEHOLDER = re.compile(r"Type your (?:message or @path.*|shell command)|Press '(?:Esc|i)' for \w+ mode\.")
+USUAL_KEYS = {"input.submit": ("enter",), "input.newline": ("ctrl+enter", "alt+enter", "shift+enter", "ctrl+j")}
+
+
+def _read(screen: Screen) -> Box | View:
+    if not (frame := screen.frame(TOP, BOTTOM)):
+        return View()
+    first, *rest = (row.strip(" │") for row in screen.rows[frame[0] + 1 : frame[1]])
+    if not (marker := MARKER.match(first)):
+        return View()
+    text = rows_as_text([first[marker.end() :], *rest])
+    text = "" if PLACEHOLDER.fullmatch(" ".join(text.split())) else text
+    return Box(f"!{text}", is_shell=True) if marker[1] == "!" else Box(text)
+
+
+def _find_submit_key(folder: Path) -> str | None:
+    """The user's bindings add to the usual ones, or with a `-` take from them. A new line wins over submitting."""
+    bound = {command: list(keys) for command, keys in USUAL_KEYS.items()}
+    for binding in json.loads(jsonc.text_of(folder / ".gemini" / "keybindings.json")):
+        command, keys = binding["command"], [key.lower() for key in binding.get("keys") or [binding["key"]]]
+        others = [key for key in bound.get(command.removeprefix("-"), ()) if key not in keys]
+        bound[command.removeprefix("-")] = others if command.startswith("-") else others + keys
+    return first_typable(key for key in bound["input.submit"] if key not in bound["input.newline"])
+
+
+INPUT = Input(
+    read=_read,
+    placeholder=re.compile(r"\[Pasted\s+Text:[^]]*]"),
+    command_marks="/",
+    find_submit_key=_find_submit_key,
+    queue_key="\t",
+    unfold_key="\x0f",  # Ctrl+O
+    queue_heading=re.compile(r" *Queued \(press"),
+    enter_shell_key="!",
+    leave_shell_key="!",
+)

@@ -1,0 +1,36 @@
+"""OpenCode's input box, for commands and where our plug-in is not loaded."""
+
+import re
+from itertools import takewhile
+
+from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
+
+BOTTOM = re.compile(r"( *)╹")
+PLACEHOLDER = re.compile(r'(?:Ask anything|Run a command)… ".*')
+
+
+def _read(screen: Screen) -> Box | View:
+    """From the bottom up it has a frame, the agent and model, a blank row, the text, and another blank row."""
+    rows, cursor = screen.rows, screen.cursor
+    ends = [(number, found) for number, row in enumerate(rows) if (found := BOTTOM.match(row))]
+    if not ends:
+        return View()
+    end, left = ends[-1][0], len(ends[-1][1][1])
+    # A wide terminal has a sidebar to the right. A theme without a background draws no frame.
+    right = left + 1 + width if (width := rows[end].count("▀")) else None
+    bars = takewhile(lambda row: row[left : left + 1] == "┃" and row[left + 2 : left + 3] in " ", reversed(rows[:end]))
+    inside = [row[left + 1 : right].strip() for row in bars][::-1]
+    if len(inside) < 4 or (cursor and not (cursor.is_shown and end - len(inside) < cursor.row < end - 2)):
+        return View()
+    text = rows_as_text(inside[1:-2])
+    text = "" if PLACEHOLDER.fullmatch(" ".join(text.split())) else text
+    return Box(f"!{text}", is_shell=True) if inside[-1] == "Shell" else Box(text)
+
+
+INPUT = Input(
+    read=_read,
+    placeholder=re.compile(r"\[(?:Pasted\s+~\d+\s+lines|Image\s+\d+|PDF\s+\d+|SVG:[^]]*)]"),
+    command_marks="/",
+    enter_shell_key="!",
+    has_mailbox=True,
+)

@@ -1,0 +1,13 @@
+"""The folder through which a plug-in of ours, inside a CLI, is handed prompts."""
+
+from importlib.resources import files
+from pathlib import Path
+
+FOLDER = "mailbox"
+# Each launch empties it, and the plug-in writes its process id there.
+LISTENER = "listener"
+MODULE = files(__package__).joinpath("mailbox.js").read_text()
+
+
+def mailbox_files(session_folder: Path, plugin_folder: Path) -> dict[Path, str]:
+    return {plugin_folder / "mailbox.js": MODULE, session_folder / FOLDER / LISTENER: ""}

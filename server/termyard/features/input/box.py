@@ -1,0 +1,281 @@
+"""Works a CLI's input box with keys. Each is pressed only once the screen shows what it will do."""
+
+import asyncio
+import operator
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+
+from termyard.agents.input_box import BACKSPACE, ENTER, Box, Input, Screen, View
+from termyard.agents.tail import UNEXPECTED
+from termyard.features.input.keyboard import Keyboard, as_paste, polling
+from termyard.features.input.model import not_taken, refusal_for, unsure
+from termyard.features.input.prompt import Prompt, letters
+from termyard.features.input.receipts import Attempt
+from termyard.model.errors import Conflict
+from termyard.status.reducer import UNDER_WAY
+
+EMPTY = Box()
+# For a CLI on a busy machine to show a paste, and to act on a key.
+PASTE_SECONDS, KEY_SECONDS = 10, 3
+# For the list of commands, which is drawn with the name or a frame later.
+LIST_SECONDS = 1
+# Between two pastes, so that a CLI takes them for two.
+SETTLE_SECONDS = 0.2
+# Ctrl+K, Ctrl+U, Backspace and Delete take a row away. Ctrl+C and Esc would also interrupt a turn, or quit.
+ERASE_ROW = f"\x0b\x15{BACKSPACE}\x1b[3~"
+MAX_CLEARING_STEPS, MAX_ROWS_AT_ONCE = 12, 200
+QUEUED_LETTERS = 12
+
+Found = Box | View
+
+
+class InputBox:
+    def __init__(self, keyboard: Keyboard, input: Input) -> None:
+        self._keyboard = keyboard
+        self._input = input
+        self._label = keyboard.backend.label
+        self._screen = Screen(())
+        self._queue_before = ""
+        # What it has pasted, and the CLI has not yet taken.
+        self.pasted: Prompt | None = None
+
+    async def look(self) -> Found:
+        raw = await self._keyboard.screen()
+        self._keyboard.refuse_dialog(raw)
+        self._screen = Screen.of(raw)
+        if not raw.bracketed_paste:  # A CLI turns that off as it hands the terminal over or is suspended.
+            return View("no prompt", close=None)
+        if self._shows_subagent():
+            return View("a subagent's conversation", close=None)
+        return self._input.read(self._screen)
+
+    async def wait_until_shown(self, seconds: float) -> None:
+        await self._until(lambda found: isinstance(found, Box), seconds)
+
+    async def wait_until_empty(self, seconds: float) -> None:
+        if (found := await self._until(lambda found: found == EMPTY, seconds)) != EMPTY:
+            raise refusal_for(found, self._label)
+
+    async def clear(self, *, closes_views: bool = True) -> str | None:
+        """Closes views, leaves shell mode and erases the draft, which it returns."""
+        draft, found = None, await self._steady()
+        for step in range(MAX_CLEARING_STEPS):
+            if found == EMPTY:
+                return draft
+            if isinstance(found, View):
+                keys = found.close if closes_views else None
+            elif found.is_shell and found.text == "!":
+                keys = self._input.leave_shell_key
+            else:
+                draft = draft or found.text
+                keys = ERASE_ROW * min((found.text.count("\n") + 1) << step, MAX_ROWS_AT_ONCE)
+            if not keys:
+                raise refusal_for(found, self._label)
+            before, rows = found, self._screen.rows
+            await self._keyboard.press(keys)
+            found = await self._until(partial(operator.ne, before), KEY_SECONDS)
+            # With a CLI that has yet to act on one Esc, a second would interrupt its turn.
+            if self._screen.rows == rows or (found == before and step > 1 and isinstance(found, View)):
+                break
+            found = await self._steady()
+        if found == EMPTY:
+            return draft
+        raise Conflict(f"{self._label} did not go back to an empty prompt. Use its terminal.", code="not_at_prompt")
+
+    async def fill(self, prompt: Prompt, *, is_shell: bool, may_be_command: bool) -> bool:
+        """Returns whether the box holds a command."""
+        await self.wait_until_empty(SETTLE_SECONDS)
+        text, is_command = prompt.text.rstrip().lstrip("\n"), is_shell or prompt.is_exit
+        if may_be_command and (name := prompt.slash_command):
+            earlier_rows = self._screen.rows
+            typed = "" if self._input.lists_on_paste else name[-1]
+            await self._paste(name.removesuffix(typed), Prompt(name), then=typed)
+            if is_command := await self._is_listed(name, earlier_rows):
+                # A space would bring up a list of its subcommands, of which Enter picks one.
+                if rest := text.removeprefix(name):
+                    await self._paste(f"{rest} ", Prompt(text))
+                await self._attach(prompt)
+                return True
+            await self.take_back()
+        if is_shell and self._input.enter_shell_key:
+            self.pasted = Prompt("!")
+            await self._press_until(self._input.enter_shell_key, lambda found: found == Box("!", is_shell=True))
+            text = text[1:]
+        elif not is_command and text.lstrip().startswith(tuple(self._input.command_marks)):
+            text = f"{self._input.guard(text)}{text}"
+        if text:
+            # The space closes a list of completions, and keeps a last backslash from escaping the Enter.
+            box = await self._paste(f"{text} ", Prompt(prompt.text))
+            if box.is_shell != is_shell:
+                raise not_taken(f"{self._label} took it for {'text' if is_shell else 'a shell command'}.")
+        await self._attach(prompt)
+        return is_command
+
+    async def submit(self, attempt: Attempt, *, is_command: bool) -> None:
+        """Returns once the box has let go of the text."""
+        usual_key = await asyncio.to_thread(self._find_submit_key)
+        await asyncio.sleep(self._keyboard.backend.submit_seconds)
+        pressed: list[str] = []
+        box = await self._own_box()
+        while (key := self._key_for_now(usual_key)) not in pressed or (self._asks_again() and len(pressed) == 1):
+            if key == self._input.queue_key and not pressed:
+                box = await self._unfold(box)
+            self._queue_before = self._queue()
+            async with attempt.writing():
+                await self._keyboard.press(key)
+            pressed.append(key)
+            if await self._has_let_go(box, is_command=is_command, may_ask=len(pressed) == 1):
+                return
+        if await self._is_sure_to_hold(box):
+            await attempt.withdraw()
+            raise not_taken(f"{self._label} did not accept it{' as a command' if is_command else ''} just now.")
+
+    async def leave_shell_mode(self) -> None:
+        with suppress(Conflict):
+            if await self.look() == Box("!", is_shell=True):
+                await self._press_until(self._input.leave_shell_key, lambda found: found == EMPTY)
+
+    async def has_queued(self, prompt: Prompt) -> bool:
+        if not self._input.queue_heading or self._keyboard.is_gone:
+            return False
+        self._screen = Screen.of(await self._keyboard.screen())
+        queue, start = self._queue(), letters(prompt.text)[:QUEUED_LETTERS]
+        is_listed = start in letters(queue) or bool(re.search(r"\d+ more", queue))
+        return bool(queue) and queue != self._queue_before and is_listed
+
+    async def take_back(self) -> None:
+        """Erases what it has pasted. Keys of the user's that have come into the box with it are put back."""
+        if not (pasted := self.pasted) or self._keyboard.is_gone:
+            return
+        if not isinstance(found := await self.look(), Box) or found == EMPTY:
+            return
+        is_own = pasted.is_shown_in(found, self._input) or (found.is_shell and found.text == "!")
+        others = "" if is_own else " ".join(found.text.split()).replace(" ".join(pasted.text.split()), "", 1)
+        if not is_own and letters(others) == letters(found.text):
+            self.pasted = None  # The user has changed it, and so made it theirs.
+            return
+        await self.clear(closes_views=False)
+        self.pasted = None
+        if others.strip():
+            await self._keyboard.press(as_paste(others.strip()))
+
+    async def _paste(self, text: str, whole: Prompt, then: str = "") -> Box:
+        self.pasted = whole
+        await self._keyboard.press(as_paste(text) + then)
+        found = await self._until(self._holds_pasted, PASTE_SECONDS)
+        if isinstance(found, Box) and self._holds_pasted(found):
+            return found
+        if found == EMPTY:  # A CLI that is stuck will read the paste later, and these keys right after it.
+            await self._keyboard.press(ERASE_ROW * min(text.count("\n") + 2, MAX_ROWS_AT_ONCE))
+        raise not_taken(f"{self._label} did not show the text in its box.")
+
+    async def _attach(self, prompt: Prompt) -> None:
+        for count, path in enumerate(prompt.quoted_files, 1):
+            await asyncio.sleep(SETTLE_SECONDS)
+            before, self.pasted = await self.look(), Prompt(prompt.text, prompt.files[:count])
+            await self._press_until(as_paste(path), partial(operator.ne, before))
+            await self._own_box()
+        if prompt.files:
+            await asyncio.sleep(SETTLE_SECONDS)
+
+    async def _is_listed(self, name: str, earlier_rows: tuple[str, ...]) -> bool:
+        """An alias stands in brackets behind the command's own name."""
+        entry = re.compile(rf"\W*/?(?:{re.escape(name[1:])}(?:\s|$)|[\w:-]+ \([^)]*\b{re.escape(name[1:])}\b)")
+        async for _ in polling(LIST_SECONDS):
+            await self.look()
+            # One of them is the box's own.
+            if sum(bool(entry.match(row)) for row in self._screen.rows if row not in earlier_rows) > 1:
+                return True
+        return False
+
+    async def _steady(self) -> Found:
+        """A box can vanish for a moment as it is redrawn, and an Esc would then interrupt the turn."""
+        await asyncio.sleep(SETTLE_SECONDS)
+        return await self._until(lambda found: isinstance(found, Box), SETTLE_SECONDS)
+
+    async def _own_box(self) -> Box:
+        found = await self._until(self._holds_pasted, KEY_SECONDS)
+        if isinstance(found, Box) and self._holds_pasted(found):
+            return found
+        raise not_taken(f"The box of {self._label} changed while the text was in it.")
+
+    async def _unfold(self, box: Box) -> Box:
+        placeholder, key = self._input.placeholder, self._input.unfold_key
+        if not (key and placeholder.fullmatch(box.text)):
+            return box
+        await self._press_until(key, lambda found: isinstance(found, Box) and not placeholder.fullmatch(found.text))
+        return await self._own_box()
+
+    async def _has_let_go(self, box: Box, *, is_command: bool, may_ask: bool) -> bool:
+        def has_let_go(found: Found) -> bool:
+            return (is_command or isinstance(found, Box)) and found != box and not self._holds_pasted(found)
+
+        try:
+            found = await self._until(lambda found: has_let_go(found) or (may_ask and self._asks_again()), KEY_SECONDS)
+        except Conflict:  # It has opened a dialog, or has exited.
+            if is_command:
+                self.pasted = None
+            return True
+        if has_let_go(found):
+            self.pasted = None
+        return has_let_go(found) or isinstance(found, View)  # Behind a view, no second key may follow.
+
+    async def _is_sure_to_hold(self, box: Box) -> bool:
+        """A slow CLI may yet act on the submit key. One that has shown a later key beside the text won't."""
+        await self._keyboard.press(as_paste("."))
+        found = await self._until(
+            lambda found: isinstance(found, Box) and found.text.rstrip().endswith(".") and found != box, PASTE_SECONDS
+        )
+        if found == Box("."):
+            self.pasted = Prompt(".")
+            await self.take_back()
+            return False
+        if found == box or not self._holds_pasted(found):
+            await self._keyboard.press(BACKSPACE)
+            raise unsure(f"{self._label} is not responding.")
+        return True
+
+    async def _press_until(self, keys: str, is_done: Callable[[Found], bool]) -> None:
+        await self._keyboard.press(keys)
+        if not is_done(await self._until(is_done, PASTE_SECONDS)):
+            raise not_taken(f"{self._label} did not respond.")
+
+    async def _until(self, is_done: Callable[[Found], bool], seconds: float) -> Found:
+        """Returns the last that it saw, also when the time is up."""
+        async for _ in polling(seconds):
+            if is_done(found := await self.look()):
+                break
+        return found
+
+    def _holds_pasted(self, found: Found) -> bool:
+        return isinstance(found, Box) and self.pasted is not None and self.pasted.is_shown_in(found, self._input)
+
+    def _key_for_now(self, usual_key: str) -> str:
+        return (self._keyboard.record.status.state in UNDER_WAY and self._input.queue_key) or usual_key
+
+    def _asks_again(self) -> bool:
+        return bool(self._input.asks_again and self._input.asks_again.search("\n".join(self._screen.rows)))
+
+    def _find_submit_key(self) -> str:
+        """A CLI ignores a file of bindings that is missing or broken, and so do we."""
+        key: str | None = ENTER
+        with suppress(OSError, *UNEXPECTED):
+            if folder := self._keyboard.record.cli_folder:
+                key = self._input.find_submit_key(Path(folder))
+        if key is None:
+            raise not_taken(f"The key bindings of {self._label} leave no key to submit with that a terminal can send.")
+        return key
+
+    def _queue(self) -> str:
+        rows, heading = self._screen.rows, self._input.queue_heading
+        first = next((number for number, row in enumerate(rows) if heading and heading.match(row)), len(rows))
+        return "\n".join(takewhile(bool, rows[first:]))
+
+    def _shows_subagent(self) -> bool:
+        record, start = self._keyboard.record, self._input.shown_conversation(self._screen.title)
+        others = (*record.run.asides, *(each.id for each in record.tracked.subagents))
+        return start is not None and any(id.startswith(start) for id in others)

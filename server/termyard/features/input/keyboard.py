@@ -1,0 +1,71 @@
+"""The keyboard and the screen of one process, for as long as a prompt is typed into it."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+
+from termyard.features.sessions.lifecycle import Lifecycle
+from termyard.features.sessions.record import Record
+from termyard.features.sessions.terminals import Terminals
+from termyard.host import protocol
+from termyard.model.errors import Conflict
+
+# A CLI mostly answers a key within a frame or two. One that doesn't is busy, and is left more of the processor.
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.02, 0.2
+FRAME_SECONDS = 1
+
+
+class Keyboard:
+    def __init__(self, record: Record, lifecycle: Lifecycle, terminals: Terminals) -> None:
+        self.record = record
+        self.backend = record.speaking_backend
+        self._run = record.run
+        self._lifecycle = lifecycle
+        self._terminals = terminals
+
+    @property
+    def is_gone(self) -> bool:
+        return self.record.run is not self._run or not self.record.is_running
+
+    async def screen(self) -> protocol.Screen:
+        async for _ in polling(FRAME_SECONDS):
+            self._require_process()
+            if not (screen := await self._terminals.read_screen(self.record.id)).is_half_drawn:
+                break
+        return screen
+
+    async def press(self, keys: str) -> None:
+        async with self._lifecycle.alone_with(self.record.id):
+            self._require_process()
+            await self._terminals.do(protocol.Write(terminal=self.record.id, data=keys.encode()))
+
+    def shows_dialog(self, screen: protocol.Screen) -> bool:
+        # The status trails the screen, and the user can clear it.
+        return bool(
+            self.record.status.request or (self.backend.screens and self.backend.screens.find_dialog(screen.text))
+        )
+
+    def refuse_dialog(self, screen: protocol.Screen) -> None:
+        if self.shows_dialog(screen):
+            message = "The agent is waiting for an answer, and a prompt would be typed into its dialog."
+            raise Conflict(message, code="dialog_open")
+
+    def _require_process(self) -> None:
+        if self.is_gone:
+            raise Conflict("The program in this terminal has exited.", code="exited")
+
+
+def as_paste(text: str) -> str:
+    return f"\x1b[200~{text}\x1b[201~"
+
+
+async def polling(seconds: float) -> AsyncIterator[None]:
+    """Yields at once, and then again and again until the time is up."""
+    deadline, pause = time.monotonic() + seconds, FIRST_PAUSE_SECONDS
+    while True:
+        is_last = time.monotonic() >= deadline
+        yield
+        if is_last:
+            return
+        await asyncio.sleep(pause)
+        pause = min(pause * 1.5, LONGEST_PAUSE_SECONDS)

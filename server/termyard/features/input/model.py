@@ -1,0 +1,47 @@
+"""What becomes of a prompt."""
+
+from enum import StrEnum
+
+from termyard.agents.input_box import Box, View
+from termyard.model.base import Output
+from termyard.model.errors import Conflict
+
+# Every other refusal means that the agent has not got the prompt.
+UNSURE, MAYBE_TYPED = IN_DOUBT = ("unsure", "maybe_typed")
+# What `clear` removes, and what only the user should.
+CLEARABLE, NOT_AT_PROMPT = ("draft", "view_open"), "not_at_prompt"
+QUOTED_DRAFT_LENGTH = 200
+
+
+class Delivery(StrEnum):
+    CONFIRMED = "confirmed"
+    COMMAND = "command"
+    UNCONFIRMED = "unconfirmed"
+
+
+class Sent(Output):
+    delivery: Delivery = Delivery.UNCONFIRMED
+    """`confirmed`: the agent's hook, transcript or queue shows the text. `command`: a shell or the CLI was given it
+    as a command. `unconfirmed`: it was typed, and this program gives no proof that it took it."""
+    cleared: str | None = None
+    """The draft that `clear` removed, as far as the screen showed it."""
+
+
+def refusal_for(found: Box | View, label: str) -> Conflict:
+    if isinstance(found, View):
+        advice = "" if found.close else " Go back to its prompt in the terminal."
+        code = "view_open" if found.close else NOT_AT_PROMPT
+        return Conflict(f"{label} shows {found.name}.{advice}", code=code)
+    if found.is_shell and found.text == "!":
+        return Conflict(f"{label} is in shell mode, and would run it as a command.", code="view_open")
+    draft = " ".join(found.text.split())
+    quote = f"{draft[: QUOTED_DRAFT_LENGTH - 1]}…" if len(draft) > QUOTED_DRAFT_LENGTH else draft
+    return Conflict(f"{label} has a draft in its box{f', “{quote}”' if quote else ''}.", code="draft")
+
+
+def not_taken(why: str) -> Conflict:
+    return Conflict(why, code="not_taken")
+
+
+def unsure(why: str) -> Conflict:
+    return Conflict(f"{why} It may or may not have arrived: look at its terminal.", code=UNSURE)

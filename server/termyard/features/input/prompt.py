@@ -1,0 +1,94 @@
+"""A prompt's text: whether it is meant as a command, and whether what a CLI shows or reports is that text."""
+
+import os
+import re
+import shlex
+import shutil
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import psutil
+
+from termyard.agents.input_box import Box, Input
+
+# Any of these could end a paste early, or act as a key.
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:.-]*(?=\s|$)")
+SHELL_COMMAND = re.compile(r"! *(?P<program>[\w./~$(][^\s;|&]*)")
+# An assignment, a variable, a subshell or a path.
+SHELL_SYNTAX = re.compile(r"\w+=|[$(]|~?[\w.-]*/")
+SHELL_WORDS = frozenset(
+    (".", "alias", "cd", "command", "eval", "export", "for", "if", "set", "source", "type", "while")
+)
+# The CLIs quit on these.
+EXITS = frozenset(("exit", "quit", ":q", ":q!", ":wq", ":wq!"))
+ATTACHABLE = re.compile(r"\.(?:png|jpe?g|gif|webp|svg|pdf)\b", re.IGNORECASE)
+# A hook cuts a long prompt short.
+COMPARED_LETTERS = 1000
+
+
+class Prompt:
+    def __init__(self, text: str, files: Sequence[str] = ()) -> None:
+        self.text = CONTROL.sub("", re.sub(r"\r\n?", "\n", text))
+        self.files = [CONTROL.sub("", path) for path in files]
+
+    @property
+    def quoted_files(self) -> list[str]:
+        """An agent attaches an image when its path is all of a paste."""
+        return [f"{shlex.quote(path)} " for path in self.files]
+
+    @property
+    def slash_command(self) -> str | None:
+        """Only the CLI knows whether it has one of that name."""
+        return found[0] if (found := SLASH_COMMAND.match(self.text)) else None
+
+    @property
+    def is_exit(self) -> bool:
+        return self.text.strip() in EXITS and not self.files
+
+    @property
+    def looks_like_command(self) -> bool:
+        return bool(self.slash_command or SHELL_COMMAND.match(self.text))
+
+    def is_shell_command(self, pid: int | None) -> bool:
+        """`!make test` is one, and `!important` is a word. It blocks on the disk."""
+        if not (found := SHELL_COMMAND.match(self.text)):
+            return False
+        path = os.defpath
+        with suppress(psutil.Error):
+            path = psutil.Process(pid).environ().get("PATH", path)
+        program = found["program"]
+        return program in SHELL_WORDS or bool(SHELL_SYNTAX.match(program) or shutil.which(program, path=path))
+
+    def is_shown_in(self, box: Box, input: Input) -> bool:
+        """A tall text scrolls in its box, so then a part of it will do."""
+        if not box.text.strip():
+            return False
+        rest, placeholders = input.placeholder.subn("", box.text)
+        shown = letters(rest)
+        if placeholders:
+            return _is_subsequence(shown, self._letters)
+        return shown == self._letters or ("\n" in box.text and shown in self._letters)
+
+    def is_reported_as(self, report: str, input: Input) -> bool:
+        if letters(self.text)[:COMPARED_LETTERS] in letters(report):
+            return True
+        # The path of an image in the text has made way for the image.
+        rest = letters(input.placeholder.sub("", report))
+        return bool(ATTACHABLE.search(self.text)) and _is_subsequence(rest[:COMPARED_LETTERS], self._letters)
+
+    @cached_property
+    def _letters(self) -> str:
+        return letters(self.text + "".join(self.files))
+
+
+def letters(text: str) -> str:
+    """What is left of a text after any wrapping, framing and escaping."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text))
+
+
+def _is_subsequence(part: str, whole: str) -> bool:
+    rest = iter(whole)
+    return all(letter in rest for letter in part)

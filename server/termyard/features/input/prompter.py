@@ -1,0 +1,290 @@
+"""Sends a prompt to a session, and reports success only once the agent is seen to have it."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from weakref import WeakValueDictionary
+
+import psutil
+
+from termyard.agents.input_box import Input
+from termyard.features.core.services import Service, Stopping
+from termyard.features.core.tasks import cancel_and_wait
+from termyard.features.input.blind import type_blind
+from termyard.features.input.box import InputBox
+from termyard.features.input.keyboard import Keyboard, polling
+from termyard.features.input.mailbox import Mailbox
+from termyard.features.input.model import CLEARABLE, IN_DOUBT, Delivery, Sent, unsure
+from termyard.features.input.prompt import Prompt
+from termyard.features.input.receipts import Attempt, Receipts
+from termyard.features.sessions.lifecycle import Lifecycle
+from termyard.features.sessions.progress import is_plain_shell
+from termyard.features.sessions.record import Record
+from termyard.features.sessions.roster import Roster
+from termyard.features.sessions.sources.transcripts import TranscriptWatch
+from termyard.features.sessions.sources.witness import Witness
+from termyard.features.sessions.start_up import StartUp, is_starting
+from termyard.features.sessions.terminals import Terminals
+from termyard.host import protocol
+from termyard.launch import set_up
+from termyard.model.errors import Conflict, Invalid, Problem
+from termyard.model.status import Source, State
+from termyard.store.folder import DataFolder
+
+# For a box to come back that a redraw has hidden, and for the first one of a CLI that is starting.
+BOX_SECONDS, FIRST_BOX_SECONDS = 1, 15
+# Keys that have reached the terminal this recently may not show yet.
+ECHO_SECONDS = 0.3
+# For a hook or a transcript to show the text, after the user's own hooks have run.
+PROOF_SECONDS, PROOF_SECONDS_AT_SHUTDOWN = 20, 2
+# How often, and for how many looks without a dialog, a text is looked for that could not be erased at once.
+LEFTOVER_SECONDS, LEFTOVER_LOOKS = 0.5, 120
+
+
+@dataclass(frozen=True)
+class Options:
+    # Closes a view, leaves shell mode or erases a draft, where one of those would refuse the prompt.
+    clear: bool = False
+    # A leading `/name` or `!program` is a command to the agent's CLI.
+    allows_commands: bool = True
+    # Refuses a shell or a login, which would take the prompt for something else.
+    needs_agent: bool = False
+
+
+class Prompter(Service):
+    """Any refusal whose code is not in `IN_DOUBT` means that the session has not got the prompt."""
+
+    def __init__(
+        self,
+        roster: Roster,
+        lifecycle: Lifecycle,
+        terminals: Terminals,
+        receipts: Receipts,
+        start_up: StartUp,
+        witness: Witness,
+        transcripts: TranscriptWatch,
+        folder: DataFolder,
+        stopping: Stopping,
+    ) -> None:
+        self._roster = roster
+        self._lifecycle = lifecycle
+        self._terminals = terminals
+        self._receipts = receipts
+        self._start_up = start_up
+        self._witness = witness
+        self._transcripts = transcripts
+        self._folder = folder
+        self._stopping = stopping
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._keyboards: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._leftovers: dict[str, tuple[InputBox, asyncio.Task[None]]] = {}
+
+    async def stop(self) -> None:
+        await cancel_and_wait(task for _, task in self._leftovers.values())
+
+    async def submit(
+        self,
+        session: str,
+        text: str,
+        options: Options = Options(),
+        *,
+        files: Sequence[str] = (),
+        key: str | None = None,
+    ) -> Sent:
+        prompt = Prompt(text, files)
+        content = repr((prompt.text, prompt.quoted_files))
+        async with self._receipts.attempt(self._roster.get(session), key, content) as attempt:
+            if receipt := await attempt.earlier():
+                return Sent(delivery=receipt.delivery or Delivery.UNCONFIRMED)
+            return await self.deliver(session, prompt, options, attempt)
+
+    async def deliver(self, session: str, prompt: Prompt, options: Options, attempt: Attempt) -> Sent:
+        """For a caller that has looked for an earlier attempt itself."""
+        async with self._once_started(session) as record:
+            _check(record, options)
+            keyboard, began_at = Keyboard(record, self._lifecycle, self._terminals), datetime.now(UTC)
+            try:
+                sent = await self._send(keyboard, prompt, options, attempt)
+            except Problem as problem:
+                if attempt.has_begun and problem.code not in IN_DOUBT:
+                    raise unsure(str(problem)) from None
+                raise
+            record.run.prompted_at = began_at
+            self._roster.changed(record)
+            with suppress(Problem):  # It has arrived, whatever the disk says.
+                await attempt.complete(sent.delivery)
+            return sent
+
+    async def type_keys(self, session: str, keys: str, key: str | None) -> None:
+        """Raw keys, which may well be meant for a dialog."""
+        async with self._receipts.attempt(self._roster.get(session), key, repr(keys)) as attempt:
+            if not await attempt.earlier():
+                async with self._keyboards.setdefault(session, asyncio.Lock()), attempt.writing():
+                    await self._terminals.do(protocol.Write(terminal=session, data=keys.encode()))
+                await attempt.complete(Delivery.UNCONFIRMED)
+
+    @asynccontextmanager
+    async def _once_started(self, session: str) -> AsyncIterator[Record]:
+        """One prompt at a time, in the order in which they came. A restart means another wait."""
+        async with self._turns.setdefault(session, asyncio.Lock()):
+            while True:
+                record = self._roster.get(session)
+                awaited = record.run
+                if not record.backend.is_shell:
+                    await self._start_up.wait_for(record)
+                async with self._lifecycle.alone_with(session) as record:
+                    if record.run is awaited:
+                        break
+            yield record
+
+    @asynccontextmanager
+    async def _typing(self, session: str) -> AsyncIterator[None]:
+        async with self._keyboards.setdefault(session, asyncio.Lock()):
+            with self._terminals.holding_keys(session):
+                yield
+
+    async def _send(self, keyboard: Keyboard, prompt: Prompt, options: Options, attempt: Attempt) -> Sent:
+        record, input = keyboard.record, keyboard.backend.input
+        if is_plain_shell(record) or record.sign_in or not input:
+            async with self._typing(record.id):
+                await type_blind(keyboard, prompt, attempt)
+            return Sent(delivery=Delivery.COMMAND if is_plain_shell(record) else Delivery.UNCONFIRMED)
+        if not (prompt.text.strip() or prompt.files):
+            raise Invalid("The prompt is blank.")
+        if prompt.is_exit and not options.allows_commands:
+            raise Invalid(f"{keyboard.backend.label} would quit on that word alone. Say more.")
+        await self._erase_leftover(record.id)
+        box, was_working = InputBox(keyboard, input), record.status.state is State.WORKING
+        is_shell = options.allows_commands and await asyncio.to_thread(prompt.is_shell_command, record.pid)
+        may_be_command = options.allows_commands and bool(is_shell or prompt.slash_command or prompt.is_exit)
+        mailbox = Mailbox(self._folder.sessions / record.id, keyboard.backend.label)
+        try:
+            with self._witness.collecting_prompts(record) as reports:
+                if input.has_mailbox and not may_be_command and await mailbox.has_listener():
+                    cleared, is_command = await _post(mailbox, keyboard, box, prompt, options, attempt), False
+                else:
+                    cleared = await self._make_room(record, box, options)
+                    async with self._typing(record.id):
+                        await asyncio.sleep(self._terminals.typed_at(record.id) + ECHO_SECONDS - time.monotonic())
+                        is_command = await _type(box, prompt, attempt, is_shell=is_shell, may_be_command=may_be_command)
+                if is_command:
+                    return Sent(delivery=Delivery.COMMAND, cleared=cleared)
+                delivery = await self._await_proof(keyboard, box, prompt, input, reports, was_working=was_working)
+                return Sent(delivery=delivery, cleared=cleared)
+        finally:
+            if box.pasted and not self._stopping.is_set():
+                self._leftovers[record.id] = box, asyncio.create_task(self._watch_leftover(keyboard, box))
+
+    async def _make_room(self, record: Record, box: InputBox, options: Options) -> str | None:
+        if is_starting(record) and not self._terminals.typed_at(record.id):
+            await box.wait_until_shown(FIRST_BOX_SECONDS)
+        try:
+            await box.wait_until_empty(BOX_SECONDS)
+        except Conflict as refusal:
+            if not (options.clear and refusal.code in CLEARABLE):
+                raise
+            async with self._typing(record.id):
+                return await box.clear()
+        return None
+
+    async def _await_proof(
+        self,
+        keyboard: Keyboard,
+        box: InputBox,
+        prompt: Prompt,
+        input: Input,
+        reports: Iterable[str],
+        *,
+        was_working: bool,
+    ) -> Delivery:
+        record, began = keyboard.record, time.monotonic()
+        # An agent that was started by hand has neither our hooks nor a transcript that we follow.
+        can_prove = not record.takes_guests or Source.HOOK in record.tracked.heard
+        has_begun_turn = False
+        async for _ in polling(PROOF_SECONDS if can_prove else 0):
+            await self._transcripts.catch_up(record)
+            if any(prompt.is_reported_as(each, input) for each in reports) or await box.has_queued(prompt):
+                box.pasted = None
+                return Delivery.CONFIRMED
+            has_begun_turn |= not was_working and record.status.state is State.WORKING
+            if keyboard.is_gone or (self._stopping.is_set() and time.monotonic() > began + PROOF_SECONDS_AT_SHUTDOWN):
+                break
+        if box.pasted is None and (has_begun_turn or not can_prove):
+            return Delivery.UNCONFIRMED
+        raise unsure(f"{keyboard.backend.label} gave no sign of having taken the prompt.")
+
+    async def _erase_leftover(self, session: str) -> None:
+        if leftover := self._leftovers.get(session):
+            async with self._typing(session):
+                await leftover[0].take_back()
+            await cancel_and_wait([leftover[1]])
+            self._leftovers.pop(session, None)
+
+    async def _watch_leftover(self, keyboard: Keyboard, box: InputBox) -> None:
+        """A dialog has come over the text, or the CLI has yet to show it."""
+        session, looks = keyboard.record.id, 0
+        try:
+            while box.pasted and looks < LEFTOVER_LOOKS and not keyboard.is_gone and self._roster.find(session):
+                await asyncio.sleep(LEFTOVER_SECONDS)
+                if not keyboard.record.status.request:
+                    looks += 1
+                    with suppress(Problem):
+                        async with self._typing(session):
+                            await box.take_back()
+        finally:
+            self._leftovers.pop(session, None)
+
+
+async def _post(
+    mailbox: Mailbox, keyboard: Keyboard, box: InputBox, prompt: Prompt, options: Options, attempt: Attempt
+) -> str | None:
+    """Returns the draft that it has cleared."""
+    keyboard.refuse_dialog(await keyboard.screen())
+    try:
+        await mailbox.post(prompt, attempt)
+    except Conflict as refusal:
+        if not (options.clear and refusal.code in CLEARABLE):
+            raise
+        draft = await box.clear()
+        await mailbox.post(prompt, attempt)
+        return draft
+    return None
+
+
+async def _type(box: InputBox, prompt: Prompt, attempt: Attempt, *, is_shell: bool, may_be_command: bool) -> bool:
+    """Returns whether it was a command."""
+    try:
+        is_command = await box.fill(prompt, is_shell=is_shell, may_be_command=may_be_command)
+        await box.submit(attempt, is_command=is_command)
+    except Problem:
+        if not attempt.has_begun:
+            with suppress(Problem):
+                await box.take_back()
+        raise
+    if is_shell:
+        await box.leave_shell_mode()
+    return is_command
+
+
+def _check(record: Record, options: Options) -> None:
+    if not record.is_running:
+        raise Conflict("It has exited.", code="exited")
+    if options.needs_agent and record.sign_in:
+        raise Conflict("It is signing in, and takes no prompts.")
+    if options.needs_agent and is_plain_shell(record):
+        raise Conflict("It is a shell, which would run the prompt as a command.", code="shell")
+    if _is_setting_up(record):
+        raise Conflict("Its set-up command has not finished, and would get the prompt.", code="setting_up")
+
+
+def _is_setting_up(record: Record) -> bool:
+    """What that command leaves unread would go to the agent's first dialog. Its own question is a dialog too."""
+    if record.status.reason == set_up.RUNNING:  # Also when the agent has just taken over, and was not waited for.
+        return True
+    with suppress(psutil.Error):
+        if record.pid and not record.status.request:
+            return set_up.__file__ in psutil.Process(record.pid).cmdline()
+    return False

@@ -1,0 +1,99 @@
+"""What counts as a command, as the same text, and as the key that submits."""
+
+import os
+
+import pytest
+
+from termyard.agents.backends.claude.input import INPUT as CLAUDE
+from termyard.agents.backends.codex.input import INPUT as CODEX
+from termyard.agents.backends.gemini.input import INPUT as GEMINI
+from termyard.agents.input_box import Box, Screen, View
+from termyard.agents.key_bindings import first_typable
+from termyard.features.input.prompt import Prompt
+from termyard.host.emulator import Emulator
+
+RULE = "─" * 20
+
+
+@pytest.mark.parametrize("text", ["!ls -l", "! git status", "!./run.sh", "!A=1 nothing", "!cd x && y", "!ls|wc"])
+def test_a_shell_command_names_a_program(text):
+    assert Prompt(text).is_shell_command(os.getpid())
+
+
+@pytest.mark.parametrize("text", ["!", "![a](b.png)", "!important now", "!!! stop", "!= is wrong", " !ls", "ls"])
+def test_other_text_is_none(text):
+    assert not Prompt(text).is_shell_command(os.getpid())
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [("/model", "/model"), ("/a:b-c now", "/a:b-c"), ("/tmp/x", None), ("// note", None), (" /help", None)],
+)
+def test_a_slash_command_is_one_word_at_the_very_start(text, name):
+    assert Prompt(text).slash_command == name
+
+
+@pytest.mark.parametrize(
+    ("shown", "is_it"),
+    [
+        ("Run the\ntests, twice", True),
+        ("the tests,\ntwice", True),
+        ("[Pasted text #1 +3 lines]", True),
+        ("Run", False),
+        ("xRun the tests, twice", False),
+        ("draft [Pasted text #1]", False),
+        ("", False),
+    ],
+)
+def test_a_box_shows_the_text_and_nothing_else(shown, is_it):
+    assert Prompt("Run the tests, twice").is_shown_in(Box(shown), CLAUDE) is is_it
+
+
+@pytest.mark.parametrize(
+    ("names", "keys"),
+    [
+        (["Enter"], "\r"),
+        (["cmd+enter", "ctrl-enter"], "\x1b[13;5u"),
+        (["ctrl+x enter"], "\x18\r"),
+        (["meta+s"], "\x1bs"),
+        (["f13", "s", ""], None),
+    ],
+)
+def test_the_first_key_that_a_terminal_can_send_is_taken(names, keys):
+    assert first_typable(names) == keys
+
+
+def test_key_bindings_are_read_as_people_save_them(tmp_path):
+    bindings = (
+        '[ // mine\r\n{"command": "input.newline", "key": "Enter"}, {"command": "input.submit", "key": "alt+s"},]'
+    )
+    (tmp_path / ".gemini").mkdir()
+    (tmp_path / ".gemini" / "keybindings.json").write_text(bindings, "utf-8-sig")
+    (tmp_path / "keybindings.json").write_text('{"bindings": [{"context": "Chat", "bindings": {"enter": null}}]}')
+    assert (GEMINI.find_submit_key(tmp_path), CLAUDE.find_submit_key(tmp_path)) == ("\x1bs", "\x18\r")
+
+
+@pytest.mark.parametrize(
+    ("style", "hint"), [("2", "run the tests"), ("38;2;150;150;150", "run the tests"), ("0", ""), ("34", "")]
+)
+def test_only_dim_text_behind_the_cursor_is_a_hint(style, hint):
+    quiet = dict.fromkeys(("on_reply", "on_report", "on_title"), lambda _: None)
+    emulator = Emulator(40, 3, foreground=(255, 255, 255), background=(0, 0, 0), **quiet)
+    emulator.feed(f"\r\n❯ \x1b[7mr\x1b[0;{style}mun the tests\x1b[2;3H".encode())
+    assert (emulator.cursor(), emulator.hint()) == ((2, 1), hint)
+    emulator.close()
+
+
+@pytest.mark.parametrize(
+    ("input", "rows", "found"),
+    [
+        (CLAUDE, [RULE, '❯\xa0Try "fix it"', RULE, "  ? for shortcuts"], Box()),
+        (CLAUDE, [RULE, "❯\xa0one", "  two", RULE], Box("one\ntwo")),
+        (CLAUDE, [RULE, "  ❯ 1. Opus", "  enter to save"], View()),
+        (CODEX, ["› earlier", "", "› Ask Codex to do anything", "", "  model"], Box()),
+        (CODEX, ["› Ask Codex to do anything", "", "  Browsing transcript"], View()),
+        (GEMINI, ["▄▄▄", " >   Type your message or @path/to/file", "▀▀▀", " workspace"], Box()),
+    ],
+)
+def test_a_box_is_found_on_the_screen_of_a_host_that_reports_no_cursor(input, rows, found):
+    assert input.read(Screen(tuple(rows))) == found
