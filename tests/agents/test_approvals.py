@@ -324,7 +324,8 @@ def questions(agent):
 
 
 @pytest.mark.parametrize("agent", ["codex", "copilot", "gemini"])
-def test_questions_of_every_kind_are_answered(user, agent):
+def test_questions_of_every_kind_are_answered_in_a_narrow_terminal(user, agent):
+    user.post("resize", cols=52, rows=26)
     if user.rig.cli.controls.question.needs:
         user.enter_plan_mode()
     for call, answers, told in questions(agent):

@@ -22,7 +22,7 @@ ALL_EDITS = "all edits, by switching to Accept edits"
 SESSION_SCOPES = {"Shell": "every command that runs the same programs", "Edit": ALL_EDITS, "WriteFile": ALL_EDITS}
 CHANGED_LINE, NUMBERED_LINE = re.compile(r"\d+ +[+-] (.*)"), re.compile(r"\d+ (.*)")
 MCP_TOOL = re.compile(r".*? \(.*? MCP Server\)")
-QUESTIONS_HEADING = "Answer Questions"
+QUESTIONS_HEADING, REVIEW_HINT = "Answer Questions", "Tab/Shift+Tab to edit answers · Esc to cancel"
 # It divides the conversation from the prompt.
 RULE = re.compile(r"^─+$", re.MULTILINE)
 MESSAGE = re.compile(r"^( >|✦) ", re.MULTILINE)
@@ -119,7 +119,10 @@ def _question(lines: list[str]) -> Dialog:
 
 def _read_form(screen: str) -> Form | None:
     lines = _lowest_box(screen)
-    return read_page(lines[1:]) if lines and lines[0].startswith(QUESTIONS_HEADING) else None
+    if lines and lines[0].startswith(QUESTIONS_HEADING):
+        return read_page(lines[1:])
+    # Long answers push the heading of their summary off the screen.
+    return Form(title=REVIEW) if " ".join(lines).endswith(REVIEW_HINT) else None
 
 
 def _is_busy(screen: str) -> bool:
