@@ -333,6 +333,7 @@ def test_questions_of_every_kind_are_answered_in_a_narrow_terminal(user, agent):
         request = user.request()
         assert len(request["questions"]) == len(answers)
         if len(answers) > 1:  # The user has looked at the next one in the terminal.
+            user.rig.wait_for_text(user.id, "Blue")
             before = user.rig.server.screen(user.id)
             user.rig.server.type(user.id, "\t" if agent == "copilot" else RIGHT)
             user.wait_for(lambda before=before: user.rig.server.screen(user.id) != before)

@@ -62,6 +62,17 @@ def test_a_permission_shows_all_that_it_is_for(permission, patterns, metadata, s
     assert (meaning.detail, meaning.fact.detail) == (summary, detail)
 
 
+def test_a_permission_takes_no_answer_until_its_arguments_are_there():
+    desk, request = Desk("opencode"), {"permission": "docs_find", "patterns": ["*"]}
+    desk.hook({"name": "permission", "key": "per_1", "permission": request | {"incomplete": True}})
+    early = desk.record.status.request
+    call = {"tool": "docs_find", "input": {"what": "lamps"}}
+    desk.hook({"name": "permission", "key": "per_1", "permission": request | {"call": call}})
+    later = desk.record.status.request
+    assert (early.answerable, later.answerable, later.id) == (False, True, early.id)
+    assert "lamps" in later.detail
+
+
 def test_a_question_that_is_denied_is_dismissed():
     assert HOOKS.answer({"name": "question"}, Answer(decision="deny")) == {"method": "reject"}
 

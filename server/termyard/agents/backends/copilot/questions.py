@@ -10,9 +10,10 @@ from termyard.agents.forms import Form, Keyboard
 from termyard.model.base import Json
 from termyard.model.status import Option, Question
 
-# Between two rules. While the cursor is on "Other", the prompt's box shows below them.
+# Between two rules, of which a tall form loses the first. While the cursor is on "Other", the prompt's box shows below them.
 FRAME = re.compile(
-    r"^─+\n Copilot needs information\.\n(?P<body>(?:(?!─).*\n)+?)\n (?:↑/↓ \w+ · )?(?:space toggle · )?enter accept"
+    r"(?:(?P<top>^─+\n Copilot needs information\.\n)|\A)(?P<body>(?:(?!─).*\n)+?)"
+    r"\n (?:↑/↓ \w+ · )?(?:space toggle · )?enter accept"
     r"(?:.*\n){1,4}─+(?P<below>(?:\n[╻┃╹].*)*(?:\n .*){0,2})\Z",
     re.MULTILINE,
 )
@@ -22,7 +23,7 @@ OTHER, NO_WORDS = "Other (type your answer below)", "Type your answer..."
 
 
 class Page(NamedTuple):
-    message: str
+    message: str  # Empty where its start is off the screen.
     form: Form
 
 
@@ -52,7 +53,7 @@ def read_page(screen: str) -> Page | None:
     *above, block = body.strip("\n").split("\n\n")
     # Several fields have a row of tabs above them, which is indented further.
     message = " ".join(" ".join(above[:-1] if above and above[-1].startswith("  ") else above).split())
-    lines = block.split("\n")
+    message, lines = message if frame["top"] else "", block.split("\n")
     heading = list(takewhile(lambda line: not ROW.fullmatch(line), lines))
     title = " ".join(" ".join(heading).split())
     if typed:

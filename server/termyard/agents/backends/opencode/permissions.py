@@ -29,6 +29,8 @@ class Permission(BaseModel):
     metadata: Json = {}
     call: ToolCall | None = None
     folder: str | None = None
+    # The call's arguments are yet to come.
+    incomplete: bool = False
 
 
 def describe(key: str | None, wanted: Permission) -> tuple[Asked, str]:
@@ -44,6 +46,7 @@ def describe(key: str | None, wanted: Permission) -> tuple[Asked, str]:
         parts = (subject, wanted.metadata.get("diff"), wanted.call and f"{wanted.call.tool} {as_text(arguments)}")
         asked = replace(asked, detail="\n\n".join(str(each).strip() for each in parts if each))
     summary = f"{wanted.permission}: {subject}" if subject else wanted.permission
+    asked = replace(asked, is_answerable=not wanted.incomplete)
     return replace(asked, key=key, session_scope=_scope(wanted), outlasts_turn=True), summary
 
 

@@ -115,11 +115,13 @@ export class Watcher {
       open.map(([, request]) => request.id),
       this.#requests,
     );
-    for (const [kind, request] of open.filter(([, each]) => !this.#requests.has(each.id))) {
-      const waiting = new AbortController();
+    // A request can come before its call's arguments. Then it is sent again with them, and only that takes an answer.
+    const isNews = ({ id, incomplete }) => !this.#requests.has(id) || (!incomplete && !this.#requests.get(id));
+    for (const [kind, request] of open.filter(([, each]) => isNews(each))) {
+      const waiting = request.incomplete ? null : new AbortController();
       this.#requests.set(request.id, waiting);
       this.#send(kind, { key: request.id, [kind]: request }, async (event) => {
-        const answer = kind !== "login" && (await this.#courier.awaitAnswer(event, waiting.signal));
+        const answer = kind !== "login" && waiting && (await this.#courier.awaitAnswer(event, waiting.signal));
         if (answer) await this.#api.client[kind][answer.method]({ requestID: request.id, ...answer.arguments });
       });
     }
@@ -131,7 +133,7 @@ export class Watcher {
     const { messageID, callID } = request.tool ?? {};
     const found = messageID && !request.metadata?.diff && part(messageID).find((each) => each.callID === callID);
     const call = found ? { tool: found.tool, input: found.state.input } : undefined;
-    return { ...request, call, folder: path.directory };
+    return { ...request, call, folder: path.directory, incomplete: found?.state?.status === "pending" };
   }
 
   #closeAllBut(keys, known) {
