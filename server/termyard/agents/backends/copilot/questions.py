@@ -10,7 +10,7 @@ from termyard.agents.forms import Form, Keyboard
 from termyard.model.base import Json
 from termyard.model.status import Option, Question
 
-# Between two rules, of which a tall form loses the first. While the cursor is on "Other", the prompt's box shows below them.
+# Between two rules, of which a tall form loses the first. With the cursor on "Other", a text box shows below them.
 FRAME = re.compile(
     r"(?:(?P<top>^─+\n Copilot needs information\.\n)|\A)(?P<body>(?:(?!─).*\n)+?)"
     r"\n (?:↑/↓ \w+ · )?(?:space toggle · )?enter accept"
