@@ -47,7 +47,8 @@ class InputBox:
         raw = await self._keyboard.screen()
         self._keyboard.refuse_dialog(raw)
         self._screen = Screen.of(raw)
-        if not raw.bracketed_paste:  # A CLI turns that off as it hands the terminal over or is suspended.
+        # A CLI turns bracketed paste off as it hands the terminal over or is suspended.
+        if not (raw.bracketed_paste and raw.text.strip()):
             return View("no prompt", close=None)
         if self._shows_subagent():
             return View("a subagent's conversation", close=None)

@@ -29,7 +29,7 @@ class Sent(Output):
 
 def refusal_for(found: Box | View, label: str) -> Conflict:
     if isinstance(found, View):
-        advice = "" if found.close else " Go back to its prompt in the terminal."
+        advice = "" if found.close else " Look at its terminal."
         code = "view_open" if found.close else NOT_AT_PROMPT
         return Conflict(f"{label} shows {found.name}.{advice}", code=code)
     if found.is_shell and found.text == "!":

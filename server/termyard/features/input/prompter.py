@@ -26,7 +26,7 @@ from termyard.features.sessions.record import Record
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.sources.transcripts import TranscriptWatch
 from termyard.features.sessions.sources.witness import Witness
-from termyard.features.sessions.start_up import StartUp, is_starting
+from termyard.features.sessions.start_up import StartUp
 from termyard.features.sessions.terminals import Terminals
 from termyard.host import protocol
 from termyard.launch import set_up
@@ -35,7 +35,8 @@ from termyard.model.status import Source, State
 from termyard.store.folder import DataFolder
 
 # For a box to come back that a redraw has hidden, and for the first one of a CLI that is starting.
-BOX_SECONDS, FIRST_BOX_SECONDS = 1, 15
+BOX_SECONDS, FIRST_BOX_SECONDS = 1, 20
+SLOWEST_START_SECONDS = 120
 # Keys that have reached the terminal this recently may not show yet.
 ECHO_SECONDS = 0.3
 # For a hook or a transcript to show the text, after the user's own hooks have run.
@@ -161,6 +162,8 @@ class Prompter(Service):
         is_shell = options.allows_commands and await asyncio.to_thread(prompt.is_shell_command, record.pid)
         may_be_command = options.allows_commands and bool(is_shell or prompt.slash_command or prompt.is_exit)
         mailbox = Mailbox(self._folder.sessions / record.id, keyboard.backend.label)
+        if self._may_be_starting(record):
+            await box.wait_until_shown(FIRST_BOX_SECONDS)
         try:
             with self._witness.collecting_prompts(record) as reports:
                 if input.has_mailbox and not may_be_command and await mailbox.has_listener():
@@ -178,9 +181,12 @@ class Prompter(Service):
             if box.pasted and not self._stopping.is_set():
                 self._leftovers[record.id] = box, asyncio.create_task(self._watch_leftover(keyboard, box))
 
+    def _may_be_starting(self, record: Record) -> bool:
+        """Once a key has reached this process, it may have opened a view, which won't go by itself."""
+        age = (datetime.now(UTC) - record.tracked.started_at).total_seconds()
+        return age < SLOWEST_START_SECONDS and self._terminals.typed_at(record.id) < time.monotonic() - age
+
     async def _make_room(self, record: Record, box: InputBox, options: Options) -> str | None:
-        if is_starting(record) and not self._terminals.typed_at(record.id):
-            await box.wait_until_shown(FIRST_BOX_SECONDS)
         try:
             await box.wait_until_empty(BOX_SECONDS)
         except Conflict as refusal:

@@ -23,14 +23,14 @@ class StartUp:
 
     async def wait_for(self, record: Record) -> None:
         run, screen, changed_at = record.run, "", time.monotonic()
-        while record.status.state is State.UNKNOWN and not run.has_stood_still and is_starting(record):
+        while record.status.state is State.UNKNOWN and not run.has_stood_still and _is_young(record):
             if (now := (await self._terminals.read_screen(record.id)).text.strip()) != screen:
                 screen, changed_at = now, time.monotonic()
             elif screen and time.monotonic() - changed_at > STILL_SECONDS:
                 run.has_stood_still = True
                 return
             await self._pause()
-        while is_starting(record) and await self._is_idle_too_soon(record):
+        while _is_young(record) and await self._is_idle_too_soon(record):
             await self._pause()
         while seconds_until_launch_turn(record, datetime.now(UTC)):
             await self._pause()
@@ -49,5 +49,5 @@ class StartUp:
         await asyncio.sleep(LOOK_SECONDS)
 
 
-def is_starting(record: Record) -> bool:
+def _is_young(record: Record) -> bool:
     return datetime.now(UTC) - record.tracked.started_at < START_UP
