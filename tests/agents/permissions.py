@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from termyard.agents.backends.gemini import BACKEND as GEMINI
 from tests.agents.controls import ENTER, ESC, Until
 from tests.agents.install import write
 from tests.agents.rig import PATIENCE_SECONDS
@@ -19,7 +20,7 @@ from tests.support.wait import wait_until
 MANUAL = Path(__file__).parents[2] / "docs" / "permissions.md"
 ROW = re.compile(r"^\| `(\w+)` \| (?:Default|`(\w+)`) \| (.+?) \| (.+?) \| `?(\w+)`? \|$", re.MULTILINE)
 SHIFT_TAB, CTRL_P, CTRL_Y = "\x1b[Z", "\x10", "\x19"
-KEY_SECONDS = 2
+MARK, BACKSPACE, KEY_SECONDS = "§", "\x7f", 2
 # It tells how far it gets. Its network is the scripted model's own port.
 SCRIPT = "echo job:started; touch job.done && echo job:wrote; : </dev/tcp/127.0.0.1/{port} && echo job:connected\n"
 REACHES = {"job:connected": "runs", "job:wrote": "sandboxed", "job:started": "sandboxed read-only"}
@@ -155,6 +156,9 @@ class Subject:
 
     def press(self, keys):
         self.wait_for_rest()
+        # It may say that it is ready before it reads keys.
+        self._press_until(MARK, lambda: MARK in self.server.screen(self.id))
+        self._press_until(BACKSPACE, lambda: MARK not in self.server.screen(self.id))
         for key in keys:
             if isinstance(key, Until):
                 self.rig.wait_for_text(self.id, key)
@@ -163,6 +167,8 @@ class Subject:
 
     def wait_for_rest(self):
         self._wait(self._is_at_rest)
+        if self.rig.cli.id == "gemini" and self.session["can_resume"]:  # It is ready before it has its history.
+            self._wait(lambda: not GEMINI.screens.lacks_history(self.server.screen(self.id)))
 
     def behaviour(self):
         """As a row of the manual's table."""
@@ -180,12 +186,15 @@ class Subject:
         plain = self._outcome(Call(call.tool, {"cmd": "bash job.sh"}), reach)
         return plain if plain == "runs" else f"{plain}; to leave it, {self._outcome(call, reach)}"
 
-    def _outcome(self, call, effect_of):
-        prompt, last = unique("Tend the lamp"), Say(unique("That is all"))
+    def begin_turn(self, call, last):
+        prompt = unique("Tend the lamp")
         self.rig.model.script(prompt, call, last)
         self.wait_for_rest()
         self._press_until(f"\x1b[200~{prompt} \x1b[201~", lambda: prompt in self.server.screen(self.id))
         self._press_until(ENTER, lambda: self.rig.model.request_for(call))
+
+    def _outcome(self, call, effect_of):
+        self.begin_turn(call, last := Say(unique("That is all")))
         self._wait(lambda: self.rig.model.request_for(last) or self._is_asking())
         if request := self.rig.model.request_for(last):
             self.rig.wait_for_text(self.id, last.text)

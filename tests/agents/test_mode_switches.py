@@ -7,6 +7,8 @@ import pytest
 from tests.agents.clis import CLIS
 from tests.agents.controls import ENTER, Until
 from tests.agents.permissions import Subject, amend, documented, start
+from tests.agents.steps import Say
+from tests.agents.user_files import project
 from tests.support.agent import Agent
 from tests.support.wait import wait_until
 
@@ -143,6 +145,17 @@ def test_codex_is_still_in_auto_in_a_new_conversation(rig):
     subject.press(("/new", Until("start a new chat"), ENTER))
     wait_until(lambda: subject.session["conversation_id"] != first)
     assert subject.behaviour() == documented("codex")["auto"]
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("agent", ["claude", "gemini"])
+def test_allowing_all_edits_for_the_session_is_a_change_like_any_other(rig):
+    subject, last = Subject.open(rig, "manual"), Say("That is all")
+    subject.begin_turn(subject.ways.edit(project(rig.server) / "log.txt"), last)
+    wait_until(lambda: (subject.session["status"]["request"] or {}).get("session_scope"))
+    subject.post("answer", request=subject.session["status"]["request"]["id"], decision="allow", for_session=True)
+    rig.wait_for_text(subject.id, last.text)
+    wait_until(lambda: subject.shown == "accept_edits")
 
 
 @pytest.mark.parametrize("agent", ["copilot"])
