@@ -64,9 +64,10 @@ class ModeWatch(Poller):
         """Call it before anything is decided by the mode."""
         if _has_modes(record):
             await asyncio.sleep(self._switched_at.get(record.id, 0) + REDRAW_SECONDS - time.monotonic())
-            await self._read(record)
+            await self._read(record, is_final=True)
 
-    async def _read(self, record: Record) -> None:
+    async def _read(self, record: Record, *, is_final: bool = False) -> None:
+        """A final reading leaves no key unaccounted for, however recent."""
         known, modes, at = record.mode, record.backend.modes, datetime.now(UTC)
         switched_at, now, reading = self._switched_at.get(record.id), time.monotonic(), None
         if modes and self.concerns(record):
@@ -77,11 +78,12 @@ class ModeWatch(Poller):
             await self._transcripts.catch_up(record)
         if record.mode is not known:  # It has been restarted meanwhile.
             return
-        if switched_at and switched_at == self._switched_at.get(record.id) and now >= switched_at + REDRAW_SECONDS:
+        is_settled = switched_at is not None and (is_final or now >= switched_at + REDRAW_SECONDS)
+        if is_settled and switched_at == self._switched_at.get(record.id):
             del self._switched_at[record.id]
-            if not reading:
-                known.is_in_doubt, known.read_at = True, at
-                self._roster.changed(record)
+        if is_settled and not reading:
+            known.is_in_doubt, known.read_at = True, at
+            self._roster.changed(record)
         if not (modes and reading):
             return
         if known.is_in_doubt or known.read != modes.interpret(reading, known.launched.mode, known.unseen_flags):
