@@ -70,9 +70,13 @@ class Input:
     read: Callable[[Screen], Box | View]
     # What the box shows in place of a long paste or an attached image.
     placeholder: re.Pattern[str]
+    # In characters, for a CLI that turns a longer paste into a file.
+    max_paste_length: int | None = None
     # Goes before ordinary text that starts like one of the CLI's commands.
     guard: Callable[[str], str] = lambda _: WORD_JOINER
     command_marks: str = "/!"
+    # Those that it also obeys in a launch prompt.
+    launch_marks: str = ""
 
     # From the CLI's own folder: the keys that submit, by the user's key bindings. It blocks on the disk.
     find_submit_key: Callable[[Path], str | None] = lambda _: ENTER

@@ -8,6 +8,7 @@ from termyard.agents.backend import Backend, fill
 from termyard.agents.definition import Definition
 from termyard.agents.help import Help
 from termyard.agents.modes import ModeSite
+from termyard.agents.shell_commands import is_shell_command
 from termyard.agents.signs import Arguments, Attachment, HookSite
 from termyard.launch.environment import Environment
 from termyard.launch.request import Launch, Route
@@ -71,7 +72,7 @@ def plan_arguments(
         *_filled(backend.title_args, launch.title if takes_title else None),
         *conversation,
         *launch.extra_args,
-        *_prompt_args(definition, backend, help, launch, tools.postscript),
+        *_prompt_args(definition, backend, help, launch, tools.postscript, env),
     )
     parts = (hooks, tools.attachment, mode or Attachment())
     files = {path: text for part in parts for path, text in part.files.items()}
@@ -138,7 +139,9 @@ def _without(args: Arguments, takes_value: dict[str, bool]) -> Arguments:
     )
 
 
-def _prompt_args(definition: Definition, backend: Backend, help: Help, launch: Launch, postscript: str) -> Arguments:
+def _prompt_args(
+    definition: Definition, backend: Backend, help: Help, launch: Launch, postscript: str, env: Environment
+) -> Arguments:
     if not launch.has_prompt:
         return ()
     prompt = f"{launch.prompt}{postscript}"
@@ -150,4 +153,6 @@ def _prompt_args(definition: Definition, backend: Backend, help: Help, launch: L
         prompt = f" {prompt}"
     elif prompt in help.commands:
         prompt = f"{prompt} "
+    elif (input := backend.input) and prompt[0] in input.launch_marks and not is_shell_command(prompt, env["PATH"]):
+        prompt = f"{input.guard(prompt)}{prompt}"
     return fill(template, prompt)

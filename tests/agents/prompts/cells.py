@@ -318,9 +318,10 @@ def starting(rig):
 
 @row("A launch prompt that starts with `![shot](a.png)`", "rig")
 def launch_prompt(rig):
-    chat = Chat(rig, prompt=(text := "![shot](a.png) why red?"))
-    chat.delivered.append(text)
-    chat.settle()
+    for text in ["![shot](a.png) why red?", *(["/api is down"] if rig.cli.id == "claude" else [])]:
+        chat = Chat(rig, prompt=text)
+        chat.delivered.append(text)
+        chat.settle()
     return "Delivered"
 
 

@@ -70,7 +70,9 @@ class Chat:
         def arrived():
             return next((each for each in reversed(self.requests) if count(each, self.delivered[-1])), None)
 
-        request = wait_until(arrived, PATIENCE_SECONDS, lambda: f"{self.requests[-1].messages[-2:]}\n{self.screen}")
+        request = wait_until(
+            arrived, PATIENCE_SECONDS, lambda: f"{[each.messages[-2:] for each in self.requests[-1:]]}\n{self.screen}"
+        )
         self.server.wait_for_state(self.id, "done", PATIENCE_SECONDS)
         assert [text[:60] for text in self.delivered if count(request, text) != 1] == []
         assert not any(each.has_prompt(UNSENT) for each in self.requests)

@@ -29,6 +29,8 @@ SETTLE_SECONDS = 0.2
 ERASE_ROW = f"\x0b\x15{BACKSPACE}\x1b[3~"
 MAX_CLEARING_STEPS, MAX_ROWS_AT_ONCE = 12, 200
 QUEUED_LETTERS = 12
+# A CLI reads its keys in order. So once it shows this, it has dealt with all before it.
+PROBE = "."
 
 Found = Box | View
 
@@ -164,14 +166,33 @@ class InputBox:
         if others.strip():
             await self._keyboard.press(as_paste(others.strip()))
 
+    async def flush(self) -> None:
+        """For a paste that has not shown. Once a later key has, it is in the box or will never be, and is erased."""
+        if self.pasted and not self._keyboard.is_gone and await self.look() == EMPTY:
+            await self._keyboard.press(as_paste(PROBE))
+            if not _ends_in_probe(await self._until(_ends_in_probe, PASTE_SECONDS - KEY_SECONDS)):
+                # A CLI that is stuck will read all this later, and these keys right after it.
+                await self._keyboard.press(ERASE_ROW * min(self.pasted.text.count("\n") + 2, MAX_ROWS_AT_ONCE))
+                raise not_taken(f"{self._label} is not responding.")
+            await self._keyboard.press(BACKSPACE)
+            await self._until(lambda found: not _ends_in_probe(found), KEY_SECONDS)
+            await self.take_back()
+            self.pasted = None
+
     async def _paste(self, text: str, whole: Prompt, then: str = "") -> Box:
-        self.pasted = whole
-        await self._keyboard.press(as_paste(text) + then)
+        for may_retry in (True, False):
+            self.pasted, length = whole, self._input.max_paste_length or len(text)
+            for start in range(0, len(text), length):
+                await asyncio.sleep(SETTLE_SECONDS if start else 0)
+                before = await self.look()
+                await self._keyboard.press(as_paste(text[start : start + length]) + then)
+                found = await self._until(partial(operator.ne, before), KEY_SECONDS)
+            if found != EMPTY or not may_retry:
+                break
+            await self.flush()  # Copilot drops a paste that comes as one of its dialogs closes.
         found = await self._until(self._holds_pasted, PASTE_SECONDS)
         if isinstance(found, Box) and self._holds_pasted(found):
             return found
-        if found == EMPTY:  # A CLI that is stuck will read the paste later, and these keys right after it.
-            await self._keyboard.press(ERASE_ROW * min(text.count("\n") + 2, MAX_ROWS_AT_ONCE))
         raise not_taken(f"{self._label} did not show the text in its box.")
 
     async def _attach(self, prompt: Prompt) -> None:
@@ -227,12 +248,10 @@ class InputBox:
 
     async def _is_sure_to_hold(self, box: Box) -> bool:
         """A slow CLI may yet act on the submit key. One that has shown a later key beside the text won't."""
-        await self._keyboard.press(as_paste("."))
-        found = await self._until(
-            lambda found: isinstance(found, Box) and found.text.rstrip().endswith(".") and found != box, PASTE_SECONDS
-        )
-        if found == Box("."):
-            self.pasted = Prompt(".")
+        await self._keyboard.press(as_paste(PROBE))
+        found = await self._until(lambda found: _ends_in_probe(found) and found != box, PASTE_SECONDS)
+        if found == Box(PROBE):
+            self.pasted = Prompt(PROBE)
             await self.take_back()
             return False
         if found == box or not self._holds_pasted(found):
@@ -280,3 +299,7 @@ class InputBox:
         record, start = self._keyboard.record, self._input.shown_conversation(self._screen.title)
         others = (*record.run.asides, *(each.id for each in record.tracked.subagents))
         return start is not None and any(id.startswith(start) for id in others)
+
+
+def _ends_in_probe(found: Found) -> bool:
+    return isinstance(found, Box) and found.text.rstrip().endswith(PROBE)

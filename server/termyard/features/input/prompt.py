@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,16 +11,11 @@ from functools import cached_property
 import psutil
 
 from termyard.agents.input_box import Box, Input
+from termyard.agents.shell_commands import SHELL_COMMAND, is_shell_command
 
 # Any of these could end a paste early, or act as a key.
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:.-]*(?=\s|$)")
-SHELL_COMMAND = re.compile(r"! *(?P<program>[\w./~$(][^\s;|&]*)")
-# An assignment, a variable, a subshell or a path.
-SHELL_SYNTAX = re.compile(r"\w+=|[$(]|~?[\w.-]*/")
-SHELL_WORDS = frozenset(
-    (".", "alias", "cd", "command", "eval", "export", "for", "if", "set", "source", "type", "while")
-)
 # The CLIs quit on these.
 EXITS = frozenset(("exit", "quit", ":q", ":q!", ":wq", ":wq!"))
 ATTACHABLE = re.compile(r"\.(?:png|jpe?g|gif|webp|svg|pdf)\b", re.IGNORECASE)
@@ -53,14 +47,12 @@ class Prompt:
         return bool(self.slash_command or SHELL_COMMAND.match(self.text))
 
     def is_shell_command(self, pid: int | None) -> bool:
-        """`!make test` is one, and `!important` is a word. It blocks on the disk."""
-        if not (found := SHELL_COMMAND.match(self.text)):
-            return False
+        """By the `PATH` of that process. It blocks on the disk."""
         path = os.defpath
         with suppress(psutil.Error):
-            path = psutil.Process(pid).environ().get("PATH", path)
-        program = found["program"]
-        return program in SHELL_WORDS or bool(SHELL_SYNTAX.match(program) or shutil.which(program, path=path))
+            if self.text.startswith("!"):
+                path = psutil.Process(pid).environ().get("PATH", path)
+        return is_shell_command(self.text, path)
 
     def is_shown_in(self, box: Box, input: Input) -> bool:
         """A tall text scrolls in its box, so then a part of it will do."""

@@ -226,6 +226,7 @@ class Prompter(Service):
         if leftover := self._leftovers.get(session):
             async with self._typing(session):
                 await leftover[0].take_back()
+                await leftover[0].flush()
             await cancel_and_wait([leftover[1]])
             self._leftovers.pop(session, None)
 

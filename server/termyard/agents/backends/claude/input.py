@@ -49,6 +49,7 @@ INPUT = Input(
     read=_read,
     placeholder=re.compile(r"\[(?:Pasted\s+text|Image|\.\.\.Truncated\s+text)\s+#\d+[^]]*]"),
     guard=_guard,
+    launch_marks="/",  # Behind a space, its commands still run, and any other `/word` is text.
     find_submit_key=_find_submit_key,
     asks_again=re.compile(r"Removed \d+ invisible"),
 )

@@ -57,6 +57,7 @@ INPUT = Input(
     read=_read,
     placeholder=re.compile(r"\[(?:Pasted\s+Content\s+\d+\s+chars|Image\s+#\d+)](?:\s+#\d+)?"),
     guard=lambda _: " ",  # It looks for a command first, and then trims the text.
+    launch_marks="!",
     find_submit_key=_find_submit_key,
     queue_heading=re.compile(r"• (?:Messages to be submitted|Queued follow-up)"),
     shown_conversation=lambda title: found[0] if (found := THREAD_ID.match(title)) else None,

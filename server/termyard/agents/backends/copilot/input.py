@@ -24,8 +24,10 @@ def _read(screen: Screen) -> Box | View:
 
 INPUT = Input(
     read=_read,
-    placeholder=re.compile(r"\[(?:Paste\s+#\d+|Saved\s+pasted|📷|📄)[^]]*]"),
+    placeholder=re.compile(r"\[(?:Paste\s+#\d+|📷|📄)[^]]*]"),
+    max_paste_length=5000,  # Its limit is 20 KiB.
     command_marks="/!&",  # `&` hands the task to GitHub, which opens a pull request.
+    launch_marks="!&",
     queue_key="\x11",  # Ctrl+Q
     queue_heading=re.compile(r"(?:.*│)?Queued \(\d+\)"),
 )

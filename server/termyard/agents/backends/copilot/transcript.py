@@ -91,6 +91,9 @@ class Reader(TranscriptReader):
                 yield Meaning(Finished(State.DONE), self._reply["content"])
             case "abort":
                 yield Meaning(Declared(State.IDLE))
+            # Esc before the first token takes the turn out of the file, and leaves only this.
+            case "session.usage_checkpoint" if _is_rewound(data):
+                yield Meaning(Declared(State.IDLE))
             case "session.error":  # Not for an attempt that it retries.
                 self._reply = {}
                 yield Meaning(Finished(State.ERROR), data["message"])
@@ -121,6 +124,11 @@ class Reader(TranscriptReader):
         is_own = is_main and counts.get("interactionType", "conversation-agent") == "conversation-agent"
         context = {"context_window": counts.get("maxPromptTokens") or None} if is_own else {"context_tokens": None}
         return Meaning(usage=usage.model_copy(update=context))
+
+
+def _is_rewound(checkpoint: Json) -> bool:
+    states = checkpoint.get("promptCacheBreakState") or ()
+    return any("rewind" in (each.get("pendingRewriteSources") or ()) for each in states)
 
 
 def _arguments(call: Json) -> Json:

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
 
+UP = "\x1b[A"
 BOTTOM = re.compile(r"( *)╹")
 PLACEHOLDER = re.compile(r'(?:Ask anything|Run a command)… ".*')
 
@@ -14,7 +15,7 @@ def _read(screen: Screen) -> Box | View:
     rows, cursor = screen.rows, screen.cursor
     ends = [(number, found) for number, row in enumerate(rows) if (found := BOTTOM.match(row))]
     if not ends:
-        return View()
+        return View("a subagent's conversation", close=UP) if "Parent up" in "".join(rows[-8:]) else View()
     end, left = ends[-1][0], len(ends[-1][1][1])
     # A wide terminal has a sidebar to the right. A theme without a background draws no frame.
     right = left + 1 + width if (width := rows[end].count("▀")) else None
