@@ -101,6 +101,7 @@ class Chat:
             self.accept(again, text)
         else:
             self.send(text, clear=True)
+            then()
         self.settle()
         return f"`{code}`"
 

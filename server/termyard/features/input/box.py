@@ -52,9 +52,9 @@ class InputBox:
         # A CLI turns bracketed paste off as it hands the terminal over or is suspended.
         if not (raw.bracketed_paste and raw.text.strip()):
             return View("no prompt", close=None)
-        if self._shows_subagent():
-            return View("a subagent's conversation", close=None)
-        return self._input.read(self._screen)
+        found = self._input.read(self._screen)
+        is_anothers = isinstance(found, Box) and self._shows_subagent()
+        return View("a subagent's conversation", close=None) if is_anothers else found
 
     async def wait_until_shown(self, seconds: float) -> None:
         await self._until(lambda found: isinstance(found, Box), seconds)
