@@ -13,7 +13,7 @@ from tests.support.loop import run_async
 
 @pytest.fixture
 def agent(stopped_server):
-    install_claude(stopped_server)
+    (stopped_server.bin / "openclaude").symlink_to(install_claude(stopped_server).path)
     repository = Repository.create(stopped_server.home / "shop")
     return Agent.open(stopped_server.start(), cwd=str(repository.path))
 
@@ -42,8 +42,9 @@ def test_the_official_client_lists_and_calls_every_tool(agent, mode):
         assert (await call("self_get"))["session"] == agent.id
         assert "session.wait" in (await call("guide_read", name="agents"))["text"]
 
-        child = (await call("session_open", agent="claude", cwd=".", title="Review"))["id"]
+        child = (await call("session_open", agent="openclaude", cwd=".", title="Review"))["id"]
         server.wait_for_text(child, "ready")
+        server.hook(child, {"state": "idle"})
         await call("session_prompt", id=child, text="Grüß dich")
         server.hook(child, {"state": "done"})
         assert (await call("session_wait", ids=[child]))["sessions"][0]["finished"]

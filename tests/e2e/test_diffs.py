@@ -25,6 +25,7 @@ def agent(server, repository):
     agent = Puppet.open(server, cwd=str(repository.path), cols=40, rows=8)
     agent.print("\x1b[?2004hready")
     server.wait_for_text(agent.id, "ready")
+    agent.report("state=idle")
     return agent
 
 
