@@ -5,7 +5,7 @@ import pytest
 
 from termyard.features.alerts.subscriptions import MAX_SUBSCRIPTIONS
 from tests.support.receiver import Receiver, Subscriber, encode, verified_claims
-from tests.support.sign_in import Browser
+from tests.support.sign_in import Browser, add_cookie_sign_in, change_stopped_database, signed_in
 
 
 @pytest.fixture
@@ -77,6 +77,21 @@ def test_a_subscription_that_is_gone_is_dropped(server, service, status):
     assert reached(server, service) == ["/phone"]
     assert reached(server, service) == []
     assert not phone.is_subscribed
+
+
+def test_an_app_keeps_its_pushes_when_the_browser_that_shares_its_cookie_signs_in(server, service):
+    Phone(server, endpoint := f"{service.url}/app")
+    name, cookie = add_cookie_sign_in(server)
+    server.stop()
+    old = "SELECT id FROM devices WHERE document LIKE '%Old phone%'"
+    change_stopped_database(server, f"UPDATE push_subscriptions SET id = ({old})")
+
+    safari = signed_in(server.start(), cookies={name: cookie})
+    assert reached(server, service) == ["/app"]
+
+    app = Phone(server, endpoint)
+    assert reached(server, service) == ["/app"]
+    assert (app.is_subscribed, safari.get("/api/alerts").json()["is_subscribed"]) == (True, False)
 
 
 def test_a_browser_that_leaves_gets_no_more(server, service):

@@ -34,6 +34,8 @@ class SignIn(BaseModel):
     # Version 0.1.0 gave out cookies, which other ports of the host have received too. Such a sign-in opens nothing. It
     # stays listed and gets its pushes until its browser signs in again.
     is_by_cookie: bool = True
+    # The sign-ins by cookie that this one took the place of.
+    replaces: list[str] = []
 
 
 class SignOut(BaseModel):
@@ -86,11 +88,12 @@ class SignIns(Service):
         name = await asyncio.to_thread(_name_of, user_agent[:MAX_USER_AGENT_LENGTH])
         if seal == self._token.seal(id):  # Otherwise it came with a token that has been rotated meanwhile.
             device = SignIn(signed_in_at=now, name=name, address=address, seen_at=now, seal=seal, is_by_cookie=False)
+            for earlier in map(_digest, cookies):
+                if earlier in self.devices and self.devices[earlier].is_by_cookie:
+                    device.replaces.append(earlier)
+                    self._drop(earlier)
             self.devices[id] = device
             self._table.save_soon(id, device)
-        for earlier in map(_digest, cookies):
-            if earlier in self.devices and self.devices[earlier].is_by_cookie:
-                self._drop(earlier)
         if len(self.devices) > MAX_DEVICES:
             await self.sign_out(next(iter(self.devices)))
         await self._table.settle()
@@ -134,6 +137,10 @@ class SignIns(Service):
     def is_signed_in(self, id: str) -> bool:
         device = self.devices.get(id)
         return device is not None and datetime.now(UTC) - device.signed_in_at < SIGN_IN_LIFETIME
+
+    def successor_of(self, id: str) -> str | None:
+        successors = (each for each, device in self.devices.items() if id in device.replaces)
+        return next(filter(self.is_signed_in, successors), None)
 
     def was_signed_out(self, secret: str) -> bool:
         """Whether the user ended that sign-in. It is false for one that has expired, or was never known."""

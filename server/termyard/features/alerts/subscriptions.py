@@ -29,8 +29,13 @@ class Subscriptions:
         entries = await self._table.load()
         for id in list(entries):
             if not self._sign_ins.is_signed_in(id):
-                del entries[id]
+                entry = entries.pop(id)
+                # An iPhone's app has a copy of Safari's cookie, and must not lose its pushes when Safari signs in.
+                if (successor := self._sign_ins.successor_of(id)) and successor not in entries:
+                    entries[successor] = entry
+                    self._table.save_soon(successor, entry)
                 self._table.delete_soon(id)
+        await self._table.settle()
         return {id: entry.subscription for id, entry in entries.items()}
 
     async def add(self, device: str, subscription: Subscription) -> None:
@@ -42,9 +47,10 @@ class Subscriptions:
             await self.remove(oldest)
 
     async def remove(self, device: str) -> None:
+        await self.current()  # It may have one to take over.
         await self._table.delete(device)
 
     async def forget(self, endpoint: str) -> None:
-        for device, entry in (await self._table.load()).items():
-            if entry.subscription.endpoint == endpoint:
+        for device, subscription in (await self.current()).items():
+            if subscription.endpoint == endpoint:
                 await self.remove(device)
