@@ -60,6 +60,17 @@ def test_a_link_can_be_pasted_into_the_form_and_signs_every_waiting_tab_in(serve
     expect_canvas(server, sibling)
 
 
+def test_a_link_signs_in_behind_a_proxy_that_forbids_referrers(server, tabs):
+    def harden(route):
+        response = route.fetch()
+        route.fulfill(response=response, headers=response.headers | {"referrer-policy": "no-referrer"})
+
+    page, link = tabs.blank(), server.link()
+    page.route(lambda url: url == link, harden, times=1)
+    page.goto(link)
+    expect_canvas(server, page)
+
+
 def test_a_sign_in_outlasts_the_browser_and_the_server_and_stays_one_device(stopped_server, browser, tmp_path):
     server = stopped_server.start()
 
