@@ -57,6 +57,18 @@ def test_secrets_go_in_and_never_come_out(server):
     assert (kept["args"], kept["env"]) == (entry["args"][2:], {"DATABASE": "hunter2-d", "MODE": "off"})
 
 
+def test_a_repeated_flag_is_masked_each_time_and_a_copy_never_saves_a_mask(server):
+    args = ["--header", "X-Pass: hunter2-a", "--header", "X-Pass: hunter2-b"]
+    shown = server.api.put("/api/config/agents/mine", json={"args": args}).json()["agents"]["mine"]
+    assert shown["args"] == ["--header", "***", "--header", "***"]
+
+    assert server.api.put("/api/config/agents/copy", json=shown).status_code == 422
+    server.api.put("/api/config/agents/mine", json=shown | {"label": "Mine"}).raise_for_status()
+    server.api.put("/api/config/agents/loud", json={"args": ["Be ***brief***"]}).raise_for_status()
+    saved = tomllib.loads(server.config.read_text())["agents"]
+    assert {id: each["args"] for id, each in saved.items()} == {"mine": args, "loud": ["Be ***brief***"]}
+
+
 def test_a_bad_agent_stops_start_up(stopped_server):
     stopped_server.configure('[agents.mine]\nbase = "clod"')
     result = stopped_server.run("serve", "--port", "0")

@@ -34,10 +34,10 @@ def redact_variables(shown: Mapping[str, str], env: Mapping[str, str]) -> dict[s
 
 
 def secret_arguments(argv: Sequence[str]) -> dict[str, str]:
-    """The values of flags such as `--api-key`, by flag."""
+    """The values of flags such as `--api-key`, by flag and place, since a flag can be repeated."""
     pairs = [*itertools.pairwise(argv), *(argument.partition("=")[::2] for argument in argv)]
     named = ((flag, value) for flag, value in pairs if re.fullmatch(r"--[\w-]+", flag) and SECRET_NAME.search(flag))
-    return {flag: value for flag, value in named if value and not value.startswith("-")}
+    return {f"{flag} {place}": value for place, (flag, value) in enumerate(named) if value and value[0] != "-"}
 
 
 def redact_arguments(argv: Sequence[str], env: Mapping[str, str]) -> list[str]:

@@ -44,11 +44,13 @@ def _arguments(given: list[str], stored: list[str], shown: list[str]) -> list[st
         if shown[index] != argument:
             hidden.setdefault(key(shown, index), []).append(argument)
     keys = [key(given, index) for index in range(len(given))]
+    # An entry that is saved under a new id has masks, and no secrets that they could stand for.
+    remasked = redact_arguments([argument.replace(MASK, "sk-any-secret") for argument in given], {})
     restored = []
     for number, (each, argument) in enumerate(zip(keys, given, strict=True), 1):
         if each in hidden and keys.count(each) == len(hidden[each]):
             restored.append(hidden[each][keys[: number - 1].count(each)])
-        elif hidden and MASK in argument and argument not in stored:
+        elif MASK in argument and argument not in stored and (hidden or remasked[number - 1] == argument):
             raise Invalid(f"Argument {number} has {MASK} in place of a secret. To change it, type it in full.")
         else:
             restored.append(argument)
