@@ -106,6 +106,21 @@ def test_the_agents_env_can_choose_an_accounts_provider(stopped_rig, gateway, va
     assert gateway.heard == []
 
 
+@pytest.mark.parametrize("agent", ["codex"])
+def test_a_codex_account_has_the_users_profile_without_its_provider(stopped_rig, gateway, provider):
+    rig, url = replace(stopped_rig, model=provider), f"{gateway.url}/v1"
+    profile = f'model = "of-the-profile"\nmodel_provider = "scripted"\nopenai_base_url = "{url}"\n'
+    write(rig.server.home / ".codex" / "work.config.toml", profile)
+    rig.server.configure('[defaults.codex]\nargs = ["--profile", "work"]')
+    rig.server.start()
+    gateway.heard.clear()
+    account, folder = create_account(rig)
+    rig.cli.store_login(folder, project(rig.server))
+
+    assert rig.first_turn("good evening", account=account).model == "of-the-profile"
+    assert [each for each in gateway.heard if ACCOUNT_KEY in each] == []
+
+
 @pytest.mark.parametrize("agent", ["claude"])
 def test_deleting_an_account_revokes_its_login_and_never_the_users(stopped_rig, provider):
     def log_in(folder, name):

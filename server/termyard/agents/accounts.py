@@ -57,6 +57,7 @@ class AccountLayout:
     confining: Mapping[str, str] = field(default_factory=dict)
     # Paths in the user's own folder. Shared ones are linked. Seeded ones are copied once, since a login writes to them.
     shared: tuple[str, ...] = ()
+    shared_patterns: tuple[str, ...] = ()  # For files that the user names, at the top of that folder.
     seeded: tuple[str, ...] = ()
     # For those of them that no flag can overrule: what an account may see of the JSON, or None for the file as it is.
     filters: Mapping[str, Callable[[AccountSite, Json], Json | None]] = field(default_factory=dict)

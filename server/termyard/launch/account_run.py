@@ -34,10 +34,12 @@ class AccountRun:
         layout, site = self._layout, self._site
         if site.account.is_dir():
             # At every use, so that a skill that the user adds later is there too.
-            for name in layout.shared:
-                self._share(name, layout.folder_in(env) / name)
+            usual = layout.folder_in(env)
+            matched = [path.name for pattern in layout.shared_patterns for path in usual.glob(pattern)]
+            for name in (*layout.shared, *matched):
+                self._share(name, usual / name)
             for name in layout.seeded:
-                self._seed(name, layout.folder_in(env) / name)
+                self._seed(name, usual / name)
         kept = {name: value for name, value in env.items() if not matches_any(name, layout.overriding)}
         confined = {name: value.format(site.account) for name, value in layout.confining.items()}
         return {**kept, **site.chosen, **confined, layout.variable: str(site.account)}

@@ -38,6 +38,7 @@ ACCOUNTS = AccountLayout(
         *("CODEX_*_BASE_URL", "CODEX_*_URL_OVERRIDE", "CODEX_APP_SERVER_LOGIN_ISSUER"),
     ),
     shared=("config.toml", "hooks.json", "AGENTS.md", "skills", "prompts", "rules"),
+    shared_patterns=("*.config.toml",),  # Its profiles. It runs without one that is missing, and so without its limits.
     pin=_pin,
     logout=Logout(args=("logout",), folder_args=("app-server",), folder_requests=json_lines(INITIALIZE)),
 )
