@@ -109,6 +109,18 @@ def test_an_answer_is_typed_only_into_the_dialog_of_its_request(agent):
     assert answer.result().json()["status"]["state"] == "working"
 
 
+def test_a_description_that_reads_like_the_dialogs_question_does_not_hide_the_command(agent):
+    agent.fire("PermissionRequest", agent_id="child", **bash("rm a"))
+    agent.report("state=blocked")
+    frame, menu = "╌" * len(RULE), (" Do you want to proceed?", " ❯ 1. Yes", "   2. No")
+    agent.show(RULE, " Bash command", " Do you want to list the files", frame, " rm a", frame, *menu)
+    assert answerable_request(agent)["detail"] == "rm a"
+
+    # Without a frame, nothing shows where the model's words end.
+    agent.show(RULE, " Tool use", " ls", " Do you want to list the files", " rm b", *menu)
+    agent.wait_for(lambda now: not now["status"]["request"]["answerable"])
+
+
 def test_a_dialog_that_two_calls_fit_is_left_to_the_terminal(agent):
     for folder in ("docs", "prod"):
         write = {"file_path": f"/{folder}/a.json", "content": "{}"}

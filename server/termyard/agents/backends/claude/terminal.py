@@ -37,7 +37,7 @@ def _find_dialog(screen: str) -> Dialog | None:
     for option, (kind, summary) in STARTUP_DIALOGS.items():
         if re.search(rf"^[\s❯\d.]*{option} *$", lowest, re.MULTILINE):
             return Dialog(kind=kind, summary=summary, is_startup=True)
-    if not (found := FIRST_OPTION.search(lowest)):
+    if not (found := _find_question(lowest)):
         return None
     heading, _, body = lowest[: found.start()].strip().partition("\n")
     file, framed = FILE_QUESTION.fullmatch(found["question"]), FRAME.split(lowest[: found.start()])
@@ -47,6 +47,7 @@ def _find_dialog(screen: str) -> Dialog | None:
     # The frame of an MCP tool has its arguments, below its name.
     heading = " ".join(framed[0].split()) if heading.startswith("Tool use") and len(framed) > 1 else heading
     labels, _ = _options(lowest, found)
+    is_unclear = not lines or lowest.count("Do you want to ", found.start()) > 1
     scopes = [(str(number), scope) for number, label in enumerate(labels, 1) if (scope := _session_scope(label))]
     return Dialog(
         summary=f"{heading.strip()}: {' '.join(lines)}" if lines else heading if len(framed) != 2 else CUT_OFF,
@@ -55,12 +56,17 @@ def _find_dialog(screen: str) -> Dialog | None:
         deny=forms.ESC,
         is_bare=True,
         # With one edge of the frame, the start of the command is off the screen.
-        lacks_details=bool(file) or len(framed) not in (1, 3),
+        lacks_details=bool(file) or is_unclear or len(framed) not in (1, 3),
         excerpts=excerpts_of(CHANGED_LINE.findall(body) or NUMBERED_LINE.findall(body)) if file else (),
         allow_for_session=scopes[0][0] if scopes else None,
         session_scope=scopes[0][1] if scopes else None,
         takes_reason=labels[-1] == "No",
     )
+
+
+def _find_question(lowest: str) -> re.Match[str] | None:
+    """Below the frame, since the model's description above it can begin with the same words."""
+    return FIRST_OPTION.search(lowest, max((edge.end() for edge in FRAME.finditer(lowest)), default=0))
 
 
 def _options(lowest: str, found: re.Match[str]) -> tuple[list[str], int | None]:
@@ -78,7 +84,7 @@ def _session_scope(label: str) -> str | None:
 
 def _read_form(screen: str) -> Form | None:
     """Tab turns the option "No" into a text field. One dialog has an option of the same words, and another hint."""
-    if not (found := FIRST_OPTION.search(lowest := RULE.split(screen)[-1])):
+    if not (found := _find_question(lowest := RULE.split(screen)[-1])):
         return None
     labels, cursor = _options(lowest, found)
     if cursor is None:
