@@ -4,8 +4,9 @@ import psutil
 import pytest
 
 from tests.support.agent import Agent
-from tests.support.fakes import install_recorder, recorded_launch
+from tests.support.fakes import install_recorder, install_script, recorded_launch
 from tests.support.puppet import RULE, Puppet
+from tests.support.wait import wait_until
 
 SHIFT_TAB = "\x1b[Z"
 
@@ -68,6 +69,40 @@ def test_a_cli_that_cannot_be_read_keeps_its_mode_only_until_it_is_typed_in(serv
     assert restart(3) == "default"
     server.type(id, "x")
     assert restart(4, permission_mode="bypass") == "bypassPermissions"
+
+
+def open_mirror(server, name, mode):
+    """Returns its id, and the function that has it draw a screen."""
+    install_script(server, name, 'stty -echo; echo ready; while read; do printf "\\e[H\\e[2J"; cat ~/screen; done')
+    id = server.open(name, permission_mode=mode)["id"]
+    server.wait_for_text(id, "ready")
+
+    def show(*lines):
+        (server.home / "screen").write_text("\n".join(lines))
+        server.type(id, "\r")
+        server.wait_for_text(id, lines[-1])
+
+    return id, show
+
+
+def test_codexs_screen_counts_only_until_the_model_can_have_written_on_it(server):
+    id, show = open_mirror(server, "codex", "accept_edits")
+    banner, chosen, parent = "  >_ OpenAI Codex (v1)", "• Permission selection requested: ", Agent(server, id)
+    show(banner, f"{chosen}Read Only", "› First")
+    wait_until(lambda: parent.session["permission_mode"] == "manual")
+
+    hook = {"hook_event_name": "UserPromptSubmit", "session_id": "one"}
+    server.api.post(f"/hooks/{id}", json=hook, headers=parent.headers).raise_for_status()
+    show(banner, f"{chosen}Full Access", "› Second")
+    assert parent.child(agent="codex").session["permission_mode"] == "manual"
+
+
+def test_a_footer_that_is_too_narrow_for_the_mode_leaves_it_in_doubt(server):
+    id, show = open_mirror(server, "copilot", "bypass")
+    show("╹▀▀▀", " Interactive ·   · / a-model")
+    wait_until(lambda: server.session(id)["permission_mode_in_doubt"])
+    show("╹▀▀▀", " Interactive · Allow All · / commands")
+    wait_until(lambda: not server.session(id)["permission_mode_in_doubt"])
 
 
 def test_what_a_cli_shows_as_it_starts_is_not_kept(server):

@@ -28,9 +28,11 @@ class ModeSite:
 class Modes:
     # None if the screen doesn't show it now. What the model writes must never pass for it.
     read_screen: Callable[[str], ModeInForce | None]
+    # The terminal is too narrow to show it, so any change would go unseen.
+    is_cut_off: Callable[[str], bool] = lambda _screen: False
     # Keys that may change it. After one of them, it is in doubt until it has been read again.
     keys: tuple[bytes, ...] = (SHIFT_TAB,)
-    # The CLI writes each change to its transcript at once.
+    # The CLI writes each change to its transcript at once. Its screen counts only until the model may write there.
     is_in_transcript: bool = False
 
     # From a launch's arguments and environment: its flags that permit or forbid more than the CLI shows.

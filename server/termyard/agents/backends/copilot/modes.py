@@ -24,20 +24,29 @@ POLICIES = {
     "Allow All": (Mode.BYPASS, (ALLOW_ALL,)),
 }
 OFFERED = (("Interactive", "Manual Approval"), ("Interactive", "Allow All"), ("Plan", "Manual Approval"))
-# The last line, right below the prompt.
-FOOTER = re.compile(rf"^[╹─].*\n (?:.* · )?(Interactive|Plan|Autopilot) · ({'|'.join(POLICIES)}).*\s*\Z", re.MULTILINE)
+# A narrow terminal shows only a policy's first word, or none.
+FIRST_WORDS = {policy.split()[0]: policy for policy in POLICIES}
+# The last line, right below the prompt. In a turn it begins with a spinner, and says what the model is doing.
+FOOTER = re.compile(
+    rf"^[╹─].*\n (?:[←\w].*? · )??(Interactive|Plan|Autopilot)\b(?: · ({'|'.join(FIRST_WORDS)})\b)?.*\s*\Z",
+    re.MULTILINE,
+)
 
 
 def _read_screen(screen: str) -> ModeInForce | None:
-    if not (found := FOOTER.search(screen)):
+    if not ((found := FOOTER.search(screen)) and found[2]):
         return None
-    execution, policy = found.groups()
+    execution, policy = found[1], FIRST_WORDS[found[2]]
     mode, flags = POLICIES[policy]
     return ModeInForce(
         mode=Mode.PLAN if execution == "Plan" else mode,
         name=None if (execution, policy) in OFFERED else f"{execution}, {policy}",
         args=("--mode", execution.lower(), *flags),
     )
+
+
+def _is_cut_off(screen: str) -> bool:
+    return bool((found := FOOTER.search(screen)) and not found[2])
 
 
 def _unseen_flags(args: Arguments, env: Mapping[str, str]) -> Arguments:
@@ -86,6 +95,7 @@ def _is_true(value: str | None) -> bool:
 
 MODES = Modes(
     read_screen=_read_screen,
+    is_cut_off=_is_cut_off,
     unseen_flags=_unseen_flags,
     qualify=_qualify,
     enforce=_enforce,

@@ -69,15 +69,21 @@ class ModeWatch(Poller):
     async def _read(self, record: Record, *, is_final: bool = False) -> None:
         """A final reading leaves no key unaccounted for, however recent."""
         known, modes, at = record.mode, record.backend.modes, datetime.now(UTC)
-        switched_at, now, reading = self._switched_at.get(record.id), time.monotonic(), None
+        switched_at, now, screen = self._switched_at.get(record.id), time.monotonic(), ""
         if modes and self.concerns(record):
             with suppress(Problem, TimeoutError):
                 async with asyncio.timeout(READ_SECONDS):
-                    reading = modes.read_screen((await self._terminals.read_screen(record.id)).text)
+                    screen = (await self._terminals.read_screen(record.id)).text
         if modes and modes.is_in_transcript:
             await self._transcripts.catch_up(record)
+            if record.conversation.has_history or record.conversation.fork_of:
+                screen = ""
         if record.mode is not known:  # It has been restarted meanwhile.
             return
+        reading = modes.read_screen(screen) if modes else None
+        if modes and known.is_used and not known.is_in_doubt and modes.is_cut_off(screen):
+            known.is_in_doubt, known.read_at = True, at
+            self._roster.changed(record)
         is_settled = switched_at is not None and (is_final or now >= switched_at + REDRAW_SECONDS)
         if is_settled and switched_at == self._switched_at.get(record.id):
             del self._switched_at[record.id]
