@@ -6,11 +6,13 @@ import pytest
 
 from termyard.agents.backends.claude.input import INPUT as CLAUDE
 from termyard.agents.backends.codex.input import INPUT as CODEX
+from termyard.agents.backends.copilot.input import INPUT as COPILOT
 from termyard.agents.backends.gemini.input import INPUT as GEMINI
 from termyard.agents.input_box import Box, Screen, View
 from termyard.agents.key_bindings import first_typable
 from termyard.features.input.prompt import Prompt
 from termyard.host.emulator import Emulator
+from termyard.host.reading import replay
 
 RULE = "─" * 20
 
@@ -74,7 +76,8 @@ def test_key_bindings_are_read_as_people_save_them(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("style", "hint"), [("2", "run the tests"), ("38;2;150;150;150", "run the tests"), ("0", ""), ("34", "")]
+    ("style", "hint"),
+    [*((dim, "run the tests") for dim in ("2", "38;2;150;150;150", "90", "38;5;244")), ("0", ""), ("34", "")],
 )
 def test_only_dim_text_behind_the_cursor_is_a_hint(style, hint):
     quiet = dict.fromkeys(("on_reply", "on_report", "on_title"), lambda _: None)
@@ -82,6 +85,44 @@ def test_only_dim_text_behind_the_cursor_is_a_hint(style, hint):
     emulator.feed(f"\r\n❯ \x1b[7mr\x1b[0;{style}mun the tests\x1b[2;3H".encode())
     assert (emulator.cursor(), emulator.hint()) == ((2, 1), hint)
     emulator.close()
+
+
+def found_on(input, *rows, cursor):
+    shown = replay(("\r\n".join(rows) + f"\x1b[{cursor}H").encode(), 40, 9)
+    return input.read(Screen.of(shown))
+
+
+@pytest.mark.parametrize("top", ["── A long name ─", " A longer nam… ─"])
+def test_claudes_box_is_found_under_a_name_that_fills_its_rule(top):
+    assert found_on(CLAUDE, top, "❯\xa0", RULE, cursor="2;3") == Box()
+
+
+@pytest.mark.parametrize(
+    ("input", "rows", "found"),
+    [
+        (CLAUDE, ["─── ↑ 6 more ───", "  one", "  two"], Box("one\ntwo")),
+        (CLAUDE, [RULE, "  ❯ 1. Opus", "  enter to save"], View()),
+        (GEMINI, [" > one", "   two", "▀▀▀", " workspace"], Box("one\ntwo")),
+        (GEMINI, ["   one", "   two", "▀▀▀", " workspace"], Box("one\ntwo")),
+        (GEMINI, ["   one", "   two", "╰───╯"], View()),
+        (COPILOT, ["╻▄▄▄", "┃ one", "┃ two"], Box("one\ntwo")),
+        (COPILOT, ["menu", "┃ one", "┃ two"], View()),
+    ],
+)
+def test_a_box_is_found_that_is_taller_than_its_terminal(input, rows, found):
+    assert found_on(input, *rows, cursor="2;7") == found
+
+
+def test_a_suggestion_that_starts_with_a_wide_letter_is_no_draft():
+    assert found_on(CLAUDE, RULE, "❯\xa0\x1b[7m运\x1b[0;2m行 tests\x1b[m", RULE, cursor="2;3") == Box()
+
+
+@pytest.mark.parametrize(
+    ("rows", "found"),
+    [(["my draft"], Box("my draft")), (["  Type your message or", "   @path/to/file"], Box())],
+)
+def test_grey_text_in_geminis_box_is_a_draft_unless_it_is_the_placeholder(rows, found):
+    assert found_on(GEMINI, "▄▄▄", f" > \x1b[38;2;174;172;166m{rows[0]}", *rows[1:], "▀▀▀", cursor="2;4") == found
 
 
 @pytest.mark.parametrize(

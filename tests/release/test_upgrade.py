@@ -126,5 +126,9 @@ def check_new_session(server):
     agent = Puppet.open(server)
     agent.turn()
     process = psutil.Process(agent.wait_for_state("done")["pid"])
+    # The old host reports no styles, by which alone a suggestion differs from a draft.
+    agent.show_box().print("\x1b[2;3H\x1b[2mrun the tests\x1b[m\x1b[2;3H")
+    server.wait_for_text(agent.id, "run the tests")
+    assert agent.post("prompt", text="Go on").json().get("delivery") == "confirmed"
     server.api.delete(f"/api/sessions/{agent.id}").raise_for_status()
     wait_until(lambda: not is_alive(process))

@@ -10,15 +10,15 @@ from termyard.host.commons import Commons
 from termyard.host.emulator import Emulator
 from termyard.host.journal import Journal
 from termyard.host.program import Program
-from termyard.host.protocol import Appearance, Cursor, HostError, Screen, TerminalState
+from termyard.host.protocol import Appearance, HostError, Screen, TerminalState
 from termyard.host.reader import Pause
+from termyard.host.reading import describe
 from termyard.host.screens import SavedScreen
 from termyard.host.upkeep import Upkeep
 from termyard.host.viewers import Audience
 
 log = logging.getLogger(__name__)
 
-CURSOR_SHOWN, BRACKETED_PASTE, SYNCHRONIZED_OUTPUT = 25, 2004, 2026
 # Ends a half-written sequence, frees the mouse for selecting, releases a held frame and hides the cursor.
 AFTER_EXIT = b"\x18\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?2026l\x1b[?25l"
 SNAPSHOT_FAILED = b"[Termyard could not restore this screen. New output appears below.]\r\n"
@@ -99,16 +99,7 @@ class Terminal:
         async with self._lend_emulator():
             text = await asyncio.to_thread(self._emulator.text, scrollback=scrollback)
             self._upkeep.note_use()
-            emulator = self._emulator
-            column, row = emulator.cursor()
-            cursor = Cursor(column=column, row=row, is_shown=emulator.mode(CURSOR_SHOWN), hint=emulator.hint())
-            return Screen(
-                text=text,
-                bracketed_paste=emulator.mode(BRACKETED_PASTE),
-                cursor=cursor,
-                title=emulator.title(),
-                is_half_drawn=emulator.mode(SYNCHRONIZED_OUTPUT),
-            )
+            return describe(self._emulator, text)
 
     async def save(self) -> None:
         await self._upkeep.save_changes()

@@ -13,6 +13,8 @@ from termyard.model.errors import Conflict
 # A CLI mostly answers a key within a frame or two. One that doesn't is busy, and is left more of the processor.
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.02, 0.2
 FRAME_SECONDS = 1
+# While the text of a screen stays as it is, a replay of it is good for this long.
+REPLAY_SECONDS = 1
 
 
 class Keyboard:
@@ -22,15 +24,20 @@ class Keyboard:
         self._run = record.run
         self._lifecycle = lifecycle
         self._terminals = terminals
+        self._replayed: tuple[float, protocol.Screen] | None = None
 
     @property
     def is_gone(self) -> bool:
         return self.record.run is not self._run or not self.record.is_running
 
+    @property
+    def typed_at(self) -> float:
+        return self._terminals.typed_at(self.record.id)
+
     async def screen(self) -> protocol.Screen:
         async for _ in polling(FRAME_SECONDS):
             self._require_process()
-            if not (screen := await self._terminals.read_screen(self.record.id)).is_half_drawn:
+            if not (screen := await self._read()).is_half_drawn:
                 break
         return screen
 
@@ -49,6 +56,21 @@ class Keyboard:
         if self.shows_dialog(screen):
             message = "The agent is waiting for an answer, and a prompt would be typed into its dialog."
             raise Conflict(message, code="dialog_open")
+
+    async def _read(self) -> protocol.Screen:
+        """Without the cursor, a CLI's suggestion would pass for a draft, and a menu for its box."""
+        screen = await self._terminals.read_screen(self.record.id)
+        if screen.cursor or not self.backend.input:
+            return screen
+        at, known = self._replayed or (0, screen)
+        if (
+            at < max(self.typed_at, time.monotonic() - REPLAY_SECONDS)
+            or known.text != screen.text
+            or known.is_half_drawn
+        ):
+            known = await self._terminals.replay_screen(self.record.id)
+            self._replayed = time.monotonic(), known
+        return known
 
     def _require_process(self) -> None:
         if self.is_gone:

@@ -14,6 +14,7 @@ from termyard.host import protocol
 from termyard.host.client import Answer, HostClient, Sink
 from termyard.host.location import HostLocation, installed_build
 from termyard.host.protocol import Event, HostError, Welcome
+from termyard.host.reading import replay
 from termyard.host.starter import reach_host
 from termyard.launch.environment import Environment
 from termyard.launch.plan import Plan
@@ -52,6 +53,29 @@ def command_of(plan: Plan, more_env: Environment) -> protocol.Command:
         env={os.fsencode(name): os.fsencode(value) for name, value in {**plan.env, **more_env}.items()},
         cwd=bytes(plan.cwd),
     )
+
+
+class Snapshot:
+    """A viewer that keeps only the screen with which its stream begins."""
+
+    def __init__(self) -> None:
+        self.has_come = asyncio.Event()
+        self.data, self.grid = b"", (0, 0)
+
+    def reset(self, cols: int, rows: int) -> None:
+        if not self.has_come.is_set():
+            self.grid = cols, rows
+
+    def output(self, data: bytes) -> None:
+        if not self.has_come.is_set():
+            self.data = data
+            self.has_come.set()
+
+    def size(self, cols: int, rows: int) -> None:
+        pass
+
+    def refused(self, code: str, message: str) -> None:
+        pass
 
 
 class Terminals:
@@ -127,6 +151,17 @@ class Terminals:
 
     async def read_screen(self, terminal: str, *, scrollback: bool = False) -> protocol.Screen:
         return await self.ask(protocol.ReadScreen(terminal=terminal, scrollback=scrollback), protocol.Screen)
+
+    async def replay_screen(self, terminal: str) -> protocol.Screen:
+        """For a host of protocol 1, which gives the cursor and the styles only to viewers. It costs far more."""
+        view = self.watch(terminal, snapshot := Snapshot())
+        try:
+            await wait_until_set(snapshot.has_come, at_most=WAIT_FOR_HOST_SECONDS)
+        finally:
+            self.unwatch(view)
+        if not snapshot.has_come.is_set():
+            raise Unavailable("The PTY host is not answering. Try again in a moment.", code="host_unreachable")
+        return await asyncio.to_thread(replay, snapshot.data, *snapshot.grid)
 
     def typed_at(self, terminal: str) -> float:
         """By the monotonic clock."""

@@ -1,5 +1,6 @@
 """One terminal's emulator."""
 
+import unicodedata
 from collections.abc import Callable
 from typing import Any
 
@@ -86,8 +87,9 @@ class Emulator:
     def hint(self) -> str:
         """The rest of the cursor's row if that is dim. The cursor's own cell is often drawn inverted instead."""
         x, y = self.cursor()
-        has_room = x + 1 < self._ghostty.terminal.size[0]
-        return self._ghostty.rest_of_row(x, y) if has_room and _is_dim(self._ghostty.terminal.style(x + 1, y)) else ""
+        terminal, rest = self._ghostty.terminal, self._ghostty.rest_of_row(x, y)
+        behind = x + (2 if rest and unicodedata.east_asian_width(rest[0]) in ("W", "F") else 1)
+        return rest if behind < terminal.size[0] and _is_dim(terminal.style(behind, y)) else ""
 
     def mode(self, number: int) -> bool:
         """Whether a DEC private mode is set."""
@@ -103,9 +105,17 @@ class Emulator:
 
 def _is_dim(style: dict[str, Any]) -> bool:
     match style:
-        case {"fg": ("rgb", shades)} if max(shades) - min(shades) <= _GREY_SPREAD and max(shades) in _DIM_SHADES:
+        case {"faint": True} | {"fg": ("palette", 8)}:  # Bright black is the grey of a theme with 16 colours.
             return True
-    return bool(style["faint"])
+        case {"fg": ("palette", int(number))} if number >= 16:
+            return _is_grey(PALETTE[number])
+        case {"fg": ("rgb", shades)}:
+            return _is_grey(shades)
+    return False
+
+
+def _is_grey(color: Color) -> bool:
+    return max(color) - min(color) <= _GREY_SPREAD and max(color) in _DIM_SHADES
 
 
 def _scrollback_bytes(cols: int, rows: int) -> int:

@@ -9,6 +9,8 @@ from termyard.agents.key_bindings import first_typable
 
 # The upper one can carry the conversation's name, and the lower one a count of hidden rows.
 RULE = re.compile(r"─{3,}")
+# A name that is nearly as wide as the terminal leaves little of the rule.
+TOP = re.compile(r"─{3,}|─* \S.* ─+$")
 # Its agents view has the same box with a plain space, and starts a new session from what is typed there.
 MARKER = re.compile(r"([❯>!])\xa0")
 SCROLLED = re.compile(r"↑ \d+ more")
@@ -21,7 +23,7 @@ SUBMIT_BINDINGS = {"enter": "chat:submit", "ctrl+x enter": "chat:queueSubmit"}
 def _read(screen: Screen) -> Box | View:
     if screen.hint.startswith("Message @") or WATCHES_SUBAGENT.search("\n".join(screen.rows)):
         return View("a subagent's conversation", close=None)  # Esc would stop that subagent.
-    if not (frame := screen.frame(RULE, RULE)):
+    if not (frame := screen.frame(TOP, RULE) or _frame_without_bottom(screen)):
         return View()
     first, *rest = screen.rows[frame[0] + 1 : frame[1]]
     if not (marker := MARKER.match(first)):
@@ -30,6 +32,12 @@ def _read(screen: Screen) -> Box | View:
     if marker[1] == "!":
         return Box(f"!{text}", is_shell=True)
     return Box("" if not screen.cursor and PLACEHOLDER.fullmatch(text) else text)
+
+
+def _frame_without_bottom(screen: Screen) -> tuple[int, int] | None:
+    """In a short terminal, a tall text pushes the end of the box off the screen."""
+    tops = [number for number, row in enumerate(screen.rows) if TOP.match(row)]
+    return (tops[-1], len(screen.rows)) if tops and screen.cursor and screen.cursor.row > tops[-1] else None
 
 
 def _guard(text: str) -> str:

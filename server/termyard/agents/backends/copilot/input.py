@@ -1,6 +1,7 @@
 """Copilot's input box."""
 
 import re
+from itertools import takewhile
 
 from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
 
@@ -10,8 +11,9 @@ SHELL_PLACEHOLDER = "Execute shell command"
 
 
 def _read(screen: Screen) -> Box | View:
-    frame = screen.frame(TOP, BOTTOM)
-    if not frame or (screen.cursor and not screen.cursor.is_shown):
+    if not (frame := screen.frame(TOP, BOTTOM)):
+        return _cut_off(screen)
+    if screen.cursor and not screen.cursor.is_shown:
         return View()
     footer = screen.below(frame[1])
     if "any key close help" in footer:
@@ -20,6 +22,14 @@ def _read(screen: Screen) -> Box | View:
     if SHELL_PLACEHOLDER in (screen.hint, text) or re.search(r"(?:^|[│·]) Shell ·", footer):
         return Box(f"!{text.removeprefix(SHELL_PLACEHOLDER)}", is_shell=True)
     return Box(text)
+
+
+def _cut_off(screen: Screen) -> Box | View:
+    """In a short terminal, a tall text pushes the end of the box off the screen, and the cursor with it."""
+    rows = list(takewhile(lambda row: row.startswith("┃"), reversed(screen.rows)))[::-1]
+    is_box = 0 < len(rows) < len(screen.rows) and TOP.match(screen.rows[-len(rows) - 1])
+    text = rows_as_text([row[1:] for row in rows])
+    return Box(text) if is_box and text.strip() else View()
 
 
 INPUT = Input(

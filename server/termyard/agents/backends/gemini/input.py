@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import takewhile
 from pathlib import Path
 
 from termyard.agents import jsonc
@@ -12,19 +13,28 @@ from termyard.agents.key_bindings import first_typable
 TOP, BOTTOM = re.compile(r" ?(?:▄{3}|╭?─{3})"), re.compile(r" ?(?:▀{3}|╰?─{3})")
 # `*` stands for its YOLO mode.
 MARKER = re.compile(r"([>*!])(?: |$)")
+INSIDE = re.compile(r" [>*! ](?: |$)|$")
 PLACEHOLDER = re.compile(r"Type your (?:message or @path.*|shell command)|Press '(?:Esc|i)' for \w+ mode\.")
 USUAL_KEYS = {"input.submit": ("enter",), "input.newline": ("ctrl+enter", "alt+enter", "shift+enter", "ctrl+j")}
 
 
 def _read(screen: Screen) -> Box | View:
-    if not (frame := screen.frame(TOP, BOTTOM)):
+    if not (frame := screen.frame(TOP, BOTTOM) or _frame_without_top(screen)):
         return View()
     first, *rest = (row.strip(" │") for row in screen.rows[frame[0] + 1 : frame[1]])
     if not (marker := MARKER.match(first)):
-        return View()
-    text = rows_as_text([first[marker.end() :], *rest])
+        return Box(rows_as_text([first, *rest])) if frame[0] < 0 and first else View()
+    # Grey text at the start is known by its words alone: themes such as Ayu draw a draft in grey too.
+    text = rows_as_text([first[marker.end() :] or screen.hint.strip(" │"), *rest])
     text = "" if PLACEHOLDER.fullmatch(" ".join(text.split())) else text
     return Box(f"!{text}", is_shell=True) if marker[1] == "!" else Box(text)
+
+
+def _frame_without_top(screen: Screen) -> tuple[int, int] | None:
+    """In a short terminal, a tall text pushes the start of the box off the screen."""
+    end = len(list(takewhile(INSIDE.match, screen.rows)))
+    is_box = screen.cursor and screen.cursor.row < end and screen.below(end - 1).lstrip(" ").startswith("▀▀▀")
+    return (-1, end) if is_box else None
 
 
 def _find_submit_key(folder: Path) -> str | None:
