@@ -1,9 +1,11 @@
 """Prompts into an input box, with faults that no real CLI can be made to show on cue."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from termyard.features.input.prompter import LEFTOVER_SECONDS
 from tests.e2e.fake_claude import Claude, install_claude
 from tests.support.agent import Agent
 from tests.support.puppet import RULE
@@ -52,6 +54,22 @@ def test_text_that_enter_leaves_in_the_box_is_taken_back_and_a_viewers_keys_are_
 
     assert agent.keys.count(b"\r") == 1
     assert agent.show_box().post("prompt", text="Go on", key="k").is_success
+
+
+def test_what_the_user_writes_after_a_prompt_that_never_showed_is_kept(server):
+    agent = Claude(server, "swallowed").show_box(view_on_paste=DIALOG)
+    assert code_of(agent.post("prompt", text="Go on")) == "dialog_open"
+    agent.show_box()
+    time.sleep(3 * LEFTOVER_SECONDS)  # Nothing shows that the server has looked at the empty box.
+
+    server.type(agent.id, f"\x1b[200~{'A long paste. ' * 9}\x1b[201~")
+    server.wait_for_text(agent.id, "[Pasted text #1]")
+    assert code_of(agent.post("prompt", text="Go on")) == "draft"
+
+
+def test_a_draft_that_was_cleared_in_vain_is_in_the_refusal(server):
+    agent = Claude(server, "in vain").show_box("my draft", view_on_paste=DIALOG)
+    assert "“my draft”" in agent.post("prompt", text="Go on", clear=True).json()["error"]["message"]
 
 
 def test_an_empty_box_is_no_proof(server):

@@ -102,7 +102,7 @@ def test_none_is_typed_into_a_dialog_or_over_the_user_or_onto_a_draft(server):
     agent.post("seen").raise_for_status()
     assert (agent.prompts, queue_of(agent)["held"], is_in_inbox(agent)) == ([], None, True)
 
-    agent.post(f"follow-ups/{id}/send", clear=True).raise_for_status()
+    assert agent.post(f"follow-ups/{id}/send", clear=True).json() == {"delivery": "confirmed", "cleared": "x"}
     assert (agent.prompts, is_in_inbox(agent)) == (["one"], False)
 
 

@@ -18,6 +18,7 @@ DELIBERATE_BREAKS = {
     "reopened session.api_key_variable was None, *": "A key in that `env` now applies under an account too.",
     "/api/inbox.sessions had a length of 2, and has 3": "`inbox.list` also has sessions whose follow-ups are held",
     "POST /api/sessions/{id}/prompt no longer answers 204": "`session.prompt` answers 200 with a `delivery`",
+    "POST /api/sessions/{id}/follow-ups/{follow_up}/send no longer answers 204": "`followup.send`. Accept any 2xx",
 }
 
 

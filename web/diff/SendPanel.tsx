@@ -31,6 +31,8 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
   const unfinished = useRead(({ drafts }) => drafts.filter(({ text }) => text.trim()).length);
   const { agents, problem: listProblem } = useAgents(reading.node);
   const [picked, setPicked] = useState(session);
+  // The offer to clear is for the agent whose draft the refusal quotes.
+  const [tried, setTried] = useState<string>();
   const { run, isPending, problem, code } = useAction();
   const field = useRef<HTMLTextAreaElement>(null);
   const agent = agents?.find(({ id }) => id === picked) ?? agents?.[0];
@@ -42,6 +44,7 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
   function send(clear = false) {
     if (!agent) return;
     run(async () => {
+      setTried(agent.id);
       const body = { session: agent.id, remark, clear };
       const sent = await bodyOf(api.POST("/api/diffs/{id}/send", { ...byId(reading.node), body }));
       reading.set({ remark: "" });
@@ -94,7 +97,7 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
       {agents?.length === 0 && (
         <Note text="No agent works in this checkout. Start one here: your comments will wait." />
       )}
-      {problem && isClearable(code) ? (
+      {problem && isClearable(code) && tried === agent?.id ? (
         <Note text={`Not sent. ${problem}`}>
           <ClearAndSend code={code} onClick={() => send(true)} />
         </Note>

@@ -7,7 +7,7 @@ import { keepFocus } from "../ui/keepFocus";
 import { Note } from "../ui/Note";
 import { showError } from "../ui/notices";
 import { useAction } from "../ui/useAction";
-import { describe, drop, wayOn } from "./actions";
+import { describe, drop, explain, wayOn } from "./actions";
 import { openFollowUps } from "./promptMany";
 import { type Queue, useFollowUps } from "./store";
 
@@ -22,7 +22,8 @@ export function FollowUps({ session }: { session: Session }) {
 export function HeldNote({ session }: { session: Session }) {
   const queue = useFollowUps((queues) => queues[session.id]);
   if (!(queue?.held || queue?.obstacle)) return null;
-  const text = `Follow-ups: ${describe(queue, session).toLowerCase()}${queue.obstacle ? `. ${queue.obstacle.message}` : ""}`;
+  const cause = queue.obstacle ? `. ${queue.obstacle.message}` : "";
+  const text = queue.held ? `Follow-ups: ${describe(queue, session).toLowerCase()}${cause}` : explain(queue, session);
   return (
     <Note icon={CirclePause} text={text}>
       <IconButton icon={Pencil} label="Show the follow-ups" onClick={() => openFollowUps(session.id)} />

@@ -21,7 +21,7 @@ interface Props {
 export function QueueRow({ session, item, onEdit, onDone }: Props & { onEdit(): void }) {
   const { run, problem, code } = useAction();
   // The second half of a double click may land on the next row.
-  const once = (act: typeof drop) => (event: { detail: number }) =>
+  const once = (act: (session: string, id: string) => Promise<unknown>) => (event: { detail: number }) =>
     event.detail < 2 && run(() => act(session, item.id).then(onDone));
   return (
     <li>

@@ -1,7 +1,7 @@
-import { api, byId } from "../api/client";
+import { api, bodyOf, byId } from "../api/client";
 import type { Session } from "../api/types";
 import { isInTurn } from "../sessions/urgency";
-import { CLEAR_AND_SEND, isClearable } from "./ClearAndSend";
+import { CLEAR_AND_SEND, isClearable, showCleared } from "./ClearAndSend";
 import type { Queue } from "./store";
 
 const HOLDS: Record<NonNullable<Queue["held"]>, string> = {
@@ -25,7 +25,7 @@ export function describe({ held, is_giving_way, obstacle }: Queue, { status }: S
 
 export function explain(queue: Queue, session: Session): string {
   const sentences = [
-    `${describe(queue, session)}.`,
+    queue.held ? `${describe(queue, session)}.` : "A follow-up is waiting.",
     queue.obstacle?.message,
     queue.held && "None is sent until you say so.",
   ];
@@ -38,8 +38,9 @@ export function drop(session: string, id: string) {
   return api.DELETE("/api/sessions/{id}/follow-ups/{follow_up}", byFollowUp(session, id));
 }
 
-export function sendNow(session: string, id: string, clear = false) {
-  return api.POST("/api/sessions/{id}/follow-ups/{follow_up}/send", { ...byFollowUp(session, id), body: { clear } });
+export async function sendNow(session: string, id: string, clear = false): Promise<unknown> {
+  const options = { ...byFollowUp(session, id), body: { clear } };
+  return bodyOf(api.POST("/api/sessions/{id}/follow-ups/{follow_up}/send", options)).then(showCleared);
 }
 
 /** What gets a stuck queue going again, without cutting into a turn. */

@@ -44,6 +44,10 @@ class InputBox:
         self._queue_before = ""
         # What it has pasted, and the CLI has not yet taken.
         self.pasted: Prompt | None = None
+        # When the terminal had last had input, as `take_back` found the box empty.
+        self._typed_at_when_empty: float | None = None
+        # The user's draft that `clear` has begun to erase.
+        self.cleared: str | None = None
 
     async def look(self) -> Found:
         raw = await self._keyboard.screen()
@@ -63,18 +67,18 @@ class InputBox:
         if (found := await self._until(lambda found: found == EMPTY, seconds)) != EMPTY:
             raise refusal_for(found, self._label)
 
-    async def clear(self, *, closes_views: bool = True) -> str | None:
-        """Closes views, leaves shell mode and erases the draft, which it returns."""
-        draft, found = None, await self._steady()
+    async def clear(self, *, is_own_text: bool = False) -> None:
+        """Closes views, leaves shell mode and erases the draft."""
+        found = await self._steady()
         for step in range(MAX_CLEARING_STEPS):
             if found == EMPTY:
-                return draft
+                return
             if isinstance(found, View):
-                keys = found.close if closes_views else None
+                keys = None if is_own_text else found.close
             elif found.is_shell and found.text == "!":
                 keys = self._input.leave_shell_key
             else:
-                draft = draft or found.text
+                self.cleared = self.cleared or (None if is_own_text else found.text)
                 keys = ERASE_ROW * min((found.text.count("\n") + 1) << step, MAX_ROWS_AT_ONCE)
             if not keys:
                 raise refusal_for(found, self._label)
@@ -85,9 +89,8 @@ class InputBox:
             if self._screen.rows == rows or (found == before and step > 1 and isinstance(found, View)):
                 break
             found = await self._steady()
-        if found == EMPTY:
-            return draft
-        raise Conflict(f"{self._label} did not go back to an empty prompt. Use its terminal.", code="not_at_prompt")
+        if found != EMPTY:
+            raise Conflict(f"{self._label} did not go back to an empty prompt. Use its terminal.", code="not_at_prompt")
 
     async def fill(self, prompt: Prompt, *, is_shell: bool, may_be_command: bool) -> bool:
         """Returns whether the box holds a command."""
@@ -129,6 +132,8 @@ class InputBox:
                 box = await self._unfold(box)
             self._queue_before = self._queue()
             async with attempt.writing():
+                if not pressed:  # A dialog may have come while the receipt was written to a slow disk.
+                    await self._own_box()
                 await self._keyboard.press(key)
             pressed.append(key)
             if await self._has_let_go(box, is_command=is_command, may_ask=len(pressed) == 1):
@@ -154,14 +159,19 @@ class InputBox:
         """Erases what it has pasted. Keys of the user's that have come into the box with it are put back."""
         if not (pasted := self.pasted) or self._keyboard.is_gone:
             return
-        if not isinstance(found := await self.look(), Box) or found == EMPTY:
+        if self._typed_at_when_empty not in (None, self._keyboard.typed_at):
+            self.pasted = None  # What the box holds now may be the user's, even if it looks the same.
+            return
+        if (found := await self.look()) == EMPTY:
+            self._typed_at_when_empty = self._keyboard.typed_at
+        if not isinstance(found, Box) or found == EMPTY:
             return
         is_own = pasted.is_shown_in(found, self._input) or (found.is_shell and found.text == "!")
         others = "" if is_own else " ".join(found.text.split()).replace(" ".join(pasted.text.split()), "", 1)
         if not is_own and letters(others) == letters(found.text):
             self.pasted = None  # The user has changed it, and so made it theirs.
             return
-        await self.clear(closes_views=False)
+        await self.clear(is_own_text=True)
         self.pasted = None
         if others.strip():
             await self._keyboard.press(as_paste(others.strip()))
@@ -209,8 +219,10 @@ class InputBox:
         entry = re.compile(rf"\W*/?(?:{re.escape(name[1:])}(?:\s|$)|[\w:-]+ \([^)]*\b{re.escape(name[1:])}\b)")
         async for _ in polling(LIST_SECONDS):
             await self.look()
-            # One of them is the box's own.
-            if sum(bool(entry.match(row)) for row in self._screen.rows if row not in earlier_rows) > 1:
+            # One of them is the box's own, which can look just like the echo of an earlier use.
+            own = self._screen.cursor and self._screen.cursor.row
+            rows = (row for number, row in enumerate(self._screen.rows) if number == own or row not in earlier_rows)
+            if sum(bool(entry.match(row)) for row in rows) > 1:
                 return True
         return False
 

@@ -164,19 +164,30 @@ class Prompter(Service):
         mailbox = Mailbox(self._folder.sessions / record.id, keyboard.backend.label)
         if self._may_be_starting(record):
             await box.wait_until_shown(FIRST_BOX_SECONDS)
+        has_plug_in = input.has_mailbox and await mailbox.has_listener()
+        # One that was started by hand has neither our hooks nor a transcript that we follow. Of a CLI with a mailbox,
+        # only the plug-in that listens there reports prompts.
+        can_prove = has_plug_in if input.has_mailbox else not record.takes_guests or Source.HOOK in record.tracked.heard
         try:
             with self._witness.collecting_prompts(record) as reports:
-                if input.has_mailbox and not may_be_command and await mailbox.has_listener():
-                    cleared, is_command = await _post(mailbox, keyboard, box, prompt, options, attempt), False
+                if has_plug_in and not may_be_command:
+                    await _post(mailbox, keyboard, box, prompt, options, attempt)
+                    is_command = False
                 else:
-                    cleared = await self._make_room(record, box, options)
+                    await self._make_room(record, box, options)
                     async with self._typing(record.id):
                         await asyncio.sleep(self._terminals.typed_at(record.id) + ECHO_SECONDS - time.monotonic())
                         is_command = await _type(box, prompt, attempt, is_shell=is_shell, may_be_command=may_be_command)
                 if is_command:
-                    return Sent(delivery=Delivery.COMMAND, cleared=cleared)
-                delivery = await self._await_proof(keyboard, box, prompt, input, reports, was_working=was_working)
-                return Sent(delivery=delivery, cleared=cleared)
+                    return Sent(delivery=Delivery.COMMAND, cleared=box.cleared)
+                delivery = await self._await_proof(
+                    keyboard, box, prompt, input, reports, was_working=was_working, can_prove=can_prove
+                )
+                return Sent(delivery=delivery, cleared=box.cleared)
+        except Problem as problem:
+            if box.cleared and box.cleared.strip():  # There will be no result to keep it in.
+                raise type(problem)(f"{problem} Its draft was “{box.cleared}”.", code=problem.code) from None
+            raise
         finally:
             if box.pasted and not self._stopping.is_set():
                 self._leftovers[record.id] = box, asyncio.create_task(self._watch_leftover(keyboard, box))
@@ -186,15 +197,14 @@ class Prompter(Service):
         age = (datetime.now(UTC) - record.tracked.started_at).total_seconds()
         return age < SLOWEST_START_SECONDS and self._terminals.typed_at(record.id) < time.monotonic() - age
 
-    async def _make_room(self, record: Record, box: InputBox, options: Options) -> str | None:
+    async def _make_room(self, record: Record, box: InputBox, options: Options) -> None:
         try:
             await box.wait_until_empty(BOX_SECONDS)
         except Conflict as refusal:
             if not (options.clear and refusal.code in CLEARABLE):
                 raise
             async with self._typing(record.id):
-                return await box.clear()
-        return None
+                await box.clear()
 
     async def _await_proof(
         self,
@@ -205,10 +215,9 @@ class Prompter(Service):
         reports: Iterable[str],
         *,
         was_working: bool,
+        can_prove: bool,
     ) -> Delivery:
         record, began = keyboard.record, time.monotonic()
-        # An agent that was started by hand has neither our hooks nor a transcript that we follow.
-        can_prove = not record.takes_guests or Source.HOOK in record.tracked.heard
         has_begun_turn = False
         async for _ in polling(PROOF_SECONDS if can_prove else 0):
             await self._transcripts.catch_up(record)
@@ -247,18 +256,15 @@ class Prompter(Service):
 
 async def _post(
     mailbox: Mailbox, keyboard: Keyboard, box: InputBox, prompt: Prompt, options: Options, attempt: Attempt
-) -> str | None:
-    """Returns the draft that it has cleared."""
+) -> None:
     keyboard.refuse_dialog(await keyboard.screen())
     try:
         await mailbox.post(prompt, attempt)
     except Conflict as refusal:
         if not (options.clear and refusal.code in CLEARABLE):
             raise
-        draft = await box.clear()
+        await box.clear()
         await mailbox.post(prompt, attempt)
-        return draft
-    return None
 
 
 async def _type(box: InputBox, prompt: Prompt, attempt: Attempt, *, is_shell: bool, may_be_command: bool) -> bool:

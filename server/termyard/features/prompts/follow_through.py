@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from termyard.features.core.broadcast import Broadcast
 from termyard.features.core.services import Service
 from termyard.features.core.tasks import wait_until_set
-from termyard.features.input.model import CLEARABLE, IN_DOUBT, NOT_AT_PROMPT, UNSURE
+from termyard.features.input.model import CLEARABLE, IN_DOUBT, NOT_AT_PROMPT, UNSURE, Delivery, Sent
 from termyard.features.input.prompt import Prompt
 from termyard.features.input.prompter import Options, Prompter
 from termyard.features.prompts import timing
@@ -67,12 +67,12 @@ class FollowThrough(Service):
             news.set()
         await asyncio.gather(*(task for task, _ in self._watches.values()))
 
-    async def send_now(self, session: str, id: str, *, clear: bool) -> None:
+    async def send_now(self, session: str, id: str, *, clear: bool) -> Sent:
         async with self._queues.alone_with(session) as (record, queue):
             async with self._queues.attempt(record, find(queue, id)) as attempt:
                 if queue.held == UNSURE:  # The user has looked, and decides.
                     await attempt.withdraw()
-            await self._send(record, queue, id, clear=clear)
+            return await self._send(record, queue, id, clear=clear)
 
     def _hear(self, message: Output) -> None:
         if isinstance(message, SessionChanged):
@@ -143,14 +143,16 @@ class FollowThrough(Service):
             await self._queues.keep(record.id, queue.but(obstacle=obstacle))
         return OBSTACLE_SECONDS
 
-    async def _send(self, record: Record, queue: Queue, id: str, *, clear: bool) -> None:
+    async def _send(self, record: Record, queue: Queue, id: str, *, clear: bool) -> Sent:
         item, rest, status = find(queue, id), without(queue, id), record.status
         sent = Queue.from_now(record, rest).but(sent_at=datetime.now(UTC))
         try:
             async with self._queues.attempt(record, item) as attempt:
-                if not await attempt.earlier():
+                if receipt := await attempt.earlier():
+                    result = Sent(delivery=receipt.delivery or Delivery.UNCONFIRMED)
+                else:
                     options = Options(clear=clear, needs_agent=True)
-                    await self._prompter.deliver(record.id, Prompt(item.text), options, attempt)
+                    result = await self._prompter.deliver(record.id, Prompt(item.text), options, attempt)
         except Problem as problem:
             if problem.code in IN_DOUBT:
                 await self._queues.keep(record.id, queue.but(items=(item, *rest), held=UNSURE, obstacle=None))
@@ -162,6 +164,7 @@ class FollowThrough(Service):
             with suppress(KeyError):  # It was closed meanwhile.
                 self._bus.mark_seen(record.id)
         await self._queues.keep(record.id, sent)
+        return result
 
     def _seconds_until_quiet(self, session: str) -> float:
         typed_at = self._terminals.typed_at(session)

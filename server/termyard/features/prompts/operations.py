@@ -1,6 +1,7 @@
 """Operations that prompt several sessions, or one later."""
 
 from termyard.features.core.module import Module
+from termyard.features.input.model import Sent
 from termyard.features.prompts.follow_through import FollowThrough
 from termyard.features.prompts.model import FollowUpQueue, FollowUpsChanged, PromptText
 from termyard.features.prompts.queues import Queues
@@ -74,6 +75,6 @@ async def drop_follow_up(queues: Queues, request: FollowUpRequest) -> None:
 
 
 @module.operation("followup.send", route="POST /api/sessions/{id}/follow-ups/{follow_up}/send")
-async def send_follow_up(follow_through: FollowThrough, request: SendFollowUp) -> None:
+async def send_follow_up(follow_through: FollowThrough, request: SendFollowUp) -> Sent:
     """Send a follow-up now. Any others are no longer held, and follow its turn."""
-    await follow_through.send_now(request.id, request.follow_up, clear=request.clear)
+    return await follow_through.send_now(request.id, request.follow_up, clear=request.clear)
