@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from termyard.agents.backends.claude.scopes import scope_of
+from termyard.agents.backends.claude.scopes import for_this_session, scope_of
 from termyard.agents.backends.codex.patches import edits_of
 from termyard.agents.calls import Call
 from termyard.agents.diffs import diff_of
@@ -86,3 +86,4 @@ def test_a_suggestion_that_cannot_be_described_is_not_offered():
     rule = {"type": "addRules", "behavior": "allow", "rules": [{"toolName": "Bash", "ruleContent": "make *"}]}
     assert scope_of([rule]) == "commands that match make *"
     assert scope_of([rule, {"type": "setMode", "mode": "bypassPermissions"}]) is None
+    assert for_this_session([rule, {"type": "setMode", "mode": "bypassPermissions"}]) == []

@@ -113,3 +113,10 @@ def test_opencodes_plan_asks_and_keeps_the_users_rules_and_variable(tmp_path, pe
 def test_a_mode_in_doubt_gives_way_to_one_that_asks(known, offered, kept, for_children):
     mode = KnownMode(launched=ModeInForce(mode=known), is_used=True, is_in_doubt=True)
     assert (mode.to_keep([Mode(each) for each in offered.split()]).mode, mode.for_children) == (kept, for_children)
+
+
+def test_opencode_is_in_doubt_only_where_its_foot_has_no_room():
+    is_cut_off = known_backends()["opencode"].modes.is_cut_off
+    assert is_cut_off("  ┃  Build ·home-\n  ┃  auto   grown\n  ╹" + "▀" * 30)
+    assert not is_cut_off("  ┃  Build · m\n  ╹" + "▀" * 30)
+    assert not is_cut_off("  ┃  Shell\n  ╹" + "▀" * 80)

@@ -12,7 +12,8 @@ def scope_of(suggestions: list[Json]) -> str | None:
 
 
 def for_this_session(suggestions: list[Json]) -> list[Json]:
-    return [each | {"destination": "session"} for each in suggestions]
+    """Nothing, unless the user could be told what each of them does."""
+    return [each | {"destination": "session"} for each in suggestions] if scope_of(suggestions) else []
 
 
 def _describe(suggestion: Json) -> str | None:

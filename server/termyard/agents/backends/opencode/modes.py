@@ -23,6 +23,7 @@ PLAN = ("--agent", "plan")
 FOOT = re.compile(r"^( *)┃  (?P<agent>\w\S*(?: \S+)*?)(?P<auto> auto)? · .*\n\1╹", re.MULTILINE)
 # The prompt is centred only on the first screen, which ends with the version. Elsewhere, the model's text is indented.
 MARGIN, FIRST_SCREEN = 2, re.compile(r"  \d+\.\d+\.\d+\s*\Z")
+NARROW_PROMPT = re.compile(r"^ *╹▀{1,44}$", re.MULTILINE)
 FILES = ("opencode.json", "opencode.jsonc")
 UNREADABLE = (OSError, ValueError, TypeError, AttributeError)
 
@@ -42,6 +43,11 @@ def _read_screen(screen: str) -> ModeInForce | None:
     # Only the user's config says what any other agent permits.
     mode = Mode.PLAN if label == "Plan" else Mode.MANUAL
     return ModeInForce(mode=mode, name=f"{label}, auto-approved" if is_auto else label, args=args)
+
+
+def _is_cut_off(screen: str) -> bool:
+    """In a narrow terminal, the foot of its prompt wraps."""
+    return bool(NARROW_PROMPT.search(screen)) and _read_screen(screen) is None
 
 
 def _enforce(site: ModeSite) -> Attachment:
@@ -117,6 +123,7 @@ def _users_configs(site: ModeSite) -> Iterator[Json]:
 
 MODES = Modes(
     read_screen=_read_screen,
+    is_cut_off=_is_cut_off,
     keys=(b"\t", SHIFT_TAB),
     enforce=_enforce,
     has_lax_plan=True,
