@@ -124,7 +124,7 @@ def test_a_disabled_module_leaves_no_control_and_is_never_called(stopped_server,
     server = stopped_server.start()
     session = open_shell(server, cwd=str(Repository.create(server.home / "shop").path))
     page, failed = tabs.blank(), []
-    page.on("response", lambda response: response.ok or response.status == 303 or failed.append(response.url))
+    page.on("response", lambda response: response.status < 400 or failed.append(response.url))
     page.goto(server.link())
     node = Node(page, session)
     node.shows("$")

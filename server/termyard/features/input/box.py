@@ -83,10 +83,11 @@ class InputBox:
             if not keys:
                 raise refusal_for(found, self._label)
             before, rows = found, self._screen.rows
-            await self._keyboard.press(keys)
+            await self._press(keys)
             found = await self._until(partial(operator.ne, before), KEY_SECONDS)
             # With a CLI that has yet to act on one Esc, a second would interrupt its turn.
-            if self._screen.rows == rows or (found == before and step > 1 and isinstance(found, View)):
+            is_last_esc = step > 1 or self._keyboard.record.status.state in UNDER_WAY
+            if self._screen.rows == rows or (found == before and isinstance(found, View) and is_last_esc):
                 break
             found = await self._steady()
         if found != EMPTY:
@@ -134,7 +135,7 @@ class InputBox:
             async with attempt.writing():
                 if not pressed:  # A dialog may have come while the receipt was written to a slow disk.
                     await self._own_box()
-                await self._keyboard.press(key)
+                await self._press(key)
             pressed.append(key)
             if await self._has_let_go(box, is_command=is_command, may_ask=len(pressed) == 1):
                 return
@@ -174,17 +175,17 @@ class InputBox:
         await self.clear(is_own_text=True)
         self.pasted = None
         if others.strip():
-            await self._keyboard.press(as_paste(others.strip()))
+            await self._press(as_paste(others.strip()))
 
     async def flush(self) -> None:
         """For a paste that has not shown. Once a later key has, it is in the box or will never be, and is erased."""
         if self.pasted and not self._keyboard.is_gone and await self.look() == EMPTY:
-            await self._keyboard.press(as_paste(PROBE))
+            await self._press(as_paste(PROBE))
             if not _ends_in_probe(await self._until(_ends_in_probe, PASTE_SECONDS - KEY_SECONDS)):
                 # A CLI that is stuck will read all this later, and these keys right after it.
-                await self._keyboard.press(ERASE_ROW * min(self.pasted.text.count("\n") + 2, MAX_ROWS_AT_ONCE))
+                await self._press(ERASE_ROW * min(self.pasted.text.count("\n") + 2, MAX_ROWS_AT_ONCE))
                 raise not_taken(f"{self._label} is not responding.")
-            await self._keyboard.press(BACKSPACE)
+            await self._press(BACKSPACE)
             await self._until(lambda found: not _ends_in_probe(found), KEY_SECONDS)
             await self.take_back()
             self.pasted = None
@@ -195,7 +196,7 @@ class InputBox:
             for start in range(0, len(text), length):
                 await asyncio.sleep(SETTLE_SECONDS if start else 0)
                 before = await self.look()
-                await self._keyboard.press(as_paste(text[start : start + length]) + then)
+                await self._press(as_paste(text[start : start + length]) + then)
                 found = await self._until(partial(operator.ne, before), KEY_SECONDS)
             if found != EMPTY or not may_retry:
                 break
@@ -260,19 +261,23 @@ class InputBox:
 
     async def _is_sure_to_hold(self, box: Box) -> bool:
         """A slow CLI may yet act on the submit key. One that has shown a later key beside the text won't."""
-        await self._keyboard.press(as_paste(PROBE))
+        await self._press(as_paste(PROBE))
         found = await self._until(lambda found: _ends_in_probe(found) and found != box, PASTE_SECONDS)
         if found == Box(PROBE):
             self.pasted = Prompt(PROBE)
             await self.take_back()
             return False
         if found == box or not self._holds_pasted(found):
-            await self._keyboard.press(BACKSPACE)
+            await self._press(BACKSPACE)
             raise unsure(f"{self._label} is not responding.")
         return True
 
-    async def _press_until(self, keys: str, is_done: Callable[[Found], bool]) -> None:
+    async def _press(self, keys: str) -> None:
+        self._typed_at_when_empty = None  # These keys are not the user's.
         await self._keyboard.press(keys)
+
+    async def _press_until(self, keys: str, is_done: Callable[[Found], bool]) -> None:
+        await self._press(keys)
         if not is_done(await self._until(is_done, PASTE_SECONDS)):
             raise not_taken(f"{self._label} did not respond.")
 
