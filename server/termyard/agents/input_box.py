@@ -82,8 +82,8 @@ class Input:
     find_submit_key: Callable[[Path], str | None] = lambda _: ENTER
     # Submits during a turn, for a CLI in which a late Enter would approve a dialog that has just appeared.
     queue_key: str | None = None
-    # Puts a paste's own text in place of its placeholder, where `queue_key` would send the placeholder.
-    unfold_key: str | None = None
+    # As much as it shows without a placeholder, for a CLI whose `queue_key` would send the placeholder itself.
+    unfolded_paste: re.Pattern[str] | None = None
     # On the screen when it has changed the text, and wants the submit key once more.
     asks_again: re.Pattern[str] | None = None
     # The heading of its list of queued prompts, which no hook or transcript shows yet.

@@ -16,6 +16,7 @@ from tests.support.git import Repository
 from tests.support.wait import wait_until
 
 UP, LEFT = "\x1b[A", "\x1b[D"
+FOCUS_IN, FOCUS_OUT = "\x1b[I", "\x1b[O"
 # By title: the function, and what it is given. That is the name of a fixture.
 ROWS = {}
 
@@ -76,6 +77,18 @@ def shell_command(chat):
     wait_until(made.exists, PATIENCE_SECONDS, lambda: chat.screen)
     assert chat.outcome() == "Delivered"
     return "Runs"
+
+
+@row("Its terminal lacks the focus")
+def unfocused(chat):
+    chat.press(FOCUS_OUT)
+    assert chat.outcome() == "Delivered"
+    step = chat.begin_turn()
+    assert chat.outcome("\n".join(unique("A long line") * 8 for _ in range(8)), then=step.finish.set) == "Delivered"
+    assert draft(chat) == ("Delivered" if chat.agent == "pi" else "`draft`")
+    assert slash_command(chat) == shell_command(chat) == "Runs"
+    chat.press(FOCUS_IN)
+    return "Delivered"
 
 
 @row("A draft")

@@ -14,7 +14,7 @@ from tests.agents.user_files import project
 MANUAL = Path(__file__).parents[3] / "docs" / "prompts.md"
 COLUMNS = ("claude", "codex", "gemini", "copilot", "opencode", "pi")
 # CI runs these for all six, and for Claude Code and Codex also the others that share a session.
-CORE = ("Ends in `@car`", "A draft", "In a turn")
+CORE = ("Ends in `@car`", "Its terminal lacks the focus")
 
 
 def published():

@@ -86,7 +86,7 @@ class InputBox:
             await self._press(keys)
             found = await self._until(partial(operator.ne, before), KEY_SECONDS)
             # With a CLI that has yet to act on one Esc, a second would interrupt its turn.
-            is_last_esc = step > 1 or self._keyboard.record.status.state in UNDER_WAY
+            is_last_esc = step > 1 or self._is_in_turn
             if self._screen.rows == rows or (found == before and isinstance(found, View) and is_last_esc):
                 break
             found = await self._steady()
@@ -128,9 +128,7 @@ class InputBox:
         await asyncio.sleep(self._keyboard.backend.submit_seconds)
         pressed: list[str] = []
         box = await self._own_box()
-        while (key := self._key_for_now(usual_key)) not in pressed or (self._asks_again() and len(pressed) == 1):
-            if key == self._input.queue_key and not pressed:
-                box = await self._unfold(box)
+        while (key := self._queue_key(box) or usual_key) not in pressed or (self._asks_again() and len(pressed) == 1):
             self._queue_before = self._queue()
             async with attempt.writing():
                 if not pressed:  # A dialog may have come while the receipt was written to a slow disk.
@@ -196,7 +194,7 @@ class InputBox:
             for start in range(0, len(text), length):
                 await asyncio.sleep(SETTLE_SECONDS if start else 0)
                 before = await self.look()
-                await self._press(as_paste(text[start : start + length]) + then)
+                await self._press(self._as_pastes(text[start : start + length]) + then)
                 found = await self._until(partial(operator.ne, before), KEY_SECONDS)
             if found != EMPTY or not may_retry:
                 break
@@ -238,12 +236,9 @@ class InputBox:
             return found
         raise not_taken(f"The box of {self._label} changed while the text was in it.")
 
-    async def _unfold(self, box: Box) -> Box:
-        placeholder, key = self._input.placeholder, self._input.unfold_key
-        if not (key and placeholder.fullmatch(box.text)):
-            return box
-        await self._press_until(key, lambda found: isinstance(found, Box) and not placeholder.fullmatch(found.text))
-        return await self._own_box()
+    def _as_pastes(self, text: str) -> str:
+        unfolded = self._input.unfolded_paste
+        return "".join(map(as_paste, filter(None, unfolded.findall(text)) if unfolded and self._is_in_turn else [text]))
 
     async def _has_let_go(self, box: Box, *, is_command: bool, may_ask: bool) -> bool:
         def has_let_go(found: Found) -> bool:
@@ -291,8 +286,13 @@ class InputBox:
     def _holds_pasted(self, found: Found) -> bool:
         return isinstance(found, Box) and self.pasted is not None and self.pasted.is_shown_in(found, self._input)
 
-    def _key_for_now(self, usual_key: str) -> str:
-        return (self._keyboard.record.status.state in UNDER_WAY and self._input.queue_key) or usual_key
+    @property
+    def _is_in_turn(self) -> bool:
+        return self._keyboard.record.status.state in UNDER_WAY
+
+    def _queue_key(self, box: Box) -> str | None:
+        is_folded = self._input.unfolded_paste and self._input.placeholder.search(box.text)
+        return self._input.queue_key if self._is_in_turn and not is_folded else None
 
     def _asks_again(self) -> bool:
         return bool(self._input.asks_again and self._input.asks_again.search("\n".join(self._screen.rows)))

@@ -1,6 +1,7 @@
 """Copilot's input box."""
 
 import re
+from dataclasses import replace
 from itertools import takewhile
 
 from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
@@ -11,10 +12,10 @@ SHELL_PLACEHOLDER = "Execute shell command"
 
 
 def _read(screen: Screen) -> Box | View:
-    if not (frame := screen.frame(TOP, BOTTOM)):
+    # Its cursor is hidden, and may be anywhere, while the terminal lacks the focus.
+    is_hidden = screen.cursor and not screen.cursor.is_shown
+    if not (frame := (replace(screen, cursor=None) if is_hidden else screen).frame(TOP, BOTTOM)):
         return _cut_off(screen)
-    if screen.cursor and not screen.cursor.is_shown:
-        return View()
     footer = screen.below(frame[1])
     if "any key close help" in footer:
         return View("its help")

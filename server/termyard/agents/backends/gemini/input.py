@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
@@ -19,6 +20,8 @@ USUAL_KEYS = {"input.submit": ("enter",), "input.newline": ("ctrl+enter", "alt+e
 
 
 def _read(screen: Screen) -> Box | View:
+    if not screen.frame(TOP, BOTTOM):  # Its cursor leaves the box while the terminal lacks the focus.
+        screen = replace(screen, cursor=None)
     if not (frame := screen.frame(TOP, BOTTOM) or _frame_without_top(screen)):
         return View()
     first, *rest = (row.strip(" │") for row in screen.rows[frame[0] + 1 : frame[1]])
@@ -33,7 +36,7 @@ def _read(screen: Screen) -> Box | View:
 def _frame_without_top(screen: Screen) -> tuple[int, int] | None:
     """In a short terminal, a tall text pushes the start of the box off the screen."""
     end = len(list(takewhile(INSIDE.match, screen.rows)))
-    is_box = screen.cursor and screen.cursor.row < end and screen.below(end - 1).lstrip(" ").startswith("▀▀▀")
+    is_box = end > 0 and screen.below(end - 1).lstrip(" ").startswith("▀▀▀")
     return (-1, end) if is_box else None
 
 
@@ -53,7 +56,7 @@ INPUT = Input(
     command_marks="/",
     find_submit_key=_find_submit_key,
     queue_key="\t",
-    unfold_key="\x0f",  # Ctrl+O
+    unfolded_paste=re.compile(r"(?:[^\n]{0,100}\n?){1,4}"),  # It folds more than 5 lines or 500 characters.
     queue_heading=re.compile(r" *Queued \(press"),
     enter_shell_key="!",
     leave_shell_key="!",
