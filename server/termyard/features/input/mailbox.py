@@ -7,6 +7,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from termyard.agents.input_box import Box, View
 from termyard.agents.mailbox import FOLDER, LISTENER
 from termyard.features.input.keyboard import polling
@@ -26,8 +28,12 @@ class Mailbox:
         self._folder = session_folder / FOLDER
         self._label = label
 
-    async def has_listener(self) -> bool:
-        return bool(await asyncio.to_thread(_read, self._folder / LISTENER))
+    async def has_listener(self, *, may_be_starting: bool) -> bool:
+        """Pi says that it is ready before it has started its extensions. A launch without ours leaves no empty file."""
+        async for _ in polling(PICK_UP_SECONDS if may_be_starting else 0):
+            if (pid := await asyncio.to_thread(_read, self._folder / LISTENER)) != "":
+                return pid is not None and pid.isdecimal() and psutil.pid_exists(int(pid))
+        return False
 
     async def post(self, prompt: Prompt, attempt: Attempt) -> None:
         stem = self._folder / secrets.token_hex(8)

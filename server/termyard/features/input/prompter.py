@@ -162,9 +162,9 @@ class Prompter(Service):
         is_shell = options.allows_commands and await asyncio.to_thread(prompt.is_shell_command, record.pid)
         may_be_command = options.allows_commands and bool(is_shell or prompt.slash_command or prompt.is_exit)
         mailbox = Mailbox(self._folder.sessions / record.id, keyboard.backend.label)
-        if self._may_be_starting(record):
+        if may_be_starting := self._may_be_starting(record):
             await box.wait_until_shown(FIRST_BOX_SECONDS)
-        has_plug_in = input.has_mailbox and await mailbox.has_listener()
+        has_plug_in = input.has_mailbox and await mailbox.has_listener(may_be_starting=may_be_starting)
         # One that was started by hand has neither our hooks nor a transcript that we follow. Of a CLI with a mailbox,
         # only the plug-in that listens there reports prompts.
         can_prove = has_plug_in if input.has_mailbox else not record.takes_guests or Source.HOOK in record.tracked.heard

@@ -8,6 +8,8 @@ from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
 
 # Its sidebar may stand to the left.
 TOP, BOTTOM = re.compile(r"(?:.*│)?╻▄"), re.compile(r"(?:.*│)?╹▀")
+# Behind a command it shows the arguments that it takes.
+HINTED_COMMAND = re.compile(r"(/[\w:-]+) [\[<]")
 SHELL_PLACEHOLDER = "Execute shell command"
 
 
@@ -20,6 +22,8 @@ def _read(screen: Screen) -> Box | View:
     if "any key close help" in footer:
         return View("its help")
     text = rows_as_text([row.partition("┃")[2] for row in screen.rows[frame[0] + 1 : frame[1]]])
+    if is_hidden and (command := HINTED_COMMAND.match(text)):
+        text = command[1]
     if SHELL_PLACEHOLDER in (screen.hint, text) or re.search(r"(?:^|[│·]) Shell ·", footer):
         return Box(f"!{text.removeprefix(SHELL_PLACEHOLDER)}", is_shell=True)
     return Box(text)
