@@ -27,7 +27,7 @@ def test_each_gets_a_turn_of_its_own_and_an_interrupt_holds_the_next(run, rig):
         rig.wait_for_text(terminal.id, step.text)
     # The status can trail the screen, and still be that of the turn before, which counts as seen.
     wait_until(lambda: rig.server.session(terminal.id)["status"].items() >= {"state": "done", "unread": True}.items())
-    assert queues() == []
+    wait_until(lambda: queues() == [])
 
     terminal.begin_turn(reply())
     terminal.post("follow-ups", text="Never sent").raise_for_status()

@@ -216,6 +216,14 @@ def test_clears_are_followed_by_what_the_process_types_next(project):
     assert project.next_of("a2") == "a3"
 
 
+def test_a_clear_is_followed_from_a_transcript_that_was_deleted_after_its_prompt(project):
+    next(project.folder.glob("chats/*-a.jsonl")).unlink()
+    project.reply("a", 2, "Hello")
+    project.clear("a", "a2", 10)
+    project.prompt("a", "a2", 12, "Go on")
+    assert project.next_of("a") == "a2"
+
+
 def test_two_that_clear_and_then_type_the_same_are_told_apart(project):
     project.clear("a", "a2", 10)
     project.clear("b", "b2", 12)

@@ -65,6 +65,7 @@ class Reader(TranscriptReader):
 
     def look_around(self) -> Iterator[Meaning]:
         self._log.renew()
+        self._chat = self._chat or self._chat_from_log()
         held, self._held, chat = self._held, None, self._chat
         # Gemini also writes notes in the user's name, which start no turn.
         is_typed = chat and chat.prompt and self._log.typists(chat.prompt)
@@ -77,6 +78,11 @@ class Reader(TranscriptReader):
         self._last_prompt, self._last_logged = None, logged
         if chat and (switch := self._successor.find(chat)):
             yield switch
+
+    def _chat_from_log(self) -> Chat | None:
+        """For a transcript that a neighbour deleted after its first prompt. Its name ends in the start of its id."""
+        first = next((each for each in self._log.entries if self.path.stem.endswith(f"-{each.process[:8]}")), None)
+        return Chat(first.process, first.at) if first else None
 
     def _read_reply(self, record: Json) -> Iterator[Meaning]:
         text = record["content"].strip() if isinstance(record["content"], str) else ""
