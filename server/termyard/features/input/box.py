@@ -291,7 +291,8 @@ class InputBox:
         return self._keyboard.record.status.state in UNDER_WAY
 
     def _queue_key(self, box: Box) -> str | None:
-        is_folded = self._input.unfolded_paste and self._input.placeholder.search(box.text)
+        files = len(self.pasted.files) if self.pasted else 0  # An image has a placeholder too.
+        is_folded = self._input.unfolded_paste and len(self._input.placeholder.findall(box.text)) > files
         return self._input.queue_key if self._is_in_turn and not is_folded else None
 
     def _asks_again(self) -> bool:

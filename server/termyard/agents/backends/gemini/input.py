@@ -52,7 +52,7 @@ def _find_submit_key(folder: Path) -> str | None:
 
 INPUT = Input(
     read=_read,
-    placeholder=re.compile(r"\[Pasted\s+Text:[^]]*]"),
+    placeholder=re.compile(r"\[(?:Pasted\s+Text:|Image\s)[^]]*]"),
     command_marks="/",
     find_submit_key=_find_submit_key,
     queue_key="\t",
