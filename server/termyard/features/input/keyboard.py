@@ -52,6 +52,13 @@ class Keyboard:
             self.record.status.request or (self.backend.screens and self.backend.screens.find_dialog(screen.text))
         )
 
+    async def asks_outside_turn(self) -> bool:
+        """As Gemini does about a prompt's files. It keeps the prompt meanwhile, and has yet to record it."""
+        if not (self.backend.screens and self.record.status.request) or self.is_gone:
+            return False
+        dialog = self.backend.screens.find_dialog((await self.screen()).text)
+        return bool(dialog and dialog.is_startup)
+
     def refuse_dialog(self, screen: protocol.Screen) -> None:
         if self.shows_dialog(screen):
             message = "The agent is waiting for an answer, and a prompt would be typed into its dialog."

@@ -224,6 +224,9 @@ class Prompter(Service):
             if any(prompt.is_reported_as(each, input) for each in reports) or await box.has_queued(prompt):
                 box.pasted = None
                 return Delivery.CONFIRMED
+            if not was_working and await keyboard.asks_outside_turn():
+                box.pasted = None
+                return Delivery.UNCONFIRMED
             has_begun_turn |= not was_working and record.status.state is State.WORKING
             if keyboard.is_gone or (self._stopping.is_set() and time.monotonic() > began + PROOF_SECONDS_AT_SHUTDOWN):
                 break
