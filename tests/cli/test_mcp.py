@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import subprocess
+from subprocess import PIPE
 
 import pytest
 from mcp import MCPError
@@ -79,6 +81,25 @@ def test_the_official_client_lists_and_calls_every_tool(agent, mode):
     assert called == tools.keys()
     assert tools["session_open"].input_schema["required"] == ["agent", "cwd"]
     assert [tools[name].annotations.read_only_hint for name in ("session_wait", "session_close")] == [True, False]
+
+
+def test_a_client_that_tires_of_its_first_request_can_go_on_with_the_older_handshake(agent):
+    version, about = "io.modelcontextprotocol/protocolVersion", {"name": "impatient", "version": "1"}
+    envelope = {version: "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
+    requests = {
+        "server/discover": {"_meta": envelope},
+        "initialize": {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": about},
+        "tools/list": {},
+    }
+    command = [agent.server.command, "mcp", "--session-file", session_file(agent)]
+    with subprocess.Popen(command, env=agent.server.env, stdin=PIPE, stdout=PIPE, text=True) as relay:
+        for method, params in requests.items():
+            print(json.dumps({"jsonrpc": "2.0", "id": method, "method": method, "params": params}), file=relay.stdin)
+        relay.stdin.flush()
+        listing = next(reply for reply in map(json.loads, relay.stdout) if reply["id"] == "tools/list")
+
+    assert "self_get" in [tool["name"] for tool in listing["result"]["tools"]]
+    assert relay.returncode == 0
 
 
 def test_bad_input_is_a_result_that_names_its_cause_and_a_wait_rides_out_a_restart(agent):

@@ -3,14 +3,17 @@
 import asyncio
 import json
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
+import anyio
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from termyard import __version__
 from termyard.cli.client import Client
@@ -42,8 +45,17 @@ class Relay:
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
-        async with stdio_server() as (reader, writer):
-            await server.run(reader, writer, server.create_initialization_options())
+        async with stdio_server() as (reader, writer), writer, asyncio.TaskGroup() as runs, AsyncExitStack() as current:
+            requests = None
+            async for message in reader:
+                # A client that tires of waiting for the reply to `server/discover` goes on with the older handshake.
+                # The SDK takes that only as the first request of a run.
+                if requests is None or _is_handshake(message):
+                    await current.aclose()
+                    requests, received = anyio.create_memory_object_stream[SessionMessage | Exception]()
+                    current.enter_context(requests)
+                    runs.create_task(server.run(received, writer.clone(), server.create_initialization_options()))
+                await requests.send(message)
 
     async def _list_tools(
         self, _: ServerRequestContext, _page: types.PaginatedRequestParams | None
@@ -63,6 +75,11 @@ class Relay:
             return _result(await client.send("POST", path, is_read_only=call.name in self._read_only, content=input))
         except Problem as problem:
             return _result({"error": {"code": problem.code, "message": str(problem)}}, is_error=True)
+
+
+def _is_handshake(received: SessionMessage | Exception) -> bool:
+    message = received.message if isinstance(received, SessionMessage) else None
+    return isinstance(message, types.JSONRPCRequest) and message.method == "initialize"
 
 
 def _result(value: Json, *, is_error: bool = False) -> types.CallToolResult:
