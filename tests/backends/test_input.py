@@ -51,6 +51,11 @@ def test_a_box_shows_the_text_and_nothing_else(shown, is_it):
     assert Prompt("Run the tests, twice").is_shown_in(Box(shown), CLAUDE) is is_it
 
 
+@pytest.mark.parametrize(("shown", "is_it"), [("!touch a chart.py", True), ("!touch", False), ("!rm; touch a", False)])
+def test_a_shell_command_may_have_a_suggestion_behind_it(shown, is_it):
+    assert Prompt("!touch a").is_shown_in(Box(shown, is_shell=True), CLAUDE) is is_it
+
+
 @pytest.mark.parametrize(
     ("names", "keys"),
     [

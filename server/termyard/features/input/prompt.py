@@ -19,7 +19,7 @@ SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:.-]*(?=\s|$)")
 # The CLIs quit on these.
 EXITS = frozenset(("exit", "quit", ":q", ":q!", ":wq", ":wq!"))
 ATTACHABLE = re.compile(r"\.(?:png|jpe?g|gif|webp|svg|pdf)\b", re.IGNORECASE)
-# A hook cuts a long prompt short.
+# A plug-in's report of a long prompt is cut short.
 COMPARED_LETTERS = 1000
 
 
@@ -62,6 +62,8 @@ class Prompt:
         shown = letters(rest)
         if placeholders:
             return _is_subsequence(shown, self._letters)
+        if box.is_shell and self._letters:  # Gemini suggests a file behind it, which only a cursor sets apart.
+            return shown.startswith(self._letters) or ("\n" in box.text and shown in self._letters)
         return shown == self._letters or ("\n" in box.text and shown in self._letters)
 
     def is_reported_as(self, report: str, input: Input) -> bool:
