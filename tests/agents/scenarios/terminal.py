@@ -105,9 +105,9 @@ class Terminal:
         self.badge.check_unchanged()
         if self.rig.cli.controls.rests_on_typing:
             self.badge.allow("idle")
-        response = self.post("prompt", text=prompt)
+        sent_at, response = time.monotonic(), self.post("prompt", text=prompt)
         assert response.is_success, response.text
-        self.badge.expect("working", time.monotonic())
+        self.badge.expect("working", sent_at)
         self.requested(steps[0])
         return prompt
 
