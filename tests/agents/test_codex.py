@@ -137,7 +137,8 @@ def test_the_users_hooks_in_flags_and_in_the_config_fire_beside_ours(stopped_rig
     server = stopped_rig.server
     by_config, by_flag = codex.add_trusted_hook(server), server.root / "flag-hook-fired"
     hook = f'hooks.Stop=[{{hooks=[{{type="command",command="touch {by_flag}"}}]}}]'
-    trust = f'hooks.state={{"/<session-flags>/config.toml:stop:0:0"={{trusted_hash="{codex.stop_hash(by_flag)}"}}}}'
+    digest = codex.hook_hash("Stop", f"touch {by_flag}")
+    trust = f'hooks.state={{"/<session-flags>/config.toml:stop:0:0"={{trusted_hash="{digest}"}}}}'
     server.configure(f"[defaults.codex]\nargs = {json.dumps(['-c', hook, f'--config={trust}'])}")
     server.start()
     stopped_rig.model.script("light the lamp", Say(REPLY))

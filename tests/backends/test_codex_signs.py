@@ -155,6 +155,16 @@ def test_the_transcript_gives_counts_a_name_and_the_words_of_an_error(tmp_path):
     assert [(each.fact, each.detail) for each in news.facts] == [(Finished(State.ERROR), "No such model")]
 
 
+@pytest.mark.parametrize(
+    ("trigger", "items", "blocked"), [("user", [], [""]), ("user", ["ContextCompaction"], []), ("goal", [], [])]
+)
+def test_only_a_turn_of_the_users_that_holds_nothing_was_blocked(tmp_path, trigger, items, blocked):
+    start = {"type": "task_started", "turn_attribution": {"turn_trigger": trigger}}
+    steps = [{"type": "item_completed", "item": {"type": each}} for each in items]
+    write(tmp_path, MAIN, {"id": MAIN}, start, *steps, {"type": "task_complete"})
+    assert [each.blocked for each in Tail(BACKEND.transcripts, tmp_path, MAIN, NEVER).read().prompts] == blocked
+
+
 def test_a_subagent_is_followed_through_a_failure_and_more_work(tmp_path):
     item = {"type": "SubAgentActivity", "kind": "started", "agent_thread_id": OTHER, "agent_path": "/root/kid"}
     write(tmp_path, MAIN, {"type": "item_completed", "item": item})

@@ -92,6 +92,16 @@ def test_turns_end_as_they_did_and_never_by_a_subagent(tmp_path, has_hooks):
     ]
 
 
+def test_a_blocked_prompt_ends_only_a_turn_that_it_began(tmp_path):
+    data = {"hookType": "userPromptSubmitted", "output": {"decision": "block", "reason": "No secrets"}}
+    block = RECORDS[0] | {"type": "hook.end", "data": data}
+    step = next(each for each in RECORDS if each["type"] == "assistant.turn_start")
+    assert told(read(tmp_path, [block]), Finished) == [
+        (Finished(State.ERROR), "A hook has blocked the prompt: No secrets")
+    ]
+    assert told(read(tmp_path, [step, block]), Finished) == []
+
+
 def test_a_subagent_is_listed_until_its_parent_works_again(tmp_path):
     facts = [each.fact for each in read(tmp_path) if each.fact]
     subagents = {fact.key for fact in facts if isinstance(fact, Delegated)}

@@ -195,6 +195,16 @@ def test_a_failure_is_in_its_own_words(project):
     assert (ending.fact, ending.detail) == (Finished(State.ERROR), "API Error: No oil")
 
 
+def test_a_hook_that_rejects_a_reply_is_told_from_one_that_blocks_a_prompt(project):
+    project.reply("a", 2, "Lit.")
+    project.add("a", 3, type="warning", content="Agent execution blocked: Try again")
+    project.type("a", 4, "My password")
+    project.add("a", 5, type="warning", content="Agent execution blocked: No secrets")
+    news = project.read("a")
+    assert [(each.prompt, each.blocked) for each in news.prompts] == [(None, "No secrets"), ("Hello a", None)]
+    assert (news.facts[-1].fact, news.facts[-1].detail[-10:]) == (Finished(State.ERROR), "No secrets")
+
+
 def test_what_it_writes_between_turns_neither_starts_nor_fails_one(project):
     project.reply("a", 2, "Lit.")
     project.add("a", 3, type="error", content="Unknown command: /lamp")

@@ -83,6 +83,13 @@ def test_an_empty_box_is_no_proof(server):
     assert code_of(agent.post("prompt", text="Go on", key="k")) == "maybe_typed"
 
 
+def test_a_cli_that_keeps_no_transcript_where_we_look_gives_no_proof(server):
+    agent = Claude(server, "elsewhere").show_box(enter="loses the text")
+    agent.fire("UserPromptSubmit")
+    agent.fire("Stop")
+    assert agent.post("prompt", text="Go on").json()["delivery"] == "unconfirmed"
+
+
 def test_another_agents_text_stays_text_and_clears_nothing(server):
     target, sender = Claude(server, "target").show_box("my draft"), Agent(server, Claude(server, "sender").id)
     server.link_nodes(sender.id, target.id, may_write=True)

@@ -10,8 +10,8 @@ from termyard.agents.forms import Form, Keyboard
 from termyard.model.base import Json
 from termyard.model.choices import ModeInForce
 from termyard.model.dialog import Dialog
-from termyard.model.signals import Fact
-from termyard.model.status import Answer, Question, Source
+from termyard.model.signals import Fact, Finished
+from termyard.model.status import Answer, Question, Source, State
 from termyard.model.usage import Usage
 
 Arguments = tuple[str, ...]
@@ -41,13 +41,25 @@ class Meaning:
     is_cleared: bool = False
     # The conversation that we followed is only an aside of the one in `conversation_id`, as a side chat is.
     is_aside: bool = False
-    # A prompt that the CLI has taken, for a turn or for its queue. A hook cuts a long one short.
+    # A prompt that the CLI has taken, for a turn or for its queue. Not one that a hook of the user's may yet block.
     prompt: str | None = None
+    # That such a hook has blocked a prompt: the reason that it gave, which may be empty.
+    blocked: str | None = None
     title: str | None = None
     last_message: str | None = None
     usage: Usage | None = None
     # The user can change it in the CLI, and a restart must not undo that.
     permission_mode: ModeInForce | None = None
+
+    @property
+    def settles_prompt(self) -> bool:
+        return self.prompt is not None or self.blocked is not None
+
+
+def blocked_turn(reason: str, *, turn: str | None = None, at: datetime | None = None) -> Meaning:
+    """For a turn that a hook of the user's has ended before the model got its prompt."""
+    words = f"A hook has blocked the prompt: {reason}" if reason else "A hook has blocked the prompt"
+    return Meaning(Finished(State.ERROR), words, turn=turn, at=at, blocked=reason)
 
 
 @dataclass(frozen=True)

@@ -47,8 +47,8 @@ class News:
             self.mode = Meaning(permission_mode=meaning.permission_mode, at=meaning.at)
         if meaning.fact:
             self.facts.append(Meaning(meaning.fact, meaning.detail, turn=meaning.turn, at=meaning.at))
-        if meaning.prompt is not None:
-            self.prompts.append(Meaning(prompt=meaning.prompt, at=meaning.at))
+        if meaning.settles_prompt:
+            self.prompts.append(Meaning(prompt=meaning.prompt, blocked=meaning.blocked, at=meaning.at))
         known = self.summary
         self.summary = replace(
             known,
@@ -102,7 +102,7 @@ class Tail:
 
     def _without_known(self, meaning: Meaning) -> Meaning:
         is_known = meaning.at and meaning.at <= self._read_until
-        return replace(meaning, fact=None, prompt=None) if is_known else meaning
+        return replace(meaning, fact=None, prompt=None, blocked=None) if is_known else meaning
 
     def _new_lines(self, path: Path) -> Iterator[bytes]:
         found = path.stat()

@@ -3,6 +3,8 @@
 import json
 from hashlib import sha256
 
+from pydantic.alias_generators import to_snake
+
 from tests.agents.controls import OPTIONS, QUESTION, Controls, Permission, Question, Subagent
 from tests.agents.install import ACCOUNT_KEY, MADE_UP_KEY, install, write
 from tests.agents.real_cli import RealCli
@@ -51,22 +53,26 @@ def store_login(folder, cwd):
     write(folder / "auth.json", {"OPENAI_API_KEY": ACCOUNT_KEY})
 
 
-def stop_hash(file):
-    """Of a Stop hook that makes this file."""
-    hook = {"async": False, "command": f"touch {file}", "timeout": 600, "type": "command"}
-    digest = sha256(json.dumps({"event_name": "stop", "hooks": [hook]}, separators=(",", ":")).encode()).hexdigest()
-    return f"sha256:{digest}"
+def hook_hash(event, command):
+    hook = {"async": False, "command": command, "timeout": 600, "type": "command"}
+    identity = json.dumps({"event_name": to_snake(event), "hooks": [hook]}, separators=(",", ":"))
+    return f"sha256:{sha256(identity.encode()).hexdigest()}"
+
+
+def trusted_hook(server, event, command):
+    """An addition to its config.toml."""
+    key = f"{server.home}/.codex/config.toml:{to_snake(event)}:0:0"
+    return f"""
+        [hooks]
+        {event} = [{{ hooks = [{{ type = "command", command = "{command}" }}] }}]
+        state."{key}".trusted_hash = "{hook_hash(event, command)}"
+        """
 
 
 def add_trusted_hook(server):
     """Returns the file that it makes."""
     fired, config = server.root / "own-hook-fired", server.home / ".codex" / "config.toml"
-    addition = f"""
-        [hooks]
-        Stop = [{{ hooks = [{{ type = "command", command = "touch {fired}" }}] }}]
-        state."{config}:stop:0:0".trusted_hash = "{stop_hash(fired)}"
-        """
-    write(config, config.read_text() + addition)
+    write(config, config.read_text() + trusted_hook(server, "Stop", f"touch {fired}"))
     return fired
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import psutil
 
+from tests.agents.clis.codex import trusted_hook
 from tests.agents.controls import DOWN, ENTER, ESC, Until
 from tests.agents.install import write
 from tests.agents.prompts.chat import UNSENT, Chat
@@ -307,6 +308,39 @@ def vim(chat):
             chat.press(Until("INSERT"), ESC)
             wait_until(lambda: "INSERT]" not in chat.screen and "INSERT -" not in chat.screen)
         return chat.outcome()
+
+
+REASON = "No secrets, please"
+BLOCKING = {
+    "opencode": f"""export const Block = async () => ({{
+        "chat.message": async (_, {{ parts }}) => {{ if (JSON.stringify(parts).includes("{UNSENT}")) throw Error(); }},
+    }});""",
+    "pi": f"""export default (pi) =>
+        pi.on("input", ({{ text }}) => ({{ action: text.includes("{UNSENT}") ? "handled" : "continue" }}));""",
+}
+
+
+@row("A hook of yours blocks the text", "fresh_chat")
+def blocked(chat):
+    """The hook is slower than ours, which has the text by then."""
+    command = f"if grep -q {UNSENT}; then sleep 1; echo '{REASON}' >&2; exit 2; fi"
+    hooks = [{"hooks": [{"type": "command", "command": command}]}]
+    decision = json.dumps({"decision": "block", "reason": REASON})
+    copilot = [{"type": "command", "bash": f"if grep -q {UNSENT}; then sleep 1; echo '{decision}'; fi"}]
+    file = {
+        "claude": (".claude/settings.json", merged(hooks={"UserPromptSubmit": hooks})),
+        "codex": (".codex/config.toml", lambda text: text + trusted_hook(chat.server, "UserPromptSubmit", command)),
+        "gemini": (".gemini/settings.json", merged(hooks={"BeforeAgent": hooks})),
+        "copilot": (".copilot/hooks/block.json", {"version": 1, "hooks": {"userPromptSubmitted": copilot}}),
+        "opencode": (".config/opencode/plugins/block.js", BLOCKING["opencode"]),
+        "pi": (".pi/agent/extensions/block.ts", BLOCKING["pi"]),
+    }[chat.agent]
+    with configured(chat, *file):
+        error = chat.post(f"My {UNSENT} password").json()["error"]
+        assert REASON in error["message"] or chat.agent in ("codex", *BLOCKING)
+        wait_until(lambda: chat.server.session(chat.id)["status"]["state"] != "working")
+        assert chat.outcome() == "Delivered"
+    return f"`{error['code']}`"
 
 
 def after_follow_up(chat, first, then=lambda: None):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from termyard.agents.input_box import BACKSPACE, ENTER, Box, Input, Screen, View
 from termyard.agents.tail import UNEXPECTED
-from termyard.features.input.keyboard import Keyboard, as_paste, polling
+from termyard.features.input.keyboard import FRAME_SECONDS, Keyboard, as_paste, polling
 from termyard.features.input.model import not_taken, refusal_for, unsure
 from termyard.features.input.prompt import Prompt, letters
 from termyard.features.input.receipts import Attempt
@@ -174,6 +174,13 @@ class InputBox:
         self.pasted = None
         if others.strip():
             await self._press(as_paste(others.strip()))
+
+    async def erase_if_returned(self, prompt: Prompt) -> None:
+        """Claude Code puts a prompt that was blocked back into its box."""
+        self.pasted = prompt
+        if self._holds_pasted(await self._until(self._holds_pasted, FRAME_SECONDS)):
+            await self.take_back()
+        self.pasted = None
 
     async def flush(self) -> None:
         """For a paste that has not shown. Once a later key has, it is in the box or will never be, and is erased."""

@@ -21,8 +21,8 @@ class Delivery(StrEnum):
 
 class Sent(Output):
     delivery: Delivery = Delivery.UNCONFIRMED
-    """`confirmed`: the agent's hook, transcript or queue shows the text. `command`: a shell or the CLI was given it
-    as a command. `unconfirmed`: it was typed, and this program gives no proof that it took it."""
+    """`confirmed`: the agent's transcript or queue, or our plug-in in it, shows the text. `command`: a shell or the
+    CLI was given it as a command. `unconfirmed`: it was typed, and this program gives no proof that it took it."""
     cleared: str | None = None
     """The draft that `clear` removed, as far as the screen showed it."""
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -10,15 +10,15 @@ from weakref import WeakValueDictionary
 
 import psutil
 
-from termyard.agents.input_box import Input
 from termyard.features.core.services import Service, Stopping
 from termyard.features.core.tasks import cancel_and_wait
 from termyard.features.input.blind import type_blind
 from termyard.features.input.box import InputBox
 from termyard.features.input.keyboard import Keyboard, polling
 from termyard.features.input.mailbox import Mailbox
-from termyard.features.input.model import CLEARABLE, IN_DOUBT, Delivery, Sent, unsure
+from termyard.features.input.model import CLEARABLE, IN_DOUBT, Delivery, Sent, not_taken, unsure
 from termyard.features.input.prompt import Prompt
+from termyard.features.input.proof import Proof
 from termyard.features.input.receipts import Attempt, Receipts
 from termyard.features.sessions.lifecycle import Lifecycle
 from termyard.features.sessions.progress import is_plain_shell
@@ -31,7 +31,6 @@ from termyard.features.sessions.terminals import Terminals
 from termyard.host import protocol
 from termyard.launch import set_up
 from termyard.model.errors import Conflict, Invalid, Problem
-from termyard.model.status import Source, State
 from termyard.store.folder import DataFolder
 
 # For a box to come back that a redraw has hidden, and for the first one of a CLI that is starting.
@@ -39,7 +38,7 @@ BOX_SECONDS, FIRST_BOX_SECONDS = 1, 20
 SLOWEST_START_SECONDS = 120
 # Keys that have reached the terminal this recently may not show yet.
 ECHO_SECONDS = 0.3
-# For a hook or a transcript to show the text, after the user's own hooks have run.
+# For a plug-in or a transcript to show the text, after the user's own hooks have run.
 PROOF_SECONDS, PROOF_SECONDS_AT_SHUTDOWN = 20, 2
 # How often, and for how many looks without a dialog, a text is looked for that could not be erased at once.
 LEFTOVER_SECONDS, LEFTOVER_LOOKS = 0.5, 120
@@ -158,18 +157,16 @@ class Prompter(Service):
         if prompt.is_exit and not options.allows_commands:
             raise Invalid(f"{keyboard.backend.label} would quit on that word alone. Say more.")
         await self._erase_leftover(record.id)
-        box, was_working = InputBox(keyboard, input), record.status.state is State.WORKING
+        box = InputBox(keyboard, input)
         is_shell = options.allows_commands and await asyncio.to_thread(prompt.is_shell_command, record.pid)
         may_be_command = options.allows_commands and bool(is_shell or prompt.slash_command or prompt.is_exit)
         mailbox = Mailbox(self._folder.sessions / record.id, keyboard.backend.label)
         if may_be_starting := self._may_be_starting(record):
             await box.wait_until_shown(FIRST_BOX_SECONDS)
         has_plug_in = input.has_mailbox and await mailbox.has_listener(may_be_starting=may_be_starting)
-        # One that was started by hand has neither our hooks nor a transcript that we follow. Of a CLI with a mailbox,
-        # only the plug-in that listens there reports prompts.
-        can_prove = has_plug_in if input.has_mailbox else not record.takes_guests or Source.HOOK in record.tracked.heard
         try:
             with self._witness.collecting_prompts(record) as reports:
+                proof = Proof(record, input, reports, has_plug_in=has_plug_in)
                 if has_plug_in and not may_be_command:
                     await _post(mailbox, keyboard, box, prompt, options, attempt)
                     is_command = False
@@ -180,9 +177,7 @@ class Prompter(Service):
                         is_command = await _type(box, prompt, attempt, is_shell=is_shell, may_be_command=may_be_command)
                 if is_command:
                     return Sent(delivery=Delivery.COMMAND, cleared=box.cleared)
-                delivery = await self._await_proof(
-                    keyboard, box, prompt, input, reports, was_working=was_working, can_prove=can_prove
-                )
+                delivery = await self._await_proof(keyboard, box, prompt, attempt, proof)
                 return Sent(delivery=delivery, cleared=box.cleared)
         except Problem as problem:
             if box.cleared and box.cleared.strip():  # There will be no result to keep it in.
@@ -207,32 +202,28 @@ class Prompter(Service):
                 await box.clear()
 
     async def _await_proof(
-        self,
-        keyboard: Keyboard,
-        box: InputBox,
-        prompt: Prompt,
-        input: Input,
-        reports: Iterable[str],
-        *,
-        was_working: bool,
-        can_prove: bool,
+        self, keyboard: Keyboard, box: InputBox, prompt: Prompt, attempt: Attempt, proof: Proof
     ) -> Delivery:
-        record, began = keyboard.record, time.monotonic()
-        has_begun_turn = False
-        async for _ in polling(PROOF_SECONDS if can_prove else 0):
+        record, label, began = keyboard.record, keyboard.backend.label, time.monotonic()
+        async for _ in polling(PROOF_SECONDS):
             await self._transcripts.catch_up(record)
-            if any(prompt.is_reported_as(each, input) for each in reports) or await box.has_queued(prompt):
+            if proof.shows(prompt) or await box.has_queued(prompt):
                 box.pasted = None
                 return Delivery.CONFIRMED
-            if not was_working and await keyboard.asks_outside_turn():
+            if (reason := proof.blocked) is not None:
+                await attempt.withdraw()
+                async with self._typing(record.id):
+                    await box.erase_if_returned(prompt)
+                raise not_taken(f"A hook of yours blocked it in {label}{f': {reason}' if reason else '.'}")
+            if not proof.was_working and await keyboard.asks_outside_turn():
                 box.pasted = None
                 return Delivery.UNCONFIRMED
-            has_begun_turn |= not was_working and record.status.state is State.WORKING
-            if keyboard.is_gone or (self._stopping.is_set() and time.monotonic() > began + PROOF_SECONDS_AT_SHUTDOWN):
+            is_shutting_down = self._stopping.is_set() and time.monotonic() > began + PROOF_SECONDS_AT_SHUTDOWN
+            if keyboard.is_gone or is_shutting_down or not proof.can_come:
                 break
-        if box.pasted is None and (has_begun_turn or not can_prove):
+        if box.pasted is None and (proof.has_begun_turn or not proof.can_come):
             return Delivery.UNCONFIRMED
-        raise unsure(f"{keyboard.backend.label} gave no sign of having taken the prompt.")
+        raise unsure(f"{label} gave no sign of having taken the prompt.")
 
     async def _erase_leftover(self, session: str) -> None:
         if leftover := self._leftovers.get(session):

@@ -52,7 +52,6 @@ class Payload(BaseModel):
     agent_id: Name | None = None
     agent_type: str = ""
     source: str | None = None
-    prompt: str | None = None
     permission_mode: str = ""
     tool_name: str = ""
     tool_input: Json = {}
@@ -96,7 +95,6 @@ def _translate(body: Json, event: str | None) -> Meaning:
         conversation_id=payload.session_id,
         has_history=payload.source in ("resume", "compact") if is_start else fact is not None,
         is_cleared=is_start and payload.source == "clear",
-        prompt=payload.prompt if isinstance(fact, Prompted) else None,
         last_message=payload.last_assistant_message if payload.hook_event_name == "Stop" else None,
         permission_mode=REPORTED_MODES.get(payload.permission_mode),
         usage=Usage(context_window=payload.context_window.context_window_size),

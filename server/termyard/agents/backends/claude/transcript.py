@@ -12,6 +12,7 @@ from termyard.model.status import State
 
 INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 INTERRUPT = "[Request interrupted by user"
+BLOCKED = "UserPromptSubmit operation blocked by hook"
 # Stands for the model in a message that the CLI wrote itself, such as an error.
 NO_MODEL = "<synthetic>"
 
@@ -47,6 +48,9 @@ class Reader(TranscriptReader):
                 yield Meaning(prompt=text, at=datetime.fromisoformat(record["timestamp"]))
             case {"type": "user", "message": message} if prompt := _text_of(message):
                 yield Meaning(prompt=prompt, at=datetime.fromisoformat(record["timestamp"]))
+            case {"type": "system", "content": str(text)} if text.startswith(BLOCKED):
+                reason = record.get("promptSubmitEnding", {}).get("ending", {}).get("reason") or ""
+                yield Meaning(blocked=reason, at=datetime.fromisoformat(record["timestamp"]))
 
 
 def _text_of(message: Json) -> str | None:

@@ -64,7 +64,6 @@ def _translate(body: Json, event: str | None) -> Meaning:
         conversation_id=payload.session_id,
         has_history=not is_start or payload.source == "resume",
         is_cleared=is_start and payload.source == "clear",
-        prompt=payload.prompt if isinstance(fact, Prompted) else None,
         last_message=payload.last_assistant_message,
     )
 

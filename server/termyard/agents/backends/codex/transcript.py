@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from termyard.agents.backends.codex.commands import Commands
 from termyard.agents.backends.codex.modes import read_settings
 from termyard.agents.backends.codex.subagents import ID_LENGTH, Subagents, transcript_of
-from termyard.agents.signs import Meaning, TranscriptReader, Transcripts
+from termyard.agents.signs import Meaning, TranscriptReader, Transcripts, blocked_turn
 from termyard.model.base import Json
 from termyard.model.signals import Finished
 from termyard.model.status import State
@@ -26,6 +26,8 @@ class Reader(TranscriptReader):
         self._index, self._index_size = folder / "session_index.jsonl", 0
         self._subagents, self._commands = Subagents(folder), Commands()
         self._is_aside = False
+        # A prompt of the user's has begun the turn, which holds nothing yet.
+        self._turn_is_empty = False
 
     def read(self, record: Json) -> Iterator[Meaning]:
         match record:
@@ -48,8 +50,11 @@ class Reader(TranscriptReader):
             yield Meaning(title=self._new_name())
 
     def _read_event(self, event: Json, at: datetime) -> Iterator[Meaning]:
+        if "item" in event:
+            self._turn_is_empty = False
         match event:
             case {"type": "task_started"}:
+                self._turn_is_empty = (event.get("turn_attribution") or {}).get("turn_trigger") == "user"
                 yield Meaning(usage=Usage(context_window=event.get("model_context_window")))
             case {"type": "token_count", "info": {"total_token_usage": total, "last_token_usage": last} as info}:
                 usage = Usage(
@@ -61,6 +66,8 @@ class Reader(TranscriptReader):
                 yield Meaning(usage=usage)
             case {"type": "task_complete", "error": {"message": str(message)}}:
                 yield Meaning(Finished(State.ERROR), words_of(message), turn=event.get("turn_id"), at=at)
+            case {"type": "task_complete"} if self._turn_is_empty:  # It keeps no other record of a block.
+                yield blocked_turn("", turn=event.get("turn_id"), at=at)
             case {"type": "task_complete"}:
                 yield Meaning(last_message=event.get("last_agent_message"))
             case {"item": {"type": "UserMessage", "content": blocks}}:

@@ -24,7 +24,6 @@ class Payload(BaseModel):
     timestamp: AwareDatetime | None = None
     notification_type: str = ""
     message: str = ""
-    prompt: str = ""
 
 
 def _attach(site: HookSite) -> Attachment:
@@ -43,7 +42,7 @@ def _translate(body: Json, event: str | None) -> Meaning:
     at = payload.timestamp  # By the same clock as the transcript's records.
     match event:
         case "userPromptSubmitted" if not payload.subagent:
-            return Meaning(Prompted(), at=at, conversation_id=payload.session, has_history=True, prompt=payload.prompt)
+            return Meaning(Prompted(), at=at, conversation_id=payload.session, has_history=True)
         # It can outrun the record of a subagent that goes on working. The transcript has both, in order.
         case "agentStop" if not payload.subagent:
             return Meaning(Finished(State.DONE), at=at, is_stand_in=True)

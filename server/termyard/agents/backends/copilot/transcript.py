@@ -8,7 +8,7 @@ from pathlib import Path
 from termyard.agents.backends.copilot import requests
 from termyard.agents.backends.copilot.folder import Folder
 from termyard.agents.calls import Call
-from termyard.agents.signs import Meaning, TranscriptReader, Transcripts
+from termyard.agents.signs import Meaning, TranscriptReader, Transcripts, blocked_turn
 from termyard.agents.tally import Tally
 from termyard.model.base import Json
 from termyard.model.signals import Asked, Closed, Declared, Delegated, Finished, Progressed, Prompted
@@ -26,6 +26,7 @@ class Reader(TranscriptReader):
         self._tally = Tally()
         self._reply: Json = {}
         self._has_hooks = False
+        self._is_in_turn = False
         self._titles: dict[str, str] = {}
         self._ended: dict[str, datetime] = {}
         # The arguments of the calls that are under way, which a request for a permission leaves out.
@@ -40,7 +41,10 @@ class Reader(TranscriptReader):
         elif subagent:
             yield from self._read_subagent(kind, data, subagent, at)
         else:
-            yield from (replace(each, at=at) for each in self._read_turn(kind, data))
+            for meaning in self._read_turn(kind, data):
+                if meaning.fact:
+                    self._is_in_turn = isinstance(meaning.fact, Prompted | Progressed)
+                yield replace(meaning, at=at)
 
     def look_around(self) -> Iterator[Meaning]:
         yield from self._close_subagents(before=datetime.now(UTC) - WAKING)
@@ -69,7 +73,7 @@ class Reader(TranscriptReader):
     def _read_turn(self, kind: str, data: Json) -> Iterator[Meaning]:
         match kind:
             case "session.resume":
-                self._has_hooks = False
+                self._has_hooks = self._is_in_turn = False
             case "user.message":
                 self._reply = {}
                 yield Meaning(None if self._has_hooks else Prompted(), has_history=True, prompt=data.get("content"))
@@ -85,6 +89,9 @@ class Reader(TranscriptReader):
                 yield Meaning(Progressed(settles=data["toolCallId"]))
             case "hook.start" if data["hookType"] == "userPromptSubmitted":
                 self._has_hooks = True
+            case "hook.end" if data["hookType"] == "userPromptSubmitted" and not self._is_in_turn:
+                if (output := data.get("output") or {}).get("decision") == "block":
+                    yield blocked_turn(output.get("reason") or "")
             case "hook.start" if data["hookType"] == "agentStop" and "agentId" not in data["input"]:
                 yield Meaning(Finished(State.DONE), self._reply.get("content", ""))
             case "assistant.turn_end" if not self._has_hooks and self._reply and not self._reply.get("toolRequests"):

@@ -24,7 +24,6 @@ class Payload(BaseModel):
     hook_event_name: str
     notification_type: str = ""
     details: Details = Details()
-    prompt: str | None = None
     prompt_response: str = ""
 
 
@@ -33,8 +32,7 @@ def _translate(body: Json, event: str | None) -> Meaning:
     fact, detail = _interpret(payload)
     # Its `session_id` is at times one that no transcript has, so the conversation is followed as it is without hooks.
     # The hook of a turn's end comes after a failure too, and looks no different.
-    prompt = payload.prompt if isinstance(fact, Prompted) else None
-    return Meaning(fact, detail, is_stand_in=isinstance(fact, Finished), prompt=prompt)
+    return Meaning(fact, detail, is_stand_in=isinstance(fact, Finished))
 
 
 def _interpret(payload: Payload) -> tuple[Fact | None, str]:

@@ -11,7 +11,7 @@ from termyard.agents.backends.gemini.history import Chat, Log, Typed, read_promp
 from termyard.agents.backends.gemini.requests import foresee
 from termyard.agents.backends.gemini.successor import Successor
 from termyard.agents.calls import Call
-from termyard.agents.signs import Meaning, TranscriptReader, Transcripts
+from termyard.agents.signs import Meaning, TranscriptReader, Transcripts, blocked_turn
 from termyard.agents.tail import UNEXPECTED
 from termyard.agents.tally import Tally
 from termyard.model.base import Json
@@ -21,6 +21,7 @@ from termyard.model.usage import Usage
 
 API_ERROR = re.compile(r"\[API Error: (.*)\]", re.DOTALL)
 STOPPED = ("Request cancelled.", "User cancelled the request.", "Agent execution stopped")
+BLOCKED = "Agent execution blocked:"
 SUBAGENT_TOOL = "invoke_agent"
 # What the CLI itself reckons with for every model of that family.
 GEMINI_WINDOW = 1_048_576
@@ -34,7 +35,7 @@ class Reader(TranscriptReader):
         self._successor = Successor(path.parent, self._log)
         self._chat: Chat | None = None
         self._last_prompt: Typed | None = None
-        self._last_logged: Typed | None = None
+        self._replied_at: datetime | None = None
         self._is_in_turn = False
         # A prompt or an ending, which the very next records may show to be none. So it waits for the last of them.
         self._held: Meaning | None = None
@@ -60,6 +61,9 @@ class Reader(TranscriptReader):
             # Between turns, other errors are those of its own commands.
             case {"type": "error", "content": str(text)} if self._is_in_turn or API_ERROR.match(text):
                 self._end(State.ERROR, words_of(text), record)
+            case {"type": "warning", "content": str(text)} if text.startswith(BLOCKED):
+                if self._was_typed_to(at := datetime.fromisoformat(record["timestamp"])):
+                    self._held = blocked_turn(text.removeprefix(BLOCKED).strip(), at=at)
             case {"type": "info", "content": str(text)} if text.startswith(STOPPED):
                 self._end(State.IDLE, "", record)
 
@@ -71,13 +75,16 @@ class Reader(TranscriptReader):
         is_typed = chat and chat.prompt and self._log.typists(chat.prompt)
         if held and (is_typed or not isinstance(held.fact, Prompted)):
             yield held
-        # The log has a prompt at once, and the transcript only after the choice of a model.
-        logged = next((each for each in reversed(self._log.entries) if chat and each.process == chat.id), None)
-        for prompt in filter(None, (self._last_prompt, logged if logged != self._last_logged else None)):
+        if prompt := self._last_prompt:
             yield Meaning(prompt=prompt.text, at=prompt.at)
-        self._last_prompt, self._last_logged = None, logged
+        self._last_prompt = None
         if chat and (switch := self._successor.find(chat)):
             yield switch
+
+    def _was_typed_to(self, at: datetime) -> bool:
+        """Since its last reply. A hook that rejects that reply leaves the same warning as one that blocks a prompt."""
+        self._log.renew()
+        return not self._replied_at or any(self._replied_at < each.at <= at for each in self._log.entries)
 
     def _chat_from_log(self) -> Chat | None:
         """For a transcript that a neighbour deleted after its first prompt. Its name ends in the start of its id."""
@@ -86,6 +93,7 @@ class Reader(TranscriptReader):
 
     def _read_reply(self, record: Json) -> Iterator[Meaning]:
         text = record["content"].strip() if isinstance(record["content"], str) else ""
+        self._replied_at = datetime.fromisoformat(record["timestamp"])
         yield Meaning(has_history=True, last_message=text, usage=self._count(record))
         if not (calls := record.get("toolCalls")):
             self._end(State.DONE, text, record)

@@ -26,12 +26,12 @@ class Witness:
     def __init__(self, roster: Roster, bus: StatusBus) -> None:
         self._roster = roster
         self._bus = bus
-        self._prompts: dict[str, tuple[datetime, deque[str]]] = {}
+        self._prompts: dict[str, tuple[datetime, deque[Meaning]]] = {}
 
     @contextmanager
-    def collecting_prompts(self, record: Record) -> Iterator[deque[str]]:
-        """Those that the session's CLI is heard to take from now on. One caller at a time may ask for a session."""
-        prompts: deque[str] = deque(maxlen=COLLECTED_PROMPTS)
+    def collecting_prompts(self, record: Record) -> Iterator[deque[Meaning]]:
+        """Those that the CLI is heard to take or to block from now on. One caller at a time may ask for a session."""
+        prompts: deque[Meaning] = deque(maxlen=COLLECTED_PROMPTS)
         self._prompts[record.id] = datetime.now(UTC) - TIMESTAMP_STEP, prompts
         try:
             yield prompts
@@ -40,8 +40,8 @@ class Witness:
 
     def hear(self, record: Record, meaning: Meaning, source: Source, at: datetime, *, is_rough: bool = False) -> None:
         at = min(meaning.at or at, datetime.now(UTC))
-        if meaning.prompt is not None and (wanted := self._prompts.get(record.id)) and at >= wanted[0]:
-            wanted[1].append(meaning.prompt)
+        if meaning.settles_prompt and (wanted := self._prompts.get(record.id)) and at >= wanted[0]:
+            wanted[1].append(meaning)
         # A hand-typed agent's conversation is not the session's, and a restart would not bring it back.
         if not record.takes_guests:
             # What a process says as we end it, or after another has taken its place, is no choice of the user's.
