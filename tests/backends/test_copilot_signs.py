@@ -96,9 +96,9 @@ def test_a_blocked_prompt_ends_only_a_turn_that_it_began(tmp_path):
     data = {"hookType": "userPromptSubmitted", "output": {"decision": "block", "reason": "No secrets"}}
     block = RECORDS[0] | {"type": "hook.end", "data": data}
     step = next(each for each in RECORDS if each["type"] == "assistant.turn_start")
-    assert told(read(tmp_path, [block]), Finished) == [
-        (Finished(State.ERROR), "A hook has blocked the prompt: No secrets")
-    ]
+    start = block | {"type": "hook.start", "data": data | {"input": {"prompt": "My password"}}}
+    (ending,) = read(tmp_path, [start, block])
+    assert (ending.fact, ending.prompt, ending.blocked) == (Finished(State.ERROR), "My password", "No secrets")
     assert told(read(tmp_path, [step, block]), Finished) == []
 
 

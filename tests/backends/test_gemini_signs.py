@@ -201,7 +201,7 @@ def test_a_hook_that_rejects_a_reply_is_told_from_one_that_blocks_a_prompt(proje
     project.type("a", 4, "My password")
     project.add("a", 5, type="warning", content="Agent execution blocked: No secrets")
     news = project.read("a")
-    assert [(each.prompt, each.blocked) for each in news.prompts] == [(None, "No secrets"), ("Hello a", None)]
+    assert [(each.prompt, each.blocked) for each in news.prompts] == [("My password", "No secrets"), ("Hello a", None)]
     assert (news.facts[-1].fact, news.facts[-1].detail[-10:]) == (Finished(State.ERROR), "No secrets")
 
 

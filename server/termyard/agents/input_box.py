@@ -88,6 +88,8 @@ class Input:
     asks_again: re.Pattern[str] | None = None
     # The heading of its list of queued prompts, which no hook or transcript shows yet.
     queue_heading: re.Pattern[str] | None = None
+    # Whether it puts a prompt that a hook has blocked back into its box. In a turn, that is the only sign.
+    hands_back: bool = False
 
     # Whether a pasted `/name` brings up its list of commands. If not, a typed letter does.
     lists_on_paste: bool = True

@@ -43,7 +43,7 @@ class Meaning:
     is_aside: bool = False
     # A prompt that the CLI has taken, for a turn or for its queue. Not one that a hook of the user's may yet block.
     prompt: str | None = None
-    # That such a hook has blocked a prompt: the reason that it gave, which may be empty.
+    # That such a hook has blocked a prompt: its reason, which may be empty. `prompt` is then that one, if it is known.
     blocked: str | None = None
     title: str | None = None
     last_message: str | None = None
@@ -56,10 +56,10 @@ class Meaning:
         return self.prompt is not None or self.blocked is not None
 
 
-def blocked_turn(reason: str, *, turn: str | None = None, at: datetime | None = None) -> Meaning:
+def blocked_turn(prompt: str, reason: str, at: datetime | None = None) -> Meaning:
     """For a turn that a hook of the user's has ended before the model got its prompt."""
     words = f"A hook has blocked the prompt: {reason}" if reason else "A hook has blocked the prompt"
-    return Meaning(Finished(State.ERROR), words, turn=turn, at=at, blocked=reason)
+    return Meaning(Finished(State.ERROR), words, at=at, prompt=prompt, blocked=reason)
 
 
 @dataclass(frozen=True)

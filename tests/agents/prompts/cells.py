@@ -340,6 +340,10 @@ def blocked(chat):
         assert REASON in error["message"] or chat.agent in ("codex", *BLOCKING)
         wait_until(lambda: chat.server.session(chat.id)["status"]["state"] != "working")
         assert chat.outcome() == "Delivered"
+        if chat.agent == "claude":  # The others run the hook only as the prompt leaves their queue.
+            step = chat.begin_turn()
+            assert chat.post(f"My {UNSENT} password").json()["error"]["code"] == error["code"]
+            assert chat.outcome(then=step.finish.set) == "Delivered"
     return f"`{error['code']}`"
 
 

@@ -46,6 +46,8 @@ class InputBox:
         self.pasted: Prompt | None = None
         # When the terminal had last had input, as `take_back` found the box empty.
         self._typed_at_when_empty: float | None = None
+        # The same, as the box let go of the text.
+        self._typed_at_when_taken: float | None = None
         # The user's draft that `clear` has begun to erase.
         self.cleared: str | None = None
 
@@ -175,10 +177,16 @@ class InputBox:
         if others.strip():
             await self._press(as_paste(others.strip()))
 
-    async def erase_if_returned(self, prompt: Prompt) -> None:
-        """Claude Code puts a prompt that was blocked back into its box."""
+    async def has_got_back(self, prompt: Prompt) -> bool:
+        """With no key since the box let go of it, such as the Esc that also brings a prompt back."""
+        with suppress(Conflict):
+            if self._input.hands_back and isinstance(found := await self.look(), Box):
+                return self._typed_at_when_taken == self._keyboard.typed_at and prompt.is_shown_in(found, self._input)
+        return False
+
+    async def erase_if_back(self, prompt: Prompt) -> None:
         self.pasted = prompt
-        if self._holds_pasted(await self._until(self._holds_pasted, FRAME_SECONDS)):
+        if self._input.hands_back and self._holds_pasted(await self._until(self._holds_pasted, FRAME_SECONDS)):
             await self.take_back()
         self.pasted = None
 
@@ -259,6 +267,8 @@ class InputBox:
             return True
         if has_let_go(found):
             self.pasted = None
+        if found == EMPTY:
+            self._typed_at_when_taken = self._keyboard.typed_at
         return has_let_go(found) or isinstance(found, View)  # Behind a view, no second key may follow.
 
     async def _is_sure_to_hold(self, box: Box) -> bool:

@@ -43,5 +43,11 @@ def not_taken(why: str) -> Conflict:
     return Conflict(why, code="not_taken")
 
 
+def blocked(label: str, reason: str | None) -> Conflict:
+    if reason is None:
+        return not_taken(f"{label} handed it back. A hook of yours may have blocked it: look at its terminal.")
+    return not_taken(f"A hook of yours blocked it in {label}{f': {reason}' if reason else '.'}")
+
+
 def unsure(why: str) -> Conflict:
     return Conflict(f"{why} It may or may not have arrived: look at its terminal.", code=UNSURE)

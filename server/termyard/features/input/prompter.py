@@ -16,7 +16,7 @@ from termyard.features.input.blind import type_blind
 from termyard.features.input.box import InputBox
 from termyard.features.input.keyboard import Keyboard, polling
 from termyard.features.input.mailbox import Mailbox
-from termyard.features.input.model import CLEARABLE, IN_DOUBT, Delivery, Sent, not_taken, unsure
+from termyard.features.input.model import CLEARABLE, IN_DOUBT, Delivery, Sent, blocked, unsure
 from termyard.features.input.prompt import Prompt
 from termyard.features.input.proof import Proof
 from termyard.features.input.receipts import Attempt, Receipts
@@ -210,11 +210,12 @@ class Prompter(Service):
             if proof.shows(prompt) or await box.has_queued(prompt):
                 box.pasted = None
                 return Delivery.CONFIRMED
-            if (reason := proof.blocked) is not None:
+            if proof.why_blocked(prompt) is not None or await box.has_got_back(prompt):
                 await attempt.withdraw()
                 async with self._typing(record.id):
-                    await box.erase_if_returned(prompt)
-                raise not_taken(f"A hook of yours blocked it in {label}{f': {reason}' if reason else '.'}")
+                    await box.erase_if_back(prompt)
+                await self._transcripts.catch_up(record)  # The box can be quicker than the record of the reason.
+                raise blocked(label, proof.why_blocked(prompt))
             if not proof.was_working and await keyboard.asks_outside_turn():
                 box.pasted = None
                 return Delivery.UNCONFIRMED

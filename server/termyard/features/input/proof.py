@@ -3,8 +3,8 @@
 Our hooks are no proof. They run beside the user's own, which may yet block the prompt.
 """
 
-import time
 from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
 
 from termyard.agents.input_box import Input
 from termyard.agents.signs import Meaning
@@ -13,8 +13,8 @@ from termyard.features.sessions.record import Record
 from termyard.model.status import State
 from termyard.status.tracked import cut
 
-# For the transcript of a conversation that has had a turn. After that, the CLI keeps none where we look.
-TRANSCRIPT_SECONDS = 3
+# If a transcript lacks a turn for this long, the CLI writes none where we look.
+TRANSCRIPT_DELAY = timedelta(seconds=3)
 
 
 class Proof:
@@ -24,20 +24,18 @@ class Proof:
         self._input = input
         self._reports = reports
         self._has_plug_in = has_plug_in
-        self._began = time.monotonic()
+        self._began = datetime.now(UTC)
         self._prompted_at = record.tracked.prompted_at
-        self._had_history = record.conversation.has_history
+        self._lacked_transcript = record.conversation.has_history and not record.conversation.has_transcript
         self.was_working = record.status.state is State.WORKING
 
     def shows(self, prompt: Prompt) -> bool:
-        taken = (each.prompt for each in self._reports if each.prompt is not None)
-        return any(prompt.is_reported_as(text, self._input) for text in taken)
+        return any(each.blocked is None and self._is_about(each, prompt) for each in self._reports)
 
-    @property
-    def blocked(self) -> str | None:
-        """The reason that a hook gave. In a turn, it could be about an earlier prompt from the CLI's queue."""
-        reasons = (cut(each.blocked) for each in self._reports if each.blocked is not None)
-        return None if self.was_working else next(reasons, None)
+    def why_blocked(self, prompt: Prompt) -> str | None:
+        """The reason that a hook gave, which may be empty."""
+        blocks = (each for each in self._reports if self._is_about(each, prompt))
+        return next((cut(each.blocked) for each in blocks if each.blocked is not None), None)
 
     @property
     def has_begun_turn(self) -> bool:
@@ -46,8 +44,16 @@ class Proof:
 
     @property
     def can_come(self) -> bool:
+        record, overdue = self._record, datetime.now(UTC) - TRANSCRIPT_DELAY
         if self._input.has_mailbox:
             return self._has_plug_in
-        is_overdue = self._had_history and time.monotonic() > self._began + TRANSCRIPT_SECONDS
+        is_missing = self._lacked_transcript and not record.conversation.has_transcript and self._began < overdue
+        is_over = (
+            self.has_begun_turn and record.status.state is State.DONE and self._began < record.status.since < overdue
+        )
         # We follow no transcript of an agent that was started by hand.
-        return not self._record.takes_guests and (self._record.conversation.has_transcript or not is_overdue)
+        return not (record.takes_guests or is_missing or is_over)
+
+    def _is_about(self, report: Meaning, prompt: Prompt) -> bool:
+        """In a turn, a report without its text could be about an earlier prompt from the CLI's queue."""
+        return not self.was_working if report.prompt is None else prompt.is_reported_as(report.prompt, self._input)

@@ -60,4 +60,5 @@ INPUT = Input(
     launch_marks="/",  # Behind a space, its commands still run, and any other `/word` is text.
     find_submit_key=_find_submit_key,
     asks_again=re.compile(r"Removed \d+ invisible"),
+    hands_back=True,
 )

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from termyard.agents.backends.codex.commands import Commands
 from termyard.agents.backends.codex.modes import read_settings
 from termyard.agents.backends.codex.subagents import ID_LENGTH, Subagents, transcript_of
-from termyard.agents.signs import Meaning, TranscriptReader, Transcripts, blocked_turn
+from termyard.agents.signs import Meaning, TranscriptReader, Transcripts
 from termyard.model.base import Json
 from termyard.model.signals import Finished
 from termyard.model.status import State
@@ -67,7 +67,7 @@ class Reader(TranscriptReader):
             case {"type": "task_complete", "error": {"message": str(message)}}:
                 yield Meaning(Finished(State.ERROR), words_of(message), turn=event.get("turn_id"), at=at)
             case {"type": "task_complete"} if self._turn_is_empty:  # It keeps no other record of a block.
-                yield blocked_turn("", turn=event.get("turn_id"), at=at)
+                yield Meaning(blocked="", at=at)
             case {"type": "task_complete"}:
                 yield Meaning(last_message=event.get("last_agent_message"))
             case {"item": {"type": "UserMessage", "content": blocks}}:

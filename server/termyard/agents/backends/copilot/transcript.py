@@ -27,6 +27,8 @@ class Reader(TranscriptReader):
         self._reply: Json = {}
         self._has_hooks = False
         self._is_in_turn = False
+        # The prompt that the hooks were given last.
+        self._submitted = ""
         self._titles: dict[str, str] = {}
         self._ended: dict[str, datetime] = {}
         # The arguments of the calls that are under way, which a request for a permission leaves out.
@@ -88,10 +90,10 @@ class Reader(TranscriptReader):
             case "tool.execution_complete":
                 yield Meaning(Progressed(settles=data["toolCallId"]))
             case "hook.start" if data["hookType"] == "userPromptSubmitted":
-                self._has_hooks = True
+                self._has_hooks, self._submitted = True, data["input"].get("prompt", "")
             case "hook.end" if data["hookType"] == "userPromptSubmitted" and not self._is_in_turn:
                 if (output := data.get("output") or {}).get("decision") == "block":
-                    yield blocked_turn(output.get("reason") or "")
+                    yield blocked_turn(self._submitted, output.get("reason") or "")
             case "hook.start" if data["hookType"] == "agentStop" and "agentId" not in data["input"]:
                 yield Meaning(Finished(State.DONE), self._reply.get("content", ""))
             case "assistant.turn_end" if not self._has_hooks and self._reply and not self._reply.get("toolRequests"):

@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
-from termyard.agents.backends.gemini.history import Chat, Log, Typed, read_prompt
+from termyard.agents.backends.gemini.history import DELAY, Chat, Log, Typed, read_prompt
 from termyard.agents.backends.gemini.requests import foresee
 from termyard.agents.backends.gemini.successor import Successor
 from termyard.agents.calls import Call
@@ -35,7 +35,7 @@ class Reader(TranscriptReader):
         self._successor = Successor(path.parent, self._log)
         self._chat: Chat | None = None
         self._last_prompt: Typed | None = None
-        self._replied_at: datetime | None = None
+        self._answered_at = datetime.min.replace(tzinfo=UTC)
         self._is_in_turn = False
         # A prompt or an ending, which the very next records may show to be none. So it waits for the last of them.
         self._held: Meaning | None = None
@@ -62,8 +62,9 @@ class Reader(TranscriptReader):
             case {"type": "error", "content": str(text)} if self._is_in_turn or API_ERROR.match(text):
                 self._end(State.ERROR, words_of(text), record)
             case {"type": "warning", "content": str(text)} if text.startswith(BLOCKED):
-                if self._was_typed_to(at := datetime.fromisoformat(record["timestamp"])):
-                    self._held = blocked_turn(text.removeprefix(BLOCKED).strip(), at=at)
+                # A hook that rejects a reply leaves the same warning, with nothing typed in between.
+                if typed := self._take_typed(at := datetime.fromisoformat(record["timestamp"])):
+                    self._held = blocked_turn(typed, text.removeprefix(BLOCKED).strip(), at)
             case {"type": "info", "content": str(text)} if text.startswith(STOPPED):
                 self._end(State.IDLE, "", record)
 
@@ -81,10 +82,11 @@ class Reader(TranscriptReader):
         if chat and (switch := self._successor.find(chat)):
             yield switch
 
-    def _was_typed_to(self, at: datetime) -> bool:
-        """Since its last reply. A hook that rejects that reply leaves the same warning as one that blocks a prompt."""
+    def _take_typed(self, until: datetime) -> str:
+        """All since the last reply or block. It may include what a neighbour was given."""
         self._log.renew()
-        return not self._replied_at or any(self._replied_at < each.at <= at for each in self._log.entries)
+        since, self._answered_at = max(self._answered_at, until - DELAY), until
+        return "\n".join(each.text for each in self._log.entries if since < each.at <= until)
 
     def _chat_from_log(self) -> Chat | None:
         """For a transcript that a neighbour deleted after its first prompt. Its name ends in the start of its id."""
@@ -93,7 +95,7 @@ class Reader(TranscriptReader):
 
     def _read_reply(self, record: Json) -> Iterator[Meaning]:
         text = record["content"].strip() if isinstance(record["content"], str) else ""
-        self._replied_at = datetime.fromisoformat(record["timestamp"])
+        self._answered_at = datetime.fromisoformat(record["timestamp"])
         yield Meaning(has_history=True, last_message=text, usage=self._count(record))
         if not (calls := record.get("toolCalls")):
             self._end(State.DONE, text, record)
