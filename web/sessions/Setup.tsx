@@ -22,6 +22,7 @@ export function Setup({ session }: { session: Session }) {
           icon={session.permission_mode === "bypass" ? ShieldOff : Shield}
           text={session.permission_mode_in_doubt ? `${mode}?` : mode}
           title={`Permissions: ${describeMode(session)}`}
+          className="mode"
         />
       )}
       {model && <Item icon={Cpu} text={modelLabel ?? model} title={modelTitle} />}
