@@ -1,5 +1,7 @@
 """Makes the README's pictures from the running product.
 
+The agents' symbols need a font such as Debian's fonts-noto-core.
+
 .venv/bin/python -m tests.agents.offline .venv/bin/python -m tests.agents.take_screenshots
 """
 
@@ -55,6 +57,7 @@ def on_a_phone(tabs, server):
     expect(phone.button("Allow")).to_be_enabled()
     photograph(page, server, "phone")
 
+    page.locator("html").evaluate("html => html.style.webkitTapHighlightColor = 'transparent'")  # It outlasts a tap.
     phone.open("Rounding")
     phone.tap("Conversation")
     expect(page.get_by_text("Totals now round to a cent.").last).to_be_visible()
