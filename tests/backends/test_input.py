@@ -143,3 +143,9 @@ def test_grey_text_in_geminis_box_is_a_draft_unless_it_is_the_placeholder(rows, 
 )
 def test_a_box_is_found_on_the_screen_of_a_host_that_reports_no_cursor(input, rows, found):
     assert input.read(Screen(tuple(rows))) == found
+
+
+def test_an_earlier_prompt_is_not_taken_for_geminis_box_while_that_is_redrawn():
+    prompt = ("▄" * 20, " > Run the tests", "▀" * 20)
+    assert GEMINI.read(Screen(prompt)) == Box("Run the tests")
+    assert GEMINI.read(Screen((*prompt, "", "✦ They pass."))) == View()

@@ -144,9 +144,11 @@ class InputBox:
             raise not_taken(f"{self._label} did not accept it{' as a command' if is_command else ''} just now.")
 
     async def leave_shell_mode(self) -> None:
+        """Gemini keeps its suggestions for a moment after a command, and meanwhile takes the key for text."""
         with suppress(Conflict):
-            if await self.look() == Box("!", is_shell=True):
-                await self._press_until(self._input.leave_shell_key, lambda found: found == EMPTY)
+            found = await self._until(lambda found: found == EMPTY or _is_shell(found), FRAME_SECONDS)
+            if _is_shell(found):
+                await self.clear(is_own_text=True)
 
     async def has_queued(self, prompt: Prompt) -> bool:
         if not self._input.queue_heading or self._keyboard.is_gone:
@@ -334,6 +336,10 @@ class InputBox:
         record, start = self._keyboard.record, self._input.shown_conversation(self._screen.title)
         others = (*record.run.asides, *(each.id for each in record.tracked.subagents))
         return start is not None and any(id.startswith(start) for id in others)
+
+
+def _is_shell(found: Found) -> bool:
+    return isinstance(found, Box) and found.is_shell
 
 
 def _ends_in_probe(found: Found) -> bool:

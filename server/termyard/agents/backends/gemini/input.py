@@ -15,6 +15,7 @@ TOP, BOTTOM = re.compile(r" ?(?:▄{3}|╭?─{3})"), re.compile(r" ?(?:▀{3}|�
 # `*` stands for its YOLO mode.
 MARKER = re.compile(r"([>*!])(?: |$)")
 INSIDE = re.compile(r" [>*! ](?: |$)|$")
+REPLY = re.compile(r"^✦ ", re.MULTILINE)
 PLACEHOLDER = re.compile(r"Type your (?:message or @path.*|shell command)|Press '(?:Esc|i)' for \w+ mode\.")
 USUAL_KEYS = {"input.submit": ("enter",), "input.newline": ("ctrl+enter", "alt+enter", "shift+enter", "ctrl+j")}
 
@@ -23,6 +24,8 @@ def _read(screen: Screen) -> Box | View:
     if not screen.frame(TOP, BOTTOM):  # Its cursor leaves the box while the terminal lacks the focus.
         screen = replace(screen, cursor=None)
     if not (frame := screen.frame(TOP, BOTTOM) or _frame_without_top(screen)):
+        return View()
+    if REPLY.search(screen.below(frame[1])):  # An earlier prompt has the same frame, and the box is being redrawn.
         return View()
     first, *rest = (row.strip(" │") for row in screen.rows[frame[0] + 1 : frame[1]])
     if not (marker := MARKER.match(first)):
