@@ -52,8 +52,14 @@ def test_text_that_enter_leaves_in_the_box_is_taken_back_and_a_viewers_keys_are_
         assert code_of(sending.result()) == "not_taken"
         wait_until(lambda: box_of(agent) == "mine", explain=lambda: agent.keys)
 
-    assert agent.keys.count(b"\r") == 1
+    assert agent.keys.count(b"\r") == 2
     assert agent.show_box().post("prompt", text="Go on", key="k").is_success
+
+
+def test_text_whose_enter_was_taken_for_a_new_line_is_typed_again_and_arrives_once(server):
+    agent = Claude(server, "busy").show_box(enter="is a new line once")
+    assert agent.post("prompt", text="Go on", key="k").json()["delivery"] == "confirmed"
+    assert agent.prompts == ["Go on"]
 
 
 def test_what_the_user_writes_after_a_prompt_that_never_showed_is_kept(server):

@@ -56,6 +56,8 @@ def pending(keys):
     return ""
 
 def submit():
+    if box["enter"] == "is a new line once":
+        return box.update(enter="works", text=box["text"] + "\\n")
     if box["enter"] != "is ignored":
         text, box["text"] = box["text"].rstrip(), ""
         with open(f"{folder}/prompts", "a") as log:
@@ -156,7 +158,8 @@ class Puppet:
     def show_box(self, text="", *, view=None, view_on_paste=None, enter="works"):
         """Until the next `show`, it has an input box, and queues what is submitted there.
 
-        A view is rows that cover the box until Esc. Enter `works`, `is ignored` or `loses the text`.
+        A view is rows that cover the box until Esc. Enter `works`, `is ignored`, `is a new line once` or
+        `loses the text`.
         """
         settings = {"text": text, "view": view, "view_on_paste": view_on_paste, "enter": enter}
         self._order(box=settings | {"transcript": str(self.transcript)})()

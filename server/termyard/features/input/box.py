@@ -15,7 +15,7 @@ from termyard.features.input.keyboard import FRAME_SECONDS, Keyboard, as_paste, 
 from termyard.features.input.model import not_taken, refusal_for, unsure
 from termyard.features.input.prompt import Prompt, letters
 from termyard.features.input.receipts import Attempt
-from termyard.model.errors import Conflict
+from termyard.model.errors import Conflict, Problem
 from termyard.status.reducer import UNDER_WAY
 
 EMPTY = Box()
@@ -95,60 +95,24 @@ class InputBox:
         if found != EMPTY:
             raise Conflict(f"{self._label} did not go back to an empty prompt. Use its terminal.", code="not_at_prompt")
 
-    async def fill(self, prompt: Prompt, *, is_shell: bool, may_be_command: bool) -> bool:
-        """Returns whether the box holds a command."""
-        await self.wait_until_empty(SETTLE_SECONDS)
-        text, is_command = prompt.text.rstrip().lstrip("\n"), is_shell or prompt.is_exit
-        if may_be_command and (name := prompt.slash_command):
-            earlier_rows = self._screen.rows
-            typed = "" if self._input.lists_on_paste else name[-1]
-            await self._paste(name.removesuffix(typed), Prompt(name), then=typed)
-            if is_command := await self._is_listed(name, earlier_rows):
-                # A space would bring up a list of its subcommands, of which Enter picks one.
-                if rest := text.removeprefix(name):
-                    await self._paste(f"{rest} ", Prompt(text))
-                await self._attach(prompt)
-                return True
-            await self.take_back()
-        if is_shell and self._input.enter_shell_key:
-            self.pasted = Prompt("!")
-            await self._press_until(self._input.enter_shell_key, lambda found: found == Box("!", is_shell=True))
-            text = text[1:]
-        elif not is_command and text.lstrip().startswith(tuple(self._input.command_marks)):
-            text = f"{self._input.guard(text)}{text}"
-        if text:
-            # The space closes a list of completions, and keeps a last backslash from escaping the Enter.
-            box = await self._paste(f"{text} ", Prompt(prompt.text))
-            if box.is_shell != is_shell:
-                raise not_taken(f"{self._label} took it for {'text' if is_shell else 'a shell command'}.")
-        await self._attach(prompt)
+    async def send(self, prompt: Prompt, attempt: Attempt, *, is_shell: bool, may_be_command: bool) -> bool:
+        """Returns whether it was a command. A text gets two tries: a busy CLI can take Enter for part of the paste."""
+        try:
+            for may_retry in (True, False):
+                is_command = await self._fill(prompt, is_shell=is_shell, may_be_command=may_be_command)
+                if await self._submit(attempt, is_command=is_command):
+                    break
+                if is_command or not may_retry:
+                    raise not_taken(f"{self._label} did not accept it{' as a command' if is_command else ''} just now.")
+                await self.take_back()
+        except Problem:
+            if not attempt.has_begun:
+                with suppress(Problem):
+                    await self.take_back()
+            raise
+        if is_shell:
+            await self._leave_shell_mode()
         return is_command
-
-    async def submit(self, attempt: Attempt, *, is_command: bool) -> None:
-        """Returns once the box has let go of the text."""
-        usual_key = await asyncio.to_thread(self._find_submit_key)
-        await asyncio.sleep(self._keyboard.backend.submit_seconds)
-        pressed: list[str] = []
-        box = await self._own_box()
-        while (key := self._queue_key(box) or usual_key) not in pressed or (self._asks_again() and len(pressed) == 1):
-            self._queue_before = self._queue()
-            async with attempt.writing():
-                if not pressed:  # A dialog may have come while the receipt was written to a slow disk.
-                    await self._own_box()
-                await self._press(key)
-            pressed.append(key)
-            if await self._has_let_go(box, is_command=is_command, may_ask=len(pressed) == 1):
-                return
-        if await self._is_sure_to_hold(box):
-            await attempt.withdraw()
-            raise not_taken(f"{self._label} did not accept it{' as a command' if is_command else ''} just now.")
-
-    async def leave_shell_mode(self) -> None:
-        """Gemini keeps its suggestions for a moment after a command, and meanwhile takes the key for text."""
-        with suppress(Conflict):
-            found = await self._until(lambda found: found == EMPTY or _is_shell(found), FRAME_SECONDS)
-            if _is_shell(found):
-                await self.clear(is_own_text=True)
 
     async def has_queued(self, prompt: Prompt) -> bool:
         if not self._input.queue_heading or self._keyboard.is_gone:
@@ -204,6 +168,61 @@ class InputBox:
             await self._until(lambda found: not _ends_in_probe(found), KEY_SECONDS)
             await self.take_back()
             self.pasted = None
+
+    async def _fill(self, prompt: Prompt, *, is_shell: bool, may_be_command: bool) -> bool:
+        """Returns whether the box holds a command."""
+        await self.wait_until_empty(SETTLE_SECONDS)
+        text, is_command = prompt.text.rstrip().lstrip("\n"), is_shell or prompt.is_exit
+        if may_be_command and (name := prompt.slash_command):
+            earlier_rows = self._screen.rows
+            typed = "" if self._input.lists_on_paste else name[-1]
+            await self._paste(name.removesuffix(typed), Prompt(name), then=typed)
+            if is_command := await self._is_listed(name, earlier_rows):
+                # A space would bring up a list of its subcommands, of which Enter picks one.
+                if rest := text.removeprefix(name):
+                    await self._paste(f"{rest} ", Prompt(text))
+                await self._attach(prompt)
+                return True
+            await self.take_back()
+        if is_shell and self._input.enter_shell_key:
+            self.pasted = Prompt("!")
+            await self._press_until(self._input.enter_shell_key, lambda found: found == Box("!", is_shell=True))
+            text = text[1:]
+        elif not is_command and text.lstrip().startswith(tuple(self._input.command_marks)):
+            text = f"{self._input.guard(text)}{text}"
+        if text:
+            # The space closes a list of completions, and keeps a last backslash from escaping the Enter.
+            box = await self._paste(f"{text} ", Prompt(prompt.text))
+            if box.is_shell != is_shell:
+                raise not_taken(f"{self._label} took it for {'text' if is_shell else 'a shell command'}.")
+        await self._attach(prompt)
+        return is_command
+
+    async def _submit(self, attempt: Attempt, *, is_command: bool) -> bool:
+        """Returns once the box has let go of the text, or with False once it is certain that the CLI won't take it."""
+        usual_key = await asyncio.to_thread(self._find_submit_key)
+        await asyncio.sleep(self._keyboard.backend.submit_seconds)
+        pressed: list[str] = []
+        box = await self._own_box()
+        while (key := self._queue_key(box) or usual_key) not in pressed or (self._asks_again() and len(pressed) == 1):
+            self._queue_before = self._queue()
+            async with attempt.writing():
+                if not pressed:  # A dialog may have come while the receipt was written to a slow disk.
+                    await self._own_box()
+                await self._press(key)
+            pressed.append(key)
+            if await self._has_let_go(box, is_command=is_command, may_ask=len(pressed) == 1):
+                return True
+        if is_held := await self._is_sure_to_hold(box):
+            await attempt.withdraw()
+        return not is_held
+
+    async def _leave_shell_mode(self) -> None:
+        """Gemini keeps its suggestions for a moment after a command, and meanwhile takes the key for text."""
+        with suppress(Conflict):
+            found = await self._until(lambda found: found == EMPTY or _is_shell(found), FRAME_SECONDS)
+            if _is_shell(found):
+                await self.clear(is_own_text=True)
 
     async def _paste(self, text: str, whole: Prompt, then: str = "") -> Box:
         for may_retry in (True, False):

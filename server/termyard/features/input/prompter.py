@@ -174,7 +174,7 @@ class Prompter(Service):
                     await self._make_room(record, box, options)
                     async with self._typing(record.id):
                         await asyncio.sleep(self._terminals.typed_at(record.id) + ECHO_SECONDS - time.monotonic())
-                        is_command = await _type(box, prompt, attempt, is_shell=is_shell, may_be_command=may_be_command)
+                        is_command = await box.send(prompt, attempt, is_shell=is_shell, may_be_command=may_be_command)
                 if is_command:
                     return Sent(delivery=Delivery.COMMAND, cleared=box.cleared)
                 delivery = await self._await_proof(keyboard, box, prompt, attempt, proof)
@@ -260,21 +260,6 @@ async def _post(
             raise
         await box.clear()
         await mailbox.post(prompt, attempt)
-
-
-async def _type(box: InputBox, prompt: Prompt, attempt: Attempt, *, is_shell: bool, may_be_command: bool) -> bool:
-    """Returns whether it was a command."""
-    try:
-        is_command = await box.fill(prompt, is_shell=is_shell, may_be_command=may_be_command)
-        await box.submit(attempt, is_command=is_command)
-    except Problem:
-        if not attempt.has_begun:
-            with suppress(Problem):
-                await box.take_back()
-        raise
-    if is_shell:
-        await box.leave_shell_mode()
-    return is_command
 
 
 def _check(record: Record, options: Options) -> None:
