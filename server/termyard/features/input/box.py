@@ -143,14 +143,14 @@ class InputBox:
         if others.strip():
             await self._press(as_paste(others.strip()))
 
-    async def has_got_back(self, prompt: Prompt) -> bool:
+    async def is_handed_back(self, prompt: Prompt) -> bool:
         """With no key since the box let go of it, such as the Esc that also brings a prompt back."""
         with suppress(Conflict):
             if self._input.hands_back and isinstance(found := await self.look(), Box):
                 return self._typed_at_when_taken == self._keyboard.typed_at and prompt.is_shown_in(found, self._input)
         return False
 
-    async def erase_if_back(self, prompt: Prompt) -> None:
+    async def erase_if_handed_back(self, prompt: Prompt) -> None:
         self.pasted = prompt
         if self._input.hands_back and self._holds_pasted(await self._until(self._holds_pasted, FRAME_SECONDS)):
             await self.take_back()

@@ -210,19 +210,19 @@ class Prompter(Service):
             if proof.shows(prompt) or await box.has_queued(prompt):
                 box.pasted = None
                 return Delivery.CONFIRMED
-            if proof.why_blocked(prompt) is not None or await box.has_got_back(prompt):
+            if proof.why_blocked(prompt) is not None or await box.is_handed_back(prompt):
                 await attempt.withdraw()
                 async with self._typing(record.id):
-                    await box.erase_if_back(prompt)
+                    await box.erase_if_handed_back(prompt)
                 await self._transcripts.catch_up(record)  # The box can be quicker than the record of the reason.
                 raise blocked(label, proof.why_blocked(prompt))
             if not proof.was_working and await keyboard.asks_outside_turn():
                 box.pasted = None
                 return Delivery.UNCONFIRMED
             is_shutting_down = self._stopping.is_set() and time.monotonic() > began + PROOF_SECONDS_AT_SHUTDOWN
-            if keyboard.is_gone or is_shutting_down or not proof.can_come:
+            if keyboard.is_gone or is_shutting_down or not proof.is_worth_waiting_for:
                 break
-        if box.pasted is None and (proof.has_begun_turn or not proof.can_come):
+        if box.pasted is None and (proof.has_begun_turn or not proof.is_worth_waiting_for):
             return Delivery.UNCONFIRMED
         raise unsure(f"{label} gave no sign of having taken the prompt.")
 

@@ -1,4 +1,4 @@
-"""What a CLI has shown of one prompt's fate.
+"""The evidence that a CLI has taken one prompt, or that a hook has blocked it.
 
 Our hooks are no proof. They run beside the user's own, which may yet block the prompt.
 """
@@ -33,7 +33,7 @@ class Proof:
         return any(each.blocked is None and self._is_about(each, prompt) for each in self._reports)
 
     def why_blocked(self, prompt: Prompt) -> str | None:
-        """The reason that a hook gave, which may be empty."""
+        """The reason that a hook gave, which may be empty. None if it is not known to be blocked."""
         blocks = (each for each in self._reports if self._is_about(each, prompt))
         return next((cut(each.blocked) for each in blocks if each.blocked is not None), None)
 
@@ -43,16 +43,16 @@ class Proof:
         return not self.was_working and (is_prompted or self._record.status.state is State.WORKING)
 
     @property
-    def can_come(self) -> bool:
-        record, overdue = self._record, datetime.now(UTC) - TRANSCRIPT_DELAY
+    def is_worth_waiting_for(self) -> bool:
+        record, status = self._record, self._record.status
         if self._input.has_mailbox:
             return self._has_plug_in
-        is_missing = self._lacked_transcript and not record.conversation.has_transcript and self._began < overdue
-        is_over = (
-            self.has_begun_turn and record.status.state is State.DONE and self._began < record.status.since < overdue
-        )
-        # We follow no transcript of an agent that was started by hand.
-        return not (record.takes_guests or is_missing or is_over)
+        if record.takes_guests:  # We follow no transcript of an agent that was started by hand.
+            return False
+        overdue = datetime.now(UTC) - TRANSCRIPT_DELAY
+        has_no_transcript = self._lacked_transcript and not record.conversation.has_transcript and self._began < overdue
+        turn_is_long_over = self.has_begun_turn and status.state is State.DONE and self._began < status.since < overdue
+        return not (has_no_transcript or turn_is_long_over)
 
     def _is_about(self, report: Meaning, prompt: Prompt) -> bool:
         """In a turn, a report without its text could be about an earlier prompt from the CLI's queue."""
