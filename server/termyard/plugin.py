@@ -1,8 +1,8 @@
 """All that a plug-in may import. These names keep working in later versions, and no other of the package has to."""
 
+from termyard.agents.arguments import Attachment
 from termyard.agents.backend import Backend
 from termyard.agents.mcp import Mcp, McpSite
-from termyard.agents.signs import Attachment
 from termyard.features.core.module import Caller, Module
 from termyard.features.core.services import Service
 from termyard.features.dispatcher import Dispatcher

@@ -168,7 +168,7 @@ class Subject:
     def wait_for_rest(self):
         self._wait(self._is_at_rest)
         if self.rig.cli.id == "gemini" and self.session["can_resume"]:  # It is ready before it has its history.
-            self._wait(lambda: not GEMINI.screens.lacks_history(self.server.screen(self.id)))
+            self._wait(lambda: not GEMINI.screens.is_loading_history(self.server.screen(self.id)))
 
     def behaviour(self):
         """As a row of the manual's table."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from termyard.agents.registry import known_backends
-from termyard.agents.tail import UNEXPECTED
+from termyard.agents.transcripts.tail import PARSE_ERRORS
 from tests.agents.install import pinned_version
 
 IS_WANTED = bool(os.environ.get("RECORD"))
@@ -77,7 +77,7 @@ def _abridge(backend, path, text):
     reader, kept = backend.transcripts.reader(path), []
     for line in text.splitlines():
         before = repr(vars(reader))
-        with suppress(*UNEXPECTED):
+        with suppress(*PARSE_ERRORS):
             record = json.loads(line)
             if list(reader.read(record)) or repr(vars(reader)) != before or not kept or len(line) < MAX_STRING_LENGTH:
                 kept.append(_compact(_trim(record)))

@@ -6,14 +6,14 @@ import threading
 from datetime import UTC, datetime
 from pathlib import Path
 
-from termyard.agents.tail import Tail
+from termyard.agents.transcripts.tail import TranscriptTail
 from termyard.cli.main import main
 from termyard.features.sessions.sources.hooks import HookReceiver
 from termyard.features.sessions.sources.terminal_events import TerminalEvents
 from termyard.features.sessions.sources.transcripts import TranscriptWatch
 from termyard.features.sessions.sources.witness import Witness
 from termyard.features.sessions.terminals import Terminals
-from termyard.model.signals import Shown
+from termyard.model.signals import DialogShown
 
 screens, unheard, opened = {}, {}, threading.local()
 
@@ -55,12 +55,12 @@ async def _(original, self, terminal, **options):
 
 @around(Witness, "note")
 def _(original, self, record, fact, *more):
-    if isinstance(fact, Shown):
+    if isinstance(fact, DialogShown):
         note(record.id, screen=screens[record.id].text)
     original(self, record, fact, *more)
 
 
-@around(Tail, "read")
+@around(TranscriptTail, "read")
 def _(original, self):
     """With the files beside the transcript that its reader opens."""
     if getattr(opened, "paths", None) is not None:  # A subagent's, read as part of its parent's.

@@ -7,9 +7,9 @@ from contextlib import closing
 
 import pytest
 
-from termyard.agents.reading.archive import Query
 from termyard.agents.registry import known_backends
-from termyard.agents.tail import MAX_RECORD_BYTES
+from termyard.agents.transcripts.pages import PageQuery
+from termyard.agents.transcripts.tail import MAX_RECORD_BYTES
 from tests.support.claude_records import message, prompt, record
 
 AT = "2026-01-02T03:04:05.000Z"
@@ -24,7 +24,7 @@ def save(folder, agent, records, id="abc"):
 
 
 def page_of(folder, agent, limit=50, **query):
-    return known_backends()[agent].archive.read(folder, "abc", Query(limit, **query))
+    return known_backends()[agent].pager.read(folder, "abc", PageQuery(limit, **query))
 
 
 def gist(page):

@@ -5,10 +5,10 @@ import os
 
 import pytest
 
-from termyard.agents.backends.claude.scopes import for_this_session, scope_of
-from termyard.agents.backends.codex.patches import edits_of
-from termyard.agents.calls import Call
+from termyard.agents.backends.claude.hooks import for_this_session, scope_of
+from termyard.agents.backends.codex.hooks import edits_of
 from termyard.agents.diffs import diff_of
+from termyard.agents.tool_calls import ToolCall
 
 
 @pytest.fixture
@@ -18,12 +18,12 @@ def file(tmp_path):
 
 
 def shown(tool, folder=None, **arguments):
-    return diff_of(Call(tool, arguments).permission(folder).edits).splitlines()
+    return diff_of(ToolCall(tool, arguments).permission(folder).edits).splitlines()
 
 
 def test_every_argument_that_may_matter_is_a_note():
     usual = {"command": "make", "description": "Build", "timeout": 5, "run_in_background": False}
-    asked = Call("Bash", usual | {"dangerouslyDisableSandbox": True, "user": "root", "workdir": ".."}).permission(
+    asked = ToolCall("Bash", usual | {"dangerouslyDisableSandbox": True, "user": "root", "workdir": ".."}).permission(
         "/a/b"
     )
     assert (asked.detail, asked.notes, asked.folder) == ("make", ("Runs outside the sandbox", 'user: "root"'), "/a")
@@ -32,7 +32,7 @@ def test_every_argument_that_may_matter_is_a_note():
 @pytest.mark.parametrize("more", [{"env": "x" * 400}, dict.fromkeys("abcdefghi", 1)])
 def test_a_call_with_too_much_for_notes_shows_all_its_arguments(more):
     arguments = {"file_path": "/a", "content": "b"} | more
-    asked = Call("Write", arguments).permission()
+    asked = ToolCall("Write", arguments).permission()
     assert (json.loads(asked.detail), asked.edits) == (arguments, ())
 
 

@@ -6,13 +6,13 @@ import pytest
 
 from termyard.agents.backends.codex import BACKEND
 from termyard.agents.diffs import diff_of
-from termyard.agents.signs import HookSite
-from termyard.agents.tail import Tail
-from termyard.model.signals import Closed, Declared, Delegated, Described, Finished, Shown, Signal
+from termyard.agents.status_sources import HookContext
+from termyard.agents.transcripts.tail import TranscriptTail
+from termyard.model.signals import Closed, DialogShown, DiffReady, Finished, Signal, StateReported, SubagentStarted
 from termyard.model.status import Source, State
 from termyard.model.usage import Usage
 from termyard.status.reducer import reduce
-from termyard.status.tracked import NEVER, Tracked
+from termyard.status.tracked import NEVER, TrackedStatus
 
 MAIN, OTHER = "01a2ae43-411a-7af2-93bc-04923164f0a5", "01a2ae43-8e60-7430-8ff2-441a34856e34"
 WRAPPED = f"echo {'long-word ' * 14}&& touch b\n\nif true; then\n  ls\nfi"
@@ -33,12 +33,15 @@ def patch(*files):
 
 
 def status_after(hooks, text=None, *, reports=True):
-    steps = [(Declared(State.WORKING), Source.REPORT, "")] if reports else []
+    steps = [(StateReported(State.WORKING), Source.REPORT, "")] if reports else []
     steps += [(each.fact, Source.HOOK, each.detail) for each in hooks]
-    steps += [(Described(each.fact.fingerprint, diff_of(each.fact.edits)), Source.PROCESS, "") for each in hooks]
+    steps += [(DiffReady(each.fact.fingerprint, diff_of(each.fact.edits)), Source.PROCESS, "") for each in hooks]
     if text:
-        steps += [(Declared(State.BLOCKED), Source.REPORT, ""), (Shown(find_dialog(text)), Source.SCREEN, "")]
-    tracked = Tracked.fresh(NEVER)
+        steps += [
+            (StateReported(State.BLOCKED), Source.REPORT, ""),
+            (DialogShown(find_dialog(text)), Source.SCREEN, ""),
+        ]
+    tracked = TrackedStatus.initial(NEVER)
     for fact, source, detail in steps:
         tracked = reduce(tracked, Signal(fact, source, NEVER, detail))
     return tracked.status
@@ -118,7 +121,7 @@ def test_only_the_title_of_a_nameless_conversation_gives_an_id():
 @pytest.mark.parametrize("flag", [("-c", "{}"), ("-c{}",), ("--config={}",), ("-c", "model=bare", "--config", "{}")])
 def test_our_hook_comes_after_one_that_the_user_passes(flag):
     own = tuple(word.replace("{}", 'hooks.Stop=[{hooks=[{type="command",command="say \\"é\\""}]}]') for word in flag)
-    args = BACKEND.hooks.attach(HookSite(("/a b/hook", "codex"), Path(), {}, own)).args
+    args = BACKEND.hooks.attach(HookContext(("/a b/hook", "codex"), Path(), {}, own)).args
     hooks = tomllib.loads("\n".join(args[1::2]))["hooks"]
     assert [group["hooks"][0]["command"] for group in hooks["Stop"]] == ['say "é"', "exec '/a b/hook' codex"]
     assert [key for key in hooks["state"] if ":stop:" in key] == ["/<session-flags>/config.toml:stop:1:0"]
@@ -149,7 +152,7 @@ def test_the_transcript_gives_counts_a_name_and_the_words_of_an_error(tmp_path):
     lines = [json.dumps({"id": id, "thread_name": name}) + "\n" for id, name in names]
     (tmp_path / "session_index.jsonl").write_text("".join(lines))
 
-    news = Tail(BACKEND.transcripts, tmp_path, MAIN, NEVER).read()
+    news = TranscriptTail(BACKEND.transcripts, tmp_path, MAIN, NEVER).read()
     assert news.summary.usage == Usage(input_tokens=200, output_tokens=20, context_tokens=110, context_window=258400)
     assert news.summary.title == "Second"
     assert [(each.fact, each.detail) for each in news.facts] == [(Finished(State.ERROR), "No such model")]
@@ -162,13 +165,18 @@ def test_only_a_turn_of_the_users_that_holds_nothing_was_blocked(tmp_path, trigg
     start = {"type": "task_started", "turn_attribution": {"turn_trigger": trigger}}
     steps = [{"type": "item_completed", "item": {"type": each}} for each in items]
     write(tmp_path, MAIN, {"id": MAIN}, start, *steps, {"type": "task_complete"})
-    assert [each.blocked for each in Tail(BACKEND.transcripts, tmp_path, MAIN, NEVER).read().prompts] == blocked
+    assert [
+        each.blocked for each in TranscriptTail(BACKEND.transcripts, tmp_path, MAIN, NEVER).read().prompts
+    ] == blocked
 
 
 def test_a_subagent_is_followed_through_a_failure_and_more_work(tmp_path):
     item = {"type": "SubAgentActivity", "kind": "started", "agent_thread_id": OTHER, "agent_path": "/root/kid"}
     write(tmp_path, MAIN, {"type": "item_completed", "item": item})
-    tail, running = Tail(BACKEND.transcripts, tmp_path, MAIN, NEVER), Delegated(OTHER, outlasts_turn=True)
+    tail, running = (
+        TranscriptTail(BACKEND.transcripts, tmp_path, MAIN, NEVER),
+        SubagentStarted(OTHER, outlasts_turn=True),
+    )
 
     def facts(*payloads):
         write(tmp_path, OTHER, *payloads)
@@ -190,5 +198,5 @@ def test_a_subagent_is_followed_through_a_failure_and_more_work(tmp_path):
 )
 def test_a_subagent_or_a_side_chat_leads_back_to_its_owner_and_a_fork_does_not(tmp_path, meta, owner):
     write(tmp_path, OTHER, {"id": OTHER} | meta)
-    switch = Tail(BACKEND.transcripts, tmp_path, OTHER, NEVER).read().switch
-    assert (switch and switch.is_aside and switch.conversation_id) == owner
+    switch = TranscriptTail(BACKEND.transcripts, tmp_path, OTHER, NEVER).read().switch
+    assert (switch and switch.is_side_conversation and switch.conversation_id) == owner

@@ -9,7 +9,7 @@ import pytest
 
 from termyard.agents.backends.copilot.terminal import SCREENS
 from termyard.agents.backends.copilot.transcript import Reader
-from termyard.model.signals import Asked, Closed, Declared, Delegated, Finished, Progressed
+from termyard.model.signals import Asked, Closed, Finished, Progressed, StateReported, SubagentStarted
 from termyard.model.status import RequestKind, State
 
 SAMPLES = Path(__file__).with_name("copilot_samples")
@@ -80,7 +80,7 @@ def test_requests_are_summarised(tmp_path):
 @pytest.mark.parametrize("has_hooks", [True, False])
 def test_turns_end_as_they_did_and_never_by_a_subagent(tmp_path, has_hooks):
     records = [each for each in RECORDS if has_hooks or each["type"] != "hook.start"]
-    assert [(fact.state, words) for fact, words in told(read(tmp_path, records), Finished, Declared)] == [
+    assert [(fact.state, words) for fact, words in told(read(tmp_path, records), Finished, StateReported)] == [
         (State.DONE, "Fine bash"),
         *[(State.IDLE, "")] * 4,
         (State.DONE, "Fine q"),
@@ -104,7 +104,7 @@ def test_a_blocked_prompt_ends_only_a_turn_that_it_began(tmp_path):
 
 def test_a_subagent_is_listed_until_its_parent_works_again(tmp_path):
     facts = [each.fact for each in read(tmp_path) if each.fact]
-    subagents = {fact.key for fact in facts if isinstance(fact, Delegated)}
+    subagents = {fact.key for fact in facts if isinstance(fact, SubagentStarted)}
     assert len(subagents) == 2
     assert [facts[facts.index(Closed(key)) - 1] for key in subagents] == [Progressed()] * 2
 
@@ -122,7 +122,7 @@ def test_a_subagents_tokens_count_but_its_context_does_not(tmp_path):
 )
 def test_the_title_is_read_from_the_workspace_file(tmp_path, written, title):
     (tmp_path / "workspace.yaml").write_text(f"client_name: github/cli\nname: {written}\nuser_named: false\n")
-    assert [each.title for each in Reader(tmp_path / "events.jsonl").look_around()] == [title]
+    assert [each.title for each in Reader(tmp_path / "events.jsonl").poll_other_files()] == [title]
 
 
 def test_only_a_conversation_that_the_same_process_opens_later_is_the_successor(tmp_path):
@@ -133,7 +133,7 @@ def test_only_a_conversation_that_the_same_process_opens_later_is_the_successor(
         return path
 
     def successors():
-        return [each.conversation_id for each in reader.look_around() if each.is_cleared]
+        return [each.conversation_id for each in reader.poll_other_files() if each.is_cleared]
 
     own = lock("own", 7, -60)
     lock("open-in-another-tab", 7, -30)

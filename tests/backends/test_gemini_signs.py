@@ -7,18 +7,18 @@ from pathlib import Path
 import pytest
 
 from termyard.agents.backends.gemini import BACKEND
-from termyard.agents.tail import Tail
+from termyard.agents.transcripts.tail import TranscriptTail
 from termyard.model.signals import (
     Asked,
+    AttentionHinted,
+    BackAtPrompt,
     Closed,
-    Declared,
-    Delegated,
+    DialogShown,
     Finished,
-    Hinted,
     Progressed,
     Prompted,
-    Rested,
-    Shown,
+    StateReported,
+    SubagentStarted,
 )
 from termyard.model.status import RequestKind, Source, State
 from termyard.status.tracked import NEVER
@@ -36,11 +36,11 @@ def screen(name):
 @pytest.mark.parametrize(
     ("title", "fact"),
     [
-        ("◇  Ready (lamp)", Rested()),
-        ("✦  Working… (lamp)", Declared(State.WORKING)),
-        ("⏲  Working… (lamp)", Declared(State.WORKING)),
-        ("✦  Reading the wick (lamp)", Declared(State.WORKING)),
-        ("✋  Action Required (lamp)", Hinted()),
+        ("◇  Ready (lamp)", BackAtPrompt()),
+        ("✦  Working… (lamp)", StateReported(State.WORKING)),
+        ("⏲  Working… (lamp)", StateReported(State.WORKING)),
+        ("✦  Reading the wick (lamp)", StateReported(State.WORKING)),
+        ("✋  Action Required (lamp)", AttentionHinted()),
         ("Gemini CLI (lamp)", None),
         ("Ready (lamp)", None),
     ],
@@ -89,7 +89,7 @@ def test_a_dialog_that_the_conversation_quotes_is_none():
 
 
 @pytest.mark.parametrize(
-    ("above", "lacks_history"),
+    ("above", "is_loading_history"),
     [
         ("", True),
         ("      ? for shortcuts\n", True),
@@ -99,23 +99,23 @@ def test_a_dialog_that_the_conversation_quotes_is_none():
         ("  the end of a long reply\n" * 20, False),
     ],
 )
-def test_a_resumed_conversation_is_back_once_it_shows_above_the_prompt(above, lacks_history):
-    assert BACKEND.screens.lacks_history(above + screen("prompt")) == lacks_history
+def test_a_resumed_conversation_is_back_once_it_shows_above_the_prompt(above, is_loading_history):
+    assert BACKEND.screens.is_loading_history(above + screen("prompt")) == is_loading_history
 
 
 def test_its_title_asks_for_nothing_until_the_screen_does():
-    working, hinted = (Declared(State.WORKING), Source.TITLE), (Hinted(), Source.TITLE)
-    shown = (Shown(find_dialog(screen("question"))), Source.SCREEN)
-    assert play(working, hinted, (Shown(None), Source.SCREEN)).status.state == "working"
+    working, hinted = (StateReported(State.WORKING), Source.TITLE), (AttentionHinted(), Source.TITLE)
+    shown = (DialogShown(find_dialog(screen("question"))), Source.SCREEN)
+    assert play(working, hinted, (DialogShown(None), Source.SCREEN)).status.state == "working"
     assert play(working, hinted, shown).status.state == "waiting"
     assert play(working, hinted, shown, working, shown).status.state == "working"
 
 
 def test_a_dialog_that_stays_on_the_screen_after_its_tool_has_ended_is_no_new_request():
-    working, hinted = (Declared(State.WORKING), Source.TITLE), (Hinted(), Source.TITLE)
-    shown = (Shown(find_dialog(screen("question"))), Source.SCREEN)
+    working, hinted = (StateReported(State.WORKING), Source.TITLE), (AttentionHinted(), Source.TITLE)
+    shown = (DialogShown(find_dialog(screen("question"))), Source.SCREEN)
     asked = play(working, (Asked(RequestKind.QUESTION), Source.HOOK), hinted, shown)
-    answered = play((Progressed(settles="call"), Source.TRANSCRIPT), shown, tracked=asked)
+    answered = play((Progressed(resolves="call"), Source.TRANSCRIPT), shown, tracked=asked)
 
     assert answered.status.request.id == asked.status.request.id
     assert play(working, tracked=answered).status.state == "working"
@@ -152,7 +152,7 @@ class Project:
         self.begin(chat, second + 0.05)
 
     def read(self, chat):
-        return Tail(BACKEND.transcripts, self.home, chat, NEVER).read()
+        return TranscriptTail(BACKEND.transcripts, self.home, chat, NEVER).read()
 
     def facts(self, chat):
         return [each.fact for each in self.read(chat).facts]
@@ -180,7 +180,7 @@ def test_a_reply_with_a_call_is_no_ending_and_counts_once(project):
     call = {"id": "c", "name": "invoke_agent", "args": {"prompt": "Count"}, "timestamp": moment(2)}
     project.reply("a", 2)
     project.reply("a", 2, toolCalls=[call | {"status": "scheduled"}])
-    assert project.facts("a") == [Delegated("c"), Progressed()]
+    assert project.facts("a") == [SubagentStarted("c"), Progressed()]
 
     project.reply("a", 2, toolCalls=[call | {"status": "error"}])
     project.reply("a", 3, "No ships.")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from termyard.agents.backends.grok.hooks import HOOKS
+from termyard.agents.backends.grok import HOOKS
 from termyard.model.status import Source
 from tests.support.signals import play
 

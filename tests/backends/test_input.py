@@ -8,11 +8,10 @@ from termyard.agents.backends.claude.input import INPUT as CLAUDE
 from termyard.agents.backends.codex.input import INPUT as CODEX
 from termyard.agents.backends.copilot.input import INPUT as COPILOT
 from termyard.agents.backends.gemini.input import INPUT as GEMINI
-from termyard.agents.input_box import Box, Screen, View
-from termyard.agents.key_bindings import first_typable
+from termyard.agents.input_box import BoxContent, OtherView, ScreenRows, encode_first_binding
 from termyard.features.input.prompt import Prompt
 from termyard.host.emulator import Emulator
-from termyard.host.reading import replay
+from termyard.host.screens import render_snapshot
 
 RULE = "─" * 20
 
@@ -48,12 +47,12 @@ def test_a_slash_command_is_one_word_at_the_very_start(text, name):
     ],
 )
 def test_a_box_shows_the_text_and_nothing_else(shown, is_it):
-    assert Prompt("Run the tests, twice").is_shown_in(Box(shown), CLAUDE) is is_it
+    assert Prompt("Run the tests, twice").is_shown_in(BoxContent(shown), CLAUDE) is is_it
 
 
 @pytest.mark.parametrize(("shown", "is_it"), [("!touch a chart.py", True), ("!touch", False), ("!rm; touch a", False)])
 def test_a_shell_command_may_have_a_suggestion_behind_it(shown, is_it):
-    assert Prompt("!touch a").is_shown_in(Box(shown, is_shell=True), CLAUDE) is is_it
+    assert Prompt("!touch a").is_shown_in(BoxContent(shown, is_shell=True), CLAUDE) is is_it
 
 
 @pytest.mark.parametrize(
@@ -67,7 +66,7 @@ def test_a_shell_command_may_have_a_suggestion_behind_it(shown, is_it):
     ],
 )
 def test_the_first_key_that_a_terminal_can_send_is_taken(names, keys):
-    assert first_typable(names) == keys
+    assert encode_first_binding(names) == keys
 
 
 def test_key_bindings_are_read_as_people_save_them(tmp_path):
@@ -93,25 +92,25 @@ def test_only_dim_text_behind_the_cursor_is_a_hint(style, hint):
 
 
 def found_on(input, *rows, cursor):
-    shown = replay(("\r\n".join(rows) + f"\x1b[{cursor}H").encode(), 40, 9)
-    return input.read(Screen.of(shown))
+    shown = render_snapshot(("\r\n".join(rows) + f"\x1b[{cursor}H").encode(), 40, 9)
+    return input.read(ScreenRows.of(shown))
 
 
 @pytest.mark.parametrize("top", ["── A long name ─", " A longer nam… ─"])
 def test_claudes_box_is_found_under_a_name_that_fills_its_rule(top):
-    assert found_on(CLAUDE, top, "❯\xa0", RULE, cursor="2;3") == Box()
+    assert found_on(CLAUDE, top, "❯\xa0", RULE, cursor="2;3") == BoxContent()
 
 
 @pytest.mark.parametrize(
     ("input", "rows", "found"),
     [
-        (CLAUDE, ["─── ↑ 6 more ───", "  one", "  two"], Box("one\ntwo")),
-        (CLAUDE, [RULE, "  ❯ 1. Opus", "  enter to save"], View()),
-        (GEMINI, [" > one", "   two", "▀▀▀", " workspace"], Box("one\ntwo")),
-        (GEMINI, ["   one", "   two", "▀▀▀", " workspace"], Box("one\ntwo")),
-        (GEMINI, ["   one", "   two", "╰───╯"], View()),
-        (COPILOT, ["╻▄▄▄", "┃ one", "┃ two"], Box("one\ntwo")),
-        (COPILOT, ["menu", "┃ one", "┃ two"], View()),
+        (CLAUDE, ["─── ↑ 6 more ───", "  one", "  two"], BoxContent("one\ntwo")),
+        (CLAUDE, [RULE, "  ❯ 1. Opus", "  enter to save"], OtherView()),
+        (GEMINI, [" > one", "   two", "▀▀▀", " workspace"], BoxContent("one\ntwo")),
+        (GEMINI, ["   one", "   two", "▀▀▀", " workspace"], BoxContent("one\ntwo")),
+        (GEMINI, ["   one", "   two", "╰───╯"], OtherView()),
+        (COPILOT, ["╻▄▄▄", "┃ one", "┃ two"], BoxContent("one\ntwo")),
+        (COPILOT, ["menu", "┃ one", "┃ two"], OtherView()),
     ],
 )
 def test_a_box_is_found_that_is_taller_than_its_terminal(input, rows, found):
@@ -119,12 +118,12 @@ def test_a_box_is_found_that_is_taller_than_its_terminal(input, rows, found):
 
 
 def test_a_suggestion_that_starts_with_a_wide_letter_is_no_draft():
-    assert found_on(CLAUDE, RULE, "❯\xa0\x1b[7m运\x1b[0;2m行 tests\x1b[m", RULE, cursor="2;3") == Box()
+    assert found_on(CLAUDE, RULE, "❯\xa0\x1b[7m运\x1b[0;2m行 tests\x1b[m", RULE, cursor="2;3") == BoxContent()
 
 
 @pytest.mark.parametrize(
     ("rows", "found"),
-    [(["my draft"], Box("my draft")), (["  Type your message or", "   @path/to/file"], Box())],
+    [(["my draft"], BoxContent("my draft")), (["  Type your message or", "   @path/to/file"], BoxContent())],
 )
 def test_grey_text_in_geminis_box_is_a_draft_unless_it_is_the_placeholder(rows, found):
     assert found_on(GEMINI, "▄▄▄", f" > \x1b[38;2;174;172;166m{rows[0]}", *rows[1:], "▀▀▀", cursor="2;4") == found
@@ -133,19 +132,19 @@ def test_grey_text_in_geminis_box_is_a_draft_unless_it_is_the_placeholder(rows, 
 @pytest.mark.parametrize(
     ("input", "rows", "found"),
     [
-        (CLAUDE, [RULE, '❯\xa0Try "fix it"', RULE, "  ? for shortcuts"], Box()),
-        (CLAUDE, [RULE, "❯\xa0one", "  two", RULE], Box("one\ntwo")),
-        (CLAUDE, [RULE, "  ❯ 1. Opus", "  enter to save"], View()),
-        (CODEX, ["› earlier", "", "› Ask Codex to do anything", "", "  model"], Box()),
-        (CODEX, ["› Ask Codex to do anything", "", "  Browsing transcript"], View()),
-        (GEMINI, ["▄▄▄", " >   Type your message or @path/to/file", "▀▀▀", " workspace"], Box()),
+        (CLAUDE, [RULE, '❯\xa0Try "fix it"', RULE, "  ? for shortcuts"], BoxContent()),
+        (CLAUDE, [RULE, "❯\xa0one", "  two", RULE], BoxContent("one\ntwo")),
+        (CLAUDE, [RULE, "  ❯ 1. Opus", "  enter to save"], OtherView()),
+        (CODEX, ["› earlier", "", "› Ask Codex to do anything", "", "  model"], BoxContent()),
+        (CODEX, ["› Ask Codex to do anything", "", "  Browsing transcript"], OtherView()),
+        (GEMINI, ["▄▄▄", " >   Type your message or @path/to/file", "▀▀▀", " workspace"], BoxContent()),
     ],
 )
 def test_a_box_is_found_on_the_screen_of_a_host_that_reports_no_cursor(input, rows, found):
-    assert input.read(Screen(tuple(rows))) == found
+    assert input.read(ScreenRows(tuple(rows))) == found
 
 
 def test_an_earlier_prompt_is_not_taken_for_geminis_box_while_that_is_redrawn():
     prompt = ("▄" * 20, " > Run the tests", "▀" * 20)
-    assert GEMINI.read(Screen(prompt)) == Box("Run the tests")
-    assert GEMINI.read(Screen((*prompt, "", "✦ They pass."))) == View()
+    assert GEMINI.read(ScreenRows(prompt)) == BoxContent("Run the tests")
+    assert GEMINI.read(ScreenRows((*prompt, "", "✦ They pass."))) == OtherView()

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from termyard.agents.backends.claude.reading import ARCHIVE
-from termyard.agents.reading.archive import MAX_PAGE_LENGTH, Query
-from termyard.agents.reading.entries import MAX_TEXT_LENGTH, MAX_TOOL_TEXT_LENGTH
-from termyard.agents.reading.lines import MAX_SEARCH_BYTES
-from termyard.agents.tail import MAX_RECORD_BYTES
+from termyard.agents.backends.claude.transcript import PAGER
+from termyard.agents.transcripts.entries import MAX_TEXT_LENGTH, MAX_TOOL_TEXT_LENGTH
+from termyard.agents.transcripts.jsonl import MAX_SEARCH_BYTES
+from termyard.agents.transcripts.pages import MAX_PAGE_LENGTH, PageQuery
+from termyard.agents.transcripts.tail import MAX_RECORD_BYTES
 from tests.support.claude_records import call, message, prompt, record, result
 
 
@@ -26,7 +26,7 @@ class Book:
             file.writelines(each if isinstance(each, bytes) else json.dumps(each).encode() + b"\n" for each in records)
 
     def read(self, limit=50, **query):
-        return ARCHIVE.read(self.folder, "abc", Query(limit, **query))
+        return PAGER.read(self.folder, "abc", PageQuery(limit, **query))
 
     def pages(self, limit=50):
         """The newest first."""
@@ -122,4 +122,4 @@ def test_a_reader_that_cannot_catch_up_gets_the_newest_page(book):
 
 @pytest.mark.parametrize("id", ["../home/abc", "*", "other"])
 def test_only_the_conversations_own_file_is_read(book, id):
-    assert ARCHIVE.read(book.folder, id, Query(1)) is None
+    assert PAGER.read(book.folder, id, PageQuery(1)) is None

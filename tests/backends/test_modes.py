@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from termyard.agents.arguments import Attachment
 from termyard.agents.backends.codex.modes import read_settings
-from termyard.agents.modes import ModeSite
+from termyard.agents.modes import ModeContext
 from termyard.agents.registry import known_backends
-from termyard.agents.signs import Attachment
 from termyard.features.sessions.mode import KnownMode
 from termyard.model.choices import Mode, ModeInForce
 from termyard.model.errors import Invalid
@@ -25,7 +25,7 @@ def read(agent, screen):
 
 def enforce(agent, home, *args, beside=(), env=(), has_prompt=False):
     env = {"HOME": str(home), **dict(env)}
-    site = ModeSite(args=args, beside=Attachment(beside), env=env, cwd=home, is_resumed=False, has_prompt=has_prompt)
+    site = ModeContext(args=args, beside=Attachment(beside), env=env, cwd=home, is_resumed=False, has_prompt=has_prompt)
     return known_backends()[agent].modes.enforce(site)
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from termyard.agents.arguments import Attachment
 from termyard.agents.backends.opencode.hooks import HOOKS
-from termyard.agents.signs import Attachment, HookSite
+from termyard.agents.status_sources import HookContext
 from termyard.model.status import Answer
 from termyard.model.usage import Usage
 from tests.support.desk import Desk
@@ -17,7 +18,7 @@ OURS = ["file:///sessions/1/opencode/plugin.js", {"client": ["/bin/hook", "openc
 
 def attach(users_config=None):
     env = {VARIABLE: str(users_config)} if users_config else {}
-    return HOOKS.attach(HookSite(("/bin/hook", "opencode"), Path("/sessions/1"), env))
+    return HOOKS.attach(HookContext(("/bin/hook", "opencode"), Path("/sessions/1"), env))
 
 
 def config_of(attachment):

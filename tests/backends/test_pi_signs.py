@@ -3,8 +3,8 @@ import json
 import pytest
 
 from termyard.agents.backends.pi import BACKEND
-from termyard.agents.tail import Tail
-from termyard.model.signals import Declared, Finished, Progressed, Ready
+from termyard.agents.transcripts.tail import TranscriptTail
+from termyard.model.signals import Finished, Progressed, Ready, StateReported
 from termyard.model.status import State
 from termyard.model.usage import Usage
 from termyard.status.tracked import NEVER
@@ -20,7 +20,7 @@ def summary_of(folder, *records):
     path = folder / "sessions" / "--project--" / "2026-12-25T17-51-39-295Z_id.jsonl"
     path.parent.mkdir(parents=True)
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
-    return Tail(BACKEND.transcripts, folder, "id", NEVER).read().summary
+    return TranscriptTail(BACKEND.transcripts, folder, "id", NEVER).read().summary
 
 
 def test_the_transcript_gives_counts_a_name_and_the_last_message(tmp_path):
@@ -38,11 +38,11 @@ def test_a_reply_that_failed_leaves_the_counts_unknown(tmp_path):
     ("payload", "fact", "detail"),
     [
         ({"type": "session_start", "reason": "reload"}, Ready(), ""),
-        ({"type": "session_start", "reason": "new"}, Declared(State.IDLE), ""),
+        ({"type": "session_start", "reason": "new"}, StateReported(State.IDLE), ""),
         ({"type": "tool_execution_start", "tool": "bash", "arguments": {"command": "ls"}}, Progressed(), "bash: ls"),
         ({"type": "tool_execution_start", "tool": "bash", "arguments": "{"}, Progressed(), "bash"),
         ({"type": "agent_end", "stop_reason": "stop", "text": "Lit."}, Finished(State.DONE), "Lit."),
-        ({"type": "agent_end", "stop_reason": "aborted", "error": "Operation aborted"}, Declared(State.IDLE), ""),
+        ({"type": "agent_end", "stop_reason": "aborted", "error": "Operation aborted"}, StateReported(State.IDLE), ""),
         ({"type": "agent_end", "stop_reason": "error", "error": "400: no"}, Finished(State.ERROR), "400: no"),
         ({"type": "model_select"}, None, ""),
     ],

@@ -11,8 +11,9 @@ from tests.support.fakes import recorded_launch
 SERVER = Path(__file__).parents[2] / "server" / "termyard"
 
 NEW_BACKEND = """
-from termyard.agents.backend import Backend, Discovery
-from termyard.agents.models import Listing, Model
+from termyard.agents.backend import Backend
+from termyard.agents.discovery import Discovery, ModelListing
+from termyard.agents.models import Model
 from termyard.model.choices import Mode
 
 BACKEND = Backend(
@@ -24,7 +25,7 @@ BACKEND = Backend(
     permission_args={Mode.PLAN: ("--wade",)},
     model_args=("--fish={}",),
     discovery=Discovery(
-        args=("--pond",), needs=("--pond",), parse=lambda text: Listing([Model(id=id, label=id) for id in text.split()])
+        args=("--pond",), needs=("--pond",), parse=lambda text: ModelListing([Model(id=id, label=id) for id in text.split()])
     ),
 )
 """

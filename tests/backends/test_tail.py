@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from termyard.agents import tail
 from termyard.agents.backends.claude.transcript import TRANSCRIPTS
-from termyard.agents.tail import Tail
+from termyard.agents.transcripts import tail
+from termyard.agents.transcripts.tail import TranscriptTail
 from termyard.status.tracked import NEVER
 from tests.support.puppet import reply
 
@@ -25,7 +25,7 @@ def append(file, content):
 
 
 def test_a_record_counts_once_it_is_whole_wherever_it_is_cut(tmp_path, file):
-    reader, content = Tail(TRANSCRIPTS, tmp_path, "id", NEVER), line("a", "Café ☕")
+    reader, content = TranscriptTail(TRANSCRIPTS, tmp_path, "id", NEVER), line("a", "Café ☕")
     assert not list(reader.read())
     for byte in content[:-1]:
         append(file, bytes([byte]))
@@ -38,12 +38,12 @@ def test_a_record_counts_once_it_is_whole_wherever_it_is_cut(tmp_path, file):
 def test_broken_and_overlong_records_are_skipped(tmp_path, file, monkeypatch):
     monkeypatch.setattr(tail, "MAX_RECORD_BYTES", 1000)
     file.write_bytes(line("a", "x" * 5000) + b"\xff\n[1]\n{\n" + line("b", "Sound"))
-    summary = Tail(TRANSCRIPTS, tmp_path, "id", NEVER).read().summary
+    summary = TranscriptTail(TRANSCRIPTS, tmp_path, "id", NEVER).read().summary
     assert (summary.last_message, summary.usage.output_tokens) == ("Sound", 10)
 
 
 def test_a_transcript_that_is_written_anew_is_counted_anew(tmp_path, file):
-    reader = Tail(TRANSCRIPTS, tmp_path, "id", NEVER)
+    reader = TranscriptTail(TRANSCRIPTS, tmp_path, "id", NEVER)
     file.write_bytes(line("a", "One") + line("b", "Two"))
     assert reader.read().summary.usage.output_tokens == 20
     file.write_bytes(line("c", "New"))
@@ -55,4 +55,4 @@ def test_an_id_leads_to_no_other_file(tmp_path, id):
     (tmp_path / "cli" / "projects" / "home").mkdir(parents=True)
     for path in (tmp_path / "outside.jsonl", tmp_path / "cli" / "projects" / "home" / "id.jsonl"):
         path.write_bytes(line("a", "Not ours"))
-    assert not list(Tail(TRANSCRIPTS, tmp_path / "cli", id, NEVER).read())
+    assert not list(TranscriptTail(TRANSCRIPTS, tmp_path / "cli", id, NEVER).read())

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from termyard.agents.registry import known_backends
 from termyard.features.sessions.record import Record
 from termyard.host.emulator import Emulator
-from termyard.host.wire import HEADER, Wire
+from termyard.host.framing import HEADER, FramedConnection
 from termyard.model.errors import Invalid
-from termyard.status.reports import STATES, read_report
+from termyard.status.osc7501 import STATES, read_report
 from tests.e2e.driver import Program
 from tests.support.desk import Desk
 from tests.support.host_peer import APPEARANCE, connect_to_host
@@ -78,7 +78,7 @@ def test_no_frames_close_the_pages_socket(server):
 
 @given(st.lists(st.tuples(st.integers(0, 255), st.integers(0, 2**32 - 1), st.binary())), st.lists(st.integers(0)))
 def test_the_hosts_frames_arrive_whole_however_the_bytes_are_cut(frames, places):
-    wire, received = Wire(), []
+    wire, received = FramedConnection(), []
     wire.frame_received = lambda *frame: received.append(frame)
     for piece in cut(b"".join(HEADER.pack(kind, stream, len(data)) + data for kind, stream, data in frames), places):
         wire.data_received(piece)

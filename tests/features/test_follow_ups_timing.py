@@ -21,7 +21,7 @@ def verdict(story, after=5, *, has_launch_prompt=False):
         else:
             record.timeline.append(Moment(at=at, state=State(word), source=Source.HOOK, reason=""))
             status = Status(state=State(word), source=Source.HOOK, reason="", since=at)
-            record.tracked = record.tracked.but(status=status)
+            record.tracked = record.tracked.replace(status=status)
     now = at + timedelta(seconds=after)
     seconds = seconds_to_wait(queue, record, now)
     return reason_to_hold(queue, record, now) or ("due" if seconds is not None and seconds <= 0 else "waits")

@@ -9,20 +9,22 @@ from termyard.model import signals as facts
 from termyard.model.dialog import Dialog
 from termyard.model.status import RequestKind, Source, State
 from termyard.status.reducer import reduce
-from termyard.status.tracked import Tracked
+from termyard.status.tracked import TrackedStatus
 from tests.support.signals import START, bash, deliver, hook, play, signals_of
 
 keys, kinds = st.sampled_from(["a", "b"]), st.sampled_from(RequestKind)
 dialogs = st.builds(Dialog, summary=keys, subject=keys, allow=st.none() | keys, is_startup=st.booleans())
 any_fact = st.one_of(
-    st.sampled_from([facts.Started(), facts.Exited(), facts.Left(), facts.Ready(), facts.Prompted(), facts.Rested()]),
-    st.builds(facts.Declared, st.sampled_from([state for state in State if state is not State.EXITED])),
+    st.sampled_from(
+        [facts.Started(), facts.Exited(), facts.AgentLeft(), facts.Ready(), facts.Prompted(), facts.BackAtPrompt()]
+    ),
+    st.builds(facts.StateReported, st.sampled_from([state for state in State if state is not State.EXITED])),
     st.builds(facts.Finished, st.sampled_from([State.DONE, State.ERROR, State.IDLE])),
     st.builds(facts.Progressed, st.none() | keys),
     st.builds(facts.Asked, kinds, st.none() | keys, detail=st.just("") | keys, outlasts_turn=st.booleans()),
-    st.builds(facts.Delegated, keys, st.booleans()),
+    st.builds(facts.SubagentStarted, keys, st.booleans()),
     st.builds(facts.Closed, keys),
-    st.builds(facts.Shown, st.none() | dialogs),
+    st.builds(facts.DialogShown, st.none() | dialogs),
 )
 times = st.integers(0, 20).map(lambda seconds: START + timedelta(seconds=seconds))
 any_signal = st.builds(facts.Signal, any_fact, st.sampled_from(Source), times, st.just("") | keys, st.none() | keys)
@@ -59,14 +61,14 @@ def conversations(draw):
 
 @given(st.lists(any_signal, max_size=20))
 def test_any_signals_leave_a_consistent_status(sequence):
-    tracked = Tracked.fresh(START)
+    tracked = TrackedStatus.initial(START)
     for signal in sequence:
         was_exited, tracked = tracked.status.state is State.EXITED, reduce(tracked, signal)
         assert (tracked.status.request is not None) == (tracked.status.state in (State.BLOCKED, State.WAITING))
         assert reduce(tracked, signal).status.state is tracked.status.state, "a repeat changes nothing"
         if was_exited and signal.fact != facts.Started():
             assert tracked.status.state is State.EXITED
-    assert Tracked.model_validate_json(tracked.model_dump_json()) == tracked
+    assert TrackedStatus.model_validate_json(tracked.model_dump_json()) == tracked
 
 
 @given(conversations(), st.data())

@@ -2,17 +2,17 @@ import pytest
 
 from termyard.model.dialog import Dialog
 from termyard.model.signals import (
-    Answered,
+    AgentLeft,
+    AnswerSent,
     Asked,
-    Declared,
-    Delegated,
+    BackAtPrompt,
+    DialogShown,
     Exited,
     Finished,
-    Left,
     Progressed,
     Prompted,
-    Rested,
-    Shown,
+    StateReported,
+    SubagentStarted,
 )
 from termyard.model.status import RequestKind, Source, State
 from termyard.status.reducer import mark_seen
@@ -22,15 +22,15 @@ BASH = bash("make")
 QUESTION = {"tool_name": "AskUserQuestion", "tool_input": {"questions": [{"question": "Which?"}]}}
 SUBAGENT = {"background_tasks": [{"type": "subagent"}]}
 PROMPT, ASK, STOP = hook("UserPromptSubmit"), hook("PermissionRequest", **BASH), hook("Stop")
-BUSY_TITLE, ASKING_TITLE = (Declared(State.WORKING), Source.TITLE), (Declared(State.BLOCKED), Source.TITLE)
-RESTING_TITLE = (Rested(), Source.TITLE)
+BUSY_TITLE, ASKING_TITLE = (StateReported(State.WORKING), Source.TITLE), (StateReported(State.BLOCKED), Source.TITLE)
+RESTING_TITLE = (BackAtPrompt(), Source.TITLE)
 WRITTEN_REPLY = (Finished(State.DONE), Source.TRANSCRIPT)
-TRUST = (Shown(Dialog(summary="Trust it?", is_startup=True)), Source.SCREEN)
-NO_DIALOG = (Shown(None), Source.SCREEN)
+TRUST = (DialogShown(Dialog(summary="Trust it?", is_startup=True)), Source.SCREEN)
+NO_DIALOG = (DialogShown(None), Source.SCREEN)
 
 
 def dialog(command):
-    return Shown(Dialog(summary=f"Run {command}", subject=command, allow="y", deny="n")), Source.SCREEN
+    return DialogShown(Dialog(summary=f"Run {command}", subject=command, allow="y", deny="n")), Source.SCREEN
 
 
 SCENARIOS = {
@@ -46,7 +46,7 @@ SCENARIOS = {
     "esc at a dialog": ([PROMPT, ASK, "state=idle"], State.IDLE),
     "hooks that trail an interrupt": ([PROMPT, "state=idle", hook("PreToolUse", **BASH), ASK, STOP], State.IDLE),
     "the same without turn ids": (
-        [(Prompted(), Source.HOOK), (Declared(State.IDLE), Source.TRANSCRIPT), (Progressed(), Source.HOOK)],
+        [(Prompted(), Source.HOOK), (StateReported(State.IDLE), Source.TRANSCRIPT), (Progressed(), Source.HOOK)],
         State.IDLE,
     ),
     "next turn after an interrupt": ([PROMPT, "state=idle", hook("UserPromptSubmit", "two")], State.WORKING),
@@ -71,7 +71,7 @@ SCENARIOS = {
     "subagent's own report": (["state=working", "state=done:id=a", "state=clear:id=a"], State.WORKING),
     "subagent that outlasts the turn": (["state=working", "state=working:id=a", "state=done"], State.WORKING),
     "and then ends": (["state=working", "state=working:id=a", "state=done", "state=clear:id=a"], State.DONE),
-    "subagent whose end is never told": ([PROMPT, (Delegated("a"), Source.HOOK), STOP], State.DONE),
+    "subagent whose end is never told": ([PROMPT, (SubagentStarted("a"), Source.HOOK), STOP], State.DONE),
     "interrupt with a subagent": (["state=working", "state=working:id=a", "state=idle"], State.IDLE),
     "start-up dialog": (["state=idle", "state=blocked:id=trust"], State.BLOCKED),
     "answered start-up dialog": (["state=blocked:id=trust", "state=clear:id=trust"], State.UNKNOWN),
@@ -96,10 +96,10 @@ SCENARIOS = {
         [BUSY_TITLE, WRITTEN_REPLY, RESTING_TITLE, BUSY_TITLE, RESTING_TITLE],
         State.IDLE,
     ),
-    "killed in a shell": (["state=blocked", (Left(), Source.PROCESS)], State.UNKNOWN),
-    "finished in a shell": (["state=done", (Left(), Source.PROCESS)], State.DONE),
-    "cleared by the user": (["state=working", PROMPT, ASK, (Declared(State.IDLE), Source.USER)], State.IDLE),
-    "who was wrong": ([PROMPT, (Declared(State.IDLE), Source.USER), hook("PreToolUse", **BASH)], State.WORKING),
+    "killed in a shell": (["state=blocked", (AgentLeft(), Source.PROCESS)], State.UNKNOWN),
+    "finished in a shell": (["state=done", (AgentLeft(), Source.PROCESS)], State.DONE),
+    "cleared by the user": (["state=working", PROMPT, ASK, (StateReported(State.IDLE), Source.USER)], State.IDLE),
+    "who was wrong": ([PROMPT, (StateReported(State.IDLE), Source.USER), hook("PreToolUse", **BASH)], State.WORKING),
 }
 
 
@@ -160,7 +160,7 @@ def test_a_request_gets_another_id_when_its_hook_tells_more_than_its_dialog_show
 def test_a_subagents_dialog_shows_when_it_follows_another_without_a_report():
     asks = [hook("PermissionRequest", agent_id=name, **bash(f"make {name}")) for name in "ab"]
     first = play("state=working", *asks, "state=blocked", dialog("make a"))
-    answered = play((Answered(first.status.request.id, is_still_shown=False), Source.USER), tracked=first)
+    answered = play((AnswerSent(first.status.request.id, is_still_shown=False), Source.USER), tracked=first)
     assert play(dialog("make b"), tracked=answered).status.request.summary == "Bash: make b"
     woken = play(hook("UserPromptSubmit", "two"), dialog("make b"), hook("UserPromptSubmit", "three"), tracked=answered)
     assert woken.status.request.summary == "Bash: make b"

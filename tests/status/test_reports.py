@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from termyard.model.signals import Declared
+from termyard.model.signals import StateReported
 from termyard.model.status import RequestKind, State
-from termyard.status.reports import read_report
+from termyard.status.osc7501 import read_report
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
@@ -18,7 +18,7 @@ def encoded(text):
 
 def test_unknown_keys_and_malformed_pairs_are_skipped():
     signal = read_report(f"colour=red:junk:state=blocked:kind=auth:msg={encoded('Sign in, café')}", NOW).signal
-    assert (signal.fact, signal.detail) == (Declared(State.BLOCKED, RequestKind.AUTH), "Sign in, café")
+    assert (signal.fact, signal.detail) == (StateReported(State.BLOCKED, RequestKind.AUTH), "Sign in, café")
 
 
 @pytest.mark.parametrize(

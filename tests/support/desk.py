@@ -11,7 +11,7 @@ from termyard.features.sessions.sources.hooks import HookEvent, HookReceiver
 from termyard.features.sessions.terminals import Terminals
 from termyard.host.protocol import Screen
 from termyard.status.bus import StatusBus
-from termyard.status.tracked import Tracked
+from termyard.status.tracked import TrackedStatus
 from termyard.store.database import Database
 from tests.support.signals import START
 
@@ -33,7 +33,7 @@ class Desk:
         self.states = []
         bus.listen(lambda _, tracked: self.states.append(tracked.status.state))
         usual = {"id": "session", "token": "", "title": "", "cwd": "/", "cols": 100, "rows": 30, "created_at": START}
-        self.record = Record(agent=backend, backend_id=backend, tracked=Tracked.fresh(START), **usual, **fields)
+        self.record = Record(agent=backend, backend_id=backend, tracked=TrackedStatus.initial(START), **usual, **fields)
         roster._enter(self.record)
 
     def hook(self, payload, **origin):

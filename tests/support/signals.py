@@ -6,9 +6,9 @@ from functools import reduce as fold
 from termyard.agents.backends.claude.hooks import HOOKS
 from termyard.model.signals import Signal
 from termyard.model.status import Source
+from termyard.status.osc7501 import read_report
 from termyard.status.reducer import reduce
-from termyard.status.reports import read_report
-from termyard.status.tracked import Tracked
+from termyard.status.tracked import TrackedStatus
 
 START = datetime(2020, 1, 1, tzinfo=UTC)
 
@@ -34,7 +34,7 @@ def signals_of(events, start=START):
 
 
 def deliver(signals, tracked=None):
-    return fold(reduce, signals, tracked or Tracked.fresh(START))
+    return fold(reduce, signals, tracked or TrackedStatus.initial(START))
 
 
 def play(*events, tracked=None):

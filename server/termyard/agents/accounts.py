@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from termyard.agents.signs import Arguments, Attachment
+from termyard.agents.arguments import Arguments, Attachment
 from termyard.model.base import Json
 
 MAX_SETTINGS_LENGTH = 4 * 1024 * 1024
@@ -18,7 +18,7 @@ TRAILING_COMMA = re.compile(rf"{STRING}|,(?=\s*[}}\]])")
 
 
 @dataclass(frozen=True)
-class AccountSite:
+class AccountContext:
     """One run of a CLI under an account."""
 
     account: Path
@@ -30,7 +30,7 @@ class AccountSite:
 
 
 # From the user's own arguments and what we add to them, the whole command. It may read the disk.
-Pin = Callable[[AccountSite, Arguments, Attachment], Attachment]
+Pin = Callable[[AccountContext, Arguments, Attachment], Attachment]
 
 
 def unpinned(args: Arguments, ours: Attachment) -> Attachment:
@@ -60,7 +60,7 @@ class AccountLayout:
     shared_patterns: tuple[str, ...] = ()  # For files that the user names, at the top of that folder.
     seeded: tuple[str, ...] = ()
     # For those of them that no flag can overrule: what an account may see of the JSON, or None for the file as it is.
-    filters: Mapping[str, Callable[[AccountSite, Json], Json | None]] = field(default_factory=dict)
+    filters: Mapping[str, Callable[[AccountContext, Json], Json | None]] = field(default_factory=dict)
     # Overrules what the user's and the project's settings say of the login and the provider.
     pin: Pin = lambda site, args, ours: unpinned(args, ours)
     logout: Logout | None = None

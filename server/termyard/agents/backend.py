@@ -5,18 +5,16 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from termyard.agents.accounts import AccountLayout
-from termyard.agents.input_box import Input
+from termyard.agents.arguments import Arguments
+from termyard.agents.discovery import Discovery
+from termyard.agents.input_box import InputSpec
 from termyard.agents.mcp import Mcp
-from termyard.agents.models import Listing, Model
-from termyard.agents.modes import Modes
-from termyard.agents.reading.archive import Archive
-from termyard.agents.signs import Arguments, Hooks, Screens, Titles, Transcripts
+from termyard.agents.models import Model
+from termyard.agents.modes import ModeSpec
+from termyard.agents.status_sources import HookSpec, ScreenSpec, TitleSpec, TranscriptSpec
+from termyard.agents.transcripts.pages import TranscriptPager
 from termyard.model.choices import Mode
 from termyard.model.signals import Signal
-
-
-def fill(template: Arguments, value: str) -> Arguments:
-    return tuple(argument.replace("{}", value) for argument in template)
 
 
 class Capability(StrEnum):
@@ -35,19 +33,6 @@ class Capability(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Discovery:
-    """How to ask the CLI for its models, with no prompt sent and none of the user's hooks run."""
-
-    args: Arguments
-    needs: Arguments  # What the help must show.
-    # From its stdout. Raises ValueError.
-    parse: Callable[[str], Listing]
-    # For a CLI that serves requests: these go to its stdin, which stays open until its stdout holds every answer.
-    requests: bytes = b""
-    is_answered: Callable[[str], bool] | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
 class Backend:
     id: str
     label: str
@@ -56,7 +41,7 @@ class Backend:
     install_hint: str
     aliases: tuple[str, ...] = ()
     # Other backends whose CLI runs under this id when its own is absent.
-    stand_ins: tuple[str, ...] = ()
+    alternatives: tuple[str, ...] = ()
     # Whether tests/agents runs the real CLI.
     is_verified: bool = False
     # Runs the user's login shell, and `commands` only without one.
@@ -109,20 +94,20 @@ class Backend:
     discovery: Discovery | None = None
     accounts: AccountLayout | None = None
 
-    hooks: Hooks | None = None
+    hooks: HookSpec | None = None
     mcp: Mcp | None = None
     # These lie in the folder that `accounts` describes.
-    transcripts: Transcripts | None = None
-    archive: Archive | None = None
-    titles: Titles | None = None
-    screens: Screens | None = None
+    transcripts: TranscriptSpec | None = None
+    pager: TranscriptPager | None = None
+    titles: TitleSpec | None = None
+    screens: ScreenSpec | None = None
     # Without it, the permission mode is in doubt as soon as anything has been typed.
-    modes: Modes | None = None
-    input: Input | None = None
+    modes: ModeSpec | None = None
+    input: InputSpec | None = None
     # Its `app` in OSC 7501 reports.
     report_name: str | None = None
     # For a report that means something else than it does by our states.
-    restate_report: Callable[[Signal], Signal] = lambda signal: signal
+    adjust_report: Callable[[Signal], Signal] = lambda signal: signal
 
     @property
     def capabilities(self) -> list[Capability]:
@@ -145,7 +130,7 @@ class Backend:
 
 
 # For a custom agent without a base. Its status comes from OSC 7501, or from what it posts.
-PLAIN = Backend(
+GENERIC_BACKEND = Backend(
     id="plain",
     label="Agent",
     color="#a1a1aa",

@@ -2,16 +2,17 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from termyard.agents.adapt import choose_backend, narrow, share_confirmed
-from termyard.agents.backend import PLAIN, Backend
+from termyard.agents.arguments import Arguments, fill
+from termyard.agents.backend import GENERIC_BACKEND, Backend
 from termyard.agents.help import Help
 from termyard.model.config import PROMPT_PLACEHOLDER, AgentOptions
 
 # Below this, the help is a wrapper's own, and says nothing of the CLI that the wrapper runs.
-OWN_HELP_SHARE = 0.5
+MIN_MATCH_SCORE = 0.5
 
 read_help = lru_cache(maxsize=64)(Help)
 
@@ -20,7 +21,7 @@ read_help = lru_cache(maxsize=64)(Help)
 class Definition:
     id: str
     backend: Backend
-    stand_ins: tuple[Backend, ...]
+    alternatives: tuple[Backend, ...]
     options: AgentOptions
     is_custom: bool
 
@@ -30,7 +31,7 @@ class Definition:
 
     @property
     def base(self) -> str | None:
-        return self.backend.id if self.is_custom and self.backend is not PLAIN else None
+        return self.backend.id if self.is_custom and self.backend is not GENERIC_BACKEND else None
 
     @property
     def has_own_command(self) -> bool:
@@ -39,18 +40,18 @@ class Definition:
     @property
     def can_be_probed(self) -> bool:
         """An unknown program's own arguments, as in `bash -c ...`, may set it to work whatever follows them."""
-        return not (self.backend.is_shell or (self.backend is PLAIN and self.options.args))
+        return not (self.backend.is_shell or (self.backend is GENERIC_BACKEND and self.options.args))
 
     @property
     def install_hint(self) -> str:
-        return PLAIN.install_hint if self.has_own_command else self.backend.install_hint
+        return GENERIC_BACKEND.install_hint if self.has_own_command else self.backend.install_hint
 
     @property
     def commands(self) -> dict[str, Backend]:
         """What to look for, in order, with the backend that each name suggests."""
         if self.has_own_command:
             return {self.options.command or self.id: self.backend}
-        return {command: backend for backend in (self.backend, *self.stand_ins) for command in backend.commands}
+        return {command: backend for backend in (self.backend, *self.alternatives) for command in backend.commands}
 
     @property
     def fingerprint(self) -> str:
@@ -61,13 +62,69 @@ class Definition:
     def adapter(self, command: str | None, help_text: str) -> Backend:
         """The backend for what was found as `command`. Without a help to go by, that name is all we have."""
         backend, help = self.commands.get(command or "", self.backend), read_help(help_text)
-        is_wrapper = self.has_own_command and share_confirmed(backend, help) < OWN_HELP_SHARE
-        if help.is_readable and not is_wrapper and backend is not PLAIN:
-            chosen = choose_backend([backend, self.backend, *self.stand_ins], help)
-            backend = narrow(chosen, help) if chosen else replace(PLAIN, prompt_args=None)
+        is_wrapper = self.has_own_command and match_score(backend, help) < MIN_MATCH_SCORE
+        if help.is_readable and not is_wrapper and backend is not GENERIC_BACKEND:
+            chosen = choose_backend([backend, self.backend, *self.alternatives], help)
+            backend = narrow_to_help(chosen, help) if chosen else replace(GENERIC_BACKEND, prompt_args=None)
         if backend.is_shell and (self.has_own_command or self.options.args):
             backend = replace(backend, args=())
         if (prompt_args := self.options.prompt_args) is not None:
             template = tuple(arg.replace(PROMPT_PLACEHOLDER, "{}") for arg in prompt_args)
             backend = replace(backend, prompt_args=template or None)
         return backend
+
+
+def match_score(backend: Backend, help: Help) -> float:
+    """How much of what the backend would pass is in the help, from 0 to 1."""
+    templates = [backend.model_args, backend.effort_args, backend.resume_args, *backend.permission_args.values()]
+    templates += [part.needs for part in (backend.discovery, backend.hooks) if part]
+    passed = [template for template in templates if template]
+    return sum(map(help.confirms, passed)) / len(passed) if passed else 1
+
+
+def choose_backend(candidates: Sequence[Backend], help: Help) -> Backend | None:
+    """The one that fits best, and the first of equals. None for a program that only shares a name with them."""
+    best = max(candidates, key=lambda backend: match_score(backend, help))
+    return best if match_score(best, help) else None
+
+
+def narrow_to_help(backend: Backend, help: Help) -> Backend:
+    """Leaves out whatever this version of the CLI lacks."""
+
+    def confirmed(args: Arguments | None) -> Arguments | None:
+        return args if args is not None and help.confirms(args) else None
+
+    def values(template: Arguments | None, known: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(value for value in known if template and _takes(help, template, value))
+
+    spellings = [*backend.older_permission_args.items(), *backend.permission_args.items()]
+    modes = {mode: args for mode, args in spellings if help.confirms(args)}
+    login_args = backend.login_args
+    return replace(
+        backend,
+        args=confirmed(backend.args) or (),
+        permission_args={mode: modes[mode] for mode in backend.permission_args if mode in modes},
+        model_args=confirmed(backend.model_args),
+        effort_args=confirmed(backend.effort_args),
+        efforts=values(backend.effort_args, backend.efforts),
+        tier_args=confirmed(backend.tier_args),
+        context_args=confirmed(backend.context_args),
+        context_windows=values(backend.context_args, backend.context_windows),
+        prompt_args=confirmed(backend.prompt_args),
+        new_conversation_args=confirmed(backend.new_conversation_args),
+        resume_args=confirmed(backend.resume_args),
+        fork_args=confirmed(backend.fork_args),
+        title_args=confirmed(backend.title_args),
+        instruction_args=confirmed(backend.instruction_args),
+        # Only a command's name shows in the main help. Without it, the CLI asks for a login when it starts.
+        login_args=login_args if not login_args or help.confirms(login_args[:1]) else (),
+        hooks=backend.hooks if backend.hooks and help.confirms(backend.hooks.needs) else None,
+        mcp=backend.mcp if backend.mcp and help.confirms(backend.mcp.needs) else None,
+        # To a CLI that lacks the command, `models` would be a prompt.
+        discovery=backend.discovery if backend.discovery and help.confirms(backend.discovery.needs) else None,
+    )
+
+
+def _takes(help: Help, template: Arguments, value: str) -> bool:
+    # A setting, as in `-c key=value`, is not among the flag's own values.
+    return help.confirms(fill(template, value) if "{}" in template else template)

@@ -14,7 +14,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import assert_never
 
-from termyard.agents.tail import UNEXPECTED
+from termyard.agents.transcripts.tail import PARSE_ERRORS
 from termyard.model.edits import Delete, Edit, EditCell, Patch, Replace, Replacement, Write
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
@@ -110,7 +110,7 @@ def _edit_cell(edit: EditCell) -> Iterator[str]:
         place = f": insert a cell after {edit.cell}" if edit.cell else ": insert a first cell"
     else:
         place = f": {edit.mode} the cell {edit.cell}"
-        with suppress(UnreadableError, *UNEXPECTED):
+        with suppress(UnreadableError, *PARSE_ERRORS):
             cells = json.loads(_read(edit.path) or "")["cells"]
             named = [cell for cell in cells if cell.get("id") == edit.cell]
             old = "".join((named[0] if named else cells[int(edit.cell.removeprefix("cell-"))])["source"])

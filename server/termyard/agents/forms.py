@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Protocol
 
-from termyard.model.dialog import is_same_wording, squeeze
+from termyard.model.dialog import is_same_wording, strip_layout
 from termyard.model.errors import Conflict
 from termyard.model.status import Question
 
@@ -38,12 +38,12 @@ class Form:
         return is_same_wording(self.title, text)
 
     def holds(self, text: str) -> bool:
-        shown, wanted = squeeze(self.field or ""), squeeze(text)
+        shown, wanted = strip_layout(self.field or ""), strip_layout(text)
         is_part = len(shown) >= MIN_SHOWN_LENGTH and shown.strip("…") in wanted
         return self.field is not None and (shown == wanted or is_part or bool(PASTE_PLACEHOLDER.fullmatch(shown)))
 
 
-class Keyboard(Protocol):
+class FormDriver(Protocol):
     @property
     def form(self) -> Form:
         """As it was last seen."""
@@ -80,7 +80,7 @@ def require(is_shown: bool, what: str) -> None:
         raise Conflict(f"The terminal's dialog doesn't show {what}. Answer there.", code="no_dialog")
 
 
-async def go_to_first(keyboard: Keyboard, titles: Sequence[str], back: str) -> None:
+async def go_to_first(keyboard: FormDriver, titles: Sequence[str], back: str) -> None:
     """The user may have looked at another question in the terminal."""
     for _ in titles:
         if not (page := keyboard.form).asks(titles[0]):
@@ -88,7 +88,7 @@ async def go_to_first(keyboard: Keyboard, titles: Sequence[str], back: str) -> N
     require(keyboard.form.asks(titles[0]), "the first question")
 
 
-async def move_to(keyboard: Keyboard, index: int) -> None:
+async def move_to(keyboard: FormDriver, index: int) -> None:
     require(keyboard.form.cursor is not None, "its options")
     start = keyboard.form.cursor or 0
     step, key = (1, DOWN) if index > start else (-1, UP)
@@ -96,7 +96,7 @@ async def move_to(keyboard: Keyboard, index: int) -> None:
         await keyboard.press(key, until=_is_at(keyboard.form.title, row))
 
 
-async def choose(keyboard: Keyboard, question: Question, index: int) -> None:
+async def choose(keyboard: FormDriver, question: Question, index: int) -> None:
     """The screen may show only the start of a label, or add to it."""
     await move_to(keyboard, index)
     label, shown = question.options[index].label, keyboard.form.label
@@ -104,7 +104,7 @@ async def choose(keyboard: Keyboard, question: Question, index: int) -> None:
     require(longer.startswith(shorter), f"{label!r} in its place")
 
 
-async def tick(keyboard: Keyboard, question: Question, indices: Sequence[int], key: str) -> None:
+async def tick(keyboard: FormDriver, question: Question, indices: Sequence[int], key: str) -> None:
     """Visits every option, since some may be ticked already."""
     for index in range(len(question.options)):
         await choose(keyboard, question, index)
@@ -112,7 +112,7 @@ async def tick(keyboard: Keyboard, question: Question, indices: Sequence[int], k
             await keyboard.press(key, until=_is_ticked(index in indices))
 
 
-async def write(keyboard: Keyboard, text: str) -> None:
+async def write(keyboard: FormDriver, text: str) -> None:
     """As one pasted line, and only into a text field that has the focus. It replaces what the field holds."""
     require(keyboard.form.field is not None, "a field for your words")
     if keyboard.form.field:
@@ -121,7 +121,7 @@ async def write(keyboard: Keyboard, text: str) -> None:
     await keyboard.press(f"\x1b[200~{line}\x1b[201~", until=lambda form: form.holds(line))
 
 
-async def turn_page(keyboard: Keyboard, next_title: str | None) -> None:
+async def turn_page(keyboard: FormDriver, next_title: str | None) -> None:
     if next_title is None:
         await keyboard.finish(ENTER)
     else:

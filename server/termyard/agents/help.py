@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from termyard.agents.arguments import split_flags
+
 FLAG = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*")
 # An option's own line, as against a wrapped description that happens to begin with a flag.
 OPTION_LINE = re.compile(r"^\s{0,8}(--?[a-zA-Z][\w-]*(?:[, /]+--?[a-zA-Z][\w-]*)*)")
@@ -10,11 +12,6 @@ COMMAND_LINE = re.compile(r"^\s{1,4}([a-z][^\n]*?)(?:\s{2}|$)", re.MULTILINE)
 ALIASES = re.compile(r"\[alias(?:es)?: ([^\]]+)\]")
 PLACEHOLDER = re.compile(r"<[^>]*>|\[[^\]]*\]")
 LISTS_VALUES = re.compile(r"choices|possible values|\w\s?\|\s?\w|\w, [\w-]+, \w", re.IGNORECASE)
-
-
-def words_of(args: Sequence[str]) -> list[str]:
-    """With `--flag=value` as two."""
-    return [word for arg in args for word in (arg.split("=", 1) if arg.startswith("--") else [arg])]
 
 
 class Help:
@@ -45,7 +42,7 @@ class Help:
     def confirms(self, args: Sequence[str]) -> bool:
         """Whether it has each flag and command in `args`, and each value where it lists a flag's values."""
         flag = None
-        for word in words_of(args):
+        for word in split_flags(args):
             if FLAG.fullmatch(word):
                 is_known, flag = word in self.flags, word
             elif word == "--" or "{}" in word:

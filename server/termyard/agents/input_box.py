@@ -1,7 +1,8 @@
 """A CLI's input box: how a backend finds it on the screen, and the keys that work it."""
 
 import re
-from collections.abc import Callable
+import shutil
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,9 +12,20 @@ ENTER, ESC, BACKSPACE = "\r", "\x1b", "\x7f"
 # It draws nothing, and unlike a space it is not trimmed.
 WORD_JOINER = "\u2060"
 
+KEY_CODES = {"enter": 13, "return": 13, "tab": 9}
+SHIFT, ALT, CTRL = 1, 2, 4
+MODIFIERS = {"shift": SHIFT, "alt": ALT, "meta": ALT, "opt": ALT, "option": ALT, "ctrl": CTRL, "control": CTRL}
+
+SHELL_COMMAND = re.compile(r"! *(?P<program>[\w./~$(][^\s;|&]*)")
+# An assignment, a variable, a subshell or a path.
+SHELL_SYNTAX = re.compile(r"\w+=|[$(]|~?[\w.-]*/")
+SHELL_WORDS = frozenset(
+    (".", "alias", "cd", "command", "eval", "export", "for", "if", "set", "source", "type", "while")
+)
+
 
 @dataclass(frozen=True)
-class Box:
+class BoxContent:
     """The input box has the keyboard."""
 
     # The rows that show, without its frame and its hints. In shell mode they begin with `!`.
@@ -22,7 +34,7 @@ class Box:
 
 
 @dataclass(frozen=True)
-class View:
+class OtherView:
     """Something else has the keyboard."""
 
     name: str = "a menu or another view"
@@ -31,14 +43,14 @@ class View:
 
 
 @dataclass(frozen=True)
-class Screen:
+class ScreenRows:
     rows: tuple[str, ...]
     # None from a PTY host of a release that doesn't report it.
     cursor: protocol.Cursor | None = None
     title: str = ""
 
     @classmethod
-    def of(cls, screen: protocol.Screen) -> "Screen":
+    def of(cls, screen: protocol.Screen) -> "ScreenRows":
         """Dim text behind the cursor is a placeholder or a suggestion, and is taken out of its row."""
         rows, cursor = [row.rstrip(" ") for row in screen.text.split("\n")], screen.cursor
         if cursor:
@@ -64,10 +76,10 @@ class Screen:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Input:
+class InputSpec:
     """With this, Termyard types a prompt only into the CLI's empty box, and waits for proof that it was taken."""
 
-    read: Callable[[Screen], Box | View]
+    read: Callable[[ScreenRows], BoxContent | OtherView]
     # What the box shows in place of a long paste or an attached image.
     placeholder: re.Pattern[str]
     # In characters, for a CLI that turns a longer paste into a file.
@@ -83,13 +95,13 @@ class Input:
     # Submits during a turn, for a CLI in which a late Enter would approve a dialog that has just appeared.
     queue_key: str | None = None
     # As much as it shows without a placeholder, for a CLI whose `queue_key` would send the placeholder itself.
-    unfolded_paste: re.Pattern[str] | None = None
+    max_inline_paste: re.Pattern[str] | None = None
     # On the screen when it has changed the text, and wants the submit key once more.
-    asks_again: re.Pattern[str] | None = None
+    resubmit_notice: re.Pattern[str] | None = None
     # The heading of its list of queued prompts, which no hook or transcript shows yet.
     queue_heading: re.Pattern[str] | None = None
     # Whether it puts a prompt that a hook has blocked back into its box. In a turn, that is the only sign.
-    hands_back: bool = False
+    restores_blocked_prompt: bool = False
 
     # Whether a pasted `/name` brings up its list of commands. If not, a typed letter does.
     lists_on_paste: bool = True
@@ -106,3 +118,32 @@ class Input:
 def rows_as_text(rows: list[str] | tuple[str, ...]) -> str:
     """One blank row is an empty box. Several are a draft."""
     return "\n".join(row.strip() for row in rows)
+
+
+def encode_first_binding(names: Iterable[str]) -> str | None:
+    """The bytes of the first that a terminal can send. Spaces divide the keys of a chord."""
+    for name in names:
+        keys = [_encode_key(each) for each in name.lower().split()]
+        if keys and all(keys):
+            return "".join(filter(None, keys))
+    return None
+
+
+def _encode_key(name: str) -> str | None:
+    *modifiers, key = re.split(r"[+-](?=.)", name)
+    if not MODIFIERS.keys() >= set(modifiers):
+        return None
+    mask = sum({MODIFIERS[each] for each in modifiers})
+    if key in KEY_CODES:
+        return f"\x1b[{KEY_CODES[key]};{mask + 1}u" if mask else chr(KEY_CODES[key])
+    if not re.fullmatch("[a-z]", key) or not mask & (CTRL | ALT):
+        return None
+    return {CTRL: chr(ord(key) - ord("a") + 1), ALT: f"\x1b{key}"}.get(mask, f"\x1b[{ord(key)};{mask + 1}u")
+
+
+def is_shell_command(text: str, path: str) -> bool:
+    """`!make test` is one, and `!important` is a word. It blocks on the disk."""
+    if not (found := SHELL_COMMAND.match(text)):
+        return False
+    program = found["program"]
+    return program in SHELL_WORDS or bool(SHELL_SYNTAX.match(program) or shutil.which(program, path=path))

@@ -3,11 +3,11 @@
 from importlib.resources import files
 from pathlib import Path
 
-FOLDER = "mailbox"
+MAILBOX_FOLDER = "mailbox"
 # Each launch empties it, and the plug-in writes its process id there.
-LISTENER = "listener"
+LISTENER_FILE = "listener"
 MODULE = files(__package__).joinpath("mailbox.js").read_text()
 
 
 def mailbox_files(session_folder: Path, plugin_folder: Path) -> dict[Path, str]:
-    return {plugin_folder / "mailbox.js": MODULE, session_folder / FOLDER / LISTENER: ""}
+    return {plugin_folder / "mailbox.js": MODULE, session_folder / MAILBOX_FOLDER / LISTENER_FILE: ""}

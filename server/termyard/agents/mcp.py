@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from termyard.agents.signs import Arguments, Attachment
+from termyard.agents.arguments import Arguments, Attachment
 from termyard.model.base import Json
 from termyard.model.config import McpServer
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -12,7 +11,7 @@ from termyard.model.base import Output
 from termyard.model.choices import Mode, Name
 
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
-ENDINGS = {"thinking": "mode", "fast": "service_tier"} | dict.fromkeys(EFFORTS, "effort")
+TRAIT_SUFFIXES = {"thinking": "mode", "fast": "service_tier"} | dict.fromkeys(EFFORTS, "effort")
 VERSION = re.compile(r"(?<![\da-z])[a-z]?(\d{1,2}(?:[.-]\d{1,2})*)(?![\da-z])")
 
 Names = Annotated[list[Name], Field(max_length=32)]
@@ -42,19 +41,13 @@ class Model(Output):
     variants: list[Variant] = Field(default=[], max_length=100)
 
 
-@dataclass(frozen=True)
-class Listing:
-    models: list[Model]
-    signed_in: bool | None = None
-
-
-def fold_variants(rows: Iterable[tuple[str, str]]) -> list[Model]:
+def group_variants(rows: Iterable[tuple[str, str]]) -> list[Model]:
     """From ids and labels, for a CLI that lists `m-high` and `m-high-fast` where we offer `m` with traits."""
     groups: dict[str, list[tuple[Variant, str]]] = defaultdict(list)
     for id, label in rows:
-        stem, variant = _split_endings(id)
+        stem, variant = _split_suffixes(id)
         groups[stem].append((variant, label))
-    return [_fold(stem, group) for stem, group in groups.items()]
+    return [_merge_variants(stem, group) for stem, group in groups.items()]
 
 
 def mark_legacy(models: list[Model]) -> list[Model]:
@@ -69,23 +62,23 @@ def mark_legacy(models: list[Model]) -> list[Model]:
     return [model.model_copy(update={"legacy": model.legacy or is_superseded(model)}) for model in models]
 
 
-def _split_endings(id: str) -> tuple[str, Variant]:
+def _split_suffixes(id: str) -> tuple[str, Variant]:
     stem, traits = id, dict[str, str]()
     while True:
         rest, _, ending = stem.rpartition("-")
-        if not rest or ending not in ENDINGS or ENDINGS[ending] in traits:
+        if not rest or ending not in TRAIT_SUFFIXES or TRAIT_SUFFIXES[ending] in traits:
             return stem, Variant(id=id, **traits)
-        stem, traits[ENDINGS[ending]] = rest, ending
+        stem, traits[TRAIT_SUFFIXES[ending]] = rest, ending
 
 
-def _fold(stem: str, group: list[tuple[Variant, str]]) -> Model:
+def _merge_variants(stem: str, group: list[tuple[Variant, str]]) -> Model:
     if len(group) == 1:  # With nothing to choose between, its ending is part of its name.
         return Model(id=group[0][0].id, label=group[0][1])
     variants = [variant for variant, _ in group]
     label = min((label for _, label in group), key=len)
     return Model(
         id=stem,
-        label=re.sub(rf"(?i)(?:[\s-]+\(?(?:extra high|{'|'.join(ENDINGS)})\)?)+$", "", label),
+        label=re.sub(rf"(?i)(?:[\s-]+\(?(?:extra high|{'|'.join(TRAIT_SUFFIXES)})\)?)+$", "", label),
         efforts=[effort for effort in EFFORTS if any(variant.effort == effort for variant in variants)],
         modes=sorted({variant.mode for variant in variants if variant.mode}),
         service_tiers=sorted({variant.service_tier for variant in variants if variant.service_tier}),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from termyard.agents.signs import Arguments, Attachment
+from termyard.agents.arguments import Arguments, Attachment
 from termyard.model.choices import Mode, ModeInForce
 
 SHIFT_TAB = b"\x1b[Z"
@@ -12,7 +12,7 @@ LAX_PLAN = ModeInForce(mode=Mode.PLAN, name="Plan, may run commands")
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModeSite:
+class ModeContext:
     """A launch for which a mode has been chosen."""
 
     args: Arguments  # Those of that mode.
@@ -25,7 +25,7 @@ class ModeSite:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Modes:
+class ModeSpec:
     # None if the screen doesn't show it now. What the model writes must never pass for it.
     read_screen: Callable[[str], ModeInForce | None]
     # The terminal is too narrow to show it, so any change would go unseen.
@@ -42,13 +42,13 @@ class Modes:
 
     # What a mode needs beside its arguments, to beat the user's config and the conversation's last mode.
     # It may read the disk, and raises Invalid if nothing can.
-    enforce: Callable[[ModeSite], Attachment] = lambda _: Attachment()
+    enforce: Callable[[ModeContext], Attachment] = lambda _: Attachment()
     # Its plan mode asks before a command only through `enforce`, and so not if it is entered inside the CLI.
     has_lax_plan: bool = False
 
     # The choices that leave something to the user's config in a new conversation, but to the conversation's last mode
     # in a resumed one. None is Default. Before a switch to one, a trial launch shows what the config gives.
-    left_open: frozenset[Mode | None] = frozenset()
+    config_dependent: frozenset[Mode | None] = frozenset()
     trial_args: Arguments = ()
     # In place of `read_screen`, for what those make it show.
     read_trial: Callable[[str], ModeInForce | None] | None = None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from termyard.agents import backends
-from termyard.agents.backend import PLAIN, Backend
+from termyard.agents.backend import GENERIC_BACKEND, Backend
 from termyard.agents.definition import Definition
 from termyard.model.config import AgentOptions, AgentsConfig, CustomAgent
 from termyard.model.entry_points import Loaded, find_entry_points, load_entry_points
@@ -31,7 +31,7 @@ def load_backends() -> Loaded[Backend]:
 
 
 def _fault_of(backend: Backend, earlier: list[Backend]) -> str | None:
-    taken = {PLAIN.id, *(name for each in earlier for name in (each.id, *each.aliases))}
+    taken = {GENERIC_BACKEND.id, *(name for each in earlier for name in (each.id, *each.aliases))}
     for name in (backend.id, *backend.aliases):
         if name in taken:
             return f"the name {name!r} is taken"
@@ -90,7 +90,7 @@ def define_agents(config: AgentsConfig) -> list[Definition]:
 
 
 def _define(id: str, backend: Backend, options: AgentOptions, *, is_custom: bool) -> Definition:
-    return Definition(id, backend, tuple(filter(None, map(find_backend, backend.stand_ins))), options, is_custom)
+    return Definition(id, backend, tuple(filter(None, map(find_backend, backend.alternatives))), options, is_custom)
 
 
 def _define_custom(where: str, id: str, custom: CustomAgent, earlier: list[Definition]) -> Definition:
@@ -105,7 +105,11 @@ def _define_custom(where: str, id: str, custom: CustomAgent, earlier: list[Defin
         )
     if twin := next((each.id for each in earlier if each.id.casefold() == id.casefold()), None):
         raise BadUsage(f"{where}: the name differs from {twin!r} only in letter case.")
-    backend = PLAIN if custom.base is None else _require_backend(custom.base, f"{where}: unknown base {custom.base!r}")
+    backend = (
+        GENERIC_BACKEND
+        if custom.base is None
+        else _require_backend(custom.base, f"{where}: unknown base {custom.base!r}")
+    )
     _check_mode(where, backend, custom)
     return _define(id, backend, custom, is_custom=True)
 
@@ -118,5 +122,7 @@ def _require_backend(name: str, fault: str) -> Backend:
 
 def _check_mode(where: str, backend: Backend, options: AgentOptions) -> None:
     if options.permission_mode and options.permission_mode not in backend.permission_args:
-        valid = ", ".join(backend.permission_args) or ("none without a `base`" if backend is PLAIN else "none")
+        valid = ", ".join(backend.permission_args) or (
+            "none without a `base`" if backend is GENERIC_BACKEND else "none"
+        )
         raise BadUsage(f"{where}: permission_mode '{options.permission_mode}' is not supported. Valid modes: {valid}.")

@@ -6,7 +6,7 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from termyard.cli.core import launch_core, survey_agents
+from termyard.cli.standalone import probe_agents, standalone_services
 from termyard.features.agents.views import Agent, Agents
 from termyard.model.settings import Settings
 
@@ -34,8 +34,8 @@ def list_agents(settings: Settings, *, as_json: bool) -> None:
 
 
 async def _survey(settings: Settings) -> list[Agent]:
-    async with launch_core(settings) as services:
-        return await survey_agents(services)
+    async with standalone_services(settings) as services:
+        return await probe_agents(services)
 
 
 def _models_of(agent: Agent) -> str:

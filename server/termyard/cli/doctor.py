@@ -10,14 +10,14 @@ from rich.text import Text
 
 from termyard.agents.backend import Capability
 from termyard.cli.client import Client
-from termyard.cli.core import launch_core, survey_agents
 from termyard.cli.integrate import find_integration
 from termyard.cli.settings import load_settings, other_folders
+from termyard.cli.standalone import probe_agents, standalone_services
 from termyard.composition import compose, profile_for
 from termyard.features.agents.views import Agent
 from termyard.features.core.product import Product
 from termyard.features.core.services import Services
-from termyard.launch.login import Login, LoginShell
+from termyard.launch.environment import LoginEnvironment, LoginShell
 from termyard.model.base import Output
 from termyard.model.errors import BadUsage, Problem
 from termyard.model.settings import Settings
@@ -62,8 +62,8 @@ def run_doctor(*, as_json: bool, **flags: object) -> None:
 
 async def _examine(settings: Settings) -> list[Check]:
     product = compose(profile_for(settings), settings)
-    async with launch_core(settings) as services:
-        agents, folder = await survey_agents(services), services.get(DataFolder)
+    async with standalone_services(settings) as services:
+        agents, folder = await probe_agents(services), services.get(DataFolder)
         config = str(settings.config) if settings.config.exists() else f"There is none at {settings.config}."
         return [
             Check(name="config", verdict="ok", message=config),
@@ -128,7 +128,7 @@ def _check_parts(product: Product) -> Iterator[Check]:
         yield Check(name="composition", verdict="warning", message=fault)
 
 
-def _check_login(login: Login) -> Check:
+def _check_login(login: LoginEnvironment) -> Check:
     shell = login.env.get("SHELL", "Your shell")
     if login.complete:
         return Check(name="login shell", verdict="ok", message=f"{shell} gave its environment.")

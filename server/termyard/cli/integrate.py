@@ -6,11 +6,11 @@ import typer
 
 from termyard.agents.backend import Capability
 from termyard.agents.registry import Registry
-from termyard.cli.core import launch_core
+from termyard.cli.standalone import standalone_services
 from termyard.features.core.services import Services
 from termyard.launch.accounts import Accounts
+from termyard.launch.environment import LoginShell
 from termyard.launch.integration import Integration
-from termyard.launch.login import LoginShell
 from termyard.model.errors import BadUsage, Invalid
 from termyard.model.settings import Settings
 from termyard.model.tools import OWN_SERVER
@@ -30,7 +30,7 @@ async def find_integration(services: Services, name: str) -> Integration | None:
     if Capability.INTEGRATION not in backend.capabilities:
         return None
     env = (await services.get(LoginShell).login()).env | definition.options.env
-    accounts = [each.id for each in services.get(Accounts).ledger.accounts if each.backend == backend.id]
+    accounts = [each.id for each in services.get(Accounts).saved.accounts if each.backend == backend.id]
     servers = [OWN_SERVER, *services.get(Registry).config.mcp_servers]
     return Integration(
         backend, env, servers, [folder.accounts / id for id in accounts], folder.path / "integrations.json"
@@ -38,7 +38,7 @@ async def find_integration(services: Services, name: str) -> Integration | None:
 
 
 async def _integrate(settings: Settings, name: str, remove: bool) -> None:
-    async with launch_core(settings) as services:
+    async with standalone_services(settings) as services:
         try:
             definition = services.get(Registry).get(name)
         except Invalid as problem:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from termyard import __version__
 from termyard.cli.settings import load_data_dir, load_settings
 from termyard.model.choices import Choices, Mode
-from termyard.model.errors import BadUsage, Problem, describe
+from termyard.model.errors import BadUsage, Problem, describe_errors
 
 DataDir = Annotated[Path | None, typer.Option(help="Where sessions, layout and the access token are kept.")]
 Config = Annotated[Path | None, typer.Option(help="The TOML config file.")]
@@ -208,7 +208,7 @@ def run(
             account=account,
         )
     except ValidationError as error:
-        raise BadUsage(f"Bad flag: {describe(error)}.") from None
+        raise BadUsage(f"Bad flag: {describe_errors(error)}.") from None
     launch = Launch(agent=agent, cwd=str(Path.cwd()), choices=choices, prompt=prompt, extra_args=tuple(args or ()))
     run_agent(load_settings(data_dir=data_dir, config=config), launch, dry_run=dry_run)
 

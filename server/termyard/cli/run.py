@@ -11,13 +11,13 @@ from pathlib import Path
 import psutil
 import typer
 
-from termyard.cli.core import launch_core
+from termyard.cli.standalone import standalone_services
 from termyard.launch.accounts import Accounts
 from termyard.launch.environment import in_current_terminal
-from termyard.launch.launcher import Launcher, Prepared
-from termyard.launch.request import Launch, Route
+from termyard.launch.launcher import Launcher, PreparedLaunch
+from termyard.launch.request import Launch, ServerEndpoints
 from termyard.model.errors import BadUsage, Invalid
-from termyard.model.secrets import MASK, redact_arguments, redact_variables
+from termyard.model.redaction import MASK, redact_arguments, redact_variables
 from termyard.model.settings import Settings
 from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
@@ -26,12 +26,12 @@ from termyard.store.folder import DataFolder
 def run_agent(settings: Settings, launch: Launch, *, dry_run: bool) -> None:
     runs = DataFolder(settings.data_dir).runs
     try:
-        prepared = asyncio.run(_prepare(settings, replace(launch, route=Route(runs / str(os.getpid())))))
+        prepared = asyncio.run(_prepare(settings, replace(launch, endpoints=ServerEndpoints(runs / str(os.getpid())))))
     except Invalid as problem:
         raise problem if problem.code == "agent_missing" else BadUsage(str(problem)) from None
     plan = prepared.plan
-    if prepared.handover and prepared.handover.remedy:
-        typer.echo(f"termyard: It gets none of [mcp_servers]. {prepared.handover.remedy}", err=True)
+    if prepared.tool_connection and prepared.tool_connection.remedy:
+        typer.echo(f"termyard: It gets none of [mcp_servers]. {prepared.tool_connection.remedy}", err=True)
     own = prepared.entry.definition.options.env
     env = in_current_terminal(plan.env, os.environ, keep=own)
     if dry_run:
@@ -66,11 +66,11 @@ def _clear_ended(runs: Path) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-async def _prepare(settings: Settings, launch: Launch) -> Prepared:
-    async with launch_core(settings) as services:
+async def _prepare(settings: Settings, launch: Launch) -> PreparedLaunch:
+    async with standalone_services(settings) as services:
         launcher = services.get(Launcher)
         prepared = await launcher.prepare(launch)
         launcher.confirm(prepared)
         if prepared.account:
-            services.get(Accounts).hold(prepared.account)
+            services.get(Accounts).lock(prepared.account)
         return prepared

@@ -20,8 +20,8 @@ import uvloop
 
 from termyard import __version__
 from termyard.assembly import assemble
-from termyard.cli.core import load_registry
 from termyard.cli.settings import other_folders
+from termyard.cli.standalone import load_registry
 from termyard.cli.stop import end_server
 from termyard.composition import compose, profile_for
 from termyard.features.access.operations import create_link

@@ -10,7 +10,7 @@ import typer
 
 from termyard import __version__
 from termyard.model.errors import Unavailable
-from termyard.model.machines import Greeting
+from termyard.model.machines import TetherInfo
 from termyard.store.folder import DataFolder
 
 START_SECONDS, POLL_SECONDS = 40, 0.05
@@ -25,7 +25,7 @@ def tether(data_dir: Path) -> None:
         _start_server(folder, env)
     if not (server := folder.running_server()):
         raise Unavailable("The server has just stopped.")
-    typer.echo(Greeting(termyard=__version__, socket=str(folder.socket), token=server.key).model_dump_json())
+    typer.echo(TetherInfo(termyard=__version__, socket=str(folder.socket), token=server.key).model_dump_json())
     sys.stdin.read(1)
 
 

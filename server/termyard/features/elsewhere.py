@@ -12,9 +12,9 @@ from termyard.features.core.broadcast import Broadcast
 from termyard.features.core.module import Caller, Operation, RawBody
 from termyard.features.projects import Project
 from termyard.features.sessions.model import Grid, Session
-from termyard.host.client import Sink
+from termyard.host.client import ViewSink
 from termyard.model.base import Input, Json, Output
-from termyard.model.errors import Invalid, NotFound, describe
+from termyard.model.errors import Invalid, NotFound, describe_errors
 from termyard.model.machines import LOCAL
 
 Message = TypeVar("Message", bound=BaseModel)
@@ -46,13 +46,13 @@ class Call:
         try:
             return self.operation.input.model_validate(self.fields)
         except ValidationError as error:
-            raise Invalid(f"The request is not valid: {describe(error)}.") from None
+            raise Invalid(f"The request is not valid: {describe_errors(error)}.") from None
 
 
 class Streams(Protocol):
     """Terminals, on this machine or another."""
 
-    def watch(self, terminal: str, sink: Sink) -> int: ...
+    def watch(self, terminal: str, sink: ViewSink) -> int: ...
     def unwatch(self, view: int) -> None: ...
     def write(self, view: int, data: bytes) -> None: ...
     def ack(self, view: int, count: int) -> None: ...

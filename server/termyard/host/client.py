@@ -2,6 +2,8 @@
 
 import asyncio
 import itertools
+import sys
+from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,16 +12,20 @@ from typing import Protocol, Self, TypeVar
 from pydantic import ValidationError
 
 from termyard.host import protocol
-from termyard.host.protocol import Done, Event, Failure, HostError, Message
-from termyard.host.wire import ACK, COUNT, DATA, MESSAGE, Wire
+from termyard.host.framing import ACK, COUNT, DATA, MESSAGE, FramedConnection
+from termyard.host.location import HostLocation
+from termyard.host.protocol import Done, Event, Failure, Hello, HostError, Message, Welcome
 
 # Far above the slowest request, which is closing a terminal whose programs ignore every signal they can.
 CALL_SECONDS = 60
 
-Answer = TypeVar("Answer", bound=Message)
+Reply = TypeVar("Reply", bound=Message)
+
+START_SECONDS = 30
+RETRY_SECONDS = 0.05
 
 
-class Sink(Protocol):
+class ViewSink(Protocol):
     """Where one view's stream goes."""
 
     def reset(self, cols: int, rows: int) -> None: ...
@@ -28,13 +34,13 @@ class Sink(Protocol):
     def refused(self, code: str, message: str) -> None: ...
 
 
-class HostClient(Wire):
+class HostClient(FramedConnection):
     def __init__(self) -> None:
         super().__init__()
         self.on_event: Callable[[Event], None] = lambda event: None
-        self.sinks: dict[int, Sink] = {}
+        self.sinks: dict[int, ViewSink] = {}
         self.lost = asyncio.Event()
-        self._calls: dict[int, asyncio.Future[Message]] = {}
+        self._pending: dict[int, asyncio.Future[Message]] = {}
         self._call_numbers = itertools.count(1)
 
     @classmethod
@@ -42,31 +48,31 @@ class HostClient(Wire):
         _, client = await asyncio.get_running_loop().create_unix_connection(cls, str(socket))
         return client
 
-    async def ask(self, request: protocol.Request, expected: type[Answer]) -> Answer:
+    async def call(self, request: protocol.Request, expected: type[Reply]) -> Reply:
         if self.lost.is_set():
             raise _unreachable()
         call = next(self._call_numbers)
-        self._calls[call] = asyncio.get_running_loop().create_future()
+        self._pending[call] = asyncio.get_running_loop().create_future()
         self.send_message(request, call)
         try:
             # Not wait_for, which on Python 3.11 swallows a cancellation that comes together with the answer.
             async with asyncio.timeout(CALL_SECONDS):
-                answer = await self._calls[call]
+                answer = await self._pending[call]
         except TimeoutError:
             raise _unreachable() from None
         finally:
-            del self._calls[call]
+            del self._pending[call]
         if isinstance(answer, Failure):
             raise HostError(answer.code, answer.message)
         assert isinstance(answer, expected)
         return answer
 
-    async def do(self, request: protocol.Request) -> None:
-        await self.ask(request, Done)
+    async def execute(self, request: protocol.Request) -> None:
+        await self.call(request, Done)
 
     async def shut_down_host(self) -> None:
         with suppress(HostError):  # It may be gone before its answer is out.
-            await self.do(protocol.Shutdown())
+            await self.execute(protocol.Shutdown())
         await asyncio.wait_for(self.lost.wait(), CALL_SECONDS)
 
     def write(self, view: int, data: bytes) -> None:
@@ -86,12 +92,12 @@ class HostClient(Wire):
                 return  # A newer host's notice.
             if not stream:
                 self._notice(message)
-            elif (answer := self._calls.get(stream)) and not answer.done():
+            elif (answer := self._pending.get(stream)) and not answer.done():
                 answer.set_result(message)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.lost.set()
-        for answer in self._calls.values():
+        for answer in self._pending.values():
             if not answer.done():
                 answer.set_result(_unreachable().as_failure())
 
@@ -109,3 +115,40 @@ class HostClient(Wire):
 
 def _unreachable() -> HostError:
     return HostError("host_unreachable", "The PTY host is not answering. Try again in a moment.")
+
+
+async def connect_or_start_host(
+    location: HostLocation, hello: Hello, on_event: Callable[[Event], None]
+) -> tuple[HostClient, Welcome]:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(START_SECONDS):
+            while True:
+                try:
+                    client = await HostClient.connect(location.socket)
+                except (FileNotFoundError, ConnectionError):
+                    await _start_host(location)
+                    continue
+                client.on_event = on_event
+                try:
+                    return client, await client.call(hello, Welcome)
+                except HostError:
+                    await asyncio.sleep(RETRY_SECONDS)  # That one was just leaving.
+                except asyncio.CancelledError:
+                    client.transport.abort()
+                    raise
+    raise HostError("host_unreachable", f"The PTY host did not answer in {START_SECONDS} s. See {location.log}.")
+
+
+async def _start_host(location: HostLocation) -> None:
+    starter = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", "termyard.host", location.folder),
+        stdin=DEVNULL,
+        stdout=DEVNULL,
+        stderr=PIPE,
+        cwd="/",
+        start_new_session=True,
+    )
+    _, complaint = await starter.communicate()
+    if starter.returncode:
+        last_line = complaint.decode(errors="replace").strip().rpartition("\n")[2]
+        raise HostError("host_unreachable", f"The PTY host could not start: {last_line}")

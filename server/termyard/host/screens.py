@@ -2,8 +2,45 @@
 
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
+
+from termyard.host.emulator import Emulator
+from termyard.host.protocol import Cursor, Screen
+
+CURSOR_SHOWN, BRACKETED_PASTE, SYNCHRONIZED_OUTPUT = 25, 2004, 2026
+
+
+def describe_screen(emulator: Emulator, text: str) -> Screen:
+    column, row = emulator.cursor()
+    return Screen(
+        text=text,
+        bracketed_paste=emulator.mode(BRACKETED_PASTE),
+        cursor=Cursor(column=column, row=row, is_shown=emulator.mode(CURSOR_SHOWN), hint=emulator.hint()),
+        title=emulator.title(),
+        is_half_drawn=emulator.mode(SYNCHRONIZED_OUTPUT),
+    )
+
+
+def render_snapshot(snapshot: bytes, cols: int, rows: int) -> Screen:
+    """It blocks."""
+    emulator = Emulator(
+        cols,
+        rows,
+        foreground=(255, 255, 255),
+        background=(0, 0, 0),
+        on_reply=_ignore,
+        on_report=_ignore,
+        on_title=_ignore,
+    )
+    with closing(emulator):
+        emulator.feed(snapshot)
+        return describe_screen(emulator, emulator.text(scrollback=False))
+
+
+def _ignore(_: object) -> None:
+    pass
 
 
 class SavedScreen(NamedTuple):

@@ -12,17 +12,17 @@ from weakref import WeakValueDictionary
 from pydantic import ValidationError
 
 from termyard.host import protocol
-from termyard.host.child import Child
-from termyard.host.commons import Commons
+from termyard.host.context import HostContext
+from termyard.host.framing import ACK, COUNT, DATA, MESSAGE, FramedConnection
+from termyard.host.program import ChildProcess
 from termyard.host.protocol import Done, Event, HostError, Message
 from termyard.host.screens import ScreenFiles
 from termyard.host.terminal import Terminal
 from termyard.host.viewers import Viewer
-from termyard.host.wire import ACK, COUNT, DATA, MESSAGE, Wire
 
 log = logging.getLogger(__name__)
 
-Slow = Coroutine[None, None, Message | None]
+DeferredReply = Coroutine[None, None, Message | None]
 
 
 class Host:
@@ -30,7 +30,7 @@ class Host:
         self.build = build
         self.terminals: dict[str, Terminal] = {}
         self.connections: set[Connection] = set()
-        self.commons = Commons(ScreenFiles(screens), self._publish)
+        self.commons = HostContext(ScreenFiles(screens), self._publish)
         self.finished = asyncio.Event()
         self._changes_under_way = 0
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -53,7 +53,7 @@ class Host:
                 await previous.end()
             appearance = request.appearance
             try:
-                child = await asyncio.to_thread(Child, request.command, appearance.cols, appearance.rows)
+                child = await asyncio.to_thread(ChildProcess, request.command, appearance.cols, appearance.rows)
             except HostError:
                 if previous:
                     previous.report_end()
@@ -114,7 +114,7 @@ class Host:
             await asyncio.to_thread(self.commons.screens.delete_all)
 
 
-class Connection(Wire):
+class Connection(FramedConnection):
     def __init__(self, host: Host) -> None:
         super().__init__()
         self._host = host
@@ -153,7 +153,7 @@ class Connection(Wire):
         elif call:
             self.send_message(outcome or Done(), call)
 
-    async def _answer_later(self, call: int, work: Slow) -> None:
+    async def _answer_later(self, call: int, work: DeferredReply) -> None:
         try:
             outcome = await work
         except Exception as error:
@@ -161,7 +161,7 @@ class Connection(Wire):
         if call:
             self.send_message(outcome or Done(), call)
 
-    def _handle(self, request: protocol.Request) -> Message | Slow | None:
+    def _handle(self, request: protocol.Request) -> Message | DeferredReply | None:
         """What is quick happens here and now, so that it keeps its place among the keystrokes."""
         host = self._host
         match request:

@@ -5,17 +5,15 @@ import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, suppress
 
-from termyard.host.child import Child
-from termyard.host.commons import Commons
+from termyard.host.context import HostContext
 from termyard.host.emulator import Emulator
-from termyard.host.journal import Journal
-from termyard.host.program import Program
+from termyard.host.event_log import EventLog
+from termyard.host.maintenance import IdleMaintenance
+from termyard.host.program import ChildProcess, Program
 from termyard.host.protocol import Appearance, HostError, Screen, TerminalState
-from termyard.host.reader import Pause
-from termyard.host.reading import describe
-from termyard.host.screens import SavedScreen
-from termyard.host.upkeep import Upkeep
-from termyard.host.viewers import Audience
+from termyard.host.pty_io import PauseReason
+from termyard.host.screens import SavedScreen, describe_screen
+from termyard.host.viewers import ViewerGroup
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +23,7 @@ SNAPSHOT_FAILED = b"[Termyard could not restore this screen. New output appears 
 
 
 class Terminal:
-    def __init__(self, id: str, appearance: Appearance, commons: Commons) -> None:
+    def __init__(self, id: str, appearance: Appearance, commons: HostContext) -> None:
         self.id = id
         self._commons = commons
         self._size = self._emulated_size = (appearance.cols, appearance.rows)
@@ -40,9 +38,9 @@ class Terminal:
         self._emulator_is_lent = False
         self._program: Program | None = None
         self._exiting = self._ended = self._closed = False
-        self._journal = Journal(id, commons.publish)
-        self._upkeep = Upkeep(commons, save=self._save, compress=self._emulator.compress)
-        self.audience = Audience(self._pace, lambda: commons.start(self._send_snapshot()))
+        self._journal = EventLog(id, commons.publish)
+        self._upkeep = IdleMaintenance(commons, save=self._save, compress=self._emulator.compress)
+        self.audience = ViewerGroup(self._pace, lambda: commons.start(self._send_snapshot()))
 
     @property
     def _running(self) -> Program | None:
@@ -51,7 +49,7 @@ class Terminal:
     def state(self) -> TerminalState:
         return TerminalState(terminal=self.id, cols=self._size[0], rows=self._size[1], events=self._journal.events())
 
-    def run(self, child: Child) -> None:
+    def run(self, child: ChildProcess) -> None:
         self._program = Program(child, self._commons.typing, self)
         self._journal.record("start", pid=child.pid)
         self.check_exit()
@@ -99,7 +97,7 @@ class Terminal:
         async with self._lend_emulator():
             text = await asyncio.to_thread(self._emulator.text, scrollback=scrollback)
             self._upkeep.note_use()
-            return describe(self._emulator, text)
+            return describe_screen(self._emulator, text)
 
     async def save(self) -> None:
         await self._upkeep.save_changes()
@@ -153,7 +151,7 @@ class Terminal:
 
     def _pace(self, wait: bool) -> None:
         if program := self._running:
-            (program.reader.pause if wait else program.reader.resume)(Pause.VIEWERS)
+            (program.reader.pause if wait else program.reader.resume)(PauseReason.VIEWERS)
 
     def _resize_emulator(self) -> None:
         if self._emulated_size != self._size:
@@ -193,11 +191,11 @@ class Terminal:
                 raise HostError("not_found", "The terminal has been closed.")
             self._emulator_is_lent = True
             if program := self._running:
-                program.reader.pause(Pause.EMULATOR)
+                program.reader.pause(PauseReason.EMULATOR)
             try:
                 yield
             finally:
                 self._emulator_is_lent = False
                 if program:
-                    program.reader.resume(Pause.EMULATOR)
+                    program.reader.resume(PauseReason.EMULATOR)
                 self._resize_emulator()

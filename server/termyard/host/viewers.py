@@ -7,8 +7,8 @@ that say. One that falls far behind is skipped, and starts again from a snapshot
 import asyncio
 from collections.abc import Callable
 
+from termyard.host.framing import DATA, FramedConnection
 from termyard.host.protocol import Reset, Size
-from termyard.host.wire import DATA, Wire
 
 # Output in flight before the program waits. It is also what a slow link must still deliver after Ctrl-C.
 WINDOW_BYTES = 128 * 1024
@@ -21,7 +21,7 @@ MAX_BEHIND_BYTES = 1024 * 1024
 
 
 class Viewer:
-    def __init__(self, wire: Wire, view: int, terminal: str) -> None:
+    def __init__(self, wire: FramedConnection, view: int, terminal: str) -> None:
         self.wire = wire
         self.view = view
         self.terminal = terminal
@@ -35,7 +35,7 @@ class Viewer:
         return min(self.unacked, self.sent_since_snapshot)
 
 
-class Audience:
+class ViewerGroup:
     def __init__(self, on_pace: Callable[[bool], None], on_snapshot_needed: Callable[[], None]) -> None:
         """`on_pace` is told when the program must wait (True) and when it may go on."""
         self._on_pace = on_pace

@@ -3,21 +3,28 @@
 Launches, resumes, probes, sign-in and logout all come through here. All of it blocks on the disk.
 """
 
+import asyncio
 import json
 import os
 import secrets
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from termyard.agents.accounts import AccountLayout, AccountSite, matches_any, parse_settings, read_settings
-from termyard.agents.signs import Arguments, Attachment
+from termyard.agents.accounts import AccountContext, AccountLayout, matches_any, parse_settings, read_settings
+from termyard.agents.arguments import Arguments, Attachment
+from termyard.launch.capture import capture
 from termyard.launch.environment import Environment
+from termyard.launch.probe import UNATTENDED
 from termyard.store.files import write_private
 
 # In an account's folder, for what we write there.
-OURS = ".termyard"
+GENERATED_FOLDER = ".termyard"
+
+LOGOUT_SECONDS = 10
 
 
 class AccountRun:
@@ -27,7 +34,7 @@ class AccountRun:
         """`agent_env` is the agent's `env` in the config file, and `folder` is for this run's files."""
         self._layout = layout
         chosen = {name: value for name, value in agent_env.items() if matches_any(name, layout.overriding)}
-        self._site = AccountSite(account, cwd, folder, chosen)
+        self._site = AccountContext(account, cwd, folder, chosen)
 
     def enter(self, env: Environment) -> Environment:
         """Readies the account's folder, and gives the environment in which the CLI uses it."""
@@ -57,7 +64,7 @@ class AccountRun:
 
     def _share(self, name: str, usual: Path) -> None:
         """What the account has of its own stays."""
-        own, copy = self._site.account / name, self._site.account / OURS / name
+        own, copy = self._site.account / name, self._site.account / GENERATED_FOLDER / name
         is_ours = own.is_symlink() and name in self._layout.filters
         if os.path.lexists(own) and not is_ours:
             return
@@ -95,3 +102,30 @@ def _link(link: Path, target: Path) -> None:
     link.parent.mkdir(mode=0o700, exist_ok=True)
     (draft := link.with_name(f".{secrets.token_hex(8)}")).symlink_to(target)
     draft.replace(link)
+
+
+async def log_out(layout: AccountLayout, account: Path, argv: Arguments, env: Environment) -> str | None:
+    """Returns why it was not done, if so. A logout revokes a token, so any doubt about whose it is prevents it."""
+    if not (logout := layout.logout):
+        return None
+    if await asyncio.to_thread(_has_foreign_links, layout, account):
+        return "Its folder has a link that may lead to another login."
+    # Elsewhere than in the account's folder, so that no echo of an argument passes for the answer below.
+    with TemporaryDirectory() as scratch:
+        # Not even the agent's own `env` counts here: a token in it is not the account's.
+        run = AccountRun(layout, account, agent_env={}, cwd=Path(scratch), folder=Path(scratch))
+        argv, env = await asyncio.to_thread(run.unattended, argv, env | UNATTENDED)
+        ask = partial(capture, env=env, seconds=LOGOUT_SECONDS, cwd=Path(scratch))
+        name = account.name.encode()
+        asked = await ask(
+            (*argv, *logout.folder_args), requests=logout.folder_requests, is_answered=lambda stdout: name in stdout
+        )
+        if name not in asked.stdout:
+            return "The CLI did not confirm that it was using the account's folder."
+        done = await ask((*argv, *logout.args))
+    return None if done.exit_code == 0 else f"`{' '.join(logout.args)}` failed, or took over {LOGOUT_SECONDS} s."
+
+
+def _has_foreign_links(layout: AccountLayout, account: Path) -> bool:
+    files = [path for path in account.iterdir() if path.name not in layout.shared and path.suffix == ".json"]
+    return any(path.is_symlink() for path in (account, *files))

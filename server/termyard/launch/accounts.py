@@ -13,10 +13,10 @@ from pydantic import ValidationError
 
 from termyard.agents.backend import Backend
 from termyard.agents.definition import Definition
-from termyard.launch.account_run import OURS, AccountRun
+from termyard.launch.account_run import GENERATED_FOLDER, AccountRun
 from termyard.model.base import Output
 from termyard.model.choices import DEFAULT_ACCOUNT
-from termyard.model.errors import Conflict, Invalid, NotFound, describe
+from termyard.model.errors import Conflict, Invalid, NotFound, describe_errors
 from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
 
@@ -31,7 +31,7 @@ class Account(Output):
     label: str
 
 
-class Ledger(Output):
+class AccountList(Output):
     accounts: list[Account] = []
     active: dict[str, str] = {}
     """The id of each agent's active account, where it has one."""
@@ -43,23 +43,25 @@ class Accounts:
         self._path = folder.accounts / "accounts.json"
         self._changing = asyncio.Lock()
         try:
-            self.ledger = Ledger.model_validate_json(self._path.read_bytes()) if self._path.exists() else Ledger()
+            self.saved = (
+                AccountList.model_validate_json(self._path.read_bytes()) if self._path.exists() else AccountList()
+            )
         except ValidationError as error:
-            raise Conflict(f"{self._path} is damaged: {describe(error)}. Nothing was changed.") from None
+            raise Conflict(f"{self._path} is damaged: {describe_errors(error)}. Nothing was changed.") from None
 
     def get(self, id: str) -> Account:
-        if account := next((account for account in self.ledger.accounts if account.id == id), None):
+        if account := next((account for account in self.saved.accounts if account.id == id), None):
             return account
         raise NotFound(f"There is no account {id!r}.")
 
     def choose(self, definition: Definition, backend: Backend, name: str | None) -> Account | None:
         """By id or label. With no name, the agent's active account. None stands for the CLI's own login."""
-        usable = [each for each in self.ledger.accounts if each.backend == backend.id and backend.accounts]
+        usable = [each for each in self.saved.accounts if each.backend == backend.id and backend.accounts]
         if name is None:
-            return next((each for each in usable if each.id == self.ledger.active.get(definition.id)), None)
+            return next((each for each in usable if each.id == self.saved.active.get(definition.id)), None)
         if name == DEFAULT_ACCOUNT:
             return None
-        if account := next((each for each in usable if name == each.id or _same(name, each.label)), None):
+        if account := next((each for each in usable if name == each.id or _same_label(name, each.label)), None):
             return account
         valid = ", ".join([DEFAULT_ACCOUNT, *(each.label for each in usable)])
         raise Invalid(f"{definition.label} has no account {name!r}. Valid accounts: {valid}.", code="bad_choice")
@@ -68,40 +70,40 @@ class Accounts:
         if not backend.accounts:
             raise Invalid(f"{definition.label} can't have accounts.", code="bad_choice")
         async with self._changing:
-            taken = [DEFAULT_ACCOUNT, *(each.label for each in self.ledger.accounts if each.backend == backend.id)]
-            if any(_same(label, other) for other in taken):
+            taken = [DEFAULT_ACCOUNT, *(each.label for each in self.saved.accounts if each.backend == backend.id)]
+            if any(_same_label(label, other) for other in taken):
                 raise Conflict(f"{definition.label} already has an account named {label!r}.")
-            if len(self.ledger.accounts) >= MAX_ACCOUNTS:
+            if len(self.saved.accounts) >= MAX_ACCOUNTS:
                 raise Conflict(f"There are {MAX_ACCOUNTS} accounts, which is the limit.")
             account = Account(id=secrets.token_hex(6), agent=definition.id, backend=backend.id, label=label)
-            await self._store(Ledger(accounts=[*self.ledger.accounts, account], active=self.ledger.active))
+            await self._store(AccountList(accounts=[*self.saved.accounts, account], active=self.saved.active))
             await asyncio.to_thread(self.folder_of(account).mkdir, mode=0o700)
             return account
 
     async def activate(self, agent: str, account: Account | None) -> None:
         async with self._changing:
-            active = {each: id for each, id in self.ledger.active.items() if each != agent}
+            active = {each: id for each, id in self.saved.active.items() if each != agent}
             active |= {agent: account.id} if account else {}
-            await self._store(Ledger(accounts=self.ledger.accounts, active=active))
+            await self._store(AccountList(accounts=self.saved.accounts, active=active))
 
-    def hold(self, account: Account) -> None:
+    def lock(self, account: Account) -> None:
         """Keeps it from being deleted for as long as this process lives, also as another program after an exec."""
         os.set_inheritable(folder := os.open(self.folder_of(account), os.O_RDONLY), True)
         fcntl.flock(folder, fcntl.LOCK_SH)
 
     async def delete(self, account: Account, log_out: Callable[[], Awaitable[None]]) -> None:
         async with self._changing:
-            if await asyncio.to_thread(_is_held, self.folder_of(account)):
+            if await asyncio.to_thread(_is_locked, self.folder_of(account)):
                 raise Conflict(f"The account {account.label!r} is in use by `termyard run`. End that first.")
-            before, others = self.ledger, [each for each in self.ledger.accounts if each != account]
-            active = {agent: id for agent, id in self.ledger.active.items() if id != account.id}
+            before, others = self.saved, [each for each in self.saved.accounts if each != account]
+            active = {agent: id for agent, id in self.saved.active.items() if id != account.id}
             # No launch can choose it from here on. On disk it stays for now, so that a crash leaves no stray login.
-            self.ledger = Ledger(accounts=others, active=active)
+            self.saved = AccountList(accounts=others, active=active)
             try:
                 await log_out()
-                await self._store(self.ledger)
+                await self._store(self.saved)
             except BaseException:
-                self.ledger = before
+                self.saved = before
                 raise
             # It follows no link, so what is shared with the user's own folder stays.
             await asyncio.to_thread(shutil.rmtree, self.folder_of(account), ignore_errors=True)
@@ -116,15 +118,15 @@ class Accounts:
         if not (account and backend.accounts):
             return None
         own = self.folder_of(account)
-        folder = folder or own / OURS / definition.id
+        folder = folder or own / GENERATED_FOLDER / definition.id
         return AccountRun(backend.accounts, own, agent_env=definition.options.env, cwd=cwd, folder=folder)
 
-    async def _store(self, ledger: Ledger) -> None:
-        await asyncio.to_thread(write_private, self._path, ledger.model_dump_json(indent=2), durable=True)
-        self.ledger = ledger
+    async def _store(self, saved: AccountList) -> None:
+        await asyncio.to_thread(write_private, self._path, saved.model_dump_json(indent=2), durable=True)
+        self.saved = saved
 
 
-def _is_held(folder: Path) -> bool:
+def _is_locked(folder: Path) -> bool:
     with suppress(FileNotFoundError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -136,5 +138,5 @@ def _is_held(folder: Path) -> bool:
     return False
 
 
-def _same(label: str, other: str) -> bool:
+def _same_label(label: str, other: str) -> bool:
     return label.strip().casefold() == other.casefold()

@@ -19,18 +19,18 @@ READ_BYTES = 64 * 1024
 DRAIN_SECONDS = 0.5
 
 
-class Ending(Enum):
+class EndReason(Enum):
     EXITED = auto()
     ANSWERED = auto()
     TIMED_OUT = auto()
-    FLOODED = auto()
+    OVERFLOWED = auto()
 
 
 @dataclass
 class Capture:
     stdout: bytearray = field(default_factory=bytearray)
     stderr: bytearray = field(default_factory=bytearray)
-    ending: Ending = Ending.TIMED_OUT
+    ending: EndReason = EndReason.TIMED_OUT
     exit_code: int | None = None
 
 
@@ -56,7 +56,7 @@ class _Collector(asyncio.SubprocessProtocol):
 
     def process_exited(self) -> None:
         self.exited.set()
-        self._loop.call_later(DRAIN_SECONDS if self._pipes else 0, self._end, Ending.EXITED)
+        self._loop.call_later(DRAIN_SECONDS if self._pipes else 0, self._end, EndReason.EXITED)
 
     def close(self) -> None:
         for pipe in list(self._pipes):
@@ -66,20 +66,20 @@ class _Collector(asyncio.SubprocessProtocol):
         if not (data := os.read(pipe, READ_BYTES)):
             self._close_pipe(pipe)
             if self.exited.is_set() and not self._pipes:
-                self._end(Ending.EXITED)
+                self._end(EndReason.EXITED)
         elif not self.ended.is_set():
             output += data
             if len(self.capture.stdout) + len(self.capture.stderr) > self._max_bytes:
-                self._end(Ending.FLOODED)
+                self._end(EndReason.OVERFLOWED)
             elif output is self.capture.stdout and self._is_answered and self._is_answered(output):
-                self._end(Ending.ANSWERED)
+                self._end(EndReason.ANSWERED)
 
     def _close_pipe(self, pipe: int) -> None:
         self._pipes.remove(pipe)
         self._loop.remove_reader(pipe)
         os.close(pipe)
 
-    def _end(self, ending: Ending) -> None:
+    def _end(self, ending: EndReason) -> None:
         if not self.ended.is_set():
             self.capture.ending = ending
             self.ended.set()

@@ -1,4 +1,4 @@
-"""Keeps each agent's snapshot current, running a CLI only when what is known of it has run out."""
+"""Keeps each agent's cache current, running a CLI only when what is known of it has run out."""
 
 import asyncio
 import logging
@@ -10,13 +10,13 @@ from termyard.agents.backend import Backend
 from termyard.agents.definition import Definition, read_help
 from termyard.agents.help import Help
 from termyard.agents.registry import Registry
+from termyard.launch.account_run import log_out
 from termyard.launch.accounts import Account, Accounts
+from termyard.launch.cache import AgentCache, CacheFiles, Health, Location, ModelInventory
+from termyard.launch.environment import LoginShell
 from termyard.launch.folders import printable
-from termyard.launch.login import LoginShell
-from termyard.launch.logout import log_out
-from termyard.launch.probe import Prober, Subject
+from termyard.launch.probe import Prober, ProbeTarget
 from termyard.launch.resolve import Installation, resolve
-from termyard.launch.snapshot import Health, Inventory, Location, Snapshot, SnapshotFiles
 from termyard.model.choices import DEFAULT_ACCOUNT
 from termyard.model.errors import Invalid
 from termyard.store.folder import DataFolder
@@ -29,11 +29,11 @@ LIST_LIFETIME = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One revision of an agent. An edit makes a new snapshot, so a late result lands in one that nobody reads."""
+class CatalogEntry:
+    """One revision of an agent. An edit makes a new cache, so a late result lands in one that nobody reads."""
 
     definition: Definition
-    snapshot: Snapshot
+    cache: AgentCache
 
     @property
     def help(self) -> Help:
@@ -41,15 +41,15 @@ class Entry:
 
     @property
     def backend(self) -> Backend:
-        location = self.snapshot.location
+        location = self.cache.location
         return self.definition.adapter(location.command if location else None, self._help_text)
 
-    def inventory(self, account: Account | None) -> Inventory | None:
-        return self.snapshot.inventories.get(_key_of(account))
+    def inventory(self, account: Account | None) -> ModelInventory | None:
+        return self.cache.inventories.get(_key_of(account))
 
     @property
     def _help_text(self) -> str:
-        return self.snapshot.probe.help if self.snapshot.probe else ""
+        return self.cache.probe.help if self.cache.probe else ""
 
 
 class Catalog:
@@ -57,27 +57,27 @@ class Catalog:
         self._registry = registry
         self._shell = shell
         self._accounts = accounts
-        self._files = SnapshotFiles(folder)
-        self._snapshots = self._files.load()
+        self._files = CacheFiles(folder)
+        self._caches = self._files.load()
         self._prober = Prober(folder.catalog / "empty")
         self._runs: dict[tuple[object, ...], asyncio.Task[None]] = {}
         self._saving = asyncio.Lock()
         self.on_change: Callable[[], None] = lambda: None
 
-    def entry(self, agent: str) -> Entry:
+    def entry(self, agent: str) -> CatalogEntry:
         definition = self._registry.get(agent)
-        last = self._snapshots.get(definition.id)
+        last = self._caches.get(definition.id)
         if last is None or last.fingerprint != definition.fingerprint:
             revision = last.revision + 1 if last else 1
-            self._snapshots[definition.id] = Snapshot(
+            self._caches[definition.id] = AgentCache(
                 agent=definition.id, fingerprint=definition.fingerprint, revision=revision
             )
-        return Entry(definition, self._snapshots[definition.id])
+        return CatalogEntry(definition, self._caches[definition.id])
 
-    def is_refreshing(self, entry: Entry) -> bool:
-        return any(key[:2] == (entry.snapshot.agent, entry.snapshot.revision) for key in self._runs)
+    def is_refreshing(self, entry: CatalogEntry) -> bool:
+        return any(key[:2] == (entry.cache.agent, entry.cache.revision) for key in self._runs)
 
-    async def locate(self, entry: Entry) -> Installation:
+    async def locate(self, entry: CatalogEntry) -> Installation:
         definition = entry.definition
         # A shell reads the rc files itself, and must not get their effects twice.
         login = self._shell.unread if definition.backend.is_shell else await self._shell.login()
@@ -86,29 +86,29 @@ class Catalog:
         except Invalid as absence:
             await self._move(entry, Location(absence=str(absence), is_certain=login.complete))
             raise
-        if (probe := entry.snapshot.probe) and probe.attempt.identity != found.identity:
-            entry.snapshot.probe = None  # That was another build, which had other flags.
+        if (probe := entry.cache.probe) and probe.attempt.identity != found.identity:
+            entry.cache.probe = None  # That was another build, which had other flags.
         await self._move(entry, Location(command=found.command, executable=printable(str(found.executable))))
         return found
 
-    async def probe(self, entry: Entry, found: Installation, *, retry: bool = False) -> None:
+    async def probe(self, entry: CatalogEntry, found: Installation, *, retry: bool = False) -> None:
         """`retry` doesn't wait out the pause after a failure."""
-        last = entry.snapshot.probe
-        holds = last and last.attempt.holds_for(found.identity, PROBE_LIFETIME)
+        last = entry.cache.probe
+        holds = last and last.attempt.is_valid_for(found.identity, PROBE_LIFETIME)
         if entry.definition.can_be_probed and (not holds or (retry and last and last.attempt.failures)):
             await self._once(entry, ("probe", found.identity), lambda: self._probe(entry, found))
 
     async def discover(
-        self, entry: Entry, found: Installation, account: Account | None, *, force: bool = False
+        self, entry: CatalogEntry, found: Installation, account: Account | None, *, force: bool = False
     ) -> None:
-        last, probe = entry.inventory(account), entry.snapshot.probe
+        last, probe = entry.inventory(account), entry.cache.probe
         # Unless its help has shown what it is, we can't tell what it would make of our arguments.
         can_ask = entry.backend.discovery and probe and (probe.attempt.health is Health.OK or probe.help)
-        if can_ask and (force or not (last and last.attempt.holds_for(found.identity, LIST_LIFETIME))):
+        if can_ask and (force or not (last and last.attempt.is_valid_for(found.identity, LIST_LIFETIME))):
             key = ("discover", found.identity, _key_of(account))
             await self._once(entry, key, lambda: self._discover(entry, found, account))
 
-    async def refresh(self, entry: Entry, account_name: str | None = None, *, force: bool = False) -> None:
+    async def refresh(self, entry: CatalogEntry, account_name: str | None = None, *, force: bool = False) -> None:
         try:
             found = await self.locate(entry)
         except Invalid:
@@ -125,7 +125,7 @@ class Catalog:
         for entry in candidates:
             if entry.backend.id == account.backend and (layout := entry.backend.accounts):
                 try:
-                    subject = _subject(entry, await self.locate(entry))
+                    subject = _probe_target(entry, await self.locate(entry))
                     fault = await log_out(layout, self._accounts.folder_of(account), subject.argv, subject.env)
                     break
                 except (Invalid, OSError) as error:
@@ -134,9 +134,9 @@ class Catalog:
             log.warning("The account %r is deleted without its CLI's logout. %s", account.label, fault)
 
     async def forget_account(self, account: Account) -> None:
-        for snapshot in list(self._snapshots.values()):
-            if snapshot.inventories.pop(account.id, None):
-                await self._save(snapshot.agent)
+        for cache in list(self._caches.values()):
+            if cache.inventories.pop(account.id, None):
+                await self._save(cache.agent)
 
     async def close(self) -> None:
         """Ends the CLIs that are still being asked."""
@@ -144,12 +144,12 @@ class Catalog:
             run.cancel()
         await asyncio.gather(*self._runs.values(), return_exceptions=True)
 
-    async def _probe(self, entry: Entry, found: Installation) -> None:
-        subject, help_args = _subject(entry, found), entry.definition.backend.help_args
-        entry.snapshot.probe = await self._prober.probe(subject, help_args, entry.snapshot.probe)
+    async def _probe(self, entry: CatalogEntry, found: Installation) -> None:
+        subject, help_args = _probe_target(entry, found), entry.definition.backend.help_args
+        entry.cache.probe = await self._prober.probe(subject, help_args, entry.cache.probe)
 
-    async def _discover(self, entry: Entry, found: Installation, account: Account | None) -> None:
-        backend, subject = entry.backend, _subject(entry, found)
+    async def _discover(self, entry: CatalogEntry, found: Installation, account: Account | None) -> None:
+        backend, subject = entry.backend, _probe_target(entry, found)
         if run := self._accounts.run(account, entry.definition, backend, self._prober.cwd):
             try:
                 argv, env = await asyncio.to_thread(run.unattended, subject.argv, subject.env)
@@ -159,16 +159,18 @@ class Catalog:
             subject = replace(subject, argv=argv, env=env)
         if backend.discovery:
             inventory = await self._prober.discover(subject, backend.discovery, entry.inventory(account))
-            entry.snapshot.inventories[_key_of(account)] = inventory
+            entry.cache.inventories[_key_of(account)] = inventory
 
-    async def _once(self, entry: Entry, what: tuple[str, ...], work: Callable[[], Coroutine[None, None, None]]) -> None:
+    async def _once(
+        self, entry: CatalogEntry, what: tuple[str, ...], work: Callable[[], Coroutine[None, None, None]]
+    ) -> None:
         """All who want the same thing wait for one run, which goes on if they give up."""
-        key = (entry.snapshot.agent, entry.snapshot.revision, *what)
+        key = (entry.cache.agent, entry.cache.revision, *what)
 
         async def run() -> None:
             try:
                 await work()
-                await self._save(entry.snapshot.agent)
+                await self._save(entry.cache.agent)
             finally:
                 del self._runs[key]
                 self.on_change()
@@ -177,25 +179,25 @@ class Catalog:
             self._runs[key] = asyncio.create_task(run())
         await asyncio.shield(self._runs[key])
 
-    async def _move(self, entry: Entry, location: Location) -> None:
-        if entry.snapshot.location != location:
-            entry.snapshot.location = location
-            await self._save(entry.snapshot.agent)
+    async def _move(self, entry: CatalogEntry, location: Location) -> None:
+        if entry.cache.location != location:
+            entry.cache.location = location
+            await self._save(entry.cache.agent)
             self.on_change()
 
     async def _save(self, agent: str) -> None:
         async with self._saving:
-            snapshot = self._snapshots[agent]
-            snapshot.prune()
+            cache = self._caches[agent]
+            cache.prune()
             try:
-                await asyncio.to_thread(self._files.save, agent, snapshot.model_dump_json())
+                await asyncio.to_thread(self._files.save, agent, cache.model_dump_json())
             except OSError as error:
                 log.warning("What is known of %s could not be saved: %s", agent, error)
 
 
-def _subject(entry: Entry, found: Installation) -> Subject:
+def _probe_target(entry: CatalogEntry, found: Installation) -> ProbeTarget:
     options = entry.definition.options
-    return Subject((str(found.executable), *options.args), found.env, found.identity, options.env)
+    return ProbeTarget((str(found.executable), *options.args), found.env, found.identity, options.env)
 
 
 def _key_of(account: Account | None) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from termyard.agents.backend import Backend
-from termyard.agents.signs import INTEGRATION_MARK
+from termyard.agents.status_sources import INTEGRATION_MARK
 from termyard.launch.environment import Environment
 from termyard.model.errors import Conflict
 from termyard.store.files import write_private

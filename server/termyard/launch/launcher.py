@@ -5,33 +5,31 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from termyard.agents.accounts import unpinned
+from termyard.agents.arguments import Arguments, split_flags
 from termyard.agents.backend import Backend
-from termyard.agents.help import words_of
 from termyard.agents.registry import Registry
-from termyard.agents.signs import Arguments
 from termyard.launch import set_up
 from termyard.launch.accounts import Account, Accounts
-from termyard.launch.catalog import Catalog, Entry
+from termyard.launch.cache import Health
+from termyard.launch.catalog import Catalog, CatalogEntry
 from termyard.launch.folders import find_folder
-from termyard.launch.offer import key_in_force, make_offer
 from termyard.launch.plan import Plan, plan_arguments
-from termyard.launch.preflight import preflight
+from termyard.launch.preflight import billed_key_variable, model_options, preflight
 from termyard.launch.request import Launch
 from termyard.launch.resolve import Installation
-from termyard.launch.snapshot import Health
-from termyard.launch.tools import hand_over
+from termyard.launch.tools import plan_tools
 from termyard.model.choices import DEFAULT_ACCOUNT, Choices, ModeInForce
 from termyard.model.errors import Invalid, Stale
-from termyard.model.tools import Handover
+from termyard.model.tools import ToolConnection
 
 # How long a launch with nothing to check waits for a first probe. After that it goes by the CLI's name.
-PATIENCE_SECONDS = 4
+PROBE_WAIT_SECONDS = 4
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedLaunch:
     plan: Plan
-    entry: Entry
+    entry: CatalogEntry
     backend: Backend
     account: Account | None
     # With the agent's defaults filled in, so that a restart repeats them.
@@ -41,7 +39,7 @@ class Prepared:
     unseen_flags: Arguments
     conversation_id: str | None
     api_key_variable: str | None
-    handover: Handover | None
+    tool_connection: ToolConnection | None
 
 
 class Launcher:
@@ -50,7 +48,7 @@ class Launcher:
         self._catalog = catalog
         self._accounts = accounts
 
-    async def prepare(self, launch: Launch) -> Prepared:
+    async def prepare(self, launch: Launch) -> PreparedLaunch:
         entry = self._catalog.entry(launch.agent)
         definition = entry.definition
         _require_revision(entry, launch.revision)
@@ -59,20 +57,22 @@ class Launcher:
         choices = launch.choices
         if not (choices.permission_mode or launch.sign_in) and launch.kept_mode.args is None:
             choices = choices.model_copy(update={"permission_mode": definition.options.permission_mode})
-        probe = entry.snapshot.probe
+        probe = entry.cache.probe
         # Nobody waits a second time for a CLI that hangs. A picker tries that one again.
         if probe is None or probe.attempt.health is not Health.TIMEOUT:
             with suppress(TimeoutError):
-                patience = None if choices.permission_mode or choices.concern_the_model else PATIENCE_SECONDS
+                patience = None if choices.permission_mode or choices.has_model_choice else PROBE_WAIT_SECONDS
                 await asyncio.wait_for(self._catalog.probe(entry, found), patience)
         backend = entry.backend
         account = self._accounts.choose(definition, backend, choices.account)
         checked = await self._check(entry, found, account, choices, resuming=launch.keeps_model)
         servers = self._registry.config.mcp_servers
-        tools = await asyncio.to_thread(hand_over, definition, backend, launch, servers, found.env)
+        tools = await asyncio.to_thread(plan_tools, definition, backend, launch, servers, found.env)
         if account and launch.sign_in:  # In the home folder, a CLI would take the user's settings for a project's.
             cwd = self._accounts.folder_of(account)
-        run = self._accounts.run(account, definition, backend, cwd, launch.route.folder if launch.route else None)
+        run = self._accounts.run(
+            account, definition, backend, cwd, launch.endpoints.folder if launch.endpoints else None
+        )
         env, join = (await asyncio.to_thread(run.enter, found.env), run.pin) if run else (found.env, unpinned)
         arguments = await asyncio.to_thread(
             plan_arguments, definition, backend, entry.help, launch, checked, tools, env, cwd, join
@@ -81,7 +81,7 @@ class Launcher:
         argv = (str(found.executable), *arguments.args)
         if first := launch.set_up:
             argv = set_up.wrap(argv, first.command, first.env, definition.label, is_shell=backend.is_shell)
-        return Prepared(
+        return PreparedLaunch(
             plan=Plan(argv, env | {"PWD": str(cwd)}, cwd, arguments.files),
             entry=entry,
             backend=backend,
@@ -89,24 +89,24 @@ class Launcher:
             choices=choices.model_copy(update={"account": account.id if account else DEFAULT_ACCOUNT}),
             mode=ModeInForce(mode=choices.permission_mode) if launch.kept_mode.args is None else launch.kept_mode,
             unseen_flags=backend.modes.unseen_flags(arguments.args, env) if backend.modes else (),
-            conversation_id=launch.conversation_id if launch.conversation_id in words_of(arguments.args) else None,
-            api_key_variable=key_in_force(backend, env),
-            handover=tools.handover,
+            conversation_id=launch.conversation_id if launch.conversation_id in split_flags(arguments.args) else None,
+            api_key_variable=billed_key_variable(backend, env),
+            tool_connection=tools.tool_connection,
         )
 
-    def confirm(self, prepared: Prepared) -> None:
+    def confirm(self, prepared: PreparedLaunch) -> None:
         """Call it just before the spawn. The agent or the account may have changed while we waited."""
-        _require_revision(self._catalog.entry(prepared.entry.definition.id), prepared.entry.snapshot.revision)
+        _require_revision(self._catalog.entry(prepared.entry.definition.id), prepared.entry.cache.revision)
         self._accounts.choose(prepared.entry.definition, prepared.entry.backend, prepared.choices.account)
 
     async def _check(
-        self, entry: Entry, found: Installation, account: Account | None, choices: Choices, *, resuming: bool
+        self, entry: CatalogEntry, found: Installation, account: Account | None, choices: Choices, *, resuming: bool
     ) -> Choices:
         def check() -> Choices:
-            offer = make_offer(entry.definition, entry.backend, entry.help, entry.inventory(account), found.env)
+            offer = model_options(entry.definition, entry.backend, entry.help, entry.inventory(account), found.env)
             return preflight(entry.definition.label, entry.backend, offer, choices, resuming=resuming)
 
-        if choices.concern_the_model:
+        if choices.has_model_choice:
             inventory = entry.inventory(account)
             if inventory and inventory.is_shown and inventory.attempt.identity == found.identity:
                 with suppress(Invalid):  # The model may have come out since the list was made.
@@ -115,9 +115,9 @@ class Launcher:
         return check()
 
 
-def _require_revision(entry: Entry, revision: int | None) -> None:
-    if revision not in (None, entry.snapshot.revision):
+def _require_revision(entry: CatalogEntry, revision: int | None) -> None:
+    if revision not in (None, entry.cache.revision):
         raise Stale(
-            f"The set-up of {entry.definition.label} has changed: it is at revision {entry.snapshot.revision}, "
+            f"The set-up of {entry.definition.label} has changed: it is at revision {entry.cache.revision}, "
             f"not {revision}. Check your choices, and launch again."
         )

@@ -4,15 +4,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from termyard.agents.backend import Backend, fill
+from termyard.agents.arguments import Arguments, Attachment, fill
+from termyard.agents.backend import Backend
 from termyard.agents.definition import Definition
 from termyard.agents.help import Help
-from termyard.agents.modes import ModeSite
-from termyard.agents.shell_commands import is_shell_command
-from termyard.agents.signs import Arguments, Attachment, HookSite
+from termyard.agents.input_box import is_shell_command
+from termyard.agents.modes import ModeContext
+from termyard.agents.status_sources import HookContext
 from termyard.launch.environment import Environment
-from termyard.launch.request import Launch, Route
-from termyard.launch.tools import Tools
+from termyard.launch.request import Launch, ServerEndpoints
+from termyard.launch.tools import ToolPlan
 from termyard.model.choices import Choices, is_name
 from termyard.model.errors import Invalid
 
@@ -31,7 +32,7 @@ def plan_arguments(
     help: Help,
     launch: Launch,
     choices: Choices,
-    tools: Tools,
+    tools: ToolPlan,
     env: Environment,
     cwd: Path,
     join: Callable[[Arguments, Attachment], Attachment],
@@ -43,7 +44,7 @@ def plan_arguments(
             raise Invalid(f"{definition.label} has no login that Termyard knows of.", code="bad_choice")
         return join(own_args, Attachment(backend.login_args))
     given = {argument.partition("=")[0] for argument in (*own_args, *launch.extra_args)}
-    hooks = _attach_hooks(backend, launch.route, own_args, given, env)
+    hooks = _attach_hooks(backend, launch.endpoints, own_args, given, env)
     beside = Attachment((*own_args, *hooks.args, *launch.extra_args), hooks.files)
     mode = _plan_mode(backend, launch, choices, beside, {**env, **tools.attachment.env}, cwd)
     chosen = (
@@ -90,7 +91,7 @@ def _plan_mode(
     if args is None or launch.sign_in:
         return None
     is_resumed = launch.resume or launch.fork_of is not None
-    site = ModeSite(args=args, beside=beside, env=env, cwd=cwd, is_resumed=is_resumed, has_prompt=launch.has_prompt)
+    site = ModeContext(args=args, beside=beside, env=env, cwd=cwd, is_resumed=is_resumed, has_prompt=launch.has_prompt)
     more = backend.modes.enforce(site) if backend.modes else Attachment()
     return replace(more, args=(*args, *more.args))
 
@@ -111,10 +112,16 @@ def _conversation_args(definition: Definition, backend: Backend, launch: Launch)
 
 
 def _attach_hooks(
-    backend: Backend, route: Route | None, args: Arguments, given: set[str], env: Environment
+    backend: Backend, endpoints: ServerEndpoints | None, args: Arguments, given: set[str], env: Environment
 ) -> Attachment:
-    if (hooks := backend.hooks) and hooks.attach and route and route.hook_client and given.isdisjoint(hooks.yields_to):
-        return hooks.attach(HookSite((str(route.hook_client), backend.id), route.folder, env, args))
+    if (
+        (hooks := backend.hooks)
+        and hooks.attach
+        and endpoints
+        and endpoints.hook_client
+        and given.isdisjoint(hooks.conflicting_flags)
+    ):
+        return hooks.attach(HookContext((str(endpoints.hook_client), backend.id), endpoints.folder, env, args))
     return Attachment()
 
 

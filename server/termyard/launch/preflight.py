@@ -1,17 +1,90 @@
 """The one check of a launch's choices. A bad one is refused with the valid ones, and never swapped for a near match."""
 
+import itertools
 from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
 
+from termyard.agents.accounts import matches_any
+from termyard.agents.arguments import split_flags
 from termyard.agents.backend import Backend
+from termyard.agents.definition import Definition
+from termyard.agents.help import Help
 from termyard.agents.models import Model, Variant
-from termyard.launch.offer import Offer, undescribed_model
-from termyard.model.choices import Choices
+from termyard.launch.cache import ModelInventory
+from termyard.launch.environment import Environment
+from termyard.model.choices import Choices, is_name
 from termyard.model.errors import Invalid
+
+ModelSource = Literal["runtime", "fallback", "none"]
 
 MAX_NAMED_CHOICES = 30
 
 
-def preflight(label: str, backend: Backend, offer: Offer, choices: Choices, *, resuming: bool) -> Choices:
+@dataclass(frozen=True)
+class ModelOptions:
+    source: ModelSource
+    models: list[Model]
+    listed_at: datetime | None
+    # The traits of a launch that names no model.
+    unnamed: Model
+
+    def find(self, id: str) -> Model | None:
+        by_other_name = (each for each in self.models if id in (*each.aliases, *(v.id for v in each.variants)))
+        return next(itertools.chain((each for each in self.models if each.id == id), by_other_name), None)
+
+
+def model_options(
+    definition: Definition, backend: Backend, help: Help, inventory: ModelInventory | None, env: Environment
+) -> ModelOptions:
+    if not backend.model_args:
+        return ModelOptions("none", [], None, unlisted_model(backend, "default"))
+    if inventory and inventory.is_shown:
+        models = [_with_supported_traits(backend, model) for model in inventory.models]
+        offer = ModelOptions("runtime", models, inventory.listed_at, _default_model(backend, models))
+    else:
+        models = [unlisted_model(backend, model.id, model.label) for model in backend.fallback_models]
+        offer = ModelOptions("fallback" if models else "none", models, None, unlisted_model(backend, "default"))
+    for id in _configured_models(definition, backend, help, env):
+        if is_name(id) and not offer.find(id):
+            offer.models.append(unlisted_model(backend, id))
+    return offer
+
+
+def unlisted_model(backend: Backend, id: str, label: str | None = None) -> Model:
+    """It gets every trait that the CLI has a value for."""
+    return Model(id=id, label=label or id, efforts=list(backend.efforts), context_windows=list(backend.context_windows))
+
+
+def billed_key_variable(backend: Backend, env: Environment) -> str | None:
+    """The variable whose API key a launch in this environment would be billed to."""
+    return next((name for name, value in env.items() if value and matches_any(name, backend.key_variables)), None)
+
+
+def _with_supported_traits(backend: Backend, model: Model) -> Model:
+    """Without the traits that this CLI has no way to pass."""
+    flags = {
+        "efforts": backend.effort_args,
+        "service_tiers": backend.tier_args,
+        "context_windows": backend.context_args,
+    }
+    return model if model.variants else model.model_copy(update={trait: [] for trait in flags if not flags[trait]})
+
+
+def _default_model(backend: Backend, models: list[Model]) -> Model:
+    default = next((model for model in models if model.is_default and not model.variants), None)
+    return default or unlisted_model(backend, "default")
+
+
+def _configured_models(definition: Definition, backend: Backend, help: Help, env: Environment) -> list[str]:
+    spellings = help.spellings(backend.model_args[0]) if backend.model_args else []
+    in_args = [value for flag, value in itertools.pairwise(split_flags(definition.options.args)) if flag in spellings]
+    in_env = [value for name, value in env.items() if matches_any(name, backend.model_variables)]
+    return [*definition.options.models, *in_args, *in_env]
+
+
+def preflight(label: str, backend: Backend, offer: ModelOptions, choices: Choices, *, resuming: bool) -> Choices:
     """Returns the choices as the CLI takes them: traits that are part of a model's id have moved into it."""
     model = _model(label, backend, offer, choices.model, resuming=resuming)
     subject = f"{label}'s model {choices.model!r}" if choices.model else label
@@ -30,7 +103,7 @@ def preflight(label: str, backend: Backend, offer: Offer, choices: Choices, *, r
     return choices.model_copy(update={"model": variant.id, "effort": None, "model_mode": None, "service_tier": None})
 
 
-def _model(label: str, backend: Backend, offer: Offer, id: str | None, *, resuming: bool) -> Model:
+def _model(label: str, backend: Backend, offer: ModelOptions, id: str | None, *, resuming: bool) -> Model:
     if id is None:
         return offer.unnamed
     if not backend.model_args:
@@ -38,8 +111,8 @@ def _model(label: str, backend: Backend, offer: Offer, id: str | None, *, resumi
     if model := offer.find(id):
         return model
     if offer.source == "runtime" and not resuming:
-        raise _refusal(label, "model", id, [model.id for model in offer.models])
-    return undescribed_model(backend, id)
+        raise _invalid_choice(label, "model", id, [model.id for model in offer.models])
+    return unlisted_model(backend, id)
 
 
 def _variant(subject: str, model: Model, choices: Choices) -> Variant:
@@ -47,7 +120,7 @@ def _variant(subject: str, model: Model, choices: Choices) -> Variant:
     named = [each for each in model.variants if choices.model in (each.id, model.id)]
     fitting = [each for each in named if all(value in (None, getattr(each, trait)) for trait, value in wanted.items())]
     if not fitting:
-        raise _refusal(
+        raise _invalid_choice(
             subject, "variant", " ".join(filter(None, wanted.values())), [each.id for each in model.variants]
         )
     # The plainest: with the fewest traits that nobody asked for, and of medium effort if it must have one.
@@ -58,9 +131,9 @@ def _variant(subject: str, model: Model, choices: Choices) -> Variant:
 
 def _require(subject: str, trait: str, value: str | None, valid: Collection[str]) -> None:
     if value is not None and value not in valid:
-        raise _refusal(subject, trait, value, list(valid))
+        raise _invalid_choice(subject, trait, value, list(valid))
 
 
-def _refusal(subject: str, trait: str, value: str, valid: list[str]) -> Invalid:
+def _invalid_choice(subject: str, trait: str, value: str, valid: list[str]) -> Invalid:
     named = ", ".join([*valid[:MAX_NAMED_CHOICES], *["…"] * (len(valid) > MAX_NAMED_CHOICES)]) or "none"
     return Invalid(f"{subject} has no {trait} '{value}'. Valid choices: {named}.", code="bad_choice")

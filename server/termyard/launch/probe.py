@@ -6,14 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from termyard.agents.backend import Discovery
-from termyard.agents.models import Listing, mark_legacy
-from termyard.agents.signs import Arguments
-from termyard.agents.tail import UNEXPECTED
-from termyard.launch.capture import Ending, capture
+from termyard.agents.arguments import Arguments
+from termyard.agents.discovery import Discovery, ModelListing
+from termyard.agents.models import mark_legacy
+from termyard.agents.transcripts.tail import PARSE_ERRORS
+from termyard.launch.cache import MAX_HELP_LENGTH, MAX_MODELS, Health, LastRun, ModelInventory, Probe
+from termyard.launch.capture import EndReason, capture
 from termyard.launch.environment import Environment
-from termyard.launch.snapshot import MAX_HELP_LENGTH, MAX_MODELS, Attempt, Health, Inventory, Probe
-from termyard.model.secrets import as_secrets, redact, secret_arguments
+from termyard.model.redaction import as_secrets, redact, secret_arguments
 
 PROBE_SECONDS = 10
 RUNS_AT_ONCE = 4
@@ -26,7 +26,7 @@ ASKS_FOR_LOGIN = re.compile(r"(?i)not (?:logged|signed) in|not authenticated|una
 
 
 @dataclass(frozen=True)
-class Subject:
+class ProbeTarget:
     """A CLI as it is run: with the user's own arguments, which may be what leads to it, as with `npx`."""
 
     argv: Arguments
@@ -37,7 +37,7 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunResult:
     stdout: str = ""
     stderr: str = ""
     health: Health = Health.OK
@@ -50,28 +50,28 @@ class Prober:
         self.cwd = empty_folder
         self._turns = asyncio.Semaphore(RUNS_AT_ONCE)
 
-    async def probe(self, subject: Subject, help_args: Arguments, last: Probe | None) -> Probe:
+    async def probe(self, subject: ProbeTarget, help_args: Arguments, last: Probe | None) -> Probe:
         help, version = await asyncio.gather(self._run(subject, help_args), self._run(subject, ("--version",)))
         # Some print both on stderr, and some warn there.
         number = None if version.fault else VERSION.search(f"{version.stdout}\n{version.stderr}")
         text = "" if help.fault else _redact_help(f"{help.stdout}\n{help.stderr}", subject.env)
         # One that has a version and no help still runs.
         outcome = version if help.health is Health.FAILED else help
-        probe = Probe(attempt=_attempt(subject, outcome, last), version=number and number[0], help=text)
+        probe = Probe(attempt=_record_run(subject, outcome, last), version=number and number[0], help=text)
         if last and last.attempt.identity == subject.identity:
             probe.version, probe.help = probe.version or last.version, probe.help or last.help
         return probe
 
-    async def discover(self, subject: Subject, discovery: Discovery, last: Inventory | None) -> Inventory:
+    async def discover(self, subject: ProbeTarget, discovery: Discovery, last: ModelInventory | None) -> ModelInventory:
         outcome = await self._run(subject, discovery.args, discovery.requests, discovery.is_answered)
         listing = None if outcome.fault else await asyncio.to_thread(_parse, discovery, outcome.stdout)
         if not (listing and (listing.models or listing.signed_in is False)):
             asks = ASKS_FOR_LOGIN.search(outcome.stdout[-2000:] + outcome.stderr[-2000:])
-            listing = Listing([], signed_in=False if asks else None)
+            listing = ModelListing([], signed_in=False if asks else None)
             if not outcome.fault:
                 fault = _describe(subject, discovery.args, "listed no models", outcome.stderr or outcome.stdout)
-                outcome = Outcome(health=Health.FAILED, fault=fault)
-        inventory = Inventory(attempt=_attempt(subject, outcome, last), signed_in=listing.signed_in)
+                outcome = RunResult(health=Health.FAILED, fault=fault)
+        inventory = ModelInventory(attempt=_record_run(subject, outcome, last), signed_in=listing.signed_in)
         if listing.models:
             inventory.models, inventory.listed_at = listing.models, inventory.attempt.at
         elif last:
@@ -79,8 +79,12 @@ class Prober:
         return inventory
 
     async def _run(
-        self, subject: Subject, args: Arguments, requests: bytes = b"", is_answered: Callable[[str], bool] | None = None
-    ) -> Outcome:
+        self,
+        subject: ProbeTarget,
+        args: Arguments,
+        requests: bytes = b"",
+        is_answered: Callable[[str], bool] | None = None,
+    ) -> RunResult:
         try:
             async with self._turns:
                 await asyncio.to_thread(self.cwd.mkdir, mode=0o700, parents=True, exist_ok=True)
@@ -93,17 +97,17 @@ class Prober:
                     is_answered=(lambda stdout: is_answered(stdout.decode(errors="replace"))) if is_answered else None,
                 )
         except OSError as error:
-            return Outcome(health=Health.FAILED, fault=_describe(subject, args, "could not be run", str(error)))
+            return RunResult(health=Health.FAILED, fault=_describe(subject, args, "could not be run", str(error)))
         stdout, stderr = (ESCAPES.sub("", output.decode(errors="replace")) for output in (run.stdout, run.stderr))
-        if run.ending is Ending.TIMED_OUT:
+        if run.ending is EndReason.TIMED_OUT:
             health, what = Health.TIMEOUT, f"did not finish in {PROBE_SECONDS} s"
-        elif run.ending is Ending.FLOODED:
-            return Outcome(health=Health.FAILED, fault=_describe(subject, args, "printed over 1 MiB", ""))
-        elif run.ending is Ending.EXITED and run.exit_code:
+        elif run.ending is EndReason.OVERFLOWED:
+            return RunResult(health=Health.FAILED, fault=_describe(subject, args, "printed over 1 MiB", ""))
+        elif run.ending is EndReason.EXITED and run.exit_code:
             health, what = Health.FAILED, f"exited with code {run.exit_code}"
         else:
-            return Outcome(stdout, stderr)
-        return Outcome(stdout, stderr, health, _describe(subject, args, what, stderr.strip() or stdout))
+            return RunResult(stdout, stderr)
+        return RunResult(stdout, stderr, health, _describe(subject, args, what, stderr.strip() or stdout))
 
 
 def _redact_help(text: str, env: Environment) -> str:
@@ -111,16 +115,16 @@ def _redact_help(text: str, env: Environment) -> str:
     return redact(text[:MAX_HELP_LENGTH], env, min_length=20)[:MAX_HELP_LENGTH]
 
 
-def _parse(discovery: Discovery, output: str) -> Listing | None:
+def _parse(discovery: Discovery, output: str) -> ModelListing | None:
     try:
         listing = discovery.parse(output)
-    except UNEXPECTED:
+    except PARSE_ERRORS:
         return None
     unique = list({model.id: model for model in listing.models}.values())
-    return Listing(mark_legacy(unique[:MAX_MODELS]), listing.signed_in)
+    return ModelListing(mark_legacy(unique[:MAX_MODELS]), listing.signed_in)
 
 
-def _describe(subject: Subject, args: Arguments, what: str, output: str) -> str:
+def _describe(subject: ProbeTarget, args: Arguments, what: str, output: str) -> str:
     # Masked before it is cut, or the cut could leave half a secret that nothing recognises.
     text = redact(output[-10_000:], subject.env | as_secrets(subject.configured) | secret_arguments(subject.argv))
     error = ERROR_LINE.search(text)
@@ -128,6 +132,6 @@ def _describe(subject: Subject, args: Arguments, what: str, output: str) -> str:
     return f"`{Path(subject.argv[0]).name} {args[0]}` {what}{f': {last_words}' if last_words else '.'}"
 
 
-def _attempt(subject: Subject, outcome: Outcome, last: Probe | Inventory | None) -> Attempt:
+def _record_run(subject: ProbeTarget, outcome: RunResult, last: Probe | ModelInventory | None) -> LastRun:
     failures = 0 if outcome.health is Health.OK else (last.attempt.failures if last else 0) + 1
-    return Attempt(identity=subject.identity, health=outcome.health, diagnostic=outcome.fault, failures=failures)
+    return LastRun(identity=subject.identity, health=outcome.health, diagnostic=outcome.fault, failures=failures)

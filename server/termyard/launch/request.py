@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from termyard.agents.signs import Arguments
+from termyard.agents.arguments import Arguments
 from termyard.launch.environment import Environment
 from termyard.model.choices import Choices, ModeInForce
 from termyard.model.config import McpServer
 
 
 @dataclass(frozen=True)
-class Route:
+class ServerEndpoints:
     """The ways back to the server, each only if its transport is on. `termyard run` has none."""
 
     folder: Path  # The launch's own, for the files that attach them.
@@ -20,7 +20,7 @@ class Route:
 
 
 @dataclass(frozen=True)
-class SetUp:
+class SetUpCommand:
     """A command of the user's own, for their shell to run in the terminal before the agent starts."""
 
     command: str
@@ -49,8 +49,8 @@ class Launch:
     # Runs the CLI's own login, in place of a conversation.
     sign_in: bool = False
     # It is not stored, so a restart doesn't repeat it.
-    set_up: SetUp | None = None
-    route: Route | None = None
+    set_up: SetUpCommand | None = None
+    endpoints: ServerEndpoints | None = None
 
     def in_mode(self, kept: ModeInForce) -> "Launch":
         return replace(self, choices=self.choices.model_copy(update={"permission_mode": kept.choice}), kept_mode=kept)

@@ -3,62 +3,69 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from termyard.agents.backend import Backend, fill
+from termyard.agents.arguments import Arguments, Attachment, fill
+from termyard.agents.backend import Backend
 from termyard.agents.definition import Definition
 from termyard.agents.mcp import McpSite, NotSetUp
-from termyard.agents.signs import Arguments, Attachment
 from termyard.launch.environment import Environment
-from termyard.launch.request import Launch, Route
+from termyard.launch.request import Launch, ServerEndpoints
 from termyard.model.config import McpServer
-from termyard.model.tools import OWN_SERVER, Handover
+from termyard.model.tools import OWN_SERVER, ToolConnection
 
 INSTRUCTIONS = (
     "You are running in a Termyard terminal. Only if you need to start, wait for or read another agent, or to leave a "
     'note on the canvas, run `"$TERMYARD_CTL" guide.read` in a shell to learn how.'
 )
-BY_HAND = "Give it a first prompt at launch, or tell it to run `$TERMYARD_CTL guide.read`."
+MANUAL_REMEDY = "Give it a first prompt at launch, or tell it to run `$TERMYARD_CTL guide.read`."
 
 
 @dataclass(frozen=True)
-class Tools:
+class ToolPlan:
     attachment: Attachment = field(default_factory=Attachment)
     postscript: str = ""  # For the first prompt.
-    handover: Handover | None = None
+    tool_connection: ToolConnection | None = None
 
 
-def hand_over(
+def plan_tools(
     definition: Definition, backend: Backend, launch: Launch, servers: Mapping[str, McpServer], env: Environment
-) -> Tools:
+) -> ToolPlan:
     """It may read the disk. It never makes up a first prompt, since that would start a turn which the user pays for."""
-    if not (route := launch.route) or backend.is_shell or launch.sign_in:
-        return Tools()
-    attachment, remedy = _attach_servers(backend, route, servers, env)
-    is_native = backend.mcp is not None and route.mcp_server is not None and remedy is None
-    if route.has_ctl and (flag := _instruction_args(definition, backend, launch, is_native=is_native)):
+    if not (endpoints := launch.endpoints) or backend.is_shell or launch.sign_in:
+        return ToolPlan()
+    attachment, remedy = _attach_servers(backend, endpoints, servers, env)
+    is_native = backend.mcp is not None and endpoints.mcp_server is not None and remedy is None
+    if endpoints.has_ctl and (flag := _instruction_args(definition, backend, launch, is_native=is_native)):
         attachment = replace(attachment, args=(*attachment.args, *fill(flag, INSTRUCTIONS)))
-        return Tools(attachment, handover=Handover(state="connecting" if is_native else "cli-fallback", remedy=remedy))
+        return ToolPlan(
+            attachment,
+            tool_connection=ToolConnection(state="connecting" if is_native else "cli-fallback", remedy=remedy),
+        )
     if is_native:
-        return Tools(attachment, handover=Handover(state="connecting"))
-    if not route.has_ctl:
-        return Tools(attachment, handover=Handover(state="needs-setup", remedy=remedy) if remedy else None)
+        return ToolPlan(attachment, tool_connection=ToolConnection(state="connecting"))
+    if not endpoints.has_ctl:
+        return ToolPlan(
+            attachment, tool_connection=ToolConnection(state="needs-setup", remedy=remedy) if remedy else None
+        )
     # Words after a command of the CLI's own would be taken for its arguments.
     if launch.has_prompt and not (launch.prompt or "").lstrip().startswith(("/", "!")):
-        return Tools(attachment, f"\n\n({INSTRUCTIONS})", Handover(state="cli-fallback", remedy=remedy))
+        return ToolPlan(attachment, f"\n\n({INSTRUCTIONS})", ToolConnection(state="cli-fallback", remedy=remedy))
     by_hand = (
-        f"{BY_HAND} An `instruction_flag` in the config file does that for good." if definition.is_custom else BY_HAND
+        f"{MANUAL_REMEDY} An `instruction_flag` in the config file does that for good."
+        if definition.is_custom
+        else MANUAL_REMEDY
     )
-    return Tools(attachment, handover=Handover(state="needs-setup", remedy=remedy or by_hand))
+    return ToolPlan(attachment, tool_connection=ToolConnection(state="needs-setup", remedy=remedy or by_hand))
 
 
 def _attach_servers(
-    backend: Backend, route: Route, servers: Mapping[str, McpServer], env: Environment
+    backend: Backend, endpoints: ServerEndpoints, servers: Mapping[str, McpServer], env: Environment
 ) -> tuple[Attachment, str | None]:
     """With what the user must do, if that fails."""
-    servers = {OWN_SERVER: route.mcp_server, **servers} if route.mcp_server else servers
+    servers = {OWN_SERVER: endpoints.mcp_server, **servers} if endpoints.mcp_server else servers
     if not (backend.mcp and servers):
         return Attachment(), None
     try:
-        return backend.mcp.attach(McpSite(servers, route.folder, env)), None
+        return backend.mcp.attach(McpSite(servers, endpoints.folder, env)), None
     except NotSetUp as fault:
         return Attachment(), str(fault)
 

@@ -73,5 +73,5 @@ class Choices(ModelChoices):
     """An id or a label, or `default` for the CLI's own login. Left out, it is the agent's active account."""
 
     @property
-    def concern_the_model(self) -> bool:
+    def has_model_choice(self) -> bool:
         return any((self.model, self.effort, self.model_mode, self.service_tier, self.context_window))

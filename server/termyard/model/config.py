@@ -10,7 +10,7 @@ from pydantic import AfterValidator, AliasChoices, Field, StringConstraints, Val
 
 from termyard.model.base import Input
 from termyard.model.choices import Argument, Mode, Name
-from termyard.model.errors import BadUsage, describe
+from termyard.model.errors import BadUsage, describe_errors
 from termyard.model.tools import OWN_SERVER
 
 AGENT_TABLES = ("agents", "defaults", "mcp_servers")
@@ -142,5 +142,5 @@ def _read_table(path: Path, values: dict[str, Any], table: str, model: type[Opti
         try:
             options[id] = model.model_validate(entry)
         except ValidationError as error:
-            raise BadUsage(f"{path}: [{table}.{id}]: {describe(error)}.") from None
+            raise BadUsage(f"{path}: [{table}.{id}]: {describe_errors(error)}.") from None
     return options

@@ -45,30 +45,30 @@ class Dialog:
 
     @property
     def identity(self) -> str:
-        return squeeze("".join((self.subject or self.summary, *self.excerpts)))
+        return strip_layout("".join((self.subject or self.summary, *self.excerpts)))
 
-    def is_all_about(self, text: str) -> bool:
+    def matches_exactly(self, text: str) -> bool:
         """Stricter than `shows`, which also finds one command among the lines of another."""
-        wanted, shown = squeeze(text), squeeze(self.subject or self.summary)
+        wanted, shown = strip_layout(text), strip_layout(self.subject or self.summary)
         return wanted.startswith(shown) and wanted != shown if self.is_partial else wanted == shown
 
     def shows(self, text: str) -> bool:
         """In whole lines of its subject, so that `rm a` is not found in `rm ab`."""
-        wanted, lines = squeeze(text), [squeeze(line) for line in self.subject.splitlines()]
+        wanted, lines = strip_layout(text), [strip_layout(line) for line in self.subject.splitlines()]
         if len(wanted) > COMPARED_LENGTH:
             return wanted[:COMPARED_LENGTH] in "".join(lines)
         return bool(wanted) and any(wanted in itertools.accumulate(lines[first:]) for first in range(len(lines)))
 
 
-def squeeze(text: str) -> str:
+def strip_layout(text: str) -> str:
     return LAYOUT.sub("", text)
 
 
 def is_same_wording(shown: str, text: str) -> bool:
     """A CLI may draw a question as Markdown, and so drop its punctuation."""
-    return (re.sub(r"[\W_]", "", shown) or squeeze(shown)) == (re.sub(r"[\W_]", "", text) or squeeze(text))
+    return (re.sub(r"[\W_]", "", shown) or strip_layout(shown)) == (re.sub(r"[\W_]", "", text) or strip_layout(text))
 
 
 def excerpts_of(lines: Iterable[str]) -> tuple[str, ...]:
     """The starts of the first lines, which stay the same however they wrap."""
-    return tuple(itertools.islice(filter(None, (squeeze(line)[:EXCERPT_LENGTH] for line in lines)), EXCERPTS))
+    return tuple(itertools.islice(filter(None, (strip_layout(line)[:EXCERPT_LENGTH] for line in lines)), EXCERPTS))

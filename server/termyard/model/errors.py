@@ -52,7 +52,7 @@ class BadUsage(Problem):
     status, code = 422, "bad_config"
 
 
-def describe(error: ValidationError) -> str:
+def describe_errors(error: ValidationError) -> str:
     """Names each bad field and its fault, and never repeats a value, which may be a secret."""
     faults = []
     for fault in error.errors()[:5]:

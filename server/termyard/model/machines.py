@@ -18,7 +18,7 @@ def _is_a_destination(text: str) -> str:
     return text
 
 
-def _is_free(name: str) -> str:
+def _is_not_local(name: str) -> str:
     if name.casefold() == LOCAL:
         raise ValueError(f"`{LOCAL}` is the name of this machine")
     return name
@@ -37,11 +37,11 @@ class MachineOptions(Input):
         return f"{program} {shlex.join([verb, *([f'--data-dir={self.data_dir}'] if self.data_dir else [])])}"
 
 
-MachineName = Annotated[str, Field(pattern=r"^\w[\w.-]{0,31}$"), AfterValidator(_is_free)]
+MachineName = Annotated[str, Field(pattern=r"^\w[\w.-]{0,31}$"), AfterValidator(_is_not_local)]
 MachineTable = Annotated[dict[MachineName, MachineOptions], Field(max_length=MAX_MACHINES)]
 
 
-class Greeting(BaseModel):
+class TetherInfo(BaseModel):
     """The line that `termyard tether` prints. Hubs of every release read it, so it only ever grows."""
 
     termyard: str  # The version that is installed.

@@ -11,7 +11,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, Setting
 
 from termyard.model.base import Input
 from termyard.model.config import AGENT_TABLES, AgentsConfig, parse_config, read_config_text
-from termyard.model.errors import BadUsage, describe
+from termyard.model.errors import BadUsage, describe_errors
 from termyard.model.machines import MachineTable
 
 MIN_TOKEN_LENGTH = 20
@@ -132,4 +132,4 @@ def _validate(values: dict[str, Any], origin: str) -> Settings:
     try:
         return Settings(**values)
     except ValidationError as error:
-        raise BadUsage(f"{origin}: {describe(error)}.") from None
+        raise BadUsage(f"{origin}: {describe_errors(error)}.") from None

@@ -20,12 +20,12 @@ class Exited:
 
 
 @dataclass(frozen=True)
-class Left:
+class AgentLeft:
     """The program that was speaking has gone, and the shell that ran it is still there."""
 
 
 @dataclass(frozen=True)
-class Declared:
+class StateReported:
     """The program has stated its whole state, which replaces what we knew. `idle` in a turn is an interrupt."""
 
     state: State
@@ -44,9 +44,9 @@ class Prompted:
 
 @dataclass(frozen=True)
 class Progressed:
-    """The turn goes on. `settles` is the key of a request that this step shows to be answered."""
+    """The turn goes on. `resolves` is the key of a request that this step shows to be answered."""
 
-    settles: str | None = None
+    resolves: str | None = None
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Finished:
 
 
 @dataclass(frozen=True)
-class Rested:
+class BackAtPrompt:
     """The prompt is back, and this source can't say how the turn ended."""
 
 
@@ -91,7 +91,7 @@ class Asked:
 
 
 @dataclass(frozen=True)
-class Described:
+class DiffReady:
     """The edits of the request with this fingerprint come to this diff."""
 
     fingerprint: str
@@ -99,12 +99,12 @@ class Described:
 
 
 @dataclass(frozen=True)
-class Hinted:
+class AttentionHinted:
     """The terminal says that it may need the user. Whether it does, and for what, only the screen shows."""
 
 
 @dataclass(frozen=True)
-class Delegated:
+class SubagentStarted:
     """A subagent runs. The signal's detail is its title."""
 
     key: str
@@ -119,22 +119,34 @@ class Closed:
 
 
 @dataclass(frozen=True)
-class Shown:
+class DialogShown:
     """The screen has this dialog, or none."""
 
     dialog: Dialog | None
 
 
 @dataclass(frozen=True)
-class Answered:
+class AnswerSent:
     """We sent an answer to a request, and the agent has not said what became of it."""
 
     request: str
     is_still_shown: bool
 
 
-TurnFact = Declared | Ready | Prompted | Progressed | Finished | Rested
-Fact = Started | Exited | Left | TurnFact | Asked | Described | Hinted | Delegated | Closed | Shown | Answered
+TurnFact = StateReported | Ready | Prompted | Progressed | Finished | BackAtPrompt
+Fact = (
+    Started
+    | Exited
+    | AgentLeft
+    | TurnFact
+    | Asked
+    | DiffReady
+    | AttentionHinted
+    | SubagentStarted
+    | Closed
+    | DialogShown
+    | AnswerSent
+)
 
 
 @dataclass(frozen=True)
@@ -145,4 +157,4 @@ class Signal:
     detail: str = ""  # In the program's own words.
     turn: str | None = None
     # From a title that is known to look idle at times when the agent is not.
-    is_rough: bool = False
+    is_unreliable: bool = False

@@ -9,7 +9,7 @@ OWN_SERVER = "termyard"
 MAX_WAIT_SECONDS, CALL_SECONDS = 540, 600
 
 
-class Handover(Output):
+class ToolConnection(Output):
     """How an agent was given Termyard's tools."""
 
     state: Literal["connecting", "connected", "cli-fallback", "needs-setup"]

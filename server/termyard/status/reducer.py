@@ -10,71 +10,73 @@ from termyard.model import signals
 from termyard.model.signals import Signal
 from termyard.model.status import Source, State, Status
 from termyard.status import pending, screen, turns
-from termyard.status.tracked import PLAIN_REASONS, Activity, Tracked
+from termyard.status.tracked import DEFAULT_REASONS, Activity, TrackedStatus
 
-NEEDS_A_LOOK = {State.WAITING, State.BLOCKED, State.DONE, State.ERROR}
-UNDER_WAY = {State.WORKING, State.WAITING, State.BLOCKED}
+UNREAD_STATES = {State.WAITING, State.BLOCKED, State.DONE, State.ERROR}
+ACTIVE_STATES = {State.WORKING, State.WAITING, State.BLOCKED}
 
 
-def reduce(before: Tracked, signal: Signal) -> Tracked:
+def reduce(before: TrackedStatus, signal: Signal) -> TrackedStatus:
     if before.activity.state is State.EXITED and not isinstance(signal.fact, signals.Started):
         return before
     if _is_outranked(before, signal) or turns.is_stale(before, signal):
         return before
-    heard = before.but(heard=before.heard | {signal.source})
-    return _show(_note_report(_apply(turns.follow(heard, signal), signal), signal), signal)
+    heard = before.replace(heard=before.heard | {signal.source})
+    return _update_status(_note_report(_apply(turns.record_turn_id(heard, signal), signal), signal), signal)
 
 
-def mark_seen(tracked: Tracked) -> Tracked:
-    return tracked.but(status=tracked.status.model_copy(update={"unread": False}))
+def mark_seen(tracked: TrackedStatus) -> TrackedStatus:
+    return tracked.replace(status=tracked.status.model_copy(update={"unread": False}))
 
 
-def _is_outranked(tracked: Tracked, signal: Signal) -> bool:
+def _is_outranked(tracked: TrackedStatus, signal: Signal) -> bool:
     if signal.source is not Source.TITLE:
         return False
-    return Source.REPORT in tracked.heard or (signal.is_rough and Source.HOOK in tracked.heard)
+    return Source.REPORT in tracked.heard or (signal.is_unreliable and Source.HOOK in tracked.heard)
 
 
-def _apply(tracked: Tracked, signal: Signal) -> Tracked:
+def _apply(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
     match fact := signal.fact:
         case signals.Started():
-            return Tracked.fresh(signal.at)
+            return TrackedStatus.initial(signal.at)
         case signals.Exited():
-            return Tracked(status=tracked.status, activity=Activity.of(State.EXITED, signal))
-        case signals.Left() if tracked.activity.state in (State.DONE, State.ERROR):
-            return Tracked(status=tracked.status, activity=tracked.activity, started_at=signal.at)
-        case signals.Left() | signals.Declared(State.UNKNOWN):
-            return Tracked(status=tracked.status, activity=Activity.of(State.UNKNOWN, signal), started_at=signal.at)
+            return TrackedStatus(status=tracked.status, activity=Activity.of(State.EXITED, signal))
+        case signals.AgentLeft() if tracked.activity.state in (State.DONE, State.ERROR):
+            return TrackedStatus(status=tracked.status, activity=tracked.activity, started_at=signal.at)
+        case signals.AgentLeft() | signals.StateReported(State.UNKNOWN):
+            return TrackedStatus(
+                status=tracked.status, activity=Activity.of(State.UNKNOWN, signal), started_at=signal.at
+            )
         case signals.Asked():
-            return pending.ask(tracked, fact, signal)
-        case signals.Described():
+            return pending.open_request(tracked, fact, signal)
+        case signals.DiffReady():
             return pending.add_diff(tracked, fact)
-        case signals.Hinted():
-            return tracked.but(hinted_at=signal.at, terminal_is_busy=True)
-        case signals.Delegated():
-            return pending.delegate(tracked, fact, signal)
+        case signals.AttentionHinted():
+            return tracked.replace(hinted_at=signal.at, terminal_is_busy=True)
+        case signals.SubagentStarted():
+            return pending.start_subagent(tracked, fact, signal)
         case signals.Closed():
             return pending.close(tracked, fact.key, signal.at)
-        case signals.Shown():
-            return screen.compare(tracked, fact.dialog, signal)
-        case signals.Answered():
-            return pending.note_answer(tracked, fact, signal)
+        case signals.DialogShown():
+            return screen.match_dialog(tracked, fact.dialog, signal)
+        case signals.AnswerSent():
+            return pending.record_answer(tracked, fact, signal)
         case _ if isinstance(fact, signals.TurnFact):
             return turns.advance(tracked, fact, signal)
         case _:
             assert_never(fact)
 
 
-def _note_report(tracked: Tracked, signal: Signal) -> Tracked:
+def _note_report(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
     match signal.source, signal.fact:
-        case Source.REPORT, signals.Asked() | signals.Declared(State.BLOCKED | State.WAITING):
-            return tracked.but(has_reported_no_dialog=False)
-        case Source.REPORT, signals.Declared():
-            return tracked.but(has_reported_no_dialog=True)
+        case Source.REPORT, signals.Asked() | signals.StateReported(State.BLOCKED | State.WAITING):
+            return tracked.replace(has_reported_no_dialog=False)
+        case Source.REPORT, signals.StateReported():
+            return tracked.replace(has_reported_no_dialog=True)
     return tracked
 
 
-def _show(tracked: Tracked, signal: Signal) -> Tracked:
+def _update_status(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
     shown, activity = tracked.status, tracked.activity
     request = tracked.requests[0] if tracked.requests else None
     if request:
@@ -82,22 +84,22 @@ def _show(tracked: Tracked, signal: Signal) -> Tracked:
     elif tracked.subagents and activity.state is not State.WORKING:
         state, source, reason = State.WORKING, tracked.subagents[0].source, "A subagent is still running"
     else:
-        state, source, reason = activity.state, activity.source, activity.words or PLAIN_REASONS[activity.state]
+        state, source, reason = activity.state, activity.source, activity.words or DEFAULT_REASONS[activity.state]
     is_news = request.id != (shown.request and shown.request.id) if request else state is not shown.state
     status = Status(
         state=state,
         source=source,
         reason=reason,
         since=max(signal.at, shown.since) if is_news else shown.since,
-        unread=_needs_a_look(state, shown, signal) if is_news else shown.unread,
+        unread=_is_unread(state, shown, signal) if is_news else shown.unread,
         guess=source.is_guess,
         request=request.view() if request else None,
     )
-    return tracked.but(status=status)
+    return tracked.replace(status=status)
 
 
-def _needs_a_look(state: State, before: Status, signal: Signal) -> bool:
+def _is_unread(state: State, before: Status, signal: Signal) -> bool:
     if isinstance(signal.fact, signals.Exited):
         # An exit must not hide a result that the user has yet to read, nor pass unnoticed in the middle of a turn.
-        return signal.fact.is_failure or before.unread or before.state in UNDER_WAY
-    return state in NEEDS_A_LOOK
+        return signal.fact.is_failure or before.unread or before.state in ACTIVE_STATES
+    return state in UNREAD_STATES

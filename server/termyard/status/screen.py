@@ -2,29 +2,29 @@
 
 from datetime import timedelta
 
-from termyard.model.dialog import Dialog, is_same_wording, squeeze
+from termyard.model.dialog import Dialog, is_same_wording, strip_layout
 from termyard.model.signals import Signal
 from termyard.model.status import RequestKind, Source
 from termyard.status.pending import new_id
-from termyard.status.tracked import Tracked, TrackedRequest, cut
+from termyard.status.tracked import TrackedRequest, TrackedStatus, truncate
 
-HOOK_WITHIN = timedelta(seconds=2)
+HOOK_WAIT = timedelta(seconds=2)
 
 
-def compare(tracked: Tracked, dialog: Dialog | None, signal: Signal) -> Tracked:
+def match_dialog(tracked: TrackedStatus, dialog: Dialog | None, signal: Signal) -> TrackedStatus:
     """The screen opens only start-up dialogs, and those that the terminal has announced.
 
     Of others it tells which is in front, and what it asks.
     """
     if dialog is None:
-        return tracked.but(requests=tuple(each for each in tracked.requests if each.source is not Source.SCREEN))
-    shown = next(iter(requests_fitting(dialog, tracked)), None)
+        return tracked.replace(requests=tuple(each for each in tracked.requests if each.source is not Source.SCREEN))
+    shown = next(iter(matching_requests(dialog, tracked)), None)
     if shown and (shown.key or shown.fingerprint):
-        return _put_first(tracked, shown, shown.but(session_scope=shown.session_scope or dialog.session_scope))
+        return _put_first(tracked, shown, shown.replace(session_scope=shown.session_scope or dialog.session_scope))
     if any(each.edits for each in tracked.foreseen):
         return tracked  # Its call may be the one whose diff is about to come.
-    calls = _calls_fitting(dialog, tracked)
-    call = calls[0] if calls and all(each.looks_like(calls[0]) for each in calls) else None
+    calls = _matching_calls(dialog, tracked)
+    call = calls[0] if calls and all(each.has_same_content(calls[0]) for each in calls) else None
     if shown and not call:
         return _put_first(tracked, shown, shown)
     known = shown or next(
@@ -38,7 +38,7 @@ def compare(tracked: Tracked, dialog: Dialog | None, signal: Signal) -> Tracked:
     request = TrackedRequest(
         id=new_id(tracked, signal),
         kind=dialog.kind,
-        summary=cut(dialog.summary),
+        summary=truncate(dialog.summary),
         source=known.source if known else source,
         at=signal.at,
         key=known.key if known else None,
@@ -49,40 +49,40 @@ def compare(tracked: Tracked, dialog: Dialog | None, signal: Signal) -> Tracked:
     request = _from_call(request, call, dialog) if call else _from_screen(request, dialog, calls)
     request = _with_notes(request, dialog, calls, tracked)
     # An answer is stale once another dialog has taken the place of the last, or there is more to it than was shown.
-    if known and (not known.dialog or (shown and (not shown.answerable or shown.looks_like(request)))):
-        request = request.but(id=known.id, at=known.at)
-    foreseen = tuple(each.but(dialog=dialog.identity) if each is call else each for each in tracked.foreseen)
-    return _put_first(tracked.but(foreseen=foreseen), known, request)
+    if known and (not known.dialog or (shown and (not shown.answerable or shown.has_same_content(request)))):
+        request = request.replace(id=known.id, at=known.at)
+    foreseen = tuple(each.replace(dialog=dialog.identity) if each is call else each for each in tracked.foreseen)
+    return _put_first(tracked.replace(foreseen=foreseen), known, request)
 
 
-def requests_fitting(dialog: Dialog, tracked: Tracked) -> list[TrackedRequest]:
+def matching_requests(dialog: Dialog, tracked: TrackedStatus) -> list[TrackedRequest]:
     """Those whose dialog this may be. Files of one name in two folders, for one, look alike."""
     exact = [
         each
         for each in tracked.requests
-        if each.dialog == dialog.identity or dialog.is_all_about(each.sign) or _asks(dialog, each)
+        if each.dialog == dialog.identity or dialog.matches_exactly(each.sign) or _asks(dialog, each)
     ]
     return exact if exact or dialog.is_bare else [each for each in tracked.requests if dialog.shows(each.sign)]
 
 
-def may_hide_a_request(tracked: Tracked) -> bool:
+def may_hide_a_request(tracked: TrackedStatus) -> bool:
     """The terminal still says that it asks. When one subagent's dialog follows another's, it may not say so again."""
     return bool(tracked.foreseen) and tracked.reports_a_dialog
 
 
-def _awaits_its_hook(tracked: Tracked, request: TrackedRequest, signal: Signal) -> bool:
+def _awaits_its_hook(tracked: TrackedStatus, request: TrackedRequest, signal: Signal) -> bool:
     """A report and its dialog can both come before the hook, which knows more than the screen shows."""
     has_hooks = request.source is Source.REPORT and Source.HOOK in tracked.heard
-    return has_hooks and not tracked.foreseen and signal.at - request.at < HOOK_WITHIN
+    return has_hooks and not tracked.foreseen and signal.at - request.at < HOOK_WAIT
 
 
-def _may_open(tracked: Tracked, dialog: Dialog, *, is_foreseen: bool) -> bool:
+def _may_open(tracked: TrackedStatus, dialog: Dialog, *, is_foreseen: bool) -> bool:
     if may_hide_a_request(tracked) and is_foreseen:
         return True
     return not tracked.requests and bool(dialog.is_startup or tracked.hinted_at or may_hide_a_request(tracked))
 
 
-def _calls_fitting(dialog: Dialog, tracked: Tracked) -> list[TrackedRequest]:
+def _matching_calls(dialog: Dialog, tracked: TrackedStatus) -> list[TrackedRequest]:
     """Among the foreseen. One that has had its dialog comes last, since it may have failed without a word."""
 
     def fits(call: TrackedRequest) -> bool:
@@ -91,9 +91,9 @@ def _calls_fitting(dialog: Dialog, tracked: Tracked) -> list[TrackedRequest]:
             return False
         if dialog.kind is RequestKind.QUESTION:
             return bool(dialog.subject) and _asks(dialog, call)
-        if not (call.tool == dialog.tool if dialog.tool else dialog.is_all_about(call.sign)):
+        if not (call.tool == dialog.tool if dialog.tool else dialog.matches_exactly(call.sign)):
             return False
-        text = squeeze(call.whole or call.detail) if dialog.excerpts else ""
+        text = strip_layout(call.whole or call.detail) if dialog.excerpts else ""
         return call.too_long or all(each in text for each in dialog.excerpts)
 
     calls = list(filter(fits, tracked.foreseen))
@@ -110,7 +110,7 @@ def _asks(dialog: Dialog, request: TrackedRequest) -> bool:
 
 def _from_call(request: TrackedRequest, call: TrackedRequest, dialog: Dialog) -> TrackedRequest:
     told = ("summary", "detail", "whole", "diff", "cut", "too_long", "folder", "questions", "fingerprint")
-    return request.but(
+    return request.replace(
         **{name: getattr(call, name) for name in told},
         answerable=dialog.allow is not None or bool(call.questions),
     )
@@ -118,21 +118,21 @@ def _from_call(request: TrackedRequest, call: TrackedRequest, dialog: Dialog) ->
 
 def _from_screen(request: TrackedRequest, dialog: Dialog, calls: list[TrackedRequest]) -> TrackedRequest:
     is_clear = not (dialog.is_partial or dialog.lacks_details) and len({call.folder for call in calls}) < 2
-    return request.detailed(dialog.subject if dialog.kind is not RequestKind.QUESTION else "").but(
+    return request.detailed(dialog.subject if dialog.kind is not RequestKind.QUESTION else "").replace(
         folder=calls[0].folder if calls and is_clear else None,
         answerable=dialog.allow is not None and is_clear,
     )
 
 
 def _with_notes(
-    request: TrackedRequest, dialog: Dialog, calls: list[TrackedRequest], tracked: Tracked
+    request: TrackedRequest, dialog: Dialog, calls: list[TrackedRequest], tracked: TrackedStatus
 ) -> TrackedRequest:
     """Those of every call that it could be. A transcript may foresee a call only to add what its hook leaves out."""
-    additions = [each for each in tracked.foreseen if not each.answerable and dialog.is_all_about(each.sign)]
+    additions = [each for each in tracked.foreseen if not each.answerable and dialog.matches_exactly(each.sign)]
     told = [note for each in (*calls, *additions) for note in each.notes]
     too_long = request.too_long or any(each.too_long for each in additions)
-    return request.but(notes=tuple(dict.fromkeys((*told, *map(cut, dialog.notes)))), too_long=too_long)
+    return request.replace(notes=tuple(dict.fromkeys((*told, *map(truncate, dialog.notes)))), too_long=too_long)
 
 
-def _put_first(tracked: Tracked, old: TrackedRequest | None, new: TrackedRequest) -> Tracked:
-    return tracked.but(requests=(new, *(each for each in tracked.requests if each is not old)))
+def _put_first(tracked: TrackedStatus, old: TrackedRequest | None, new: TrackedRequest) -> TrackedStatus:
+    return tracked.replace(requests=(new, *(each for each in tracked.requests if each is not old)))

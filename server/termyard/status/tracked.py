@@ -16,11 +16,11 @@ MAX_REASON_LENGTH = 500
 MAX_DETAIL_LENGTH, MAX_WHOLE_LENGTH = 4000, 100_000
 
 # These are part of the terminal's stream, and so arrive in order and at once.
-IN_STREAM = {Source.REPORT, Source.TITLE}
+IN_BAND = {Source.REPORT, Source.TITLE}
 # These can arrive after what they led to.
-APART = {Source.HOOK, Source.TRANSCRIPT}
+OUT_OF_BAND = {Source.HOOK, Source.TRANSCRIPT}
 
-PLAIN_REASONS = {
+DEFAULT_REASONS = {
     State.UNKNOWN: "No status has been reported",
     State.IDLE: "At its prompt",
     State.WORKING: "A turn is running",
@@ -32,17 +32,17 @@ PLAIN_REASONS = {
 }
 
 
-def cut(text: str, length: int = MAX_REASON_LENGTH) -> str:
+def truncate(text: str, length: int = MAX_REASON_LENGTH) -> str:
     """Fit to keep. JSON can spell half of a surrogate pair, which could be neither stored nor sent."""
     return (text if len(text) <= length else f"{text[: length - 1]}…").encode(errors="replace").decode()
 
 
-class Memory(Output):
-    def but(self, **changes: object) -> Self:
+class Immutable(Output):
+    def replace(self, **changes: object) -> Self:
         return self.model_copy(update=changes)
 
 
-class Activity(Memory):
+class Activity(Immutable):
     state: State = State.UNKNOWN
     source: Source = Source.PROCESS
     words: str = ""
@@ -50,10 +50,10 @@ class Activity(Memory):
 
     @classmethod
     def of(cls, state: State, signal: Signal) -> Self:
-        return cls(state=state, source=signal.source, words=cut(signal.detail), at=signal.at)
+        return cls(state=state, source=signal.source, words=truncate(signal.detail), at=signal.at)
 
 
-class TrackedRequest(Request, Memory):
+class TrackedRequest(Request, Immutable):
     source: Source
     at: datetime
     key: str | None = None
@@ -77,14 +77,14 @@ class TrackedRequest(Request, Memory):
 
     def detailed(self, text: str) -> Self:
         is_cut = len(text) > MAX_DETAIL_LENGTH
-        return self.but(
-            detail=cut(text, MAX_DETAIL_LENGTH),
+        return self.replace(
+            detail=truncate(text, MAX_DETAIL_LENGTH),
             cut=is_cut,
-            whole=cut(text, MAX_WHOLE_LENGTH) if is_cut else "",
+            whole=truncate(text, MAX_WHOLE_LENGTH) if is_cut else "",
             too_long=self.too_long or len(text) > MAX_WHOLE_LENGTH,
         )
 
-    def looks_like(self, other: "TrackedRequest") -> bool:
+    def has_same_content(self, other: "TrackedRequest") -> bool:
         """Whether whoever has read this one would learn nothing from the other."""
         if self.fingerprint and other.fingerprint:
             return self.fingerprint == other.fingerprint
@@ -94,12 +94,12 @@ class TrackedRequest(Request, Memory):
         return Request(**{name: getattr(self, name) for name in Request.model_fields})
 
 
-class TrackedSubagent(Subagent, Memory):
+class TrackedSubagent(Subagent, Immutable):
     source: Source
     outlasts_turn: bool
 
 
-class Tracked(Memory):
+class TrackedStatus(Immutable):
     status: Status
     heard: frozenset[Source] = frozenset()
 
@@ -133,8 +133,8 @@ class Tracked(Memory):
     """By the key of a request or a subagent."""
 
     @classmethod
-    def fresh(cls, at: datetime) -> Self:
-        reason = PLAIN_REASONS[State.UNKNOWN]
+    def initial(cls, at: datetime) -> Self:
+        reason = DEFAULT_REASONS[State.UNKNOWN]
         return cls(status=Status(state=State.UNKNOWN, source=Source.PROCESS, reason=reason, since=at), started_at=at)
 
     @property

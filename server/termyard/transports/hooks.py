@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.sources.hooks import HookEvent, HookReceiver, Reply
-from termyard.model.errors import Invalid, describe
+from termyard.model.errors import Invalid, describe_errors
 from termyard.store.database import Database
 from termyard.transports.bodies import json_object
 from termyard.transports.gate import Access, Entrance, Transport
@@ -56,4 +56,4 @@ async def _read_event(request: Request) -> HookEvent:
     try:
         return HookEvent.model_validate({"event": request.query_params.get("event"), **origin, "payload": payload})
     except ValidationError as error:
-        raise Invalid(f"An X-Termyard header is not valid: {describe(error)}.") from None
+        raise Invalid(f"An X-Termyard header is not valid: {describe_errors(error)}.") from None

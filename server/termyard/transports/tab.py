@@ -13,9 +13,9 @@ from termyard.features.sessions.loans import Loans
 from termyard.features.sessions.model import CHANNEL_BYTES, Grid, SessionRemoved
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.terminals import Terminals
-from termyard.host.vigil import Vigil
+from termyard.host.busy_poll import BusyPoll
 from termyard.model.base import Output
-from termyard.model.errors import Conflict, Invalid, NotFound, Problem, TooLarge, describe
+from termyard.model.errors import Conflict, Invalid, NotFound, Problem, TooLarge, describe_errors
 from termyard.transports import socket_messages as messages
 from termyard.transports.direct_socket import DirectSocket
 
@@ -36,7 +36,7 @@ class Channel:
         self._prefix = number.to_bytes(CHANNEL_BYTES)
         self._socket = socket
         self._terminals = terminals
-        self._vigil = Vigil()
+        self._vigil = BusyPoll()
         self.view = terminals.watch(session, self)
 
     def type_in(self, keys: bytes) -> None:
@@ -102,7 +102,9 @@ class Tab:
         try:
             message = messages.ClientMessage.model_validate_json(text).root
         except ValidationError as error:
-            return self._refuse(messages.channel_in(text), Invalid(f"The message is not valid: {describe(error)}."))
+            return self._refuse(
+                messages.channel_in(text), Invalid(f"The message is not valid: {describe_errors(error)}.")
+            )
         try:
             self._follow(message)
         except Problem as problem:

@@ -4,7 +4,7 @@ import pytest
 
 from termyard.features.git.checkouts import Checkouts, base_setting
 from termyard.features.git.command import Git
-from termyard.launch.login import Login
+from termyard.launch.environment import LoginEnvironment
 from termyard.model.errors import Problem
 from tests.support.git import ENV, Repository
 from tests.support.loop import run_async
@@ -13,7 +13,7 @@ from tests.support.loop import run_async
 def git_with(**variables):
     class Shell:
         async def login(self):
-            return Login(ENV | variables, complete=True)
+            return LoginEnvironment(ENV | variables, complete=True)
 
     return Git(Shell())
 

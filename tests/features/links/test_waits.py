@@ -9,7 +9,7 @@ from termyard.features.sessions.model import Moment
 from termyard.features.sessions.progress import Stage, stage_of
 from termyard.features.sessions.record import Record, Run
 from termyard.model.status import Source, Status
-from termyard.status.tracked import Tracked
+from termyard.status.tracked import TrackedStatus
 from tests.support.wait import wait_until
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -44,7 +44,7 @@ def test_a_rest_counts_once_it_has_settled_and_follows_the_last_prompt(states, p
     timeline = [Moment(at=at(time), state=state, source=Source.HOOK, reason="") for time, state in states.items()]
     status = Status(state=timeline[-1].state, source=Source.HOOK, reason="", since=timeline[-1].at)
     run = Run(prompted_at=None if prompted is None else at(prompted))
-    record = Record.model_construct(tracked=Tracked(status=status, started_at=START), timeline=timeline, run=run)
+    record = Record.model_construct(tracked=TrackedStatus(status=status, started_at=START), timeline=timeline, run=run)
     assert stage_of(record, at(now)) is Stage[stage]
 
 

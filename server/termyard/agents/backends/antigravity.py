@@ -2,15 +2,16 @@
 
 import re
 
-from termyard.agents.backend import Backend, Discovery
-from termyard.agents.models import Listing, fold_variants
+from termyard.agents.backend import Backend
+from termyard.agents.discovery import Discovery, ModelListing
+from termyard.agents.models import group_variants
 from termyard.model.choices import Mode
 
 ROW = re.compile(r"^\s*(\w[\w./-]*\w)\s*$", re.MULTILINE)
 
 
-def _parse(output: str) -> Listing:
-    return Listing(fold_variants((id, id) for id in ROW.findall(output)))
+def _parse(output: str) -> ModelListing:
+    return ModelListing(group_variants((id, id) for id in ROW.findall(output)))
 
 
 BACKEND = Backend(

@@ -2,16 +2,17 @@
 
 import re
 
-from termyard.agents.backend import Backend, Discovery
-from termyard.agents.models import Listing, Model, fold_variants
+from termyard.agents.backend import Backend
+from termyard.agents.discovery import Discovery, ModelListing
+from termyard.agents.models import Model, group_variants
 from termyard.model.choices import Mode
 
 ROW = re.compile(r"^\s*(\w\S*) - (.+?)(?:\s+\((?:current|default)[^)]*\))*\s*$", re.MULTILINE)
 
 
-def _parse(output: str) -> Listing:
+def _parse(output: str) -> ModelListing:
     rows = output.replace("\u200b", "").partition("Available models")[2].partition("Tip:")[0]
-    return Listing(fold_variants(ROW.findall(rows)))
+    return ModelListing(group_variants(ROW.findall(rows)))
 
 
 BACKEND = Backend(

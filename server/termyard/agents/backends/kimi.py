@@ -1,15 +1,15 @@
 """Kimi Code."""
 
-from termyard.agents.backend import Backend, Discovery
-from termyard.agents.models import Listing, Model
-from termyard.agents.replies import json_objects
+from termyard.agents.backend import Backend
+from termyard.agents.discovery import Discovery, ModelListing, json_objects
+from termyard.agents.models import Model
 from termyard.model.choices import Mode
 
 
-def _parse(output: str) -> Listing:
+def _parse(output: str) -> ModelListing:
     entries = json_objects(output)[0]["models"]
     models = [Model(id=alias, label=entry.get("name") or alias) for alias, entry in entries.items()]
-    return Listing(models, signed_in=bool(models))
+    return ModelListing(models, signed_in=bool(models))
 
 
 BACKEND = Backend(

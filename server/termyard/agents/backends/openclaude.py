@@ -18,6 +18,6 @@ BACKEND = replace(
     discovery=None,
     accounts=None,
     transcripts=None,
-    archive=None,
+    pager=None,
     input=None,
 )

@@ -13,7 +13,7 @@ from termyard.features.sessions.conversations import Conversations
 from termyard.features.sessions.lifecycle import Lifecycle
 from termyard.features.sessions.model import DEFAULT_COLS, DEFAULT_ROWS, Session, SessionChanged
 from termyard.features.sessions.roster import Roster
-from termyard.launch.accounts import Account, Accounts, Ledger
+from termyard.launch.accounts import Account, AccountList, Accounts
 from termyard.launch.catalog import Catalog
 from termyard.launch.request import Launch
 from termyard.model.base import Input, Output
@@ -82,9 +82,9 @@ class SignInTerminals:
 
 
 @module.operation("account.list", route="GET /api/accounts")
-async def list_accounts(accounts: Accounts) -> Ledger:
+async def list_accounts(accounts: Accounts) -> AccountList:
     """List the accounts, and each agent's active one."""
-    return accounts.ledger
+    return accounts.saved
 
 
 @module.operation("account.create", route="POST /api/accounts", status=201)
@@ -115,12 +115,12 @@ async def delete_account(
 @module.operation("account.activate", route="PUT /api/agents/{id}/account")
 async def activate_account(
     accounts: Accounts, catalog: Catalog, refresher: Refresher, request: ActivateRequest
-) -> Ledger:
+) -> AccountList:
     """Choose the account that an agent uses when a launch names none."""
     entry = catalog.entry(request.id)
     await accounts.activate(entry.definition.id, accounts.choose(entry.definition, entry.backend, request.account))
     refresher.announce()
-    return accounts.ledger
+    return accounts.saved
 
 
 @module.operation("account.sign_in", route="POST /api/agents/{id}/sign-in")

@@ -1,6 +1,6 @@
 """Operations for the settings page, which edits the agents of the config file."""
 
-from termyard.agents.backend import PLAIN
+from termyard.agents.backend import GENERIC_BACKEND
 from termyard.agents.registry import Registry, find_backend, known_backends
 from termyard.features.agents.config_file import ConfigFile
 from termyard.features.agents.masking import masked, unmasked
@@ -45,7 +45,9 @@ class EntryRequest(Input):
 async def get_config(config: ConfigFile, registry: Registry) -> Config:
     """Get the agents of the config file, as last read without a fault. Their secrets are shown as `***`."""
     await config.reload()
-    defaults = {(find_backend(name) or PLAIN).id: masked(each) for name, each in registry.config.defaults.items()}
+    defaults = {
+        (find_backend(name) or GENERIC_BACKEND).id: masked(each) for name, each in registry.config.defaults.items()
+    }
     built_ins = [
         BuiltIn(id=each.id, label=each.label, command=each.commands[0], permission_modes=list(each.permission_args))
         for each in known_backends().values()

@@ -5,7 +5,7 @@ from typing import TypeVar
 from termyard.model.base import Json
 from termyard.model.config import AgentOptions
 from termyard.model.errors import Invalid
-from termyard.model.secrets import MASK, redact_arguments
+from termyard.model.redaction import MASK, redact_arguments
 
 Options = TypeVar("Options", bound=AgentOptions)
 

@@ -11,8 +11,8 @@ from termyard.features.agents.refresher import Refresher
 from termyard.features.agents.views import Agent, Agents, AgentViews, CatalogChanged
 from termyard.features.core.module import Module
 from termyard.launch.catalog import Catalog
+from termyard.launch.environment import LoginShell
 from termyard.launch.folders import complete_folder
-from termyard.launch.login import LoginShell
 from termyard.model.base import Input, Output
 from termyard.model.errors import NotFound
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from termyard.features.agents.views import CatalogChanged
 from termyard.features.core.broadcast import Broadcast
 from termyard.features.core.services import Service
-from termyard.launch.catalog import Catalog, Entry
-from termyard.launch.login import LoginShell
+from termyard.launch.catalog import Catalog, CatalogEntry
+from termyard.launch.environment import LoginShell
 from termyard.model.errors import Invalid
 
 log = logging.getLogger(__name__)
@@ -49,13 +49,13 @@ class Refresher(Service):
         for entry in entries:
             self.begin(entry, account)
 
-    def begin(self, entry: Entry, account: str | None, *, force: bool = False) -> None:
-        key = (entry.snapshot.agent, entry.snapshot.revision, account, force)
+    def begin(self, entry: CatalogEntry, account: str | None, *, force: bool = False) -> None:
+        key = (entry.cache.agent, entry.cache.revision, account, force)
         if key not in self._tasks:
             self._tasks[key] = asyncio.create_task(self._refresh(entry, account, force=force))
             self._tasks[key].add_done_callback(lambda _: self._tasks.pop(key))
 
-    async def _refresh(self, entry: Entry, account: str | None, *, force: bool) -> None:
+    async def _refresh(self, entry: CatalogEntry, account: str | None, *, force: bool) -> None:
         try:
             await self._catalog.refresh(entry, account, force=force)
         except Invalid:

@@ -3,13 +3,13 @@
 from datetime import datetime
 from typing import Literal
 
-from termyard.agents.backend import PLAIN, Capability
+from termyard.agents.backend import GENERIC_BACKEND, Capability
 from termyard.agents.models import Model
 from termyard.launch.accounts import Accounts
-from termyard.launch.catalog import Catalog, Entry
-from termyard.launch.login import LoginShell
-from termyard.launch.offer import ModelSource, key_in_force, make_offer
-from termyard.launch.snapshot import Health, Inventory
+from termyard.launch.cache import Health, ModelInventory
+from termyard.launch.catalog import Catalog, CatalogEntry
+from termyard.launch.environment import LoginShell
+from termyard.launch.preflight import ModelSource, billed_key_variable, model_options
 from termyard.model.base import Output
 from termyard.model.choices import DEFAULT_ACCOUNT, Mode
 from termyard.model.machines import LOCAL
@@ -84,10 +84,10 @@ class AgentViews:
 
     def of(self, agent: str, account_name: str | None = None) -> Agent:
         entry = self._catalog.entry(agent)
-        definition, snapshot, backend = entry.definition, entry.snapshot, entry.backend
+        definition, snapshot, backend = entry.definition, entry.cache, entry.backend
         account = self._accounts.choose(definition, backend, account_name)
         inventory, env = entry.inventory(account), self._shell.latest.env | definition.options.env
-        offer = make_offer(definition, backend, entry.help, inventory, env)
+        offer = model_options(definition, backend, entry.help, inventory, env)
         availability, reason = _judge(entry, inventory)
         return Agent(
             id=definition.id,
@@ -111,7 +111,7 @@ class AgentViews:
             default_permission_mode=definition.options.permission_mode,
             account=account.id if account else DEFAULT_ACCOUNT,
             auth=AUTH[inventory.signed_in if inventory else None],
-            api_key_variable=key_in_force(backend, definition.options.env if account else env),
+            api_key_variable=billed_key_variable(backend, definition.options.env if account else env),
             models=Models(
                 source=offer.source,
                 items=offer.models,
@@ -123,8 +123,8 @@ class AgentViews:
         )
 
 
-def _judge(entry: Entry, inventory: Inventory | None) -> tuple[Availability, str | None]:
-    location, probe = entry.snapshot.location, entry.snapshot.probe
+def _judge(entry: CatalogEntry, inventory: ModelInventory | None) -> tuple[Availability, str | None]:
+    location, probe = entry.cache.location, entry.cache.probe
     if location is None:
         return "unknown", "It has not been looked for yet."
     if location.absence:
@@ -132,6 +132,6 @@ def _judge(entry: Entry, inventory: Inventory | None) -> tuple[Availability, str
         return ("missing", location.absence) if location.is_certain else ("unknown", doubt)
     if probe and probe.attempt.health is not Health.OK:
         return "unknown", probe.attempt.diagnostic
-    if entry.backend.id == PLAIN.id != entry.definition.backend.id:
+    if entry.backend.id == GENERIC_BACKEND.id != entry.definition.backend.id:
         return "unknown", f"The help of {location.executable} has none of the flags of {entry.definition.label}."
     return "available", "It is not signed in." if inventory and inventory.signed_in is False else None

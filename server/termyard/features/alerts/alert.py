@@ -12,7 +12,7 @@ from termyard.features.sessions.model import Session
 from termyard.model.base import Output
 from termyard.model.machines import LOCAL
 from termyard.model.status import RequestKind
-from termyard.status.tracked import cut
+from termyard.status.tracked import truncate
 
 # With these, an alert of four-byte characters still fits the 4096 bytes that push services and ntfy take.
 MAX_NAME_LENGTH = 60
@@ -87,4 +87,4 @@ def _name(text: str) -> str:
 
 
 def _clip(text: str, length: int) -> str:
-    return cut(UNPRINTABLE.sub(" ", text).strip(), length)
+    return truncate(UNPRINTABLE.sub(" ", text).strip(), length)

@@ -18,7 +18,7 @@ from termyard.features.core.address import Address
 from termyard.features.core.module import Caller, Module
 from termyard.model.base import Input, Output
 from termyard.model.errors import Conflict, Invalid
-from termyard.model.secrets import MASK
+from termyard.model.redaction import MASK
 
 module = Module(messages=[AlertRaised])
 

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field
 from termyard.features.alerts.courier import origin_of
 from termyard.features.alerts.incidents import KINDS, Kind
 from termyard.features.core.services import Service
-from termyard.model.secrets import MASK
+from termyard.model.redaction import MASK
 from termyard.store.database import Database
 from termyard.store.table import Table
 

@@ -9,7 +9,7 @@ from termyard.features.alerts.courier import Courier, Outcome
 from termyard.features.alerts.incidents import Kind
 from termyard.features.alerts.preferences import Preferences
 from termyard.features.core.services import Service
-from termyard.model.secrets import redact
+from termyard.model.redaction import redact
 
 log = logging.getLogger(__name__)
 

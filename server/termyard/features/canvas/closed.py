@@ -14,7 +14,7 @@ from termyard.features.sessions.record import Record
 from termyard.features.sessions.uploads import Uploads
 from termyard.model.base import Output
 from termyard.model.errors import NotFound
-from termyard.status.tracked import cut
+from termyard.status.tracked import truncate
 from termyard.store.database import Database
 from termyard.store.table import Table
 
@@ -139,7 +139,7 @@ class Closed(Service):
             id=node.id,
             kind=node.kind,
             project=self._projects.or_home(node.project),
-            title=record.title if record else node.title or cut(first_line, 80) or node.kind.capitalize(),
+            title=record.title if record else node.title or truncate(first_line, 80) or node.kind.capitalize(),
             closed_at=remains.closed_at,
             agent=record.agent if record else None,
             cwd=record.cwd if record else None,

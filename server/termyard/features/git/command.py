@@ -7,10 +7,9 @@ from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
-from termyard.launch.capture import MAX_OUTPUT_BYTES, Ending, capture
-from termyard.launch.environment import Environment
+from termyard.launch.capture import MAX_OUTPUT_BYTES, EndReason, capture
+from termyard.launch.environment import Environment, LoginShell
 from termyard.launch.folders import printable
-from termyard.launch.login import LoginShell
 from termyard.model.errors import Conflict, Unavailable
 
 MAX_AT_ONCE = 6
@@ -80,10 +79,10 @@ class Git:
                 run = await capture((program, *command), env, seconds=seconds, max_bytes=max_bytes)
             except OSError as error:
                 raise Unavailable(f"{program} can't be run: {error.strerror}.", code="git_missing") from None
-        if run.ending is Ending.TIMED_OUT:
+        if run.ending is EndReason.TIMED_OUT:
             message = f"`git {args[0]}` did not finish within {seconds:g} s in {printable(str(folder))}."
             raise Unavailable(message, code="git_timeout")
-        is_cut = run.ending is Ending.FLOODED
+        is_cut = run.ending is EndReason.OVERFLOWED
         complaint = run.stderr.decode(errors="replace").strip()[-MAX_COMPLAINT_LENGTH:].removeprefix("fatal: ")
         if not (is_cut or accept is None or run.exit_code in accept):
             raise Conflict(f"`git {args[0]}` failed: {complaint or f'exit code {run.exit_code}'}", code="git_failed")

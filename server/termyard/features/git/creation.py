@@ -15,9 +15,9 @@ from termyard.features.git.repositories import Habits, Repositories
 from termyard.features.projects import Projects
 from termyard.features.sessions.lifecycle import Lifecycle
 from termyard.features.sessions.record import Record
+from termyard.launch.environment import LoginShell
 from termyard.launch.folders import find_folder, printable
-from termyard.launch.login import LoginShell
-from termyard.launch.request import SetUp
+from termyard.launch.request import SetUpCommand
 from termyard.model.errors import Conflict, Invalid
 
 
@@ -53,7 +53,7 @@ class WorktreeLaunches:
         if habits.set_up:
             # A shell session's own PATH is not yet the one that its rc files make.
             env = {"PATH": (await self._shell.login()).env["PATH"], "TERMYARD_SOURCE_CHECKOUT": str(root)}
-            launch = replace(launch, set_up=SetUp(habits.set_up, env))
+            launch = replace(launch, set_up=SetUpCommand(habits.set_up, env))
         async with self._worktree(root, checkouts, location, branch, habits.base or "") as worktree:
             await asyncio.to_thread(copy_files, habits.copies or [], root, worktree)
             if not opener:

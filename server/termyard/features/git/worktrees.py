@@ -16,7 +16,7 @@ from termyard.features.projects import Projects
 from termyard.features.sessions.roster import Roster
 from termyard.launch.folders import find_folder, printable
 from termyard.model.errors import Conflict, NotFound, Stale
-from termyard.status.tracked import cut
+from termyard.status.tracked import truncate
 
 MAX_LISTED, MAX_LINE_LENGTH = 200, 400
 # They are in no list of stashes, and go with the worktree.
@@ -116,4 +116,4 @@ def _fault_of(tree: Tree, trees: list[Tree], files: OwnFiles) -> str | None:
 
 
 def _excerpt(lines: list[str]) -> Excerpt:
-    return Excerpt(count=len(lines), first=[cut(printable(line), MAX_LINE_LENGTH) for line in lines[:MAX_LISTED]])
+    return Excerpt(count=len(lines), first=[truncate(printable(line), MAX_LINE_LENGTH) for line in lines[:MAX_LISTED]])

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from termyard.agents.backend import PLAIN
+from termyard.agents.backend import GENERIC_BACKEND
 from termyard.agents.input_box import ENTER
 from termyard.features.input.keyboard import Keyboard, as_paste, polling
 from termyard.features.input.model import unsure
@@ -17,7 +17,7 @@ ECHO_SECONDS = 4
 async def type_blind(keyboard: Keyboard, prompt: Prompt, attempt: Attempt) -> None:
     backend = keyboard.backend
     # Any program may run in a shell or as a custom agent, and need not show what it is given.
-    must_echo = not (backend.is_shell or backend is PLAIN or keyboard.record.sign_in)
+    must_echo = not (backend.is_shell or backend is GENERIC_BACKEND or keyboard.record.sign_in)
     if not (prompt.files or must_echo):
         await _type(keyboard, attempt, prompt.text, ENTER)
         return

@@ -9,16 +9,16 @@ from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
-from termyard.agents.input_box import BACKSPACE, ENTER, Box, Input, Screen, View
-from termyard.agents.tail import UNEXPECTED
+from termyard.agents.input_box import BACKSPACE, ENTER, BoxContent, InputSpec, OtherView, ScreenRows
+from termyard.agents.transcripts.tail import PARSE_ERRORS
 from termyard.features.input.keyboard import FRAME_SECONDS, Keyboard, as_paste, polling
 from termyard.features.input.model import not_taken, refusal_for, unsure
 from termyard.features.input.prompt import Prompt, letters
 from termyard.features.input.receipts import Attempt
 from termyard.model.errors import Conflict, Problem
-from termyard.status.reducer import UNDER_WAY
+from termyard.status.reducer import ACTIVE_STATES
 
-EMPTY = Box()
+EMPTY = BoxContent()
 # For a CLI on a busy machine to show a paste, and to act on a key.
 PASTE_SECONDS, KEY_SECONDS = 10, 3
 # For the list of commands, which is drawn with the name or a frame later.
@@ -32,15 +32,15 @@ QUEUED_LETTERS = 12
 # A CLI reads its keys in order. So once it shows this, it has dealt with all before it.
 PROBE = "."
 
-Found = Box | View
+Found = BoxContent | OtherView
 
 
 class InputBox:
-    def __init__(self, keyboard: Keyboard, input: Input) -> None:
+    def __init__(self, keyboard: Keyboard, input: InputSpec) -> None:
         self._keyboard = keyboard
         self._input = input
         self._label = keyboard.backend.label
-        self._screen = Screen(())
+        self._screen = ScreenRows(())
         self._queue_before = ""
         # What it has pasted, and the CLI has not yet taken.
         self.pasted: Prompt | None = None
@@ -54,16 +54,16 @@ class InputBox:
     async def look(self) -> Found:
         raw = await self._keyboard.screen()
         self._keyboard.refuse_dialog(raw)
-        self._screen = Screen.of(raw)
+        self._screen = ScreenRows.of(raw)
         # A CLI turns bracketed paste off as it hands the terminal over or is suspended.
         if not (raw.bracketed_paste and raw.text.strip()):
-            return View("no prompt", close=None)
+            return OtherView("no prompt", close=None)
         found = self._input.read(self._screen)
-        is_anothers = isinstance(found, Box) and self._shows_subagent()
-        return View("a subagent's conversation", close=None) if is_anothers else found
+        is_anothers = isinstance(found, BoxContent) and self._shows_subagent()
+        return OtherView("a subagent's conversation", close=None) if is_anothers else found
 
     async def wait_until_shown(self, seconds: float) -> None:
-        await self._until(lambda found: isinstance(found, Box), seconds)
+        await self._until(lambda found: isinstance(found, BoxContent), seconds)
 
     async def wait_until_empty(self, seconds: float) -> None:
         if (found := await self._until(lambda found: found == EMPTY, seconds)) != EMPTY:
@@ -75,7 +75,7 @@ class InputBox:
         for step in range(MAX_CLEARING_STEPS):
             if found == EMPTY:
                 return
-            if isinstance(found, View):
+            if isinstance(found, OtherView):
                 keys = None if is_own_text else found.close
             elif found.is_shell and found.text == "!":
                 keys = self._input.leave_shell_key
@@ -89,7 +89,7 @@ class InputBox:
             found = await self._until(partial(operator.ne, before), KEY_SECONDS)
             # With a CLI that has yet to act on one Esc, a second would interrupt its turn.
             is_last_esc = step > 1 or self._is_in_turn
-            if self._screen.rows == rows or (found == before and isinstance(found, View) and is_last_esc):
+            if self._screen.rows == rows or (found == before and isinstance(found, OtherView) and is_last_esc):
                 break
             found = await self._steady()
         if found != EMPTY:
@@ -117,7 +117,7 @@ class InputBox:
     async def has_queued(self, prompt: Prompt) -> bool:
         if not self._input.queue_heading or self._keyboard.is_gone:
             return False
-        self._screen = Screen.of(await self._keyboard.screen())
+        self._screen = ScreenRows.of(await self._keyboard.screen())
         queue, start = self._queue(), letters(prompt.text)[:QUEUED_LETTERS]
         is_listed = start in letters(queue) or bool(re.search(r"\d+ more", queue))
         return bool(queue) and queue != self._queue_before and is_listed
@@ -131,7 +131,7 @@ class InputBox:
             return
         if (found := await self.look()) == EMPTY:
             self._typed_at_when_empty = self._keyboard.typed_at
-        if not isinstance(found, Box) or found == EMPTY:
+        if not isinstance(found, BoxContent) or found == EMPTY:
             return
         is_own = pasted.is_shown_in(found, self._input) or (found.is_shell and found.text == "!")
         others = "" if is_own else " ".join(found.text.split()).replace(" ".join(pasted.text.split()), "", 1)
@@ -146,13 +146,15 @@ class InputBox:
     async def is_handed_back(self, prompt: Prompt) -> bool:
         """With no key since the box let go of it, such as the Esc that also brings a prompt back."""
         with suppress(Conflict):
-            if self._input.hands_back and isinstance(found := await self.look(), Box):
+            if self._input.restores_blocked_prompt and isinstance(found := await self.look(), BoxContent):
                 return self._typed_at_when_taken == self._keyboard.typed_at and prompt.is_shown_in(found, self._input)
         return False
 
     async def erase_if_handed_back(self, prompt: Prompt) -> None:
         self.pasted = prompt
-        if self._input.hands_back and self._holds_pasted(await self._until(self._holds_pasted, FRAME_SECONDS)):
+        if self._input.restores_blocked_prompt and self._holds_pasted(
+            await self._until(self._holds_pasted, FRAME_SECONDS)
+        ):
             await self.take_back()
         self.pasted = None
 
@@ -186,7 +188,7 @@ class InputBox:
             await self.take_back()
         if is_shell and self._input.enter_shell_key:
             self.pasted = Prompt("!")
-            await self._press_until(self._input.enter_shell_key, lambda found: found == Box("!", is_shell=True))
+            await self._press_until(self._input.enter_shell_key, lambda found: found == BoxContent("!", is_shell=True))
             text = text[1:]
         elif not is_command and text.lstrip().startswith(tuple(self._input.command_marks)):
             text = f"{self._input.guard(text)}{text}"
@@ -224,7 +226,7 @@ class InputBox:
             if _is_shell(found):
                 await self.clear(is_own_text=True)
 
-    async def _paste(self, text: str, whole: Prompt, then: str = "") -> Box:
+    async def _paste(self, text: str, whole: Prompt, then: str = "") -> BoxContent:
         for may_retry in (True, False):
             self.pasted, length = whole, self._input.max_paste_length or len(text)
             for start in range(0, len(text), length):
@@ -236,7 +238,7 @@ class InputBox:
                 break
             await self.flush()  # Copilot drops a paste that comes as one of its dialogs closes.
         found = await self._until(self._holds_pasted, PASTE_SECONDS)
-        if isinstance(found, Box) and self._holds_pasted(found):
+        if isinstance(found, BoxContent) and self._holds_pasted(found):
             return found
         raise not_taken(f"{self._label} did not show the text in its box.")
 
@@ -264,21 +266,21 @@ class InputBox:
     async def _steady(self) -> Found:
         """A box can vanish for a moment as it is redrawn, and an Esc would then interrupt the turn."""
         await asyncio.sleep(SETTLE_SECONDS)
-        return await self._until(lambda found: isinstance(found, Box), SETTLE_SECONDS)
+        return await self._until(lambda found: isinstance(found, BoxContent), SETTLE_SECONDS)
 
-    async def _own_box(self) -> Box:
+    async def _own_box(self) -> BoxContent:
         found = await self._until(self._holds_pasted, KEY_SECONDS)
-        if isinstance(found, Box) and self._holds_pasted(found):
+        if isinstance(found, BoxContent) and self._holds_pasted(found):
             return found
         raise not_taken(f"The box of {self._label} changed while the text was in it.")
 
     def _as_pastes(self, text: str) -> str:
-        unfolded = self._input.unfolded_paste
+        unfolded = self._input.max_inline_paste
         return "".join(map(as_paste, filter(None, unfolded.findall(text)) if unfolded and self._is_in_turn else [text]))
 
-    async def _has_let_go(self, box: Box, *, is_command: bool, may_ask: bool) -> bool:
+    async def _has_let_go(self, box: BoxContent, *, is_command: bool, may_ask: bool) -> bool:
         def has_let_go(found: Found) -> bool:
-            return (is_command or isinstance(found, Box)) and found != box and not self._holds_pasted(found)
+            return (is_command or isinstance(found, BoxContent)) and found != box and not self._holds_pasted(found)
 
         try:
             found = await self._until(lambda found: has_let_go(found) or (may_ask and self._asks_again()), KEY_SECONDS)
@@ -290,13 +292,13 @@ class InputBox:
             self.pasted = None
         if found == EMPTY:
             self._typed_at_when_taken = self._keyboard.typed_at
-        return has_let_go(found) or isinstance(found, View)  # Behind a view, no second key may follow.
+        return has_let_go(found) or isinstance(found, OtherView)  # Behind a view, no second key may follow.
 
-    async def _is_sure_to_hold(self, box: Box) -> bool:
+    async def _is_sure_to_hold(self, box: BoxContent) -> bool:
         """A slow CLI may yet act on the submit key. One that has shown a later key beside the text won't."""
         await self._press(as_paste(PROBE))
         found = await self._until(lambda found: _ends_in_probe(found) and found != box, PASTE_SECONDS)
-        if found == Box(PROBE):
+        if found == BoxContent(PROBE):
             self.pasted = Prompt(PROBE)
             await self.take_back()
             return False
@@ -322,24 +324,24 @@ class InputBox:
         return found
 
     def _holds_pasted(self, found: Found) -> bool:
-        return isinstance(found, Box) and self.pasted is not None and self.pasted.is_shown_in(found, self._input)
+        return isinstance(found, BoxContent) and self.pasted is not None and self.pasted.is_shown_in(found, self._input)
 
     @property
     def _is_in_turn(self) -> bool:
-        return self._keyboard.record.status.state in UNDER_WAY
+        return self._keyboard.record.status.state in ACTIVE_STATES
 
-    def _queue_key(self, box: Box) -> str | None:
+    def _queue_key(self, box: BoxContent) -> str | None:
         files = len(self.pasted.files) if self.pasted else 0  # An image has a placeholder too.
-        is_folded = self._input.unfolded_paste and len(self._input.placeholder.findall(box.text)) > files
+        is_folded = self._input.max_inline_paste and len(self._input.placeholder.findall(box.text)) > files
         return self._input.queue_key if self._is_in_turn and not is_folded else None
 
     def _asks_again(self) -> bool:
-        return bool(self._input.asks_again and self._input.asks_again.search("\n".join(self._screen.rows)))
+        return bool(self._input.resubmit_notice and self._input.resubmit_notice.search("\n".join(self._screen.rows)))
 
     def _find_submit_key(self) -> str:
         """A CLI ignores a file of bindings that is missing or broken, and so do we."""
         key: str | None = ENTER
-        with suppress(OSError, *UNEXPECTED):
+        with suppress(OSError, *PARSE_ERRORS):
             if folder := self._keyboard.record.cli_folder:
                 key = self._input.find_submit_key(Path(folder))
         if key is None:
@@ -358,8 +360,8 @@ class InputBox:
 
 
 def _is_shell(found: Found) -> bool:
-    return isinstance(found, Box) and found.is_shell
+    return isinstance(found, BoxContent) and found.is_shell
 
 
 def _ends_in_probe(found: Found) -> bool:
-    return isinstance(found, Box) and found.text.rstrip().endswith(PROBE)
+    return isinstance(found, BoxContent) and found.text.rstrip().endswith(PROBE)

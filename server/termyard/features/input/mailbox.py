@@ -9,8 +9,8 @@ from pathlib import Path
 
 import psutil
 
-from termyard.agents.input_box import Box, View
-from termyard.agents.mailbox import FOLDER, LISTENER
+from termyard.agents.input_box import BoxContent, OtherView
+from termyard.agents.mailbox import LISTENER_FILE, MAILBOX_FOLDER
 from termyard.features.input.keyboard import polling
 from termyard.features.input.model import not_taken, refusal_for, unsure
 from termyard.features.input.prompt import Prompt
@@ -25,13 +25,13 @@ REPLY_SECONDS = 20
 
 class Mailbox:
     def __init__(self, session_folder: Path, label: str) -> None:
-        self._folder = session_folder / FOLDER
+        self._folder = session_folder / MAILBOX_FOLDER
         self._label = label
 
     async def has_listener(self, *, may_be_starting: bool) -> bool:
         """Pi says that it is ready before it has started its extensions. A launch without ours leaves no empty file."""
         async for _ in polling(PICK_UP_SECONDS if may_be_starting else 0):
-            if (pid := await asyncio.to_thread(_read, self._folder / LISTENER)) != "":
+            if (pid := await asyncio.to_thread(_read, self._folder / LISTENER_FILE)) != "":
                 return pid is not None and pid.isdecimal() and psutil.pid_exists(int(pid))
         return False
 
@@ -62,11 +62,11 @@ class Mailbox:
     def _explain(self, refusal: dict[str, str]) -> Conflict:
         match refusal:
             case {"obstacle": "draft", "draft": draft}:
-                return refusal_for(Box(draft), self._label)
+                return refusal_for(BoxContent(draft), self._label)
             case {"obstacle": "shell"}:
-                return refusal_for(Box("!", is_shell=True), self._label)
+                return refusal_for(BoxContent("!", is_shell=True), self._label)
             case {"obstacle": "view"}:
-                return refusal_for(View(), self._label)
+                return refusal_for(OtherView(), self._label)
             case {"obstacle": "compacting"}:
                 return not_taken(f"{self._label} takes no prompt while it compacts its conversation.")
         return not_taken(f"{self._label} is not responding.")

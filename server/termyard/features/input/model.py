@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from termyard.agents.input_box import Box, View
+from termyard.agents.input_box import BoxContent, OtherView
 from termyard.model.base import Output
 from termyard.model.errors import Conflict
 
@@ -27,8 +27,8 @@ class Sent(Output):
     """The draft that `clear` removed, as far as the screen showed it."""
 
 
-def refusal_for(found: Box | View, label: str) -> Conflict:
-    if isinstance(found, View):
+def refusal_for(found: BoxContent | OtherView, label: str) -> Conflict:
+    if isinstance(found, OtherView):
         advice = "" if found.close else " Look at its terminal."
         code = "view_open" if found.close else NOT_AT_PROMPT
         return Conflict(f"{label} shows {found.name}.{advice}", code=code)

@@ -10,8 +10,7 @@ from functools import cached_property
 
 import psutil
 
-from termyard.agents.input_box import Box, Input
-from termyard.agents.shell_commands import SHELL_COMMAND, is_shell_command
+from termyard.agents.input_box import SHELL_COMMAND, BoxContent, InputSpec, is_shell_command
 
 # Any of these could end a paste early, or act as a key.
 CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -54,7 +53,7 @@ class Prompt:
                 path = psutil.Process(pid).environ().get("PATH", path)
         return is_shell_command(self.text, path)
 
-    def is_shown_in(self, box: Box, input: Input) -> bool:
+    def is_shown_in(self, box: BoxContent, input: InputSpec) -> bool:
         """A tall text scrolls in its box, so then a part of it will do."""
         if not box.text.strip():
             return False
@@ -66,7 +65,7 @@ class Prompt:
             return shown.startswith(self._letters) or ("\n" in box.text and shown in self._letters)
         return shown == self._letters or ("\n" in box.text and shown in self._letters)
 
-    def is_reported_as(self, report: str, input: Input) -> bool:
+    def is_reported_as(self, report: str, input: InputSpec) -> bool:
         if letters(self.text)[:COMPARED_LETTERS] in letters(report):
             return True
         # The path of an image in the text has made way for the image.

@@ -6,19 +6,19 @@ Our hooks are no proof. They run beside the user's own, which may yet block the 
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from termyard.agents.input_box import Input
-from termyard.agents.signs import Meaning
+from termyard.agents.input_box import InputSpec
+from termyard.agents.status_sources import AgentEvent
 from termyard.features.input.prompt import Prompt
 from termyard.features.sessions.record import Record
 from termyard.model.status import State
-from termyard.status.tracked import cut
+from termyard.status.tracked import truncate
 
 # If a transcript lacks a turn for this long, the CLI writes none where we look.
 TRANSCRIPT_DELAY = timedelta(seconds=3)
 
 
 class Proof:
-    def __init__(self, record: Record, input: Input, reports: Iterable[Meaning], *, has_plug_in: bool) -> None:
+    def __init__(self, record: Record, input: InputSpec, reports: Iterable[AgentEvent], *, has_plug_in: bool) -> None:
         """Made before the prompt is given. `reports` fills from then on."""
         self._record = record
         self._input = input
@@ -35,7 +35,7 @@ class Proof:
     def why_blocked(self, prompt: Prompt) -> str | None:
         """The reason that a hook gave, which may be empty. None if it is not known to be blocked."""
         blocks = (each for each in self._reports if self._is_about(each, prompt))
-        return next((cut(each.blocked) for each in blocks if each.blocked is not None), None)
+        return next((truncate(each.blocked) for each in blocks if each.blocked is not None), None)
 
     @property
     def has_begun_turn(self) -> bool:
@@ -54,6 +54,6 @@ class Proof:
         turn_is_long_over = self.has_begun_turn and status.state is State.DONE and self._began < status.since < overdue
         return not (has_no_transcript or turn_is_long_over)
 
-    def _is_about(self, report: Meaning, prompt: Prompt) -> bool:
+    def _is_about(self, report: AgentEvent, prompt: Prompt) -> bool:
         """In a turn, a report without its text could be about an earlier prompt from the CLI's queue."""
         return not self.was_working if report.prompt is None else prompt.is_reported_as(report.prompt, self._input)

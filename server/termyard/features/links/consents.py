@@ -10,7 +10,7 @@ from termyard.features.sessions.record import Record
 from termyard.features.sessions.roster import Roster
 from termyard.model.base import Input
 from termyard.model.errors import Forbidden, NotFound, Problem, TooLarge
-from termyard.status.tracked import cut
+from termyard.status.tracked import truncate
 
 MAX_PENDING, KEPT = 4, 16
 # The user is shown all that they allow, and it travels with every change of the session.
@@ -46,7 +46,7 @@ class Consents:
                 )
             consent = Consent(
                 id=secrets.token_hex(6),
-                summary=cut(need.summary),
+                summary=truncate(need.summary),
                 detail=need.detail,
                 operation=operation,
                 input=input,

@@ -19,7 +19,7 @@ from termyard.features.sessions.model import OpenRequest
 from termyard.features.sessions.record import Record
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.sources.modes import ModeWatch
-from termyard.launch.launcher import Prepared
+from termyard.launch.launcher import PreparedLaunch
 from termyard.launch.request import Launch
 from termyard.model.choices import Mode
 from termyard.model.errors import Conflict, Forbidden, Invalid
@@ -93,7 +93,7 @@ class Delegation:
 
     async def _choose_mode(
         self, parent: Record, request: OpenRequest, offered: list[Mode]
-    ) -> tuple[Prepared, str | None]:
+    ) -> tuple[PreparedLaunch, str | None]:
         mode, concern = inherit(parent.mode.for_children, request.permission_mode, offered)
         try:
             launch = request.model_copy(update={"permission_mode": mode}).as_launch()
@@ -111,7 +111,7 @@ class Delegation:
             raise Forbidden(message, code="over_limit")
 
 
-def _spell_out(request: OpenRequest, prepared: Prepared) -> str:
+def _spell_out(request: OpenRequest, prepared: PreparedLaunch) -> str:
     facts = {
         "Folder": request.cwd,
         "Mode": request.permission_mode,

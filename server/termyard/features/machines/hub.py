@@ -23,7 +23,7 @@ from termyard.features.machines.remote import Remote, Wiring
 from termyard.features.machines.routing import Router, joined
 from termyard.features.projects import Project, Projects, ProjectsChanged
 from termyard.features.sessions.model import Session
-from termyard.launch.login import LoginShell
+from termyard.launch.environment import LoginShell
 from termyard.model.base import Output
 from termyard.model.errors import NotFound
 from termyard.model.machines import LOCAL

@@ -22,10 +22,10 @@ from termyard.features.machines.naming import as_on_hub
 from termyard.features.machines.outage import Outage
 from termyard.features.machines.streams import MachineStreams
 from termyard.features.machines.tunnel import open_tunnel
-from termyard.launch.login import LoginShell
+from termyard.launch.environment import LoginShell
 from termyard.model.base import Json, Output
 from termyard.model.errors import Unavailable
-from termyard.model.machines import Greeting, MachineOptions
+from termyard.model.machines import MachineOptions, TetherInfo
 
 log = logging.getLogger(__name__)
 
@@ -102,7 +102,7 @@ class Remote:
             except (OSError, WebSocketException):
                 raise await tunnel.explain("Its server has stopped.") from None
 
-    async def _follow(self, greeting: Greeting) -> None:
+    async def _follow(self, greeting: TetherInfo) -> None:
         if twin := self._wiring.owner_of_token(greeting.token):
             raise Outage(f"It is the same server as {twin}.", f"Remove [machines.{self.name}] from the config file.")
         self.token = greeting.token

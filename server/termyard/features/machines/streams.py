@@ -8,8 +8,8 @@ from collections import defaultdict
 from termyard.features.canvas.geometry import Box
 from termyard.features.machines.naming import as_on_machine
 from termyard.features.sessions.model import CHANNEL_BYTES, Grid
-from termyard.host.client import Sink
-from termyard.host.keyboard import MAX_QUEUED_BYTES
+from termyard.host.client import ViewSink
+from termyard.host.pty_io import MAX_QUEUED_BYTES
 from termyard.model.errors import TooLarge, Unavailable
 
 
@@ -37,7 +37,7 @@ class MachineStreams:
         self._machine = machine
         self._outbox: Outbox | None = None
         self._numbers = itertools.count(1)
-        self._views: dict[int, tuple[str, Sink]] = {}
+        self._views: dict[int, tuple[str, ViewSink]] = {}
         # To the machine, all tabs are one. The size is that of the last to ask.
         self._fits: dict[str, dict[object, Grid]] = defaultdict(dict)
 
@@ -52,7 +52,7 @@ class MachineStreams:
     def disconnect(self) -> None:
         self._outbox = None
 
-    def sink(self, view: int | None) -> Sink | None:
+    def sink(self, view: int | None) -> ViewSink | None:
         return self._views[view][1] if view is not None and view in self._views else None
 
     def send(self, type: str, **fields: object) -> None:
@@ -60,7 +60,7 @@ class MachineStreams:
         if self._outbox and self._outbox.size < 2 * MAX_QUEUED_BYTES:
             self._outbox.put(json.dumps({"type": type, **fields}))
 
-    def watch(self, terminal: str, sink: Sink) -> int:
+    def watch(self, terminal: str, sink: ViewSink) -> int:
         self._views[view := next(self._numbers)] = terminal, sink
         self.send("attach", channel=view, session=terminal)
         return view

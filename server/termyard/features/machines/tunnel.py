@@ -13,7 +13,7 @@ from pathlib import Path
 from termyard.features.machines import outage
 from termyard.features.machines.outage import Outage
 from termyard.launch.capture import capture, kill_group
-from termyard.model.machines import Greeting, MachineOptions
+from termyard.model.machines import MachineOptions, TetherInfo
 
 # Keys, hosts, jumps and host checking are all left to the user's config.
 OPTIONS = {
@@ -47,14 +47,14 @@ class Tunnel:
         self._complaint = b""
         self.listening = asyncio.create_task(self._listen())
 
-    async def greeting(self) -> Greeting:
+    async def greeting(self) -> TetherInfo:
         assert self._process.stdout
         try:
             async with asyncio.timeout(GREETING_SECONDS):
                 async for line in self._process.stdout:
                     # The remote shell's rc files may print anything before it.
                     if (start := line.find(b'{"termyard":')) >= 0:
-                        return Greeting.model_validate_json(line[start:])
+                        return TetherInfo.model_validate_json(line[start:])
         except ValueError:
             raise outage.unreadable(self._options) from None
         except TimeoutError:
@@ -84,7 +84,7 @@ class Tunnel:
 @asynccontextmanager
 async def open_tunnel(
     options: MachineOptions, env: Mapping[str, str], socket: Path
-) -> AsyncIterator[tuple[Tunnel, Greeting]]:
+) -> AsyncIterator[tuple[Tunnel, TetherInfo]]:
     """Inside, `socket` leads to the machine's server. If this process dies, ssh's stdin closes, which ends it."""
     if not (ssh := await asyncio.to_thread(shutil.which, "ssh", path=env.get("PATH"))):
         raise Outage("There is no `ssh` on this server's PATH.", "Install OpenSSH's client.")

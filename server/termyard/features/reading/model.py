@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from termyard.agents.reading.entries import EntryKind, TranscriptEntry
+from termyard.agents.transcripts.entries import EntryKind, TranscriptEntry
 from termyard.features.sessions.operations import SessionRequest
 from termyard.model.base import Output
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 
 from termyard.agents.forms import ESC
-from termyard.agents.signs import Screens
+from termyard.agents.status_sources import ScreenSpec
 from termyard.features.sessions.dialog_keys import DialogKeys
 from termyard.features.sessions.record import Record
 from termyard.features.sessions.request_details import RequestDetails
@@ -16,9 +16,9 @@ from termyard.features.sessions.terminals import Terminals
 from termyard.host import protocol
 from termyard.model.dialog import Dialog
 from termyard.model.errors import Conflict, Invalid
-from termyard.model.signals import Answered, Asked
+from termyard.model.signals import AnswerSent, Asked
 from termyard.model.status import Answer, RequestKind, Source, State
-from termyard.status.screen import requests_fitting
+from termyard.status.screen import matching_requests
 from termyard.status.tracked import TrackedRequest
 
 # A waiting hook asks again after this, so that it never holds up a server that is stopping.
@@ -86,7 +86,7 @@ class Answers:
         await _wait_until(lambda: not record.tracked.request(id), CONFIRM_SECONDS if has_words else EFFECT_SECONDS)
         if unsettled := record.tracked.request(id):
             is_still_shown = way is not Way.HOOK and await self._is_shown(record, unsettled)
-            self._witness.note(record, Answered(id, is_still_shown), Source.USER)
+            self._witness.note(record, AnswerSent(id, is_still_shown), Source.USER)
             if is_still_shown and has_words:
                 raise Conflict("The dialog has not taken the answer. Finish it in the terminal.", code="no_dialog")
         if not (answer.reason and way is Way.KEY):
@@ -109,7 +109,7 @@ class Answers:
 
     async def _type(self, record: Record, id: str, answer: Answer) -> Way | None:
         request, screens, looked_at = open_request(record, id), record.speaking_backend.screens, time.monotonic()
-        if not screens or (datetime.now(UTC) - request.at).total_seconds() < screens.deaf_seconds:
+        if not screens or (datetime.now(UTC) - request.at).total_seconds() < screens.key_delay_seconds:
             return None
         screen = (await self._terminals.read_screen(record.id)).text
         request = open_request(record, id)
@@ -118,13 +118,13 @@ class Answers:
             return None
         keyboard = form and DialogKeys(self._terminals, record.id, screens, form, lambda: open_request(record, id))
         if answer.answers:
-            if not (keyboard and screens.give_answers):
+            if not (keyboard and screens.type_answers):
                 return None
-            await screens.give_answers(keyboard, request.questions, answer.answers)
+            await screens.type_answers(keyboard, request.questions, answer.answers)
             return Way.FORM
         fits = dialog.takes_reason and len(answer.reason or "") <= MAX_TYPED_REASON
-        if answer.reason and fits and keyboard and screens.give_reason:
-            await screens.give_reason(keyboard, answer.reason)
+        if answer.reason and fits and keyboard and screens.type_reason:
+            await screens.type_reason(keyboard, answer.reason)
             return Way.FORM
         # In a text field, the number of an option would be text.
         if not (key := _key_for(answer, request, dialog)) or (answer.allows and form and form.field is not None):
@@ -159,11 +159,11 @@ async def _wait_until(holds: Callable[[], bool], seconds: float) -> None:
         await asyncio.sleep(POLL_SECONDS)
 
 
-def _dialog_of(record: Record, request: TrackedRequest, screens: Screens, screen: str) -> Dialog | None:
+def _dialog_of(record: Record, request: TrackedRequest, screens: ScreenSpec, screen: str) -> Dialog | None:
     if not (dialog := screens.find_dialog(screen)) or dialog.is_startup:
         return None
-    fitting = requests_fitting(dialog, record.tracked)
-    is_certain = all(each.looks_like(request) for each in fitting)
+    fitting = matching_requests(dialog, record.tracked)
+    is_certain = all(each.has_same_content(request) for each in fitting)
     return dialog if is_certain and any(each.id == request.id for each in fitting) else None
 
 

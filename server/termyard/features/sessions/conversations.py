@@ -13,12 +13,12 @@ from termyard.features.sessions.record import Conversation, Record, Run
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.sources.modes import ModeWatch
 from termyard.features.sessions.sources.transcripts import TranscriptWatch
-from termyard.host.tree import end_tree
+from termyard.host.process_tree import terminate_tree
 from termyard.launch.request import Launch
 from termyard.model.choices import Choices
 from termyard.model.errors import Conflict, Problem
-from termyard.status.reducer import UNDER_WAY
-from termyard.status.tracked import cut
+from termyard.status.reducer import ACTIVE_STATES
+from termyard.status.tracked import truncate
 from termyard.store.folder import DataFolder
 
 EXIT_SECONDS, POLL_SECONDS = 5, 0.02
@@ -69,13 +69,13 @@ class Conversations:
                 raise Conflict("It is not running.")
             if not record.can_park:
                 raise Conflict("It has no saved conversation of its own, so parking would lose what it holds.")
-            if record.status.state in UNDER_WAY:
+            if record.status.state in ACTIVE_STATES:
                 raise Conflict("It is in the middle of a turn. Park it once that has ended.")
             if not await asyncio.to_thread(self._folder.is_child_of_host, record.pid):  # The host may just have died.
                 raise Conflict("It is not running.")
             record.run.is_parked = True
             await self._roster.commit(record)
-            await end_tree(record.pid)
+            await terminate_tree(record.pid)
             for _ in range(int(EXIT_SECONDS / POLL_SECONDS)):
                 if record.is_running:
                     await asyncio.sleep(POLL_SECONDS)
@@ -90,7 +90,7 @@ class Conversations:
             await self._require_transcript(record)
             launch = replace(_launch_of(record), fork_of=record.saved_conversation, prompt=prompt, keeps_model=True)
             launch = _in_same_mode(launch, record)
-        title = title or cut(record.title, MAX_TITLE_LENGTH - len(BRANCH_SUFFIX)) + BRANCH_SUFFIX
+        title = title or truncate(record.title, MAX_TITLE_LENGTH - len(BRANCH_SUFFIX)) + BRANCH_SUFFIX
         grid = record.own_grid
         return await self._lifecycle.open(
             launch, title=title, cols=grid.cols, rows=grid.rows, parent=id, project=record.project
@@ -123,7 +123,7 @@ class Conversations:
             launch = replace(launch, fork_of=conversation.fork_of)
         prepared = await self._lifecycle.prepare(record.id, launch if switches_mode else _in_same_mode(launch, record))
         modes = prepared.backend.modes
-        if switches_mode and goes_on and modes and prepared.choices.permission_mode in modes.left_open:
+        if switches_mode and goes_on and modes and prepared.choices.permission_mode in modes.config_dependent:
             launch = launch.in_mode(await self._trials.run(record, launch, modes))
             prepared = await self._lifecycle.prepare(record.id, launch)
         conversation.id = conversation.id or prepared.conversation_id

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from termyard.agents.forms import Form
-from termyard.agents.signs import Screens
+from termyard.agents.status_sources import ScreenSpec
 from termyard.features.sessions.terminals import Terminals
 from termyard.host import protocol
 from termyard.model.errors import Conflict
@@ -21,7 +21,7 @@ class DialogKeys:
     """A `Keyboard` for one answer. `require_open` raises once its request has closed."""
 
     def __init__(
-        self, terminals: Terminals, session: str, screens: Screens, form: Form, require_open: Callable[[], object]
+        self, terminals: Terminals, session: str, screens: ScreenSpec, form: Form, require_open: Callable[[], object]
     ) -> None:
         self._terminals = terminals
         self._session = session

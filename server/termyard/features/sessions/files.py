@@ -12,7 +12,7 @@ from termyard.features.core.address import Address
 from termyard.features.core.product import Product
 from termyard.features.sessions.record import Record
 from termyard.launch import hook_client
-from termyard.launch.request import Route
+from termyard.launch.request import ServerEndpoints
 from termyard.model.config import McpServer
 from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
@@ -70,10 +70,10 @@ class SessionFiles:
             "TERMYARD_HOOK": str(self._hook) if "hooks" in self._transports else "",
         }
 
-    def route(self, id: str) -> Route:
+    def route(self, id: str) -> ServerEndpoints:
         # By a flag, since some CLIs hand their MCP servers none of their own variables.
         mcp_server = McpServer(command=str(self._mcp), args=["--session-file", str(self._session_file(id))])
-        return Route(
+        return ServerEndpoints(
             self._folder.sessions / id,
             hook_client=self._hook if "hooks" in self._transports else None,
             mcp_server=mcp_server if "mcp" in self._transports else None,

@@ -6,9 +6,9 @@ from termyard.features.core.module import Caller
 from termyard.features.sessions.record import Record
 from termyard.features.sessions.sources.poller import Poller
 from termyard.model.status import State
-from termyard.model.tools import Handover
+from termyard.model.tools import ToolConnection
 
-CONNECTED = Handover(state="connected")
+CONNECTED = ToolConnection(state="connected")
 # By when it should have asked for them. Some CLIs start their MCP servers only with the first turn.
 PATIENCE_SECONDS = {State.WORKING: 45, State.DONE: 15, State.ERROR: 15}
 
@@ -30,6 +30,6 @@ class Handovers(Poller):
             return seconds
         advice = record.backend.mcp.remedy if record.backend.mcp else ""
         remedy = f"It has not asked for Termyard's tools. {advice}".strip()
-        record.run.handover = Handover(state="needs-setup", remedy=remedy)
+        record.run.handover = ToolConnection(state="needs-setup", remedy=remedy)
         self._roster.changed(record)
         return None

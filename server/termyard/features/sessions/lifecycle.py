@@ -23,13 +23,13 @@ from termyard.features.sessions.tracker import Tracker
 from termyard.features.sessions.uploads import Uploads
 from termyard.host import protocol
 from termyard.launch.environment import TERMINAL
-from termyard.launch.launcher import Launcher, Prepared
+from termyard.launch.launcher import Launcher, PreparedLaunch
 from termyard.launch.request import Launch
 from termyard.model.errors import Conflict
 from termyard.model.signals import Exited, Signal
 from termyard.model.status import Source
 from termyard.status.reducer import reduce
-from termyard.status.tracked import Tracked
+from termyard.status.tracked import TrackedStatus
 
 MAX_SESSIONS = 500
 
@@ -94,7 +94,7 @@ class Lifecycle:
             founder=(opener.founder or opener.id) if opener else None,
             sign_in=launch.sign_in,
             created_at=now,
-            tracked=Tracked.fresh(now),
+            tracked=TrackedStatus.initial(now),
         )
         conversation = Conversation(id=prepared.conversation_id, fork_of=launch.fork_of)
         run = Run(is_resumed=launch.fork_of is not None, prompted_at=now if launch.has_prompt else None)
@@ -111,7 +111,7 @@ class Lifecycle:
         self._roster.reveal(record)
         return record
 
-    async def check(self, launch: Launch) -> Prepared:
+    async def check(self, launch: Launch) -> PreparedLaunch:
         """Raises what `open` would, and starts nothing."""
         self._require_room()
         return await self.prepare(secrets.token_hex(6), launch)
@@ -123,7 +123,7 @@ class Lifecycle:
         record = closed.model_copy(deep=True, update=closed.own_grid.model_dump())
         record.token, record.project = secrets.token_urlsafe(32), self._projects.or_home(record.project)
         record.run, record.borrowed_from, record.pid, record.exit_code, record.cursor = Run(), None, None, None, 0
-        record.tracked = reduce(Tracked.fresh(now), Signal(Exited(), Source.PROCESS, now, "It was closed"))
+        record.tracked = reduce(TrackedStatus.initial(now), Signal(Exited(), Source.PROCESS, now, "It was closed"))
         await self._roster.add(record)
         return record
 
@@ -152,11 +152,11 @@ class Lifecycle:
         async with self._locks.setdefault(id, asyncio.Lock()):
             yield self._roster.get(id)
 
-    async def prepare(self, id: str, launch: Launch) -> Prepared:
+    async def prepare(self, id: str, launch: Launch) -> PreparedLaunch:
         await self._config.reload()
-        return await self._launcher.prepare(replace(launch, route=self._files.route(id)))
+        return await self._launcher.prepare(replace(launch, endpoints=self._files.route(id)))
 
-    async def spawn(self, record: Record, prepared: Prepared, conversation: Conversation, run: Run) -> None:
+    async def spawn(self, record: Record, prepared: PreparedLaunch, conversation: Conversation, run: Run) -> None:
         """In place of any process that the session has."""
         plan = prepared.plan
         await asyncio.to_thread(self._files.write, record, plan.files)
@@ -186,8 +186,8 @@ class Lifecycle:
         return next(title for title in titles if title not in taken)
 
 
-def _note_launch(record: Record, prepared: Prepared, conversation: Conversation, run: Run) -> None:
-    backend, before, run.handover = prepared.backend, record.run.handover, prepared.handover
+def _note_launch(record: Record, prepared: PreparedLaunch, conversation: Conversation, run: Run) -> None:
+    backend, before, run.handover = prepared.backend, record.run.handover, prepared.tool_connection
     knows_ctl = run.is_resumed and before and before.state in ("connected", "cli-fallback")
     if knows_ctl and run.handover and run.handover.state == "needs-setup":  # From its conversation's first prompt.
         run.handover = run.handover.model_copy(update={"state": "cli-fallback"})

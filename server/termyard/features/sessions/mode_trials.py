@@ -9,12 +9,12 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
-from termyard.agents.modes import Modes
+from termyard.agents.modes import ModeSpec
 from termyard.features.sessions.record import Record
 from termyard.features.sessions.terminals import TRIAL_SUFFIX, Terminals, appearance_of, command_of
 from termyard.host import protocol
 from termyard.launch.environment import TERMINAL
-from termyard.launch.launcher import Launcher, Prepared
+from termyard.launch.launcher import Launcher, PreparedLaunch
 from termyard.launch.request import Launch
 from termyard.model.choices import ModeInForce
 from termyard.model.errors import Conflict, Problem
@@ -31,7 +31,7 @@ class ModeTrials:
         self._launcher = launcher
         self._terminals = terminals
 
-    async def run(self, record: Record, launch: Launch, modes: Modes) -> ModeInForce:
+    async def run(self, record: Record, launch: Launch, modes: ModeSpec) -> ModeInForce:
         fresh = Launch(agent=launch.agent, cwd=launch.cwd, choices=launch.choices, keeps_model=launch.keeps_model)
         prepared = await self._launcher.prepare(replace(fresh, extra_args=modes.trial_args))
         terminal, command = record.id + TRIAL_SUFFIX, command_of(prepared.plan, TERMINAL)
@@ -43,7 +43,7 @@ class ModeTrials:
             with suppress(Problem):  # The tracker closes one that is left over.
                 await self._terminals.do(protocol.Close(terminal=terminal))
 
-    async def _read(self, terminal: str, prepared: Prepared, modes: Modes) -> ModeInForce:
+    async def _read(self, terminal: str, prepared: PreparedLaunch, modes: ModeSpec) -> ModeInForce:
         read, screens = modes.read_trial or modes.read_screen, prepared.backend.screens
         last, since, cause = None, time.monotonic(), "did not show it in time"
         deadline = since + PATIENCE_SECONDS

@@ -11,7 +11,7 @@ from termyard.model.base import Output
 from termyard.model.choices import Argument, Choices, Mode
 from termyard.model.machines import LOCAL
 from termyard.model.status import Source, State, Status, Subagent
-from termyard.model.tools import Handover
+from termyard.model.tools import ToolConnection
 from termyard.model.usage import Usage
 
 # In a binary frame of the WebSocket, before the terminal's bytes.
@@ -103,7 +103,7 @@ class Session(Output):
     usage: Usage
     warning: str | None
     """Why its status may be wrong, and what to do about that."""
-    integration: Handover | None
+    integration: ToolConnection | None
     """Whether its agent has Termyard's tools."""
     can_resume: bool
     """A restart would bring its conversation back."""

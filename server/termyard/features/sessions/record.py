@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from termyard.agents.backend import PLAIN, Backend, Capability
+from termyard.agents.backend import GENERIC_BACKEND, Backend, Capability
 from termyard.agents.registry import known_backends
 from termyard.features.projects import HOME
 from termyard.features.sessions.consent import Consent
@@ -13,9 +13,9 @@ from termyard.features.sessions.mode import KnownMode
 from termyard.features.sessions.model import Grid, Moment, Session
 from termyard.model.choices import DEFAULT_ACCOUNT, Choices, ModeInForce
 from termyard.model.status import Source, State, Status, Subagent
-from termyard.model.tools import Handover
+from termyard.model.tools import ToolConnection
 from termyard.model.usage import Usage
-from termyard.status.tracked import NEVER, Tracked
+from termyard.status.tracked import NEVER, TrackedStatus
 
 
 class Conversation(BaseModel):
@@ -57,7 +57,7 @@ class Run(BaseModel):
     # When it was last given a prompt by us, as opposed to the keyboard.
     prompted_at: datetime | None = None
     has_launch_prompt: bool = False
-    handover: Handover | None = None
+    handover: ToolConnection | None = None
     consents: list[Consent] = []
 
 
@@ -70,7 +70,7 @@ class Record(BaseModel):
     cols: int
     rows: int
     created_at: datetime
-    tracked: Tracked
+    tracked: TrackedStatus
     project: str = HOME
     borrowed_from: Grid | None = None
     choices: Choices = Choices()
@@ -88,7 +88,7 @@ class Record(BaseModel):
     follow_ups_stuck: bool = False
 
     # As they were at the last launch.
-    backend_id: str = PLAIN.id
+    backend_id: str = GENERIC_BACKEND.id
     capabilities: list[Capability] = []
     cli_folder: str | None = None
     api_key_variable: str | None = None
@@ -138,12 +138,12 @@ class Record(BaseModel):
 
     @property
     def backend(self) -> Backend:
-        return known_backends().get(self.backend_id, PLAIN)
+        return known_backends().get(self.backend_id, GENERIC_BACKEND)
 
     @property
     def takes_guests(self) -> bool:
         """It is no agent that we know, so any may be started in it."""
-        return self.backend.is_shell or self.backend is PLAIN
+        return self.backend.is_shell or self.backend is GENERIC_BACKEND
 
     @property
     def speaking_backend(self) -> Backend:

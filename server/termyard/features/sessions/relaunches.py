@@ -25,5 +25,5 @@ class Relaunches(Poller):
         with suppress(Problem):  # The node then offers to resume it, as after any exit.
             screen = await self._terminals.read_screen(record.id)
             screens = record.backend.screens
-            if screens and screens.refuses_own_id(screen.text) and self.concerns(record):
+            if screens and screens.has_id_conflict(screen.text) and self.concerns(record):
                 await self._conversations.restart(record.id)

@@ -12,7 +12,7 @@ from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.sources.poller import Poller
 from termyard.features.sessions.sources.witness import Witness
 from termyard.model.errors import Conflict
-from termyard.model.signals import Described
+from termyard.model.signals import DiffReady
 from termyard.model.status import Source
 from termyard.status.bus import StatusBus
 from termyard.status.tracked import TrackedRequest
@@ -37,7 +37,7 @@ class RequestDetails(Poller):
         for request in _all_requests(record):
             if request.edits and request.fingerprint:
                 diff = await asyncio.to_thread(diff_of, request.edits)
-                self._witness.note(record, Described(request.fingerprint, diff), Source.PROCESS)
+                self._witness.note(record, DiffReady(request.fingerprint, diff), Source.PROCESS)
         if (details := _long_details(record)).keys() != self._saved.get(record.id, set()):
             await asyncio.to_thread(_save, self._files.details(record.id), details)
             self._saved[record.id] = set(details)

@@ -10,7 +10,7 @@ from termyard.features.sessions.record import Record
 from termyard.model.errors import NotFound
 from termyard.model.status import State
 from termyard.status.bus import StatusBus
-from termyard.status.tracked import Tracked, cut
+from termyard.status.tracked import TrackedStatus, truncate
 from termyard.store.database import Database
 from termyard.store.table import Table
 
@@ -93,11 +93,11 @@ class Roster(Service):
         self._by_token[_digest(record.token)] = record.id
         self._bus.track(record.id, record.tracked)
 
-    def _keep_status(self, id: str, tracked: Tracked) -> None:
+    def _keep_status(self, id: str, tracked: TrackedStatus) -> None:
         record, status = self._records[id], tracked.status
         is_news = (status.state, status.since) != (record.status.state, record.status.since)
         if is_news or not record.timeline or status.request:  # A request is often described after it has opened.
-            reason = cut(status.reason, MAX_MOMENT_LENGTH)
+            reason = truncate(status.reason, MAX_MOMENT_LENGTH)
             moment = Moment(at=status.since, state=status.state, source=status.source, reason=reason)
             record.timeline = [*record.timeline[: None if is_news else -1], moment][-KEPT_MOMENTS:]
         if status.state is State.WORKING:

@@ -41,7 +41,7 @@ class StartUp:
         if not screens or run.prompted_at or record.status.state is not State.IDLE:
             return False
         screen = (await self._terminals.read_screen(record.id)).text
-        return not screen.strip() or (run.is_resumed and screens.lacks_history(screen))
+        return not screen.strip() or (run.is_resumed and screens.is_loading_history(screen))
 
     async def _pause(self) -> None:
         if self._stopping.is_set():

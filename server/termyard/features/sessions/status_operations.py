@@ -19,7 +19,7 @@ from termyard.features.sessions.sources.hooks import Declaration
 from termyard.features.sessions.sources.witness import Witness
 from termyard.model.base import Input, Output
 from termyard.model.errors import Conflict, Invalid, Problem
-from termyard.model.signals import Declared
+from termyard.model.signals import StateReported
 from termyard.model.status import Answer, Source, State
 from termyard.status.bus import StatusBus
 
@@ -114,7 +114,7 @@ async def clear_status(roster: Roster, witness: Witness, request: SessionRequest
     if not record.is_running:
         raise Conflict("The process has exited, and only a restart changes that.")
     state = State.UNKNOWN if record.speaking_backend.is_shell else State.IDLE
-    witness.note(record, Declared(state), Source.USER, "You cleared its status")
+    witness.note(record, StateReported(state), Source.USER, "You cleared its status")
     return record.view()
 
 
@@ -122,7 +122,7 @@ async def clear_status(roster: Roster, witness: Witness, request: SessionRequest
 async def report_status(roster: Roster, witness: Witness, caller: Caller, request: StatusReport) -> None:
     """Set your own session's status, with a line for the user. `waiting` and `blocked` call for their attention."""
     witness.note(
-        roster.get(caller.require_session()), Declared(State(request.state)), Source.HOOK, request.message or ""
+        roster.get(caller.require_session()), StateReported(State(request.state)), Source.HOOK, request.message or ""
     )
 
 

@@ -11,11 +11,10 @@ from contextlib import contextmanager
 from termyard.features.core.tasks import wait_until_set
 from termyard.features.sessions.record import Record
 from termyard.host import protocol
-from termyard.host.client import Answer, HostClient, Sink
+from termyard.host.client import HostClient, Reply, ViewSink, connect_or_start_host
 from termyard.host.location import HostLocation, installed_build
 from termyard.host.protocol import Event, HostError, Welcome
-from termyard.host.reading import replay
-from termyard.host.starter import reach_host
+from termyard.host.screens import render_snapshot
 from termyard.launch.environment import Environment
 from termyard.launch.plan import Plan
 from termyard.model.errors import Conflict, Invalid, NotFound, Problem, TooLarge, Unavailable
@@ -87,7 +86,7 @@ class Terminals:
         self._ready = asyncio.Event()
         self._host_build = ""
         self._view_numbers = itertools.count(1)
-        self._views: dict[int, tuple[str, Sink]] = {}
+        self._views: dict[int, tuple[str, ViewSink]] = {}
         self._typed_at: dict[str, float] = {}
         self._held_keys: dict[str, bytearray] = {}
         self.on_enter: Callable[[str], None] = lambda terminal: None
@@ -97,10 +96,10 @@ class Terminals:
         """Live events are held back until `catch_up` has dealt with the earlier ones."""
         held: list[Event] = []
         await asyncio.to_thread(self._folder.shorten)
-        client, welcome = await reach_host(self._location, self._hello, held.append)
+        client, welcome = await connect_or_start_host(self._location, self._hello, held.append)
         if not welcome.terminals and welcome.build != await asyncio.to_thread(installed_build):
             await client.shut_down_host()
-            client, welcome = await reach_host(self._location, self._hello, held.append)
+            client, welcome = await connect_or_start_host(self._location, self._hello, held.append)
         try:
             await catch_up(client, welcome)
         except BaseException:
@@ -135,10 +134,10 @@ class Terminals:
         self._ready.clear()
         self._client.transport.close()
 
-    async def ask(self, request: protocol.Request, expected: type[Answer]) -> Answer:
+    async def ask(self, request: protocol.Request, expected: type[Reply]) -> Reply:
         await wait_until_set(self._ready, at_most=WAIT_FOR_HOST_SECONDS)
         try:
-            return await self._client.ask(request, expected)
+            return await self._client.call(request, expected)
         except HostError as error:
             raise PROBLEMS.get(error.code, Unavailable)(str(error), code=error.code) from None
 
@@ -161,13 +160,13 @@ class Terminals:
             self.unwatch(view)
         if not snapshot.has_come.is_set():
             raise Unavailable("The PTY host is not answering. Try again in a moment.", code="host_unreachable")
-        return await asyncio.to_thread(replay, snapshot.data, *snapshot.grid)
+        return await asyncio.to_thread(render_snapshot, snapshot.data, *snapshot.grid)
 
     def typed_at(self, terminal: str) -> float:
         """By the monotonic clock."""
         return self._typed_at.get(terminal, 0)
 
-    def watch(self, terminal: str, sink: Sink) -> int:
+    def watch(self, terminal: str, sink: ViewSink) -> int:
         """Returns the number of a view, which outlasts a change of host."""
         view = next(self._view_numbers)
         self._views[view] = (terminal, sink)

@@ -18,8 +18,8 @@ from termyard.features.sessions.sources.screens import ScreenWatch
 from termyard.features.sessions.sources.terminal_events import TerminalEvents
 from termyard.features.sessions.terminals import TRIAL_SUFFIX, Terminals, appearance_of
 from termyard.host.client import HostClient
+from termyard.host.process_tree import terminate_tree
 from termyard.host.protocol import Close, Event, HostError, Restore, TerminalState, Welcome
-from termyard.host.tree import end_tree
 from termyard.model.errors import Unavailable
 
 log = logging.getLogger(__name__)
@@ -83,11 +83,11 @@ class Tracker(Service):
                 if record.pid and record.is_running:
                     orphans.append(asyncio.create_task(_end_orphan(self._files.environment(record.id), record.pid)))
                 record.cursor = 0  # This host counts for itself.
-                await host.do(Restore(terminal=record.id, appearance=appearance_of(record)))
+                await host.execute(Restore(terminal=record.id, appearance=appearance_of(record)))
                 self._events.note_loss(record)
         await asyncio.gather(*orphans)
         for trial in [terminal for terminal in held if terminal.endswith(TRIAL_SUFFIX)]:
-            await host.do(Close(terminal=held.pop(trial).terminal))
+            await host.execute(Close(terminal=held.pop(trial).terminal))
         if held:
             log.warning("The PTY host holds %d terminals of no session. `termyard stop --all` ends them.", len(held))
 
@@ -121,4 +121,4 @@ async def _end_orphan(marks: dict[str, str], pid: int) -> None:
     with suppress(psutil.Error):
         found = await asyncio.to_thread(psutil.Process(pid).environ)
         if found.get("TERMYARD_SESSION_FILE") == marks["TERMYARD_SESSION_FILE"]:
-            await end_tree(pid)
+            await terminate_tree(pid)

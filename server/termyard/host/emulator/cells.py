@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from termyard.host.emulator.sequences import DEFAULT_STYLE, background_style
-from termyard.host.emulator.state import Link, Page, Row
+from termyard.host.emulator.state import Hyperlink, Page, Row
 
 # In a row's text, these stand for a cell that holds nothing, and for one that a wide character covers or skipped.
 BLANK, SPACER = "\0", "\1"
@@ -43,7 +43,7 @@ def split(row: Row) -> tuple[str, Runs]:
     return text, [(look, len(list(run))) for look, run in groupby(each_look)]
 
 
-def resolve(look: int, page: Page) -> tuple[bytes, Link | None]:
+def resolve(look: int, page: Page) -> tuple[bytes, Hyperlink | None]:
     """The style and the link that a look stands for."""
     if look & _IS_BACKGROUND:
         return background_style(look >> _CONTENT_SHIFT & _CONTENT, is_rgb=bool(look & _IS_RGB)), None

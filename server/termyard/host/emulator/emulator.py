@@ -6,11 +6,10 @@ from typing import Any
 
 from pyghostty._ffi import ffi
 
-from termyard.host.emulator.corrections import CorrectingWriter
-from termyard.host.emulator.effects import CELL_PIXELS, Effects
+from termyard.host.emulator.callbacks import CELL_PIXELS, Callbacks
 from termyard.host.emulator.ghostty import Color, Ghostty
-from termyard.host.emulator.palette import PALETTE, is_dark
 from termyard.host.emulator.snapshot import take_snapshot
+from termyard.host.emulator.xterm_compat import PALETTE, CorrectingWriter, is_dark
 
 SCROLLBACK_LINES = 10_000
 # Longer than any title or link. A longer string, such as an image, is skipped by a viewer who joins within it.
@@ -47,7 +46,7 @@ class Emulator:
         ghostty.set("GLYPH_PROTOCOL", ffi.new("bool*", False))
         ghostty.set_limit("APC_MAX_BYTES", 0)
         ghostty.set_limit("CLIPBOARD_WRITE_MAX_BYTES", 0)
-        self._effects = Effects(
+        self._effects = Callbacks(
             ghostty, dark=is_dark(background), on_reply=on_reply, on_report=on_report, on_title=on_title
         )
         self._writer = CorrectingWriter(ghostty, self._effects.reply)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from termyard.host.emulator.cells import BLANK, SPACER, ends_before_wide_character, resolve, split
 from termyard.host.emulator.sequences import CLOSE_LINK, CSI, RESET_STYLE, is_decorated, open_link, select_style
-from termyard.host.emulator.state import Link, Page, Row
+from termyard.host.emulator.state import Hyperlink, Page, Row
 
 _BLANKS = re.compile(f"{BLANK}+")
 _WIDE_SPACE = "\u3000"
@@ -18,7 +18,7 @@ class Glyph(NamedTuple):
     x: int
     text: str
     style: bytes
-    link: Link | None
+    link: Hyperlink | None
 
 
 class Pens(dict[int, tuple[str, str]]):
@@ -32,7 +32,7 @@ class Pens(dict[int, tuple[str, str]]):
         return self[look]
 
 
-def pen(style: bytes, link: Link | None) -> tuple[str, str]:
+def pen(style: bytes, link: Hyperlink | None) -> tuple[str, str]:
     return (select_style(style) + open_link(link), CLOSE_LINK) if link else (select_style(style), "")
 
 
@@ -104,7 +104,7 @@ def _draw_blanks(run: str, look: int, page: Page) -> str:
     return run.replace(BLANK, " ") if _shows_on_blanks(*resolve(look, page)) else _BLANKS.sub(_erase, run)
 
 
-def _shows_on_blanks(style: bytes, link: Link | None) -> bool:
+def _shows_on_blanks(style: bytes, link: Hyperlink | None) -> bool:
     return link is not None or is_decorated(style)
 
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from termyard.host.emulator.state import Link
+from termyard.host.emulator.state import Hyperlink
 
 CSI = "\x1b["
 RESET_STYLE = f"{CSI}0m"
@@ -29,7 +29,7 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("", text)
 
 
-def open_link(link: Link) -> str:
+def open_link(link: Hyperlink) -> str:
     return osc(8, printable((b"id=%s;%s" % link).decode(errors="replace")))
 
 

@@ -3,12 +3,12 @@
 import logging
 import re
 from contextlib import suppress
+from itertools import product
 
 from pyghostty import GhosttyError
 
 from termyard.host.emulator.ghostty import Ghostty
-from termyard.host.emulator.repair import erase_cut_characters
-from termyard.host.emulator.sequences import printable
+from termyard.host.emulator.sequences import CSI, move_to, printable
 from termyard.host.emulator.serialize import serialize
 from termyard.host.emulator.state import decode
 
@@ -21,6 +21,10 @@ _SKIP_STRING = b"\x1b]9999;"
 _CLIPBOARD = re.compile(rb"\x1b\][0\x00-\x1f]*5[\x00-\x1f]*2")
 # xterm.js obeys C1 controls in UTF-8, even within a string, where Ghostty takes them for its content.
 _C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
+
+_ORIGIN_MODE = 6
+# Once DECSCA has been used, erasing no longer spares the cells that SPA protected.
+_IGNORE_PROTECTION = f'{CSI}1"q{CSI}0"q'
 
 
 def take_snapshot(ghostty: Ghostty, *, title: str, scrollback: int) -> bytes:
@@ -57,3 +61,19 @@ def _plain_text(ghostty: Ghostty) -> bytes:
     except Exception:
         logger.exception("Could not read the screen.")
         return b""
+
+
+def erase_cut_characters(ghostty: Ghostty) -> None:
+    """The alternate screen is not reflowed, so narrowing it can leave half a wide character behind."""
+    cols, rows = ghostty.terminal.size
+    cursor = ghostty.terminal.cursor
+    if ghostty.is_on_alternate():
+        halves = (cell for cell in product(range(cols), range(rows)) if ghostty.is_cut_in_half(*cell))
+        # Deleted and put back, since erasing spares a protected cell.
+        erasures = "".join(f"{move_to(*cell)}{CSI}P{CSI}@" for cell in halves)
+    else:
+        # xterm.js keeps nothing on a hidden alternate screen either.
+        erasures = f"{CSI}?47h{_IGNORE_PROTECTION}{CSI}2J{CSI}?47l"
+    if erasures:
+        with ghostty.temporary_mode(_ORIGIN_MODE, False):
+            ghostty.write((erasures + move_to(*cursor)).encode())

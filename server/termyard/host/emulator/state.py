@@ -19,7 +19,7 @@ class Record(IntEnum):
     HISTORY = 4
 
 
-class Link(NamedTuple):
+class Hyperlink(NamedTuple):
     id: bytes
     uri: bytes
 
@@ -29,7 +29,7 @@ class Page:
     """What the cells of a block of rows refer to by number."""
 
     styles: dict[int, bytes]
-    links: dict[int, Link | None]
+    links: dict[int, Hyperlink | None]
 
 
 @dataclass(slots=True)
@@ -49,7 +49,7 @@ class Cursor:
     style: bytes
     charsets: int
     pending_wrap: bool
-    link: Link | None = None
+    link: Hyperlink | None = None
 
 
 @dataclass
@@ -159,12 +159,12 @@ def _saved_cursor(reader: Reader) -> Cursor:
     return Cursor(x, y, style, charsets, pending_wrap=bool(flags & 2))
 
 
-def _link(reader: Reader) -> Link | None:
+def _link(reader: Reader) -> Hyperlink | None:
     match reader.number("B"):
         case 1:  # The program gave no id, so Ghostty numbered the link.
-            return Link(b"termyard-%d" % reader.number("I"), reader.string())
+            return Hyperlink(b"termyard-%d" % reader.number("I"), reader.string())
         case 2:
-            return Link(reader.string(), reader.string())
+            return Hyperlink(reader.string(), reader.string())
     return None
 
 

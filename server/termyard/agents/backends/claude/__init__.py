@@ -1,17 +1,73 @@
 """Claude Code."""
 
+from typing import Any
+
+from termyard.agents.arguments import Attachment
 from termyard.agents.backend import Backend
 from termyard.agents.backends.claude.accounts import ACCOUNTS, KEY_VARIABLES
 from termyard.agents.backends.claude.hooks import HOOKS
 from termyard.agents.backends.claude.input import INPUT
-from termyard.agents.backends.claude.mcp import MCP
-from termyard.agents.backends.claude.models import DISCOVERY
 from termyard.agents.backends.claude.modes import MODES, NAMES
-from termyard.agents.backends.claude.reading import ARCHIVE
-from termyard.agents.backends.claude.terminal import SCREENS, TITLES, restate_report
-from termyard.agents.backends.claude.transcript import TRANSCRIPTS
+from termyard.agents.backends.claude.terminal import SCREENS, TITLES, adjust_report
+from termyard.agents.backends.claude.transcript import PAGER, TRANSCRIPTS
+from termyard.agents.discovery import Discovery, ModelListing, json_lines, json_objects
+from termyard.agents.mcp import Mcp, McpSite, common_entry, json_file
 from termyard.agents.models import Model
 from termyard.model.choices import Mode
+from termyard.model.tools import OWN_SERVER
+
+
+def _responses(output: str) -> list[dict[str, Any]]:
+    return [value for value in json_objects(output) if value.get("type") == "control_response"]
+
+
+def _parse_models(output: str) -> ModelListing:
+    answer = _responses(output)[0]["response"]["response"]
+    # A model without auto mode lacks the key. So does every model of a version that doesn't tell.
+    tells_auto = any("supportsAutoMode" in entry for entry in answer["models"])
+    return ModelListing([_model(entry, tells_auto) for entry in answer["models"]], _is_signed_in(answer.get("account")))
+
+
+def _model(entry: dict[str, Any], tells_auto: bool) -> Model:
+    return Model(
+        id=entry["value"],
+        label=entry.get("displayName", entry["value"]),
+        aliases=[entry["resolvedModel"]] if "resolvedModel" in entry else [],
+        is_default=entry["value"] == "default",
+        efforts=entry.get("supportedEffortLevels", []),
+        refused_permission_modes=[Mode.AUTO] if tells_auto and not entry.get("supportsAutoMode") else [],
+    )
+
+
+def _is_signed_in(account: dict[str, Any] | None) -> bool | None:
+    """Signed out, it lists the same models, and only this differs."""
+    if not account:
+        return None
+    has_no_login = account.get("tokenSource") == "none" and "apiKeySource" not in account
+    return not has_no_login or account.get("apiProvider", "firstParty") != "firstParty"
+
+
+DISCOVERY = Discovery(
+    args=(
+        *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
+        *("--no-session-persistence", "--strict-mcp-config", "--safe-mode"),
+    ),
+    needs=("--safe-mode",),  # Without it, the user's SessionStart hooks run.
+    requests=json_lines({"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}),
+    is_answered=lambda output: bool(_responses(output)),
+    parse=_parse_models,
+)
+
+
+def _attach_mcp(site: McpSite) -> Attachment:
+    """Both flags take a list, and without the `=` would swallow any word that follows."""
+    path = site.folder / "claude-mcp.json"
+    servers = {name: common_entry(server) for name, server in site.servers.items()}
+    allowed = (f"--allowedTools=mcp__{OWN_SERVER}",) if OWN_SERVER in servers else ()
+    return Attachment((f"--mcp-config={path}", *allowed), json_file(path, {"mcpServers": servers}))
+
+
+MCP = Mcp(attach=_attach_mcp, needs=("--mcp-config", "--allowedTools"), remedy="Type /mcp there to see why.")
 
 BACKEND = Backend(
     id="claude",
@@ -46,11 +102,11 @@ BACKEND = Backend(
     input=INPUT,
     mcp=MCP,
     transcripts=TRANSCRIPTS,
-    archive=ARCHIVE,
+    pager=PAGER,
     titles=TITLES,
     screens=SCREENS,
     modes=MODES,
     report_name="claude-code",
-    restate_report=restate_report,
+    adjust_report=adjust_report,
     accounts=ACCOUNTS,
 )

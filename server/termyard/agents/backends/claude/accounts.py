@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from termyard.agents.accounts import (
+    AccountContext,
     AccountLayout,
-    AccountSite,
     Logout,
     matches_any,
     parse_settings,
     read_settings,
     variables_named_in,
 )
-from termyard.agents.signs import Arguments, Attachment
+from termyard.agents.arguments import Arguments, Attachment
 from termyard.model.base import Json
 from termyard.model.errors import Invalid
 
@@ -42,7 +42,7 @@ CONFINING = {"ANTHROPIC_CONFIG_DIR": "{}/anthropic", "CLAUDE_SECURESTORAGE_CONFI
 HELPERS = {"apiKeyHelper": "", "customHeadersHelper": ""}
 
 
-def _pin(site: AccountSite, args: Arguments, ours: Attachment) -> Attachment:
+def _pin(site: AccountContext, args: Arguments, ours: Attachment) -> Attachment:
     """Only the last `--settings` counts, so ours takes in that of our hooks, or the user's."""
     end = ours.args.index("--") if "--" in ours.args else len(ours.args)
     (args, earlier), (options, later) = _take_settings(args), _take_settings(ours.args[:end])
@@ -69,7 +69,7 @@ def _take_settings(args: Arguments) -> tuple[Arguments, str | None]:
     return tuple(others), value
 
 
-def _load(source: str, site: AccountSite, ours: Attachment) -> Json:
+def _load(source: str, site: AccountContext, ours: Attachment) -> Json:
     is_inline = source.lstrip().startswith("{")
     path = site.cwd / os.path.expanduser(source)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     if (settings := parse_settings(source if is_inline else ours.files.get(path) or read_settings(path))) is None:
@@ -77,7 +77,7 @@ def _load(source: str, site: AccountSite, ours: Attachment) -> Json:
     return settings
 
 
-def _settings_files(site: AccountSite) -> Iterator[Path]:
+def _settings_files(site: AccountContext) -> Iterator[Path]:
     yield site.account / "settings.json"
     for folder in (site.cwd, *site.cwd.parents):
         # In a worktree, it also reads the local settings of the main checkout.

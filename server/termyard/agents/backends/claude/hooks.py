@@ -5,13 +5,23 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field, PositiveInt
 
+from termyard.agents.arguments import Attachment
 from termyard.agents.backends.claude.modes import REPORTED_MODES
-from termyard.agents.backends.claude.scopes import for_this_session, scope_of
-from termyard.agents.calls import Call
-from termyard.agents.signs import Attachment, Hooks, HookSite, Meaning
+from termyard.agents.status_sources import AgentEvent, HookContext, HookSpec
+from termyard.agents.tool_calls import ToolCall
 from termyard.model.base import Json
 from termyard.model.choices import Name
-from termyard.model.signals import Asked, Closed, Declared, Delegated, Fact, Finished, Progressed, Prompted, Ready
+from termyard.model.signals import (
+    Asked,
+    Closed,
+    Fact,
+    Finished,
+    Progressed,
+    Prompted,
+    Ready,
+    StateReported,
+    SubagentStarted,
+)
 from termyard.model.status import Answer, Option, Question, RequestKind, Source, State
 from termyard.model.usage import Usage
 
@@ -25,6 +35,8 @@ TIMEOUT_SECONDS = dict.fromkeys(EVENTS, 5) | {"PermissionRequest": 24 * 3600}
 # These open a dialog even with permissions bypassed.
 QUESTION_TOOL, PLAN_TOOL = DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 DIALOG_NOTIFICATIONS = {"permission_prompt": RequestKind.PERMISSION, "elicitation_dialog": RequestKind.QUESTION}
+
+ALL_EDITS = "all edits and common file commands, by switching to Accept edits"
 
 
 class ContextWindow(BaseModel):
@@ -65,12 +77,12 @@ class Payload(BaseModel):
     context_window: ContextWindow = ContextWindow()
 
     @property
-    def call(self) -> Call:
+    def call(self) -> ToolCall:
         """A dialog's input changes with its answer, and so can't be part of its key."""
-        return Call(self.tool_name, {} if self.tool_name in DIALOG_TOOLS else self.tool_input, self.agent_id)
+        return ToolCall(self.tool_name, {} if self.tool_name in DIALOG_TOOLS else self.tool_input, self.agent_id)
 
 
-def _attach(site: HookSite) -> Attachment:
+def _attach(site: HookContext) -> Attachment:
     """`--settings` adds to the user's settings, so their own hooks fire too. SessionStart skips HTTP hooks."""
     hooks = {
         event: [{"hooks": [{"type": "command", "command": site.command(), "timeout": seconds}]}]
@@ -80,15 +92,15 @@ def _attach(site: HookSite) -> Attachment:
     return Attachment(args=("--settings", str(path)), files={path: json.dumps({"hooks": hooks}, indent=2)})
 
 
-def _translate(body: Json, event: str | None) -> Meaning:
+def _translate(body: Json, event: str | None) -> AgentEvent:
     payload = Payload.model_validate({"hook_event_name": event} | body)
     fact, detail = _interpret(payload)
     if payload.agent_id:  # A subagent can outlive the turn that started it, and its steps say nothing of that turn.
-        if isinstance(fact, Progressed) and fact.settles:
-            fact = Closed(fact.settles)
-        return Meaning(fact if isinstance(fact, Asked | Delegated | Closed) else None, detail or "")
+        if isinstance(fact, Progressed) and fact.resolves:
+            fact = Closed(fact.resolves)
+        return AgentEvent(fact if isinstance(fact, Asked | SubagentStarted | Closed) else None, detail or "")
     is_start = payload.hook_event_name == "SessionStart"
-    return Meaning(
+    return AgentEvent(
         fact,
         detail or "",
         turn=payload.prompt_id,
@@ -104,7 +116,7 @@ def _translate(body: Json, event: str | None) -> Meaning:
 def _interpret(payload: Payload) -> tuple[Fact | None, str | None]:
     match payload.hook_event_name:
         case "SessionStart" if payload.source == "clear":
-            return Declared(State.IDLE), None
+            return StateReported(State.IDLE), None
         case "SessionStart" if payload.source != "compact":
             return Ready(), None
         case "UserPromptSubmit":
@@ -118,11 +130,11 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str | None]:
             asked, summary = _request(payload)
             return replace(asked, is_tentative=payload.agent_id is not None, caller=payload.agent_id), summary
         case "PostToolUse" | "PostToolUseFailure":
-            return Progressed(settles=payload.call.key), None
+            return Progressed(resolves=payload.call.key), None
         case "Notification" if payload.notification_type in DIALOG_NOTIFICATIONS:
             return Asked(DIALOG_NOTIFICATIONS[payload.notification_type]), payload.message
         case "SubagentStart" if payload.agent_id:
-            return Delegated(payload.agent_id), payload.agent_type
+            return SubagentStarted(payload.agent_id), payload.agent_type
         case "SubagentStop" if payload.agent_id:
             return Closed(payload.agent_id), None
         # A subagent's end will wake it again. A command, such as a dev server, may never end.
@@ -182,14 +194,48 @@ def _rename(body: Json, title: str) -> Json | None:
     return {"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "sessionTitle": title}}
 
 
-HOOKS = Hooks(
+HOOKS = HookSpec(
     translate=_translate,
     attach=_attach,
     needs=("--settings",),
-    yields_to=("--settings",),
+    conflicting_flags=("--settings",),
     remedy="Check that its settings don't have `disableAllHooks`, and that `args` doesn't pass --settings.",
     can_wait=_can_wait,
-    needs_its_hook=lambda body: body.get("tool_name") in DIALOG_TOOLS,
+    needs_waiting_hook=lambda body: body.get("tool_name") in DIALOG_TOOLS,
     answer=_answer,
     rename=_rename,
 )
+
+
+def scope_of(suggestions: list[Json]) -> str | None:
+    """None unless we can say what each of them does."""
+    parts = list(map(_describe_suggestion, suggestions))
+    return "; ".join(filter(None, parts)) if parts and all(parts) else None
+
+
+def for_this_session(suggestions: list[Json]) -> list[Json]:
+    """Nothing, unless the user could be told what each of them does."""
+    return [each | {"destination": "session"} for each in suggestions] if scope_of(suggestions) else []
+
+
+def _describe_suggestion(suggestion: Json) -> str | None:
+    match suggestion:
+        case {"type": "addRules", "behavior": "allow", "rules": [_, *_] as rules}:
+            described = list(map(_describe_rule, rules))
+            return "; ".join(filter(None, described)) if all(described) else None
+        case {"type": "addDirectories", "directories": [_, *_] as folders}:
+            return f"access to {', '.join(map(str, folders))}"
+        case {"type": "setMode", "mode": "acceptEdits"}:
+            return ALL_EDITS
+    return None
+
+
+def _describe_rule(rule: object) -> str | None:
+    match rule:
+        case {"toolName": "Bash", "ruleContent": str(pattern)}:
+            return f"commands that match {pattern}"
+        case {"toolName": str(tool), "ruleContent": str(pattern)}:
+            return f"{tool} for {pattern[1:] if pattern.startswith('//') else pattern}"
+        case {"toolName": str(tool)}:
+            return f"every call of {tool}"
+    return None

@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 
 from termyard.agents import jsonc
-from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
-from termyard.agents.key_bindings import first_typable
+from termyard.agents.input_box import BoxContent, InputSpec, OtherView, ScreenRows, encode_first_binding, rows_as_text
 
 # The upper one can carry the conversation's name, and the lower one a count of hidden rows.
 RULE = re.compile(r"─{3,}")
@@ -20,21 +19,21 @@ BRAILLE_BLANK = "\u2800"
 SUBMIT_BINDINGS = {"enter": "chat:submit", "ctrl+x enter": "chat:queueSubmit"}
 
 
-def _read(screen: Screen) -> Box | View:
+def _read(screen: ScreenRows) -> BoxContent | OtherView:
     if screen.hint.startswith("Message @") or WATCHES_SUBAGENT.search("\n".join(screen.rows)):
-        return View("a subagent's conversation", close=None)  # Esc would stop that subagent.
+        return OtherView("a subagent's conversation", close=None)  # Esc would stop that subagent.
     if not (frame := screen.frame(TOP, RULE) or _frame_without_bottom(screen)):
-        return View()
+        return OtherView()
     first, *rest = screen.rows[frame[0] + 1 : frame[1]]
     if not (marker := MARKER.match(first)):
-        return Box(rows_as_text([first, *rest])) if SCROLLED.search(screen.rows[frame[0]]) else View()
+        return BoxContent(rows_as_text([first, *rest])) if SCROLLED.search(screen.rows[frame[0]]) else OtherView()
     text = rows_as_text([first[marker.end() :], *rest])
     if marker[1] == "!":
-        return Box(f"!{text}", is_shell=True)
-    return Box("" if not screen.cursor and PLACEHOLDER.fullmatch(text) else text)
+        return BoxContent(f"!{text}", is_shell=True)
+    return BoxContent("" if not screen.cursor and PLACEHOLDER.fullmatch(text) else text)
 
 
-def _frame_without_bottom(screen: Screen) -> tuple[int, int] | None:
+def _frame_without_bottom(screen: ScreenRows) -> tuple[int, int] | None:
     """In a short terminal, a tall text pushes the end of the box off the screen."""
     tops = [number for number, row in enumerate(screen.rows) if TOP.match(row)]
     return (tops[-1], len(screen.rows)) if tops and screen.cursor and screen.cursor.row > tops[-1] else None
@@ -50,15 +49,17 @@ def _find_submit_key(folder: Path) -> str | None:
     for group in jsonc.read(folder / "keybindings.json")["bindings"]:
         if group["context"] == "Chat":
             bindings |= {key.lower().replace("return", "enter"): action for key, action in group["bindings"].items()}
-    return first_typable(key for wanted in SUBMIT_BINDINGS.values() for key in bindings if bindings[key] == wanted)
+    return encode_first_binding(
+        key for wanted in SUBMIT_BINDINGS.values() for key in bindings if bindings[key] == wanted
+    )
 
 
-INPUT = Input(
+INPUT = InputSpec(
     read=_read,
     placeholder=re.compile(r"\[(?:Pasted\s+text|Image|\.\.\.Truncated\s+text)\s+#\d+[^]]*]"),
     guard=_guard,
     launch_marks="/",  # Behind a space, its commands still run, and any other `/word` is text.
     find_submit_key=_find_submit_key,
-    asks_again=re.compile(r"Removed \d+ invisible"),
-    hands_back=True,
+    resubmit_notice=re.compile(r"Removed \d+ invisible"),
+    restores_blocked_prompt=True,
 )

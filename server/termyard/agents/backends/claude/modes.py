@@ -4,9 +4,8 @@ import json
 import re
 from collections.abc import Mapping
 
-from termyard.agents.help import words_of
-from termyard.agents.modes import LAX_PLAN, Modes, ModeSite
-from termyard.agents.signs import Arguments, Attachment
+from termyard.agents.arguments import Arguments, Attachment, split_flags
+from termyard.agents.modes import LAX_PLAN, ModeContext, ModeSpec
 from termyard.model.choices import Mode, ModeInForce
 
 NAMES = {
@@ -53,21 +52,21 @@ def _qualify(reading: ModeInForce, flags: Arguments) -> ModeInForce:
     return LAX_PLAN if reading.mode is Mode.PLAN and flags else reading
 
 
-def _enforce(site: ModeSite) -> Attachment:
+def _enforce(site: ModeContext) -> Attachment:
     """Its plan mode would leave commands to auto mode's review. Only one --settings counts, so ours is shared."""
     if NAMES[Mode.PLAN] not in site.args:
         return Attachment()
-    if "--settings" not in words_of(site.beside.args):
+    if "--settings" not in split_flags(site.beside.args):
         return Attachment(("--settings", json.dumps(STRICT_PLAN)))
     ours = {path: json.loads(text) for path, text in site.beside.files.items() if str(path) in site.beside.args}
     return Attachment(files={path: json.dumps(settings | STRICT_PLAN, indent=2) for path, settings in ours.items()})
 
 
-MODES = Modes(
+MODES = ModeSpec(
     read_screen=_read_screen,
     unseen_flags=_unseen_flags,
     qualify=_qualify,
     enforce=_enforce,
     has_lax_plan=True,
-    left_open=frozenset({None}),
+    config_dependent=frozenset({None}),
 )

@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from termyard.agents import forms
-from termyard.agents.backends.claude.scopes import ALL_EDITS
-from termyard.agents.forms import Form, Keyboard
-from termyard.agents.signs import Meaning, Screens, Titles
+from termyard.agents.backends.claude.hooks import ALL_EDITS
+from termyard.agents.forms import Form, FormDriver
+from termyard.agents.status_sources import AgentEvent, ScreenSpec, TitleSpec
 from termyard.model.dialog import Dialog, excerpts_of
-from termyard.model.signals import Closed, Declared, Delegated, Rested, Signal
+from termyard.model.signals import BackAtPrompt, Closed, Signal, StateReported, SubagentStarted
 from termyard.model.status import RequestKind, State
 
 RULE = re.compile(r"^─{10,}\s*$", re.MULTILINE)
@@ -94,7 +94,7 @@ def _read_form(screen: str) -> Form | None:
     return Form(cursor=cursor, label=labels[cursor], refusal=len(labels) - 1, field=words if is_field else None)
 
 
-async def _give_reason(keyboard: Keyboard, reason: str) -> None:
+async def _type_reason(keyboard: FormDriver, reason: str) -> None:
     await forms.move_to(keyboard, keyboard.form.refusal or 0)
     forms.require(keyboard.form.label == "No", "the option No")
     await keyboard.press(forms.TAB, until=lambda form: form.field is not None)
@@ -102,22 +102,22 @@ async def _give_reason(keyboard: Keyboard, reason: str) -> None:
     await keyboard.finish(forms.ENTER)
 
 
-def _read_title(title: str) -> Meaning | None:
+def _read_title(title: str) -> AgentEvent | None:
     """Only a version without OSC 7501 has these glyphs. The resting one also shows at a dialog."""
     if title.startswith("✳ "):
-        return Meaning(Rested())
-    return Meaning(Declared(State.WORKING)) if re.match("[◐◑◒◓] ", title) else None
+        return AgentEvent(BackAtPrompt())
+    return AgentEvent(StateReported(State.WORKING)) if re.match("[◐◑◒◓] ", title) else None
 
 
-def restate_report(signal: Signal) -> Signal:
+def adjust_report(signal: Signal) -> Signal:
     """It counts a command in the background as work, although its turn is over and a dev server never ends."""
     match signal.fact:
-        case Declared(State.WORKING) if re.fullmatch(r"\d+ shells? still running", signal.detail):
-            return replace(signal, fact=Rested())
-        case Delegated(key):  # Its own state covers its subagents.
-            return replace(signal, fact=Closed(key) if key.startswith(COMMAND_ID_PREFIX) else Delegated(key))
+        case StateReported(State.WORKING) if re.fullmatch(r"\d+ shells? still running", signal.detail):
+            return replace(signal, fact=BackAtPrompt())
+        case SubagentStarted(key):  # Its own state covers its subagents.
+            return replace(signal, fact=Closed(key) if key.startswith(COMMAND_ID_PREFIX) else SubagentStarted(key))
     return signal
 
 
-SCREENS = Screens(find_dialog=_find_dialog, deaf_seconds=1.5, read_form=_read_form, give_reason=_give_reason)
-TITLES = Titles(_read_title, is_rough=True)
+SCREENS = ScreenSpec(find_dialog=_find_dialog, key_delay_seconds=1.5, read_form=_read_form, type_reason=_type_reason)
+TITLES = TitleSpec(_read_title, is_unreliable=True)

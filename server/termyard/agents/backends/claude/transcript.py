@@ -1,61 +1,128 @@
 """Claude Code's transcript."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from termyard.agents.signs import Meaning, TranscriptReader, Transcripts
-from termyard.agents.tally import Tally
+from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec
+from termyard.agents.transcripts.entries import (
+    EntryKind,
+    ParsedItem,
+    entry,
+    text_entry,
+    text_of,
+    tool_call,
+    tool_result,
+    without_tag,
+)
+from termyard.agents.transcripts.jsonl import JsonlPager
+from termyard.agents.transcripts.tail import TokenCounter
 from termyard.model.base import Json
-from termyard.model.signals import Declared
+from termyard.model.signals import StateReported
 from termyard.model.status import State
 
-INPUTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 INTERRUPT = "[Request interrupted by user"
 BLOCKED = "UserPromptSubmit operation blocked by hook"
 # Stands for the model in a message that the CLI wrote itself, such as an error.
 NO_MODEL = "<synthetic>"
 
+# Its own commands, such as /clear, and what it reports in the user's name.
+INJECTED = ("<command-name>", "<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>")
+PASTE_TAG = re.compile(r'<pasted_content id="\w+">\n?|\n?</pasted_content id="\w+">')
+TOOL_ERROR_TAG = re.compile(r"</?tool_use_error>")
+
 
 class Reader(TranscriptReader):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._tally = Tally()
+        self._tally = TokenCounter()
         self._is_named = False
 
-    def read(self, record: Json) -> Iterator[Meaning]:
+    def read(self, record: Json) -> Iterator[AgentEvent]:
         match record:
             case {"isSidechain": True}:
                 return
             # Opening its agents view moves the conversation to a process of its daemon, under a new id.
             case {"type": "continued-in", "continuedInSessionId": str(id)}:
-                yield Meaning(conversation_id=id, has_history=True)
+                yield AgentEvent(conversation_id=id, has_history=True)
             case {"type": "custom-title", "customTitle": str(title)}:
                 self._is_named = True
-                yield Meaning(title=title)
+                yield AgentEvent(title=title)
             case {"type": "ai-title", "aiTitle": str(title)} if not self._is_named:
-                yield Meaning(title=title)
+                yield AgentEvent(title=title)
             case {"type": "assistant", "message": message} if message["model"] != NO_MODEL:
                 counts = message["usage"]
-                input_tokens = sum(counts.get(name) or 0 for name in INPUTS)
+                input_tokens = sum(counts.get(name) or 0 for name in INPUT_COUNTS)
                 usage = self._tally.count(message["id"], input_tokens, counts["output_tokens"])
-                yield Meaning(has_history=True, last_message=_text_of(message), usage=usage)
+                yield AgentEvent(has_history=True, last_message=_text_blocks(message), usage=usage)
             # A version without OSC 7501 gives no other sign of Esc.
-            case {"type": "user", "message": message} if (_text_of(message) or "").startswith(INTERRUPT):
+            case {"type": "user", "message": message} if (_text_blocks(message) or "").startswith(INTERRUPT):
                 at = datetime.fromisoformat(record["timestamp"])
-                yield Meaning(Declared(State.IDLE), turn=record.get("promptId"), at=at)
+                yield AgentEvent(StateReported(State.IDLE), turn=record.get("promptId"), at=at)
             case {"type": "user", "message": {"content": str(text)}} | {"operation": "enqueue", "content": str(text)}:
-                yield Meaning(prompt=text, at=datetime.fromisoformat(record["timestamp"]))
-            case {"type": "user", "message": message} if prompt := _text_of(message):
-                yield Meaning(prompt=prompt, at=datetime.fromisoformat(record["timestamp"]))
+                yield AgentEvent(prompt=text, at=datetime.fromisoformat(record["timestamp"]))
+            case {"type": "user", "message": message} if prompt := _text_blocks(message):
+                yield AgentEvent(prompt=prompt, at=datetime.fromisoformat(record["timestamp"]))
             case {"type": "system", "content": str(text)} if text.startswith(BLOCKED):
                 reason = record.get("promptSubmitEnding", {}).get("ending", {}).get("reason") or ""
-                yield Meaning(blocked=reason, at=datetime.fromisoformat(record["timestamp"]))
+                yield AgentEvent(blocked=reason, at=datetime.fromisoformat(record["timestamp"]))
 
 
-def _text_of(message: Json) -> str | None:
+def _text_blocks(message: Json) -> str | None:
     blocks = message["content"] if isinstance(message["content"], list) else []
     return "\n".join(block["text"] for block in blocks if block["type"] == "text") or None
 
 
-TRANSCRIPTS = Transcripts(lambda id: f"projects/*/{id}.jsonl", Reader)
+TRANSCRIPTS = TranscriptSpec(lambda id: f"projects/*/{id}.jsonl", Reader)
+
+
+def parse_record(record: Json) -> Iterator[ParsedItem]:
+    if any(record.get(flag) for flag in ("isSidechain", "isMeta", "isCompactSummary")):
+        return
+    id, at = record.get("uuid") or record["timestamp"], datetime.fromisoformat(record["timestamp"])
+    match record:
+        case {"type": "system", "subtype": "compact_boundary"}:
+            yield entry(EntryKind.COMPACTION, id, at)
+        case {"type": "assistant", "isApiErrorMessage": True, "message": message}:
+            yield entry(EntryKind.ERROR, id, at, text_of(message["content"]))
+        case {"type": "assistant", "message": message} if message["model"] != NO_MODEL:
+            yield from text_entry(EntryKind.MESSAGE, id, at, text_of(message["content"]))
+            for block in _blocks(message, "tool_use"):
+                yield tool_call(block["id"], at, block["name"], block["input"])
+        case {"type": "user", "message": message} if results := _blocks(message, "tool_result"):
+            for block in results:
+                result = TOOL_ERROR_TAG.sub("", without_tag(text_of(block.get("content")), "system-reminder"))
+                yield tool_result(block["tool_use_id"], result, has_failed=bool(block.get("is_error")))
+        case {"type": "user", "message": message} if text_of(message["content"]).startswith(INTERRUPT):
+            yield entry(EntryKind.INTERRUPT, id, at)
+        case {"type": "user", "message": message} if _is_from_user(record):
+            yield from text_entry(EntryKind.PROMPT, id, at, _as_typed(text_of(message["content"])))
+        # Typed while it worked, and taken up within that turn.
+        case {"attachment": {"type": "queued_command", "commandMode": "prompt"} as queued} if _is_from_user(queued):
+            yield from text_entry(EntryKind.PROMPT, id, at, _as_typed(text_of(queued["prompt"])))
+
+
+def _blocks(message: Json, kind: str) -> list[Json]:
+    return [block for block in message["content"] if block["type"] == kind] if type(message["content"]) is list else []
+
+
+def _is_from_user(record: Json) -> bool:
+    return not record.get("isMeta") and (record.get("origin") or {}).get("kind", "human") == "human"
+
+
+def _as_typed(text: str) -> str:
+    text = without_tag(text, "system-reminder").strip()
+    if text.startswith("<command-message>"):  # A skill.
+        return f"{_inside(text, 'command-name')} {_inside(text, 'command-args')}"
+    if text.startswith("<bash-input>"):
+        return f"! {_inside(text, 'bash-input')}"
+    return "" if text.startswith(INJECTED) else PASTE_TAG.sub("", text)
+
+
+def _inside(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
+
+
+PAGER = JsonlPager(TRANSCRIPTS, parse_record)

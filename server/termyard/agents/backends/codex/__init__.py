@@ -2,14 +2,13 @@
 
 from termyard.agents.backend import Backend
 from termyard.agents.backends.codex.accounts import ACCOUNTS
+from termyard.agents.backends.codex.attach import MCP
 from termyard.agents.backends.codex.hooks import HOOKS
 from termyard.agents.backends.codex.input import INPUT
-from termyard.agents.backends.codex.mcp import MCP
 from termyard.agents.backends.codex.models import DISCOVERY, EFFORTS
 from termyard.agents.backends.codex.modes import MODES
-from termyard.agents.backends.codex.reading import ARCHIVE
 from termyard.agents.backends.codex.terminal import SCREENS, TITLES
-from termyard.agents.backends.codex.transcript import TRANSCRIPTS
+from termyard.agents.backends.codex.transcript import PAGER, TRANSCRIPTS
 from termyard.agents.models import Model
 from termyard.model.choices import Mode
 
@@ -50,7 +49,7 @@ BACKEND = Backend(
     input=INPUT,
     mcp=MCP,
     transcripts=TRANSCRIPTS,
-    archive=ARCHIVE,
+    pager=PAGER,
     titles=TITLES,
     screens=SCREENS,
     modes=MODES,

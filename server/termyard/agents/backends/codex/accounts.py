@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from termyard.agents.accounts import AccountLayout, AccountSite, Logout, unpinned
+from termyard.agents.accounts import AccountContext, AccountLayout, Logout, unpinned
+from termyard.agents.arguments import Arguments, Attachment
 from termyard.agents.backends.codex.attach import JOINED_FLAG, as_flags
 from termyard.agents.backends.codex.models import INITIALIZE
-from termyard.agents.replies import json_lines
-from termyard.agents.signs import Arguments, Attachment
+from termyard.agents.discovery import json_lines
 
 OWN_PROVIDER = {
     "model_provider": "openai",
@@ -15,7 +15,7 @@ OWN_PROVIDER = {
 }
 
 
-def _pin(site: AccountSite, args: Arguments, ours: Attachment) -> Attachment:
+def _pin(site: AccountContext, args: Arguments, ours: Attachment) -> Attachment:
     """It has no variable for a provider, so a `-c` among the agent's `args` counts as its `env` does."""
     settings = OWN_PROVIDER | {"openai_base_url": site.chosen.get("OPENAI_BASE_URL", "")}
     given = {_key_set_by(before, argument) for before, argument in pairwise(("", *args))}

@@ -10,9 +10,12 @@ from typing import Any
 
 import tomlkit
 
+from termyard.agents.arguments import Arguments, Attachment
 from termyard.agents.backends.codex.terminal import TITLE_ITEMS
-from termyard.agents.signs import Arguments, Attachment, HookSite
+from termyard.agents.mcp import Mcp, McpSite, start_script
+from termyard.agents.status_sources import HookContext
 from termyard.model.base import Json
+from termyard.model.tools import CALL_SECONDS, OWN_SERVER
 
 EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse"),
@@ -24,8 +27,13 @@ TIMEOUT_SECONDS = dict.fromkeys(EVENTS, 5) | {"Interrupt": 1}
 FLAG_LAYER = "/<session-flags>/config.toml"
 JOINED_FLAG = re.compile(r"-c=?|--config=")
 
+# Left alone, its first turn waits one second for servers and then goes without them, and ours takes longer to start.
+# Marking ours as required would end Codex whenever it failed.
+GRACE_SECONDS = 8
+OWN_SETTINGS = {"tool_timeout_sec": CALL_SECONDS, "startup_timeout_sec": 30, "default_tools_approval_mode": "approve"}
 
-def attach(site: HookSite) -> Attachment:
+
+def attach_hooks(site: HookContext) -> Attachment:
     """A `-c` replaces an earlier one of the same key, so ours repeat the hooks that the user has passed that way."""
     given, command = _given_hooks(site.args), site.command()
     trust = given["state"] if isinstance(given.get("state"), dict) else {}
@@ -68,3 +76,19 @@ def _toml(value: Any) -> str:
     if isinstance(value, list):
         return f"[{','.join(map(_toml, value))}]"
     return str(tomlkit.item(value).as_string())
+
+
+def _attach_mcp(site: McpSite) -> Attachment:
+    settings: Json = {"mcp_optional_startup_grace_ms": GRACE_SECONDS * 1000}
+    files = {}
+    for name, server in site.servers.items():
+        entry: Json = {"command": server.command, "args": server.args}
+        if server.env:
+            files[script := site.folder / f"mcp-{name}.sh"] = start_script(server)
+            entry = {"command": "/bin/sh", "args": [str(script)]}
+        entry |= OWN_SETTINGS if name == OWN_SERVER else {}
+        settings |= {f"mcp_servers.{name}.{key}": value for key, value in entry.items()}
+    return Attachment(as_flags(settings), files)
+
+
+MCP = Mcp(attach=_attach_mcp, needs=("mcp",), remedy="Type /mcp there to see why.")

@@ -1,6 +1,8 @@
 """Codex's hooks. The first fires with the first prompt. An approval and an API error fire none."""
 
 import json
+import os
+import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
@@ -8,19 +10,33 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from termyard.agents.backends.codex.attach import attach
-from termyard.agents.backends.codex.patches import edits_of, files_of
+from termyard.agents.backends.codex.attach import attach_hooks
 from termyard.agents.backends.codex.questions import questions_of
 from termyard.agents.backends.codex.terminal import tool_name
-from termyard.agents.calls import OUTSIDE_SANDBOX, Call
 from termyard.agents.forms import can_tell_apart
-from termyard.agents.signs import Hooks, Meaning
+from termyard.agents.status_sources import AgentEvent, HookSpec
+from termyard.agents.tool_calls import OUTSIDE_SANDBOX, ToolCall
 from termyard.model.base import Json
 from termyard.model.choices import Name
-from termyard.model.signals import Asked, Closed, Declared, Delegated, Fact, Finished, Progressed, Prompted, Ready
+from termyard.model.edits import Delete, Edit, Patch, Write
+from termyard.model.signals import (
+    Asked,
+    Closed,
+    Fact,
+    Finished,
+    Progressed,
+    Prompted,
+    Ready,
+    StateReported,
+    SubagentStarted,
+)
 from termyard.model.status import RequestKind, State
 
 PATCH_TOOL, QUESTION_TOOL, SPAWN_TOOL = "apply_patch", "request_user_input", "spawn_agent"
+
+FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
+NAMED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+MOVE = re.compile(r"\*\*\* Move to: (.+)\n?")
 
 
 class Payload(BaseModel):
@@ -37,8 +53,8 @@ class Payload(BaseModel):
     last_assistant_message: str | None = None
 
     @property
-    def call(self) -> Call:
-        return Call(self.tool_name, self.tool_input if isinstance(self.tool_input, dict) else {}, self.agent_id)
+    def call(self) -> ToolCall:
+        return ToolCall(self.tool_name, self.tool_input if isinstance(self.tool_input, dict) else {}, self.agent_id)
 
     @property
     def patched_files(self) -> list[str]:
@@ -49,15 +65,15 @@ class Payload(BaseModel):
         return f"Edit: {', '.join(self.patched_files)}" if self.patched_files else self.call.summary
 
 
-def _translate(body: Json, event: str | None) -> Meaning:
+def _translate(body: Json, event: str | None) -> AgentEvent:
     payload = Payload.model_validate({"hook_event_name": event} | body)
     if payload.agent_id:
-        return Meaning(*_interpret_subagent(payload, payload.agent_id))
+        return AgentEvent(*_interpret_subagent(payload, payload.agent_id))
     fact, detail = _interpret(payload)
     if fact is None:  # SessionEnd among them, which comes late for a conversation that the user has left.
-        return Meaning()
+        return AgentEvent()
     is_start = payload.hook_event_name == "SessionStart"
-    return Meaning(
+    return AgentEvent(
         fact,
         detail,
         turn=payload.turn_id,
@@ -83,13 +99,13 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str]:
             return _permission(payload), payload.summary
         # SubagentStart can come after the parent's Stop.
         case "PostToolUse", arguments if subagent := _spawned(payload):
-            return Delegated(subagent, outlasts_turn=True), str(arguments.get("message") or "")
+            return SubagentStarted(subagent, outlasts_turn=True), str(arguments.get("message") or "")
         case "PostToolUse", _:
-            return Progressed(settles=payload.call.key), ""
+            return Progressed(resolves=payload.call.key), ""
         case "Stop", _:
             return Finished(State.DONE), payload.last_assistant_message or ""
         case "Interrupt", _:
-            return Declared(State.IDLE), ""
+            return StateReported(State.IDLE), ""
     return None, ""
 
 
@@ -97,7 +113,7 @@ def _interpret_subagent(payload: Payload, subagent: str) -> tuple[Fact | None, s
     """Its steps say nothing of its parent's turn, which it can outlive."""
     match payload.hook_event_name:
         case "SubagentStart" | "UserPromptSubmit":
-            return Delegated(subagent, outlasts_turn=True), payload.prompt
+            return SubagentStarted(subagent, outlasts_turn=True), payload.prompt
         case "SubagentStop" | "Interrupt":
             return Closed(subagent), ""
         case "PermissionRequest":
@@ -139,9 +155,37 @@ def _spawned(payload: Payload) -> str | None:
     return None
 
 
-HOOKS = Hooks(
+HOOKS = HookSpec(
     translate=_translate,
-    attach=attach,
+    attach=attach_hooks,
     needs=("--config",),
     remedy="Check that `features.hooks` is not off in its config or in `args`, and that /hooks lists ours as trusted.",
 )
+
+
+def files_of(patch: str) -> list[str]:
+    """With those that it moves a file to."""
+    return list(dict.fromkeys(path.strip() for path in NAMED_FILE.findall(patch)))
+
+
+def edits_of(patch: str, folder: str) -> tuple[Edit, ...]:
+    """None at all unless every line is accounted for, since Codex may read a stray one as another file."""
+    start, *parts = FILE.split(patch.strip().removesuffix("*** End Patch"))
+    edits: list[Edit] = []
+    for action, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        path, lines = _absolute_path(folder, name), body.removesuffix("\n").split("\n") if body else []
+        if action == "Add" and all(line.startswith("+") for line in lines):
+            edits.append(Write(path, "".join(f"{line[1:]}\n" for line in lines)))
+        elif action == "Delete" and not body.strip():
+            edits.append(Delete(path))
+        elif action == "Update" and not re.search(r"^\s+\*\*\* \w+ File:", body, re.MULTILINE):
+            move = MOVE.match(body)
+            hunks = [line for line in lines[bool(move) :] if line != "*** End of File"]
+            edits.append(Patch(path, "\n".join(hunks), _absolute_path(folder, move[1]) if move else None))
+        else:
+            return ()
+    return tuple(edits) if start.strip() in ("", "*** Begin Patch") else ()
+
+
+def _absolute_path(folder: str, name: str) -> str:
+    return os.path.normpath(PurePath(folder, name.strip()))

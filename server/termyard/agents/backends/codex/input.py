@@ -7,8 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from statistics import mode
 
-from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
-from termyard.agents.key_bindings import first_typable
+from termyard.agents.input_box import BoxContent, InputSpec, OtherView, ScreenRows, encode_first_binding, rows_as_text
 
 MARKER = re.compile(r"([›!])(?: |$)")
 PLACEHOLDER = "Ask Codex to do anything"
@@ -18,26 +17,26 @@ SWITCH_THREAD = "\x1f"  # Ctrl+/
 THREAD_ID = re.compile(r"[\da-f-]{20,36}")
 
 
-def _read(screen: Screen) -> Box | View:
+def _read(screen: ScreenRows) -> BoxContent | OtherView:
     screen = _pane_in_focus(screen)
     rows, cursor = screen.rows, screen.cursor
     last = cursor.row if cursor else len(rows) - 1
     first = next((number for number in range(last, -1, -1) if rows[number][:2].strip()), 0)
     marker, under = MARKER.match(rows[first]), screen.below(first)
     if not marker or (cursor and not cursor.is_shown) or re.search(r"^  (reverse-i-search:|Browsing )", under, re.M):
-        return View()
+        return OtherView()
     if SIDE_CHAT.match(rows[0]) or "Side from main thread" in under:
-        return View("a side chat", close=SWITCH_THREAD)
+        return OtherView("a side chat", close=SWITCH_THREAD)
     end = last if cursor else first
     more = takewhile(bool, rows[end + 1 :])
     text = rows_as_text([rows[first][marker.end() :], *rows[first + 1 : end + 1], *more])
     if marker[1] == "!":
-        return Box(f"!{text}", is_shell=True)
+        return BoxContent(f"!{text}", is_shell=True)
     # Without its placeholder it holds something, if only blank lines with more text below them.
-    return Box("" if (screen.hint and not text) or (text == PLACEHOLDER and not cursor) else text or " ")
+    return BoxContent("" if (screen.hint and not text) or (text == PLACEHOLDER and not cursor) else text or " ")
 
 
-def _pane_in_focus(screen: Screen) -> Screen:
+def _pane_in_focus(screen: ScreenRows) -> ScreenRows:
     """A wide terminal is split, for its list of agents or a side chat."""
     divided = [row for row in screen.rows if DIVIDER in row]
     if not screen.cursor or len(divided) < len(screen.rows) - 2 or not divided:
@@ -50,10 +49,10 @@ def _pane_in_focus(screen: Screen) -> Screen:
 def _find_submit_key(folder: Path) -> str | None:
     keymap = tomllib.loads((folder / "config.toml").read_text("utf-8-sig"))["tui"]["keymap"]
     keys = keymap.get("composer", {}).get("submit") or keymap["global"]["submit"]
-    return first_typable([keys] if isinstance(keys, str) else keys)
+    return encode_first_binding([keys] if isinstance(keys, str) else keys)
 
 
-INPUT = Input(
+INPUT = InputSpec(
     read=_read,
     placeholder=re.compile(r"\[(?:Pasted\s+Content\s+\d+\s+chars|Image\s+#\d+)](?:\s+#\d+)?"),
     guard=lambda _: " ",  # It looks for a command first, and then trims the text.

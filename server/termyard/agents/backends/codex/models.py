@@ -3,9 +3,8 @@
 from typing import Any
 
 from termyard import __version__
-from termyard.agents.backend import Discovery
-from termyard.agents.models import Listing, Model
-from termyard.agents.replies import json_lines, replies_by_id
+from termyard.agents.discovery import Discovery, ModelListing, json_lines, replies_by_id
+from termyard.agents.models import Model
 
 EFFORTS = ("low", "medium", "high", "xhigh")
 INITIALIZE = {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "termyard", "version": __version__}}}
@@ -18,7 +17,7 @@ REQUESTS = json_lines(
 )
 
 
-def _parse(output: str) -> Listing:
+def _parse(output: str) -> ModelListing:
     results = {id: reply.get("result") or {} for id, reply in replies_by_id(output).items()}
     config, account = results.get("2", {}).get("config", {}), results.get("3", {})
     models = {entry["id"]: _model(entry) for entry in results["4"]["data"] if not entry.get("hidden")}
@@ -26,7 +25,7 @@ def _parse(output: str) -> Listing:
         models.setdefault(configured, Model(id=configured, label=configured, efforts=list(EFFORTS)))
         models = {id: model.model_copy(update={"is_default": id == configured}) for id, model in models.items()}
     signed_in = bool(account.get("account")) or account.get("requiresOpenaiAuth") is False
-    return Listing(list(models.values()), signed_in if account else None)
+    return ModelListing(list(models.values()), signed_in if account else None)
 
 
 def _model(entry: dict[str, Any]) -> Model:

@@ -3,8 +3,8 @@
 import json
 import re
 
-from termyard.agents.modes import Modes, ModeSite
-from termyard.agents.signs import Arguments, Attachment
+from termyard.agents.arguments import Arguments, Attachment
+from termyard.agents.modes import ModeContext, ModeSpec
 from termyard.model.base import Json
 from termyard.model.choices import Mode, ModeInForce
 
@@ -84,7 +84,7 @@ def _state(sandbox: str, approval: str, reviewer: str, profile: str | None) -> M
     return ModeInForce(mode=Mode.ACCEPT_EDITS if may_edit else Mode.MANUAL, name=name, args=args)
 
 
-def _enforce(site: ModeSite) -> Attachment:
+def _enforce(site: ModeContext) -> Attachment:
     """The usual flags leave the reviewer as it was, and --approve-for-me lasts only until /new."""
     if "--approve-for-me" in site.args:
         settings = {"sandbox_mode": WORKSPACE, "approval_policy": ASKS, "approvals_reviewer": MODEL}
@@ -97,12 +97,12 @@ def _setting(key: str, value: str) -> Arguments:
     return ("-c", f"{key}={json.dumps(value, ensure_ascii=False)}")
 
 
-MODES = Modes(
+MODES = ModeSpec(
     read_screen=_read_screen,
     keys=(),
     is_in_transcript=True,
     enforce=_enforce,
-    left_open=frozenset({None}),
+    config_dependent=frozenset({None}),
     trial_args=("-c", 'tui.status_line=["permissions","approval-mode"]'),
     read_trial=_read_trial,
 )

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from termyard.agents import forms
-from termyard.agents.forms import Form, Keyboard
+from termyard.agents.forms import Form, FormDriver
 from termyard.model.base import Json
 from termyard.model.status import Option, Question
 
@@ -49,7 +49,7 @@ def read_form(screen: str) -> Form | None:
     )
 
 
-async def give_answers(keyboard: Keyboard, questions: Sequence[Question], answers: Sequence[Sequence[str]]) -> None:
+async def type_answers(keyboard: FormDriver, questions: Sequence[Question], answers: Sequence[Sequence[str]]) -> None:
     """Own words are a note on the option that it adds, "None of the above"."""
     titles = [each.text for each in questions]
     await _leave_notes(keyboard)
@@ -66,6 +66,6 @@ async def give_answers(keyboard: Keyboard, questions: Sequence[Question], answer
         await forms.turn_page(keyboard, next_title)
 
 
-async def _leave_notes(keyboard: Keyboard) -> None:
+async def _leave_notes(keyboard: FormDriver) -> None:
     if keyboard.form.field is not None:
         await keyboard.press(forms.TAB, until=lambda form: form.field is None)

@@ -5,53 +5,53 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from termyard.agents.signs import Meaning, TranscriptReader, Transcripts
-from termyard.agents.tail import Tail
+from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec
+from termyard.agents.transcripts.tail import TranscriptTail
 from termyard.model.base import Json
-from termyard.model.signals import Closed, Delegated
+from termyard.model.signals import Closed, SubagentStarted
 
 MAX_FOLLOWED = 32
 ID_LENGTH = 36
 NEVER = datetime.fromtimestamp(0, UTC)
 
 
-def transcript_of(id: str) -> str:
+def transcript_pattern(id: str) -> str:
     return f"sessions/*/*/*/rollout-*-{id}.jsonl"
 
 
-class Turns(TranscriptReader):
-    def read(self, record: Json) -> Iterator[Meaning]:
+class SubagentReader(TranscriptReader):
+    def read(self, record: Json) -> Iterator[AgentEvent]:
         id, at = self.path.stem[-ID_LENGTH:], datetime.fromisoformat(record["timestamp"])
         match record:
             case {"type": "event_msg", "payload": {"type": "task_started"}}:
-                yield Meaning(Delegated(id, outlasts_turn=True), at=at)
+                yield AgentEvent(SubagentStarted(id, outlasts_turn=True), at=at)
             case {"type": "event_msg", "payload": {"type": "task_complete" | "turn_aborted"}}:
-                yield Meaning(Closed(id), at=at)
+                yield AgentEvent(Closed(id), at=at)
 
 
 @dataclass
-class Followed:
+class FollowedSubagent:
     title: str
-    tail: Tail
+    tail: TranscriptTail
     # Stands in for its transcript, which may not be there yet.
-    spawning: Meaning | None
+    spawning: AgentEvent | None
 
 
 class Subagents:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._followed: dict[str, Followed] = {}
+        self._followed: dict[str, FollowedSubagent] = {}
 
     def add(self, id: str, title: str, at: datetime) -> None:
-        tail = Tail(Transcripts(transcript_of, Turns), self._folder, id, NEVER)
-        self._followed[id] = Followed(title, tail, Meaning(Delegated(id, outlasts_turn=True), at=at))
+        tail = TranscriptTail(TranscriptSpec(transcript_pattern, SubagentReader), self._folder, id, NEVER)
+        self._followed[id] = FollowedSubagent(title, tail, AgentEvent(SubagentStarted(id, outlasts_turn=True), at=at))
         if len(self._followed) > MAX_FOLLOWED:
             del self._followed[next(iter(self._followed))]
 
-    def news(self) -> Iterator[Meaning]:
+    def news(self) -> Iterator[AgentEvent]:
         """Only the latest of each, so that reading a history anew revives none."""
         for each in self._followed.values():
             facts = each.tail.read().facts
             latest, each.spawning = facts[-1] if facts else each.spawning, None
             if latest:
-                yield Meaning(latest.fact, each.title, at=latest.at)
+                yield AgentEvent(latest.fact, each.title, at=latest.at)

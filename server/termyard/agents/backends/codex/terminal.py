@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from pathlib import PurePath
 
-from termyard.agents.backends.codex.questions import give_answers, read_form
+from termyard.agents.backends.codex.questions import read_form, type_answers
 from termyard.agents.forms import numbered_options
-from termyard.agents.signs import Meaning, Screens, Titles
+from termyard.agents.status_sources import AgentEvent, ScreenSpec, TitleSpec
 from termyard.model.dialog import Dialog
 from termyard.model.status import RequestKind
 
@@ -111,11 +111,11 @@ def _unindent(text: str) -> str:
     return re.sub(r"^  ", "", text, flags=re.MULTILINE).strip()
 
 
-def _read_title(title: str) -> Meaning | None:
+def _read_title(title: str) -> AgentEvent | None:
     found = NAMELESS_TITLE.fullmatch(title)
-    return Meaning(conversation_id=found["id"], is_cleared=True) if found else None
+    return AgentEvent(conversation_id=found["id"], is_cleared=True) if found else None
 
 
 # It has been seen to drop a key that came just as its dialog was drawn.
-SCREENS = Screens(find_dialog=_find_dialog, deaf_seconds=0.3, read_form=read_form, give_answers=give_answers)
-TITLES = Titles(_read_title)
+SCREENS = ScreenSpec(find_dialog=_find_dialog, key_delay_seconds=0.3, read_form=read_form, type_answers=type_answers)
+TITLES = TitleSpec(_read_title)

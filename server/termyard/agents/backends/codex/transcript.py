@@ -1,22 +1,67 @@
 """Codex's transcript, and its index of names."""
 
 import json
+import re
+import shlex
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 
-from termyard.agents.backends.codex.commands import Commands
 from termyard.agents.backends.codex.modes import read_settings
-from termyard.agents.backends.codex.subagents import ID_LENGTH, Subagents, transcript_of
-from termyard.agents.signs import Meaning, TranscriptReader, Transcripts
+from termyard.agents.backends.codex.subagents import ID_LENGTH, Subagents, transcript_pattern
+from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec
+from termyard.agents.tool_calls import risk_notes
+from termyard.agents.transcripts.entries import (
+    EntryKind,
+    ParsedItem,
+    entry,
+    text_entry,
+    text_of,
+    tool_call,
+    tool_result,
+)
+from termyard.agents.transcripts.jsonl import JsonlPager
 from termyard.model.base import Json
-from termyard.model.signals import Finished
-from termyard.model.status import State
+from termyard.model.signals import Asked, Closed, Finished
+from termyard.model.status import RequestKind, State
 from termyard.model.usage import Usage
+
+# The hook tells of these, or they bear only on the output and on what the dialog offers.
+KNOWN_ARGUMENTS = (
+    *("cmd", "workdir", "sandbox_permissions", "justification"),
+    *("prefix_rule", "tty", "yield_time_ms", "max_output_tokens"),
+)
+REMEMBERED_CALLS = 32
 
 # The index only grows, and a name that is new lies at its end.
 MAX_INDEX_BYTES = 1024 * 1024
+
+SHELL_TOOL = "exec_command"
+FAILURE = re.compile(r"^((Process exited with code|Exit code:) -?[1-9]|aborted by user|Script failed)", re.MULTILINE)
+# A failure is named in these first characters, before the tool's own output.
+HEADER_LENGTH = 100
+
+
+class CommandNotes:
+    """Foresees a request for each call with any other argument, such as a shell of its own, to add its notes."""
+
+    def __init__(self) -> None:
+        self._noted: deque[str] = deque(maxlen=REMEMBERED_CALLS)
+
+    def read(self, item: Json, at: datetime) -> Iterator[AgentEvent]:
+        match item:
+            case {"type": "function_call", "name": "exec_command", "call_id": str(id)}:
+                arguments = json.loads(item["arguments"])
+                if notes := risk_notes({name: each for name, each in arguments.items() if name not in KNOWN_ARGUMENTS}):
+                    self._noted.append(id)
+                    asked = Asked(
+                        RequestKind.PERMISSION, id, sign=str(arguments["cmd"]), notes=notes, is_tentative=True
+                    )
+                    yield AgentEvent(asked, at=at)
+            case {"type": "function_call_output", "call_id": str(id)} if id in self._noted:
+                yield AgentEvent(Closed(id), at=at)
 
 
 class Reader(TranscriptReader):
@@ -24,38 +69,42 @@ class Reader(TranscriptReader):
         super().__init__(path)
         self._id, folder = path.stem[-ID_LENGTH:], path.parents[4]
         self._index, self._index_size = folder / "session_index.jsonl", 0
-        self._subagents, self._commands = Subagents(folder), Commands()
-        self._is_aside = False
+        self._subagents, self._commands = Subagents(folder), CommandNotes()
+        self._is_side_conversation = False
         # A prompt of the user's has begun the turn, which holds nothing yet.
         self._turn_is_empty = False
 
-    def read(self, record: Json) -> Iterator[Meaning]:
+    def read(self, record: Json) -> Iterator[AgentEvent]:
         match record:
-            case _ if self._is_aside:
+            case _ if self._is_side_conversation:
                 return
             case {"type": "session_meta", "payload": meta} if meta["id"] == self._id:
-                owner = _owner(meta)
-                self._is_aside = owner is not None
-                yield Meaning(conversation_id=owner, is_aside=self._is_aside, has_history=True)
+                owner = _main_conversation(meta)
+                self._is_side_conversation = owner is not None
+                yield AgentEvent(
+                    conversation_id=owner, is_side_conversation=self._is_side_conversation, has_history=True
+                )
             case {"type": "turn_context", "payload": settings} | {"payload": {"thread_settings": settings}}:
-                yield Meaning(permission_mode=read_settings(settings), at=datetime.fromisoformat(record["timestamp"]))
+                yield AgentEvent(
+                    permission_mode=read_settings(settings), at=datetime.fromisoformat(record["timestamp"])
+                )
             case {"type": "event_msg", "payload": event}:
                 yield from self._read_event(event, datetime.fromisoformat(record["timestamp"]))
             case {"type": "response_item", "payload": item}:
                 yield from self._commands.read(item, datetime.fromisoformat(record["timestamp"]))
 
-    def look_around(self) -> Iterator[Meaning]:
-        if not self._is_aside:
+    def poll_other_files(self) -> Iterator[AgentEvent]:
+        if not self._is_side_conversation:
             yield from self._subagents.news()
-            yield Meaning(title=self._new_name())
+            yield AgentEvent(title=self._new_name())
 
-    def _read_event(self, event: Json, at: datetime) -> Iterator[Meaning]:
+    def _read_event(self, event: Json, at: datetime) -> Iterator[AgentEvent]:
         if "item" in event:
             self._turn_is_empty = False
         match event:
             case {"type": "task_started"}:
                 self._turn_is_empty = (event.get("turn_attribution") or {}).get("turn_trigger") == "user"
-                yield Meaning(usage=Usage(context_window=event.get("model_context_window")))
+                yield AgentEvent(usage=Usage(context_window=event.get("model_context_window")))
             case {"type": "token_count", "info": {"total_token_usage": total, "last_token_usage": last} as info}:
                 usage = Usage(
                     input_tokens=total["input_tokens"],
@@ -63,17 +112,17 @@ class Reader(TranscriptReader):
                     context_tokens=last["total_tokens"],
                     context_window=info.get("model_context_window"),
                 )
-                yield Meaning(usage=usage)
+                yield AgentEvent(usage=usage)
             case {"type": "task_complete", "error": {"message": str(message)}}:
-                yield Meaning(Finished(State.ERROR), words_of(message), turn=event.get("turn_id"), at=at)
+                yield AgentEvent(Finished(State.ERROR), _error_message(message), turn=event.get("turn_id"), at=at)
             case {"type": "task_complete"} if self._turn_is_empty:  # It keeps no other record of a block.
-                yield Meaning(blocked="", at=at)
+                yield AgentEvent(blocked="", at=at)
             case {"type": "task_complete"}:
-                yield Meaning(last_message=event.get("last_agent_message"))
+                yield AgentEvent(last_message=event.get("last_agent_message"))
             case {"item": {"type": "UserMessage", "content": blocks}}:
-                yield Meaning(prompt="".join(block.get("text", "") for block in blocks), at=at)
+                yield AgentEvent(prompt="".join(block.get("text", "") for block in blocks), at=at)
             case {"item": {"type": "AgentMessage", "content": blocks}}:
-                yield Meaning(last_message="".join(block["text"] for block in blocks))
+                yield AgentEvent(last_message="".join(block["text"] for block in blocks))
             case {"item": {"type": "CollabAgentToolCall", "tool": "spawn_agent", "receiver_thread_ids": [str(id)]}}:
                 self._subagents.add(id, event["item"].get("prompt") or "", at)
             case {"item": {"type": "SubAgentActivity", "kind": "started", "agent_thread_id": str(id)}}:
@@ -89,18 +138,77 @@ class Reader(TranscriptReader):
         return str(json.loads(lines[-1])["thread_name"]) if lines else None
 
 
-def _owner(meta: Json) -> str | None:
+def _main_conversation(meta: Json) -> str | None:
     """The title names a subagent while the user watches it, and a side chat even fires hooks under its own id."""
     if meta.get("parent_thread_id"):
         return str(meta.get("session_id") or meta["parent_thread_id"])
     return meta.get("forked_from_id") if meta.get("attached_thread") else None
 
 
-def words_of(message: str) -> str:
+def _error_message(message: str) -> str:
     """It is often the whole body of the API's reply."""
     with suppress(ValueError, LookupError, TypeError):
         return str(json.loads(message)["error"]["message"])
     return message
 
 
-TRANSCRIPTS = Transcripts(transcript_of, Reader)
+TRANSCRIPTS = TranscriptSpec(transcript_pattern, Reader)
+
+
+def parse_record(record: Json) -> Iterator[ParsedItem]:
+    at = datetime.fromisoformat(record["timestamp"])
+    id = f"{record['payload'].get('type', record['type'])}@{record['timestamp']}"  # For those that have none.
+    match record["type"], record["payload"]:
+        case "event_msg", {"type": "item_completed", "item": item}:
+            yield from _parse_item(item, at)
+        case "event_msg", {"type": "user_message" | "agent_message" as kind, "message": str(text)}:  # Older versions.
+            yield from text_entry(EntryKind.PROMPT if kind == "user_message" else EntryKind.MESSAGE, id, at, text)
+        case "event_msg", {"type": "task_complete", "error": {"message": str(message)}}:
+            yield entry(EntryKind.ERROR, id, at, _error_message(message))
+        case "event_msg", {"type": "turn_aborted"}:
+            yield entry(EntryKind.INTERRUPT, id, at)
+        case "compacted", _:
+            yield entry(EntryKind.COMPACTION, id, at)
+        case "response_item", {"type": "function_call", "call_id": call, "name": name, "arguments": arguments}:
+            yield tool_call(call, at, name, _parse_arguments(arguments))
+        case "response_item", {"type": "custom_tool_call", "call_id": call, "name": name, "input": input}:
+            yield tool_call(call, at, name, input)
+        case "response_item", {"type": "function_call_output" | "custom_tool_call_output", "call_id": call} as output:
+            result = text_of(output["output"])
+            yield tool_result(call, result, has_failed=bool(FAILURE.search(result[:HEADER_LENGTH])))
+
+
+def _parse_item(item: Json, at: datetime) -> Iterator[ParsedItem]:
+    id, has_failed = item["id"], item.get("status") in ("failed", "declined")
+    match item:
+        case {"type": "UserMessage", "content": blocks}:
+            yield from text_entry(EntryKind.PROMPT, id, at, text_of(blocks))
+        case {"type": "AgentMessage", "content": blocks}:
+            yield from text_entry(EntryKind.MESSAGE, id, at, text_of(blocks))
+        case {"type": "Plan", "text": text}:
+            yield from text_entry(EntryKind.MESSAGE, id, at, text)
+        # Whole, since a command that a script of the model's has run has no call of its own.
+        case {"type": "CommandExecution", "command": argv}:
+            command = argv[2] if len(argv) == 3 and argv[1] in ("-c", "-lc") else shlex.join(argv)
+            result = item.get("aggregated_output") or ("Declined." if item["status"] == "declined" else "")
+            yield tool_call(id, at, SHELL_TOOL, {"command": command}).settled(
+                tool_result(id, result, has_failed=has_failed)
+            )
+        case {"type": "FileChange" | "McpToolCall"} if has_failed:
+            yield tool_result(id, item.get("stderr") or (item.get("error") or {}).get("message", ""), has_failed=True)
+        case {"type": "WebSearch", "query": query}:
+            yield tool_call(id, at, "web_search", {"query": query}).settled(tool_result(id, "", has_failed=False))
+
+
+def _parse_arguments(arguments: str) -> object:
+    with suppress(ValueError, AttributeError):
+        return {"command" if name == "cmd" else name: value for name, value in json.loads(arguments).items()}
+    return arguments
+
+
+def _find_base(first: Json) -> tuple[str, int]:
+    base = first["payload"]["history_base"]
+    return base["thread_id"], base["end_byte_offset"]
+
+
+PAGER = JsonlPager(TRANSCRIPTS, parse_record, _find_base)

@@ -1,17 +1,75 @@
 """GitHub Copilot CLI."""
 
+import json
+from typing import Any
+
+from termyard.agents.arguments import Attachment
 from termyard.agents.backend import Backend
 from termyard.agents.backends.copilot.accounts import ACCOUNTS
 from termyard.agents.backends.copilot.hooks import HOOKS
 from termyard.agents.backends.copilot.input import INPUT
-from termyard.agents.backends.copilot.mcp import MCP
-from termyard.agents.backends.copilot.models import CONTEXT_WINDOWS, DISCOVERY
 from termyard.agents.backends.copilot.modes import MODES
-from termyard.agents.backends.copilot.reading import ARCHIVE
 from termyard.agents.backends.copilot.terminal import SCREENS
-from termyard.agents.backends.copilot.transcript import TRANSCRIPTS
+from termyard.agents.backends.copilot.transcript import PAGER, TRANSCRIPTS
+from termyard.agents.discovery import Discovery, ModelListing, replies_by_id
+from termyard.agents.mcp import Mcp, McpSite, common_entry, json_file
 from termyard.agents.models import Model
 from termyard.model.choices import Mode
+from termyard.model.tools import CALL_SECONDS, OWN_SERVER
+
+CONTEXT_WINDOWS = ("default", "long_context")
+
+
+def _request(id: int, method: str) -> bytes:
+    body = json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": {}}).encode()
+    return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
+
+
+def _parse_models(output: str) -> ModelListing:
+    replies = replies_by_id(output)
+    signed_in = replies["1"].get("result", {}).get("isAuthenticated")
+    if signed_in is False and "error" in replies["2"]:
+        return ModelListing([], signed_in=False)
+    entries = replies["2"]["result"]["models"]
+    return ModelListing(
+        [_model(each) for each in entries if (each.get("policy") or {}).get("state") != "disabled"], signed_in
+    )
+
+
+def _model(entry: dict[str, Any]) -> Model:
+    return Model(
+        id=entry["id"],
+        label=entry.get("name", entry["id"]),
+        efforts=entry.get("supportedReasoningEfforts") or [],
+        context_windows=list(CONTEXT_WINDOWS),
+        context_tokens=entry.get("capabilities", {}).get("limits", {}).get("max_context_window_tokens"),
+    )
+
+
+DISCOVERY = Discovery(
+    args=("--headless", "--stdio", "--no-auto-update"),
+    needs=("--no-auto-update",),  # Its help leaves the other two out.
+    requests=_request(1, "auth.getStatus") + _request(2, "models.list"),
+    is_answered=lambda output: replies_by_id(output).keys() >= {"1", "2"},
+    parse=_parse_models,
+)
+
+
+def _attach_mcp(site: McpSite) -> Attachment:
+    path = site.folder / "copilot-mcp.json"
+    servers = {name: {"type": "local", "tools": ["*"], **common_entry(server)} for name, server in site.servers.items()}
+    args = ["--additional-mcp-config", f"@{path}"]
+    if OWN_SERVER in servers:
+        servers[OWN_SERVER]["timeout"] = CALL_SECONDS * 1000
+        args.append(f"--allow-tool={OWN_SERVER}")
+    return Attachment(tuple(args), json_file(path, {"mcpServers": servers}))
+
+
+MCP = Mcp(
+    attach=_attach_mcp,
+    needs=("--additional-mcp-config", "--allow-tool"),
+    remedy="Type /mcp there to see why. Your organisation's policy may forbid MCP servers.",
+)
 
 BACKEND = Backend(
     id="copilot",
@@ -56,7 +114,7 @@ BACKEND = Backend(
     input=INPUT,
     mcp=MCP,
     transcripts=TRANSCRIPTS,
-    archive=ARCHIVE,
+    pager=PAGER,
     screens=SCREENS,
     modes=MODES,
     accounts=ACCOUNTS,

@@ -1,13 +1,13 @@
 """Accounts of Copilot CLI."""
 
-from termyard.agents.accounts import AccountLayout, AccountSite
+from termyard.agents.accounts import AccountContext, AccountLayout
 from termyard.model.base import Json
 
 # It beats COPILOT_API_URL, and no flag beats it.
 ENDPOINT = "copilotUrl"
 
 
-def _filter_settings(site: AccountSite, settings: Json) -> Json | None:
+def _filter_settings(site: AccountContext, settings: Json) -> Json | None:
     return {key: value for key, value in settings.items() if key != ENDPOINT} if ENDPOINT in settings else None
 
 

@@ -8,7 +8,8 @@ import json
 
 from pydantic import AwareDatetime, BaseModel, Field
 
-from termyard.agents.signs import Attachment, Hooks, HookSite, Meaning
+from termyard.agents.arguments import Attachment
+from termyard.agents.status_sources import AgentEvent, HookContext, HookSpec
 from termyard.model.base import Json
 from termyard.model.choices import Name
 from termyard.model.signals import Asked, Finished, Prompted
@@ -26,7 +27,7 @@ class Payload(BaseModel):
     message: str = ""
 
 
-def _attach(site: HookSite) -> Attachment:
+def _attach(site: HookContext) -> Attachment:
     """A plug-in's hooks add to the user's. Most payloads don't name their event, so the command does."""
     folder = site.folder / "copilot"
     hooks = {each: [{"type": "command", "bash": site.command(each), "timeoutSec": TIMEOUT_SECONDS}] for each in EVENTS}
@@ -37,25 +38,25 @@ def _attach(site: HookSite) -> Attachment:
     return Attachment(("--plugin-dir", str(folder)), {path: json.dumps(each, indent=2) for path, each in files.items()})
 
 
-def _translate(body: Json, event: str | None) -> Meaning:
+def _translate(body: Json, event: str | None) -> AgentEvent:
     payload = Payload.model_validate(body)
     at = payload.timestamp  # By the same clock as the transcript's records.
     match event:
         case "userPromptSubmitted" if not payload.subagent:
-            return Meaning(Prompted(), at=at, conversation_id=payload.session, has_history=True)
+            return AgentEvent(Prompted(), at=at, conversation_id=payload.session, has_history=True)
         # It can outrun the record of a subagent that goes on working. The transcript has both, in order.
         case "agentStop" if not payload.subagent:
-            return Meaning(Finished(State.DONE), at=at, is_stand_in=True)
+            return AgentEvent(Finished(State.DONE), at=at, is_fallback=True)
         # An MCP server's question has no other sign.
         case "notification" if payload.notification_type == "elicitation_dialog":
-            return Meaning(Asked(RequestKind.QUESTION), payload.message, at=at)
-    return Meaning()
+            return AgentEvent(Asked(RequestKind.QUESTION), payload.message, at=at)
+    return AgentEvent()
 
 
-HOOKS = Hooks(
+HOOKS = HookSpec(
     translate=_translate,
     attach=_attach,
     needs=("--plugin-dir",),
     remedy="Check that its settings don't have `disableAllHooks`, and that no policy forbids plug-ins.",
-    stand_in_seconds=0.6,
+    fallback_seconds=0.6,
 )

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import takewhile
 
-from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
+from termyard.agents.input_box import BoxContent, InputSpec, OtherView, ScreenRows, rows_as_text
 
 # Its sidebar may stand to the left.
 TOP, BOTTOM = re.compile(r"(?:.*│)?╻▄"), re.compile(r"(?:.*│)?╹▀")
@@ -13,31 +13,31 @@ HINTED_COMMAND = re.compile(r"(/[\w:-]+) [\[<]")
 SHELL_PLACEHOLDER = "Execute shell command"
 
 
-def _read(screen: Screen) -> Box | View:
+def _read(screen: ScreenRows) -> BoxContent | OtherView:
     # Its cursor is hidden, and may be anywhere, while the terminal lacks the focus.
     is_hidden = screen.cursor and not screen.cursor.is_shown
     if not (frame := (replace(screen, cursor=None) if is_hidden else screen).frame(TOP, BOTTOM)):
         return _cut_off(screen)
     footer = screen.below(frame[1])
     if "any key close help" in footer:
-        return View("its help")
+        return OtherView("its help")
     text = rows_as_text([row.partition("┃")[2] for row in screen.rows[frame[0] + 1 : frame[1]]])
     if is_hidden and (command := HINTED_COMMAND.match(text)):
         text = command[1]
     if SHELL_PLACEHOLDER in (screen.hint, text) or re.search(r"(?:^|[│·]) Shell ·", footer):
-        return Box(f"!{text.removeprefix(SHELL_PLACEHOLDER)}", is_shell=True)
-    return Box(text)
+        return BoxContent(f"!{text.removeprefix(SHELL_PLACEHOLDER)}", is_shell=True)
+    return BoxContent(text)
 
 
-def _cut_off(screen: Screen) -> Box | View:
+def _cut_off(screen: ScreenRows) -> BoxContent | OtherView:
     """In a short terminal, a tall text pushes the end of the box off the screen, and the cursor with it."""
     rows = list(takewhile(lambda row: row.startswith("┃"), reversed(screen.rows)))[::-1]
     is_box = 0 < len(rows) < len(screen.rows) and TOP.match(screen.rows[-len(rows) - 1])
     text = rows_as_text([row[1:] for row in rows])
-    return Box(text) if is_box and text.strip() else View()
+    return BoxContent(text) if is_box and text.strip() else OtherView()
 
 
-INPUT = Input(
+INPUT = InputSpec(
     read=_read,
     placeholder=re.compile(r"\[(?:Paste\s+#\d+|📷|📄)[^]]*]"),
     max_paste_length=5000,  # Its limit is 20 KiB.

@@ -7,9 +7,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from termyard.agents import jsonc
-from termyard.agents.help import words_of
-from termyard.agents.modes import Modes, ModeSite
-from termyard.agents.signs import Arguments, Attachment
+from termyard.agents.arguments import Arguments, Attachment, split_flags
+from termyard.agents.modes import ModeContext, ModeSpec
 from termyard.model.choices import Mode, ModeInForce
 from termyard.model.errors import Invalid
 
@@ -52,7 +51,7 @@ def _is_cut_off(screen: str) -> bool:
 def _unseen_flags(args: Arguments, env: Mapping[str, str]) -> Arguments:
     if ALLOW_TOOLS in args or _is_true(env.get(VARIABLE)):
         return (ALLOW_TOOLS,)
-    return (ALLOW_EDITS,) if ("--allow-tool", "write") in pairwise(words_of(args)) else ()
+    return (ALLOW_EDITS,) if ("--allow-tool", "write") in pairwise(split_flags(args)) else ()
 
 
 def _qualify(reading: ModeInForce, flags: Arguments) -> ModeInForce:
@@ -65,14 +64,14 @@ def _qualify(reading: ModeInForce, flags: Arguments) -> ModeInForce:
     return ModeInForce(mode=mode, name=name, args=(*(reading.args or ()), *flags))
 
 
-def _enforce(site: ModeSite) -> Attachment:
+def _enforce(site: ModeContext) -> Attachment:
     """No flag turns Allow All off. Its own command does, and can be given in place of a first prompt."""
     if ALLOW_ALL in site.args or ASSISTED in site.args:
         return Attachment()
     env = {VARIABLE: "false"} if _is_true(site.env.get(VARIABLE)) and ALLOW_TOOLS not in site.args else {}
     if not site.is_resumed and (policy := _usual_policy(site.env)) == "manual":
         return Attachment(env=env)
-    if not site.is_resumed and (site.has_prompt or not PROMPT_FLAGS.isdisjoint(words_of(site.beside.args))):
+    if not site.is_resumed and (site.has_prompt or not PROMPT_FLAGS.isdisjoint(split_flags(site.beside.args))):
         raise Invalid(
             f"Copilot's settings make `{policy}` its defaultPermissionMode, and it would take a first prompt in that "
             "mode. Start it without one, and send the prompt then.",
@@ -93,11 +92,11 @@ def _is_true(value: str | None) -> bool:
     return (value or "").strip().lower() in TRUTHS
 
 
-MODES = Modes(
+MODES = ModeSpec(
     read_screen=_read_screen,
     is_cut_off=_is_cut_off,
     unseen_flags=_unseen_flags,
     qualify=_qualify,
     enforce=_enforce,
-    left_open=frozenset({None, Mode.ACCEPT_EDITS, Mode.BYPASS}),
+    config_dependent=frozenset({None, Mode.ACCEPT_EDITS, Mode.BYPASS}),
 )

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from termyard.agents import forms
-from termyard.agents.forms import Form, Keyboard
+from termyard.agents.forms import Form, FormDriver
 from termyard.model.base import Json
 from termyard.model.status import Option, Question
 
@@ -68,7 +68,7 @@ def read_page(screen: str) -> Page | None:
     return Page(message, Form(title=title))
 
 
-async def give_answers(keyboard: Keyboard, questions: Sequence[Question], answers: Sequence[Sequence[str]]) -> None:
+async def type_answers(keyboard: FormDriver, questions: Sequence[Question], answers: Sequence[Sequence[str]]) -> None:
     titles = [each.text for each in questions]
     if len(titles) > 1:
         await forms.go_to_first(keyboard, titles, back=forms.BACK_TAB)

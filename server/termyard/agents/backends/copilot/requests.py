@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from termyard.agents.backends.copilot.questions import questions_of
-from termyard.agents.calls import as_text, notes_on
 from termyard.agents.diffs import hunks_of
 from termyard.agents.forms import can_tell_apart
-from termyard.agents.tail import UNEXPECTED
+from termyard.agents.tool_calls import as_text, risk_notes
+from termyard.agents.transcripts.tail import PARSE_ERRORS
 from termyard.model.base import Json
 from termyard.model.edits import Delete, Edit, Patch, Write
 from termyard.model.signals import Asked
@@ -17,7 +17,7 @@ from termyard.model.status import RequestKind
 def permission(key: str, prompt: Json, arguments: Json) -> tuple[Asked, str]:
     """One tool call can need several, such as for a path and then for the command. `arguments` are that call's."""
     asked = Asked(RequestKind.PERMISSION, key, is_answerable=True, outlasts_turn=True)
-    notes = notes_on({name: value for name, value in arguments.items() if name != "command"})
+    notes = risk_notes({name: value for name, value in arguments.items() if name != "command"})
     match prompt:
         case {"kind": "commands", "fullCommandText": str(command)}:
             return replace(asked, detail=command, notes=notes), f"Run: {command}"
@@ -58,7 +58,7 @@ def dialog_tool(key: str, tool: str, arguments: Json) -> tuple[Asked, str] | Non
 
 def _form(key: str, message: str, arguments: Json) -> Asked:
     asked = Asked(RequestKind.QUESTION, key)
-    with suppress(*UNEXPECTED):
+    with suppress(*PARSE_ERRORS):
         questions = questions_of(message, arguments["requestedSchema"]["properties"])
         if can_tell_apart(titles := [each.text for each in questions]):
             detail = "" if titles == [message] else message

@@ -4,9 +4,9 @@ import re
 from itertools import takewhile
 
 from termyard.agents import forms
-from termyard.agents.backends.copilot.questions import give_answers, read_page
-from termyard.agents.forms import Form, Keyboard
-from termyard.agents.signs import Screens
+from termyard.agents.backends.copilot.questions import read_page, type_answers
+from termyard.agents.forms import Form, FormDriver
+from termyard.agents.status_sources import ScreenSpec
 from termyard.model.dialog import Dialog
 from termyard.model.status import RequestKind
 
@@ -81,7 +81,7 @@ def _read_form(screen: str) -> Form | None:
     return Form(cursor=cursor, label=labels[cursor], refusal=len(labels) - 1, field=field)
 
 
-async def _give_reason(keyboard: Keyboard, reason: str) -> None:
+async def _type_reason(keyboard: FormDriver, reason: str) -> None:
     await forms.move_to(keyboard, keyboard.form.refusal or 0)
     await forms.write(keyboard, reason)
     await keyboard.finish(forms.ENTER)
@@ -101,10 +101,10 @@ def _is_ready(screen: str) -> bool:
     return bool(FOOTER.search("\n".join(screen.rstrip().splitlines()[-2:])))
 
 
-SCREENS = Screens(
+SCREENS = ScreenSpec(
     find_dialog=_find_dialog,
     is_ready=_is_ready,
     read_form=_read_form,
-    give_reason=_give_reason,
-    give_answers=give_answers,
+    type_reason=_type_reason,
+    type_answers=type_answers,
 )

@@ -1,22 +1,21 @@
 """Gemini CLI."""
 
-from termyard.agents.backend import Backend, Discovery
+from termyard.agents.backend import Backend
 from termyard.agents.backends.gemini.accounts import ACCOUNTS, KEY_VARIABLES
 from termyard.agents.backends.gemini.extension import MCP
 from termyard.agents.backends.gemini.hooks import HOOKS
 from termyard.agents.backends.gemini.input import INPUT
 from termyard.agents.backends.gemini.modes import MODES
-from termyard.agents.backends.gemini.reading import ARCHIVE
 from termyard.agents.backends.gemini.terminal import SCREENS, TITLES
-from termyard.agents.backends.gemini.transcript import TRANSCRIPTS
-from termyard.agents.models import Listing, Model
-from termyard.agents.replies import json_values
+from termyard.agents.backends.gemini.transcript import PAGER, TRANSCRIPTS
+from termyard.agents.discovery import Discovery, ModelListing, json_values
+from termyard.agents.models import Model
 from termyard.model.choices import Mode
 
 NAMES = {Mode.MANUAL: "default", Mode.ACCEPT_EDITS: "auto_edit", Mode.PLAN: "plan", Mode.BYPASS: "yolo"}
 
 
-def _parse(output: str) -> Listing:
+def _parse(output: str) -> ModelListing:
     models = [
         Model(
             id=entry["id"],
@@ -28,7 +27,7 @@ def _parse(output: str) -> Listing:
         if isinstance(entries, list)
         for entry in entries
     ]
-    return Listing(models)
+    return ModelListing(models)
 
 
 BACKEND = Backend(
@@ -37,7 +36,7 @@ BACKEND = Backend(
     color="#4796e3",
     commands=("gemini",),
     aliases=("gemini-cli",),
-    stand_ins=("antigravity",),
+    alternatives=("antigravity",),
     install_hint="npm install -g @google/gemini-cli",
     is_verified=True,
     submit_seconds=0.3,
@@ -57,7 +56,7 @@ BACKEND = Backend(
     input=INPUT,
     mcp=MCP,
     transcripts=TRANSCRIPTS,
-    archive=ARCHIVE,
+    pager=PAGER,
     titles=TITLES,
     screens=SCREENS,
     modes=MODES,

@@ -1,13 +1,13 @@
 """Accounts of Gemini CLI. It reads the nearest `.env` above its folder, but leaves a variable that is set as it is."""
 
 from termyard.agents.accounts import (
+    AccountContext,
     AccountLayout,
-    AccountSite,
     parse_settings,
     read_settings,
     variables_named_in,
 )
-from termyard.agents.signs import Arguments, Attachment
+from termyard.agents.arguments import Arguments, Attachment
 from termyard.model.base import Json
 from termyard.model.errors import Invalid
 
@@ -28,7 +28,7 @@ USUALLY_EXCLUDED = ["DEBUG", "DEBUG_MODE", "GEMINI_CLI_IDE_SERVER_STDIO_COMMAND"
 STORED_LOGINS = (None, "oauth-personal", "gemini-api-key")
 
 
-def _pin(site: AccountSite, args: Arguments, ours: Attachment) -> Attachment:
+def _pin(site: AccountContext, args: Arguments, ours: Attachment) -> Attachment:
     project = site.cwd / SETTINGS
     if _uses_another_login(site, parse_settings(read_settings(project)) or {}):  # Nothing overrules a project's.
         message = (
@@ -47,14 +47,14 @@ def _pin(site: AccountSite, args: Arguments, ours: Attachment) -> Attachment:
     return Attachment((*args, *ours.args), ours.files, {**emptied, **site.chosen, **ours.env})
 
 
-def _uses_another_login(site: AccountSite, settings: Json) -> bool:
+def _uses_another_login(site: AccountContext, settings: Json) -> bool:
     match settings:
         case {"security": {"auth": {"selectedType": selected}}}:
             return selected not in STORED_LOGINS and not site.chosen
     return False
 
 
-def _filter_settings(site: AccountSite, settings: Json) -> Json | None:
+def _filter_settings(site: AccountContext, settings: Json) -> Json | None:
     kept = dict(settings)
     if _uses_another_login(site, settings):
         kept["security"] = {key: value for key, value in settings["security"].items() if key != "auth"}

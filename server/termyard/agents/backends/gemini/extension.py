@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
+from termyard.agents.arguments import Attachment
 from termyard.agents.mcp import Mcp, McpSite, NotSetUp, start_script
-from termyard.agents.signs import INTEGRATION_MARK, Attachment
+from termyard.agents.status_sources import INTEGRATION_MARK
 
 FOLDER = ".gemini/extensions/termyard"
 MANIFEST = f"{FOLDER}/gemini-extension.json"

@@ -5,7 +5,7 @@ import json
 from pydantic import BaseModel
 
 from termyard.agents.backends.gemini.extension import FOLDER
-from termyard.agents.signs import Hooks, Meaning, integrated_command
+from termyard.agents.status_sources import AgentEvent, HookSpec, integrated_command
 from termyard.model.base import Json
 from termyard.model.signals import Asked, Fact, Finished, Prompted, Ready
 from termyard.model.status import RequestKind, State
@@ -27,12 +27,12 @@ class Payload(BaseModel):
     prompt_response: str = ""
 
 
-def _translate(body: Json, event: str | None) -> Meaning:
+def _translate(body: Json, event: str | None) -> AgentEvent:
     payload = Payload.model_validate({"hook_event_name": event} | body)
     fact, detail = _interpret(payload)
     # Its `session_id` is at times one that no transcript has, so the conversation is followed as it is without hooks.
     # The hook of a turn's end comes after a failure too, and looks no different.
-    return Meaning(fact, detail, is_stand_in=isinstance(fact, Finished))
+    return AgentEvent(fact, detail, is_fallback=isinstance(fact, Finished))
 
 
 def _interpret(payload: Payload) -> tuple[Fact | None, str]:
@@ -57,7 +57,7 @@ def _files() -> dict[str, str]:
     return {f"{FOLDER}/hooks/hooks.json": json.dumps({"hooks": hooks}, indent=2)}
 
 
-HOOKS = Hooks(
+HOOKS = HookSpec(
     translate=_translate,
     remedy="Check that its settings have neither `ui.hideWindowTitle` nor `ui.dynamicWindowTitle: false`.",
     integration=_files(),

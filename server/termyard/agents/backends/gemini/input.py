@@ -7,8 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from termyard.agents import jsonc
-from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
-from termyard.agents.key_bindings import first_typable
+from termyard.agents.input_box import BoxContent, InputSpec, OtherView, ScreenRows, encode_first_binding, rows_as_text
 
 # It has a background colour, or without those a line or a frame.
 TOP, BOTTOM = re.compile(r" ?(?:▄{3}|╭?─{3})"), re.compile(r" ?(?:▀{3}|╰?─{3})")
@@ -20,23 +19,23 @@ PLACEHOLDER = re.compile(r"Type your (?:message or @path.*|shell command)|Press 
 USUAL_KEYS = {"input.submit": ("enter",), "input.newline": ("ctrl+enter", "alt+enter", "shift+enter", "ctrl+j")}
 
 
-def _read(screen: Screen) -> Box | View:
+def _read(screen: ScreenRows) -> BoxContent | OtherView:
     if not screen.frame(TOP, BOTTOM):  # Its cursor leaves the box while the terminal lacks the focus.
         screen = replace(screen, cursor=None)
     if not (frame := screen.frame(TOP, BOTTOM) or _frame_without_top(screen)):
-        return View()
+        return OtherView()
     if REPLY.search(screen.below(frame[1])):  # An earlier prompt has the same frame, and the box is being redrawn.
-        return View()
+        return OtherView()
     first, *rest = (row.strip(" │") for row in screen.rows[frame[0] + 1 : frame[1]])
     if not (marker := MARKER.match(first)):
-        return Box(rows_as_text([first, *rest])) if frame[0] < 0 and first else View()
+        return BoxContent(rows_as_text([first, *rest])) if frame[0] < 0 and first else OtherView()
     # Grey text at the start is known by its words alone: themes such as Ayu draw a draft in grey too.
     text = rows_as_text([first[marker.end() :] or screen.hint.strip(" │"), *rest])
     text = "" if PLACEHOLDER.fullmatch(" ".join(text.split())) else text
-    return Box(f"!{text}", is_shell=True) if marker[1] == "!" else Box(text)
+    return BoxContent(f"!{text}", is_shell=True) if marker[1] == "!" else BoxContent(text)
 
 
-def _frame_without_top(screen: Screen) -> tuple[int, int] | None:
+def _frame_without_top(screen: ScreenRows) -> tuple[int, int] | None:
     """In a short terminal, a tall text pushes the start of the box off the screen."""
     end = len(list(takewhile(INSIDE.match, screen.rows)))
     is_box = end > 0 and screen.below(end - 1).lstrip(" ").startswith("▀▀▀")
@@ -50,16 +49,16 @@ def _find_submit_key(folder: Path) -> str | None:
         command, keys = binding["command"], [key.lower() for key in binding.get("keys") or [binding["key"]]]
         others = [key for key in bound.get(command.removeprefix("-"), ()) if key not in keys]
         bound[command.removeprefix("-")] = others if command.startswith("-") else others + keys
-    return first_typable(key for key in bound["input.submit"] if key not in bound["input.newline"])
+    return encode_first_binding(key for key in bound["input.submit"] if key not in bound["input.newline"])
 
 
-INPUT = Input(
+INPUT = InputSpec(
     read=_read,
     placeholder=re.compile(r"\[(?:Pasted\s+Text:|Image\s)[^]]*]"),
     command_marks="/",
     find_submit_key=_find_submit_key,
     queue_key="\t",
-    unfolded_paste=re.compile(r"(?:[^\n]{0,100}\n?){1,4}"),  # It folds more than 5 lines or 500 characters.
+    max_inline_paste=re.compile(r"(?:[^\n]{0,100}\n?){1,4}"),  # It folds more than 5 lines or 500 characters.
     queue_heading=re.compile(r" *Queued \(press"),
     enter_shell_key="!",
     leave_shell_key="!",

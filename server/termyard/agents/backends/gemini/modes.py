@@ -2,7 +2,7 @@
 
 import re
 
-from termyard.agents.modes import SHIFT_TAB, Modes
+from termyard.agents.modes import SHIFT_TAB, ModeSpec
 from termyard.model.choices import Mode, ModeInForce
 
 CTRL_Y = b"\x19"
@@ -23,4 +23,4 @@ def _read_screen(screen: str) -> ModeInForce | None:
     return next((ModeInForce(mode=mode) for mode in modes), None)
 
 
-MODES = Modes(read_screen=_read_screen, keys=(SHIFT_TAB, CTRL_Y))
+MODES = ModeSpec(read_screen=_read_screen, keys=(SHIFT_TAB, CTRL_Y))

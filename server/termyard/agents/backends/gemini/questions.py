@@ -7,7 +7,7 @@ from itertools import takewhile
 from pydantic import BaseModel, Field
 
 from termyard.agents import forms
-from termyard.agents.forms import Form, Keyboard
+from termyard.agents.forms import Form, FormDriver
 from termyard.model.base import Json
 from termyard.model.status import Option, Question
 
@@ -61,7 +61,7 @@ def read_page(lines: list[str]) -> Form:
     return Form(title=title)
 
 
-async def give_answers(keyboard: Keyboard, questions: Sequence[Question], answers: Sequence[Sequence[str]]) -> None:
+async def type_answers(keyboard: FormDriver, questions: Sequence[Question], answers: Sequence[Sequence[str]]) -> None:
     titles = [each.text for each in questions]
     await forms.go_to_first(keyboard, titles, back=forms.BACK_TAB)
     following = [*titles[1:], REVIEW if len(titles) > 1 else None]
@@ -81,7 +81,7 @@ async def give_answers(keyboard: Keyboard, questions: Sequence[Question], answer
         await keyboard.finish(forms.ENTER)
 
 
-async def _tick(keyboard: Keyboard, question: Question, indices: list[int], words: str) -> None:
+async def _tick(keyboard: FormDriver, question: Question, indices: list[int], words: str) -> None:
     """Below the options come "All of the above", the text field and "Done"."""
     await forms.tick(keyboard, question, indices, key=forms.ENTER)
     field = len(question.options) + (len(question.options) > 1)

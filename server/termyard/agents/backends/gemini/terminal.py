@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
-from termyard.agents.backends.gemini.questions import REVIEW, give_answers, read_page
+from termyard.agents.backends.gemini.questions import REVIEW, read_page, type_answers
 from termyard.agents.forms import Form
-from termyard.agents.signs import Meaning, Screens, Titles
-from termyard.model.dialog import Dialog, excerpts_of, squeeze
-from termyard.model.signals import Declared, Hinted, Rested
+from termyard.agents.status_sources import AgentEvent, ScreenSpec, TitleSpec
+from termyard.model.dialog import Dialog, excerpts_of, strip_layout
+from termyard.model.signals import AttentionHinted, BackAtPrompt, StateReported
 from termyard.model.status import RequestKind, State
 
 WORKING_TITLE = re.compile(r"[✦⏲]  (?:Working… \(.*\)|(?P<thought>\S.*?)(?: \([^()]*\))?) *")
@@ -40,14 +40,14 @@ SILENT_DIALOGS = {
 }
 
 
-def _read_title(title: str) -> Meaning | None:
+def _read_title(title: str) -> AgentEvent | None:
     if title.startswith("◇  Ready ("):
-        return Meaning(Rested())
+        return AgentEvent(BackAtPrompt())
     # It says the same of a command that has printed nothing more for half a minute.
     if title.startswith("✋  Action Required ("):
-        return Meaning(Hinted())
+        return AgentEvent(AttentionHinted())
     working = WORKING_TITLE.fullmatch(title)
-    return Meaning(Declared(State.WORKING), working["thought"] or "") if working else None
+    return AgentEvent(StateReported(State.WORKING), working["thought"] or "") if working else None
 
 
 def _find_dialog(screen: str) -> Dialog | None:
@@ -129,23 +129,25 @@ def _is_busy(screen: str) -> bool:
     return "tab to focus" in screen.lower()
 
 
-def _lacks_history(screen: str) -> bool:
+def _is_loading_history(screen: str) -> bool:
     """A prompt that it takes before then is lost, or replaces the history. A long reply pushes the banner away."""
     above = RULE.split(screen)[0].strip()
     return not MESSAGE.search(above) and ("Gemini CLI v" in above or above.count("\n") < 2)
 
 
-def _refuses_own_id(screen: str) -> bool:
-    return squeeze(screen).endswith(squeeze("already exists. Use --resume to resume it, or provide a different ID."))
+def _has_id_conflict(screen: str) -> bool:
+    return strip_layout(screen).endswith(
+        strip_layout("already exists. Use --resume to resume it, or provide a different ID.")
+    )
 
 
-SCREENS = Screens(
+SCREENS = ScreenSpec(
     find_dialog=_find_dialog,
-    lacks_history=_lacks_history,
+    is_loading_history=_is_loading_history,
     is_busy=_is_busy,
-    refuses_own_id=_refuses_own_id,
-    stops_silently=True,
+    has_id_conflict=_has_id_conflict,
+    has_silent_dialogs=True,
     read_form=_read_form,
-    give_answers=give_answers,
+    type_answers=type_answers,
 )
-TITLES = Titles(_read_title)
+TITLES = TitleSpec(_read_title)

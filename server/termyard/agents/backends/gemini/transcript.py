@@ -4,19 +4,38 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from termyard.agents.backends.gemini.history import DELAY, Chat, Log, Typed, read_prompt
-from termyard.agents.backends.gemini.requests import foresee
-from termyard.agents.backends.gemini.successor import Successor
-from termyard.agents.calls import Call
-from termyard.agents.signs import Meaning, TranscriptReader, Transcripts, blocked_turn
-from termyard.agents.tail import UNEXPECTED
-from termyard.agents.tally import Tally
+from termyard.agents.backends.gemini.conversations import (
+    DELAY,
+    Conversation,
+    NextConversationFinder,
+    PromptLog,
+    TypedText,
+    read_prompt,
+)
+from termyard.agents.backends.gemini.questions import questions_of
+from termyard.agents.forms import can_tell_apart
+from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec, blocked_turn
+from termyard.agents.tool_calls import ToolCall
+from termyard.agents.transcripts.entries import (
+    EntryKind,
+    HistoryRewrite,
+    ParsedItem,
+    entry,
+    text_entry,
+    text_of,
+    tool_call,
+    tool_result,
+    without_tag,
+)
+from termyard.agents.transcripts.jsonl import JsonlPager
+from termyard.agents.transcripts.tail import PARSE_ERRORS, TokenCounter
 from termyard.model.base import Json
-from termyard.model.signals import Closed, Delegated, Finished, Progressed, Prompted
-from termyard.model.status import State
+from termyard.model.signals import Asked, Closed, Finished, Progressed, Prompted, SubagentStarted
+from termyard.model.status import RequestKind, State
 from termyard.model.usage import Usage
 
 API_ERROR = re.compile(r"\[API Error: (.*)\]", re.DOTALL)
@@ -26,32 +45,52 @@ SUBAGENT_TOOL = "invoke_agent"
 # What the CLI itself reckons with for every model of that family.
 GEMINI_WINDOW = 1_048_576
 
+QUESTION_TOOL = "ask_user"
+# These run unasked, or have a dialog that shows all there is.
+SKIPPED_TOOLS = (
+    "read_file",
+    "read_many_files",
+    "list_directory",
+    "glob",
+    "grep_search",
+    "update_topic",
+    "invoke_agent",
+)
+
+# What it has the model say to a summary that replaces the history.
+AFTER_SUMMARY = "Got it. Thanks for the additional context!"
+NOTES = ("System: ", "[System", "<state_snapshot>")
+WRAPPING = re.compile(r"^<untrusted_context>\n(Output: )?|(\nProcess Group PGID: \d+)?\n</untrusted_context>$")
+EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]\d*$", re.MULTILINE)
+SHELL_TOOL = "run_shell_command"
+FINAL_STATUSES = ("success", "error", "cancelled")
+
 
 class Reader(TranscriptReader):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._tally = Tally()
-        self._log = Log(path.parent.parent / "logs.json")
-        self._successor = Successor(path.parent, self._log)
-        self._chat: Chat | None = None
-        self._last_prompt: Typed | None = None
+        self._tally = TokenCounter()
+        self._log = PromptLog(path.parent.parent / "logs.json")
+        self._successor = NextConversationFinder(path.parent, self._log)
+        self._chat: Conversation | None = None
+        self._last_prompt: TypedText | None = None
         self._answered_at = datetime.min.replace(tzinfo=UTC)
         self._is_in_turn = False
         # A prompt or an ending, which the very next records may show to be none. So it waits for the last of them.
-        self._held: Meaning | None = None
+        self._held: AgentEvent | None = None
 
-    def read(self, record: Json) -> Iterator[Meaning]:
+    def read(self, record: Json) -> Iterator[AgentEvent]:
         match record:
             case {"sessionId": str(id), "startTime": str(start)}:
-                self._chat = Chat(id, datetime.fromisoformat(start))
+                self._chat = Conversation(id, datetime.fromisoformat(start))
             case {"$set": {"summary": str(summary)}}:
-                yield Meaning(title=summary)
+                yield AgentEvent(title=summary)
             case {"type": "user"} if prompt := read_prompt(record):
                 # A Gemini that starts deletes its neighbours' empty transcripts, which then go on without a header.
-                self._chat = self._chat or Chat("", prompt.at)
+                self._chat = self._chat or Conversation("", prompt.at)
                 self._chat.prompt = prompt
-                self._is_in_turn, self._held = True, Meaning(Prompted(), at=prompt.at)
-                yield Meaning(has_history=True)
+                self._is_in_turn, self._held = True, AgentEvent(Prompted(), at=prompt.at)
+                yield AgentEvent(has_history=True)
                 self._last_prompt = prompt
             case {"type": "gemini", "model": str()}:
                 yield from self._read_reply(record)
@@ -60,7 +99,7 @@ class Reader(TranscriptReader):
                 self._held = None
             # Between turns, other errors are those of its own commands.
             case {"type": "error", "content": str(text)} if self._is_in_turn or API_ERROR.match(text):
-                self._end(State.ERROR, words_of(text), record)
+                self._end(State.ERROR, _error_message(text), record)
             case {"type": "warning", "content": str(text)} if text.startswith(BLOCKED):
                 # A hook that rejects a reply leaves the same warning, with nothing typed in between.
                 if typed := self._take_typed(at := datetime.fromisoformat(record["timestamp"])):
@@ -68,7 +107,7 @@ class Reader(TranscriptReader):
             case {"type": "info", "content": str(text)} if text.startswith(STOPPED):
                 self._end(State.IDLE, "", record)
 
-    def look_around(self) -> Iterator[Meaning]:
+    def poll_other_files(self) -> Iterator[AgentEvent]:
         self._log.renew()
         self._chat = self._chat or self._chat_from_log()
         held, self._held, chat = self._held, None, self._chat
@@ -77,7 +116,7 @@ class Reader(TranscriptReader):
         if held and (is_typed or not isinstance(held.fact, Prompted)):
             yield held
         if prompt := self._last_prompt:
-            yield Meaning(prompt=prompt.text, at=prompt.at)
+            yield AgentEvent(prompt=prompt.text, at=prompt.at)
         self._last_prompt = None
         if chat and (switch := self._successor.find(chat)):
             yield switch
@@ -88,15 +127,15 @@ class Reader(TranscriptReader):
         since, self._answered_at = max(self._answered_at, until - DELAY), until
         return "\n".join(each.text for each in self._log.entries if since < each.at <= until)
 
-    def _chat_from_log(self) -> Chat | None:
+    def _chat_from_log(self) -> Conversation | None:
         """For a transcript that a neighbour deleted after its first prompt. Its name ends in the start of its id."""
         first = next((each for each in self._log.entries if self.path.stem.endswith(f"-{each.process[:8]}")), None)
-        return Chat(first.process, first.at) if first else None
+        return Conversation(first.process, first.at) if first else None
 
-    def _read_reply(self, record: Json) -> Iterator[Meaning]:
+    def _read_reply(self, record: Json) -> Iterator[AgentEvent]:
         text = record["content"].strip() if isinstance(record["content"], str) else ""
         self._answered_at = datetime.fromisoformat(record["timestamp"])
-        yield Meaning(has_history=True, last_message=text, usage=self._count(record))
+        yield AgentEvent(has_history=True, last_message=text, usage=self._count(record))
         if not (calls := record.get("toolCalls")):
             self._end(State.DONE, text, record)
             return
@@ -106,15 +145,19 @@ class Reader(TranscriptReader):
             is_over = call["status"] != "scheduled"
             if call["name"] == SUBAGENT_TOOL:
                 title = f"{arguments.get('agent_name', 'Subagent')}: {arguments.get('prompt', '')}"
-                yield Meaning(Closed(call["id"]), at=at) if is_over else Meaning(Delegated(call["id"]), title, at=at)
+                yield (
+                    AgentEvent(Closed(call["id"]), at=at)
+                    if is_over
+                    else AgentEvent(SubagentStarted(call["id"]), title, at=at)
+                )
             if not is_over:
-                yield Meaning(Progressed(), Call(call["name"], arguments).summary, at=at)
-                if foreseen := foresee(call, self._project_folder()):
-                    yield Meaning(*foreseen, at=at)
+                yield AgentEvent(Progressed(), ToolCall(call["name"], arguments).summary, at=at)
+                if foreseen := expected_request(call, self._project_folder()):
+                    yield AgentEvent(*foreseen, at=at)
             elif call["status"] == "success":
-                yield Meaning(Progressed(settles=call["id"]), at=at)
+                yield AgentEvent(Progressed(resolves=call["id"]), at=at)
             elif call["name"] != SUBAGENT_TOOL:
-                yield Meaning(Closed(call["id"]), at=at)
+                yield AgentEvent(Closed(call["id"]), at=at)
 
     def _project_folder(self) -> str | None:
         with suppress(OSError):
@@ -129,15 +172,62 @@ class Reader(TranscriptReader):
 
     def _end(self, state: State, words: str, record: Json) -> None:
         self._is_in_turn = False
-        self._held = Meaning(Finished(state), words, at=datetime.fromisoformat(record["timestamp"]))
+        self._held = AgentEvent(Finished(state), words, at=datetime.fromisoformat(record["timestamp"]))
 
 
-def words_of(error: str) -> str:
+def _error_message(error: str) -> str:
     if found := API_ERROR.match(error):
-        with suppress(*UNEXPECTED):
+        with suppress(*PARSE_ERRORS):
             return f"API Error: {json.loads(found[1])['error']['message']}"
         return f"API Error: {found[1]}"
     return error
 
 
-TRANSCRIPTS = Transcripts(lambda id: f".gemini/tmp/*/chats/session-*-{id[:8]}.jsonl", Reader)
+TRANSCRIPTS = TranscriptSpec(lambda id: f".gemini/tmp/*/chats/session-*-{id[:8]}.jsonl", Reader)
+
+
+def expected_request(native: Json, folder: str | None) -> tuple[Asked, str] | None:
+    call, shown_name = ToolCall(native["name"], native.get("args") or {}), native.get("displayName") or native["name"]
+    if call.tool in SKIPPED_TOOLS:
+        return None
+    if call.tool == QUESTION_TOOL:
+        questions = questions_of(call.arguments)
+        is_answerable = can_tell_apart([each.text for each in questions])
+        asked = Asked(RequestKind.QUESTION, questions=questions, is_answerable=is_answerable)
+        summary = questions[0].text if questions else ""
+    else:
+        asked, summary = call.permission(folder), replace(call, tool=shown_name).summary
+    return replace(asked, key=native["id"], tool=shown_name, is_tentative=True), summary
+
+
+def parse_record(record: Json) -> Iterator[ParsedItem]:
+    id, at = record["id"], datetime.fromisoformat(record["timestamp"])
+    match record:
+        case {"type": "user"} if (prompt := read_prompt(record)) and not prompt.text.startswith(NOTES):
+            yield from text_entry(EntryKind.PROMPT, id, at, without_tag(prompt.text, "hook_context"))
+        case {"type": "gemini", "model": str(), "content": content}:
+            yield from text_entry(EntryKind.MESSAGE, id, at, text_of(content))
+            yield from (_parse_call(call, at) for call in record.get("toolCalls") or ())
+        case {"type": "gemini", "content": content}:
+            yield HistoryRewrite(at)
+            if text_of(content) == AFTER_SUMMARY:
+                yield entry(EntryKind.COMPACTION, id, at)
+        case {"type": "error", "content": str(text)}:
+            yield entry(EntryKind.ERROR, id, at, _error_message(text))
+        case {"type": "info", "content": str(text)} if text.startswith(STOPPED):
+            yield entry(EntryKind.INTERRUPT, id, at)
+
+
+def _parse_call(call: Json, at: datetime) -> ParsedItem:
+    told = tool_call(call["id"], at, call["name"], call.get("args"))
+    if call["status"] not in FINAL_STATUSES:
+        return told
+    responses = [
+        part["functionResponse"]["response"] for part in call.get("result") or () if "functionResponse" in part
+    ]
+    result = WRAPPING.sub("", "\n".join(str(each.get("error") or each.get("output", "")) for each in responses))
+    has_failed = call["status"] != "success" or (call["name"] == SHELL_TOOL and bool(EXIT_CODE.search(result)))
+    return told.settled(tool_result(call["id"], result, has_failed=has_failed))
+
+
+PAGER = JsonlPager(TRANSCRIPTS, parse_record)

@@ -1,13 +1,34 @@
 """OpenCode."""
 
+import re
+
 from termyard.agents.backend import Backend
+from termyard.agents.backends.opencode.attach import MCP
 from termyard.agents.backends.opencode.hooks import HOOKS
 from termyard.agents.backends.opencode.input import INPUT
-from termyard.agents.backends.opencode.mcp import MCP
-from termyard.agents.backends.opencode.models import DISCOVERY
 from termyard.agents.backends.opencode.modes import MODES
-from termyard.agents.backends.opencode.reading import ARCHIVE
+from termyard.agents.backends.opencode.transcript import PAGER
+from termyard.agents.discovery import Discovery, ModelListing, json_objects
+from termyard.agents.models import Model
 from termyard.model.choices import Mode
+
+MODEL_LINE = re.compile(r"^([\w.-]+/\S+)$", re.MULTILINE)
+
+
+def _parse_models(output: str) -> ModelListing:
+    """Each `provider/model` line is followed by its details. Its variants are left out, since no flag selects one."""
+    _, *parts = MODEL_LINE.split(output)
+    models = []
+    for id, text in zip(parts[::2], parts[1::2], strict=True):
+        details = next(iter(json_objects(text)), {})
+        label = f"{details['name']} ({id.partition('/')[0]})" if "name" in details else id
+        tokens = details.get("limit", {}).get("context") or None
+        models.append(Model(id=id, label=label, legacy=details.get("status") == "deprecated", context_tokens=tokens))
+    return ModelListing(models)
+
+
+# --pure keeps the user's plug-ins from running.
+DISCOVERY = Discovery(args=("models", "--verbose", "--pure"), needs=("models", "--pure"), parse=_parse_models)
 
 BACKEND = Backend(
     id="opencode",
@@ -33,6 +54,6 @@ BACKEND = Backend(
     hooks=HOOKS,
     input=INPUT,
     mcp=MCP,
-    archive=ARCHIVE,
+    pager=PAGER,
     modes=MODES,
 )

@@ -11,33 +11,39 @@ from importlib.resources import files
 from pathlib import Path
 
 from termyard.agents import jsonc
+from termyard.agents.arguments import Attachment
 from termyard.agents.mailbox import mailbox_files
-from termyard.agents.signs import Attachment, HookSite
+from termyard.agents.mcp import Mcp, McpSite, NotSetUp, json_file, start_script
+from termyard.agents.status_sources import HookContext
 from termyard.model.base import Json
+from termyard.model.tools import CALL_SECONDS, OWN_SERVER
 
-VARIABLE = "OPENCODE_TUI_CONFIG"
-CONFIG = "termyard-tui.json"
+TUI_VARIABLE = "OPENCODE_TUI_CONFIG"
+TUI_CONFIG = "termyard-tui.json"
 SOURCES = {
     name: files(__package__).joinpath(name).read_text()
     for name in ("plugin.js", "watcher.js", "conversation.js", "courier.js", "prompts.js")
 }
 
+FILE_VARIABLE, TEXT_VARIABLE = "OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT"
+MCP_CONFIG = "termyard-mcp.json"
 
-def attach(site: HookSite) -> Attachment:
+
+def attach_plugin(site: HookContext) -> Attachment:
     """The variable names one more config file, beside the usual ones. If the user has set it, ours takes theirs in."""
     try:
-        config = _users_config(site.env.get(VARIABLE))
+        config = _users_config(site.env.get(TUI_VARIABLE))
     except (OSError, ValueError, TypeError, LookupError, AttributeError):
         return Attachment()  # Their settings count for more than our status.
     folder = site.folder / "opencode"
     config["plugin"] = [*config.get("plugin", ()), [(folder / "plugin.js").as_uri(), {"client": site.client}]]
-    written = {folder / name: text for name, text in (SOURCES | {CONFIG: json.dumps(config, indent=2)}).items()}
-    return Attachment(files=written | mailbox_files(site.folder, folder), env={VARIABLE: str(folder / CONFIG)})
+    written = {folder / name: text for name, text in (SOURCES | {TUI_CONFIG: json.dumps(config, indent=2)}).items()}
+    return Attachment(files=written | mailbox_files(site.folder, folder), env={TUI_VARIABLE: str(folder / TUI_CONFIG)})
 
 
 def _users_config(name: str | None) -> Json:
     # One of ours is inherited by a Termyard that was started from inside OpenCode.
-    if not name or (path := Path(name)).name == CONFIG:
+    if not name or (path := Path(name)).name == TUI_CONFIG:
         return {}
     if not path.is_absolute():
         raise ValueError(name)
@@ -53,3 +59,29 @@ def _anchored(plugin: str | list[object], folder: Path) -> object:
     if isinstance(plugin, list):
         return [_anchored(str(plugin[0]), folder), *plugin[1:]]
     return (folder / plugin).as_uri() if plugin.startswith(".") else plugin
+
+
+def _attach_mcp(site: McpSite) -> Attachment:
+    servers: dict[str, Json] = {}
+    files = {}
+    for name, server in site.servers.items():
+        command = [server.command, *server.args]
+        if server.env:
+            files[script := site.folder / f"mcp-{name}.sh"] = start_script(server)
+            command = ["/bin/sh", str(script)]
+        servers[name] = {"type": "local", "command": command}
+    if OWN_SERVER in servers:
+        servers[OWN_SERVER]["timeout"] = CALL_SECONDS * 1000
+    # One of ours is inherited by a Termyard that was started from inside OpenCode.
+    if Path(site.env.get(FILE_VARIABLE) or MCP_CONFIG).name == MCP_CONFIG:
+        path = site.folder / MCP_CONFIG
+        return Attachment(files=files | json_file(path, {"mcp": servers}), env={FILE_VARIABLE: str(path)})
+    try:
+        config = json.loads(site.env.get(TEXT_VARIABLE) or "{}")
+        config["mcp"] = servers | config.get("mcp", {})
+    except (ValueError, TypeError, AttributeError):
+        raise NotSetUp(f"Unset {FILE_VARIABLE}, or make {TEXT_VARIABLE} plain JSON.") from None
+    return Attachment(files=files, env={TEXT_VARIABLE: json.dumps(config)})
+
+
+MCP = Mcp(attach=_attach_mcp, needs=("mcp",), remedy="Type /status there to see why.")

@@ -2,13 +2,23 @@
 
 from pydantic import AwareDatetime, BaseModel, NonNegativeInt, PositiveInt
 
-from termyard.agents.backends.opencode.attach import VARIABLE, attach
+from termyard.agents.backends.opencode.attach import TUI_VARIABLE, attach_plugin
 from termyard.agents.backends.opencode.permissions import Permission, describe
-from termyard.agents.calls import Call
-from termyard.agents.signs import Hooks, Meaning
+from termyard.agents.status_sources import AgentEvent, HookSpec
+from termyard.agents.tool_calls import ToolCall
 from termyard.model.base import Json
 from termyard.model.choices import Name
-from termyard.model.signals import Asked, Closed, Declared, Delegated, Fact, Finished, Progressed, Prompted, Ready
+from termyard.model.signals import (
+    Asked,
+    Closed,
+    Fact,
+    Finished,
+    Progressed,
+    Prompted,
+    Ready,
+    StateReported,
+    SubagentStarted,
+)
 from termyard.model.status import Answer, Option, Question, RequestKind, State
 from termyard.model.usage import Usage
 
@@ -61,11 +71,11 @@ class Payload(BaseModel):
     context_window: PositiveInt | None = None
 
 
-def _translate(body: Json, _event: str | None) -> Meaning:
+def _translate(body: Json, _event: str | None) -> AgentEvent:
     payload = Payload.model_validate(body)
     total, reply = payload.total_tokens, payload.reply_tokens
     is_counted = total is not None and total.taken > 0
-    return Meaning(
+    return AgentEvent(
         *_interpret(payload),
         at=payload.time,
         conversation_id=payload.session,
@@ -88,11 +98,11 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str]:
         case "ready":
             return Ready(), ""
         case "switched" | "interrupted":
-            return Declared(State.IDLE), ""
+            return StateReported(State.IDLE), ""
         case "prompted":
             return Prompted(), ""
         case "called":
-            return Progressed(), Call(payload.tool, payload.input).summary
+            return Progressed(), ToolCall(payload.tool, payload.input).summary
         case "retrying":
             return Progressed(), f"Retrying: {payload.message}"
         case "finished":
@@ -100,7 +110,7 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str]:
         case "failed":
             return Finished(State.ERROR), payload.message
         case "delegated" if payload.key:
-            return Delegated(payload.key, outlasts_turn=True), payload.message
+            return SubagentStarted(payload.key, outlasts_turn=True), payload.message
         case "closed" if payload.key:
             return Closed(payload.key), ""
         case "permission" | "question" | "login":
@@ -136,12 +146,12 @@ def _rename(body: Json, title: str) -> Json | None:
     return {"title": title} if is_settled and body.get("name") not in ("permission", "question") else None
 
 
-HOOKS = Hooks(
+HOOKS = HookSpec(
     translate=_translate,
-    attach=attach,
+    attach=attach_plugin,
     remedy=(
         "Check that `args` doesn't pass --pure, that the termyard plug-in is not switched off in OpenCode, "
-        f"and that {VARIABLE}, if you set it, is the full path of a valid file."
+        f"and that {TUI_VARIABLE}, if you set it, is the full path of a valid file."
     ),
     can_wait=lambda body, _heard: body.get("waits") is True,
     answer=_answer,

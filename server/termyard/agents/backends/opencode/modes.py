@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from termyard.agents import jsonc
-from termyard.agents.backends.opencode.mcp import FILE_VARIABLE, TEXT_VARIABLE
-from termyard.agents.modes import SHIFT_TAB, Modes, ModeSite
-from termyard.agents.signs import Attachment
+from termyard.agents.arguments import Attachment
+from termyard.agents.backends.opencode.attach import FILE_VARIABLE, TEXT_VARIABLE
+from termyard.agents.modes import SHIFT_TAB, ModeContext, ModeSpec
 from termyard.model.base import Json
 from termyard.model.choices import Mode, ModeInForce
 from termyard.model.errors import Invalid
@@ -50,7 +50,7 @@ def _is_cut_off(screen: str) -> bool:
     return bool(NARROW_PROMPT.search(screen)) and _read_screen(screen) is None
 
 
-def _enforce(site: ModeSite) -> Attachment:
+def _enforce(site: ModeContext) -> Attachment:
     """Its plan agent only refuses the edit tools, and even that gives way to the user's rules for all agents.
 
     So it is made to ask before a command, and before it starts a subagent, which could run one.
@@ -103,7 +103,7 @@ def _merged(old: Json, new: Json) -> Json:
     return old | new | {key: old[key] | new[key] for key in both}
 
 
-def _users_configs(site: ModeSite) -> Iterator[Json]:
+def _users_configs(site: ModeContext) -> Iterator[Json]:
     """The weakest first."""
     env, home = site.env, Path(site.env["HOME"])
     above = [site.cwd, *site.cwd.parents]
@@ -121,11 +121,11 @@ def _users_configs(site: ModeSite) -> Iterator[Json]:
         yield {"permission": json.loads(env.get("OPENCODE_PERMISSION", ""))}
 
 
-MODES = Modes(
+MODES = ModeSpec(
     read_screen=_read_screen,
     is_cut_off=_is_cut_off,
     keys=(b"\t", SHIFT_TAB),
     enforce=_enforce,
     has_lax_plan=True,
-    left_open=frozenset({None, Mode.BYPASS}),
+    config_dependent=frozenset({None, Mode.BYPASS}),
 )

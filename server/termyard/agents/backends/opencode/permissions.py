@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from termyard.agents.calls import Call, as_text
 from termyard.agents.diffs import hunks_of
+from termyard.agents.tool_calls import ToolCall, as_text
 from termyard.model.base import Json
 from termyard.model.edits import Delete, Edit, Patch
 from termyard.model.signals import Asked
@@ -16,7 +16,7 @@ EDIT_PERMISSION = "edit"
 KINDS = {"bash": "commands", EDIT_PERMISSION: "edits", "external_directory": "paths"}
 
 
-class ToolCall(BaseModel):
+class NativeCall(BaseModel):
     tool: str
     input: Json = {}
 
@@ -27,7 +27,7 @@ class Permission(BaseModel):
     # What the reply `always` allows, until it exits.
     always: list[str] = []
     metadata: Json = {}
-    call: ToolCall | None = None
+    call: NativeCall | None = None
     folder: str | None = None
     # The call's arguments are yet to come.
     incomplete: bool = False
@@ -41,7 +41,7 @@ def describe(key: str | None, wanted: Permission) -> tuple[Asked, str]:
     if edits := _edits(wanted.metadata):
         asked = replace(asked, edits=edits)
     elif wanted.permission == "bash":
-        asked = Call("bash", {"command": subject} | arguments).permission(wanted.folder)
+        asked = ToolCall("bash", {"command": subject} | arguments).permission(wanted.folder)
     else:
         parts = (subject, wanted.metadata.get("diff"), wanted.call and f"{wanted.call.tool} {as_text(arguments)}")
         asked = replace(asked, detail="\n\n".join(str(each).strip() for each in parts if each))

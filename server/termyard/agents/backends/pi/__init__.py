@@ -1,19 +1,73 @@
 """Pi."""
 
+import json
+from typing import Any
+
+from termyard.agents.arguments import Attachment
 from termyard.agents.backend import Backend
 from termyard.agents.backends.pi.accounts import ACCOUNTS
 from termyard.agents.backends.pi.hooks import HOOKS
 from termyard.agents.backends.pi.input import INPUT
-from termyard.agents.backends.pi.mcp import MCP
-from termyard.agents.backends.pi.models import DISCOVERY, RARE_LEVELS, USUAL_LEVELS
-from termyard.agents.backends.pi.reading import ARCHIVE
-from termyard.agents.backends.pi.transcript import TRANSCRIPTS
+from termyard.agents.backends.pi.transcript import PAGER, TRANSCRIPTS
+from termyard.agents.discovery import Discovery, ModelListing, json_lines, json_objects
+from termyard.agents.mcp import Mcp, McpSite, common_entry
+from termyard.agents.models import Model
+from termyard.model.tools import CALL_SECONDS, OWN_SERVER
+
+USUAL_LEVELS = ("off", "minimal", "low", "medium", "high")
+RARE_LEVELS = ("xhigh", "max")
+
+MCP_EXTENSION = """export default function termyard(pi) {{
+  for (const [name, server] of Object.entries({servers})) pi.registerMcpServer?.(name, server);
+}}
+"""
 
 # Any provider's key turns that provider on.
 KEY_VARIABLES = (
     *(f"{provider}_API_KEY" for provider in ("ANTHROPIC", "OPENAI", "AZURE_OPENAI", "GEMINI", "XAI", "OPENROUTER")),
     "ANTHROPIC_AUTH_TOKEN",
 )
+
+
+def _responses(output: str) -> list[dict[str, Any]]:
+    return [value for value in json_objects(output) if value.get("command") == "get_available_models"]
+
+
+def _parse_models(output: str) -> ModelListing:
+    models = [_model(entry) for entry in _responses(output)[0]["data"]["models"]]
+    return ModelListing(models, signed_in=bool(models))  # It lists only the providers that have credentials.
+
+
+def _model(entry: dict[str, Any]) -> Model:
+    # Null turns a usual level off, and a rare one needs an entry.
+    levels = {level: level for level in USUAL_LEVELS} | entry.get("thinkingLevelMap", {})
+    return Model(
+        id=f"{entry['provider']}/{entry['id']}",
+        label=f"{entry.get('name', entry['id'])} ({entry['provider']})",
+        efforts=[level for level in (*USUAL_LEVELS, *RARE_LEVELS) if entry.get("reasoning") and levels.get(level)],
+        context_tokens=entry.get("contextWindow"),
+    )
+
+
+DISCOVERY = Discovery(
+    args=("--mode", "rpc", "--no-session", "--no-extensions"),
+    needs=("--mode", "rpc", "--no-extensions"),
+    requests=json_lines({"type": "get_available_models"}),
+    is_answered=lambda output: bool(_responses(output)),
+    parse=_parse_models,
+)
+
+
+def _attach_mcp(site: McpSite) -> Attachment:
+    path = site.folder / "termyard-mcp.js"
+    servers = {name: common_entry(server) for name, server in site.servers.items()}
+    if OWN_SERVER in servers:
+        # Any other exposure switches on a tool of Pi's that the user has not asked for.
+        servers[OWN_SERVER] |= {"timeout": CALL_SECONDS, "exposure": "direct"}
+    return Attachment(("--extension", str(path)), {path: MCP_EXTENSION.format(servers=json.dumps(servers))})
+
+
+MCP = Mcp(attach=_attach_mcp, needs=("--extension", "mcp"), remedy="Type /mcp there to see why.")
 
 BACKEND = Backend(
     id="pi",
@@ -43,7 +97,7 @@ BACKEND = Backend(
     input=INPUT,
     mcp=MCP,
     transcripts=TRANSCRIPTS,
-    archive=ARCHIVE,
+    pager=PAGER,
     report_name="pi",
     accounts=ACCOUNTS,
 )

@@ -2,7 +2,7 @@
 
 import re
 
-from termyard.agents.accounts import AccountLayout, AccountSite, matches_any
+from termyard.agents.accounts import AccountContext, AccountLayout, matches_any
 from termyard.model.base import Json
 
 OVERRIDING = (
@@ -23,7 +23,7 @@ ROUTING = ("baseUrl", "oauth", "authHeader")
 VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 
 
-def _filter_models(site: AccountSite, models: Json) -> Json:
+def _filter_models(site: AccountContext, models: Json) -> Json:
     """Always a copy, since it reads the file again whenever its list of models is opened."""
     providers = found if isinstance(found := models.get("providers"), dict) else {}
     kept = {id: _filter_provider(id, each) for id, each in providers.items() if isinstance(each, dict)}

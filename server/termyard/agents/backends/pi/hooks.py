@@ -6,12 +6,13 @@ from typing import Any
 
 from pydantic import AwareDatetime, BaseModel, PositiveInt
 
-from termyard.agents.calls import Call
+from termyard.agents.arguments import Attachment
 from termyard.agents.mailbox import mailbox_files
-from termyard.agents.signs import Attachment, Hooks, HookSite, Meaning
+from termyard.agents.status_sources import AgentEvent, HookContext, HookSpec
+from termyard.agents.tool_calls import ToolCall
 from termyard.model.base import Json
 from termyard.model.choices import Name
-from termyard.model.signals import Declared, Fact, Finished, Progressed, Prompted, Ready
+from termyard.model.signals import Fact, Finished, Progressed, Prompted, Ready, StateReported
 from termyard.model.status import State
 from termyard.model.usage import Usage
 
@@ -34,15 +35,15 @@ class Payload(BaseModel):
     prompt: str | None = None
 
 
-def _attach(site: HookSite) -> Attachment:
+def _attach(site: HookContext) -> Attachment:
     path = site.folder / "termyard.js"  # Pi lists it by this name.
     written = {path: EXTENSION, site.folder / "pi-client.json": json.dumps(site.client)}
     return Attachment(args=("--extension", str(path)), files=written | mailbox_files(site.folder, site.folder))
 
 
-def _translate(body: Json, event: str | None) -> Meaning:
+def _translate(body: Json, event: str | None) -> AgentEvent:
     payload = Payload.model_validate({"type": event} | body)
-    return Meaning(
+    return AgentEvent(
         *_interpret(payload),
         at=payload.time,
         conversation_id=payload.session_id,
@@ -59,14 +60,14 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str]:
     """Each retry has a start and an end of its own. Meanwhile its report says `working`, which holds that end back."""
     match payload.type:
         case "session_start":
-            return Declared(State.IDLE) if payload.reason == "new" else Ready(), ""
+            return StateReported(State.IDLE) if payload.reason == "new" else Ready(), ""
         case "before_agent_start" | "agent_start":  # Between the two, a first prompt waits for the MCP servers.
             return Prompted(), ""
         case "tool_execution_start":
             arguments = payload.arguments if isinstance(payload.arguments, dict) else {}
-            return Progressed(), Call(payload.tool, arguments).summary
+            return Progressed(), ToolCall(payload.tool, arguments).summary
         case "agent_end" if payload.stop_reason == "aborted":
-            return Declared(State.IDLE), ""
+            return StateReported(State.IDLE), ""
         case "agent_end" if payload.stop_reason == "error":
             return Finished(State.ERROR), payload.error
         case "agent_end":
@@ -74,7 +75,7 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str]:
     return None, ""
 
 
-HOOKS = Hooks(
+HOOKS = HookSpec(
     translate=_translate,
     attach=_attach,
     needs=("--extension",),

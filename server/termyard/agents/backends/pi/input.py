@@ -4,29 +4,28 @@ import re
 from pathlib import Path
 
 from termyard.agents import jsonc
-from termyard.agents.input_box import Box, Input, Screen, View, rows_as_text
-from termyard.agents.key_bindings import first_typable
+from termyard.agents.input_box import BoxContent, InputSpec, OtherView, ScreenRows, encode_first_binding, rows_as_text
 
 RULE = re.compile(r"──")
 
 
-def _read(screen: Screen) -> Box | View:
+def _read(screen: ScreenRows) -> BoxContent | OtherView:
     if not (frame := screen.frame(RULE, RULE)):
-        return View()
+        return OtherView()
     first, *rest = screen.rows[frame[0] + 1 : frame[1]]
     # Its menus stand in the same frame, and begin with a blank row or a field to search in.
     if any(rest) and (not first or first == ">"):
-        return View()
+        return OtherView()
     text = rows_as_text([first, *rest])
-    return Box(text, is_shell=text.startswith("!"))
+    return BoxContent(text, is_shell=text.startswith("!"))
 
 
 def _find_submit_key(folder: Path) -> str | None:
     keys = jsonc.read(folder / "keybindings.json")["tui.input.submit"]
-    return first_typable([keys] if isinstance(keys, str) else keys)
+    return encode_first_binding([keys] if isinstance(keys, str) else keys)
 
 
-INPUT = Input(
+INPUT = InputSpec(
     read=_read,
     placeholder=re.compile(r"\[paste\s+#\d+[^]]*]"),
     find_submit_key=_find_submit_key,

@@ -11,7 +11,7 @@ from termyard.features.sessions.record import Record
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.sources.poller import Poller
 from termyard.features.sessions.sources.witness import Witness
-from termyard.model.signals import Left, Signal
+from termyard.model.signals import AgentLeft, Signal
 from termyard.model.status import Source, State
 from termyard.status.bus import StatusBus
 
@@ -55,7 +55,9 @@ class Absences(Poller):
     def _see_off(self, record: Record, at: datetime) -> None:
         if record.run.guest_process and not _is_there(record.run.guest_process):
             record.run.guest_process = record.run.guest_backend = None
-            self._witness.signal(record, Signal(Left(), Source.PROCESS, at, "The program that was reporting has ended"))
+            self._witness.signal(
+                record, Signal(AgentLeft(), Source.PROCESS, at, "The program that was reporting has ended")
+            )
 
 
 def _awaits_hooks(record: Record) -> bool:

@@ -12,7 +12,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from termyard.agents.registry import known_backends
-from termyard.agents.signs import Hooks, Meaning
+from termyard.agents.status_sources import AgentEvent, HookSpec
 from termyard.features.sessions.answers import Answers
 from termyard.features.sessions.files import SessionFiles
 from termyard.features.sessions.record import Record
@@ -23,8 +23,8 @@ from termyard.features.sessions.sources.transcripts import TranscriptWatch
 from termyard.features.sessions.sources.witness import Witness
 from termyard.launch.hook_client import CUT_MARK
 from termyard.model.base import Json
-from termyard.model.errors import Invalid, describe
-from termyard.model.signals import Asked, Declared
+from termyard.model.errors import Invalid, describe_errors
+from termyard.model.signals import Asked, StateReported
 from termyard.model.status import Source, State
 
 log = logging.getLogger(__name__)
@@ -82,9 +82,9 @@ class HookReceiver:
         record = self._roster.get(session)
         if not record.conversation.has_transcript:
             hooks, meaning = _translate(record, event)
-            if hooks and meaning.is_stand_in:
-                if hooks.stand_in_seconds:
-                    asyncio.get_running_loop().call_later(hooks.stand_in_seconds, self.receive_late, session, event)
+            if hooks and meaning.is_fallback:
+                if hooks.fallback_seconds:
+                    asyncio.get_running_loop().call_later(hooks.fallback_seconds, self.receive_late, session, event)
                     return Reply()
                 await self._transcripts.catch_up(record)  # A first turn can end between two looks for it.
         return self.receive(session, event)
@@ -135,7 +135,7 @@ class HookReceiver:
         for event in await self.take_spooled(session):
             self.receive_late(session, event)
 
-    def _reply(self, record: Record, hooks: Hooks, event: HookEvent) -> Reply:
+    def _reply(self, record: Record, hooks: HookSpec, event: HookEvent) -> Reply:
         if hooks.can_wait(event.payload, record.tracked.heard):
             return Reply(is_pending=True)
         is_due = not (record.title_is_passed or record.takes_guests)
@@ -146,16 +146,16 @@ class HookReceiver:
         return Reply()
 
 
-def _as_it_can_be_answered(asked: Asked, record: Record, hooks: Hooks, event: HookEvent, *, waits: bool) -> Asked:
+def _as_it_can_be_answered(asked: Asked, record: Record, hooks: HookSpec, event: HookEvent, *, waits: bool) -> Asked:
     asked = replace(asked, is_partial=CUT_MARK in event.payload)
     if waits or not record.speaking_backend.screens:
         return asked
     # It will be typed, and then only its dialog can say what it offers for the session.
-    is_answerable = asked.is_answerable and not hooks.needs_its_hook(event.payload)
+    is_answerable = asked.is_answerable and not hooks.needs_waiting_hook(event.payload)
     return replace(asked, is_answerable=is_answerable, session_scope=None)
 
 
-def _translate(record: Record, event: HookEvent) -> tuple[Hooks | None, Meaning]:
+def _translate(record: Record, event: HookEvent) -> tuple[HookSpec | None, AgentEvent]:
     """With the hooks of the backend that it is native to, if any."""
     backend = known_backends().get(event.backend or record.backend_id)
     try:
@@ -163,8 +163,8 @@ def _translate(record: Record, event: HookEvent) -> tuple[Hooks | None, Meaning]
             return backend.hooks, backend.hooks.translate(event.payload, event.event)
         declaration = Declaration.model_validate(event.payload)
     except ValidationError as error:
-        raise Invalid(f"The hook's payload is not valid: {describe(error)}.") from None
-    return None, Meaning(Declared(State(declaration.state)), declaration.message or "")
+        raise Invalid(f"The hook's payload is not valid: {describe_errors(error)}.") from None
+    return None, AgentEvent(StateReported(State(declaration.state)), declaration.message or "")
 
 
 def _empty_spool(spool: Path) -> list[HookEvent]:

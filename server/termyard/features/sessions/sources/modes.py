@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from termyard.agents.backend import Capability
-from termyard.agents.signs import Meaning
+from termyard.agents.status_sources import AgentEvent
 from termyard.features.sessions.record import Record
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.sources.poller import Poller
@@ -93,7 +93,7 @@ class ModeWatch(Poller):
         if not (modes and reading):
             return
         if known.is_in_doubt or known.read != modes.interpret(reading, known.launched.mode, known.unseen_flags):
-            self._witness.hear(record, Meaning(permission_mode=reading), Source.SCREEN, at)
+            self._witness.hear(record, AgentEvent(permission_mode=reading), Source.SCREEN, at)
 
     def _note_input(self, session: str, data: bytes) -> None:
         if not ((record := self._roster.find(session)) and record.is_running and _has_modes(record)):

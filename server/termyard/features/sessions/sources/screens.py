@@ -11,10 +11,10 @@ from termyard.features.sessions.sources.transcripts import TranscriptWatch
 from termyard.features.sessions.sources.witness import Witness
 from termyard.features.sessions.terminals import Terminals
 from termyard.model.errors import Problem
-from termyard.model.signals import Asked, Ready, Shown
+from termyard.model.signals import Asked, DialogShown, Ready
 from termyard.model.status import RequestKind, Source, State
 from termyard.status.bus import StatusBus
-from termyard.status.screen import may_hide_a_request, requests_fitting
+from termyard.status.screen import matching_requests, may_hide_a_request
 from termyard.status.tracked import NEVER
 
 POLL_SECONDS = 0.2
@@ -44,7 +44,7 @@ class ScreenWatch(Poller):
         if not ((screens := record.speaking_backend.screens) and record.is_running and record.pid):
             return False
         is_typed_in = time.monotonic() < self._terminals.typed_at(record.id) + AFTER_INPUT_SECONDS
-        may_stop = screens.stops_silently and (record.status.state is State.WORKING or is_typed_in)
+        may_stop = screens.has_silent_dialogs and (record.status.state is State.WORKING or is_typed_in)
         may_ask = bool(record.tracked.requests or record.tracked.hinted_at) or may_hide_a_request(record.tracked)
         return may_ask or may_stop or _is_starting(record)
 
@@ -54,11 +54,11 @@ class ScreenWatch(Poller):
             text = (await self._terminals.read_screen(record.id)).text
             screens = record.speaking_backend.screens
             dialog = screens.find_dialog(text) if screens else None
-            if dialog and (before.hinted_at or may_hide_a_request(before)) and not requests_fitting(dialog, before):
+            if dialog and (before.hinted_at or may_hide_a_request(before)) and not matching_requests(dialog, before):
                 await self._transcripts.catch_up(record)  # It has the whole call, of which the screen shows a part.
             # After any other news, this screen is already out of date.
             if record.tracked is before and screens:
-                self._witness.note(record, Shown(dialog), Source.SCREEN)
+                self._witness.note(record, DialogShown(dialog), Source.SCREEN)
                 if not dialog and record.status.state is State.UNKNOWN and screens.is_ready(text):
                     self._witness.note(record, Ready(), Source.SCREEN)
                 if not before.hinted_at or dialog or before.requests or screens.is_busy(text):

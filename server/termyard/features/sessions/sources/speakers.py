@@ -2,15 +2,15 @@
 
 import psutil
 
-from termyard.agents.signs import Meaning
+from termyard.agents.status_sources import AgentEvent
 from termyard.features.sessions.record import Record
 from termyard.model.status import Source
-from termyard.status.reducer import UNDER_WAY
+from termyard.status.reducer import ACTIVE_STATES
 
 REMEMBERED_STRANGERS = 32
 
 
-def admit(record: Record, meaning: Meaning, *, backend: str, pid: int | None, is_live: bool) -> bool:
+def admit(record: Record, meaning: AgentEvent, *, backend: str, pid: int | None, is_live: bool) -> bool:
     """Whether a native hook event is from the terminal's own agent. If so, that is noted as the speaker."""
     if record.takes_guests:
         # Another agent is in the foreground, and this one is its tool.
@@ -31,14 +31,14 @@ def _admit_process(record: Record, pid: int, *, is_live: bool) -> bool:
     return record.run.speaker == pid
 
 
-def _admit_conversation(record: Record, meaning: Meaning) -> bool:
+def _admit_conversation(record: Record, meaning: AgentEvent) -> bool:
     """For an event that was posted by other means than our client. A nested agent starts only during a turn."""
     run, id = record.run, meaning.conversation_id
     if id is None or id == run.spoken_for:
         return True
     if id in run.strangers:
         return False
-    if run.spoken_for and record.status.state in UNDER_WAY and not meaning.is_cleared:
+    if run.spoken_for and record.status.state in ACTIVE_STATES and not meaning.is_cleared:
         run.strangers = [*run.strangers, id][-REMEMBERED_STRANGERS:]
         return False
     run.spoken_for = id

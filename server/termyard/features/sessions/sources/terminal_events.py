@@ -10,9 +10,9 @@ from termyard.features.sessions.sources.absences import Absences
 from termyard.features.sessions.sources.transcripts import TranscriptWatch
 from termyard.features.sessions.sources.witness import Witness
 from termyard.host.protocol import Event
-from termyard.model.signals import Exited, Rested, Signal, Started
+from termyard.model.signals import BackAtPrompt, Exited, Signal, Started
 from termyard.model.status import Source, State
-from termyard.status.reports import read_report
+from termyard.status.osc7501 import read_report
 from termyard.status.tracked import NEVER
 
 LOST = "Ended when the machine or the PTY host stopped"
@@ -44,7 +44,7 @@ class TerminalEvents:
             case "report" if report := read_report(event.text, at):
                 senders = (each.id for each in known_backends().values() if each.report_name == report.app)
                 self._absences.greet(record, event.pid, next(senders, None) if report.app else None, at)
-                self._witness.signal(record, record.speaking_backend.restate_report(report.signal))
+                self._witness.signal(record, record.speaking_backend.adjust_report(report.signal))
             case "title":
                 self._read_title(record, event, at)
 
@@ -70,10 +70,12 @@ class TerminalEvents:
             if backend.titles and (meaning := backend.titles.read(event.text)):
                 if meaning.fact:
                     self._absences.greet(record, event.pid, backend.id, at)
-                hear = partial(self._witness.hear, record, meaning, Source.TITLE, at, is_rough=backend.titles.is_rough)
+                hear = partial(
+                    self._witness.hear, record, meaning, Source.TITLE, at, is_unreliable=backend.titles.is_unreliable
+                )
                 self._transcripts.release(record)
                 # Only the transcript knows how the turn has ended, and a finished one must not pass through `idle`.
-                if isinstance(meaning.fact, Rested):
+                if isinstance(meaning.fact, BackAtPrompt):
                     self._transcripts.postpone(record, hear)
                 else:
                     hear()

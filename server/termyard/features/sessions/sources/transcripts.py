@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from termyard.agents.tail import News, Tail, find_transcript
+from termyard.agents.transcripts.tail import TranscriptTail, TranscriptUpdate, find_transcript
 from termyard.features.sessions.record import Record
 from termyard.features.sessions.roster import Roster
 from termyard.features.sessions.sources.poller import Poller
 from termyard.features.sessions.sources.witness import Witness
 from termyard.model.status import Source
 from termyard.status.bus import StatusBus
-from termyard.status.reducer import UNDER_WAY
+from termyard.status.reducer import ACTIVE_STATES
 from termyard.status.tracked import NEVER
 
 # Without reports, a transcript may be the only sign of an interrupt, and this is then the delay of its badge.
@@ -29,7 +29,7 @@ AFTERMATH = timedelta(seconds=3)
 class Following:
     # A new process may write the conversation to another file.
     subject: tuple[str, int | None]
-    tail: Tail
+    tail: TranscriptTail
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -56,7 +56,7 @@ class TranscriptWatch(Poller):
             return None
         if datetime.now(UTC) - record.status.since < AFTERMATH or record.conversation is not conversation:
             return IN_A_TURN_SECONDS
-        if record.status.state in UNDER_WAY:
+        if record.status.state in ACTIVE_STATES:
             return BESIDE_REPORTS_SECONDS if Source.REPORT in record.tracked.heard else IN_A_TURN_SECONDS
         return AT_REST_SECONDS
 
@@ -86,7 +86,7 @@ class TranscriptWatch(Poller):
                 self._followed.pop(record.id, None)  # What it has just read must not be missed by the next.
                 return
             if not conversation.id:
-                news = News(switch=news.switch)
+                news = TranscriptUpdate(switch=news.switch)
             conversation.has_transcript |= bool(conversation.id) and following.tail.is_found
             for meaning in news:
                 conversation.read_until = max(conversation.read_until, meaning.at or NEVER)
@@ -104,6 +104,6 @@ class TranscriptWatch(Poller):
             return None
         subject, following = (id, record.pid), self._followed.get(record.id)
         if not following or following.subject != subject:
-            tail = Tail(transcripts, Path(record.cli_folder), id, conversation.read_until)
+            tail = TranscriptTail(transcripts, Path(record.cli_folder), id, conversation.read_until)
             following = self._followed[record.id] = Following(subject, tail)
         return following

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from termyard.agents.backend import Capability
-from termyard.agents.signs import Meaning
+from termyard.agents.status_sources import AgentEvent
 from termyard.features.sessions.model import MAX_TITLE_LENGTH
 from termyard.features.sessions.record import Conversation, Record
 from termyard.features.sessions.roster import Roster
@@ -14,7 +14,7 @@ from termyard.model.choices import ModeInForce
 from termyard.model.signals import Fact, Prompted, Signal
 from termyard.model.status import Source
 from termyard.status.bus import StatusBus
-from termyard.status.tracked import cut
+from termyard.status.tracked import truncate
 
 REMEMBERED_ASIDES = 32
 COLLECTED_PROMPTS = 20
@@ -26,21 +26,23 @@ class Witness:
     def __init__(self, roster: Roster, bus: StatusBus) -> None:
         self._roster = roster
         self._bus = bus
-        self._prompts: dict[str, tuple[datetime, deque[Meaning]]] = {}
+        self._prompts: dict[str, tuple[datetime, deque[AgentEvent]]] = {}
 
     @contextmanager
-    def collecting_prompts(self, record: Record) -> Iterator[deque[Meaning]]:
+    def collecting_prompts(self, record: Record) -> Iterator[deque[AgentEvent]]:
         """Those that the CLI is heard to take or to block from now on. One caller at a time may ask for a session."""
-        prompts: deque[Meaning] = deque(maxlen=COLLECTED_PROMPTS)
+        prompts: deque[AgentEvent] = deque(maxlen=COLLECTED_PROMPTS)
         self._prompts[record.id] = datetime.now(UTC) - TIMESTAMP_STEP, prompts
         try:
             yield prompts
         finally:
             del self._prompts[record.id]
 
-    def hear(self, record: Record, meaning: Meaning, source: Source, at: datetime, *, is_rough: bool = False) -> None:
+    def hear(
+        self, record: Record, meaning: AgentEvent, source: Source, at: datetime, *, is_unreliable: bool = False
+    ) -> None:
         at = min(meaning.at or at, datetime.now(UTC))
-        if meaning.settles_prompt and (wanted := self._prompts.get(record.id)) and at >= wanted[0]:
+        if meaning.resolves_prompt and (wanted := self._prompts.get(record.id)) and at >= wanted[0]:
             wanted[1].append(meaning)
         # A hand-typed agent's conversation is not the session's, and a restart would not bring it back.
         if not record.takes_guests:
@@ -50,8 +52,8 @@ class Witness:
             record.mode.is_used |= may_switch and isinstance(meaning.fact, Prompted)
             if meaning.permission_mode:
                 _follow_mode(record, meaning.permission_mode, at)
-        if meaning.fact and not (meaning.is_stand_in and record.conversation.has_transcript):
-            self.signal(record, Signal(meaning.fact, source, at, meaning.detail, meaning.turn, is_rough))
+        if meaning.fact and not (meaning.is_fallback and record.conversation.has_transcript):
+            self.signal(record, Signal(meaning.fact, source, at, meaning.detail, meaning.turn, is_unreliable))
         self._roster.changed(record)
 
     def note(self, record: Record, fact: Fact, source: Source, detail: str = "") -> None:
@@ -70,11 +72,11 @@ def _follow_mode(record: Record, reading: ModeInForce, at: datetime) -> None:
         known.read_at, known.is_in_doubt = at, False
 
 
-def _follow_conversation(record: Record, meaning: Meaning, *, may_switch: bool) -> None:
+def _follow_conversation(record: Record, meaning: AgentEvent, *, may_switch: bool) -> None:
     conversation = record.conversation
     if meaning.conversation_id in record.run.asides:
         return
-    if meaning.is_aside and conversation.id:
+    if meaning.is_side_conversation and conversation.id:
         record.run.asides = [*record.run.asides, conversation.id][-REMEMBERED_ASIDES:]
         may_switch = True
     is_another = meaning.conversation_id != conversation.id and (meaning.conversation_id or meaning.is_cleared)
@@ -90,8 +92,8 @@ def _follow_conversation(record: Record, meaning: Meaning, *, may_switch: bool) 
         conversation.fork_of = None
     conversation.has_history |= meaning.has_history and conversation.id is not None
     if meaning.last_message:
-        conversation.last_message = cut(meaning.last_message)
+        conversation.last_message = truncate(meaning.last_message)
     if meaning.usage:
         conversation.usage = conversation.usage.updated(meaning.usage)
     if not record.is_renamed and (title := " ".join((meaning.title or "").split())):
-        record.title = cut(title, MAX_TITLE_LENGTH)
+        record.title = truncate(title, MAX_TITLE_LENGTH)

@@ -1,0 +1,37 @@
+"""The launch core, wired for a command that has no server."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from termyard.agents.registry import Registry
+from termyard.features.agents.views import Agent, AgentViews
+from termyard.features.core.services import Services
+from termyard.launch.catalog import Catalog
+from termyard.launch.environment import LoginShell
+from termyard.model.config import read_config_text
+from termyard.model.settings import Settings, read_agents_config
+from termyard.store.folder import DataFolder
+
+
+def load_registry(settings: Settings) -> Registry:
+    return Registry(read_agents_config(settings.config, read_config_text(settings.config)))
+
+
+@asynccontextmanager
+async def standalone_services(settings: Settings) -> AsyncIterator[Services]:
+    """It shares the data folder's accounts and snapshots with any server that runs."""
+    registry, folder = load_registry(settings), DataFolder(settings.data_dir)
+    folder.create()
+    services = Services(registry, folder)
+    try:
+        yield services
+    finally:
+        await services.get(Catalog).close()
+        await services.get(LoginShell).close()
+
+
+async def probe_agents(services: Services) -> list[Agent]:
+    catalog, ids = services.get(Catalog), [definition.id for definition in services.get(Registry)]
+    await asyncio.gather(*(catalog.refresh(catalog.entry(id), force=True) for id in ids))
+    return [services.get(AgentViews).of(id) for id in ids]

@@ -1,0 +1,53 @@
+"""A terminal's recent events: told to the server as they happen, and kept so that one that was away can catch up."""
+
+import asyncio
+import itertools
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable
+
+from termyard.host.protocol import Event
+
+# For each kind, so that a spinner in the title can't push out a status report. The newest always decide the status.
+KEPT_EVENTS = 128
+# Each event costs the server a write, and every tab a message. Past this pace, only the newest of a kind is told.
+EVENTS_PER_PERIOD, PERIOD_SECONDS = 40, 0.2
+
+# One count for the whole host, so that it goes on rising in a terminal that replaces another.
+_sequence = itertools.count(time.time_ns())
+
+
+class EventLog:
+    def __init__(self, terminal: str, publish: Callable[[Event], None]) -> None:
+        self._terminal = terminal
+        self._publish = publish
+        self._by_kind: defaultdict[str, deque[Event]] = defaultdict(lambda: deque(maxlen=KEPT_EVENTS))
+        self._told_in_period = 0
+        self._untold: dict[str, Event] = {}
+
+    def record(self, kind: str, *, text: str = "", pid: int | None = None, exit_code: int | None = None) -> None:
+        event = Event(
+            terminal=self._terminal,
+            sequence=next(_sequence),
+            at=time.time(),
+            kind=kind,
+            text=text,
+            pid=pid,
+            exit_code=exit_code,
+        )
+        self._by_kind[kind].append(event)
+        if self._told_in_period == 0:
+            asyncio.get_running_loop().call_later(PERIOD_SECONDS, self._end_period)
+        if self._told_in_period < EVENTS_PER_PERIOD:
+            self._told_in_period += 1
+            self._publish(event)
+        else:
+            self._untold[kind] = event
+
+    def events(self) -> list[Event]:
+        return sorted((event for kept in self._by_kind.values() for event in kept), key=lambda event: event.sequence)
+
+    def _end_period(self) -> None:
+        for event in sorted(self._untold.values(), key=lambda event: event.sequence):
+            self._publish(event)
+        self._told_in_period, self._untold = 0, {}

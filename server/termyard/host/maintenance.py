@@ -1,0 +1,71 @@
+"""When a terminal saves its screen and compresses its scrollback. An idle one has no timer at all."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine
+
+from termyard.host.context import HostContext
+
+log = logging.getLogger(__name__)
+
+QUIET_SECONDS = 2.0
+# A save costs a snapshot and up to a few megabytes of disk writes. This much output can be lost to a power cut.
+SAVE_SECONDS = 15.0
+# A snapshot also holds its terminal still for a moment, so one that is in use is saved less often.
+BUSY_SAVE_SECONDS = 60.0
+
+
+class IdleMaintenance:
+    def __init__(
+        self, commons: HostContext, *, save: Callable[[], Coroutine[None, None, None]], compress: Callable[[], bool]
+    ) -> None:
+        """`compress` takes one short step, and returns True when it has finished."""
+        self._commons = commons
+        self._save = save
+        self._compress = compress
+        self._loop = asyncio.get_running_loop()
+        self._saving = asyncio.Lock()
+        self._timer: asyncio.TimerHandle | None = None
+        self._used = self._unsaved = self._stopped = False
+        self._saved_at = self._loop.time() - SAVE_SECONDS
+
+    def note_change(self) -> None:
+        self._unsaved = True
+        self.note_use()
+
+    def note_use(self) -> None:
+        """Reading scrollback expands it again."""
+        if self._timer:
+            self._used = True
+        elif not self._stopped:
+            self._timer = self._loop.call_later(QUIET_SECONDS, lambda: self._commons.start(self._tend()))
+
+    def stop(self) -> None:
+        self._stopped = True
+        if self._timer:
+            self._timer.cancel()
+
+    async def save_changes(self) -> None:
+        async with self._saving:  # So that a shutdown waits for a save that is under way.
+            if self._unsaved:
+                self._unsaved, self._saved_at = False, self._loop.time()
+                try:
+                    await self._save()
+                except OSError as error:
+                    self._unsaved = True
+                    log.warning("A screen was not saved, and will be tried again: %s.", error.strerror)
+
+    async def _tend(self) -> None:
+        busy, self._used = self._used, False
+        try:
+            if self._loop.time() - self._saved_at >= (BUSY_SAVE_SECONDS if busy else SAVE_SECONDS):
+                await self.save_changes()
+            # In one go, or a queue of snapshots would expand scrollback faster than it is compressed.
+            async with self._commons.worker:
+                while not (busy or self._used or self._stopped or self._compress()):  # noqa: ASYNC110
+                    await asyncio.sleep(0)
+        finally:
+            self._timer = None
+            if busy or self._used or self._unsaved:
+                self._used = False
+                self.note_use()
