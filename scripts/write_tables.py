@@ -7,7 +7,7 @@ from pathlib import Path
 from termyard.agents.backend import Backend
 from termyard.agents.registry import known_backends
 from termyard.composition import standard_product
-from termyard.features.core.module import Operation
+from termyard.core.module import Operation
 from termyard.profile import STANDARD, Part
 
 DOCS = Path(__file__).parents[1] / "docs"

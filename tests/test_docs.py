@@ -11,7 +11,9 @@ from termyard import plugin
 from termyard.agents.registry import Registry, known_backends
 from termyard.cli.main import app
 from termyard.composition import standard_product
-from termyard.features.links import consents, delegation, links
+from termyard.features.canvas import editor
+from termyard.features.launch import spawn_policy
+from termyard.features.links import consents, links
 from termyard.features.tools import waits
 from termyard.features.tools.model import GuideName
 from termyard.model.config import CustomAgent, McpServer
@@ -79,8 +81,8 @@ def test_the_limits_of_agents_and_the_clis_that_take_mcp_are_as_documented():
         return [row.split("|")[number].strip() for row in rows]
 
     assert column("| Limit |", 2) == [
-        f"{delegation.MAX_OPENED}",
-        f"{links.MAX_NODES_OPENED}",
+        f"{spawn_policy.MAX_OPENED}",
+        f"{editor.MAX_NODES_OPENED}",
         f"{consents.MAX_PENDING}, of {consents.MAX_DETAIL_LENGTH:,} characters each",
         f"{waits.MAX_WAITS}, of {MAX_WAIT_SECONDS} seconds each",
         f"{links.MAX_LINKS:,}",

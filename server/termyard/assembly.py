@@ -1,4 +1,4 @@
-"""Wires a product's modules and transports into one application. It names none of them."""
+"""Wires a product's modules and transports into one ASGI application. It names none of them."""
 
 import pkgutil
 
@@ -6,26 +6,25 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from termyard.features.core.product import Product
-from termyard.features.core.services import Services
+from termyard.core.container import Container
+from termyard.core.product import Product
 from termyard.model.errors import Problem
-from termyard.transports.failures import Failures
-from termyard.transports.gate import Gate, Transport
+from termyard.transports.auth import AuthMiddleware, Transport
+from termyard.transports.errors import ErrorResponder
 
 
-def assemble(services: Services) -> Gate:
-    """Serve the result while `services` is running, which starts and stops modules and transports together."""
-    product = services.get(Product)
+def assemble(container: Container) -> AuthMiddleware:
+    """Create every service. Serve the result while `container` is running."""
+    product = container.get(Product)
     for module in product.modules.values():
-        services.replacements |= module.replacements
+        container.provide(module.provides)
     for module in product.modules.values():
         for kind in module.all_services:
-            services.prepare(kind)
-    transports: list[Transport] = [services.get(pkgutil.resolve_name(each)) for each in product.transports.values()]
-    entrances = [entrance for transport in transports for entrance in transport.entrances()]
-    handlers = dict.fromkeys(
-        (Problem, HTTPException, ClientDisconnect, OSError, Exception), services.get(Failures).handle
-    )
-    app = Starlette(routes=[entrance.route for entrance in entrances], exception_handlers=handlers)
+            container.create(kind)
+    transports: list[Transport] = [container.get(pkgutil.resolve_name(each)) for each in product.transports.values()]
+    routes = [route for transport in transports for route in transport.routes()]
+    errors = ErrorResponder([transport.error_page for transport in transports])
+    handlers = dict.fromkeys((Problem, HTTPException, ClientDisconnect, OSError, Exception), errors.handle)
+    app = Starlette(routes=[each.route for each in routes], exception_handlers=handlers)
     app.router.redirect_slashes = False  # Its redirects would leave out a sub-path.
-    return Gate(app, entrances, services)
+    return AuthMiddleware(app, routes, errors, container)

@@ -1,4 +1,4 @@
-"""Settles which parts of a profile, and of the installed plug-ins, make up the product. It starts none of them."""
+"""Decides which modules and transports make up the product, from the profile, the plug-ins and the settings."""
 
 import pkgutil
 from collections.abc import Iterable, Mapping
@@ -7,8 +7,8 @@ from dataclasses import replace
 from pydantic import PydanticUserError
 
 from termyard.agents.registry import load_backends
-from termyard.features.core.module import Module, Operation
-from termyard.features.core.product import Product
+from termyard.core.module import Module, Operation, Route, message_type
+from termyard.core.product import HelloBase, Product
 from termyard.model.entry_points import find_entry_points, load_entry_points
 from termyard.model.errors import BadUsage
 from termyard.model.settings import Settings
@@ -25,28 +25,29 @@ def compose(profile: Profile, settings: Settings) -> Product:
     if core := [name for name, part in profile.modules.items() if part.is_core and name in disabled]:
         optional = ", ".join(name for name, part in profile.modules.items() if not part.is_core)
         raise BadUsage(f"{settings.config}: [modules]: {core[0]!r} is a core module. These can be off: {optional}.")
-    faults = _unmatched("[modules] disabled", disabled, [entry.name for entry in entries])
+    warnings = _unknown_names("[modules] disabled", disabled, [entry.name for entry in entries])
     off = _with_dependants(disabled | (set() if settings.machines else {"machines"}), profile.modules)
     loaded = load_entry_points((entry for entry in entries if entry.name.casefold() not in off), Module)
-    modules, left_out = _without_faulty_operations(loaded.parts, profile)
+    plugins = frozenset(loaded.parts.keys() - profile.modules.keys())
+    modules, left_out = _without_collisions(loaded.parts, plugins)
 
     switches = {name.casefold(): switch.enabled for name, switch in settings.transports.items()}
-    faults += _unmatched("[transports]", switches, list(STANDARD.transports))
+    warnings += _unknown_names("[transports]", switches, list(STANDARD.transports))
     off = _with_dependants({name for name, is_on in switches.items() if not is_on}, profile.transports)
     transports = {name: part.reference for name, part in profile.transports.items() if name not in off}
-    return Product(modules, transports, (*faults, *load_backends().faults, *loaded.faults, *left_out))
+    return Product(modules, transports, plugins, (*warnings, *load_backends().faults, *loaded.faults, *left_out))
 
 
 def standard_product() -> Product:
-    """As it ships, whatever is installed or configured here. The manual and the page's types describe this one."""
+    """Return the product as it ships, whatever is installed or configured. The manual describes this one."""
     modules = {name: pkgutil.resolve_name(part.reference) for name, part in STANDARD.modules.items()}
     return Product(modules, {name: part.reference for name, part in STANDARD.transports.items()})
 
 
-def _unmatched(where: str, names: Iterable[str], known: list[str]) -> list[str]:
-    """Only reported, since the name may be that of a plug-in that has been uninstalled."""
-    strangers = sorted(set(names) - {name.casefold() for name in known})
-    return [f"{where} names {name!r}, which matches nothing. There are: {', '.join(known)}." for name in strangers]
+def _unknown_names(where: str, names: Iterable[str], known: list[str]) -> list[str]:
+    """These are only warnings, because a name may be that of a plug-in that has been uninstalled."""
+    unknown = sorted(set(names) - {name.casefold() for name in known})
+    return [f"{where} names {name!r}, which matches nothing. There are: {', '.join(known)}." for name in unknown]
 
 
 def _with_dependants(off: set[str], parts: Mapping[str, Part]) -> set[str]:
@@ -56,31 +57,49 @@ def _with_dependants(off: set[str], parts: Mapping[str, Part]) -> set[str]:
     return off
 
 
-def _without_faulty_operations(modules: Mapping[str, Module], profile: Profile) -> tuple[dict[str, Module], list[str]]:
-    """The first to claim an id or a route keeps it."""
+def _without_collisions(modules: Mapping[str, Module], plugins: frozenset[str]) -> tuple[dict[str, Module], list[str]]:
+    """The first module to claim a name or a route keeps it."""
     accepted: dict[str, Module] = {}
-    faults = []
+    taken = {"the message 'hello'", *(f"the list {name!r}" for name in HelloBase.model_fields)}
+    warnings = []
     for name, module in modules.items():
+        claimed = _claimed_names(module)
+        collisions = [f"{each} is taken" for each in sorted(claimed & taken)]
+        if why := next(filter(None, (*collisions, *(_collision(each, accepted) for each in module.routes))), None):
+            warnings.append(f"The module {name!r} is left out: {why}.")
+            continue
+        taken |= claimed
         accepted[name] = replace(module, operations=[])
         for operation in module.operations:
-            if why := _collision(operation, accepted) or (name not in profile.modules and _schema_fault(operation)):
-                faults.append(f"The operation {operation.id!r} of the module {name!r} is left out: {why}.")
+            if why := _collision(operation, accepted) or (_schema_error(operation) if name in plugins else None):
+                warnings.append(f"The operation {operation.id!r} of the module {name!r} is left out: {why}.")
             else:
                 accepted[name].operations.append(operation)
-    return accepted, faults
+    return accepted, warnings
 
 
-def _collision(operation: Operation, modules: Mapping[str, Module]) -> str | None:
+def _claimed_names(module: Module) -> set[str]:
+    return {
+        *(f"the list {part.name!r}" for part in module.hello_parts),
+        *(f"the message {message_type(kind)!r}" for kind in module.messages),
+        *(f"the tab's message {message_type(kind)!r}" for kind in module.socket_handlers),
+        *(f"the node kind {kind.name!r}" for kind in module.node_kinds),
+        *(f"the row type {row.__module__}.{row.__qualname__}" for row in module.tables.values()),
+    }
+
+
+def _collision(route: Route, modules: Mapping[str, Module]) -> str | None:
     for name, module in modules.items():
-        for other in module.operations:
-            if other.tool_name == operation.tool_name:
-                return f"its id collides with {other.id!r} of {name!r}"
-            if other.method == operation.method and _overlap(other.path.split("/"), operation.path.split("/")):
-                return f"its route collides with {other.id!r} of {name!r}"
+        for other in (*module.operations, *module.routes):
+            label = f"{other.id if isinstance(other, Operation) else other.path!r} of {name!r}"
+            if isinstance(route, Operation) and isinstance(other, Operation) and other.tool_name == route.tool_name:
+                return f"its id collides with {label}"
+            if other.method == route.method and _overlap(other.path.split("/"), route.path.split("/")):
+                return f"its route collides with {label}"
     return None
 
 
-def _schema_fault(operation: Operation) -> str | None:
+def _schema_error(operation: Operation) -> str | None:
     """One model without a schema would break the OpenAPI document, which `ctl` needs for every call."""
     try:
         operation.input.model_json_schema()
@@ -92,5 +111,5 @@ def _schema_fault(operation: Operation) -> str | None:
 
 
 def _overlap(one: list[str], other: list[str]) -> bool:
-    """Whether some path would match both."""
+    """Return whether some path would match both routes."""
     return len(one) == len(other) and all(a == b or "{" in a + b for a, b in zip(one, other, strict=True))

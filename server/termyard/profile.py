@@ -19,32 +19,36 @@ class Profile:
     transports: Mapping[str, Part]
 
 
-def _module(path: str, about: str, *, is_core: bool = False, needs: tuple[str, ...] = ()) -> Part:
+def _feature(path: str, about: str, *, is_core: bool = False, needs: tuple[str, ...] = ()) -> Part:
     return Part(f"termyard.features.{path}:module", about, is_core, needs)
 
 
+# Modules start in this order, and stop in reverse. Those after `status` find the PTY host connected.
 STANDARD = Profile(
     modules={
-        "access": _module("access.operations", "Sign-ins, devices and the access token", is_core=True),
-        "agents": _module("agents.operations", "What is installed, and what each agent offers", is_core=True),
-        "config": _module("agents.config_operations", "Editing agents in the config file", is_core=True),
-        "accounts": _module("agents.accounts", "An agent's logins", is_core=True),
-        "presets": _module("agents.presets", "Saved launches"),
-        "sessions": _module("sessions.operations", "Opening and closing sessions", is_core=True),
-        "status": _module("sessions.status_operations", "Status, the inbox and answers", is_core=True),
-        "conversations": _module("sessions.conversation_operations", "Restart, park and branch", is_core=True),
-        "terminals": _module("sessions.terminal_operations", "Reading a screen, and typing", is_core=True),
-        "prompts": _module("prompts.operations", "One prompt to several sessions, and follow-ups"),
-        "reading": _module("reading.operations", "Transcripts"),
-        "search": _module("search", "Searching all screens"),
-        "projects": _module("canvas.project_operations", "Projects", is_core=True),
-        "canvas": _module("canvas.operations", "Layout, notes and groups", is_core=True),
-        "links": _module("links.operations", "What an agent may see and do", is_core=True),
-        "tools": _module("tools.operations", "An agent's bearings, waiting and guides", is_core=True),
-        "git": _module("git.operations", "Branches, changed files and worktrees"),
-        "diffs": _module("diffs.operations", "Diffs and line comments", needs=("git",)),
-        "machines": _module("machines.operations", "Other machines, if the config file names any"),
-        "alerts": _module("alerts.operations", "Sounds, notifications, pushes and the webhook"),
+        "access": _feature("access.operations", "Sign-ins, devices and the access token", is_core=True),
+        "projects": _feature("projects", "Projects", is_core=True),
+        "agents": _feature("agents.operations", "The installed agents and their models", is_core=True),
+        "sessions": Part("termyard.sessions.operations:module", "Listing, renaming and closing sessions", is_core=True),
+        "accounts": _feature("accounts", "An agent's logins", is_core=True),
+        "status": _feature("status.operations", "Finding out what each session is doing", is_core=True),
+        "conversations": _feature("conversations.operations", "Restarting, parking and forking", is_core=True),
+        "canvas": _feature("canvas.operations", "Layout, notes and groups", is_core=True),
+        "links": _feature("links.operations", "What an agent may see and do", is_core=True),
+        "terminals": _feature("terminals.operations", "Terminal streams, screens and uploads", is_core=True),
+        "input": _feature("input.operations", "Typing and prompts", is_core=True),
+        "launch": _feature("launch.operations", "Opening sessions", is_core=True),
+        "inbox": _feature("inbox.operations", "The inbox and answers", is_core=True),
+        "config": _feature("config.operations", "Editing agents in the config file", is_core=True),
+        "tools": _feature("tools.operations", "Tools that are meant for agents, and their guides", is_core=True),
+        "presets": _feature("presets", "Saved launches"),
+        "prompts": _feature("prompts.operations", "One prompt to several sessions, and follow-ups"),
+        "reading": _feature("transcripts", "Transcripts"),
+        "search": _feature("search", "Searching all screens"),
+        "git": _feature("git.operations", "Branches, changed files and worktrees"),
+        "diffs": _feature("diffs.operations", "Diffs and line comments", needs=("git",)),
+        "machines": _feature("machines.operations", "Other machines, if the config file names any"),
+        "alerts": _feature("alerts.operations", "Sounds, notifications, pushes and the webhook"),
     },
     transports={
         "http": Part("termyard.transports.http:Http", "The operations, for the page, scripts and `termyard ctl`"),

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from termyard.agents.transcripts.tail import TranscriptTail
 from termyard.cli.main import main
-from termyard.features.sessions.sources.hooks import HookReceiver
-from termyard.features.sessions.sources.terminal_events import TerminalEvents
-from termyard.features.sessions.sources.transcripts import TranscriptWatch
-from termyard.features.sessions.sources.witness import Witness
-from termyard.features.sessions.terminals import Terminals
+from termyard.features.status.hooks import HookReceiver
+from termyard.features.status.terminal_events import TerminalEvents
+from termyard.features.status.transcripts import TranscriptWatch
 from termyard.model.signals import DialogShown
+from termyard.sessions.host_connection import HostConnection
+from termyard.sessions.store import SessionStore
 
 screens, unheard, opened = {}, {}, threading.local()
 
@@ -47,13 +47,13 @@ def _(original, self, record, event):
     original(self, record, event)
 
 
-@around(Terminals, "read_screen")
+@around(HostConnection, "read_screen")
 async def _(original, self, terminal, **options):
     screens[terminal] = await original(self, terminal, **options)
     return screens[terminal]
 
 
-@around(Witness, "note")
+@around(SessionStore, "report")
 def _(original, self, record, fact, *more):
     if isinstance(fact, DialogShown):
         note(record.id, screen=screens[record.id].text)

@@ -9,9 +9,9 @@ from termyard.agents.arguments import Attachment
 from termyard.agents.backends.codex.modes import read_settings
 from termyard.agents.modes import ModeContext
 from termyard.agents.registry import known_backends
-from termyard.features.sessions.mode import KnownMode
 from termyard.model.choices import Mode, ModeInForce
 from termyard.model.errors import Invalid
+from termyard.sessions.permission_mode import KnownMode
 
 FOLDER, RULE = Path(__file__).parent, "─" * 40
 BANNER = "  >_ OpenAI Codex (v1)\n"

@@ -10,10 +10,10 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from termyard.features.access.presence import MAX_SOCKETS
-from termyard.features.sessions import uploads
-from termyard.features.sessions.lifecycle import MAX_SESSIONS
-from termyard.features.sessions.roster import KEPT_MOMENTS
-from termyard.transports.tab import MAX_CHANNELS
+from termyard.features.terminals import uploads
+from termyard.features.terminals.channels import MAX_CHANNELS
+from termyard.sessions.lifecycle import MAX_SESSIONS
+from termyard.sessions.store import TIMELINE_LENGTH
 from tests.support.fakes import install_script
 from tests.support.tab import Tab
 
@@ -99,10 +99,10 @@ def test_sessions(stopped_server):
 
 
 def test_a_timeline_keeps_its_newest_moments(server, id):
-    for state in ("working", "done") * KEPT_MOMENTS + ("error",):
+    for state in ("working", "done") * TIMELINE_LENGTH + ("error",):
         server.hook(id, {"state": state})
     moments = server.api.get(f"/api/sessions/{id}/timeline").json()["timeline"]
-    assert (len(moments), moments[-1]["state"]) == (KEPT_MOMENTS, "error")
+    assert (len(moments), moments[-1]["state"]) == (TIMELINE_LENGTH, "error")
 
 
 def test_the_oldest_uploads_are_pruned(server, id):

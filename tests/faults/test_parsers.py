@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from termyard.agents.registry import known_backends
-from termyard.features.sessions.record import Record
 from termyard.host.emulator import Emulator
 from termyard.host.framing import HEADER, FramedConnection
 from termyard.model.errors import Invalid
+from termyard.sessions.rows import SessionRow
 from termyard.status.osc7501 import STATES, read_report
 from tests.e2e.driver import Program
 from tests.support.desk import Desk
@@ -145,6 +145,9 @@ def test_a_hooks_payload_is_taken_or_refused_as_invalid_and_the_session_can_stil
             if isinstance(event, dict) and isinstance(event.get("payload"), dict):
                 with suppress(Invalid):
                     desk.hook(event["payload"], event=str(event.get("event") or "") or None)
-        assert Record.model_validate_json(desk.record.model_dump_json()).id == desk.record.id
+        assert (
+            SessionRow.model_validate_json(SessionRow.of(desk.record).model_dump_json()).to_record().id
+            == desk.record.id
+        )
 
     receive()

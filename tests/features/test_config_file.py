@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from termyard.composition import standard_product
-from termyard.features.agents.toml_edits import edited, set_entry
+from termyard.features.config.toml_edits import edited, set_entry
 from termyard.model.errors import Conflict
 from tests.support.fakes import install_recorder, recorded_launch
 from tests.support.tab import Tab

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from termyard.features.input.prompter import LEFTOVER_SECONDS
+from termyard.features.input.sender import LEFTOVER_SECONDS
 from tests.e2e.fake_claude import Claude, install_claude
 from tests.support.agent import Agent
 from tests.support.puppet import RULE

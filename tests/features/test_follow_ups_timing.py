@@ -4,8 +4,8 @@ import pytest
 
 from termyard.features.prompts.model import Queue
 from termyard.features.prompts.timing import reason_to_hold, seconds_to_wait
-from termyard.features.sessions.model import Moment
 from termyard.model.status import Source, State, Status
+from termyard.sessions.model import StatusChange
 from tests.support.desk import Desk
 from tests.support.signals import START
 
@@ -19,7 +19,7 @@ def verdict(story, after=5, *, has_launch_prompt=False):
         if word in "+>":
             queue = Queue.from_now(record).but(sent_at=at if word == ">" else None)
         else:
-            record.timeline.append(Moment(at=at, state=State(word), source=Source.HOOK, reason=""))
+            record.timeline.append(StatusChange(at=at, state=State(word), source=Source.HOOK, reason=""))
             status = Status(state=State(word), source=Source.HOOK, reason="", since=at)
             record.tracked = record.tracked.replace(status=status)
     now = at + timedelta(seconds=after)

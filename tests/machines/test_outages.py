@@ -188,7 +188,7 @@ def test_one_server_is_never_shown_twice(gpu, stopped_hub):
 def test_without_a_machine_none_of_the_module_is_loaded(stopped_server):
     stopped_server.env["PYTHONPROFILEIMPORTTIME"] = "1"
     server = stopped_server.start()
-    assert ("termyard.features.elsewhere" in server.output, "features.machines" in server.output) == (True, False)
+    assert ("termyard.core.routing" in server.output, "features.machines" in server.output) == (True, False)
     assert server.api.get("/api/machines").status_code == 404
     assert server.open("shell", machine="local")["machine"] == "local"
     assert "[machines.NAME]" in server.refusal("shell", status=404, machine="gpu")

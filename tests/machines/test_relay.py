@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from termyard.composition import standard_product
-from termyard.features.machines.routing import NEVER_RELAYED
+from termyard.core.routing import THIS_MACHINE
 from tests.e2e.driver import add_note
 from tests.support.diffs import Diff
 from tests.support.git import Repository
@@ -76,7 +76,7 @@ def test_every_reading_gives_what_the_machine_itself_does(hub, gpu, tmp_path):
     compared = 0
 
     for id, operation in standard_product().operations.items():
-        if operation.method == "GET" and id.partition(".")[0] not in NEVER_RELAYED:
+        if operation.method == "GET" and operation.machine is not THIS_MACHINE:
             path, query = operation.path.replace("{id}", ids.get(operation.path.split("/")[2], "")), queries.get(id, {})
             relayed, direct = hub.api.get(path, params=query | {"machine": "gpu"}), gpu.api.get(path, params=query)
             as_there = relayed.text.replace('"gpu:home"', '"home"').replace('"machine":"gpu"', '"machine":"local"')

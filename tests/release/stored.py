@@ -24,7 +24,7 @@ DATABASE, DUMP = "data/termyard.db", "data/termyard.sql"
 TRANSIENT = re.compile(r"data/(bin/|server\.|host\.|ssh-|agent\.sock|termyard\.db)")
 # No process has a higher id, on Linux or on macOS.
 MAX_PID = 2**22
-PID = re.compile(r'("(?:pid|speaker|guest_process)\\*": ?)(\d+)')
+PID = re.compile(r'("(?:(?:hook_|foreground_)?pid|speaker|guest_process)\\*": ?)(\d+)')
 DAY = re.compile(r"\b2\d{3}-\d\d-\d\d(?=T\d\d:)")
 
 

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from termyard.features.sessions.record import Conversation, Run
-from termyard.features.sessions.sources import screens, transcripts, witness
-from termyard.features.sessions.sources.terminal_events import TerminalEvents
+from termyard.features.status import agent_events, screens, transcripts
+from termyard.features.status.source_state import SourceStates
+from termyard.features.status.terminal_events import TerminalEvents
 from termyard.host.protocol import Event
+from termyard.sessions import store
+from termyard.sessions.record import Conversation, Run
 from tests.agents.clis import CLIS
 from tests.agents.install import pinned_version
 from tests.agents.scenarios import SCENARIOS
@@ -34,27 +36,28 @@ class Clock(datetime):
 
 
 async def replay(desk, entries):
-    record, watch = desk.record, desk.services.get(transcripts.TranscriptWatch)
+    record, watch = desk.record, desk.container.get(transcripts.TranscriptWatch)
     # It looks when the recording says that it did.
-    watch._is_running, watch.nudge = True, lambda session: None
+    watch._is_running, watch.wake = True, lambda record: None
     for entry in entries:
         Clock.time = datetime.fromisoformat(entry["at"])
         if "conversation" in entry:
             is_resumed = entry["conversation"] and entry["conversation"] == record.conversation.id
             record.conversation = record.conversation if is_resumed else Conversation(id=entry["conversation"])
             record.run = Run()
+            desk.container.get(SourceStates)._rows.clear()
         if "event" in entry:
-            desk.services.get(TerminalEvents).apply(record, Event(terminal="", sequence=0, pid=1, **entry["event"]))
+            desk.container.get(TerminalEvents).apply(record, Event(terminal="", sequence=0, pid=1, **entry["event"]))
         elif "hook" in entry:
             desk.hook(**entry["hook"])
         elif "screen" in entry:
             desk.screen = entry["screen"]
-            await desk.services.get(screens.ScreenWatch).look(record)
+            await desk.container.get(screens.ScreenWatch).poll(record)
         else:
             for name, (mode, text) in entry["files"].items():
                 (path := Path(record.cli_folder, name)).parent.mkdir(parents=True, exist_ok=True)
                 await asyncio.to_thread(write, path, mode, text)
-            await watch.look(record)
+            await watch.poll(record)
 
 
 def write(path, mode, text):
@@ -66,7 +69,7 @@ def write(path, mode, text):
 def test_replay(agent, scenario, tmp_path, monkeypatch):
     path = RECORDINGS / f"{agent}-{pinned_version(CLIS[agent].package)}" / f"{scenario}.jsonl"
     truth, *entries = map(json.loads, path.read_text().splitlines())
-    for module in (screens, transcripts, witness):
+    for module in (screens, transcripts, agent_events, store):
         monkeypatch.setattr(module, "datetime", Clock)
     desk = Desk(agent, cli_folder=str(tmp_path))
 

@@ -1,43 +1,43 @@
 """The server's own sources and reducer around one session, without the terminal, the database or any waiting."""
 
+from unittest.mock import Mock
+
 from termyard.composition import standard_product
-from termyard.features.core.broadcast import Broadcast
-from termyard.features.core.services import Services
-from termyard.features.sessions.answers import Answers
-from termyard.features.sessions.files import SessionFiles
-from termyard.features.sessions.record import Record
-from termyard.features.sessions.roster import Roster
-from termyard.features.sessions.sources.hooks import HookEvent, HookReceiver
-from termyard.features.sessions.terminals import Terminals
+from termyard.core.container import Container
+from termyard.core.events import Events, on
+from termyard.features.status.hooks import HookEvent, HookReceiver
 from termyard.host.protocol import Screen
-from termyard.status.bus import StatusBus
+from termyard.sessions.events import SignalApplied
+from termyard.sessions.files import SessionFiles
+from termyard.sessions.host_connection import HostConnection
+from termyard.sessions.record import SessionRecord
+from termyard.sessions.store import SessionStore
 from termyard.status.tracked import TrackedStatus
 from termyard.store.database import Database
 from tests.support.signals import START
 
 
-class Unsaved:
-    def save_soon(self, id, record):
-        pass
-
-
 class Desk:
     def __init__(self, backend, **fields):
-        bus = StatusBus()
-        roster = Roster(Database(None, None), bus, Broadcast())
-        roster._table = Unsaved()
-        # Nothing here answers a request or reads a spool, and the terminal is only ever read.
-        answers, files, terminals = map(object.__new__, (Answers, SessionFiles, Terminals))
-        terminals.read_screen, self.screen = self._read_screen, ""
-        self.services = Services(standard_product(), bus, roster, answers, files, terminals)
+        # Nothing here is stored or reads a spool, and the terminal is only ever read.
+        database, files, host = map(object.__new__, (Database, SessionFiles, HostConnection))
+        database.table, host.read_screen, self.screen = Mock(), self._read_screen, ""
+        self.container = Container(standard_product(), database, files, host)
         self.states = []
-        bus.listen(lambda _, tracked: self.states.append(tracked.status.state))
-        usual = {"id": "session", "token": "", "title": "", "cwd": "/", "cols": 100, "rows": 30, "created_at": START}
-        self.record = Record(agent=backend, backend_id=backend, tracked=TrackedStatus.initial(START), **usual, **fields)
-        roster._enter(self.record)
+        self.container.get(Events).subscribe(self)
+        usual = {"id": "session", "token": "", "title": "", "project": "home", "cwd": "/", "cols": 100, "rows": 30}
+        tracked = TrackedStatus.initial(START)
+        self.record = SessionRecord(
+            agent=backend, backend_id=backend, created_at=START, tracked=tracked, **usual, **fields
+        )
+        self.container.get(SessionStore)._register(self.record)
 
     def hook(self, payload, **origin):
-        self.services.get(HookReceiver).receive(self.record.id, HookEvent(payload=payload, **origin))
+        self.container.get(HookReceiver).receive(self.record.id, HookEvent(payload=payload, **origin))
+
+    @on(SignalApplied)
+    def note_state(self, event):
+        self.states.append(event.session.status.state)
 
     async def _read_screen(self, terminal):
         return Screen(text=self.screen, bracketed_paste=True)

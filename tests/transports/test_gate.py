@@ -10,9 +10,9 @@ from websockets.exceptions import InvalidStatus
 from termyard.agents.registry import Registry
 from termyard.assembly import assemble
 from termyard.composition import standard_product
+from termyard.core.address import NO_ADDRESS
+from termyard.core.container import Container
 from termyard.features.access.token import AccessToken
-from termyard.features.core.address import NO_ADDRESS
-from termyard.features.core.services import Services
 from termyard.model.config import AgentsConfig
 from termyard.model.settings import Settings
 from termyard.store.database import Database
@@ -39,8 +39,8 @@ def server(shared_server):
 @pytest.fixture(scope="module")
 def routes(tmp_path_factory):
     """Every method and path of the assembled product, so that a new route is covered without a word here."""
-    folder, database = DataFolder(tmp_path_factory.mktemp("data")), Database(Mock(), Mock())
-    services = Services(
+    folder, database = DataFolder(tmp_path_factory.mktemp("data")), Database(Mock(), standard_product().tables)
+    services = Container(
         Settings(),
         standard_product(),
         Registry(AgentsConfig(path=folder.path)),
@@ -50,7 +50,7 @@ def routes(tmp_path_factory):
         database,
     )
     found = []
-    for route, _ in assemble(services).entrances:
+    for route, _ in assemble(services).routes:
         if isinstance(route, WebSocketRoute):
             found.append(("SOCKET", route.path))
         elif isinstance(route, Mount):

@@ -14,9 +14,9 @@ from termyard.cli.integrate import find_integration
 from termyard.cli.settings import load_settings, other_folders
 from termyard.cli.standalone import probe_agents, standalone_services
 from termyard.composition import compose, profile_for
+from termyard.core.container import Container
+from termyard.core.product import Product
 from termyard.features.agents.views import Agent
-from termyard.features.core.product import Product
-from termyard.features.core.services import Services
 from termyard.launch.environment import LoginEnvironment, LoginShell
 from termyard.model.base import Output
 from termyard.model.errors import BadUsage, Problem
@@ -62,8 +62,8 @@ def run_doctor(*, as_json: bool, **flags: object) -> None:
 
 async def _examine(settings: Settings) -> list[Check]:
     product = compose(profile_for(settings), settings)
-    async with standalone_services(settings) as services:
-        agents, folder = await probe_agents(services), services.get(DataFolder)
+    async with standalone_services(settings) as container:
+        agents, folder = await probe_agents(container), container.get(DataFolder)
         config = str(settings.config) if settings.config.exists() else f"There is none at {settings.config}."
         return [
             Check(name="config", verdict="ok", message=config),
@@ -71,9 +71,9 @@ async def _examine(settings: Settings) -> list[Check]:
             _check_server(folder),
             *await _check_machines(folder, product),
             *_check_parts(product),
-            _check_login(await services.get(LoginShell).login()),
+            _check_login(await container.get(LoginShell).login()),
             *map(_check_agent, agents),
-            *filter(None, [await _check_integration(services, agent) for agent in agents]),
+            *filter(None, [await _check_integration(container, agent) for agent in agents]),
         ]
 
 
@@ -124,7 +124,7 @@ def _check_parts(product: Product) -> Iterator[Check]:
     off = [name for name in STANDARD.modules if name not in product.modules]
     message = f"On: {', '.join(product.modules)}." + (f" Off: {', '.join(off)}." if off else "")
     yield Check(name="modules", verdict="ok", message=message)
-    for fault in product.faults:
+    for fault in product.warnings:
         yield Check(name="composition", verdict="warning", message=fault)
 
 
@@ -161,10 +161,10 @@ def _check_agent(agent: Agent) -> Check:
     return check("ok", found)
 
 
-async def _check_integration(services: Services, agent: Agent) -> Check | None:
+async def _check_integration(container: Container, agent: Agent) -> Check | None:
     if agent.availability == "missing" or Capability.INTEGRATION not in agent.capabilities:
         return None
-    name, integration = f"{agent.id} integration", await find_integration(services, agent.id)
+    name, integration = f"{agent.id} integration", await find_integration(container, agent.id)
     if not integration or integration.is_current():
         return Check(name=name, verdict="ok", message="Integrated.")
     remedy, backend = f"termyard integrate {agent.id}", integration.backend

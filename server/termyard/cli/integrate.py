@@ -7,7 +7,7 @@ import typer
 from termyard.agents.backend import Capability
 from termyard.agents.registry import Registry
 from termyard.cli.standalone import standalone_services
-from termyard.features.core.services import Services
+from termyard.core.container import Container
 from termyard.launch.accounts import Accounts
 from termyard.launch.environment import LoginShell
 from termyard.launch.integration import Integration
@@ -23,33 +23,33 @@ def integrate_agent(settings: Settings, name: str, *, remove: bool) -> None:
     asyncio.run(_integrate(settings, name, remove))
 
 
-async def find_integration(services: Services, name: str) -> Integration | None:
+async def find_integration(container: Container, name: str) -> Integration | None:
     """For the folders that its launches would use. None for an agent that has no such files."""
-    definition, folder = services.get(Registry).get(name), services.get(DataFolder)
+    definition, folder = container.get(Registry).get(name), container.get(DataFolder)
     backend = definition.backend
     if Capability.INTEGRATION not in backend.capabilities:
         return None
-    env = (await services.get(LoginShell).login()).env | definition.options.env
-    accounts = [each.id for each in services.get(Accounts).saved.accounts if each.backend == backend.id]
-    servers = [OWN_SERVER, *services.get(Registry).config.mcp_servers]
+    env = (await container.get(LoginShell).login()).env | definition.options.env
+    accounts = [each.id for each in container.get(Accounts).saved.accounts if each.backend == backend.id]
+    servers = [OWN_SERVER, *container.get(Registry).config.mcp_servers]
     return Integration(
         backend, env, servers, [folder.accounts / id for id in accounts], folder.path / "integrations.json"
     )
 
 
 async def _integrate(settings: Settings, name: str, remove: bool) -> None:
-    async with standalone_services(settings) as services:
+    async with standalone_services(settings) as container:
         try:
-            definition = services.get(Registry).get(name)
+            definition = container.get(Registry).get(name)
         except Invalid as problem:
             raise BadUsage(str(problem)) from None
         label, backend = definition.label, definition.backend
-        if not (integration := await find_integration(services, name)):
+        if not (integration := await find_integration(container, name)):
             has_status = backend.hooks or backend.report_name or backend.titles
             why = "it gives its status with no set-up" if has_status else "Termyard has no hooks for it"
             typer.echo(f"{label} needs no integration: {why}.")
             return
-        if not services.get(LoginShell).latest.complete:
+        if not container.get(LoginShell).latest.complete:
             typer.echo(DOUBT, err=True)
         (_remove if remove else _install)(integration, label)
 

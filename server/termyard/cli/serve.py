@@ -24,19 +24,19 @@ from termyard.cli.settings import other_folders
 from termyard.cli.standalone import load_registry
 from termyard.cli.stop import end_server
 from termyard.composition import compose, profile_for
+from termyard.core.address import NO_ADDRESS, Address, is_loopback
+from termyard.core.container import Container, Stopping
+from termyard.core.product import Product
 from termyard.features.access.operations import create_link
 from termyard.features.access.sign_ins import SignIns
 from termyard.features.access.token import AccessToken
-from termyard.features.core.address import NO_ADDRESS, Address, is_loopback
-from termyard.features.core.product import Product
-from termyard.features.core.services import Services, Stopping
-from termyard.features.sessions.terminal_operations import MAX_PASTE_BYTES
+from termyard.features.input.operations import MAX_PASTE_BYTES
 from termyard.model.settings import Settings, take_token_from_environment
-from termyard.store.database import open_database
+from termyard.store.database import Database
 from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
+from termyard.transports.auth import AuthMiddleware
 from termyard.transports.direct_socket import MAX_HEADER_BYTES, DirectSocket
-from termyard.transports.gate import Gate
 from termyard.transports.listeners import listen_on_tcp, listen_on_unix
 from termyard.transports.tls import load_certificate
 
@@ -77,7 +77,7 @@ def run_server(settings: Settings) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
     registry, folder = load_registry(settings), DataFolder(settings.data_dir)
     product = compose(profile_for(settings), settings)
-    for fault in product.faults:
+    for fault in product.warnings:
         log.warning("%s", fault)
     tls = load_certificate(settings) if settings.listens_on_tcp else None
     folder.create()
@@ -88,23 +88,23 @@ def run_server(settings: Settings) -> None:
         access_token = AccessToken(folder, from_environment=token, local_key=running.key)
         on_tcp, address = listen_on_tcp(settings) if settings.listens_on_tcp else ([], NO_ADDRESS)
         listeners = [Listeners(on_tcp, tls), Listeners([listen_on_unix(folder.socket)])]
-        uvloop.run(_serve(folder, listeners, settings, product, registry, address, access_token))
+        uvloop.run(_serve(folder, listeners, product, settings, registry, address, access_token))
 
 
-async def _serve(folder: DataFolder, listeners: list[Listeners], *given: object) -> None:
-    async with open_database(folder.database) as database:
-        services = Services(*given, folder, database)
-        app, settings, stopping = assemble(services), services.get(Settings), services.get(Stopping)
+async def _serve(folder: DataFolder, listeners: list[Listeners], product: Product, *given: object) -> None:
+    async with Database(folder.database, product.tables).open() as database:
+        container = Container(*given, product, folder, database)
+        app, settings, stopping = assemble(container), container.get(Settings), container.get(Stopping)
         gc.freeze()  # Or each full collection, and the exit, would walk through all modules and schemas.
-        async with services.running():
-            await _announce(services)
+        async with container.running():
+            await _announce(container)
             # uvicorn gives all sockets of one server the same TLS.
             await asyncio.gather(
                 *(Server(_configure(app, settings, tls), stopping).serve(sockets) for sockets, tls in listeners)
             )
 
 
-def _configure(app: Gate, settings: Settings, tls: ssl.SSLContext | None) -> uvicorn.Config:
+def _configure(app: AuthMiddleware, settings: Settings, tls: ssl.SSLContext | None) -> uvicorn.Config:
     return uvicorn.Config(
         app,
         lifespan="off",
@@ -122,9 +122,9 @@ def _configure(app: Gate, settings: Settings, tls: ssl.SSLContext | None) -> uvi
     )
 
 
-async def _announce(services: Services) -> None:
-    product, address, folder = services.get(Product), services.get(Address), services.get(DataFolder)
-    settings = services.get(Settings)
+async def _announce(container: Container) -> None:
+    product, address, folder = container.get(Product), container.get(Address), container.get(DataFolder)
+    settings = container.get(Settings)
     if others := other_folders(folder):
         typer.echo(f"This machine's data is in {folder.path}. {others}")
     if "page" not in product.transports:
@@ -135,14 +135,14 @@ async def _announce(services: Services) -> None:
     if settings.no_link:
         typer.echo(f"Termyard {__version__} is running at {address.preferred_url}/. `termyard link` signs you in.")
     else:
-        link = await create_link(product, services.get(SignIns), address)
+        link = await create_link(product, container.get(SignIns), address)
         urls = "".join(f"  {url}\n" for url in (link.url, *link.other_urls))
         typer.echo(f"Termyard {__version__} is running. Sign in with this link, which works once:\n\n{urls}")
         typer.echo("`termyard link` prints another. Ctrl-C stops the server, and leaves terminals running.")
     if not (address.public or is_loopback(settings.host)) and address.direct.is_loopback:
         typer.echo("Other machines are refused until you pass the address that they open as --public-url.")
     if settings.open:
-        link = await create_link(product, services.get(SignIns), address)
+        link = await create_link(product, container.get(SignIns), address)
         Thread(target=_open_in_browser, args=(folder, link.url), daemon=True).start()
 
 

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from termyard.agents.registry import Registry
+from termyard.core.container import Container
 from termyard.features.agents.views import Agent, AgentViews
-from termyard.features.core.services import Services
 from termyard.launch.catalog import Catalog
 from termyard.launch.environment import LoginShell
 from termyard.model.config import read_config_text
@@ -19,19 +19,19 @@ def load_registry(settings: Settings) -> Registry:
 
 
 @asynccontextmanager
-async def standalone_services(settings: Settings) -> AsyncIterator[Services]:
+async def standalone_services(settings: Settings) -> AsyncIterator[Container]:
     """It shares the data folder's accounts and snapshots with any server that runs."""
     registry, folder = load_registry(settings), DataFolder(settings.data_dir)
     folder.create()
-    services = Services(registry, folder)
+    container = Container(registry, folder)
     try:
-        yield services
+        yield container
     finally:
-        await services.get(Catalog).close()
-        await services.get(LoginShell).close()
+        await container.get(Catalog).close()
+        await container.get(LoginShell).close()
 
 
-async def probe_agents(services: Services) -> list[Agent]:
-    catalog, ids = services.get(Catalog), [definition.id for definition in services.get(Registry)]
+async def probe_agents(container: Container) -> list[Agent]:
+    catalog, ids = container.get(Catalog), [definition.id for definition in container.get(Registry)]
     await asyncio.gather(*(catalog.refresh(catalog.entry(id), force=True) for id in ids))
-    return [services.get(AgentViews).of(id) for id in ids]
+    return [container.get(AgentViews).of(id) for id in ids]

@@ -1,1 +1,1 @@
-"""What the product does, as modules of operations and services."""
+"""What the product does: one folder or file for each feature. `pyproject.toml` lists their layers."""

@@ -1,19 +1,24 @@
-"""A project is a folder with a canvas of its own."""
+"""Projects. A project is a folder with a canvas of its own."""
 
+import asyncio
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
-from termyard.features.core.broadcast import Broadcast
-from termyard.features.core.services import Service
-from termyard.launch.folders import printable
-from termyard.model.base import Output
+from termyard.core.container import Service
+from termyard.core.module import Module
+from termyard.core.routing import NAMED_MACHINE, LastKnown, machine_of
+from termyard.core.tabs import Broadcast
+from termyard.launch.folders import find_folder, printable
+from termyard.model.base import Input, Output
+from termyard.model.choices import Argument
+from termyard.model.config import Label
 from termyard.model.errors import Conflict, NotFound
 from termyard.model.machines import LOCAL
-from termyard.store.database import Database
-from termyard.store.table import Table
+from termyard.store.database import Database, Row
 
-# It is always there, and holds what belongs to no other.
+# This project always exists, and holds what belongs to no other.
 HOME = "home"
 MAX_PROJECTS = 100
 
@@ -26,23 +31,33 @@ class Project(Output):
 
     @property
     def is_home(self) -> bool:
-        """A hub puts the name of another machine before the id of its first project."""
+        """A hub puts the name of another machine in front of the id of that machine's home project."""
         return self.id.rpartition(":")[2] == HOME
 
 
-class ProjectsChanged(Output):
+class ProjectRow(Row):
+    id: str
+    name: str
+    folder: str
+
+
+class ProjectList(Output):
+    projects: list[Project]
+
+
+class ProjectsMessage(Output):
     type: Literal["projects"] = "projects"
     projects: list[Project]
 
 
 class Projects(Service):
     def __init__(self, database: Database, broadcast: Broadcast) -> None:
-        self._table = Table(database, "projects", Project)
+        self._table = database.table(ProjectRow)
         self._broadcast = broadcast
         self._all = {HOME: Project(id=HOME, name="Home", folder="~")}
 
     async def start(self) -> None:
-        self._all |= await self._table.load()
+        self._all |= {id: row.to(Project) for id, row in (await self._table.load()).items()}
 
     @property
     def all(self) -> list[Project]:
@@ -56,10 +71,15 @@ class Projects(Service):
     def or_home(self, id: str) -> str:
         return id if id in self._all else HOME
 
-    def holding(self, folder: Path) -> str:
-        """The project whose folder is nearest above."""
-        holders = [each for each in self.all if folder.is_relative_to(each.folder)]
-        return max(holders, key=lambda each: len(each.folder)).id if holders else HOME
+    def containing(self, folder: Path) -> str:
+        """Return the project whose folder is the nearest one above `folder`."""
+        containing = [each for each in self.all if folder.is_relative_to(each.folder)]
+        return max(containing, key=lambda each: len(each.folder)).id if containing else HOME
+
+    def chooser(self, id: str | None) -> Callable[[Path], str]:
+        """Return the function that gives a new session its project: the one that is named, or that of its folder."""
+        named = id and self.get(id).id
+        return (lambda _: self.or_home(named)) if named else self.containing
 
     async def add(self, folder: Path, name: str | None) -> Project:
         if len(self._all) >= MAX_PROJECTS:
@@ -68,12 +88,56 @@ class Projects(Service):
         return await self.save(Project(id=secrets.token_hex(6), name=name, folder=printable(str(folder))))
 
     async def save(self, project: Project) -> Project:
-        await self._table.save(project.id, project)
+        await self._table.save(project.id, ProjectRow.of(project))
         self._all[project.id] = project
-        self._broadcast.publish(ProjectsChanged(projects=self.all))
+        self._broadcast.send(ProjectsMessage(projects=self.all))
         return project
 
     async def remove(self, id: str) -> None:
         await self._table.delete(id)
         self._all.pop(id, None)
-        self._broadcast.publish(ProjectsChanged(projects=self.all))
+        self._broadcast.send(ProjectsMessage(projects=self.all))
+
+
+module = Module(tables={"projects": ProjectRow})
+
+
+class AddProjectRequest(Input):
+    folder: Argument
+    name: Label | None = None
+    """The folder's name, if left out."""
+
+
+class ProjectRequest(Input):
+    id: str
+
+
+class ChangeProjectRequest(ProjectRequest):
+    folder: Argument | None = None
+    name: Label | None = None
+
+
+@module.hello("projects", replaced=ProjectsMessage)
+def all_projects(projects: Projects) -> list[Project]:
+    return projects.all
+
+
+@module.operation("project.list", route="GET /api/projects", for_agents=False, machine=LastKnown(all_projects))
+async def list_projects(projects: Projects) -> ProjectList:
+    """List the projects. The first is `home`."""
+    return ProjectList(projects=projects.all)
+
+
+@module.operation("project.add", route="POST /api/projects", for_agents=False, machine=NAMED_MACHINE, status=201)
+async def add_project(projects: Projects, request: AddProjectRequest) -> Project:
+    """Give a folder a canvas of its own."""
+    return await projects.add(await asyncio.to_thread(find_folder, request.folder), request.name)
+
+
+@module.operation("project.change", route="PATCH /api/projects/{id}", for_agents=False, machine=machine_of("id"))
+async def change_project(projects: Projects, request: ChangeProjectRequest) -> Project:
+    """Rename a project, or point it at another folder."""
+    changes = {"name": request.name} if request.name else {}
+    if request.folder and request.folder != projects.get(request.id).folder:
+        changes["folder"] = printable(str(await asyncio.to_thread(find_folder, request.folder)))
+    return await projects.save(projects.get(request.id).model_copy(update=changes))

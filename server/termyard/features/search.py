@@ -10,11 +10,12 @@ from typing import Annotated, NamedTuple
 
 from pydantic import StringConstraints
 
-from termyard.features.core.module import Module
-from termyard.features.sessions.roster import Roster
-from termyard.features.sessions.terminals import Terminals
+from termyard.core.module import Module
+from termyard.core.routing import AllMachines
 from termyard.model.base import Input, Output
 from termyard.model.errors import Invalid, NotFound
+from termyard.sessions.host_connection import HostConnection
+from termyard.sessions.store import SessionStore
 
 MAX_HITS = 30
 # For the screens, and again for their scrollback.
@@ -73,13 +74,13 @@ class Page(NamedTuple):
 
 
 class ScreenSearch:
-    def __init__(self, roster: Roster, terminals: Terminals) -> None:
-        self._roster = roster
-        self._terminals = terminals
+    def __init__(self, sessions: SessionStore, host: HostConnection) -> None:
+        self._sessions = sessions
+        self._host = host
         self._scrollback: dict[str, Page] = {}
 
     async def find(self, needle: str) -> SearchHits:
-        sessions = sorted(self._roster.shown.values(), key=lambda session: session.status.since, reverse=True)
+        sessions = sorted(self._sessions.shown.values(), key=lambda session: session.status.since, reverse=True)
         hits: dict[str, SearchHit] = {}
         is_complete = True
         for in_scrollback in (False, True):
@@ -96,7 +97,7 @@ class ScreenSearch:
         if scrollback and id in self._scrollback:
             return self._scrollback[id]
         try:
-            screen = await self._terminals.read_screen(id, scrollback=scrollback)
+            screen = await self._host.read_screen(id, scrollback=scrollback)
         except NotFound:  # It has just been closed.
             return Page("", "")
         page = await asyncio.to_thread(Page.of, screen.text)
@@ -107,7 +108,12 @@ class ScreenSearch:
 
 
 # Not a GET, since what is looked for may be a secret, and a proxy logs addresses.
-@module.operation("session.search", route="POST /api/search")
+@module.operation(
+    "session.search",
+    route="POST /api/search",
+    for_agents=False,
+    machine=AllMachines(seconds=3, if_missing=lambda *_: SearchHits(hits=[], is_complete=False)),
+)
 async def search_sessions(search: ScreenSearch, request: SearchRequest) -> SearchHits:
     """Find the sessions whose screen or recent scrollback has some text."""
     if not (needle := " ".join(fold(request.text).split())):

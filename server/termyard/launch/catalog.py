@@ -62,7 +62,8 @@ class Catalog:
         self._prober = Prober(folder.catalog / "empty")
         self._runs: dict[tuple[object, ...], asyncio.Task[None]] = {}
         self._saving = asyncio.Lock()
-        self.on_change: Callable[[], None] = lambda: None
+        # Set after each change, for whoever tells the clients.
+        self.changed = asyncio.Event()
 
     def entry(self, agent: str) -> CatalogEntry:
         definition = self._registry.get(agent)
@@ -173,7 +174,7 @@ class Catalog:
                 await self._save(entry.cache.agent)
             finally:
                 del self._runs[key]
-                self.on_change()
+                self.changed.set()
 
         if key not in self._runs:
             self._runs[key] = asyncio.create_task(run())
@@ -183,7 +184,7 @@ class Catalog:
         if entry.cache.location != location:
             entry.cache.location = location
             await self._save(entry.cache.agent)
-            self.on_change()
+            self.changed.set()
 
     async def _save(self, agent: str) -> None:
         async with self._saving:

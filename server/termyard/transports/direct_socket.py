@@ -14,7 +14,8 @@ from websockets.extensions.permessage_deflate import ServerPerMessageDeflateFact
 from websockets.http11 import Request
 from websockets.protocol import State
 
-from termyard.features.core.address import is_loopback
+from termyard.core.address import is_loopback
+from termyard.core.permissions import Caller
 from termyard.model.base import Output
 
 EXTENSION = "termyard.direct"
@@ -31,6 +32,7 @@ http11.MAX_LINE_LENGTH = MAX_HEADER_BYTES
 
 
 class DirectSocket(WebSocketsSansIOProtocol):
+    caller: Caller
     on_binary: Callable[[bytes], None]
     on_text: Callable[[bytes], None]
     _heard_at = 0.0

@@ -7,27 +7,27 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from termyard.features.sessions.roster import Roster
-from termyard.features.sessions.sources.hooks import HookEvent, HookReceiver, Reply
+from termyard.features.status.hooks import HookEvent, HookReceiver, Reply
 from termyard.model.errors import Invalid, describe_errors
+from termyard.sessions.store import SessionStore
 from termyard.store.database import Database
-from termyard.transports.bodies import json_object
-from termyard.transports.gate import Access, Entrance, Transport
+from termyard.transports.auth import Access, ProtectedRoute, Transport
+from termyard.transports.requests import json_object
 
 MAX_HOOK_BYTES = 8 * 1024 * 1024
 HEADER_PREFIX = "x-termyard-"
 
 
 class Hooks(Transport):
-    def __init__(self, roster: Roster, receiver: HookReceiver, database: Database) -> None:
+    def __init__(self, roster: SessionStore, receiver: HookReceiver, database: Database) -> None:
         self._database = database
         self._roster = roster
         self._receiver = receiver
 
-    def entrances(self) -> list[Entrance]:
+    def routes(self) -> list[ProtectedRoute]:
         return [
-            Entrance(Route("/hooks/{id}", self._receive, methods=["POST"]), Access.OWN_SESSION),
-            Entrance(Route("/hooks/{id}/wait", self._await_answer, methods=["POST"]), Access.OWN_SESSION),
+            ProtectedRoute(Route("/hooks/{id}", self._receive, methods=["POST"]), Access.OWN_SESSION),
+            ProtectedRoute(Route("/hooks/{id}/wait", self._await_answer, methods=["POST"]), Access.OWN_SESSION),
         ]
 
     async def _receive(self, request: Request) -> Response:
@@ -38,7 +38,7 @@ class Hooks(Transport):
             await self._receiver.catch_up(session)  # Our hook client gave up waiting, and has spooled it.
             raise
         reply = await self._receiver.receive_live(session, event)
-        await self._database.settle()
+        await self._database.flush()
         return _respond(reply)
 
     async def _await_answer(self, request: Request) -> Response:

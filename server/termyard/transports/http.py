@@ -9,28 +9,31 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from termyard.features.core.module import Operation
-from termyard.features.core.product import Product
-from termyard.features.dispatcher import Dispatcher
-from termyard.transports.bodies import json_object
-from termyard.transports.calls import perform
-from termyard.transports.gate import Access, Entrance, Transport
+from termyard.core import module
+from termyard.core.container import Container
+from termyard.core.dispatcher import Dispatcher
+from termyard.core.module import Operation
+from termyard.core.product import Product
+from termyard.transports.auth import Access, ProtectedRoute, Transport
 from termyard.transports.openapi import openapi_document
+from termyard.transports.requests import json_object, perform
 
 
 class Http(Transport):
-    def __init__(self, product: Product, dispatcher: Dispatcher) -> None:
+    def __init__(self, product: Product, dispatcher: Dispatcher, container: Container) -> None:
+        self._container = container
         self._operations = product.operations.values()
         self._dispatcher = dispatcher
         self._product = product
         self._document = ""
         self._making_document = asyncio.Lock()
 
-    def entrances(self) -> list[Entrance]:
+    def routes(self) -> list[ProtectedRoute]:
         return [
-            Entrance(Route("/healthz", _report_health), Access.ANYONE),
-            Entrance(Route("/api/openapi.json", self._describe_api), Access.AGENTS),
-            *map(self._entrance_to, self._operations),
+            ProtectedRoute(Route("/healthz", _report_health), Access.ANYONE),
+            ProtectedRoute(Route("/api/openapi.json", self._describe_api), Access.AGENTS),
+            *map(self._operation_route, self._operations),
+            *(self._plain_route(route) for each in self._product.modules.values() for route in each.routes),
         ]
 
     async def _describe_api(self, _: Request) -> Response:
@@ -41,7 +44,14 @@ class Http(Transport):
             )
         return Response(self._document, media_type="application/json")
 
-    def _entrance_to(self, operation: Operation) -> Entrance:
+    def _plain_route(self, route: module.Route) -> ProtectedRoute:
+        async def endpoint(request: Request) -> Response:
+            response: Response = await route.function(request=request, **self._container.arguments(route.parameters))
+            return response
+
+        return ProtectedRoute(Route(route.path, endpoint, methods=[route.method]))
+
+    def _operation_route(self, operation: Operation) -> ProtectedRoute:
         async def endpoint(request: Request) -> Response:
             fields = dict(request.query_params)
             if operation.takes_json:
@@ -54,7 +64,7 @@ class Http(Transport):
 
         middleware = [Middleware(GZipMiddleware, compresslevel=4)] if operation.compressed else None
         route = Route(operation.path, endpoint, methods=[operation.method], name=operation.id, middleware=middleware)
-        return Entrance(route, Access.AGENTS if operation.for_agents else Access.USER)
+        return ProtectedRoute(route, Access.AGENTS if operation.for_agents else Access.USER)
 
 
 async def _report_health(_: Request) -> Response:

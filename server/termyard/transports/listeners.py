@@ -6,7 +6,7 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 
-from termyard.features.core.address import Address, Site
+from termyard.core.address import Address, Site
 from termyard.model.errors import BadUsage, Conflict
 from termyard.model.settings import Settings
 

@@ -8,34 +8,34 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from termyard.features.core.module import Operation
-from termyard.features.core.product import Product
-from termyard.features.dispatcher import Dispatcher
-from termyard.features.sessions.handovers import Handovers
+from termyard.core.dispatcher import AgentCalled, Dispatcher
+from termyard.core.events import Events
+from termyard.core.module import Operation
+from termyard.core.product import Product
 from termyard.model.errors import NotFound
-from termyard.transports.bodies import json_object
-from termyard.transports.calls import perform
-from termyard.transports.gate import Access, Entrance, Transport, caller_of
+from termyard.transports.auth import Access, ProtectedRoute, Transport, caller_of
+from termyard.transports.requests import json_object, perform
 
 
 class Mcp(Transport):
-    def __init__(self, product: Product, dispatcher: Dispatcher, handovers: Handovers) -> None:
+    def __init__(self, product: Product, dispatcher: Dispatcher, events: Events) -> None:
         operations = product.operations.values()
         self._tools = {each.tool_name: each for each in operations if each.for_agents and not each.takes_file}
         self._dispatcher = dispatcher
-        self._handovers = handovers
+        self._events = events
 
-    def entrances(self) -> list[Entrance]:
+    def routes(self) -> list[ProtectedRoute]:
         return [
-            Entrance(Route("/mcp/tools", self._list_tools), Access.AGENTS),
-            Entrance(Route("/mcp/tools/{name}", self._call_tool, methods=["POST"]), Access.AGENTS),
+            ProtectedRoute(Route("/mcp/tools", self._list_tools), Access.AGENTS),
+            ProtectedRoute(Route("/mcp/tools/{name}", self._call_tool, methods=["POST"]), Access.AGENTS),
         ]
 
     async def start(self) -> None:
         self._descriptions = [_describe(operation) for operation in self._tools.values()]
 
     async def _list_tools(self, request: Request) -> Response:
-        self._handovers.note_contact(caller_of(request))
+        if session := caller_of(request).session:
+            self._events.publish(AgentCalled(session))
         return JSONResponse({"tools": self._descriptions})
 
     async def _call_tool(self, request: Request) -> Response:

@@ -4,11 +4,10 @@ from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from termyard import __version__
-from termyard.features.core.module import Operation
-from termyard.features.core.product import Product
+from termyard.core.module import Operation
+from termyard.core.product import Product
 from termyard.model.base import Json
-from termyard.transports.failures import Error
-from termyard.transports.socket_messages import OWN_MESSAGES, ClientMessage
+from termyard.transports.errors import Error
 
 REFERENCE = "#/components/schemas/{model}"
 
@@ -81,9 +80,9 @@ OTHER_ROUTES: dict[str, dict[str, Json]] = {
 
 def openapi_document(product: Product) -> Json:
     operations = product.operations.values()
-    messages = [*OWN_MESSAGES, *(message for module in product.modules.values() for message in module.messages)]
+    messages = [product.hello_model, *(message for module in product.modules.values() for message in module.messages)]
     sent: list[type[BaseModel]] = [Error, *messages, *filter(None, (each.output for each in operations))]
-    received: list[type[BaseModel]] = [ClientMessage, *(each.input for each in operations)]
+    received: list[type[BaseModel]] = [product.tab_message_model, *(each.input for each in operations)]
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(model, "serialization") for model in sent]
     models += [(model, "validation") for model in received]
     # Two models of one name, as a plug-in may bring, are given longer ones.
@@ -112,7 +111,7 @@ def _describe(operation: Operation, input: Json, output: Json | None) -> Json:
     entry: Json = {
         "operationId": operation.id,
         "description": operation.description,
-        "x-for-agents": operation.for_agents,
+        "x-for-agents": bool(operation.for_agents),
         "x-read-only": operation.is_read_only,
         "parameters": [],
         "responses": {str(operation.status): success, "default": FAILURE},

@@ -18,11 +18,10 @@ from starlette.types import Scope
 from termyard.features.access.sign_ins import SignIns
 from termyard.features.access.token import AccessToken
 from termyard.model.errors import Unavailable
-from termyard.transports.arrival import arrival_of, sender_of
-from termyard.transports.bodies import raw_body
-from termyard.transports.failures import Failures
-from termyard.transports.gate import Access, Entrance, Transport
+from termyard.transports.auth import Access, ProtectedRoute, Transport
 from termyard.transports.refusals import RefusalLog
+from termyard.transports.request_context import client_address, context_of
+from termyard.transports.requests import raw_body
 from termyard.transports.templates import STATIC, Templates
 
 MAX_FORM_BYTES = 64 * 1024
@@ -43,22 +42,19 @@ class Assets(StaticFiles):
 
 
 class Pages(Transport):
-    def __init__(
-        self, templates: Templates, sign_ins: SignIns, token: AccessToken, failures: Failures, refusals: RefusalLog
-    ) -> None:
+    def __init__(self, templates: Templates, sign_ins: SignIns, token: AccessToken, refusals: RefusalLog) -> None:
         self._templates = templates
         self._sign_ins = sign_ins
         self._token = token
         self._refusals = refusals
-        failures.as_page = self._failure_page
 
-    def entrances(self) -> list[Entrance]:
+    def routes(self) -> list[ProtectedRoute]:
         assets = Mount("/static", Assets(directory=STATIC), middleware=[Middleware(GZipMiddleware, compresslevel=4)])
         return [
-            Entrance(Route("/", self.canvas), Access.ANYONE),
-            Entrance(Route("/login", self.login), Access.ANYONE),
-            Entrance(Route("/login", self.sign_in, methods=["POST"]), Access.ANYONE),
-            Entrance(assets, Access.ANYONE),
+            ProtectedRoute(Route("/", self.canvas), Access.ANYONE),
+            ProtectedRoute(Route("/login", self.login), Access.ANYONE),
+            ProtectedRoute(Route("/login", self.sign_in, methods=["POST"]), Access.ANYONE),
+            ProtectedRoute(assets, Access.ANYONE),
         ]
 
     async def canvas(self, request: Request) -> Response:
@@ -76,15 +72,15 @@ class Pages(Transport):
         # An installed app has no address bar, so the token's field takes a link too.
         code = link[1] if (link := CODE_IN_LINK.search(token)) else form.get("code")
         is_valid = self._sign_ins.redeem_link_code(code) if code else self._token.matches(token)
-        if self._sign_ins.recognise(earlier, sender_of(request)):
-            return RedirectResponse(arrival_of(request).base, HTTPStatus.SEE_OTHER)
+        if self._sign_ins.recognise(earlier, client_address(request)):
+            return RedirectResponse(context_of(request).base, HTTPStatus.SEE_OTHER)
         if not is_valid:
             reason = "its link is wrong, used or expired" if code else "the access token is wrong"
             self._refusals.note_sign_in(request, reason)
             error = USED_LINK if code else "That is not the access token."
             return self._render("login.html", request, HTTPStatus.UNAUTHORIZED, error=error)
         user_agent = request.headers.get("user-agent", "")
-        secret = await self._sign_ins.sign_in(user_agent, sender_of(request), _old_cookies(request))
+        secret = await self._sign_ins.sign_in(user_agent, client_address(request), _old_cookies(request))
         return self._render("login.html", request, secret=secret, was_signed_out=self._was_signed_out(request, earlier))
 
     def _was_signed_out(self, request: Request, secret: str = "") -> bool:
@@ -93,14 +89,14 @@ class Pages(Transport):
     def _render(self, name: str, request: Request, status: int = HTTPStatus.OK, **values: object) -> Response:
         if not self._templates.page_is_built:
             raise Unavailable("The page has not been built. Start the server with `make run`.")
-        base, server_id = arrival_of(request).base, self._sign_ins.server_id
+        base, server_id = context_of(request).base, self._sign_ins.server_id
         return self._templates.render(name, status, base=base, server_id=server_id, **values)
 
-    def _failure_page(self, connection: HTTPConnection, status: int, message: str) -> Response:
+    def error_page(self, connection: HTTPConnection, status: int, message: str) -> Response:
         if status == HTTPStatus.UNAUTHORIZED:  # Every page is open, so a sign-in would lead to none here.
             status, message = HTTPStatus.NOT_FOUND, f"There is nothing at {connection.scope['path']}."
         # Under a name that is not ours, every link and file would be refused too.
-        base = arrival_of(connection).base if "arrival" in connection.scope else None
+        base = context_of(connection).base if "arrival" in connection.scope else None
         title = HTTPStatus(status).phrase
         return self._templates.render("error.html", status, base=base, status=status, title=title, message=message)
 

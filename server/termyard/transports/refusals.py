@@ -5,7 +5,7 @@ import logging
 
 from starlette.requests import HTTPConnection
 
-from termyard.transports.arrival import sender_of
+from termyard.transports.request_context import client_address
 
 log = logging.getLogger(__name__)
 
@@ -17,10 +17,10 @@ class RefusalLog:
         self._count = 0
 
     def note_sign_in(self, connection: HTTPConnection, reason: str) -> None:
-        self._note(f"A sign-in from {sender_of(connection)} failed: {reason}.")
+        self._note(f"A sign-in from {client_address(connection)} failed: {reason}.")
 
     def note_request(self, connection: HTTPConnection, message: str) -> None:
-        self._note(f"A request from {sender_of(connection)} was refused. {message}")
+        self._note(f"A request from {client_address(connection)} was refused. {message}")
 
     def _note(self, line: str) -> None:
         if self._count == 0:

@@ -1,4 +1,4 @@
-from termyard.features.canvas.closed import KEPT
+from termyard.features.canvas.trash import MAX_KEPT
 from tests.support.puppet import Puppet
 
 
@@ -54,14 +54,14 @@ def test_a_node_whose_place_was_taken_comes_back_beside_it(canvas):
 
 def test_only_the_oldest_of_the_same_kind_is_dropped(canvas):
     canvas.do("close", ids=[canvas.add(text="# Plan\nfirst")])
-    groups = [canvas.add("group") for _ in range(KEPT + 1)]
+    groups = [canvas.add("group") for _ in range(MAX_KEPT + 1)]
     canvas.do("close", ids=groups)
     assert [each["id"] for each in closed(canvas.server)[:-1]] == groups[:0:-1]
     assert closed(canvas.server)[-1]["title"] == "Plan"
 
 
 def test_one_close_loses_no_text_that_its_undo_should_bring_back(canvas):
-    *notes, extra = (canvas.add(text="Keep me") for _ in range(KEPT + 1))
+    *notes, extra = (canvas.add(text="Keep me") for _ in range(MAX_KEPT + 1))
     assert "would be lost" in canvas.call("POST", "close", ids=[*notes, extra]).json()["error"]["message"]
     canvas.call("PUT", f"nodes/{extra}/text", text="").raise_for_status()
     canvas.do("close", ids=[*notes, extra])

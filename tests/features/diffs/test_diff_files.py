@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from termyard.features.diffs.model import MAX_FILE_BYTES, MAX_FILES, MAX_LINE_LENGTH
-from termyard.features.git.checkouts import base_setting
+from termyard.git.repository import base_setting
 from tests.support.diffs import Diff, numbered
 from tests.support.git import Repository
 

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from termyard.features.git.checkouts import Checkouts, base_setting
-from termyard.features.git.command import Git
+from termyard.git.command import Git
+from termyard.git.repository import Checkouts, base_setting
 from termyard.launch.environment import LoginEnvironment
 from termyard.model.errors import Problem
 from tests.support.git import ENV, Repository

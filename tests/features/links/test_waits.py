@@ -5,10 +5,10 @@ from http.client import HTTPConnection
 
 import pytest
 
-from termyard.features.sessions.model import Moment
-from termyard.features.sessions.progress import Stage, stage_of
-from termyard.features.sessions.record import Record, Run
+from termyard.features.input.progress import Stage, stage_of
 from termyard.model.status import Source, Status
+from termyard.sessions.model import StatusChange
+from termyard.sessions.record import SessionRecord
 from termyard.status.tracked import TrackedStatus
 from tests.support.wait import wait_until
 
@@ -41,11 +41,10 @@ def summary(waited):
     ],
 )
 def test_a_rest_counts_once_it_has_settled_and_follows_the_last_prompt(states, prompted, now, stage):
-    timeline = [Moment(at=at(time), state=state, source=Source.HOOK, reason="") for time, state in states.items()]
+    timeline = [StatusChange(at=at(time), state=state, source=Source.HOOK, reason="") for time, state in states.items()]
     status = Status(state=timeline[-1].state, source=Source.HOOK, reason="", since=timeline[-1].at)
-    run = Run(prompted_at=None if prompted is None else at(prompted))
-    record = Record.model_construct(tracked=TrackedStatus(status=status, started_at=START), timeline=timeline, run=run)
-    assert stage_of(record, at(now)) is Stage[stage]
+    record = SessionRecord.model_construct(tracked=TrackedStatus(status=status, started_at=START), timeline=timeline)
+    assert stage_of(record, None if prompted is None else at(prompted), at(now)) is Stage[stage]
 
 
 def test_a_wait_ends_with_the_turn_that_follows_the_prompt(agent):

@@ -5,19 +5,21 @@ from datetime import datetime
 
 import segno
 
+from termyard.core.address import Address
+from termyard.core.module import Module
+from termyard.core.permissions import Caller
+from termyard.core.product import Product
+from termyard.core.routing import THIS_MACHINE
 from termyard.features.access.presence import Presence
-from termyard.features.access.sign_ins import SignIns
+from termyard.features.access.sign_ins import SignIn, SignIns, SignOut
 from termyard.features.access.token import AccessToken
-from termyard.features.core.address import Address
-from termyard.features.core.module import Caller, Module
-from termyard.features.core.product import Product
 from termyard.model.base import Input, Output
 from termyard.model.errors import Conflict, NotFound
 
 # Of a digest, and short enough to type.
 DEVICE_ID_LENGTH = 12
 
-module = Module()
+module = Module(tables={"devices": SignIn, "sign_outs": SignOut})
 
 
 class SignInLink(Output):
@@ -57,7 +59,7 @@ class NewToken(Output):
     token: str
 
 
-@module.operation("access.link", route="POST /api/sign-in-links", status=201)
+@module.operation("access.link", route="POST /api/sign-in-links", for_agents=False, machine=THIS_MACHINE, status=201)
 async def create_link(product: Product, sign_ins: SignIns, address: Address) -> SignInLink:
     """Make a link that signs one browser in, once, within an hour."""
     if "page" not in product.transports:
@@ -68,27 +70,27 @@ async def create_link(product: Product, sign_ins: SignIns, address: Address) -> 
     return SignInLink(url=url, other_urls=others, is_local=address.advertised[0].is_loopback, qr_code=qr_code)
 
 
-@module.operation("access.check", route="POST /api/access/check")
+@module.operation("access.check", route="POST /api/access/check", for_agents=False, machine=THIS_MACHINE)
 async def check_access(presence: Presence) -> None:
     """Fail as a WebSocket from here would, with the reason that a browser hides."""
     presence.require_room()
 
 
-@module.operation("access.sign_out", route="POST /api/sign-out")
+@module.operation("access.sign_out", route="POST /api/sign-out", for_agents=False, machine=THIS_MACHINE)
 async def sign_out(sign_ins: SignIns, caller: Caller) -> None:
     """Sign the calling browser out, and close its sockets."""
     if caller.device:
         await sign_ins.sign_out(caller.device)
 
 
-@module.operation("access.rotate_token", route="POST /api/access/rotate-token")
+@module.operation("access.rotate_token", route="POST /api/access/rotate-token", for_agents=False, machine=THIS_MACHINE)
 async def rotate_token(sign_ins: SignIns, token: AccessToken, caller: Caller) -> NewToken:
     """Replace the access token. That ends every unused link, and signs out every browser but the calling one."""
     await sign_ins.rotate_token(sparing=caller.device)
     return NewToken(token=token.text)
 
 
-@module.operation("device.list", route="GET /api/devices")
+@module.operation("device.list", route="GET /api/devices", for_agents=False, machine=THIS_MACHINE)
 async def list_devices(sign_ins: SignIns, presence: Presence, token: AccessToken, caller: Caller) -> Devices:
     """List the browsers that are signed in, oldest first."""
     devices = [
@@ -108,7 +110,7 @@ async def list_devices(sign_ins: SignIns, presence: Presence, token: AccessToken
     return Devices(devices=devices, can_rotate_token=token.is_stored)
 
 
-@module.operation("device.revoke", route="DELETE /api/devices/{id}")
+@module.operation("device.revoke", route="DELETE /api/devices/{id}", for_agents=False, machine=THIS_MACHINE)
 async def revoke_device(sign_ins: SignIns, request: DeviceRequest) -> None:
     """Sign a browser out, close its sockets and end its pushes."""
     if not (device := next((id for id in sign_ins.devices if id[:DEVICE_ID_LENGTH] == request.id.lower()), None)):

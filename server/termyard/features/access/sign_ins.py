@@ -7,12 +7,9 @@ import time
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from pydantic import BaseModel
-
+from termyard.core.container import Service
 from termyard.features.access.token import AccessToken
-from termyard.features.core.services import Service
-from termyard.store.database import Database
-from termyard.store.table import Table
+from termyard.store.database import Database, Row
 
 LINK_SECONDS = 3600
 MAX_OPEN_LINKS = 100
@@ -24,7 +21,7 @@ SIGHTING_INTERVAL = timedelta(minutes=5)
 MAX_USER_AGENT_LENGTH = 500
 
 
-class SignIn(BaseModel):
+class SignIn(Row):
     signed_in_at: datetime
     name: str = ""
     address: str = ""
@@ -38,7 +35,7 @@ class SignIn(BaseModel):
     replaces: list[str] = []
 
 
-class SignOut(BaseModel):
+class SignOut(Row):
     """Kept so that a browser that comes back later can be told to delete what it holds, which an expiry must not do."""
 
     signed_out_at: datetime
@@ -50,8 +47,8 @@ class SignIns(Service):
     def __init__(self, database: Database, token: AccessToken) -> None:
         self._database = database
         self._token = token
-        self._table = Table(database, "devices", SignIn)
-        self._sign_out_table = Table(database, "sign_outs", SignOut)
+        self._table = database.table(SignIn)
+        self._sign_out_table = database.table(SignOut)
         self._sign_outs: dict[str, SignOut] = {}
         self._link_expiries: dict[str, float] = {}
         self._devices_changed = asyncio.Condition()
@@ -60,7 +57,7 @@ class SignIns(Service):
         self.server_id = ""
 
     async def start(self) -> None:
-        ((self.server_id,),) = await self._database.run("SELECT id FROM server")
+        ((self.server_id,),) = await self._database.query("SELECT id FROM server")
         self.devices, self._sign_outs = await self._table.load(), await self._sign_out_table.load()
         for id, device in list(self.devices.items()):
             if device.seal != self._token.seal(id):
@@ -96,7 +93,7 @@ class SignIns(Service):
             self._table.save_soon(id, device)
         if len(self.devices) > MAX_DEVICES:
             await self.sign_out(next(iter(self.devices)))
-        await self._table.settle()
+        await self._database.flush()
         return secret
 
     async def sign_out(self, id: str) -> None:
@@ -104,7 +101,6 @@ class SignIns(Service):
         self._revoke(id)
         await self._tell_sockets()
         await self._table.delete(id)
-        await self._sign_out_table.settle()
 
     async def rotate_token(self, *, sparing: str | None) -> None:
         await self._token.rotate()

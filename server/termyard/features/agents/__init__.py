@@ -1,1 +1,1 @@
-"""What can be launched on this machine: agents, their accounts, presets, and the config file behind them."""
+"""Lists the agents that can be launched on this machine, with their models."""

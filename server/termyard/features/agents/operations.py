@@ -6,17 +6,18 @@ from pathlib import Path
 from pydantic import Field
 
 from termyard.agents.registry import Registry
-from termyard.features.agents.config_file import ConfigFile
+from termyard.core.config_file import ConfigFile
+from termyard.core.module import Module
+from termyard.core.routing import NAMED_MACHINE, AllMachines
 from termyard.features.agents.refresher import Refresher
-from termyard.features.agents.views import Agent, Agents, AgentViews, CatalogChanged
-from termyard.features.core.module import Module
+from termyard.features.agents.views import Agent, Agents, AgentViews, CatalogMessage
 from termyard.launch.catalog import Catalog
 from termyard.launch.environment import LoginShell
 from termyard.launch.folders import complete_folder
 from termyard.model.base import Input, Output
 from termyard.model.errors import NotFound
 
-module = Module(messages=[CatalogChanged])
+module = Module(messages=[CatalogMessage])
 
 
 class AgentRequest(Input):
@@ -39,7 +40,7 @@ class Folders(Output):
     home: str
 
 
-@module.operation("agent.list", route="GET /api/agents", compressed=True)
+@module.operation("agent.list", route="GET /api/agents", for_agents=False, machine=AllMachines(), compressed=True)
 async def list_agents(registry: Registry, config: ConfigFile, refresher: Refresher, views: AgentViews) -> Agents:
     """List the agents as last known, and refresh behind what has run out."""
     await config.reload()
@@ -47,7 +48,7 @@ async def list_agents(registry: Registry, config: ConfigFile, refresher: Refresh
     return Agents(agents=[views.of(definition.id) for definition in registry], config_error=config.error)
 
 
-@module.operation("agent.refresh", route="POST /api/agents/refresh")
+@module.operation("agent.refresh", route="POST /api/agents/refresh", for_agents=False, machine=NAMED_MACHINE)
 async def refresh_agents(
     registry: Registry,
     config: ConfigFile,
@@ -65,7 +66,7 @@ async def refresh_agents(
     return Agents(agents=[views.of(definition.id) for definition in registry], config_error=config.error)
 
 
-@module.operation("agent.get", route="GET /api/agents/{id}", compressed=True)
+@module.operation("agent.get", route="GET /api/agents/{id}", for_agents=False, machine=NAMED_MACHINE, compressed=True)
 async def get_agent(
     registry: Registry, config: ConfigFile, refresher: Refresher, views: AgentViews, request: AgentRequest
 ) -> Agent:
@@ -77,7 +78,7 @@ async def get_agent(
     return views.of(request.id, request.account)
 
 
-@module.operation("folder.complete", route="GET /api/folders")
+@module.operation("folder.complete", route="GET /api/folders", for_agents=False, machine=NAMED_MACHINE)
 async def complete(request: FolderQuery) -> Folders:
     """Complete the path of a folder on the server's machine."""
     return Folders(folders=await asyncio.to_thread(complete_folder, request.path), home=str(Path.home()))

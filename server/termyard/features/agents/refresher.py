@@ -5,9 +5,11 @@ import logging
 from collections.abc import Iterable
 from contextlib import suppress
 
-from termyard.features.agents.views import CatalogChanged
-from termyard.features.core.broadcast import Broadcast
-from termyard.features.core.services import Service
+from termyard.core.config_file import ConfigChanged
+from termyard.core.container import Service
+from termyard.core.events import on
+from termyard.core.tabs import Broadcast
+from termyard.features.agents.views import CatalogMessage
 from termyard.launch.catalog import Catalog, CatalogEntry
 from termyard.launch.environment import LoginShell
 from termyard.model.errors import Invalid
@@ -26,19 +28,23 @@ class Refresher(Service):
         self._shell = shell
         self._broadcast = broadcast
         self._tasks: dict[tuple[object, ...], asyncio.Task[None]] = {}
-        self._is_announcing = False
-        catalog.on_change = self.announce
+
+    async def start(self) -> None:
+        self._announcer = asyncio.create_task(self._announce_changes())
 
     async def stop(self) -> None:
+        self._announcer.cancel()
         for task in self._tasks.values():
             task.cancel()
         await self._catalog.close()
         await self._shell.close()
 
     def announce(self) -> None:
-        if not self._is_announcing:
-            self._is_announcing = True
-            asyncio.get_running_loop().call_later(GATHER_SECONDS, self._publish)
+        self._catalog.changed.set()
+
+    @on(ConfigChanged)
+    def announce_config(self, _: ConfigChanged) -> None:
+        self._broadcast.send(CatalogMessage())
 
     async def look(self, agents: Iterable[str], account: str | None = None) -> None:
         """Waits only to see which are installed."""
@@ -63,6 +69,9 @@ class Refresher(Service):
         except OSError as error:
             log.warning("%s could not be refreshed: %s", entry.definition.label, error)
 
-    def _publish(self) -> None:
-        self._is_announcing = False
-        self._broadcast.publish(CatalogChanged())
+    async def _announce_changes(self) -> None:
+        while True:
+            await self._catalog.changed.wait()
+            await asyncio.sleep(GATHER_SECONDS)
+            self._catalog.changed.clear()
+            self._broadcast.send(CatalogMessage())

@@ -69,7 +69,7 @@ class Agents(Output):
     """What is wrong with the config file. Its last good state is in force meanwhile."""
 
 
-class CatalogChanged(Output):
+class CatalogMessage(Output):
     """Agents, accounts, presets or the config file have changed. Fetch again those that are on show."""
 
     type: Literal["catalog"] = "catalog"

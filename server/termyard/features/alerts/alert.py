@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from termyard.features.alerts.incidents import Incident, Kind
 from termyard.features.projects import Project
-from termyard.features.sessions.model import Session
 from termyard.model.base import Output
 from termyard.model.machines import LOCAL
 from termyard.model.status import RequestKind
+from termyard.sessions.model import Session
 from termyard.status.tracked import truncate
 
 # With these, an alert of four-byte characters still fits the 4096 bytes that push services and ntfy take.
@@ -44,7 +44,7 @@ class Alert(Output):
     url: str
 
 
-class AlertRaised(Output):
+class AlertMessage(Output):
     type: Literal["alert"] = "alert"
     alert: Alert
 

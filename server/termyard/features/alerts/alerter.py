@@ -4,21 +4,21 @@ import asyncio
 import time
 from collections import defaultdict, deque
 
+from termyard.core.address import Address
+from termyard.core.container import Service
+from termyard.core.events import on
+from termyard.core.routing import MachineRouter, RemoteMessage
 from termyard.features.alerts.alert import alert_of, without_text
-from termyard.features.alerts.audience import Audience
 from termyard.features.alerts.dispatch import Dispatch
 from termyard.features.alerts.incidents import Incident, Kind, Ledger
 from termyard.features.alerts.preferences import Preferences
-from termyard.features.core.address import Address
-from termyard.features.core.broadcast import Broadcast
-from termyard.features.core.services import Service
-from termyard.features.elsewhere import Elsewhere
-from termyard.features.projects import Projects
-from termyard.features.sessions.model import Session, SessionChanged, SessionRemoved
-from termyard.features.sessions.roster import Roster
-from termyard.model.base import Output
+from termyard.features.projects import Projects, all_projects
+from termyard.features.terminals.focus import FocusTracker
+from termyard.sessions.events import SessionChanged, SessionClosed
+from termyard.sessions.model import Session, SessionMessage, SessionRemovedMessage
+from termyard.sessions.operations import all_sessions
+from termyard.sessions.store import SessionStore
 from termyard.store.database import Database
-from termyard.store.table import Table
 
 # In this time a request gets its final wording, or is approved by a rule and vanishes.
 SETTLE_SECONDS = 1
@@ -31,19 +31,18 @@ class Alerter(Service):
     def __init__(
         self,
         database: Database,
-        roster: Roster,
-        broadcast: Broadcast,
-        audience: Audience,
+        sessions: SessionStore,
+        audience: FocusTracker,
         preferences: Preferences,
         dispatch: Dispatch,
         address: Address,
         projects: Projects,
-        elsewhere: Elsewhere,
+        router: MachineRouter,
     ) -> None:
-        self._elsewhere = elsewhere
-        self._table = Table(database, "incidents", Ledger)
-        self._roster = roster
-        self._broadcast = broadcast
+        self._router = router
+        self._database = database
+        self._table = database.table(Ledger)
+        self._sessions = sessions
         self._audience = audience
         self._preferences = preferences
         self._dispatch = dispatch
@@ -56,17 +55,14 @@ class Alerter(Service):
 
     async def start(self) -> None:
         for id, ledger in (await self._table.load()).items():
-            if id in self._sessions:
+            if id in self._all_sessions:
                 self._ledgers[id] = ledger
             else:
                 self._table.delete_soon(id)
-        for session in self._sessions.values():
+        for session in self._all_sessions.values():
             self._follow(session, after_gap=True)
-        self._subscriptions = [each.subscribe(self._hear) for each in (self._broadcast, self._elsewhere.broadcast)]
 
     async def stop(self) -> None:
-        for unsubscribe in self._subscriptions:
-            unsubscribe()
         for timer in self._timers.values():
             timer.cancel()
         await asyncio.gather(*self._raising)
@@ -75,18 +71,30 @@ class Alerter(Service):
         await self._preferences.change(kinds=kinds)
 
     @property
-    def _sessions(self) -> dict[str, Session]:
-        return {**self._roster.shown, **self._elsewhere.sessions}
+    def _all_sessions(self) -> dict[str, Session]:
+        return {**self._sessions.shown, **self._router.last_known(all_sessions)}
 
-    def _hear(self, message: Output) -> None:
-        if isinstance(message, SessionChanged):
-            # A machine tells what has happened meanwhile before it counts as online.
-            self._follow(message.session, after_gap=not self._elsewhere.is_online(message.session.machine))
-        elif isinstance(message, SessionRemoved):
-            self._look_again(message.session, None)
-            self._ledgers.pop(message.session, None)
-            self._table.delete_soon(message.session)
-            self._sent_at.pop(message.session, None)
+    @on(SessionChanged)
+    def follow_local_session(self, event: SessionChanged) -> None:
+        self._follow(self._sessions.shown[event.session.id])
+
+    @on(SessionClosed)
+    def forget_local_session(self, event: SessionClosed) -> None:
+        self._forget(event.session.id)
+
+    @on(RemoteMessage)
+    def follow_remote_session(self, event: RemoteMessage) -> None:
+        if isinstance(message := event.message, SessionMessage):
+            # A machine reports what has happened meanwhile before it counts as online.
+            self._follow(message.session, after_gap=not self._router.is_online(message.session.machine))
+        elif isinstance(message, SessionRemovedMessage):
+            self._forget(message.session)
+
+    def _forget(self, id: str) -> None:
+        self._look_again(id, None)
+        self._ledgers.pop(id, None)
+        self._table.delete_soon(id)
+        self._sent_at.pop(id, None)
 
     def _follow(self, session: Session, *, after_gap: bool = False) -> None:
         before = self._ledgers.get(session.id) or Ledger()
@@ -118,16 +126,16 @@ class Alerter(Service):
         self._table.save_soon(id, ledger)
         if incident.kind in self._preferences.chosen.kinds:
             sent_at.append(now)
-            task = asyncio.create_task(self._raise(self._sessions[id], incident))
+            task = asyncio.create_task(self._raise(self._all_sessions[id], incident))
             self._raising.add(task)
             task.add_done_callback(self._raising.discard)
         return None
 
     async def _raise(self, session: Session, incident: Incident) -> None:
         """On disk first, so that no crash repeats an alert."""
-        await self._table.settle()
+        await self._database.flush()
         if session.id in self._ledgers:
-            remote = self._elsewhere.projects.get(session.project)
+            remote = self._router.last_known(all_projects).get(session.project)
             project = remote or self._projects.get(self._projects.or_home(session.project))
             alert = alert_of(session, project, incident, self._address.preferred_url)
             self._dispatch.send(alert, without_text(alert, session, project, incident))

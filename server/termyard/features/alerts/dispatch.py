@@ -4,12 +4,12 @@ import asyncio
 import logging
 from collections.abc import Awaitable
 
-from termyard.features.alerts.alert import Alert, AlertRaised
+from termyard.core.container import Service
+from termyard.core.tabs import Broadcast
+from termyard.core.tasks import cancel_and_wait
+from termyard.features.alerts.alert import Alert, AlertMessage
 from termyard.features.alerts.push import Push
 from termyard.features.alerts.webhook import Webhook
-from termyard.features.core.broadcast import Broadcast
-from termyard.features.core.services import Service
-from termyard.features.core.tasks import cancel_and_wait
 from termyard.model.errors import Problem
 
 log = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ class Dispatch(Service):
             await cancel_and_wait(late)
 
     def send(self, alert: Alert, without_text: Alert) -> None:
-        self._broadcast.publish(AlertRaised(alert=alert))
+        self._broadcast.send(AlertMessage(alert=alert))
         for sending in (self._webhook.send(alert, without_text), self._push.send(alert)):
             task = asyncio.create_task(_deliver(sending))
             self._under_way.add(task)

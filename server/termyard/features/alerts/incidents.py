@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Literal, Self, get_args
 
-from termyard.model.base import Output
 from termyard.model.status import State, Status
+from termyard.store.database import Row
 
 Kind = Literal["blocked", "waiting", "done", "error", "exited"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -13,7 +13,7 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 REMEMBERED_INCIDENTS = 32
 
 
-class Incident(Output):
+class Incident(Row):
     key: str
     kind: Kind
     text: str
@@ -21,7 +21,7 @@ class Incident(Output):
     is_unread: bool
 
     @classmethod
-    def of(cls, status: Status) -> Self | None:
+    def from_status(cls, status: Status) -> Self | None:
         kind = next((kind for kind in KINDS if kind == status.state), None)
         if kind is None:
             return None
@@ -30,7 +30,7 @@ class Incident(Output):
         return cls(key=key, kind=kind, text=text, since=status.since, is_unread=status.unread)
 
 
-class Ledger(Output):
+class Ledger(Row):
     """What one session has had to tell."""
 
     current: Incident | None = None
@@ -47,7 +47,7 @@ class Ledger(Output):
 
     def follow(self, status: Status, *, after_gap: bool = False) -> "Ledger":
         """`after_gap` says that there may have been other states since the last call."""
-        before, now = self.current, Incident.of(status)
+        before, now = self.current, Incident.from_status(status)
         if before and now:
             if status.state is State.EXITED and before.is_unread and now.is_unread:
                 # The mark is left over from what came before. A result outlives its process, and a question doesn't.

@@ -6,21 +6,27 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
-from termyard.features.alerts.alert import AlertRaised, trial_alert
+from termyard.core.address import Address
+from termyard.core.module import Module
+from termyard.core.permissions import Caller
+from termyard.core.routing import THIS_MACHINE
+from termyard.features.alerts.alert import AlertMessage, trial_alert
 from termyard.features.alerts.alerter import Alerter
 from termyard.features.alerts.courier import Outcome, Url, origin_of
-from termyard.features.alerts.incidents import KINDS, Kind
-from termyard.features.alerts.preferences import Preferences, Target
+from termyard.features.alerts.incidents import KINDS, Kind, Ledger
+from termyard.features.alerts.preferences import Chosen, Preferences, Target
 from termyard.features.alerts.push import Push
-from termyard.features.alerts.subscriptions import Subscription, Subscriptions
+from termyard.features.alerts.subscriptions import Entry, Subscription, Subscriptions
 from termyard.features.alerts.webhook import Webhook
-from termyard.features.core.address import Address
-from termyard.features.core.module import Caller, Module
 from termyard.model.base import Input, Output
 from termyard.model.errors import Conflict, Invalid
 from termyard.model.redaction import MASK
 
-module = Module(messages=[AlertRaised])
+module = Module(
+    tables={"incidents": Ledger, "alert_preferences": Chosen, "push_subscriptions": Entry},
+    messages=[AlertMessage],
+    relays_messages=False,  # A hub raises the alerts for its machines itself.
+)
 
 
 class WebhookView(Output):
@@ -93,7 +99,7 @@ class Deliveries(Output):
     deliveries: list[Delivery]
 
 
-@module.operation("alert.settings", route="GET /api/alerts")
+@module.operation("alert.settings", route="GET /api/alerts", for_agents=False, machine=THIS_MACHINE)
 async def get_settings(
     preferences: Preferences, webhook: Webhook, subscriptions: Subscriptions, address: Address, caller: Caller
 ) -> AlertSettings:
@@ -114,13 +120,13 @@ async def get_settings(
     )
 
 
-@module.operation("alert.set_kinds", route="PUT /api/alerts/kinds")
+@module.operation("alert.set_kinds", route="PUT /api/alerts/kinds", for_agents=False, machine=THIS_MACHINE)
 async def set_kinds(alerter: Alerter, request: KindsRequest) -> None:
     """Choose the kinds of incident that alert, on every channel."""
     await alerter.choose(tuple(kind for kind in KINDS if kind in request.kinds))
 
 
-@module.operation("alert.set_webhook", route="PUT /api/alerts/webhook")
+@module.operation("alert.set_webhook", route="PUT /api/alerts/webhook", for_agents=False, machine=THIS_MACHINE)
 async def set_webhook(preferences: Preferences, webhook: Webhook, request: WebhookRequest) -> None:
     """Have each alert posted to an address, such as an ntfy topic."""
     old, token, include_text = preferences.chosen.webhook, request.token, request.include_text
@@ -135,19 +141,19 @@ async def set_webhook(preferences: Preferences, webhook: Webhook, request: Webho
     webhook.problem = None
 
 
-@module.operation("alert.remove_webhook", route="DELETE /api/alerts/webhook")
+@module.operation("alert.remove_webhook", route="DELETE /api/alerts/webhook", for_agents=False, machine=THIS_MACHINE)
 async def remove_webhook(preferences: Preferences) -> None:
     """Forget the webhook and its token."""
     await preferences.change(webhook=None)
 
 
-@module.operation("alert.push_key", route="GET /api/alerts/push-key")
+@module.operation("alert.push_key", route="GET /api/alerts/push-key", for_agents=False, machine=THIS_MACHINE)
 async def get_push_key(push: Push) -> PushKey:
     """Get the public key with which a browser subscribes to Web Push."""
     return PushKey(key=await push.public_key())
 
 
-@module.operation("alert.subscribe", route="PUT /api/alerts/push")
+@module.operation("alert.subscribe", route="PUT /api/alerts/push", for_agents=False, machine=THIS_MACHINE)
 async def subscribe(push: Push, caller: Caller, request: SubscribeRequest) -> None:
     """Push alerts to the calling browser, until it signs out."""
     if not caller.device:
@@ -155,14 +161,14 @@ async def subscribe(push: Push, caller: Caller, request: SubscribeRequest) -> No
     await push.subscribe(caller.device, Subscription(endpoint=request.endpoint, **request.keys.model_dump()))
 
 
-@module.operation("alert.unsubscribe", route="DELETE /api/alerts/push")
+@module.operation("alert.unsubscribe", route="DELETE /api/alerts/push", for_agents=False, machine=THIS_MACHINE)
 async def unsubscribe(subscriptions: Subscriptions, caller: Caller) -> None:
     """Stop pushing alerts to the calling browser."""
     if caller.device:
         await subscriptions.remove(caller.device)
 
 
-@module.operation("alert.test", route="POST /api/alerts/test")
+@module.operation("alert.test", route="POST /api/alerts/test", for_agents=False, machine=THIS_MACHINE)
 async def send_test(webhook: Webhook, push: Push, address: Address, caller: Caller) -> Deliveries:
     """Send a test by webhook and by push, and say what each answered. A browser's push goes to it alone."""
     trial = trial_alert("webhook", address.preferred_url)

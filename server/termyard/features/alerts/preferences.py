@@ -1,18 +1,17 @@
 """What the user has chosen for all devices."""
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
+from termyard.core.container import Service
 from termyard.features.alerts.courier import origin_of
 from termyard.features.alerts.incidents import KINDS, Kind
-from termyard.features.core.services import Service
 from termyard.model.redaction import MASK
-from termyard.store.database import Database
-from termyard.store.table import Table
+from termyard.store.database import Database, Row
 
 ROW = "user"
 
 
-class Target(BaseModel):
+class Target(Row):
     url: str = Field(repr=False)
     token: str | None = Field(repr=False)
     include_text: bool = False
@@ -24,14 +23,14 @@ class Target(BaseModel):
         return self.url if self.url.removesuffix("/") == origin else f"{origin}/{MASK}"
 
 
-class Chosen(BaseModel):
+class Chosen(Row):
     kinds: tuple[Kind, ...] = KINDS
     webhook: Target | None = None
 
 
 class Preferences(Service):
     def __init__(self, database: Database) -> None:
-        self._table = Table(database, "alert_preferences", Chosen)
+        self._table = database.table(Chosen)
         self.chosen = Chosen()
 
     async def start(self) -> None:

@@ -7,11 +7,11 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from termyard.core.address import Address, Site
+from termyard.core.container import Service
 from termyard.features.alerts.alert import Alert
 from termyard.features.alerts.courier import Courier, Outcome, origin_of
 from termyard.features.alerts.subscriptions import Subscription, Subscriptions
-from termyard.features.core.address import Address, Site
-from termyard.features.core.services import Service
 from termyard.store.folder import DataFolder
 
 if TYPE_CHECKING:

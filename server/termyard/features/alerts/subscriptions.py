@@ -1,27 +1,27 @@
 """Where each signed-in browser takes its pushes."""
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from termyard.features.access.sign_ins import SignIns
-from termyard.store.database import Database
-from termyard.store.table import Table
+from termyard.store.database import Database, Row
 
 MAX_SUBSCRIPTIONS = 20
 
 
-class Subscription(BaseModel):
+class Subscription(Row):
     endpoint: str = Field(repr=False)
     p256dh: str
     auth: str = Field(repr=False)
 
 
-class Entry(BaseModel):
+class Entry(Row):
     subscription: Subscription
 
 
 class Subscriptions:
     def __init__(self, database: Database, sign_ins: SignIns) -> None:
-        self._table = Table(database, "push_subscriptions", Entry)
+        self._table = database.table(Entry)
+        self._database = database
         self._sign_ins = sign_ins
 
     async def current(self) -> dict[str, Subscription]:
@@ -35,7 +35,7 @@ class Subscriptions:
                     entries[successor] = entry
                     self._table.save_soon(successor, entry)
                 self._table.delete_soon(id)
-        await self._table.settle()
+        await self._database.flush()
         return {id: entry.subscription for id, entry in entries.items()}
 
     async def add(self, device: str, subscription: Subscription) -> None:

@@ -4,11 +4,11 @@ import base64
 import logging
 from urllib.parse import quote
 
+from termyard.core.container import Service
 from termyard.features.alerts.alert import Alert
 from termyard.features.alerts.courier import Courier, Outcome
 from termyard.features.alerts.incidents import Kind
 from termyard.features.alerts.preferences import Preferences
-from termyard.features.core.services import Service
 from termyard.model.redaction import redact
 
 log = logging.getLogger(__name__)

@@ -3,54 +3,52 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 
-from termyard.features.canvas.board import Board
-from termyard.features.canvas.closed import KEPT, Closed
+from termyard.core.permissions import Caller, Permissions, Right
 from termyard.features.canvas.geometry import GAP, Box, in_a_grid, room_near
 from termyard.features.canvas.history import History, Step
 from termyard.features.canvas.merge import merge
 from termyard.features.canvas.model import MAX_NOTE_LENGTH, NOTE, SESSION, Node
-from termyard.features.core.module import Caller
-from termyard.features.links.links import Links
-from termyard.features.links.model import Right
-from termyard.model.errors import Conflict, Invalid, TooLarge
+from termyard.features.canvas.nodes import NodeStore
+from termyard.features.canvas.trash import MAX_KEPT, Trash
+from termyard.model.errors import Conflict, Forbidden, Invalid, TooLarge
 
+MAX_NODES_OPENED = 50
 SCREEN_ASPECT = 1.5
 # Room for a group's name.
 GROUP_HEADER = 40
 
 
 class Editor:
-    def __init__(self, board: Board, closed: Closed, history: History, links: Links) -> None:
-        self._links = links
-        self._board = board
-        self._closed = closed
+    def __init__(self, nodes: NodeStore, trash: Trash, history: History, permissions: Permissions) -> None:
+        self._permissions = permissions
+        self._nodes = nodes
+        self._trash = trash
         self._history = history
         self._turn = asyncio.Lock()
 
     async def add(self, caller: Caller, node: Node) -> Node:
         async with self._turn:
-            self._links.require_room(caller)
-            await self._board.add(node)
-            await self._links.adopt(caller, node.id, may_write=node.kind == NOTE)
+            self._require_room(caller)
+            await self._nodes.add(node, opened_by=caller.session)
         self._history.record(caller, Step(f"Add {node.kind}", opened=[node.id]))
         return node
 
     async def arrange(self, caller: Caller, patches: Mapping[str, Mapping[str, object]]) -> list[Node]:
         """Only the given fields change. A group that is moved, and not resized, takes its members along."""
         async with self._turn:
-            nodes = {id: self._board.get(id).but(**patch) for id, patch in patches.items()}
+            nodes = {id: self._nodes.get(id).but(**patch) for id, patch in patches.items()}
             if any("title" in patches[id] and node.kind == SESSION for id, node in nodes.items()):
                 raise Invalid("A session's node has the session's title. Rename the session.")
             moved = [node for node in nodes.values() if not patches[node.id].keys() & {"width", "height"}]
             is_renaming = all(patch.keys() == {"title"} for patch in patches.values())
             label = "Rename" if is_renaming else "Move" if len(moved) == len(nodes) else "Resize"
             members = self._members_moved_with(moved).items()
-            carried = {id: node for id, node in members if self._links.allows(caller, Right.READ, id)}
+            carried = {id: node for id, node in members if self._permissions.allows(caller, Right.READ, id)}
             return await self._apply(caller, label, carried | nodes)
 
     async def tidy(self, caller: Caller, project: str, ids: Sequence[str] | None) -> list[Node]:
         async with self._turn:
-            everything = self._board.of(project)
+            everything = self._nodes.of(project)
             chosen = [node for node in everything if ids is None or node.id in ids]
             units = [node for node in chosen if not any(other.holds(node) for other in chosen)]
             if not units:
@@ -65,45 +63,47 @@ class Editor:
     async def transfer(self, caller: Caller, ids: Sequence[str], project: str) -> list[Node]:
         """They keep their places among themselves."""
         async with self._turn:
-            chosen = [node for node in map(self._board.get, ids) if node.project != project]
+            chosen = [node for node in map(self._nodes.get, ids) if node.project != project]
             if not chosen:
                 return []
             nodes = self._members_moved_with(chosen) | {node.id: node for node in chosen}
-            room = self._board.find_room(project, Box.around(node.box for node in nodes.values()))
+            room = self._nodes.find_room(project, Box.around(node.box for node in nodes.values()))
             moved = {id: node.but(project=project) for id, node in _moved_to(room, nodes).items()}
             return await self._apply(caller, "Move to project", moved)
 
     async def write(self, id: str, text: str, base: str | None) -> Node:
         async with self._turn:
-            note = self._board.get(id)
+            note = self._nodes.get(id)
             if note.kind != NOTE:
                 raise Invalid(f"Only a note has text, and that node is a {note.kind}.")
             if base not in (None, note.text):
                 text = await asyncio.to_thread(merge, base or "", note.text, text)
             if len(text) > MAX_NOTE_LENGTH:
                 raise TooLarge(f"With another tab's edits, the note would pass {MAX_NOTE_LENGTH:,} characters.")
-            await self._board.change([self._board.get(id).but(text=text, revision=note.revision + 1)])
-            return self._board.get(id)
+            await self._nodes.change([self._nodes.get(id).but(text=text, revision=note.revision + 1)])
+            return self._nodes.get(id)
 
     async def configure(self, id: str, settings: Mapping[str, str]) -> Node:
         async with self._turn:
-            node = self._board.get(id)
-            await self._board.change([node.but(settings=node.settings | dict(settings))])
-            return self._board.get(id)
+            node = self._nodes.get(id)
+            await self._nodes.change([node.but(settings=node.settings | dict(settings))])
+            return self._nodes.get(id)
 
     async def close(self, caller: Caller, ids: Sequence[str]) -> None:
-        nodes = [self._board.get(id) for id in dict.fromkeys(ids)]
-        if sum(node.kind == NOTE and bool(node.text) for node in nodes) > KEPT:
-            raise Conflict(f"Only {KEPT} closed notes are kept, so some of these would be lost. Close fewer at once.")
+        nodes = [self._nodes.get(id) for id in dict.fromkeys(ids)]
+        if sum(node.kind == NOTE and bool(node.text) for node in nodes) > MAX_KEPT:
+            raise Conflict(
+                f"Only {MAX_KEPT} closed notes are kept, so some of these would be lost. Close fewer at once."
+            )
         # Empty notes first, since the earliest to be closed are dropped.
         nodes.sort(key=lambda node: bool(node.text))
         self._history.record(caller, Step("Close", closed=[node.id for node in nodes]))
         # A terminal can take seconds to end, which must not hold up other edits.
-        await asyncio.gather(*(self._closed.close(node.id) for node in nodes if node.kind == SESSION))
+        await asyncio.gather(*(self._trash.close(node.id) for node in nodes if node.kind == SESSION))
         async with self._turn:
             for node in nodes:
-                if node.id in self._board.nodes:
-                    await self._closed.close(node.id, by_agent=caller.session is not None)
+                if node.id in self._nodes:
+                    await self._trash.close(node.id, by_agent=caller.session is not None)
 
     async def undo(self, caller: Caller) -> Step:
         async with self._turn:
@@ -113,17 +113,23 @@ class Editor:
         async with self._turn:
             return await self._history.redo(caller)
 
+    def _require_room(self, caller: Caller) -> None:
+        nodes = (node for node in self._nodes if caller.session and node.kind != SESSION)
+        if sum(self._permissions.allows(caller, Right.CLOSE, node.id) for node in nodes) >= MAX_NODES_OPENED:
+            message = f"You have opened {MAX_NODES_OPENED} notes, groups and diffs, which is the limit. Close one."
+            raise Forbidden(message, code="over_limit")
+
     def _members_moved_with(self, moved: Sequence[Node]) -> dict[str, Node]:
         members = {}
         for new in moved:
-            old = self._board.get(new.id)
-            for member in filter(old.holds, self._board.nodes.values()):
+            old = self._nodes.get(new.id)
+            for member in filter(old.holds, self._nodes):
                 members[member.id] = member.shifted(new.x - old.x, new.y - old.y)
         return members
 
     async def _apply(self, caller: Caller, label: str, nodes: Mapping[str, Node]) -> list[Node]:
-        before = {id: self._board.get(id) for id in nodes}
-        after = await self._board.change(list(nodes.values()))
+        before = {id: self._nodes.get(id) for id in nodes}
+        after = await self._nodes.change(list(nodes.values()))
         self._history.record(caller, Step(label, [(before[node.id], node) for node in after]))
         return after
 

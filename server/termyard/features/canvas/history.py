@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from termyard.features.canvas.board import Board
-from termyard.features.canvas.closed import Closed
+from termyard.core.permissions import Caller
 from termyard.features.canvas.model import SESSION, Node
-from termyard.features.core.module import Caller
+from termyard.features.canvas.nodes import NodeStore
+from termyard.features.canvas.trash import Trash
 from termyard.features.projects import Projects
 from termyard.model.errors import Conflict
 
@@ -36,9 +36,9 @@ class Stacks:
 
 
 class History:
-    def __init__(self, board: Board, closed: Closed, projects: Projects) -> None:
-        self._board = board
-        self._closed = closed
+    def __init__(self, nodes: NodeStore, trash: Trash, projects: Projects) -> None:
+        self._nodes = nodes
+        self._trash = trash
         self._projects = projects
         self._stacks: dict[Caller, Stacks] = {}
 
@@ -65,21 +65,21 @@ class History:
         if inverse.is_empty:
             raise Conflict(f"Could not {verb} “{step.label}”: that has been changed since.", code="overtaken")
         # One key too many must never end an agent, so the return of a session is final.
-        closable = [id for id in inverse.opened if id in self._board.nodes and self._board.get(id).kind != SESSION]
+        closable = [id for id in inverse.opened if id in self._nodes and self._nodes.get(id).kind != SESSION]
         if not (again := Step(step.label, inverse.changes, closable, inverse.closed)).is_empty:
             target.append(again)
         return inverse
 
     async def _reverse(self, step: Step) -> Step:
-        nodes = self._board.nodes
+        nodes = {node.id: node for node in self._nodes}
         present = {new.id: nodes[new.id] for _, new in step.changes if new.id in nodes}
         wanted = [_reverted(nodes[new.id], old, new) for old, new in step.changes if new.id in nodes]
         possible = [node for node in wanted if node != nodes[node.id] and self._has_project(node)]
-        changes = [(present[node.id], node) for node in await self._board.change(possible)]
-        closed = [id for id in step.opened if id in nodes]
+        changes = [(present[node.id], node) for node in await self._nodes.change(possible)]
+        closed = [id for id in step.opened if id in self._nodes]
         for id in closed:
-            await self._closed.close(id)
-        opened = [(await self._closed.reopen(id)).id for id in reversed(step.closed) if id in self._closed]
+            await self._trash.close(id)
+        opened = [(await self._trash.reopen(id)).id for id in reversed(step.closed) if id in self._trash]
         return Step(step.label, changes, opened, closed)
 
     def _has_project(self, node: Node) -> bool:

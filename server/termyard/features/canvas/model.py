@@ -1,12 +1,15 @@
-"""A node, as it is stored and as clients see it."""
+"""A node: as clients see it, as it is stored, and the events in its life."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
+from termyard.core.events import Event
 from termyard.features.canvas.geometry import Box
-from termyard.features.sessions.model import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, Grid
 from termyard.model.base import Output
+from termyard.sessions.model import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, Grid
+from termyard.store.database import Row
 
 SESSION, NOTE, GROUP = "session", "note", "group"
 MAX_NOTE_LENGTH = 50_000
@@ -21,7 +24,7 @@ class Node(Output):
     id: str
     """A session's node has the session's id."""
     kind: str
-    """`session`, `note`, `group` or `diff`."""
+    """`session`, `note`, `group`, `diff`, or a kind that a plug-in has added."""
     project: str
     x: float
     y: float
@@ -58,12 +61,47 @@ class Node(Output):
         return self.box.holds_point(*other.box.centre)
 
 
-class NodeChanged(Output):
+class NodeRow(Row):
+    id: str
+    kind: str
+    project: str
+    x: float
+    y: float
+    width: float
+    height: float
+    title: str
+    text: str
+    revision: int
+    settings: dict[str, str]
+
+
+@dataclass(frozen=True)
+class NodeAdded(Event):
+    node: Node
+    # The session whose agent has added it with `canvas.add` or a like operation.
+    opened_by: str | None = None
+
+
+@dataclass(frozen=True)
+class NodeRemoved(Event):
+    """A node has been closed. It may be reopened, with the same id."""
+
+    id: str
+
+
+@dataclass(frozen=True)
+class NodeDeleted(Event):
+    """A closed node has gone for good."""
+
+    id: str
+
+
+class NodeMessage(Output):
     type: Literal["node"] = "node"
     node: Node
 
 
-class NodeRemoved(Output):
+class NodeRemovedMessage(Output):
     type: Literal["node_removed"] = "node_removed"
     node: str
 

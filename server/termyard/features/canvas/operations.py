@@ -1,11 +1,15 @@
 """Operations on the nodes of a canvas."""
 
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from termyard.features.canvas.board import MAX_NODES, Board
-from termyard.features.canvas.closed import Closed, ClosedNode
+from termyard.core.module import Module, NodeKind
+from termyard.core.permissions import Caller, Right
+from termyard.core.product import Product
+from termyard.core.routing import NAMED_MACHINE, AllMachines, LastKnown, machine_of
+from termyard.core.tabs import Tab, TabMessage
 from termyard.features.canvas.editor import Editor, frame_around
 from termyard.features.canvas.geometry import Box
 from termyard.features.canvas.history import Step
@@ -16,23 +20,25 @@ from termyard.features.canvas.model import (
     Coordinate,
     Length,
     Node,
-    NodeChanged,
-    NodeRemoved,
+    NodeMessage,
+    NodeRemovedMessage,
+    NodeRow,
 )
-from termyard.features.core.module import Caller, Module
-from termyard.features.links.links import Links
-from termyard.features.links.model import Right
-from termyard.features.projects import HOME, Projects
+from termyard.features.canvas.nodes import MAX_NODES, NodeStore
+from termyard.features.canvas.trash import ClosedNode, Trash, TrashRow
+from termyard.features.canvas.viewports import Viewports
+from termyard.features.projects import HOME, ProjectRequest, Projects
 from termyard.model.base import Input, Output
-from termyard.model.errors import Invalid
-
-FIRST_SIZES = {NOTE: Box(0, 0, 360, 280), GROUP: Box(0, 0, 900, 700)}
+from termyard.model.errors import Conflict, Invalid
 
 Ids = Annotated[list[str], Field(min_length=1, max_length=MAX_NODES)]
 NodeTitle = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 NoteText = Annotated[str, Field(max_length=MAX_NOTE_LENGTH)]
 
-module = Module(messages=[NodeChanged, NodeRemoved])
+module = Module(
+    tables={"nodes": NodeRow, "closed_nodes": TrashRow},
+    node_kinds=[NodeKind(NOTE, 360, 280), NodeKind(GROUP, 900, 700)],
+)
 
 
 class NodeRequest(Input):
@@ -66,7 +72,8 @@ class ArrangeRequest(Input):
 class AddNodeRequest(Placement):
     """Without `x` and `y`, it lands in free space."""
 
-    kind: Literal["note", "group"]
+    kind: str
+    """`note` or `group`."""
     project: str | None = None
     """If left out, `home`, or an agent's own."""
     text: NoteText = ""
@@ -108,100 +115,160 @@ class Reversal(Output):
         return cls(label=step.label, nodes=[*(node.id for _, node in step.changes), *step.opened])
 
 
-@module.operation("canvas.list", route="GET /api/canvas/nodes")
-async def list_nodes(board: Board) -> Nodes:
+class Look(TabMessage):
+    """The part of a project's canvas that is in view. New nodes land there."""
+
+    type: Literal["look"]
+    project: str = Field(max_length=200)
+    x: Coordinate
+    y: Coordinate
+    width: Length
+    height: Length
+
+
+def _rights_to_arrange(request: ArrangeRequest) -> Iterator[tuple[Right, str]]:
+    """An agent may move what it can read, but resize or rename only what it has opened."""
+    for patch in request.nodes:
+        yield Right.READ if patch.given().keys() <= {"x", "y"} else Right.CLOSE, patch.id
+
+
+@module.hello("nodes", changed=NodeMessage, removed=NodeRemovedMessage)
+def all_nodes(nodes: NodeStore) -> list[Node]:
+    return list(nodes)
+
+
+@module.socket_message(for_agents=False, machine=machine_of("project"))
+def look(viewports: Viewports, tab: Tab, message: Look) -> None:
+    viewports.set(tab, message.project, Box(message.x, message.y, message.width, message.height))
+
+
+@module.operation("canvas.list", route="GET /api/canvas/nodes", for_agents=False, machine=LastKnown(all_nodes))
+async def list_nodes(nodes: NodeStore) -> Nodes:
     """List the nodes of every project."""
-    return Nodes(nodes=list(board.nodes.values()))
+    return Nodes(nodes=list(nodes))
 
 
-@module.operation("canvas.add", route="POST /api/canvas/nodes", status=201, for_agents=True)
-async def add_node(board: Board, editor: Editor, links: Links, caller: Caller, request: AddNodeRequest) -> Node:
+@module.operation(
+    "canvas.add",
+    route="POST /api/canvas/nodes",
+    for_agents=Right.READ.on("around"),
+    machine=machine_of("project", "around"),
+    status=201,
+)
+async def add_node(product: Product, nodes: NodeStore, editor: Editor, caller: Caller, request: AddNodeRequest) -> Node:
     """Add a note in Markdown, or a group."""
-    links.require(caller, Right.READ, *request.around or ())
-    if members := [board.get(id) for id in request.around or ()]:
+    kinds = {name: kind for name, kind in product.node_kinds.items() if kind.can_be_added}
+    if not (kind := kinds.get(request.kind)):
+        raise Invalid(f"The request is not valid: kind: choose one of {', '.join(kinds)}.")
+    if members := [nodes.get(id) for id in request.around or ()]:
         if request.kind != GROUP or len({node.project for node in members}) > 1:
             raise Invalid("Only a group can be drawn around nodes, and they must be in one project.")
-        node = board.draft(GROUP, members[0].project, frame_around(members))
+        node = nodes.draft(kind, members[0].project).at(frame_around(members))
     else:
-        project = request.project or (board.get(caller.session).project if caller.session else HOME)
-        node = board.draft(request.kind, project, FIRST_SIZES[request.kind]).but(**request.given())
-        node = node.at(board.find_room(node.project, node.box, beside=caller.session))
+        project = request.project or (nodes.get(caller.session).project if caller.session else HOME)
+        node = nodes.draft(kind, project).but(**request.given())
+        node = node.at(nodes.find_room(node.project, node.box, beside=caller.session))
     return await editor.add(caller, node.but(**request.given(), text=request.text))
 
 
-@module.operation("canvas.read", route="GET /api/canvas/nodes/{id}", for_agents=True)
-async def read_node(board: Board, links: Links, caller: Caller, request: NodeRequest) -> Node:
+@module.operation(
+    "canvas.read", route="GET /api/canvas/nodes/{id}", for_agents=Right.READ.on("id"), machine=machine_of("id")
+)
+async def read_node(nodes: NodeStore, request: NodeRequest) -> Node:
     """Read a node, such as a note with its text."""
-    links.require(caller, Right.READ, request.id)
-    return board.get(request.id)
+    return nodes.get(request.id)
 
 
-@module.operation("canvas.change", route="PATCH /api/canvas/nodes/{id}")
-async def change_node(board: Board, editor: Editor, caller: Caller, request: NodePatch) -> Node:
-    """Move, resize or rename a node. A group takes its members along."""
+@module.operation("canvas.change", route="PATCH /api/canvas/nodes/{id}", for_agents=False, machine=machine_of("id"))
+async def change_node(nodes: NodeStore, editor: Editor, caller: Caller, request: NodePatch) -> Node:
+    """Move, resize or rename a node. A group's members move with it."""
     await editor.arrange(caller, {request.id: request.given()})
-    return board.get(request.id)
+    return nodes.get(request.id)
 
 
-@module.operation("canvas.arrange", route="PATCH /api/canvas/nodes", for_agents=True)
-async def arrange_nodes(editor: Editor, links: Links, caller: Caller, request: ArrangeRequest) -> Nodes:
-    """Move, resize or rename several nodes in one step. A group takes its members along."""
-    for patch in request.nodes:
-        links.require(caller, Right.READ if patch.given().keys() <= {"x", "y"} else Right.CLOSE, patch.id)
+@module.operation(
+    "canvas.arrange", route="PATCH /api/canvas/nodes", for_agents=_rights_to_arrange, machine=machine_of("nodes")
+)
+async def arrange_nodes(editor: Editor, caller: Caller, request: ArrangeRequest) -> Nodes:
+    """Move, resize or rename several nodes in one step. A group's members move with it."""
     return Nodes(nodes=await editor.arrange(caller, {patch.id: patch.given() for patch in request.nodes}))
 
 
-@module.operation("canvas.write", route="PUT /api/canvas/nodes/{id}/text", for_agents=True)
-async def write_note(editor: Editor, links: Links, caller: Caller, request: WriteNoteRequest) -> Node:
+@module.operation(
+    "canvas.write", route="PUT /api/canvas/nodes/{id}/text", for_agents=Right.WRITE.on("id"), machine=machine_of("id")
+)
+async def write_note(editor: Editor, request: WriteNoteRequest) -> Node:
     """Set a note's Markdown."""
-    links.require(caller, Right.WRITE, request.id)
     return await editor.write(request.id, request.text, request.base)
 
 
-@module.operation("canvas.tidy", route="POST /api/canvas/tidy")
+@module.operation("canvas.tidy", route="POST /api/canvas/tidy", for_agents=False, machine=machine_of("project", "ids"))
 async def tidy_nodes(projects: Projects, editor: Editor, caller: Caller, request: TidyRequest) -> Nodes:
-    """Lay a project's nodes, or some of them, out in a grid."""
+    """Arrange a project's nodes, or some of them, in a grid."""
     return Nodes(nodes=await editor.tidy(caller, projects.get(request.project).id, request.ids))
 
 
-@module.operation("canvas.transfer", route="POST /api/canvas/transfer")
+@module.operation(
+    "canvas.transfer", route="POST /api/canvas/transfer", for_agents=False, machine=machine_of("project", "ids")
+)
 async def transfer_nodes(projects: Projects, editor: Editor, caller: Caller, request: TransferRequest) -> Nodes:
-    """Move nodes to another project. Their programs keep running where they are."""
+    """Move nodes to another project. Their programs keep running in the same folders."""
     return Nodes(nodes=await editor.transfer(caller, request.ids, projects.get(request.project).id))
 
 
-@module.operation("canvas.close", route="POST /api/canvas/close", for_agents=True)
-async def close_nodes(editor: Editor, links: Links, caller: Caller, request: NodesRequest) -> None:
-    """Close nodes of any kind, as a step that can be undone. A session's processes end."""
-    links.require(caller, Right.CLOSE, *request.ids)
+@module.operation(
+    "canvas.close", route="POST /api/canvas/close", for_agents=Right.CLOSE.on("ids"), machine=machine_of("ids")
+)
+async def close_nodes(editor: Editor, caller: Caller, request: NodesRequest) -> None:
+    """Close nodes of any kind, as one step that can be undone. A session's processes end."""
     await editor.close(caller, request.ids)
 
 
-@module.operation("canvas.undo", route="POST /api/canvas/undo")
+@module.operation("canvas.undo", route="POST /api/canvas/undo", for_agents=False, machine=NAMED_MACHINE)
 async def undo(editor: Editor, caller: Caller) -> Reversal:
-    """Take back the caller's last step, as far as nobody has changed those nodes since."""
+    """Undo the caller's last step. Nodes that someone has changed since then stay as they are."""
     return Reversal.of(await editor.undo(caller))
 
 
-@module.operation("canvas.redo", route="POST /api/canvas/redo")
+@module.operation("canvas.redo", route="POST /api/canvas/redo", for_agents=False, machine=NAMED_MACHINE)
 async def redo(editor: Editor, caller: Caller) -> Reversal:
-    """Repeat the step that the caller took back last. It never closes a session."""
+    """Redo the step that the caller undid last. This never closes a session."""
     return Reversal.of(await editor.redo(caller))
 
 
-@module.operation("canvas.closed", route="GET /api/canvas/closed")
-async def list_closed(closed: Closed) -> ClosedNodes:
+@module.operation(
+    "canvas.closed",
+    route="GET /api/canvas/closed",
+    for_agents=False,
+    machine=AllMachines(sort_key=lambda node: -node.closed_at.timestamp(), lists_ids=True),
+)
+async def list_closed(trash: Trash) -> ClosedNodes:
     """List the closed nodes that can be reopened, newest first."""
-    return ClosedNodes(closed=closed.newest_first)
+    return ClosedNodes(closed=trash.newest_first)
 
 
-@module.operation("canvas.reopen", route="POST /api/canvas/closed/{id}/reopen")
-async def reopen_node(closed: Closed, request: NodeRequest) -> Node:
-    """Bring a closed node back. An agent resumes its conversation, or its node says why it could not."""
-    return await closed.reopen(request.id)
+@module.operation(
+    "canvas.reopen", route="POST /api/canvas/closed/{id}/reopen", for_agents=False, machine=machine_of("id")
+)
+async def reopen_node(trash: Trash, request: NodeRequest) -> Node:
+    """Reopen a closed node. An agent resumes its conversation, or its session says why it could not."""
+    return await trash.reopen(request.id)
 
 
-@module.operation("canvas.forget", route="DELETE /api/canvas/closed/{id}")
-async def forget_node(closed: Closed, request: NodeRequest) -> None:
-    """Drop a closed node for good, with what was uploaded to it."""
-    await closed.forget(request.id)
+@module.operation("canvas.forget", route="DELETE /api/canvas/closed/{id}", for_agents=False, machine=machine_of("id"))
+async def forget_node(trash: Trash, request: NodeRequest) -> None:
+    """Delete a closed node for good, with the files that were uploaded to it."""
+    trash.forget(request.id)
+
+
+@module.operation("project.remove", route="DELETE /api/projects/{id}", for_agents=False, machine=machine_of("id"))
+async def remove_project(
+    projects: Projects, nodes: NodeStore, editor: Editor, caller: Caller, request: ProjectRequest
+) -> None:
+    """Remove a project. Its nodes move to `home`, and no file is touched."""
+    if projects.get(request.id).id == HOME:
+        raise Conflict("The first project holds what belongs to no other, and can't be removed.")
+    for is_removed in (False, True):  # A node can arrive while the others are moving.
+        if is_removed:
+            await projects.remove(request.id)
+        await editor.transfer(caller, [node.id for node in nodes.of(request.id)], HOME)

@@ -4,7 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Sequence
 
-from pydantic import BaseModel
+from termyard.store.database import Row
 
 CONTEXT = 3
 PERFECT = 2 * CONTEXT
@@ -12,7 +12,7 @@ PERFECT = 2 * CONTEXT
 MAX_PLACES = 500
 
 
-class Anchor(BaseModel):
+class Anchor(Row):
     """Lines count from 1, and are compared without the space around them, so that indenting loses none."""
 
     start: int

@@ -4,27 +4,24 @@ import asyncio
 import secrets
 from collections.abc import Iterable
 
-from pydantic import BaseModel
-
-from termyard.features.core.broadcast import Broadcast
-from termyard.features.core.services import Service
+from termyard.core.container import Service
+from termyard.core.tabs import Broadcast
 from termyard.features.diffs.anchors import Anchor
 from termyard.features.diffs.listing import Change, digest, shown
-from termyard.features.diffs.model import MAX_FILE_BYTES, LineComment, ReviewChanged, Side
+from termyard.features.diffs.model import MAX_FILE_BYTES, LineComment, ReviewMessage, Side
 from termyard.features.diffs.snapshots import Snapshot
 from termyard.features.diffs.text import readable, split_lines
 from termyard.features.diffs.worktree import read_file
-from termyard.features.git.command import Git
-from termyard.features.git.status import SUBMODULE
+from termyard.git.command import Git
+from termyard.git.status import SUBMODULE
 from termyard.model.errors import Conflict, Invalid, NotFound
-from termyard.store.database import Database
-from termyard.store.table import Table
+from termyard.store.database import Database, Row
 
 MAX_COMMENTS = 200
 MAX_COMMENTED_LINES = 200
 
 
-class StoredComment(BaseModel):
+class StoredComment(Row):
     id: str
     folder: str
     path: str
@@ -35,7 +32,8 @@ class StoredComment(BaseModel):
 
 class Comments(Service):
     def __init__(self, database: Database, git: Git, broadcast: Broadcast) -> None:
-        self._table = Table(database, "review_comments", StoredComment)
+        self._table = database.table(StoredComment)
+        self._database = database
         self._git = git
         self._broadcast = broadcast
         self._stored: dict[str, StoredComment] = {}
@@ -74,11 +72,11 @@ class Comments(Service):
         """One that has been edited since stays."""
         async with self._turn:
             removed = [comment for comment in comments if self._stored.get(comment.id) == comment]
+            await self._database.commit(*(self._table.deleting(comment.id) for comment in removed))
             for comment in removed:
-                await self._table.delete(comment.id)
                 del self._stored[comment.id]
         for folder in {comment.folder for comment in removed}:
-            self._broadcast.publish(ReviewChanged(folder=folder))
+            self._broadcast.send(ReviewMessage(folder=folder))
 
     def get(self, folder: str, id: str) -> StoredComment:
         if (comment := self._stored.get(id)) and comment.folder == folder:
@@ -105,7 +103,7 @@ class Comments(Service):
     async def _save(self, comment: StoredComment) -> StoredComment:
         await self._table.save(comment.id, comment)
         self._stored[comment.id] = comment
-        self._broadcast.publish(ReviewChanged(folder=comment.folder))
+        self._broadcast.send(ReviewMessage(folder=comment.folder))
         return comment
 
     async def _read(self, snapshot: Snapshot, change: Change, side: Side) -> list[str]:

@@ -11,9 +11,9 @@ from pathlib import Path
 from termyard.features.diffs.model import MAX_FILE_BYTES, MAX_FILES, ChangedFile, FileKind, FileStatus
 from termyard.features.diffs.status import MAX_LISTING_BYTES, CheckoutStatus
 from termyard.features.diffs.worktree import SYMLINK, Stamp, read_file, stamp_of
-from termyard.features.git.binary import is_binary
-from termyard.features.git.command import Git
-from termyard.features.git.status import SUBMODULE
+from termyard.git.command import Git
+from termyard.git.files import is_binary
+from termyard.git.status import SUBMODULE
 
 # Of untracked files, which git does not count for us. Those past it are listed without a count.
 MAX_COUNTED_BYTES = 64 * 2**20

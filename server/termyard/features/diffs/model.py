@@ -2,9 +2,10 @@
 
 from typing import Literal
 
+from termyard.core.module import NodeKind
 from termyard.model.base import Output
 
-DIFF = "diff"
+DIFF = NodeKind("diff", 900, 640, can_be_added=False)
 MAX_FILES = 3000
 MAX_FILE_BYTES = 8 * 2**20
 MAX_LINE_LENGTH = 2000
@@ -70,7 +71,7 @@ class Diff(Output):
     comments: list[LineComment]
 
 
-class ReviewChanged(Output):
+class ReviewMessage(Output):
     """The comments on a checkout have changed."""
 
     type: Literal["review"] = "review"

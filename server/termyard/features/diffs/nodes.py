@@ -2,63 +2,64 @@
 
 import asyncio
 from pathlib import Path
-from typing import NamedTuple
 
-from termyard.features.canvas.board import Board
+from pydantic import BaseModel
+
+from termyard.core.permissions import Caller
 from termyard.features.canvas.editor import Editor
-from termyard.features.canvas.geometry import Box
 from termyard.features.canvas.model import Node
-from termyard.features.core.module import Caller
+from termyard.features.canvas.nodes import NodeStore
 from termyard.features.diffs.listing import shown
 from termyard.features.diffs.model import DIFF, Against
-from termyard.features.git.checkouts import Checkouts
 from termyard.features.git.whereabouts import folder_of
-from termyard.features.sessions.roster import Roster
+from termyard.git.repository import Checkouts
 from termyard.model.errors import Invalid
+from termyard.sessions.store import SessionStore
 
-FIRST_SIZE = Box(0, 0, 900, 640)
 
+class DiffSettings(BaseModel):
+    """The `settings` of a diff's node."""
 
-class Subject(NamedTuple):
-    root: Path
+    folder: Path
     against: Against
     session: str
 
 
 class DiffNodes:
-    def __init__(self, board: Board, editor: Editor, roster: Roster, checkouts: Checkouts) -> None:
-        self._board = board
+    def __init__(self, nodes: NodeStore, editor: Editor, sessions: SessionStore, checkouts: Checkouts) -> None:
+        self._nodes = nodes
         self._editor = editor
-        self._roster = roster
+        self._sessions = sessions
         self._checkouts = checkouts
         self._turn = asyncio.Lock()
 
-    def subject_of(self, id: str) -> Subject:
-        node = self._board.get(id)
-        if node.kind != DIFF:
+    def settings_of(self, id: str) -> DiffSettings:
+        node = self._nodes.get(id)
+        if node.kind != DIFF.name:
             raise Invalid(f"That node is a {node.kind}, and no diff.")
-        against: Against = "base" if node.settings["against"] == "base" else "head"
-        return Subject(Path(node.settings["folder"]), against, node.settings["session"])
+        return DiffSettings.model_validate(node.settings)
 
     async def open(self, caller: Caller, session: str, against: Against | None) -> Node:
         """A session has one at most for each checkout, and only a shell goes from one to another."""
         async with self._turn:
-            record = self._roster.get(session)
+            record = self._sessions.get(session)
             place = await asyncio.to_thread(folder_of, record)
             if not (root := await self._checkouts.root_of(Path(place))):
                 raise Invalid(f"{shown(place)} is in no git repository, so it has no changes.", code="not_a_repository")
             if (folder := shown(str(root))) != str(root):
                 raise Invalid(f"The name of {folder} is not UTF-8, so its changes can't be shown.")
-            for node in self._board.nodes.values():
-                if node.kind == DIFF and (node.settings["session"], node.settings["folder"]) == (session, folder):
+            for node in self._nodes:
+                shows = node.kind == DIFF.name and self.settings_of(node.id)
+                if shows and (shows.session, shows.folder) == (session, root):
                     return await self.compare_with(node.id, against) if against else node
-            settings = {"folder": folder, "session": session, "against": against or await self._best_for(root)}
-            box = self._board.find_room(record.project, FIRST_SIZE, beside=session)
-            node = self._board.draft(DIFF, record.project, box).but(title=f"Changes: {record.title}", settings=settings)
+            settings = DiffSettings(folder=root, session=session, against=against or await self._best_for(root))
+            node = self._nodes.draft(DIFF, record.project)
+            node = node.at(self._nodes.find_room(record.project, node.box, beside=session))
+            node = node.but(title=f"Changes: {record.title}", settings=settings.model_dump(mode="json"))
             return await self._editor.add(caller, node)
 
     async def compare_with(self, id: str, against: Against) -> Node:
-        self.subject_of(id)
+        self.settings_of(id)
         return await self._editor.configure(id, {"against": against})
 
     async def _best_for(self, root: Path) -> Against:

@@ -4,18 +4,27 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from termyard.core.module import Module
+from termyard.core.permissions import Caller, Right
+from termyard.core.routing import machine_of
 from termyard.features.canvas.model import Node
-from termyard.features.core.module import Caller, Module
-from termyard.features.diffs.comments import MAX_COMMENTED_LINES, Comments
+from termyard.features.diffs.comments import MAX_COMMENTED_LINES, Comments, StoredComment
 from termyard.features.diffs.listing import shown
-from termyard.features.diffs.model import MAX_LINE_LENGTH, Against, Diff, FilePatch, LineComment, ReviewChanged, Side
+from termyard.features.diffs.model import (
+    DIFF,
+    MAX_LINE_LENGTH,
+    Against,
+    Diff,
+    FilePatch,
+    LineComment,
+    ReviewMessage,
+    Side,
+)
 from termyard.features.diffs.nodes import DiffNodes
 from termyard.features.diffs.patches import Patches
 from termyard.features.diffs.review import Reviews
 from termyard.features.diffs.snapshots import Snapshots
 from termyard.features.input.model import Sent
-from termyard.features.links.links import Links
-from termyard.features.links.model import Right
 from termyard.model.base import Input, Output
 
 MAX_COMMENT_LENGTH = 10_000
@@ -23,7 +32,7 @@ MAX_COMMENT_LENGTH = 10_000
 CommentText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_COMMENT_LENGTH)]
 QuotedLine = Annotated[str, Field(max_length=MAX_LINE_LENGTH + 1)]
 
-module = Module(messages=[ReviewChanged])
+module = Module(tables={"review_comments": StoredComment}, node_kinds=[DIFF], messages=[ReviewMessage])
 
 
 class OpenDiffRequest(Input):
@@ -96,23 +105,25 @@ class SentReview(Sent):
     comments: int
 
 
-@module.operation("diff.open", route="POST /api/diffs", for_agents=True)
-async def open_diff(nodes: DiffNodes, links: Links, caller: Caller, request: OpenDiffRequest) -> Node:
+@module.operation(
+    "diff.open", route="POST /api/diffs", for_agents=Right.READ.on("session"), machine=machine_of("session")
+)
+async def open_diff(nodes: DiffNodes, caller: Caller, request: OpenDiffRequest) -> Node:
     """Give a session a diff node beside it, or find the one that it has."""
-    links.require(caller, Right.READ, request.session)
     return await nodes.open(caller, request.session, request.against)
 
 
-@module.operation("diff.compare", route="PATCH /api/diffs/{id}")
+@module.operation("diff.compare", route="PATCH /api/diffs/{id}", for_agents=False, machine=machine_of("id"))
 async def compare_diff(nodes: DiffNodes, request: CompareRequest) -> Node:
     """Set whether a diff is against HEAD or the base branch."""
     return await nodes.compare_with(request.id, request.against)
 
 
-@module.operation("diff.read", route="GET /api/diffs/{id}", compressed=True)
+@module.operation("diff.read", route="GET /api/diffs/{id}", for_agents=False, machine=machine_of("id"), compressed=True)
 async def read_diff(nodes: DiffNodes, snapshots: Snapshots, comments: Comments, request: ReadDiffRequest) -> DiffNews:
     """List the changed files, and the comments where their lines are now."""
-    root, against, _ = nodes.subject_of(request.id)
+    settings = nodes.settings_of(request.id)
+    root, against = settings.folder, settings.against
     snapshot = await snapshots.fresh(root, against)
     if (version := snapshot.version + comments.version(str(root))) == request.since:
         return DiffNews(diff=None)
@@ -129,48 +140,54 @@ async def read_diff(nodes: DiffNodes, snapshots: Snapshots, comments: Comments, 
     return DiffNews(diff=diff)
 
 
-@module.operation("diff.file", route="GET /api/diffs/{id}/file")
+@module.operation("diff.file", route="GET /api/diffs/{id}/file", for_agents=False, machine=machine_of("id"))
 async def read_patch(nodes: DiffNodes, snapshots: Snapshots, patches: Patches, request: DiffFileRequest) -> FilePatch:
     """Read the lines of one file that the diff lists."""
-    root, against, _ = nodes.subject_of(request.id)
-    snapshot = await snapshots.listing(root, against, request.path)
+    settings = nodes.settings_of(request.id)
+    snapshot = await snapshots.listing(settings.folder, settings.against, request.path)
     return await patches.of(snapshot, snapshot.change(request.path))
 
 
-@module.operation("diff.comment", route="POST /api/diffs/{id}/comments", status=201)
+@module.operation(
+    "diff.comment", route="POST /api/diffs/{id}/comments", for_agents=False, machine=machine_of("id"), status=201
+)
 async def add_comment(
     nodes: DiffNodes, snapshots: Snapshots, comments: Comments, request: AddCommentRequest
 ) -> LineComment:
     """Comment on a line or a range. It waits on the server until it is sent."""
-    root, against, _ = nodes.subject_of(request.id)
-    snapshot = await snapshots.fresh(root, against)
+    settings = nodes.settings_of(request.id)
+    snapshot = await snapshots.fresh(settings.folder, settings.against)
     start, end = request.start, request.end or request.start
     comment = await comments.add(snapshot, request.path, request.side, start, end, request.lines, request.text)
     return (await comments.place(snapshot, [comment]))[0]
 
 
-@module.operation("diff.edit_comment", route="PATCH /api/diffs/{id}/comments/{comment}")
+@module.operation(
+    "diff.edit_comment", route="PATCH /api/diffs/{id}/comments/{comment}", for_agents=False, machine=machine_of("id")
+)
 async def edit_comment(nodes: DiffNodes, comments: Comments, request: EditCommentRequest) -> None:
     """Change a comment's text."""
-    await comments.edit(str(nodes.subject_of(request.id).root), request.comment, request.text)
+    await comments.edit(str(nodes.settings_of(request.id).folder), request.comment, request.text)
 
 
-@module.operation("diff.remove_comment", route="DELETE /api/diffs/{id}/comments/{comment}")
+@module.operation(
+    "diff.remove_comment", route="DELETE /api/diffs/{id}/comments/{comment}", for_agents=False, machine=machine_of("id")
+)
 async def remove_comment(nodes: DiffNodes, comments: Comments, request: CommentRequest) -> None:
     """Remove a comment unsent."""
-    await comments.remove([comments.get(str(nodes.subject_of(request.id).root), request.comment)])
+    await comments.remove([comments.get(str(nodes.settings_of(request.id).folder), request.comment)])
 
 
-@module.operation("diff.agents", route="GET /api/diffs/{id}/agents")
+@module.operation("diff.agents", route="GET /api/diffs/{id}/agents", for_agents=False, machine=machine_of("id"))
 async def list_reviewees(nodes: DiffNodes, reviews: Reviews, request: DiffRequest) -> Reviewees:
     """List the agents in a diff's checkout, to which its comments can go."""
-    return Reviewees(sessions=[record.id for record in await reviews.agents_in(nodes.subject_of(request.id).root)])
+    return Reviewees(sessions=[record.id for record in await reviews.agents_in(nodes.settings_of(request.id).folder)])
 
 
-@module.operation("diff.send", route="POST /api/diffs/{id}/send")
+@module.operation("diff.send", route="POST /api/diffs/{id}/send", for_agents=False, machine=machine_of("id", "session"))
 async def send_review(nodes: DiffNodes, reviews: Reviews, request: SendReviewRequest) -> SentReview:
     """Send all comments to an agent as one prompt, and then clear them."""
-    root, against, own = nodes.subject_of(request.id)
-    session = request.session or own
-    count, sent = await reviews.send(root, against, session, request.remark, clear=request.clear)
+    settings = nodes.settings_of(request.id)
+    session = request.session or settings.session
+    count, sent = await reviews.send(settings.folder, settings.against, session, request.remark, clear=request.clear)
     return SentReview(session=session, comments=count, **dict(sent))

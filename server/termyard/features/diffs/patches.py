@@ -9,8 +9,8 @@ from termyard.features.diffs.model import MAX_FILE_BYTES, FilePatch, Hunk
 from termyard.features.diffs.snapshots import Snapshot
 from termyard.features.diffs.text import readable, split_lines, unseen_in
 from termyard.features.diffs.worktree import read_file
-from termyard.features.git.binary import is_binary
-from termyard.features.git.command import Git
+from termyard.git.command import Git
+from termyard.git.files import is_binary
 
 MAX_PATCH_BYTES = 2 * 2**20
 MAX_PATCH_LINES = 20_000

@@ -11,25 +11,24 @@ from termyard.features.diffs.model import Against, LineComment
 from termyard.features.diffs.snapshots import Snapshots
 from termyard.features.git.whereabouts import locate
 from termyard.features.input.model import Sent
-from termyard.features.input.prompter import Options, Prompter
-from termyard.features.sessions.progress import is_plain_shell
-from termyard.features.sessions.record import Record
-from termyard.features.sessions.roster import Roster
+from termyard.features.input.sender import Options, PromptSender
 from termyard.model.errors import Conflict, TooLarge
+from termyard.sessions.record import SessionRecord
+from termyard.sessions.store import SessionStore
 
 MAX_PROMPT_LENGTH = 500_000
 
 
 class Reviews:
-    def __init__(self, comments: Comments, snapshots: Snapshots, roster: Roster, prompter: Prompter) -> None:
+    def __init__(self, comments: Comments, snapshots: Snapshots, sessions: SessionStore, sender: PromptSender) -> None:
         self._comments = comments
         self._snapshots = snapshots
-        self._roster = roster
-        self._prompter = prompter
+        self._sessions = sessions
+        self._sender = sender
         self._turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
-    async def agents_in(self, root: Path) -> list[Record]:
-        agents = [record for record in self._roster if _is_agent(record)]
+    async def agents_in(self, root: Path) -> list[SessionRecord]:
+        agents = [record for record in self._sessions if _is_agent(record)]
         roots = await locate(agents)
         return [record for record in agents if roots[record.id] == root]
 
@@ -42,12 +41,12 @@ class Reviews:
             if len(prompt := write_prompt(root, placed, remark)) > MAX_PROMPT_LENGTH:
                 raise TooLarge(f"The prompt would pass {MAX_PROMPT_LENGTH:,} characters. Remove some comments.")
             await self._check_recipient(session, root)
-            sent = await self._prompter.submit(session, prompt, Options(clear=clear, needs_agent=True))
+            sent = await self._sender.submit(session, prompt, Options(clear=clear, needs_agent=True))
             await self._comments.remove(comments)
             return len(comments), sent
 
     async def _check_recipient(self, session: str, root: Path) -> None:
-        if not (record := self._roster.find(session)):
+        if not (record := self._sessions.find(session)):
             raise Conflict("That session has been closed. Pick another agent.", code="no_agent")
         if (await locate([record]))[record.id] != root:
             raise Conflict(f"“{record.title}” does not work in this checkout.", code="no_agent")
@@ -57,9 +56,9 @@ class Reviews:
             raise Conflict(f"“{record.title}” is no agent, and could run the comments as commands.", code="shell")
 
 
-def _is_agent(record: Record) -> bool:
+def _is_agent(record: SessionRecord) -> bool:
     """A shell counts while an agent runs in it."""
-    return not (is_plain_shell(record) or record.sign_in)
+    return not (record.is_plain_shell() or record.sign_in)
 
 
 def write_prompt(root: Path, comments: Sequence[LineComment], remark: str) -> str:

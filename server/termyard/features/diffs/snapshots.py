@@ -9,8 +9,8 @@ from weakref import WeakValueDictionary
 from termyard.features.diffs.listing import Change, digest, list_changes, shown
 from termyard.features.diffs.model import Against, ChangedFile
 from termyard.features.diffs.status import CheckoutStatus, look_at
-from termyard.features.git.checkouts import Checkouts
-from termyard.features.git.command import Git
+from termyard.git.command import Git
+from termyard.git.repository import Checkouts
 from termyard.model.errors import Conflict, NotFound, Problem
 
 MAX_KEPT = 32

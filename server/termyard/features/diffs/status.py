@@ -7,8 +7,8 @@ from pathlib import Path
 
 from termyard.features.diffs.model import MAX_FILES
 from termyard.features.diffs.worktree import Stamp, stamp_of
-from termyard.features.git.command import Git
-from termyard.features.git.status import Status, read_status
+from termyard.git.command import Git
+from termyard.git.status import Status, read_status
 
 MAX_LISTING_BYTES = 16 * 2**20
 MAX_MOVED_SUBMODULES = 20

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from termyard.features.diffs.model import MAX_FILE_BYTES
-from termyard.features.git.status import SUBMODULE
+from termyard.git.status import SUBMODULE
 
 REGULAR, EXECUTABLE, SYMLINK = "100644", "100755", "120000"
 

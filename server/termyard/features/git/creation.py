@@ -6,19 +6,19 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from termyard.features.git.checkouts import LOCAL, REMOTE, Checkouts, base_setting
-from termyard.features.git.command import WRITE_SECONDS, Git
 from termyard.features.git.copies import copy_files
 from termyard.features.git.model import WorktreeChoices, WorktreeOffer, WorktreeOpenRequest
 from termyard.features.git.places import check_location, claim_folder, same_place
 from termyard.features.git.repositories import Habits, Repositories
 from termyard.features.projects import Projects
-from termyard.features.sessions.lifecycle import Lifecycle
-from termyard.features.sessions.record import Record
+from termyard.git.command import WRITE_SECONDS, Git
+from termyard.git.repository import LOCAL, REMOTE, Checkouts, base_setting
 from termyard.launch.environment import LoginShell
 from termyard.launch.folders import find_folder, printable
 from termyard.launch.request import SetUpCommand
 from termyard.model.errors import Conflict, Invalid
+from termyard.sessions.lifecycle import SessionLifecycle
+from termyard.sessions.record import SessionRecord
 
 
 class WorktreeLaunches:
@@ -27,7 +27,7 @@ class WorktreeLaunches:
         git: Git,
         checkouts: Checkouts,
         repositories: Repositories,
-        lifecycle: Lifecycle,
+        lifecycle: SessionLifecycle,
         projects: Projects,
         shell: LoginShell,
     ) -> None:
@@ -39,15 +39,15 @@ class WorktreeLaunches:
         self._shell = shell
         self._configuring = asyncio.Lock()  # Git refuses a second writer of its config file.
 
-    async def open(self, request: WorktreeOpenRequest, opener: Record | None) -> Record:
+    async def open(self, request: WorktreeOpenRequest, opener: SessionRecord | None) -> SessionRecord:
         launch, choices, branch = request.as_launch(), request.worktree, request.worktree.branch.strip()
         await self._lifecycle.check(launch)
         folder = await asyncio.to_thread(find_folder, launch.cwd)
-        project = self._projects.get(request.project).id if request.project else self._projects.holding(folder)
+        project = self._projects.get(request.project).id if request.project else self._projects.containing(folder)
         if not (root := await self._checkouts.root_of(folder)):
             raise Invalid(f"The folder {launch.cwd} is not in a git repository.", code="not_a_repository")
         habits = _settle(choices, await self._repositories.offer(root))
-        checkouts = [tree.path for tree in await self._repositories.trees(root)]
+        checkouts = [tree.path for tree in await self._checkouts.trees(root)]
         location = await asyncio.to_thread(check_location, habits.location or "", checkouts)
         await self._require_free(root, branch)
         if habits.set_up:
@@ -60,7 +60,11 @@ class WorktreeLaunches:
                 await self._repositories.remember(checkouts[0], habits)
             launch = replace(launch, cwd=str(await asyncio.to_thread(same_place, folder, root, worktree)))
             return await self._lifecycle.open(
-                launch, title=request.title, cols=request.cols, rows=request.rows, project=project, opener=opener
+                launch,
+                project_for=lambda _: self._projects.or_home(project),
+                size=request.size,
+                title=request.title,
+                opener=opener,
             )
 
     async def _require_free(self, root: Path, branch: str) -> None:
@@ -71,7 +75,7 @@ class WorktreeLaunches:
         # A branch is a file, so `a` rules out `a/b`, and on some disks `A`.
         new = f"{branch.casefold()}/"
         for kind in (LOCAL, REMOTE):
-            for other in await self._repositories.branches(root, kind):
+            for other in await self._checkouts.branches(root, kind):
                 if new.startswith(old := f"{other.casefold()}/") or old.startswith(new):
                     raise Conflict(f"There is a branch {other} already. Choose another name.", code="branch_taken")
 

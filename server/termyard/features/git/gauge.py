@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from termyard.features.git.binary import BINARY_PROBE_BYTES, is_binary
-from termyard.features.git.checkouts import Checkouts
-from termyard.features.git.command import Git
 from termyard.features.git.model import Checkout
-from termyard.features.git.status import Status, git_folder, read_status, stamp_of, undertaking_in
+from termyard.git.command import Git
+from termyard.git.files import BINARY_PROBE_BYTES, is_binary
+from termyard.git.repository import Checkouts
+from termyard.git.status import Status, git_folder, read_status, stamp_of, undertaking_in
 from termyard.launch.folders import printable
 from termyard.model.errors import Problem
 

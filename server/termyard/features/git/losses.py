@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from termyard.features.git.command import Git
 from termyard.features.git.copies import is_copy, walk
-from termyard.features.git.repositories import Tree
-from termyard.features.git.status import SUBMODULE, Status, read_status, stamp_of
+from termyard.git.command import Git
+from termyard.git.repository import Tree
+from termyard.git.status import SUBMODULE, Status, read_status, stamp_of
 from termyard.model.errors import TooLarge
 
 MAX_LISTING_BYTES = 32 * 1024 * 1024

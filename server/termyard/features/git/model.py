@@ -4,17 +4,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from termyard.features.sessions.model import OpenRequest
+from termyard.git.status import Undertaking
 from termyard.launch.folders import MAX_PATH_LENGTH
 from termyard.model.base import Input, Output
 from termyard.model.choices import Argument
 from termyard.model.machines import LOCAL
+from termyard.sessions.model import OpenRequest
 
 MAX_COPIES = 200
 MAX_BRANCH_LENGTH = 200
 MAX_SET_UP_LENGTH = 4000
-
-Undertaking = Literal["rebase", "merge", "cherry-pick", "revert", "bisect"]
 
 
 class Checkout(Output):
@@ -45,14 +44,14 @@ class Checkout(Output):
     """Those of `sessions` that are running, and are neither shells nor logins."""
 
 
-class CheckoutChanged(Output):
+class CheckoutMessage(Output):
     """One without sessions is no longer followed."""
 
     type: Literal["checkout"] = "checkout"
     checkout: Checkout
 
 
-class CheckoutsPaused(Output):
+class CheckoutsPausedMessage(Output):
     """They are no longer kept current, until someone lists them again."""
 
     type: Literal["checkouts_paused"] = "checkouts_paused"

@@ -4,29 +4,30 @@ import asyncio
 
 from pydantic import Field
 
-from termyard.features.core.module import Caller, Module
-from termyard.features.git.checkouts import Checkouts
+from termyard.core.module import Call, Module
+from termyard.core.routing import NAMED_MACHINE, AllMachines, machine_of
 from termyard.features.git.creation import WorktreeLaunches
 from termyard.features.git.model import (
     Checkout,
-    CheckoutChanged,
-    CheckoutsPaused,
+    CheckoutMessage,
+    CheckoutsPausedMessage,
     Losses,
     Worktree,
     WorktreeOffer,
     WorktreeOpenRequest,
 )
-from termyard.features.git.repositories import Repositories
+from termyard.features.git.repositories import Habits, Repositories
 from termyard.features.git.watch import CheckoutWatch
 from termyard.features.git.worktrees import Worktrees
-from termyard.features.links.delegation import Delegation
-from termyard.features.sessions.model import Session
+from termyard.features.launch.spawn_policy import SpawnPolicy
+from termyard.git.repository import Checkouts
 from termyard.launch.folders import find_folder
 from termyard.model.base import Input, Output
 from termyard.model.choices import Argument
 from termyard.model.errors import Forbidden, Invalid, Problem
+from termyard.sessions.model import Session
 
-module = Module(messages=[CheckoutChanged, CheckoutsPaused])
+module = Module(tables={"repositories": Habits}, messages=[CheckoutMessage, CheckoutsPausedMessage])
 
 
 class OfferRequest(Input):
@@ -58,13 +59,13 @@ class OfferReply(Output):
     """Why there is none, unless it is just that the folder is in no repository."""
 
 
-@module.operation("checkout.list", route="GET /api/checkouts")
+@module.operation("checkout.list", route="GET /api/checkouts", for_agents=False, machine=AllMachines())
 async def list_checkouts(watch: CheckoutWatch) -> CheckoutList:
     """List the checkouts that sessions are in, with their branches and changes. Tabs hear of changes for 30 s."""
     return CheckoutList(checkouts=await watch.current())
 
 
-@module.operation("worktree.offer", route="GET /api/worktrees/offer")
+@module.operation("worktree.offer", route="GET /api/worktrees/offer", for_agents=False, machine=NAMED_MACHINE)
 async def get_offer(checkouts: Checkouts, repositories: Repositories, request: OfferRequest) -> OfferReply:
     """Say what a new worktree of a folder's repository can be made from, and which agents run in its checkout."""
     try:
@@ -76,29 +77,31 @@ async def get_offer(checkouts: Checkouts, repositories: Repositories, request: O
         return OfferReply(problem=str(problem))
 
 
-@module.operation("worktree.open", route="POST /api/worktrees", status=201, for_agents=True)
+@module.operation(
+    "worktree.open", route="POST /api/worktrees", status=201, for_agents=True, machine=machine_of("project")
+)
 async def open_worktree(
-    launches: WorktreeLaunches, delegation: Delegation, caller: Caller, request: WorktreeOpenRequest
+    launches: WorktreeLaunches, policy: SpawnPolicy, call: Call, request: WorktreeOpenRequest
 ) -> Session:
     """Make a worktree on a new branch, and start a session in its counterpart of `cwd`."""
-    if caller.session and request.worktree.model_dump(exclude={"branch", "base"}, exclude_none=True):
+    if call.caller.session and request.worktree.model_dump(exclude={"branch", "base"}, exclude_none=True):
         raise Forbidden("An agent chooses a worktree's `branch` and `base`. The rest is as the user last had it.")
-    return (await delegation.open(caller, request, launches.open)).view()
+    return (await policy.open(call, request, launches.open)).view()
 
 
-@module.operation("worktree.list", route="GET /api/worktrees")
+@module.operation("worktree.list", route="GET /api/worktrees", for_agents=False, machine=NAMED_MACHINE)
 async def list_worktrees(worktrees: Worktrees) -> WorktreeList:
     """List the worktrees of the repositories that Termyard knows of, with the sessions that run in each."""
     return WorktreeList(worktrees=await worktrees.all())
 
 
-@module.operation("worktree.losses", route="GET /api/worktrees/losses")
+@module.operation("worktree.losses", route="GET /api/worktrees/losses", for_agents=False, machine=NAMED_MACHINE)
 async def get_losses(worktrees: Worktrees, request: WorktreeRequest) -> Losses:
     """List what would be lost with a worktree."""
     return await worktrees.losses(request.repository, request.path)
 
 
-@module.operation("worktree.remove", route="POST /api/worktrees/remove")
+@module.operation("worktree.remove", route="POST /api/worktrees/remove", for_agents=False, machine=NAMED_MACHINE)
 async def remove_worktree(worktrees: Worktrees, request: WorktreeRemovalRequest) -> None:
     """Delete a worktree's folder with all that `worktree.losses` has listed, and if asked its branch."""
     await worktrees.remove(request.repository, request.path, request.fingerprint, delete_branch=request.delete_branch)

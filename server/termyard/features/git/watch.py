@@ -6,20 +6,20 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from termyard.features.core.broadcast import Broadcast
-from termyard.features.core.services import Service
-from termyard.features.core.tasks import cancel_and_wait, wait_until_set
-from termyard.features.git.checkouts import Checkouts
-from termyard.features.git.command import Git
+from termyard.core.container import Service
+from termyard.core.events import Event, on
+from termyard.core.tabs import Broadcast
+from termyard.core.tasks import cancel_and_wait, wait_until_set
 from termyard.features.git.gauge import Gauge
-from termyard.features.git.model import Checkout, CheckoutChanged, CheckoutsPaused
+from termyard.features.git.model import Checkout, CheckoutMessage, CheckoutsPausedMessage
 from termyard.features.git.whereabouts import is_agent_at_work, locate
-from termyard.features.sessions.model import SessionChanged, SessionRemoved
-from termyard.features.sessions.record import Record
-from termyard.features.sessions.roster import Roster
-from termyard.features.sessions.terminals import Terminals
-from termyard.model.base import Output
+from termyard.git.command import Git
+from termyard.git.repository import Checkouts
 from termyard.model.status import State
+from termyard.sessions.events import SessionChanged, SessionClosed
+from termyard.sessions.host_connection import HostConnection
+from termyard.sessions.record import SessionRecord
+from termyard.sessions.store import SessionStore
 
 # After this long we say that we have paused. A tab that is in view then asks again, and a hidden one when it returns.
 INTEREST_SECONDS = 30
@@ -38,7 +38,7 @@ MAX_READINGS = 3
 @dataclass
 class Followed:
     gauge: Gauge
-    members: list[Record]
+    members: list[SessionRecord]
     state: Checkout | None = None
     shown: Checkout | None = None
     reading: asyncio.Task[None] | None = None
@@ -49,12 +49,12 @@ class Followed:
 
 class CheckoutWatch(Service):
     def __init__(
-        self, git: Git, checkouts: Checkouts, roster: Roster, terminals: Terminals, broadcast: Broadcast
+        self, git: Git, checkouts: Checkouts, sessions: SessionStore, host: HostConnection, broadcast: Broadcast
     ) -> None:
         self._git = git
         self._checkouts = checkouts
-        self._roster = roster
-        self._terminals = terminals
+        self._sessions = sessions
+        self._host = host
         self._broadcast = broadcast
         self._roots: dict[str, Path | None] = {}
         self._states: dict[str, State] = {}
@@ -63,7 +63,6 @@ class CheckoutWatch(Service):
         self._news, self._ticking = asyncio.Event(), asyncio.Lock()
         self._slots = asyncio.Semaphore(MAX_READINGS)
         self._following: asyncio.Task[None] | None = None
-        broadcast.subscribe(self._hear)
 
     async def stop(self) -> None:
         await cancel_and_wait(filter(None, (self._following, *(each.reading for each in self._followed.values()))))
@@ -77,22 +76,22 @@ class CheckoutWatch(Service):
             await asyncio.wait(readings, timeout=PATIENCE_SECONDS)
         return [each.shown for each in self._followed.values() if each.shown]
 
-    def _hear(self, message: Output) -> None:
-        if isinstance(message, SessionChanged | SessionRemoved):
-            self._news.set()
+    @on(SessionChanged, SessionClosed)
+    def wake(self, _: Event) -> None:
+        self._news.set()
 
     async def _follow(self) -> None:
         while True:
             await asyncio.sleep(SHORTEST_TICK_SECONDS)
             await wait_until_set(self._news, at_most=TICK_SECONDS if self._roots else None)
             if time.monotonic() > self._wanted_until:
-                return self._broadcast.publish(CheckoutsPaused())
+                return self._broadcast.send(CheckoutsPausedMessage())
             await self._tick()
 
     async def _tick(self) -> None:
         async with self._ticking:
             self._news.clear()
-            records = [record for record in self._roster if record.id in self._roster.shown]
+            records = [record for record in self._sessions if record.id in self._sessions.shown]
             await self._regroup(records)
             before, self._states = self._states, {record.id: record.status.state for record in records}
             now = time.monotonic()
@@ -105,13 +104,13 @@ class CheckoutWatch(Service):
                     followed.reading = asyncio.create_task(self._read(followed))
                 self._show(followed)
 
-    async def _regroup(self, records: list[Record]) -> None:
+    async def _regroup(self, records: list[SessionRecord]) -> None:
         if is_time_for_all := time.monotonic() > self._located_at + LONGEST_PAUSE:
             self._located_at = time.monotonic()
         moved = (each for each in records if is_time_for_all or each.id not in self._roots or self._is_typed_in(each))
         roots = self._roots | await locate(moved)
         self._roots = {record.id: roots[record.id] for record in records}
-        members: dict[Path, list[Record]] = defaultdict(list)
+        members: dict[Path, list[SessionRecord]] = defaultdict(list)
         for record in records:
             if root := roots[record.id]:
                 members[root].append(record)
@@ -126,8 +125,8 @@ class CheckoutWatch(Service):
                 self._followed[root] = Followed(Gauge(self._git, self._checkouts, root), each)
             self._followed[root].members = each
 
-    def _is_typed_in(self, record: Record) -> bool:
-        return record.backend.is_shell and time.monotonic() < self._terminals.typed_at(record.id) + TYPING_SECONDS
+    def _is_typed_in(self, record: SessionRecord) -> bool:
+        return record.backend.is_shell and time.monotonic() < self._host.typed_at(record.id) + TYPING_SECONDS
 
     async def _read(self, followed: Followed) -> None:
         async with self._slots:
@@ -148,4 +147,4 @@ class CheckoutWatch(Service):
             checkout = followed.state.model_copy(update={"sessions": sessions, "agents": agents})
             if checkout != followed.shown:
                 followed.shown = checkout
-                self._broadcast.publish(CheckoutChanged(checkout=checkout))
+                self._broadcast.send(CheckoutMessage(checkout=checkout))

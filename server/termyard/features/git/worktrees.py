@@ -6,16 +6,17 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from termyard.features.git.command import WRITE_SECONDS, Git
 from termyard.features.git.losses import OwnFiles, own_commits, own_files
 from termyard.features.git.model import Excerpt, Losses, Worktree
-from termyard.features.git.repositories import Repositories, Tree
-from termyard.features.git.status import find_root, git_folder
+from termyard.features.git.repositories import Repositories
 from termyard.features.git.whereabouts import locate, running_below
 from termyard.features.projects import Projects
-from termyard.features.sessions.roster import Roster
+from termyard.git.command import WRITE_SECONDS, Git
+from termyard.git.repository import Checkouts, Tree
+from termyard.git.status import find_root, git_folder
 from termyard.launch.folders import find_folder, printable
 from termyard.model.errors import Conflict, NotFound, Stale
+from termyard.sessions.store import SessionStore
 from termyard.status.tracked import truncate
 
 MAX_LISTED, MAX_LINE_LENGTH = 200, 400
@@ -24,23 +25,26 @@ AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOST
 
 
 class Worktrees:
-    def __init__(self, git: Git, repositories: Repositories, roster: Roster, projects: Projects) -> None:
+    def __init__(
+        self, git: Git, checkouts: Checkouts, repositories: Repositories, sessions: SessionStore, projects: Projects
+    ) -> None:
         self._git = git
+        self._checkouts = checkouts
         self._repositories = repositories
-        self._roster = roster
+        self._sessions = sessions
         self._projects = projects
 
     async def all(self) -> list[Worktree]:
         """Of each repository that a project, a session or an earlier worktree is in."""
         folders = [project.folder for project in self._projects.all]
-        roots = [*map(Path, self._repositories.habits), *(await locate(self._roster)).values()]
+        roots = [*map(Path, self._repositories.habits), *(await locate(self._sessions)).values()]
         roots += await asyncio.to_thread(lambda: [find_root(str(Path(each).expanduser())) for each in folders])
         seen: set[Path] = set()
         worktrees = []
         for root in roots:
             if root and root not in seen:
                 with suppress(Conflict):  # The repository may be gone.
-                    main, *linked = await self._repositories.trees(root)
+                    main, *linked = await self._checkouts.trees(root)
                     if main.path not in seen:
                         worktrees += [await self._view(main, tree) for tree in linked]
                     seen |= {root, main.path, *(tree.path for tree in linked)}
@@ -61,7 +65,7 @@ class Worktrees:
             await self._git.run(trees[0].path, "branch", "-D", "--", tree.branch)
 
     async def _find(self, repository: str, path: str) -> tuple[list[Tree], Tree]:
-        trees = await self._repositories.trees(await asyncio.to_thread(find_folder, repository))
+        trees = await self._checkouts.trees(await asyncio.to_thread(find_folder, repository))
         wanted = await asyncio.to_thread(lambda: os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
         if tree := next((each for each in trees[1:] if printable(str(each.path)) in (path, wanted)), None):
             return trees, tree
@@ -75,7 +79,7 @@ class Worktrees:
         commits = await own_commits(self._git, main.path, tree)
         fault = await asyncio.to_thread(_fault_of, tree, trees, files)
         worktree = await self._view(main, tree)  # Last, so that a session which has started meanwhile counts.
-        if titles := [f"“{record.title}”" for record in self._roster if record.id in worktree.sessions]:
+        if titles := [f"“{record.title}”" for record in self._sessions if record.id in worktree.sessions]:
             fault = f"It is in use by {', '.join(titles)}. Close {'that' if len(titles) == 1 else 'those'} first."
         return Losses(
             worktree=worktree,
@@ -95,7 +99,7 @@ class Worktrees:
             commit=tree.commit,
             is_missing=not await asyncio.to_thread(os.path.lexists, tree.path),
             is_locked=tree.is_locked,
-            sessions=await asyncio.to_thread(running_below, tree.path, list(self._roster)),
+            sessions=await asyncio.to_thread(running_below, tree.path, list(self._sessions)),
         )
 
 

@@ -4,10 +4,10 @@ import asyncio
 
 from termyard.agents.backend import GENERIC_BACKEND
 from termyard.agents.input_box import ENTER
+from termyard.features.input.idempotency import Attempt
 from termyard.features.input.keyboard import Keyboard, as_paste, polling
 from termyard.features.input.model import unsure
 from termyard.features.input.prompt import Prompt
-from termyard.features.input.receipts import Attempt
 
 # Between two pastes, so that a CLI takes them for two.
 SETTLE_SECONDS = 0.2

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from termyard.agents.input_box import BACKSPACE, ENTER, BoxContent, InputSpec, OtherView, ScreenRows
 from termyard.agents.transcripts.tail import PARSE_ERRORS
+from termyard.features.input.idempotency import Attempt
 from termyard.features.input.keyboard import FRAME_SECONDS, Keyboard, as_paste, polling
 from termyard.features.input.model import not_taken, refusal_for, unsure
 from termyard.features.input.prompt import Prompt, letters
-from termyard.features.input.receipts import Attempt
+from termyard.features.status.source_state import SourceStates
 from termyard.model.errors import Conflict, Problem
 from termyard.status.reducer import ACTIVE_STATES
 
@@ -36,7 +37,8 @@ Found = BoxContent | OtherView
 
 
 class InputBox:
-    def __init__(self, keyboard: Keyboard, input: InputSpec) -> None:
+    def __init__(self, keyboard: Keyboard, input: InputSpec, sources: SourceStates) -> None:
+        self._sources = sources
         self._keyboard = keyboard
         self._input = input
         self._label = keyboard.backend.label
@@ -355,7 +357,7 @@ class InputBox:
 
     def _shows_subagent(self) -> bool:
         record, start = self._keyboard.record, self._input.shown_conversation(self._screen.title)
-        others = (*record.run.asides, *(each.id for each in record.tracked.subagents))
+        others = (*self._sources.of(record).side_conversations, *(each.id for each in record.tracked.subagents))
         return start is not None and any(id.startswith(start) for id in others)
 
 

@@ -4,11 +4,11 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 
-from termyard.features.sessions.lifecycle import Lifecycle
-from termyard.features.sessions.record import Record
-from termyard.features.sessions.terminals import Terminals
 from termyard.host import protocol
 from termyard.model.errors import Conflict
+from termyard.sessions.host_connection import HostConnection
+from termyard.sessions.lifecycle import SessionLifecycle
+from termyard.sessions.record import SessionRecord
 
 # A CLI mostly answers a key within a frame or two. One that doesn't is busy, and is left more of the processor.
 FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 0.02, 0.2
@@ -18,12 +18,12 @@ REPLAY_SECONDS = 1
 
 
 class Keyboard:
-    def __init__(self, record: Record, lifecycle: Lifecycle, terminals: Terminals) -> None:
+    def __init__(self, record: SessionRecord, lifecycle: SessionLifecycle, host: HostConnection) -> None:
         self.record = record
-        self.backend = record.speaking_backend
+        self.backend = record.active_backend
         self._run = record.run
         self._lifecycle = lifecycle
-        self._terminals = terminals
+        self._host = host
         self._replayed: tuple[float, protocol.Screen] | None = None
 
     @property
@@ -32,7 +32,7 @@ class Keyboard:
 
     @property
     def typed_at(self) -> float:
-        return self._terminals.typed_at(self.record.id)
+        return self._host.typed_at(self.record.id)
 
     async def screen(self) -> protocol.Screen:
         async for _ in polling(FRAME_SECONDS):
@@ -42,9 +42,9 @@ class Keyboard:
         return screen
 
     async def press(self, keys: str) -> None:
-        async with self._lifecycle.alone_with(self.record.id):
+        async with self._lifecycle.locked(self.record.id):
             self._require_process()
-            await self._terminals.do(protocol.Write(terminal=self.record.id, data=keys.encode()))
+            await self._host.execute(protocol.Write(terminal=self.record.id, data=keys.encode()))
 
     def shows_dialog(self, screen: protocol.Screen) -> bool:
         # The status trails the screen, and the user can clear it.
@@ -66,7 +66,7 @@ class Keyboard:
 
     async def _read(self) -> protocol.Screen:
         """Without the cursor, a CLI's suggestion would pass for a draft, and a menu for its box."""
-        screen = await self._terminals.read_screen(self.record.id)
+        screen = await self._host.read_screen(self.record.id)
         if screen.cursor or not self.backend.input:
             return screen
         at, known = self._replayed or (0, screen)
@@ -75,7 +75,7 @@ class Keyboard:
             or known.text != screen.text
             or known.is_half_drawn
         ):
-            known = await self._terminals.replay_screen(self.record.id)
+            known = await self._host.replay_screen(self.record.id)
             self._replayed = time.monotonic(), known
         return known
 

@@ -11,10 +11,10 @@ import psutil
 
 from termyard.agents.input_box import BoxContent, OtherView
 from termyard.agents.mailbox import LISTENER_FILE, MAILBOX_FOLDER
+from termyard.features.input.idempotency import Attempt
 from termyard.features.input.keyboard import polling
 from termyard.features.input.model import not_taken, refusal_for, unsure
 from termyard.features.input.prompt import Prompt
-from termyard.features.input.receipts import Attempt
 from termyard.model.errors import Conflict
 from termyard.store.files import write_private
 

@@ -9,8 +9,8 @@ from datetime import UTC, datetime, timedelta
 from termyard.agents.input_box import InputSpec
 from termyard.agents.status_sources import AgentEvent
 from termyard.features.input.prompt import Prompt
-from termyard.features.sessions.record import Record
 from termyard.model.status import State
+from termyard.sessions.record import SessionRecord
 from termyard.status.tracked import truncate
 
 # If a transcript lacks a turn for this long, the CLI writes none where we look.
@@ -18,7 +18,9 @@ TRANSCRIPT_DELAY = timedelta(seconds=3)
 
 
 class Proof:
-    def __init__(self, record: Record, input: InputSpec, reports: Iterable[AgentEvent], *, has_plug_in: bool) -> None:
+    def __init__(
+        self, record: SessionRecord, input: InputSpec, reports: Iterable[AgentEvent], *, has_plug_in: bool
+    ) -> None:
         """Made before the prompt is given. `reports` fills from then on."""
         self._record = record
         self._input = input
@@ -47,7 +49,7 @@ class Proof:
         record, status = self._record, self._record.status
         if self._input.has_mailbox:
             return self._has_plug_in
-        if record.takes_guests:  # We follow no transcript of an agent that was started by hand.
+        if record.can_host_agents:  # We follow no transcript of an agent that was started by hand.
             return False
         overdue = datetime.now(UTC) - TRANSCRIPT_DELAY
         has_no_transcript = self._lacked_transcript and not record.conversation.has_transcript and self._began < overdue

@@ -1,1 +1,1 @@
-"""What an agent may see and do: its links, the sessions that it opens, and what needs the user's consent."""
+"""What an agent may see and do: its links to other nodes, and the calls that need the user's consent."""

@@ -1,60 +1,83 @@
-"""Asking the user whether an agent may make one call, and keeping the outcome for that agent."""
+"""Asks the user whether an agent may make one call. The question shows as a request of that agent's session."""
 
 import secrets
-from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Literal
 
-from termyard.features.sessions.consent import Consent
-from termyard.features.sessions.record import Record
-from termyard.features.sessions.roster import Roster
-from termyard.model.base import Input
+from termyard.core.dispatcher import Dispatcher
+from termyard.core.module import Call
+from termyard.core.permissions import Caller
+from termyard.model.base import Input, Json
 from termyard.model.errors import Forbidden, NotFound, Problem, TooLarge
+from termyard.model.status import Request, RequestKind, Source, State, Status
+from termyard.sessions.process_state import ProcessState
+from termyard.sessions.record import SessionRecord
+from termyard.sessions.store import SessionStore
 from termyard.status.tracked import truncate
+from termyard.store.database import Database, Row
 
-MAX_PENDING, KEPT = 4, 16
-# The user is shown all that they allow, and it travels with every change of the session.
+MAX_PENDING, MAX_DECIDED = 4, 16
+# The user is shown all that they allow, and the text is sent to tabs with every change of the session.
 MAX_DETAIL_LENGTH = 20_000
 
-
-class ConsentNeeded(Exception):
-    """Raised in an operation. If the user allows it, the operation is called again with `request`."""
-
-    def __init__(self, asker: Record, request: Input, summary: str, detail: str) -> None:
-        self.asker = asker
-        self.request = request
-        self.summary = summary
-        self.detail = detail
+Verdict = Literal["pending", "allowed", "denied", "failed"]
 
 
-class Consents:
-    def __init__(self, roster: Roster) -> None:
-        self._roster = roster
-        self._under_way: set[str] = set()
+class Consent(Row):
+    id: str
+    summary: str
+    detail: str
+    operation: str
+    input: Json
+    asked_at: datetime
+    is_seen: bool = False
+    verdict: Verdict = "pending"
+    result: Json | None = None
+    problem: str | None = None
 
-    async def ask(self, operation: str, need: ConsentNeeded) -> Problem:
-        """Returns what the agent is to be told."""
-        record, input = need.asker, need.request.model_dump(mode="json", exclude_none=True)
-        pending = record.pending_consents
+
+class ConsentsRow(Row):
+    consents: list[Consent] = []
+
+    @property
+    def pending(self) -> list[Consent]:
+        return [each for each in self.consents if each.verdict == "pending"]
+
+
+class Consents(ProcessState[ConsentsRow]):
+    row_type = ConsentsRow
+
+    def __init__(self, database: Database, sessions: SessionStore, dispatcher: Dispatcher) -> None:
+        super().__init__(database, sessions)
+        self._database = database
+        self._dispatcher = dispatcher
+        self._running: set[str] = set()
+
+    async def ask(self, call: Call, request: Input, summary: str, detail: str) -> Problem:
+        """Ask the user, and return the error for the agent. If they allow it, the call is made with `request`."""
+        record = self._sessions.get(call.caller.require_session())
+        operation, input = call.operation.id, request.model_dump(mode="json", exclude_none=True)
+        pending = self.of(record).pending
         consent = next((each for each in pending if (each.operation, each.input) == (operation, input)), None)
         if consent is None:
             if len(pending) >= MAX_PENDING:
                 return Forbidden(f"The user has yet to answer {MAX_PENDING} requests of yours.", code="over_limit")
-            if len(need.detail) > MAX_DETAIL_LENGTH:
+            if len(detail) > MAX_DETAIL_LENGTH:
                 return TooLarge(
                     f"The user must read and allow this, so keep it under {MAX_DETAIL_LENGTH:,} characters."
                 )
             consent = Consent(
                 id=secrets.token_hex(6),
-                summary=truncate(need.summary),
-                detail=need.detail,
+                summary=truncate(summary),
+                detail=detail,
                 operation=operation,
                 input=input,
                 asked_at=datetime.now(UTC),
             )
-            settled = [each for each in record.run.consents if each.verdict != "pending"]
-            record.run.consents = [*settled[-KEPT:], *pending, consent]
-            await self._roster.commit(record)
+            with self.edit(record) as row:
+                decided = [each for each in row.consents if each.verdict != "pending"]
+                row.consents = [*decided[-MAX_DECIDED:], *pending, consent]
+            await self._database.flush()
         message = (
             f"The user has been asked in their inbox: {consent.summary}. If they allow it, it is done for you. "
             f"Do not call this again: `consent.wait` with the id {consent.id} gives the outcome."
@@ -62,28 +85,54 @@ class Consents:
         return Forbidden(message, code="consent_pending")
 
     def get(self, session: str, id: str) -> Consent:
-        if consent := next((each for each in self._roster.get(session).run.consents if each.id == id), None):
+        if consent := next((each for each in self.of(self._sessions.get(session)).consents if each.id == id), None):
             return consent
         raise NotFound(f"You have no request for consent with the id {id!r}.")
 
-    def is_settled(self, consent: Consent) -> bool:
-        return consent.verdict != "pending" and consent.id not in self._under_way
+    def find_pending(self, record: SessionRecord, id: str) -> Consent | None:
+        return next((each for each in self.of(record).pending if each.id == id and record.is_running), None)
 
-    async def deny(self, record: Record, consent: Consent) -> None:
-        consent.verdict, consent.input = "denied", {}
-        await self._roster.commit(record)
+    def is_finished(self, consent: Consent) -> bool:
+        return consent.verdict != "pending" and consent.id not in self._running
 
-    async def allow(self, record: Record, consent: Consent, call: Callable[[], Awaitable[dict[str, Any]]]) -> None:
-        """It is stored as failed first, so that neither a second click nor a crash makes the call twice."""
-        consent.verdict, consent.problem, consent.input = "failed", "It was allowed, but was cut short.", {}
-        self._under_way.add(consent.id)
+    def mark_seen(self, record: SessionRecord) -> None:
+        with self.edit(record) as row:
+            for consent in row.pending[:1]:
+                consent.is_seen = True
+
+    def deny(self, record: SessionRecord, consent: Consent, reason: str | None) -> None:
+        with self.edit(record):
+            consent.verdict, consent.problem, consent.input = "denied", reason and f"The user said: {reason}", {}
+
+    async def allow(self, record: SessionRecord, consent: Consent) -> None:
+        """Make the agent's call. It is stored as failed first, so that no second click or crash repeats it."""
+        input = consent.input
+        with self.edit(record):
+            consent.verdict, consent.problem, consent.input = "failed", "It was allowed, but was interrupted.", {}
+        self._running.add(consent.id)
         try:
-            await self._roster.commit(record)
-            consent.result = await call()
-            consent.verdict, consent.problem = "allowed", None
+            await self._database.flush()
+            result = await self._dispatcher.call(Caller(session=record.id, has_consent=True), consent.operation, input)
+            with self.edit(record):
+                consent.verdict, consent.problem, consent.result = "allowed", None, result
         except Problem as problem:
-            consent.problem = str(problem)
+            with self.edit(record):
+                consent.problem = str(problem)
             raise
         finally:
-            self._under_way.discard(consent.id)
-            self._roster.changed(record)
+            self._running.discard(consent.id)
+
+    def annotate(self, record: SessionRecord, row: ConsentsRow) -> None:
+        self._sessions.annotate(record, consent=_as_status(row.pending[0]) if row.pending else None)
+
+
+def _as_status(consent: Consent) -> Status:
+    summary, kind = consent.summary, RequestKind.PERMISSION
+    return Status(
+        state=State.BLOCKED,
+        source=Source.TOOL,
+        reason=summary,
+        since=consent.asked_at,
+        unread=not consent.is_seen,
+        request=Request(id=consent.id, kind=kind, summary=summary, detail=consent.detail, answerable=True),
+    )

@@ -1,11 +1,13 @@
 """The user's operations on links."""
 
-from termyard.features.core.module import Module
-from termyard.features.links.links import Links
-from termyard.features.links.model import Link, LinksChanged
+from termyard.core.module import Module
+from termyard.core.permissions import Permissions
+from termyard.core.routing import LastKnown, machine_of
+from termyard.features.links.consents import ConsentsRow
+from termyard.features.links.links import Link, LinkRow, Links, LinksMessage
 from termyard.model.base import Input, Output
 
-module = Module(messages=[LinksChanged])
+module = Module(provides={Permissions: Links}, tables={"links": LinkRow, "consents": ConsentsRow})
 
 
 class AddLinkRequest(Input):
@@ -27,25 +29,32 @@ class LinkList(Output):
     links: list[Link]
 
 
-@module.operation("link.list", route="GET /api/links")
+@module.hello("links", replaced=LinksMessage)
+def all_links(links: Links) -> list[Link]:
+    return links.shown
+
+
+@module.operation("link.list", route="GET /api/links", for_agents=False, machine=LastKnown(all_links))
 async def list_links(links: Links) -> LinkList:
     """List the links."""
     return LinkList(links=links.shown)
 
 
-@module.operation("link.add", route="POST /api/links", status=201)
+@module.operation(
+    "link.add", route="POST /api/links", for_agents=False, machine=machine_of("source", "target"), status=201
+)
 async def add_link(links: Links, request: AddLinkRequest) -> Link:
     """Let the session `source` read `target`, which is another session or a note."""
     return await links.add(request.source, request.target, may_write=request.may_write)
 
 
-@module.operation("link.change", route="PATCH /api/links/{id}")
+@module.operation("link.change", route="PATCH /api/links/{id}", for_agents=False, machine=machine_of("id"))
 async def change_link(links: Links, request: ChangeLinkRequest) -> Link:
     """Allow or forbid a link's source to prompt or edit its target."""
     return await links.change(request.id, may_write=request.may_write)
 
 
-@module.operation("link.remove", route="DELETE /api/links/{id}")
+@module.operation("link.remove", route="DELETE /api/links/{id}", for_agents=False, machine=machine_of("id"))
 async def remove_link(links: Links, request: LinkRequest) -> None:
     """Remove a link, and with it all that it allowed."""
     await links.remove(request.id)

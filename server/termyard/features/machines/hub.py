@@ -1,124 +1,127 @@
-"""All other machines, in the place that the core keeps for them."""
+"""The hub: keeps the connections to all other machines, and passes calls and messages to and from them."""
 
 import asyncio
 import logging
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
+from termyard.core.container import Service
+from termyard.core.events import Events, on
+from termyard.core.module import Call, HelloPart, Item, message_type
+from termyard.core.product import HelloLists, Product
+from termyard.core.routing import AllMachines, Machine, MachineRouter, RemoteMessage, RemoteStreams
+from termyard.core.tabs import Tab, TabClosed, TabMessage
+from termyard.core.tasks import cancel_and_wait
 from termyard.features.access.token import AccessToken
-from termyard.features.agents.views import CatalogChanged
-from termyard.features.canvas.board import Board
-from termyard.features.core.product import Product
-from termyard.features.core.services import Service
-from termyard.features.core.tasks import cancel_and_wait
-from termyard.features.elsewhere import Call, Elsewhere, Here, Machine, Message, RemoteStreams
-from termyard.features.links.links import Links
-from termyard.features.links.model import Link, LinksChanged
-from termyard.features.machines.memory import Memory
-from termyard.features.machines.mirror import State
-from termyard.features.machines.remote import Remote, Wiring
-from termyard.features.machines.routing import Router, joined
-from termyard.features.projects import Project, Projects, ProjectsChanged
-from termyard.features.sessions.model import Session
+from termyard.features.agents.views import CatalogMessage
+from termyard.features.machines.remote import HubContext, Remote
 from termyard.launch.environment import LoginShell
 from termyard.model.base import Output
 from termyard.model.errors import NotFound
 from termyard.model.machines import LOCAL
 from termyard.model.settings import Settings
+from termyard.store.database import Database, Row
 from termyard.store.folder import DataFolder
 
 log = logging.getLogger(__name__)
 
-# The hub raises the alerts itself, and shows no machine's machines.
-NOT_PASSED_ON = ("alerts", "machines")
+# A machine's mirror is saved whole, so changes are gathered for this long.
+SAVE_SECONDS = 2
 
 
-class MachinesChanged(Output):
+class MachinesMessage(Output):
     type: Literal["machines"] = "machines"
     machines: list[Machine]
 
 
-class Hub(Elsewhere, Service):
+class MirrorRow(Row):
+    ssh: str
+    # The lists of `hello`, as JSON. It is only a cache, so a later version that can't read it drops it.
+    state: str
+
+
+class Hub(MachineRouter, Service):
     def __init__(
         self,
         settings: Settings,
         product: Product,
+        lists: HelloLists,
+        database: Database,
+        events: Events,
         folder: DataFolder,
         shell: LoginShell,
         token: AccessToken,
-        memory: Memory,
-        board: Board,
-        projects: Projects,
-        links: Links,
     ) -> None:
-        super().__init__()
+        self._product = product
+        self._lists = lists
+        self._table = database.table(MirrorRow)
+        self._events = events
         self._token = token
-        self._memory = memory
-        self._board = board
-        self._projects = projects
-        self._links = links
-        modules = (module for name, module in product.modules.items() if name not in NOT_PASSED_ON)
-        messages = {each.model_fields["type"].default: each for module in modules for each in module.messages}
-        wiring = Wiring(shell, messages, self._pass_on, self._tell_state, self._owner_of_token)
+        self._unsaved: dict[Remote, asyncio.TimerHandle] = {}
+        modules = (module for module in product.modules.values() if module.relays_messages)
+        messages = {message_type(each): each for module in modules for each in module.messages}
+        context = HubContext(shell, product, messages, self._pass_on, self._show_state, self._owner_of_token)
         self._remotes = {
-            name: Remote(name, options, folder.short_path / f"ssh-{number}.sock", wiring)
+            name: Remote(name, options, folder.short_path / f"ssh-{number}.sock", context)
             for number, (name, options) in enumerate(settings.machines.items())
         }
-        self._router = Router(self._remotes, self._owner_of)
 
     async def start(self) -> None:
-        await self._memory.restore(self._remotes)
+        for name, row in (await self._table.load()).items():
+            if not (remote := self._remotes.get(name)) or remote.view.ssh != row.ssh:
+                self._table.delete_soon(name)
+                continue
+            with suppress(ValidationError):
+                for change in list(remote.mirror.changes_to(self._product.lists_model.model_validate_json(row.state))):
+                    remote.mirror.apply(change)
         self._tasks = [asyncio.create_task(remote.stay_connected()) for remote in self._remotes.values()]
 
     async def stop(self) -> None:
         await cancel_and_wait(self._tasks)
-        self._memory.save_changes()
+        for remote in list(self._unsaved):
+            self._save(remote)
 
     @property
     def machines(self) -> list[Machine]:
         return [remote.view for remote in self._remotes.values()]
-
-    @property
-    def sessions(self) -> Mapping[str, Session]:
-        return ChainMap(*(remote.mirror.sessions for remote in self._remotes.values()))
-
-    @property
-    def projects(self) -> Mapping[str, Project]:
-        return ChainMap(*(remote.mirror.projects for remote in self._remotes.values()))
 
     def get(self, name: str) -> Remote:
         if name not in self._remotes:
             raise NotFound(f"There is no machine {name!r}. There are: {', '.join(self._remotes)}.")
         return self._remotes[name]
 
-    def is_online(self, machine: str) -> bool:
-        return machine == LOCAL or self._remotes[machine].view.state == "online"
+    def owners(self, ids: Iterable[str]) -> dict[str, str]:
+        if not (ids := set(ids)):
+            return {}
+        owners = {id: name for name, remote in reversed(self._remotes.items()) for id in ids if id in remote.mirror}
+        own = (item for part in self._product.hello_parts for item in self._lists.local(part))
+        return owners | {item.id: LOCAL for item in own if item.id in ids}
 
-    def streams_of(self, id: str) -> RemoteStreams | None:
-        remote = self._remotes.get(self._owner_of(id) or LOCAL)
-        return remote.streams if remote else None
+    def last_known(self, part: HelloPart[Item], machine: str | None = None) -> Mapping[str, Item]:
+        remotes = (remote for name, remote in reversed(self._remotes.items()) if machine in (None, name))
+        return ChainMap(*(remote.mirror.items[part.name] for remote in remotes))
 
-    def leave(self, tab: object) -> None:
+    def streams(self, machine: str) -> RemoteStreams:
+        return self._remotes[machine].streams
+
+    async def call(self, machine: str, call: Call) -> BaseModel | None:
+        remote, rule = self._remotes[machine], call.operation.machine
+        result = await remote.call(call)
+        if result and isinstance(rule, AllMachines) and rule.lists_ids:
+            remote.mirror.remember([item.id for _, value in result if isinstance(value, list) for item in value])
+        return result
+
+    def relay(self, machine: str, tab: Tab, message: TabMessage) -> None:
+        self._remotes[machine].streams.relay(tab, message)
+
+    @on(TabClosed)
+    def forget_tab(self, event: TabClosed) -> None:
         for remote in self._remotes.values():
-            remote.streams.leave(tab)
-
-    def complete(self, message: Message) -> Message:
-        if State.model_fields.keys().isdisjoint(type(message).model_fields):
-            return message
-        states = [remote.mirror.state for remote in self._remotes.values()]
-        return joined(message, [self._machines_changed(), *states])
-
-    async def perform(self, call: Call, here: Here) -> BaseModel | None:
-        return await self._router.perform(call, here)
-
-    def _owner_of(self, id: str) -> str | None:
-        own: list[Project | Link] = [*self._projects.all, *self._links.shown]
-        if id in self._board.nodes or any(each.id == id for each in own):
-            return LOCAL
-        return next((name for name, remote in self._remotes.items() if id in remote.mirror), None)
+            remote.streams.forget_tab(event.tab)
 
     def _owner_of_token(self, token: str) -> str | None:
         if self._token.matches(token):
@@ -126,21 +129,18 @@ class Hub(Elsewhere, Service):
         return next((name for name, remote in self._remotes.items() if remote.token == token), None)
 
     def _pass_on(self, remote: Remote, message: Output) -> None:
-        if remote.mirror.apply(message):
-            self._memory.note_change(remote)
-        # These list all that there are. Each tab completes this machine's own.
-        if isinstance(message, ProjectsChanged):
-            message = ProjectsChanged(projects=self._projects.all)
-        elif isinstance(message, LinksChanged):
-            message = LinksChanged(links=self._links.shown)
-        self.broadcast.publish(message)
+        if remote.mirror.apply(message) and remote not in self._unsaved:
+            self._unsaved[remote] = asyncio.get_running_loop().call_later(SAVE_SECONDS, self._save, remote)
+        self._events.publish(RemoteMessage(message))
 
-    def _tell_state(self, remote: Remote) -> None:
-        self.broadcast.publish(self._machines_changed())
+    def _show_state(self, remote: Remote) -> None:
+        self._events.publish(RemoteMessage(MachinesMessage(machines=self.machines)))
         if remote.view.state == "online":
-            self.broadcast.publish(CatalogChanged(machine=remote.name))
+            self._events.publish(RemoteMessage(CatalogMessage(machine=remote.name)))
         else:
             log.warning("%s is offline. %s %s", remote.name, remote.view.reason, remote.view.remedy or "")
 
-    def _machines_changed(self) -> MachinesChanged:
-        return MachinesChanged(machines=self.machines)
+    def _save(self, remote: Remote) -> None:
+        self._unsaved.pop(remote).cancel()
+        lists = self._product.lists_model(**{name: list(items.values()) for name, items in remote.mirror.items.items()})
+        self._table.save_soon(remote.name, MirrorRow(ssh=remote.view.ssh, state=lists.model_dump_json()))

@@ -1,68 +1,54 @@
-"""What a machine last had. It answers for the machine while that is offline, also after a restart of the hub."""
+"""A copy of the lists in a machine's `hello`. It answers for that machine while it is offline."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from pydantic import BaseModel
 
-from termyard.features.canvas.board import MAX_NODES
-from termyard.features.canvas.model import Node, NodeChanged, NodeRemoved
-from termyard.features.links.model import Link, LinksChanged
-from termyard.features.projects import Project, ProjectsChanged
-from termyard.features.sessions.model import Session, SessionChanged, SessionRemoved
+from termyard.core.module import HelloPart, message_of, payload_field
 from termyard.model.base import Output
 
-
-class State(BaseModel):
-    """As a server's `hello` has it."""
-
-    sessions: list[Session] = []
-    nodes: list[Node] = []
-    projects: list[Project] = []
-    links: list[Link] = []
+MAX_OTHER_IDS = 1000
 
 
 class Mirror:
-    def __init__(self) -> None:
-        self.sessions: dict[str, Session] = {}
-        self.nodes: dict[str, Node] = {}
-        self.projects: dict[str, Project] = {}
-        self.links: dict[str, Link] = {}
-        # Nodes that it can still reopen.
-        self.closed: deque[str] = deque(maxlen=MAX_NODES)
+    def __init__(self, parts: Sequence[HelloPart[Any]]) -> None:
+        self._parts = parts
+        # The items by the name of their part, and then by their id.
+        self.items: dict[str, dict[str, Any]] = {part.name: {} for part in parts}
+        # Other things that the machine has, such as closed nodes that it can reopen.
+        self.other_ids: deque[str] = deque(maxlen=MAX_OTHER_IDS)
 
     def __contains__(self, id: str) -> bool:
-        return any(id in each for each in (self.sessions, self.nodes, self.projects, self.links, self.closed))
+        return any(id in items for items in self.items.values()) or id in self.other_ids
 
-    @property
-    def state(self) -> State:
-        return State(**{name: list(getattr(self, name).values()) for name in State.model_fields})
-
-    def changes_to(self, state: State) -> Iterator[Output]:
-        """The messages that lead there."""
-        yield ProjectsChanged(projects=state.projects)
-        yield from (SessionRemoved(session=id) for id in self.sessions.keys() - {each.id for each in state.sessions})
-        yield from (NodeRemoved(node=id) for id in self.nodes.keys() - {each.id for each in state.nodes})
-        yield from (SessionChanged(session=each) for each in state.sessions if each != self.sessions.get(each.id))
-        yield from (NodeChanged(node=each) for each in state.nodes if each != self.nodes.get(each.id))
-        yield LinksChanged(links=state.links)
+    def changes_to(self, hello: BaseModel) -> Iterator[Output]:
+        """Yield the messages that would bring the copy up to date."""
+        for part in self._parts:
+            old, new = self.items[part.name], getattr(hello, part.name)
+            if part.replaced:
+                yield message_of(part.replaced, new)
+            elif part.changed and part.removed:
+                yield from (message_of(part.removed, id) for id in old.keys() - {item.id for item in new})
+                yield from (message_of(part.changed, item) for item in new if item != old.get(item.id))
 
     def apply(self, message: Output) -> bool:
-        """Returns whether it was about something that is kept here."""
-        match message:
-            case SessionChanged(session=session):
-                self.sessions[session.id] = session
-            case SessionRemoved(session=id):
-                self.sessions.pop(id, None)
-            case NodeChanged(node=node):
-                self.nodes[node.id] = node
-            case NodeRemoved(node=id):
-                self.nodes.pop(id, None)
-                self.closed.append(id)
-            case ProjectsChanged(projects=projects):
-                self.projects = {each.id: each for each in projects}
-            case LinksChanged(links=links):
-                self.links = {each.id: each for each in links}
-            case _:
-                return False
+        """Update the copy. Return whether the message was about one of its lists."""
+        kind = type(message)
+        if not (
+            part := next((each for each in self._parts if kind in (each.changed, each.removed, each.replaced)), None)
+        ):
+            return False
+        payload = getattr(message, payload_field(kind))
+        if kind is part.changed:
+            self.items[part.name][payload.id] = payload
+        elif kind is part.removed:
+            self.items[part.name].pop(payload, None)
+            self.remember([payload])
+        else:
+            self.items[part.name] = {item.id: item for item in payload}
         return True
+
+    def remember(self, ids: Sequence[str]) -> None:
+        self.other_ids.extend([id for id in ids if id not in self.other_ids])

@@ -1,11 +1,13 @@
 """Operations on the machines themselves."""
 
-from termyard.features.core.module import Module
-from termyard.features.elsewhere import Elsewhere, Machine
-from termyard.features.machines.hub import Hub, MachinesChanged
+from termyard.core.module import Module
+from termyard.core.routing import THIS_MACHINE, Machine, MachineRouter
+from termyard.features.machines.hub import Hub, MachinesMessage, MirrorRow
 from termyard.model.base import Input, Output
 
-module = Module(messages=[MachinesChanged], replacements={Elsewhere: Hub})
+module = Module(
+    provides={MachineRouter: Hub}, tables={"machines": MirrorRow}, messages=[MachinesMessage], relays_messages=False
+)
 
 
 class MachineRequest(Input):
@@ -16,13 +18,13 @@ class Machines(Output):
     machines: list[Machine]
 
 
-@module.operation("machine.list", route="GET /api/machines")
+@module.operation("machine.list", route="GET /api/machines", for_agents=False, machine=THIS_MACHINE)
 async def list_machines(hub: Hub) -> Machines:
     """List the other machines, each with why it is offline if it is."""
     return Machines(machines=hub.machines)
 
 
-@module.operation("machine.connect", route="POST /api/machines/{id}/connect")
+@module.operation("machine.connect", route="POST /api/machines/{id}/connect", for_agents=False, machine=THIS_MACHINE)
 async def connect_machine(hub: Hub, request: MachineRequest) -> Machine:
     """Try a machine that is offline now, and wait for the outcome."""
     remote = hub.get(request.id)

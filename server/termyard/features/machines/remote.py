@@ -12,14 +12,16 @@ import httpx
 from pydantic import BaseModel
 from websockets.exceptions import InvalidStatus, WebSocketException
 
-from termyard.features.core.tasks import wait_until_set
-from termyard.features.elsewhere import Call, Machine
+from termyard.core.module import Call
+from termyard.core.product import Product
+from termyard.core.routing import Machine
+from termyard.core.tasks import wait_until_set
 from termyard.features.machines import outage
-from termyard.features.machines.caller import call_machine, open_client
-from termyard.features.machines.feed import Feed, open_feed
-from termyard.features.machines.mirror import Mirror, State
-from termyard.features.machines.naming import as_on_hub
+from termyard.features.machines.http_client import call_machine, open_client
+from termyard.features.machines.id_mapping import as_on_hub
+from termyard.features.machines.mirror import Mirror
 from termyard.features.machines.outage import Outage
+from termyard.features.machines.socket_client import Feed, open_feed
 from termyard.features.machines.streams import MachineStreams
 from termyard.features.machines.tunnel import open_tunnel
 from termyard.launch.environment import LoginShell
@@ -35,10 +37,11 @@ RARE_RETRY_SECONDS = 300
 
 
 @dataclass(frozen=True)
-class Wiring:
+class HubContext:
     """What all machines have from their hub."""
 
     shell: LoginShell
+    product: Product
     # Those to pass on, by their `type`.
     messages: Mapping[str, type[Output]]
     on_message: Callable[["Remote", Output], None]
@@ -48,15 +51,15 @@ class Wiring:
 
 
 class Remote:
-    def __init__(self, name: str, options: MachineOptions, socket: Path, wiring: Wiring) -> None:
+    def __init__(self, name: str, options: MachineOptions, socket: Path, hub: HubContext) -> None:
         self.name = name
         self.view = Machine(id=name, ssh=options.ssh, state="connecting", since=datetime.now(UTC))
-        self.mirror = Mirror()
+        self.mirror = Mirror(hub.product.hello_parts)
         self.streams = MachineStreams(name)
         self.token: str | None = None
         self._options = options
         self._socket = socket
-        self._wiring = wiring
+        self._hub = hub
         self._link: tuple[httpx.AsyncClient, Feed] | None = None
         self._is_wanted, self._has_tried = asyncio.Event(), asyncio.Event()
 
@@ -79,7 +82,7 @@ class Remote:
             self._is_wanted.set()
             await self._has_tried.wait()
 
-    async def perform(self, call: Call) -> BaseModel | None:
+    async def call(self, call: Call) -> BaseModel | None:
         if not (link := self._link):
             why = f"is offline. {self.view.reason}" if self.view.reason else "is not connected yet."
             raise Unavailable(f"{self.name} {why}", code="machine_offline")
@@ -89,7 +92,7 @@ class Remote:
         return result
 
     async def _connect_and_follow(self) -> None:
-        env = (await self._wiring.shell.login()).env  # It knows the user's ssh-agent, as a service would not.
+        env = (await self._hub.shell.login()).env  # It knows the user's ssh-agent, as a service would not.
         async with open_tunnel(self._options, env, self._socket) as (tunnel, greeting):
             try:
                 await self._follow(greeting)
@@ -103,7 +106,7 @@ class Remote:
                 raise await tunnel.explain("Its server has stopped.") from None
 
     async def _follow(self, greeting: TetherInfo) -> None:
-        if twin := self._wiring.owner_of_token(greeting.token):
+        if twin := self._hub.owner_of_token(greeting.token):
             raise Outage(f"It is the same server as {twin}.", f"Remove [machines.{self.name}] from the config file.")
         self.token = greeting.token
         try:
@@ -112,8 +115,9 @@ class Remote:
                 open_feed(self._socket, greeting.token, self.streams) as feed,
             ):
                 outage.check_versions(self._options, installed=greeting.termyard, running=feed.hello["version"])
-                for change in list(self.mirror.changes_to(as_on_hub(State.model_validate(feed.hello), self.name))):
-                    self._wiring.on_message(self, change)
+                lists = as_on_hub(self._hub.product.lists_model.model_validate(feed.hello), self.name)
+                for change in list(self.mirror.changes_to(lists)):
+                    self._hub.on_message(self, change)
                 self._link = client, feed
                 self._show("online", version=feed.hello["version"])
                 try:
@@ -124,8 +128,8 @@ class Remote:
             self.token = None
 
     def _hear(self, message: Json) -> None:
-        if model := self._wiring.messages.get(message["type"]):
-            self._wiring.on_message(self, as_on_hub(model.model_validate(message), self.name))
+        if model := self._hub.messages.get(message["type"]):
+            self._hub.on_message(self, as_on_hub(model.model_validate(message), self.name))
 
     def _show(self, state: Literal["online", "offline"], **facts: str | None) -> None:
         since = self.view.since if state == self.view.state else datetime.now(UTC)
@@ -133,4 +137,4 @@ class Remote:
         self._is_wanted.clear()
         self._has_tried.set()
         if self.view != before:
-            self._wiring.on_state(self)
+            self._hub.on_state(self)

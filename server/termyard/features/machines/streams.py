@@ -5,12 +5,14 @@ import itertools
 import json
 from collections import defaultdict
 
-from termyard.features.canvas.geometry import Box
-from termyard.features.machines.naming import as_on_machine
-from termyard.features.sessions.model import CHANNEL_BYTES, Grid
+from termyard.core.tabs import Tab, TabMessage
+from termyard.features.machines.id_mapping import as_on_machine
+from termyard.features.terminals.channels import CHANNEL_BYTES
+from termyard.features.terminals.operations import Fit
 from termyard.host.client import ViewSink
 from termyard.host.pty_io import MAX_QUEUED_BYTES
 from termyard.model.errors import TooLarge, Unavailable
+from termyard.sessions.model import Grid
 
 
 class Outbox:
@@ -39,7 +41,7 @@ class MachineStreams:
         self._numbers = itertools.count(1)
         self._views: dict[int, tuple[str, ViewSink]] = {}
         # To the machine, all tabs are one. The size is that of the last to ask.
-        self._fits: dict[str, dict[object, Grid]] = defaultdict(dict)
+        self._fits: dict[str, dict[Tab, Grid]] = defaultdict(dict)
 
     def connect(self) -> Outbox:
         self._outbox = Outbox()
@@ -82,18 +84,21 @@ class MachineStreams:
     def resize(self, view: int, cols: int, rows: int) -> None:
         self.send("resize", channel=view, cols=cols, rows=rows)
 
-    def look(self, project: str, view: Box) -> None:
-        self.send("look", **as_on_machine({"project": project}, self._machine), **view._asdict())
+    def relay(self, tab: Tab, message: TabMessage) -> None:
+        if isinstance(message, Fit):
+            self._fit(tab, message.session, message.grid)
+        else:
+            self.send(**as_on_machine(message.model_dump(mode="json"), self._machine))
 
-    def fit(self, tab: object, session: str, grid: Grid | None) -> None:
+    def _fit(self, tab: Tab, session: str, grid: Grid | None) -> None:
         self._fits[session].pop(tab, None)
         if grid:
             self._fits[session][tab] = grid
         self._send_fit(session)
 
-    def leave(self, tab: object) -> None:
+    def forget_tab(self, tab: Tab) -> None:
         for session in [session for session, grids in self._fits.items() if tab in grids]:
-            self.fit(tab, session, None)
+            self._fit(tab, session, None)
 
     def _send_fit(self, session: str) -> None:
         if not (grid := next(reversed(self._fits[session].values()), None)):

@@ -5,9 +5,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import StringConstraints
 
-from termyard.features.sessions.record import Record
 from termyard.model.base import Output
 from termyard.model.status import State
+from termyard.sessions.record import SessionRecord
+from termyard.store.database import Row
 
 MAX_PROMPT_LENGTH = 50_000
 MAX_FOLLOW_UPS = 20
@@ -39,9 +40,28 @@ class FollowUpQueue(Output):
     """The first is due, and waits for this to leave the terminal. With `held`, it is why sending failed."""
 
 
-class FollowUpsChanged(Output):
+class FollowUpsMessage(Output):
     type: Literal["follow_ups"] = "follow_ups"
     queue: FollowUpQueue
+
+
+class FollowUpRow(Row):
+    id: str
+    text: str
+
+
+class ObstacleRow(Row):
+    code: str
+    message: str
+
+
+class QueueRow(Row):
+    items: tuple[FollowUpRow, ...]
+    held: Hold | None
+    obstacle: ObstacleRow | None = None
+    pid: int | None
+    mark: tuple[State, datetime]
+    sent_at: datetime | None
 
 
 class Queue(Output):
@@ -54,7 +74,7 @@ class Queue(Output):
     sent_at: datetime | None = None
 
     @classmethod
-    def from_now(cls, record: Record, items: tuple[FollowUp, ...] = ()) -> Self:
+    def from_now(cls, record: SessionRecord, items: tuple[FollowUp, ...] = ()) -> Self:
         return cls(items=items, pid=record.pid, mark=(record.status.state, record.status.since))
 
     def but(self, **changes: object) -> Self:

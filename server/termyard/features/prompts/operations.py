@@ -1,15 +1,16 @@
 """Operations that prompt several sessions, or one later."""
 
-from termyard.features.core.module import Module
+from termyard.core.module import Module
+from termyard.core.routing import AllMachines, machine_of
 from termyard.features.input.model import Sent
-from termyard.features.prompts.follow_through import FollowThrough
-from termyard.features.prompts.model import FollowUpQueue, FollowUpsChanged, PromptText
+from termyard.features.prompts.broadcast import PromptBroadcast, PromptResults, PromptRound, SplitByMachine
+from termyard.features.prompts.model import FollowUpQueue, FollowUpsMessage, PromptText, QueueRow
 from termyard.features.prompts.queues import Queues
-from termyard.features.prompts.rounds import PromptResult, PromptRound, Rounds
-from termyard.features.sessions.operations import SessionRequest
+from termyard.features.prompts.scheduler import FollowUpScheduler
 from termyard.model.base import Output
+from termyard.sessions.model import SessionRequest
 
-module = Module(messages=[FollowUpsChanged])
+module = Module(tables={"follow_ups": QueueRow}, messages=[FollowUpsMessage])
 
 
 class NewFollowUp(SessionRequest):
@@ -29,52 +30,66 @@ class FollowUpEdit(FollowUpRequest):
     text: PromptText
 
 
-class PromptResults(Output):
-    results: list[PromptResult]
-
-
 class FollowUpQueues(Output):
     queues: list[FollowUpQueue]
 
 
-@module.operation("prompt.send", route="POST /api/prompts")
-async def send_prompts(rounds: Rounds, request: PromptRound) -> PromptResults:
+@module.operation(
+    "prompt.send", route="POST /api/prompts", for_agents=False, machine=SplitByMachine(fields=("sessions",))
+)
+async def send_prompts(rounds: PromptBroadcast, request: PromptRound) -> PromptResults:
     """Send one prompt to several sessions, or queue it for each. One that refuses it stops no other."""
     return PromptResults(results=await rounds.send(request))
 
 
-@module.operation("followup.list", route="GET /api/follow-ups")
+@module.operation("followup.list", route="GET /api/follow-ups", for_agents=False, machine=AllMachines())
 async def list_follow_ups(queues: Queues) -> FollowUpQueues:
     """List the follow-ups of every session that has any."""
     return FollowUpQueues(queues=queues.views)
 
 
-@module.operation("followup.add", route="POST /api/sessions/{id}/follow-ups", status=201)
+@module.operation(
+    "followup.add", route="POST /api/sessions/{id}/follow-ups", for_agents=False, machine=machine_of("id"), status=201
+)
 async def add_follow_up(queues: Queues, request: NewFollowUp) -> FollowUpQueue:
     """Queue a prompt for when an agent is done. One that is resting gets it at once."""
     await queues.add(request.id, request.text)
     return queues.view(request.id)
 
 
-@module.operation("followup.release", route="POST /api/sessions/{id}/follow-ups/release")
+@module.operation(
+    "followup.release", route="POST /api/sessions/{id}/follow-ups/release", for_agents=False, machine=machine_of("id")
+)
 async def release_follow_ups(queues: Queues, request: SessionRequest) -> None:
     """Let held follow-ups be sent again, the first as soon as the agent rests."""
     await queues.release(request.id)
 
 
-@module.operation("followup.edit", route="PATCH /api/sessions/{id}/follow-ups/{follow_up}")
+@module.operation(
+    "followup.edit", route="PATCH /api/sessions/{id}/follow-ups/{follow_up}", for_agents=False, machine=machine_of("id")
+)
 async def edit_follow_up(queues: Queues, request: FollowUpEdit) -> None:
     """Change the text of a follow-up."""
     await queues.edit(request.id, request.follow_up, request.text)
 
 
-@module.operation("followup.drop", route="DELETE /api/sessions/{id}/follow-ups/{follow_up}")
+@module.operation(
+    "followup.drop",
+    route="DELETE /api/sessions/{id}/follow-ups/{follow_up}",
+    for_agents=False,
+    machine=machine_of("id"),
+)
 async def drop_follow_up(queues: Queues, request: FollowUpRequest) -> None:
     """Remove a follow-up without sending it."""
     await queues.drop(request.id, request.follow_up)
 
 
-@module.operation("followup.send", route="POST /api/sessions/{id}/follow-ups/{follow_up}/send")
-async def send_follow_up(follow_through: FollowThrough, request: SendFollowUp) -> Sent:
+@module.operation(
+    "followup.send",
+    route="POST /api/sessions/{id}/follow-ups/{follow_up}/send",
+    for_agents=False,
+    machine=machine_of("id"),
+)
+async def send_follow_up(follow_through: FollowUpScheduler, request: SendFollowUp) -> Sent:
     """Send a follow-up now. Any others are no longer held, and follow its turn."""
     return await follow_through.send_now(request.id, request.follow_up, clear=request.clear)

@@ -4,32 +4,45 @@ import asyncio
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from weakref import WeakValueDictionary
 
-from termyard.features.canvas.closed import Closed
-from termyard.features.core.broadcast import Broadcast
-from termyard.features.core.services import Service
+from termyard.core.container import Service
+from termyard.core.events import Event, Events, on
+from termyard.core.tabs import Broadcast
+from termyard.features.canvas.trash import Trash
+from termyard.features.input.idempotency import Attempt, IdempotencyStore
 from termyard.features.input.model import UNSURE
-from termyard.features.input.receipts import Attempt, Receipts
 from termyard.features.prompts import timing
-from termyard.features.prompts.model import MAX_FOLLOW_UPS, FollowUp, FollowUpQueue, FollowUpsChanged, Queue
-from termyard.features.sessions.progress import is_plain_shell
-from termyard.features.sessions.record import Record
-from termyard.features.sessions.roster import Roster
+from termyard.features.prompts.model import MAX_FOLLOW_UPS, FollowUp, FollowUpQueue, FollowUpsMessage, Queue, QueueRow
 from termyard.model.errors import Conflict, NotFound
 from termyard.model.status import State
+from termyard.sessions.events import SessionDeleted, SessionOpened
+from termyard.sessions.record import SessionRecord
+from termyard.sessions.store import SessionStore
 from termyard.store.database import Database
-from termyard.store.table import Table
+
+
+@dataclass(frozen=True)
+class QueueChanged(Event):
+    session: str
 
 
 class Queues(Service):
     def __init__(
-        self, database: Database, roster: Roster, closed: Closed, broadcast: Broadcast, receipts: Receipts
+        self,
+        database: Database,
+        sessions: SessionStore,
+        trash: Trash,
+        broadcast: Broadcast,
+        receipts: IdempotencyStore,
+        events: Events,
     ) -> None:
-        self._table = Table(database, "follow_ups", Queue)
-        self._roster = roster
-        self._closed = closed
+        self._events = events
+        self._table = database.table(QueueRow)
+        self._sessions = sessions
+        self._trash = trash
         self._broadcast = broadcast
         self._receipts = receipts
         self._queues: dict[str, Queue] = {}
@@ -37,17 +50,17 @@ class Queues(Service):
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def start(self) -> None:
-        for session, queue in (await self._table.load()).items():
-            if self._roster.find(session) or session in self._closed:
-                self._queues[session] = queue
-            else:
+        for session, row in (await self._table.load()).items():
+            if self._sessions.find(session) or session in self._trash:
+                self._queues[session] = row.to(Queue)
+            else:  # It was deleted while this module was disabled.
                 self._table.delete_soon(session)
-        for record in self._roster:
+        for record in self._sessions:
             if record.id in self._queues:
                 self._queues[record.id] = await self._after_crash(record, self._queues[record.id])
                 self._mark_session(record.id)
 
-    async def _after_crash(self, record: Record, queue: Queue) -> Queue:
+    async def _after_crash(self, record: SessionRecord, queue: Queue) -> Queue:
         """A follow-up that has a receipt was being sent as the last server ended."""
         for item in queue.items:
             async with self.attempt(record, item) as attempt:
@@ -58,13 +71,13 @@ class Queues(Service):
                     return queue.but(items=rest, held=None, obstacle=None, sent_at=datetime.now(UTC))
         return queue
 
-    def attempt(self, record: Record, item: FollowUp) -> AbstractAsyncContextManager[Attempt]:
+    def attempt(self, record: SessionRecord, item: FollowUp) -> AbstractAsyncContextManager[Attempt]:
         return self._receipts.attempt(record, f"follow-up {item.id}")
 
     @property
     def views(self) -> list[FollowUpQueue]:
         """Those of closed sessions too, which return with them."""
-        sessions = (each for each in self._queues if self._roster.find(each) or each in self._closed)
+        sessions = (each for each in self._queues if self._sessions.find(each) or each in self._trash)
         return [self.view(session) for session in sessions if self._queues[session].items]
 
     def view(self, session: str) -> FollowUpQueue:
@@ -83,15 +96,15 @@ class Queues(Service):
         return bool(queue and queue.items and not queue.held)
 
     @asynccontextmanager
-    async def alone_with(self, session: str) -> AsyncIterator[tuple[Record, Queue]]:
+    async def locked(self, session: str) -> AsyncIterator[tuple[SessionRecord, Queue]]:
         """So that none is changed while it is being typed."""
         async with self._locks.setdefault(session, asyncio.Lock()):
-            record = self._roster.get(session)
+            record = self._sessions.get(session)
             yield record, self._queues.get(session) or Queue.from_now(record)
 
     async def add(self, session: str, text: str) -> None:
-        async with self.alone_with(session) as (record, queue):
-            if record.sign_in or is_plain_shell(record):
+        async with self.locked(session) as (record, queue):
+            if record.sign_in or record.is_plain_shell():
                 raise Conflict("Only an agent says when it is done, and none is running here.", code="shell")
             if len(queue.items) >= MAX_FOLLOW_UPS:
                 raise Conflict(f"It has {MAX_FOLLOW_UPS} follow-ups, which is the limit. Drop one first.")
@@ -104,21 +117,21 @@ class Queues(Service):
             )
 
     async def edit(self, session: str, id: str, text: str) -> None:
-        async with self.alone_with(session) as (_, queue):
+        async with self.locked(session) as (_, queue):
             old = find(queue, id)
             items = tuple(FollowUp(id=id, text=text) if each is old else each for each in queue.items)
             await self.keep(session, queue.but(items=items))
 
     async def drop(self, session: str, id: str) -> None:
-        async with self.alone_with(session) as (_, queue):
+        async with self.locked(session) as (_, queue):
             rest = without(queue, id)
             # The doubt was about the first alone. The others stay held.
             held = "refused" if queue.held == UNSURE and id == queue.items[0].id else queue.held
             await self.keep(session, queue.but(items=rest, held=held if rest else None, obstacle=None))
 
     async def release(self, session: str) -> None:
-        async with self.alone_with(session) as (record, queue):
-            if not record.is_running or is_plain_shell(record):
+        async with self.locked(session) as (record, queue):
+            if not record.is_running or record.is_plain_shell():
                 raise Conflict("Its agent has exited. Start it again first.", code="exited")
             if queue.held == UNSURE:
                 async with self.attempt(record, queue.items[0]) as attempt:
@@ -126,23 +139,35 @@ class Queues(Service):
             await self.keep(session, Queue.from_now(record, queue.items) if queue.held else queue)
 
     async def keep(self, session: str, queue: Queue) -> None:
-        await self._table.save(session, queue)
+        await self._table.save(session, QueueRow.of(queue))
         self._queues[session] = queue
         self._giving_way.discard(session)
-        self._broadcast.publish(FollowUpsChanged(queue=self.view(session)))
+        self._publish(session)
         self._mark_session(session)
 
+    @on(SessionOpened)
+    def mark_reopened_session(self, event: SessionOpened) -> None:
+        if event.session.id in self._queues:
+            self._mark_session(event.session.id)
+
+    @on(SessionDeleted)
+    def delete_queue(self, event: SessionDeleted) -> None:
+        if self._queues.pop(event.session.id, None):
+            self._table.delete_soon(event.session.id)
+
+    def _publish(self, session: str) -> None:
+        self._events.publish(QueueChanged(session))
+        self._broadcast.send(FollowUpsMessage(queue=self.view(session)))
+
     def _mark_session(self, session: str) -> None:
-        queue, record = self._queues[session], self._roster.find(session)
-        is_stuck = bool(queue.items and (queue.held or queue.obstacle))
-        if record and record.follow_ups_stuck != is_stuck:
-            record.follow_ups_stuck = is_stuck
-            self._roster.changed(record)
+        queue, record = self._queues[session], self._sessions.find(session)
+        if record:
+            self._sessions.annotate(record, follow_ups_stuck=bool(queue.items and (queue.held or queue.obstacle)))
 
     def note_giving_way(self, session: str, is_giving_way: bool) -> None:
         if is_giving_way != (session in self._giving_way):
             self._giving_way ^= {session}
-            self._broadcast.publish(FollowUpsChanged(queue=self.view(session)))
+            self._publish(session)
 
 
 def find(queue: Queue, id: str) -> FollowUp:

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from termyard.features.links.model import Right
-from termyard.features.sessions.consent import Verdict
+from termyard.core.permissions import Right
+from termyard.features.links.consents import Verdict
 from termyard.model.base import Input, Output
 from termyard.model.choices import Mode
 from termyard.model.status import State

@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
-from termyard.features.core.module import Caller
-from termyard.features.core.services import Stopping
-from termyard.features.sessions.progress import Stage, running_job, stage_of
-from termyard.features.sessions.record import Record
+from termyard.core.container import Stopping
+from termyard.core.permissions import Caller
+from termyard.features.input.progress import Stage, stage_of
+from termyard.features.input.state import InputStates
 from termyard.model.errors import Conflict, Unavailable
+from termyard.sessions.record import SessionRecord
 
 # Some of what is waited for is a time that passes, or a shell's job, and neither gives an event.
 LOOK_SECONDS = 0.1
@@ -44,14 +45,15 @@ class Waits:
 class Progress:
     """Of the sessions of one wait."""
 
-    def __init__(self) -> None:
+    def __init__(self, states: InputStates) -> None:
+        self._states = states
         self._quiet_since: dict[str, float] = {}
 
-    async def of(self, record: Record) -> Stage:
-        stage = stage_of(record, datetime.now(UTC))
-        if stage is Stage.FINISHED or not record.speaking_backend.is_shell:
+    async def of(self, record: SessionRecord) -> Stage:
+        stage = stage_of(record, self._states.of(record).prompted_at, datetime.now(UTC))
+        if stage is Stage.FINISHED or not record.active_backend.is_shell:
             return stage
-        job = await asyncio.to_thread(running_job, record)
+        job = await asyncio.to_thread(record.running_job)
         if job or record.status.request:
             self._quiet_since.pop(record.id, None)
             return Stage.UNDER_WAY

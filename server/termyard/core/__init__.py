@@ -1,0 +1,1 @@
+"""What every feature builds on: modules, the dispatcher, permissions, events and the service container."""

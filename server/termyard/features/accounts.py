@@ -1,0 +1,133 @@
+"""Operations on accounts, and signing in to one."""
+
+import asyncio
+
+from pydantic import Field
+
+from termyard.core.config_file import ConfigFile
+from termyard.core.events import on
+from termyard.core.module import Module
+from termyard.core.routing import NAMED_MACHINE
+from termyard.features.agents.operations import AgentRequest
+from termyard.features.agents.refresher import Refresher
+from termyard.features.conversations.conversations import Conversations
+from termyard.features.projects import Projects
+from termyard.launch.accounts import Account, AccountList, Accounts
+from termyard.launch.catalog import Catalog
+from termyard.launch.request import Launch
+from termyard.model.base import Input
+from termyard.model.choices import DEFAULT_ACCOUNT, Choices
+from termyard.model.config import Label
+from termyard.model.errors import Conflict, Invalid
+from termyard.sessions.events import StateChanged
+from termyard.sessions.lifecycle import SessionLifecycle
+from termyard.sessions.model import Session
+from termyard.sessions.store import SessionStore
+
+module = Module()
+
+
+class CreateAccountRequest(Input):
+    agent: str = Field(max_length=200)
+    label: Label
+
+
+class AccountRequest(Input):
+    id: str
+
+
+class ActivateRequest(Input):
+    id: str
+    account: str = Field(max_length=200)
+    """An id or a label, or `default` for the CLI's own login."""
+
+
+class SignInTerminals:
+    def __init__(
+        self,
+        sessions: SessionStore,
+        lifecycle: SessionLifecycle,
+        conversations: Conversations,
+        accounts: Accounts,
+        catalog: Catalog,
+        refresher: Refresher,
+        projects: Projects,
+    ) -> None:
+        self._sessions = sessions
+        self._lifecycle = lifecycle
+        self._conversations = conversations
+        self._accounts = accounts
+        self._catalog = catalog
+        self._refresher = refresher
+        self._opening = asyncio.Lock()
+        self._projects = projects
+
+    async def open(self, agent: str, account_name: str | None) -> Session:
+        """One for each account, so that logins don't pile up."""
+        async with self._opening:
+            entry = self._catalog.entry(agent)
+            account = self._accounts.choose(entry.definition, entry.backend, account_name)
+            choices = Choices(account=account.id if account else DEFAULT_ACCOUNT)
+            for record in self._sessions:
+                if record.sign_in and (record.agent, record.account) == (entry.definition.id, choices.account):
+                    return (record if record.is_running else await self._conversations.restart(record.id)).view()
+            title = f"Sign in to {entry.definition.label}" + (f" ({account.label})" if account else "")
+            launch = Launch(agent=agent, cwd="~", choices=choices, sign_in=True)
+            return (await self._lifecycle.open(launch, project_for=self._projects.containing, title=title)).view()
+
+    @on(StateChanged)
+    def refresh_after_sign_in(self, event: StateChanged) -> None:
+        if event.session.sign_in and event.session.exit_code is not None:
+            try:
+                entry = self._catalog.entry(event.session.agent)
+            except Invalid:
+                return  # It has left the config file meanwhile.
+            self._refresher.begin(entry, event.session.account, force=True)
+
+
+@module.operation("account.list", route="GET /api/accounts", for_agents=False, machine=NAMED_MACHINE)
+async def list_accounts(accounts: Accounts) -> AccountList:
+    """List the accounts, and each agent's active one."""
+    return accounts.saved
+
+
+@module.operation("account.create", route="POST /api/accounts", for_agents=False, machine=NAMED_MACHINE, status=201)
+async def create_account(
+    accounts: Accounts, config: ConfigFile, catalog: Catalog, refresher: Refresher, request: CreateAccountRequest
+) -> Account:
+    """Make an empty config folder for another login of an agent."""
+    await config.reload()
+    entry = catalog.entry(request.agent)
+    account = await accounts.create(entry.definition, entry.backend, request.label)
+    refresher.announce()
+    return account
+
+
+@module.operation("account.delete", route="DELETE /api/accounts/{id}", for_agents=False, machine=NAMED_MACHINE)
+async def delete_account(
+    accounts: Accounts, sessions: SessionStore, catalog: Catalog, refresher: Refresher, request: AccountRequest
+) -> None:
+    """Log an account out, and delete it for good with its conversations. Refused while a session runs on it."""
+    account = accounts.get(request.id)
+    if users := [each.title for each in sessions if each.account == account.id and each.is_running]:
+        raise Conflict(f"The account {account.label!r} is in use by: {', '.join(users)}. Close them first.")
+    await accounts.delete(account, lambda: catalog.log_out(account))
+    await catalog.forget_account(account)
+    refresher.announce()
+
+
+@module.operation("account.activate", route="PUT /api/agents/{id}/account", for_agents=False, machine=NAMED_MACHINE)
+async def activate_account(
+    accounts: Accounts, catalog: Catalog, refresher: Refresher, request: ActivateRequest
+) -> AccountList:
+    """Choose the account that an agent uses when a launch names none."""
+    entry = catalog.entry(request.id)
+    await accounts.activate(entry.definition.id, accounts.choose(entry.definition, entry.backend, request.account))
+    refresher.announce()
+    return accounts.saved
+
+
+@module.operation("account.sign_in", route="POST /api/agents/{id}/sign-in", for_agents=False, machine=NAMED_MACHINE)
+async def sign_in(terminals: SignInTerminals, request: AgentRequest) -> Session:
+    """Open a terminal that runs the agent's own login, or return the one that is open."""
+    return await terminals.open(request.id, request.account)

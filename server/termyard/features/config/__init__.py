@@ -1,0 +1,1 @@
+"""Edits the agents in the config file, for the settings page."""

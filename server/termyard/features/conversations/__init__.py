@@ -1,0 +1,1 @@
+"""Restarts, parks and forks a session, so that its conversation carries on."""

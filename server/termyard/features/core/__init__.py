@@ -1,1 +1,0 @@
-"""What every feature builds on: modules, services and the broadcast to tabs."""

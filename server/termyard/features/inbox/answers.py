@@ -1,0 +1,170 @@
+"""Takes the user's answer to an agent: through the request's waiting hook, or else as keys in its dialog."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from enum import Enum, auto
+
+from termyard.agents.forms import ESC
+from termyard.agents.status_sources import ScreenSpec
+from termyard.features.inbox.dialog_keys import DialogKeys
+from termyard.features.inbox.request_details import RequestDetails
+from termyard.features.status.held_hooks import HeldHooks
+from termyard.host import protocol
+from termyard.model.dialog import Dialog
+from termyard.model.errors import Conflict, Invalid
+from termyard.model.signals import AnswerSent
+from termyard.model.status import Answer, RequestKind, Source, State
+from termyard.sessions.host_connection import HostConnection
+from termyard.sessions.record import SessionRecord
+from termyard.sessions.store import SessionStore
+from termyard.status.screen import matching_requests
+from termyard.status.tracked import TrackedRequest
+
+# The first sign of a request often lacks its details. One that is older than this will get none.
+DETAILS_WITHIN = timedelta(seconds=5)
+# On a busy machine, a dialog can trail its request by this much.
+DRAWN_WITHIN = timedelta(seconds=15)
+# For a dialog to appear, and then for the agent to show that it has taken the answer.
+DIALOG_SECONDS, EFFECT_SECONDS = 4, 1.5
+# For the same where words depend on it, and so the answer can't be left in doubt.
+CONFIRM_SECONDS = 8
+POLL_SECONDS = 0.05
+# Keys that reached the terminal this recently may be an answer that the screen doesn't show yet.
+QUIET_SECONDS = 0.5
+# A longer one would push its own dialog off the screen, and so goes as a prompt.
+MAX_TYPED_REASON = 500
+
+
+class Way(Enum):
+    """How an answer went in."""
+
+    HOOK = auto()
+    # One key, which carries no reason.
+    KEY = auto()
+    FORM = auto()
+
+
+class Answers:
+    def __init__(
+        self, host: HostConnection, sessions: SessionStore, held_hooks: HeldHooks, details: RequestDetails
+    ) -> None:
+        self._host = host
+        self._sessions = sessions
+        self._held_hooks = held_hooks
+        self._details = details
+
+    async def give(self, record: SessionRecord, id: str, answer: Answer) -> str | None:
+        """Returns a denial's reason if the dialog had no place for it. The caller must be alone with the session."""
+        request = await _described_request(record, id)
+        _check(request, answer)
+        if answer.allows:
+            await self._details.whole(record, request)  # Nobody can have read what has been lost.
+        deadline = time.monotonic() + DIALOG_SECONDS
+        while not (way := self._tell_hook(record, id, answer) or await self._type(record, id, answer)):
+            may_yet_be_drawn = not request.dialog and datetime.now(UTC) - request.at < DRAWN_WITHIN
+            if time.monotonic() > deadline and not may_yet_be_drawn:
+                message = "Nothing was typed: the screen doesn't clearly show this dialog. Answer in the terminal."
+                raise Conflict(message, code="no_dialog")
+            await asyncio.sleep(POLL_SECONDS)
+        has_words = bool(answer.reason or answer.answers) and way is not Way.HOOK
+        await _wait_until(lambda: not record.tracked.request(id), CONFIRM_SECONDS if has_words else EFFECT_SECONDS)
+        if unsettled := record.tracked.request(id):
+            is_still_shown = way is not Way.HOOK and await self._is_shown(record, unsettled)
+            self._sessions.report(record, AnswerSent(id, is_still_shown), Source.USER)
+            if is_still_shown and has_words:
+                raise Conflict("The dialog has not taken the answer. Finish it in the terminal.", code="no_dialog")
+        if not (answer.reason and way is Way.KEY):
+            return None
+        # A prompt that came while the turn winds up could be dropped with it.
+        await _wait_until(lambda: record.status.state is not State.WORKING, DIALOG_SECONDS)
+        return answer.reason
+
+    def _tell_hook(self, record: SessionRecord, id: str, answer: Answer) -> Way | None:
+        return Way.HOOK if self._held_hooks.answer(record, open_request(record, id), answer) else None
+
+    async def _type(self, record: SessionRecord, id: str, answer: Answer) -> Way | None:
+        request, screens, looked_at = open_request(record, id), record.active_backend.screens, time.monotonic()
+        if not screens or (datetime.now(UTC) - request.at).total_seconds() < screens.key_delay_seconds:
+            return None
+        screen = (await self._host.read_screen(record.id)).text
+        request = open_request(record, id)
+        dialog, form = _dialog_of(record, request, screens, screen), screens.read_form(screen)
+        if not dialog or self._host.typed_at(record.id) > looked_at - QUIET_SECONDS:
+            return None
+        keyboard = form and DialogKeys(self._host, record.id, screens, form, lambda: open_request(record, id))
+        if answer.answers:
+            if not (keyboard and screens.type_answers):
+                return None
+            await screens.type_answers(keyboard, request.questions, answer.answers)
+            return Way.FORM
+        fits = dialog.takes_reason and len(answer.reason or "") <= MAX_TYPED_REASON
+        if answer.reason and fits and keyboard and screens.type_reason:
+            await screens.type_reason(keyboard, answer.reason)
+            return Way.FORM
+        # In a text field, the number of an option would be text.
+        if not (key := _key_for(answer, request, dialog)) or (answer.allows and form and form.field is not None):
+            return None
+        await self._host.execute(protocol.Write(terminal=record.id, data=key.encode()))
+        return Way.KEY
+
+    async def _is_shown(self, record: SessionRecord, request: TrackedRequest) -> bool:
+        screens, screen = record.active_backend.screens, await self._host.read_screen(record.id)
+        return bool(screens and _dialog_of(record, request, screens, screen.text))
+
+
+def open_request(record: SessionRecord, id: str) -> TrackedRequest:
+    if request := record.tracked.request(id):
+        return request
+    raise Conflict("That request is no longer open. Nothing was sent.", code="stale_request")
+
+
+async def _described_request(record: SessionRecord, id: str) -> TrackedRequest:
+    """Its id changes, and the answer is refused as stale, if it turns out to be about something else than it showed."""
+    while not (request := open_request(record, id)).answerable:
+        is_start_up = request.source is Source.SCREEN or request.kind is RequestKind.AUTH
+        if is_start_up or datetime.now(UTC) - request.at > (DRAWN_WITHIN if request.edits else DETAILS_WITHIN):
+            raise Conflict("This can only be answered in the terminal.", code="not_answerable")
+        await asyncio.sleep(POLL_SECONDS)
+    return request
+
+
+async def _wait_until(holds: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not holds() and time.monotonic() < deadline:  # noqa: ASYNC110 (brief, and once for each answer)
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def _dialog_of(record: SessionRecord, request: TrackedRequest, screens: ScreenSpec, screen: str) -> Dialog | None:
+    if not (dialog := screens.find_dialog(screen)) or dialog.is_startup:
+        return None
+    fitting = matching_requests(dialog, record.tracked)
+    is_certain = all(each.has_same_content(request) for each in fitting)
+    return dialog if is_certain and any(each.id == request.id for each in fitting) else None
+
+
+def _key_for(answer: Answer, request: TrackedRequest, dialog: Dialog) -> str | None:
+    if answer.for_session:
+        return dialog.allow_for_session if dialog.session_scope == request.session_scope else None
+    if answer.allows:
+        return dialog.allow
+    return ESC if request.questions else dialog.deny
+
+
+def _check(request: TrackedRequest, answer: Answer) -> None:
+    if answer.allows and request.too_long:
+        message = "This is too long to be shown whole, so it can be allowed only in the terminal. You can deny it here."
+        raise Conflict(message, code="too_long")
+    if answer.for_session and not request.session_scope:
+        raise Invalid("This request can't be allowed for the session: it has no `session_scope`.")
+    if answer.reason and request.questions:
+        raise Invalid("A `reason` is for a permission. To a question, give your own words in `answers`.")
+    expected = len(request.questions) if answer.allows else 0
+    if len(answer.answers) != expected:
+        raise Invalid(f"`answers` must have {expected} entries here, one for each question that it answers.")
+    for question, chosen in zip(request.questions, answer.answers, strict=False):
+        if len(chosen) > 1 and not question.multiple:
+            raise Invalid(f"{question.text!r} takes one answer.")
+        if not all(each.strip() for each in chosen):
+            raise Invalid(f"The answer to {question.text!r} is blank.")

@@ -1,0 +1,1 @@
+"""Opens a session for the user or for an agent."""

@@ -1,0 +1,84 @@
+"""Calling an operation of a machine's server, through its forwarded socket."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from pathlib import Path
+from urllib.parse import quote
+
+import httpx
+from pydantic import BaseModel
+
+from termyard.core.module import Call, RawBody
+from termyard.features.input.model import UNSURE
+from termyard.features.machines.id_mapping import as_on_hub, as_on_machine
+from termyard.model.errors import Problem, Unavailable
+from termyard.model.machines import LOCAL
+from termyard.model.tools import CALL_SECONDS
+
+MAX_REPLY_BYTES = 64 * 2**20
+# The server closes an idle connection after five seconds, and a call on its way there would be lost.
+LIMITS = httpx.Limits(max_connections=100, keepalive_expiry=2)
+
+
+@asynccontextmanager
+async def open_client(socket: Path, token: str) -> AsyncIterator[httpx.AsyncClient]:
+    # There is no TLS, so no certificates to load.
+    transport = httpx.AsyncHTTPTransport(uds=str(socket), verify=False, limits=LIMITS)
+    async with httpx.AsyncClient(
+        transport=transport,
+        base_url="http://localhost",
+        headers={"Authorization": f"Bearer {token}"},
+        timeout=CALL_SECONDS,
+        trust_env=False,
+    ) as client:
+        yield client
+
+
+async def call_machine(client: httpx.AsyncClient, machine: str, call: Call) -> BaseModel | None:
+    try:
+        response = await client.send(_request(client, machine, call), stream=True)
+        try:
+            content = await RawBody(response.aiter_bytes(), 0).read(MAX_REPLY_BYTES)
+        finally:
+            await response.aclose()
+    except httpx.TransportError:
+        if call.operation.is_read_only:
+            raise Unavailable(f"The link to {machine} was cut.", code="machine_offline") from None
+        raise Unavailable(f"The link to {machine} was cut, so this may or may not be done.", code=UNSURE) from None
+    try:
+        if not response.is_success:
+            raise _problem_in(content, response.status_code, machine)
+        output = call.operation.output
+        return as_on_hub(output.model_validate_json(content or b"{}", extra="ignore"), machine) if output else None
+    except (ValueError, KeyError):
+        message = f"The reply of {machine} cannot be read. Give both machines the same version of Termyard."
+        raise Unavailable(message, code="machine_fault") from None
+
+
+def _request(client: httpx.AsyncClient, machine: str, call: Call) -> httpx.Request:
+    operation, fields = call.operation, as_on_machine(call.fields, machine)
+    in_path = {name: quote(str(fields.pop(name)), safe="") for name in list(fields) if f"{{{name}}}" in operation.path}
+    in_query = {} if operation.takes_json else {name: value for name, value in fields.items() if value is not None}
+    content: str | AsyncIterator[bytes] | None = (
+        json.dumps(fields, ensure_ascii=False) if operation.takes_json else None
+    )
+    if operation.takes_file and call.body:
+        content = call.body.stream(operation.max_bytes)
+    return client.build_request(
+        operation.method,
+        operation.path.format_map(in_path),
+        params=in_query | {"machine": LOCAL},  # It may be a hub itself.
+        content=content,
+        headers={"X-Termyard-Tab": quote(f"hub {call.caller.tab or ''}")},
+    )
+
+
+def _problem_in(content: bytes, status: int, machine: str) -> Problem:
+    if status == HTTPStatus.UNAUTHORIZED:  # Passed on, it would sign the user out of the hub.
+        return Unavailable(f"The server of {machine} has just restarted. Try again.", code="machine_offline")
+    error = json.loads(content)["error"]
+    problem = Problem(error["message"], code=error["code"])
+    problem.status = status
+    return problem

@@ -1,0 +1,162 @@
+"""Sends each follow-up when its time has come, and at most once."""
+
+import asyncio
+import logging
+import time
+from datetime import UTC, datetime
+
+from termyard.core.container import Service
+from termyard.core.events import on
+from termyard.core.tasks import wait_until_set
+from termyard.features.input.model import CLEARABLE, IN_DOUBT, NOT_AT_PROMPT, UNSURE, Delivery, Sent
+from termyard.features.input.prompt import Prompt
+from termyard.features.input.sender import Options, PromptSender
+from termyard.features.prompts import timing
+from termyard.features.prompts.model import Obstacle, Queue
+from termyard.features.prompts.queues import QueueChanged, Queues, find, without
+from termyard.model.errors import NotFound, Problem, Unavailable
+from termyard.model.status import State
+from termyard.sessions.events import SessionChanged
+from termyard.sessions.host_connection import HostConnection
+from termyard.sessions.lifecycle import SessionLifecycle
+from termyard.sessions.record import SessionRecord
+from termyard.sessions.store import SessionStore
+from termyard.store.database import RETRY_SECONDS
+
+log = logging.getLogger(__name__)
+
+# A pause in typing that is longer than it takes to find a word.
+QUIET_SECONDS = 5
+# No status says that a draft has gone or that a view has closed.
+OBSTACLES, OBSTACLE_SECONDS = (*CLEARABLE, NOT_AT_PROMPT, "dialog_open"), 5
+
+
+class FollowUpScheduler(Service):
+    def __init__(
+        self,
+        queues: Queues,
+        sender: PromptSender,
+        host: HostConnection,
+        lifecycle: SessionLifecycle,
+        sessions: SessionStore,
+    ) -> None:
+        self._queues = queues
+        self._sender = sender
+        self._host = host
+        self._lifecycle = lifecycle
+        self._sessions = sessions
+        self._watches: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}
+        self._is_stopping = False
+        # When it last typed in a session. That is no typing to give way to.
+        self._typed_at: dict[str, float] = {}
+
+    async def start(self) -> None:
+        for queue in self._queues.views:
+            self._wake(queue.session)
+
+    async def stop(self) -> None:
+        """One that is being typed is finished."""
+        self._is_stopping = True
+        for _, news in self._watches.values():
+            news.set()
+        await asyncio.gather(*(task for task, _ in self._watches.values()))
+
+    async def send_now(self, session: str, id: str, *, clear: bool) -> Sent:
+        async with self._queues.locked(session) as (record, queue):
+            async with self._queues.attempt(record, find(queue, id)) as attempt:
+                if queue.held == UNSURE:  # The user has looked, and decides.
+                    await attempt.withdraw()
+            return await self._send(record, queue, id, clear=clear)
+
+    @on(SessionChanged, QueueChanged)
+    def wake(self, event: SessionChanged | QueueChanged) -> None:
+        self._wake(event.session if isinstance(event, QueueChanged) else event.session.id)
+
+    def _wake(self, session: str) -> None:
+        if watch := self._watches.get(session):
+            watch[1].set()
+        elif self._queues.has_waiting(session):
+            news = asyncio.Event()
+            self._watches[session] = asyncio.create_task(self._watch(session, news)), news
+
+    async def _watch(self, session: str, news: asyncio.Event) -> None:
+        """Until there is nothing to wait for but news."""
+        try:
+            while not self._is_stopping and self._queues.has_waiting(session):
+                news.clear()
+                try:
+                    seconds = await self._look(session)
+                except Unavailable:
+                    seconds = RETRY_SECONDS  # None is typed until the disk can say that it was.
+                if seconds is None and not news.is_set():
+                    return
+                await wait_until_set(news, at_most=seconds)
+        except NotFound:
+            pass  # It has been closed. If it is reopened, its new process holds the queue.
+        except Problem as problem:
+            log.error("%s", problem)
+        finally:
+            del self._watches[session]
+
+    async def _look(self, session: str) -> float | None:
+        """Returns the time after which to look again."""
+        async with self._queues.locked(session) as (record, queue):
+            async with self._lifecycle.locked(session):
+                pass  # A restart that is under way has a say.
+            now = datetime.now(UTC)
+            if queue.held or not queue.items:
+                return None
+            if hold := timing.reason_to_hold(queue, record, now):
+                await self._queues.keep(session, queue.but(held=hold, obstacle=None))
+                return None
+            seconds = timing.seconds_to_wait(queue, record, now)
+            is_due = seconds is not None and seconds <= 0
+            if queue.obstacle and not is_due:
+                await self._queues.keep(session, queue.but(obstacle=None))
+            pause = self._seconds_until_quiet(session)
+            self._queues.note_giving_way(session, is_due and pause > 0)
+            if not is_due or pause > 0:
+                return pause if is_due else seconds
+            try:
+                await self._send(record, queue, queue.items[0].id, clear=False)
+            except Problem as problem:
+                return await self._note_refusal(record, queue, problem)
+            return None
+
+    async def _note_refusal(self, record: SessionRecord, queue: Queue, problem: Problem) -> float | None:
+        # A dialog that the status knows of will end in news. A server that stops leaves the rest to the next.
+        if not self._queues.has_waiting(record.id) or record.status.request or problem.code == "stopping":
+            return None
+        obstacle = Obstacle(code=problem.code, message=str(problem))
+        if problem.code not in OBSTACLES:
+            await self._queues.keep(record.id, queue.but(held="refused", obstacle=obstacle))
+            return None
+        if obstacle != queue.obstacle:
+            await self._queues.keep(record.id, queue.but(obstacle=obstacle))
+        return OBSTACLE_SECONDS
+
+    async def _send(self, record: SessionRecord, queue: Queue, id: str, *, clear: bool) -> Sent:
+        item, rest, status = find(queue, id), without(queue, id), record.status
+        sent = Queue.from_now(record, rest).but(sent_at=datetime.now(UTC))
+        try:
+            async with self._queues.attempt(record, item) as attempt:
+                if receipt := await attempt.earlier():
+                    result = Sent(delivery=receipt.delivery or Delivery.UNCONFIRMED)
+                else:
+                    options = Options(clear=clear, needs_agent=True)
+                    result = await self._sender.deliver(record.id, Prompt(item.text), options, attempt)
+        except Problem as problem:
+            if problem.code in IN_DOUBT:
+                await self._queues.keep(record.id, queue.but(items=(item, *rest), held=UNSURE, obstacle=None))
+            raise
+        recent = {id: at for id, at in self._typed_at.items() if at > time.monotonic() - QUIET_SECONDS}
+        self._typed_at = recent | {record.id: self._host.typed_at(record.id)}
+        # The work goes on, so this result needs nobody. The one after the last follow-up will.
+        if record.status is status and status.state is State.DONE:
+            self._sessions.mark_seen(record)
+        await self._queues.keep(record.id, sent)
+        return result
+
+    def _seconds_until_quiet(self, session: str) -> float:
+        typed_at = self._host.typed_at(session)
+        return 0 if typed_at == self._typed_at.get(session) else typed_at + QUIET_SECONDS - time.monotonic()

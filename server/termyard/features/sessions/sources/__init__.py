@@ -1,1 +1,0 @@
-"""Where a status comes from: each source is followed, and what it tells goes to the reducer."""

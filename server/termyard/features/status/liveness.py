@@ -1,0 +1,73 @@
+"""Notices what doesn't happen: a hand-typed agent that has gone without a word, and hooks that never fire."""
+
+import os
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import psutil
+
+from termyard.core.product import Product
+from termyard.features.status.source_state import SourceStates
+from termyard.model.signals import AgentLeft, Signal
+from termyard.model.status import Source, State
+from termyard.sessions.poller import Poller
+from termyard.sessions.record import SessionRecord
+from termyard.sessions.store import SessionStore
+
+POLL_SECONDS = 0.5
+# By when a hook should have come. Some CLIs fire their first only with the first turn.
+PATIENCE_SECONDS = {State.UNKNOWN: 20, State.DONE: 2, State.ERROR: 2}
+
+
+class LivenessMonitor(Poller):
+    def __init__(self, sessions: SessionStore, states: SourceStates, product: Product) -> None:
+        super().__init__(sessions)
+        self._states = states
+        self._takes_hooks = "hooks" in product.transports
+
+    def should_poll(self, record: SessionRecord) -> bool:
+        return record.is_running and (record.run.foreground_pid is not None or self._awaits_hooks(record))
+
+    async def poll(self, record: SessionRecord) -> float | None:
+        now = datetime.now(UTC)
+        self._check_foreground(record, now)
+        seconds = None
+        if self._awaits_hooks(record):
+            seconds = PATIENCE_SECONDS[record.status.state] - (now - record.status.since).total_seconds()
+            with self._states.edit(record) as state:
+                state.hooks_are_silent = seconds <= 0
+        return POLL_SECONDS if record.run.foreground_pid else seconds
+
+    def note_foreground(self, record: SessionRecord, process: int | None, backend: str | None, at: datetime) -> None:
+        """Call it before a signal from the terminal's foreground process group, or from a hook's process."""
+        if not record.can_host_agents:
+            return
+        run = record.run
+        if process not in (None, record.pid, run.foreground_pid):
+            self._check_foreground(record, at)
+            run.foreground_pid = run.foreground_pid or process
+            self.wake(record)
+        run.foreground_backend = backend or run.foreground_backend
+
+    def _check_foreground(self, record: SessionRecord, at: datetime) -> None:
+        if record.run.foreground_pid and not _is_there(record.run.foreground_pid):
+            record.run.foreground_pid = record.run.foreground_backend = None
+            self._sessions.signal(
+                record, Signal(AgentLeft(), Source.PROCESS, at, "The program that was reporting has ended")
+            )
+
+    def _awaits_hooks(self, record: SessionRecord) -> bool:
+        hooks, state = record.backend.hooks, record.status.state
+        if not (self._takes_hooks and hooks) or record.sign_in or Source.HOOK in record.tracked.heard:
+            return False
+        if self._states.of(record).hooks_are_silent:
+            return False
+        # A CLI that takes no hooks at launch does without them, as long as it has a status.
+        return state in PATIENCE_SECONDS if hooks.attach else state is State.UNKNOWN
+
+
+def _is_there(process: int) -> bool:
+    with suppress(OSError):
+        os.killpg(process, 0)  # A pipeline's group outlives its first process.
+        return True
+    return psutil.pid_exists(process)

@@ -1,0 +1,55 @@
+"""Operations that read or set a session's status."""
+
+from termyard.core.module import Module
+from termyard.core.permissions import Caller
+from termyard.core.routing import THIS_MACHINE, machine_of
+from termyard.features.status.hooks import Declaration
+from termyard.features.status.host_sync import HostSync
+from termyard.features.status.modes import ModeWatch
+from termyard.features.status.screens import ScreenWatch
+from termyard.features.status.source_state import SourceRow
+from termyard.model.base import Input, Output
+from termyard.model.errors import Conflict
+from termyard.model.signals import StateReported
+from termyard.model.status import Source, State
+from termyard.sessions.model import Session, SessionRequest, StatusChange
+from termyard.sessions.store import SessionStore
+
+# The pollers start first, so that they hear what `HostSync` replays.
+module = Module(services=[ScreenWatch, ModeWatch, HostSync], tables={"status_sources": SourceRow})
+
+
+class StatusReport(Input, Declaration):
+    pass
+
+
+class Timeline(Output):
+    timeline: list[StatusChange]
+
+
+@module.operation(
+    "session.clear_status", route="DELETE /api/sessions/{id}/status", for_agents=False, machine=machine_of("id")
+)
+async def clear_status(sessions: SessionStore, request: SessionRequest) -> Session:
+    """Clear a status that is wrong. The session's next signal sets a new one."""
+    record = sessions.get(request.id)
+    if not record.is_running:
+        raise Conflict("The process has exited. Only a restart changes that status.")
+    state = State.UNKNOWN if record.active_backend.is_shell else State.IDLE
+    sessions.report(record, StateReported(state), Source.USER, "You cleared its status")
+    return record.view()
+
+
+@module.operation("status.report", route="POST /api/self/status", for_agents=True, machine=THIS_MACHINE)
+async def report_status(sessions: SessionStore, caller: Caller, request: StatusReport) -> None:
+    """Set your own session's status, with a line for the user. `waiting` and `blocked` ask for their attention."""
+    record = sessions.get(caller.require_session())
+    sessions.report(record, StateReported(State(request.state)), Source.HOOK, request.message or "")
+
+
+@module.operation(
+    "session.timeline", route="GET /api/sessions/{id}/timeline", for_agents=False, machine=machine_of("id")
+)
+async def get_timeline(sessions: SessionStore, request: SessionRequest) -> Timeline:
+    """List a session's recent changes of status, oldest first."""
+    return Timeline(timeline=sessions.get(request.id).timeline)

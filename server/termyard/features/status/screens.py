@@ -1,0 +1,86 @@
+"""Reads the screen of an agent that is starting or asking. It is the least trusted source."""
+
+import time
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from termyard.core.events import on
+from termyard.features.status.transcripts import TranscriptWatch
+from termyard.model.errors import Problem
+from termyard.model.signals import Asked, DialogShown, Ready
+from termyard.model.status import RequestKind, Source, State
+from termyard.sessions.host_connection import HostConnection, TerminalInput
+from termyard.sessions.poller import Poller
+from termyard.sessions.record import SessionRecord
+from termyard.sessions.store import SessionStore
+from termyard.status.screen import matching_requests, may_hide_a_request
+from termyard.status.tracked import NEVER
+
+POLL_SECONDS = 0.2
+# A dialog that has waited this long is seldom replaced, and an answer looks at the screen for itself.
+FRESH, LATER_POLL_SECONDS = timedelta(seconds=10), 0.6
+# How long a start-up dialog may still appear: without any status, after the launch, and after a first `idle`.
+SILENT_START, START, FIRST_REST = timedelta(minutes=2), timedelta(seconds=15), timedelta(seconds=5)
+# How long the title and the screen may disagree. After that, a hint is taken for a dialog that we don't know.
+UNEXPLAINED = timedelta(seconds=0.7)
+# A prompt can lead to a dialog before its turn begins.
+AFTER_INPUT_SECONDS = 3
+
+
+class ScreenWatch(Poller):
+    def __init__(self, sessions: SessionStore, host: HostConnection, transcripts: TranscriptWatch) -> None:
+        super().__init__(sessions)
+        self._host = host
+        self._transcripts = transcripts
+        # By session: a hint that its screen doesn't explain, and since when.
+        self._unexplained: dict[str, tuple[datetime, datetime]] = {}
+
+    @on(TerminalInput)
+    def wake_on_enter(self, event: TerminalInput) -> None:
+        if event.data.endswith(b"\r") and (record := self._sessions.find(event.terminal)):
+            self.wake(record)
+
+    def should_poll(self, record: SessionRecord) -> bool:
+        if not ((screens := record.active_backend.screens) and record.is_running and record.pid):
+            return False
+        is_typed_in = time.monotonic() < self._host.typed_at(record.id) + AFTER_INPUT_SECONDS
+        may_stop = screens.has_silent_dialogs and (record.status.state is State.WORKING or is_typed_in)
+        may_ask = bool(record.tracked.requests or record.tracked.hinted_at) or may_hide_a_request(record.tracked)
+        return may_ask or may_stop or _is_starting(record)
+
+    async def poll(self, record: SessionRecord) -> float:
+        before = record.tracked
+        with suppress(Problem):
+            text = (await self._host.read_screen(record.id)).text
+            screens = record.active_backend.screens
+            dialog = screens.find_dialog(text) if screens else None
+            if dialog and (before.hinted_at or may_hide_a_request(before)) and not matching_requests(dialog, before):
+                await self._transcripts.catch_up(record)  # It has the whole call, of which the screen shows a part.
+            # After any other news, this screen is already out of date.
+            if record.tracked is before and screens:
+                self._sessions.report(record, DialogShown(dialog), Source.SCREEN)
+                if not dialog and record.status.state is State.UNKNOWN and screens.is_ready(text):
+                    self._sessions.report(record, Ready(), Source.SCREEN)
+                if not before.hinted_at or dialog or before.requests or screens.is_busy(text):
+                    self.forget(record.id)
+                elif self._unexplained_for(record.id, before.hinted_at) < UNEXPLAINED:
+                    return POLL_SECONDS / 2
+                else:
+                    self._sessions.report(record, Asked(RequestKind.PERMISSION), Source.TITLE)
+        return POLL_SECONDS if datetime.now(UTC) - record.status.since < FRESH else LATER_POLL_SECONDS
+
+    def forget(self, session: str) -> None:
+        self._unexplained.pop(session, None)
+
+    def _unexplained_for(self, session: str, hinted_at: datetime) -> timedelta:
+        """Not the hint's age: when a command that has long been quiet ends, the screen changes before the title."""
+        known = self._unexplained.get(session)
+        if not known or known[0] != hinted_at:
+            known = self._unexplained[session] = (hinted_at, datetime.now(UTC))
+        return datetime.now(UTC) - known[1]
+
+
+def _is_starting(record: SessionRecord) -> bool:
+    now, tracked, state = datetime.now(UTC), record.tracked, record.status.state
+    patience = {State.UNKNOWN: SILENT_START, State.IDLE: FIRST_REST}.get(state) if tracked.told_at == NEVER else None
+    return now - tracked.started_at < START or (patience is not None and now - record.status.since < patience)

@@ -1,0 +1,1 @@
+"""Shows terminals in tabs, and takes their keystrokes, sizes and uploaded files."""

@@ -1,0 +1,143 @@
+"""A page of a conversation, as clients ask for it and see it."""
+
+import asyncio
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from termyard.agents.transcripts.entries import EntryKind, TranscriptEntry
+from termyard.agents.transcripts.pages import PagePosition, PageQuery, TranscriptPager
+from termyard.core.module import Module
+from termyard.core.permissions import Right
+from termyard.core.routing import machine_of
+from termyard.launch.catalog import Catalog
+from termyard.model.base import Output
+from termyard.model.errors import Problem
+from termyard.sessions.model import SessionRequest
+from termyard.sessions.record import SessionRecord
+from termyard.sessions.store import SessionStore
+from termyard.status.reducer import ACTIVE_STATES
+
+MAX_LIMIT = 500
+
+Cursor = Annotated[str, Field(pattern=r"^[0-9a-f]{8}-[0-9]{1,20}-[0-9]{1,18}$")]
+
+
+class TranscriptRequest(SessionRequest):
+    limit: int = Field(50, ge=1, le=MAX_LIMIT)
+    """Entries that were saved together stay together, so a page can have a few more."""
+    kind: EntryKind | None = None
+    """Only these. `message`, with a limit of 1, gives the agent's last reply."""
+    before: Cursor | None = None
+    """A page's `earlier`, for the page before it."""
+    after: Cursor | None = None
+    """A page's `newer`, for what has been added or has changed since. An entry replaces any with its id."""
+
+    @model_validator(mode="after")
+    def _go_one_way(self) -> Self:
+        if self.before and self.after:
+            raise ValueError("Give `before` or `after`, not both")
+        return self
+
+
+class NoTranscript(Output):
+    reason: Literal["unsupported", "not_started", "not_found", "unreadable"]
+    message: str
+
+
+class Transcript(Output):
+    entries: list[TranscriptEntry] = []
+    """Oldest first."""
+    continues: bool = False
+    """It joins on at the cursor. Otherwise it is the newest page: the conversation is another, or too much is new."""
+    earlier: str | None = None
+    """Null at the start of the conversation, and in a page that continues `after`."""
+    newer: str | None = None
+    """Null in a page that continues `before`."""
+    missing: NoTranscript | None = None
+    """Why there is nothing to read."""
+
+
+NOT_STARTED = NoTranscript(reason="not_started", message="Nothing has been said yet.")
+
+
+class ConversationReader:
+    def __init__(self, catalog: Catalog, sessions: SessionStore) -> None:
+        self._sessions = sessions
+        self._catalog = catalog
+        # Its own, so that a slow disk can't keep a hook waiting for a thread.
+        self._threads = ThreadPoolExecutor(2, "reading")
+
+    async def read(self, record: SessionRecord, request: TranscriptRequest) -> Transcript:
+        archive, conversation = record.backend.pager, record.conversation
+        if not archive or record.sign_in:
+            return Transcript(missing=NoTranscript(reason="unsupported", message=_why_unsupported(record)))
+        try:
+            folder = await self._find_folder(record, archive)
+            # Until a branch is saved, it is what its parent is.
+            for id in filter(None, (conversation.id, None if conversation.has_history else conversation.fork_of)):
+                if transcript := await self._read(archive, folder, id, request):
+                    return transcript
+        except (OSError, Problem) as error:
+            message = f"The conversation can't be read: {getattr(error, 'strerror', None) or error}"
+            return Transcript(missing=NoTranscript(reason="unreadable", message=f"{message.rstrip('.')}."))
+        # A CLI tells of its first prompt before it saves that.
+        is_first_turn = record.status.state in ACTIVE_STATES and not conversation.has_transcript
+        if is_first_turn or not (saved := record.saved_conversation):
+            return Transcript(missing=NOT_STARTED)
+        message = f"The conversation {saved} is not in {folder}."
+        return Transcript(missing=NoTranscript(reason="not_found", message=message))
+
+    async def _find_folder(self, record: SessionRecord, archive: TranscriptPager) -> Path:
+        """A launch notes it only for a CLI with accounts."""
+        if record.cli_folder:
+            return Path(record.cli_folder)
+        installation = await self._catalog.locate(self._catalog.entry(record.agent))
+        self._sessions.set_cli_folder(record, folder := archive.find_folder(installation.env))
+        return folder
+
+    async def _read(
+        self, archive: TranscriptPager, folder: Path, id: str, request: TranscriptRequest
+    ) -> Transcript | None:
+        mark = hashlib.sha256(id.encode()).hexdigest()[:8]
+        query = PageQuery(request.limit, request.kind, _place(request.before, mark), _place(request.after, mark))
+        page = await asyncio.get_running_loop().run_in_executor(self._threads, archive.read, folder, id, query)
+        if not page:
+            return None
+        earlier, newer = _cursor(page.earlier, mark), _cursor(page.newer, mark)
+        return Transcript(entries=page.entries, continues=page.continues, earlier=earlier, newer=newer)
+
+
+def _cursor(place: PagePosition | None, mark: str) -> str | None:
+    return f"{mark}-{place.file_id}-{place.number}" if place else None
+
+
+def _place(cursor: str | None, mark: str) -> PagePosition | None:
+    """None for a cursor of another conversation, as after a clear."""
+    its_mark, *numbers = (cursor or "").split("-")
+    return PagePosition(*map(int, numbers)) if its_mark == mark else None
+
+
+def _why_unsupported(record: SessionRecord) -> str:
+    if record.sign_in:
+        return "A sign-in has no conversation."
+    if record.backend.is_shell:
+        return "A shell has no conversation."
+    return "Termyard can't read this agent's conversations."
+
+
+module = Module()
+
+
+@module.operation(
+    "session.transcript",
+    route="GET /api/sessions/{id}/transcript",
+    for_agents=Right.READ.on("id"),
+    machine=machine_of("id"),
+)
+async def read_transcript(sessions: SessionStore, reader: ConversationReader, request: TranscriptRequest) -> Transcript:
+    """Read a session's conversation: its newest prompts, messages and tool calls, or those at a cursor."""
+    return await reader.read(sessions.get(request.id), request)

@@ -1,0 +1,52 @@
+"""The events in a session's life, in their usual order."""
+
+from dataclasses import dataclass
+
+from termyard.core.events import Event
+from termyard.launch.launcher import PreparedLaunch
+from termyard.model.status import State
+from termyard.sessions.record import SessionRecord
+
+
+@dataclass(frozen=True)
+class SessionEvent(Event):
+    session: SessionRecord
+
+
+@dataclass(frozen=True)
+class ProcessLaunched(SessionEvent):
+    """A new process has started in the session's terminal, and has not yet sent any signal."""
+
+    launch: PreparedLaunch
+
+
+class SessionOpened(SessionEvent):
+    """A session has been launched or reopened. Clients learn of it next."""
+
+
+class SignalApplied(SessionEvent):
+    """A signal has changed what the status reducer knows, though perhaps not the status itself."""
+
+
+class SessionChanged(SessionEvent):
+    """What clients see of the session has changed."""
+
+
+@dataclass(frozen=True)
+class StateChanged(SessionEvent):
+    """The session has a new state. `previous` is None if it has just been opened."""
+
+    state: State
+    previous: State | None
+
+
+class SessionClosing(SessionEvent):
+    """The session's terminal is about to be closed. The close waits for the listeners."""
+
+
+class SessionClosed(SessionEvent):
+    """The session has been closed. It may be reopened, with the same id."""
+
+
+class SessionDeleted(SessionEvent):
+    """The session has gone for good."""

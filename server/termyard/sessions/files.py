@@ -1,0 +1,90 @@
+"""What a session has on disk, and the small programs by which its terminal calls the server."""
+
+import asyncio
+import json
+import shlex
+import shutil
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from termyard.core.address import Address
+from termyard.core.product import Product
+from termyard.launch import hook_client
+from termyard.launch.request import ServerEndpoints
+from termyard.model.config import McpServer
+from termyard.sessions.record import SessionRecord
+from termyard.store.files import write_private
+from termyard.store.folder import DataFolder
+
+RENEW_LINK_SECONDS = 60
+
+
+class SessionFiles:
+    """Installing, writing and removing block on the disk."""
+
+    def __init__(self, folder: DataFolder, address: Address, product: Product) -> None:
+        self._transports = product.transports
+        self._folder = folder
+        self._socket = folder.socket
+        self._address = address
+        self._hook = folder.programs / "hook"
+        self._ctl = folder.programs / "ctl"
+        self._mcp = folder.programs / "mcp"
+
+    def install(self) -> None:
+        """Running agents hold these paths, so they stay the same when Termyard is upgraded, moved or removed."""
+        script = self._hook.with_suffix(".py")
+        write_private(script, Path(hook_client.__file__).read_text())
+        # Outside any virtualenv, and with -I -S: no site packages to load, and deaf to the user's PYTHON* variables.
+        python = shlex.quote(str(Path(sys.executable).resolve()))
+        run_hook = f'[ -x {python} ] && exec {python} -I -S {shlex.quote(str(script))} "$@" 2>/dev/null\nexit 0'
+        write_private(self._hook, f"#!/bin/sh\n{run_hook}\n", mode=0o700)
+        for program in (self._ctl, self._mcp):
+            run_command = f'exec {shlex.quote(sys.executable)} -E -P -m termyard {program.name} "$@"'
+            write_private(program, f"#!/bin/sh\n{run_command}\n", mode=0o700)
+
+    def write(self, record: SessionRecord, launch_files: Mapping[Path, str]) -> None:
+        url = self._address.plain_loopback_url
+        hook_url = f"{url}/hooks/{record.id}" if url and "hooks" in self._transports else None
+        contact = {"id": record.id, "token": record.token, "socket": str(self._socket), "hook_url": hook_url}
+        self._folder.sessions.mkdir(mode=0o700, exist_ok=True)
+        for path, text in {self._session_file(record.id): json.dumps(contact), **launch_files}.items():
+            write_private(path, text)
+        self.spool(record.id).mkdir(mode=0o700, exist_ok=True)
+
+    def remove(self, id: str) -> None:
+        shutil.rmtree(self._folder.sessions / id, ignore_errors=True)
+
+    async def keep_socket_reachable(self) -> None:
+        """In a folder with a long path, it is reached by a link in /tmp."""
+        while self._folder.short_path != self._folder.path:
+            await asyncio.sleep(RENEW_LINK_SECONDS)
+            await asyncio.to_thread(self._folder.shorten)
+
+    def environment(self, id: str) -> dict[str, str]:
+        return {
+            "TERMYARD_SESSION_ID": id,
+            "TERMYARD_SESSION_FILE": str(self._session_file(id)),
+            "TERMYARD_CTL": str(self._ctl),
+            "TERMYARD_HOOK": str(self._hook) if "hooks" in self._transports else "",
+        }
+
+    def endpoints(self, id: str) -> ServerEndpoints:
+        # By a flag, since some CLIs hand their MCP servers none of their own variables.
+        mcp_server = McpServer(command=str(self._mcp), args=["--session-file", str(self._session_file(id))])
+        return ServerEndpoints(
+            self._folder.sessions / id,
+            hook_client=self._hook if "hooks" in self._transports else None,
+            mcp_server=mcp_server if "mcp" in self._transports else None,
+            has_ctl="http" in self._transports,
+        )
+
+    def spool(self, id: str) -> Path:
+        return self._folder.sessions / id / "spool"
+
+    def details(self, id: str) -> Path:
+        return self._folder.sessions / id / "requests"
+
+    def _session_file(self, id: str) -> Path:
+        return self._folder.sessions / id / "session.json"

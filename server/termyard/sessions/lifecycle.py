@@ -1,0 +1,205 @@
+"""Opens, restarts, resizes, parks and closes sessions."""
+
+import asyncio
+import itertools
+import secrets
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from termyard.core.config_file import ConfigFile
+from termyard.core.events import Events
+from termyard.host import protocol
+from termyard.host.process_tree import terminate_tree
+from termyard.launch.environment import TERMINAL
+from termyard.launch.launcher import Launcher, PreparedLaunch
+from termyard.launch.request import Launch
+from termyard.model.errors import Conflict
+from termyard.model.signals import Exited, Signal
+from termyard.model.status import Source
+from termyard.sessions.events import ProcessLaunched, SessionClosing
+from termyard.sessions.files import SessionFiles
+from termyard.sessions.host_connection import HostConnection, appearance_of, command_of
+from termyard.sessions.model import DEFAULT_SIZE, Grid
+from termyard.sessions.permission_mode import KnownMode
+from termyard.sessions.record import Conversation, Run, SessionRecord
+from termyard.sessions.store import SessionStore
+from termyard.status.reducer import reduce
+from termyard.status.tracked import TrackedStatus
+from termyard.store.database import Database, Write
+
+MAX_SESSIONS = 500
+
+
+class SessionLifecycle:
+    def __init__(
+        self,
+        sessions: SessionStore,
+        config: ConfigFile,
+        launcher: Launcher,
+        host: HostConnection,
+        files: SessionFiles,
+        database: Database,
+        events: Events,
+    ) -> None:
+        self._sessions = sessions
+        self._config = config
+        self._launcher = launcher
+        self._host = host
+        self._files = files
+        self._database = database
+        self._events = events
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        # The launches that the host has been asked for, and has not yet reported as started.
+        self._starting: dict[str, tuple[PreparedLaunch, Conversation, Run]] = {}
+
+    async def open(
+        self,
+        launch: Launch,
+        *,
+        project_for: Callable[[Path], str],
+        size: Grid = DEFAULT_SIZE,
+        title: str | None = None,
+        default_title: str | None = None,
+        parent: str | None = None,
+        opener: SessionRecord | None = None,
+    ) -> SessionRecord:
+        """Launch a new session. Without a `title`, it has a default one until its conversation gets one."""
+        id, now = secrets.token_hex(6), datetime.now(UTC)
+        prepared = await self.prepare(id, replace(launch, conversation_id=str(uuid.uuid4()), title=title))
+        self._require_room()
+        definition = prepared.entry.definition
+        plain_title = self._unused_title(default_title or definition.label)
+        record = SessionRecord(
+            id=id,
+            token=secrets.token_urlsafe(32),
+            agent=definition.id,
+            title=title or plain_title,
+            plain_title=plain_title,
+            is_renamed=title is not None,
+            project=project_for(prepared.plan.cwd),
+            cwd=str(prepared.plan.cwd),
+            cols=size.cols,
+            rows=size.rows,
+            parent=parent,
+            opened_by=opener.id if opener else None,
+            root_session=(opener.root_session or opener.id) if opener else None,
+            sign_in=launch.sign_in,
+            created_at=now,
+            tracked=TrackedStatus.initial(now),
+        )
+        conversation = Conversation(id=prepared.conversation_id, fork_of=launch.fork_of)
+        run = Run(is_resumed=launch.fork_of is not None, has_launch_prompt=launch.has_prompt)
+        _record_launch(record, prepared, conversation, run)
+        await self._sessions.add(record)  # It is stored first, so that a crash leaves no process without a session.
+        try:
+            await self.spawn(record, prepared, conversation, run)
+        except Exception:
+            self._host.cancel_spawn(id)
+            await self._remove(record)
+            raise
+        self._sessions.move(record, project_for(prepared.plan.cwd))  # Its project may have been removed meanwhile.
+        self._sessions.announce(record)
+        return record
+
+    async def check(self, launch: Launch) -> PreparedLaunch:
+        """Raise what `open` would raise, and start nothing."""
+        self._require_room()
+        return await self.prepare(secrets.token_hex(6), launch)
+
+    async def prepare(self, id: str, launch: Launch) -> PreparedLaunch:
+        await self._config.reload()
+        return await self._launcher.prepare(replace(launch, endpoints=self._files.endpoints(id)))
+
+    async def spawn(
+        self, record: SessionRecord, prepared: PreparedLaunch, conversation: Conversation, run: Run
+    ) -> None:
+        """Start the process, replacing any existing one."""
+        await asyncio.to_thread(self._files.write, record, prepared.plan.files)
+        await self._config.reload()
+        self._launcher.confirm(prepared)
+        command = command_of(prepared.plan, TERMINAL | self._files.environment(record.id))
+        appearance = appearance_of(record)
+        self._starting[record.id] = prepared, conversation, run
+        try:
+            await self._host.execute(protocol.Spawn(terminal=record.id, command=command, appearance=appearance))
+        finally:
+            del self._starting[record.id]
+        if appearance != appearance_of(record):  # A resize meanwhile went to the terminal that this one replaces.
+            self._host.resize(record.id, record.cols, record.rows)
+
+    def confirm_start(self, record: SessionRecord) -> None:
+        """Apply a launch when the host reports it: after the old process's last event, before the new one's first."""
+        if starting := self._starting.get(record.id):
+            _record_launch(record, *starting)
+            self._events.publish(ProcessLaunched(record, starting[0]))
+
+    async def restore(self, closed: SessionRecord, project: str, *more: Write) -> SessionRecord:
+        """Store a closed session again, as one that has exited, in one transaction with `more`."""
+        self._require_room()
+        now = datetime.now(UTC)
+        record = closed.model_copy(deep=True, update=closed.own_size.model_dump())
+        record.token, record.project, record.annotations = secrets.token_urlsafe(32), project, {}
+        record.run, record.borrowed_from, record.pid, record.exit_code, record.cursor = Run(), None, None, None, 0
+        record.tracked = reduce(TrackedStatus.initial(now), Signal(Exited(), Source.PROCESS, now, "It was closed"))
+        await self._sessions.add(record, *more)
+        return record
+
+    async def give_empty_terminal(self, record: SessionRecord) -> None:
+        await self._host.execute(protocol.Restore(terminal=record.id, appearance=appearance_of(record)))
+
+    def resize(self, id: str, cols: int, rows: int, *, borrowed_from: Grid | None = None) -> SessionRecord:
+        record = self._sessions.get(id)
+        self._host.resize(id, cols, rows)
+        record.cols, record.rows, record.borrowed_from = cols, rows, borrowed_from
+        self._sessions.save(record)  # The host knows the size too, so there is no need to wait for the disk.
+        return record
+
+    async def park(self, record: SessionRecord, pid: int) -> None:
+        """End the session's processes, and keep it so that it can be resumed."""
+        record.run.is_parked = True
+        self._sessions.save(record)
+        await self._database.flush()
+        await terminate_tree(pid)
+
+    async def close(self, id: str) -> None:
+        async with self.locked(id) as record:
+            await self._events.publish_and_wait(SessionClosing(record))
+            await self._host.execute(protocol.Close(terminal=id))
+            await self._remove(record)
+        # The sessions are counted again after the wait, in which a launch may have begun.
+        if not self._sessions and await self._host.is_outdated() and not self._sessions:
+            self._host.reconnect()
+
+    @asynccontextmanager
+    async def locked(self, id: str) -> AsyncIterator[SessionRecord]:
+        """Hold the session's lock. A restart that overlapped a close would leave a process without a session."""
+        async with self._locks.setdefault(id, asyncio.Lock()):
+            yield self._sessions.get(id)
+
+    def _require_room(self) -> None:
+        if len(self._sessions) >= MAX_SESSIONS:
+            raise Conflict(f"There are {MAX_SESSIONS} sessions, which is the limit. Close one first.")
+
+    async def _remove(self, record: SessionRecord) -> None:
+        self._sessions.remove(record)
+        await asyncio.to_thread(self._files.remove, record.id)
+
+    def _unused_title(self, label: str) -> str:
+        taken = {record.title for record in self._sessions}
+        titles = itertools.chain([label], (f"{label} {number}" for number in itertools.count(2)))
+        return next(title for title in titles if title not in taken)
+
+
+def _record_launch(record: SessionRecord, prepared: PreparedLaunch, conversation: Conversation, run: Run) -> None:
+    backend = prepared.backend
+    record.conversation, record.run, record.choices = conversation, run, prepared.choices
+    record.mode = KnownMode(launched=prepared.mode, unseen_flags=prepared.unseen_flags, is_used=run.has_launch_prompt)
+    record.backend_id, record.capabilities = backend.id, backend.capabilities
+    record.cli_folder = str(backend.accounts.folder_in(prepared.plan.env)) if backend.accounts else None
+    record.api_key_variable = prepared.api_key_variable
+    record.title_is_passed = not record.is_renamed or backend.title_args is not None

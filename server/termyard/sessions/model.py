@@ -1,0 +1,149 @@
+"""A session as clients see it."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from termyard.launch.request import Launch
+from termyard.model.base import Input, Output
+from termyard.model.choices import Argument, Choices, Mode
+from termyard.model.machines import LOCAL
+from termyard.model.status import Source, State, Status, Subagent
+from termyard.model.tools import ToolConnection
+from termyard.model.usage import Usage
+
+MIN_COLS, MAX_COLS, MIN_ROWS, MAX_ROWS = 10, 500, 2, 200
+MAX_TITLE_LENGTH = 200
+
+Cols = Annotated[int, Field(ge=MIN_COLS, le=MAX_COLS)]
+Rows = Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)]
+Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TITLE_LENGTH)]
+
+
+class Grid(Output):
+    cols: Cols
+    rows: Rows
+
+
+DEFAULT_SIZE = Grid(cols=100, rows=30)
+
+
+class SessionRequest(Input):
+    id: str
+
+
+class LaunchRequest(Choices):
+    agent: str = Field(max_length=200)
+    cwd: Argument = Field(min_length=1)
+    """`~` is understood. A relative path starts at the home folder, or an agent's own."""
+    prompt: Argument | None = None
+
+    def as_launch(self) -> Launch:
+        choices = Choices(**self.model_dump(include=set(Choices.model_fields)))
+        return Launch(agent=self.agent, cwd=self.cwd, choices=choices, prompt=self.prompt)
+
+
+class OpenRequest(LaunchRequest):
+    revision: int | None = None
+    """The agent's revision that these choices were made for. The launch is refused if it has another by now."""
+    project: str | None = None
+    """If left out, the one whose folder holds `cwd`, or else `home`."""
+    title: Title | None = None
+    cols: Cols = DEFAULT_SIZE.cols
+    rows: Rows = DEFAULT_SIZE.rows
+
+    def as_launch(self) -> Launch:
+        return replace(super().as_launch(), revision=self.revision)
+
+    @property
+    def size(self) -> Grid:
+        return Grid(cols=self.cols, rows=self.rows)
+
+    @property
+    def further_facts(self) -> dict[str, str]:
+        """What else it would do, for a user who is asked to allow it."""
+        return {}
+
+
+class Session(Output):
+    id: str
+    machine: str = LOCAL
+    agent: str
+    title: str
+    plain_title: str | None = None
+    """Its title apart from what an agent or a prompt has made of it, where that is known."""
+    project: str
+    cwd: str
+    pid: int | None
+    cols: int
+    rows: int
+    borrowed_from: Grid | None
+    """While a tab has fitted the terminal to its screen: the size that it goes back to."""
+    exit_code: int | None
+    conversation_id: str | None
+    model: str | None
+    effort: str | None
+    model_mode: str | None
+    service_tier: str | None
+    context_window: str | None
+    permission_mode: Mode | None
+    """The one in force. It is null for a CLI's default that has not been read, and for one that can't be chosen."""
+    permission_mode_name: str | None = None
+    """What to call the mode in force, if it is not quite any of those that can be chosen."""
+    permission_mode_in_doubt: bool = False
+    """It may have been changed inside the CLI, and can't be read."""
+    account: str
+    """An account's id, or `default`."""
+    api_key_variable: str | None
+    """The variable whose API key was in force at the launch."""
+    sign_in: bool
+    """It runs its agent's login."""
+    created_at: datetime
+    parent: str | None
+    """The session that it was branched from."""
+    opened_by: str | None
+    """The session whose agent opened it."""
+    status: Status
+    subagents: list[Subagent]
+    last_message: str | None
+    usage: Usage
+    warning: str | None
+    """Why its status may be wrong, and what to do about that."""
+    integration: ToolConnection | None
+    """Whether its agent has Termyard's tools."""
+    can_resume: bool
+    """A restart would bring its conversation back."""
+    resume_problem: str | None
+    """Why the last try to resume it failed."""
+    can_branch: bool
+    can_park: bool
+    parked: bool
+    lost: bool
+    """It was running when the machine or the PTY host stopped."""
+    follow_ups_stuck: bool = False
+    """Its follow-ups are held, or something in its terminal is in their way."""
+
+
+class Sessions(Output):
+    sessions: list[Session]
+
+
+class SessionMessage(Output):
+    type: Literal["session"] = "session"
+    session: Session
+
+
+class SessionRemovedMessage(Output):
+    type: Literal["removed"] = "removed"
+    session: str
+
+
+class StatusChange(Output):
+    """One change of status."""
+
+    at: datetime
+    state: State
+    source: Source
+    reason: str

@@ -1,0 +1,69 @@
+"""By which of the server's addresses a request has come. A proxy may keep or replace the Host, and the sub-path."""
+
+from dataclasses import dataclass
+
+from starlette.requests import HTTPConnection
+
+from termyard.core.address import Address, Site
+from termyard.model.errors import Forbidden
+
+MAX_SHOWN_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class RequestContext:
+    path: str  # Without the sub-path.
+    # None if the request does not show whether it came under a sub-path.
+    root: str | None = ""
+
+    @property
+    def base(self) -> str:
+        """What a link to one of our own paths starts with, in place of its slash."""
+        return f"{self.root}/" if self.root is not None else "../" * (self.path.count("/") - 1) or "./"
+
+
+def context_of(connection: HTTPConnection) -> RequestContext:
+    arrival: RequestContext = connection.scope.get("arrival") or RequestContext(connection.scope["path"])
+    return arrival
+
+
+def client_address(connection: HTTPConnection) -> str:
+    return connection.client.host[:MAX_SHOWN_LENGTH] if connection.client else "the Unix socket"
+
+
+def find_context(address: Address, connection: HTTPConnection) -> RequestContext:
+    """A page elsewhere can make a browser call us, under its own name or ours. It can't fake Host or Origin."""
+    host, origin = connection.headers.get("host", "").lower(), connection.headers.get("origin", "").lower()
+    path: str = connection.scope["path"]
+    on_unix_socket = connection.scope["server"][1] is None
+    if on_unix_socket or any(site.has_host(host) for site in address.own):
+        sites = [address.direct, *address.public]
+    # nginx's $host leaves the port out.
+    elif not (sites := [site for site in address.public if site.has_host(host) or site.name == host]):
+        raise Forbidden(
+            f"This server does not answer to the name {host[:MAX_SHOWN_LENGTH]!r}. "
+            "To allow it, pass the address that you open as `--public-url`.",
+            code="foreign_host",
+        )
+
+    def fit(site: Site) -> tuple[int, ...]:
+        is_named = site is address.direct or site.has_host(host)
+        return (
+            site.holds(path) and len(site.root),
+            site.origin == origin,
+            is_named,
+            not site.root,
+            site.scheme == "https",
+        )
+
+    site = max(sites, key=fit)
+    may_be_hidden = not site.root and any(each.root for each in sites)
+    rest = path.removeprefix(site.root) if site.holds(path) else path
+    # The page's script is asked for with an Origin, and must load to show why the rest is refused.
+    if "origin" in connection.headers and origin not in address.origins and not rest.startswith("/static/"):
+        raise Forbidden(
+            f"Requests from {origin[:MAX_SHOWN_LENGTH]!r} are refused. "
+            "If that address is this server's, pass it as `--public-url`.",
+            code="foreign_origin",
+        )
+    return RequestContext(path="/" + rest.lstrip("/"), root=None if may_be_hidden else site.root)
