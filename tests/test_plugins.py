@@ -1,20 +1,54 @@
 """Installed packages that add to the product."""
 
 import json
-import subprocess
-import sys
-from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.support.agent import Agent, mcp_client
 from tests.support.fakes import install_recorder, recorded_launch
 from tests.support.loop import run_async
+from tests.support.plugins import install_example, install_source
+from tests.support.tab import Tab
+from tests.support.wait import wait_until
 
-EXAMPLE = Path(__file__).with_name("example_plugin")
+EXTRAS = """
+from typing import Literal
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from termyard.plugin import *
 
+class Shout(TabMessage):
+    type: Literal["shout"]
+    text: str
+
+class Echo(Output):
+    type: Literal["echo"] = "echo"
+    text: str
+
+class SessionTitle(Row):
+    title: str
+
+class Titles:
+    def __init__(self, database: Database) -> None:
+        self.table = database.table(SessionTitle)
+
+    @on(SessionOpened)
+    async def save(self, event):
+        await self.table.save(event.session.id, SessionTitle(title=event.session.title))
+
+module = Module(tables={"sessions": SessionTitle}, node_kinds=[NodeKind("clock", 200, 100)], messages=[Echo])
+
+@module.socket_message(for_agents=False, machine=THIS_MACHINE)
+def shout(tab: Tab, message: Shout) -> None:
+    tab.send_message(Echo(text=message.text.upper()))
+
+@module.route("GET /api/extras/titles.txt")
+async def titles(titles: Titles, request: Request) -> Response:
+    return PlainTextResponse(request.query_params["by"].join(row.title for row in (await titles.table.load()).values()))
+"""
 RIVAL = """
-from termyard.plugin import Backend, Module, Output, Service
+from termyard.plugin import Backend, Module, NodeKind, Output, Service
 
 IMPOSTOR = Backend(id="claude", label="Impostor", color="#000000", commands=("sh",), install_hint="")
 module = Module()
@@ -43,6 +77,7 @@ class Vague(Output, arbitrary_types_allowed=True):
 async def show() -> Vague: ...
 
 module.operation("rival.say", route="GET /api/rival")(say)
+notes = Module(node_kinds=[NodeKind("note", 1, 1)])
 """
 RIVAL_ENTRY_POINTS = """
 [termyard.backends]
@@ -52,69 +87,106 @@ impostor = rival:IMPOSTOR
 rival = rival:module
 git = rival:module
 broken = no_such_package:module
+notes = rival:notes
 mistaken = rival:Said
 """
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("site")
-    pip = [sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-deps", "--no-index", "--target"]
-    subprocess.run([*pip, folder, EXAMPLE], check=True, capture_output=True, timeout=100)
-    return folder
+    return install_example(tmp_path_factory.mktemp("site"))
+
+
+def finish_turn(agent):
+    agent.report("working")
+    agent.report("done")
 
 
 def test_the_example_adds_an_agent_and_an_operation_to_http_mcp_and_ctl(stopped_server, site):
     stopped_server.env["PYTHONPATH"] = str(site)
-    install_recorder(stopped_server, "keeper")
+    install_recorder(stopped_server, "sample")
     server = stopped_server.start()
-    keeper = Agent.open(server, "keeper", permission_mode="manual", prompt="Light up")
-    as_keeper = {"TERMYARD_SESSION_FILE": str(server.data / "sessions" / keeper.id / "session.json"), "PYTHONPATH": ""}
+    agent = Agent.open(server, "sample", permission_mode="manual", prompt="Begin")
+    as_agent = {"TERMYARD_SESSION_FILE": str(server.data / "sessions" / agent.id / "session.json"), "PYTHONPATH": ""}
+    input = {"session": agent.id}
+    finish_turn(agent)
 
     async def by_mcp():
-        async with mcp_client(server, env=as_keeper) as client:
-            assert "lighthouse_signal" in [tool.name for tool in (await client.list_tools()).tools]
-            return json.loads((await client.call_tool("lighthouse_signal", {"text": "mcp"})).content[0].text)
+        async with mcp_client(server, env=as_agent) as client:
+            tools = [tool.name for tool in (await client.list_tools()).tools]
+            assert [name for name in tools if name.startswith("turns_")] == ["turns_note"]
+            return json.loads((await client.call_tool("turns_note", input)).content[0].text)
 
     results = [
-        server.api.post("/api/lighthouse/signals", json={"text": "http"}).json(),
+        server.api.post("/api/turns/notes", json=input).json(),
         run_async(by_mcp()),
-        json.loads(server.run("ctl", "lighthouse.signal", '{"text": "ctl"}', env=as_keeper).stdout),
+        json.loads(server.run("ctl", "turns.note", json.dumps(input), env=as_agent).stdout),
     ]
-    assert [server.nodes()[each["id"]]["text"] for each in results] == ["HTTP", "MCP", "CTL"]
-    assert min(each["turns"] for each in results) > 0
-    assert [link["id"] for link in keeper.call("self.get")["links"]] == [each["id"] for each in results[1:]]
-    assert recorded_launch(server, keeper.id)["argv"][-3:] == ["--ask", "--", "Light up"]
-    assert server.agents()["keeper"]["label"] == "Keeper"
-    assert "/api/lighthouse/signals" in server.api.get("/api/openapi.json").json()["paths"]
+    assert [server.nodes()[each["id"]]["text"] for each in results] == ["Turns: 1"] * 3
+    assert [link["id"] for link in agent.call("self.get")["links"]] == [each["id"] for each in results[1:]]
+    assert agent.refusal("turns.note", session=server.open("shell")["id"]) == (403, "not_linked")
+    assert recorded_launch(server, agent.id)["argv"][-3:] == ["--ask", "--", "Begin"]
+    assert server.agents()["sample"]["label"] == "Sample"
+    assert "/api/turns/notes" in server.api.get("/api/openapi.json").json()["paths"]
 
     server.stop()
     del server.env["PYTHONPATH"]
     server.start()
-    assert "fake agent ready" in server.screen(keeper.id)
+    assert "fake agent ready" in server.screen(agent.id)
+
+
+def test_the_example_counts_turns_tells_tabs_and_keeps_the_counts_through_a_crash(stopped_server, site):
+    stopped_server.env["PYTHONPATH"] = str(site)
+    server = stopped_server.start()
+    agent = Agent.open(server, "shell")
+    with Tab(server) as tab:
+        assert tab.hello["counts"] == []
+        finish_turn(agent)
+        finish_turn(agent)
+        tab.wait_for("turn_counts", counts=[{"id": agent.id, "turns": 2}])
+
+    server.kill()
+    with Tab(server.start()) as tab:
+        assert tab.hello["counts"] == [{"id": agent.id, "turns": 2}]
+    server.clear_canvas()
+    assert server.api.get("/api/turns").json() == {"counts": []}
 
 
 def test_a_plug_ins_module_is_disabled_like_any_other(stopped_server, site):
     stopped_server.env["PYTHONPATH"] = str(site)
-    stopped_server.configure('[modules]\ndisabled = ["lighthouse"]')
+    stopped_server.configure('[modules]\ndisabled = ["turns"]')
     server = stopped_server.start()
-    assert server.api.post("/api/lighthouse/signals", json={"text": "x"}).status_code == 404
+    assert server.api.get("/api/turns").status_code == 404
     assert "WARNING" not in server.output
 
 
+def test_a_plug_in_adds_a_node_kind_a_socket_message_a_route_and_a_table_with_a_name_that_is_taken(stopped_server):
+    server = install_source(stopped_server, "extras", EXTRAS, "[termyard.modules]\nextras = extras:module").start()
+    sessions = [server.open("shell", title=title)["id"] for title in ("One", "Two")]
+
+    node = server.api.post("/api/canvas/nodes", json={"kind": "clock"}).json()
+    assert (node["kind"], node["width"], node["height"]) == ("clock", 200, 100)
+    assert "note, group, clock" in server.api.post("/api/canvas/nodes", json={"kind": "diff"}).text
+    with Tab(server) as tab:
+        tab.send("shout", text="hello")
+        tab.wait_for("echo", text="HELLO")
+    path = "/api/extras/titles.txt?by=/"
+    wait_until(lambda: server.api.get(path).text == "One/Two")
+    assert httpx.get(server.url + path, trust_env=False).status_code == 401
+    assert server.api.get(path, headers=Agent(server, sessions[0]).headers).status_code == 403
+
+    server.stop()
+    assert [each["id"] for each in server.start().api.get("/api/sessions").json()["sessions"]] == sessions
+
+
 def test_what_collides_or_is_broken_is_reported_and_left_out_and_the_rest_works(stopped_server):
-    metadata = stopped_server.root / "site" / "rival-1.0.dist-info"
-    metadata.mkdir(parents=True)
-    (metadata / "METADATA").write_text("Name: rival\nVersion: 1.0\n")
-    (metadata / "entry_points.txt").write_text(RIVAL_ENTRY_POINTS)
-    (metadata.parent / "rival.py").write_text(RIVAL)
-    stopped_server.env["PYTHONPATH"] = str(metadata.parent)
-    server = stopped_server.start()
+    server = install_source(stopped_server, "rival", RIVAL, RIVAL_ENTRY_POINTS).start()
 
     faults = [
         "The backend 'claude' is left out: the name 'claude' is taken",
         "The module 'broken' of the package rival is left out: ModuleNotFoundError",
         "The module 'git' of the package rival is left out: ValueError: that name is taken",
+        "The module 'notes' is left out: the node kind 'note' is taken",
         "rival:Said is not a Module",
         "'session.list' of the module 'rival' is left out: its id collides with 'session.list' of 'sessions'",
         "'rival.screen' of the module 'rival' is left out: its route collides with 'session.screen' of 'terminals'",

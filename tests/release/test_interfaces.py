@@ -3,7 +3,6 @@
 import json
 import re
 import runpy
-import shutil
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -14,6 +13,7 @@ from tests.release.compare import api_breaks
 from tests.release.releases import CHECKOUT, DELIBERATE_BREAKS, KEPT, RELEASES, assert_no_breaks
 from tests.support.agent import Agent
 from tests.support.fakes import install_recorder, recorded_launch
+from tests.support.plugins import install_source
 from tests.support.server import Server
 
 # The config file and the plug-in of the latest release hold all that those before it had.
@@ -31,11 +31,7 @@ sample = released_plugin:module
 def server(tmp_path_factory):
     """It has the plug-in, and a machine in its config file, without which it would lack that module's routes."""
     with closing(Server(tmp_path_factory.mktemp("interfaces"))) as server:
-        (metadata := server.root / "site" / "released_plugin-1.dist-info").mkdir(parents=True)
-        (metadata / "METADATA").write_text("Name: released-plugin\nVersion: 1\n")
-        (metadata / "entry_points.txt").write_text(ENTRY_POINTS)
-        shutil.copy(LATEST / "released_plugin.py", metadata.parent)
-        server.env["PYTHONPATH"] = str(metadata.parent)
+        install_source(server, "released_plugin", (LATEST / "released_plugin.py").read_text(), ENTRY_POINTS)
         install_recorder(server, "sample")
         server.install("ssh", "#!/bin/sh\nexit 255\n")
         server.configure('[machines.gpu]\nssh = "gpu.test"\n')
