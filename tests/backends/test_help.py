@@ -1,4 +1,4 @@
-"""What a help text makes of a backend."""
+"""Narrowing a backend to a CLI's help text."""
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,20 +17,20 @@ Commands:
 """
 
 
-def adapter(agent, help, command=None, config=""):
-    return registry_of(config).get(agent).adapter(command or agent, help)
+def backend_for(agent, help, command=None, config=""):
+    return registry_of(config).get(agent).backend_for(command or agent, help)
 
 
 def test_only_the_modes_and_efforts_that_the_help_lists_are_offered():
-    backend = adapter("claude", CLAUDE_HELP)
+    backend = backend_for("claude", CLAUDE_HELP)
     assert list(backend.permission_args) == ["manual", "accept_edits", "auto", "plan"]
     assert backend.efforts == ("low", "medium", "high")
     assert backend.login_args == ("auth", "login")
 
 
-def test_an_older_version_gets_its_own_spelling_and_loses_what_it_lacks():
+def test_an_older_version_gets_only_the_flags_that_it_has():
     old = '  --model <model>  The model\n  --permission-mode <mode>  (choices: "default", "plan")\n'
-    backend = adapter("claude", old)
+    backend = backend_for("claude", old)
 
     assert backend.permission_args == {
         "manual": ("--permission-mode", "default"),
@@ -41,21 +41,21 @@ def test_an_older_version_gets_its_own_spelling_and_loses_what_it_lacks():
 
 
 def test_a_program_that_only_shares_the_name_gets_no_flags_and_no_prompt():
-    assert adapter("pi", "Usage: pi [digits]\n  --bibliography  Show the sources").capabilities == []
+    assert backend_for("pi", "Usage: pi [digits]\n  --bibliography  Show the sources").capabilities == []
 
 
-def test_the_help_beats_the_name():
-    assert adapter("gemini", AGY_HELP, command="gemini").id == "antigravity"
-    assert adapter("gemini", "  --approval-mode  [choices: plan]\n  --model", command="agy").id == "gemini"
+def test_the_help_decides_the_backend_over_the_command_name():
+    assert backend_for("gemini", AGY_HELP, command="gemini").id == "antigravity"
+    assert backend_for("gemini", "  --approval-mode  [choices: plan]\n  --model", command="agy").id == "gemini"
 
 
 def test_a_wrapper_with_a_help_of_its_own_inherits_from_its_base():
     config = '[agents.mine]\nbase = "claude"'
-    assert "bypass" in adapter("mine", "  --profile NAME  Which proxy", config=config).permission_args
-    assert "bypass" not in adapter("mine", CLAUDE_HELP, config=config).permission_args
+    assert "bypass" in backend_for("mine", "  --profile NAME  Which proxy", config=config).permission_args
+    assert "bypass" not in backend_for("mine", CLAUDE_HELP, config=config).permission_args
 
 
-def test_a_value_of_another_flag_proves_nothing():
+def test_a_value_listed_for_another_flag_is_not_confirmed():
     help = Help("  --mode <mode>\n      [possible values: a, b]\n  --style <style>\n      [possible values: plan]")
     assert help.confirms(["--mode", "a"])
     assert not help.confirms(["--mode", "plan"])
@@ -63,5 +63,5 @@ def test_a_value_of_another_flag_proves_nothing():
 
 
 @given(st.text(alphabet="-ab ,=|<>[]\n:", max_size=80))
-def test_any_text_can_be_a_help(text):
-    assert set(adapter("claude", text).capabilities) <= set(adapter("claude", "").capabilities)
+def test_any_text_parses_as_help(text):
+    assert set(backend_for("claude", text).capabilities) <= set(backend_for("claude", "").capabilities)

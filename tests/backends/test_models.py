@@ -66,7 +66,7 @@ def test_a_list_is_read_and_its_models_launch(server, agent):
     assert argv_of(server, agent, model=LISTS[agent][3][-1]) == ["--model", LISTS[agent][3][-1]]
 
 
-def test_variants_are_folded_into_traits(server):
+def test_variants_are_grouped_into_traits(server):
     _, swift, owl, _ = server.refresh("cursor")["models"]["items"]
     assert (swift["label"], swift["efforts"], swift["service_tiers"]) == (
         "Swift 2",
@@ -87,7 +87,7 @@ def test_variants_are_folded_into_traits(server):
         ({"model": "owl-4", "model_mode": "thinking"}, "owl-4-thinking"),
     ],
 )
-def test_traits_unfold_into_an_id_that_the_cli_listed(server, choices, id):
+def test_traits_resolve_to_an_id_that_the_cli_listed(server, choices, id):
     assert argv_of(server, "cursor", **choices) == ["--model", id]
 
 
@@ -95,7 +95,7 @@ def test_traits_that_no_variant_combines_are_refused(server):
     assert "swift-2-high-fast" in server.refusal("cursor", model="swift-2", effort="low", service_tier="fast")
 
 
-def test_a_prompt_is_kept_from_being_a_flag_where_two_dashes_do_not_help(server):
+def test_a_prompt_is_not_read_as_a_flag_by_a_cli_that_ignores_double_dash(server):
     command, prompt = argv_of(server, "cursor", prompt="--force it")
     assert (command, prompt.splitlines()[0]) == ("agent", " --force it")
 

@@ -66,7 +66,7 @@ def test_what_the_model_writes_is_not_taken_for_a_mode(agent, screen):
     assert read(agent, screen) is None
 
 
-def test_codexs_settings_that_are_no_mode_of_ours_are_named_and_count_as_a_stricter_one():
+def test_custom_codex_settings_are_named_and_count_as_a_stricter_mode():
     reading = read_settings({"approval_policy": "never", "sandbox_policy": {"type": "workspace-write"}})
     assert (reading.name, reading.mode, reading.choice) == ("Workspace, never asks", "accept_edits", None)
     assert reading.args[:4] == ("--ask-for-approval", "never", "--sandbox", "workspace-write")
@@ -110,12 +110,12 @@ def test_opencodes_plan_asks_and_keeps_the_users_rules_and_variable(tmp_path, pe
         (None, "plan manual", "manual", None),
     ],
 )
-def test_a_mode_in_doubt_gives_way_to_one_that_asks(known, offered, kept, for_children):
+def test_an_uncertain_mode_falls_back_to_one_that_asks(known, offered, kept, for_children):
     mode = KnownMode(launched=ModeInForce(mode=known), is_used=True, is_in_doubt=True)
     assert (mode.to_keep([Mode(each) for each in offered.split()]).mode, mode.for_children) == (kept, for_children)
 
 
-def test_opencode_is_in_doubt_only_where_its_foot_has_no_room():
+def test_opencodes_mode_is_uncertain_only_when_its_footer_wraps():
     is_cut_off = known_backends()["opencode"].modes.is_cut_off
     assert is_cut_off("  ┃  Build ·home-\n  ┃  auto   grown\n  ╹" + "▀" * 30)
     assert not is_cut_off("  ┃  Build · m\n  ╹" + "▀" * 30)

@@ -1,3 +1,5 @@
+"""The registry of backends and configured agents."""
+
 from pathlib import Path
 
 import pytest
@@ -25,7 +27,9 @@ BACKEND = Backend(
     permission_args={Mode.PLAN: ("--wade",)},
     model_args=("--fish={}",),
     discovery=Discovery(
-        args=("--pond",), needs=("--pond",), parse=lambda text: ModelListing([Model(id=id, label=id) for id in text.split()])
+        args=("--pond",),
+        needs=("--pond",),
+        parse=lambda text: ModelListing([Model(id=id, label=id) for id in text.split()]),
     ),
 )
 """
@@ -35,7 +39,7 @@ def registry_of(text):
     return Registry(read_agents_config(Path("/my/config.toml"), text))
 
 
-def test_the_built_ins_are_those_of_the_interface():
+def test_the_built_in_backends_are_the_documented_ones():
     ids = "claude codex gemini copilot opencode pi grok antigravity cursor kimi openclaude shell"
     assert set(known_backends()) == set(ids.split())
     names = [name for backend in known_backends().values() for name in (backend.id, *backend.aliases)]

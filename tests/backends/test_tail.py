@@ -1,3 +1,5 @@
+"""Following a transcript as it grows."""
+
 import json
 
 import pytest
@@ -24,7 +26,7 @@ def append(file, content):
         opened.write(content)
 
 
-def test_a_record_counts_once_it_is_whole_wherever_it_is_cut(tmp_path, file):
+def test_a_partly_written_record_counts_once_it_is_complete(tmp_path, file):
     reader, content = TranscriptTail(TRANSCRIPTS, tmp_path, "id", NEVER), line("a", "Café ☕")
     assert not list(reader.read())
     for byte in content[:-1]:
@@ -42,7 +44,7 @@ def test_broken_and_overlong_records_are_skipped(tmp_path, file, monkeypatch):
     assert (summary.last_message, summary.usage.output_tokens) == ("Sound", 10)
 
 
-def test_a_transcript_that_is_written_anew_is_counted_anew(tmp_path, file):
+def test_a_replaced_transcript_is_counted_from_the_start(tmp_path, file):
     reader = TranscriptTail(TRANSCRIPTS, tmp_path, "id", NEVER)
     file.write_bytes(line("a", "One") + line("b", "Two"))
     assert reader.read().summary.usage.output_tokens == 20
@@ -51,7 +53,7 @@ def test_a_transcript_that_is_written_anew_is_counted_anew(tmp_path, file):
 
 
 @pytest.mark.parametrize("id", ["../../../outside", "*", "i?"])
-def test_an_id_leads_to_no_other_file(tmp_path, id):
+def test_an_id_cannot_reach_another_file(tmp_path, id):
     (tmp_path / "cli" / "projects" / "home").mkdir(parents=True)
     for path in (tmp_path / "outside.jsonl", tmp_path / "cli" / "projects" / "home" / "id.jsonl"):
         path.write_bytes(line("a", "Not ours"))

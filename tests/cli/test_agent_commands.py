@@ -1,4 +1,4 @@
-"""The commands that use the launch core with no server."""
+"""The commands that need no server: `run`, `agents` and `doctor`."""
 
 import json
 import subprocess
@@ -23,7 +23,7 @@ def home(stopped_server):
     return stopped_server
 
 
-def test_run_becomes_the_agent_in_the_current_terminal(home):
+def test_run_execs_the_agent_in_the_current_terminal(home):
     home.install("mine", REPORTER)
     home.configure("[agents.mine]\nargs = []")
     env = home.env | {"TERM": "screen", "TMUX": "outer", "CLAUDECODE": "1", "TERMYARD_TOKEN": home.token}
@@ -65,7 +65,7 @@ def test_agents_lists_what_can_be_used(home):
     ]
 
 
-def test_doctor_says_what_is_wrong_and_how_to_mend_it(home):
+def test_doctor_reports_problems_and_their_remedies(home):
     healthy = home.run("doctor")
     assert (healthy.returncode, "npm install -g @openai/codex" in healthy.stdout) == (0, True)
 

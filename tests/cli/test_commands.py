@@ -1,3 +1,5 @@
+"""Starting, stopping and calling the server from the command line."""
+
 import json
 import socket
 import sqlite3
@@ -65,7 +67,7 @@ def test_a_database_from_a_newer_version_is_refused_untouched(stopped_server, jo
     assert path.read_bytes() == before
 
 
-def test_a_file_that_is_no_database_is_refused_untouched(stopped_server):
+def test_a_corrupt_database_is_refused_untouched(stopped_server):
     stopped_server.data.mkdir()
     (path := stopped_server.data / "termyard.db").write_text("my notes " * 100)
     assert_refused(stopped_server.run("serve", "--port", "0"), 1, "cannot be opened")

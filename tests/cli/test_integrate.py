@@ -85,7 +85,7 @@ def test_the_folder_is_the_one_that_a_launch_would_use(home):
     }
 
 
-def test_every_account_gets_it_and_loses_it(home):
+def test_it_is_installed_and_removed_for_every_account(home):
     install_recorder(home, "gemini")
     home.start()
     ids = [home.api.post("/api/accounts", json={"agent": "gemini", "label": name}).json()["id"] for name in "ab"]
@@ -101,7 +101,7 @@ def test_every_account_gets_it_and_loses_it(home):
     assert [path.name for path in (apart / ".gemini/extensions").iterdir()] == ["theirs"]
 
 
-def test_other_agents_need_none(home):
+def test_other_agents_need_no_integration(home):
     before = tree(home.home)
     assert "Claude Code needs no integration" in home.run("integrate", "claude").stdout
     assert "has no hooks for it" in home.run("integrate", "kimi").stdout
@@ -123,7 +123,7 @@ def test_outside_our_terminals_a_hook_does_nothing(home, agent):
     assert run(TERMYARD_HOOK=str(client)) == (0, f"{os.getpid()} {agent}\n{{}}")
 
 
-def test_the_hooks_of_a_stand_in_for_grok_reach_its_session(home):
+def test_the_hooks_of_a_fake_grok_reach_its_session(home):
     home.run("integrate", "grok")
     (command,) = commands_in(home.home / FILES["grok"])
     write(home.home / "hook.sh", command)

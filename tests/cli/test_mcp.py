@@ -83,7 +83,7 @@ def test_the_official_client_lists_and_calls_every_tool(agent, mode):
     assert [tools[name].annotations.read_only_hint for name in ("session_wait", "session_close")] == [True, False]
 
 
-def test_a_client_that_tires_of_its_first_request_can_go_on_with_the_older_handshake(agent):
+def test_a_client_can_fall_back_to_the_older_handshake(agent):
     version, about = "io.modelcontextprotocol/protocolVersion", {"name": "impatient", "version": "1"}
     envelope = {version: "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}
     requests = {
@@ -102,7 +102,7 @@ def test_a_client_that_tires_of_its_first_request_can_go_on_with_the_older_hands
     assert relay.returncode == 0
 
 
-def test_bad_input_is_a_result_that_names_its_cause_and_a_wait_rides_out_a_restart(agent):
+def test_bad_input_returns_its_cause_and_a_wait_survives_a_restart(agent):
     server, child = agent.server, agent.child()
 
     def restart_and_finish():

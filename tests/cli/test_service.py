@@ -1,3 +1,5 @@
+"""`termyard service` and its systemd unit."""
+
 import configparser
 import shlex
 import subprocess
@@ -51,7 +53,7 @@ def test_it_names_no_default_data_folder_since_machines_that_share_it_each_have_
     assert "Environment=XDG_DATA_HOME=/srv/data\n" in unit.read_text()
 
 
-def test_remove_takes_only_our_own_unit(stopped_server, unit):
+def test_remove_deletes_only_our_own_unit(stopped_server, unit):
     stopped_server.run("service", "install")
     assert (stopped_server.run("service", "remove").returncode, unit.exists()) == (0, False)
 

@@ -1,4 +1,4 @@
-"""A home folder that several machines share, and pids that mean nothing on this one."""
+"""A home folder that several machines share."""
 
 import fcntl
 import json
@@ -26,20 +26,22 @@ def claim(folder, owner):
 
 
 @pytest.fixture
-def bystander():
+def unrelated_process():
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
         yield process
 
 
 @pytest.fixture
-def run_elsewhere(bystander):
+def run_elsewhere(unrelated_process):
     """Leaves a folder as a server and a host on another machine do: locked, with pids that are another's here."""
     with ExitStack() as locks:
 
         def run(folder):
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / "server.json").write_text(json.dumps({"pid": bystander.pid, "key": "k", "gives_way": True}))
-            (folder / "host.lock").write_text(str(bystander.pid))
+            (folder / "server.json").write_text(
+                json.dumps({"pid": unrelated_process.pid, "key": "k", "gives_way": True})
+            )
+            (folder / "host.lock").write_text(str(unrelated_process.pid))
             for name in ("server.lock", "host.lock"):
                 fcntl.flock(locks.enter_context((folder / name).open("a")), fcntl.LOCK_EX)
 
@@ -82,7 +84,9 @@ def test_a_clone_gets_its_own_folder_and_keeps_it(tmp_path, run_elsewhere):
     assert [find_data_folder(tmp_path, each) for each in (first, clone)] == [tmp_path, own]
 
 
-def test_a_server_on_another_machine_is_never_signalled_and_is_in_nobodys_way(stopped_server, run_elsewhere, bystander):
+def test_a_server_on_another_machine_is_never_signalled_and_blocks_nothing(
+    stopped_server, run_elsewhere, unrelated_process
+):
     server, usual = stopped_server, stopped_server.home / ".local" / "share" / "termyard"
     claim(usual, machine("far", "1"))
     run_elsewhere(usual)
@@ -90,14 +94,14 @@ def test_a_server_on_another_machine_is_never_signalled_and_is_in_nobodys_way(st
     for command in (["stop", "--all"], ["serve", "--port", "0"]):
         result = server.run(*command, "--data-dir", usual)
         assert (result.returncode, "in use on another machine" in result.stderr) == (1, True)
-    assert bystander.poll() is None
+    assert unrelated_process.poll() is None
 
     server.data = find_data_folder(usual)
     server.start()
-    assert f"That of far is in {usual}." in server.output
+    assert f"The data of far is in {usual}." in server.output
     assert f":{server.port}/login" in server.run("link", env=BY_DEFAULT).stdout
     assert server.run("stop", env=BY_DEFAULT).returncode == 0
-    assert (server.process.wait(30), bystander.poll()) == (0, None)
+    assert (server.process.wait(30), unrelated_process.poll()) == (0, None)
 
 
 def test_terminals_are_found_under_any_name_while_they_run_here(stopped_server):

@@ -1,4 +1,4 @@
-"""Floods in either direction lose nothing, and hold up nobody else."""
+"""Flow control: bulk input and output lose nothing, and block no other terminal."""
 
 import hashlib
 import random
@@ -46,7 +46,7 @@ def start(server, source):
     return id
 
 
-def test_a_huge_paste_reaches_a_slow_reader_whole_while_other_terminals_stay_live(server):
+def test_a_huge_paste_reaches_a_slow_reader_without_blocking_other_terminals(server):
     with Tab(server) as tab:
         tab.attach(start(server, SLOW_READER), channel=1)
         tab.attach(server.open_shell()["id"], channel=2)
@@ -60,7 +60,7 @@ def test_a_huge_paste_reaches_a_slow_reader_whole_while_other_terminals_stay_liv
         tab.wait_for_output(hashlib.sha256(PASTE).hexdigest().encode(), channel=1)
 
 
-def test_input_past_the_limit_is_refused_aloud(server):
+def test_input_past_the_limit_is_refused_with_an_error(server):
     id = start(server, "import time, tty\ntty.setraw(0)\nprint('ready', flush=True)\ntime.sleep(600)")
     with Tab(server) as tab:
         tab.attach(id)
@@ -120,7 +120,7 @@ def test_characters_written_a_byte_at_a_time_stay_whole(server):
     server.wait_for_text(run_python(server, program), text)
 
 
-def test_a_flood_of_status_reports_is_thinned_out_and_its_last_one_counts(server):
+def test_a_flood_of_status_reports_is_rate_limited_and_the_last_one_counts(server):
     reports = r'"\x1b]7501;state=working\a\x1b]7501;state=done\a" * 20_000 + "\x1b]7501;state=error\a"'
     id = start(server, f"input('ready')\ninput({reports})")
     with Tab(server) as tab:

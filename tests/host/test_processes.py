@@ -10,7 +10,7 @@ from tests.support.fakes import install_recorder, install_script
 from tests.support.server import is_alive
 from tests.support.wait import wait_until
 
-STUBBORN_FAMILY = """
+SIGNAL_IGNORING_TREE = """
 trap '' HUP TERM
 set -m
 sleep 600 &
@@ -28,7 +28,7 @@ def processes_of(id):
 
 
 def test_closing_ends_the_whole_tree_though_it_ignores_hang_up(server):
-    install_script(server, "claude", STUBBORN_FAMILY)
+    install_script(server, "claude", SIGNAL_IGNORING_TREE)
     id = server.open("claude")["id"]
     wait_until(lambda: len(processes_of(id)) == 6)
     server.wait_for_text(id, "all started")
@@ -38,7 +38,7 @@ def test_closing_ends_the_whole_tree_though_it_ignores_hang_up(server):
     assert processes_of(id) == []
 
 
-def test_closing_spares_a_daemon_that_has_let_go_of_the_terminal(server):
+def test_closing_spares_a_detached_daemon(server):
     id = server.open_shell()["id"]
     server.type(id, "setsid --fork sleep 600 <&- >&- 2>&-\r")
     (daemon,) = wait_until(lambda: [each for each in processes_of(id) if each.cmdline() == ["sleep", "600"]])

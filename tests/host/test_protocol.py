@@ -41,7 +41,7 @@ def test_the_host_understands_a_server_of_version_1(host):
     assert reset.items() >= {"type": "reset", "view": 3, "cols": 40, "rows": 5}.items()
 
 
-def test_the_host_lets_pass_what_a_later_server_adds(host):
+def test_the_host_tolerates_a_later_servers_additions(host):
     host.send(200, 0, b"a frame of a later kind")
     assert host.ask("hello", save_screens=True, a_later_field=1)["type"] == "welcome"
     assert host.ask("a_later_request")["code"] == "unsupported"

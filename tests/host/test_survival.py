@@ -70,7 +70,7 @@ def test_no_output_is_lost_when_the_server_is_killed(server):
         assert b"\r\n%d\r\n" % (at_death + 25) in tab.wait_for_output(b"end")
 
 
-def test_reports_and_hooks_from_the_gap_are_caught_up_in_order(server):
+def test_reports_and_hooks_during_downtime_are_replayed_in_order(server):
     report_last, hook_last = server.open_shell()["id"], server.open_shell()["id"]
     run_while_away(
         server,
@@ -83,7 +83,7 @@ def test_reports_and_hooks_from_the_gap_are_caught_up_in_order(server):
     assert server.wait_for_state(hook_last, "blocked")["status"]["source"] == "hook"
 
 
-def test_an_exit_in_the_gap_is_caught_up(server):
+def test_an_exit_during_downtime_is_replayed(server):
     id = server.open_shell()["id"]
     run_while_away(server, {id: f"echo last$((1))words; touch ~/ran-{id}; exit 7"})
     assert server.wait_for_state(id, "exited")["exit_code"] == 7
@@ -183,7 +183,7 @@ def test_an_upgraded_server_keeps_the_old_host_until_it_is_empty(stopped_server,
     assert psutil.Process(server.open_shell()["pid"]).parent() == server.host
 
 
-def test_a_host_without_terminals_leaves_with_its_server(server):
+def test_a_host_without_terminals_exits_with_its_server(server):
     host = server.host
     server.stop()
     wait_until(lambda: not is_alive(host))

@@ -23,7 +23,7 @@ def ids_of(agent):
     return [model["id"] for model in agent["models"]["items"]]
 
 
-def snapshot_file(server):
+def cache_file(server):
     (path,) = (server.data / "catalog").glob("claude-*.json")
     return path
 
@@ -35,7 +35,7 @@ def is_running(pid):
         return False
 
 
-def test_a_picker_is_answered_at_once_and_told_when_more_is_known(server, cli):
+def test_a_picker_is_answered_at_once_and_updated_after_the_probe(server, cli):
     cli.hold("models")
     wait_until(lambda: server.agents() and cli.runs("models"))
     meanwhile = server.agents()["claude"]
@@ -101,7 +101,7 @@ def test_a_hung_cli_is_killed_with_its_children_and_stays_visible_and_launchable
     assert server.refresh("claude")["availability"] == "available"
 
 
-def test_a_probe_gets_no_browser_and_no_mark_of_an_outer_session(stopped_server):
+def test_a_probe_gets_no_browser_and_no_session_markers(stopped_server):
     server, cli = stopped_server, FakeCli(stopped_server)
     server.env |= {"BROWSER": "the-users-browser", "CLAUDECODE": "1", "CODEX_THREAD_ID": "outer"}
     server.start().refresh("claude")
@@ -119,7 +119,7 @@ def test_stopping_the_server_ends_its_probes(server, cli):
     wait_until(lambda: not any(map(is_running, [cli.runs("help")[0]["pid"], *cli.children()])))
 
 
-def test_a_flood_is_cut_off(server):
+def test_endless_probe_output_is_cut_off(server):
     server.install("claude", "#!/bin/sh\nexec yes -- --model\n")
     assert "over 1 MiB" in server.refresh("claude")["reason"]
 
@@ -151,7 +151,7 @@ def test_a_login_prompt_is_the_reason_and_its_secrets_are_removed(stopped_server
         "It is not signed in.",
     )
     assert agent["models"]["diagnostic"].endswith("Tried *** ***, Bearer *** and https://***@proxy")
-    assert "plain-looking-value" not in snapshot_file(server).read_text()
+    assert "plain-looking-value" not in cache_file(server).read_text()
 
 
 def test_an_edit_raises_the_revision_and_a_late_result_is_dropped(server, cli):
@@ -184,20 +184,20 @@ def test_an_edit_raises_the_revision_and_a_late_result_is_dropped(server, cli):
 def test_an_old_list_is_hidden_and_then_pruned(server, cli, days, source, is_kept):
     server.refresh("claude")
     server.stop()
-    snapshot = json.loads(snapshot_file(server).read_text())
-    snapshot["inventories"]["default"]["listed_at"] = (datetime.now(UTC) - timedelta(days=days)).isoformat()
-    snapshot_file(server).write_text(json.dumps(snapshot))
+    cache = json.loads(cache_file(server).read_text())
+    cache["inventories"]["default"]["listed_at"] = (datetime.now(UTC) - timedelta(days=days)).isoformat()
+    cache_file(server).write_text(json.dumps(cache))
     cli.hold("models")
     server.start()
 
     assert server.agents()["claude"]["models"]["source"] == source
-    assert ("sonnet" in snapshot_file(server).read_text()) == is_kept
+    assert ("sonnet" in cache_file(server).read_text()) == is_kept
 
 
-def test_a_damaged_snapshot_is_made_again(server, cli):
+def test_a_damaged_cache_is_rebuilt(server, cli):
     server.refresh("claude")
     server.stop()
-    snapshot_file(server).write_text('{"agent": 1')
+    cache_file(server).write_text('{"agent": 1')
     assert ids_of(server.start().refresh("claude")) == ["opus", "sonnet"]
 
 
@@ -219,7 +219,7 @@ def test_a_version_managers_agent_is_found_with_its_interpreter(stopped_server):
 
 
 @pytest.mark.parametrize("trap", ["sleep 600", "exec true"])
-def test_an_rc_file_that_never_answers_means_unknown_and_is_tried_again(stopped_server, trap):
+def test_a_hanging_rc_file_means_unknown_and_is_retried(stopped_server, trap):
     server = stopped_server
     profile = server.home / ".bash_profile"
     usual = profile.read_text()

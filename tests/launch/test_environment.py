@@ -1,4 +1,4 @@
-"""A child gets the user's own set-up, and finds it untouched."""
+"""An agent gets the user's environment, and the user's settings stay untouched."""
 
 import json
 import sys
@@ -40,7 +40,7 @@ def test_the_servers_runtime_does_not_leak(stopped_server):
         assert "UTF-8" in env["LANG"]
 
 
-def test_an_agent_is_found_on_the_path_of_a_chatty_rc_file(stopped_server):
+def test_an_agent_is_found_on_the_path_of_an_rc_file_that_prints(stopped_server):
     server = stopped_server
     (folder := server.home / ".versions" / "v20").mkdir(parents=True)
     install_recorder(server).rename(folder / "claude")

@@ -1,4 +1,4 @@
-"""The hook client, run as Claude Code runs it. It must never get in an agent's way."""
+"""The hook client, run as Claude Code runs it. It must never block or fail an agent."""
 
 import json
 import subprocess

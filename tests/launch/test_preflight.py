@@ -125,7 +125,7 @@ def test_the_users_own_flag_is_not_replaced_by_our_hooks(server):
     assert (argv[:2], argv.count("--settings"), argv[-1]) == (["--settings", "mine.json"], 1, "--task=-x")
 
 
-def test_a_chosen_mode_and_a_resume_beat_their_rivals_in_the_configs_args(server):
+def test_a_chosen_mode_and_a_resume_override_conflicting_configured_args(server):
     id = server.open("reckless", permission_mode="manual")["id"]
     argv = recorded_launch(server, id)["argv"]
     assert (argv[0], argv[5:]) == ("--continue", ["--permission-mode", "manual"])
@@ -136,7 +136,7 @@ def test_a_chosen_mode_and_a_resume_beat_their_rivals_in_the_configs_args(server
     assert recorded_launch(server, id, 2)["argv"][4:] == ["--permission-mode", "manual", "--resume", "earlier"]
 
 
-def test_a_probe_does_not_set_an_unknown_program_to_work(server):
+def test_a_probe_does_not_run_an_unknown_program_with_args(server):
     assert server.refresh("scripted")["availability"] == "available"
     assert not (server.home / "script-ran").exists()
 

@@ -1,4 +1,4 @@
-"""How an agent is handed its tools. That the real CLIs take them so is for tests/agents to show."""
+"""How an agent gets Termyard's tools. tests/agents checks that the real CLIs accept them."""
 
 import json
 import stat
@@ -56,7 +56,7 @@ def claudes_file(argv):
     return Path(next(each for each in argv if each.startswith("--mcp-config=")).partition("=")[2])
 
 
-def test_a_custom_agent_gets_our_server_and_the_users_in_a_private_folder_that_goes_with_it(server):
+def test_mcp_servers_are_passed_in_a_private_folder_that_is_deleted_on_close(server):
     session, launched = launch(server, "work", prompt="Hello")
     path = claudes_file(launched["argv"])
     servers = json.loads(path.read_text())["mcpServers"]
@@ -95,7 +95,7 @@ def test_without_mcp_an_instruction_flag_points_at_ctl_and_leaves_the_prompt_alo
     assert server.session(session["id"])["integration"]["state"] == "connected"
 
 
-def test_without_either_a_first_prompt_carries_it_and_none_is_made_up(server):
+def test_without_mcp_or_a_flag_the_instructions_join_only_an_existing_first_prompt(server):
     session, launched = launch(server, "plain", prompt="Hello")
     (prompt,) = launched["argv"]
     assert (prompt.splitlines()[0], "$TERMYARD_CTL" in prompt) == ("Hello", True)
@@ -108,7 +108,7 @@ def test_without_either_a_first_prompt_carries_it_and_none_is_made_up(server):
     assert server.open("shell")["integration"] is None
 
 
-def test_gemini_needs_to_be_integrated_with_the_servers_that_there_are_now(server):
+def test_gemini_must_be_integrated_with_the_current_servers(server):
     def integration():
         return server.open("gemini")["integration"]
 
@@ -122,7 +122,7 @@ def test_gemini_needs_to_be_integrated_with_the_servers_that_there_are_now(serve
     server.configure(CONFIG)
 
 
-def test_an_agent_that_has_worked_and_never_asked_for_the_tools_says_so_until_it_does(server):
+def test_an_agent_that_never_connects_to_the_tools_is_flagged_until_it_does(server):
     agent = Agent.open(server)
     agent.report("done")
     agent.wait_for_integration("needs-setup", timeout=40)

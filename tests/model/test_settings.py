@@ -1,3 +1,5 @@
+"""Loading settings from flags, variables and the config file."""
+
 import pytest
 
 from termyard.model.errors import BadUsage
@@ -11,7 +13,7 @@ def config(tmp_path, monkeypatch):
     return tmp_path / "my config.toml"
 
 
-def test_a_flag_beats_a_variable_which_beats_the_file(config, monkeypatch):
+def test_a_flag_overrides_a_variable_which_overrides_the_file(config, monkeypatch):
     config.write_text('port = 1\nhost = "file"\nsave_screens = false')
     monkeypatch.setenv("TERMYARD_PORT", "2")
     monkeypatch.setenv("TERMYARD_HOST", "variable")

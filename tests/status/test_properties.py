@@ -1,4 +1,4 @@
-"""What holds for any order in which signals arrive."""
+"""Properties of the reducer that hold for any order of signals."""
 
 from datetime import timedelta
 
@@ -80,7 +80,7 @@ def test_late_repeated_and_reordered_hooks_end_in_the_true_state(conversation, d
 
 
 @given(conversations(), st.data())
-def test_once_the_newest_hook_has_come_no_older_one_is_news(conversation, data):
+def test_an_older_hook_changes_nothing_after_the_newest(conversation, data):
     signals = list(signals_of(conversation[0]))
     tracked = deliver(signals)
     for late in data.draw(st.permutations(signals)):
@@ -95,7 +95,7 @@ def test_reminders_and_subagents_change_no_state(conversation, data):
 
 
 @given(conversations(), st.data())
-def test_nothing_of_an_interrupted_turn_revives_it(conversation, data):
+def test_no_late_signal_revives_an_interrupted_turn(conversation, data):
     events = [event for event in conversation[0] if event["prompt_id"] == "0"]
     cut = data.draw(st.integers(1, len(events) - 1))
     trailing = data.draw(st.lists(st.sampled_from(events), max_size=8))

@@ -1,3 +1,5 @@
+"""The status reducer, scenario by scenario."""
+
 import pytest
 
 from termyard.model.dialog import Dialog
@@ -23,7 +25,7 @@ QUESTION = {"tool_name": "AskUserQuestion", "tool_input": {"questions": [{"quest
 SUBAGENT = {"background_tasks": [{"type": "subagent"}]}
 PROMPT, ASK, STOP = hook("UserPromptSubmit"), hook("PermissionRequest", **BASH), hook("Stop")
 BUSY_TITLE, ASKING_TITLE = (StateReported(State.WORKING), Source.TITLE), (StateReported(State.BLOCKED), Source.TITLE)
-RESTING_TITLE = (BackAtPrompt(), Source.TITLE)
+IDLE_TITLE = (BackAtPrompt(), Source.TITLE)
 WRITTEN_REPLY = (Finished(State.DONE), Source.TRANSCRIPT)
 TRUST = (DialogShown(Dialog(summary="Trust it?", is_startup=True)), Source.SCREEN)
 NO_DIALOG = (DialogShown(None), Source.SCREEN)
@@ -75,8 +77,8 @@ SCENARIOS = {
     "interrupt with a subagent": (["state=working", "state=working:id=a", "state=idle"], State.IDLE),
     "start-up dialog": (["state=idle", "state=blocked:id=trust"], State.BLOCKED),
     "answered start-up dialog": (["state=blocked:id=trust", "state=clear:id=trust"], State.UNKNOWN),
-    "start-up dialog that only the screen shows": ([TRUST, BUSY_TITLE, RESTING_TITLE], State.BLOCKED),
-    "and is then answered": ([TRUST, RESTING_TITLE, NO_DIALOG], State.IDLE),
+    "start-up dialog that only the screen shows": ([TRUST, BUSY_TITLE, IDLE_TITLE], State.BLOCKED),
+    "and is then answered": ([TRUST, IDLE_TITLE, NO_DIALOG], State.IDLE),
     "screen that looks like a permission": ([PROMPT, dialog("make")], State.WORKING),
     "dialog that has yet to be drawn": ([PROMPT, ASK, NO_DIALOG], State.BLOCKED),
     "failure": ([PROMPT, hook("StopFailure", error="rate_limit")], State.ERROR),
@@ -84,16 +86,16 @@ SCENARIOS = {
     "failed helper in a healthy turn": (["state=working", PROMPT, *[hook("StopFailure")] * 10], State.WORKING),
     "compaction": ([PROMPT, hook("SessionStart", None, source="compact")], State.WORKING),
     "clear": ([PROMPT, STOP, hook("SessionStart", None, source="clear")], State.IDLE),
-    "title beside reports": (["state=working", RESTING_TITLE], State.WORKING),
-    "rough title beside hooks": ([PROMPT, (*RESTING_TITLE, "", None, True)], State.WORKING),
+    "title beside reports": (["state=working", IDLE_TITLE], State.WORKING),
+    "rough title beside hooks": ([PROMPT, (*IDLE_TITLE, "", None, True)], State.WORKING),
     "reply written while the title is busy": ([BUSY_TITLE, WRITTEN_REPLY], State.WORKING),
-    "and then rests": ([BUSY_TITLE, WRITTEN_REPLY, RESTING_TITLE], State.DONE),
+    "and then rests": ([BUSY_TITLE, WRITTEN_REPLY, IDLE_TITLE], State.DONE),
     "reply that led to a denied tool": (
-        [BUSY_TITLE, WRITTEN_REPLY, (Progressed(), Source.TRANSCRIPT), ASKING_TITLE, RESTING_TITLE],
+        [BUSY_TITLE, WRITTEN_REPLY, (Progressed(), Source.TRANSCRIPT), ASKING_TITLE, IDLE_TITLE],
         State.IDLE,
     ),
     "interrupt after a finished turn": (
-        [BUSY_TITLE, WRITTEN_REPLY, RESTING_TITLE, BUSY_TITLE, RESTING_TITLE],
+        [BUSY_TITLE, WRITTEN_REPLY, IDLE_TITLE, BUSY_TITLE, IDLE_TITLE],
         State.IDLE,
     ),
     "killed in a shell": (["state=blocked", (AgentLeft(), Source.PROCESS)], State.UNKNOWN),
@@ -120,7 +122,7 @@ def test_a_hook_and_a_report_of_one_dialog_make_one_request(order):
 
 @pytest.mark.parametrize("earlier", ["state=idle", "state=working"])
 @pytest.mark.parametrize("arrival", [(0, 1, 2, 3), (0, 2, 1, 3), (0, 2, 3, 1)])
-def test_a_report_that_a_dialogs_hook_has_overtaken_is_no_answer(earlier, arrival):
+def test_a_late_working_report_does_not_close_a_hooks_request(earlier, arrival):
     signals = list(signals_of([earlier, ASK, "state=working:msg=b2s=", "state=blocked"]))
     statuses = [deliver([signals[index] for index in arrival[:count]]).status for count in range(1, 5)]
 
@@ -139,7 +141,7 @@ def test_the_screen_describes_a_request_and_another_dialog_is_another_request():
     assert second.request(first.status.request.id) is None
 
 
-def test_an_id_that_was_seen_with_one_command_never_passes_to_another():
+def test_a_request_id_is_never_reused_for_another_command():
     seen = play("state=blocked", dialog("ls"))
     assert play(ASK, tracked=seen).request(seen.status.request.id) is None
     assert play("state=working:id=child", ASK, tracked=seen).request(seen.status.request.id).detail == "ls"
@@ -150,7 +152,7 @@ def test_a_dialog_is_not_offered_from_the_screen_while_its_hook_may_still_come()
     assert play(PROMPT, "state=blocked", dialog("make"), dialog("make")).status.request.answerable
 
 
-def test_a_request_gets_another_id_when_its_hook_tells_more_than_its_dialog_showed():
+def test_a_request_gets_a_new_id_when_its_hook_adds_details():
     seen = play("state=blocked", dialog("make"))
     risky = hook("PermissionRequest", tool_name="Bash", tool_input={"command": "make", "run_in_background": True})
     assert play(ASK, tracked=seen).status.request.id == seen.status.request.id
@@ -167,7 +169,7 @@ def test_a_subagents_dialog_shows_when_it_follows_another_without_a_report():
     assert play("state=working", dialog("make b"), tracked=answered).status.request is None
 
 
-def test_text_that_could_not_be_stored_is_mended():
+def test_text_that_could_not_be_stored_is_sanitized():
     tracked = play((Asked(RequestKind.PERMISSION, "a", detail="rm \ud83d"), Source.TRANSCRIPT, "\ud83d"))
     assert '"detail":"rm ?"' in tracked.model_dump_json()
 
@@ -183,7 +185,7 @@ def test_a_request_that_the_screen_has_just_described_shows_before_an_older_one(
 
 
 @pytest.mark.parametrize("ending", [("state=done", "stop"), ("stop", "state=done")])
-def test_an_ending_has_the_agents_last_words_and_is_news_once(ending):
+def test_a_finished_turn_has_the_last_message_and_is_unread_once(ending):
     first, second = (hook("Stop", last_assistant_message="Finished.") if each == "stop" else each for each in ending)
     before = play("state=working", PROMPT, first)
     status = play(second, tracked=mark_seen(before)).status
@@ -192,7 +194,7 @@ def test_an_ending_has_the_agents_last_words_and_is_news_once(ending):
 
 
 def test_a_transcript_that_is_read_before_the_titles_gives_the_same_status():
-    busy, reply, resting = signals_of([BUSY_TITLE, WRITTEN_REPLY, RESTING_TITLE])
+    busy, reply, resting = signals_of([BUSY_TITLE, WRITTEN_REPLY, IDLE_TITLE])
     assert deliver([reply, busy, resting]).status.state is State.DONE
 
 
@@ -206,7 +208,7 @@ def test_a_reminder_does_not_make_a_result_unread_again():
     assert play(hook("Notification", notification_type="idle_prompt"), tracked=seen).status == seen.status
 
 
-def test_a_failure_is_in_the_agents_words_and_is_news_once():
+def test_a_failure_has_the_agents_message_and_is_unread_once():
     failure = hook("StopFailure", error="rate_limit", last_assistant_message="Your limit resets at 3pm")
     first = play(PROMPT, failure)
     assert (first.status.reason, first.status.unread) == ("Your limit resets at 3pm", True)

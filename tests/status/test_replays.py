@@ -1,4 +1,4 @@
-"""What the real CLIs did in each scenario of the matrix, played to the server's own sources and reducer."""
+"""Replays recordings of the real CLIs through the server's status sources and reducer."""
 
 import asyncio
 import json

@@ -1,1 +1,1 @@
-"""Everything particular to one CLI family, one backend each."""
+"""All knowledge of particular agent CLIs: one backend each, and the code that they share."""

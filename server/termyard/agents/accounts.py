@@ -1,4 +1,4 @@
-"""How a CLI is given another login than the user's, and is kept to that login's own provider."""
+"""Describes how a CLI is switched to another login, and kept to that login's provider."""
 
 import json
 import re
@@ -8,13 +8,11 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from termyard.agents import jsonc
 from termyard.agents.arguments import Arguments, Attachment
 from termyard.model.base import Json
 
 MAX_SETTINGS_LENGTH = 4 * 1024 * 1024
-STRING = r'("(?:\\.|[^"\\])*")'
-COMMENT = re.compile(rf"{STRING}|//[^\n]*|/\*.*?\*/", re.DOTALL)
-TRAILING_COMMA = re.compile(rf"{STRING}|,(?=\s*[}}\]])")
 
 
 @dataclass(frozen=True)
@@ -23,50 +21,50 @@ class AccountContext:
 
     account: Path
     cwd: Path
-    # For files that this run alone needs.
+    # For this run's files.
     folder: Path
-    # What the agent's `env` in the config file says of the login and the provider. It is the one thing that counts.
-    chosen: Mapping[str, str]
+    # The login and provider variables from the agent's `env` in the config file. Only these apply.
+    auth_env: Mapping[str, str]
 
 
-# From the user's own arguments and what we add to them, the whole command. It may read the disk.
+# Joins the user's arguments and ours into the whole command. It may read the disk.
 Pin = Callable[[AccountContext, Arguments, Attachment], Attachment]
 
 
-def unpinned(args: Arguments, ours: Attachment) -> Attachment:
+def join_arguments(args: Arguments, ours: Attachment) -> Attachment:
     return Attachment((*args, *ours.args), ours.files, ours.env)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Logout:
-    """For a CLI that may keep a login outside its folder, as in the macOS Keychain."""
+    """How to log out of a CLI that may keep a login outside its folder, as in the macOS Keychain."""
 
     args: Arguments
-    # These make it print the folder that it uses, since a wrapper may have put another in place of the account's.
+    # These make it print its config folder, since a wrapper may have replaced the account's.
     folder_args: Arguments
     folder_requests: bytes = b""
 
 
 @dataclass(frozen=True, kw_only=True)
 class AccountLayout:
-    variable: str  # Points the CLI at another config folder, and so at another login.
-    usual_folder: str  # What the variable stands for when it is not set, below the home folder.
-    # Patterns of the variables that would beat the login, or send it elsewhere. They are not inherited.
-    overriding: tuple[str, ...]
-    # Further variables that keep the whole login inside the folder, for which `{}` stands.
-    confining: Mapping[str, str] = field(default_factory=dict)
-    # Paths in the user's own folder. Shared ones are linked. Seeded ones are copied once, since a login writes to them.
+    variable: str  # Selects the CLI's config folder, and so its login.
+    default_folder: str  # The variable's default, relative to the home folder.
+    # Patterns of variables that would override the login or its provider. They are not inherited.
+    dropped_variables: tuple[str, ...]
+    # Variables that keep the whole login inside the folder. `{}` is the folder.
+    isolating_variables: Mapping[str, str] = field(default_factory=dict)
+    # Paths in the user's own folder. Shared ones are symlinked. Seeded ones are copied once, as a login edits them.
     shared: tuple[str, ...] = ()
-    shared_patterns: tuple[str, ...] = ()  # For files that the user names, at the top of that folder.
+    shared_patterns: tuple[str, ...] = ()  # Globs at the top of that folder, for files that the user names.
     seeded: tuple[str, ...] = ()
-    # For those of them that no flag can overrule: what an account may see of the JSON, or None for the file as it is.
+    # Filters for JSON settings that no flag can override. A filter returns None to keep the file as it is.
     filters: Mapping[str, Callable[[AccountContext, Json], Json | None]] = field(default_factory=dict)
-    # Overrules what the user's and the project's settings say of the login and the provider.
-    pin: Pin = lambda site, args, ours: unpinned(args, ours)
+    # Overrides the login and provider in the user's and the project's settings.
+    pin: Pin = lambda context, args, ours: join_arguments(args, ours)
     logout: Logout | None = None
 
     def folder_in(self, env: Mapping[str, str]) -> Path:
-        return Path(env["HOME"], env.get(self.variable) or self.usual_folder)
+        return Path(env["HOME"], env.get(self.variable) or self.default_folder)
 
 
 def matches_any(variable: str, patterns: tuple[str, ...]) -> bool:
@@ -74,13 +72,13 @@ def matches_any(variable: str, patterns: tuple[str, ...]) -> bool:
 
 
 def variables_named_in(files: Iterable[Path], patterns: tuple[str, ...]) -> list[str]:
-    """Those of the variables that the files may set, in whatever syntax."""
+    """Return the matching variable names that appear in the files, in any syntax."""
     words = {word for file in files for word in re.findall(r"\b[A-Z][A-Z0-9_]+\b", read_settings(file))}
     return sorted(word for word in words if matches_any(word, patterns))
 
 
 def read_settings(path: Path) -> str:
-    """Empty where there is no file to read. A pipe, which some secret managers put there, would block."""
+    """Read a regular file, or return "". Some secret managers put a pipe there, which would block."""
     with suppress(OSError):
         if path.is_file():
             with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -89,8 +87,8 @@ def read_settings(path: Path) -> str:
 
 
 def parse_settings(text: str) -> Json | None:
-    """A JSON object, which may have comments and trailing commas. None for anything else."""
+    """Parse a JSONC object, or return None."""
     with suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(TRAILING_COMMA.sub(r"\1", COMMENT.sub(r"\1", text))), dict):
+        if isinstance(value := json.loads(jsonc.as_json(text)), dict):
             return value
     return None

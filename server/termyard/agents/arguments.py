@@ -1,4 +1,4 @@
-"""TODO."""
+"""Command-line arguments, their templates, and what a launch adds to a command."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ Arguments = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Attachment:
-    """What one launch adds to a command. Its files lie in the session's own folder."""
+    """The arguments, files and variables that one launch adds. The files lie in the session's folder."""
 
     args: Arguments = ()
     files: Mapping[Path, str] = field(default_factory=dict)
@@ -21,5 +21,5 @@ def fill(template: Arguments, value: str) -> Arguments:
 
 
 def split_flags(args: Sequence[str]) -> list[str]:
-    """With `--flag=value` as two."""
+    """Split each `--flag=value` in two."""
     return [word for arg in args for word in (arg.split("=", 1) if arg.startswith("--") else [arg])]

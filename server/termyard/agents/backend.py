@@ -1,4 +1,4 @@
-"""What Termyard knows about one CLI family. In a template of arguments, `{}` stands for the value."""
+"""`Backend`, the description of one CLI family. In an argument template, `{}` stands for the value."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -34,13 +34,15 @@ class Capability(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Backend:
+    """Plug-ins may rely only on the fields that the manual documents."""
+
     id: str
     label: str
     color: str
     commands: tuple[str, ...]
     install_hint: str
     aliases: tuple[str, ...] = ()
-    # Other backends whose CLI runs under this id when its own is absent.
+    # Backends whose CLI runs under this id if its own is missing.
     alternatives: tuple[str, ...] = ()
     # Whether tests/agents runs the real CLI.
     is_verified: bool = False
@@ -49,20 +51,20 @@ class Backend:
 
     # What Shift+Enter types.
     newline: str | None = "\x1b\r"
-    # The least time between a paste and the Enter that submits it.
+    # The minimum time between a paste and its Enter.
     submit_seconds: float = 0
-    # Variables by which this CLI tells its children that they run inside it.
+    # Variables that this CLI sets for its child processes.
     session_markers: tuple[str, ...] = ()
     # Patterns of the variables that make it bill an API key.
     key_variables: tuple[str, ...] = ()
-    # Variables by which the user names a model.
+    # Variables that select a model.
     model_variables: tuple[str, ...] = ()
 
     help_args: Arguments = ("--help",)
     args: Arguments = ()
     permission_args: Mapping[Mode, Arguments] = field(default_factory=dict)
     older_permission_args: Mapping[Mode, Arguments] = field(default_factory=dict)
-    # Flags that a user may put in `args`, and that would contradict a chosen mode or our own conversation.
+    # Flags in the user's `args` that would conflict with a chosen mode or conversation.
     other_permission_flags: tuple[str, ...] = ()
     continue_flags: tuple[str, ...] = ()
     model_args: Arguments | None = None
@@ -72,21 +74,21 @@ class Backend:
     prompt_args: Arguments | None = None
     new_conversation_args: Arguments | None = None
     resume_args: Arguments | None = None
-    # With the id of the conversation to copy.
+    # These take the id of the conversation to fork.
     fork_args: Arguments | None = None
-    # Whether `new_conversation_args` can name that copy.
+    # Whether `new_conversation_args` can name the fork.
     names_forks: bool = False
-    # In place of `prompt_args`, where those would send the prompt elsewhere than to that copy.
+    # Replaces `prompt_args` if those would not send the prompt to the fork.
     fork_prompt_args: Arguments | None = None
     title_args: Arguments | None = None
-    # Whether those may stand beside `resume_args`.
+    # Whether `title_args` can be combined with `resume_args`.
     titles_resumed: bool = True
-    # Adds to its instructions, and leaves the user's own in force.
+    # These append to its instructions, and keep the user's.
     instruction_args: Arguments | None = None
-    # Empty for a CLI that is signed in to from inside.
+    # Empty if the user signs in from inside the CLI.
     login_args: Arguments | None = None
 
-    # For a model that no list describes.
+    # The traits of an unlisted model.
     efforts: tuple[str, ...] = ()
     context_windows: tuple[str, ...] = ()
     fallback_models: tuple[Model, ...] = ()
@@ -96,22 +98,22 @@ class Backend:
 
     hooks: HookSpec | None = None
     mcp: Mcp | None = None
-    # These lie in the folder that `accounts` describes.
+    # Transcripts lie in the folder that `accounts` describes.
     transcripts: TranscriptSpec | None = None
     pager: TranscriptPager | None = None
     titles: TitleSpec | None = None
     screens: ScreenSpec | None = None
-    # Without it, the permission mode is in doubt as soon as anything has been typed.
+    # Without this, the permission mode is uncertain once anything has been typed.
     modes: ModeSpec | None = None
     input: InputSpec | None = None
     # Its `app` in OSC 7501 reports.
     report_name: str | None = None
-    # For a report that means something else than it does by our states.
+    # Corrects a report whose state means something else in our terms.
     adjust_report: Callable[[Signal], Signal] = lambda signal: signal
 
     @property
     def capabilities(self) -> list[Capability]:
-        """Read from the code that is there, so that none can be claimed without it."""
+        """The capabilities that the other fields imply."""
         code = {
             Capability.SHELL: self.is_shell,
             Capability.PROMPT: self.prompt_args,
@@ -129,7 +131,7 @@ class Backend:
         return [capability for capability, present in code.items() if present]
 
 
-# For a custom agent without a base. Its status comes from OSC 7501, or from what it posts.
+# The backend of a custom agent without a base. Its status comes from OSC 7501, or from what it posts.
 GENERIC_BACKEND = Backend(
     id="plain",
     label="Agent",

@@ -1,4 +1,4 @@
-"""An agent as the user has it: a backend, with what the config file adds."""
+"""An agent's definition: a backend plus the user's options, narrowed to what the CLI's help shows."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ from termyard.agents.backend import GENERIC_BACKEND, Backend
 from termyard.agents.help import Help
 from termyard.model.config import PROMPT_PLACEHOLDER, AgentOptions
 
-# Below this, the help is a wrapper's own, and says nothing of the CLI that the wrapper runs.
+# Below this score, the help is a wrapper's own, and says nothing about the CLI.
 MIN_MATCH_SCORE = 0.5
 
 read_help = lru_cache(maxsize=64)(Help)
@@ -39,7 +39,7 @@ class Definition:
 
     @property
     def can_be_probed(self) -> bool:
-        """An unknown program's own arguments, as in `bash -c ...`, may set it to work whatever follows them."""
+        """Whether `--help` is safe to run. An unknown program's `args`, as in `bash -c ...`, may start real work."""
         return not (self.backend.is_shell or (self.backend is GENERIC_BACKEND and self.options.args))
 
     @property
@@ -48,19 +48,19 @@ class Definition:
 
     @property
     def commands(self) -> dict[str, Backend]:
-        """What to look for, in order, with the backend that each name suggests."""
+        """The executables to look for, in order, each with its backend."""
         if self.has_own_command:
             return {self.options.command or self.id: self.backend}
         return {command: backend for backend in (self.backend, *self.alternatives) for command in backend.commands}
 
     @property
     def fingerprint(self) -> str:
-        """Of all that can change what a probe finds."""
+        """A hash of everything that can change a probe's result."""
         parts = [self.backend.id, self.options.command, self.options.args, sorted(self.options.env.items())]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
-    def adapter(self, command: str | None, help_text: str) -> Backend:
-        """The backend for what was found as `command`. Without a help to go by, that name is all we have."""
+    def backend_for(self, command: str | None, help_text: str) -> Backend:
+        """Return the backend that fits the help, or the one for `command` if there is no help."""
         backend, help = self.commands.get(command or "", self.backend), read_help(help_text)
         is_wrapper = self.has_own_command and match_score(backend, help) < MIN_MATCH_SCORE
         if help.is_readable and not is_wrapper and backend is not GENERIC_BACKEND:
@@ -75,7 +75,7 @@ class Definition:
 
 
 def match_score(backend: Backend, help: Help) -> float:
-    """How much of what the backend would pass is in the help, from 0 to 1."""
+    """Return the share of the backend's flags that the help confirms, from 0 to 1."""
     templates = [backend.model_args, backend.effort_args, backend.resume_args, *backend.permission_args.values()]
     templates += [part.needs for part in (backend.discovery, backend.hooks) if part]
     passed = [template for template in templates if template]
@@ -83,13 +83,13 @@ def match_score(backend: Backend, help: Help) -> float:
 
 
 def choose_backend(candidates: Sequence[Backend], help: Help) -> Backend | None:
-    """The one that fits best, and the first of equals. None for a program that only shares a name with them."""
+    """Return the first best match, or None for a program that only shares their name."""
     best = max(candidates, key=lambda backend: match_score(backend, help))
     return best if match_score(best, help) else None
 
 
 def narrow_to_help(backend: Backend, help: Help) -> Backend:
-    """Leaves out whatever this version of the CLI lacks."""
+    """Drop whatever this version of the CLI lacks."""
 
     def confirmed(args: Arguments | None) -> Arguments | None:
         return args if args is not None and help.confirms(args) else None
@@ -116,7 +116,7 @@ def narrow_to_help(backend: Backend, help: Help) -> Backend:
         fork_args=confirmed(backend.fork_args),
         title_args=confirmed(backend.title_args),
         instruction_args=confirmed(backend.instruction_args),
-        # Only a command's name shows in the main help. Without it, the CLI asks for a login when it starts.
+        # The main help shows only a subcommand's name. Without it, the CLI asks for a login when it starts.
         login_args=login_args if not login_args or help.confirms(login_args[:1]) else (),
         hooks=backend.hooks if backend.hooks and help.confirms(backend.hooks.needs) else None,
         mcp=backend.mcp if backend.mcp and help.confirms(backend.mcp.needs) else None,
@@ -126,5 +126,5 @@ def narrow_to_help(backend: Backend, help: Help) -> Backend:
 
 
 def _takes(help: Help, template: Arguments, value: str) -> bool:
-    # A setting, as in `-c key=value`, is not among the flag's own values.
+    # The help doesn't list settings, as in `-c key=value`, among a flag's values.
     return help.confirms(fill(template, value) if "{}" in template else template)

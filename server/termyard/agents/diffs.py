@@ -18,23 +18,23 @@ from termyard.agents.transcripts.tail import PARSE_ERRORS
 from termyard.model.edits import Delete, Edit, EditCell, Patch, Replace, Replacement, Write
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
-# Comparing takes up to the product of the two lengths in steps. Past this, all of the old lines give way to the new.
+# Comparing can take the product of both lengths in steps. Beyond this, all lines count as replaced.
 MAX_COMPARISONS = 25_000_000
 CONTEXT_LINES = 3
 LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 class UnreadableError(Exception):
-    """The file is there, and its text can't be shown. The message says why."""
+    """The file exists, but its text can't be shown. The message says why."""
 
 
 def diff_of(edits: Iterable[Edit]) -> str:
-    """Blocks on the disk."""
+    """Return the diff of the edits against the files on disk. Blocking."""
     return "\n".join(line for edit in edits for line in _describe(edit))
 
 
 def hunks_of(diff: str) -> str:
-    """A CLI's own diff of one file, without the lines that name that file."""
+    """Strip the header from a CLI's diff of one file."""
     first = re.search(r"^@@", diff, re.MULTILINE)
     return diff[first.start() :].rstrip("\n") if first else ""
 
@@ -92,7 +92,7 @@ def _replace(edit: Replace) -> Iterator[str]:
 
 
 def _apply(text: str, replacements: Iterable[Replacement]) -> str | None:
-    """None where the result is not certain."""
+    """Apply the replacements, or return None if the result is uncertain."""
     for each in replacements:
         if not (each.old or text):
             text = each.new
@@ -127,7 +127,7 @@ def _heading(action: str, path: str, more: str = "") -> str:
 
 
 def _read(path: str) -> str | None:
-    """None if there is no such file."""
+    """Return the file's text, or None if it doesn't exist."""
     if not Path(path).is_absolute():
         raise UnreadableError("if it exists")
     try:
@@ -148,7 +148,7 @@ def _read(path: str) -> str | None:
 
 def _compare(old: str, new: str) -> Iterator[str]:
     before, after = LINE.findall(old), LINE.findall(new)
-    # What the two share at either end needs no comparing, which keeps a small edit of a large file quick.
+    # Skipping the common start and end keeps a small edit of a large file quick.
     head = _count_shared(before, after)
     tail = _count_shared(reversed(before[head:]), reversed(after[head:]))
     head, tail = max(0, head - CONTEXT_LINES), max(0, tail - CONTEXT_LINES)

@@ -1,4 +1,4 @@
-"""Picking JSON out of what a CLI prints, which may have banners and framing around it."""
+"""Describes how to ask a CLI for its models, and finds the JSON in its output."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from typing import Any
 from termyard.agents.arguments import Arguments
 from termyard.agents.models import Model
 
-# At the start of a line, or of a body after its Content-Length header.
+# JSON begins at the start of a line, also after a banner or a Content-Length header.
 OPENING = re.compile(r"^[{\[]", re.MULTILINE)
 
 
@@ -44,12 +44,12 @@ class ModelListing:
 
 @dataclass(frozen=True, kw_only=True)
 class Discovery:
-    """How to ask the CLI for its models, with no prompt sent and none of the user's hooks run."""
+    """A command that lists models, without sending a prompt or running the user's hooks."""
 
     args: Arguments
     needs: Arguments  # What the help must show.
-    # From its stdout. Raises ValueError.
+    # Parses its stdout, or raises ValueError.
     parse: Callable[[str], ModelListing]
-    # For a CLI that serves requests: these go to its stdin, which stays open until its stdout holds every answer.
+    # These are written to its stdin, which stays open until `is_answered` accepts its stdout.
     requests: bytes = b""
     is_answered: Callable[[str], bool] | None = None

@@ -1,4 +1,4 @@
-"""Filling in a CLI's dialog by keys. Each is pressed only once the screen shows what the one before should lead to."""
+"""Fills in a CLI's dialog with keys, and checks the screen after each one."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -23,15 +23,15 @@ PASTE_PLACEHOLDER = re.compile(r"\[Paste[^]]*\]")
 class Form:
     """One page of a dialog, as far as the screen shows it."""
 
-    # Its question.
+    # The question.
     title: str = ""
-    # The index of the option that has the cursor, and what that option says and whether it is ticked.
+    # The index, label and tick of the option under the cursor.
     cursor: int | None = None
     label: str = ""
     is_ticked: bool = False
-    # In a permission's menu: the index of the option that refuses.
+    # The index of the deny option in a permission menu.
     refusal: int | None = None
-    # What the text field with the focus holds. None while no text field has it, and keys are commands.
+    # The text in the focused field. None if no field has the focus, so that keys are commands.
     field: str | None = None
 
     def asks(self, text: str) -> bool:
@@ -46,24 +46,24 @@ class Form:
 class FormDriver(Protocol):
     @property
     def form(self) -> Form:
-        """As it was last seen."""
+        """The form as last seen."""
 
     async def press(self, keys: str, until: Callable[[Form], bool]) -> None:
-        """Raises a Problem unless the dialog then comes to that state."""
+        """Send keys, and raise a Problem unless the form then satisfies `until`."""
 
     async def finish(self, keys: str) -> None:
-        """For the key that closes the dialog."""
+        """Send the key that closes the dialog."""
 
 
 def split_answer(question: Question, chosen: Sequence[str]) -> tuple[list[int], str]:
-    """The indices of the options that were chosen, and the user's own words."""
+    """Return the indices of the chosen options, and any free text."""
     labels = [option.label for option in question.options]
     words = ", ".join(each for each in chosen if each not in labels)
     return sorted({labels.index(each) for each in chosen if each in labels}), words
 
 
 def numbered_options(lines: Iterable[str], cursor_mark: str) -> tuple[list[str], int | None]:
-    """The labels of a menu's options from the first on, however they wrap, and the index of the one with the cursor."""
+    """Return a numbered menu's unwrapped labels, and the index of the one under the cursor."""
     labels: list[str] = []
     cursor = None
     for line in takewhile(str.strip, lines):
@@ -75,61 +75,61 @@ def numbered_options(lines: Iterable[str], cursor_mark: str) -> tuple[list[str],
     return labels, cursor
 
 
-def require(is_shown: bool, what: str) -> None:
+def require_shown(is_shown: bool, what: str) -> None:
     if not is_shown:
         raise Conflict(f"The terminal's dialog doesn't show {what}. Answer there.", code="no_dialog")
 
 
-async def go_to_first(keyboard: FormDriver, titles: Sequence[str], back: str) -> None:
-    """The user may have looked at another question in the terminal."""
+async def go_to_first(driver: FormDriver, titles: Sequence[str], back: str) -> None:
+    """Go back to the first question, in case the user has moved on in the terminal."""
     for _ in titles:
-        if not (page := keyboard.form).asks(titles[0]):
-            await keyboard.press(back, until=_has_left(page))
-    require(keyboard.form.asks(titles[0]), "the first question")
+        if not (page := driver.form).asks(titles[0]):
+            await driver.press(back, until=_has_left(page))
+    require_shown(driver.form.asks(titles[0]), "the first question")
 
 
-async def move_to(keyboard: FormDriver, index: int) -> None:
-    require(keyboard.form.cursor is not None, "its options")
-    start = keyboard.form.cursor or 0
+async def move_to(driver: FormDriver, index: int) -> None:
+    require_shown(driver.form.cursor is not None, "its options")
+    start = driver.form.cursor or 0
     step, key = (1, DOWN) if index > start else (-1, UP)
     for row in range(start + step, index + step, step):
-        await keyboard.press(key, until=_is_at(keyboard.form.title, row))
+        await driver.press(key, until=_is_at(driver.form.title, row))
 
 
-async def choose(keyboard: FormDriver, question: Question, index: int) -> None:
-    """The screen may show only the start of a label, or add to it."""
-    await move_to(keyboard, index)
-    label, shown = question.options[index].label, keyboard.form.label
+async def choose(driver: FormDriver, question: Question, index: int) -> None:
+    """Move to an option and check its label, which the screen may shorten or extend."""
+    await move_to(driver, index)
+    label, shown = question.options[index].label, driver.form.label
     shorter, longer = sorted((re.sub(r"[\W_]", "", each) for each in (label, shown)), key=len)
-    require(longer.startswith(shorter), f"{label!r} in its place")
+    require_shown(longer.startswith(shorter), f"{label!r} in its place")
 
 
-async def tick(keyboard: FormDriver, question: Question, indices: Sequence[int], key: str) -> None:
-    """Visits every option, since some may be ticked already."""
+async def tick(driver: FormDriver, question: Question, indices: Sequence[int], key: str) -> None:
+    """Tick exactly these options. All are visited, since some may be ticked already."""
     for index in range(len(question.options)):
-        await choose(keyboard, question, index)
-        if keyboard.form.is_ticked != (index in indices):
-            await keyboard.press(key, until=_is_ticked(index in indices))
+        await choose(driver, question, index)
+        if driver.form.is_ticked != (index in indices):
+            await driver.press(key, until=_is_ticked(index in indices))
 
 
-async def write(keyboard: FormDriver, text: str) -> None:
-    """As one pasted line, and only into a text field that has the focus. It replaces what the field holds."""
-    require(keyboard.form.field is not None, "a field for your words")
-    if keyboard.form.field:
-        await keyboard.press(CLEAR_LINE, until=lambda form: form.field is not None)
+async def write(driver: FormDriver, text: str) -> None:
+    """Replace the focused field's text with one pasted line."""
+    require_shown(driver.form.field is not None, "a field for your words")
+    if driver.form.field:
+        await driver.press(CLEAR_LINE, until=lambda form: form.field is not None)
     line = CONTROL.sub("", " ".join(text.split()))
-    await keyboard.press(f"\x1b[200~{line}\x1b[201~", until=lambda form: form.holds(line))
+    await driver.press(f"\x1b[200~{line}\x1b[201~", until=lambda form: form.holds(line))
 
 
-async def turn_page(keyboard: FormDriver, next_title: str | None) -> None:
+async def submit_page(driver: FormDriver, next_title: str | None) -> None:
     if next_title is None:
-        await keyboard.finish(ENTER)
+        await driver.finish(ENTER)
     else:
-        await keyboard.press(ENTER, until=lambda form: form.asks(next_title))
+        await driver.press(ENTER, until=lambda form: form.asks(next_title))
 
 
-def can_tell_apart(titles: Sequence[str]) -> bool:
-    """Only its words show that the next question has come."""
+def are_distinct(titles: Sequence[str]) -> bool:
+    """Whether the titles are distinct. Only its title shows that the next question has come."""
     return bool(titles) and all(sum(is_same_wording(each, other) for other in titles) == 1 for each in titles)
 
 

@@ -1,4 +1,4 @@
-"""Reading a CLI's `--help`: which flags, values and commands it has."""
+"""Parses a CLI's `--help` for its flags, values and commands."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from termyard.agents.arguments import split_flags
 
 FLAG = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*")
-# An option's own line, as against a wrapped description that happens to begin with a flag.
+# This matches an option's own line, but not a wrapped description that begins with a flag.
 OPTION_LINE = re.compile(r"^\s{0,8}(--?[a-zA-Z][\w-]*(?:[, /]+--?[a-zA-Z][\w-]*)*)")
 COMMAND_LINE = re.compile(r"^\s{1,4}([a-z][^\n]*?)(?:\s{2}|$)", re.MULTILINE)
 ALIASES = re.compile(r"\[alias(?:es)?: ([^\]]+)\]")
@@ -40,7 +40,7 @@ class Help:
         return self._spellings.get(flag, [flag])
 
     def confirms(self, args: Sequence[str]) -> bool:
-        """Whether it has each flag and command in `args`, and each value where it lists a flag's values."""
+        """Whether the help has each flag and command in `args`, and each value if it lists values."""
         flag = None
         for word in split_flags(args):
             if FLAG.fullmatch(word):

@@ -1,4 +1,4 @@
-"""A CLI's input box: how a backend finds it on the screen, and the keys that work it."""
+"""Describes a CLI's input box: how to find it on the screen, its keys, and its `!command` syntax."""
 
 import re
 import shutil
@@ -9,7 +9,7 @@ from pathlib import Path
 from termyard.host import protocol
 
 ENTER, ESC, BACKSPACE = "\r", "\x1b", "\x7f"
-# It draws nothing, and unlike a space it is not trimmed.
+# This is invisible, and unlike a space it is not trimmed.
 WORD_JOINER = "\u2060"
 
 KEY_CODES = {"enter": 13, "return": 13, "tab": 9}
@@ -26,32 +26,32 @@ SHELL_WORDS = frozenset(
 
 @dataclass(frozen=True)
 class BoxContent:
-    """The input box has the keyboard."""
+    """The content of an input box that has the focus."""
 
-    # The rows that show, without its frame and its hints. In shell mode they begin with `!`.
+    # The visible rows, without frame and hints. In shell mode they begin with `!`.
     text: str = ""
     is_shell: bool = False
 
 
 @dataclass(frozen=True)
 class OtherView:
-    """Something else has the keyboard."""
+    """Something other than the input box has the focus."""
 
     name: str = "a menu or another view"
-    # The keys that leave it and change nothing. None if only the user should.
+    # The keys that close it harmlessly. None if only the user should.
     close: str | None = ESC
 
 
 @dataclass(frozen=True)
 class ScreenRows:
     rows: tuple[str, ...]
-    # None from a PTY host of a release that doesn't report it.
+    # None from the PTY host of release 0.1.0.
     cursor: protocol.Cursor | None = None
     title: str = ""
 
     @classmethod
     def of(cls, screen: protocol.Screen) -> "ScreenRows":
-        """Dim text behind the cursor is a placeholder or a suggestion, and is taken out of its row."""
+        """Split a screen into rows, without the dim placeholder or suggestion after the cursor."""
         rows, cursor = [row.rstrip(" ") for row in screen.text.split("\n")], screen.cursor
         if cursor:
             rows += [""] * (cursor.row + 1 - len(rows))
@@ -63,7 +63,7 @@ class ScreenRows:
         return self.cursor.hint.strip() if self.cursor else ""
 
     def frame(self, top: re.Pattern[str], bottom: re.Pattern[str]) -> tuple[int, int] | None:
-        """The numbers of the two rows between which the cursor stands. Without a cursor, the lowest two."""
+        """Return the numbers of the border rows around the cursor, or without a cursor the lowest two."""
         tops = [number for number, row in enumerate(self.rows) if top.match(row)]
         bottoms = [number for number, row in enumerate(self.rows) if bottom.match(row)]
         inside = self.cursor.row if self.cursor else max(bottoms, default=0) - 1
@@ -77,51 +77,51 @@ class ScreenRows:
 
 @dataclass(frozen=True, kw_only=True)
 class InputSpec:
-    """With this, Termyard types a prompt only into the CLI's empty box, and waits for proof that it was taken."""
+    """Lets Termyard type a prompt only into an empty box, and verify that the CLI took it."""
 
     read: Callable[[ScreenRows], BoxContent | OtherView]
     # What the box shows in place of a long paste or an attached image.
     placeholder: re.Pattern[str]
-    # In characters, for a CLI that turns a longer paste into a file.
+    # The limit in characters, for a CLI that turns a longer paste into a file.
     max_paste_length: int | None = None
-    # Goes before ordinary text that starts like one of the CLI's commands.
+    # Returns a prefix for ordinary text that starts like a command.
     guard: Callable[[str], str] = lambda _: WORD_JOINER
     command_marks: str = "/!"
-    # Those that it also obeys in a launch prompt.
+    # The marks that it also obeys in a launch prompt.
     launch_marks: str = ""
 
-    # From the CLI's own folder: the keys that submit, by the user's key bindings. It blocks on the disk.
+    # Reads the submit key from the key bindings in the CLI's folder. Blocking.
     find_submit_key: Callable[[Path], str | None] = lambda _: ENTER
     # Submits during a turn, for a CLI in which a late Enter would approve a dialog that has just appeared.
     queue_key: str | None = None
-    # As much as it shows without a placeholder, for a CLI whose `queue_key` would send the placeholder itself.
+    # The most that shows without a placeholder, for a CLI whose `queue_key` would send the placeholder.
     max_inline_paste: re.Pattern[str] | None = None
-    # On the screen when it has changed the text, and wants the submit key once more.
+    # Shown when the CLI has changed the text, and wants the submit key again.
     resubmit_notice: re.Pattern[str] | None = None
     # The heading of its list of queued prompts, which no hook or transcript shows yet.
     queue_heading: re.Pattern[str] | None = None
-    # Whether it puts a prompt that a hook has blocked back into its box. In a turn, that is the only sign.
+    # Whether a prompt that a hook blocks returns to the box. In a turn, nothing else shows the block.
     restores_blocked_prompt: bool = False
 
     # Whether a pasted `/name` brings up its list of commands. If not, a typed letter does.
     lists_on_paste: bool = True
-    # For a CLI that takes a pasted `!` for text.
+    # Needed if the CLI treats a pasted `!` as text.
     enter_shell_key: str | None = None
     leave_shell_key: str = BACKSPACE
 
-    # From its title: how the id of the conversation in front begins, if that can be a subagent's.
+    # Reads the start of the visible conversation's id from the title, if that can be a subagent's.
     shown_conversation: Callable[[str], str | None] = lambda _: None
-    # Whether our plug-in in it takes prompts from the session's mailbox.
+    # Whether our plug-in takes prompts from the session's mailbox.
     has_mailbox: bool = False
 
 
 def rows_as_text(rows: list[str] | tuple[str, ...]) -> str:
-    """One blank row is an empty box. Several are a draft."""
+    """Join the rows. One blank row is an empty box, but several are a draft."""
     return "\n".join(row.strip() for row in rows)
 
 
 def encode_first_binding(names: Iterable[str]) -> str | None:
-    """The bytes of the first that a terminal can send. Spaces divide the keys of a chord."""
+    """Encode the first key binding that a terminal can send. Spaces separate the keys of a chord."""
     for name in names:
         keys = [_encode_key(each) for each in name.lower().split()]
         if keys and all(keys):
@@ -142,7 +142,7 @@ def _encode_key(name: str) -> str | None:
 
 
 def is_shell_command(text: str, path: str) -> bool:
-    """`!make test` is one, and `!important` is a word. It blocks on the disk."""
+    """Tell a command such as `!make test` from text such as `!important`. Blocking."""
     if not (found := SHELL_COMMAND.match(text)):
         return False
     program = found["program"]

@@ -1,4 +1,4 @@
-"""JSON with comments and trailing commas, as some CLIs allow in their config files."""
+"""Reads JSON with comments and trailing commas, which some CLIs allow in their config files."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 from termyard.model.base import Json
 
 MAX_LENGTH = 1024 * 1024
-# A string, which stays, or what JSONC adds to JSON.
+# Strings are matched too, so that their content is kept.
 COMMENT = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[]}])')
 
@@ -17,12 +17,12 @@ def as_json(text: str) -> str:
 
 
 def text_of(path: Path) -> str:
-    """As plain JSON. Blocks on the disk."""
+    """Read a file as plain JSON text. Blocking."""
     with path.open(encoding="utf-8-sig") as file:
         return as_json(file.read(MAX_LENGTH))
 
 
 def read(path: Path) -> Json:
-    """Blocks on the disk. Raises OSError and ValueError."""
+    """Parse a file, or raise OSError or ValueError. Blocking."""
     content: Json = json.loads(text_of(path))
     return content

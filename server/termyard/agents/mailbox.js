@@ -1,9 +1,9 @@
-// Takes prompts from Termyard inside a CLI. Each is a file in a folder of the session, and is answered by another.
+// Receives Termyard's prompts inside a CLI. Each prompt is a file in the session's folder, and so is its reply.
 
 import { readdirSync, readFileSync, renameSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-// `take` is given the text and the files, and returns why it refuses them, or nothing. The result stops the listening.
+// `take` gets the text and files, and returns a refusal or nothing. Returns a function that stops listening.
 export function listen(folder, take) {
   const listener = join(folder, "listener");
   // A CLI that was started from inside this one can inherit the plug-in.

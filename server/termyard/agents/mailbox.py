@@ -1,10 +1,10 @@
-"""The folder through which a plug-in of ours, inside a CLI, is handed prompts."""
+"""The files of the mailbox, a folder through which our plug-in inside a CLI receives prompts."""
 
 from importlib.resources import files
 from pathlib import Path
 
 MAILBOX_FOLDER = "mailbox"
-# Each launch empties it, and the plug-in writes its process id there.
+# Each launch empties this file, and the plug-in writes its process id there.
 LISTENER_FILE = "listener"
 MODULE = files(__package__).joinpath("mailbox.js").read_text()
 

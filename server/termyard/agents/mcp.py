@@ -1,4 +1,4 @@
-"""How a CLI is given MCP servers for one launch: Termyard's own, and those of the config file."""
+"""Describes how a CLI gets MCP servers for one launch: Termyard's own, and those of the config file."""
 
 import json
 import shlex
@@ -14,27 +14,27 @@ from termyard.model.config import McpServer
 @dataclass(frozen=True)
 class McpSite:
     servers: Mapping[str, McpServer]
-    folder: Path  # Private, and gone when the launch is.
-    env: Mapping[str, str]  # The launch's own.
+    folder: Path  # Private to this launch.
+    env: Mapping[str, str]  # The launch's environment.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Mcp:
-    # It adds to the user's own servers, and never replaces them. It may read the disk, and raise `NotSetUp`.
+    # Adds to the user's servers, and never replaces them. It may read the disk, and raise `NotSetUp`.
     attach: Callable[[McpSite], Attachment]
     needs: Arguments = ()  # What the help must show.
-    # What to do when the CLI never asks for our tools.
+    # Advice for when the CLI never asks for our tools.
     remedy: str = ""
-    # For `termyard integrate`, as in `Hooks`, from the names of the servers.
+    # Maps server names to files for `termyard integrate`, as in `HookSpec`.
     integration: Callable[[Sequence[str]], Mapping[str, str]] = lambda _: {}
 
 
 class NotSetUp(Exception):
-    """The CLI can't be given them as things stand. The message says what to do."""
+    """The CLI can't take the servers yet. The message says what to do."""
 
 
 def common_entry(server: McpServer) -> Json:
-    """As most CLIs spell a server, under `mcpServers`."""
+    """Return a server's entry under `mcpServers`, as most CLIs spell it."""
     return {"command": server.command, "args": server.args, "env": server.env}
 
 
@@ -43,6 +43,6 @@ def json_file(path: Path, content: Json) -> dict[Path, str]:
 
 
 def start_script(server: McpServer) -> str:
-    """For `sh`, where a CLI would take the server's variables, which may be secrets, only on its command line."""
+    """Return a script that starts the server, to keep its secret variables off the CLI's command line."""
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in server.env.items())
     return f"{exports}exec {shlex.join((server.command, *server.args))}\n"

@@ -1,4 +1,4 @@
-"""The models that a CLI offers, and the traits that can be chosen for each."""
+"""The models that a CLI offers, and their traits: effort, mode, service tier and context window."""
 
 import re
 from collections import defaultdict
@@ -42,7 +42,7 @@ class Model(Output):
 
 
 def group_variants(rows: Iterable[tuple[str, str]]) -> list[Model]:
-    """From ids and labels, for a CLI that lists `m-high` and `m-high-fast` where we offer `m` with traits."""
+    """Group ids such as `m-high` and `m-high-fast` into one model `m` with traits."""
     groups: dict[str, list[tuple[Variant, str]]] = defaultdict(list)
     for id, label in rows:
         stem, variant = _split_suffixes(id)
@@ -51,7 +51,7 @@ def group_variants(rows: Iterable[tuple[str, str]]) -> list[Model]:
 
 
 def mark_legacy(models: list[Model]) -> list[Model]:
-    """A model is legacy once its family has a higher version: `x-2.5-pro` beside `x-3-pro`."""
+    """Mark models whose family has a higher version, such as `x-2.5-pro` beside `x-3-pro`."""
     ranks = {model.id: _family_and_version(model.id) for model in models}
     newest = dict(sorted(ranks.values()))
 
@@ -72,7 +72,7 @@ def _split_suffixes(id: str) -> tuple[str, Variant]:
 
 
 def _merge_variants(stem: str, group: list[tuple[Variant, str]]) -> Model:
-    if len(group) == 1:  # With nothing to choose between, its ending is part of its name.
+    if len(group) == 1:  # With no alternative, the suffix is part of its name.
         return Model(id=group[0][0].id, label=group[0][1])
     variants = [variant for variant, _ in group]
     label = min((label for _, label in group), key=len)

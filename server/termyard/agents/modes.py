@@ -1,4 +1,4 @@
-"""How a backend reads the permission mode that its CLI is in, and makes a chosen one hold."""
+"""Describes how a backend reads its CLI's permission mode, and enforces a chosen one."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ LAX_PLAN = ModeInForce(mode=Mode.PLAN, name="Plan, may run commands")
 class ModeContext:
     """A launch for which a mode has been chosen."""
 
-    args: Arguments  # Those of that mode.
+    args: Arguments  # The mode's arguments.
     # The user's own arguments, and the arguments and files of our hooks.
     beside: Attachment
     env: Mapping[str, str]
@@ -26,31 +26,33 @@ class ModeContext:
 
 @dataclass(frozen=True, kw_only=True)
 class ModeSpec:
-    # None if the screen doesn't show it now. What the model writes must never pass for it.
+    """A backend's functions and keys for its permission modes."""
+
+    # Returns None if the screen doesn't show the mode. The model's output must never pass for it.
     read_screen: Callable[[str], ModeInForce | None]
-    # The terminal is too narrow to show it, so any change would go unseen.
+    # Whether the terminal is too narrow to show the mode, so that a change would go unseen.
     is_cut_off: Callable[[str], bool] = lambda _screen: False
-    # Keys that may change it. After one of them, it is in doubt until it has been read again.
+    # After one of these keys, the mode is uncertain until it is read again.
     keys: tuple[bytes, ...] = (SHIFT_TAB,)
-    # The CLI writes each change to its transcript at once. Its screen counts only until the model may write there.
+    # The transcript records each change at once. The screen counts only until the model can write there.
     is_in_transcript: bool = False
 
-    # From a launch's arguments and environment: its flags that permit or forbid more than the CLI shows.
+    # Returns the launch's flags that permit or forbid more than the CLI shows.
     unseen_flags: Callable[[Arguments, Mapping[str, str]], Arguments] = lambda _args, _env: ()
-    # What a reading comes to, given those.
+    # Corrects a mode reading for those flags.
     qualify: Callable[[ModeInForce, Arguments], ModeInForce] = lambda reading, _flags: reading
 
-    # What a mode needs beside its arguments, to beat the user's config and the conversation's last mode.
-    # It may read the disk, and raises Invalid if nothing can.
+    # Returns what else a mode needs to override the user's config and the conversation's last mode. It may read the
+    # disk, and raises Invalid if that is impossible.
     enforce: Callable[[ModeContext], Attachment] = lambda _: Attachment()
-    # Its plan mode asks before a command only through `enforce`, and so not if it is entered inside the CLI.
+    # Plan mode asks before commands only through `enforce`, so not if it is entered inside the CLI.
     has_lax_plan: bool = False
 
-    # The choices that leave something to the user's config in a new conversation, but to the conversation's last mode
-    # in a resumed one. None is Default. Before a switch to one, a trial launch shows what the config gives.
+    # These choices follow the user's config in a new conversation, but the last mode in a resumed one. None is Default.
+    # Before a switch to one, a trial launch shows what the config gives.
     config_dependent: frozenset[Mode | None] = frozenset()
     trial_args: Arguments = ()
-    # In place of `read_screen`, for what those make it show.
+    # Replaces `read_screen` in a trial launch.
     read_trial: Callable[[str], ModeInForce | None] | None = None
 
     def interpret(self, reading: ModeInForce, launched: Mode | None, flags: Arguments) -> ModeInForce:

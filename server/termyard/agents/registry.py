@@ -1,4 +1,4 @@
-"""The agents that can be launched: the built-in ones, those of plug-ins, and those of the config file."""
+"""The registry of agents: the built-in ones, those of plug-ins, and those of the config file."""
 
 import pkgutil
 import re
@@ -12,7 +12,7 @@ from termyard.model.config import AgentOptions, AgentsConfig, CustomAgent
 from termyard.model.entry_points import Loaded, find_entry_points, load_entry_points
 from termyard.model.errors import BadUsage, Invalid
 
-# It goes into paths and URLs, and on the command line.
+# An id goes into paths, URLs and command lines.
 VALID_ID = re.compile(r"\w[\w.-]{0,63}")
 
 
@@ -54,7 +54,7 @@ class Registry:
         self.load(config)
 
     def load(self, config: AgentsConfig) -> None:
-        """Changes nothing when it raises."""
+        """Replace the definitions, or raise and change nothing."""
         self._definitions = {definition.id: definition for definition in define_agents(config)}
         self.config = config
 
@@ -62,7 +62,7 @@ class Registry:
         return (definition for definition in list(self._definitions.values()) if definition.options.enabled)
 
     def find(self, name: str) -> Definition | None:
-        """By id or alias, in any letter case. It may be disabled, since its sessions can still be running."""
+        """Find an agent by id or alias, in any case. Disabled ones count, since their sessions may still run."""
         wanted = backend.id if (backend := find_backend(name)) else name.strip().casefold()
         return next((each for each in self._definitions.values() if each.id.casefold() == wanted), None)
 

@@ -1,4 +1,4 @@
-"""Describing a tool call, for the CLIs whose tools take much the same arguments."""
+"""Summarises a tool call, and turns it into a permission request. Most CLIs use the same argument names."""
 
 import hashlib
 import json
@@ -27,7 +27,7 @@ KNOWN_NOTES = {
     ("detach", "true"): "Keeps running after the agent exits",
 }
 DEFAULT_VALUES = {("mode", '"sync"'), *((name, "false") for name, value in KNOWN_NOTES if value == "true")}
-# A call with more to say than this is shown as all of its arguments.
+# A call with more or longer notes is shown as raw arguments.
 MAX_NOTES, MAX_NOTE_LENGTH = 8, 300
 
 
@@ -39,7 +39,7 @@ class ToolCall:
 
     @property
     def subject(self) -> str:
-        return str(self.arguments[name]) if (name := self._telling_argument) else ""
+        return str(self.arguments[name]) if (name := self._main_argument) else ""
 
     @property
     def summary(self) -> str:
@@ -47,19 +47,19 @@ class ToolCall:
 
     @property
     def key(self) -> str:
-        """For events that carry no id of the call. Those of one plain call differ in their other arguments."""
+        """An id for events that have none. A plain call's other arguments vary between events, so are ignored."""
         call = json.dumps([self.caller, self.tool, self.subject if self.is_plain else self.arguments], sort_keys=True)
         return hashlib.sha256(call.encode()).hexdigest()[:16]
 
     @property
     def is_plain(self) -> bool:
-        """Its command or file says what it does. With an MCP server's tool, any argument may matter."""
-        return self._telling_argument in ("command", *PATH_ARGUMENTS) and not self.tool.startswith("mcp")
+        """Whether its command or file says what it does. For an MCP tool, any argument may matter."""
+        return self._main_argument in ("command", *PATH_ARGUMENTS) and not self.tool.startswith("mcp")
 
     def permission(self, folder: str | None = None) -> Asked:
-        """Shows every argument that bears on what the call does. `folder` is where its relative paths start."""
-        name = self._telling_argument
-        # A dialog shows a file by its name, in whatever folder.
+        """Build a request that shows every relevant argument. Relative paths start at `folder`."""
+        name = self._main_argument
+        # A dialog shows only a file's name.
         sign = PurePath(self.subject).name if name in PATH_ARGUMENTS else self.subject
         asked = Asked(RequestKind.PERMISSION, self.key, sign=sign or self.tool, caller=self.caller, is_answerable=True)
         edit, others = None, {each: value for each, value in self.arguments.items() if each != name}
@@ -74,7 +74,7 @@ class ToolCall:
         return replace(asked, edits=(edit,), notes=notes) if edit else replace(asked, detail=self.subject, notes=notes)
 
     @property
-    def _telling_argument(self) -> str | None:
+    def _main_argument(self) -> str | None:
         return next((name for name in MAIN_ARGUMENTS if self.arguments.get(name)), None)
 
 
@@ -83,14 +83,14 @@ def as_text(arguments: object) -> str:
 
 
 def risk_notes(arguments: Json) -> tuple[str, ...]:
-    """One for each that could change the risk, which any that we don't know could."""
+    """Return a note for each argument that could change the risk, including unknown ones."""
     spelled = [(name, json.dumps(value, ensure_ascii=False)) for name, value in arguments.items() if value is not None]
-    telling = [each for each in spelled if each[0] not in HARMLESS_ARGUMENTS and each not in DEFAULT_VALUES]
-    return tuple(KNOWN_NOTES.get(each, ": ".join(each)) for each in telling)
+    relevant = [each for each in spelled if each[0] not in HARMLESS_ARGUMENTS and each not in DEFAULT_VALUES]
+    return tuple(KNOWN_NOTES.get(each, ": ".join(each)) for each in relevant)
 
 
 def _edit(path: str, arguments: Json) -> tuple[Edit | None, Json]:
-    """With the arguments that the edit doesn't account for."""
+    """Return the edit, and the arguments that it doesn't cover."""
     edit: Edit
     match arguments:
         case {"content": str(content)}:

@@ -1,4 +1,4 @@
-"""`termyard link`, `termyard devices` and `termyard token`."""
+"""The sign-in commands: `termyard link`, `termyard devices` and `termyard token`."""
 
 import asyncio
 import json

@@ -1,4 +1,4 @@
-"""`termyard agents`."""
+"""`termyard agents`: lists the agents with their versions, models and modes."""
 
 import asyncio
 
@@ -15,7 +15,7 @@ STYLES = {"available": "", "unknown": "yellow", "missing": "dim"}
 
 def list_agents(settings: Settings, *, as_json: bool) -> None:
     with Console(stderr=True).status("Asking each agent what it offers…"):
-        agents = asyncio.run(_survey(settings))
+        agents = asyncio.run(_probe_all(settings))
     if as_json:
         typer.echo(Agents(agents=agents).model_dump_json(indent=2))
         return
@@ -33,7 +33,7 @@ def list_agents(settings: Settings, *, as_json: bool) -> None:
         console.print("`termyard doctor` says how to install those that are missing.")
 
 
-async def _survey(settings: Settings) -> list[Agent]:
+async def _probe_all(settings: Settings) -> list[Agent]:
     async with standalone_services(settings) as services:
         return await probe_agents(services)
 

@@ -1,4 +1,4 @@
-"""Calling the running server over its Unix socket."""
+"""An API client that calls the running server over its Unix socket."""
 
 import asyncio
 import json
@@ -17,11 +17,11 @@ from termyard.model.errors import Invalid, NotFound, Problem, Unavailable
 from termyard.model.tools import CALL_SECONDS
 from termyard.store.folder import DataFolder
 
-# An agent works on while the server restarts, and so should its calls.
+# An agent keeps working while the server restarts, so its calls are retried.
 RESTART_SECONDS, RETRY_SECONDS = 15, 0.25
 
 
-class Contact(BaseModel):
+class Credentials(BaseModel):
     socket: str
     token: str
 
@@ -33,13 +33,13 @@ class Endpoint(NamedTuple):
 
 
 class Client:
-    def __init__(self, contact: Contact, *, is_session: bool) -> None:
-        self._contact = contact
+    def __init__(self, credentials: Credentials, *, is_session: bool) -> None:
+        self._credentials = credentials
         self.is_session = is_session
 
     @classmethod
     def find(cls, *, data_dir: Path | None, config: Path | None, session_file: Path | None = None) -> Self:
-        """In a session's terminal it is that session's, unless it is told where the server is."""
+        """Act as the session whose terminal this is, or as the user if a data folder or config is given."""
         if path := session_file or (None if data_dir or config else os.environ.get("TERMYARD_SESSION_FILE")):
             return cls.as_session(Path(path).expanduser())
         return cls.as_user(load_data_dir(data_dir=data_dir, config=config))
@@ -51,19 +51,19 @@ class Client:
             folder.require_local()
         if not (server := folder.running_server()):
             raise Unavailable(f"No server is running on {folder.path}. Start one with `termyard serve`.")
-        return cls(Contact(socket=str(folder.socket), token=server.key), is_session=False)
+        return cls(Credentials(socket=str(folder.socket), token=server.key), is_session=False)
 
     @classmethod
     def as_session(cls, session_file: Path) -> Self:
         try:
-            return cls(Contact.model_validate_json(session_file.read_bytes()), is_session=True)
+            return cls(Credentials.model_validate_json(session_file.read_bytes()), is_session=True)
         except OSError as error:
-            raise NotFound(f"The session's file {session_file} cannot be read: {error.strerror}.") from None
+            raise NotFound(f"The session file {session_file} cannot be read: {error.strerror}.") from None
         except ValidationError:
-            raise Invalid(f"{session_file} is not a session's file.") from None
+            raise Invalid(f"{session_file} is not a session file.") from None
 
-    async def table(self, transport: str, path: str) -> Json:
-        """From the server, which may be of another version than this command, or have plug-ins."""
+    async def fetch_listing(self, transport: str, path: str) -> Json:
+        """Fetch a list of operations from the server, which may have plug-ins or another version."""
         try:
             return await self.send("GET", path, is_read_only=True)
         except Problem as problem:
@@ -72,7 +72,7 @@ class Client:
             raise
 
     async def openapi(self) -> Json:
-        return await self.table("http", "/api/openapi.json")
+        return await self.fetch_listing("http", "/api/openapi.json")
 
     async def call(self, operation: str, input: Json) -> Json:
         method, path, description = find_endpoint(await self.openapi(), operation)
@@ -94,7 +94,7 @@ class Client:
         return await self.send(method, path, is_read_only=is_read_only, params=query, content=json.dumps(rest))
 
     async def send(self, method: str, path: str, *, is_read_only: bool, **options: Any) -> Json:
-        """A call that may have changed something is never sent twice."""
+        """Send a request. A session's is retried, unless it may have changed something."""
         deadline = time.monotonic() + RESTART_SECONDS
         while True:
             sent_at = time.monotonic()
@@ -103,21 +103,21 @@ class Client:
                 if response.is_success:
                     return dict(response.json()) if response.content else {}
                 problem = _problem_in(response)
-                may_repeat = problem.code == "stopping"
+                may_retry = problem.code == "stopping"
             except httpx.TransportError as error:
                 problem = Unavailable(f"The server is not answering: {str(error) or type(error).__name__}.")
-                was_cut = is_read_only and not isinstance(error, httpx.TimeoutException)
-                may_repeat = was_cut or isinstance(error, httpx.ConnectError)
-            if time.monotonic() - sent_at > RETRY_SECONDS:  # The server was there until just now.
+                is_safe = is_read_only and not isinstance(error, httpx.TimeoutException)
+                may_retry = is_safe or isinstance(error, httpx.ConnectError)
+            if time.monotonic() - sent_at > RETRY_SECONDS:  # The server was up until now.
                 deadline = time.monotonic() + RESTART_SECONDS
-            if not (may_repeat and self.is_session and time.monotonic() < deadline):
+            if not (may_retry and self.is_session and time.monotonic() < deadline):
                 raise problem
             await asyncio.sleep(RETRY_SECONDS)
 
     async def _request(self, method: str, path: str, **options: Any) -> httpx.Response:
-        # There is no TLS, so no certificates to load.
-        transport = httpx.AsyncHTTPTransport(uds=self._contact.socket, verify=False)
-        headers = {"Authorization": f"Bearer {self._contact.token}"}
+        # The socket has no TLS, so skip loading certificates.
+        transport = httpx.AsyncHTTPTransport(uds=self._credentials.socket, verify=False)
+        headers = {"Authorization": f"Bearer {self._credentials.token}"}
         async with httpx.AsyncClient(transport=transport, timeout=CALL_SECONDS, trust_env=False) as http:
             return await http.request(method, f"http://localhost{path}", headers=headers, **options)
 
@@ -125,8 +125,8 @@ class Client:
 def _problem_in(response: httpx.Response) -> Problem:
     try:
         failure = response.json()["error"]
-    except ValueError:  # uvicorn answers in plain text, as for a call that it cuts short when the server stops.
-        return Unavailable(f"The server answered {response.status_code}, so the call may or may not be done.")
+    except ValueError:  # uvicorn answers in plain text, such as when it aborts a call at shutdown.
+        return Unavailable(f"The server answered {response.status_code}, so the call's result is unknown.")
     return Problem(failure["message"], code=failure["code"])
 
 
@@ -140,7 +140,7 @@ def endpoints_in(document: Json) -> dict[str, Endpoint]:
 
 
 def find_endpoint(document: Json, operation: str) -> Endpoint:
-    """By its id, or by its name as a tool."""
+    """Find an operation by its id or its MCP tool name."""
     endpoints = endpoints_in(document)
     if found := next((each for id, each in endpoints.items() if operation in (id, id.replace(".", "_"))), None):
         return found

@@ -1,4 +1,4 @@
-"""`termyard ctl`. In a session's terminal it acts as that session, and anywhere else as the user."""
+"""`termyard ctl`: calls an operation, as the session inside its terminal and as the user elsewhere."""
 
 import asyncio
 import json
@@ -49,26 +49,26 @@ def _list(document: Json, *, for_agents: bool) -> Json:
 
 
 def _explain(document: Json, operation: str) -> Json:
-    """Its input as one JSON Schema, wherever HTTP puts each field."""
+    """Describe an operation's path, query and body fields as one JSON Schema."""
     entry = find_endpoint(document, operation).description
     body = entry.get("requestBody", {}).get("content", {}).get("application/json", {}).get("schema", {})
     properties = {each["name"]: each["schema"] for each in entry["parameters"]} | body.get("properties", {})
     return {
         "description": entry["description"],
         "required": [*(each["name"] for each in entry["parameters"] if each["required"]), *body.get("required", ())],
-        "properties": _spelt_out(properties, document["components"]["schemas"]),
+        "properties": _inline_refs(properties, document["components"]["schemas"]),
     }
 
 
-def _spelt_out(value: Any, schemas: Json) -> Any:
+def _inline_refs(value: Any, schemas: Json) -> Any:
     if isinstance(value, list):
-        return [_spelt_out(each, schemas) for each in value]
+        return [_inline_refs(each, schemas) for each in value]
     if not isinstance(value, dict):
         return value
     if (name := value.get("$ref", "").rpartition("/")[2]) in schemas:
-        others = {key: each for key, each in schemas.items() if key != name}  # A model may hold its own kind.
-        return _spelt_out(schemas[name] | {key: each for key, each in value.items() if key != "$ref"}, others)
-    return {key: _spelt_out(each, schemas) for key, each in value.items()}
+        others = {key: each for key, each in schemas.items() if key != name}  # A schema may be recursive.
+        return _inline_refs(schemas[name] | {key: each for key, each in value.items() if key != "$ref"}, others)
+    return {key: _inline_refs(each, schemas) for key, each in value.items()}
 
 
 def _print(result: Json) -> None:

@@ -1,4 +1,4 @@
-"""`termyard doctor`: what is wrong, and how to mend it."""
+"""`termyard doctor`: checks the set-up, and says how to fix each problem."""
 
 import asyncio
 from collections.abc import Iterator
@@ -46,12 +46,10 @@ def run_doctor(*, as_json: bool, **flags: object) -> None:
     exit_code = 1
     try:
         with Console(stderr=True).status("Checking…"):
-            checks = asyncio.run(_examine(load_settings(**flags)))
+            checks = asyncio.run(_run_checks(load_settings(**flags)))
     except Problem as problem:
         exit_code = 2 if isinstance(problem, BadUsage) else 1
-        checks = [
-            Check(name="set-up", verdict="problem", message=str(problem), remedy="Mend that, and run this again.")
-        ]
+        checks = [Check(name="set-up", verdict="problem", message=str(problem), remedy="Fix that, and run this again.")]
     report = Report(ok=all(check.verdict != "problem" for check in checks), checks=checks)
     if as_json:
         typer.echo(report.model_dump_json(indent=2))
@@ -60,7 +58,7 @@ def run_doctor(*, as_json: bool, **flags: object) -> None:
     raise typer.Exit(0 if report.ok else exit_code)
 
 
-async def _examine(settings: Settings) -> list[Check]:
+async def _run_checks(settings: Settings) -> list[Check]:
     product = compose(profile_for(settings), settings)
     async with standalone_services(settings) as services:
         agents, folder = await probe_agents(services), services.get(DataFolder)
@@ -88,14 +86,16 @@ def _check_data(folder: DataFolder) -> Check:
 def _check_server(folder: DataFolder) -> Check:
     if folder.use() is Use.ELSEWHERE:
         message = "The data folder is in use on another machine, or in another container."
-        return Check(name="server", verdict="warning", message=message, remedy="Give no data folder, or another one.")
+        return Check(
+            name="server", verdict="warning", message=message, remedy="Use the default data folder, or another."
+        )
     if server := folder.server_process():
         return Check(name="server", verdict="ok", message=f"Running, as process {server.pid}.")
     return Check(name="server", verdict="note", message="Not running.", remedy="termyard serve")
 
 
 async def _check_machines(folder: DataFolder, product: Product) -> list[Check]:
-    """Only the running server connects to them."""
+    """Ask the running server for the state of each remote machine."""
     if "machines" not in product.modules:
         return []
     try:
@@ -115,7 +115,7 @@ async def _check_machines(folder: DataFolder, product: Product) -> list[Check]:
 
 
 def _check_parts(product: Product) -> Iterator[Check]:
-    """As the next start would have them."""
+    """List the transports and modules that the next start would load."""
     for name, part in STANDARD.transports.items():
         if name in product.transports:
             yield Check(name=f"{name} transport", verdict="ok", message=f"On. {part.about}.")
@@ -136,7 +136,7 @@ def _check_login(login: LoginEnvironment) -> Check:
         name="login shell",
         verdict="problem",
         message=f"{shell} did not give its environment, so agents on its PATH may not be found.",
-        remedy="In your rc files, start what waits, or what replaces the shell, only when `[ -t 0 ]` is true.",
+        remedy="In your rc files, guard commands that block or exec another shell with `[ -t 0 ]`.",
     )
 
 
@@ -153,7 +153,7 @@ def _check_agent(agent: Agent) -> Check:
     if agent.auth == "signed_out":
         return check("warning", agent.reason, "Use Sign in, in the page's settings.")
     if agent.models.diagnostic:
-        return check("warning", agent.models.diagnostic, "It can still be launched. An upgrade of it may mend this.")
+        return check("warning", agent.models.diagnostic, "It can still be launched. Upgrading it may fix this.")
     found = " at ".join(filter(None, (agent.version, agent.executable)))
     if agent.api_key_variable:
         remedy = "To use a subscription instead, unset it, or choose an account."
@@ -174,7 +174,7 @@ async def _check_integration(services: Services, agent: Agent) -> Check | None:
         return Check(
             name=name,
             verdict="note",
-            message="Not integrated. Its status works without, but not its MCP servers.",
+            message="Not integrated, so it has a status but no MCP servers.",
             remedy=remedy,
         )
     return Check(name=name, verdict="warning", message="Not integrated, so it has no status.", remedy=remedy)

@@ -1,4 +1,4 @@
-"""`termyard integrate`."""
+"""`termyard integrate`: installs or removes Termyard's files in an agent's config folder."""
 
 import asyncio
 
@@ -16,7 +16,7 @@ from termyard.model.settings import Settings
 from termyard.model.tools import OWN_SERVER
 from termyard.store.folder import DataFolder
 
-DOUBT = "Your login shell did not give its environment, so a folder that only its rc files name was not seen."
+LOGIN_WARNING = "Your login shell did not give its environment, so a folder set in its rc files was missed."
 
 
 def integrate_agent(settings: Settings, name: str, *, remove: bool) -> None:
@@ -24,7 +24,7 @@ def integrate_agent(settings: Settings, name: str, *, remove: bool) -> None:
 
 
 async def find_integration(services: Services, name: str) -> Integration | None:
-    """For the folders that its launches would use. None for an agent that has no such files."""
+    """Return an agent's integration, or None if it needs none."""
     definition, folder = services.get(Registry).get(name), services.get(DataFolder)
     backend = definition.backend
     if Capability.INTEGRATION not in backend.capabilities:
@@ -50,7 +50,7 @@ async def _integrate(settings: Settings, name: str, remove: bool) -> None:
             typer.echo(f"{label} needs no integration: {why}.")
             return
         if not services.get(LoginShell).latest.complete:
-            typer.echo(DOUBT, err=True)
+            typer.echo(LOGIN_WARNING, err=True)
         (_remove if remove else _install)(integration, label)
 
 

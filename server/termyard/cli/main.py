@@ -1,4 +1,4 @@
-"""The commands and their flags. Each imports what it needs when it runs, so that the small ones start quickly."""
+"""Declares the commands and flags. Each command imports its code lazily, to start quickly."""
 
 import sys
 from pathlib import Path
@@ -17,12 +17,12 @@ Config = Annotated[Path | None, typer.Option(help="The TOML config file.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Host = Annotated[str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")]
 Port = Annotated[int | None, typer.Option(help="The port; 0 picks a free one.", show_default="7420")]
-PublicUrl = Annotated[list[str] | None, typer.Option(help="An address to allow beside loopback, with any sub-path.")]
-TrustedProxy = Annotated[list[str] | None, typer.Option(help="An IP address whose X-Forwarded-* headers count.")]
-TlsCert = Annotated[Path | None, typer.Option(help="Speak TLS, with this certificate chain in PEM.")]
+PublicUrl = Annotated[list[str] | None, typer.Option(help="A URL that browsers use, with any sub-path.")]
+TrustedProxy = Annotated[list[str] | None, typer.Option(help="Trust X-Forwarded-* headers from this IP.")]
+TlsCert = Annotated[Path | None, typer.Option(help="Serve HTTPS with this PEM certificate chain.")]
 TlsKey = Annotated[Path | None, typer.Option(help="The certificate's private key.")]
 AllowHttp = Annotated[bool, typer.Option("--allow-http", help="Listen beyond loopback without TLS.")]
-Headless = Annotated[bool, typer.Option("--headless", help="No page, and no port unless one is given.")]
+Headless = Annotated[bool, typer.Option("--headless", help="Serve no page, and no port unless given.")]
 
 app = typer.Typer(
     help="Run coding agents and shells in real terminals, on a canvas in your browser.",
@@ -30,7 +30,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-service = typer.Typer(help="Have systemd run the server.", no_args_is_help=True)
+service = typer.Typer(help="Run the server with systemd.", no_args_is_help=True)
 app.add_typer(service, name="service")
 
 
@@ -60,9 +60,9 @@ def serve(
     allow_http: AllowHttp = False,
     headless: Headless = False,
     open: Annotated[bool, typer.Option("--open", help="Open the canvas in your browser.")] = False,
-    no_link: Annotated[bool, typer.Option("--no-link", help="Print no sign-in link, as into a log.")] = False,
-    no_port: Annotated[bool, typer.Option("--no-port", help="As --headless, even if a port is set.")] = False,
-    log_file: Annotated[Path | None, typer.Option(help="Log to this file, which is kept small.")] = None,
+    no_link: Annotated[bool, typer.Option("--no-link", help="Don't print a sign-in link.")] = False,
+    no_port: Annotated[bool, typer.Option("--no-port", help="Like --headless, but ignore any port.")] = False,
+    log_file: Annotated[Path | None, typer.Option(help="Log to this file, with rotation.")] = None,
 ) -> None:
     """Run the server, and print a sign-in link. Stopping it leaves terminals running."""
     flags = _those_given(locals())
@@ -93,7 +93,7 @@ def install(
 
 @service.command()
 def remove() -> None:
-    """Delete the unit that `install` has written."""
+    """Delete the unit that `install` wrote."""
     from termyard.cli.service import remove_service
 
     remove_service()
@@ -109,7 +109,7 @@ def stop(
     data_dir: DataDir = None,
     config: Config = None,
 ) -> None:
-    """Stop the server. Terminals go on running."""
+    """Stop the server. Terminals keep running."""
     from termyard.cli.stop import stop_server
 
     stop_server(load_data_dir(data_dir=data_dir, config=config), everything=everything)
@@ -150,7 +150,7 @@ def token(
 
 @app.command()
 def agents(as_json: AsJson = False, data_dir: DataDir = None, config: Config = None) -> None:
-    """List the agents: which are installed, and what each offers."""
+    """List the agents, with their versions, models and permission modes."""
     from termyard.cli.agents import list_agents
 
     list_agents(load_settings(data_dir=data_dir, config=config), as_json=as_json)
@@ -158,7 +158,7 @@ def agents(as_json: AsJson = False, data_dir: DataDir = None, config: Config = N
 
 @app.command()
 def doctor(as_json: AsJson = False, data_dir: DataDir = None, config: Config = None) -> None:
-    """Say what is wrong with this set-up, and how to mend it."""
+    """Check the set-up, and say how to fix each problem."""
     from termyard.cli.doctor import run_doctor
 
     run_doctor(as_json=as_json, data_dir=data_dir, config=config)
@@ -167,11 +167,11 @@ def doctor(as_json: AsJson = False, data_dir: DataDir = None, config: Config = N
 @app.command()
 def integrate(
     agent: Annotated[str, typer.Argument(help="An agent's id.")],
-    remove: Annotated[bool, typer.Option("--remove", help="Take them away again.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Remove them instead.")] = False,
     data_dir: DataDir = None,
     config: Config = None,
 ) -> None:
-    """Add Termyard's hooks and tools to an agent that can't be given them at launch, in files of their own."""
+    """Install Termyard's hooks and tools for an agent that can't take them at launch."""
     from termyard.cli.integrate import integrate_agent
 
     integrate_agent(load_settings(data_dir=data_dir, config=config), agent, remove=remove)
@@ -180,7 +180,7 @@ def integrate(
 @app.command()
 def run(
     agent: Annotated[str, typer.Argument(help="An agent's id. `termyard AGENT` is short for `termyard run AGENT`.")],
-    args: Annotated[list[str] | None, typer.Argument(metavar="[-- ARGS]", help="Passed on unchecked.")] = None,
+    args: Annotated[list[str] | None, typer.Argument(metavar="[-- ARGS]", help="Passed to the agent as is.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the plan, with secrets masked.")] = False,
     prompt: Annotated[str | None, typer.Option(help="The first prompt.")] = None,
     model: Annotated[str | None, typer.Option(help="A model that the agent lists.")] = None,
@@ -217,9 +217,7 @@ def run(
 def ctl(
     operation: Annotated[str | None, typer.Argument(help="Such as session.list. Leave it out to list them.")] = None,
     input: Annotated[str, typer.Argument(metavar="[JSON]", help="Its input; - reads it from stdin.")] = "{}",
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Print the input that it takes, and call nothing.")
-    ] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Print its input schema instead.")] = False,
     data_dir: DataDir = None,
     config: Config = None,
 ) -> None:
@@ -231,11 +229,11 @@ def ctl(
 
 @app.command()
 def mcp(
-    session_file: Annotated[Path | None, typer.Option(help="Act as the session that this file is of.")] = None,
+    session_file: Annotated[Path | None, typer.Option(help="Act as the session in this file.")] = None,
     data_dir: DataDir = None,
     config: Config = None,
 ) -> None:
-    """Offer the running server's operations for agents as an MCP server, on stdin and stdout."""
+    """Run an MCP server on stdin and stdout that offers Termyard's tools for agents."""
     from termyard.cli.mcp import serve_tools
 
     serve_tools(session_file=session_file, data_dir=data_dir, config=config)
@@ -243,7 +241,7 @@ def mcp(
 
 @app.command()
 def tether(data_dir: DataDir = None) -> None:
-    """For a hub, through ssh: start a headless server if none runs, and say how to reach it."""
+    """Start a headless server if none runs, and print its address. A hub runs this over ssh."""
     from termyard.cli.tether import tether
 
     tether(load_data_dir(data_dir=data_dir))
@@ -260,6 +258,6 @@ def main() -> None:
     except Problem as problem:
         typer.echo(f"termyard: {problem}", err=True)
         raise SystemExit(2 if isinstance(problem, BadUsage) else 1) from None
-    except (OSError, UnicodeError) as error:  # A path or an argument that the system can't use.
+    except (OSError, UnicodeError) as error:  # An unusable path or argument.
         typer.echo(f"termyard: {error}", err=True)
         raise SystemExit(2) from None

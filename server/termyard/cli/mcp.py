@@ -1,4 +1,4 @@
-"""`termyard mcp`: an MCP server on stdin and stdout, whose tools are those of the running server."""
+"""`termyard mcp`: a stdio MCP server that relays tool calls to the running server."""
 
 import asyncio
 import json
@@ -28,7 +28,7 @@ INSTRUCTIONS = (
 
 
 def serve_tools(*, session_file: Path | None, data_dir: Path | None, config: Path | None) -> None:
-    # Found anew for each call, since the user's key changes when the server restarts.
+    # The client is made for each call, since the user's key changes when the server restarts.
     asyncio.run(Relay(partial(Client.find, session_file=session_file, data_dir=data_dir, config=config)).serve())
 
 
@@ -48,8 +48,8 @@ class Relay:
         async with stdio_server() as (reader, writer), writer, asyncio.TaskGroup() as runs, AsyncExitStack() as current:
             requests = None
             async for message in reader:
-                # A client that tires of waiting for the reply to `server/discover` goes on with the older handshake.
-                # The SDK takes that only as the first request of a run.
+                # A client whose `server/discover` times out falls back to `initialize`. The SDK accepts that only as
+                # the first request of a run.
                 if requests is None or _is_handshake(message):
                     await current.aclose()
                     requests, received = anyio.create_memory_object_stream[SessionMessage | Exception]()
@@ -62,7 +62,7 @@ class Relay:
     ) -> types.ListToolsResult:
         try:
             client = await asyncio.to_thread(self._find_client)
-            listing = types.ListToolsResult.model_validate(await client.table("mcp", "/mcp/tools"))
+            listing = types.ListToolsResult.model_validate(await client.fetch_listing("mcp", "/mcp/tools"))
         except Problem as problem:
             raise MCPError(types.INTERNAL_ERROR, str(problem)) from None
         self._read_only = {tool.name for tool in listing.tools if tool.annotations and tool.annotations.read_only_hint}

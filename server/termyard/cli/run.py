@@ -1,4 +1,4 @@
-"""`termyard run`: an agent in the current terminal, by way of the same checks as on the canvas."""
+"""`termyard run`: execs an agent in the current terminal, after the usual launch checks."""
 
 import asyncio
 import json
@@ -31,7 +31,7 @@ def run_agent(settings: Settings, launch: Launch, *, dry_run: bool) -> None:
         raise problem if problem.code == "agent_missing" else BadUsage(str(problem)) from None
     plan = prepared.plan
     if prepared.tool_connection and prepared.tool_connection.remedy:
-        typer.echo(f"termyard: It gets none of [mcp_servers]. {prepared.tool_connection.remedy}", err=True)
+        typer.echo(f"termyard: The agent gets no [mcp_servers]. {prepared.tool_connection.remedy}", err=True)
     own = prepared.entry.definition.options.env
     env = in_current_terminal(plan.env, os.environ, keep=own)
     if dry_run:
@@ -60,7 +60,7 @@ def run_agent(settings: Settings, launch: Launch, *, dry_run: bool) -> None:
 
 
 def _clear_ended(runs: Path) -> None:
-    """An exec leaves nobody to tidy up, so the next run does. A folder is named after its process."""
+    """Delete the folders of earlier runs, which can't clean up after an exec. Each is named by its pid."""
     for folder in runs.glob("*"):
         if folder.name.isdecimal() and not psutil.pid_exists(int(folder.name)):
             shutil.rmtree(folder, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""`termyard serve`."""
+"""`termyard serve`: assembles the server and runs it under uvicorn."""
 
 import asyncio
 import gc
@@ -58,19 +58,19 @@ class Server(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """uvicorn's own version raises the signal again afterwards, which would cut our last writes short."""
+        """Stop on a signal. uvicorn's version re-raises it, which would abort our last writes."""
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
         yield
 
     async def main_loop(self) -> None:
-        """uvicorn's own version wakes ten times a second, to renew the Date header and to look for a signal."""
+        """Wait until stopped. uvicorn's version polls ten times a second."""
         await self._stopping.wait()
 
 
 def run_server(settings: Settings) -> None:
     token = take_token_from_environment()
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # Inherited as ignored, it would hide every exit code.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If inherited as ignored, it would hide every exit code.
     handlers = (
         [RotatingFileHandler(settings.log_file, maxBytes=LOG_BYTES, backupCount=1)] if settings.log_file else None
     )
@@ -95,10 +95,10 @@ async def _serve(folder: DataFolder, listeners: list[Listeners], *given: object)
     async with open_database(folder.database) as database:
         services = Services(*given, folder, database)
         app, settings, stopping = assemble(services), services.get(Settings), services.get(Stopping)
-        gc.freeze()  # Or each full collection, and the exit, would walk through all modules and schemas.
+        gc.freeze()  # Otherwise each full collection, and the exit, would walk all modules and schemas.
         async with services.running():
             await _announce(services)
-            # uvicorn gives all sockets of one server the same TLS.
+            # One uvicorn server has one TLS setting for all its sockets.
             await asyncio.gather(
                 *(Server(_configure(app, settings, tls), stopping).serve(sockets) for sockets, tls in listeners)
             )
@@ -109,14 +109,14 @@ def _configure(app: Gate, settings: Settings, tls: ssl.SSLContext | None) -> uvi
         app,
         lifespan="off",
         log_config=None,
-        access_log=False,  # It would hold sign-in links.
+        access_log=False,  # It would record sign-in links.
         server_header=False,
         proxy_headers=bool(settings.trusted_proxy),
         forwarded_allow_ips=[str(network) for network in settings.trusted_proxy],
         ssl_context_factory=(lambda *_: tls) if tls else None,
         h11_max_incomplete_event_size=MAX_HEADER_BYTES,
         ws=DirectSocket,
-        ws_max_size=MAX_PASTE_BYTES,  # One may come as a single frame.
+        ws_max_size=MAX_PASTE_BYTES,  # A paste may come as one frame.
         ws_per_message_deflate=False,
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
@@ -147,7 +147,7 @@ async def _announce(services: Services) -> None:
 
 
 def _open_in_browser(folder: DataFolder, url: str) -> None:
-    """Through a private file, since other users can read a browser's command line."""
+    """Open the link through a private file, since other users can read a command line."""
     page = folder.path / "open.html"
     write_private(page, f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">')
     webbrowser.open(page.as_uri())

@@ -1,4 +1,4 @@
-"""`termyard service`: a systemd user unit."""
+"""`termyard service`: installs or removes a systemd user unit for the server."""
 
 import os
 import re
@@ -48,7 +48,7 @@ Start it now and at every boot, and keep it running when you log out:
   systemctl --user restart termyard
 
 Then `termyard link` signs you in. After an upgrade, repeat the last command. Terminals go on running."""
-# Settings that have no flag keep their variable.
+# These settings have no flag, so they are passed as variables.
 WITHOUT_FLAG = ("save_screens",)
 
 
@@ -59,14 +59,14 @@ def install_service(**flags: object) -> None:
     if re.search(r"""["'\\\x00-\x1f]""", sys.executable):
         raise BadUsage(f"systemd can't run {sys.executable}, because of the quote or backslash in its path.")
     given = given_settings(flags).keys() - {"open", "no_link", "modules", "transports", "machines"}
-    # A service has none of this shell's XDG_* variables, so its folders are named.
+    # A service lacks this shell's XDG_* variables, so its folders are passed as flags.
     named = ({"data_dir"} & settings.model_fields_set) | ({"config"} if settings.config.exists() else set())
     arguments = ["-P", "-m", "termyard", "serve", "--no-link", *_flags(settings, (given | named) - {*WITHOUT_FLAG})]
     command = " ".join([_quoted(sys.executable), *(_quoted(each).replace("$", "$$") for each in arguments)])
     variables = [f"TERMYARD_{name.upper()}={getattr(settings, name)}" for name in WITHOUT_FLAG if name in given]
-    if "config" not in given | named:  # The flag would insist on a file that isn't there yet.
+    if "config" not in given | named:  # --config would require a file that doesn't exist yet.
         variables.append(f"XDG_CONFIG_HOME={settings.config.parents[1]}")
-    # No flag names the default one, since every machine that shares this home folder also shares this unit.
+    # The default folder gets no flag, since machines that share a home folder share this unit.
     if "data_dir" not in named and settings.data_dir.parent != Path.home() / ".local" / "share":
         variables.append(f"XDG_DATA_HOME={settings.data_dir.parent}")
     environment = "".join(f"Environment={_quoted(each)}\n" for each in variables)
@@ -104,6 +104,6 @@ def _flags(settings: Settings, names: set[str]) -> Iterator[str]:
 
 
 def _quoted(word: str) -> str:
-    """As systemd.syntax(7) has it."""
+    """Quote a word as systemd.syntax(7) requires."""
     escaped = re.sub(r"""["\\\x00-\x1f]""", lambda match: f"\\x{ord(match[0]):02x}", word).replace("%", "%%")
     return escaped if re.fullmatch(r"[\w/.:=@-]+", escaped) else f'"{escaped}"'

@@ -1,4 +1,4 @@
-"""The launch core, wired for a command that has no server."""
+"""Sets up the launch services for commands that run without a server."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -20,7 +20,7 @@ def load_registry(settings: Settings) -> Registry:
 
 @asynccontextmanager
 async def standalone_services(settings: Settings) -> AsyncIterator[Services]:
-    """It shares the data folder's accounts and snapshots with any server that runs."""
+    """Yield the services. They share accounts and caches with any running server."""
     registry, folder = load_registry(settings), DataFolder(settings.data_dir)
     folder.create()
     services = Services(registry, folder)

@@ -1,4 +1,4 @@
-"""`termyard stop`."""
+"""`termyard stop`: stops the server, and with `--all` the PTY host."""
 
 import asyncio
 import time

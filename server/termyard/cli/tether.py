@@ -1,4 +1,4 @@
-"""`termyard tether`, which a hub runs here through ssh. It lives as long as the connection, and the server longer."""
+"""`termyard tether`: starts a server for a hub, over ssh. The server outlives the connection."""
 
 import os
 import subprocess
@@ -20,7 +20,7 @@ def tether(data_dir: Path) -> None:
     folder = DataFolder(data_dir)
     folder.create()
     folder.require_local()
-    env = _with_lasting_agent(folder)
+    env = _link_ssh_agent(folder)
     if not folder.answers():
         _start_server(folder, env)
     if not (server := folder.running_server()):
@@ -29,8 +29,8 @@ def tether(data_dir: Path) -> None:
     sys.stdin.read(1)
 
 
-def _with_lasting_agent(folder: DataFolder) -> dict[str, str]:
-    """A forwarded ssh-agent is at another path in each connection, so the server gets a link that follows it."""
+def _link_ssh_agent(folder: DataFolder) -> dict[str, str]:
+    """Point SSH_AUTH_SOCK at a symlink, since a forwarded agent's path changes with each connection."""
     if not (forwarded := os.environ.get("SSH_AUTH_SOCK")):
         return dict(os.environ)
     (link := folder.short_path / "agent.sock").unlink(missing_ok=True)
@@ -51,10 +51,10 @@ def _start_server(folder: DataFolder, env: dict[str, str]) -> None:
         )
     deadline = time.monotonic() + START_SECONDS
     while not folder.answers():
-        # Only then, since a look at the lock could get in its way. Another hub's may have won.
+        # Probing the lock earlier could block the new server. Another hub's server may have won it.
         if server.poll() is not None and not folder.running_server():
-            complaint = folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
-            raise Unavailable(f"Its server did not start. {complaint.removeprefix('termyard: ')}")
+            last_line = folder.log.read_text(errors="replace").strip().rpartition("\n")[2]
+            raise Unavailable(f"Its server did not start. {last_line.removeprefix('termyard: ')}")
         if time.monotonic() > deadline:
             raise Unavailable(f"Its server has not started in {START_SECONDS} s. See {folder.log} there.")
         time.sleep(POLL_SECONDS)

@@ -1,4 +1,4 @@
-"""`python -m termyard.host FOLDER` leaves a host running in the background, and returns once it listens."""
+"""`python -m termyard.host FOLDER` starts a host in the background, and returns once it listens."""
 
 import asyncio
 import faulthandler
@@ -22,7 +22,7 @@ from termyard.host.service import Connection, Host
 FIRST_CONNECTION_SECONDS = 10
 # macOS allows 256 open files by default, and each terminal needs one.
 WANTED_OPEN_FILES = 10_000
-# How long a snapshot's thread may keep a keystroke waiting for the interpreter.
+# The longest that a snapshot thread may hold the GIL while a keystroke waits.
 THREAD_SWITCH_SECONDS = 0.0005
 LOG_BYTES = 1024 * 1024
 
@@ -32,7 +32,7 @@ def main(location: HostLocation) -> None:
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        return  # Another host is starting, running or just leaving. The server tries again.
+        return  # Another host is starting, running or exiting. The server retries.
     location.socket.unlink(missing_ok=True)
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(str(location.socket))
@@ -53,7 +53,7 @@ def main(location: HostLocation) -> None:
 
 def _log_to(path: Path) -> None:
     handler = RotatingFileHandler(path, maxBytes=LOG_BYTES, backupCount=1)
-    logging.raiseExceptions = False  # On a full disk, the complaint would go to the same file.
+    logging.raiseExceptions = False  # On a full disk, the error would go to the same file.
     logging.basicConfig(handlers=[handler], format="%(asctime)s %(message)s")
     with path.open("ab") as log:
         os.dup2(log.fileno(), sys.stderr.fileno())
@@ -64,9 +64,9 @@ async def _serve(listener: socket.socket, screens: Path, build: str) -> None:
     loop = asyncio.get_running_loop()
     host = Host(screens, build)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
-    # uvloop keeps `add_signal_handler` from SIGCHLD, for subprocesses of its own. The host has none.
+    # uvloop reserves `add_signal_handler(SIGCHLD)` for its subprocesses, of which the host has none.
     signal.signal(signal.SIGCHLD, lambda *_: loop.call_soon_threadsafe(host.check_exits))
-    loop.add_signal_handler(signal.SIGTERM, lambda: host.commons.start(host.shut_down()))
+    loop.add_signal_handler(signal.SIGTERM, lambda: host.context.start(host.shut_down()))
     loop.call_later(FIRST_CONNECTION_SECONDS, host.finish_if_unused)
     server = await loop.create_unix_server(lambda: Connection(host), sock=listener)
     await host.finished.wait()

@@ -1,4 +1,4 @@
-"""Keeping the event loop awake for a moment."""
+"""Spins the event loop briefly, since waking a sleeping process is much of an echo's latency."""
 
 import asyncio
 import os
@@ -6,7 +6,7 @@ from time import monotonic
 
 
 class BusyPoll:
-    """Waking a sleeping process is a large part of an echo's time. The loop goes on serving all else meanwhile."""
+    """Keeps the loop from sleeping until a deadline. Other callbacks still run."""
 
     def __init__(self) -> None:
         self._loop = asyncio.get_running_loop()
@@ -16,13 +16,13 @@ class BusyPoll:
     def begin(self, seconds: float) -> None:
         self._until = monotonic() + seconds
         if not self._is_running:
-            self._stay_awake()
+            self._spin()
 
     def end(self) -> None:
         self._until = 0.0
 
-    def _stay_awake(self) -> None:
+    def _spin(self) -> None:
         self._is_running = monotonic() < self._until
         if self._is_running:
-            os.sched_yield()  # Another process of the chain may need this very core.
-            self._loop.call_soon(self._stay_awake)
+            os.sched_yield()  # The process that we wait for may need this core.
+            self._loop.call_soon(self._spin)

@@ -1,4 +1,4 @@
-"""The server's side of the protocol: one connection to a running host."""
+"""The server's client for the PTY host. It starts a host if none is running."""
 
 import asyncio
 import itertools
@@ -16,7 +16,7 @@ from termyard.host.framing import ACK, COUNT, DATA, MESSAGE, FramedConnection
 from termyard.host.location import HostLocation
 from termyard.host.protocol import Done, Event, Failure, Hello, HostError, Message, Welcome
 
-# Far above the slowest request, which is closing a terminal whose programs ignore every signal they can.
+# The slowest request, closing a terminal whose programs ignore signals, takes far less.
 CALL_SECONDS = 60
 
 Reply = TypeVar("Reply", bound=Message)
@@ -26,7 +26,7 @@ RETRY_SECONDS = 0.05
 
 
 class ViewSink(Protocol):
-    """Where one view's stream goes."""
+    """Receives one view's output."""
 
     def reset(self, cols: int, rows: int) -> None: ...
     def size(self, cols: int, rows: int) -> None: ...
@@ -55,7 +55,7 @@ class HostClient(FramedConnection):
         self._pending[call] = asyncio.get_running_loop().create_future()
         self.send_message(request, call)
         try:
-            # Not wait_for, which on Python 3.11 swallows a cancellation that comes together with the answer.
+            # On Python 3.11, wait_for swallows a cancellation that arrives with the reply.
             async with asyncio.timeout(CALL_SECONDS):
                 answer = await self._pending[call]
         except TimeoutError:
@@ -71,7 +71,7 @@ class HostClient(FramedConnection):
         await self.call(request, Done)
 
     async def shut_down_host(self) -> None:
-        with suppress(HostError):  # It may be gone before its answer is out.
+        with suppress(HostError):  # The host may exit before it replies.
             await self.execute(protocol.Shutdown())
         await asyncio.wait_for(self.lost.wait(), CALL_SECONDS)
 
@@ -89,9 +89,9 @@ class HostClient(FramedConnection):
             try:
                 message = protocol.RESPONSES.validate_json(payload)
             except ValidationError:
-                return  # A newer host's notice.
+                return  # An unknown message from a newer host.
             if not stream:
-                self._notice(message)
+                self._handle_notice(message)
             elif (answer := self._pending.get(stream)) and not answer.done():
                 answer.set_result(message)
 
@@ -101,7 +101,7 @@ class HostClient(FramedConnection):
             if not answer.done():
                 answer.set_result(_unreachable().as_failure())
 
-    def _notice(self, message: protocol.Response) -> None:
+    def _handle_notice(self, message: protocol.Response) -> None:
         match message:
             case Event():
                 self.on_event(message)
@@ -132,7 +132,7 @@ async def connect_or_start_host(
                 try:
                     return client, await client.call(hello, Welcome)
                 except HostError:
-                    await asyncio.sleep(RETRY_SECONDS)  # That one was just leaving.
+                    await asyncio.sleep(RETRY_SECONDS)  # That host was exiting.
                 except asyncio.CancelledError:
                     client.transport.abort()
                     raise
@@ -148,7 +148,7 @@ async def _start_host(location: HostLocation) -> None:
         cwd="/",
         start_new_session=True,
     )
-    _, complaint = await starter.communicate()
+    _, stderr = await starter.communicate()
     if starter.returncode:
-        last_line = complaint.decode(errors="replace").strip().rpartition("\n")[2]
+        last_line = stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise HostError("host_unreachable", f"The PTY host could not start: {last_line}")

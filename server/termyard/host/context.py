@@ -1,4 +1,4 @@
-"""What all terminals of a host share."""
+"""The locks, files and background tasks that all terminals of a host share."""
 
 import asyncio
 import logging
@@ -16,15 +16,15 @@ log = logging.getLogger(__name__)
 class HostContext:
     screens: ScreenFiles
     publish: Callable[[Event], None]
-    typing: LastKeystroke = field(default_factory=LastKeystroke)
-    # Slow emulator work runs in a thread, one job at a time, so that a mass reconnect leaves a core for typing.
+    last_key: LastKeystroke = field(default_factory=LastKeystroke)
+    # Slow emulator work runs one thread at a time, so that a mass reconnect leaves a core for typing.
     worker: asyncio.Lock = field(default_factory=asyncio.Lock)
-    # Held while a screen file is written or deleted, so that a late save can't bring a closed one back.
+    # Guards screen files, so that a late save can't recreate a deleted one.
     disk: asyncio.Lock = field(default_factory=asyncio.Lock)
     _tasks: set[asyncio.Task[None]] = field(default_factory=set)
 
     def start(self, work: Coroutine[None, None, None]) -> None:
-        """Runs `work` in the background. A fault in it is logged, and reaches no other terminal."""
+        """Run `work` in the background, and log any exception."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._finish)
@@ -32,5 +32,5 @@ class HostContext:
     def _finish(self, task: asyncio.Task[None]) -> None:
         self._tasks.remove(task)
         error = None if task.cancelled() else task.exception()
-        if error and not isinstance(error, HostError):  # That one only says that its terminal was closed meanwhile.
+        if error and not isinstance(error, HostError):  # A HostError only means that the terminal was closed.
             log.error("Background work failed", exc_info=error)

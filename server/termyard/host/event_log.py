@@ -1,4 +1,4 @@
-"""A terminal's recent events: told to the server as they happen, and kept so that one that was away can catch up."""
+"""Publishes a terminal's events, and keeps recent ones for a server that reconnects."""
 
 import asyncio
 import itertools
@@ -8,12 +8,12 @@ from collections.abc import Callable
 
 from termyard.host.protocol import Event
 
-# For each kind, so that a spinner in the title can't push out a status report. The newest always decide the status.
+# The limit is per kind, so that a spinner in the title can't evict a status report.
 KEPT_EVENTS = 128
-# Each event costs the server a write, and every tab a message. Past this pace, only the newest of a kind is told.
+# Each event costs a database write and a message per tab. Above this rate, only the newest of a kind is sent.
 EVENTS_PER_PERIOD, PERIOD_SECONDS = 40, 0.2
 
-# One count for the whole host, so that it goes on rising in a terminal that replaces another.
+# The counter is host-wide, so that it keeps rising when one terminal replaces another.
 _sequence = itertools.count(time.time_ns())
 
 
@@ -22,8 +22,8 @@ class EventLog:
         self._terminal = terminal
         self._publish = publish
         self._by_kind: defaultdict[str, deque[Event]] = defaultdict(lambda: deque(maxlen=KEPT_EVENTS))
-        self._told_in_period = 0
-        self._untold: dict[str, Event] = {}
+        self._sent_in_period = 0
+        self._unsent: dict[str, Event] = {}
 
     def record(self, kind: str, *, text: str = "", pid: int | None = None, exit_code: int | None = None) -> None:
         event = Event(
@@ -36,18 +36,18 @@ class EventLog:
             exit_code=exit_code,
         )
         self._by_kind[kind].append(event)
-        if self._told_in_period == 0:
+        if self._sent_in_period == 0:
             asyncio.get_running_loop().call_later(PERIOD_SECONDS, self._end_period)
-        if self._told_in_period < EVENTS_PER_PERIOD:
-            self._told_in_period += 1
+        if self._sent_in_period < EVENTS_PER_PERIOD:
+            self._sent_in_period += 1
             self._publish(event)
         else:
-            self._untold[kind] = event
+            self._unsent[kind] = event
 
     def events(self) -> list[Event]:
         return sorted((event for kept in self._by_kind.values() for event in kept), key=lambda event: event.sequence)
 
     def _end_period(self) -> None:
-        for event in sorted(self._untold.values(), key=lambda event: event.sequence):
+        for event in sorted(self._unsent.values(), key=lambda event: event.sequence):
             self._publish(event)
-        self._told_in_period, self._untold = 0, {}
+        self._sent_in_period, self._unsent = 0, {}

@@ -1,4 +1,4 @@
-"""Frames on the host's Unix socket: a kind, a stream number and a length, then the payload."""
+"""Reads and writes frames on the host's socket: a kind, a stream number, a length and a payload."""
 
 import asyncio
 import struct
@@ -6,14 +6,14 @@ from typing import cast
 
 from termyard.host.protocol import Message
 
-MESSAGE = 0  # JSON. The stream pairs a request with its answer; 0 wants or gives none.
+MESSAGE = 0  # JSON. The stream pairs a request with its reply; 0 means no reply.
 DATA = 1  # Terminal bytes of the view that the stream names.
 ACK = 2  # How many more bytes that view has processed.
 
 HEADER = struct.Struct("!BII")
 COUNT = struct.Struct("!I")
 
-# A peer this far behind is frozen. Dropping it loses nothing: it catches up when it connects again.
+# A peer this far behind is frozen. It is dropped, and catches up when it reconnects.
 MAX_UNSENT_BYTES = 256 * 1024 * 1024
 
 

@@ -1,4 +1,4 @@
-"""Where a host lives and which code it runs."""
+"""The paths of a host's files, and the id of its installed build."""
 
 import hashlib
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class HostLocation:
 
 
 def installed_build() -> str:
-    """A digest of the host's source on disk. It differs from a running host's after an upgrade that touched it."""
+    """Hash the host's source on disk, to tell whether a running host is outdated."""
     digest = hashlib.sha256()
     for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())

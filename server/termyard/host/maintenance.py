@@ -1,4 +1,4 @@
-"""When a terminal saves its screen and compresses its scrollback. An idle one has no timer at all."""
+"""Saves a terminal's screen and compresses its scrollback on a timer. An idle terminal has no timer."""
 
 import asyncio
 import logging
@@ -9,18 +9,18 @@ from termyard.host.context import HostContext
 log = logging.getLogger(__name__)
 
 QUIET_SECONDS = 2.0
-# A save costs a snapshot and up to a few megabytes of disk writes. This much output can be lost to a power cut.
+# A save costs a snapshot and up to a few megabytes of writes. A power cut can lose this much output.
 SAVE_SECONDS = 15.0
-# A snapshot also holds its terminal still for a moment, so one that is in use is saved less often.
+# A snapshot pauses its terminal briefly, so a busy one is saved less often.
 BUSY_SAVE_SECONDS = 60.0
 
 
 class IdleMaintenance:
     def __init__(
-        self, commons: HostContext, *, save: Callable[[], Coroutine[None, None, None]], compress: Callable[[], bool]
+        self, context: HostContext, *, save: Callable[[], Coroutine[None, None, None]], compress: Callable[[], bool]
     ) -> None:
         """`compress` takes one short step, and returns True when it has finished."""
-        self._commons = commons
+        self._context = context
         self._save = save
         self._compress = compress
         self._loop = asyncio.get_running_loop()
@@ -29,16 +29,16 @@ class IdleMaintenance:
         self._used = self._unsaved = self._stopped = False
         self._saved_at = self._loop.time() - SAVE_SECONDS
 
-    def note_change(self) -> None:
+    def mark_changed(self) -> None:
         self._unsaved = True
-        self.note_use()
+        self.mark_used()
 
-    def note_use(self) -> None:
-        """Reading scrollback expands it again."""
+    def mark_used(self) -> None:
+        """Schedule maintenance. Even a read needs it, since that expands the scrollback."""
         if self._timer:
             self._used = True
         elif not self._stopped:
-            self._timer = self._loop.call_later(QUIET_SECONDS, lambda: self._commons.start(self._tend()))
+            self._timer = self._loop.call_later(QUIET_SECONDS, lambda: self._context.start(self._maintain()))
 
     def stop(self) -> None:
         self._stopped = True
@@ -46,7 +46,7 @@ class IdleMaintenance:
             self._timer.cancel()
 
     async def save_changes(self) -> None:
-        async with self._saving:  # So that a shutdown waits for a save that is under way.
+        async with self._saving:  # A shutdown must wait for a running save.
             if self._unsaved:
                 self._unsaved, self._saved_at = False, self._loop.time()
                 try:
@@ -55,17 +55,17 @@ class IdleMaintenance:
                     self._unsaved = True
                     log.warning("A screen was not saved, and will be tried again: %s.", error.strerror)
 
-    async def _tend(self) -> None:
+    async def _maintain(self) -> None:
         busy, self._used = self._used, False
         try:
             if self._loop.time() - self._saved_at >= (BUSY_SAVE_SECONDS if busy else SAVE_SECONDS):
                 await self.save_changes()
-            # In one go, or a queue of snapshots would expand scrollback faster than it is compressed.
-            async with self._commons.worker:
+            # Hold the lock throughout, or queued snapshots would expand scrollback faster than it is compressed.
+            async with self._context.worker:
                 while not (busy or self._used or self._stopped or self._compress()):  # noqa: ASYNC110
                     await asyncio.sleep(0)
         finally:
             self._timer = None
             if busy or self._used or self._unsaved:
                 self._used = False
-                self.note_use()
+                self.mark_used()

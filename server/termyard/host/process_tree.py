@@ -1,4 +1,4 @@
-"""Finding and ending everything that a terminal started."""
+"""Finds and terminates all processes that a terminal started."""
 
 import asyncio
 import os
@@ -8,30 +8,30 @@ from contextlib import suppress
 
 import psutil
 
-# Each signal with the seconds it gets. An agent uses the first to finish its transcript.
+# Each signal with its grace period in seconds. An agent uses the first to finish its transcript.
 ESCALATION = ((signal.SIGHUP, 1.0), (signal.SIGTERM, 1.0), (signal.SIGKILL, 1.0), (signal.SIGKILL, 1.0))
 POLL_SECONDS = 0.01
 
 
 class ProcessTree:
-    """The processes in a terminal's session, those that have it open, and their descendants.
+    """The processes in a terminal's session, those that have its PTY open, and their descendants.
 
-    A daemon that has let go of all three, such as the user's tmux server or ssh-agent, is not ours to end.
+    A fully detached daemon, such as the user's tmux server or ssh-agent, is left alone.
     """
 
     def __init__(self, leader: int, device: os.stat_result | None) -> None:
         self._session = leader
-        # None once the PTY is closed, when its number may pass to another terminal.
+        # None once the PTY is closed, since its number may be reused.
         self.device = device
         self._known: set[psutil.Process] = set()
         self._leader_is_reaped = False
 
-    async def survey(self) -> None:
-        """Notes who is in the tree now, while parents that are about to die still lead to their children."""
+    async def scan(self) -> None:
+        """Record the members now, while dying parents still lead to their children."""
         self._known = await asyncio.to_thread(self._find_members)
 
-    async def outlive_leader(self) -> None:
-        await self.survey()
+    async def note_leader_exit(self) -> None:
+        await self.scan()
         self._leader_is_reaped = True
 
     async def end(self) -> None:
@@ -45,11 +45,11 @@ class ProcessTree:
             deadline = time.monotonic() + seconds
             while any(map(_is_alive, self._known)) and time.monotonic() < deadline:  # noqa: ASYNC110 (not our children)
                 await asyncio.sleep(POLL_SECONDS)
-            await self.survey()
+            await self.scan()
 
     def _find_members(self) -> set[psutil.Process]:
         members = set(filter(_is_alive, self._known))
-        # Once the session is empty, its id may be somebody else's.
+        # Once the session is empty, its id may be reused.
         session_lives = not self._leader_is_reaped or any(_session_of(each.pid) == self._session for each in members)
         device = self.device
         for pid in psutil.pids():
@@ -60,18 +60,18 @@ class ProcessTree:
 
 
 async def terminate_tree(leader: int) -> None:
-    """For the server, which holds no terminal's PTY."""
+    """Terminate a tree from a process that doesn't hold its PTY."""
     tree = ProcessTree(leader, device=None)
-    await tree.survey()
+    await tree.scan()
     await tree.end()
 
 
 def _has_open(pid: int, device: os.stat_result) -> bool:
-    """As after `setsid`. Only Linux tells; elsewhere such a process counts as a daemon."""
+    """Whether a process has the PTY open, as after `setsid`. Always false outside Linux."""
     for descriptor in (0, 1, 2):
         link = f"/proc/{pid}/fd/{descriptor}"
         with suppress(OSError):
-            # By name first, so as to touch no hung mount. Then as a file, since containers use the same names.
+            # Check the name first, to touch no hung mount. Then compare files, since containers reuse names.
             if os.readlink(link).startswith("/dev/pts/") and os.path.samestat(os.stat(link), device):
                 return True
     return False

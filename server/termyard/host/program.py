@@ -1,4 +1,4 @@
-"""The process side of a terminal: a child, its input and output, and all that it starts."""
+"""Runs a child process on a PTY, with its reader, its writer and its process tree."""
 
 import asyncio
 import ctypes
@@ -32,7 +32,7 @@ _ptsname.restype = ctypes.c_char_p
 
 class ChildProcess:
     def __init__(self, command: Command, cols: int, rows: int) -> None:
-        """Forks and execs. Blocks until the exec is through, so call it in a thread."""
+        """Fork and exec. This blocks, so call it in a thread."""
         argv = [os.fsdecode(argument) for argument in command.argv]
         host_pid = os.getpid()
         try:
@@ -41,8 +41,8 @@ class ChildProcess:
             )
         except Exception as error:
             if os.getpid() != host_pid:
-                os._exit(127)  # ptyprocess lets some errors escape in the fork, which must not go on as a second host.
-            # Its frames hold the failed process. Dropping that sleeps, so it must happen in this thread.
+                os._exit(127)  # ptyprocess lets some errors escape in the fork, which must not become a second host.
+            # The frames hold the failed process, whose finalizer sleeps. Free it in this thread.
             traceback.clear_frames(error.__traceback__)
             raise HostError("spawn_failed", f"Could not start {argv[0]}: {_cause_of(error, argv[0])}.") from error
         self._process.delayafterclose = 0
@@ -51,21 +51,21 @@ class ChildProcess:
         os.set_blocking(self.fd, False)
 
     def poll(self) -> int | None:
-        """The exit code once the process has ended; as in a shell, 128 plus the signal that killed it."""
+        """Return the exit code, or None while it runs. Death by a signal gives 128 plus its number."""
         if self._process.isalive():
             return None
         killed_by = self._process.signalstatus
         return int(128 + killed_by if killed_by else self._process.exitstatus)
 
     async def reap(self) -> None:
-        """A process can look dead a moment before its last thread has gone, and only then can it be reaped."""
+        """Wait until the process can be reaped. It can look dead before its last thread has exited."""
         for _ in range(REAP_TRIES):
             if self.poll() is not None:
                 return
             await asyncio.sleep(REAP_SECONDS)
 
     def device(self) -> os.stat_result:
-        """The program's end of the PTY."""
+        """Stat the child's end of the PTY."""
         return os.stat(_ptsname(self.fd))  # noqa: PTH116
 
     def resize(self, cols: int, rows: int) -> None:
@@ -77,7 +77,7 @@ class ChildProcess:
         return None
 
     def hang_up(self) -> None:
-        # Not `PtyProcess.close`, which sleeps between the signals that it sends.
+        # `PtyProcess.close` would sleep between the signals that it sends.
         self._process.fileobj.close()
         self._process.closed = True
 
@@ -91,7 +91,7 @@ def _cause_of(error: Exception, program: str) -> str:
 
 
 def _reset_inherited_state(cwd: bytes) -> None:
-    """Runs in the fork, and undoes what a program would otherwise inherit from whoever started the host."""
+    """Reset the signals and limits inherited from the host. This runs in the fork."""
     for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
@@ -103,20 +103,22 @@ def _reset_inherited_state(cwd: bytes) -> None:
 
 
 class Program:
-    def __init__(self, child: ChildProcess, typing: LastKeystroke, display: OutputSink) -> None:
+    """A running child with the reader, writer and process tree of its PTY."""
+
+    def __init__(self, child: ChildProcess, last_key: LastKeystroke, sink: OutputSink) -> None:
         self.child = child
-        self.keyboard = PtyWriter(child.fd)
-        self.reader = PtyReader(child.fd, typing, display)
+        self.writer = PtyWriter(child.fd)
+        self.reader = PtyReader(child.fd, last_key, sink)
         self.tree = ProcessTree(child.pid, child.device())
         self.connected = True
 
     def disconnect(self) -> bytes:
-        """Closes the PTY, and returns the output that was still in it."""
+        """Close the PTY, and return its unread output."""
         if not self.connected:
             return b""
         self.connected = False
-        last_words = self.reader.close()
-        self.keyboard.close()
+        unread = self.reader.close()
+        self.writer.close()
         self.tree.device = None
         self.child.hang_up()
-        return last_words
+        return unread

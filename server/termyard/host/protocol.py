@@ -1,7 +1,7 @@
-"""What a server and the PTY host say to each other.
+"""The messages between a server and the PTY host.
 
-A new server must work with the host of any earlier release, so this only ever grows: add messages, and fields with
-defaults, and raise `VERSION`. Each side ignores fields, notices and frame kinds that it does not know.
+A new server must work with the host of any earlier release, so only add messages and fields with defaults, and raise
+`VERSION`. Each side ignores fields, notices and frame kinds that it does not know.
 """
 
 from typing import Annotated, Literal
@@ -16,7 +16,7 @@ Cells = Annotated[int, Field(ge=1, le=1000)]
 
 
 class Message(BaseModel):
-    # Bytes, because neither keys nor a process's arguments and environment need be valid UTF-8.
+    # Keys, arguments and environments are bytes, since they need not be valid UTF-8.
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", frozen=True)
 
 
@@ -41,7 +41,7 @@ class Hello(Message):
 
 
 class Spawn(Message):
-    """Runs a command. A terminal that already has this id is ended first, and hands over its viewers."""
+    """Runs a command. It replaces any terminal with this id, and takes over its viewers."""
 
     type: Literal["spawn"] = "spawn"
     terminal: str
@@ -50,7 +50,7 @@ class Spawn(Message):
 
 
 class Restore(Message):
-    """Brings back a terminal that an earlier host held: its saved screen, with no process."""
+    """Recreates a terminal from its saved screen, with no process."""
 
     type: Literal["restore"] = "restore"
     terminal: str
@@ -101,7 +101,7 @@ class Shutdown(Message):
 
 
 class Event(Message):
-    """Something that happened in a terminal. The host keeps the recent ones for a server that was away."""
+    """Something that happened in a terminal. Recent events are replayed in `Welcome`."""
 
     type: Literal["event"] = "event"
     terminal: str
@@ -132,7 +132,7 @@ class Cursor(Message):
     column: int
     row: int
     is_shown: bool
-    hint: str  # The rest of its row if that is dim, as placeholders and suggestions are.
+    hint: str  # Dim text after the cursor: a placeholder or a suggestion.
 
 
 class Screen(Message):
@@ -141,7 +141,7 @@ class Screen(Message):
     bracketed_paste: bool
     cursor: Cursor | None = None
     title: str = ""
-    is_half_drawn: bool = False  # The program has begun a synchronized frame, and not yet ended it.
+    is_half_drawn: bool = False  # A synchronized frame is still open.
 
 
 class Done(Message):

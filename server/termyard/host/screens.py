@@ -1,4 +1,4 @@
-"""Screens on disk, for after a reboot. A file is `COLS ROWS`, a newline, then VT bytes, which any version can read."""
+"""Reads an emulator's screen, and saves screens on disk for after a reboot."""
 
 import os
 import shutil
@@ -24,7 +24,7 @@ def describe_screen(emulator: Emulator, text: str) -> Screen:
 
 
 def render_snapshot(snapshot: bytes, cols: int, rows: int) -> Screen:
-    """It blocks."""
+    """Feed a snapshot to a temporary emulator, and return its screen. Blocking."""
     emulator = Emulator(
         cols,
         rows,
@@ -50,7 +50,7 @@ class SavedScreen(NamedTuple):
 
 
 class ScreenFiles:
-    """Every method blocks on the disk."""
+    """Blocking file storage. A file is `COLS ROWS`, a newline and VT bytes, so any version can read it."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

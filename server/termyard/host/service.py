@@ -1,4 +1,4 @@
-"""The host's side of the protocol."""
+"""The host's socket server, which owns the terminals and handles requests."""
 
 import asyncio
 import logging
@@ -26,13 +26,15 @@ DeferredReply = Coroutine[None, None, Message | None]
 
 
 class Host:
+    """All terminals and connections. It exits when it has neither."""
+
     def __init__(self, screens: Path, build: str) -> None:
         self.build = build
         self.terminals: dict[str, Terminal] = {}
         self.connections: set[Connection] = set()
-        self.commons = HostContext(ScreenFiles(screens), self._publish)
+        self.context = HostContext(ScreenFiles(screens), self._publish)
         self.finished = asyncio.Event()
-        self._changes_under_way = 0
+        self._active_changes = 0
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def find(self, id: str) -> Terminal:
@@ -41,9 +43,9 @@ class Host:
         return self.terminals[id]
 
     def welcome(self, hello: protocol.Hello) -> protocol.Welcome:
-        self.commons.screens.enabled = hello.save_screens
+        self.context.screens.enabled = hello.save_screens
         if not hello.save_screens:
-            self.commons.start(self._delete_screens())
+            self.context.start(self._delete_screens())
         terminals = [terminal.state() for terminal in self.terminals.values()]
         return protocol.Welcome(version=protocol.VERSION, build=self.build, pid=os.getpid(), terminals=terminals)
 
@@ -58,26 +60,26 @@ class Host:
                 if previous:
                     previous.report_end()
                 raise
-            terminal = self.terminals[request.terminal] = Terminal(request.terminal, appearance, self.commons)
+            terminal = self.terminals[request.terminal] = Terminal(request.terminal, appearance, self.context)
             terminal.run(child)
             if previous:
-                for viewer in previous.audience.dismiss():
-                    terminal.audience.add(viewer)
+                for viewer in previous.viewers.remove_all():
+                    terminal.viewers.add(viewer)
                 await previous.close()
 
     def restore(self, request: protocol.Restore) -> None:
         if request.terminal not in self.terminals:
-            terminal = self.terminals[request.terminal] = Terminal(request.terminal, request.appearance, self.commons)
-            self.commons.start(terminal.restore())
+            terminal = self.terminals[request.terminal] = Terminal(request.terminal, request.appearance, self.context)
+            self.context.start(terminal.restore())
 
     async def close(self, id: str) -> None:
         async with self._changing(id):
             if terminal := self.terminals.get(id):
-                terminal.audience.dismiss()
+                terminal.viewers.remove_all()
                 await terminal.close()
                 self.terminals.pop(id, None)
-            async with self.commons.disk:
-                await asyncio.to_thread(self.commons.screens.delete, id)
+            async with self.context.disk:
+                await asyncio.to_thread(self.context.screens.delete, id)
 
     async def shut_down(self) -> None:
         terminals = list(self.terminals.values())
@@ -90,18 +92,18 @@ class Host:
             terminal.check_exit()
 
     def finish_if_unused(self) -> None:
-        if not (self.terminals or self.connections or self._changes_under_way):
+        if not (self.terminals or self.connections or self._active_changes):
             self.finished.set()
 
     @asynccontextmanager
     async def _changing(self, id: str) -> AsyncIterator[None]:
-        """Spawns and closes of one terminal take effect in the order in which they came."""
-        self._changes_under_way += 1
+        """Serialize the spawns and closes of one terminal."""
+        self._active_changes += 1
         try:
             async with self._locks.setdefault(id, asyncio.Lock()):
                 yield
         finally:
-            self._changes_under_way -= 1
+            self._active_changes -= 1
             self.finish_if_unused()
 
     def _publish(self, event: Event) -> None:
@@ -110,11 +112,13 @@ class Host:
                 connection.send_message(event)
 
     async def _delete_screens(self) -> None:
-        async with self.commons.disk:
-            await asyncio.to_thread(self.commons.screens.delete_all)
+        async with self.context.disk:
+            await asyncio.to_thread(self.context.screens.delete_all)
 
 
 class Connection(FramedConnection):
+    """One server's connection to the host."""
+
     def __init__(self, host: Host) -> None:
         super().__init__()
         self._host = host
@@ -136,7 +140,7 @@ class Connection(FramedConnection):
             self._answer(stream, payload)
         elif (viewer := self._viewers.get(stream)) and (terminal := self._host.terminals.get(viewer.terminal)):
             if kind == ACK and len(payload) == COUNT.size:
-                terminal.audience.ack(viewer, *COUNT.unpack(payload))
+                terminal.viewers.ack(viewer, *COUNT.unpack(payload))
             elif kind == DATA:
                 try:
                     terminal.write(payload)
@@ -149,7 +153,7 @@ class Connection(FramedConnection):
         except Exception as error:
             outcome = _as_failure(error)
         if isinstance(outcome, Coroutine):
-            self._host.commons.start(self._answer_later(call, outcome))
+            self._host.context.start(self._answer_later(call, outcome))
         elif call:
             self.send_message(outcome or Done(), call)
 
@@ -162,7 +166,7 @@ class Connection(FramedConnection):
             self.send_message(outcome or Done(), call)
 
     def _handle(self, request: protocol.Request) -> Message | DeferredReply | None:
-        """What is quick happens here and now, so that it keeps its place among the keystrokes."""
+        """Handle a quick request at once, in order with keystrokes. Return a slow one as a coroutine."""
         host = self._host
         match request:
             case protocol.Hello():
@@ -180,9 +184,9 @@ class Connection(FramedConnection):
                 host.restore(request)
             case protocol.Attach():
                 self._detach(request.view)
-                audience = host.find(request.terminal).audience
+                viewers = host.find(request.terminal).viewers
                 self._viewers[request.view] = Viewer(self, request.view, request.terminal)
-                audience.add(self._viewers[request.view])
+                viewers.add(self._viewers[request.view])
             case protocol.Detach():
                 self._detach(request.view)
             case protocol.Resize():
@@ -195,7 +199,7 @@ class Connection(FramedConnection):
 
     def _detach(self, view: int) -> None:
         if (viewer := self._viewers.pop(view, None)) and (terminal := self._host.terminals.get(viewer.terminal)):
-            terminal.audience.remove(viewer)
+            terminal.viewers.remove(viewer)
 
 
 def _as_failure(error: Exception) -> protocol.Failure:

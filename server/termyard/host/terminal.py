@@ -17,15 +17,15 @@ from termyard.host.viewers import ViewerGroup
 
 log = logging.getLogger(__name__)
 
-# Ends a half-written sequence, frees the mouse for selecting, releases a held frame and hides the cursor.
+# Cancels an unfinished sequence, turns off mouse reporting and synchronized output, and hides the cursor.
 AFTER_EXIT = b"\x18\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?2026l\x1b[?25l"
 SNAPSHOT_FAILED = b"[Termyard could not restore this screen. New output appears below.]\r\n"
 
 
 class Terminal:
-    def __init__(self, id: str, appearance: Appearance, commons: HostContext) -> None:
+    def __init__(self, id: str, appearance: Appearance, context: HostContext) -> None:
         self.id = id
-        self._commons = commons
+        self._context = context
         self._size = self._emulated_size = (appearance.cols, appearance.rows)
         self._emulator = Emulator(
             *self._size,
@@ -35,119 +35,119 @@ class Terminal:
             on_report=lambda body: self._record("report", body),
             on_title=lambda title: self._record("title", title),
         )
-        self._emulator_is_lent = False
+        self._emulator_is_locked = False
         self._program: Program | None = None
         self._exiting = self._ended = self._closed = False
-        self._journal = EventLog(id, commons.publish)
-        self._upkeep = IdleMaintenance(commons, save=self._save, compress=self._emulator.compress)
-        self.audience = ViewerGroup(self._pace, lambda: commons.start(self._send_snapshot()))
+        self._events = EventLog(id, context.publish)
+        self._maintenance = IdleMaintenance(context, save=self._save, compress=self._emulator.compress)
+        self.viewers = ViewerGroup(self._pace, lambda: context.start(self._send_snapshot()))
 
     @property
     def _running(self) -> Program | None:
         return self._program if self._program and self._program.connected else None
 
     def state(self) -> TerminalState:
-        return TerminalState(terminal=self.id, cols=self._size[0], rows=self._size[1], events=self._journal.events())
+        return TerminalState(terminal=self.id, cols=self._size[0], rows=self._size[1], events=self._events.events())
 
     def run(self, child: ChildProcess) -> None:
-        self._program = Program(child, self._commons.typing, self)
-        self._journal.record("start", pid=child.pid)
+        self._program = Program(child, self._context.last_key, self)
+        self._events.record("start", pid=child.pid)
         self.check_exit()
 
     async def restore(self) -> None:
-        async with self._lend_emulator():
-            if saved := await asyncio.to_thread(self._commons.screens.load, self.id):
+        async with self._lock_emulator():
+            if saved := await asyncio.to_thread(self._context.screens.load, self.id):
                 self._emulated_size = (saved.cols, saved.rows)
                 self._emulator.resize(*self._emulated_size)
                 await asyncio.to_thread(self._emulator.feed, saved.snapshot)
             self._emulator.feed(AFTER_EXIT)
-        self._upkeep.note_use()
+        self._maintenance.mark_used()
 
     def write(self, data: bytes) -> None:
         if not (program := self._running):
             raise HostError("exited", "The program in this terminal has exited.")
-        program.keyboard.write(data)
-        program.reader.note_typing()
+        program.writer.write(data)
+        program.reader.mark_keystroke()
 
-    def show(self, data: bytes) -> None:
-        # Viewers first: an echo need not wait for the emulator.
-        self.audience.send_output(data)
-        self._upkeep.note_change()
+    def write_output(self, data: bytes) -> None:
+        # Viewers go first, so that an echo doesn't wait for the emulator.
+        self.viewers.send_output(data)
+        self._maintenance.mark_changed()
         self._emulator.feed(data)
 
-    def show_flood(self, reads: Iterator[bytes]) -> None:
-        """The emulator takes each read as it is made, which gives the kernel time to fill the next."""
+    def write_batch(self, reads: Iterator[bytes]) -> None:
+        """Feed the emulator between reads, so that the kernel can refill, then send one frame."""
         output = []
         try:
             for data in reads:
                 output.append(data)
                 self._emulator.feed(data)
         finally:  # A fault in the emulator must not stop the stream.
-            self.audience.send_output(b"".join(output))
-            self._upkeep.note_change()
+            self.viewers.send_output(b"".join(output))
+            self._maintenance.mark_changed()
 
     def resize(self, cols: int, rows: int) -> None:
         self._size = (cols, rows)
         if program := self._running:
             program.child.resize(cols, rows)
-        if not self._emulator_is_lent:
+        if not self._emulator_is_locked:
             self._resize_emulator()
 
     async def read_screen(self, *, scrollback: bool) -> Screen:
-        async with self._lend_emulator():
+        async with self._lock_emulator():
             text = await asyncio.to_thread(self._emulator.text, scrollback=scrollback)
-            self._upkeep.note_use()
+            self._maintenance.mark_used()
             return describe_screen(self._emulator, text)
 
     async def save(self) -> None:
-        await self._upkeep.save_changes()
+        await self._maintenance.save_changes()
 
     async def _save(self) -> None:
-        if not self._commons.screens.enabled:
+        if not self._context.screens.enabled:
             return
-        async with self._lend_emulator():
+        async with self._lock_emulator():
             screen = SavedScreen(*self._emulated_size, await asyncio.to_thread(self._emulator.snapshot))
-        async with self._commons.disk:
+        async with self._context.disk:
             if not self._closed:
-                await asyncio.to_thread(self._commons.screens.save, self.id, screen)
+                await asyncio.to_thread(self._context.screens.save, self.id, screen)
 
     def check_exit(self) -> None:
         exit_code = self._program.child.poll() if self._program and not self._exiting else None
         if self._program and exit_code is not None and not self._ended:
             self._exiting = True
-            self._commons.start(self._finish(self._program, exit_code))
+            self._context.start(self._finish(self._program, exit_code))
 
     async def end(self) -> None:
-        """Ends the program and everything that it started. No exit is reported."""
+        """Terminate the program and its process tree, without reporting an exit."""
         self._ended = True
         if program := self._program:
-            await program.tree.survey()
+            await program.tree.scan()
             program.disconnect()
             await program.tree.end()
             await program.child.reap()
 
     def report_end(self) -> None:
-        """After `end`, when nothing is going to take the program's place."""
+        """Report the exit after `end`, if no program replaces this one."""
         if self._program:
-            self._journal.record("exit", exit_code=self._program.child.poll())
+            self._events.record("exit", exit_code=self._program.child.poll())
 
     async def close(self) -> None:
         await self.end()
-        async with self._commons.worker:
+        async with self._context.worker:
             if not self._closed:
                 self._closed = True
-                self._upkeep.stop()
+                self._maintenance.stop()
                 self._emulator.close()
 
     def _reply(self, data: bytes) -> None:
         if program := self._running:
             with suppress(HostError):  # A program that lets its input fill up is not waiting for this reply.
-                program.keyboard.write(data)
+                program.writer.write(data)
 
     def _record(self, kind: str, text: str) -> None:
         if self._program:
             group = self._program.child.foreground_group() if self._program.connected else None
-            self._journal.record(kind, text=text, pid=group)
+            self._events.record(kind, text=text, pid=group)
 
     def _pace(self, wait: bool) -> None:
         if program := self._running:
@@ -157,45 +157,45 @@ class Terminal:
         if self._emulated_size != self._size:
             self._emulated_size = self._size
             self._emulator.resize(*self._size)
-            self.audience.send_size(*self._size)
-            self._upkeep.note_change()
+            self.viewers.send_size(*self._size)
+            self._maintenance.mark_changed()
 
     async def _send_snapshot(self) -> None:
-        async with self._lend_emulator():
-            if not self.audience.awaiting_snapshot:
-                return  # They have left, or shared an earlier viewer's.
+        async with self._lock_emulator():
+            if not self.viewers.awaiting_snapshot:
+                return  # They have detached, or shared an earlier snapshot.
             try:
                 snapshot = await asyncio.to_thread(self._emulator.snapshot)
             except Exception:
                 log.exception("The snapshot of %s failed", self.id)
                 snapshot = SNAPSHOT_FAILED
-            self.audience.send_snapshot(snapshot, *self._emulated_size)
-            self._upkeep.note_use()
+            self.viewers.send_snapshot(snapshot, *self._emulated_size)
+            self._maintenance.mark_used()
 
     async def _finish(self, program: Program, exit_code: int) -> None:
-        await program.tree.outlive_leader()
-        async with self._lend_emulator():
+        await program.tree.note_leader_exit()
+        async with self._lock_emulator():
             if self._ended:
                 return
             try:
-                self.show(program.disconnect() + AFTER_EXIT)
+                self.write_output(program.disconnect() + AFTER_EXIT)
             finally:
-                self._journal.record("exit", exit_code=exit_code)
+                self._events.record("exit", exit_code=exit_code)
         await self.save()
 
     @asynccontextmanager
-    async def _lend_emulator(self) -> AsyncIterator[None]:
-        """Stops output and resizes from reaching the emulator, so that a thread may use it."""
-        async with self._commons.worker:
+    async def _lock_emulator(self) -> AsyncIterator[None]:
+        """Hold back output and resizes, so that a thread can use the emulator."""
+        async with self._context.worker:
             if self._closed:
                 raise HostError("not_found", "The terminal has been closed.")
-            self._emulator_is_lent = True
+            self._emulator_is_locked = True
             if program := self._running:
                 program.reader.pause(PauseReason.EMULATOR)
             try:
                 yield
             finally:
-                self._emulator_is_lent = False
+                self._emulator_is_locked = False
                 if program:
                     program.reader.resume(PauseReason.EMULATOR)
                 self._resize_emulator()

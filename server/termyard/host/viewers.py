@@ -1,7 +1,7 @@
-"""Flow control between a program and those who watch it.
+"""Flow control between a program and its viewers.
 
-The fastest viewer sets the program's pace, so it misses nothing and Ctrl-C shows at once. A viewer that stalls loses
-that say. One that falls far behind is skipped, and starts again from a snapshot when it has drained.
+The fastest viewer sets the program's pace, so it misses nothing and Ctrl-C shows at once. A stalled viewer is not
+waited for. One that falls far behind is skipped, and gets a new snapshot when it has drained.
 """
 
 import asyncio
@@ -10,17 +10,19 @@ from collections.abc import Callable
 from termyard.host.framing import DATA, FramedConnection
 from termyard.host.protocol import Reset, Size
 
-# Output in flight before the program waits. It is also what a slow link must still deliver after Ctrl-C.
+# The program pauses at this much unacked output. A slow link must still deliver that after Ctrl-C.
 WINDOW_BYTES = 128 * 1024
 # Clients ack every 32 KiB, so that much may stay unacked for ever.
 ACK_BYTES = 32 * 1024
-# How long a full window may hold the program. With the two above, it paces no program below about 100 kB/s.
+# The longest pause for a full window. So no program is slowed below about 100 kB/s.
 STALL_SECONDS = 0.3
-# About the size of a snapshot with full scrollback: past this, starting again is the shorter way to the present.
+# A snapshot with full scrollback is about this size, so beyond it a new one is cheaper.
 MAX_BEHIND_BYTES = 1024 * 1024
 
 
 class Viewer:
+    """One browser view of a terminal, with its unacked output."""
+
     def __init__(self, wire: FramedConnection, view: int, terminal: str) -> None:
         self.wire = wire
         self.view = view
@@ -31,13 +33,13 @@ class Viewer:
 
     @property
     def behind(self) -> int:
-        """Live output not yet processed. The snapshot doesn't count, or a slow link would never get past it."""
+        """Unacked live output. The snapshot is excluded, or a slow link would never catch up."""
         return min(self.unacked, self.sent_since_snapshot)
 
 
 class ViewerGroup:
     def __init__(self, on_pace: Callable[[bool], None], on_snapshot_needed: Callable[[], None]) -> None:
-        """`on_pace` is told when the program must wait (True) and when it may go on."""
+        """`on_pace` gets True to pause the program, and False to resume it."""
         self._on_pace = on_pace
         self._on_snapshot_needed = on_snapshot_needed
         self._live: set[Viewer] = set()
@@ -54,7 +56,7 @@ class ViewerGroup:
             group.discard(viewer)
         self._pace()
 
-    def dismiss(self) -> set[Viewer]:
+    def remove_all(self) -> set[Viewer]:
         everyone = self._live | self._skipped | self.awaiting_snapshot
         for viewer in everyone:
             self.remove(viewer)
@@ -71,7 +73,7 @@ class ViewerGroup:
         self._pace()
 
     def send_size(self, cols: int, rows: int) -> None:
-        """A snapshot follows, since a viewer would rewrap its lines differently from the emulator."""
+        """Announce a resize and queue snapshots, since viewers rewrap lines differently from the emulator."""
         while self._live:
             viewer = self._live.pop()
             viewer.wire.send_message(Size(view=viewer.view, cols=cols, rows=rows))
@@ -82,13 +84,13 @@ class ViewerGroup:
         self._pace()
 
     def send_output(self, data: bytes) -> None:
-        crowded = False
+        is_full = False
         for viewer in self._live:
             viewer.wire.send(DATA, viewer.view, data)
             viewer.unacked += len(data)
             viewer.sent_since_snapshot += len(data)
-            crowded |= viewer.unacked >= WINDOW_BYTES
-        if crowded:
+            is_full |= viewer.unacked >= WINDOW_BYTES
+        if is_full:
             self._skipped |= {viewer for viewer in self._live if viewer.behind > MAX_BEHIND_BYTES}
             self._live -= self._skipped
             self._pace()

@@ -1,1 +1,1 @@
-"""From an agent's definition to a plan that can be exec'd. Knows nothing of the web."""
+"""Turns a launch request into a command to exec. It has no web code."""

@@ -1,6 +1,6 @@
-"""One run of a CLI under an account: it has the user's set-up, the account's login, and that login's own provider.
+"""Prepares a CLI to run with the user's settings, but with an account's login and provider.
 
-Launches, resumes, probes, sign-in and logout all come through here. All of it blocks on the disk.
+Launches, probes, sign-in and logout all use this. `AccountRun` does blocking I/O.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ from termyard.launch.environment import Environment
 from termyard.launch.probe import UNATTENDED
 from termyard.store.files import write_private
 
-# In an account's folder, for what we write there.
+# The subfolder of an account for files that Termyard writes.
 GENERATED_FOLDER = ".termyard"
 
 LOGOUT_SECONDS = 10
@@ -33,69 +33,69 @@ class AccountRun:
     ) -> None:
         """`agent_env` is the agent's `env` in the config file, and `folder` is for this run's files."""
         self._layout = layout
-        chosen = {name: value for name, value in agent_env.items() if matches_any(name, layout.overriding)}
-        self._site = AccountContext(account, cwd, folder, chosen)
+        auth_env = {name: value for name, value in agent_env.items() if matches_any(name, layout.dropped_variables)}
+        self._context = AccountContext(account, cwd, folder, auth_env)
 
-    def enter(self, env: Environment) -> Environment:
-        """Readies the account's folder, and gives the environment in which the CLI uses it."""
-        layout, site = self._layout, self._site
-        if site.account.is_dir():
-            # At every use, so that a skill that the user adds later is there too.
-            usual = layout.folder_in(env)
-            matched = [path.name for pattern in layout.shared_patterns for path in usual.glob(pattern)]
+    def prepare(self, env: Environment) -> Environment:
+        """Prepare the account's folder, and return the environment that selects it."""
+        layout, context = self._layout, self._context
+        if context.account.is_dir():
+            # This runs at every use, to pick up skills that the user adds later.
+            source = layout.folder_in(env)
+            matched = [path.name for pattern in layout.shared_patterns for path in source.glob(pattern)]
             for name in (*layout.shared, *matched):
-                self._share(name, usual / name)
+                self._share(name, source / name)
             for name in layout.seeded:
-                self._seed(name, usual / name)
-        kept = {name: value for name, value in env.items() if not matches_any(name, layout.overriding)}
-        confined = {name: value.format(site.account) for name, value in layout.confining.items()}
-        return {**kept, **site.chosen, **confined, layout.variable: str(site.account)}
+                self._seed(name, source / name)
+        kept = {name: value for name, value in env.items() if not matches_any(name, layout.dropped_variables)}
+        isolating = {name: value.format(context.account) for name, value in layout.isolating_variables.items()}
+        return {**kept, **context.auth_env, **isolating, layout.variable: str(context.account)}
 
     def pin(self, args: Arguments, ours: Attachment) -> Attachment:
-        """The whole command, from the user's own arguments and what we add to them."""
-        return self._layout.pin(self._site, args, ours)
+        """Join the user's arguments and ours, forcing the account's provider."""
+        return self._layout.pin(self._context, args, ours)
 
     def unattended(self, args: Arguments, env: Environment) -> tuple[Arguments, Environment]:
-        """For a run outside a terminal. Its own arguments follow those that are returned."""
-        env, pinned = self.enter(env), self.pin(args, Attachment())
+        """Return the leading arguments and the environment for a run outside a terminal."""
+        env, pinned = self.prepare(env), self.pin(args, Attachment())
         for path, text in pinned.files.items():
             write_private(path, text)
         return pinned.args, env | dict(pinned.env)
 
-    def _share(self, name: str, usual: Path) -> None:
-        """What the account has of its own stays."""
-        own, copy = self._site.account / name, self._site.account / GENERATED_FOLDER / name
+    def _share(self, name: str, source: Path) -> None:
+        """Link one of the user's files into the account, unless it has its own."""
+        own, copy = self._context.account / name, self._context.account / GENERATED_FOLDER / name
         is_ours = own.is_symlink() and name in self._layout.filters
         if os.path.lexists(own) and not is_ours:
             return
-        if (filtered := self._filtered(name, usual)) is not None:
+        if (filtered := self._filtered(name, source)) is not None:
             write_private(copy, filtered)
             _link(own, copy)
-        elif usual.exists():
-            _link(own, usual)
+        elif source.exists():
+            _link(own, source)
         else:
             own.unlink(missing_ok=True)
 
-    def _seed(self, name: str, usual: Path) -> None:
-        own = self._site.account / name
-        if usual.exists() and not os.path.lexists(own):
+    def _seed(self, name: str, source: Path) -> None:
+        own = self._context.account / name
+        if source.exists() and not os.path.lexists(own):
             own.parent.mkdir(mode=0o700, exist_ok=True)
-            shutil.copy(usual, own)
+            shutil.copy(source, own)
         if (filtered := self._filtered(name, own)) is not None:
             write_private(own, filtered)
 
     def _filtered(self, name: str, source: Path) -> str | None:
         if not ((keep := self._layout.filters.get(name)) and source.exists()):
             return None
-        # A file that we can't read gives the account nothing. One that is the account's own is not ours to replace.
+        # An unreadable shared file counts as empty. The account's own file is never replaced.
         if (settings := parse_settings(read_settings(source))) is None and name in self._layout.seeded:
             return None
-        kept = keep(self._site, settings or {})
+        kept = keep(self._context, settings or {})
         return None if kept is None else json.dumps(kept, indent=2)
 
 
 def _link(link: Path, target: Path) -> None:
-    """In one step, since another launch may be reading it."""
+    """Create a symlink atomically, since another launch may be reading it."""
     with suppress(OSError):
         if link.readlink() == target:
             return
@@ -105,14 +105,17 @@ def _link(link: Path, target: Path) -> None:
 
 
 async def log_out(layout: AccountLayout, account: Path, argv: Arguments, env: Environment) -> str | None:
-    """Returns why it was not done, if so. A logout revokes a token, so any doubt about whose it is prevents it."""
+    """Run the CLI's logout, and return the reason if that fails.
+
+    A logout revokes a token, so it is skipped if the token might not be the account's.
+    """
     if not (logout := layout.logout):
         return None
     if await asyncio.to_thread(_has_foreign_links, layout, account):
         return "Its folder has a link that may lead to another login."
-    # Elsewhere than in the account's folder, so that no echo of an argument passes for the answer below.
+    # Run outside the account's folder, so that an echoed argument can't pass the check below.
     with TemporaryDirectory() as scratch:
-        # Not even the agent's own `env` counts here: a token in it is not the account's.
+        # The agent's `env` is ignored too, since a token in it is not the account's.
         run = AccountRun(layout, account, agent_env={}, cwd=Path(scratch), folder=Path(scratch))
         argv, env = await asyncio.to_thread(run.unattended, argv, env | UNATTENDED)
         ask = partial(capture, env=env, seconds=LOGOUT_SECONDS, cwd=Path(scratch))

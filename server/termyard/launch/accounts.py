@@ -1,4 +1,4 @@
-"""Accounts: one lasting config folder each, in which the CLI does its own login. No token is ever read or copied."""
+"""Stores accounts: one config folder each, where the CLI logs in. Tokens are never read or copied."""
 
 import asyncio
 import fcntl
@@ -55,7 +55,7 @@ class Accounts:
         raise NotFound(f"There is no account {id!r}.")
 
     def choose(self, definition: Definition, backend: Backend, name: str | None) -> Account | None:
-        """By id or label. With no name, the agent's active account. None stands for the CLI's own login."""
+        """Find an account by id or label, or else the active one. None means the CLI's own login."""
         usable = [each for each in self.saved.accounts if each.backend == backend.id and backend.accounts]
         if name is None:
             return next((each for each in usable if each.id == self.saved.active.get(definition.id)), None)
@@ -87,7 +87,7 @@ class Accounts:
             await self._store(AccountList(accounts=self.saved.accounts, active=active))
 
     def lock(self, account: Account) -> None:
-        """Keeps it from being deleted for as long as this process lives, also as another program after an exec."""
+        """Prevent deletion while this process lives, even after an exec."""
         os.set_inheritable(folder := os.open(self.folder_of(account), os.O_RDONLY), True)
         fcntl.flock(folder, fcntl.LOCK_SH)
 
@@ -97,7 +97,7 @@ class Accounts:
                 raise Conflict(f"The account {account.label!r} is in use by `termyard run`. End that first.")
             before, others = self.saved, [each for each in self.saved.accounts if each != account]
             active = {agent: id for agent, id in self.saved.active.items() if id != account.id}
-            # No launch can choose it from here on. On disk it stays for now, so that a crash leaves no stray login.
+            # Hide it from launches now, but save that only after the logout, so a crash leaves no stray login.
             self.saved = AccountList(accounts=others, active=active)
             try:
                 await log_out()
@@ -105,7 +105,7 @@ class Accounts:
             except BaseException:
                 self.saved = before
                 raise
-            # It follows no link, so what is shared with the user's own folder stays.
+            # rmtree follows no links, so the user's shared files stay.
             await asyncio.to_thread(shutil.rmtree, self.folder_of(account), ignore_errors=True)
 
     def folder_of(self, account: Account) -> Path:
@@ -114,7 +114,7 @@ class Accounts:
     def run(
         self, account: Account | None, definition: Definition, backend: Backend, cwd: Path, folder: Path | None = None
     ) -> AccountRun | None:
-        """None without an account. `folder` is for the run's files, where it has one of its own."""
+        """Return an `AccountRun`, or None without an account. `folder` is for the run's files."""
         if not (account and backend.accounts):
             return None
         own = self.folder_of(account)

@@ -1,4 +1,4 @@
-"""What is known of each agent on this machine. It is a cache, kept as files so that commands can share it."""
+"""Caches each agent's location, help and models in files that the server and commands share."""
 
 import hashlib
 from contextlib import suppress
@@ -31,7 +31,7 @@ class Health(StrEnum):
 
 
 class LastRun(BaseModel):
-    """How the last run of a CLI went."""
+    """The result of the last run of a CLI."""
 
     identity: str
     at: AwareDatetime = Field(default_factory=now)
@@ -52,7 +52,7 @@ class Probe(BaseModel):
 
 
 class ModelInventory(BaseModel):
-    """One account's models. They are those of the last attempt that gave any."""
+    """One account's models, from the last run that listed any."""
 
     attempt: LastRun
     signed_in: bool | None = None
@@ -68,7 +68,7 @@ class Location(BaseModel):
     command: str | None = None
     executable: str | None = None
     absence: str | None = None
-    # An agent that was not found may still be on a PATH that we could not read.
+    # False if the login PATH could not be read, so a missing agent may be installed.
     is_certain: bool = True
 
 
@@ -87,7 +87,7 @@ class AgentCache(BaseModel):
 
 
 class CacheFiles:
-    """Every method blocks on the disk."""
+    """Loads and saves the cache. Blocking."""
 
     def __init__(self, folder: DataFolder) -> None:
         self._folder = folder.catalog
@@ -95,7 +95,7 @@ class CacheFiles:
     def load(self) -> dict[str, AgentCache]:
         caches = {}
         for path in self._folder.glob("*.json"):
-            with suppress(OSError, ValidationError), path.open("rb") as file:  # A damaged one is made again.
+            with suppress(OSError, ValidationError), path.open("rb") as file:  # A damaged file is rebuilt.
                 cache = AgentCache.model_validate_json(file.read(MAX_FILE_BYTES))
                 stored = len(cache.inventories)
                 cache.prune()
@@ -105,5 +105,5 @@ class CacheFiles:
         return caches
 
     def save(self, agent: str, text: str) -> None:
-        # A digest too, since a disk may not tell `Work` from `work`.
+        # The digest keeps `Work` and `work` apart on a case-insensitive disk.
         write_private(self._folder / f"{agent}-{hashlib.sha256(agent.encode()).hexdigest()[:8]}.json", text)

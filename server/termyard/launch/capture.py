@@ -1,4 +1,4 @@
-"""Running a program that may hang, flood or leave children behind, to read what it prints."""
+"""Runs a program and captures its output, with limits on time and size."""
 
 import asyncio
 import os
@@ -15,7 +15,7 @@ import psutil
 
 MAX_OUTPUT_BYTES = 1024 * 1024
 READ_BYTES = 64 * 1024
-# For what is still in the pipes at an exit. A child that lives on may hold them open for ever.
+# The time to drain the pipes after an exit. A surviving child may hold them open for ever.
 DRAIN_SECONDS = 0.5
 
 
@@ -45,7 +45,7 @@ class _Collector(asyncio.SubprocessProtocol):
 
     @contextmanager
     def pipe_into(self, output: bytearray) -> Iterator[int]:
-        """Gives the end for the program. uvloop's own pipes are sockets, which a script can't open as /dev/stderr."""
+        """Yield a pipe's write end. uvloop's pipes are sockets, which a script can't open as /dev/stderr."""
         pipe, write_end = os.pipe()
         self._pipes.add(pipe)
         self._loop.add_reader(pipe, self._read, pipe, output)
@@ -95,7 +95,7 @@ async def capture(
     is_answered: Callable[[bytearray], bool] | None = None,
     max_bytes: int = MAX_OUTPUT_BYTES,
 ) -> Capture:
-    """Ends the program and its children before it returns. Raises OSError when the program can't be started."""
+    """Run a program, then kill it and its children. Raise OSError if it can't start."""
     with closing(_Collector(is_answered, max_bytes)) as collector:
         run = collector.capture
         with collector.pipe_into(run.stdout) as stdout, collector.pipe_into(run.stderr) as stderr:
@@ -107,7 +107,7 @@ async def capture(
                 stdin=subprocess.PIPE if requests else subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
-                # With no controlling terminal, it can neither ask the user nor take the server's terminal.
+                # Without a controlling terminal, it can't prompt the user or take over the server's.
                 start_new_session=True,
             )
         try:
@@ -128,7 +128,7 @@ async def capture(
 
 
 def kill_group(leader: int, *, is_reaped: bool) -> None:
-    """Of a child of ours. No pid is reused while its group lives, so a new process with it means that ours is gone."""
+    """Kill a child's process group, unless its pid has been reused, which proves that the group is gone."""
     if not (is_reaped and psutil.pid_exists(leader)):
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(leader, signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""Keeps each agent's cache current, running a CLI only when what is known of it has run out."""
+"""Keeps each agent's cache current, and runs a CLI only when its entry has expired."""
 
 import asyncio
 import logging
@@ -23,14 +23,14 @@ from termyard.store.folder import DataFolder
 
 log = logging.getLogger(__name__)
 
-# An unchanged file may be a wrapper or a shim of something that has changed.
+# An unchanged executable may be a shim for something that has changed.
 PROBE_LIFETIME = timedelta(days=1)
 LIST_LIFETIME = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
 class CatalogEntry:
-    """One revision of an agent. An edit makes a new cache, so a late result lands in one that nobody reads."""
+    """One revision of an agent. A config edit makes a new entry, so late results are dropped."""
 
     definition: Definition
     cache: AgentCache
@@ -42,10 +42,10 @@ class CatalogEntry:
     @property
     def backend(self) -> Backend:
         location = self.cache.location
-        return self.definition.adapter(location.command if location else None, self._help_text)
+        return self.definition.backend_for(location.command if location else None, self._help_text)
 
     def inventory(self, account: Account | None) -> ModelInventory | None:
-        return self.cache.inventories.get(_key_of(account))
+        return self.cache.inventories.get(_account_key(account))
 
     @property
     def _help_text(self) -> str:
@@ -53,6 +53,8 @@ class CatalogEntry:
 
 
 class Catalog:
+    """Locates and probes agents, lists their models, and caches the results."""
+
     def __init__(self, registry: Registry, shell: LoginShell, accounts: Accounts, folder: DataFolder) -> None:
         self._registry = registry
         self._shell = shell
@@ -80,32 +82,32 @@ class Catalog:
     async def locate(self, entry: CatalogEntry) -> Installation:
         definition = entry.definition
         # A shell reads the rc files itself, and must not get their effects twice.
-        login = self._shell.unread if definition.backend.is_shell else await self._shell.login()
+        login = self._shell.initial if definition.backend.is_shell else await self._shell.login()
         try:
             found = await asyncio.to_thread(resolve, definition, login.env | definition.options.env)
-        except Invalid as absence:
-            await self._move(entry, Location(absence=str(absence), is_certain=login.complete))
+        except Invalid as error:
+            await self._set_location(entry, Location(absence=str(error), is_certain=login.complete))
             raise
         if (probe := entry.cache.probe) and probe.attempt.identity != found.identity:
-            entry.cache.probe = None  # That was another build, which had other flags.
-        await self._move(entry, Location(command=found.command, executable=printable(str(found.executable))))
+            entry.cache.probe = None  # Another build has other flags.
+        await self._set_location(entry, Location(command=found.command, executable=printable(str(found.executable))))
         return found
 
     async def probe(self, entry: CatalogEntry, found: Installation, *, retry: bool = False) -> None:
-        """`retry` doesn't wait out the pause after a failure."""
+        """Read the CLI's help and version unless they are cached. `retry` skips the back-off."""
         last = entry.cache.probe
-        holds = last and last.attempt.is_valid_for(found.identity, PROBE_LIFETIME)
-        if entry.definition.can_be_probed and (not holds or (retry and last and last.attempt.failures)):
+        is_fresh = last and last.attempt.is_valid_for(found.identity, PROBE_LIFETIME)
+        if entry.definition.can_be_probed and (not is_fresh or (retry and last and last.attempt.failures)):
             await self._once(entry, ("probe", found.identity), lambda: self._probe(entry, found))
 
     async def discover(
         self, entry: CatalogEntry, found: Installation, account: Account | None, *, force: bool = False
     ) -> None:
         last, probe = entry.inventory(account), entry.cache.probe
-        # Unless its help has shown what it is, we can't tell what it would make of our arguments.
+        # Without its help, we can't know how it would treat our arguments.
         can_ask = entry.backend.discovery and probe and (probe.attempt.health is Health.OK or probe.help)
         if can_ask and (force or not (last and last.attempt.is_valid_for(found.identity, LIST_LIFETIME))):
-            key = ("discover", found.identity, _key_of(account))
+            key = ("discover", found.identity, _account_key(account))
             await self._once(entry, key, lambda: self._discover(entry, found, account))
 
     async def refresh(self, entry: CatalogEntry, account_name: str | None = None, *, force: bool = False) -> None:
@@ -118,15 +120,15 @@ class Catalog:
         await self.discover(entry, found, account, force=force)
 
     async def log_out(self, account: Account) -> None:
-        """As well as it can be done. An account must be deletable when its CLI is gone, or hangs."""
+        """Try to log out. Failures are only logged, so that the account can still be deleted."""
         others = [each for each in self._registry if each.id != account.agent]
         candidates = [self.entry(each.id) for each in (self._registry.find(account.agent), *others) if each]
         fault: str | None = "Its CLI is not installed."
         for entry in candidates:
             if entry.backend.id == account.backend and (layout := entry.backend.accounts):
                 try:
-                    subject = _probe_target(entry, await self.locate(entry))
-                    fault = await log_out(layout, self._accounts.folder_of(account), subject.argv, subject.env)
+                    target = _probe_target(entry, await self.locate(entry))
+                    fault = await log_out(layout, self._accounts.folder_of(account), target.argv, target.env)
                     break
                 except (Invalid, OSError) as error:
                     fault = str(error)
@@ -139,32 +141,32 @@ class Catalog:
                 await self._save(cache.agent)
 
     async def close(self) -> None:
-        """Ends the CLIs that are still being asked."""
+        """Cancel the running probes."""
         for run in self._runs.values():
             run.cancel()
         await asyncio.gather(*self._runs.values(), return_exceptions=True)
 
     async def _probe(self, entry: CatalogEntry, found: Installation) -> None:
-        subject, help_args = _probe_target(entry, found), entry.definition.backend.help_args
-        entry.cache.probe = await self._prober.probe(subject, help_args, entry.cache.probe)
+        target, help_args = _probe_target(entry, found), entry.definition.backend.help_args
+        entry.cache.probe = await self._prober.probe(target, help_args, entry.cache.probe)
 
     async def _discover(self, entry: CatalogEntry, found: Installation, account: Account | None) -> None:
-        backend, subject = entry.backend, _probe_target(entry, found)
+        backend, target = entry.backend, _probe_target(entry, found)
         if run := self._accounts.run(account, entry.definition, backend, self._prober.cwd):
             try:
-                argv, env = await asyncio.to_thread(run.unattended, subject.argv, subject.env)
+                argv, env = await asyncio.to_thread(run.unattended, target.argv, target.env)
             except (Invalid, OSError) as error:
-                log.warning("%s could not be asked for an account's models: %s", entry.definition.label, error)
+                log.warning("Could not list an account's models for %s: %s", entry.definition.label, error)
                 return
-            subject = replace(subject, argv=argv, env=env)
+            target = replace(target, argv=argv, env=env)
         if backend.discovery:
-            inventory = await self._prober.discover(subject, backend.discovery, entry.inventory(account))
-            entry.cache.inventories[_key_of(account)] = inventory
+            inventory = await self._prober.discover(target, backend.discovery, entry.inventory(account))
+            entry.cache.inventories[_account_key(account)] = inventory
 
     async def _once(
         self, entry: CatalogEntry, what: tuple[str, ...], work: Callable[[], Coroutine[None, None, None]]
     ) -> None:
-        """All who want the same thing wait for one run, which goes on if they give up."""
+        """Share one run of `work` among concurrent callers. It continues if they cancel."""
         key = (entry.cache.agent, entry.cache.revision, *what)
 
         async def run() -> None:
@@ -179,7 +181,7 @@ class Catalog:
             self._runs[key] = asyncio.create_task(run())
         await asyncio.shield(self._runs[key])
 
-    async def _move(self, entry: CatalogEntry, location: Location) -> None:
+    async def _set_location(self, entry: CatalogEntry, location: Location) -> None:
         if entry.cache.location != location:
             entry.cache.location = location
             await self._save(entry.cache.agent)
@@ -192,7 +194,7 @@ class Catalog:
             try:
                 await asyncio.to_thread(self._files.save, agent, cache.model_dump_json())
             except OSError as error:
-                log.warning("What is known of %s could not be saved: %s", agent, error)
+                log.warning("Could not save the cache of %s: %s", agent, error)
 
 
 def _probe_target(entry: CatalogEntry, found: Installation) -> ProbeTarget:
@@ -200,5 +202,5 @@ def _probe_target(entry: CatalogEntry, found: Installation) -> ProbeTarget:
     return ProbeTarget((str(found.executable), *options.args), found.env, found.identity, options.env)
 
 
-def _key_of(account: Account | None) -> str:
+def _account_key(account: Account | None) -> str:
     return account.id if account else DEFAULT_ACCOUNT

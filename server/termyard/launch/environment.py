@@ -1,4 +1,4 @@
-"""The environment of a child: the user's own, without a trace of the server or of whatever started it."""
+"""Builds an agent's environment from the user's login shell, without the server's own variables."""
 
 import asyncio
 import logging
@@ -41,16 +41,16 @@ UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 
 log = logging.getLogger(__name__)
 
-# Interactive first, since most version managers load from the rc file. If that hangs, the profile alone.
+# Most version managers load from the rc file, so try an interactive shell first. If it hangs, use the profile.
 ATTEMPTS = ((("-l", "-i"), 5.0), (("-l",), 2.0))
 RETRY_SECONDS = 60
 SYSTEM_FOLDER = re.compile(r"(/usr(/local)?)?/s?bin")
-# The one command that we give a shell. It is constant, and reads the same in sh, zsh and fish.
+# This is the only command that we give a shell. It is constant, and works in sh, zsh and fish.
 PRINT_ENVIRONMENT = 'printf %s "$TERMYARD_START"; /usr/bin/env -0; printf %s%s "$TERMYARD_START" end'
 
 
 def user_environment(server: Mapping[str, str]) -> Environment:
-    """What a login starts from. Anything dropped here that the user's rc files set comes back through them."""
+    """Strip the server's variables. Any that the user's rc files set come back through them."""
     dropped = DROPPED | session_markers()
     env = {name: value for name, value in server.items() if not (name in dropped or name.startswith(DROPPED_PREFIXES))}
     virtualenvs = [server.get("VIRTUAL_ENV"), _virtualenv()]
@@ -59,11 +59,11 @@ def user_environment(server: Mapping[str, str]) -> Environment:
     env["PATH"] = os.pathsep.join(path) or os.defpath
     if not (env.get("LANG") or env.get("LC_ALL")):
         env["LANG"] = UTF8_LOCALE
-    return _from_account_database() | env
+    return _from_passwd() | env
 
 
 def in_current_terminal(planned: Environment, current: Mapping[str, str], keep: Mapping[str, str]) -> Environment:
-    """A plan's environment for the terminal that we were typed in, whose kind and whose project are still true."""
+    """Adapt a planned environment for `termyard run`, keeping the current terminal and virtualenv."""
     ours = _virtualenv()
     inherited = {
         name: value
@@ -85,7 +85,7 @@ def session_markers() -> set[str]:
     return {marker for backend in known_backends().values() for marker in backend.session_markers}
 
 
-def _from_account_database() -> Environment:
+def _from_passwd() -> Environment:
     try:
         user = pwd.getpwuid(os.getuid())
     except KeyError:  # A container may run us under an id that has no entry.
@@ -96,23 +96,23 @@ def _from_account_database() -> Environment:
 @dataclass(frozen=True)
 class LoginEnvironment:
     env: Environment
-    # False when the rc files could not be read. A command that is not found may then be installed all the same.
+    # False if the rc files could not be read, so PATH may be incomplete.
     complete: bool
 
 
 class LoginShell:
-    """Asks the shell once. After a failure it asks again now and then, without making anyone wait."""
+    """Reads the login shell's environment once, and retries in the background after a failure."""
 
     def __init__(self) -> None:
-        self.start = user_environment(os.environ)
-        self.unread = self.latest = LoginEnvironment(self.start, complete=True)
+        self.base_env = user_environment(os.environ)
+        self.initial = self.latest = LoginEnvironment(self.base_env, complete=True)
         self._first: asyncio.Task[None] | None = None
         self._reading: asyncio.Task[None] | None = None
         self._retry_at = 0.0
 
     async def login(self) -> LoginEnvironment:
         if self._first is None:
-            self._first = self._reading = asyncio.create_task(self._renew())
+            self._first = self._reading = asyncio.create_task(self._refresh())
         elif time.monotonic() > self._retry_at:
             self._retry()
         await asyncio.shield(self._first)
@@ -130,24 +130,26 @@ class LoginShell:
 
     def _retry(self) -> None:
         if not self.latest.complete and self._reading and self._reading.done():
-            self._reading = asyncio.create_task(self._renew())
+            self._reading = asyncio.create_task(self._refresh())
 
-    async def _renew(self) -> None:
+    async def _refresh(self) -> None:
         self.latest = await self._read()
         self._retry_at = time.monotonic() + RETRY_SECONDS
 
     async def _read(self) -> LoginEnvironment:
         for attempt, (flags, seconds) in enumerate(ATTEMPTS):
             with suppress(OSError):
-                if env := await self._ask(flags, seconds):
+                if env := await self._run_shell(flags, seconds):
                     return LoginEnvironment(env, complete=attempt == 0)
-            log.warning("`%s %s` did not give its environment in %g s.", self.start["SHELL"], " ".join(flags), seconds)
-        return LoginEnvironment(self.start, complete=False)
+            log.warning(
+                "`%s %s` did not give its environment in %g s.", self.base_env["SHELL"], " ".join(flags), seconds
+            )
+        return LoginEnvironment(self.base_env, complete=False)
 
-    async def _ask(self, flags: tuple[str, ...], seconds: float) -> Environment | None:
+    async def _run_shell(self, flags: tuple[str, ...], seconds: float) -> Environment | None:
         mark = secrets.token_hex(8)
-        argv = [self.start["SHELL"], *flags, "-c", PRINT_ENVIRONMENT]
-        env = self.start | {"TERMYARD_START": mark}
+        argv = [self.base_env["SHELL"], *flags, "-c", PRINT_ENVIRONMENT]
+        env = self.base_env | {"TERMYARD_START": mark}
         run = await capture(argv, env, seconds=seconds, is_answered=lambda stdout: f"{mark}end".encode() in stdout)
         listing, ended, _ = os.fsdecode(bytes(run.stdout)).partition(mark)[2].partition(f"{mark}end")
         if not ended:
@@ -155,11 +157,11 @@ class LoginShell:
         entries = (entry.partition("=") for entry in listing.split("\0"))
         env = {name: value for name, _, value in entries if name and not name.startswith("TERMYARD_")}
         env = {name: value for name, value in env.items() if name not in ENCLOSING_SHELL}
-        return env | {"PATH": _with_lost_folders(env.get("PATH", ""), self.start["PATH"])}
+        return env | {"PATH": _restore_path(env.get("PATH", ""), self.base_env["PATH"])}
 
 
-def _with_lost_folders(login_path: str, start_path: str) -> str:
-    """A profile may set PATH afresh, as Debian's does. What the server was started with still beats the system's."""
+def _restore_path(login_path: str, start_path: str) -> str:
+    """Restore the PATH entries that a profile dropped, as Debian's does, ahead of the system's."""
     folders = login_path.split(os.pathsep)
     lost = [folder for folder in start_path.split(os.pathsep) if folder not in folders]
     system = next((index for index, folder in enumerate(folders) if SYSTEM_FOLDER.fullmatch(folder)), len(folders))

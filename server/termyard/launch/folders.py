@@ -1,4 +1,4 @@
-"""Folders, as people type them."""
+"""Resolves and completes folder paths that the user types."""
 
 import os
 import unicodedata
@@ -12,7 +12,7 @@ MAX_ENTRIES_READ = 20_000
 
 
 def find_folder(typed: str) -> Path:
-    """Takes `~`, a path below the home folder, and another letter case or form of an accent. Blocks on the disk."""
+    """Resolve a path from the home folder, tolerating other letter case and accent forms. Blocking."""
     if len(typed) > MAX_PATH_LENGTH:
         raise Invalid(f"A folder's path can be at most {MAX_PATH_LENGTH} characters long.", code="bad_folder")
     for text in (typed, typed.strip().strip("'\"")):
@@ -26,7 +26,7 @@ def find_folder(typed: str) -> Path:
 
 
 def complete_folder(typed: str) -> list[str]:
-    """The folders that `typed` could go on to. Each keeps the start as it was typed. Blocks on the disk."""
+    """Return the folders that complete `typed`, keeping its spelling of the parent. Blocking."""
     parent, slash, start = ("~/" if typed in ("", "~") else typed).rpartition("/")
     try:
         names = _subfolders(find_folder(parent + slash))
@@ -38,7 +38,7 @@ def complete_folder(typed: str) -> list[str]:
 
 
 def printable(text: str) -> str:
-    """A path or a variable may hold bytes that are not UTF-8, which JSON can't carry."""
+    """Replace bytes that are not UTF-8, which JSON can't carry."""
     return os.fsencode(text).decode(errors="replace")
 
 

@@ -1,13 +1,13 @@
-"""The program that an agent's hooks run: `hook_client.py BACKEND [EVENT] [--wait]`, with the payload on stdin.
+"""Posts an agent's hook to the server: `hook_client.py BACKEND [EVENT] [--wait]`, with the payload on stdin.
 
-It runs at every step of every agent, so it imports little and nothing of Termyard's. It always exits with 0, prints
-only what the server has for the agent, and leaves an event that the server doesn't take at once in the session's spool.
+It runs at every step of every agent, so it imports little, and nothing of Termyard's. It always exits with 0, prints
+only the server's reply, and spools an event that the server doesn't accept at once.
 
-It waits for the user's answer to a request only when the server says that this holds nothing up. With `--wait` the
-caller says so, and it then waits for a server that is away too.
+It waits for the user's answer only if the server says that this won't block the agent, or with `--wait`, which also
+waits for a server that is down.
 """
 
-# Importing `json`, `signal` and `socket` would double its run time, so it takes the C modules beneath them.
+# Importing `json`, `signal` and `socket` would double the run time, so use their C modules.
 import _signal as signal  # type: ignore[import-not-found]
 import _socket as socket
 import os
@@ -15,20 +15,20 @@ import sys
 import time
 from _json import scanstring
 
-PATIENCE_SECONDS = 0.25
-# For a pipe that never closes, or a disk that hangs.
-LIFE_SECONDS = 2
+POST_SECONDS = 0.25
+# This guards against a pipe that never closes, or a disk that hangs.
+MAX_RUN_SECONDS = 2
 MAX_INPUT_BYTES = 64 * 1024 * 1024
 # Payloads carry whole files, and a status needs only their start.
 MAX_STRING_LENGTH = 4000
 MAX_ITEMS = 50
 MAX_EVENT_BYTES = 256 * 1024
-# These hold a call that the user may be asked to allow, and so to read whole. One that is cut all the same is marked.
+# The user may have to approve these, so they are kept whole if possible, and marked if not.
 CALL_FIELDS = ("tool_input", "permission", "question")
 MAX_CALL_BYTES = 512 * 1024
 CUT_MARK = "termyard_cut"
 MAX_SPOOLED_EVENTS = 200
-ANSWER_PATIENCE_SECONDS, RETRY_SECONDS = 10, 0.5
+WAIT_SECONDS, RETRY_SECONDS = 10, 0.5
 PENDING = 202
 
 
@@ -46,7 +46,7 @@ def clip(value: object) -> object:
 def read_payload() -> bytes:
     payload = sys.stdin.buffer.read(MAX_INPUT_BYTES)
     if len(payload) <= MAX_STRING_LENGTH and payload.isascii() and b"\\ud" not in payload.lower():
-        return payload  # There is nothing to cut short, and no half of a surrogate pair.
+        return payload  # Nothing needs truncating, and there is no lone surrogate.
     import json
 
     fields = json.loads(payload)
@@ -71,25 +71,25 @@ def read_session(path: str) -> dict[str, str]:
 def post(
     server: socket.socket, session: dict[str, str], origin: dict[str, object], body: bytes, route: str = ""
 ) -> tuple[int, bytes] | None:
-    """The reply's status and body, or None if the server has not dealt with it. A refusal would only be repeated."""
+    """Return the reply's status and body, or None if a retry may help. A 4xx is final."""
     headers = "".join(f"X-Termyard-{name}: {value}\r\n" for name, value in origin.items())
     head = (
         f"POST /hooks/{session['id']}{route} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"
         f"Authorization: Bearer {session['token']}\r\n{headers}Content-Length: {len(body)}\r\n\r\n"
     )
     try:
-        server.settimeout(ANSWER_PATIENCE_SECONDS if route else PATIENCE_SECONDS)
+        server.settimeout(WAIT_SECONDS if route else POST_SECONDS)
         server.connect(session["socket"])
         server.sendall(head.encode() + body)
         reply = b"".join(iter(lambda: server.recv(65536), b""))
     except OSError:
         return None
-    is_dealt_with = reply.startswith((b"HTTP/1.1 2", b"HTTP/1.1 4"))
-    return (int(reply[9:12]), reply.partition(b"\r\n\r\n")[2]) if is_dealt_with else None
+    is_final = reply.startswith((b"HTTP/1.1 2", b"HTTP/1.1 4"))
+    return (int(reply[9:12]), reply.partition(b"\r\n\r\n")[2]) if is_final else None
 
 
 def await_answer(session: dict[str, str], origin: dict[str, object], body: bytes) -> tuple[int, bytes] | None:
-    """For as long as the request is open and the agent lives, also across a restart of the server."""
+    """Wait for the user's answer while the request is open and the agent lives, across server restarts."""
     signal.alarm(0)
     while os.getppid() == origin["pid"]:
         server = socket.socket(socket.AF_UNIX)
@@ -103,7 +103,7 @@ def await_answer(session: dict[str, str], origin: dict[str, object], body: bytes
 
 
 def spool(folder: str, origin: dict[str, object], body: bytes) -> None:
-    """One file for each event, so that neither side needs a lock. The newest decide the status, so the oldest go."""
+    """Save an event in its own file, which needs no lock, and drop the oldest."""
     import json
 
     path, event = f"{folder}/{origin['time']:.6f}-{origin['id']}", origin | {"payload": json.loads(body)}
@@ -119,7 +119,7 @@ def main() -> None:
     origin |= zip(("backend", "event"), (word for word in sys.argv[1:] if word != "--wait"), strict=False)
     session_file = os.environ["TERMYARD_SESSION_FILE"]
     body, session, server = read_payload(), read_session(session_file), socket.socket(socket.AF_UNIX)
-    # Spooled before the socket closes: a slow server that sees us hang up then finds the event there.
+    # Spool before closing the socket, so that a slow server finds the event when it sees us hang up.
     if not (reply := post(server, session, origin, body)):
         spool(f"{os.path.dirname(session_file)}/spool", origin, body)
     server.close()
@@ -132,7 +132,7 @@ def main() -> None:
 
 if __name__ == "__main__":
     signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
-    signal.alarm(LIFE_SECONDS)
+    signal.alarm(MAX_RUN_SECONDS)
     try:
         main()
     finally:

@@ -1,4 +1,4 @@
-"""For a CLI that takes no hooks at launch: files in its own folder that are wholly ours. It blocks on the disk."""
+"""Installs and removes our files in the folder of a CLI that takes no hooks at launch. Blocking."""
 
 import os
 from collections.abc import Iterator
@@ -19,11 +19,11 @@ PATHS = TypeAdapter(list[Path])
 
 class Integration:
     def __init__(
-        self, backend: Backend, env: Environment, mcp_servers: list[str], accounts: list[Path], ledger: Path
+        self, backend: Backend, env: Environment, mcp_servers: list[str], accounts: list[Path], created_file: Path
     ) -> None:
-        """`ledger` lists the folders that we have made, since one that the user made must stay even when empty."""
+        """`created_file` lists the folders that we created, so that the user's own are never removed."""
         self.backend = backend
-        self._ledger = ledger
+        self._created_file = created_file
         hooks, layout = backend.hooks, backend.accounts
         find_folder = (hooks and hooks.find_folder) or (layout and layout.folder_in)
         texts = {
@@ -49,44 +49,44 @@ class Integration:
         return all(_read(path) == text for path, text in self.files.items())
 
     def install(self) -> Iterator[Path]:
-        """Yields each file once it is written."""
+        """Write the files, and yield each one written."""
         missing = {folder for path in self.files for folder in path.parents if not folder.is_dir()}
         if foreign := [*self.foreign_files(), *filter(os.path.lexists, missing)]:
             raise Conflict(f"{foreign[0]} is in the way, and is not Termyard's. Nothing was written.")
         if missing:
-            self._note_made(self._made() | missing)
+            self._save_created(self._created() | missing)
         for path, text in self.files.items():
             if _read(path) != text:
                 write_private(path, text)
                 yield path
 
     def remove(self) -> Iterator[Path]:
-        """Yields each file once it is gone."""
+        """Delete the files, and yield each one deleted."""
         for path in self.own_files():
             path.unlink()
             yield path
-        made, parents = self._made(), {folder for path in self.files for folder in path.parents}
-        ours = parents & made
+        created, parents = self._created(), {folder for path in self.files for folder in path.parents}
+        ours = parents & created
         for folder in sorted(ours, reverse=True):
-            with suppress(OSError):  # It holds something else by now.
+            with suppress(OSError):  # It is not empty.
                 folder.rmdir()
         for link in self._links:
             if not link.exists() and link.resolve() in ours:
                 link.unlink()
-        if made:
-            self._note_made({folder for folder in made if folder.exists()})
+        if created:
+            self._save_created({folder for folder in created if folder.exists()})
 
-    def _made(self) -> set[Path]:
+    def _created(self) -> set[Path]:
         with suppress(FileNotFoundError, ValidationError):
-            return set(PATHS.validate_json(self._ledger.read_bytes()))
+            return set(PATHS.validate_json(self._created_file.read_bytes()))
         return set()
 
-    def _note_made(self, folders: set[Path]) -> None:
-        write_private(self._ledger, PATHS.dump_json(sorted(folders), indent=2).decode())
+    def _save_created(self, folders: set[Path]) -> None:
+        write_private(self._created_file, PATHS.dump_json(sorted(folders), indent=2).decode())
 
 
 def _real(path: Path) -> Path:
-    """Its folder may be reached by a link. The file itself must not be one."""
+    """Resolve links in the parent only, since the file itself must not be one."""
     return Path(os.path.realpath(path.parent), path.name)
 
 

@@ -1,10 +1,10 @@
-"""The stages of a launch, in order: resolve, probe, preflight, plan. Every way to start an agent goes through here."""
+"""Runs the stages of every launch: resolve, probe, preflight and plan."""
 
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 
-from termyard.agents.accounts import unpinned
+from termyard.agents.accounts import join_arguments
 from termyard.agents.arguments import Arguments, split_flags
 from termyard.agents.backend import Backend
 from termyard.agents.registry import Registry
@@ -22,7 +22,7 @@ from termyard.model.choices import DEFAULT_ACCOUNT, Choices, ModeInForce
 from termyard.model.errors import Invalid, Stale
 from termyard.model.tools import ToolConnection
 
-# How long a launch with nothing to check waits for a first probe. After that it goes by the CLI's name.
+# A launch with no choices to check waits this long for a first probe, then trusts the CLI's name.
 PROBE_WAIT_SECONDS = 4
 
 
@@ -32,10 +32,10 @@ class PreparedLaunch:
     entry: CatalogEntry
     backend: Backend
     account: Account | None
-    # With the agent's defaults filled in, so that a restart repeats them.
+    # These include the agent's defaults, so that a restart repeats them.
     choices: Choices
     mode: ModeInForce
-    # See `Modes.unseen_flags`.
+    # See `ModeSpec.unseen_flags`.
     unseen_flags: Arguments
     conversation_id: str | None
     api_key_variable: str | None
@@ -58,11 +58,11 @@ class Launcher:
         if not (choices.permission_mode or launch.sign_in) and launch.kept_mode.args is None:
             choices = choices.model_copy(update={"permission_mode": definition.options.permission_mode})
         probe = entry.cache.probe
-        # Nobody waits a second time for a CLI that hangs. A picker tries that one again.
+        # Don't wait again for a CLI that hung. The picker retries it.
         if probe is None or probe.attempt.health is not Health.TIMEOUT:
             with suppress(TimeoutError):
-                patience = None if choices.permission_mode or choices.has_model_choice else PROBE_WAIT_SECONDS
-                await asyncio.wait_for(self._catalog.probe(entry, found), patience)
+                timeout = None if choices.permission_mode or choices.has_model_choice else PROBE_WAIT_SECONDS
+                await asyncio.wait_for(self._catalog.probe(entry, found), timeout)
         backend = entry.backend
         account = self._accounts.choose(definition, backend, choices.account)
         checked = await self._check(entry, found, account, choices, resuming=launch.keeps_model)
@@ -73,7 +73,7 @@ class Launcher:
         run = self._accounts.run(
             account, definition, backend, cwd, launch.endpoints.folder if launch.endpoints else None
         )
-        env, join = (await asyncio.to_thread(run.enter, found.env), run.pin) if run else (found.env, unpinned)
+        env, join = (await asyncio.to_thread(run.prepare, found.env), run.pin) if run else (found.env, join_arguments)
         arguments = await asyncio.to_thread(
             plan_arguments, definition, backend, entry.help, launch, checked, tools, env, cwd, join
         )
@@ -95,7 +95,7 @@ class Launcher:
         )
 
     def confirm(self, prepared: PreparedLaunch) -> None:
-        """Call it just before the spawn. The agent or the account may have changed while we waited."""
+        """Check, just before the spawn, that the agent and the account have not changed."""
         _require_revision(self._catalog.entry(prepared.entry.definition.id), prepared.entry.cache.revision)
         self._accounts.choose(prepared.entry.definition, prepared.entry.backend, prepared.choices.account)
 
@@ -103,13 +103,13 @@ class Launcher:
         self, entry: CatalogEntry, found: Installation, account: Account | None, choices: Choices, *, resuming: bool
     ) -> Choices:
         def check() -> Choices:
-            offer = model_options(entry.definition, entry.backend, entry.help, entry.inventory(account), found.env)
-            return preflight(entry.definition.label, entry.backend, offer, choices, resuming=resuming)
+            options = model_options(entry.definition, entry.backend, entry.help, entry.inventory(account), found.env)
+            return preflight(entry.definition.label, entry.backend, options, choices, resuming=resuming)
 
         if choices.has_model_choice:
             inventory = entry.inventory(account)
             if inventory and inventory.is_shown and inventory.attempt.identity == found.identity:
-                with suppress(Invalid):  # The model may have come out since the list was made.
+                with suppress(Invalid):  # The model may be newer than the cached list.
                     return check()
             await self._catalog.discover(entry, found, account)
         return check()

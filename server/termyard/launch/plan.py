@@ -1,4 +1,4 @@
-"""A plan is all that is needed to exec an agent. Making one changes nothing, but may read the user's files."""
+"""Builds the argv, environment and files of a launch. It may read the user's files, but writes nothing."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -37,11 +37,11 @@ def plan_arguments(
     cwd: Path,
     join: Callable[[Arguments, Attachment], Attachment],
 ) -> Attachment:
-    """All that follows the executable. `choices` have been through preflight. `join` puts ours after the user's own."""
+    """Build the arguments from `choices` that passed preflight. `join` appends ours to the user's."""
     own_args = tuple(definition.options.args)
     if launch.sign_in:
         if backend.login_args is None:
-            raise Invalid(f"{definition.label} has no login that Termyard knows of.", code="bad_choice")
+            raise Invalid(f"{definition.label} has no known login command.", code="bad_choice")
         return join(own_args, Attachment(backend.login_args))
     given = {argument.partition("=")[0] for argument in (*own_args, *launch.extra_args)}
     hooks = _attach_hooks(backend, launch.endpoints, own_args, given, env)
@@ -73,7 +73,7 @@ def plan_arguments(
         *_filled(backend.title_args, launch.title if takes_title else None),
         *conversation,
         *launch.extra_args,
-        *_prompt_args(definition, backend, help, launch, tools.postscript, env),
+        *_prompt_args(definition, backend, help, launch, tools.prompt_suffix, env),
     )
     parts = (hooks, tools.attachment, mode or Attachment())
     files = {path: text for part in parts for path, text in part.files.items()}
@@ -84,15 +84,17 @@ def plan_arguments(
 def _plan_mode(
     backend: Backend, launch: Launch, choices: Choices, beside: Attachment, env: Environment, cwd: Path
 ) -> Attachment | None:
-    """What puts the CLI in the launch's permission mode. None leaves that to the user's `args` and config."""
+    """Return what sets the permission mode, or None to leave it to the user's `args` and config."""
     args = launch.kept_mode.args
     if args is None and choices.permission_mode:
         args = backend.permission_args[choices.permission_mode]
     if args is None or launch.sign_in:
         return None
     is_resumed = launch.resume or launch.fork_of is not None
-    site = ModeContext(args=args, beside=beside, env=env, cwd=cwd, is_resumed=is_resumed, has_prompt=launch.has_prompt)
-    more = backend.modes.enforce(site) if backend.modes else Attachment()
+    context = ModeContext(
+        args=args, beside=beside, env=env, cwd=cwd, is_resumed=is_resumed, has_prompt=launch.has_prompt
+    )
+    more = backend.modes.enforce(context) if backend.modes else Attachment()
     return replace(more, args=(*args, *more.args))
 
 
@@ -104,7 +106,7 @@ def _conversation_args(definition: Definition, backend: Backend, launch: Launch)
     if launch.resume and not backend.resume_args:
         raise Invalid(f"{definition.label} can no longer resume a conversation.", code="bad_choice")
     if launch.fork_of and not backend.fork_args:
-        raise Invalid(f"{definition.label} can't branch a conversation.", code="bad_choice")
+        raise Invalid(f"{definition.label} can't fork a conversation.", code="bad_choice")
     if launch.resume:
         return _filled(backend.resume_args, launch.conversation_id)
     naming = backend.new_conversation_args if backend.names_forks or not launch.fork_of else None
@@ -126,7 +128,7 @@ def _attach_hooks(
 
 
 def _flags_in(templates: list[Arguments], help: Help) -> dict[str, bool]:
-    """Each spelling of each long flag or command, and whether it takes a value. `-c key=value` may come many times."""
+    """Map each spelling of each long flag or command to whether it takes a value. `-c` may repeat, so is left out."""
     return {
         spelling: not following.startswith("-")
         for template in templates
@@ -137,7 +139,7 @@ def _flags_in(templates: list[Arguments], help: Help) -> dict[str, bool]:
 
 
 def _without(args: Arguments, takes_value: dict[str, bool]) -> Arguments:
-    """A choice beats what the config file's `args` say of the same thing. Some CLIs refuse to be told twice."""
+    """Drop the configured `args` that a choice overrides. Some CLIs reject a repeated flag."""
     pairs = zip(("", *args), args, strict=False)
     return tuple(
         argument
@@ -147,11 +149,11 @@ def _without(args: Arguments, takes_value: dict[str, bool]) -> Arguments:
 
 
 def _prompt_args(
-    definition: Definition, backend: Backend, help: Help, launch: Launch, postscript: str, env: Environment
+    definition: Definition, backend: Backend, help: Help, launch: Launch, prompt_suffix: str, env: Environment
 ) -> Arguments:
     if not launch.has_prompt:
         return ()
-    prompt = f"{launch.prompt}{postscript}"
+    prompt = f"{launch.prompt}{prompt_suffix}"
     if not (template := (launch.fork_of and backend.fork_prompt_args) or backend.prompt_args):
         message = f"{definition.label} takes no first prompt. Start it without one, and type the prompt there."
         raise Invalid(message, code="bad_choice")

@@ -1,4 +1,4 @@
-"""The one check of a launch's choices. A bad one is refused with the valid ones, and never swapped for a near match."""
+"""Checks a launch's choices against the agent's models and modes. A bad choice is refused, never corrected."""
 
 import itertools
 from collections.abc import Collection
@@ -24,10 +24,12 @@ MAX_NAMED_CHOICES = 30
 
 @dataclass(frozen=True)
 class ModelOptions:
+    """The models that one agent and account offer. The picker shows the same ones."""
+
     source: ModelSource
     models: list[Model]
     listed_at: datetime | None
-    # The traits of a launch that names no model.
+    # The traits that apply when no model is chosen.
     unnamed: Model
 
     def find(self, id: str) -> Model | None:
@@ -42,28 +44,28 @@ def model_options(
         return ModelOptions("none", [], None, unlisted_model(backend, "default"))
     if inventory and inventory.is_shown:
         models = [_with_supported_traits(backend, model) for model in inventory.models]
-        offer = ModelOptions("runtime", models, inventory.listed_at, _default_model(backend, models))
+        options = ModelOptions("runtime", models, inventory.listed_at, _default_model(backend, models))
     else:
         models = [unlisted_model(backend, model.id, model.label) for model in backend.fallback_models]
-        offer = ModelOptions("fallback" if models else "none", models, None, unlisted_model(backend, "default"))
+        options = ModelOptions("fallback" if models else "none", models, None, unlisted_model(backend, "default"))
     for id in _configured_models(definition, backend, help, env):
-        if is_name(id) and not offer.find(id):
-            offer.models.append(unlisted_model(backend, id))
-    return offer
+        if is_name(id) and not options.find(id):
+            options.models.append(unlisted_model(backend, id))
+    return options
 
 
 def unlisted_model(backend: Backend, id: str, label: str | None = None) -> Model:
-    """It gets every trait that the CLI has a value for."""
+    """Describe an unlisted model as having every trait that the CLI knows."""
     return Model(id=id, label=label or id, efforts=list(backend.efforts), context_windows=list(backend.context_windows))
 
 
 def billed_key_variable(backend: Backend, env: Environment) -> str | None:
-    """The variable whose API key a launch in this environment would be billed to."""
+    """Return the variable whose API key a launch would be billed to."""
     return next((name for name, value in env.items() if value and matches_any(name, backend.key_variables)), None)
 
 
 def _with_supported_traits(backend: Backend, model: Model) -> Model:
-    """Without the traits that this CLI has no way to pass."""
+    """Drop the traits that this CLI has no flag for."""
     flags = {
         "efforts": backend.effort_args,
         "service_tiers": backend.tier_args,
@@ -84,15 +86,15 @@ def _configured_models(definition: Definition, backend: Backend, help: Help, env
     return [*definition.options.models, *in_args, *in_env]
 
 
-def preflight(label: str, backend: Backend, offer: ModelOptions, choices: Choices, *, resuming: bool) -> Choices:
-    """Returns the choices as the CLI takes them: traits that are part of a model's id have moved into it."""
-    model = _model(label, backend, offer, choices.model, resuming=resuming)
+def preflight(label: str, backend: Backend, options: ModelOptions, choices: Choices, *, resuming: bool) -> Choices:
+    """Return the checked choices. Where the CLI encodes traits in the model id, they move there."""
+    model = _model(label, backend, options, choices.model, resuming=resuming)
     subject = f"{label}'s model {choices.model!r}" if choices.model else label
     _require(label, "permission mode", choices.permission_mode, backend.permission_args)
     modes = [mode for mode in backend.permission_args if mode not in model.refused_permission_modes]
     _require(subject, "permission mode", choices.permission_mode, modes)
-    if resuming and choices.model and not offer.find(choices.model):
-        return choices  # No list describes it any more, and these traits were checked when it began.
+    if resuming and choices.model and not options.find(choices.model):
+        return choices  # The model is no longer listed, and these traits were checked at the first launch.
     _require(subject, "effort", choices.effort, model.efforts)
     _require(subject, "mode", choices.model_mode, model.modes)
     _require(subject, "service tier", choices.service_tier, model.service_tiers)
@@ -103,15 +105,15 @@ def preflight(label: str, backend: Backend, offer: ModelOptions, choices: Choice
     return choices.model_copy(update={"model": variant.id, "effort": None, "model_mode": None, "service_tier": None})
 
 
-def _model(label: str, backend: Backend, offer: ModelOptions, id: str | None, *, resuming: bool) -> Model:
+def _model(label: str, backend: Backend, options: ModelOptions, id: str | None, *, resuming: bool) -> Model:
     if id is None:
-        return offer.unnamed
+        return options.unnamed
     if not backend.model_args:
         raise Invalid(f"{label} takes no model at launch.", code="bad_choice")
-    if model := offer.find(id):
+    if model := options.find(id):
         return model
-    if offer.source == "runtime" and not resuming:
-        raise _invalid_choice(label, "model", id, [model.id for model in offer.models])
+    if options.source == "runtime" and not resuming:
+        raise _invalid_choice(label, "model", id, [model.id for model in options.models])
     return unlisted_model(backend, id)
 
 
@@ -123,7 +125,7 @@ def _variant(subject: str, model: Model, choices: Choices) -> Variant:
         raise _invalid_choice(
             subject, "variant", " ".join(filter(None, wanted.values())), [each.id for each in model.variants]
         )
-    # The plainest: with the fewest traits that nobody asked for, and of medium effort if it must have one.
+    # Prefer the fewest traits that nobody asked for, and medium effort.
     return min(
         fitting, key=lambda each: (bool(each.service_tier), bool(each.mode), bool(each.effort), each.effort != "medium")
     )

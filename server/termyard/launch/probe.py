@@ -1,4 +1,4 @@
-"""Asking a CLI what it is, and which models it has."""
+"""Runs a CLI to read its help, version and models."""
 
 import asyncio
 import re
@@ -27,7 +27,7 @@ ASKS_FOR_LOGIN = re.compile(r"(?i)not (?:logged|signed) in|not authenticated|una
 
 @dataclass(frozen=True)
 class ProbeTarget:
-    """A CLI as it is run: with the user's own arguments, which may be what leads to it, as with `npx`."""
+    """A CLI with the user's `args`, which may be needed to reach it, as with `npx`."""
 
     argv: Arguments
     env: Environment
@@ -46,32 +46,32 @@ class RunResult:
 
 class Prober:
     def __init__(self, empty_folder: Path) -> None:
-        """The CLIs run in `empty_folder`, where they find no project's settings or hooks."""
+        """The CLIs run in `empty_folder`, away from any project's settings and hooks."""
         self.cwd = empty_folder
-        self._turns = asyncio.Semaphore(RUNS_AT_ONCE)
+        self._slots = asyncio.Semaphore(RUNS_AT_ONCE)
 
-    async def probe(self, subject: ProbeTarget, help_args: Arguments, last: Probe | None) -> Probe:
-        help, version = await asyncio.gather(self._run(subject, help_args), self._run(subject, ("--version",)))
-        # Some print both on stderr, and some warn there.
+    async def probe(self, target: ProbeTarget, help_args: Arguments, last: Probe | None) -> Probe:
+        help, version = await asyncio.gather(self._run(target, help_args), self._run(target, ("--version",)))
+        # Some CLIs print their help and version on stderr, and some warn there.
         number = None if version.fault else VERSION.search(f"{version.stdout}\n{version.stderr}")
-        text = "" if help.fault else _redact_help(f"{help.stdout}\n{help.stderr}", subject.env)
-        # One that has a version and no help still runs.
+        text = "" if help.fault else _redact_help(f"{help.stdout}\n{help.stderr}", target.env)
+        # A CLI with a version but no help still works.
         outcome = version if help.health is Health.FAILED else help
-        probe = Probe(attempt=_record_run(subject, outcome, last), version=number and number[0], help=text)
-        if last and last.attempt.identity == subject.identity:
+        probe = Probe(attempt=_record_run(target, outcome, last), version=number and number[0], help=text)
+        if last and last.attempt.identity == target.identity:
             probe.version, probe.help = probe.version or last.version, probe.help or last.help
         return probe
 
-    async def discover(self, subject: ProbeTarget, discovery: Discovery, last: ModelInventory | None) -> ModelInventory:
-        outcome = await self._run(subject, discovery.args, discovery.requests, discovery.is_answered)
+    async def discover(self, target: ProbeTarget, discovery: Discovery, last: ModelInventory | None) -> ModelInventory:
+        outcome = await self._run(target, discovery.args, discovery.requests, discovery.is_answered)
         listing = None if outcome.fault else await asyncio.to_thread(_parse, discovery, outcome.stdout)
         if not (listing and (listing.models or listing.signed_in is False)):
             asks = ASKS_FOR_LOGIN.search(outcome.stdout[-2000:] + outcome.stderr[-2000:])
             listing = ModelListing([], signed_in=False if asks else None)
             if not outcome.fault:
-                fault = _describe(subject, discovery.args, "listed no models", outcome.stderr or outcome.stdout)
+                fault = _describe(target, discovery.args, "listed no models", outcome.stderr or outcome.stdout)
                 outcome = RunResult(health=Health.FAILED, fault=fault)
-        inventory = ModelInventory(attempt=_record_run(subject, outcome, last), signed_in=listing.signed_in)
+        inventory = ModelInventory(attempt=_record_run(target, outcome, last), signed_in=listing.signed_in)
         if listing.models:
             inventory.models, inventory.listed_at = listing.models, inventory.attempt.at
         elif last:
@@ -80,38 +80,38 @@ class Prober:
 
     async def _run(
         self,
-        subject: ProbeTarget,
+        target: ProbeTarget,
         args: Arguments,
         requests: bytes = b"",
         is_answered: Callable[[str], bool] | None = None,
     ) -> RunResult:
         try:
-            async with self._turns:
+            async with self._slots:
                 await asyncio.to_thread(self.cwd.mkdir, mode=0o700, parents=True, exist_ok=True)
                 run = await capture(
-                    (*subject.argv, *args),
-                    subject.env | UNATTENDED,
+                    (*target.argv, *args),
+                    target.env | UNATTENDED,
                     seconds=PROBE_SECONDS,
                     cwd=self.cwd,
                     requests=requests,
                     is_answered=(lambda stdout: is_answered(stdout.decode(errors="replace"))) if is_answered else None,
                 )
         except OSError as error:
-            return RunResult(health=Health.FAILED, fault=_describe(subject, args, "could not be run", str(error)))
+            return RunResult(health=Health.FAILED, fault=_describe(target, args, "could not be run", str(error)))
         stdout, stderr = (ESCAPES.sub("", output.decode(errors="replace")) for output in (run.stdout, run.stderr))
         if run.ending is EndReason.TIMED_OUT:
             health, what = Health.TIMEOUT, f"did not finish in {PROBE_SECONDS} s"
         elif run.ending is EndReason.OVERFLOWED:
-            return RunResult(health=Health.FAILED, fault=_describe(subject, args, "printed over 1 MiB", ""))
+            return RunResult(health=Health.FAILED, fault=_describe(target, args, "printed over 1 MiB", ""))
         elif run.ending is EndReason.EXITED and run.exit_code:
             health, what = Health.FAILED, f"exited with code {run.exit_code}"
         else:
             return RunResult(stdout, stderr)
-        return RunResult(stdout, stderr, health, _describe(subject, args, what, stderr.strip() or stdout))
+        return RunResult(stdout, stderr, health, _describe(target, args, what, stderr.strip() or stdout))
 
 
 def _redact_help(text: str, env: Environment) -> str:
-    """A help can show a flag's default, and take that from the environment. Its own words must all stay."""
+    """Mask secrets shown as a flag's default. Only long values count, so ordinary words stay."""
     return redact(text[:MAX_HELP_LENGTH], env, min_length=20)[:MAX_HELP_LENGTH]
 
 
@@ -124,14 +124,14 @@ def _parse(discovery: Discovery, output: str) -> ModelListing | None:
     return ModelListing(mark_legacy(unique[:MAX_MODELS]), listing.signed_in)
 
 
-def _describe(subject: ProbeTarget, args: Arguments, what: str, output: str) -> str:
-    # Masked before it is cut, or the cut could leave half a secret that nothing recognises.
-    text = redact(output[-10_000:], subject.env | as_secrets(subject.configured) | secret_arguments(subject.argv))
+def _describe(target: ProbeTarget, args: Arguments, what: str, output: str) -> str:
+    # Redact before truncating, or half a secret could go unrecognised.
+    text = redact(output[-10_000:], target.env | as_secrets(target.configured) | secret_arguments(target.argv))
     error = ERROR_LINE.search(text)
-    last_words = " ".join((error[0] if error else text).split())[-300:]
-    return f"`{Path(subject.argv[0]).name} {args[0]}` {what}{f': {last_words}' if last_words else '.'}"
+    message = " ".join((error[0] if error else text).split())[-300:]
+    return f"`{Path(target.argv[0]).name} {args[0]}` {what}{f': {message}' if message else '.'}"
 
 
-def _record_run(subject: ProbeTarget, outcome: RunResult, last: Probe | ModelInventory | None) -> LastRun:
+def _record_run(target: ProbeTarget, outcome: RunResult, last: Probe | ModelInventory | None) -> LastRun:
     failures = 0 if outcome.health is Health.OK else (last.attempt.failures if last else 0) + 1
-    return LastRun(identity=subject.identity, health=outcome.health, diagnostic=outcome.fault, failures=failures)
+    return LastRun(identity=target.identity, health=outcome.health, diagnostic=outcome.fault, failures=failures)

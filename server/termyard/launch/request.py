@@ -1,4 +1,4 @@
-"""What is to be launched."""
+"""The input of a launch: the agent, its folder and the user's choices."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,9 +11,9 @@ from termyard.model.config import McpServer
 
 @dataclass(frozen=True)
 class ServerEndpoints:
-    """The ways back to the server, each only if its transport is on. `termyard run` has none."""
+    """How an agent reaches the server. Each is set only if its transport is on."""
 
-    folder: Path  # The launch's own, for the files that attach them.
+    folder: Path  # For this launch's files.
     hook_client: Path | None = None
     mcp_server: McpServer | None = None
     has_ctl: bool = False
@@ -21,7 +21,7 @@ class ServerEndpoints:
 
 @dataclass(frozen=True)
 class SetUpCommand:
-    """A command of the user's own, for their shell to run in the terminal before the agent starts."""
+    """A user's shell command that runs in the terminal before the agent starts."""
 
     command: str
     env: Environment
@@ -32,7 +32,7 @@ class Launch:
     agent: str
     cwd: str
     choices: Choices = field(default_factory=Choices)
-    # A permission mode that has been read from the CLI, and is to be in force again. Set it with `in_mode`.
+    # A mode read from the CLI, to be restored. Set it with `in_mode`.
     kept_mode: ModeInForce = field(default_factory=ModeInForce)
     prompt: str | None = None
     extra_args: Arguments = ()
@@ -40,13 +40,13 @@ class Launch:
     revision: int | None = None
     conversation_id: str | None = None
     resume: bool = False
-    # The id of a conversation to begin as a copy of.
+    # The id of the conversation to fork.
     fork_of: str | None = None
-    # The user's own, for a CLI that can be told it.
+    # A title that the user chose.
     title: str | None = None
-    # The model is one that the conversation has run on, and no list need have it any more.
+    # The conversation already uses this model, so it need not be listed.
     keeps_model: bool = False
-    # Runs the CLI's own login, in place of a conversation.
+    # Run the CLI's login instead of a conversation.
     sign_in: bool = False
     # It is not stored, so a restart doesn't repeat it.
     set_up: SetUpCommand | None = None

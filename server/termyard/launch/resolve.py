@@ -1,4 +1,4 @@
-"""Finding an agent's executable."""
+"""Finds an agent's executable."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from termyard.launch.environment import Environment
 from termyard.launch.folders import printable
 from termyard.model.errors import Invalid
 
-# Below the home folder, for when the login shell's PATH lacks them.
+# These are searched under the home folder, in case the login PATH lacks them.
 KNOWN_FOLDERS = (
     *(".local/bin", "bin", ".npm-global/bin", ".bun/bin", ".local/share/pnpm", ".claude/local", ".opencode/bin"),
     *(".volta/bin", ".asdf/shims", ".local/share/mise/shims", ".nodenv/shims"),
@@ -23,13 +23,13 @@ VERSIONED_FOLDERS = (".nvm/versions/node/*/bin", ".local/share/fnm/node-versions
 class Installation:
     command: str  # The name under which it was found.
     executable: Path
-    # Tells one build from the next: the real path, the size and the time of change.
+    # Identifies the build by its real path, size and modification time.
     identity: str
     env: Environment
 
 
 def resolve(definition: Definition, env: Environment) -> Installation:
-    """Blocks on the disk."""
+    """Search the PATH, then the known folders. Blocking."""
     home = Path(env["HOME"])
     on_path = [folder for folder in env["PATH"].split(os.pathsep) if Path(folder).is_absolute()]
     folders = list(dict.fromkeys([*on_path, *map(str, _known_folders(home))]))
@@ -46,7 +46,7 @@ def resolve(definition: Definition, env: Environment) -> Installation:
             file = executable.stat()
             identity = printable(f"{executable.resolve()} {file.st_size} {file.st_mtime_ns}")
             return Installation(command, executable, identity, env)
-    raise Invalid(printable(_explain_absence(definition, commands[0], home, folders)), code="agent_missing")
+    raise Invalid(printable(_not_found_message(definition, commands[0], home, folders)), code="agent_missing")
 
 
 def _known_folders(home: Path) -> list[Path]:
@@ -57,7 +57,7 @@ def _known_folders(home: Path) -> list[Path]:
     return [*(home / folder for folder in KNOWN_FOLDERS), *sorted(versioned, key=version, reverse=True)]
 
 
-def _explain_absence(definition: Definition, command: str, home: Path, folders: list[str]) -> str:
+def _not_found_message(definition: Definition, command: str, home: Path, folders: list[str]) -> str:
     hint = definition.install_hint
     if " " in command and os.sep not in command.split()[0]:
         hint = "`command` is one program, so put its arguments in `args`."

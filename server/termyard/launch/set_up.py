@@ -1,6 +1,6 @@
-"""`set_up.py ORDER AGENT [ARGS]`: runs the user's set-up command in a terminal, and then becomes the agent.
+"""`set_up.py OPTIONS AGENT [ARGS]` runs the user's set-up command in a terminal, then execs the agent.
 
-It imports nothing of Termyard's, which may be upgraded while it waits. It gives its status as any program can.
+It imports nothing of Termyard's, which may be upgraded while it waits. It reports its status by OSC 7501.
 """
 
 # ruff: noqa: T201 (the terminal is its only output)
@@ -16,14 +16,14 @@ import tty
 RUNNING = "Running the set-up command"
 BOLD, RED, PLAIN = "\x1b[1m", "\x1b[1;31m", "\x1b[0m"
 TOP_LEFT = "\x1b[H"
-GO_ON, AGAIN, QUIT = b"\r", b"r", b"q"
-ANSWERS = {b"\r": GO_ON, b"\n": GO_ON, b"r": AGAIN, b"q": QUIT, b"\x03": QUIT, b"\x04": QUIT, b"": QUIT}
+CONTINUE, RETRY, QUIT = b"\r", b"r", b"q"
+ANSWERS = {b"\r": CONTINUE, b"\n": CONTINUE, b"r": RETRY, b"q": QUIT, b"\x03": QUIT, b"\x04": QUIT, b"": QUIT}
 
 
 def wrap(argv: tuple[str, ...], command: str, env: dict[str, str], label: str, *, is_shell: bool) -> tuple[str, ...]:
-    """The argv that runs `command`, with `env` added, before the agent that is called `label`."""
-    order = {"command": command, "env": env, "label": label, "is_shell": is_shell}
-    return (sys.executable, "-I", "-S", __file__, json.dumps(order), *argv)
+    """Return an argv that runs `command` with `env` added, and then `argv`."""
+    options = {"command": command, "env": env, "label": label, "is_shell": is_shell}
+    return (sys.executable, "-I", "-S", __file__, json.dumps(options), *argv)
 
 
 def report(state: str, message: str = "") -> None:
@@ -57,20 +57,20 @@ def ask(code: int, label: str) -> bytes:
 
 
 def scroll_away() -> None:
-    """A prompt waits for an agent's first output, and the command's would pass for that."""
+    """Scroll the command's output away, so that it isn't mistaken for the agent's first output."""
     print("\n" * os.get_terminal_size().lines, end=TOP_LEFT, flush=True)
 
 
 def main() -> None:
-    order, argv = json.loads(sys.argv[1]), sys.argv[2:]
+    options, argv = json.loads(sys.argv[1]), sys.argv[2:]
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C ends the command, and leaves the choice to the user.
-    while code := run(order["command"], os.environ | order["env"]):
-        answer = ask(code, order["label"])
+    while code := run(options["command"], os.environ | options["env"]):
+        answer = ask(code, options["label"])
         if answer == QUIT:
             sys.exit(code)
-        if answer == GO_ON:
+        if answer == CONTINUE:
             break
-    if not order["is_shell"]:
+    if not options["is_shell"]:
         scroll_away()
     report("clear")
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and the agent would inherit that.

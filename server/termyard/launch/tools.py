@@ -1,4 +1,4 @@
-"""Handing an agent its tools: as MCP servers if it takes those, and otherwise by telling it of `termyard ctl`."""
+"""Gives an agent Termyard's tools: as an MCP server, or else by instructions for `termyard ctl`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -22,14 +22,14 @@ MANUAL_REMEDY = "Give it a first prompt at launch, or tell it to run `$TERMYARD_
 @dataclass(frozen=True)
 class ToolPlan:
     attachment: Attachment = field(default_factory=Attachment)
-    postscript: str = ""  # For the first prompt.
+    prompt_suffix: str = ""  # Appended to the first prompt.
     tool_connection: ToolConnection | None = None
 
 
 def plan_tools(
     definition: Definition, backend: Backend, launch: Launch, servers: Mapping[str, McpServer], env: Environment
 ) -> ToolPlan:
-    """It may read the disk. It never makes up a first prompt, since that would start a turn which the user pays for."""
+    """Choose how the agent gets its tools. It never invents a first prompt, which would cost a turn. Blocking."""
     if not (endpoints := launch.endpoints) or backend.is_shell or launch.sign_in:
         return ToolPlan()
     attachment, remedy = _attach_servers(backend, endpoints, servers, env)
@@ -46,21 +46,21 @@ def plan_tools(
         return ToolPlan(
             attachment, tool_connection=ToolConnection(state="needs-setup", remedy=remedy) if remedy else None
         )
-    # Words after a command of the CLI's own would be taken for its arguments.
+    # Text after a CLI's own command would become its arguments.
     if launch.has_prompt and not (launch.prompt or "").lstrip().startswith(("/", "!")):
         return ToolPlan(attachment, f"\n\n({INSTRUCTIONS})", ToolConnection(state="cli-fallback", remedy=remedy))
-    by_hand = (
-        f"{MANUAL_REMEDY} An `instruction_flag` in the config file does that for good."
+    manual = (
+        f"{MANUAL_REMEDY} To automate that, set `instruction_flag` in the config file."
         if definition.is_custom
         else MANUAL_REMEDY
     )
-    return ToolPlan(attachment, tool_connection=ToolConnection(state="needs-setup", remedy=remedy or by_hand))
+    return ToolPlan(attachment, tool_connection=ToolConnection(state="needs-setup", remedy=remedy or manual))
 
 
 def _attach_servers(
     backend: Backend, endpoints: ServerEndpoints, servers: Mapping[str, McpServer], env: Environment
 ) -> tuple[Attachment, str | None]:
-    """With what the user must do, if that fails."""
+    """Return the attachment for the MCP servers, and a remedy if that fails."""
     servers = {OWN_SERVER: endpoints.mcp_server, **servers} if endpoints.mcp_server else servers
     if not (backend.mcp and servers):
         return Attachment(), None
@@ -73,6 +73,6 @@ def _attach_servers(
 def _instruction_args(definition: Definition, backend: Backend, launch: Launch, *, is_native: bool) -> Arguments | None:
     template = None if is_native else backend.instruction_args
     template = (flag, "{}") if (flag := definition.options.instruction_flag) else template
-    # A second one would replace the user's own instructions.
+    # A second flag would replace the user's own instructions.
     given = {argument.partition("=")[0] for argument in (*definition.options.args, *launch.extra_args)}
     return template if template and template[0] not in given else None

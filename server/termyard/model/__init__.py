@@ -1,1 +1,1 @@
-"""The words that all other packages share."""
+"""The data types that all other packages share."""

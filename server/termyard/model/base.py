@@ -1,4 +1,4 @@
-"""Bases of the models that cross a boundary."""
+"""Base classes of the API's input and output models."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ Json = dict[str, Any]
 
 
 class Input(BaseModel):
-    """What a client sends. A misspelt key is refused, where ignoring it would do something else than was meant."""
+    """What a client sends. An unknown key is refused, so that a typo is never ignored."""
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 

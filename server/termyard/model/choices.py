@@ -1,4 +1,4 @@
-"""What a user chooses for one launch."""
+"""The model, permission mode and account that a user chooses for a launch."""
 
 import re
 from enum import StrEnum
@@ -12,7 +12,7 @@ from termyard.model.base import Input
 MAX_ARGUMENT_BYTES = 120_000
 
 
-def _fits_an_argument(text: str) -> str:
+def _check_argument(text: str) -> str:
     if "\0" in text:
         raise ValueError("must not hold a NUL character")
     if len(text.encode()) > MAX_ARGUMENT_BYTES:
@@ -20,7 +20,7 @@ def _fits_an_argument(text: str) -> str:
     return text
 
 
-Argument = Annotated[str, AfterValidator(_fits_an_argument)]
+Argument = Annotated[str, AfterValidator(_check_argument)]
 # No leading dash, so that a CLI can't take it for a flag.
 NAME = r"[^-\s\x00][^\x00\r\n]{0,199}"
 Name = Annotated[str, Field(pattern=f"^{NAME}$")]
@@ -42,18 +42,18 @@ class Mode(StrEnum):
 
 
 class ModeInForce(BaseModel, frozen=True):
-    """How a CLI treats tool calls at one time. A CLI has more such states than we offer as modes."""
+    """A CLI's current permission state, which need not be one of our modes."""
 
-    # With a `name`, it is the loosest of our modes that permits no more. None is whatever the CLI starts in.
+    # If `name` is set, this is the loosest mode that permits no more. None is the CLI's default.
     mode: Mode | None = None
-    # For a state that is none of our modes.
+    # The label of a state that is none of our modes.
     name: str | None = None
-    # What starts the CLI in this state, where the usual arguments of `mode` would not.
+    # Arguments that restore this state, if those of `mode` would not.
     args: tuple[str, ...] | None = None
 
     @property
     def choice(self) -> Mode | None:
-        """The mode to choose for it, if there is one."""
+        """The mode that selects this state, if any."""
         return None if self.name and self.args else self.mode
 
 
@@ -66,11 +66,11 @@ class ModelChoices(Input):
 
 
 class Choices(ModelChoices):
-    """A choice that is left out passes no flag, and leaves it to the CLI."""
+    """The choices for a launch. An omitted one is left to the CLI."""
 
     permission_mode: Mode | None = None
     account: str | None = Field(default=None, max_length=200)
-    """An id or a label, or `default` for the CLI's own login. Left out, it is the agent's active account."""
+    """An id, a label, or `default` for the CLI's own login. Defaults to the agent's active account."""
 
     @property
     def has_model_choice(self) -> bool:

@@ -1,4 +1,4 @@
-"""The config file, and what it says about agents and their MCP servers."""
+"""Reads the config file, and validates its tables of agents and MCP servers."""
 
 import os
 import re
@@ -16,17 +16,17 @@ from termyard.model.tools import OWN_SERVER
 AGENT_TABLES = ("agents", "defaults", "mcp_servers")
 PROMPT_PLACEHOLDER = "{prompt}"
 MAX_CONFIG_BYTES = 1024 * 1024
-# What every CLI takes, as a key and as the start of a tool's name.
+# Every CLI accepts such a name, as a key and as a prefix of tool names.
 SERVER_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,31}")
 
 
-def _holds_the_prompt(args: list[str]) -> list[str]:
+def _check_prompt_args(args: list[str]) -> list[str]:
     if args and not any(PROMPT_PLACEHOLDER in arg for arg in args):
         raise ValueError(f"must hold {PROMPT_PLACEHOLDER}, or be empty for an agent that takes no first prompt")
     return args
 
 
-def _is_a_long_flag(flag: str) -> str:
+def _check_long_flag(flag: str) -> str:
     if not (flag.startswith("--") and flag[2:3].isalpha() and flag.isascii() and flag.replace("-", "").isalnum()):
         raise ValueError("must be one flag of the form --word")
     return flag
@@ -47,14 +47,14 @@ class AgentOptions(Input):
     env: dict[VariableName, Argument] = {}
     permission_mode: Mode | None = None
     models: list[Name] = []
-    """Accepted beside those that the CLI lists."""
-    prompt_args: Annotated[list[Argument], AfterValidator(_holds_the_prompt)] | None = None
-    instruction_flag: Annotated[str, AfterValidator(_is_a_long_flag)] | None = None
+    """Models to accept besides those that the CLI lists."""
+    prompt_args: Annotated[list[Argument], AfterValidator(_check_prompt_args)] | None = None
+    instruction_flag: Annotated[str, AfterValidator(_check_long_flag)] | None = None
     enabled: bool = True
 
 
 class CustomAgent(AgentOptions):
-    """`[agents.ID]`."""
+    """`[agents.ID]`, which adds an agent."""
 
     base: str | None = Field(default=None, validation_alias=AliasChoices("base", "backend"))
 
@@ -66,15 +66,15 @@ class CustomAgent(AgentOptions):
         return values
 
 
-def _from_home(text: str) -> str:
+def _expand_home(text: str) -> str:
     return os.path.expanduser(text) if text.startswith("~/") else text  # noqa: PTH111 (it need not be a path)
 
 
 class McpServer(Input):
-    """`[mcp_servers.NAME]`, which speaks on stdin and stdout."""
+    """`[mcp_servers.NAME]`, a stdio MCP server."""
 
-    command: Annotated[Command, AfterValidator(_from_home)]
-    args: list[Annotated[Argument, AfterValidator(_from_home)]] = []
+    command: Annotated[Command, AfterValidator(_expand_home)]
+    args: list[Annotated[Argument, AfterValidator(_expand_home)]] = []
     env: dict[Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], Argument] = {}
     enabled: bool = True
 
@@ -86,7 +86,7 @@ class AgentsConfig(Input):
     path: Path
     agents: dict[str, CustomAgent] = {}
     defaults: dict[str, AgentOptions] = {}
-    # Those that are enabled.
+    # Only the enabled ones.
     mcp_servers: dict[str, McpServer] = {}
 
     @classmethod
@@ -94,7 +94,7 @@ class AgentsConfig(Input):
         servers = _read_table(path, values, "mcp_servers", McpServer)
         for name in servers:
             if name.casefold() == OWN_SERVER:
-                raise BadUsage(f"{path}: [mcp_servers.{name}]: that is the name of Termyard's own. Choose another.")
+                raise BadUsage(f"{path}: [mcp_servers.{name}]: Termyard's own server has that name. Choose another.")
             if not SERVER_NAME.fullmatch(name):
                 raise BadUsage(f"{path}: [mcp_servers.{name}]: a name is a letter, then up to 31 of a-z, 0-9, _ and -.")
         return cls(
@@ -106,7 +106,7 @@ class AgentsConfig(Input):
 
 
 def read_config_text(path: Path) -> str:
-    """As it was saved, with any BOM and CRLF. A file that isn't there is empty."""
+    """Return the text with any BOM and CRLF intact. A missing file is empty."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_CONFIG_BYTES + 1)

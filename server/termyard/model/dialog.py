@@ -1,4 +1,4 @@
-"""A dialog as it stands on a terminal's screen."""
+"""A dialog read from a terminal's screen, and ways to match it with a request."""
 
 import itertools
 import re
@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from termyard.model.status import RequestKind
 
-# What wrapping and frames add to a text.
+# Wrapping and frames add these characters.
 LAYOUT = re.compile(r"[\s\u2500-\u259f]")
-# A dialog may cut a long command short, so only this much of it is looked for.
+# A dialog may truncate a long command, so only this much is compared.
 COMPARED_LENGTH = 200
 EXCERPTS, EXCERPT_LENGTH = 4, 24
 
@@ -20,24 +20,24 @@ class Dialog:
     summary: str
     # The lines that show its command or file. They must not change as the user moves among the options.
     subject: str = ""
-    # The keys that allow it once, and that deny it. None for one that is left to the user, such as a trust dialog.
+    # The keys that allow once and deny. None if only the user may answer, as at a trust dialog.
     allow: str | None = None
     deny: str | None = None
-    # It is a start-up dialog, of which the CLI may give no other sign.
+    # A start-up dialog, which may be visible only on the screen.
     is_startup: bool = False
-    # The subject is cut short, so the screen alone is not enough to answer by.
+    # The subject is truncated, so the screen alone is not enough to answer.
     is_partial: bool = False
-    # The subject is its command or file and nothing else.
+    # The subject is exactly the command or file.
     is_bare: bool = False
-    # It only names its file or tool, so the screen alone is not enough to answer by.
+    # It only names its file or tool, so the screen alone is not enough to answer.
     lacks_details: bool = False
-    # The tool's name, where that and the excerpts recognise its call, because the subject can't.
+    # The tool's name, if the call must be matched by that and `excerpts` instead of the subject.
     tool: str = ""
-    # Pieces of its call's diff or command, which tell two calls of one tool or for one file apart.
+    # Pieces of the diff or command, which tell similar calls apart.
     excerpts: tuple[str, ...] = ()
-    # What it says about the risk, beside its subject.
+    # Its remarks about the risk.
     notes: tuple[str, ...] = ()
-    # The key that allows the like until the CLI exits and saves nothing, and what that covers.
+    # The key that allows similar calls until the CLI exits, without saving a rule, and what it covers.
     allow_for_session: str | None = None
     session_scope: str | None = None
     # It has a field for the reason of a denial.
@@ -48,12 +48,12 @@ class Dialog:
         return strip_layout("".join((self.subject or self.summary, *self.excerpts)))
 
     def matches_exactly(self, text: str) -> bool:
-        """Stricter than `shows`, which also finds one command among the lines of another."""
+        """Whether `text` is the whole subject. `shows` also finds it among other lines."""
         wanted, shown = strip_layout(text), strip_layout(self.subject or self.summary)
         return wanted.startswith(shown) and wanted != shown if self.is_partial else wanted == shown
 
     def shows(self, text: str) -> bool:
-        """In whole lines of its subject, so that `rm a` is not found in `rm ab`."""
+        """Whether the subject contains `text` as whole lines, so that `rm a` is not found in `rm ab`."""
         wanted, lines = strip_layout(text), [strip_layout(line) for line in self.subject.splitlines()]
         if len(wanted) > COMPARED_LENGTH:
             return wanted[:COMPARED_LENGTH] in "".join(lines)
@@ -65,10 +65,10 @@ def strip_layout(text: str) -> str:
 
 
 def is_same_wording(shown: str, text: str) -> bool:
-    """A CLI may draw a question as Markdown, and so drop its punctuation."""
+    """Compare without punctuation, which a CLI may drop when it renders Markdown."""
     return (re.sub(r"[\W_]", "", shown) or strip_layout(shown)) == (re.sub(r"[\W_]", "", text) or strip_layout(text))
 
 
 def excerpts_of(lines: Iterable[str]) -> tuple[str, ...]:
-    """The starts of the first lines, which stay the same however they wrap."""
+    """Return the starts of the first lines, which wrapping doesn't change."""
     return tuple(itertools.islice(filter(None, (strip_layout(line)[:EXCERPT_LENGTH] for line in lines)), EXCERPTS))

@@ -1,4 +1,4 @@
-"""A change to a file that an agent asks to make, in the forms that its tools give."""
+"""The kinds of file change that an agent can ask to make."""
 
 from dataclasses import dataclass
 
@@ -25,7 +25,7 @@ class Replace:
 
 @dataclass(frozen=True)
 class EditCell:
-    """Of a Jupyter notebook. `mode` is `replace`, `insert` or `delete`."""
+    """A change to a Jupyter notebook. `mode` is `replace`, `insert` or `delete`."""
 
     path: str
     cell: str
@@ -40,7 +40,7 @@ class Delete:
 
 @dataclass(frozen=True)
 class Patch:
-    """Its lines are those of a diff already."""
+    """A change given as diff hunks."""
 
     path: str
     hunks: str

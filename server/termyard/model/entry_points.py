@@ -1,4 +1,4 @@
-"""Loading a part of the product by its entry point. The built-in parts and those of plug-ins take this one path."""
+"""Loads built-in parts and plug-ins alike from entry points."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -11,18 +11,18 @@ T = TypeVar("T")
 @dataclass
 class Loaded(Generic[T]):
     parts: dict[str, T] = field(default_factory=dict)
-    # Why each of the others was left out.
+    # Why each skipped entry failed to load.
     faults: list[str] = field(default_factory=list)
 
 
 def find_entry_points(group: str, built_in: Mapping[str, str]) -> list[EntryPoint]:
-    """The built-in ones first, so that no plug-in takes the place of one."""
+    """List the built-in entries first, so that no plug-in replaces one."""
     installed = sorted(entry_points(group=group), key=lambda entry: (entry.name, entry.value))
     return [*(EntryPoint(name, value, group) for name, value in built_in.items()), *installed]
 
 
 def load_entry_points(entries: Iterable[EntryPoint], kind: type[T]) -> Loaded[T]:
-    """A broken plug-in must not stand between the user and their running agents, so it is only left out."""
+    """Load the entries. A broken plug-in is skipped, so that the server still starts."""
     loaded: Loaded[T] = Loaded()
     for entry in entries:
         try:

@@ -1,4 +1,4 @@
-"""Failures whose message is written for the user."""
+"""Exceptions whose messages are shown to the user."""
 
 from pydantic import ValidationError
 
@@ -53,7 +53,7 @@ class BadUsage(Problem):
 
 
 def describe_errors(error: ValidationError) -> str:
-    """Names each bad field and its fault, and never repeats a value, which may be a secret."""
+    """Name each invalid field and its error. Values are left out, since they may be secrets."""
     faults = []
     for fault in error.errors()[:5]:
         message = fault["msg"].removeprefix("Value error, ")

@@ -1,4 +1,4 @@
-"""Keeping secrets out of what is shown or stored."""
+"""Masks secrets in text, arguments and environments."""
 
 import itertools
 import re
@@ -17,7 +17,7 @@ NAMED_VALUE = re.compile(r"""(?i)((?:key|token|secret|password)["']?\s*[=:]\s*["
 
 
 def redact(text: str, env: Mapping[str, str], min_length: int = MIN_SECRET_LENGTH) -> str:
-    """Masks the values of secret variables, and whatever looks like a credential."""
+    """Mask the values of secret variables, and whatever looks like a credential."""
     values = [value for name, value in env.items() if SECRET_NAME.search(name) and len(value) >= min_length]
     for value in sorted(values, key=len, reverse=True):
         text = text.replace(value, MASK)
@@ -25,7 +25,7 @@ def redact(text: str, env: Mapping[str, str], min_length: int = MIN_SECRET_LENGT
 
 
 def as_secrets(variables: Mapping[str, str]) -> dict[str, str]:
-    """Under names by which `redact` masks them all. Any value in the config file may be a secret."""
+    """Rename variables so that `redact` masks them all. Any value in the config file may be a secret."""
     return {f"secret {name}": value for name, value in variables.items()}
 
 
@@ -34,7 +34,7 @@ def redact_variables(shown: Mapping[str, str], env: Mapping[str, str]) -> dict[s
 
 
 def secret_arguments(argv: Sequence[str]) -> dict[str, str]:
-    """The values of flags such as `--api-key`, by flag and place, since a flag can be repeated."""
+    """Return the values of flags such as `--api-key`, keyed by flag and position, since flags can repeat."""
     pairs = [*itertools.pairwise(argv), *(argument.partition("=")[::2] for argument in argv)]
     named = ((flag, value) for flag, value in pairs if re.fullmatch(r"--[\w-]+", flag) and SECRET_NAME.search(flag))
     return {f"{flag} {place}": value for place, (flag, value) in enumerate(named) if value and value[0] != "-"}

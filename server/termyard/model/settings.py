@@ -1,4 +1,4 @@
-"""Settings. A flag beats its TERMYARD_* variable, which beats the config file."""
+"""Loads the settings. A flag overrides its TERMYARD_* variable, which overrides the config file."""
 
 import os
 import re
@@ -16,24 +16,24 @@ from termyard.model.machines import MachineTable
 
 MIN_TOKEN_LENGTH = 20
 SUB_PATH = re.compile(r"(/[\w.~@-]+)*/?", re.ASCII)
-# Whether a proxy has taken such a sub-path off could not be told.
-OWN_PATHS = ("api", "healthz", "hooks", "login", "mcp", "static", "ws")
+# A sub-path can't start with these, or we couldn't tell whether a proxy had stripped it.
+RESERVED_PATHS = ("api", "healthz", "hooks", "login", "mcp", "static", "ws")
 
 
 def _absolute(path: Path) -> Path:
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 (Path.expanduser raises on an unknown user)
 
 
-def usual_data_dir() -> Path:
+def default_data_dir() -> Path:
     return platformdirs.user_data_path("termyard")
 
 
-def _servable(url: HttpUrl) -> HttpUrl:
+def _check_public_url(url: HttpUrl) -> HttpUrl:
     path = url.path or "/"
     if url.query or url.fragment or url.username or not SUB_PATH.fullmatch(path):
         raise ValueError("give only a scheme, a host, a port and a plain path, as in https://dev.example.com/agents")
-    if (first := path.split("/")[1]) in OWN_PATHS:
-        raise ValueError(f"its path can't start with /{first}, which the server has itself")
+    if (first := path.split("/")[1]) in RESERVED_PATHS:
+        raise ValueError(f"its path can't start with /{first}, which the server uses")
     return url
 
 
@@ -42,7 +42,7 @@ def _as_list(value: object) -> object:
 
 
 UserPath = Annotated[Path, AfterValidator(_absolute)]
-PublicUrls = Annotated[list[Annotated[HttpUrl, AfterValidator(_servable)]], NoDecode, BeforeValidator(_as_list)]
+PublicUrls = Annotated[list[Annotated[HttpUrl, AfterValidator(_check_public_url)]], NoDecode, BeforeValidator(_as_list)]
 
 
 class ModuleSwitches(Input):
@@ -57,7 +57,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="TERMYARD_", env_ignore_empty=True, extra="forbid", frozen=True)
 
     config: UserPath = Field(default_factory=lambda: platformdirs.user_config_path("termyard") / "config.toml")
-    data_dir: UserPath = Field(default_factory=usual_data_dir)
+    data_dir: UserPath = Field(default_factory=default_data_dir)
     host: str = Field(default="127.0.0.1", min_length=1)
     port: int = Field(default=7420, ge=0, le=65535)
     public_url: PublicUrls = []
@@ -81,7 +81,7 @@ class Settings(BaseSettings):
 
 
 def load_settings(**flags: object) -> Settings:
-    """`flags` holds None for a flag that was not given."""
+    """Merge flags, variables and the config file. A flag that is None was not given."""
     given = given_settings(flags)
     path = _validate(given, "Bad flag or TERMYARD_* variable").config
     if "config" in given and not path.exists():
@@ -90,20 +90,20 @@ def load_settings(**flags: object) -> Settings:
 
 
 def given_data_dir(flags: dict[str, object]) -> Path | None:
-    """By a flag or a variable."""
+    """Return the data folder that a flag or a variable names."""
     given = given_settings(flags)
     return _absolute(Path(given["data_dir"])) if "data_dir" in given else None
 
 
 def read_agents_config(path: Path, text: str) -> AgentsConfig:
-    """Checks the whole file, so that it fails now if it would stop the next start."""
+    """Parse the agents' tables. The whole file is checked, to catch what would stop the next start."""
     values = parse_config(path, text)
     _validate(_settings_in(path, values), str(path))
     return AgentsConfig.of(path, values)
 
 
 def take_token_from_environment() -> str | None:
-    """Removes the variable, so that no child inherits it."""
+    """Read and remove TERMYARD_TOKEN, so that no child inherits it."""
     token = os.environ.pop("TERMYARD_TOKEN", "").strip()
     if token and len(token) < MIN_TOKEN_LENGTH:
         raise BadUsage(f"TERMYARD_TOKEN must be at least {MIN_TOKEN_LENGTH} characters long.")
@@ -113,7 +113,7 @@ def take_token_from_environment() -> str | None:
 
 
 def given_settings(flags: dict[str, object]) -> dict[str, Any]:
-    """By a flag or a variable."""
+    """Return the settings from flags and variables."""
     return EnvSettingsSource(Settings)() | {name: value for name, value in flags.items() if value is not None}
 
 
@@ -124,7 +124,7 @@ def _settings_in(path: Path, file: dict[str, Any]) -> dict[str, Any]:
     values = {key: value for key, value in file.items() if key not in AGENT_TABLES}
     for key in ("data_dir", "tls_cert", "tls_key", "log_file"):
         if isinstance(value := values.get(key), str) and not value.startswith("~"):
-            values[key] = path.parent / value  # The same place, wherever a command is run.
+            values[key] = path.parent / value  # Independent of the working folder.
     return values
 
 

@@ -1,4 +1,4 @@
-"""The few things that any source can tell us about a session. Each source is translated into these."""
+"""The inputs of the status reducer. Every status source is translated into these facts."""
 
 import hashlib
 from dataclasses import KW_ONLY, dataclass
@@ -21,12 +21,12 @@ class Exited:
 
 @dataclass(frozen=True)
 class AgentLeft:
-    """The program that was speaking has gone, and the shell that ran it is still there."""
+    """The reporting program has exited, and the shell that ran it remains."""
 
 
 @dataclass(frozen=True)
 class StateReported:
-    """The program has stated its whole state, which replaces what we knew. `idle` in a turn is an interrupt."""
+    """The program has reported its whole state, which replaces ours. `idle` in a turn is an interrupt."""
 
     state: State
     kind: RequestKind | None = None
@@ -44,14 +44,14 @@ class Prompted:
 
 @dataclass(frozen=True)
 class Progressed:
-    """The turn goes on. `resolves` is the key of a request that this step shows to be answered."""
+    """The turn continues. `resolves` is the key of a request that this step proves answered."""
 
     resolves: str | None = None
 
 
 @dataclass(frozen=True)
 class Finished:
-    """The turn has come to `state`. While the terminal still says that it works, this only waits for that to end."""
+    """The turn has ended in `state`. This is deferred while the terminal still reports working."""
 
     state: State
 
@@ -63,36 +63,36 @@ class BackAtPrompt:
 
 @dataclass(frozen=True)
 class Asked:
-    """A request has opened. Its `key` recognises it in later events, where the source gives one."""
+    """A request has opened. `key` identifies it in later events, if the source has one."""
 
     kind: RequestKind
     key: str | None = None
     _: KW_ONLY
     detail: str = ""  # The whole command, file or plan.
-    edits: tuple[Edit, ...] = ()  # In place of `detail`. Their diff needs the disk, and comes as `Described`.
-    is_partial: bool = False  # Some of the call was lost on its way here.
+    edits: tuple[Edit, ...] = ()  # In place of `detail`. Their diff comes later, as `DiffReady`.
+    is_partial: bool = False  # The call was truncated in transit.
     notes: tuple[str, ...] = ()
     folder: str | None = None
     session_scope: str | None = None
-    sign: str = ""  # What its dialog shows, where that is not `detail`.
-    caller: str | None = None  # The subagent whose call it is.
-    tool: str = ""  # As its dialog names it, for one that shows no more.
+    sign: str = ""  # What its dialog shows, if that is not `detail`.
+    caller: str | None = None  # The id of the calling subagent.
+    tool: str = ""  # The tool's name in a dialog that shows no more.
     questions: tuple[Question, ...] = ()
     is_answerable: bool = False
-    outlasts_turn: bool = False  # Its own `Closed` always comes, so a turn that is done doesn't close it.
-    # It may yet be settled with no dialog. So where the terminal reports, it only describes a request that opens there.
+    outlasts_turn: bool = False  # Only its own `Closed` closes it, not the end of the turn.
+    # It may resolve with no dialog. If the terminal sends reports, it only describes a request that they open.
     is_tentative: bool = False
 
     @property
     def fingerprint(self) -> str:
-        """Two calls can share a key, as two edits of one file do, but not this."""
+        """Hash the content, since two calls can share a key, as two edits of one file do."""
         content = repr((self.detail, self.edits, self.notes, self.folder, self.questions))
         return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:16]
 
 
 @dataclass(frozen=True)
 class DiffReady:
-    """The edits of the request with this fingerprint come to this diff."""
+    """The diff of the request with this fingerprint has been computed."""
 
     fingerprint: str
     diff: str
@@ -100,7 +100,7 @@ class DiffReady:
 
 @dataclass(frozen=True)
 class AttentionHinted:
-    """The terminal says that it may need the user. Whether it does, and for what, only the screen shows."""
+    """The terminal hints that it needs the user. Only the screen can confirm that."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class SubagentStarted:
 
 @dataclass(frozen=True)
 class Closed:
-    """The request or subagent with this key is over, which says nothing about the turn."""
+    """The request or subagent with this key has ended. The turn is unaffected."""
 
     key: str
 
@@ -127,7 +127,7 @@ class DialogShown:
 
 @dataclass(frozen=True)
 class AnswerSent:
-    """We sent an answer to a request, and the agent has not said what became of it."""
+    """We sent an answer, and the agent has not confirmed it."""
 
     request: str
     is_still_shown: bool

@@ -1,4 +1,4 @@
-"""What a session is doing, and how we know."""
+"""The API's models of a session's status, its open request and the answer to that."""
 
 from datetime import datetime
 from enum import StrEnum
@@ -23,7 +23,7 @@ class State(StrEnum):
 
 
 class Source(StrEnum):
-    """From the most trusted to the least."""
+    """Where a status came from, from the most trusted to the least."""
 
     PROCESS = "process"
     USER = "user"
@@ -68,31 +68,31 @@ class Request(Output):
     kind: RequestKind
     summary: str
     detail: str = ""
-    """The command, diff or plan. It ends in … where it has been cut short."""
+    """The command, diff or plan. It ends in … if truncated."""
     diff: bool = False
     """`detail` is a diff, in which a line that begins with a letter names a file."""
     cut: bool = False
-    """`detail` is only the start. `session.request` gives more."""
+    """`detail` is truncated. `session.request` returns more."""
     too_long: bool = False
     """It can't be shown whole, so it can be denied here, but allowed only in the terminal."""
     notes: tuple[str, ...] = ()
-    """Whatever else bears on the risk, such as that it leaves the sandbox."""
+    """Other risks, such as running outside the sandbox."""
     folder: str | None = None
     """Where a command would run, if the CLI says so."""
     session_scope: str | None = None
-    """What an answer with `for_session` would allow from now on. Null where there is no such answer."""
+    """What an answer with `for_session` would allow from now on. Null if that is not offered."""
     questions: tuple[Question, ...] = ()
     answerable: bool = False
-    """`session.answer` takes it. Any other is answered in the terminal."""
+    """It can be answered with `session.answer`. Otherwise use the terminal."""
 
 
 class Answer(Input):
     decision: Literal["allow", "deny"] | None = None
-    """It may be left out beside `answers`."""
+    """Optional if `answers` is given."""
     answers: list[Annotated[list[Choice], Field(min_length=1, max_length=50)]] = Field(default=[], max_length=50)
-    """For each of the request's questions, the labels of the chosen options, or words of your own."""
+    """For each question, the labels of the chosen options, or your own text."""
     reason: Annotated[str, Field(max_length=4000, pattern=r"\S")] | None = None
-    """With `deny`: what the agent is told. It then goes on, where a bare denial ends its turn."""
+    """With `deny`: a message for the agent, which then continues. Without one, a denial ends its turn."""
     for_session: bool = False
     """With `allow`: also allow the request's `session_scope`, until the agent exits."""
 
@@ -122,7 +122,7 @@ class Status(Output):
     since: datetime
     unread: bool = False
     guess: bool = False
-    """It rests on a window title or on the screen."""
+    """It was inferred from the window title or the screen."""
     request: Request | None = None
 
     @property

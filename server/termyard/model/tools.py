@@ -1,16 +1,16 @@
-"""Termyard's own MCP server, and how far an agent has got with it."""
+"""The name and timeouts of Termyard's MCP server, and an agent's connection to it."""
 
 from typing import Literal
 
 from termyard.model.base import Output
 
 OWN_SERVER = "termyard"
-# Some CLIs give up on a tool after ten minutes, and can't be told otherwise.
+# Some CLIs have a fixed tool timeout of ten minutes.
 MAX_WAIT_SECONDS, CALL_SECONDS = 540, 600
 
 
 class ToolConnection(Output):
-    """How an agent was given Termyard's tools."""
+    """Whether an agent has connected to Termyard's tools."""
 
     state: Literal["connecting", "connected", "cli-fallback", "needs-setup"]
     remedy: str | None = None

@@ -1,4 +1,4 @@
-"""How much of its model a conversation has used."""
+"""A conversation's token counts."""
 
 from typing import Self
 
@@ -8,14 +8,14 @@ from termyard.model.base import Output
 
 
 class Usage(Output):
-    """Null is unknown."""
+    """Token counts. Null means unknown."""
 
     input_tokens: NonNegativeInt | None = None
-    """Over the whole conversation, with those that were cached."""
+    """The total for the conversation, including cached tokens."""
     output_tokens: NonNegativeInt | None = None
     context_tokens: NonNegativeInt | None = None
-    """What the conversation takes up of the context window now."""
+    """The tokens now in the context window."""
     context_window: PositiveInt | None = None
 
-    def updated(self, news: Self) -> Self:
-        return self.model_copy(update=news.model_dump(exclude_none=True))
+    def updated(self, update: Self) -> Self:
+        return self.model_copy(update=update.model_dump(exclude_none=True))

@@ -1,1 +1,1 @@
-"""Who needs you: signals in, one status per session out."""
+"""Reduces signals to one status per session."""

@@ -22,7 +22,7 @@ class StatusBus:
         del self._tracked[session]
 
     def signal(self, session: str, signal: Signal) -> None:
-        if session in self._tracked:  # It may have been closed while the signal was on its way.
+        if session in self._tracked:  # The session may have been closed meanwhile.
             self._change(session, reduce(self._tracked[session], signal))
 
     def mark_seen(self, session: str) -> None:

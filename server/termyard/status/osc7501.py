@@ -1,4 +1,4 @@
-"""OSC 7501, by which a program tells its terminal what it is doing."""
+"""Parses OSC 7501, the escape sequence by which a program reports its status to the terminal."""
 
 import base64
 import re
@@ -29,7 +29,7 @@ class Report(NamedTuple):
 
 
 def read_report(body: str, at: datetime) -> Report | None:
-    """None for a report that breaks the protocol, which asks that it be dropped whole."""
+    """Parse a report. Return None for an invalid one, which the protocol says to drop whole."""
     try:
         fields = _parse(body)
     except ValueError:
@@ -37,7 +37,7 @@ def read_report(body: str, at: datetime) -> Report | None:
     state, kind = STATES[fields["state"]], KINDS.get(fields.get("kind", ""))
     detail = fields.get("msg") or fields.get("title", "")
     fact: Fact
-    # A record with an id is a subagent or a dialog. It never speaks for the program, but it can need the user.
+    # A record with an id is a subagent or a dialog. It doesn't set the program's state, but can open a request.
     match fields.get("id"), state:
         case None, _:
             fact = StateReported(state, kind)

@@ -1,4 +1,4 @@
-"""The part of the reducer that follows what a turn waits for: requests to the user, and subagents."""
+"""The part of the reducer that tracks open requests and running subagents."""
 
 import hashlib
 from collections.abc import Callable
@@ -25,12 +25,12 @@ MAX_QUESTIONS_LENGTH = 32_000
 
 
 def open_request(tracked: TrackedStatus, fact: Asked, signal: Signal) -> TrackedStatus:
-    """Several sources tell of one dialog, in any order. It is one request, and keeps its first id."""
+    """Add a request, or merge it with another source's report of the same dialog, keeping the first id."""
     is_late = signal.source in OUT_OF_BAND and signal.at < tracked.cleared_at
     if _is_closed(tracked, fact.key, signal) or (fact.key is None and tracked.requests):
         return tracked
     request = _request(fact, signal, new_id(tracked, signal))
-    # What a transcript foresees is never a request until a dialog shows it.
+    # A tentative call is only expected. It becomes a request when a dialog shows it.
     if fact.is_tentative and (Source.REPORT in tracked.heard or signal.source is Source.TRANSCRIPT):
         if any((each.key, each.fingerprint) == (fact.key, fact.fingerprint) for each in tracked.foreseen):
             return tracked
@@ -42,7 +42,7 @@ def open_request(tracked: TrackedStatus, fact: Asked, signal: Signal) -> Tracked
     known = same[0]
     if fact.edits and known.fingerprint == request.fingerprint:
         request = known  # It may have its diff by now.
-    # An id that the user has seen with one command must never come to stand for another.
+    # An id that the user has seen with one command must never be reused for another.
     has_changed = known.answerable and not known.has_same_content(request)
     return _replace(
         tracked, known, request.replace(id=request.id if has_changed else known.id, at=max(known.at, signal.at))
@@ -61,11 +61,11 @@ def add_diff(tracked: TrackedStatus, fact: DiffReady) -> TrackedStatus:
 
 
 def report_request(tracked: TrackedStatus, kind: RequestKind, signal: Signal) -> TrackedStatus:
-    """A declared request replaces an earlier one that said something else, but not one that a hook has named."""
+    """Open a request from a state report. It replaces a different earlier one, unless that has a key or a dialog."""
     if not signal.detail and tracked.foreseen and tracked.foreseen[-1].kind is kind is RequestKind.QUESTION:
         signal = replace(signal, detail=tracked.foreseen[-1].summary)
-    said = (kind, _summary(kind, signal))
-    kept = _keep(tracked, lambda each: bool(each.key or each.dialog) or (each.kind, each.summary) == said)
+    content = (kind, _summary(kind, signal))
+    kept = _keep(tracked, lambda each: bool(each.key or each.dialog) or (each.kind, each.summary) == content)
     return open_request(kept, Asked(kind), signal)
 
 
@@ -103,7 +103,7 @@ def close(tracked: TrackedStatus, key: str, at: datetime) -> TrackedStatus:
 
 
 def resolve(tracked: TrackedStatus, key: str, at: datetime) -> TrackedStatus:
-    """Also closes a request that a hook opened without a key. One that the terminal reported, the terminal closes."""
+    """Close a request by key, and any keyless one from a hook. The terminal closes those that it reported."""
     tracked = close(tracked, key, at)
     if tracked.hinted_at:  # Its dialog may still be on the screen, and would be taken for a new one.
         return tracked
@@ -111,24 +111,24 @@ def resolve(tracked: TrackedStatus, key: str, at: datetime) -> TrackedStatus:
 
 
 def close_requests(tracked: TrackedStatus, signal: Signal, *, is_done: bool = False) -> TrackedStatus:
-    """All that were open at the signal's time, bar a start-up dialog, which only the screen or the user closes."""
-    is_apart = signal.source in OUT_OF_BAND
+    """Close the requests open at the signal's time. Only the screen or the user closes a start-up dialog."""
+    is_out_of_band = signal.source in OUT_OF_BAND
 
     def stays(request: TrackedRequest) -> bool:
         if request.source is Source.SCREEN:
             return signal.source not in (Source.USER, Source.REPORT)
-        return (is_apart and request.at > signal.at) or (is_done and request.outlasts_turn)
+        return (is_out_of_band and request.at > signal.at) or (is_done and request.outlasts_turn)
 
     return _keep(tracked, stays).replace(cleared_at=max(tracked.cleared_at, signal.at))
 
 
 def begin_turn(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
-    """A subagent's end begins a turn too, while another's dialog may be open. The terminal says when that closes."""
+    """Close old requests, unless the terminal reports a dialog: a subagent's end begins a turn too."""
     foreseen = tuple(each for each in tracked.foreseen if each.caller or each.at > signal.at)
     return (tracked if tracked.reports_a_dialog else close_requests(tracked, signal)).replace(foreseen=foreseen)
 
 
-def keep_named_by_hooks(tracked: TrackedStatus) -> TrackedStatus:
+def keep_hook_requests(tracked: TrackedStatus) -> TrackedStatus:
     return _keep(tracked, lambda each: each.source is Source.HOOK and bool(each.key))
 
 
@@ -142,7 +142,7 @@ def _request(fact: Asked, signal: Signal, id: str) -> TrackedRequest:
         too_long=fact.is_partial or notes != fact.notes,
         notes=notes,
         folder=fact.folder and truncate(fact.folder, MAX_DETAIL_LENGTH),
-        # What it would cover must be read whole too.
+        # The scope is offered only if it can be shown whole.
         session_scope=fact.session_scope if fact.session_scope == truncate(fact.session_scope or "") else None,
         questions=fact.questions if fits else (),
         answerable=fact.is_answerable and not fact.edits and (fits or not fact.questions),
@@ -163,7 +163,7 @@ def _may_be_same(unnamed: TrackedRequest, named: TrackedRequest, tracked: Tracke
     if unnamed.key:
         return False
     if named.source is Source.HOOK and not (unnamed.fingerprint or tracked.subagents):
-        return True  # Nobody else could have asked, however the screen has worded it.
+        return True  # Nobody else could have asked, whatever the screen says.
     return not unnamed.answerable or Dialog(summary="", subject=unnamed.detail).shows(named.sign)
 
 

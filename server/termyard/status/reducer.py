@@ -1,7 +1,7 @@
-"""`reduce(tracked, signal)`: the one place where a session's status is decided. It is pure.
+"""`reduce(tracked, signal)`, the pure function that decides every session's status.
 
-docs/status.md gives the order of trust. `turns` follows what the agent is doing, `pending` what it waits for,
-and `screen` which of those requests the terminal shows.
+docs/status.md gives the order of trust. `turns` tracks what the agent is doing, `pending` what it waits for, and
+`screen` which request the terminal shows.
 """
 
 from typing import assert_never
@@ -85,13 +85,13 @@ def _update_status(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
         state, source, reason = State.WORKING, tracked.subagents[0].source, "A subagent is still running"
     else:
         state, source, reason = activity.state, activity.source, activity.words or DEFAULT_REASONS[activity.state]
-    is_news = request.id != (shown.request and shown.request.id) if request else state is not shown.state
+    is_new = request.id != (shown.request and shown.request.id) if request else state is not shown.state
     status = Status(
         state=state,
         source=source,
         reason=reason,
-        since=max(signal.at, shown.since) if is_news else shown.since,
-        unread=_is_unread(state, shown, signal) if is_news else shown.unread,
+        since=max(signal.at, shown.since) if is_new else shown.since,
+        unread=_is_unread(state, shown, signal) if is_new else shown.unread,
         guess=source.is_guess,
         request=request.view() if request else None,
     )
@@ -100,6 +100,6 @@ def _update_status(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
 
 def _is_unread(state: State, before: Status, signal: Signal) -> bool:
     if isinstance(signal.fact, signals.Exited):
-        # An exit must not hide a result that the user has yet to read, nor pass unnoticed in the middle of a turn.
+        # An exit must not hide an unread result, nor go unnoticed in mid-turn.
         return signal.fact.is_failure or before.unread or before.state in ACTIVE_STATES
     return state in UNREAD_STATES

@@ -12,9 +12,9 @@ HOOK_WAIT = timedelta(seconds=2)
 
 
 def match_dialog(tracked: TrackedStatus, dialog: Dialog | None, signal: Signal) -> TrackedStatus:
-    """The screen opens only start-up dialogs, and those that the terminal has announced.
+    """Find which request the dialog shows, put it first, and fill in its details.
 
-    Of others it tells which is in front, and what it asks.
+    The screen opens a request only for a start-up dialog, or one that the terminal has announced.
     """
     if dialog is None:
         return tracked.replace(requests=tuple(each for each in tracked.requests if each.source is not Source.SCREEN))
@@ -22,7 +22,7 @@ def match_dialog(tracked: TrackedStatus, dialog: Dialog | None, signal: Signal) 
     if shown and (shown.key or shown.fingerprint):
         return _put_first(tracked, shown, shown.replace(session_scope=shown.session_scope or dialog.session_scope))
     if any(each.edits for each in tracked.foreseen):
-        return tracked  # Its call may be the one whose diff is about to come.
+        return tracked  # The dialog may be for a call whose diff is not ready yet.
     calls = _matching_calls(dialog, tracked)
     call = calls[0] if calls and all(each.has_same_content(calls[0]) for each in calls) else None
     if shown and not call:
@@ -30,7 +30,7 @@ def match_dialog(tracked: TrackedStatus, dialog: Dialog | None, signal: Signal) 
     known = shown or next(
         (each for each in tracked.requests if each.dialog or not (each.sign or each.answerable)), None
     )
-    if not (known or _may_open(tracked, dialog, is_foreseen=bool(call))):
+    if not (known or _may_open_request(tracked, dialog, is_foreseen=bool(call))):
         return tracked
     if known and not known.dialog and _awaits_its_hook(tracked, known, signal):
         return tracked
@@ -48,7 +48,7 @@ def match_dialog(tracked: TrackedStatus, dialog: Dialog | None, signal: Signal) 
     )
     request = _from_call(request, call, dialog) if call else _from_screen(request, dialog, calls)
     request = _with_notes(request, dialog, calls, tracked)
-    # An answer is stale once another dialog has taken the place of the last, or there is more to it than was shown.
+    # The id changes if the dialog is a new one or has new details, so that old answers are refused.
     if known and (not known.dialog or (shown and (not shown.answerable or shown.has_same_content(request)))):
         request = request.replace(id=known.id, at=known.at)
     foreseen = tuple(each.replace(dialog=dialog.identity) if each is call else each for each in tracked.foreseen)
@@ -56,41 +56,41 @@ def match_dialog(tracked: TrackedStatus, dialog: Dialog | None, signal: Signal) 
 
 
 def matching_requests(dialog: Dialog, tracked: TrackedStatus) -> list[TrackedRequest]:
-    """Those whose dialog this may be. Files of one name in two folders, for one, look alike."""
+    """Return the requests that this dialog could be for. Same-named files, for example, look alike."""
     exact = [
         each
         for each in tracked.requests
-        if each.dialog == dialog.identity or dialog.matches_exactly(each.sign) or _asks(dialog, each)
+        if each.dialog == dialog.identity or dialog.matches_exactly(each.sign) or _shows_question(dialog, each)
     ]
     return exact if exact or dialog.is_bare else [each for each in tracked.requests if dialog.shows(each.sign)]
 
 
 def may_hide_a_request(tracked: TrackedStatus) -> bool:
-    """The terminal still says that it asks. When one subagent's dialog follows another's, it may not say so again."""
+    """Whether an unannounced dialog may be open. One subagent's can follow another's with no new report."""
     return bool(tracked.foreseen) and tracked.reports_a_dialog
 
 
 def _awaits_its_hook(tracked: TrackedStatus, request: TrackedRequest, signal: Signal) -> bool:
-    """A report and its dialog can both come before the hook, which knows more than the screen shows."""
+    """Whether to wait for the hook, which has more detail but can come after the report and the dialog."""
     has_hooks = request.source is Source.REPORT and Source.HOOK in tracked.heard
     return has_hooks and not tracked.foreseen and signal.at - request.at < HOOK_WAIT
 
 
-def _may_open(tracked: TrackedStatus, dialog: Dialog, *, is_foreseen: bool) -> bool:
+def _may_open_request(tracked: TrackedStatus, dialog: Dialog, *, is_foreseen: bool) -> bool:
     if may_hide_a_request(tracked) and is_foreseen:
         return True
     return not tracked.requests and bool(dialog.is_startup or tracked.hinted_at or may_hide_a_request(tracked))
 
 
 def _matching_calls(dialog: Dialog, tracked: TrackedStatus) -> list[TrackedRequest]:
-    """Among the foreseen. One that has had its dialog comes last, since it may have failed without a word."""
+    """Return the expected calls that match. Prefer those not yet shown, since the others may have failed silently."""
 
     def fits(call: TrackedRequest) -> bool:
         # A transcript lacks the calls of subagents, and this may be one of those.
         if not call.answerable or (call.source is Source.TRANSCRIPT and tracked.subagents):
             return False
         if dialog.kind is RequestKind.QUESTION:
-            return bool(dialog.subject) and _asks(dialog, call)
+            return bool(dialog.subject) and _shows_question(dialog, call)
         if not (call.tool == dialog.tool if dialog.tool else dialog.matches_exactly(call.sign)):
             return False
         text = strip_layout(call.whole or call.detail) if dialog.excerpts else ""
@@ -100,8 +100,8 @@ def _matching_calls(dialog: Dialog, tracked: TrackedStatus) -> list[TrackedReque
     return [each for each in calls if each.dialog is None] or calls
 
 
-def _asks(dialog: Dialog, request: TrackedRequest) -> bool:
-    """A dialog shows one of its questions at a time, or none on the page that sums them up."""
+def _shows_question(dialog: Dialog, request: TrackedRequest) -> bool:
+    """Whether the dialog shows one of the request's questions, or their summary page."""
     if dialog.kind is not RequestKind.QUESTION:
         return False
     texts = [request.sign, *(each.text for each in request.questions)] if request.questions else []
@@ -109,9 +109,9 @@ def _asks(dialog: Dialog, request: TrackedRequest) -> bool:
 
 
 def _from_call(request: TrackedRequest, call: TrackedRequest, dialog: Dialog) -> TrackedRequest:
-    told = ("summary", "detail", "whole", "diff", "cut", "too_long", "folder", "questions", "fingerprint")
+    fields = ("summary", "detail", "whole", "diff", "cut", "too_long", "folder", "questions", "fingerprint")
     return request.replace(
-        **{name: getattr(call, name) for name in told},
+        **{name: getattr(call, name) for name in fields},
         answerable=dialog.allow is not None or bool(call.questions),
     )
 
@@ -127,11 +127,11 @@ def _from_screen(request: TrackedRequest, dialog: Dialog, calls: list[TrackedReq
 def _with_notes(
     request: TrackedRequest, dialog: Dialog, calls: list[TrackedRequest], tracked: TrackedStatus
 ) -> TrackedRequest:
-    """Those of every call that it could be. A transcript may foresee a call only to add what its hook leaves out."""
+    """Add the notes of every possible call, including those that only a transcript gives."""
     additions = [each for each in tracked.foreseen if not each.answerable and dialog.matches_exactly(each.sign)]
-    told = [note for each in (*calls, *additions) for note in each.notes]
+    call_notes = [note for each in (*calls, *additions) for note in each.notes]
     too_long = request.too_long or any(each.too_long for each in additions)
-    return request.replace(notes=tuple(dict.fromkeys((*told, *map(truncate, dialog.notes)))), too_long=too_long)
+    return request.replace(notes=tuple(dict.fromkeys((*call_notes, *map(truncate, dialog.notes)))), too_long=too_long)
 
 
 def _put_first(tracked: TrackedStatus, old: TrackedRequest | None, new: TrackedRequest) -> TrackedStatus:

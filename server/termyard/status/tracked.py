@@ -1,4 +1,4 @@
-"""A status, with what the reducer must remember to judge the next signal."""
+"""The reducer's state for one session. It is stored, so its field names must not change."""
 
 from datetime import UTC, datetime
 from typing import Self
@@ -12,12 +12,12 @@ from termyard.model.status import Request, Source, State, Status, Subagent
 
 NEVER = datetime.fromtimestamp(0, UTC)
 MAX_REASON_LENGTH = 500
-# A status carries this much of a request's detail. The rest is fetched, up to what anyone would read.
+# A status carries the first length of a request's detail. Up to the second can be fetched.
 MAX_DETAIL_LENGTH, MAX_WHOLE_LENGTH = 4000, 100_000
 
-# These are part of the terminal's stream, and so arrive in order and at once.
+# These are part of the terminal's stream, so they arrive promptly and in order.
 IN_BAND = {Source.REPORT, Source.TITLE}
-# These can arrive after what they led to.
+# These can arrive late and out of order.
 OUT_OF_BAND = {Source.HOOK, Source.TRANSCRIPT}
 
 DEFAULT_REASONS = {
@@ -33,7 +33,7 @@ DEFAULT_REASONS = {
 
 
 def truncate(text: str, length: int = MAX_REASON_LENGTH) -> str:
-    """Fit to keep. JSON can spell half of a surrogate pair, which could be neither stored nor sent."""
+    """Shorten text, and replace lone surrogates, which can't be stored or sent."""
     return (text if len(text) <= length else f"{text[: length - 1]}…").encode(errors="replace").decode()
 
 
@@ -58,22 +58,18 @@ class TrackedRequest(Request, Immutable):
     at: datetime
     key: str | None = None
     sign: str = ""
-    """What its dialog shows, as the CLI told us."""
+    """The text to look for in its dialog."""
     tool: str = ""
     caller: str | None = None
     dialog: str | None = None
-    """The identity of its dialog, when the screen has opened it or described it."""
+    """The identity of its dialog, once seen on the screen."""
     outlasts_turn: bool = False
     fingerprint: str | None = None
-    """Of the call that describes it. None when only the screen does."""
+    """The hash of its call. None if only the screen describes it."""
     edits: tuple[Edit, ...] = Field(default=(), exclude=True)
-    """Until their diff is there."""
+    """Kept until their diff is ready."""
     whole: str = Field(default="", exclude=True)
-    """A detail that is cut. It is stored apart, since the record is written anew at each change."""
-
-    @property
-    def can_allow(self) -> bool:
-        return self.answerable and not self.too_long
+    """The untruncated detail. It is stored separately, since the record is rewritten at each change."""
 
     def detailed(self, text: str) -> Self:
         is_cut = len(text) > MAX_DETAIL_LENGTH
@@ -85,7 +81,7 @@ class TrackedRequest(Request, Immutable):
         )
 
     def has_same_content(self, other: "TrackedRequest") -> bool:
-        """Whether whoever has read this one would learn nothing from the other."""
+        """Whether the user would see the same thing in both requests."""
         if self.fingerprint and other.fingerprint:
             return self.fingerprint == other.fingerprint
         return (self.whole or self.detail, self.notes) == (other.whole or other.detail, other.notes)
@@ -100,18 +96,20 @@ class TrackedSubagent(Subagent, Immutable):
 
 
 class TrackedStatus(Immutable):
+    """A session's status, and the history needed to judge the next signal."""
+
     status: Status
     heard: frozenset[Source] = frozenset()
 
     activity: Activity = Activity()
-    """What shows once no request is open."""
+    """The state to show when no request is open."""
     outcome: Activity | None = None
-    """How the turn has ended, kept until the terminal stops saying that it works."""
+    """The turn's result, deferred while the terminal still reports working."""
     terminal_is_busy: bool = False
     has_reported_no_dialog: bool = False
-    """The terminal's last report was of no dialog, so its next one can't be the answer to one."""
+    """The last report showed no dialog, so the next one can't mean that one was answered."""
     hinted_at: datetime | None = None
-    """Since when the terminal says that it may need the user."""
+    """When the terminal began hinting that it needs the user."""
     is_interrupted: bool = False
     turns: tuple[str, ...] = ()
     """The ids of recent turns, newest last."""
@@ -119,18 +117,18 @@ class TrackedStatus(Immutable):
 
     requests: tuple[TrackedRequest, ...] = ()
     foreseen: tuple[TrackedRequest, ...] = ()
-    """The tentative requests of this turn, and of subagents that still run."""
+    """Expected calls: the tentative requests of this turn and of running subagents."""
     subagents: tuple[TrackedSubagent, ...] = ()
 
-    # Hooks and transcripts travel apart from the terminal's stream. These times put a late one in its place.
+    # These times are used to order late hooks and transcript records.
     started_at: datetime = NEVER
     prompted_at: datetime = NEVER
     told_at: datetime = NEVER
-    """Of the newest word about the turn from a hook or a transcript."""
+    """The time of the turn's newest hook or transcript record."""
     cleared_at: datetime = NEVER
     """When all requests were last closed."""
     closed_at: dict[str, datetime] = {}
-    """By the key of a request or a subagent."""
+    """When each request or subagent was closed, by key."""
 
     @classmethod
     def initial(cls, at: datetime) -> Self:

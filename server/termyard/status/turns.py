@@ -21,8 +21,8 @@ REMEMBERED_TURNS = 16
 
 
 def is_stale(tracked: TrackedStatus, signal: Signal) -> bool:
-    """Whether it belongs to an earlier process or turn, or would revive a turn that has ended."""
-    if signal.source is Source.TITLE:  # As when a returning server has read the transcript first.
+    """Whether the signal belongs to an earlier process or turn, or would revive a finished turn."""
+    if signal.source is Source.TITLE:  # A restarted server may have read the transcript first.
         return isinstance(signal.fact, StateReported) and tracked.turn_is_over and signal.at < tracked.told_at
     if signal.source not in OUT_OF_BAND:
         return False
@@ -34,7 +34,7 @@ def is_stale(tracked: TrackedStatus, signal: Signal) -> bool:
     is_sealed = tracked.turn_is_over and signal.turn is not None and tracked.activity.state is not State.ERROR
     match signal.fact:
         case Finished(state) if state is tracked.activity.state:
-            return False  # It may bring the agent's last words.
+            return False  # It may carry the agent's last message.
         case Progressed() | Asked() | Finished():
             return is_sealed or tracked.is_interrupted
         case Prompted():
@@ -57,8 +57,8 @@ def advance(tracked: TrackedStatus, fact: TurnFact, signal: Signal) -> TrackedSt
         tracked = tracked.replace(terminal_is_busy=is_busy, hinted_at=None)
     match fact:
         case Ready():
-            is_news = tracked.activity.state is State.UNKNOWN
-            return tracked.replace(activity=Activity.of(State.IDLE, signal)) if is_news else tracked
+            is_new = tracked.activity.state is State.UNKNOWN
+            return tracked.replace(activity=Activity.of(State.IDLE, signal)) if is_new else tracked
         case Prompted():
             tracked = tracked.replace(prompted_at=max(tracked.prompted_at, signal.at))
             return _set_working(pending.begin_turn(tracked, signal), signal, is_new_turn=True)
@@ -76,14 +76,14 @@ def advance(tracked: TrackedStatus, fact: TurnFact, signal: Signal) -> TrackedSt
 
 def _apply_state(tracked: TrackedStatus, fact: StateReported, signal: Signal) -> TrackedStatus:
     if fact.state in (State.BLOCKED, State.WAITING):
-        usual = RequestKind.QUESTION if fact.state is State.WAITING else RequestKind.PERMISSION
-        return pending.report_request(tracked, fact.kind or usual, signal)
+        default_kind = RequestKind.QUESTION if fact.state is State.WAITING else RequestKind.PERMISSION
+        return pending.report_request(tracked, fact.kind or default_kind, signal)
     if fact.state is State.WORKING and signal.source is Source.REPORT and tracked.has_reported_no_dialog:
-        # A CLI reports as it draws, so on a busy machine the hook of a dialog can overtake the report before it.
-        return _set_working(pending.keep_named_by_hooks(tracked), signal)
+        # A CLI reports as it draws, so on a busy machine a dialog's hook can overtake the previous report.
+        return _set_working(pending.keep_hook_requests(tracked), signal)
     if fact.state is State.WORKING:
         return _set_working(pending.close_requests(tracked, signal), signal)
-    # The steps that trail an interrupt don't make it late. Only the next prompt does.
+    # Steps that trail an interrupt don't make it stale. Only the next prompt does.
     if signal.source in OUT_OF_BAND and signal.at < (
         tracked.prompted_at if fact.state is State.IDLE else tracked.told_at
     ):
@@ -124,8 +124,8 @@ def _return_to_prompt(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
     tracked = pending.close_requests(tracked, signal)
     if tracked.outcome:
         return _end_turn(tracked, tracked.outcome.replace(at=signal.at))
-    is_news = tracked.activity.state in (State.UNKNOWN, State.WORKING)
-    return _end_turn(tracked, Activity.of(State.IDLE, signal), is_over=False) if is_news else tracked
+    is_new = tracked.activity.state in (State.UNKNOWN, State.WORKING)
+    return _end_turn(tracked, Activity.of(State.IDLE, signal), is_over=False) if is_new else tracked
 
 
 def _end_turn(tracked: TrackedStatus, ending: Activity, *, is_over: bool = True) -> TrackedStatus:
@@ -136,7 +136,7 @@ def _end_turn(tracked: TrackedStatus, ending: Activity, *, is_over: bool = True)
 
 
 def _merge(old: Activity, new: Activity) -> Activity:
-    """The same state from another source keeps the better words, and the better source."""
+    """Merge two sources' reports of one state, keeping the better text and source."""
     at = max(old.at, new.at)
     if old.state is not new.state:
         return new.replace(at=at)

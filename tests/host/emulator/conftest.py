@@ -1,20 +1,22 @@
+"""Fixtures for the emulator tests."""
+
 from contextlib import closing
 
 import pytest
 
-from tests.host.emulator.judge import Judge
+from tests.host.emulator.oracle import Oracle
 
 
 @pytest.fixture(scope="session")
-def judge():
-    with closing(Judge("page")) as judge:
-        yield judge
+def oracle():
+    with closing(Oracle("page")) as oracle:
+        yield oracle
 
 
 @pytest.fixture(scope="session")
-def stock_judge():
-    with closing(Judge("stock")) as judge:
-        yield judge
+def stock_oracle():
+    with closing(Oracle("stock")) as oracle:
+        yield oracle
 
 
 @pytest.fixture(autouse=True)

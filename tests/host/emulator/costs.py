@@ -10,7 +10,7 @@ from time import process_time
 import psutil
 
 from termyard.host.emulator import SCROLLBACK_LINES
-from tests.host.emulator.judge import new_emulator
+from tests.host.emulator.oracle import new_emulator
 
 SIZE = (120, 40)
 READ_BYTES = 64 * 1024

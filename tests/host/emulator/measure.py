@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from random import Random
 
-from tests.host.emulator.judge import ESSENTIALS, Judge, ViewerCrashed, differences
+from tests.host.emulator.oracle import ESSENTIALS, Oracle, ViewerCrashed, differences
 from tests.host.emulator.streams import KINDS, RECORDING_SIZE, RECORDINGS, generate, random_size
 
 SET_UPS = ["stock", "widths", "page"]
@@ -43,11 +43,11 @@ def cut(source, seed, *, resized):
     return size, [stream[:resize], random_size(random), stream[resize:join]], [stream[join:]]
 
 
-def score(judge, source, cuts, *, resized=False, redraw=False):
+def score(oracle, source, cuts, *, resized=False, redraw=False):
     result = Score(cuts)
     for seed in range(cuts):
         try:
-            found = differences(judge, *cut(source, seed, resized=resized), redraw=redraw)
+            found = differences(oracle, *cut(source, seed, resized=resized), redraw=redraw)
         except ViewerCrashed:
             result.misses[seed] = ["crash"]
             continue
@@ -58,9 +58,9 @@ def score(judge, source, cuts, *, resized=False, redraw=False):
     return result
 
 
-def rates(judge, sources, cuts, scene):
+def rates(oracle, sources, cuts, scene):
     """Percentages of cuts that match: in text, cursor and modes / in everything."""
-    scores = [score(judge, source, cuts // len(sources), **scene) for source in sources]
+    scores = [score(oracle, source, cuts // len(sources), **scene) for source in sources]
     total = sum(each.cuts for each in scores)
     essentials, everything = sum(each.essentials for each in scores), sum(each.everything for each in scores)
     return f"{100 * essentials / total:.1f} / {100 * everything / total:.1f}"
@@ -70,9 +70,9 @@ def main(cuts):
     groups = {"recordings": list(RECORDINGS)} | {kind: [kind] for kind in KINDS}
     print("| Scene | Stream |", " | ".join(SET_UPS), "|")
     with ExitStack() as stack:
-        judges = [stack.enter_context(closing(Judge(set_up))) for set_up in SET_UPS]
+        oracles = [stack.enter_context(closing(Oracle(set_up))) for set_up in SET_UPS]
         for (name, scene), (group, sources) in product(SCENES.items(), groups.items()):
-            row = [name, group, *(rates(judge, sources, cuts, scene) for judge in judges)]
+            row = [name, group, *(rates(oracle, sources, cuts, scene) for oracle in oracles)]
             print("|", " | ".join(row), "|", flush=True)
 
 

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from tests.host.emulator.judge import new_emulator
+from tests.host.emulator.oracle import new_emulator
 from tests.host.emulator.streams import generate
 
 OPENERS = [b"\x1b", b"\x1b[", b"\x1b[?", b"\x1b]", b"\x1b]8;;", b"\x1b]2;", b"\x1b]7501;", b"\x1bP", b"\x1b_", b"\xc2"]
@@ -30,7 +30,7 @@ def random_size(random):
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_random_bytes_and_resizes(stock_judge, seed):
+def test_random_bytes_and_resizes(stock_oracle, seed):
     random = Random(seed)
     size = random_size(random)
     with closing(new_emulator(*size)) as emulator:
@@ -42,5 +42,5 @@ def test_random_bytes_and_resizes(stock_judge, seed):
             if step % 10 == 9:
                 snapshot = emulator.snapshot()
                 emulator.text(scrollback=True)
-    joined = stock_judge.describe(size, snapshot)
+    joined = stock_oracle.describe(size, snapshot)
     assert (joined["sent"], joined["clipboard"]) == ("", [])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.host.emulator.judge import Heard, new_emulator, snapshot_after
+from tests.host.emulator.oracle import Received, new_emulator, snapshot_after
 
 SIZE = (80, 24)
 # xterm.js answers these without a display, so it can be asked what is right.
@@ -31,18 +31,18 @@ UNANSWERED = {
 
 
 def replies_to(*reads, **colors):
-    heard = Heard()
-    emulator = new_emulator(*SIZE, heard, **colors)
+    received = Received()
+    emulator = new_emulator(*SIZE, received, **colors)
     for read in reads:
         emulator.feed(read)
         emulator.snapshot()
-    return heard.replies
+    return received.replies
 
 
 @pytest.mark.parametrize("query", LIKE_XTERM)
-def test_answers_as_xterm_does(stock_judge, query):
+def test_answers_as_xterm_does(stock_oracle, query):
     stream = b"ab\r\nc" + query
-    assert replies_to(stream) == [stock_judge.describe(SIZE, stream)["sent"].encode()]
+    assert replies_to(stream) == [stock_oracle.describe(SIZE, stream)["sent"].encode()]
 
 
 @pytest.mark.parametrize(("query", "reply"), OTHERS.items())
@@ -69,7 +69,7 @@ def test_no_reply(name):
     assert replies_to(UNANSWERED[name]) == []
 
 
-def test_a_snapshot_causes_no_reply(stock_judge):
+def test_a_snapshot_causes_no_reply(stock_oracle):
     size, snapshot = snapshot_after(SIZE, [*LIKE_XTERM, *OTHERS, *UNANSWERED.values()])
-    assert stock_judge.describe(size, snapshot)["sent"] == ""
+    assert stock_oracle.describe(size, snapshot)["sent"] == ""
     assert replies_to(snapshot) == []

@@ -3,7 +3,7 @@
 import pytest
 
 from termyard.host.emulator import SCROLLBACK_LINES
-from tests.host.emulator.judge import RESET, differences, new_emulator, snapshot_after
+from tests.host.emulator.oracle import RESET, differences, new_emulator, snapshot_after
 
 SIZE = (20, 5)
 PRIVATE_MODES = (1, 9, 12, 45, 66, 1000, 1002, 1003, 1004, 1006, 1016, 2004, 2026)
@@ -11,12 +11,12 @@ LINK, END_LINK = "\x1b]8;;https://example.com/\x1b\\", "\x1b]8;;\x1b\\"
 
 
 @pytest.fixture
-def join(stock_judge):
+def join(stock_oracle):
     """Check that a viewer who joins between two outputs has all that a watcher has, and describe it."""
 
     def join(before, after=""):
-        assert differences(stock_judge, SIZE, [before.encode()], [after.encode()]) == {}
-        return stock_judge.describe(*snapshot_after(SIZE, [before.encode()]), after.encode())
+        assert differences(stock_oracle, SIZE, [before.encode()], [after.encode()]) == {}
+        return stock_oracle.describe(*snapshot_after(SIZE, [before.encode()]), after.encode())
 
     return join
 
@@ -65,8 +65,8 @@ def test_cursor_shape(join, number):
 
 
 @pytest.mark.parametrize("shapes", [("", "\x1b[6 q"), ("\x1b[4 q", "\x1b[6 q"), ("\x1b[4 q", "\x1b[0 q")])
-def test_each_screen_has_its_cursor_shape(judge, shapes):
-    assert differences(judge, SIZE, ["\x1b[?1049h".join(shapes).encode()], [b"\x1b[?1049l"]) == {}
+def test_each_screen_has_its_cursor_shape(oracle, shapes):
+    assert differences(oracle, SIZE, ["\x1b[?1049h".join(shapes).encode()], [b"\x1b[?1049l"]) == {}
 
 
 def test_saved_cursor(join):
@@ -103,9 +103,9 @@ def test_both_screens(join, mode):
 
 
 @pytest.mark.parametrize("on_top", [b"", b"\x1b[?1049heditor"], ids=["shown", "under the alternate screen"])
-def test_full_scrollback(stock_judge, on_top):
+def test_full_scrollback(stock_oracle, on_top):
     stream = numbered_lines(SCROLLBACK_LINES + 3000, 19) + on_top
-    assert differences(stock_judge, SIZE, [stream]) == {}
+    assert differences(stock_oracle, SIZE, [stream]) == {}
 
 
 @pytest.mark.parametrize("cols", [40, 120, 400])
@@ -120,15 +120,15 @@ def test_scrollback_stays_full_through_compression_and_a_resize(cols):
     assert emulator.snapshot().count(b"\r\n") == SCROLLBACK_LINES + 23
 
 
-def test_nothing_is_left_of_what_a_viewer_showed_before(stock_judge):
+def test_nothing_is_left_of_what_a_viewer_showed_before(stock_oracle):
     earlier = b"old\x1b[?1049h\x1b[?25l\x1b[?12h\x1b[20h\x1b[?1003h\x1b]4;1;#010203\x07\x1b[31m\x1b]2;unfinished"
     _, snapshot = snapshot_after(SIZE, [b"new"])
-    assert stock_judge.describe(SIZE, earlier, RESET, snapshot) == stock_judge.describe(SIZE, b"new")
+    assert stock_oracle.describe(SIZE, earlier, RESET, snapshot) == stock_oracle.describe(SIZE, b"new")
 
 
 @pytest.mark.parametrize("start", [b"\x1b]52;c;aG", b"\x1b]052;c;aG"])
-def test_joining_within_a_clipboard_write_does_not_write(stock_judge, start):
-    joined = stock_judge.describe(*snapshot_after(SIZE, [start]), b"k=\x07ok")
+def test_joining_within_a_clipboard_write_does_not_write(stock_oracle, start):
+    joined = stock_oracle.describe(*snapshot_after(SIZE, [start]), b"k=\x07ok")
     assert (joined["clipboard"], joined["text"][0]) == ([], "ok")
 
 
@@ -138,16 +138,16 @@ def test_joining_within_a_very_long_string_skips_the_rest(join):
 
 @pytest.mark.parametrize("protection", ["", "\x1bV"], ids=["plain", "protected"])
 @pytest.mark.parametrize("sizes", [[(5, 5)], [(5, 5), SIZE]], ids=["narrow", "wide again"])
-def test_wide_character_cut_by_narrowing_the_alternate_screen(stock_judge, sizes, protection):
+def test_wide_character_cut_by_narrowing_the_alternate_screen(stock_oracle, sizes, protection):
     size, snapshot = snapshot_after(SIZE, [f"\x1b[?1049h{protection}\x1b[31mabcd漢".encode(), *sizes])
-    joined = stock_judge.describe(size, snapshot)
+    joined = stock_oracle.describe(size, snapshot)
     assert (joined["text"][5], joined["styles"][5]) == ("abcd", "0:fg=1 4:")
 
 
 @pytest.mark.parametrize("protection", ["", "\x1bV"], ids=["plain", "protected"])
-def test_wide_character_cut_on_the_hidden_alternate_screen(stock_judge, protection):
+def test_wide_character_cut_on_the_hidden_alternate_screen(stock_oracle, protection):
     size, snapshot = snapshot_after(SIZE, [f"\x1b[31m$\x1b[?1049h{protection}abc漢\x1b[?1049l".encode(), (5, 5)])
-    assert stock_judge.describe(size, snapshot)["styles"][0] == "0:fg=1 1:"
+    assert stock_oracle.describe(size, snapshot)["styles"][0] == "0:fg=1 1:"
 
 
 def test_a_failed_snapshot_degrades_to_plain_text(monkeypatch, caplog):

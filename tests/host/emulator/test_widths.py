@@ -1,3 +1,5 @@
+"""The page and the emulator agree on character widths."""
+
 from scripts import write_widths
 
 

@@ -1,1 +1,1 @@
-"""One module per CLI family. Each names its `BACKEND`, and the registry finds it."""
+"""One module per CLI family. The registry loads the `BACKEND` of each."""

@@ -1,4 +1,4 @@
-"""Antigravity."""
+"""The Antigravity backend."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Cursor Agent."""
+"""The Cursor Agent backend."""
 
 import re
 

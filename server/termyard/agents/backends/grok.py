@@ -1,4 +1,4 @@
-"""Grok CLI."""
+"""The Grok CLI backend. Its hooks have never been run against the real CLI."""
 
 import json
 import re
@@ -34,7 +34,7 @@ EVENTS = (
 )
 TIMEOUT_SECONDS = 5
 DIALOG_NOTIFICATIONS = {"permission_prompt": RequestKind.PERMISSION, "elicitation_dialog": RequestKind.QUESTION}
-# The reasons of one more Stop, which comes as it exits.
+# It fires one more Stop as it exits, with one of these reasons.
 EXITS = ("shutdown", "channel_closed")
 
 MODES = {
@@ -75,7 +75,7 @@ def _translate(body: Json, event: str | None) -> AgentEvent:
     return AgentEvent(
         fact,
         detail or "",
-        # Only these two, in case a subagent's other events bear its id and no mark.
+        # Other events might be a subagent's, with its id and no marker.
         conversation_id=payload.session_id if isinstance(fact, Ready | Prompted) else None,
         has_history=isinstance(fact, Prompted),
         is_cleared=isinstance(fact, Ready) and payload.source == "clear",

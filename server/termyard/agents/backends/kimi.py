@@ -1,4 +1,4 @@
-"""Kimi Code."""
+"""The Kimi Code backend."""
 
 from termyard.agents.backend import Backend
 from termyard.agents.discovery import Discovery, ModelListing, json_objects

@@ -1,4 +1,4 @@
-"""OpenClaude, a fork of Claude Code. It gets whichever of Claude Code's flags its help shows."""
+"""The backend of OpenClaude, a fork of Claude Code. It gets those flags that its help shows."""
 
 from dataclasses import replace
 
@@ -13,7 +13,7 @@ BACKEND = replace(
     aliases=(),
     install_hint="Put `openclaude` on your PATH.",
     is_verified=False,
-    # Its models are those of whichever provider it is set up for, and nothing confirms where it keeps a login.
+    # Its models depend on its provider, and it is not known where it keeps a login.
     fallback_models=(),
     discovery=None,
     accounts=None,

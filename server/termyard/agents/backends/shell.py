@@ -1,4 +1,4 @@
-"""The user's own shell."""
+"""The backend for the user's own shell."""
 
 from termyard.agents.backend import Backend
 

@@ -1,1 +1,1 @@
-"""A conversation as people read it, from what its CLI has saved."""
+"""Reads the conversations that CLIs save: live for status, and in pages for the transcript viewer."""

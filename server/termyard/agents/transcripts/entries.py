@@ -1,4 +1,4 @@
-"""The entries of a conversation, which are the same for every CLI. Making one clips it."""
+"""The transcript entries that all CLIs share, and constructors that limit their length."""
 
 import json
 import re
@@ -34,7 +34,7 @@ class ToolUse(Output):
     name: str
     input: str
     state: Literal["pending", "done", "failed"]
-    """`pending` until a result is saved. It stays so if the CLI was killed first."""
+    """`pending` until a result is saved, and for ever if the CLI was killed first."""
     result: str
 
 
@@ -43,9 +43,9 @@ class TranscriptEntry(Output):
     kind: EntryKind
     at: datetime
     text: str
-    """Markdown in a message, and one line for a tool call. A long one loses its middle, and says so."""
+    """Markdown for a message, or one line for a tool call. The middle of a long text is left out."""
     tool: ToolUse | None = None
-    # The model's name for a tool call, by which its outcome finds it.
+    # The model's id for a tool call, which links it to its result.
     call: str = Field("", exclude=True)
 
     @property
@@ -56,7 +56,7 @@ class TranscriptEntry(Output):
     def length(self) -> int:
         return len(self.text) + (len(self.tool.input) + len(self.tool.result) if self.tool else 0)
 
-    def settled(self, tool_result: "ToolResult | None") -> Self:
+    def with_result(self, tool_result: "ToolResult | None") -> Self:
         if not (tool_result and self.tool and self.is_pending):
             return self
         ending = {"state": "failed" if tool_result.has_failed else "done", "result": tool_result.result}
@@ -65,7 +65,7 @@ class TranscriptEntry(Output):
 
 @dataclass(frozen=True)
 class ToolResult:
-    """How a tool call ended, for the CLIs that save this apart from the call."""
+    """The result of a tool call, for CLIs that save it separately."""
 
     call: str
     result: str
@@ -75,14 +75,14 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class HistoryRewrite:
-    """A sign that old history was written anew. The prompts that were saved in the same breath are no new ones."""
+    """Marks rewritten history. Prompts saved just before it are copies, not new ones."""
 
     at: datetime
 
-    def covers(self, told: TranscriptEntry | ToolResult) -> bool:
-        if isinstance(told, ToolResult) or told.kind is not EntryKind.PROMPT:
+    def covers(self, item: TranscriptEntry | ToolResult) -> bool:
+        if isinstance(item, ToolResult) or item.kind is not EntryKind.PROMPT:
             return False
-        return timedelta() <= self.at - told.at <= REWRITE_WINDOW
+        return timedelta() <= self.at - item.at <= REWRITE_WINDOW
 
 
 ParsedItem = TranscriptEntry | ToolResult | HistoryRewrite
@@ -93,12 +93,12 @@ def entry(kind: EntryKind, id: str, at: datetime, text: str = "") -> TranscriptE
 
 
 def text_entry(kind: EntryKind, id: str, at: datetime, text: str) -> list[TranscriptEntry]:
-    """None for no words, as in a reply that only calls a tool."""
+    """Return one entry, or none if the text is blank."""
     return [entry(kind, id, at, text)] if text.strip() else []
 
 
 def tool_call(id: str, at: datetime, name: str, arguments: object, *, record: str = "") -> TranscriptEntry:
-    """The arguments may be no object. Its record's id sets it apart, where a model names every call alike."""
+    """Build a pending call. `record` keeps ids unique if a model gives every call the same one."""
     fields = arguments if isinstance(arguments, dict) else {}
     text = "" if fields or not arguments else str(arguments)
     call = ToolCall(clip(name, MAX_SUMMARY_LENGTH), fields or {"description": _summarize(text)})
@@ -117,7 +117,7 @@ def tool_result(call: str, result: str, *, has_failed: bool) -> ToolResult:
 
 
 def text_of(content: str | list[Json] | None) -> str:
-    """Of a string or of blocks, which every model's API has in much the same shape."""
+    """Return the text of a string, or of a model API's content blocks."""
     if isinstance(content, str):
         return content
     parts = (IMAGE if "image" in block.get("type", "").lower() else block.get("text") for block in content or ())
@@ -125,14 +125,14 @@ def text_of(content: str | list[Json] | None) -> str:
 
 
 def without_tag(text: str, tag: str) -> str:
-    """Also without what it encloses."""
+    """Remove a tag and its content."""
     first, *others = text.split(f"<{tag}>")
     closed = (each.partition(f"</{tag}>") for each in others)
     return first + "".join(rest if end else f"<{tag}>{inside}" for inside, end, rest in closed)
 
 
 def clip(text: str, length: int) -> str:
-    """Keeps both ends, since a command says last why it failed. Half of a surrogate pair could not be sent."""
+    """Cut the middle, since errors come last, and replace lone surrogates, which can't be sent."""
     if len(text) > length:
         half = length // 2
         text = f"{text[:half]}\n\n[{len(text) - 2 * half:,} characters left out]\n\n{text[-half:]}"
@@ -140,12 +140,12 @@ def clip(text: str, length: int) -> str:
 
 
 def _summarize(text: str) -> str:
-    """Of a patch, the files that it changes."""
+    """Return a patch's file names, or else the text."""
     return ", ".join(PATCHED_FILE.findall(text)) or text
 
 
 def _format_arguments(arguments: Json) -> str:
-    """Not as JSON, in which a file or a script would be one line of escapes."""
+    """Format as `name: value`. In JSON, a file or a script would be one line of escapes."""
     texts = {
         name: value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
         for name, value in arguments.items()

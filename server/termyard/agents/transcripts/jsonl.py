@@ -1,4 +1,4 @@
-"""The lines of a transcript that may be huge, and may be growing."""
+"""Reads pages from a JSONL transcript, backwards from its end, so that its size doesn't matter."""
 
 import json
 import os
@@ -16,11 +16,10 @@ from termyard.agents.transcripts.tail import MAX_RECORD_BYTES, PARSE_ERRORS, fin
 from termyard.model.base import Json
 
 BLOCK_BYTES = 64 * 1024
-# How far one search goes, whatever it has found.
 MAX_SEARCH_BYTES = 16 * 1024 * 1024
 
 MAX_LINES = 20_000
-# How many lines beyond a page the other half of a tool call is looked for.
+# How far beyond a page to look for the other half of a tool call.
 MAX_LOOKAHEAD_LINES = 500
 MAX_FILES = 32
 
@@ -31,18 +30,18 @@ RecordParser = Callable[[Json], Iterable[ParsedItem]]
 class Line:
     start: int
     end: int
-    content: bytes  # Empty for one that is too long.
+    content: bytes  # Empty if the line is too long.
 
 
 class Lines:
-    """Of the first bytes of several files, as if those were one. What follows the last newline is unfinished."""
+    """Reads the first bytes of several files as one. An unfinished last line is ignored."""
 
     def __init__(self, pieces: list[tuple[BinaryIO, int]]) -> None:
         self._pieces = pieces
         self.size = sum(size for _, size in pieces)
 
     def before(self, end: int, floor: int = 0) -> Iterator[Line]:
-        """The last first, down to `floor`. They begin with one of no width, where the last whole one ends."""
+        """Yield lines backwards to `floor`, after an empty one that marks the end of the last whole line."""
         horizon = end - MAX_SEARCH_BYTES
         # A line that reaches this far is too long anyway, so nothing is lost by cutting it there.
         floor = max(floor, horizon - MAX_RECORD_BYTES)
@@ -85,9 +84,9 @@ class Lines:
 @dataclass(frozen=True)
 class JsonlPager(TranscriptPager):
     transcripts: TranscriptSpec
-    # From one record, with no knowledge of the others. It may raise on a shape that it doesn't expect.
-    tell: RecordParser
-    # From the first record of a branch that copies nothing: its parent's id, and how many bytes of that it inherits.
+    # Parses one record on its own. It may raise on an unexpected shape.
+    parse_record: RecordParser
+    # Reads the parent's id and inherited byte count from the first record of a fork that copies nothing.
     find_base: Callable[[Json], tuple[str, int]] | None = None
 
     def read(self, folder: Path, conversation: str, query: PageQuery) -> Page | None:
@@ -98,7 +97,7 @@ class JsonlPager(TranscriptPager):
             pieces: list[tuple[BinaryIO, int]] = [(file, found.st_size)]
             while len(pieces) < MAX_FILES and (base := self._base_of(pieces[0][0], folder)):
                 pieces.insert(0, (files.enter_context(base[0].open("rb")), base[1]))
-            return PageReader(Lines(pieces), found.st_ino, self.tell, query).page()
+            return PageReader(Lines(pieces), found.st_ino, self.parse_record, query).page()
 
     def _base_of(self, file: BinaryIO, folder: Path) -> tuple[Path, int] | None:
         with suppress(*PARSE_ERRORS):
@@ -113,69 +112,73 @@ class JsonlPager(TranscriptPager):
 class PageReader:
     lines: Lines
     file_id: int
-    tell: RecordParser
+    parse_record: RecordParser
     query: PageQuery
 
     def page(self) -> Page:
         if (before := self._offset(self.query.before)) is not None:
-            sheet = self._fill(before)
-            self._find_outcomes(sheet)
-            return Page(sheet.in_order, self._earlier(sheet), None, continues=True)
+            builder = self._fill(before)
+            self._find_results(builder)
+            return Page(builder.in_order, self._earlier(builder), None, continues=True)
         after = self._offset(self.query.after)
-        if after is not None and (sheet := self._fill(self.lines.size, after)).start == after:
-            self._find_calls(sheet)
-            return Page(sheet.in_order, None, PagePosition(self.file_id, sheet.end), continues=True)
-        sheet = self._fill(self.lines.size)
-        return Page(sheet.in_order, self._earlier(sheet), PagePosition(self.file_id, sheet.end), continues=False)
+        if after is not None and (builder := self._fill(self.lines.size, after)).start == after:
+            self._find_calls(builder)
+            return Page(builder.in_order, None, PagePosition(self.file_id, builder.end), continues=True)
+        builder = self._fill(self.lines.size)
+        return Page(builder.in_order, self._earlier(builder), PagePosition(self.file_id, builder.end), continues=False)
 
     def _fill(self, end: int, floor: int = 0) -> PageBuilder:
         lines = self.lines.before(end, floor)
-        sheet = PageBuilder(last := next(lines).end, last)
-        for line, news in self._read(islice(lines, MAX_LINES)):
-            if not sheet.has_room(news, self.query.limit):
+        builder = PageBuilder(last := next(lines).end, last)
+        for line, items in self._read(islice(lines, MAX_LINES)):
+            if not builder.has_room(items, self.query.limit):
                 break
-            sheet.start = line.start
-            for told in reversed(news):
-                sheet.add(told)
-        return sheet
+            builder.start = line.start
+            for item in reversed(items):
+                builder.add(item)
+        return builder
 
-    def _find_outcomes(self, sheet: PageBuilder) -> None:
-        """Of calls that ended after the page did."""
-        pending = {each.call: each for each in sheet.in_order if each.is_pending}
-        for told in self._search(self.lines.after(sheet.end), pending):
-            known = pending.pop(told.call)
-            if isinstance(told, ToolResult):
-                sheet.entries[known.id] = known.settled(told)
-            elif told.id == known.id and told.is_pending:
-                pending[told.call] = known
-            elif told.id == known.id:
-                sheet.entries[known.id] = told
+    def _find_results(self, builder: PageBuilder) -> None:
+        """Add the results of calls that ended after the page."""
+        pending = {each.call: each for each in builder.in_order if each.is_pending}
+        for item in self._search(self.lines.after(builder.end), pending):
+            known = pending.pop(item.call)
+            if isinstance(item, ToolResult):
+                builder.entries[known.id] = known.with_result(item)
+            elif item.id == known.id and item.is_pending:
+                pending[item.call] = known
+            elif item.id == known.id:
+                builder.entries[known.id] = item
 
-    def _find_calls(self, sheet: PageBuilder) -> None:
-        """Those that began before the page and ended in it are told again, whole."""
-        for told in self._search(self.lines.before(sheet.start), sheet.outcomes):
-            sheet.add(told)
+    def _find_calls(self, builder: PageBuilder) -> None:
+        """Repeat the calls that began before the page and ended in it."""
+        for item in self._search(self.lines.before(builder.start), builder.results):
+            builder.add(item)
 
     def _search(self, lines: Iterator[Line], calls: Collection[str]) -> Iterator[TranscriptEntry | ToolResult]:
-        """Ends as soon as the caller has emptied `calls`."""
+        """Yield the items for `calls`, until the caller has emptied it."""
         nearest = self._read(islice(lines, MAX_LOOKAHEAD_LINES))
         while calls and (found := next(nearest, None)):
-            yield from (told for told in found[1] if told.call in calls)
+            yield from (item for item in found[1] if item.call in calls)
 
     def _read(self, lines: Iterable[Line]) -> Iterator[tuple[Line, list[TranscriptEntry | ToolResult]]]:
-        echo: HistoryRewrite | None = None
+        rewrite: HistoryRewrite | None = None
         for line in lines:
-            news: list[TranscriptEntry | ToolResult] = []
+            items: list[TranscriptEntry | ToolResult] = []
             with suppress(*PARSE_ERRORS):
-                for told in self.tell(json.loads(line.content)):
-                    if isinstance(told, HistoryRewrite):
-                        echo = told
-                    elif self.query.kind in (None, told.kind) and not (echo and echo.covers(told)):
-                        news.append(told)
-            yield line, news
+                for item in self.parse_record(json.loads(line.content)):
+                    if isinstance(item, HistoryRewrite):
+                        rewrite = item
+                    elif self.query.kind in (None, item.kind) and not (rewrite and rewrite.covers(item)):
+                        items.append(item)
+            yield line, items
 
-    def _offset(self, place: PagePosition | None) -> int | None:
-        return place.number if place and place.file_id == self.file_id and place.number <= self.lines.size else None
+    def _offset(self, position: PagePosition | None) -> int | None:
+        return (
+            position.number
+            if position and position.file_id == self.file_id and position.number <= self.lines.size
+            else None
+        )
 
-    def _earlier(self, sheet: PageBuilder) -> PagePosition | None:
-        return PagePosition(self.file_id, sheet.start) if sheet.start else None
+    def _earlier(self, builder: PageBuilder) -> PagePosition | None:
+        return PagePosition(self.file_id, builder.start) if builder.start else None

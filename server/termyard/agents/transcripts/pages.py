@@ -1,4 +1,4 @@
-"""Where a CLI keeps its conversations, and how a page of one is asked for."""
+"""The interface for reading a transcript in pages, and a builder that fills a page newest first."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,9 +12,9 @@ MAX_PAGE_LENGTH = 500_000
 
 @dataclass(frozen=True)
 class PagePosition:
-    """A point in a conversation. Only its archive knows what the number counts."""
+    """A position in a conversation. Its pager defines what `number` counts."""
 
-    # Of the file. A place in another, or in one that has since been written anew, means nothing.
+    # A position is void once its file has been replaced.
     file_id: int
     number: int
 
@@ -32,17 +32,17 @@ class Page:
     entries: list[TranscriptEntry]
     earlier: PagePosition | None
     newer: PagePosition | None
-    # It joins on at the place that was asked for. Otherwise it is the newest page.
+    # True if it adjoins the requested position. Otherwise it is the newest page.
     continues: bool
 
 
 class TranscriptPager:
     def find_folder(self, env: Mapping[str, str]) -> Path:
-        """For a backend without `accounts`, which would say where that is."""
+        """Find the CLI's data folder, for a backend without `accounts`."""
         raise NotImplementedError
 
     def read(self, folder: Path, conversation: str, query: PageQuery) -> Page | None:
-        """None if it isn't there. Blocks on the disk, and raises OSError."""
+        """Read a page, or return None if there is no transcript. Blocking; raises OSError."""
         raise NotImplementedError
 
 
@@ -50,27 +50,27 @@ class TranscriptPager:
 class PageBuilder:
     start: int
     end: int
-    # The last first.
+    # Newest first.
     entries: dict[str, TranscriptEntry] = field(default_factory=dict)
-    # Those whose call has not been met yet.
-    outcomes: dict[str, ToolResult] = field(default_factory=dict)
+    # Results whose call has not been read yet.
+    results: dict[str, ToolResult] = field(default_factory=dict)
     length: int = 0
 
     @property
     def in_order(self) -> list[TranscriptEntry]:
         return list(reversed(self.entries.values()))
 
-    def add(self, told: TranscriptEntry | ToolResult) -> None:
-        if isinstance(told, ToolResult):
-            self.outcomes[told.call] = told
-            self.length += len(told.result)
-        elif later := self.entries.pop(told.id, None):  # It was written again: the first place, and the last words.
-            self.outcomes.pop(told.call, None)
-            self.entries[told.id] = later.model_copy(update={"at": told.at})
+    def add(self, item: TranscriptEntry | ToolResult) -> None:
+        if isinstance(item, ToolResult):
+            self.results[item.call] = item
+            self.length += len(item.result)
+        elif later := self.entries.pop(item.id, None):  # A rewritten entry keeps its first position and its last text.
+            self.results.pop(item.call, None)
+            self.entries[item.id] = later.model_copy(update={"at": item.at})
         else:
-            self.entries[told.id] = told.settled(self.outcomes.pop(told.call, None))
-            self.length += told.length
+            self.entries[item.id] = item.with_result(self.results.pop(item.call, None))
+            self.length += item.length
 
-    def has_room(self, news: list[TranscriptEntry | ToolResult], limit: int) -> bool:
-        adds_entry = any(isinstance(each, TranscriptEntry) and each.id not in self.entries for each in news)
+    def has_room(self, items: list[TranscriptEntry | ToolResult], limit: int) -> bool:
+        adds_entry = any(isinstance(each, TranscriptEntry) and each.id not in self.entries for each in items)
         return self.length < MAX_PAGE_LENGTH and not (adds_entry and len(self.entries) >= limit)

@@ -1,4 +1,4 @@
-"""Reading a conversation's transcript as it grows."""
+"""Follows a transcript as it grows, and counts its tokens."""
 
 import json
 import re
@@ -12,26 +12,28 @@ from pathlib import Path
 from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec
 from termyard.model.usage import Usage
 
-# An id comes from a hook, and must lead to no file outside the CLI's folder.
+# An id comes from a hook, and must not lead outside the CLI's folder.
 SAFE_ID = re.compile(r"\w[\w.-]*", re.ASCII)
 # A longer record holds an image or a whole file, and is skipped.
 MAX_RECORD_BYTES = 8 * 1024 * 1024
 MAX_BYTES_AT_ONCE = 64 * 1024 * 1024
 MAX_FACTS_AT_ONCE, MAX_PROMPTS_AT_ONCE = 200, 10
-# What a parser raises on JSON of another shape than it knows.
+# A parser raises these on JSON of an unexpected shape.
 PARSE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
-# A reply's records lie close together, so older ones need not be told apart.
-REMEMBERED_REPLIES = 1000
+# A reply's records lie close together, so older replies can be forgotten.
+MAX_REPLIES = 1000
 
 
 @dataclass
 class TranscriptUpdate:
-    # The latest of all that is not a fact.
+    """What one poll found, merged and bounded."""
+
+    # The latest title, message and usage.
     summary: AgentEvent = field(default_factory=AgentEvent)
     facts: deque[AgentEvent] = field(default_factory=lambda: deque(maxlen=MAX_FACTS_AT_ONCE))
     prompts: deque[AgentEvent] = field(default_factory=lambda: deque(maxlen=MAX_PROMPTS_AT_ONCE))
-    # That the CLI has gone on to another conversation.
+    # A switch to another conversation.
     switch: AgentEvent | None = None
     # The latest permission mode, with its time.
     mode: AgentEvent | None = None
@@ -43,28 +45,28 @@ class TranscriptUpdate:
             if each and each != AgentEvent()
         )
 
-    def add(self, meaning: AgentEvent) -> None:
-        if meaning.conversation_id or meaning.is_cleared:
-            self.switch = meaning
+    def add(self, event: AgentEvent) -> None:
+        if event.conversation_id or event.is_cleared:
+            self.switch = event
             return
-        if meaning.permission_mode:
-            self.mode = AgentEvent(permission_mode=meaning.permission_mode, at=meaning.at)
-        if meaning.fact:
-            self.facts.append(AgentEvent(meaning.fact, meaning.detail, turn=meaning.turn, at=meaning.at))
-        if meaning.resolves_prompt:
-            self.prompts.append(AgentEvent(prompt=meaning.prompt, blocked=meaning.blocked, at=meaning.at))
+        if event.permission_mode:
+            self.mode = AgentEvent(permission_mode=event.permission_mode, at=event.at)
+        if event.fact:
+            self.facts.append(AgentEvent(event.fact, event.detail, turn=event.turn, at=event.at))
+        if event.resolves_prompt:
+            self.prompts.append(AgentEvent(prompt=event.prompt, blocked=event.blocked, at=event.at))
         known = self.summary
         self.summary = replace(
             known,
-            has_history=known.has_history or meaning.has_history,
-            title=meaning.title or known.title,
-            last_message=meaning.last_message or known.last_message,
-            usage=known.usage.updated(meaning.usage) if known.usage and meaning.usage else meaning.usage or known.usage,
+            has_history=known.has_history or event.has_history,
+            title=event.title or known.title,
+            last_message=event.last_message or known.last_message,
+            usage=known.usage.updated(event.usage) if known.usage and event.usage else event.usage or known.usage,
         )
 
 
 def find_transcript(transcripts: TranscriptSpec, folder: Path, conversation: str) -> Path | None:
-    """Blocks on the disk."""
+    """Return the conversation's newest file. Blocking."""
     with suppress(OSError):
         if SAFE_ID.fullmatch(conversation):
             found = filter(Path.is_file, folder.glob(transcripts.pattern(conversation)))
@@ -86,38 +88,38 @@ class TranscriptTail:
         return self._reader is not None
 
     def read(self) -> TranscriptUpdate:
-        """Blocks on the disk. Facts up to `read_until` are known already, but the counts need every record."""
-        news = TranscriptUpdate()
+        """Read the new records. Facts up to `read_until` are dropped, but their tokens count. Blocking."""
+        update = TranscriptUpdate()
         if not self._reader and (path := find_transcript(self._transcripts, self._folder, self._conversation)):
             self._reader, self._inode, self._offset = self._transcripts.reader(path), 0, 0
         if not (reader := self._reader):
-            return news
+            return update
         try:
             for line in self._new_lines(reader.path):
                 with suppress(*PARSE_ERRORS):
-                    for meaning in reader.read(json.loads(line)):
-                        news.add(self._without_known(meaning))
+                    for event in reader.read(json.loads(line)):
+                        update.add(self._without_known(event))
         except OSError:
             self._reader = None
         with suppress(OSError, *PARSE_ERRORS):
-            for meaning in reader.poll_other_files():
-                news.add(self._without_known(meaning))
-        return news
+            for event in reader.poll_other_files():
+                update.add(self._without_known(event))
+        return update
 
-    def _without_known(self, meaning: AgentEvent) -> AgentEvent:
-        is_known = meaning.at and meaning.at <= self._read_until
-        return replace(meaning, fact=None, prompt=None, blocked=None) if is_known else meaning
+    def _without_known(self, event: AgentEvent) -> AgentEvent:
+        is_known = event.at and event.at <= self._read_until
+        return replace(event, fact=None, prompt=None, blocked=None) if is_known else event
 
     def _new_lines(self, path: Path) -> Iterator[bytes]:
         found = path.stat()
         if found.st_size < self._offset or self._inode not in (0, found.st_ino):
-            raise FileNotFoundError(path)  # It has been written anew, and is read again from its start.
+            raise FileNotFoundError(path)  # The file was replaced, so it is reread from the start.
         self._inode, end = found.st_ino, self._offset + MAX_BYTES_AT_ONCE
         if found.st_size == self._offset:
             return
         with path.open("rb") as file:
             file.seek(self._offset)
-            # A piece of an overlong record is no JSON, and so is skipped. A short line without an end is unfinished.
+            # A piece of an overlong record fails to parse, and is skipped. A short line with no newline is unfinished.
             while self._offset < end and (line := file.readline(MAX_RECORD_BYTES)):
                 if not line.endswith(b"\n") and len(line) < MAX_RECORD_BYTES:
                     return
@@ -126,7 +128,7 @@ class TranscriptTail:
 
 
 class TokenCounter:
-    """One reply can have several records, with growing counts. It counts once, by its last."""
+    """Adds up tokens. A reply can have several records with growing counts, and only its last counts."""
 
     def __init__(self) -> None:
         self._replies: dict[str, tuple[int, int]] = {}
@@ -137,6 +139,6 @@ class TokenCounter:
         self._input += input_tokens - earlier_input
         self._output += output_tokens - earlier_output
         self._replies[reply] = (input_tokens, output_tokens)
-        if len(self._replies) > REMEMBERED_REPLIES:
+        if len(self._replies) > MAX_REPLIES:
             del self._replies[next(iter(self._replies))]
         return Usage(input_tokens=self._input, output_tokens=self._output, context_tokens=input_tokens + output_tokens)

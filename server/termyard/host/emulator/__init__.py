@@ -1,4 +1,4 @@
-"""A terminal with no display: it keeps the screen, answers queries, and can redraw itself in a viewer."""
+"""A headless terminal emulator that keeps the screen, answers queries and takes snapshots."""
 
 from termyard.host.emulator.emulator import SCROLLBACK_LINES, Emulator
 

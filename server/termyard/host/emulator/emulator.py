@@ -1,26 +1,34 @@
-"""One terminal's emulator."""
+"""Wraps Ghostty as one terminal's emulator, configured to match xterm.js."""
 
 import unicodedata
+from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from pyghostty._ffi import ffi
+from pyghostty._ffi import ffi, lib
 
-from termyard.host.emulator.callbacks import CELL_PIXELS, Callbacks
-from termyard.host.emulator.ghostty import Color, Ghostty
+from termyard.host.emulator.ghostty import CData, Color, Ghostty, copy
 from termyard.host.emulator.snapshot import take_snapshot
-from termyard.host.emulator.xterm_compat import PALETTE, CorrectingWriter, is_dark
+from termyard.host.emulator.xterm_compat import PALETTE, CorrectingWriter, is_dark, translate_reply
 
 SCROLLBACK_LINES = 10_000
-# Longer than any title or link. A longer string, such as an image, is skipped by a viewer who joins within it.
+# This fits any title or link. A viewer that attaches within a longer string, such as an image, skips it.
 _LONGEST_UNFINISHED_SEQUENCE = 64 * 1024
 _AUTOWRAP, _SYNCHRONIZED_OUTPUT = 7, 2026
-# A grey that is neither a dark theme's text nor a light one's.
+# Dim grey lies between the text colours of dark and light themes.
 _GREY_SPREAD, _DIM_SHADES = 20, range(90, 181)
+
+# Viewers differ in font and zoom, so sizes in pixels are nominal.
+CELL_PIXELS = (8, 16)
+
+_STATUS_PREFIX = b"7501;"
+# OSC 7501 allows 4,096 bytes, including two that open the sequence and up to two that close it.
+_LONGEST_STATUS = 4096 - 4
 
 
 class Emulator:
-    """Any thread may use an emulator, but only one at a time. The callbacks run within `feed`, in stream order."""
+    """Usable from any thread, but only one at a time. Callbacks run within `feed`, in stream order."""
 
     def __init__(
         self,
@@ -46,45 +54,45 @@ class Emulator:
         ghostty.set("GLYPH_PROTOCOL", ffi.new("bool*", False))
         ghostty.set_limit("APC_MAX_BYTES", 0)
         ghostty.set_limit("CLIPBOARD_WRITE_MAX_BYTES", 0)
-        self._effects = Callbacks(
+        self._callbacks = Callbacks(
             ghostty, dark=is_dark(background), on_reply=on_reply, on_report=on_report, on_title=on_title
         )
-        self._writer = CorrectingWriter(ghostty, self._effects.reply)
+        self._writer = CorrectingWriter(ghostty, self._callbacks.reply)
 
     def feed(self, data: bytes) -> None:
         self._writer.write(data)
-        while self._effects.pending:
-            self._effects.pending.popleft()()
+        while self._callbacks.pending:
+            self._callbacks.pending.popleft()()
 
     def resize(self, cols: int, rows: int) -> None:
         ghostty = self._ghostty
         # Reflow must fit under the limit at both widths.
         needed = _scrollback_bytes(cols, rows)
         ghostty.set_limit("SCROLLBACK_MAX_BYTES", max(needed, _scrollback_bytes(*ghostty.terminal.size)))
-        # Unlike xterm.js, Ghostty reflows only with autowrap on, and takes a resize to end synchronized output.
+        # Unlike xterm.js, Ghostty reflows only with autowrap on, and ends synchronized output on a resize.
         with ghostty.temporary_mode(_AUTOWRAP, True), ghostty.temporary_mode(_SYNCHRONIZED_OUTPUT, False):
             ghostty.terminal.resize(cols, rows, *CELL_PIXELS)
         ghostty.set_limit("SCROLLBACK_MAX_BYTES", needed)
 
     def snapshot(self) -> bytes:
-        """VT bytes that bring a fresh xterm.js of this size to this state. The live stream may follow from any byte."""
-        return take_snapshot(self._ghostty, title=self._effects.title, scrollback=SCROLLBACK_LINES)
+        """Return VT bytes that recreate this state in a fresh xterm.js, even in mid-sequence."""
+        return take_snapshot(self._ghostty, title=self._callbacks.title, scrollback=SCROLLBACK_LINES)
 
     def text(self, *, scrollback: bool) -> str:
-        """The screen's rows as shown; or, with scrollback, all lines with soft wraps undone."""
+        """Return the visible rows or, with `scrollback`, all lines unwrapped."""
         terminal = self._ghostty.terminal
         return str(terminal.contents() if scrollback else terminal.text())
 
     def title(self) -> str:
-        return self._effects.title
+        return self._callbacks.title
 
     def cursor(self) -> tuple[int, int]:
-        """Its column and its row."""
+        """Return (column, row)."""
         x, y = self._ghostty.terminal.cursor
         return x, y
 
     def hint(self) -> str:
-        """The rest of the cursor's row if that is dim. The cursor's own cell is often drawn inverted instead."""
+        """Return the rest of the cursor's row if it is dim. The cursor's own cell is often inverted instead."""
         x, y = self.cursor()
         terminal, rest = self._ghostty.terminal, self._ghostty.rest_of_row(x, y)
         behind = x + (2 if rest and unicodedata.east_asian_width(rest[0]) in ("W", "F") else 1)
@@ -95,7 +103,7 @@ class Emulator:
         return self._ghostty.mode(f"?{number}")
 
     def compress(self) -> bool:
-        """Take one short step of compressing scrollback. True when nothing is left to do."""
+        """Compress a little scrollback. Return True when all is done."""
         return self._ghostty.compress()
 
     def close(self) -> None:
@@ -118,5 +126,60 @@ def _is_grey(color: Color) -> bool:
 
 
 def _scrollback_bytes(cols: int, rows: int) -> int:
-    """Eight bytes a cell, a quarter more for styles and links, and room for the pages that are partly filled."""
+    """Allow 8 bytes a cell, a quarter more for styles and links, and room for partly filled pages."""
     return (SCROLLBACK_LINES + rows) * (cols + 4) * 10 + 1_000_000
+
+
+class Callbacks:
+    """Queues callbacks in `pending` until Ghostty returns, since it is not re-entrant."""
+
+    def __init__(
+        self,
+        ghostty: Ghostty,
+        *,
+        dark: bool,
+        on_reply: Callable[[bytes], None],
+        on_report: Callable[[str], None],
+        on_title: Callable[[str], None],
+    ) -> None:
+        self.pending: deque[Callable[[], None]] = deque()
+        # Ghostty forgets its title in a full reset, and xterm.js doesn't.
+        self.title = ""
+        self._ghostty = ghostty
+        self._dark = dark
+        self._on_reply, self._on_report, self._on_title = on_reply, on_report, on_title
+        ghostty.set_callback("WRITE_PTY", "GhosttyTerminalWritePtyFn", self._answered)
+        ghostty.set_callback("TITLE_CHANGED", "GhosttyTerminalTitleChangedFn", self._title_changed)
+        ghostty.set_callback("SIZE", "GhosttyTerminalSizeFn", self._report_size)
+        ghostty.set_callback("COLOR_SCHEME", "GhosttyTerminalColorSchemeFn", self._report_color_scheme)
+        ghostty.set_callback("UNKNOWN_SEQUENCE", "GhosttyTerminalUnknownSequenceFn", self._unknown_sequence)
+        ghostty.set_limit("UNKNOWN_MAX_BYTES", _LONGEST_STATUS)
+
+    def reply(self, reply: bytes) -> None:
+        self.pending.append(partial(self._on_reply, reply))
+
+    def _answered(self, _terminal: CData, _user_data: CData, data: CData, length: int) -> None:
+        if reply := translate_reply(copy(data, length)):
+            self.reply(reply)
+
+    def _title_changed(self, _terminal: CData, _user_data: CData) -> None:
+        self.title = self._ghostty.title()
+        self.pending.append(partial(self._on_title, self.title))
+
+    def _report_size(self, _terminal: CData, _user_data: CData, size: CData) -> bool:
+        size.columns, size.rows = self._ghostty.terminal.size
+        size.cell_width, size.cell_height = CELL_PIXELS
+        return True
+
+    def _report_color_scheme(self, _terminal: CData, _user_data: CData, scheme: CData) -> bool:
+        scheme[0] = lib.GHOSTTY_COLOR_SCHEME_DARK if self._dark else lib.GHOSTTY_COLOR_SCHEME_LIGHT
+        return True
+
+    def _unknown_sequence(self, _terminal: CData, _user_data: CData, sequence: CData) -> None:
+        if sequence.tag != lib.GHOSTTY_TERMINAL_UNKNOWN_SEQUENCE_OSC or sequence.value.osc.truncated:
+            return
+        content = copy(sequence.value.osc.content.ptr, sequence.value.osc.content.len)
+        if content == _STATUS_PREFIX + b"?":
+            self.reply(b"\x1b]%s\x1b\\" % content)
+        elif content.startswith(_STATUS_PREFIX):
+            self.pending.append(partial(self._on_report, content.removeprefix(_STATUS_PREFIX).decode(errors="replace")))

@@ -1,4 +1,4 @@
-"""The parts of libghostty-vt that we use, through pyghostty's raw C layer."""
+"""Binds the parts of libghostty-vt that we use, through pyghostty's raw C layer."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ class Ghostty:
         self._callbacks: list[CData] = []
 
     def close(self) -> None:
-        # libghostty rejects a null terminal, where a freed one would crash the host.
+        # libghostty rejects a null handle, but a freed one would crash the host.
         self._handle = ffi.NULL
         self._callbacks.clear()
         self.terminal.close()
@@ -54,7 +54,7 @@ class Ghostty:
             self.set_mode(number, before)
 
     def mode(self, name: str) -> bool:
-        """A mode is named as in its sequence: "4" is an ANSI mode, "?4" a DEC private one."""
+        """Whether a mode is set. "4" names an ANSI mode, and "?4" a DEC private one."""
         is_ansi = not name.startswith("?")
         query = ffi.new("GhosttyTerminalModeConfig*", (int(name.lstrip("?")) & 0x7FFF | is_ansi << 15, False))
         lib.ghostty_terminal_get(self._handle, lib.GHOSTTY_TERMINAL_DATA_MODE, query)

@@ -1,4 +1,4 @@
-"""The escape sequences that a snapshot is written in."""
+"""Builds the escape sequences that snapshots are written in."""
 
 import re
 from functools import lru_cache
@@ -12,7 +12,7 @@ DEFAULT_STYLE = bytes(16)
 
 # In the order of a style's flag bits: bold, italic, faint, blink, inverse, invisible, struck through, overlined.
 _ATTRIBUTES = ("1", "3", "2", "5", "7", "8", "9", "53")
-_DECORATIONS = 0b11010000  # Of those, what shows without text: inverse, struck through, overlined.
+_DECORATIONS = 0b11010000  # These show without text: inverse, struck through, overlined.
 _PALETTE, _RGB = 1, 2
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -35,7 +35,7 @@ def open_link(link: Hyperlink) -> str:
 
 @lru_cache(maxsize=1024)
 def select_style(style: bytes) -> str:
-    """SGR for one of Ghostty's styles: three colours of four bytes, a byte of flags, and the kind of underline."""
+    """Return the SGR for a Ghostty style: three 4-byte colours, a flag byte and the underline kind."""
     flags, underline = style[12:14]
     parameters = ["0", *(code for bit, code in enumerate(_ATTRIBUTES) if flags >> bit & 1)]
     if underline:

@@ -1,4 +1,4 @@
-"""A terminal's whole state, decoded from libghostty's binary snapshot.
+"""Decodes a terminal's whole state from libghostty's binary snapshot.
 
 libghostty's own VT formatter loses links, blank cells, saved cursors and the hidden screen; its binary snapshot holds
 them all. The layout is version 1 of the format that Ghostty describes in src/terminal/snapshot/snapshot.ksy.
@@ -26,7 +26,7 @@ class Hyperlink(NamedTuple):
 
 @dataclass
 class Page:
-    """What the cells of a block of rows refer to by number."""
+    """The styles and links that a block of rows refers to by number."""
 
     styles: dict[int, bytes]
     links: dict[int, Hyperlink | None]
@@ -70,8 +70,8 @@ class State:
     mouse_tracking: int
     mouse_format: int
     tab_stops: list[int]
-    special_colors: dict[int, bytes]  # Those that the program changed, by OSC number.
-    palette: dict[int, bytes]  # Likewise, by index.
+    special_colors: dict[int, bytes]  # Changed colours, by OSC number.
+    palette: dict[int, bytes]  # Changed colours, by index.
     screens: dict[int, Screen] = field(default_factory=dict)
 
 
@@ -175,7 +175,7 @@ def _page(reader: Reader) -> list[Row]:
         links={reader.number("H"): _link(reader) for _ in range(link_count)},
     )
     rows = []
-    # This loop runs for every row of scrollback, so it does without the reader.
+    # This loop runs for every row of scrollback, so it bypasses the reader.
     data, end = reader.data, reader.offset
     for _ in range(row_count):
         flags, count = unpack_from("<BH", data, end)

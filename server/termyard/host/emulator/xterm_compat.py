@@ -1,4 +1,4 @@
-"""Follow up the few sequences that Ghostty and xterm.js take differently, so that the two stay in step."""
+"""Makes Ghostty behave like xterm.js, which the user sees: in sequences, query replies and colours."""
 
 import re
 from collections.abc import Callable
@@ -15,13 +15,13 @@ _SEQUENCES = re.compile(
 )
 _LONGEST_SEQUENCE = 96
 
-# Ghostty ignores DECSTR. This is what xterm.js does for it, but for putting the cursor back.
+# Ghostty ignores DECSTR. This is xterm.js's effect, except for restoring the cursor.
 _SOFT_RESET = (
     b"\x1b[4l\x1b[?1;6;45;66;1004;2004;2026l\x1b[?7;25h\x1b[r\x1b[0m\x1b]8;;\x1b\\\x1b[0 q"
     b"\x1b(B\x1b)B\x1b*B\x1b+B\x0f\x1b7"
 )
 
-# Position, status, size in cells or pixels, colour scheme, settings (DECRQSS) and colours.
+# Both give the same position, status, size, colour scheme, settings (DECRQSS) and colours.
 _SHARED_REPLIES = re.compile(rb"\x1b(?:\[(?:\d+;\d+R|0n|[468];\d+;\d+t|\?997;[12]n)|P[01]\$r|\](?:4|1[012]);)")
 _IDENTITIES = {
     re.compile(rb"\x1b\[\?[\d;]+c"): b"\x1b[?1;2c",
@@ -57,6 +57,8 @@ PALETTE = (*_ANSI, *_CUBE, *_GREYS)
 
 
 class CorrectingWriter:
+    """Writes to Ghostty, and corrects the sequences that xterm.js handles differently."""
+
     def __init__(self, ghostty: Ghostty, reply: Callable[[bytes], None]) -> None:
         self._ghostty = ghostty
         self._reply = reply
@@ -93,7 +95,7 @@ class CorrectingWriter:
 
 
 def translate_reply(reply: bytes) -> bytes | None:
-    """None for an answer that would claim what xterm.js lacks, such as kitty's keyboard and graphics protocols."""
+    """Return xterm.js's version of a reply, or None for a feature that it lacks, such as kitty's protocols."""
     if _SHARED_REPLIES.match(reply):
         return reply
     if report := _MODE_REPORT.fullmatch(reply):

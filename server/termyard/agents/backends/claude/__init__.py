@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""The Claude Code backend: its flags, model discovery and MCP set-up."""
 
 from typing import Any
 
@@ -23,24 +23,26 @@ def _responses(output: str) -> list[dict[str, Any]]:
 
 def _parse_models(output: str) -> ModelListing:
     answer = _responses(output)[0]["response"]["response"]
-    # A model without auto mode lacks the key. So does every model of a version that doesn't tell.
-    tells_auto = any("supportsAutoMode" in entry for entry in answer["models"])
-    return ModelListing([_model(entry, tells_auto) for entry in answer["models"]], _is_signed_in(answer.get("account")))
+    # A model without auto mode lacks the key, but so do all models in a version that doesn't report it.
+    reports_auto = any("supportsAutoMode" in entry for entry in answer["models"])
+    return ModelListing(
+        [_model(entry, reports_auto) for entry in answer["models"]], _is_signed_in(answer.get("account"))
+    )
 
 
-def _model(entry: dict[str, Any], tells_auto: bool) -> Model:
+def _model(entry: dict[str, Any], reports_auto: bool) -> Model:
     return Model(
         id=entry["value"],
         label=entry.get("displayName", entry["value"]),
         aliases=[entry["resolvedModel"]] if "resolvedModel" in entry else [],
         is_default=entry["value"] == "default",
         efforts=entry.get("supportedEffortLevels", []),
-        refused_permission_modes=[Mode.AUTO] if tells_auto and not entry.get("supportsAutoMode") else [],
+        refused_permission_modes=[Mode.AUTO] if reports_auto and not entry.get("supportsAutoMode") else [],
     )
 
 
 def _is_signed_in(account: dict[str, Any] | None) -> bool | None:
-    """Signed out, it lists the same models, and only this differs."""
+    """Read the login from `account`, since the models are listed either way."""
     if not account:
         return None
     has_no_login = account.get("tokenSource") == "none" and "apiKeySource" not in account
@@ -60,7 +62,7 @@ DISCOVERY = Discovery(
 
 
 def _attach_mcp(site: McpSite) -> Attachment:
-    """Both flags take a list, and without the `=` would swallow any word that follows."""
+    """Pass the servers in a file. Both flags take a list, and need `=` not to swallow the next word."""
     path = site.folder / "claude-mcp.json"
     servers = {name: common_entry(server) for name, server in site.servers.items()}
     allowed = (f"--allowedTools=mcp__{OWN_SERVER}",) if OWN_SERVER in servers else ()

@@ -1,4 +1,4 @@
-"""Accounts of Claude Code. A settings file beats the environment, and `--settings` beats the user's and a project's."""
+"""Claude Code's accounts. `--settings` overrides settings files, which override the environment."""
 
 import json
 import os
@@ -22,14 +22,14 @@ from termyard.model.errors import Invalid
 FLAG = "--settings"
 KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 PROVIDERS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
-# These are overruled whether a file has them or not, since it reads its settings again when they change.
+# These are always overridden, since it reloads its settings when they change.
 ROUTING = {
     "ANTHROPIC_BASE_URL": "https://api.anthropic.com",
     "ANTHROPIC_UNIX_SOCKET": "",
     "CLAUDE_CODE_CUSTOM_OAUTH_URL": "",
     **{f"CLAUDE_CODE_USE_{provider}": "" for provider in PROVIDERS},
 }
-OVERRIDING = (
+DROPPED_VARIABLES = (
     *KEY_VARIABLES,
     *ROUTING,
     *("ANTHROPIC_CUSTOM_HEADERS", "ANTHROPIC_PROFILE", "ANTHROPIC_FEDERATION_*", "ANTHROPIC_IDENTITY_TOKEN*"),
@@ -37,29 +37,32 @@ OVERRIDING = (
     *("CLAUDE_CODE_USE_GATEWAY_AUTH", "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"),
     *("CLAUDE_CODE_HOST_AUTH_*", "CLAUDE_CODE_HOST_CREDS_FILE"),
 )
-# It would otherwise fall back on the user's Console profile, or look for its login where these point.
-CONFINING = {"ANTHROPIC_CONFIG_DIR": "{}/anthropic", "CLAUDE_SECURESTORAGE_CONFIG_DIR": "{}"}
+# Without these, it could use the user's Console profile or another stored login.
+ISOLATING_VARIABLES = {"ANTHROPIC_CONFIG_DIR": "{}/anthropic", "CLAUDE_SECURESTORAGE_CONFIG_DIR": "{}"}
 HELPERS = {"apiKeyHelper": "", "customHeadersHelper": ""}
 
 
-def _pin(site: AccountContext, args: Arguments, ours: Attachment) -> Attachment:
-    """Only the last `--settings` counts, so ours takes in that of our hooks, or the user's."""
+def _pin(context: AccountContext, args: Arguments, ours: Attachment) -> Attachment:
+    """Force the account's provider with `--settings`. Only the last one counts, so earlier ones are merged in."""
     end = ours.args.index("--") if "--" in ours.args else len(ours.args)
     (args, earlier), (options, later) = _take_settings(args), _take_settings(ours.args[:end])
-    given = _load(source, site, ours) if (source := later or earlier) else {}
+    given = _load(source, context, ours) if (source := later or earlier) else {}
     given_env = env if isinstance(env := given.get("env"), dict) else {}
-    # A variable can't be unset, only emptied, and the agent's commands inherit that. So no more are than must be.
-    emptied = dict.fromkeys(variables_named_in(_settings_files(site), OVERRIDING), "")
-    kept = {name: value for name, value in given_env.items() if not matches_any(name, OVERRIDING)}
-    confined = {name: value.format(site.account) for name, value in (CONFINING | {"CLAUDE_CONFIG_DIR": "{}"}).items()}
-    settings = given | HELPERS | {"env": kept | emptied | ROUTING | dict(site.chosen) | confined}
-    path = site.folder / "claude-account.json"
+    # A variable can only be emptied, and the agent's commands inherit that, so empty as few as possible.
+    emptied = dict.fromkeys(variables_named_in(_settings_files(context), DROPPED_VARIABLES), "")
+    kept = {name: value for name, value in given_env.items() if not matches_any(name, DROPPED_VARIABLES)}
+    isolating = {
+        name: value.format(context.account)
+        for name, value in (ISOLATING_VARIABLES | {"CLAUDE_CONFIG_DIR": "{}"}).items()
+    }
+    settings = given | HELPERS | {"env": kept | emptied | ROUTING | dict(context.auth_env) | isolating}
+    path = context.folder / "claude-account.json"
     files = {**ours.files, path: json.dumps(settings, indent=2)}
     return Attachment((*args, FLAG, str(path), *options, *ours.args[end:]), files, ours.env)
 
 
 def _take_settings(args: Arguments) -> tuple[Arguments, str | None]:
-    """The arguments without the flag, and its last value."""
+    """Return the arguments without `--settings`, and its last value."""
     others, value, remaining = [], None, iter(args)
     for argument in remaining:
         if argument.partition("=")[0] == FLAG:
@@ -69,17 +72,17 @@ def _take_settings(args: Arguments) -> tuple[Arguments, str | None]:
     return tuple(others), value
 
 
-def _load(source: str, site: AccountContext, ours: Attachment) -> Json:
+def _load(source: str, context: AccountContext, ours: Attachment) -> Json:
     is_inline = source.lstrip().startswith("{")
-    path = site.cwd / os.path.expanduser(source)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    path = context.cwd / os.path.expanduser(source)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     if (settings := parse_settings(source if is_inline else ours.files.get(path) or read_settings(path))) is None:
         raise Invalid(f"{FLAG} must be given a JSON object, or a file that holds one.", code="bad_choice")
     return settings
 
 
-def _settings_files(site: AccountContext) -> Iterator[Path]:
-    yield site.account / "settings.json"
-    for folder in (site.cwd, *site.cwd.parents):
+def _settings_files(context: AccountContext) -> Iterator[Path]:
+    yield context.account / "settings.json"
+    for folder in (context.cwd, *context.cwd.parents):
         # In a worktree, it also reads the local settings of the main checkout.
         main = re.match(r"gitdir: (.+)/\.git/worktrees/", read_settings(folder / ".git"))
         yield from (folder / ".claude" / name for name in ("settings.json", "settings.local.json"))
@@ -89,9 +92,9 @@ def _settings_files(site: AccountContext) -> Iterator[Path]:
 
 ACCOUNTS = AccountLayout(
     variable="CLAUDE_CONFIG_DIR",
-    usual_folder=".claude",
-    overriding=OVERRIDING,
-    confining=CONFINING,
+    default_folder=".claude",
+    dropped_variables=DROPPED_VARIABLES,
+    isolating_variables=ISOLATING_VARIABLES,
     shared=(
         *("settings.json", "keybindings.json", "CLAUDE.md"),
         *("skills", "agents", "commands", "hooks", "rules", "output-styles", "plugins"),

@@ -1,4 +1,4 @@
-"""Claude Code's hooks. Esc, a denial and an approval fire none; those reach us as OSC 7501 reports."""
+"""Attaches, parses and answers Claude Code's hooks. Esc, a denial and an approval come only by OSC 7501."""
 
 import json
 from dataclasses import replace
@@ -25,12 +25,12 @@ from termyard.model.signals import (
 from termyard.model.status import Answer, Option, Question, RequestKind, Source, State
 from termyard.model.usage import Usage
 
-# Only names that it knows: any other holds up its start with a dialog.
+# An unknown event name would block its start with a dialog.
 EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
     *("SubagentStart", "SubagentStop", "Notification", "Stop", "StopFailure"),
 )
-# PermissionRequest waits for an answer from the inbox, beside the dialog.
+# PermissionRequest waits for an answer from the inbox while the dialog is shown.
 TIMEOUT_SECONDS = dict.fromkeys(EVENTS, 5) | {"PermissionRequest": 24 * 3600}
 # These open a dialog even with permissions bypassed.
 QUESTION_TOOL, PLAN_TOOL = DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
@@ -78,24 +78,24 @@ class Payload(BaseModel):
 
     @property
     def call(self) -> ToolCall:
-        """A dialog's input changes with its answer, and so can't be part of its key."""
+        """The tool call. A dialog tool's input is left out of its key, since the answer changes it."""
         return ToolCall(self.tool_name, {} if self.tool_name in DIALOG_TOOLS else self.tool_input, self.agent_id)
 
 
-def _attach(site: HookContext) -> Attachment:
-    """`--settings` adds to the user's settings, so their own hooks fire too. SessionStart skips HTTP hooks."""
+def _attach(context: HookContext) -> Attachment:
+    """Add our hooks to the user's with `--settings`. They are commands, since SessionStart skips HTTP hooks."""
     hooks = {
-        event: [{"hooks": [{"type": "command", "command": site.command(), "timeout": seconds}]}]
+        event: [{"hooks": [{"type": "command", "command": context.command(), "timeout": seconds}]}]
         for event, seconds in TIMEOUT_SECONDS.items()
     }
-    path = site.folder / "claude-settings.json"
+    path = context.folder / "claude-settings.json"
     return Attachment(args=("--settings", str(path)), files={path: json.dumps({"hooks": hooks}, indent=2)})
 
 
 def _translate(body: Json, event: str | None) -> AgentEvent:
     payload = Payload.model_validate({"hook_event_name": event} | body)
     fact, detail = _interpret(payload)
-    if payload.agent_id:  # A subagent can outlive the turn that started it, and its steps say nothing of that turn.
+    if payload.agent_id:  # A subagent can outlive its parent's turn, so its steps say nothing about that.
         if isinstance(fact, Progressed) and fact.resolves:
             fact = Closed(fact.resolves)
         return AgentEvent(fact if isinstance(fact, Asked | SubagentStarted | Closed) else None, detail or "")
@@ -123,10 +123,10 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str | None]:
             return Prompted(), None
         case "PreToolUse" if payload.tool_name not in DIALOG_TOOLS:
             return Progressed(), payload.call.summary
-        case "PreToolUse":  # A mode, or a hook of the user's, may yet refuse it with no dialog.
+        case "PreToolUse":  # A mode or a user's hook may still deny it with no dialog.
             asked, summary = _request(payload)
             return replace(asked, is_tentative=True), summary
-        case "PermissionRequest":  # A hook of the user's may settle a subagent's with no dialog, and no word of that.
+        case "PermissionRequest":  # A user's hook may silently resolve a subagent's request.
             asked, summary = _request(payload)
             return replace(asked, is_tentative=payload.agent_id is not None, caller=payload.agent_id), summary
         case "PostToolUse" | "PostToolUseFailure":
@@ -137,7 +137,7 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str | None]:
             return SubagentStarted(payload.agent_id), payload.agent_type
         case "SubagentStop" if payload.agent_id:
             return Closed(payload.agent_id), None
-        # A subagent's end will wake it again. A command, such as a dev server, may never end.
+        # A subagent's end will wake it again, but a command such as a dev server may never end.
         case "Stop" if any(task.type != "shell" for task in payload.background_tasks or ()):
             return Progressed(), "Work goes on in the background"
         case "Stop":
@@ -159,14 +159,14 @@ def _request(payload: Payload) -> tuple[Asked, str]:
         return Asked(
             RequestKind.PERMISSION, key, detail=plan, sign=PLAN_TOOL, is_answerable=is_main
         ), "Approve the plan"
-    if not (is_main or payload.call.is_plain):  # It would be typed, and only the screen can say into what.
+    if not (is_main or payload.call.is_plain):  # The answer would be typed, so the screen must identify the dialog.
         return Asked(RequestKind.PERMISSION, key), payload.call.summary
-    scope = scope_of(payload.permission_suggestions or [])
+    scope = describe_scope(payload.permission_suggestions or [])
     return replace(payload.call.permission(payload.cwd), session_scope=scope), payload.call.summary
 
 
 def _can_wait(body: Json, heard: frozenset[Source]) -> bool:
-    """A subagent's dialog is held back until its hook returns. Without reports it may be headless, and show none."""
+    """Whether a hook may wait. A subagent's would delay its dialog, and a CLI without reports may be headless."""
     return body.get("hook_event_name") == "PermissionRequest" and not body.get("agent_id") and Source.REPORT in heard
 
 
@@ -181,10 +181,10 @@ def _answer(body: Json, answer: Answer) -> Json:
         asked = zip(Questions.model_validate(payload.tool_input).questions, answer.answers, strict=False)
         answers = {each.question: ", ".join(chosen) for each, chosen in asked}
         decision["updatedInput"] = payload.tool_input | {"answers": answers}
-    elif payload.tool_name == PLAN_TOOL:  # Without an input it would ask all the same. An empty one keeps the plan.
+    elif payload.tool_name == PLAN_TOOL:  # Without an input it would still ask. An empty one keeps the plan.
         decision["updatedInput"] = {}
     elif answer.for_session:
-        decision["updatedPermissions"] = for_this_session(payload.permission_suggestions or [])
+        decision["updatedPermissions"] = session_rules(payload.permission_suggestions or [])
     return {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}
 
 
@@ -194,28 +194,15 @@ def _rename(body: Json, title: str) -> Json | None:
     return {"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "sessionTitle": title}}
 
 
-HOOKS = HookSpec(
-    translate=_translate,
-    attach=_attach,
-    needs=("--settings",),
-    conflicting_flags=("--settings",),
-    remedy="Check that its settings don't have `disableAllHooks`, and that `args` doesn't pass --settings.",
-    can_wait=_can_wait,
-    needs_waiting_hook=lambda body: body.get("tool_name") in DIALOG_TOOLS,
-    answer=_answer,
-    rename=_rename,
-)
-
-
-def scope_of(suggestions: list[Json]) -> str | None:
-    """None unless we can say what each of them does."""
+def describe_scope(suggestions: list[Json]) -> str | None:
+    """Describe the rules that Claude Code suggests allowing, or return None if any is unknown."""
     parts = list(map(_describe_suggestion, suggestions))
     return "; ".join(filter(None, parts)) if parts and all(parts) else None
 
 
-def for_this_session(suggestions: list[Json]) -> list[Json]:
-    """Nothing, unless the user could be told what each of them does."""
-    return [each | {"destination": "session"} for each in suggestions] if scope_of(suggestions) else []
+def session_rules(suggestions: list[Json]) -> list[Json]:
+    """Limit the suggested rules to this session. Return none unless all can be described."""
+    return [each | {"destination": "session"} for each in suggestions] if describe_scope(suggestions) else []
 
 
 def _describe_suggestion(suggestion: Json) -> str | None:
@@ -239,3 +226,16 @@ def _describe_rule(rule: object) -> str | None:
         case {"toolName": str(tool)}:
             return f"every call of {tool}"
     return None
+
+
+HOOKS = HookSpec(
+    translate=_translate,
+    attach=_attach,
+    needs=("--settings",),
+    conflicting_flags=("--settings",),
+    remedy="Check that its settings don't have `disableAllHooks`, and that `args` doesn't pass --settings.",
+    can_wait=_can_wait,
+    needs_waiting_hook=lambda body: body.get("tool_name") in DIALOG_TOOLS,
+    answer=_answer,
+    rename=_rename,
+)

@@ -1,4 +1,4 @@
-"""Claude Code's input box."""
+"""Finds Claude Code's input box on the screen, and its submit key."""
 
 import re
 from pathlib import Path
@@ -6,11 +6,11 @@ from pathlib import Path
 from termyard.agents import jsonc
 from termyard.agents.input_box import BoxContent, InputSpec, OtherView, ScreenRows, encode_first_binding, rows_as_text
 
-# The upper one can carry the conversation's name, and the lower one a count of hidden rows.
+# The upper rule can carry the conversation's name, and the lower one a count of hidden rows.
 RULE = re.compile(r"─{3,}")
 # A name that is nearly as wide as the terminal leaves little of the rule.
 TOP = re.compile(r"─{3,}|─* \S.* ─+$")
-# Its agents view has the same box with a plain space, and starts a new session from what is typed there.
+# The agents view has the same box with a plain space, and typing there starts a new session.
 MARKER = re.compile(r"([❯>!])\xa0")
 SCROLLED = re.compile(r"↑ \d+ more")
 PLACEHOLDER = re.compile(r'Try ".*|Press up to edit queued messages')
@@ -34,13 +34,13 @@ def _read(screen: ScreenRows) -> BoxContent | OtherView:
 
 
 def _frame_without_bottom(screen: ScreenRows) -> tuple[int, int] | None:
-    """In a short terminal, a tall text pushes the end of the box off the screen."""
+    """Find a box whose end a tall text has pushed off the screen."""
     tops = [number for number, row in enumerate(screen.rows) if TOP.match(row)]
     return (tops[-1], len(screen.rows)) if tops and screen.cursor and screen.cursor.row > tops[-1] else None
 
 
 def _guard(text: str) -> str:
-    """It removes characters that have no width, and looks for its own commands behind any spaces."""
+    """Choose a guard. Claude Code strips zero-width characters, and finds commands behind spaces."""
     return BRAILLE_BLANK if re.match(r"\s+/", text) else " "
 
 

@@ -1,4 +1,4 @@
-"""Claude Code's permission modes. Its hooks name the mode in a turn, and its footer at any time."""
+"""Reads Claude Code's permission mode from its hooks and footer, and enforces a chosen one."""
 
 import json
 import re
@@ -20,8 +20,8 @@ REPORTED_MODES = {name: ModeInForce(mode=mode) for mode, name in NAMES.items()} 
     # It refuses whatever it would have asked about.
     "dontAsk": ModeInForce(mode=Mode.MANUAL, name="Don't ask", args=("--permission-mode", "dontAsk")),
 }
-# By their first words, which are all that a narrow terminal shows. An older version has no words for `manual`.
-SHOWN_MODES = {
+# A narrow terminal shows only these first words. An older version has no label for `manual`.
+FOOTER_LABELS = {
     "⏸ manual": "manual",
     "? for shortcuts": "manual",
     "⏸ plan": "plan",
@@ -30,7 +30,7 @@ SHOWN_MODES = {
     "⏵⏵ bypass": "bypassPermissions",
     "⏵⏵ don't": "dontAsk",
 }
-# It lies below the prompt, which lies between two rules. A dialog can quote the model, but has no such prompt.
+# The footer is below the prompt and its two rules. A dialog can quote the model, but has no such prompt.
 FOOTER = re.compile(r"^─.*\n❯.*\n(?:(?: .*)?\n)*─{10,} *\n((?:(?: .*)?\n)*)\Z", re.MULTILINE)
 MAY_BYPASS = "--allow-dangerously-skip-permissions"
 STRICT_PLAN = {"useAutoModeDuringPlan": False}
@@ -39,7 +39,7 @@ STRICT_PLAN = {"useAutoModeDuringPlan": False}
 def _read_screen(screen: str) -> ModeInForce | None:
     footer = FOOTER.search(f"{screen}\n")
     lines = footer[1].splitlines() if footer else []
-    names = (name for line in lines for words, name in SHOWN_MODES.items() if line.startswith(f"  {words}"))
+    names = (name for line in lines for words, name in FOOTER_LABELS.items() if line.startswith(f"  {words}"))
     return REPORTED_MODES.get(next(names, ""))
 
 
@@ -47,25 +47,25 @@ def _unseen_flags(args: Arguments, _env: Mapping[str, str]) -> Arguments:
     return (MAY_BYPASS,) if MAY_BYPASS in args else ()
 
 
-def _qualify(reading: ModeInForce, flags: Arguments) -> ModeInForce:
-    """In a process that may bypass permissions, plan mode doesn't ask."""
+def _adjust_for_flags(reading: ModeInForce, flags: Arguments) -> ModeInForce:
+    """Mark plan mode as lax if the process may bypass permissions, since it then doesn't ask."""
     return LAX_PLAN if reading.mode is Mode.PLAN and flags else reading
 
 
-def _enforce(site: ModeContext) -> Attachment:
-    """Its plan mode would leave commands to auto mode's review. Only one --settings counts, so ours is shared."""
-    if NAMES[Mode.PLAN] not in site.args:
+def _enforce(context: ModeContext) -> Attachment:
+    """Make plan mode ask, instead of auto-reviewing commands. Only one --settings counts, so ours is shared."""
+    if NAMES[Mode.PLAN] not in context.args:
         return Attachment()
-    if "--settings" not in split_flags(site.beside.args):
+    if "--settings" not in split_flags(context.beside.args):
         return Attachment(("--settings", json.dumps(STRICT_PLAN)))
-    ours = {path: json.loads(text) for path, text in site.beside.files.items() if str(path) in site.beside.args}
+    ours = {path: json.loads(text) for path, text in context.beside.files.items() if str(path) in context.beside.args}
     return Attachment(files={path: json.dumps(settings | STRICT_PLAN, indent=2) for path, settings in ours.items()})
 
 
 MODES = ModeSpec(
     read_screen=_read_screen,
     unseen_flags=_unseen_flags,
-    qualify=_qualify,
+    qualify=_adjust_for_flags,
     enforce=_enforce,
     has_lax_plan=True,
     config_dependent=frozenset({None}),

@@ -1,4 +1,4 @@
-"""What Claude Code shows in its terminal."""
+"""Parses Claude Code's dialogs and window title."""
 
 import re
 from dataclasses import replace
@@ -21,7 +21,7 @@ NUMBERED_LINE = re.compile(r"^ *\d+ (.*)", re.MULTILINE)
 CUT_OFF = "It asks for a permission, in a dialog that is taller than its terminal"
 NO_REASON = "and tell Claude what to do differently"
 COMMAND_ID_PREFIX = "b"
-# Each is known by one of its options.
+# Each is recognised by one of its options.
 STARTUP_DIALOGS = {
     r"Yes, I trust this folder": (RequestKind.PERMISSION, "Do you trust this folder?"),
     r"No \(recommended\)": (RequestKind.AUTH, "Use the API key from the environment?"),
@@ -32,7 +32,7 @@ STARTUP_DIALOGS = {
 
 
 def _find_dialog(screen: str) -> Dialog | None:
-    # A dialog takes the place of the prompt, below the last rule. What lies above that is the conversation.
+    # A dialog replaces the prompt, below the last rule. The conversation is above that.
     lowest = RULE.split(screen)[-1]
     for option, (kind, summary) in STARTUP_DIALOGS.items():
         if re.search(rf"^[\s❯\d.]*{option} *$", lowest, re.MULTILINE):
@@ -55,7 +55,7 @@ def _find_dialog(screen: str) -> Dialog | None:
         allow="1",
         deny=forms.ESC,
         is_bare=True,
-        # With one edge of the frame, the start of the command is off the screen.
+        # If only one edge of the frame shows, the start of the command is off the screen.
         lacks_details=bool(file) or is_unclear or len(framed) not in (1, 3),
         excerpts=excerpts_of(CHANGED_LINE.findall(body) or NUMBERED_LINE.findall(body)) if file else (),
         allow_for_session=scopes[0][0] if scopes else None,
@@ -65,7 +65,7 @@ def _find_dialog(screen: str) -> Dialog | None:
 
 
 def _find_question(lowest: str) -> re.Match[str] | None:
-    """Below the frame, since the model's description above it can begin with the same words."""
+    """Search below the frame, since the model's description above it can begin with the same words."""
     return FIRST_OPTION.search(lowest, max((edge.end() for edge in FRAME.finditer(lowest)), default=0))
 
 
@@ -75,7 +75,7 @@ def _options(lowest: str, found: re.Match[str]) -> tuple[list[str], int | None]:
 
 
 def _session_scope(label: str) -> str | None:
-    """Its other options write to the project's settings, or switch to a mode that covers far more."""
+    """Describe a session-only option. The others write to the project's settings, or allow far more."""
     if re.match(r"Yes, and switch to accept edits .*for this session", label):
         return ALL_EDITS
     found = re.fullmatch(r"Yes, allow (reading from .+) during this session", label)
@@ -83,7 +83,7 @@ def _session_scope(label: str) -> str | None:
 
 
 def _read_form(screen: str) -> Form | None:
-    """Tab turns the option "No" into a text field. One dialog has an option of the same words, and another hint."""
+    """Read the menu. Tab turns "No" into a text field; one dialog has the same label but another hint."""
     if not (found := _find_question(lowest := RULE.split(screen)[-1])):
         return None
     labels, cursor = _options(lowest, found)
@@ -94,23 +94,23 @@ def _read_form(screen: str) -> Form | None:
     return Form(cursor=cursor, label=labels[cursor], refusal=len(labels) - 1, field=words if is_field else None)
 
 
-async def _type_reason(keyboard: FormDriver, reason: str) -> None:
-    await forms.move_to(keyboard, keyboard.form.refusal or 0)
-    forms.require(keyboard.form.label == "No", "the option No")
-    await keyboard.press(forms.TAB, until=lambda form: form.field is not None)
-    await forms.write(keyboard, reason)
-    await keyboard.finish(forms.ENTER)
+async def _type_reason(driver: FormDriver, reason: str) -> None:
+    await forms.move_to(driver, driver.form.refusal or 0)
+    forms.require_shown(driver.form.label == "No", "the option No")
+    await driver.press(forms.TAB, until=lambda form: form.field is not None)
+    await forms.write(driver, reason)
+    await driver.finish(forms.ENTER)
 
 
 def _read_title(title: str) -> AgentEvent | None:
-    """Only a version without OSC 7501 has these glyphs. The resting one also shows at a dialog."""
+    """Parse the title of a version without OSC 7501. The idle glyph also shows at a dialog."""
     if title.startswith("✳ "):
         return AgentEvent(BackAtPrompt())
     return AgentEvent(StateReported(State.WORKING)) if re.match("[◐◑◒◓] ", title) else None
 
 
 def adjust_report(signal: Signal) -> Signal:
-    """It counts a command in the background as work, although its turn is over and a dev server never ends."""
+    """Don't count a background command as work: the turn is over, and a dev server never ends."""
     match signal.fact:
         case StateReported(State.WORKING) if re.fullmatch(r"\d+ shells? still running", signal.detail):
             return replace(signal, fact=BackAtPrompt())

@@ -1,4 +1,4 @@
-"""Claude Code's transcript."""
+"""Parses Claude Code's transcript, for its status and for the transcript viewer."""
 
 import re
 from collections.abc import Iterator
@@ -25,10 +25,10 @@ from termyard.model.status import State
 INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 INTERRUPT = "[Request interrupted by user"
 BLOCKED = "UserPromptSubmit operation blocked by hook"
-# Stands for the model in a message that the CLI wrote itself, such as an error.
+# The model name in a message that the CLI wrote itself, such as an error.
 NO_MODEL = "<synthetic>"
 
-# Its own commands, such as /clear, and what it reports in the user's name.
+# These mark CLI commands such as /clear, and text that it injects as the user.
 INJECTED = ("<command-name>", "<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>")
 PASTE_TAG = re.compile(r'<pasted_content id="\w+">\n?|\n?</pasted_content id="\w+">')
 TOOL_ERROR_TAG = re.compile(r"</?tool_use_error>")
@@ -37,7 +37,7 @@ TOOL_ERROR_TAG = re.compile(r"</?tool_use_error>")
 class Reader(TranscriptReader):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._tally = TokenCounter()
+        self._tokens = TokenCounter()
         self._is_named = False
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
@@ -55,7 +55,7 @@ class Reader(TranscriptReader):
             case {"type": "assistant", "message": message} if message["model"] != NO_MODEL:
                 counts = message["usage"]
                 input_tokens = sum(counts.get(name) or 0 for name in INPUT_COUNTS)
-                usage = self._tally.count(message["id"], input_tokens, counts["output_tokens"])
+                usage = self._tokens.count(message["id"], input_tokens, counts["output_tokens"])
                 yield AgentEvent(has_history=True, last_message=_text_blocks(message), usage=usage)
             # A version without OSC 7501 gives no other sign of Esc.
             case {"type": "user", "message": message} if (_text_blocks(message) or "").startswith(INTERRUPT):
@@ -73,9 +73,6 @@ class Reader(TranscriptReader):
 def _text_blocks(message: Json) -> str | None:
     blocks = message["content"] if isinstance(message["content"], list) else []
     return "\n".join(block["text"] for block in blocks if block["type"] == "text") or None
-
-
-TRANSCRIPTS = TranscriptSpec(lambda id: f"projects/*/{id}.jsonl", Reader)
 
 
 def parse_record(record: Json) -> Iterator[ParsedItem]:
@@ -99,7 +96,7 @@ def parse_record(record: Json) -> Iterator[ParsedItem]:
             yield entry(EntryKind.INTERRUPT, id, at)
         case {"type": "user", "message": message} if _is_from_user(record):
             yield from text_entry(EntryKind.PROMPT, id, at, _as_typed(text_of(message["content"])))
-        # Typed while it worked, and taken up within that turn.
+        # This prompt was queued, and joined the running turn.
         case {"attachment": {"type": "queued_command", "commandMode": "prompt"} as queued} if _is_from_user(queued):
             yield from text_entry(EntryKind.PROMPT, id, at, _as_typed(text_of(queued["prompt"])))
 
@@ -125,4 +122,5 @@ def _inside(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
 
 
+TRANSCRIPTS = TranscriptSpec(lambda id: f"projects/*/{id}.jsonl", Reader)
 PAGER = JsonlPager(TRANSCRIPTS, parse_record)

@@ -1,4 +1,4 @@
-"""Codex CLI."""
+"""The Codex backend."""
 
 from termyard.agents.backend import Backend
 from termyard.agents.backends.codex.accounts import ACCOUNTS
@@ -37,7 +37,7 @@ BACKEND = Backend(
     effort_args=("-c", 'model_reasoning_effort="{}"'),
     tier_args=("-c", 'service_tier="{}"'),
     prompt_args=("--", "{}"),
-    # These commands take over the options that come before them.
+    # These subcommands inherit the options before them.
     resume_args=("resume", "{}"),
     fork_args=("fork", "{}"),
     # The usual flow calls back to localhost, which is another machine when the server is remote.

@@ -1,10 +1,8 @@
-"""Accounts of Codex. `-c` beats the user's config file, and it takes no provider from a project's."""
+"""Codex's accounts. `-c` overrides the user's config, and a project's config can't set a provider."""
 
-from itertools import pairwise
-
-from termyard.agents.accounts import AccountContext, AccountLayout, Logout, unpinned
+from termyard.agents.accounts import AccountContext, AccountLayout, Logout, join_arguments
 from termyard.agents.arguments import Arguments, Attachment
-from termyard.agents.backends.codex.attach import JOINED_FLAG, as_flags
+from termyard.agents.backends.codex.attach import as_flags, settings_in
 from termyard.agents.backends.codex.models import INITIALIZE
 from termyard.agents.discovery import json_lines
 
@@ -15,30 +13,23 @@ OWN_PROVIDER = {
 }
 
 
-def _pin(site: AccountContext, args: Arguments, ours: Attachment) -> Attachment:
-    """It has no variable for a provider, so a `-c` among the agent's `args` counts as its `env` does."""
-    settings = OWN_PROVIDER | {"openai_base_url": site.chosen.get("OPENAI_BASE_URL", "")}
-    given = {_key_set_by(before, argument) for before, argument in pairwise(("", *args))}
-    return unpinned((*args, *as_flags({key: value for key, value in settings.items() if key not in given})), ours)
-
-
-def _key_set_by(before: str, argument: str) -> str | None:
-    flag = JOINED_FLAG.match(argument)
-    if flag or before in ("-c", "--config"):
-        return argument[flag.end() if flag else 0 :].partition("=")[0].strip()
-    return None
+def _pin(context: AccountContext, args: Arguments, ours: Attachment) -> Attachment:
+    """Force the default provider, unless the agent's `args` set one with `-c`. No variable can."""
+    settings = OWN_PROVIDER | {"openai_base_url": context.auth_env.get("OPENAI_BASE_URL", "")}
+    given = {setting.partition("=")[0].strip() for setting in settings_in(args)}
+    return join_arguments((*args, *as_flags({key: value for key, value in settings.items() if key not in given})), ours)
 
 
 ACCOUNTS = AccountLayout(
     variable="CODEX_HOME",
-    usual_folder=".codex",
-    overriding=(
+    default_folder=".codex",
+    dropped_variables=(
         *("OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_FEDERATION_*", "OPENAI_IDENTITY_TOKEN*"),
         *("OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT"),
         *("CODEX_*_BASE_URL", "CODEX_*_URL_OVERRIDE", "CODEX_APP_SERVER_LOGIN_ISSUER"),
     ),
     shared=("config.toml", "hooks.json", "AGENTS.md", "skills", "prompts", "rules"),
-    shared_patterns=("*.config.toml",),  # Its profiles. It runs without one that is missing, and so without its limits.
+    shared_patterns=("*.config.toml",),  # Profiles. It would run without a missing one, and so without its limits.
     pin=_pin,
     logout=Logout(args=("logout",), folder_args=("app-server",), folder_requests=json_lines(INITIALIZE)),
 )

@@ -1,9 +1,10 @@
-"""Giving Codex our hooks for one launch, and its trust in those alone."""
+"""Passes our hooks and MCP servers to Codex as `-c` flags, and marks only those hooks as trusted."""
 
 import hashlib
 import json
 import re
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
@@ -23,19 +24,19 @@ EVENTS = (
 )
 # Interrupt keeps its short default, since the user is waiting for it.
 TIMEOUT_SECONDS = dict.fromkeys(EVENTS, 5) | {"Interrupt": 1}
-# Where it says that a hook from `-c` is defined. Its config files are other layers, whose hooks and trust stay.
+# Codex's name for the config layer of `-c` flags. Hooks and trust in its other layers stay.
 FLAG_LAYER = "/<session-flags>/config.toml"
 JOINED_FLAG = re.compile(r"-c=?|--config=")
 
-# Left alone, its first turn waits one second for servers and then goes without them, and ours takes longer to start.
-# Marking ours as required would end Codex whenever it failed.
+# By default its first turn waits only one second for MCP servers, and ours takes longer to start. Marking ours as
+# required would end Codex whenever it failed.
 GRACE_SECONDS = 8
 OWN_SETTINGS = {"tool_timeout_sec": CALL_SECONDS, "startup_timeout_sec": 30, "default_tools_approval_mode": "approve"}
 
 
-def attach_hooks(site: HookContext) -> Attachment:
-    """A `-c` replaces an earlier one of the same key, so ours repeat the hooks that the user has passed that way."""
-    given, command = _given_hooks(site.args), site.command()
+def attach_hooks(context: HookContext) -> Attachment:
+    """Add our hooks. A `-c` replaces an earlier one of the same key, so the user's are repeated."""
+    given, command = _given_hooks(context.args), context.command()
     trust = given["state"] if isinstance(given.get("state"), dict) else {}
     settings: Json = {}
     for event, seconds in TIMEOUT_SECONDS.items():
@@ -52,25 +53,30 @@ def as_flags(settings: Json) -> Arguments:
     return tuple(word for key, value in settings.items() for word in ("-c", f"{key}={_toml(value)}"))
 
 
+def settings_in(args: Arguments) -> Iterator[str]:
+    """Yield the `key=value` of each `-c` flag."""
+    for before, argument in pairwise(("", *args)):
+        if (flag := JOINED_FLAG.match(argument)) or before in ("-c", "--config"):
+            yield argument[flag.end() :] if flag else argument
+
+
 def _given_hooks(args: Arguments) -> Json:
     hooks: Json = {}
-    for before, argument in pairwise(("", *args)):
-        if before in ("-c", "--config") or JOINED_FLAG.match(argument):
-            setting = argument[flag.end() :] if (flag := JOINED_FLAG.match(argument)) else argument
-            with suppress(ValueError, TypeError):
-                hooks |= tomllib.loads(setting).get("hooks", {})
+    for setting in settings_in(args):
+        with suppress(ValueError, TypeError):
+            hooks |= tomllib.loads(setting).get("hooks", {})
     return hooks
 
 
 def _hash(event: str, hook: Json) -> str:
-    """As Codex makes it. If that ever changes, it asks the user to review our hooks."""
+    """Hash a hook as Codex does. If its method changes, it asks the user to review our hooks."""
     described = {"event_name": event, "hooks": [hook | {"async": False}]}
     text = json.dumps(described, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{hashlib.sha256(text.encode()).hexdigest()}"
 
 
 def _toml(value: Any) -> str:
-    """On one line."""
+    """Format a value as one line of TOML."""
     if isinstance(value, dict):
         return "{" + ",".join(f"{tomlkit.key(key).as_string()}={_toml(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""Codex's hooks. The first fires with the first prompt. An approval and an API error fire none."""
+"""Parses Codex's hooks and their patches. None fires before the first prompt, or on an approval or API error."""
 
 import json
 import os
@@ -11,9 +11,8 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from termyard.agents.backends.codex.attach import attach_hooks
-from termyard.agents.backends.codex.questions import questions_of
-from termyard.agents.backends.codex.terminal import tool_name
-from termyard.agents.forms import can_tell_apart
+from termyard.agents.backends.codex.terminal import questions_of, tool_name
+from termyard.agents.forms import are_distinct
 from termyard.agents.status_sources import AgentEvent, HookSpec
 from termyard.agents.tool_calls import OUTSIDE_SANDBOX, ToolCall
 from termyard.model.base import Json
@@ -58,7 +57,7 @@ class Payload(BaseModel):
 
     @property
     def patched_files(self) -> list[str]:
-        return files_of(self.call.subject) if self.tool_name == PATCH_TOOL else []
+        return _patched_files(self.call.subject) if self.tool_name == PATCH_TOOL else []
 
     @property
     def summary(self) -> str:
@@ -70,7 +69,7 @@ def _translate(body: Json, event: str | None) -> AgentEvent:
     if payload.agent_id:
         return AgentEvent(*_interpret_subagent(payload, payload.agent_id))
     fact, detail = _interpret(payload)
-    if fact is None:  # SessionEnd among them, which comes late for a conversation that the user has left.
+    if fact is None:  # This includes SessionEnd, which comes late for a conversation that the user has left.
         return AgentEvent()
     is_start = payload.hook_event_name == "SessionStart"
     return AgentEvent(
@@ -110,7 +109,7 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str]:
 
 
 def _interpret_subagent(payload: Payload, subagent: str) -> tuple[Fact | None, str]:
-    """Its steps say nothing of its parent's turn, which it can outlive."""
+    """Parse a subagent's hook. It can outlive its parent's turn, so it says nothing about that."""
     match payload.hook_event_name:
         case "SubagentStart" | "UserPromptSubmit":
             return SubagentStarted(subagent, outlasts_turn=True), payload.prompt
@@ -124,7 +123,7 @@ def _interpret_subagent(payload: Payload, subagent: str) -> tuple[Fact | None, s
 
 
 def _permission(payload: Payload) -> Asked:
-    """Automatic review, or a hook of the user's, may yet settle it with no dialog."""
+    """Build a tentative request, since auto-review or a user's hook may resolve it with no dialog."""
     call = payload.call
     asked = replace(call.permission(payload.cwd), is_tentative=True, tool=tool_name(call.tool.removeprefix("mcp__")))
     if files := payload.patched_files:
@@ -144,7 +143,7 @@ def _questions(payload: Payload) -> Asked:
     asked = Asked(RequestKind.QUESTION, payload.call.key, is_tentative=True)
     with suppress(ValidationError):
         questions = questions_of(payload.call.arguments)
-        return replace(asked, questions=questions, is_answerable=can_tell_apart([each.text for each in questions]))
+        return replace(asked, questions=questions, is_answerable=are_distinct([each.text for each in questions]))
     return asked
 
 
@@ -155,21 +154,13 @@ def _spawned(payload: Payload) -> str | None:
     return None
 
 
-HOOKS = HookSpec(
-    translate=_translate,
-    attach=attach_hooks,
-    needs=("--config",),
-    remedy="Check that `features.hooks` is not off in its config or in `args`, and that /hooks lists ours as trusted.",
-)
-
-
-def files_of(patch: str) -> list[str]:
-    """With those that it moves a file to."""
+def _patched_files(patch: str) -> list[str]:
+    """List a patch's files, including the targets of moves."""
     return list(dict.fromkeys(path.strip() for path in NAMED_FILE.findall(patch)))
 
 
 def edits_of(patch: str, folder: str) -> tuple[Edit, ...]:
-    """None at all unless every line is accounted for, since Codex may read a stray one as another file."""
+    """Parse a patch. Return nothing if any line is unexpected, since Codex may read it as another file."""
     start, *parts = FILE.split(patch.strip().removesuffix("*** End Patch"))
     edits: list[Edit] = []
     for action, name, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
@@ -189,3 +180,11 @@ def edits_of(patch: str, folder: str) -> tuple[Edit, ...]:
 
 def _absolute_path(folder: str, name: str) -> str:
     return os.path.normpath(PurePath(folder, name.strip()))
+
+
+HOOKS = HookSpec(
+    translate=_translate,
+    attach=attach_hooks,
+    needs=("--config",),
+    remedy="Check that `features.hooks` is not off in its config or in `args`, and that /hooks lists ours as trusted.",
+)

@@ -1,4 +1,4 @@
-"""Codex's input box. It has no frame, so the cursor shows where it is."""
+"""Finds Codex's input box, which has no frame, by the cursor."""
 
 import re
 import tomllib
@@ -32,12 +32,12 @@ def _read(screen: ScreenRows) -> BoxContent | OtherView:
     text = rows_as_text([rows[first][marker.end() :], *rows[first + 1 : end + 1], *more])
     if marker[1] == "!":
         return BoxContent(f"!{text}", is_shell=True)
-    # Without its placeholder it holds something, if only blank lines with more text below them.
+    # Without its placeholder the box is not empty, even if only blank lines show.
     return BoxContent("" if (screen.hint and not text) or (text == PLACEHOLDER and not cursor) else text or " ")
 
 
 def _pane_in_focus(screen: ScreenRows) -> ScreenRows:
-    """A wide terminal is split, for its list of agents or a side chat."""
+    """Keep only the cursor's pane. A wide terminal is split for the agent list or a side chat."""
     divided = [row for row in screen.rows if DIVIDER in row]
     if not screen.cursor or len(divided) < len(screen.rows) - 2 or not divided:
         return screen

@@ -1,4 +1,4 @@
-"""Codex's models, from its app server."""
+"""Lists Codex's models through its app server."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ def _parse(output: str) -> ModelListing:
     results = {id: reply.get("result") or {} for id, reply in replies_by_id(output).items()}
     config, account = results.get("2", {}).get("config", {}), results.get("3", {})
     models = {entry["id"]: _model(entry) for entry in results["4"]["data"] if not entry.get("hidden")}
-    if configured := config.get("model"):  # It may be a self-hosted provider's, which no list has.
+    if configured := config.get("model"):  # It may be an unlisted model of a self-hosted provider.
         models.setdefault(configured, Model(id=configured, label=configured, efforts=list(EFFORTS)))
         models = {id: model.model_copy(update={"is_default": id == configured}) for id, model in models.items()}
     signed_in = bool(account.get("account")) or account.get("requiresOpenaiAuth") is False

@@ -1,4 +1,4 @@
-"""Codex's modes. Each is a sandbox, an approval policy and a reviewer, and a conversation keeps all three."""
+"""Reads and enforces Codex's mode: a sandbox, an approval policy and a reviewer, all kept per conversation."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from termyard.model.choices import Mode, ModeInForce
 READ_ONLY, WORKSPACE, FULL = "read-only", "workspace-write", "danger-full-access"
 ASKS, NEVER = "on-request", "never"
 USER, MODEL = "user", "auto_review"
-OFFERED = {
+OFFERED_MODES = {
     (READ_ONLY, ASKS, USER): Mode.MANUAL,
     (WORKSPACE, ASKS, USER): Mode.ACCEPT_EDITS,
     (WORKSPACE, ASKS, MODEL): Mode.AUTO,
@@ -19,7 +19,7 @@ OFFERED = {
     (FULL, NEVER, MODEL): Mode.BYPASS,
 }
 SANDBOX_NAMES = {READ_ONLY: "Read Only", WORKSPACE: "Workspace", FULL: "Full Access"}
-# What its status line calls them. A workspace is custom if the user's config widens it.
+# These are its status line's names. A workspace is custom if the user's config widens it.
 SHOWN_SANDBOXES = {name: sandbox for sandbox, name in SANDBOX_NAMES.items()} | {"Custom permissions": WORKSPACE}
 SHOWN_APPROVALS = {"Ask for approval": (ASKS, USER), "Approve for me": (ASKS, MODEL), NEVER: (NEVER, USER)}
 STATUS_LINE = re.compile(r"^› .*\n\s*\n  (\S.*?) · (\S.*?) *\n(?:.*for shortcuts.*)?\s*\Z", re.MULTILINE)
@@ -30,13 +30,13 @@ SELECTIONS = {
     "Approve for me": (WORKSPACE, ASKS, MODEL, ":workspace"),
     "Full Access": (FULL, NEVER, USER, None),
 }
-# From its banner to the first prompt, where nothing is the model's.
+# The model can't write between the banner and the first prompt.
 PRELUDE = re.compile(r"\A\s*>_ OpenAI Codex .*?^›", re.MULTILINE | re.DOTALL)
 SELECTION = re.compile(r"^• Permission selection requested: (.+?) *$", re.MULTILINE)
 
 
 def read_settings(settings: Json) -> ModeInForce:
-    """From a record of its transcript. An older version has a `sandbox_policy` in place of a profile."""
+    """Read the mode from a transcript record. An older one has a `sandbox_policy` instead of a profile."""
     if profile := settings.get("permission_profile"):
         files = profile.get("file_system", {})
         may_write = any(entry["access"] == "write" for entry in files.get("entries", ()))
@@ -53,7 +53,7 @@ def read_settings(settings: Json) -> ModeInForce:
 
 
 def _read_screen(screen: str) -> ModeInForce | None:
-    """There is no transcript before the first turn."""
+    """Read a mode chosen before the first turn, when there is no transcript yet."""
     selections = SELECTION.findall(prelude[0]) if (prelude := PRELUDE.search(screen)) else []
     if not selections or len(re.findall("^›", screen, re.MULTILINE)) > 1:
         return None
@@ -76,7 +76,7 @@ def _state(sandbox: str, approval: str, reviewer: str, profile: str | None) -> M
         *_setting("approvals_reviewer", reviewer),
     )
     own_profile = profile if profile and not profile.startswith(":") else None
-    if not own_profile and (mode := OFFERED.get((sandbox, approval, reviewer))):
+    if not own_profile and (mode := OFFERED_MODES.get((sandbox, approval, reviewer))):
         return ModeInForce(mode=mode, args=args)
     may_edit = sandbox != READ_ONLY and approval in (ASKS, NEVER) and not own_profile
     asking = {ASKS: "asks" if reviewer == USER else "auto-reviewed", NEVER: "never asks"}.get(approval, approval)
@@ -84,12 +84,12 @@ def _state(sandbox: str, approval: str, reviewer: str, profile: str | None) -> M
     return ModeInForce(mode=Mode.ACCEPT_EDITS if may_edit else Mode.MANUAL, name=name, args=args)
 
 
-def _enforce(site: ModeContext) -> Attachment:
-    """The usual flags leave the reviewer as it was, and --approve-for-me lasts only until /new."""
-    if "--approve-for-me" in site.args:
+def _enforce(context: ModeContext) -> Attachment:
+    """Set the reviewer, which the usual flags leave alone. --approve-for-me lasts only until /new."""
+    if "--approve-for-me" in context.args:
         settings = {"sandbox_mode": WORKSPACE, "approval_policy": ASKS, "approvals_reviewer": MODEL}
     else:
-        settings = {} if "-c" in site.args else {"approvals_reviewer": USER}
+        settings = {} if "-c" in context.args else {"approvals_reviewer": USER}
     return Attachment(tuple(word for key, value in settings.items() for word in _setting(key, value)))
 
 

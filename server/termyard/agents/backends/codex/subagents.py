@@ -1,4 +1,4 @@
-"""Codex's subagents, by their own transcripts. One that fails fires no hook, nor does one that is given more work."""
+"""Follows Codex's subagents by their transcripts. No hook fires when one fails or gets more work."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class SubagentReader(TranscriptReader):
 class FollowedSubagent:
     title: str
     tail: TranscriptTail
-    # Stands in for its transcript, which may not be there yet.
+    # This is reported until its transcript exists.
     spawning: AgentEvent | None
 
 
@@ -48,8 +48,8 @@ class Subagents:
         if len(self._followed) > MAX_FOLLOWED:
             del self._followed[next(iter(self._followed))]
 
-    def news(self) -> Iterator[AgentEvent]:
-        """Only the latest of each, so that reading a history anew revives none."""
+    def poll(self) -> Iterator[AgentEvent]:
+        """Yield only each subagent's latest state, so that rereading its history doesn't revive it."""
         for each in self._followed.values():
             facts = each.tail.read().facts
             latest, each.spawning = facts[-1] if facts else each.spawning, None

@@ -1,4 +1,4 @@
-"""Codex's transcript, and its index of names."""
+"""Parses Codex's transcript. The viewer uses its events, which omit the context that the model is also sent."""
 
 import json
 import re
@@ -28,14 +28,14 @@ from termyard.model.signals import Asked, Closed, Finished
 from termyard.model.status import RequestKind, State
 from termyard.model.usage import Usage
 
-# The hook tells of these, or they bear only on the output and on what the dialog offers.
+# The hook reports these, or they only affect the output and the dialog's options.
 KNOWN_ARGUMENTS = (
     *("cmd", "workdir", "sandbox_permissions", "justification"),
     *("prefix_rule", "tty", "yield_time_ms", "max_output_tokens"),
 )
 REMEMBERED_CALLS = 32
 
-# The index only grows, and a name that is new lies at its end.
+# The index of titles only grows, so a new title is near its end.
 MAX_INDEX_BYTES = 1024 * 1024
 
 SHELL_TOOL = "exec_command"
@@ -45,7 +45,7 @@ HEADER_LENGTH = 100
 
 
 class CommandNotes:
-    """Foresees a request for each call with any other argument, such as a shell of its own, to add its notes."""
+    """Adds notes for a command's unusual arguments, such as a custom shell. Only the transcript has them."""
 
     def __init__(self) -> None:
         self._noted: deque[str] = deque(maxlen=REMEMBERED_CALLS)
@@ -71,7 +71,7 @@ class Reader(TranscriptReader):
         self._index, self._index_size = folder / "session_index.jsonl", 0
         self._subagents, self._commands = Subagents(folder), CommandNotes()
         self._is_side_conversation = False
-        # A prompt of the user's has begun the turn, which holds nothing yet.
+        # The user's prompt has begun a turn that has no items yet.
         self._turn_is_empty = False
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
@@ -95,7 +95,7 @@ class Reader(TranscriptReader):
 
     def poll_other_files(self) -> Iterator[AgentEvent]:
         if not self._is_side_conversation:
-            yield from self._subagents.news()
+            yield from self._subagents.poll()
             yield AgentEvent(title=self._new_name())
 
     def _read_event(self, event: Json, at: datetime) -> Iterator[AgentEvent]:
@@ -115,7 +115,7 @@ class Reader(TranscriptReader):
                 yield AgentEvent(usage=usage)
             case {"type": "task_complete", "error": {"message": str(message)}}:
                 yield AgentEvent(Finished(State.ERROR), _error_message(message), turn=event.get("turn_id"), at=at)
-            case {"type": "task_complete"} if self._turn_is_empty:  # It keeps no other record of a block.
+            case {"type": "task_complete"} if self._turn_is_empty:  # This is its only record of a blocked prompt.
                 yield AgentEvent(blocked="", at=at)
             case {"type": "task_complete"}:
                 yield AgentEvent(last_message=event.get("last_agent_message"))
@@ -139,25 +139,22 @@ class Reader(TranscriptReader):
 
 
 def _main_conversation(meta: Json) -> str | None:
-    """The title names a subagent while the user watches it, and a side chat even fires hooks under its own id."""
+    """Return the parent of a subagent or side chat. Its id can reach us by the title or by hooks."""
     if meta.get("parent_thread_id"):
         return str(meta.get("session_id") or meta["parent_thread_id"])
     return meta.get("forked_from_id") if meta.get("attached_thread") else None
 
 
 def _error_message(message: str) -> str:
-    """It is often the whole body of the API's reply."""
+    """Extract the message from what is often the API's whole reply."""
     with suppress(ValueError, LookupError, TypeError):
         return str(json.loads(message)["error"]["message"])
     return message
 
 
-TRANSCRIPTS = TranscriptSpec(transcript_pattern, Reader)
-
-
 def parse_record(record: Json) -> Iterator[ParsedItem]:
     at = datetime.fromisoformat(record["timestamp"])
-    id = f"{record['payload'].get('type', record['type'])}@{record['timestamp']}"  # For those that have none.
+    id = f"{record['payload'].get('type', record['type'])}@{record['timestamp']}"  # For records without an id.
     match record["type"], record["payload"]:
         case "event_msg", {"type": "item_completed", "item": item}:
             yield from _parse_item(item, at)
@@ -187,17 +184,17 @@ def _parse_item(item: Json, at: datetime) -> Iterator[ParsedItem]:
             yield from text_entry(EntryKind.MESSAGE, id, at, text_of(blocks))
         case {"type": "Plan", "text": text}:
             yield from text_entry(EntryKind.MESSAGE, id, at, text)
-        # Whole, since a command that a script of the model's has run has no call of its own.
+        # Yield the call too, since a command run by the model's script has no call record.
         case {"type": "CommandExecution", "command": argv}:
             command = argv[2] if len(argv) == 3 and argv[1] in ("-c", "-lc") else shlex.join(argv)
             result = item.get("aggregated_output") or ("Declined." if item["status"] == "declined" else "")
-            yield tool_call(id, at, SHELL_TOOL, {"command": command}).settled(
+            yield tool_call(id, at, SHELL_TOOL, {"command": command}).with_result(
                 tool_result(id, result, has_failed=has_failed)
             )
         case {"type": "FileChange" | "McpToolCall"} if has_failed:
             yield tool_result(id, item.get("stderr") or (item.get("error") or {}).get("message", ""), has_failed=True)
         case {"type": "WebSearch", "query": query}:
-            yield tool_call(id, at, "web_search", {"query": query}).settled(tool_result(id, "", has_failed=False))
+            yield tool_call(id, at, "web_search", {"query": query}).with_result(tool_result(id, "", has_failed=False))
 
 
 def _parse_arguments(arguments: str) -> object:
@@ -211,4 +208,5 @@ def _find_base(first: Json) -> tuple[str, int]:
     return base["thread_id"], base["end_byte_offset"]
 
 
+TRANSCRIPTS = TranscriptSpec(transcript_pattern, Reader)
 PAGER = JsonlPager(TRANSCRIPTS, parse_record, _find_base)

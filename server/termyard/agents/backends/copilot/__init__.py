@@ -1,4 +1,4 @@
-"""GitHub Copilot CLI."""
+"""The GitHub Copilot CLI backend: its flags, model discovery and MCP set-up."""
 
 import json
 from typing import Any
@@ -99,7 +99,7 @@ BACKEND = Backend(
     resume_args=("--resume", "{}"),
     title_args=("--name", "{}"),
     titles_resumed=False,
-    # Left to choose, it may call back to localhost, which is another machine when the server is remote.
+    # By default it may call back to localhost, which is another machine when the server is remote.
     login_args=("login", "--device-code"),
     efforts=("none", "minimal", "low", "medium", "high", "xhigh", "max"),
     context_windows=CONTEXT_WINDOWS,

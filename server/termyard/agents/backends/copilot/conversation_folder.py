@@ -1,4 +1,4 @@
-"""What Copilot keeps beside a conversation's transcript. All of it reads the disk."""
+"""Reads the title and lock files beside a Copilot transcript. Blocking."""
 
 import re
 import time
@@ -10,7 +10,7 @@ from termyard.agents.status_sources import AgentEvent
 from termyard.model.signals import StateReported
 from termyard.model.status import State
 
-# Of a YAML block, only the first line.
+# Only the first line of a YAML block is taken.
 NAME = re.compile(
     r"^name: (?:[|>]\S*\n +(?P<plain>.*)|'(?P<single>.*)'|\"(?P<double>.*)\"|(?P<bare>.*))$", re.MULTILINE
 )
@@ -39,10 +39,10 @@ class ConversationFolder:
                 return quoted or found["plain"] or found["bare"]
         return None
 
-    def successor(self) -> AgentEvent | None:
-        """After /clear or /new, no hook names the next conversation until its first prompt.
+    def next_conversation(self) -> AgentEvent | None:
+        """Find the next conversation after /clear or /new, which no hook names until its first prompt.
 
-        But a process locks each that it opens, with a file that is named after the process.
+        A process locks each conversation that it opens, with a file named after the process.
         """
         if locks := sorted((each.stat().st_mtime, each) for each in self._path.glob("inuse.*.lock")):
             self._since, self._lock = max(self._since, locks[-1][0]), locks[-1][1]

@@ -1,4 +1,4 @@
-"""Copilot's hooks. They tell where a turn begins; all else is in the transcript.
+"""Attaches and parses Copilot's hooks, which mark the start of a turn. The rest is in the transcript.
 
 Three are left out on purpose. A preToolUse hook that fails denies its tool. A permissionRequest hook fires for what is
 allowed already, and hides the dialog while it runs. sessionEnd is the same for /clear as for an exit.
@@ -27,10 +27,12 @@ class Payload(BaseModel):
     message: str = ""
 
 
-def _attach(site: HookContext) -> Attachment:
-    """A plug-in's hooks add to the user's. Most payloads don't name their event, so the command does."""
-    folder = site.folder / "copilot"
-    hooks = {each: [{"type": "command", "bash": site.command(each), "timeoutSec": TIMEOUT_SECONDS}] for each in EVENTS}
+def _attach(context: HookContext) -> Attachment:
+    """Add our hooks as a plug-in. Most payloads don't name their event, so the command does."""
+    folder = context.folder / "copilot"
+    hooks = {
+        each: [{"type": "command", "bash": context.command(each), "timeoutSec": TIMEOUT_SECONDS}] for each in EVENTS
+    }
     files = {
         folder / "plugin.json": {"name": "termyard", "version": "1.0.0", "hooks": "hooks.json"},
         folder / "hooks.json": {"version": 1, "hooks": hooks},
@@ -40,11 +42,11 @@ def _attach(site: HookContext) -> Attachment:
 
 def _translate(body: Json, event: str | None) -> AgentEvent:
     payload = Payload.model_validate(body)
-    at = payload.timestamp  # By the same clock as the transcript's records.
+    at = payload.timestamp  # The transcript uses the same clock.
     match event:
         case "userPromptSubmitted" if not payload.subagent:
             return AgentEvent(Prompted(), at=at, conversation_id=payload.session, has_history=True)
-        # It can outrun the record of a subagent that goes on working. The transcript has both, in order.
+        # This can overtake the record of a subagent that is still working. The transcript has both, in order.
         case "agentStop" if not payload.subagent:
             return AgentEvent(Finished(State.DONE), at=at, is_fallback=True)
         # An MCP server's question has no other sign.

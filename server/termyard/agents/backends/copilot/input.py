@@ -1,4 +1,4 @@
-"""Copilot's input box."""
+"""Finds Copilot's input box on the screen."""
 
 import re
 from dataclasses import replace
@@ -8,7 +8,7 @@ from termyard.agents.input_box import BoxContent, InputSpec, OtherView, ScreenRo
 
 # Its sidebar may stand to the left.
 TOP, BOTTOM = re.compile(r"(?:.*│)?╻▄"), re.compile(r"(?:.*│)?╹▀")
-# Behind a command it shows the arguments that it takes.
+# It shows a hint of the arguments after a command.
 HINTED_COMMAND = re.compile(r"(/[\w:-]+) [\[<]")
 SHELL_PLACEHOLDER = "Execute shell command"
 
@@ -17,7 +17,7 @@ def _read(screen: ScreenRows) -> BoxContent | OtherView:
     # Its cursor is hidden, and may be anywhere, while the terminal lacks the focus.
     is_hidden = screen.cursor and not screen.cursor.is_shown
     if not (frame := (replace(screen, cursor=None) if is_hidden else screen).frame(TOP, BOTTOM)):
-        return _cut_off(screen)
+        return _read_clipped(screen)
     footer = screen.below(frame[1])
     if "any key close help" in footer:
         return OtherView("its help")
@@ -29,8 +29,8 @@ def _read(screen: ScreenRows) -> BoxContent | OtherView:
     return BoxContent(text)
 
 
-def _cut_off(screen: ScreenRows) -> BoxContent | OtherView:
-    """In a short terminal, a tall text pushes the end of the box off the screen, and the cursor with it."""
+def _read_clipped(screen: ScreenRows) -> BoxContent | OtherView:
+    """Read a box whose end and cursor a tall text has pushed off the screen."""
     rows = list(takewhile(lambda row: row.startswith("┃"), reversed(screen.rows)))[::-1]
     is_box = 0 < len(rows) < len(screen.rows) and TOP.match(screen.rows[-len(rows) - 1])
     text = rows_as_text([row[1:] for row in rows])

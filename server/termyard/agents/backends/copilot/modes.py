@@ -1,4 +1,4 @@
-"""Copilot's modes. It has two, an execution mode and a permission policy, and a conversation keeps both."""
+"""Reads and enforces Copilot's execution mode and permission policy, both kept per conversation."""
 
 import re
 from collections.abc import Mapping
@@ -14,8 +14,8 @@ from termyard.model.errors import Invalid
 
 ALLOW_ALL, ASSISTED = "--allow-all", "--assisted-approval"
 ALLOW_TOOLS, ALLOW_EDITS = "--allow-all-tools", "--allow-tool=write"
-# It stands for --allow-all-tools, and the footer shows neither.
-VARIABLE, TRUTHS = "COPILOT_ALLOW_ALL", ("true", "1", "yes", "on", "y")
+# The variable equals --allow-all-tools, and the footer shows neither.
+VARIABLE, TRUE_VALUES = "COPILOT_ALLOW_ALL", ("true", "1", "yes", "on", "y")
 PROMPT_FLAGS = {"-i", "--interactive", "-p", "--prompt"}
 POLICIES = {
     "Manual Approval": (Mode.MANUAL, ()),
@@ -54,8 +54,8 @@ def _unseen_flags(args: Arguments, env: Mapping[str, str]) -> Arguments:
     return (ALLOW_EDITS,) if ("--allow-tool", "write") in pairwise(split_flags(args)) else ()
 
 
-def _qualify(reading: ModeInForce, flags: Arguments) -> ModeInForce:
-    """Nothing inside the CLI takes these flags back."""
+def _adjust_for_flags(reading: ModeInForce, flags: Arguments) -> ModeInForce:
+    """Add the effect of the launch flags, which nothing inside the CLI can undo."""
     if not flags or reading.mode is Mode.BYPASS:
         return reading
     mode, name = Mode.ACCEPT_EDITS if reading.mode is Mode.MANUAL else reading.mode, reading.name
@@ -64,14 +64,14 @@ def _qualify(reading: ModeInForce, flags: Arguments) -> ModeInForce:
     return ModeInForce(mode=mode, name=name, args=(*(reading.args or ()), *flags))
 
 
-def _enforce(site: ModeContext) -> Attachment:
-    """No flag turns Allow All off. Its own command does, and can be given in place of a first prompt."""
-    if ALLOW_ALL in site.args or ASSISTED in site.args:
+def _enforce(context: ModeContext) -> Attachment:
+    """Turn Allow All off. No flag does, so its /permissions command is sent as the first prompt."""
+    if ALLOW_ALL in context.args or ASSISTED in context.args:
         return Attachment()
-    env = {VARIABLE: "false"} if _is_true(site.env.get(VARIABLE)) and ALLOW_TOOLS not in site.args else {}
-    if not site.is_resumed and (policy := _usual_policy(site.env)) == "manual":
+    env = {VARIABLE: "false"} if _is_true(context.env.get(VARIABLE)) and ALLOW_TOOLS not in context.args else {}
+    if not context.is_resumed and (policy := _default_policy(context.env)) == "manual":
         return Attachment(env=env)
-    if not site.is_resumed and (site.has_prompt or not PROMPT_FLAGS.isdisjoint(split_flags(site.beside.args))):
+    if not context.is_resumed and (context.has_prompt or not PROMPT_FLAGS.isdisjoint(split_flags(context.beside.args))):
         raise Invalid(
             f"Copilot's settings make `{policy}` its defaultPermissionMode, and it would take a first prompt in that "
             "mode. Start it without one, and send the prompt then.",
@@ -80,7 +80,7 @@ def _enforce(site: ModeContext) -> Attachment:
     return Attachment(args=("--interactive", "/permissions manual"), env=env)
 
 
-def _usual_policy(env: Mapping[str, str]) -> str:
+def _default_policy(env: Mapping[str, str]) -> str:
     folder = Path(env["HOME"], env.get("COPILOT_HOME") or ".copilot")
     for name in ("settings.json", "config.json"):
         with suppress(OSError, ValueError, LookupError, TypeError):
@@ -89,14 +89,14 @@ def _usual_policy(env: Mapping[str, str]) -> str:
 
 
 def _is_true(value: str | None) -> bool:
-    return (value or "").strip().lower() in TRUTHS
+    return (value or "").strip().lower() in TRUE_VALUES
 
 
 MODES = ModeSpec(
     read_screen=_read_screen,
     is_cut_off=_is_cut_off,
     unseen_flags=_unseen_flags,
-    qualify=_qualify,
+    qualify=_adjust_for_flags,
     enforce=_enforce,
     config_dependent=frozenset({None, Mode.ACCEPT_EDITS, Mode.BYPASS}),
 )

@@ -1,23 +1,36 @@
-"""What Copilot shows in its terminal."""
+"""Parses Copilot's dialogs, and types the answers to its questions, which are form fields."""
 
 import re
+from collections.abc import Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
 from termyard.agents import forms
-from termyard.agents.backends.copilot.questions import read_page, type_answers
 from termyard.agents.forms import Form, FormDriver
 from termyard.agents.status_sources import ScreenSpec
+from termyard.model.base import Json
 from termyard.model.dialog import Dialog
-from termyard.model.status import RequestKind
+from termyard.model.status import Option, Question, RequestKind
+
+# A form lies between two rules, and a tall one loses the first. On "Other", a text box shows below them.
+FORM_FRAME = re.compile(
+    r"(?:(?P<top>^─+\n Copilot needs information\.\n)|\A)(?P<body>(?:(?!─).*\n)+?)"
+    r"\n (?:↑/↓ \w+ · )?(?:space toggle · )?enter accept"
+    r"(?:.*\n){1,4}─+(?P<below>(?:\n[╻┃╹].*)*(?:\n .*){0,2})\Z",
+    re.MULTILINE,
+)
+ROW = re.compile(r" (?P<cursor>[❯✓ ]) (?:(?P<tick>[✓•]) )?(?P<label>\S.*)")
+TEXT_FIELD = "  ❯"
+OTHER, PLACEHOLDER = "Other (type your answer below)", "Type your answer..."
 
 FIRST_OPTION = re.compile(r"^[❯ ]*1\. Yes *$", re.MULTILINE)
 FILE_QUESTION = re.compile(r"Do you want to (?:edit|create|update|delete)\s+(.+)\?", re.DOTALL)
 INNER_BOX = re.compile(r"^╭─+╮\n((?:│.*\n)*)╰─+╯$", re.MULTILINE)
-# Above the folder and the prompt. The conversation's lines are indented.
+# This is unindented, unlike the conversation, and above the folder and the prompt.
 LOGIN = re.compile(r"^Please use /login to sign in", re.MULTILINE)
 FOOTER = re.compile(r"/ commands|· (?:Manual Approval|Allow All)")
 NO_REASON, FIELD_HINT = "No, and tell Copilot what to do differently", "(Esc to stop)"
-# Its options that "don't ask again in this directory" are saved for later sessions.
+# "Don't ask again in this directory" is left out, as it is saved for later sessions.
 SESSION_OPTIONS = {
     "Yes, and remember this path for this session": "access to this path",
     "Yes, and remember these paths for this session": "access to these paths",
@@ -27,6 +40,69 @@ STARTUP_DIALOGS = {
     "Set up terminal for multi-line input support": "Add a key binding to the terminal's settings?",
     "Session in use": "Resume a conversation that another process has open?",
 }
+
+
+class Page(NamedTuple):
+    message: str  # Empty if its start is off the screen.
+    form: Form
+
+
+def questions_of(message: str, fields: dict[str, Json]) -> tuple[Question, ...]:
+    """Turn fields into questions. A single unlabelled field takes the message as its text."""
+    questions = []
+    for name, field in fields.items():
+        text = ": ".join(filter(None, (field.get("title") or name, field.get("description"))))
+        is_bare = len(fields) == 1 and text == name
+        is_list = field.get("type") == "array"
+        options = tuple(Option(label=label) for label in _labels(field["items"] if is_list else field))
+        questions.append(Question(text=message if is_bare else text, options=options, multiple=is_list))
+    return tuple(questions)
+
+
+def _labels(field: Json) -> list[str]:
+    if field.get("type") == "boolean":
+        return ["Yes", "No"]
+    titled = field.get("oneOf") or field.get("anyOf") or ()
+    return [each["title"] for each in titled] or field.get("enumNames") or field.get("enum") or []
+
+
+def read_page(screen: str) -> Page | None:
+    if not (frame := FORM_FRAME.search("\n".join(line.rstrip() for line in screen.rstrip().splitlines()))):
+        return None
+    body, _, typed = frame["body"].partition(f"\n{TEXT_FIELD}")
+    *above, block = body.strip("\n").split("\n\n")
+    # Several fields have a row of tabs above them, which is indented further.
+    message = " ".join(" ".join(above[:-1] if above and above[-1].startswith("  ") else above).split())
+    message, lines = message if frame["top"] else "", block.split("\n")
+    heading = list(takewhile(lambda line: not ROW.fullmatch(line), lines))
+    title = " ".join(" ".join(heading).split())
+    if typed:
+        return Page(message, Form(title=title, field=typed.strip()))
+    rows = list(filter(None, map(ROW.fullmatch, lines[len(heading) :])))
+    for index, row in enumerate(rows):
+        if row["cursor"] == "❯":
+            box = " ".join(re.findall(r"^┃(.*)", frame["below"], re.MULTILINE)).strip()
+            field = ("" if box == PLACEHOLDER else box) if row["label"] == OTHER else None
+            form = Form(title=title, cursor=index, label=row["label"], is_ticked=row["tick"] == "✓", field=field)
+            return Page(message, form)
+    return Page(message, Form(title=title))
+
+
+async def type_answers(driver: FormDriver, questions: Sequence[Question], answers: Sequence[Sequence[str]]) -> None:
+    titles = [each.text for each in questions]
+    if len(titles) > 1:
+        await forms.go_to_first(driver, titles, back=forms.BACK_TAB)
+    for question, chosen, next_title in zip(questions, answers, [*titles[1:], None], strict=True):
+        indices, words = forms.split_answer(question, chosen)
+        if question.multiple:
+            await forms.tick(driver, question, indices, key=" ")
+        elif indices:
+            await forms.choose(driver, question, indices[0])
+        if words:
+            if question.options:
+                await forms.move_to(driver, len(question.options))
+            await forms.write(driver, words)
+        await forms.submit_page(driver, next_title)
 
 
 def _find_dialog(screen: str) -> Dialog | None:
@@ -70,7 +146,7 @@ def _options(lines: list[str]) -> tuple[list[str], int | None]:
 
 
 def _read_form(screen: str) -> Form | None:
-    """The option that refuses is a text field while it has the cursor."""
+    """Read the menu. The deny option is a text field while it has the cursor."""
     if page := read_page(screen):
         return page.form
     labels, cursor = _options(_framed_lines(screen))
@@ -81,14 +157,14 @@ def _read_form(screen: str) -> Form | None:
     return Form(cursor=cursor, label=labels[cursor], refusal=len(labels) - 1, field=field)
 
 
-async def _type_reason(keyboard: FormDriver, reason: str) -> None:
-    await forms.move_to(keyboard, keyboard.form.refusal or 0)
-    await forms.write(keyboard, reason)
-    await keyboard.finish(forms.ENTER)
+async def _type_reason(driver: FormDriver, reason: str) -> None:
+    await forms.move_to(driver, driver.form.refusal or 0)
+    await forms.write(driver, reason)
+    await driver.finish(forms.ENTER)
 
 
 def _framed_lines(screen: str) -> list[str]:
-    """A dialog takes the place of the prompt, in a frame from edge to edge. The conversation is always indented."""
+    """Return the lines of a dialog, whose frame spans the screen. The conversation is always indented."""
     *above, last = screen.rstrip().splitlines() or [""]
     if not last.startswith("╰─"):
         return []
@@ -97,7 +173,7 @@ def _framed_lines(screen: str) -> list[str]:
 
 
 def _is_ready(screen: str) -> bool:
-    """Below the prompt it says what it is loading, and then names its mode."""
+    """Whether the footer names the mode, instead of what is still loading."""
     return bool(FOOTER.search("\n".join(screen.rstrip().splitlines()[-2:])))
 
 

@@ -1,24 +1,28 @@
-"""Copilot's transcript. It alone tells of permissions, interrupts and errors."""
+"""Parses Copilot's transcript, the only source of its permissions, interrupts and errors."""
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from termyard.agents.backends.copilot import requests
 from termyard.agents.backends.copilot.conversation_folder import ConversationFolder
+from termyard.agents.backends.copilot.terminal import questions_of
+from termyard.agents.diffs import hunks_of
+from termyard.agents.forms import are_distinct
 from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec, blocked_turn
-from termyard.agents.tool_calls import ToolCall
+from termyard.agents.tool_calls import ToolCall, as_text, risk_notes
 from termyard.agents.transcripts.entries import EntryKind, ParsedItem, entry, text_entry, tool_call, tool_result
 from termyard.agents.transcripts.jsonl import JsonlPager
-from termyard.agents.transcripts.tail import TokenCounter
+from termyard.agents.transcripts.tail import PARSE_ERRORS, TokenCounter
 from termyard.model.base import Json
+from termyard.model.edits import Delete, Edit, Patch, Write
 from termyard.model.signals import Asked, Closed, Finished, Progressed, Prompted, StateReported, SubagentStarted
-from termyard.model.status import State
+from termyard.model.status import RequestKind, State
 
-# A subagent's end wakes its parent. It stays listed until then, or the parent would seem done for a moment.
-WAKING = timedelta(seconds=2)
+# A finished subagent stays listed until its parent wakes, or the parent would seem done for a moment.
+PARENT_WAKE_TIME = timedelta(seconds=2)
 REMEMBERED_SUBAGENTS = REMEMBERED_CALLS = 100
 
 SHELL_FOOTER = re.compile(r"<shellId: \S+ completed with exit code -?\d+>$")
@@ -28,15 +32,15 @@ class Reader(TranscriptReader):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._folder = ConversationFolder(path.parent)
-        self._tally = TokenCounter()
+        self._tokens = TokenCounter()
         self._reply: Json = {}
         self._has_hooks = False
         self._is_in_turn = False
-        # The prompt that the hooks were given last.
+        # The last prompt passed to the hooks.
         self._submitted = ""
         self._titles: dict[str, str] = {}
         self._ended: dict[str, datetime] = {}
-        # The arguments of the calls that are under way, which a request for a permission leaves out.
+        # The arguments of running calls, which a permission request leaves out.
         self._calls: dict[str, Json] = {}
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
@@ -48,27 +52,27 @@ class Reader(TranscriptReader):
         elif subagent:
             yield from self._read_subagent(kind, data, subagent, at)
         else:
-            for meaning in self._read_turn(kind, data):
-                if meaning.fact:
-                    self._is_in_turn = isinstance(meaning.fact, Prompted | Progressed)
-                yield replace(meaning, at=at)
+            for event in self._read_turn(kind, data):
+                if event.fact:
+                    self._is_in_turn = isinstance(event.fact, Prompted | Progressed)
+                yield replace(event, at=at)
 
     def poll_other_files(self) -> Iterator[AgentEvent]:
-        yield from self._close_subagents(before=datetime.now(UTC) - WAKING)
+        yield from self._close_subagents(before=datetime.now(UTC) - PARENT_WAKE_TIME)
         yield AgentEvent(title=self._folder.new_title())
-        if successor := self._folder.successor():
-            yield successor
+        if next_conversation := self._folder.next_conversation():
+            yield next_conversation
 
     def _read_request(self, kind: str, data: Json) -> Iterator[AgentEvent]:
-        """A subagent's too. What is allowed already leaves no such record."""
+        """Yield requests, including a subagent's. A call that is already allowed leaves no record."""
         asked: tuple[Asked, str] | None = None
         if kind == "permission.requested" and not data.get("resolvedByHook"):
             prompt = data.get("promptRequest") or {}
-            asked = requests.permission(data["requestId"], prompt, self._calls.get(prompt.get("toolCallId", ""), {}))
+            asked = _permission(data["requestId"], prompt, self._calls.get(prompt.get("toolCallId", ""), {}))
         elif kind == "permission.completed":
             yield AgentEvent(Closed(data["requestId"]))
         elif kind == "tool.execution_start":
-            asked = requests.dialog_tool(data["toolCallId"], data["toolName"], _arguments(data))
+            asked = _dialog_tool(data["toolCallId"], data["toolName"], _arguments(data))
             self._calls[data["toolCallId"]] = _arguments(data)
             if len(self._calls) > REMEMBERED_CALLS:
                 del self._calls[next(iter(self._calls))]
@@ -84,7 +88,7 @@ class Reader(TranscriptReader):
             case "user.message":
                 self._reply = {}
                 yield AgentEvent(None if self._has_hooks else Prompted(), has_history=True, prompt=data.get("content"))
-            case "assistant.turn_start":  # What it calls a turn is one request to the model.
+            case "assistant.turn_start":  # Its "turn" is one request to the model.
                 yield AgentEvent(Progressed())
                 yield from self._close_subagents(before=datetime.now(UTC))
             case "assistant.message":
@@ -108,7 +112,7 @@ class Reader(TranscriptReader):
             # Esc before the first token takes the turn out of the file, and leaves only this.
             case "session.usage_checkpoint" if _is_rewound(data):
                 yield AgentEvent(StateReported(State.IDLE))
-            case "session.error":  # Not for an attempt that it retries.
+            case "session.error":  # A retried attempt leaves no such record.
                 self._reply = {}
                 yield AgentEvent(Finished(State.ERROR), data["message"])
             case "system.notification" if data["kind"]["type"] in ("agent_idle", "agent_completed"):
@@ -119,7 +123,7 @@ class Reader(TranscriptReader):
             self._titles[id] = data.get("agentDescription") or data["agentName"]
             if len(self._titles) > REMEMBERED_SUBAGENTS:
                 del self._titles[next(iter(self._titles))]
-        if kind in ("subagent.started", "user.message") and id in self._titles:  # It can be given more to do.
+        if kind in ("subagent.started", "user.message") and id in self._titles:  # A subagent can be given more work.
             self._ended.pop(id, None)
             yield AgentEvent(SubagentStarted(id, outlasts_turn=True), self._titles[id], at=at)
         elif kind in ("subagent.completed", "subagent.failed", "session.error", "abort"):
@@ -133,8 +137,8 @@ class Reader(TranscriptReader):
             yield AgentEvent(Closed(id))
 
     def _count(self, record: str, counts: Json, *, is_main: bool) -> AgentEvent:
-        """The input includes what was cached. A subagent's tokens count, but its context is its own."""
-        usage = self._tally.count(record, counts["inputTokens"], counts["outputTokens"])
+        """Count tokens, including cached input. A subagent adds to the totals, but not to the context."""
+        usage = self._tokens.count(record, counts["inputTokens"], counts["outputTokens"])
         is_own = is_main and counts.get("interactionType", "conversation-agent") == "conversation-agent"
         context = {"context_window": counts.get("maxPromptTokens") or None} if is_own else {"context_tokens": None}
         return AgentEvent(usage=usage.model_copy(update=context))
@@ -146,11 +150,8 @@ def _is_rewound(checkpoint: Json) -> bool:
 
 
 def _arguments(call: Json) -> Json:
-    """A patch comes as a string."""
+    """Return the arguments, or {} for a patch, which comes as a string."""
     return call["arguments"] if isinstance(call.get("arguments"), dict) else {}
-
-
-TRANSCRIPTS = TranscriptSpec(lambda id: f"session-state/{id}/events.jsonl", Reader)
 
 
 def parse_record(record: Json) -> Iterator[ParsedItem]:
@@ -158,7 +159,7 @@ def parse_record(record: Json) -> Iterator[ParsedItem]:
     if record.get("agentId") or data.get("parentToolCallId"):
         return
     match record["type"]:
-        # One with another source is a skill's text, or a note that it sends in the user's name.
+        # Other sources are a skill's text, or a note injected as the user.
         case "user.message" if data.get("source") in (None, "user") and not data.get("isAutopilotContinuation"):
             yield from text_entry(EntryKind.PROMPT, id, at, data["content"])
         case "assistant.message":
@@ -177,4 +178,57 @@ def parse_record(record: Json) -> Iterator[ParsedItem]:
             yield entry(EntryKind.COMPACTION, id, at)
 
 
+def _permission(key: str, prompt: Json, arguments: Json) -> tuple[Asked, str]:
+    """Build one request. A call can need several, such as for a path and then its command."""
+    asked = Asked(RequestKind.PERMISSION, key, is_answerable=True, outlasts_turn=True)
+    notes = risk_notes({name: value for name, value in arguments.items() if name != "command"})
+    match prompt:
+        case {"kind": "commands", "fullCommandText": str(command)}:
+            return replace(asked, detail=command, notes=notes), f"Run: {command}"
+        case {"kind": "write", "fileName": str(path)} if edit := _edit(path, prompt):
+            return replace(asked, edits=(edit,), sign=path), f"Write: {path}"
+        case {"kind": "path", "paths": [str(), *_] as paths}:
+            # A call that needs no other permission runs as soon as it has this one.
+            sign = "\n".join(paths)
+            detail = f"{sign}\n\nFor: {as_text(arguments)}" if arguments.keys() - {"path"} else sign
+            return replace(asked, detail=detail, sign=sign), f"Access: {', '.join(paths)}"
+        case {"kind": "mcp", "serverName": str(server), "toolName": str(tool)}:
+            detail = as_text(prompt.get("args"))
+            sign = f"{prompt.get('toolTitle') or tool}{detail}"
+            return replace(asked, detail=detail, sign=sign), f"MCP tool: {server}/{tool}"
+    # The screen will describe it.
+    return replace(asked, is_answerable=False), str(prompt.get("intention") or "")
+
+
+def _edit(path: str, prompt: Json) -> Edit | None:
+    diff = str(prompt.get("diff") or "")
+    if "\ndeleted file mode" in diff.partition("\n@@")[0]:
+        return Delete(path)
+    if isinstance(content := prompt.get("newFileContents"), str):
+        return Write(path, content, is_edit=prompt.get("intention") == "Edit file")
+    return Patch(path, hunks) if (hunks := hunks_of(diff)) else None
+
+
+def _dialog_tool(key: str, tool: str, arguments: Json) -> tuple[Asked, str] | None:
+    """Build the request of a tool whose only job is to ask the user."""
+    if tool == "ask_user":
+        message = str(arguments.get("message") or arguments.get("question") or "")
+        return _form(key, message, arguments), message
+    if tool == "exit_plan_mode":
+        plan = str(arguments.get("summary") or tool)
+        return Asked(RequestKind.PERMISSION, key, detail=plan), "Approve the plan"
+    return None
+
+
+def _form(key: str, message: str, arguments: Json) -> Asked:
+    asked = Asked(RequestKind.QUESTION, key)
+    with suppress(*PARSE_ERRORS):
+        questions = questions_of(message, arguments["requestedSchema"]["properties"])
+        if are_distinct(titles := [each.text for each in questions]):
+            detail = "" if titles == [message] else message
+            return replace(asked, questions=questions, detail=detail, sign=message, is_answerable=True)
+    return asked
+
+
+TRANSCRIPTS = TranscriptSpec(lambda id: f"session-state/{id}/events.jsonl", Reader)
 PAGER = JsonlPager(TRANSCRIPTS, parse_record)

@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""The Gemini CLI backend: its flags and model discovery."""
 
 from termyard.agents.backend import Backend
 from termyard.agents.backends.gemini.accounts import ACCOUNTS, KEY_VARIABLES

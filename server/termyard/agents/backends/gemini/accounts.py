@@ -1,4 +1,4 @@
-"""Accounts of Gemini CLI. It reads the nearest `.env` above its folder, but leaves a variable that is set as it is."""
+"""Gemini's accounts. It loads the nearest `.env` above its folder, but never overrides a variable that is set."""
 
 from termyard.agents.accounts import (
     AccountContext,
@@ -14,52 +14,53 @@ from termyard.model.errors import Invalid
 SETTINGS = ".gemini/settings.json"
 KEY = "GEMINI_API_KEY"
 KEY_VARIABLES = (KEY, "GOOGLE_API_KEY")
-# These are emptied whether a file has them or not, since a set-up command may yet write one.
+# These are always emptied, since a set-up command may yet write a `.env`.
 ROUTING = ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "CODE_ASSIST_ENDPOINT", "GEMINI_CLI_CUSTOM_HEADERS")
-OVERRIDING = (
+DROPPED_VARIABLES = (
     *KEY_VARIABLES,
     *ROUTING,
     *("GOOGLE_GENAI_USE_*", "GOOGLE_APPLICATION_CREDENTIALS", "GEMINI_API_KEY_AUTH_MECHANISM"),
     *("GEMINI_CLI_USE_COMPUTE_ADC", "GEMINI_CLI_AUTH_OVERRIDE", "GEMINI_DEFAULT_AUTH_TYPE"),
 )
-# What it takes from no project's `.env`, unless its settings say otherwise.
-USUALLY_EXCLUDED = ["DEBUG", "DEBUG_MODE", "GEMINI_CLI_IDE_SERVER_STDIO_COMMAND", "GEMINI_CLI_IDE_SERVER_STDIO_ARGS"]
+# By default it ignores these in a project's `.env`.
+DEFAULT_EXCLUDED = ["DEBUG", "DEBUG_MODE", "GEMINI_CLI_IDE_SERVER_STDIO_COMMAND", "GEMINI_CLI_IDE_SERVER_STDIO_ARGS"]
 # The other ways to sign in use a gateway, or the Google Cloud login of the user or the machine.
 STORED_LOGINS = (None, "oauth-personal", "gemini-api-key")
 
 
-def _pin(site: AccountContext, args: Arguments, ours: Attachment) -> Attachment:
-    project = site.cwd / SETTINGS
-    if _uses_another_login(site, parse_settings(read_settings(project)) or {}):  # Nothing overrules a project's.
+def _pin(context: AccountContext, args: Arguments, ours: Attachment) -> Attachment:
+    project = context.cwd / SETTINGS
+    # Nothing overrides a project's setting.
+    if _uses_another_login(context, parse_settings(read_settings(project)) or {}):
         message = (
             f"{project} sets security.auth.selectedType, so Gemini would not use the account's login in this folder. "
             "Remove that setting, or launch without an account."
         )
         raise Invalid(message, code="bad_choice")
-    folders = [folder for folder in (site.cwd, *site.cwd.parents) if folder != site.account]
+    folders = [folder for folder in (context.cwd, *context.cwd.parents) if folder != context.account]
     files = [file for folder in folders for name in (".gemini/.env", ".env") if (file := folder / name).exists()]
-    emptied = dict.fromkeys((*ROUTING, *variables_named_in(files, OVERRIDING)), "")
-    # With an empty key it asks for one, although it has one stored. So the account's settings keep that one out
-    # instead, except from a file in a `.gemini` folder, to which they don't apply.
+    emptied = dict.fromkeys((*ROUTING, *variables_named_in(files, DROPPED_VARIABLES)), "")
+    # An empty key makes it ask for one, even with one stored. So the account's settings exclude the key instead, except
+    # from a file in a `.gemini` folder, to which they don't apply.
     unfiltered = [file for file in files[:1] if ".gemini" in str(file)]
-    if (site.account / SETTINGS).exists() and not variables_named_in(unfiltered, (KEY,)):
+    if (context.account / SETTINGS).exists() and not variables_named_in(unfiltered, (KEY,)):
         emptied.pop(KEY, None)
-    return Attachment((*args, *ours.args), ours.files, {**emptied, **site.chosen, **ours.env})
+    return Attachment((*args, *ours.args), ours.files, {**emptied, **context.auth_env, **ours.env})
 
 
-def _uses_another_login(site: AccountContext, settings: Json) -> bool:
+def _uses_another_login(context: AccountContext, settings: Json) -> bool:
     match settings:
         case {"security": {"auth": {"selectedType": selected}}}:
-            return selected not in STORED_LOGINS and not site.chosen
+            return selected not in STORED_LOGINS and not context.auth_env
     return False
 
 
-def _filter_settings(site: AccountContext, settings: Json) -> Json | None:
+def _filter_settings(context: AccountContext, settings: Json) -> Json | None:
     kept = dict(settings)
-    if _uses_another_login(site, settings):
+    if _uses_another_login(context, settings):
         kept["security"] = {key: value for key, value in settings["security"].items() if key != "auth"}
     advanced = found if isinstance(found := settings.get("advanced"), dict) else {}
-    excluded = names if isinstance(names := advanced.get("excludedEnvVars"), list) else USUALLY_EXCLUDED
+    excluded = names if isinstance(names := advanced.get("excludedEnvVars"), list) else DEFAULT_EXCLUDED
     if KEY not in excluded:
         kept["advanced"] = advanced | {"excludedEnvVars": [*excluded, KEY]}
     return None if kept == settings else kept
@@ -67,10 +68,10 @@ def _filter_settings(site: AccountContext, settings: Json) -> Json | None:
 
 ACCOUNTS = AccountLayout(
     variable="GEMINI_CLI_HOME",
-    usual_folder=".",
-    overriding=OVERRIDING,
+    default_folder=".",
+    dropped_variables=DROPPED_VARIABLES,
     # In the system's keychain, all of its config folders share one entry.
-    confining={"GEMINI_FORCE_FILE_STORAGE": "true"},
+    isolating_variables={"GEMINI_FORCE_FILE_STORAGE": "true"},
     shared=tuple(f".gemini/{name}" for name in ("GEMINI.md", "skills", "agents", "commands", "extensions")),
     seeded=(SETTINGS, ".gemini/trustedFolders.json"),
     filters={SETTINGS: _filter_settings},

@@ -1,7 +1,7 @@
-"""Which conversation a Gemini process is in now, from the files of its project.
+"""Finds the conversation that a Gemini process has moved to, as after `/clear`.
 
-No transcript names the one before it. But `logs.json` holds all that was typed, under the id with which its process was
-launched, and so a conversation belongs to the process that typed its prompts. In doubt, it belongs to none.
+No hook or transcript links the two. But `logs.json` holds all typed text under the launch id of its process, so a
+conversation belongs to the process that typed its prompts. In doubt, it belongs to none.
 """
 
 import json
@@ -17,10 +17,10 @@ from termyard.agents.status_sources import AgentEvent
 from termyard.agents.transcripts.tail import MAX_RECORD_BYTES, PARSE_ERRORS
 from termyard.model.base import Json
 
-CLEARS = re.compile(r"/(clear|new)(\s|$)")
-LEAVES = re.compile(r"/(clear|new|resume|chat)(\s|$)")
-# From typing a thing to its record. The user's hooks and the choice of a model come between.
-DELAY = timedelta(minutes=1)
+CLEAR_COMMAND = re.compile(r"/(clear|new)(\s|$)")
+SWITCH_COMMAND = re.compile(r"/(clear|new|resume|chat)(\s|$)")
+# The longest time from typing to its record. The user's hooks and model selection come between.
+MAX_DELAY = timedelta(minutes=1)
 MAX_LOG_BYTES = 64 * 1024 * 1024
 MAX_ENTRIES = 1000
 
@@ -36,24 +36,26 @@ class LogEntry(TypedText):
     process: str
 
     def may_cause(self, at: datetime) -> bool:
-        return self.at <= at <= self.at + DELAY
+        return self.at <= at <= self.at + MAX_DELAY
 
 
 @dataclass
 class Conversation:
     id: str
     started_at: datetime
-    prompt: TypedText | None = None  # Its last.
+    prompt: TypedText | None = None  # The last prompt.
 
 
 class PromptLog:
+    """The project's `logs.json`, with all text typed into any of its processes."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._version: tuple[int, int] | None = None
         self.entries: list[LogEntry] = []
 
-    def renew(self) -> None:
-        """Gemini rewrites it in place, so a half-written one is read again at the next poll."""
+    def reload(self) -> None:
+        """Reload the log. Gemini rewrites it in place, so a half-written one is retried at the next poll."""
         with suppress(OSError, *PARSE_ERRORS):
             found = self._path.stat()
             if (version := (found.st_mtime_ns, found.st_size)) != self._version and found.st_size < MAX_LOG_BYTES:
@@ -63,28 +65,28 @@ class PromptLog:
                 ]
                 self._version = version
 
-    def typists(self, prompt: TypedText) -> set[str]:
+    def typed_by(self, prompt: TypedText) -> set[str]:
         return {each.process for each in self.entries if each.text == prompt.text and each.may_cause(prompt.at)}
 
-    def author(self, chat: Conversation, neighbours: list[Conversation]) -> str | None:
-        """Where several typed the same, it is the one that was launched with it, or whose clear began it."""
-        found = self.typists(chat.prompt) if chat.prompt else set()
-        if len(found) > 1 and chat.id in found:
-            return chat.id
+    def author(self, conversation: Conversation, others: list[Conversation]) -> str | None:
+        """Return the process that typed the last prompt. In a tie, pick the one whose launch or clear began it."""
+        found = self.typed_by(conversation.prompt) if conversation.prompt else set()
+        if len(found) > 1 and conversation.id in found:
+            return conversation.id
         if len(found) > 1:
             launched = {each.process for each in self.entries}
-            starts = [each.started_at for each in neighbours if each.id not in launched]
+            starts = [each.started_at for each in others if each.id not in launched]
             found &= {
                 each.process
                 for each in self.entries
-                if CLEARS.match(each.text) and each.may_cause(chat.started_at)
-                if not any(each.at <= start < chat.started_at for start in starts)
+                if CLEAR_COMMAND.match(each.text) and each.may_cause(conversation.started_at)
+                if not any(each.at <= start < conversation.started_at for start in starts)
             }
         return found.pop() if len(found) == 1 else None
 
 
 def read_prompt(record: Json) -> TypedText | None:
-    """Also some that Gemini wrote in the user's name, which the log then lacks."""
+    """Return a record's prompt. It may be one that Gemini injected, which the log lacks."""
     if record.get("type") != "user":
         return None
     content = record.get("displayContent") or record["content"]
@@ -106,11 +108,13 @@ def _read_conversation(path: Path) -> Conversation:
     with path.open("rb") as file:
         lines = iter(partial(file.readline, MAX_RECORD_BYTES), b"")
         header = json.loads(next(lines, b""))
-        chat = Conversation(header["sessionId"], datetime.fromisoformat(header["startTime"]))
+        conversation = Conversation(header["sessionId"], datetime.fromisoformat(header["startTime"]))
         for line in lines:
             with suppress(*PARSE_ERRORS):
-                chat.prompt = (read_prompt(json.loads(line)) if b'"user"' in line[:200] else None) or chat.prompt
-    return chat
+                conversation.prompt = (
+                    read_prompt(json.loads(line)) if b'"user"' in line[:200] else None
+                ) or conversation.prompt
+    return conversation
 
 
 class NextConversationFinder:
@@ -118,39 +122,39 @@ class NextConversationFinder:
         self._folder = folder
         self._log = log
         self._authors: dict[TypedText | None, str | None] = {}
-        # The last entry about which there is no more to learn.
-        self._settled: LogEntry | None = None
+        # The last entry that needs no further search.
+        self._searched_until: LogEntry | None = None
 
-    def find(self, chat: Conversation) -> AgentEvent | None:
-        """Other transcripts are opened only after a command that may have left this one."""
-        since = chat.prompt.at if chat.prompt else chat.started_at
+    def find(self, conversation: Conversation) -> AgentEvent | None:
+        """Return any switch away from `chat`. Other transcripts are opened only after a command such as /clear."""
+        since = conversation.prompt.at if conversation.prompt else conversation.started_at
         later = [each for each in self._log.entries if each.at > since]
-        if not any(LEAVES.match(each.text) for each in later):
+        if not any(SWITCH_COMMAND.match(each.text) for each in later):
             return None
-        typed = [each for each in later if each.process in (chat.id, self._author_of(chat))]
-        leaving = next((each for each in reversed(typed) if LEAVES.match(each.text)), None)
-        if not leaving or typed[-1] == self._settled:
+        typed = [each for each in later if each.process in (conversation.id, self._author_of(conversation))]
+        command = next((each for each in reversed(typed) if SWITCH_COMMAND.match(each.text)), None)
+        if not command or typed[-1] == self._searched_until:
             return None
-        if typed[-1] is leaving or datetime.now(UTC) - typed[-1].at > DELAY:
-            self._settled = typed[-1]
-        is_clear = bool(CLEARS.match(leaving.text))
-        if typed[-1] is not leaving and (found := self._chat_after(leaving, is_clear)) and found.prompt:
+        if typed[-1] is command or datetime.now(UTC) - typed[-1].at > MAX_DELAY:
+            self._searched_until = typed[-1]
+        is_clear = bool(CLEAR_COMMAND.match(command.text))
+        if typed[-1] is not command and (found := self._find_after(command, is_clear)) and found.prompt:
             return AgentEvent(at=found.prompt.at, conversation_id=found.id, is_cleared=is_clear, has_history=True)
-        return AgentEvent(at=leaving.at, is_cleared=True) if is_clear else None
+        return AgentEvent(at=command.at, is_cleared=True) if is_clear else None
 
-    def _author_of(self, chat: Conversation) -> str | None:
-        if chat.prompt not in self._authors:
-            is_disputed = chat.prompt is not None and len(self._log.typists(chat.prompt)) > 1
-            neighbours = list(read_conversations(self._folder, chat.started_at - DELAY)) if is_disputed else []
-            self._authors = {chat.prompt: self._log.author(chat, neighbours)}
-        return self._authors[chat.prompt]
+    def _author_of(self, conversation: Conversation) -> str | None:
+        if conversation.prompt not in self._authors:
+            is_disputed = conversation.prompt is not None and len(self._log.typed_by(conversation.prompt)) > 1
+            others = list(read_conversations(self._folder, conversation.started_at - MAX_DELAY)) if is_disputed else []
+            self._authors = {conversation.prompt: self._log.author(conversation, others)}
+        return self._authors[conversation.prompt]
 
-    def _chat_after(self, leaving: LogEntry, is_clear: bool) -> Conversation | None:
-        chats = list(read_conversations(self._folder, leaving.at - DELAY))
+    def _find_after(self, command: LogEntry, is_clear: bool) -> Conversation | None:
+        conversations = list(read_conversations(self._folder, command.at - MAX_DELAY))
         found = [
             each
-            for each in chats
-            if each.prompt and each.prompt.at > leaving.at and (leaving.may_cause(each.started_at) or not is_clear)
-            if self._log.author(each, chats) == leaving.process
+            for each in conversations
+            if each.prompt and each.prompt.at > command.at and (command.may_cause(each.started_at) or not is_clear)
+            if self._log.author(each, conversations) == command.process
         ]
         return found[0] if len(found) == 1 else None

@@ -1,7 +1,7 @@
-"""The extension that `termyard integrate` installs, since Gemini CLI takes neither hooks nor MCP servers at launch.
+"""The extension that `termyard integrate` installs, since Gemini takes no hooks or MCP servers at launch.
 
-It is loaded in all of the user's sessions. So its MCP servers are only names: each runs what a launch of ours has left
-in its own folder, and anywhere else a stand-in with no tools.
+It is loaded in all of the user's sessions. So each of its MCP servers runs a script from our launch's folder, and
+outside Termyard a stub with no tools.
 """
 
 import json
@@ -16,11 +16,11 @@ from termyard.agents.status_sources import INTEGRATION_MARK
 FOLDER = ".gemini/extensions/termyard"
 MANIFEST = f"{FOLDER}/gemini-extension.json"
 VARIABLE = "TERMYARD_MCP_FOLDER"
-STARTER = f"""# {INTEGRATION_MARK}
+MCP_SCRIPT = f"""# {INTEGRATION_MARK}
 [ -n "${VARIABLE}" ] && [ -f "${VARIABLE}/mcp-$1.sh" ] && exec /bin/sh "${VARIABLE}/mcp-$1.sh"
 exec node "$(dirname "$0")/stand-in.mjs"
 """
-STAND_IN = f"// {INTEGRATION_MARK}\n{files(__package__).joinpath('stand-in.mjs').read_text()}"
+STUB_SERVER = f"// {INTEGRATION_MARK}\n{files(__package__).joinpath('stand-in.mjs').read_text()}"
 
 
 def _files(names: Sequence[str]) -> dict[str, str]:
@@ -30,7 +30,11 @@ def _files(names: Sequence[str]) -> dict[str, str]:
         "description": f"Connects to Termyard from inside its terminals. {INTEGRATION_MARK}.",
         "mcpServers": {name: {"command": "/bin/sh", "args": ["${extensionPath}/mcp.sh", name]} for name in names},
     }
-    return {f"{FOLDER}/mcp.sh": STARTER, f"{FOLDER}/stand-in.mjs": STAND_IN, MANIFEST: json.dumps(manifest, indent=2)}
+    return {
+        f"{FOLDER}/mcp.sh": MCP_SCRIPT,
+        f"{FOLDER}/stand-in.mjs": STUB_SERVER,
+        MANIFEST: json.dumps(manifest, indent=2),
+    }
 
 
 def _attach(site: McpSite) -> Attachment:

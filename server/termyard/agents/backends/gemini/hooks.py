@@ -1,4 +1,4 @@
-"""Gemini CLI's hooks, which only an extension can bring. Esc, a denial and an approval fire none."""
+"""Parses Gemini's hooks, which need our extension. Esc, a denial and an approval fire none."""
 
 import json
 
@@ -10,7 +10,7 @@ from termyard.model.base import Json
 from termyard.model.signals import Asked, Fact, Finished, Prompted, Ready
 from termyard.model.status import RequestKind, State
 
-# None for tools: the transcript has those, and the hook of one that was interrupted would revive its turn.
+# Tool hooks are left out: the transcript has the calls, and an interrupted call's hook would revive its turn.
 EVENTS = ("SessionStart", "BeforeAgent", "Notification", "AfterAgent")
 TIMEOUT_MILLISECONDS = 5000
 NO_REPLY = "[no response text]"
@@ -30,8 +30,8 @@ class Payload(BaseModel):
 def _translate(body: Json, event: str | None) -> AgentEvent:
     payload = Payload.model_validate({"hook_event_name": event} | body)
     fact, detail = _interpret(payload)
-    # Its `session_id` is at times one that no transcript has, so the conversation is followed as it is without hooks.
-    # The hook of a turn's end comes after a failure too, and looks no different.
+    # Its `session_id` sometimes matches no transcript, so it is ignored. The end-of-turn hook looks the same after a
+    # failure, so it is only a fallback.
     return AgentEvent(fact, detail, is_fallback=isinstance(fact, Finished))
 
 
@@ -41,7 +41,7 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str]:
             return Ready(), ""
         case "BeforeAgent":
             return Prompted(), ""
-        # The screen says what it is about, since only what the dialog shows can be matched with it.
+        # The screen supplies the details, since only what the dialog shows can be matched.
         case "Notification" if payload.notification_type == "ToolPermission":
             return Asked(RequestKind.QUESTION if payload.details.type == "ask_user" else RequestKind.PERMISSION), ""
         case "AfterAgent" if payload.prompt_response == NO_REPLY:

@@ -1,4 +1,4 @@
-"""Gemini's approval modes. Neither its hooks nor its transcript name them, so they are read above its prompt."""
+"""Reads Gemini's approval mode above its prompt, since no hook or transcript names it."""
 
 import re
 

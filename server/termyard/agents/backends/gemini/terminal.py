@@ -1,14 +1,25 @@
-"""What Gemini CLI shows in its terminal. Its title is the only prompt sign of an approval, a denial or Esc."""
+"""Parses Gemini's dialogs and title, and types answers. Only the title shows an approval, a denial or Esc at once."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
-from termyard.agents.backends.gemini.questions import REVIEW, read_page, type_answers
-from termyard.agents.forms import Form
+from pydantic import BaseModel, Field
+
+from termyard.agents import forms
+from termyard.agents.forms import Form, FormDriver
 from termyard.agents.status_sources import AgentEvent, ScreenSpec, TitleSpec
+from termyard.model.base import Json
 from termyard.model.dialog import Dialog, excerpts_of, strip_layout
 from termyard.model.signals import AttentionHinted, BackAtPrompt, StateReported
-from termyard.model.status import RequestKind, State
+from termyard.model.status import Option, Question, RequestKind, State
+
+ROW = re.compile(r"(?P<cursor>●)? *(?P<number>\d+)\. +(?:\[(?P<tick>[ x])\] )?(?P<label>.*)")
+TABS, HINTS = re.compile(r"←.*[□✓]|.*≡ Review"), re.compile(r"Enter to (?:select|submit)")
+DECORATIONS = ("▲", "▼", "(Select all that apply)")
+REVIEW, DONE = "Review your answers:", "Done"
+YES_OR_NO = (Option(label="Yes"), Option(label="No"))
 
 WORKING_TITLE = re.compile(r"[✦⏲]  (?:Working… \(.*\)|(?P<thought>\S.*?)(?: \([^()]*\))?) *")
 # Below the conversation there is either a dialog, with at most a hint under it, or the far taller prompt.
@@ -17,16 +28,16 @@ FIRST_OPTION = re.compile(r"●? *1\. Allow once")
 HEADING = re.compile(r"\? +(?P<tool>\S.*?)(?:  +(?P<about>\S.*?))??(?: +\d+ of \d+)?")
 CUT_MARK = re.compile(r"\.\.\. .*\bhidden\b.* \.\.\.")
 SESSION_OPTION = re.compile(r"●? *(\d)\. Allow (?:tool )?for this session")
-# It words that option alike for all, and what it covers depends on the tool.
+# That option has one label, but what it covers depends on the tool.
 ALL_EDITS = "all edits, by switching to Accept edits"
 SESSION_SCOPES = {"Shell": "every command that runs the same programs", "Edit": ALL_EDITS, "WriteFile": ALL_EDITS}
 CHANGED_LINE, NUMBERED_LINE = re.compile(r"\d+ +[+-] (.*)"), re.compile(r"\d+ (.*)")
 MCP_TOOL = re.compile(r".*? \(.*? MCP Server\)")
 QUESTIONS_HEADING, REVIEW_HINT = "Answer Questions", "Tab/Shift+Tab to edit answers · Esc to cancel"
-# It divides the conversation from the prompt.
+# This divides the conversation from the prompt.
 RULE = re.compile(r"^─+$", re.MULTILINE)
 MESSAGE = re.compile(r"^( >|✦) ", re.MULTILINE)
-# Dialogs that the title doesn't announce, each by how one of its lines begins.
+# The title doesn't announce these. Each is recognised by the start of a line.
 SILENT_DIALOGS = {
     r"Do you trust the (files|following folders)": (RequestKind.PERMISSION, "Do you trust this folder?"),
     r"How would you like to authenticate": (RequestKind.AUTH, "Choose how to sign in"),
@@ -40,10 +51,86 @@ SILENT_DIALOGS = {
 }
 
 
+class NativeQuestion(BaseModel):
+    question: str
+    type: str = "choice"
+    options: tuple[Option, ...] = ()
+    multiple: bool = Field(default=False, alias="multiSelect")
+
+    def view(self) -> Question:
+        if self.type == "choice":
+            return Question(text=self.question, options=self.options, multiple=self.multiple)
+        return Question(text=self.question, options=YES_OR_NO if self.type == "yesno" else ())
+
+
+class Questions(BaseModel):
+    questions: list[NativeQuestion]
+
+
+def questions_of(arguments: Json) -> tuple[Question, ...]:
+    return tuple(each.view() for each in Questions.model_validate(arguments).questions)
+
+
+def read_page(lines: list[str]) -> Form:
+    """Parse the lines below the heading. Any row may count as the text field, since a paste only goes there."""
+    lines = [
+        line
+        for line in takewhile(lambda line: not HINTS.match(line), lines)
+        if line not in DECORATIONS and not TABS.match(line)
+    ]
+    if lines[:1] == [REVIEW]:
+        return Form(title=REVIEW, label=" ".join(lines[1:2]))
+    end = next((index for index, line in enumerate(lines) if ROW.fullmatch(line) or line.startswith(">")), 1)
+    title, below = " ".join(lines[:end]), lines[end:]
+    if below and below[0].startswith(">"):
+        return Form(title=title, field=" ".join(below)[1:].strip())
+    for index, line in enumerate(below):
+        if line.split() == ["●", DONE]:
+            return Form(title=title, label=DONE)
+        if (row := ROW.fullmatch(line)) and row["cursor"]:
+            more = takewhile(lambda line: line != DONE and not ROW.fullmatch(line), below[index + 1 :])
+            field, cursor = " ".join((row["label"], *more)), int(row["number"]) - 1
+            return Form(title=title, cursor=cursor, label=row["label"], is_ticked=row["tick"] == "x", field=field)
+    return Form(title=title)
+
+
+async def type_answers(driver: FormDriver, questions: Sequence[Question], answers: Sequence[Sequence[str]]) -> None:
+    titles = [each.text for each in questions]
+    await forms.go_to_first(driver, titles, back=forms.BACK_TAB)
+    following = [*titles[1:], REVIEW if len(titles) > 1 else None]
+    for question, chosen, next_title in zip(questions, answers, following, strict=True):
+        indices, words = forms.split_answer(question, chosen)
+        if question.multiple:
+            await _tick(driver, question, indices, words)
+        elif indices:
+            await forms.choose(driver, question, indices[0])
+        else:
+            if question.options:
+                await forms.move_to(driver, len(question.options))
+            await forms.write(driver, words)
+        await forms.submit_page(driver, next_title)
+    if len(titles) > 1:
+        forms.require_shown("unanswered" not in driver.form.label, "every question answered")
+        await driver.finish(forms.ENTER)
+
+
+async def _tick(driver: FormDriver, question: Question, indices: list[int], words: str) -> None:
+    """Answer a multiple choice. "All of the above", the text field and "Done" follow the options."""
+    await forms.tick(driver, question, indices, key=forms.ENTER)
+    field = len(question.options) + (len(question.options) > 1)
+    await forms.move_to(driver, field)
+    if words:
+        await forms.write(driver, words)
+        return
+    if driver.form.is_ticked:
+        await driver.press(forms.CLEAR_LINE, until=lambda form: not form.is_ticked)
+    await driver.press(forms.DOWN, until=lambda form: form.label == DONE)
+
+
 def _read_title(title: str) -> AgentEvent | None:
     if title.startswith("◇  Ready ("):
         return AgentEvent(BackAtPrompt())
-    # It says the same of a command that has printed nothing more for half a minute.
+    # It also shows this when a command has been silent for half a minute.
     if title.startswith("✋  Action Required ("):
         return AgentEvent(AttentionHinted())
     working = WORKING_TITLE.fullmatch(title)
@@ -66,7 +153,7 @@ def _find_dialog(screen: str) -> Dialog | None:
 
 
 def _lowest_box(screen: str) -> list[str]:
-    """Its lines, without their frame. A box inside it keeps its own."""
+    """Return the lowest box's lines without its frame. A nested box keeps its own."""
     rows = [row for row in screen.splitlines() if row.strip()]
     bottoms = [index for index, row in enumerate(rows) if re.match(r" ?╰─+╯", row)]
     if not bottoms or len(rows) - 1 - bottoms[-1] > MAX_LINES_BELOW:
@@ -84,7 +171,7 @@ def _permission(lines: list[str]) -> Dialog:
         lines = lines[1:]
     framed = [line[1:].removesuffix("│").strip() for line in lines if line.startswith("│")]
     if not (heading := HEADING.fullmatch(lines[0]) if lines else None):
-        # The terminal is too low to show what it is about.
+        # The terminal is too short to show the heading.
         return Dialog(summary="It asks for a permission", subject="\n".join(framed))
     about = framed if heading["tool"] == "Shell" else [heading["about"] or ""]
     subject = framed if heading["tool"] == "Shell" else [*about, *(framed or lines[1:])]
@@ -130,7 +217,7 @@ def _is_busy(screen: str) -> bool:
 
 
 def _is_loading_history(screen: str) -> bool:
-    """A prompt that it takes before then is lost, or replaces the history. A long reply pushes the banner away."""
+    """Whether the history is not drawn yet, so a prompt would be lost or replace it. A long reply hides the banner."""
     above = RULE.split(screen)[0].strip()
     return not MESSAGE.search(above) and ("Gemini CLI v" in above or above.count("\n") < 2)
 

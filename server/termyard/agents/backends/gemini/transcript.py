@@ -1,4 +1,7 @@
-"""Gemini CLI's transcript, which alone tells how a turn has ended. A message is written again as it changes."""
+"""Parses Gemini's transcript, the only source of a turn's result.
+
+A message is rewritten as it changes. The viewer keeps what Gemini withdraws after Esc, as its screen does.
+"""
 
 import json
 import re
@@ -9,15 +12,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from termyard.agents.backends.gemini.conversations import (
-    DELAY,
+    MAX_DELAY,
     Conversation,
     NextConversationFinder,
     PromptLog,
     TypedText,
     read_prompt,
 )
-from termyard.agents.backends.gemini.questions import questions_of
-from termyard.agents.forms import can_tell_apart
+from termyard.agents.backends.gemini.terminal import questions_of
+from termyard.agents.forms import are_distinct
 from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec, blocked_turn
 from termyard.agents.tool_calls import ToolCall
 from termyard.agents.transcripts.entries import (
@@ -42,22 +45,14 @@ API_ERROR = re.compile(r"\[API Error: (.*)\]", re.DOTALL)
 STOPPED = ("Request cancelled.", "User cancelled the request.", "Agent execution stopped")
 BLOCKED = "Agent execution blocked:"
 SUBAGENT_TOOL = "invoke_agent"
-# What the CLI itself reckons with for every model of that family.
+# The CLI assumes this for every Gemini model.
 GEMINI_WINDOW = 1_048_576
 
 QUESTION_TOOL = "ask_user"
-# These run unasked, or have a dialog that shows all there is.
-SKIPPED_TOOLS = (
-    "read_file",
-    "read_many_files",
-    "list_directory",
-    "glob",
-    "grep_search",
-    "update_topic",
-    "invoke_agent",
-)
+# These need no approval, or their dialog shows everything.
+SKIPPED_TOOLS = {"read_file", "read_many_files", "list_directory", "glob", "grep_search", "update_topic", SUBAGENT_TOOL}
 
-# What it has the model say to a summary that replaces the history.
+# This scripted reply follows a summary that replaces the history.
 AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 NOTES = ("System: ", "[System", "<state_snapshot>")
 WRAPPING = re.compile(r"^<untrusted_context>\n(Output: )?|(\nProcess Group PGID: \d+)?\n</untrusted_context>$")
@@ -69,32 +64,32 @@ FINAL_STATUSES = ("success", "error", "cancelled")
 class Reader(TranscriptReader):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._tally = TokenCounter()
+        self._tokens = TokenCounter()
         self._log = PromptLog(path.parent.parent / "logs.json")
-        self._successor = NextConversationFinder(path.parent, self._log)
-        self._chat: Conversation | None = None
+        self._finder = NextConversationFinder(path.parent, self._log)
+        self._conversation: Conversation | None = None
         self._last_prompt: TypedText | None = None
         self._answered_at = datetime.min.replace(tzinfo=UTC)
         self._is_in_turn = False
-        # A prompt or an ending, which the very next records may show to be none. So it waits for the last of them.
+        # A prompt or a result is held until the poll ends, since the next records may cancel it.
         self._held: AgentEvent | None = None
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
         match record:
             case {"sessionId": str(id), "startTime": str(start)}:
-                self._chat = Conversation(id, datetime.fromisoformat(start))
+                self._conversation = Conversation(id, datetime.fromisoformat(start))
             case {"$set": {"summary": str(summary)}}:
                 yield AgentEvent(title=summary)
             case {"type": "user"} if prompt := read_prompt(record):
-                # A Gemini that starts deletes its neighbours' empty transcripts, which then go on without a header.
-                self._chat = self._chat or Conversation("", prompt.at)
-                self._chat.prompt = prompt
+                # A starting Gemini deletes other processes' empty transcripts, which then continue without a header.
+                self._conversation = self._conversation or Conversation("", prompt.at)
+                self._conversation.prompt = prompt
                 self._is_in_turn, self._held = True, AgentEvent(Prompted(), at=prompt.at)
                 yield AgentEvent(has_history=True)
                 self._last_prompt = prompt
             case {"type": "gemini", "model": str()}:
                 yield from self._read_reply(record)
-            # Without a model it is old history that is written anew, as when it has been compressed.
+            # A reply without a model is rewritten history, as after compression.
             case {"type": "gemini"} if self._held and isinstance(self._held.fact, Prompted):
                 self._held = None
             # Between turns, other errors are those of its own commands.
@@ -108,27 +103,27 @@ class Reader(TranscriptReader):
                 self._end(State.IDLE, "", record)
 
     def poll_other_files(self) -> Iterator[AgentEvent]:
-        self._log.renew()
-        self._chat = self._chat or self._chat_from_log()
-        held, self._held, chat = self._held, None, self._chat
-        # Gemini also writes notes in the user's name, which start no turn.
-        is_typed = chat and chat.prompt and self._log.typists(chat.prompt)
+        self._log.reload()
+        self._conversation = self._conversation or self._header_from_log()
+        held, self._held, conversation = self._held, None, self._conversation
+        # Gemini also injects notes as the user, which start no turn.
+        is_typed = conversation and conversation.prompt and self._log.typed_by(conversation.prompt)
         if held and (is_typed or not isinstance(held.fact, Prompted)):
             yield held
         if prompt := self._last_prompt:
             yield AgentEvent(prompt=prompt.text, at=prompt.at)
         self._last_prompt = None
-        if chat and (switch := self._successor.find(chat)):
+        if conversation and (switch := self._finder.find(conversation)):
             yield switch
 
     def _take_typed(self, until: datetime) -> str:
-        """All since the last reply or block. It may include what a neighbour was given."""
-        self._log.renew()
-        since, self._answered_at = max(self._answered_at, until - DELAY), until
+        """Return the text typed since the last reply or block, which may include another process's."""
+        self._log.reload()
+        since, self._answered_at = max(self._answered_at, until - MAX_DELAY), until
         return "\n".join(each.text for each in self._log.entries if since < each.at <= until)
 
-    def _chat_from_log(self) -> Conversation | None:
-        """For a transcript that a neighbour deleted after its first prompt. Its name ends in the start of its id."""
+    def _header_from_log(self) -> Conversation | None:
+        """Recover a header that another process deleted. The file's name ends in the start of the id."""
         first = next((each for each in self._log.entries if self.path.stem.endswith(f"-{each.process[:8]}")), None)
         return Conversation(first.process, first.at) if first else None
 
@@ -152,8 +147,8 @@ class Reader(TranscriptReader):
                 )
             if not is_over:
                 yield AgentEvent(Progressed(), ToolCall(call["name"], arguments).summary, at=at)
-                if foreseen := expected_request(call, self._project_folder()):
-                    yield AgentEvent(*foreseen, at=at)
+                if expected := _expected_request(call, self._project_folder()):
+                    yield AgentEvent(*expected, at=at)
             elif call["status"] == "success":
                 yield AgentEvent(Progressed(resolves=call["id"]), at=at)
             elif call["name"] != SUBAGENT_TOOL:
@@ -167,7 +162,7 @@ class Reader(TranscriptReader):
     def _count(self, record: Json) -> Usage | None:
         if not (tokens := record.get("tokens")):
             return None
-        usage = self._tally.count(record["id"], tokens["input"], tokens["output"] + tokens.get("thoughts", 0))
+        usage = self._tokens.count(record["id"], tokens["input"], tokens["output"] + tokens.get("thoughts", 0))
         return usage.updated(Usage(context_window=GEMINI_WINDOW if record["model"].startswith("gemini-") else None))
 
     def _end(self, state: State, words: str, record: Json) -> None:
@@ -183,16 +178,13 @@ def _error_message(error: str) -> str:
     return error
 
 
-TRANSCRIPTS = TranscriptSpec(lambda id: f".gemini/tmp/*/chats/session-*-{id[:8]}.jsonl", Reader)
-
-
-def expected_request(native: Json, folder: str | None) -> tuple[Asked, str] | None:
+def _expected_request(native: Json, folder: str | None) -> tuple[Asked, str] | None:
     call, shown_name = ToolCall(native["name"], native.get("args") or {}), native.get("displayName") or native["name"]
     if call.tool in SKIPPED_TOOLS:
         return None
     if call.tool == QUESTION_TOOL:
         questions = questions_of(call.arguments)
-        is_answerable = can_tell_apart([each.text for each in questions])
+        is_answerable = are_distinct([each.text for each in questions])
         asked = Asked(RequestKind.QUESTION, questions=questions, is_answerable=is_answerable)
         summary = questions[0].text if questions else ""
     else:
@@ -219,15 +211,16 @@ def parse_record(record: Json) -> Iterator[ParsedItem]:
 
 
 def _parse_call(call: Json, at: datetime) -> ParsedItem:
-    told = tool_call(call["id"], at, call["name"], call.get("args"))
+    pending = tool_call(call["id"], at, call["name"], call.get("args"))
     if call["status"] not in FINAL_STATUSES:
-        return told
+        return pending
     responses = [
         part["functionResponse"]["response"] for part in call.get("result") or () if "functionResponse" in part
     ]
     result = WRAPPING.sub("", "\n".join(str(each.get("error") or each.get("output", "")) for each in responses))
     has_failed = call["status"] != "success" or (call["name"] == SHELL_TOOL and bool(EXIT_CODE.search(result)))
-    return told.settled(tool_result(call["id"], result, has_failed=has_failed))
+    return pending.with_result(tool_result(call["id"], result, has_failed=has_failed))
 
 
+TRANSCRIPTS = TranscriptSpec(lambda id: f".gemini/tmp/*/chats/session-*-{id[:8]}.jsonl", Reader)
 PAGER = JsonlPager(TRANSCRIPTS, parse_record)

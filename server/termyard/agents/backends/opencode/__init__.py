@@ -1,4 +1,4 @@
-"""OpenCode."""
+"""The OpenCode backend: its flags and model discovery."""
 
 import re
 
@@ -16,7 +16,7 @@ MODEL_LINE = re.compile(r"^([\w.-]+/\S+)$", re.MULTILINE)
 
 
 def _parse_models(output: str) -> ModelListing:
-    """Each `provider/model` line is followed by its details. Its variants are left out, since no flag selects one."""
+    """Parse `provider/model` lines and their details. Variants are skipped, since no flag selects one."""
     _, *parts = MODEL_LINE.split(output)
     models = []
     for id, text in zip(parts[::2], parts[1::2], strict=True):

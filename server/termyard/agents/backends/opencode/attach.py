@@ -1,8 +1,7 @@
-"""Giving OpenCode our plug-in for one launch.
+"""Gives OpenCode our plug-in and MCP servers for one launch.
 
-It is a plug-in of the terminal interface, not of the server behind it. Only the interface knows which conversation is
-in front and which requests have a dialog. A server plug-in would also be loaded by a nested `opencode run`, and would
-make each start wait for an npm install in the user's config folder.
+The plug-in is for its TUI, since only that knows the visible conversation and dialogs. A server plug-in would also be
+loaded by a nested `opencode run`, and would make each start wait for an npm install in the user's config folder.
 """
 
 import json
@@ -22,27 +21,29 @@ TUI_VARIABLE = "OPENCODE_TUI_CONFIG"
 TUI_CONFIG = "termyard-tui.json"
 SOURCES = {
     name: files(__package__).joinpath(name).read_text()
-    for name in ("plugin.js", "watcher.js", "conversation.js", "courier.js", "prompts.js")
+    for name in ("plugin.js", "watcher.js", "conversation.js", "hook-sender.js", "prompts.js")
 }
 
 FILE_VARIABLE, TEXT_VARIABLE = "OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT"
 MCP_CONFIG = "termyard-mcp.json"
 
 
-def attach_plugin(site: HookContext) -> Attachment:
-    """The variable names one more config file, beside the usual ones. If the user has set it, ours takes theirs in."""
+def attach_plugin(context: HookContext) -> Attachment:
+    """Name an extra config file in the variable. If the user has set it, their file is merged into ours."""
     try:
-        config = _users_config(site.env.get(TUI_VARIABLE))
+        config = _users_config(context.env.get(TUI_VARIABLE))
     except (OSError, ValueError, TypeError, LookupError, AttributeError):
-        return Attachment()  # Their settings count for more than our status.
-    folder = site.folder / "opencode"
-    config["plugin"] = [*config.get("plugin", ()), [(folder / "plugin.js").as_uri(), {"client": site.client}]]
+        return Attachment()  # The user's settings matter more than our status.
+    folder = context.folder / "opencode"
+    config["plugin"] = [*config.get("plugin", ()), [(folder / "plugin.js").as_uri(), {"client": context.client}]]
     written = {folder / name: text for name, text in (SOURCES | {TUI_CONFIG: json.dumps(config, indent=2)}).items()}
-    return Attachment(files=written | mailbox_files(site.folder, folder), env={TUI_VARIABLE: str(folder / TUI_CONFIG)})
+    return Attachment(
+        files=written | mailbox_files(context.folder, folder), env={TUI_VARIABLE: str(folder / TUI_CONFIG)}
+    )
 
 
 def _users_config(name: str | None) -> Json:
-    # One of ours is inherited by a Termyard that was started from inside OpenCode.
+    # A Termyard that was started inside OpenCode inherits our own file.
     if not name or (path := Path(name)).name == TUI_CONFIG:
         return {}
     if not path.is_absolute():
@@ -51,13 +52,13 @@ def _users_config(name: str | None) -> Json:
         return {}
     text = jsonc.text_of(path)
     config: Json = json.loads(re.sub(r"\{file:(?![/~])", lambda _: f"{{file:{path.parent}/", text))
-    return config | {"plugin": [_anchored(each, path.parent) for each in config.get("plugin", ())]}
+    return config | {"plugin": [_with_absolute_path(each, path.parent) for each in config.get("plugin", ())]}
 
 
-def _anchored(plugin: str | list[object], folder: Path) -> object:
-    """A plug-in is a name, or a name and its options. A path in it is relative to the file that holds it."""
+def _with_absolute_path(plugin: str | list[object], folder: Path) -> object:
+    """Make a plug-in's relative path absolute. A plug-in is a name, or a name and options."""
     if isinstance(plugin, list):
-        return [_anchored(str(plugin[0]), folder), *plugin[1:]]
+        return [_with_absolute_path(str(plugin[0]), folder), *plugin[1:]]
     return (folder / plugin).as_uri() if plugin.startswith(".") else plugin
 
 
@@ -72,7 +73,7 @@ def _attach_mcp(site: McpSite) -> Attachment:
         servers[name] = {"type": "local", "command": command}
     if OWN_SERVER in servers:
         servers[OWN_SERVER]["timeout"] = CALL_SECONDS * 1000
-    # One of ours is inherited by a Termyard that was started from inside OpenCode.
+    # Both variables add to its config. A Termyard started inside OpenCode inherits our own file.
     if Path(site.env.get(FILE_VARIABLE) or MCP_CONFIG).name == MCP_CONFIG:
         path = site.folder / MCP_CONFIG
         return Attachment(files=files | json_file(path, {"mcp": servers}), env={FILE_VARIABLE: str(path)})

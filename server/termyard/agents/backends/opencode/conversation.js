@@ -1,4 +1,4 @@
-// What OpenCode's interface knows of one conversation, which it calls a session.
+// Reads one conversation, which OpenCode calls a session, from the TUI's state.
 
 const UNTITLED = /^New session - \d{4}-/;
 // With these, a reply is not the last of its turn.
@@ -24,7 +24,7 @@ export function describe(state, id) {
   };
 }
 
-// Not so after an interrupt, or a refusal that ended the turn.
+// False after an interrupt, or a denial that ended the turn.
 export function hasFinished(state, id) {
   const last = state.session.messages(id).at(-1);
   if (last?.role !== "assistant" || last.error || UNFINISHED.includes(last.finish)) return false;

@@ -1,13 +1,16 @@
-"""The events that our plug-in sends. OpenCode keeps no transcript file, so they also carry the title and the usage."""
+"""Parses our plug-in's events. OpenCode has no transcript file, so they also carry the title and usage."""
+
+from dataclasses import replace
 
 from pydantic import AwareDatetime, BaseModel, NonNegativeInt, PositiveInt
 
 from termyard.agents.backends.opencode.attach import TUI_VARIABLE, attach_plugin
-from termyard.agents.backends.opencode.permissions import Permission, describe
+from termyard.agents.diffs import hunks_of
 from termyard.agents.status_sources import AgentEvent, HookSpec
-from termyard.agents.tool_calls import ToolCall
+from termyard.agents.tool_calls import ToolCall, as_text
 from termyard.model.base import Json
 from termyard.model.choices import Name
+from termyard.model.edits import Delete, Edit, Patch
 from termyard.model.signals import (
     Asked,
     Closed,
@@ -22,6 +25,10 @@ from termyard.model.signals import (
 from termyard.model.status import Answer, Option, Question, RequestKind, State
 from termyard.model.usage import Usage
 
+EDIT_PERMISSION = "edit"
+# What each permission's patterns match.
+KINDS = {"bash": "commands", EDIT_PERMISSION: "edits", "external_directory": "paths"}
+
 
 class Cache(BaseModel):
     read: NonNegativeInt = 0
@@ -35,11 +42,11 @@ class Tokens(BaseModel):
     cache: Cache = Cache()
 
     @property
-    def taken(self) -> int:
+    def total_input(self) -> int:
         return self.input + self.cache.read + self.cache.write
 
     @property
-    def given(self) -> int:
+    def total_output(self) -> int:
         return self.output + self.reasoning
 
 
@@ -53,11 +60,28 @@ class Questions(BaseModel):
     questions: list[NativeQuestion] = []
 
 
+class NativeCall(BaseModel):
+    tool: str
+    input: Json = {}
+
+
+class Permission(BaseModel):
+    permission: str = ""
+    patterns: list[str] = []
+    # What the reply `always` allows, until it exits.
+    always: list[str] = []
+    metadata: Json = {}
+    call: NativeCall | None = None
+    folder: str | None = None
+    # The call's arguments are yet to come.
+    incomplete: bool = False
+
+
 class Payload(BaseModel):
     name: str
     time: AwareDatetime | None = None
     session: Name | None = None
-    key: Name | None = None  # Of a request or a subagent.
+    key: Name | None = None  # The id of a request or a subagent.
     message: str = ""
     prompt: str | None = None
     tool: str = ""
@@ -74,7 +98,7 @@ class Payload(BaseModel):
 def _translate(body: Json, _event: str | None) -> AgentEvent:
     payload = Payload.model_validate(body)
     total, reply = payload.total_tokens, payload.reply_tokens
-    is_counted = total is not None and total.taken > 0
+    is_counted = total is not None and total.total_input > 0
     return AgentEvent(
         *_interpret(payload),
         at=payload.time,
@@ -85,9 +109,9 @@ def _translate(body: Json, _event: str | None) -> AgentEvent:
         title=payload.title,
         last_message=payload.last_message,
         usage=Usage(
-            input_tokens=total.taken if total and is_counted else None,
-            output_tokens=total.given if total and is_counted else None,
-            context_tokens=reply.taken + reply.given if reply else None,
+            input_tokens=total.total_input if total and is_counted else None,
+            output_tokens=total.total_output if total and is_counted else None,
+            context_tokens=reply.total_input + reply.total_output if reply else None,
             context_window=payload.context_window,
         ),
     )
@@ -126,11 +150,11 @@ def _request(payload: Payload) -> tuple[Asked, str]:
         questions = tuple(Question(text=each.question, options=each.options, multiple=each.multiple) for each in asked)
         fact = Asked(RequestKind.QUESTION, payload.key, questions=questions, is_answerable=True, outlasts_turn=True)
         return fact, questions[0].text if questions else ""
-    return describe(payload.key, payload.permission)
+    return _permission_request(payload.key, payload.permission)
 
 
 def _answer(body: Json, answer: Answer) -> Json:
-    """A call of OpenCode's client, for the plug-in to make."""
+    """Describe the client call that the plug-in must make."""
     if body.get("name") == "permission":
         reply = "always" if answer.for_session else "once" if answer.allows else "reject"
         return {
@@ -141,9 +165,52 @@ def _answer(body: Json, answer: Answer) -> Json:
 
 
 def _rename(body: Json, title: str) -> Json | None:
-    """Not while OpenCode may still be making up a title of its own, which would replace the user's."""
+    """Rename the conversation, but not while OpenCode may still overwrite the title with its own."""
     is_settled = body.get("title") or body.get("name") == "finished"
     return {"title": title} if is_settled and body.get("name") not in ("permission", "question") else None
+
+
+def _permission_request(key: str | None, wanted: Permission) -> tuple[Asked, str]:
+    # A command's patterns cover only the parts that need permission. An MCP tool's pattern is `*`.
+    subject = str(wanted.metadata.get("command") or ", ".join(each for each in wanted.patterns if each != "*"))
+    arguments = wanted.call.input if wanted.call else {}
+    asked = Asked(RequestKind.PERMISSION, is_answerable=True)
+    if edits := _edits(wanted.metadata):
+        asked = replace(asked, edits=edits)
+    elif wanted.permission == "bash":
+        asked = ToolCall("bash", {"command": subject} | arguments).permission(wanted.folder)
+    else:
+        parts = (subject, wanted.metadata.get("diff"), wanted.call and f"{wanted.call.tool} {as_text(arguments)}")
+        asked = replace(asked, detail="\n\n".join(str(each).strip() for each in parts if each))
+    summary = f"{wanted.permission}: {subject}" if subject else wanted.permission
+    asked = replace(asked, is_answerable=not wanted.incomplete)
+    return replace(asked, key=key, session_scope=_scope(wanted), outlasts_turn=True), summary
+
+
+def _edits(metadata: Json) -> tuple[Edit, ...]:
+    match metadata:
+        case {"files": [_, *_] as files}:  # The files of one patch.
+            edits = tuple(filter(None, map(_patched, files)))
+            return edits if len(edits) == len(files) else ()
+        case {"filepath": str(path), "diff": str(diff)}:
+            return (Patch(path, hunks_of(diff)),)
+    return ()
+
+
+def _patched(file: object) -> Edit | None:
+    match file:
+        case {"filePath": str(path), "type": "delete"}:
+            return Delete(path)
+        case {"filePath": str(path), "patch": str(diff), **others}:
+            return Patch(path, hunks_of(diff), str(others["movePath"]) if others.get("movePath") else None)
+    return None
+
+
+def _scope(wanted: Permission) -> str | None:
+    if not wanted.always:
+        return None
+    kind = KINDS.get(wanted.permission, f"uses of {wanted.permission}")
+    return f"all {kind}" if "*" in wanted.always else f"{kind} that match {', '.join(wanted.always)}"
 
 
 HOOKS = HookSpec(

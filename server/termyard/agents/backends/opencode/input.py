@@ -1,4 +1,4 @@
-"""OpenCode's input box, for commands and where our plug-in is not loaded."""
+"""Finds OpenCode's input box, which is used for commands and when our plug-in is not loaded."""
 
 import re
 from itertools import takewhile
@@ -11,7 +11,7 @@ PLACEHOLDER = re.compile(r'(?:Ask anything|Run a command)… ".*')
 
 
 def _read(screen: ScreenRows) -> BoxContent | OtherView:
-    """From the bottom up it has a frame, the agent and model, a blank row, the text, and another blank row."""
+    """Read the box. From the bottom: a frame, the agent and model, a blank row, the text, and a blank row."""
     rows, cursor = screen.rows, screen.cursor
     ends = [(number, found) for number, row in enumerate(rows) if (found := BOTTOM.match(row))]
     if not ends:

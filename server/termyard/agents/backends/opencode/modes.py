@@ -1,6 +1,6 @@
-"""OpenCode's modes: the agent that is selected, and whether it approves every request by itself.
+"""Reads and enforces OpenCode's mode: the selected agent, and whether it auto-approves.
 
-No event tells of either, and a plug-in can't ask, so they are read at the foot of its prompt.
+Neither is available to a plug-in, so both are read from the prompt's footer.
 """
 
 import json
@@ -20,23 +20,23 @@ from termyard.model.choices import Mode, ModeInForce
 from termyard.model.errors import Invalid
 
 PLAN = ("--agent", "plan")
-FOOT = re.compile(r"^( *)┃  (?P<agent>\w\S*(?: \S+)*?)(?P<auto> auto)? · .*\n\1╹", re.MULTILINE)
+FOOTER = re.compile(r"^( *)┃  (?P<agent>\w\S*(?: \S+)*?)(?P<auto> auto)? · .*\n\1╹", re.MULTILINE)
 # The prompt is centred only on the first screen, which ends with the version. Elsewhere, the model's text is indented.
 MARGIN, FIRST_SCREEN = 2, re.compile(r"  \d+\.\d+\.\d+\s*\Z")
 NARROW_PROMPT = re.compile(r"^ *╹▀{1,44}$", re.MULTILINE)
 FILES = ("opencode.json", "opencode.jsonc")
 UNREADABLE = (OSError, ValueError, TypeError, AttributeError)
 
-# Patterns with their actions. The last that matches counts.
+# Pairs of a pattern and an action. The last match wins.
 Rules = list[tuple[str, str]]
 
 
 def _read_screen(screen: str) -> ModeInForce | None:
-    feet = [each for each in FOOT.finditer(screen) if len(each[1]) <= MARGIN or FIRST_SCREEN.search(screen)]
-    if not feet:
+    footers = [each for each in FOOTER.finditer(screen) if len(each[1]) <= MARGIN or FIRST_SCREEN.search(screen)]
+    if not footers:
         return None
-    label, is_auto = feet[-1]["agent"], bool(feet[-1]["auto"])
-    # It shows each word of a name with a capital. Our plug-in finds an agent whose name really has one.
+    label, is_auto = footers[-1]["agent"], bool(footers[-1]["auto"])
+    # It capitalises each word of a name. Our plug-in finds an agent whose name really has capitals.
     args = ("--agent", label.lower(), *(("--auto",) if is_auto else ()))
     if (label, is_auto) in (("Plan", False), ("Build", True)):
         return ModeInForce(mode=Mode.BYPASS if is_auto else Mode.PLAN, args=args)
@@ -46,22 +46,22 @@ def _read_screen(screen: str) -> ModeInForce | None:
 
 
 def _is_cut_off(screen: str) -> bool:
-    """In a narrow terminal, the foot of its prompt wraps."""
+    """Whether a narrow terminal has wrapped the footer."""
     return bool(NARROW_PROMPT.search(screen)) and _read_screen(screen) is None
 
 
-def _enforce(site: ModeContext) -> Attachment:
-    """Its plan agent only refuses the edit tools, and even that gives way to the user's rules for all agents.
+def _enforce(context: ModeContext) -> Attachment:
+    """Make the plan agent ask before commands, and before subagents, which could run them.
 
-    So it is made to ask before a command, and before it starts a subagent, which could run one.
+    By itself it only denies the edit tools, and the user's rules for all agents override even that.
     """
-    if site.args[:2] != PLAN:
+    if context.args[:2] != PLAN:
         return Attachment()
     try:
-        config = json.loads(jsonc.as_json(site.env.get(TEXT_VARIABLE) or "{}"))
-        configs = [*_users_configs(site), config]
+        config = json.loads(jsonc.as_json(context.env.get(TEXT_VARIABLE) or "{}"))
+        configs = [*_users_configs(context), config]
         rules = config.setdefault("agent", {}).setdefault("plan", {}).setdefault("permission", {})
-        rules |= {tool: _asking(_users_rules(configs, tool)) for tool in ("bash", "task")}
+        rules |= {tool: _ask_by_default(_users_rules(configs, tool)) for tool in ("bash", "task")}
         rules["task"] = {"*": "ask", "general": "deny"} | rules["task"]
         if any(action == "allow" for _, action in _users_rules(configs, "edit")):
             rules["edit"] = "deny"
@@ -70,8 +70,8 @@ def _enforce(site: ModeContext) -> Attachment:
     return Attachment(env={TEXT_VARIABLE: json.dumps(config)})
 
 
-def _asking(rules: Rules) -> dict[str, str]:
-    """Ours come last and so beat the user's. They repeat those, but for one that allows everything."""
+def _ask_by_default(rules: Rules) -> dict[str, str]:
+    """Copy the user's rules, but turn "allow everything" into "ask". Ours come last, and so win."""
     asking = {"*": "ask"}
     for pattern, action in rules:
         if pattern == "*":
@@ -103,10 +103,10 @@ def _merged(old: Json, new: Json) -> Json:
     return old | new | {key: old[key] | new[key] for key in both}
 
 
-def _users_configs(site: ModeContext) -> Iterator[Json]:
-    """The weakest first."""
-    env, home = site.env, Path(site.env["HOME"])
-    above = [site.cwd, *site.cwd.parents]
+def _users_configs(context: ModeContext) -> Iterator[Json]:
+    """Yield the user's configs, lowest precedence first."""
+    env, home = context.env, Path(context.env["HOME"])
+    above = [context.cwd, *context.cwd.parents]
     root = next((folder for folder in above if (folder / ".git").exists()), above[-1])
     project = above[: above.index(root) + 1][::-1]
     own = Path(env.get("XDG_CONFIG_HOME") or home / ".config", "opencode")

@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { Courier } from "./courier.js";
+import { HookSender } from "./hook-sender.js";
 import { listen } from "./mailbox.js";
 import { promptIn, submit } from "./prompts.js";
 import { Watcher } from "./watcher.js";
@@ -12,8 +12,8 @@ const EVENTS = [
   ...["session.created", "session.updated", "session.status", "session.error", "message.part.updated"],
   ...["permission.asked", "permission.replied", "question.asked", "question.replied", "question.rejected"],
 ];
-// No event says that another conversation has come to the front.
-const LOOK_MILLISECONDS = 250;
+// No event reports a switch of conversation, so we poll.
+const POLL_MILLISECONDS = 250;
 const START_MILLISECONDS = 60_000;
 const TEXT = { type: "string" };
 const FLAGS = { session: TEXT, model: TEXT, agent: TEXT, fork: { type: "boolean" } };
@@ -21,22 +21,22 @@ const FLAGS = { session: TEXT, model: TEXT, agent: TEXT, fork: { type: "boolean"
 // OpenCode shows no prompt until this has returned.
 async function tui(api, { client }) {
   const flags = parseArgs({ options: FLAGS, strict: false }).values;
-  const courier = new Courier(client);
-  const watcher = new Watcher(api, courier);
+  const sender = new HookSender(client);
+  const watcher = new Watcher(api, sender);
   for (const type of EVENTS) {
-    api.event.on(type, (event) => quietly(() => watcher.hear(event)));
+    api.event.on(type, (event) => ignoreErrors(() => watcher.handleEvent(event)));
   }
   const agent = flags.agent && (await selectAgent(api, flags.agent).catch(() => flags.agent));
   if (flags.fork) await enterFork(api, agent).catch(() => {});
   else if (flags.session && flags.model) await switchModel(api.client, flags).catch(() => {});
 
-  quietly(() => takePrompts(api, courier));
+  ignoreErrors(() => takePrompts(api, sender));
   watcher.start();
-  const timer = setInterval(() => quietly(() => watcher.look()), LOOK_MILLISECONDS);
+  const timer = setInterval(() => ignoreErrors(() => watcher.poll()), POLL_MILLISECONDS);
   api.lifecycle.onDispose(() => clearInterval(timer));
 }
 
-// Termyard reads an agent's name off the screen, which hides its letter case. OpenCode would stay on its first agent.
+// Selects an agent whose name Termyard read without its letter case. OpenCode would stay on its first agent.
 async function selectAgent({ client, keymap, state }, name) {
   if (["build", "plan"].includes(name)) return name;
   const { data } = await client.app.agents();
@@ -44,26 +44,26 @@ async function selectAgent({ client, keymap, state }, name) {
   const index = names.findIndex((each) => each.toLowerCase() === name);
   if (index < 0 || names.includes(name)) return name;
   const deadline = Date.now() + START_MILLISECONDS;
-  while (!state.ready && Date.now() < deadline) await sleep(LOOK_MILLISECONDS);
+  while (!state.ready && Date.now() < deadline) await sleep(POLL_MILLISECONDS);
   for (let step = 0; step < index; step++) keymap.runCommand("agent.cycle");
   return names[index];
 }
 
-function takePrompts(api, courier) {
+function takePrompts(api, sender) {
   api.event.on("message.part.updated", ({ properties: { part } }) =>
-    quietly(() => {
+    ignoreErrors(() => {
       const prompt = promptIn(api, part);
-      if (prompt !== undefined) courier.send({ name: "took", prompt });
+      if (prompt !== undefined) sender.send({ name: "took", prompt });
     }),
   );
   api.lifecycle.onDispose(listen(fileURLToPath(new URL("../mailbox", import.meta.url)), (each) => submit(api, each)));
 }
 
-// It forks only after it has started, and a prompt before that would begin an empty conversation. So would --prompt,
-// and therefore a branch's first prompt comes after `--`, where OpenCode ignores it.
+// OpenCode forks only after start-up, and an earlier prompt or --prompt would begin an empty conversation. So a fork's
+// first prompt comes after `--`, where OpenCode ignores it.
 async function enterFork({ route, client }, chosenAgent) {
   const deadline = Date.now() + START_MILLISECONDS;
-  while (route.current.name !== "session" && Date.now() < deadline) await sleep(LOOK_MILLISECONDS);
+  while (route.current.name !== "session" && Date.now() < deadline) await sleep(POLL_MILLISECONDS);
   if (process.argv.at(-2) !== "--") return;
   const { sessionID } = route.current.params;
   const { model, agent: lastAgent } = await lastPrompt(client, sessionID);
@@ -71,7 +71,7 @@ async function enterFork({ route, client }, chosenAgent) {
   await client.session.promptAsync({ sessionID, model, agent, parts: [{ type: "text", text: process.argv.at(-1) }] });
 }
 
-// A resumed conversation takes the model of its last prompt, whatever --model says. So it gets a hidden, empty one.
+// A resumed conversation keeps the model of its last prompt, despite --model. So we add a hidden, empty prompt.
 async function switchModel(client, { session: sessionID, model: name }) {
   const [providerID, ...rest] = name.split("/");
   const model = { providerID, modelID: rest.join("/") };
@@ -86,8 +86,8 @@ async function lastPrompt(client, sessionID) {
   return messages.findLast(({ info }) => info.role === "user").info;
 }
 
-// In another version of OpenCode, a fault here must cost no more than the status.
-function quietly(step) {
+// With another version of OpenCode, an error here must cost no more than the status.
+function ignoreErrors(step) {
   try {
     step();
   } catch {}

@@ -22,7 +22,7 @@ export async function submit(api, { text, files }) {
   api.keymap.dispatchCommand("prompt.submit");
 }
 
-// It attaches a file whose path is all of a paste.
+// OpenCode attaches a file when its path is pasted alone.
 async function attach(api, box, path, hasKeyboard) {
   if (!hasKeyboard()) return;
   const [before, deadline] = [box.plainText, Date.now() + ATTACH_MILLISECONDS];
@@ -32,6 +32,6 @@ async function attach(api, box, path, hasKeyboard) {
 
 // Only the parts of a reply have a time.
 export function promptIn(api, { type, text, time, synthetic, sessionID }) {
-  const isUsers = type === "text" && !time && !synthetic && !api.state.session.get(sessionID)?.parentID;
-  return isUsers ? text : undefined;
+  const isFromUser = type === "text" && !time && !synthetic && !api.state.session.get(sessionID)?.parentID;
+  return isFromUser ? text : undefined;
 }

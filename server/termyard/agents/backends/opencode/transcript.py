@@ -1,4 +1,4 @@
-"""OpenCode's conversation, for reading. It lies in SQLite, which is opened read-only and asked for nothing else."""
+"""Reads transcript pages from OpenCode's SQLite database, which is opened read-only."""
 
 import json
 import sqlite3
@@ -24,9 +24,9 @@ from termyard.model.base import Json
 
 BUSY_SECONDS = 1
 MAX_MESSAGES = 2000
-# A row is stamped a little before it is committed, so what is this new is told again the next time.
+# A row is stamped shortly before its commit, so rows this new are read again next time.
 COMMIT_MILLISECONDS = 1000
-NEVER = 2**62
+FAR_FUTURE = 2**62
 
 # A message is one request to the model, and its parts change in place as that goes on.
 CHANGED_MESSAGES = """
@@ -50,7 +50,7 @@ class SqlitePager(TranscriptPager):
         return Path(env["HOME"], env.get("XDG_DATA_HOME") or ".local/share", "opencode")
 
     def read(self, folder: Path, conversation: str, query: PageQuery) -> Page | None:
-        """A preview build has a file of its own."""
+        """Search each database, since a preview build has its own."""
         for path in sorted(folder.glob("opencode*.db"), key=lambda path: len(path.name)):
             try:
                 with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", BUSY_SECONDS, uri=True)) as database:
@@ -63,7 +63,7 @@ class SqlitePager(TranscriptPager):
 
 
 class PageReader:
-    """A place is a time in milliseconds: of a message's creation before a page, and of the reading after it."""
+    """Reads one page. Positions are milliseconds: a message's creation for `before`, the last read for `after`."""
 
     def __init__(self, database: sqlite3.Connection, conversation: str, query: PageQuery) -> None:
         self._database = database
@@ -82,32 +82,34 @@ class PageReader:
         return Page(*self._fill(NEWEST_MESSAGES), now, continues=False)
 
     def _fill(
-        self, select: str, before: int = NEVER, after: int = 0
+        self, select: str, before: int = FAR_FUTURE, after: int = 0
     ) -> tuple[list[TranscriptEntry], PagePosition | None]:
-        sheet, self._bytes_read = PageBuilder(before, before), 0
+        builder, self._bytes_read = PageBuilder(before, before), 0
         rows = self._database.execute(select, {"session": self._conversation, "before": before, "after": after})
         for count, (id, created) in enumerate(rows):
-            is_full = len(sheet.entries) >= self._query.limit or not sheet.has_room([], self._query.limit)
-            # A page never ends between two messages of one millisecond, which its place could not tell apart.
-            if created < sheet.start and (is_full or count >= MAX_MESSAGES or self._bytes_read >= MAX_SEARCH_BYTES):
-                return sheet.in_order, PagePosition(0, sheet.start)
-            sheet.start = created
-            for told in reversed([each for each in self._tell(id, created) if self._query.kind in (None, each.kind)]):
-                sheet.add(told)
-        return sheet.in_order, None
+            is_full = len(builder.entries) >= self._query.limit or not builder.has_room([], self._query.limit)
+            # A page never splits messages of the same millisecond, which a position can't tell apart.
+            if created < builder.start and (is_full or count >= MAX_MESSAGES or self._bytes_read >= MAX_SEARCH_BYTES):
+                return builder.in_order, PagePosition(0, builder.start)
+            builder.start = created
+            for item in reversed(
+                [each for each in self._parse_message(id, created) if self._query.kind in (None, each.kind)]
+            ):
+                builder.add(item)
+        return builder.in_order, None
 
-    def _tell(self, id: str, created: int) -> Iterator[TranscriptEntry]:
+    def _parse_message(self, id: str, created: int) -> Iterator[TranscriptEntry]:
         at = datetime.fromtimestamp(created / 1000, UTC)
-        # Only the user's grows too long, with the diffs of its turn.
+        # Only a user message gets too long to load, from the diffs of its turn.
         message = self._load(MESSAGE, id) or {"role": "user"}
         for (part,) in self._database.execute(PARTS, [id]).fetchall():
             with suppress(*PARSE_ERRORS):
-                yield from parse_part(self._load(PART, part), message, part, at)
+                yield from _parse_part(self._load(PART, part), message, part, at)
         with suppress(*PARSE_ERRORS):
-            yield from parse_ending(message, id, at)
+            yield from _parse_ending(message, id, at)
 
     def _load(self, select: str, id: str) -> Json:
-        """Empty for a row that is too long, is no JSON, or has just gone."""
+        """Load a row, or return {} if it is too long, not JSON, or deleted."""
         with suppress(sqlite3.DataError, *PARSE_ERRORS):
             (data,) = self._database.execute(select, [id]).fetchone()
             self._bytes_read += len(data)
@@ -115,10 +117,7 @@ class PageReader:
         return {}
 
 
-PAGER = SqlitePager()
-
-
-def parse_part(part: Json, message: Json, id: str, at: datetime) -> Iterator[TranscriptEntry]:
+def _parse_part(part: Json, message: Json, id: str, at: datetime) -> Iterator[TranscriptEntry]:
     is_users = message["role"] == "user"
     if part.get("synthetic") or part.get("ignored") or message.get("summary") is True:
         return
@@ -131,10 +130,10 @@ def parse_part(part: Json, message: Json, id: str, at: datetime) -> Iterator[Tra
             call = tool_call(id, at, name, state.get("input"))
             has_failed = state["status"] == "error" or bool((state.get("metadata") or {}).get("exit"))
             result = tool_result(id, state.get("output") or state.get("error") or "", has_failed=has_failed)
-            yield call.settled(result) if state["status"] in ("completed", "error") else call
+            yield call.with_result(result) if state["status"] in ("completed", "error") else call
 
 
-def parse_ending(message: Json, id: str, at: datetime) -> Iterator[TranscriptEntry]:
+def _parse_ending(message: Json, id: str, at: datetime) -> Iterator[TranscriptEntry]:
     match message:
         case {"error": {"name": "MessageAbortedError"}}:
             yield entry(EntryKind.INTERRUPT, id, at)
@@ -142,3 +141,6 @@ def parse_ending(message: Json, id: str, at: datetime) -> Iterator[TranscriptEnt
             yield entry(EntryKind.ERROR, id, at, (error.get("data") or {}).get("message") or name)
         case {"summary": True, "finish": str()}:
             yield entry(EntryKind.COMPACTION, id, at)
+
+
+PAGER = SqlitePager()

@@ -1,4 +1,4 @@
-// Follows the conversation that OpenCode shows, and tells what changes.
+// Watches the conversation that OpenCode shows, and reports each change.
 
 import { describe, hasFinished, rootOf } from "./conversation.js";
 
@@ -8,13 +8,13 @@ const FIRST_TURN_MILLISECONDS = 20_000;
 
 export class Watcher {
   #api;
-  #courier;
-  // The conversation in front. It is null at the empty prompt, and undefined during start-up.
+  #sender;
+  // The visible conversation. It is null at the empty prompt, and undefined during start-up.
   #shown;
   #hasStarted = false;
   #isBusy = false;
-  // A conversation whose first prompt has been sent. Soon after start-up, its turn begins only seconds later.
-  #begun;
+  // A conversation whose first prompt has been sent. Just after start-up, its turn may take seconds to begin.
+  #created;
   #about = "";
   #failures = new Map();
   #busySessions = new Set();
@@ -22,20 +22,21 @@ export class Watcher {
   #subagents = new Map();
   #requests = new Map();
 
-  constructor(api, courier) {
+  constructor(api, sender) {
     this.#api = api;
-    this.#courier = courier;
+    this.#sender = sender;
   }
 
-  // Until then it only listens.
+  // Nothing is reported before this.
   start() {
     this.#hasStarted = true;
   }
 
-  hear({ type, properties: { sessionID, status, error, part, info } }) {
-    if (["session.status", "session.error"].includes(type) && sessionID === this.#begun?.id) this.#begun = undefined;
+  handleEvent({ type, properties: { sessionID, status, error, part, info } }) {
+    if (["session.status", "session.error"].includes(type) && sessionID === this.#created?.id)
+      this.#created = undefined;
     if (type === "session.created" && this.#hasStarted && this.#api.route.current.name === "home" && !info.parentID) {
-      this.#begun = { id: info.id, until: Date.now() + FIRST_TURN_MILLISECONDS };
+      this.#created = { id: info.id, until: Date.now() + FIRST_TURN_MILLISECONDS };
     } else if (type === "session.status" && status.type === "idle") {
       this.#busySessions.delete(sessionID);
     } else if (type === "session.status") {
@@ -48,18 +49,19 @@ export class Watcher {
     } else if (type === "message.part.updated") {
       return this.#noteCall(part);
     }
-    this.look();
+    this.poll();
   }
 
-  look() {
+  poll() {
     const { state, route } = this.#api;
     if (!(this.#hasStarted && state.ready)) return;
     const { name, params } = route.current;
-    const inFront = name === "home" ? null : this.#knownRootOf(params?.sessionID);
-    if (inFront !== undefined && inFront !== this.#shown) this.#show(inFront);
+    const visible = name === "home" ? null : this.#knownRootOf(params?.sessionID);
+    if (visible !== undefined && visible !== this.#shown) this.#show(visible);
     if (this.#shown === undefined) return;
     const family = [...this.#busySessions].filter((id) => rootOf(state, id) === this.#shown);
-    const isBusy = family.includes(this.#shown) || (this.#begun?.id === this.#shown && Date.now() < this.#begun.until);
+    const isBusy =
+      family.includes(this.#shown) || (this.#created?.id === this.#shown && Date.now() < this.#created.until);
     if (isBusy && !this.#isBusy) this.#send("prompted");
     this.#followSubagents(family.filter((id) => id !== this.#shown));
     this.#followRequests(family);
@@ -70,7 +72,7 @@ export class Watcher {
 
   #knownRootOf(id) {
     const { state } = this.#api;
-    return id === this.#begun?.id ? id : state.session.get(id) && rootOf(state, id);
+    return id === this.#created?.id ? id : state.session.get(id) && rootOf(state, id);
   }
 
   #show(id) {
@@ -103,7 +105,7 @@ export class Watcher {
     }
   }
 
-  // Only those that have a dialog are in its state, so none that it approves by itself.
+  // OpenCode's state holds only requests with a dialog, not auto-approved ones.
   #followRequests(sessions) {
     const { session, provider } = this.#api.state;
     const open = sessions.flatMap((id) => [
@@ -115,19 +117,19 @@ export class Watcher {
       open.map(([, request]) => request.id),
       this.#requests,
     );
-    // A request can come before its call's arguments. Then it is sent again with them, and only that takes an answer.
-    const isNews = ({ id, incomplete }) => !this.#requests.has(id) || (!incomplete && !this.#requests.get(id));
-    for (const [kind, request] of open.filter(([, each]) => isNews(each))) {
+    // A request can come before its call's arguments. It is then resent with them, and only then is answerable.
+    const isNew = ({ id, incomplete }) => !this.#requests.has(id) || (!incomplete && !this.#requests.get(id));
+    for (const [kind, request] of open.filter(([, each]) => isNew(each))) {
       const waiting = request.incomplete ? null : new AbortController();
       this.#requests.set(request.id, waiting);
       this.#send(kind, { key: request.id, [kind]: request }, async (event) => {
-        const answer = kind !== "login" && waiting && (await this.#courier.awaitAnswer(event, waiting.signal));
+        const answer = kind !== "login" && waiting && (await this.#sender.awaitAnswer(event, waiting.signal));
         if (answer) await this.#api.client[kind][answer.method]({ requestID: request.id, ...answer.arguments });
       });
     }
   }
 
-  // A request leaves out its call's arguments, such as the folder of a command. An edit's has its diff in their place.
+  // Adds the call's arguments, such as a command's folder. An edit has its diff instead.
   #withCall(request) {
     const { part, path } = this.#api.state;
     const { messageID, callID } = request.tool ?? {};
@@ -148,7 +150,7 @@ export class Watcher {
     const sessionID = this.#shown;
     const about = sessionID ? describe(this.#api.state, sessionID) : {};
     this.#about = JSON.stringify(about);
-    this.#courier.send({ name, session: sessionID, ...about, ...fields }, (event, output) =>
+    this.#sender.send({ name, session: sessionID, ...about, ...fields }, (event, output) =>
       output?.title ? this.#api.client.session.update({ sessionID, title: output.title }) : then?.(event),
     );
   }

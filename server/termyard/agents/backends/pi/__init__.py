@@ -1,4 +1,4 @@
-"""Pi."""
+"""The Pi backend: its flags, model discovery and MCP set-up, which needs an extension."""
 
 import json
 from typing import Any
@@ -14,8 +14,8 @@ from termyard.agents.mcp import Mcp, McpSite, common_entry
 from termyard.agents.models import Model
 from termyard.model.tools import CALL_SECONDS, OWN_SERVER
 
-USUAL_LEVELS = ("off", "minimal", "low", "medium", "high")
-RARE_LEVELS = ("xhigh", "max")
+DEFAULT_LEVELS = ("off", "minimal", "low", "medium", "high")
+EXTRA_LEVELS = ("xhigh", "max")
 
 MCP_EXTENSION = """export default function termyard(pi) {{
   for (const [name, server] of Object.entries({servers})) pi.registerMcpServer?.(name, server);
@@ -39,12 +39,12 @@ def _parse_models(output: str) -> ModelListing:
 
 
 def _model(entry: dict[str, Any]) -> Model:
-    # Null turns a usual level off, and a rare one needs an entry.
-    levels = {level: level for level in USUAL_LEVELS} | entry.get("thinkingLevelMap", {})
+    # Null turns a default level off, and an extra one needs an entry.
+    levels = {level: level for level in DEFAULT_LEVELS} | entry.get("thinkingLevelMap", {})
     return Model(
         id=f"{entry['provider']}/{entry['id']}",
         label=f"{entry.get('name', entry['id'])} ({entry['provider']})",
-        efforts=[level for level in (*USUAL_LEVELS, *RARE_LEVELS) if entry.get("reasoning") and levels.get(level)],
+        efforts=[level for level in (*DEFAULT_LEVELS, *EXTRA_LEVELS) if entry.get("reasoning") and levels.get(level)],
         context_tokens=entry.get("contextWindow"),
     )
 
@@ -80,7 +80,7 @@ BACKEND = Backend(
     newline="\n",  # ESC CR would submit.
     session_markers=("PI_CODING_AGENT",),
     key_variables=KEY_VARIABLES,
-    help_args=("--no-extensions", "--help"),  # It would run them, to list the flags that they add.
+    help_args=("--no-extensions", "--help"),  # It would run extensions, to list their flags.
     continue_flags=("--continue", "--resume"),
     model_args=("--model", "{}"),
     effort_args=("--thinking", "{}"),
@@ -91,7 +91,7 @@ BACKEND = Backend(
     names_forks=True,
     title_args=("--name", "{}"),
     login_args=(),
-    efforts=(*USUAL_LEVELS, *RARE_LEVELS),
+    efforts=(*DEFAULT_LEVELS, *EXTRA_LEVELS),
     discovery=DISCOVERY,
     hooks=HOOKS,
     input=INPUT,

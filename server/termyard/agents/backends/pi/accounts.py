@@ -1,11 +1,11 @@
-"""Accounts of Pi. It keeps one login for each provider, and `models.json` can reroute a provider or add one."""
+"""Pi's accounts. It keeps one login per provider, and `models.json` can reroute or add a provider."""
 
 import re
 
 from termyard.agents.accounts import AccountContext, AccountLayout, matches_any
 from termyard.model.base import Json
 
-OVERRIDING = (
+DROPPED_VARIABLES = (
     *("*_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_OAUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "COPILOT_GITHUB_TOKEN"),
     *("HF_TOKEN", "ANTHROPIC_FEDERATION_*", "ANTHROPIC_IDENTITY_TOKEN*", "ANTHROPIC_CUSTOM_HEADERS"),
     *("ANTHROPIC_BASE_URL", "OPENAI_BASE_URL", "AZURE_OPENAI_*", "KIMI_*OAUTH_HOST"),
@@ -23,25 +23,25 @@ ROUTING = ("baseUrl", "oauth", "authHeader")
 VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 
 
-def _filter_models(site: AccountContext, models: Json) -> Json:
-    """Always a copy, since it reads the file again whenever its list of models is opened."""
+def _filter_models(context: AccountContext, models: Json) -> Json:
+    """Always return a filtered copy, since Pi rereads the file whenever its model list opens."""
     providers = found if isinstance(found := models.get("providers"), dict) else {}
     kept = {id: _filter_provider(id, each) for id, each in providers.items() if isinstance(each, dict)}
     return {"providers": {id: provider for id, provider in kept.items() if provider.keys() - {"name", "api"}}}
 
 
 def _filter_provider(id: str, provider: Json) -> Json:
-    """One that the user has added keeps its address, and is of use only once the account has its own key for it."""
+    """Strip credentials. A custom provider keeps its address, and works once the account has a key for it."""
     if matches_any(id, BUILT_IN) or not provider.get("models"):
         return _without(provider, (*CREDENTIALS, *ROUTING))
     # Such a variable is not inherited, so only the agent's `env` can fill it.
     named = VARIABLE.fullmatch(str(provider.get("apiKey")))
-    key = {"apiKey": provider["apiKey"]} if named and matches_any(named[1], OVERRIDING) else {}
+    key = {"apiKey": provider["apiKey"]} if named and matches_any(named[1], DROPPED_VARIABLES) else {}
     return _without(provider, CREDENTIALS) | key
 
 
 def _without(entry: Json, keys: tuple[str, ...]) -> Json:
-    """Also in the entries of its models."""
+    """Remove keys from an entry and from its models."""
     kept = {key: value for key, value in entry.items() if key not in keys}
     if isinstance(models := kept.get("models"), list):
         kept["models"] = [_without(model, keys) for model in models if isinstance(model, dict)]
@@ -52,8 +52,8 @@ def _without(entry: Json, keys: tuple[str, ...]) -> Json:
 
 ACCOUNTS = AccountLayout(
     variable="PI_CODING_AGENT_DIR",
-    usual_folder=".pi/agent",
-    overriding=OVERRIDING,
+    default_folder=".pi/agent",
+    dropped_variables=DROPPED_VARIABLES,
     shared=("settings.json", "models.json", "keybindings.json", "AGENTS.md", "skills", "extensions", "prompts"),
     filters={"models.json": _filter_models},
 )

@@ -8,9 +8,9 @@ import { listen } from "./mailbox.js";
 
 // The newest events decide the status, so the oldest go.
 const MAX_QUEUED = 200;
-// For the user's own extensions, which see a prompt first.
+// This allows time for the user's extensions, which see a prompt first.
 const QUEUE_MILLISECONDS = 5000;
-// Pi loads its extensions anew for each conversation, and their events must stay in order.
+// Pi reloads its extensions for each conversation, and the events must stay in order.
 const OUTBOX = Symbol.for("termyard.outbox");
 globalThis[OUTBOX] ??= [];
 const outbox = globalThis[OUTBOX];
@@ -32,12 +32,12 @@ export default function termyard(pi) {
       const known = details(event);
       if (known) send(pi, { type, ...known }, context);
     };
-    quietly(() => pi.on(type, (event, context) => quietly(() => report(event, context))));
+    ignoreErrors(() => pi.on(type, (event, context) => ignoreErrors(() => report(event, context))));
   }
-  quietly(() => takePrompts(pi));
+  ignoreErrors(() => takePrompts(pi));
 }
 
-// They pass its box by, so a draft or an open menu there stays as it is.
+// Prompts bypass the input box, so a draft or an open menu is left alone.
 function takePrompts(pi) {
   let stop;
   let isCompacting = false;
@@ -46,12 +46,12 @@ function takePrompts(pi) {
     pi.sendUserMessage([text, ...files].filter(Boolean).join(" "), { deliverAs: "steer" });
   };
   pi.on("session_start", () =>
-    quietly(() => {
+    ignoreErrors(() => {
       stop?.();
       stop = listen(fileURLToPath(new URL("mailbox", import.meta.url)), take);
     }),
   );
-  pi.on("session_shutdown", () => quietly(() => stop?.()));
+  pi.on("session_shutdown", () => ignoreErrors(() => stop?.()));
   for (const type of ["session_before_compact", "session_compact", "session_compact_failed", "agent_start"]) {
     pi.on(type, () => {
       isCompacting = type === "session_before_compact";
@@ -87,7 +87,7 @@ function send(pi, event, { sessionManager, model }) {
     name: sessionManager.getSessionName(),
     context_window: model?.contextWindow || undefined,
   });
-  // The first is under way.
+  // The first entry is being sent.
   if (outbox.push({ pi, payload }) > MAX_QUEUED) outbox.splice(1, 1);
   if (outbox.length === 1) drain();
 }
@@ -116,7 +116,7 @@ function runClient(payload) {
   });
 }
 
-function quietly(step) {
+function ignoreErrors(step) {
   try {
     step();
   } catch {}

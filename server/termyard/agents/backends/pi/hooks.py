@@ -1,4 +1,4 @@
-"""The events of our extension for Pi. Its OSC 7501 reports give the state; these add the conversation and the words."""
+"""Attaches our extension to Pi, and parses its events. They add detail to Pi's OSC 7501 reports."""
 
 import json
 from importlib.resources import files
@@ -28,17 +28,17 @@ class Payload(BaseModel):
     context_window: PositiveInt | None = None
     reason: str | None = None
     tool: str = ""
-    arguments: Any = None  # As the model wrote them, which may be no object.
+    arguments: Any = None  # The model may not have written an object.
     stop_reason: str | None = None
     error: str = ""
     text: str = ""
     prompt: str | None = None
 
 
-def _attach(site: HookContext) -> Attachment:
-    path = site.folder / "termyard.js"  # Pi lists it by this name.
-    written = {path: EXTENSION, site.folder / "pi-client.json": json.dumps(site.client)}
-    return Attachment(args=("--extension", str(path)), files=written | mailbox_files(site.folder, site.folder))
+def _attach(context: HookContext) -> Attachment:
+    path = context.folder / "termyard.js"  # Pi lists it by this name.
+    written = {path: EXTENSION, context.folder / "pi-client.json": json.dumps(context.client)}
+    return Attachment(args=("--extension", str(path)), files=written | mailbox_files(context.folder, context.folder))
 
 
 def _translate(body: Json, event: str | None) -> AgentEvent:
@@ -57,7 +57,7 @@ def _translate(body: Json, event: str | None) -> AgentEvent:
 
 
 def _interpret(payload: Payload) -> tuple[Fact | None, str]:
-    """Each retry has a start and an end of its own. Meanwhile its report says `working`, which holds that end back."""
+    """Map an event to a fact. Each retry also starts and ends, but Pi's `working` report defers that end."""
     match payload.type:
         case "session_start":
             return StateReported(State.IDLE) if payload.reason == "new" else Ready(), ""

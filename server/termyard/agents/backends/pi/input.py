@@ -1,4 +1,4 @@
-"""Pi's input box, for commands and where our extension is not loaded."""
+"""Finds Pi's input box, which is used for commands and when our extension is not loaded."""
 
 import re
 from pathlib import Path

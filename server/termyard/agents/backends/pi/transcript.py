@@ -1,4 +1,4 @@
-"""Pi's transcript."""
+"""Parses Pi's transcript, for its status and for the transcript viewer."""
 
 import re
 from collections.abc import Iterator
@@ -21,14 +21,14 @@ from termyard.model.base import Json
 
 INPUT_COUNTS = ("input", "cacheRead", "cacheWrite")
 
-# It puts a skill's whole text in the place of the command.
+# Pi replaces a skill's command with the skill's whole text.
 SKILL = re.compile(r'<skill name="([^"]*)".*?</skill>\s*', re.DOTALL)
 
 
 class Reader(TranscriptReader):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._tally = TokenCounter()
+        self._tokens = TokenCounter()
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
         match record:
@@ -38,12 +38,9 @@ class Reader(TranscriptReader):
                 yield AgentEvent(has_history=True)
             case {"type": "message", "message": {"role": "assistant", "content": blocks, "usage": counts}}:
                 yield AgentEvent(last_message="\n".join(block["text"] for block in blocks if block["type"] == "text"))
-                # A reply that failed or was cut off has zeros, for counts that it never got.
+                # A failed or aborted reply has counts of zero.
                 if input_tokens := sum(counts.get(name) or 0 for name in INPUT_COUNTS):
-                    yield AgentEvent(usage=self._tally.count(record["id"], input_tokens, counts["output"]))
-
-
-TRANSCRIPTS = TranscriptSpec(lambda id: f"sessions/*/*_{id}.jsonl", Reader)
+                    yield AgentEvent(usage=self._tokens.count(record["id"], input_tokens, counts["output"]))
 
 
 def parse_record(record: Json) -> Iterator[ParsedItem]:
@@ -75,4 +72,5 @@ def _parse_reply(reply: Json, id: str, at: datetime) -> Iterator[ParsedItem]:
         yield entry(EntryKind.ERROR, f"{id}-end", at, reply.get("errorMessage", ""))
 
 
+TRANSCRIPTS = TranscriptSpec(lambda id: f"sessions/*/*_{id}.jsonl", Reader)
 PAGER = JsonlPager(TRANSCRIPTS, parse_record)

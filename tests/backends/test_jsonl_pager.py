@@ -1,4 +1,4 @@
-"""Paging through a transcript, however large, broken or busy it is."""
+"""Paging through a transcript that is large, broken or growing."""
 
 import json
 import tracemalloc
@@ -15,7 +15,7 @@ from termyard.agents.transcripts.tail import MAX_RECORD_BYTES
 from tests.support.claude_records import call, message, prompt, record, result
 
 
-class Book:
+class TranscriptFile:
     def __init__(self, folder):
         self.folder, self.path = folder, folder / "projects" / "home" / "abc.jsonl"
         self.path.parent.mkdir(parents=True)
@@ -39,8 +39,8 @@ class Book:
 
 
 @pytest.fixture
-def book(tmp_path):
-    return Book(tmp_path)
+def transcript(tmp_path):
+    return TranscriptFile(tmp_path)
 
 
 def texts(entries):
@@ -48,7 +48,7 @@ def texts(entries):
 
 
 @given(st.lists(st.sampled_from(["say", "call", "end", "noise"]), max_size=25), st.integers(1, 5), st.integers(20, 900))
-def test_pages_of_any_size_and_news_at_any_time_add_up_to_the_whole(tmp_path_factory, steps, limit, bytes_at_once):
+def test_pages_and_later_updates_add_up_to_the_whole_transcript(tmp_path_factory, steps, limit, bytes_at_once):
     records, running, expected = [], [], {}
     for name, step in ((f"n{number}", step) for number, step in enumerate(steps)):
         if step == "say":
@@ -63,33 +63,36 @@ def test_pages_of_any_size_and_news_at_any_time_add_up_to_the_whole(tmp_path_fac
             records.append(result(ended, "made"))
         else:
             records.append(record("unheard-of"))
-    book, content = Book(tmp_path_factory.mktemp("book")), "".join(f"{json.dumps(each)}\n" for each in records).encode()
+    transcript, content = (
+        TranscriptFile(tmp_path_factory.mktemp("book")),
+        "".join(f"{json.dumps(each)}\n" for each in records).encode(),
+    )
 
-    followed, page = {}, book.read()
+    followed, page = {}, transcript.read()
     for start in range(0, len(content), bytes_at_once):
-        book.write(content[start : start + bytes_at_once])
-        page = book.read(after=page.newer)
+        transcript.write(content[start : start + bytes_at_once])
+        page = transcript.read(after=page.newer)
         assert page.continues
         followed |= {each.id: each for each in page.entries}
 
-    assert [(each.id, each.tool and each.tool.state) for each in book.all(limit)] == list(expected.items())
-    assert list(followed.values()) == book.all(limit)
-    assert book.read(after=page.newer).entries == []
+    assert [(each.id, each.tool and each.tool.state) for each in transcript.all(limit)] == list(expected.items())
+    assert list(followed.values()) == transcript.all(limit)
+    assert transcript.read(after=page.newer).entries == []
 
 
-def test_broken_and_overlong_records_are_passed_over(book):
+def test_broken_and_overlong_records_are_skipped(transcript):
     odd = [b"\xff\xfe\n", b"[]\n", b"null\n", b"[" * 100_000 + b"\n", record("user"), record("assistant", message=3)]
-    book.write(prompt("first"), *odd, message("x" * MAX_RECORD_BYTES), message("half \ud83d"), b'{"type": "us')
-    assert texts(book.all()) == ["first", "half ?"]
+    transcript.write(prompt("first"), *odd, message("x" * MAX_RECORD_BYTES), message("half \ud83d"), b'{"type": "us')
+    assert texts(transcript.all()) == ["first", "half ?"]
 
 
-def test_a_huge_file_is_read_in_bounded_steps_and_little_memory(book):
-    book.write(prompt("first"))
-    with book.path.open("r+b") as file:
+def test_a_huge_file_is_read_in_bounded_steps_and_little_memory(transcript):
+    transcript.write(prompt("first"))
+    with transcript.path.open("r+b") as file:
         file.truncate(size := 200 * 1024 * 1024)
-    book.write(b"\n", message("last"))
+    transcript.write(b"\n", message("last"))
     tracemalloc.start()
-    pages = list(book.pages())
+    pages = list(transcript.pages())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert [texts(page.entries) for page in pages if page.entries] == [["last"], ["first"]]
@@ -97,29 +100,29 @@ def test_a_huge_file_is_read_in_bounded_steps_and_little_memory(book):
     assert peak < 1024 * 1024
 
 
-def test_long_texts_keep_both_ends_and_fill_a_page_sooner(book):
+def test_long_texts_keep_both_ends_and_fill_a_page_sooner(transcript):
     long = f"start {'x' * MAX_TEXT_LENGTH} end"
-    book.write(*(message(long) for _ in range(12)), call("a", command=long), result("a", long))
-    *messages, last = book.read().entries
+    transcript.write(*(message(long) for _ in range(12)), call("a", command=long), result("a", long))
+    *messages, last = transcript.read().entries
     assert len(messages) == MAX_PAGE_LENGTH // MAX_TEXT_LENGTH
     for text in (messages[0].text, last.tool.input, last.tool.result):
         assert (text[:5], text[-3:], "characters left out]" in text) == ("start", "end", True)
     assert len(last.tool.result) < MAX_TOOL_TEXT_LENGTH + 50
-    assert len(book.all()) == 13
+    assert len(transcript.all()) == 13
 
 
-def test_a_reader_that_cannot_catch_up_gets_the_newest_page(book):
-    book.write(prompt("old"))
-    place = book.read().newer
-    book.write(*map(message, "abc"))
-    page = book.read(2, after=place)
+def test_a_reader_that_cannot_catch_up_gets_the_newest_page(transcript):
+    transcript.write(prompt("old"))
+    place = transcript.read().newer
+    transcript.write(*map(message, "abc"))
+    page = transcript.read(2, after=place)
     assert (texts(page.entries), page.continues) == (["b", "c"], False)
 
-    (draft := book.path.with_suffix(".new")).write_text(f"{json.dumps(prompt('written anew ' * 500))}\n")
-    draft.replace(book.path)
-    assert not book.read(after=page.newer).continues
+    (draft := transcript.path.with_suffix(".new")).write_text(f"{json.dumps(prompt('written anew ' * 500))}\n")
+    draft.replace(transcript.path)
+    assert not transcript.read(after=page.newer).continues
 
 
 @pytest.mark.parametrize("id", ["../home/abc", "*", "other"])
-def test_only_the_conversations_own_file_is_read(book, id):
-    assert PAGER.read(book.folder, id, PageQuery(1)) is None
+def test_only_the_conversations_own_file_is_read(transcript, id):
+    assert PAGER.read(transcript.folder, id, PageQuery(1)) is None

@@ -1,11 +1,11 @@
-"""What the user is shown of a tool call."""
+"""The detail, notes and diff shown for a tool call."""
 
 import json
 import os
 
 import pytest
 
-from termyard.agents.backends.claude.hooks import for_this_session, scope_of
+from termyard.agents.backends.claude.hooks import describe_scope, session_rules
 from termyard.agents.backends.codex.hooks import edits_of
 from termyard.agents.diffs import diff_of
 from termyard.agents.tool_calls import ToolCall
@@ -30,7 +30,7 @@ def test_every_argument_that_may_matter_is_a_note():
 
 
 @pytest.mark.parametrize("more", [{"env": "x" * 400}, dict.fromkeys("abcdefghi", 1)])
-def test_a_call_with_too_much_for_notes_shows_all_its_arguments(more):
+def test_a_call_with_too_many_notes_shows_all_its_arguments(more):
     arguments = {"file_path": "/a", "content": "b"} | more
     asked = ToolCall("Write", arguments).permission()
     assert (json.loads(asked.detail), asked.edits) == (arguments, ())
@@ -84,6 +84,6 @@ def test_a_patch_shows_each_file_and_one_with_a_stray_line_is_not_read(file):
 
 def test_a_suggestion_that_cannot_be_described_is_not_offered():
     rule = {"type": "addRules", "behavior": "allow", "rules": [{"toolName": "Bash", "ruleContent": "make *"}]}
-    assert scope_of([rule]) == "commands that match make *"
-    assert scope_of([rule, {"type": "setMode", "mode": "bypassPermissions"}]) is None
-    assert for_this_session([rule, {"type": "setMode", "mode": "bypassPermissions"}]) == []
+    assert describe_scope([rule]) == "commands that match make *"
+    assert describe_scope([rule, {"type": "setMode", "mode": "bypassPermissions"}]) is None
+    assert session_rules([rule, {"type": "setMode", "mode": "bypassPermissions"}]) == []

@@ -1,4 +1,4 @@
-"""What each CLI's records read as, for those that a run of the real one doesn't bring about."""
+"""The transcript entries parsed from each CLI's records, for cases that tests/agents doesn't produce."""
 
 import json
 import sqlite3
@@ -27,7 +27,7 @@ def page_of(folder, agent, limit=50, **query):
     return known_backends()[agent].pager.read(folder, "abc", PageQuery(limit, **query))
 
 
-def gist(page):
+def summary_of(page):
     return [
         (each.tool.state, each.text, each.tool.result) if each.tool else (each.kind, each.text) for each in page.entries
     ]
@@ -35,10 +35,10 @@ def gist(page):
 
 def read(folder, agent, *records):
     save(folder, agent, records)
-    return gist(page_of(folder, agent))
+    return summary_of(page_of(folder, agent))
 
 
-def test_claude_shows_what_was_typed_and_nothing_that_it_injected(tmp_path):
+def test_claude_shows_typed_prompts_but_not_injected_text(tmp_path):
     queued = {"type": "queued_command", "commandMode": "prompt", "prompt": "Also this"}
     assert read(
         tmp_path,
@@ -74,7 +74,7 @@ def codex_item(kind, id, **fields):
     return codex("event_msg", type="item_completed", item={"type": kind, "id": id} | fields)
 
 
-def test_codex_tells_each_call_once(tmp_path):
+def test_codex_lists_each_call_once(tmp_path):
     patch = "*** Begin Patch\n*** Update File: a.py\n+x\n*** Add File: b.py\n*** End Patch"
     assert read(
         tmp_path,
@@ -88,7 +88,7 @@ def test_codex_tells_each_call_once(tmp_path):
     ) == [("failed", "exec_command: rm x", "Declined."), ("done", "apply_patch: a.py, b.py", "Success.")]
 
 
-def test_a_branch_of_codex_begins_with_what_its_parent_was(tmp_path):
+def test_a_codex_fork_begins_with_its_parents_history(tmp_path):
     shared, parents, own = (codex_item("AgentMessage", text, content=[{"text": text}]) for text in ("1", "2", "3"))
     base = {"thread_id": "parent", "end_byte_offset": save(tmp_path, "codex", [shared], "parent")}
     save(tmp_path, "codex", [shared, parents], "parent")
@@ -96,7 +96,7 @@ def test_a_branch_of_codex_begins_with_what_its_parent_was(tmp_path):
         ("message", "1"),
         ("message", "3"),
     ]
-    assert gist(page_of(tmp_path, "codex", before=page_of(tmp_path, "codex", 1).earlier)) == [("message", "1")]
+    assert summary_of(page_of(tmp_path, "codex", before=page_of(tmp_path, "codex", 1).earlier)) == [("message", "1")]
 
 
 def test_copilot_leaves_out_subagents_and_skills(tmp_path):
@@ -112,7 +112,7 @@ def test_copilot_leaves_out_subagents_and_skills(tmp_path):
     ) == [("prompt", "Go"), ("failed", "view: x", "No")]
 
 
-def test_gemini_tells_once_what_it_writes_again(tmp_path):
+def test_gemini_lists_a_rewritten_message_once(tmp_path):
     later = {"timestamp": AT.replace("03:", "04:")}
     reply = {"id": "r", "type": "gemini", "model": "m", "content": "Looking"}
     call = {"id": "a", "name": "glob", "args": {"pattern": "*"}, "status": "scheduled"}
@@ -130,7 +130,7 @@ def test_gemini_tells_once_what_it_writes_again(tmp_path):
     ) == [("prompt", "Go"), ("message", "Looking"), ("done", "glob: *", "x"), ("compaction", "")]
 
 
-def test_pi_keeps_apart_calls_that_its_model_names_alike(tmp_path):
+def test_pi_keeps_calls_with_the_same_id_apart(tmp_path):
     def use(path):
         block = {"type": "toolCall", "id": "call_0", "name": "read", "arguments": {"path": path}}
         yield {"type": "message", "message": {"role": "assistant", "content": [block]}}
@@ -172,25 +172,25 @@ def text(words, **fields):
     return {"type": "text", "text": words} | fields
 
 
-def test_opencode_is_paged_and_tells_again_what_has_changed(tmp_path, store):
+def test_opencode_is_paged_and_repeats_changed_messages(tmp_path, store):
     tool = {"type": "tool", "tool": "bash", "state": {"status": "running", "input": {"command": "make"}}}
     store(1, "user", text("Go"), text("A reminder", synthetic=True))
     store(2, "assistant", text("x" * MAX_RECORD_BYTES), "odd", text("Looking"))
     store(3, "assistant", text("A subagent's words"), session="child")
     store(4, "assistant", tool)
     newest = page_of(tmp_path, "opencode", 1)
-    assert gist(newest) == [("pending", "bash: make", "")]
+    assert summary_of(newest) == [("pending", "bash: make", "")]
     earlier = page_of(tmp_path, "opencode", before=newest.earlier)
-    assert (gist(earlier), earlier.earlier) == ([("prompt", "Go"), ("message", "Looking")], None)
-    assert gist(page_of(tmp_path, "opencode", after=newest.newer)) == []
+    assert (summary_of(earlier), earlier.earlier) == ([("prompt", "Go"), ("message", "Looking")], None)
+    assert summary_of(page_of(tmp_path, "opencode", after=newest.newer)) == []
 
     tool["state"] |= {"status": "error", "error": "Refused"}
     store(4, "assistant", tool, changed=int(time.time() * 1000))
     changed = page_of(tmp_path, "opencode", after=newest.newer)
-    assert (gist(changed), changed.entries[0].id) == ([("failed", "bash: make", "Refused")], newest.entries[0].id)
+    assert (summary_of(changed), changed.entries[0].id) == ([("failed", "bash: make", "Refused")], newest.entries[0].id)
 
 
-def test_a_database_that_is_none_is_named(tmp_path):
+def test_a_corrupt_database_is_named_in_the_error(tmp_path):
     assert page_of(tmp_path, "opencode") is None
     (tmp_path / "opencode.db").write_text("Not a database" * 100)
     with pytest.raises(OSError, match=r"opencode\.db: file is not a database"):

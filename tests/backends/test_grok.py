@@ -37,11 +37,11 @@ CHILD = {"sessionId": "child", "subagentId": "child", "subagentType": "explore"}
         ([event("subagent_start", **CHILD), event("stop")], "done"),
     ],
 )
-def test_a_turn(events, state):
+def test_hooks_give_the_state_of_a_turn(events, state):
     assert status_after(*events).state == state
 
 
-def test_the_reason_is_in_its_own_words():
+def test_the_reason_is_the_clis_own_message():
     assert status_after(event("pre_tool_use", **TOOL)).reason == "run_terminal_command: make"
     assert status_after(ASKS).reason == "Run make?"
 

@@ -1,3 +1,5 @@
+"""Parsing OSC 7501 reports."""
+
 import base64
 from datetime import UTC, datetime
 

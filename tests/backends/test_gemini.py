@@ -45,7 +45,7 @@ def screen(name):
         ("Ready (lamp)", None),
     ],
 )
-def test_a_title(title, fact):
+def test_titles_are_parsed(title, fact):
     meaning = BACKEND.titles.read(title.ljust(80))
     assert (meaning and meaning.fact) == fact
 
@@ -62,7 +62,7 @@ def test_a_title(title, fact):
         ("mcp", "ping (tiny MCP Server)"),
     ],
 )
-def test_a_permission(name, summary):
+def test_permission_dialogs_are_parsed(name, summary):
     dialog = find_dialog(screen(name))
     assert dialog.summary.startswith(summary)
     assert (dialog.allow, dialog.deny, dialog.is_startup) == ("1", "\x1b", False)
@@ -77,12 +77,12 @@ def test_a_permission(name, summary):
         ("auth", "auth", "Choose how to sign in"),
     ],
 )
-def test_a_dialog_that_is_left_to_the_user(name, kind, summary):
+def test_other_dialogs_are_left_to_the_user(name, kind, summary):
     dialog = find_dialog(screen(name))
     assert (dialog.kind, dialog.summary, dialog.allow) == (kind, summary, None)
 
 
-def test_a_dialog_that_the_conversation_quotes_is_none():
+def test_a_dialog_quoted_in_the_conversation_is_ignored():
     assert find_dialog(screen("shell") + screen("prompt")) is None
     assert find_dialog(screen("trust") + screen("prompt")) is None
     assert find_dialog(screen("shell") + screen("write")) == find_dialog(screen("write"))
@@ -99,11 +99,11 @@ def test_a_dialog_that_the_conversation_quotes_is_none():
         ("  the end of a long reply\n" * 20, False),
     ],
 )
-def test_a_resumed_conversation_is_back_once_it_shows_above_the_prompt(above, is_loading_history):
+def test_history_is_loaded_once_it_shows_above_the_prompt(above, is_loading_history):
     assert BACKEND.screens.is_loading_history(above + screen("prompt")) == is_loading_history
 
 
-def test_its_title_asks_for_nothing_until_the_screen_does():
+def test_a_title_hint_opens_no_request_until_the_screen_shows_one():
     working, hinted = (StateReported(State.WORKING), Source.TITLE), (AttentionHinted(), Source.TITLE)
     shown = (DialogShown(find_dialog(screen("question"))), Source.SCREEN)
     assert play(working, hinted, (DialogShown(None), Source.SCREEN)).status.state == "working"
@@ -130,14 +130,14 @@ class Project:
 
     def add(self, chat, second, **record):
         with (self.folder / f"chats/session-2026-01-01T00-00-{chat}.jsonl").open("a") as file:
-            print(json.dumps({"id": str(second), "timestamp": moment(second)} | record), file=file)
+            print(json.dumps({"id": str(second), "timestamp": time_at(second)} | record), file=file)
 
     def begin(self, chat, second):
-        self.add(chat, second, sessionId=chat, startTime=moment(second))
+        self.add(chat, second, sessionId=chat, startTime=time_at(second))
         self.add(chat, second, type="user", content=[{"text": "<session_context>\nThis is the Gemini CLI."}])
 
     def type(self, process, second, text):
-        self.log.append({"sessionId": process, "message": text, "timestamp": moment(second)})
+        self.log.append({"sessionId": process, "message": text, "timestamp": time_at(second)})
         (self.folder / "logs.json").write_text(json.dumps(self.log))
 
     def prompt(self, process, chat, second, text):
@@ -162,7 +162,7 @@ class Project:
         return switch and (switch.conversation_id or "cleared")
 
 
-def moment(second):
+def time_at(second):
     return (START + timedelta(seconds=second)).isoformat()
 
 
@@ -175,9 +175,9 @@ def project(tmp_path):
     return project
 
 
-def test_a_reply_with_a_call_is_no_ending_and_counts_once(project):
+def test_a_reply_with_a_call_does_not_end_the_turn_and_counts_once(project):
     assert project.facts("a") == [Prompted()]
-    call = {"id": "c", "name": "invoke_agent", "args": {"prompt": "Count"}, "timestamp": moment(2)}
+    call = {"id": "c", "name": "invoke_agent", "args": {"prompt": "Count"}, "timestamp": time_at(2)}
     project.reply("a", 2)
     project.reply("a", 2, toolCalls=[call | {"status": "scheduled"}])
     assert project.facts("a") == [SubagentStarted("c"), Progressed()]
@@ -189,13 +189,13 @@ def test_a_reply_with_a_call_is_no_ending_and_counts_once(project):
     assert (summary.last_message, summary.usage.output_tokens, summary.usage.context_window) == ("No ships.", 20, None)
 
 
-def test_a_failure_is_in_its_own_words(project):
+def test_a_failure_has_the_clis_error_message(project):
     project.add("a", 2, type="error", content='[API Error: {"error":{"code":400,"message":"No oil"}}]')
     (ending,) = project.read("a").facts
     assert (ending.fact, ending.detail) == (Finished(State.ERROR), "API Error: No oil")
 
 
-def test_a_hook_that_rejects_a_reply_is_told_from_one_that_blocks_a_prompt(project):
+def test_a_rejected_reply_is_not_taken_for_a_blocked_prompt(project):
     project.reply("a", 2, "Lit.")
     project.add("a", 3, type="warning", content="Agent execution blocked: Try again")
     project.type("a", 4, "My password")
@@ -205,7 +205,7 @@ def test_a_hook_that_rejects_a_reply_is_told_from_one_that_blocks_a_prompt(proje
     assert (news.facts[-1].fact, news.facts[-1].detail[-10:]) == (Finished(State.ERROR), "No secrets")
 
 
-def test_what_it_writes_between_turns_neither_starts_nor_fails_one(project):
+def test_records_between_turns_neither_start_nor_fail_one(project):
     project.reply("a", 2, "Lit.")
     project.add("a", 3, type="error", content="Unknown command: /lamp")
     assert project.facts("a") == [Finished(State.DONE)]
@@ -213,7 +213,7 @@ def test_what_it_writes_between_turns_neither_starts_nor_fails_one(project):
     assert Prompted() not in project.facts("a")
 
 
-def test_clears_are_followed_by_what_the_process_types_next(project):
+def test_a_clear_is_followed_by_the_next_prompt_of_the_process(project):
     project.clear("a", "a2", 10)
     project.begin("c", 10.01)
     project.prompt("c", "c", 11, "Go on")
@@ -234,7 +234,7 @@ def test_a_clear_is_followed_from_a_transcript_that_was_deleted_after_its_prompt
     assert project.next_of("a") == "a2"
 
 
-def test_two_that_clear_and_then_type_the_same_are_told_apart(project):
+def test_two_processes_that_clear_and_type_the_same_prompt_are_distinguished(project):
     project.clear("a", "a2", 10)
     project.clear("b", "b2", 12)
     project.type("a", 15, "Go on")
@@ -244,7 +244,7 @@ def test_two_that_clear_and_then_type_the_same_are_told_apart(project):
     assert (project.next_of("a"), project.next_of("b")) == ("a2", "b2")
 
 
-def test_two_that_do_the_same_at_the_same_moment_get_no_id_until_they_differ(project):
+def test_two_processes_in_lockstep_get_no_id_until_they_differ(project):
     for process in "ab":
         project.clear(process, f"{process}2", 10)
         project.prompt(process, f"{process}2", 15, "Go on")

@@ -1,3 +1,5 @@
+"""Pi's transcript and extension events."""
+
 import json
 
 import pytest
@@ -23,7 +25,7 @@ def summary_of(folder, *records):
     return TranscriptTail(BACKEND.transcripts, folder, "id", NEVER).read().summary
 
 
-def test_the_transcript_gives_counts_a_name_and_the_last_message(tmp_path):
+def test_the_transcript_gives_usage_a_title_and_the_last_message(tmp_path):
     first, second = reply("a", "One", input=100, output=10), reply("b", "Two", input=20, cacheRead=110, output=5)
     summary = summary_of(tmp_path, first, {"type": "session_info", "name": "Lamp"}, second, reply("failed", ""))
     assert (summary.title, summary.last_message) == ("Lamp", "Two")
@@ -47,6 +49,6 @@ def test_a_reply_that_failed_leaves_the_counts_unknown(tmp_path):
         ({"type": "model_select"}, None, ""),
     ],
 )
-def test_what_an_event_means(payload, fact, detail):
+def test_events_are_translated_into_facts(payload, fact, detail):
     meaning = BACKEND.hooks.translate(payload, None)
     assert (meaning.fact, meaning.detail) == (fact, detail)

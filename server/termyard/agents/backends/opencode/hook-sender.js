@@ -1,11 +1,11 @@
-// Takes events to Termyard by running its hook client. Nothing here makes OpenCode wait, or throws into it.
+// Sends events to Termyard through its hook client, without blocking OpenCode or throwing into it.
 
 import { spawn } from "node:child_process";
 
 // The newest events decide the status, so the oldest go.
 const MAX_QUEUED = 200;
 
-export class Courier {
+export class HookSender {
   #client;
   #queue = [];
   #isSending = false;
@@ -15,16 +15,16 @@ export class Courier {
     this.#client = client;
   }
 
-  // In order. `then` is given the event as it was sent, and what the client printed.
+  // Queues an event. `then` gets the event as sent, and the client's output.
   send(event, then) {
-    // No two share a time, so that a request is never as new as its own end.
+    // Times are unique, so that a request is always older than its end.
     this.#lastTime = Math.max(Date.now(), this.#lastTime + 1);
     this.#queue.push({ event: { ...event, time: this.#lastTime }, then });
     if (this.#queue.length > MAX_QUEUED) this.#queue.shift();
     if (!this.#isSending) this.#drain();
   }
 
-  // Outside the queue, for a request that has been sent. It gives the user's answer, or nothing.
+  // Waits, outside the queue, for the user's answer to a request that has been sent.
   awaitAnswer(event, signal) {
     return this.#run({ ...event, waits: true }, ["--wait"], signal);
   }

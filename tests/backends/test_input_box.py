@@ -1,4 +1,4 @@
-"""What counts as a command, as the same text, and as the key that submits."""
+"""Finding input boxes, recognising commands and reading key bindings."""
 
 import os
 
@@ -22,7 +22,7 @@ def test_a_shell_command_names_a_program(text):
 
 
 @pytest.mark.parametrize("text", ["!", "![a](b.png)", "!important now", "!!! stop", "!= is wrong", " !ls", "ls"])
-def test_other_text_is_none(text):
+def test_other_text_is_not_a_shell_command(text):
     assert not Prompt(text).is_shell_command(os.getpid())
 
 
@@ -69,7 +69,7 @@ def test_the_first_key_that_a_terminal_can_send_is_taken(names, keys):
     assert encode_first_binding(names) == keys
 
 
-def test_key_bindings_are_read_as_people_save_them(tmp_path):
+def test_hand_edited_key_bindings_are_read(tmp_path):
     bindings = (
         '[ // mine\r\n{"command": "input.newline", "key": "Enter"}, {"command": "input.submit", "key": "alt+s"},]'
     )
@@ -117,7 +117,7 @@ def test_a_box_is_found_that_is_taller_than_its_terminal(input, rows, found):
     assert found_on(input, *rows, cursor="2;7") == found
 
 
-def test_a_suggestion_that_starts_with_a_wide_letter_is_no_draft():
+def test_a_suggestion_that_starts_with_a_wide_letter_is_not_a_draft():
     assert found_on(CLAUDE, RULE, "❯\xa0\x1b[7m运\x1b[0;2m行 tests\x1b[m", RULE, cursor="2;3") == BoxContent()
 
 

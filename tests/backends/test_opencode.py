@@ -25,7 +25,7 @@ def config_of(attachment):
     return json.loads(attachment.files[Path(attachment.env[VARIABLE])])
 
 
-def test_the_users_own_config_is_taken_in_with_its_paths_anchored(tmp_path):
+def test_the_users_config_is_merged_with_absolute_paths(tmp_path):
     (path := tmp_path / "tui.jsonc").write_text(
         '{"$schema": "https://a/b,]", /* one */ "theme": "{file:theme.txt}", // two\n'
         ' "plugin": ["named", "./own.js", ["./other.js", {"a": 1}],],}'
@@ -38,7 +38,7 @@ def test_the_users_own_config_is_taken_in_with_its_paths_anchored(tmp_path):
 
 
 @pytest.mark.parametrize("text", ["{", "[]", '{"plugin": [1]}', '{"plugin": [[]]}'])
-def test_a_config_that_cannot_be_taken_in_is_left_in_force(tmp_path, text):
+def test_a_config_that_cannot_be_merged_is_left_alone(tmp_path, text):
     (path := tmp_path / "tui.json").write_text(text)
     assert attach(path) == Attachment()
 
@@ -57,13 +57,13 @@ def test_the_config_of_an_outer_session_is_replaced(tmp_path):
         ("tiny_ping", ["*"], {}, "tiny_ping", ""),
     ],
 )
-def test_a_permission_shows_all_that_it_is_for(permission, patterns, metadata, summary, detail):
+def test_a_permission_shows_its_whole_call(permission, patterns, metadata, summary, detail):
     request = {"permission": permission, "patterns": patterns, "metadata": metadata}
-    meaning = HOOKS.translate({"name": "permission", "key": "per_1", "permission": request}, None)
-    assert (meaning.detail, meaning.fact.detail) == (summary, detail)
+    event = HOOKS.translate({"name": "permission", "key": "per_1", "permission": request}, None)
+    assert (event.detail, event.fact.detail) == (summary, detail)
 
 
-def test_a_permission_takes_no_answer_until_its_arguments_are_there():
+def test_a_permission_is_not_answerable_until_its_arguments_arrive():
     desk, request = Desk("opencode"), {"permission": "docs_find", "patterns": ["*"]}
     desk.hook({"name": "permission", "key": "per_1", "permission": request | {"incomplete": True}})
     early = desk.record.status.request

@@ -22,17 +22,17 @@ def screen(name):
 
 def read(folder, records=RECORDS):
     reader = Reader(folder / "events.jsonl")
-    return [meaning for record in records for meaning in reader.read(record)]
+    return [event for record in records for event in reader.read(record)]
 
 
-def told(meanings, *kinds):
+def parsed_events(meanings, *kinds):
     return [(each.fact, each.detail) for each in meanings if isinstance(each.fact, kinds)]
 
 
 @pytest.mark.parametrize(("index", "name"), list(enumerate(["command", "long-command", "edit", "tool", "path"])))
 def test_a_dialog_shows_its_own_request_and_no_other(tmp_path, index, name):
     dialog = SCREENS.find_dialog(screen(name))
-    shown = [dialog.shows(fact.sign or fact.detail) for fact, _ in told(read(tmp_path), Asked)]
+    shown = [dialog.shows(fact.sign or fact.detail) for fact, _ in parsed_events(read(tmp_path), Asked)]
     assert [position for position, is_shown in enumerate(shown) if is_shown] == [index]
     assert (dialog.allow, dialog.deny, dialog.is_startup) == ("1", "\x1b", False)
 
@@ -41,7 +41,7 @@ def test_a_command_whose_start_is_off_the_screen_has_no_keys():
     assert SCREENS.find_dialog(screen("tall-command")).allow is None
 
 
-def test_a_dialog_that_the_conversation_quotes_is_none():
+def test_a_dialog_quoted_in_the_conversation_is_ignored():
     quoted = "".join(f"   {line}\n" for line in screen("command").splitlines())
     assert SCREENS.find_dialog(quoted) is None
     assert SCREENS.find_dialog(screen("command") + screen("ready")) is None
@@ -63,7 +63,7 @@ def test_it_is_ready_only_at_its_prompt_once_it_has_loaded():
 
 
 def test_requests_are_summarised(tmp_path):
-    asked = told(read(tmp_path), Asked)
+    asked = parsed_events(read(tmp_path), Asked)
     assert [summary for _, summary in asked[2:]] == [
         "Write: /home/dev/harbor/project/a.txt",
         "MCP tool: tiny/ping",
@@ -78,9 +78,9 @@ def test_requests_are_summarised(tmp_path):
 
 
 @pytest.mark.parametrize("has_hooks", [True, False])
-def test_turns_end_as_they_did_and_never_by_a_subagent(tmp_path, has_hooks):
+def test_turns_end_in_the_right_state_and_a_subagent_never_ends_one(tmp_path, has_hooks):
     records = [each for each in RECORDS if has_hooks or each["type"] != "hook.start"]
-    assert [(fact.state, words) for fact, words in told(read(tmp_path, records), Finished, StateReported)] == [
+    assert [(fact.state, words) for fact, words in parsed_events(read(tmp_path, records), Finished, StateReported)] == [
         (State.DONE, "Fine bash"),
         *[(State.IDLE, "")] * 4,
         (State.DONE, "Fine q"),
@@ -99,7 +99,7 @@ def test_a_blocked_prompt_ends_only_a_turn_that_it_began(tmp_path):
     start = block | {"type": "hook.start", "data": data | {"input": {"prompt": "My password"}}}
     (ending,) = read(tmp_path, [start, block])
     assert (ending.fact, ending.prompt, ending.blocked) == (Finished(State.ERROR), "My password", "No secrets")
-    assert told(read(tmp_path, [step, block]), Finished) == []
+    assert parsed_events(read(tmp_path, [step, block]), Finished) == []
 
 
 def test_a_subagent_is_listed_until_its_parent_works_again(tmp_path):
@@ -125,22 +125,22 @@ def test_the_title_is_read_from_the_workspace_file(tmp_path, written, title):
     assert [each.title for each in Reader(tmp_path / "events.jsonl").poll_other_files()] == [title]
 
 
-def test_only_a_conversation_that_the_same_process_opens_later_is_the_successor(tmp_path):
+def test_the_next_conversation_is_one_that_the_same_process_opens_later(tmp_path):
     def lock(conversation, pid, seconds_from_now):
         (tmp_path / conversation).mkdir()
         (path := tmp_path / conversation / f"inuse.{pid}.lock").touch()
         os.utime(path, (time.time() + seconds_from_now,) * 2)
         return path
 
-    def successors():
+    def next_conversations():
         return [each.conversation_id for each in reader.poll_other_files() if each.is_cleared]
 
     own = lock("own", 7, -60)
     lock("open-in-another-tab", 7, -30)
     reader = Reader(tmp_path / "own" / "events.jsonl")
     lock("of-another-process", 8, 1)
-    assert successors() == []
+    assert next_conversations() == []
     own.unlink()
-    assert successors() == []
+    assert next_conversations() == []
     lock("next", 7, 2)
-    assert successors() == ["next"]
+    assert next_conversations() == ["next"]

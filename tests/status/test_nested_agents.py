@@ -1,4 +1,4 @@
-"""An agent that the session's agent starts may fire the same hooks, at any time in its turn."""
+"""A nested agent's hooks must not change the session's status."""
 
 import os
 

@@ -1,3 +1,5 @@
+"""Codex's dialogs, hooks and transcript."""
+
 import json
 import tomllib
 from pathlib import Path
@@ -108,11 +110,11 @@ def test_a_start_up_dialog_has_no_keys(name):
 
 
 @pytest.mark.parametrize("name", ["command", "edit", "tool", "trust", "login"])
-def test_a_dialog_that_the_conversation_quotes_is_none(name):
+def test_a_dialog_quoted_in_the_conversation_is_ignored(name):
     assert find_dialog(screen(name) + screen("ready")) is None
 
 
-def test_only_the_title_of_a_nameless_conversation_gives_an_id():
+def test_only_the_title_of_an_unnamed_conversation_gives_an_id():
     assert BACKEND.titles.read(f"{MAIN[:29]}... | {MAIN}").conversation_id == MAIN
     assert BACKEND.titles.read(f"{MAIN[:29]}... | {OTHER}") is None
     assert BACKEND.titles.read(f"{MAIN[:29]}... | Mend the lamp") is None
@@ -144,7 +146,7 @@ def tokens(replies):
     return {"type": "token_count", "info": info}
 
 
-def test_the_transcript_gives_counts_a_name_and_the_words_of_an_error(tmp_path):
+def test_the_transcript_gives_usage_a_title_and_error_messages(tmp_path):
     error = {"message": json.dumps({"error": {"message": "No such model"}})}
     write(tmp_path, MAIN, {"id": MAIN}, tokens(1), tokens(2), tokens(2), {"type": "token_count", "info": None})
     write(tmp_path, MAIN, {"type": "task_complete", "turn_id": "one", "error": error})
@@ -161,7 +163,7 @@ def test_the_transcript_gives_counts_a_name_and_the_words_of_an_error(tmp_path):
 @pytest.mark.parametrize(
     ("trigger", "items", "blocked"), [("user", [], [""]), ("user", ["ContextCompaction"], []), ("goal", [], [])]
 )
-def test_only_a_turn_of_the_users_that_holds_nothing_was_blocked(tmp_path, trigger, items, blocked):
+def test_only_an_empty_turn_started_by_the_user_counts_as_blocked(tmp_path, trigger, items, blocked):
     start = {"type": "task_started", "turn_attribution": {"turn_trigger": trigger}}
     steps = [{"type": "item_completed", "item": {"type": each}} for each in items]
     write(tmp_path, MAIN, {"id": MAIN}, start, *steps, {"type": "task_complete"})
@@ -196,7 +198,7 @@ def test_a_subagent_is_followed_through_a_failure_and_more_work(tmp_path):
         ({"forked_from_id": MAIN}, None),
     ],
 )
-def test_a_subagent_or_a_side_chat_leads_back_to_its_owner_and_a_fork_does_not(tmp_path, meta, owner):
+def test_a_subagent_or_side_chat_resolves_to_its_parent_and_a_fork_does_not(tmp_path, meta, owner):
     write(tmp_path, OTHER, {"id": OTHER} | meta)
     switch = TranscriptTail(BACKEND.transcripts, tmp_path, OTHER, NEVER).read().switch
     assert (switch and switch.is_side_conversation and switch.conversation_id) == owner

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from termyard.host.emulator import Emulator
 
-# A stream is a list of steps: bytes of output, or a new (cols, rows). The judge also takes these two.
+# A stream is a list of steps: bytes of output, or a new (cols, rows). The oracle also takes these two.
 LOOK = None
 RESET = False
 ESSENTIALS = {"text", "cursor", "modes"}
@@ -20,9 +20,9 @@ class ViewerCrashed(Exception):
     pass
 
 
-class Judge:
+class Oracle:
     def __init__(self, set_up="page"):
-        command = ["node", Path(__file__).with_name("judge.mjs"), set_up]
+        command = ["node", Path(__file__).with_name("oracle.mjs"), set_up]
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
 
     def play(self, size, steps):
@@ -41,21 +41,21 @@ class Judge:
 
 
 @dataclass
-class Heard:
+class Received:
     replies: list = field(default_factory=list)
     reports: list = field(default_factory=list)
     titles: list = field(default_factory=list)
 
 
-def new_emulator(cols=80, rows=24, heard=None, **colors):
-    heard = heard or Heard()
+def new_emulator(cols=80, rows=24, received=None, **colors):
+    received = received or Received()
     return Emulator(
         cols,
         rows,
         **{"foreground": (0xDD, 0xEE, 0xFF), "background": (0x10, 0x20, 0x30), **colors},
-        on_reply=heard.replies.append,
-        on_report=heard.reports.append,
-        on_title=heard.titles.append,
+        on_reply=received.replies.append,
+        on_report=received.reports.append,
+        on_title=received.titles.append,
     )
 
 
@@ -82,11 +82,11 @@ def with_redraws(size, steps):
             yield snapshot_after(size, steps[: index + 1])[1]
 
 
-def differences(judge, size, before, after=(), *, redraw=False):
+def differences(oracle, size, before, after=(), *, redraw=False):
     """What differs for a viewer who joins between two parts of a stream, then or at its end: aspect → both values."""
     size_at_cut, snapshot = snapshot_after(size, before)
-    watched = judge.play(size, [*(with_redraws(size, before) if redraw else before), LOOK, *after, LOOK])
-    joined = judge.play(size_at_cut, [snapshot, LOOK, *after, LOOK])
+    watched = oracle.play(size, [*(with_redraws(size, before) if redraw else before), LOOK, *after, LOOK])
+    joined = oracle.play(size_at_cut, [snapshot, LOOK, *after, LOOK])
     found = {action: (None, joined[0][action]) for action in ACTIONS if joined[0][action]}
     for watcher, joiner in zip(watched, joined, strict=True):
         for aspect in watcher.keys() - ACTIONS:
