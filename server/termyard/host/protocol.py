@@ -60,7 +60,7 @@ class Restore(Message):
 class Attach(Message):
     type: Literal["attach"] = "attach"
     terminal: str
-    view: int
+    view: int = Field(ge=0, lt=2**32)  # It becomes a frame's stream number.
 
 
 class Detach(Message):
