@@ -28,7 +28,7 @@ def run(tmp_path):
         async def with_database():
             async with Database(path, {Apple: "apples", Pear: "pears"}).open() as database:
                 await database.query(
-                    "CREATE TRIGGER refuse BEFORE INSERT ON pears WHEN new.id = 'bad' BEGIN SELECT raise(FAIL, 'no'); END"
+                    "CREATE TRIGGER t BEFORE INSERT ON pears WHEN new.id = 'bad' BEGIN SELECT raise(FAIL, 'no'); END"
                 )
                 await work(database, database.table(Apple), database.table(Pear))
 
