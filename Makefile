@@ -6,7 +6,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock
 PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --no-loadscope-reorder
 PAGE := static/dist/manifest.json
-TYPES := web/api/schema.d.ts
+TYPES := web/core/api/schema.d.ts
 TTYD := $(or $(shell command -v ttyd),.venv/ttyd/bin/ttyd)
 GECKODRIVER := $(or $(shell command -v geckodriver),.venv/geckodriver/bin/geckodriver)
 # Pi needs Node 22.19. Expands to nothing if the one on PATH will do.

@@ -17,5 +17,5 @@ export default defineConfig({
     // React, React Flow and xterm.js are all needed at once. A test watches the compressed size.
     chunkSizeWarningLimit: 1200,
   },
-  test: { include: ["{web,tests}/**/*.test.{ts,mjs}"] },
+  test: { include: ["{web,tests}/**/*.test.{ts,mjs}"], setupFiles: "tests/support/vitest_setup.ts" },
 });

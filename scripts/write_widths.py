@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pyghostty import lib
 
-TABLE = Path(__file__).parent.parent / "web/terminal/widths.json"
+TABLE = Path(__file__).parent.parent / "web/terminal/patches/widths.json"
 CODE_POINTS = 0x110000
 
 

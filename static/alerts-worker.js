@@ -1,7 +1,7 @@
 // Shows pushed alerts, and opens a session when its notification is clicked. It handles no requests.
 
 const PAGE = new URL("..", self.location.href);
-// Shared with the tabs: see web/alerts/notifications.ts.
+// Shared with the tabs: see web/features/alerts/notifications.ts.
 const LOCK = "notifications";
 
 self.addEventListener("install", () => self.skipWaiting());

@@ -1,8 +1,9 @@
 /** The login page. It posts a link's code or the access token, and stores the secret that comes back. */
-import { closeNotifications } from "./alerts/notifications";
-import { refusalOf } from "./api/failure";
-import { SECRET_HEADER, SIGNED_OUT } from "./api/signIn";
-import { canStoreSecret, forgetUser, storedSecret, storeSecret } from "./ui/storage";
+
+import { apiErrorOf } from "./core/api/errors";
+import { SECRET_HEADER, SIGNED_OUT } from "./core/api/signIn";
+import { canStoreSecret, clearUserData, storedSecret, storeSecret } from "./core/storage";
+import { closeNotifications } from "./features/alerts/notifications";
 
 const form = document.forms[0] as HTMLFormElement;
 const newSecret = document.querySelector<HTMLMetaElement>('meta[name="termyard-secret"]')?.content;
@@ -22,15 +23,15 @@ async function checkSecret(): Promise<void> {
   if (secret !== null) {
     const response = await fetch("api/access/check", { method: "POST", headers: { [SECRET_HEADER]: secret } });
     if (response.ok) return openApp();
-    if ((await refusalOf(response)).code !== SIGNED_OUT || secret !== storedSecret()) return;
-    forgetUser();
+    if ((await apiErrorOf(response)).code !== SIGNED_OUT || secret !== storedSecret()) return;
+    clearUserData();
   }
   await closeNotifications(() => true); // They quote the agents.
 }
 
 function start(): void {
   // For a link or the form, the server has only a cookie to go by, and another port can plant that.
-  if (wasSignedOut && (newSecret || storedSecret() === null)) forgetUser();
+  if (wasSignedOut && (newSecret || storedSecret() === null)) clearUserData();
   if (!canStoreSecret()) {
     explainMissingStorage();
   } else if (newSecret) {

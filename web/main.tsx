@@ -1,26 +1,27 @@
-import "./app/app.css";
+/** The app's entry point. It installs the features, connects to the server and renders the shell. */
+import "./core/ui/theme.css";
+import "./core/ui/controls.css";
+import "./core/ui/ui.css";
 import { createRoot } from "react-dom/client";
-import { api } from "./api/client";
 import { App } from "./app/App";
-import { stayConnected } from "./connection/connection";
-import { refreshCatalogOf, refreshCatalogs } from "./launch/catalog";
-import { receive } from "./sessions/store";
-import { followAppearance } from "./settings/appearance";
+import { features } from "./app/features";
+import { ignoreInputMethodKeys } from "./app/inputMethod";
+import { api } from "./core/api";
+import { installFeatures } from "./core/registries";
+import { stayConnected } from "./core/socket";
+import { storedSecret } from "./core/storage";
 import { loadFont } from "./terminal/appearance";
-import { storedSecret } from "./ui/storage";
 
-followAppearance();
+// First, so that its key listener runs before any feature's.
+ignoreInputMethodKeys();
+installFeatures(features);
+
 // Without a secret the check leads to the login page, unless a proxy adds the access token to each request.
 if (storedSecret()) start();
 else api.POST("/api/access/check").then(start, ({ status }) => status === 401 || start());
 
 function start(): void {
-  stayConnected((message) => {
-    receive(message);
-    if (message.type === "hello") refreshCatalogs();
-    if (message.type === "catalog") refreshCatalogOf(message.machine);
-  });
-
+  stayConnected();
   const container = document.getElementById("app");
   // With a top-level await, the bundler would split off what the settings share, at the cost of a round trip.
   if (container) loadFont().then(() => createRoot(container).render(<App />));

@@ -64,7 +64,7 @@ class Phone:
         self.touch("End", at=began + steps * 0.016 + (0 if fling else 0.2))
 
     def swipe(self, right=0, down=0, **options):
-        stage = box_of(self.page.locator(".stage"))
+        stage = box_of(self.page.locator(".touch-terminal"))
         x, y = stage["x"] + (stage["width"] - right) / 2, stage["y"] + (stage["height"] - down) / 2
         self.move(((x, y), (x + right, y + down)), **options)
 

@@ -56,7 +56,7 @@ def test_a_denial_tells_why_and_a_reason_that_comes_too_late_is_kept(server, ope
     claude = start_claude("asking").work().ask("Bash", command="x" * 100_001)
     page, delayed = open_page(server), []
     row = row_of(page, "asking")
-    expect(row).to_contain_text("too long to show whole")
+    expect(row).to_contain_text("too long to show in full")
     expect(row.get_by_role("button", name="Allow")).to_have_count(0)
 
     def deny(reason):

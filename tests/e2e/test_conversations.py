@@ -1,4 +1,4 @@
-"""Branching, parking and resuming."""
+"""Forking, parking and resuming."""
 
 import re
 
@@ -32,7 +32,7 @@ def open_node(server, open_page, claude, **options):
 def test_branch_goes_to_a_new_node_that_forks_the_conversation(server, open_page, claude, viewport):
     node = open_node(server, open_page, claude, viewport=viewport)
     with node.page.expect_response("**/branch") as response:
-        choose_in_menu(node, "Branch")
+        choose_in_menu(node, "Fork")
     child = Node(node.page, id := response.value.json()["id"])
     expect(child.input).to_be_focused()
     expect(child.element).to_be_in_viewport(ratio=1)
@@ -60,7 +60,7 @@ def test_the_menu_offers_only_what_can_be_done(server, open_page, start_claude):
     items = node.page.get_by_role("menuitem")
     expect(items.filter(has_text="Switch model")).to_be_visible()
     expect(items.filter(has_text="Find")).to_contain_text("Ctrl+Shift+F")
-    for name in ("Branch", "Park", "Start again"):
+    for name in ("Fork", "Park", "Start again"):
         expect(node.page.get_by_role("menuitem", name=re.compile(f"^ ?{name}"))).to_have_count(0)
 
     claude.work()

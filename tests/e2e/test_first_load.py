@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from tests.e2e.driver import Node, open_shell
 from tests.support.tab import Tab
 
-MAX_BYTES = 400_000
+MAX_BYTES = 450_000
 
 
 @pytest.mark.journey

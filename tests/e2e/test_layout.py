@@ -97,13 +97,13 @@ def test_a_selection_is_tidied_grouped_moved_and_closed_as_one(server, open_page
     group.get_by_role("button", name="Ungroup").click()
     expect(group).to_have_count(0)
     press(page, "Control+a", "Delete")
-    dialog = page.get_by_role("alertdialog", name="Close 3 nodes?")
+    dialog = page.get_by_role("alertdialog", name="Close 3 items?")
     expect(dialog.get_by_role("listitem")).to_have_text(["note 0", "note 1", "note 2"])
     assert_accessible(page)
     dialog.get_by_role("button", name="Close all").click()
     expect(page.get_by_role("heading", name="Start a session")).to_be_visible()
 
-    page.get_by_role("status").filter(has_text="Closed 3 nodes.").get_by_role("button", name="Reopen").click()
+    page.get_by_role("status").filter(has_text="Closed 3 items.").get_by_role("button", name="Reopen").click()
     expect(page.locator("[data-node-id]")).to_have_count(3)
     assert place_of(server, first) == (300, 0)
 
@@ -177,7 +177,7 @@ def test_a_node_that_takes_over_from_a_maximised_one_is_in_view_afterwards_and_c
     expect(frame_of(page, note)).to_be_in_viewport(ratio=1)
 
     press(page, "Control+Shift+X")
-    run_command(page, "Close the selection or node")
+    run_command(page, "Close the selection or item")
     expect(frame_of(page, note)).to_have_count(0)
 
 
@@ -204,7 +204,7 @@ def test_a_closed_session_is_reopened_from_the_list(server, open_page):
         expect(frame_of(page, node)).to_have_count(0)
     expect(page.get_by_text("Closed “build”.")).to_be_visible()
 
-    page.get_by_role("button", name="Closed nodes").click()
+    page.get_by_role("button", name="Recently closed").click()
     expect(page.get_by_role("button", name="Reopen build")).to_be_focused()
     assert_accessible(page)
     page.get_by_role("button", name="Delete note old plan").click()

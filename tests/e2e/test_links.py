@@ -33,7 +33,7 @@ def links_of(server):
 
 def drag_edge(node, end):
     node.element.hover()
-    drag(node.page, centre_of(node.element.locator(".port")), end)
+    drag(node.page, centre_of(node.element.locator(".link-handle")), end)
 
 
 def test_an_edge_is_dragged_widened_and_removed_and_every_tab_shows_it(server, open_page):
@@ -53,7 +53,7 @@ def test_an_edge_is_dragged_widened_and_removed_and_every_tab_shows_it(server, o
     second.get_by_role("button", name="Author may read and prompt Tests").click()
     assert links_of(server) == [(agent.id, other, True)]
     second.get_by_role("menuitem", name="Remove link").click()
-    expect(page.locator(".knob")).to_have_count(0)
+    expect(page.locator(".edge-button")).to_have_count(0)
     assert agent.refusal("session.screen", id=other) == (403, "not_linked")
 
 
@@ -62,7 +62,7 @@ def test_an_edge_goes_from_a_card_to_a_note_follows_it_and_is_not_made_in_the_vo
     page = open_page(server)
     node = Node(page, session)
     zoom_to(page, 35)
-    expect(node.element).to_have_attribute("data-sight", "card")
+    expect(node.element).to_have_attribute("data-detail", "card")
 
     x, y = centre_of(node.element)
     drag_edge(node, (x, y + 200))

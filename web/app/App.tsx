@@ -1,57 +1,44 @@
-import { useEffect, useLayoutEffect } from "react";
-import { followAlerts } from "../alerts/follow";
-import { Canvas } from "../canvas/Canvas";
-import { listenForShortcuts } from "../commands/shortcuts";
-import { ConnectionBanner } from "../connection/ConnectionBanner";
-import { useConnection } from "../connection/connection";
-import { LaunchDialog } from "../launch/LaunchDialog";
-import { PresetList } from "../launch/PresetList";
-import { Phone } from "../phone/Phone";
-import { SessionList } from "../sessions/SessionList";
-import { ConfigBanner } from "../settings/ConfigBanner";
-import { Settings } from "../settings/Settings";
-import { useIsPhone } from "../ui/environment";
-import { NoticeStack } from "../ui/NoticeStack";
-import { OnDemand } from "../ui/OnDemand";
-import { spareInputMethodKeys } from "./inputMethod";
-import { catchLostFocus } from "./lostFocus";
+/** The root component. It picks the desktop or the phone shell, and adds banners, dialogs and notices. */
+import "./app.css";
+import { QueryClientProvider } from "@tanstack/react-query";
+import { useLayoutEffect } from "react";
+import { queryClient } from "../core/api";
+import { mainViews, pageOverlays, SlotItems, topBanners } from "../core/registries";
+import { useConnection } from "../core/socket";
+import { DialogHost, NoticeStack, useIsPhone } from "../core/ui";
+import { ConnectionBanner } from "./ConnectionBanner";
+import { PhoneShell } from "./PhoneShell";
 import { Sidebar } from "./Sidebar";
 
 export function App() {
-  useEffect(spareInputMethodKeys, []);
-  useEffect(listenForShortcuts, []);
-  useEffect(catchLostFocus, []);
-  useEffect(followAlerts, []);
-
   return (
-    <>
-      <ConfigBanner />
+    <QueryClientProvider client={queryClient}>
+      <SlotItems slot={topBanners} />
       <div className="layout">
-        <Layout />
+        <Shell />
       </div>
       <ConnectionBanner />
-      <LaunchDialog />
-      <Settings />
-      <OnDemand />
+      <SlotItems slot={pageOverlays} />
+      <DialogHost />
       <NoticeStack />
-    </>
+    </QueryClientProvider>
   );
 }
 
-function Layout() {
+function Shell() {
   const hasLoaded = useConnection(({ serverVersion }) => serverVersion !== null);
   const isPhone = useIsPhone();
   // For the styles. A `:has()` above the terminals would be matched again for each row that they draw.
   useLayoutEffect(() => document.documentElement.setAttribute("data-layout", isPhone ? "phone" : "canvas"), [isPhone]);
   if (!hasLoaded) return <p className="connecting muted">Connecting…</p>;
-  if (isPhone) return <Phone />;
+  return isPhone ? <PhoneShell /> : <DesktopShell />;
+}
+
+function DesktopShell() {
   return (
     <>
-      <Sidebar>
-        <SessionList />
-        <PresetList />
-      </Sidebar>
-      <Canvas />
+      <Sidebar />
+      <SlotItems slot={mainViews} />
     </>
   );
 }

@@ -1,12 +1,7 @@
-import { LogOut, Plus } from "lucide-react";
-import type { ReactNode } from "react";
-import { PaletteButton } from "../commands/PaletteButton";
-import { ResumeAll } from "../conversations/ResumeAll";
-import { setLaunchDialogOpen } from "../launch/launch";
-import { signOut } from "../sessions/actions";
-import { SettingsButton } from "../settings/Settings";
+/** The sidebar of both shells. Features supply its contents. */
+import { SlotItems, sidebarFooterItems, sidebarHeaderItems, sidebarItems } from "../core/registries";
 
-export function Sidebar({ children }: { children: ReactNode }) {
+export function Sidebar() {
   return (
     <div className="sidebar">
       <header>
@@ -14,26 +9,11 @@ export function Sidebar({ children }: { children: ReactNode }) {
           <img src="static/icon.svg" alt="" width={20} height={20} />
           Termyard
         </p>
-        <button
-          type="button"
-          className="button"
-          aria-label="New session"
-          title="New session (Ctrl+Shift+Enter)"
-          onClick={() => setLaunchDialogOpen(true)}
-        >
-          <Plus size={14} />
-          New
-        </button>
+        <SlotItems slot={sidebarHeaderItems} />
       </header>
-      <PaletteButton />
-      <ResumeAll />
-      {children}
+      <SlotItems slot={sidebarItems} />
       <footer>
-        <SettingsButton />
-        <button type="button" onClick={signOut}>
-          <LogOut size={14} />
-          Sign out
-        </button>
+        <SlotItems slot={sidebarFooterItems} />
       </footer>
     </div>
   );

@@ -1,17 +1,17 @@
-/** The key code of every key that an input method has taken. */
-const TAKEN = 229;
+/** Keeps an input method's Enter and Escape from reaching the page's key handlers. */
+
+/** The key code of every key that an input method has handled. */
+const IME_KEY_CODE = 229;
 
 /**
  * The Enter that accepts an input method's word must send nothing, and the Escape that drops it must close nothing.
- * Safari reports them after the composition has ended, so `isComposing` misses them. Returns the function that stops this.
- */
-export function spareInputMethodKeys(): () => void {
+ * Safari reports them after the composition has ended, so `isComposing` misses them. */
+export function ignoreInputMethodKeys(): void {
   function onKeyDown(event: KeyboardEvent) {
-    if (event.keyCode !== TAKEN || (event.key !== "Enter" && event.key !== "Escape")) return;
+    if (event.keyCode !== IME_KEY_CODE || (event.key !== "Enter" && event.key !== "Escape")) return;
     // xterm.js follows a composition by itself.
     if (event.target instanceof Element && !event.target.closest(".xterm")) event.stopImmediatePropagation();
   }
 
   window.addEventListener("keydown", onKeyDown, true);
-  return () => window.removeEventListener("keydown", onKeyDown, true);
 }

@@ -1,10 +1,9 @@
+/** The bar that searches a terminal's scrollback, starting from the latest output. */
 import { type ISearchOptions, type ISearchResultChangeEvent, SearchAddon } from "@xterm/addon-search";
 import type { Terminal } from "@xterm/xterm";
 import { ChevronDown, ChevronUp, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
-import { findIn } from "../sessions/focus";
-import { VERBATIM } from "../ui/fields";
-import { IconButton } from "../ui/IconButton";
+import { IconButton, VERBATIM } from "../core/ui";
 
 const OPTIONS: ISearchOptions = {
   decorations: {
@@ -21,7 +20,7 @@ function focus(input: HTMLInputElement | null) {
 }
 
 /** Searches the scrollback from its end, where the latest output is. */
-export function FindBar({ terminal }: { terminal: Terminal }) {
+export function FindBar({ terminal, onClose }: { terminal: Terminal; onClose(): void }) {
   const search = useRef<SearchAddon>(null);
   const [text, setText] = useState("");
   const [result, setResult] = useState<ISearchResultChangeEvent | null>(null);
@@ -46,7 +45,7 @@ export function FindBar({ terminal }: { terminal: Terminal }) {
     // A match left selected would turn the next Ctrl+C into a copy.
     terminal.clearSelection();
     terminal.focus();
-    findIn(null);
+    onClose();
   }
 
   function onKeyDown(event: KeyboardEvent) {

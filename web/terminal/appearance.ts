@@ -1,11 +1,21 @@
+/** A terminal's cell size, font and colours. */
 import "@fontsource-variable/cascadia-mono/wght.css";
 import type { ITerminalOptions, ITheme } from "@xterm/xterm";
-import { CELL } from "./cell";
+
+/** One character's box in canvas pixels. It is the same in every browser, so that a layout is too. */
+export const CELL = { width: 8, height: 18 };
+
+/** Around the grid. The scrollbar lies in the right side's. */
+export const PADDING = { x: 10, y: 8 };
+
+export function screenSize({ cols, rows }: { cols: number; rows: number }) {
+  return { width: cols * CELL.width + 2 * PADDING.x, height: rows * CELL.height + 2 * PADDING.y };
+}
 
 const FONT_FAMILY = '"Cascadia Mono Variable", ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
 /** The font's characters are 1200/2048 of its size wide, so at this size one fills a cell. */
-const FONT_SIZE = (CELL.width * 2048) / 1200;
-const FONT = `${FONT_SIZE}px ${FONT_FAMILY}`;
+export const TERMINAL_FONT_SIZE = (CELL.width * 2048) / 1200;
+const FONT = `${TERMINAL_FONT_SIZE}px ${FONT_FAMILY}`;
 
 /** The server reports the same foreground and background to programs that ask. */
 const THEME: ITheme = {
@@ -38,11 +48,11 @@ export async function loadFont(): Promise<void> {
   await document.fonts.load(FONT, "W").catch(() => {});
 }
 
-export function appearance(): ITerminalOptions {
+export function terminalAppearance(): ITerminalOptions {
   return {
     theme: THEME,
     fontFamily: FONT_FAMILY,
-    fontSize: FONT_SIZE,
+    fontSize: TERMINAL_FONT_SIZE,
     lineHeight: Math.max(1, CELL.height / measureFontHeight()),
   };
 }

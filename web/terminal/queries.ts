@@ -1,3 +1,7 @@
+/**
+ * Detects xterm.js's answers to a program's queries, so that they can be dropped. The PTY host answers each query
+ * once, however many viewers there are.
+ */
 import type { IFunctionIdentifier, IParser } from "@xterm/xterm";
 
 /** Every sequence that xterm.js 6.0 may answer. */

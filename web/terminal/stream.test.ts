@@ -1,10 +1,10 @@
 import { Terminal } from "@xterm/headless";
 import { expect, test } from "vitest";
-import { viewerFor } from "./stream";
+import { createViewer } from "./stream";
 
 function open() {
   const terminal = new Terminal({ cols: 20, rows: 3, allowProposedApi: true });
-  const viewer = viewerFor(terminal);
+  const viewer = createViewer(terminal);
   const write = (bytes: Uint8Array) => new Promise<void>((done) => viewer.write(bytes, done));
   const firstLine = () => terminal.buffer.active.getLine(0)?.translateToString(true);
   return { viewer, write, firstLine };

@@ -7,12 +7,12 @@ import xterm from "@xterm/headless";
 import { runnerImport } from "vite";
 
 async function importFromPage(name) {
-  const path = fileURLToPath(new URL(`../../../web/terminal/${name}`, import.meta.url));
+  const path = fileURLToPath(new URL(`../../../web/terminal/patches/${name}`, import.meta.url));
   return (await runnerImport(path, { configFile: false })).module;
 }
 
-const { useEmulatorWidths: applyEmulatorWidths } = await importFromPage("unicode.ts");
-const { emulatorOptions, followEmulator } = await importFromPage("emulation.ts");
+const { applyEmulatorWidths } = await importFromPage("unicode.ts");
+const { emulatorOptions, matchHostEmulator } = await importFromPage("emulation.ts");
 
 // "stock" is xterm.js as it comes, "widths" adds the emulator's character widths, and "page" adds the patches too.
 const SET_UP = process.argv[2];
@@ -33,7 +33,7 @@ class Viewer {
     this.terminal = new xterm.Terminal({ ...emulatorOptions, cols, rows, logLevel: "off" });
     this.core = this.terminal._core;
     if (SET_UP !== "stock") applyEmulatorWidths(this.terminal);
-    if (SET_UP === "page") followEmulator(this.terminal);
+    if (SET_UP === "page") matchHostEmulator(this.terminal);
     this.terminal.onTitleChange((title) => (this.title = title));
     this.terminal.onData((data) => (this.sent += data));
     this.terminal.parser.registerOscHandler(52, (data) => this.clipboard.push(data) > 0);

@@ -1,0 +1,66 @@
+import { describe, expect, test } from "vitest";
+import manual from "../../docs/keyboard.md?raw";
+import { chordParts, formatKeys } from "../core/keyboard";
+import { commands, registerFeature, sessionCommands } from "../core/registries";
+import { terminalKeys } from "../features/commands/ShortcutsDialog";
+import { features } from "./features";
+
+for (const feature of features) registerFeature(feature);
+
+const bindings = [...commands.list(), ...sessionCommands.list()].flatMap(({ title, keys, alias, scope }) => [
+  ...(keys ? [{ title, keys, isAnywhere: scope === "anywhere" }] : []),
+  ...(alias ? [{ title, keys: alias, isAnywhere: false }] : []),
+]);
+
+/** What a browser acts on without asking the page. */
+const TABS = ["ctrl+tab", "ctrl+shift+tab", "ctrl+pageup", "ctrl+pagedown", "mod+t", "mod+n", "mod+w", "mod+shift+w"];
+const RESERVED = {
+  Chrome: [
+    ...TABS,
+    "mod+shift+t",
+    "mod+shift+n",
+    "mod+q",
+    "ctrl+f4",
+    "alt+f4",
+    "mod+shift+pageup",
+    "mod+shift+pagedown",
+  ],
+  Firefox: [...TABS, "mod+shift+p", "mod+q", "mod+shift+q"],
+  Safari: [...TABS, "mod+shift+t", "mod+shift+n", "meta+q", "meta+l", "meta+r", "meta+,", "meta+h", "meta+m"],
+};
+/** A terminal can't tell these from the same key with less held, or sends nothing. All else is the program's. */
+const WITHOUT_CODE = /^ctrl\+shift\+([a-z,./]|space|enter|backspace)$|meta\+/;
+
+describe.each([false, true])("on a Mac: %s", (isMac) => {
+  const chordFor = (keys: string) => chordParts(keys, isMac).join("+");
+
+  test("no two commands share keys", () => {
+    const chords = bindings.map(({ keys }) => chordFor(keys));
+    expect(chords).toContain("ctrl+shift+k");
+    expect(chords.filter((chord, index) => chords.indexOf(chord) !== index)).toEqual([]);
+  });
+
+  test.each(Object.entries(RESERVED))("%s keeps none to itself", (_, reserved) => {
+    expect(bindings.filter(({ keys }) => reserved.map(chordFor).includes(chordFor(keys)))).toEqual([]);
+  });
+
+  test("those that work in a terminal take nothing from it", () => {
+    const own = terminalKeys(isMac).flatMap(({ title, chords }) => (title === "Find" ? [] : chords));
+    const isTaken = (keys: string) => !WITHOUT_CODE.test(chordFor(keys)) || own.includes(formatKeys(keys, isMac));
+    expect(bindings.filter(({ keys, isAnywhere }) => isAnywhere && isTaken(keys))).toEqual([]);
+  });
+});
+
+test("the manual lists every one", () => {
+  const listed = manual.split("\n").flatMap(
+    (line) =>
+      line
+        .split("|")[2]
+        ?.trim()
+        .split(/, | or /) ?? [],
+  );
+  const missing = bindings
+    .map(({ title, keys }) => [title, formatKeys(keys, false)])
+    .filter(([, keys]) => !listed.includes(keys ?? ""));
+  expect(missing).toEqual([]);
+});

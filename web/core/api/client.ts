@@ -1,0 +1,47 @@
+/** The typed HTTP client for the server's operations. */
+import createClient from "openapi-fetch";
+import { storedSecret } from "../storage";
+import { apiErrorOf } from "./errors";
+import type { paths } from "./schema";
+import { goToLogin, handleSignedOut, SECRET_HEADER, SIGNED_OUT } from "./signIn";
+
+/** `crypto.randomUUID` needs HTTPS. */
+export function randomId(): string {
+  return Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(36)).join("");
+}
+
+/** The server keeps an undo history for each tab that names itself. */
+export const TAB_ID = randomId();
+
+/** Calls the server. A call that fails throws an Error whose message is fit to show. */
+export const api = createClient<paths>({
+  baseUrl: new URL(".", location.href).href,
+  headers: { "X-Termyard-Tab": TAB_ID },
+});
+
+api.use({
+  onRequest({ request }) {
+    const secret = storedSecret();
+    if (secret) request.headers.set(SECRET_HEADER, secret);
+  },
+  async onResponse({ request, response }) {
+    if (response.ok) return;
+    const apiError = await apiErrorOf(response);
+    if (apiError.code === SIGNED_OUT) handleSignedOut(request.headers.get(SECRET_HEADER));
+    else if (apiError.status === 401) goToLogin();
+    throw apiError;
+  },
+  onError({ request }) {
+    if (!request.signal.aborted) return new Error("The server cannot be reached. Try again once it is back.");
+  },
+});
+
+/** The body of a reply. It is always there, since `api` throws on failure. */
+export async function bodyOf<Body>(call: Promise<{ data?: Body }>): Promise<Body> {
+  return (await call).data as Body;
+}
+
+/** The options of a call whose only parameter is the id in its path. */
+export function byId(id: string) {
+  return { params: { path: { id } } };
+}

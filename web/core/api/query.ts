@@ -1,0 +1,83 @@
+/** Sets up TanStack Query, which holds all fetched state, and adds the helpers that the features share. */
+import { notifyManager, QueryClient, type QueryKey, queryOptions, useMutation, useQuery } from "@tanstack/react-query";
+import { useEffect, useRef, useState } from "react";
+import { ApiError, messageOf } from "./errors";
+
+/**
+ * Query's defaults suit a page without a socket. Here the socket says what has changed, an error shows at once, and
+ * data is dropped with its last component, so that nothing stale or secret is shown from the cache.
+ */
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: { gcTime: 0, retry: false, networkMode: "always", refetchOnWindowFocus: false },
+    mutations: { gcTime: 0, networkMode: "always" },
+  },
+});
+// With the default timer, the page would be painted once with the old state.
+notifyManager.setScheduler(queueMicrotask);
+
+/** Refetches the mounted queries under a key. A fetch in progress may have missed the change, so it is awaited first. */
+export async function refetch(...queryKey: QueryKey): Promise<void> {
+  const fetchOrJoin = () => queryClient.refetchQueries({ queryKey, type: "active" }, { cancelRefetch: false });
+  if (queryClient.isFetching({ queryKey })) await fetchOrJoin();
+  await fetchOrJoin();
+}
+
+/** Data that is kept for the life of the page, and is reloaded or updated when a socket message says so. */
+export function syncedQuery<Data>(key: QueryKey, initialData: Data, load: () => Promise<Data>) {
+  const options = queryOptions({ queryKey: ["synced", ...key], queryFn: load, initialData, gcTime: Infinity });
+  const { queryKey } = options;
+  const isFetching = () => queryClient.isFetching({ queryKey }) > 0;
+  const fetchOrJoin = () => queryClient.fetchQuery(options);
+  const get = (): Data => queryClient.getQueryData(queryKey) ?? initialData;
+  return {
+    get,
+    use: <Part>(select: (data: Data) => Part) => useQuery({ ...options, enabled: false, select }).data as Part,
+    async reload(): Promise<void> {
+      if (isFetching()) await fetchOrJoin().catch(() => {});
+      await fetchOrJoin();
+    },
+    /** Applies a change now, and again after a fetch in progress, whose reply may be older than the change. */
+    update(change: (data: Data) => Data): void {
+      const apply = () => queryClient.setQueryData<Data>(queryKey, change(get()));
+      apply();
+      if (isFetching()) fetchOrJoin().then(apply, () => {});
+    },
+  };
+}
+
+/** Abandons the loads in progress. One that began before a reconnect may never end, and would hold up the next. */
+export function cancelSyncedQueries(): void {
+  queryClient.cancelQueries({ queryKey: ["synced"] });
+}
+
+/** Runs one action at a time, and gives its progress and its error for a form to show. */
+export function useAction() {
+  const { mutateAsync, isPending, error } = useMutation({ mutationFn: (started: Promise<unknown>) => started });
+  const isRunning = useRef(false);
+
+  async function run(action: () => Promise<unknown>): Promise<void> {
+    if (isRunning.current) return;
+    isRunning.current = true;
+    // Query would start it later, when a controlled input has been reset and the click no longer counts as a gesture.
+    await mutateAsync(new Promise((resolve) => resolve(action()))).catch(() => {});
+    isRunning.current = false;
+  }
+
+  return {
+    run,
+    isPending,
+    problem: error && messageOf(error),
+    code: error instanceof ApiError ? error.code : undefined,
+  };
+}
+
+/** Returns `value` once it has stopped changing, so that typing sends one request and not one per key. */
+export function useDebounced<Value>(value: Value, milliseconds: number): Value {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(setSettled, milliseconds, value);
+    return () => clearTimeout(timer);
+  }, [value, milliseconds]);
+  return settled;
+}

@@ -1,0 +1,58 @@
+/** The registries of commands. The palette, the shortcuts, their help and the session menu are built from them. */
+import type { LucideIcon } from "lucide-react";
+import type { Session } from "../api/types";
+import { Registry } from "./Registry";
+
+export const SECTIONS = ["Go", "Session", "Conversation", "Git", "Canvas", "Project", "Settings"] as const;
+
+interface CommandBase {
+  title: string;
+  icon: LucideIcon;
+  section: (typeof SECTIONS)[number];
+  /** Other words by which the palette finds it. */
+  keywords?: string;
+  /** Such as `mod+z`, `shift+arrowup`, `shift+1` or `?`. `mod` is Ctrl, or Command on a Mac. */
+  keys?: string;
+  /** Shorter keys that do the same, and give way to a terminal. */
+  alias?: string;
+  /** It runs again and again while its keys are held. */
+  repeats?: boolean;
+  /**
+   * Where its keys work. `anywhere` includes terminals, and is for chords that no terminal has a code for.
+   * Otherwise they work only while nothing that takes text has the keyboard.
+   */
+  scope?: "anywhere";
+  /** Sorts it within its section. The default is 0. */
+  order?: number;
+}
+
+/** Something that the user can do. The palette, the shortcuts and their sheet all come from these. */
+export interface Command extends CommandBase {
+  /** Shown beside the title in the palette. */
+  detail?: string;
+  /** What running it agrees to. The palette shows it in full. */
+  subject?: string;
+  isOffered?(): boolean;
+  run(): void;
+}
+
+/** One that acts on a session. It is in each session's menu, and in the palette for the present one. */
+export interface SessionCommand extends CommandBase {
+  isOffered?(session: Session): boolean;
+  /** Why it can't be run just now. */
+  obstacle?(session: Session): string | null;
+  hint?: string;
+  run(session: Session): void;
+}
+
+export const commands = new Registry<Command>();
+export const sessionCommands = new Registry<SessionCommand>();
+
+/** Commands that depend on what exists right now, such as one per project. They have no keys. */
+export const dynamicCommands = new Registry<{ list(): Command[]; order?: number }>();
+/** The same, for the active session. The palette lists them before or after its other commands. */
+export const dynamicSessionCommands = new Registry<{ list(session: Session): Command[]; place: "before" | "after" }>();
+
+export function bySection<Each extends CommandBase>(registry: Registry<Each>): Each[] {
+  return registry.list().sort((a, b) => SECTIONS.indexOf(a.section) - SECTIONS.indexOf(b.section));
+}

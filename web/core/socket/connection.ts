@@ -1,0 +1,101 @@
+/** Keeps the tab connected to the server, and passes its messages to listeners. */
+
+import { create } from "zustand";
+import { api } from "../api/client";
+import { ApiError } from "../api/errors";
+import { handleSignedOut, socketProtocols } from "../api/signIn";
+import type { ServerMessage } from "../api/types";
+import { storedSecret } from "../storage";
+import { showErrorBriefly } from "../ui/notices";
+import { ServerSocket } from "./ServerSocket";
+
+const SIGNED_OUT_CLOSE_CODE = 4401;
+/** Quick at first, as after a restart of the server, and never so slow that a user would reload instead. */
+const FIRST_RETRY_MS = 250;
+const SLOWEST_RETRY_MS = 3000;
+/** Fewer can be a server that has come back between a socket and the check after it. */
+const FAILURES_BEFORE_PROXY_HINT = 3;
+const NO_UPGRADE = "The server answers, but not its WebSocket. A proxy in between must pass the `Upgrade` header on.";
+
+interface Connection {
+  /** Null until the server has said hello, and while offline. */
+  socket: ServerSocket | null;
+  offline: boolean;
+  /** Why, if it is for more than a server that can't be reached. */
+  offlineReason: string | null;
+  serverVersion: string | null;
+}
+
+export const useConnection = create<Connection>(() => ({
+  socket: null,
+  offline: false,
+  offlineReason: null,
+  serverVersion: null,
+}));
+
+const messageListeners = new Set<(message: ServerMessage) => void>();
+
+/** Hears each message once the workspace has taken it in. Returns the function that stops doing so. */
+export function onServerMessage(listener: (message: ServerMessage) => void): () => void {
+  messageListeners.add(listener);
+  return () => messageListeners.delete(listener);
+}
+
+/** Opens the socket, and reopens it whenever it is lost. */
+export function stayConnected(): void {
+  let socket: ServerSocket | null = null;
+  let secret: string | null = null;
+  let retry: ReturnType<typeof setTimeout> | undefined;
+  let retryMs = FIRST_RETRY_MS;
+  let triedAt = 0;
+  let unexplained = 0;
+
+  function connect() {
+    clearTimeout(retry);
+    triedAt = performance.now();
+    secret = storedSecret();
+    const url = new URL("ws", location.href).href.replace(/^http/, "ws");
+    socket = new ServerSocket(url, socketProtocols(secret), { onMessage: receive, onLost });
+  }
+
+  function receive(message: ServerMessage) {
+    for (const listener of messageListeners) listener(message);
+    // A key or an attach can cross the closing of its session, which is nobody's mistake.
+    if (message.type === "error" && message.code !== "not_found") showErrorBriefly(message.message);
+    if (message.type !== "hello") return;
+    retryMs = FIRST_RETRY_MS;
+    unexplained = 0;
+    useConnection.setState({ socket, offline: false, offlineReason: null, serverVersion: message.version });
+  }
+
+  function onLost(code?: number) {
+    if (code === SIGNED_OUT_CLOSE_CODE) return handleSignedOut(secret);
+    if (!useConnection.getState().socket) diagnose();
+    socket = null;
+    useConnection.setState({ socket, offline: true });
+    // A try that has hung until its deadline has waited long enough.
+    retry = setTimeout(connect, Math.max(FIRST_RETRY_MS, triedAt + retryMs - performance.now()));
+    retryMs = Math.min(retryMs * 2, SLOWEST_RETRY_MS);
+  }
+
+  /** A browser hides why a socket was refused. If it was for lack of sign-in, this call leads to the login page. */
+  async function diagnose() {
+    const offlineReason = await api.POST("/api/access/check", { signal: AbortSignal.timeout(SLOWEST_RETRY_MS) }).then(
+      () => (++unexplained >= FAILURES_BEFORE_PROXY_HINT ? NO_UPGRADE : null),
+      (error) => {
+        unexplained = 0;
+        return error instanceof ApiError && error.code ? error.message : null;
+      },
+    );
+    if (useConnection.getState().offline) useConnection.setState({ offlineReason });
+  }
+
+  function wake() {
+    if (socket) socket.check();
+    else connect();
+  }
+
+  document.addEventListener("visibilitychange", wake);
+  window.addEventListener("online", wake);
+  connect();
+}

@@ -1,0 +1,3 @@
+/** The WebSocket to the server. */
+export * from "./connection";
+export * from "./ServerSocket";

@@ -1,0 +1,80 @@
+/**
+ * Reads and writes local storage, and does without it if it is full, blocked or holds stale values. Everything but the
+ * preferences is stored per server, since one origin can serve several, and is deleted at sign-out.
+ */
+
+/**
+ * What the page keeps in this browser. Storage may be full, forbidden or stale, and then the page does without.
+ *
+ * All but the preferences belongs to one server, since an origin can serve several, and is deleted at a sign-out.
+ */
+const PREFERENCES = /^(appearance|alerts\..*|plain-http-dismissed)$/;
+/** Of the preferences, and of all that version 0.1.0 stored. */
+const SHARED = "termyard.";
+
+const wasSignedIn = storedSecret() !== null;
+
+function ownPrefix(): string {
+  return `termyard:${document.documentElement.dataset.server}.`;
+}
+
+function storageKey(key: string): string {
+  return (PREFERENCES.test(key) ? SHARED : ownPrefix()) + key;
+}
+
+export function readStored<Value>(key: string, isValid: (value: unknown) => value is Value): Value | undefined {
+  try {
+    const value: unknown = JSON.parse(
+      localStorage.getItem(storageKey(key)) ?? localStorage.getItem(SHARED + key) ?? "null",
+    );
+    return isValid(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function writeStored(key: string, value: unknown): void {
+  // A tab that closes after a sign-out must not write back what it still holds.
+  if (wasSignedIn && storedSecret() === null) return;
+  try {
+    localStorage.setItem(storageKey(key), JSON.stringify(value));
+  } catch {}
+}
+
+/** What signs this browser in. Unlike a cookie, it is out of the reach of the host's other ports. */
+export function storedSecret(): string | null {
+  try {
+    return localStorage.getItem(storageKey("secret"));
+  } catch {
+    return null;
+  }
+}
+
+/** Throws if storage is full or forbidden. */
+export function storeSecret(secret: string): void {
+  localStorage.setItem(storageKey("secret"), secret);
+}
+
+export function canStoreSecret(): boolean {
+  if (storedSecret() !== null) return true;
+  try {
+    localStorage.setItem(storageKey("trial"), "x".repeat(64));
+    localStorage.removeItem(storageKey("trial"));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Deletes the secret and all of the user's data. Another server's data stays, and so do the preferences. */
+export function clearUserData(): void {
+  const isOld = (name: string) => name.startsWith(SHARED) && !PREFERENCES.test(name.slice(SHARED.length));
+  try {
+    for (const name of Object.keys(localStorage))
+      if (name.startsWith(ownPrefix()) || isOld(name)) localStorage.removeItem(name);
+  } catch {}
+}
+
+export function isText(value: unknown): value is string {
+  return typeof value === "string";
+}

@@ -1,0 +1,72 @@
+/** Buttons that ask for confirmation before they act. */
+
+import { Trash2 } from "lucide-react";
+import { AlertDialog } from "radix-ui";
+import { type ReactNode, useState } from "react";
+import { useAction } from "../api/query";
+import { IconButton } from "./controls";
+import { Problem } from "./messages";
+
+interface Props {
+  question: string;
+  warning: string;
+  /** The words of the button that goes ahead, before and after the click. */
+  verb: string;
+  progress: string;
+  onConfirm(): Promise<unknown>;
+}
+
+/** Makes the button inside it ask first. The question stays open to show a refusal. */
+export function Confirm({ children, ...props }: Props & { children: ReactNode }) {
+  const [open, setOpen] = useState(false);
+  return (
+    <AlertDialog.Root open={open} onOpenChange={setOpen}>
+      <AlertDialog.Trigger asChild>{children}</AlertDialog.Trigger>
+      <AlertDialog.Portal>
+        <AlertDialog.Overlay className="overlay" />
+        <AlertDialog.Content className="dialog popup">
+          <ConfirmContent {...props} onConfirm={() => props.onConfirm().then(() => setOpen(false))} />
+        </AlertDialog.Content>
+      </AlertDialog.Portal>
+    </AlertDialog.Root>
+  );
+}
+
+function ConfirmContent({ question, warning, verb, progress, onConfirm }: Props) {
+  const { run, isPending, problem } = useAction();
+  return (
+    <>
+      <AlertDialog.Title>{question}</AlertDialog.Title>
+      <AlertDialog.Description>{warning}</AlertDialog.Description>
+      <Problem text={problem} />
+      <footer>
+        <AlertDialog.Cancel className="button">Keep it</AlertDialog.Cancel>
+        <button type="button" className="button destructive" onClick={() => run(onConfirm)}>
+          {isPending ? progress : verb}
+        </button>
+      </footer>
+    </>
+  );
+}
+
+interface DeleteButtonProps {
+  /** Such as "preset". */
+  kind: string;
+  name: string;
+  warning: string;
+  onDelete(): Promise<unknown>;
+}
+
+export function DeleteButton({ kind, name, warning, onDelete }: DeleteButtonProps) {
+  return (
+    <Confirm
+      question={`Delete the ${kind} “${name}”?`}
+      warning={warning}
+      verb={`Delete ${kind}`}
+      progress="Deleting…"
+      onConfirm={onDelete}
+    >
+      <IconButton icon={Trash2} label={`Delete ${kind} ${name}`} />
+    </Confirm>
+  );
+}

@@ -1,0 +1,11 @@
+/** The shared components and hooks. Markdown is left out, since it is loaded lazily. */
+export * from "./Confirm";
+export * from "./clickGuard";
+export * from "./clipboard";
+export * from "./controls";
+export * from "./dialogs";
+export * from "./environment";
+export * from "./lazy";
+export * from "./messages";
+export * from "./notices";
+export * from "./typeAhead";

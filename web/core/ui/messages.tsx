@@ -1,0 +1,45 @@
+/** Inline messages: server text, errors, warnings and loading states. */
+
+import { type LucideIcon, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+
+/** The server's words. It writes for a terminal too, so its commands come in backticks. */
+export function ServerText({ text }: { text: string }): ReactNode {
+  // biome-ignore lint/suspicious/noArrayIndexKey: the parts never move
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+}
+
+export function Problem({ text }: { text: string | null | undefined }) {
+  if (!text) return null;
+  return (
+    <p className="problem" role="alert">
+      <ServerText text={text} />
+    </p>
+  );
+}
+
+/** Stands in for data that has not arrived: the error if there is one, or else "Loading…". */
+export function LoadingState({ error }: { error?: Error | null }) {
+  return error ? <Problem text={error.message} /> : <p className="muted">Loading…</p>;
+}
+
+/** A caution that stops nothing, with any button that deals with it. */
+export function Callout({
+  text,
+  icon: Icon = TriangleAlert,
+  children,
+}: {
+  text: string;
+  icon?: LucideIcon;
+  children?: ReactNode;
+}) {
+  return (
+    <div className="callout">
+      <Icon size={14} />
+      <p>
+        <ServerText text={text} />
+      </p>
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,68 @@
+/** Buffers what is typed while a dialog's code loads, so that it reaches the dialog and not a terminal. */
+import { type ReactNode, useRef } from "react";
+import { flushSync } from "react-dom";
+import { closeDialog, showDialog } from "./dialogs";
+
+export interface TypeAheadBuffer {
+  /** What has been typed so far. */
+  take(): string;
+  /** Returns the keyboard to whatever had it. */
+  restoreFocus(): void;
+}
+
+/** A real field takes the keys, so that pasting and composing work, and a phone shows its keyboard. */
+export function showTypeAheadDialog(loading: Promise<(typeAhead: TypeAheadBuffer) => ReactNode>): void {
+  const opener = document.activeElement;
+  const field = Object.assign(document.createElement("input"), { className: "type-ahead", ariaLabel: "Loading" });
+  let isCancelled = false;
+
+  const restoreFocus = () => opener instanceof HTMLElement && opener.focus({ preventScroll: true });
+
+  function take() {
+    field.remove();
+    return field.value;
+  }
+
+  function cancel() {
+    isCancelled = true;
+    closeDialog();
+    take();
+    restoreFocus();
+  }
+
+  field.onkeydown = (event) => {
+    if (event.key === "Tab" || event.key === "Escape") event.preventDefault();
+    if (event.key === "Escape") cancel();
+  };
+  document.body.append(field);
+  field.focus({ preventScroll: true });
+  loading.catch(cancel);
+  showDialog(loading.then((draw) => !isCancelled && draw({ take, restoreFocus })));
+}
+
+/** For a dialog that `showForTyping` opens. Its `field` goes on from the keys that were typed early. */
+export function useTypeAhead<Field extends HTMLInputElement | HTMLTextAreaElement>(
+  { take, restoreFocus }: TypeAheadBuffer,
+  setText: (text: string) => void,
+) {
+  const field = useRef<Field>(null);
+
+  function onOpenAutoFocus(event: Event) {
+    event.preventDefault();
+    const early = take();
+    if (!field.current) return;
+    field.current.focus();
+    // A draft that was kept is selected, so typing replaces it.
+    if (!early) return field.current.select();
+    field.current.value = early; // At once, since the next key may come before the next render.
+    setText(early);
+  }
+
+  /** With no gap in which a key would go astray. */
+  function close() {
+    flushSync(closeDialog);
+    restoreFocus();
+  }
+
+  return { field, close, focusProps: { onOpenAutoFocus, onCloseAutoFocus: (event: Event) => event.preventDefault() } };
+}

@@ -1,0 +1,145 @@
+/** The Accounts settings: each agent's logins, and which one is active. */
+
+import { type SubmitEvent, useState } from "react";
+import { type Account, type Agent, api, useAction } from "../../core/api";
+import { DeleteButton, LoadingState, Problem, ServerText, VERBATIM } from "../../core/ui";
+import { byIdOn, onMachine } from "../projects/projects";
+import { AgentIcon } from "./AgentIcon";
+import { accountsOf, OWN_LOGIN, signInToAgent, useAgentWithAccount } from "./accounts";
+import { hasCapability, isMissing, refreshCatalog, useCatalog, useFreshCatalog } from "./catalog";
+import { AuthState, MachineHint } from "./paneParts";
+
+type Login = Pick<Account, "id" | "label">;
+
+export function AccountsPane({ onClose: onLeave }: { onClose(): void }) {
+  useFreshCatalog();
+  const { agents, accounts } = useCatalog((catalog) => catalog);
+  if (!agents) return <LoadingState />;
+  const withAccounts = agents.filter((agent) => hasCapability(agent, "accounts") && !isMissing(agent));
+  const orphaned = accounts.filter(({ backend }) => !withAccounts.some((agent) => agent.backend === backend));
+  return (
+    <>
+      <MachineHint />
+      <p className="hint">
+        An account is a separate login of an agent, with its own conversations. A session uses the active one unless you
+        choose another. “{OWN_LOGIN.label}” is the one that the agent has outside Termyard.
+      </p>
+      {withAccounts.length === 0 && <p>None of the installed agents can have accounts.</p>}
+      {withAccounts.map((agent) => (
+        <section key={agent.id} aria-label={agent.label}>
+          <h3 className="line">
+            <AgentIcon id={agent.id} />
+            {agent.label}
+          </h3>
+          <ul className="rows">
+            {[OWN_LOGIN, ...accountsOf(agent, accounts)].map((account) => (
+              <AccountRow key={account.id} agent={agent} account={account} onLeave={onLeave} />
+            ))}
+          </ul>
+          <NewAccount agent={agent} />
+        </section>
+      ))}
+      {orphaned.length > 0 && (
+        <section>
+          <h3>Accounts for unavailable agents</h3>
+          <ul className="rows">
+            {orphaned.map((account) => (
+              <li key={account.id} className="line">
+                <span className="name">
+                  {account.label} <span className="hint">{account.agent}</span>
+                </span>
+                <DeleteAccount account={account} />
+              </li>
+            ))}
+          </ul>
+        </section>
+      )}
+    </>
+  );
+}
+
+function AccountRow({ agent, account, onLeave }: { agent: Agent; account: Login; onLeave(): void }) {
+  const state = useAgentWithAccount(agent, account.id);
+  const { run, isPending, problem } = useAction();
+  const isActive = agent.account === account.id;
+  const activate = () =>
+    api.PUT("/api/agents/{id}/account", { ...byIdOn(agent.id), body: { account: account.id } }).then(refreshCatalog);
+  return (
+    <li aria-label={account.label} aria-busy={isPending}>
+      <div className="line">
+        <input
+          type="radio"
+          name={`account of ${agent.id}`}
+          id={`${agent.id}/${account.id}`}
+          checked={isActive}
+          onChange={() => run(activate)}
+        />
+        <div className="name">
+          <label className="truncate" htmlFor={`${agent.id}/${account.id}`}>
+            {account.label}
+          </label>
+          {isActive && <span className="hint">active</span>}
+          <AuthState agent={state} />
+        </div>
+        {hasCapability(agent, "sign_in") && (
+          <button type="button" className="button" onClick={() => run(() => signInToAgent(agent, account.id, onLeave))}>
+            Sign in
+          </button>
+        )}
+        {account === OWN_LOGIN ? <span className="icon-button" inert /> : <DeleteAccount account={account} />}
+      </div>
+      {state?.api_key_variable && (
+        <p className="hint">
+          <ServerText text={`It inherits the API key in \`${state.api_key_variable}\`.`} />
+        </p>
+      )}
+      <Problem text={problem} />
+    </li>
+  );
+}
+
+function DeleteAccount({ account }: { account: Login }) {
+  return (
+    <DeleteButton
+      kind="account"
+      name={account.label}
+      warning="Its login and all of its conversations are lost. This can't be undone."
+      onDelete={() => api.DELETE("/api/accounts/{id}", byIdOn(account.id)).then(refreshCatalog)}
+    />
+  );
+}
+
+function NewAccount({ agent }: { agent: Agent }) {
+  const [label, setLabel] = useState("");
+  const { run, isPending, problem } = useAction();
+
+  function submit(event: SubmitEvent) {
+    event.preventDefault();
+    run(async () => {
+      await api.POST("/api/accounts", { ...onMachine(), body: { agent: agent.id, label } });
+      setLabel("");
+      await refreshCatalog();
+    });
+  }
+
+  return (
+    <form onSubmit={submit}>
+      <div className="field-row">
+        <div className="field">
+          <input
+            {...VERBATIM}
+            aria-label="Name of a new account"
+            placeholder="A name, such as Work"
+            maxLength={100}
+            value={label}
+            onChange={(event) => setLabel(event.target.value)}
+          />
+        </div>
+        <button type="submit" className="button" disabled={!label.trim()}>
+          {isPending ? "Adding…" : "Add account"}
+        </button>
+      </div>
+      <Problem text={problem} />
+    </form>
+  );
+}

@@ -1,0 +1,89 @@
+/** The form for the webhook that alerts are posted to. */
+
+import { type SubmitEvent, useState } from "react";
+import { type AlertSettings, api, useAction } from "../../core/api";
+import { Callout, Problem, TextField } from "../../core/ui";
+
+const LOOPBACK = /^http:\/\/(127\.|localhost\b|\[::1\])/;
+
+export function WebhookForm({ settings, refresh }: { settings: AlertSettings; refresh(): Promise<void> }) {
+  const { webhook, link_url } = settings;
+  const [typedUrl, setUrl] = useState<string | null>(null);
+  const url = typedUrl ?? webhook?.url ?? "";
+  const [token, setToken] = useState("");
+  const { run, isPending, problem } = useAction();
+  const isEdited = url.trim() !== (webhook?.url ?? "") || token !== "";
+
+  function submit(event: SubmitEvent) {
+    event.preventDefault();
+    run(async () => {
+      await api.PUT("/api/alerts/webhook", { body: { url: url.trim(), token: token.trim() || null } });
+      setToken("");
+      await refresh();
+      setUrl(null);
+    });
+  }
+
+  const includeText = (include_text: boolean) =>
+    api.PUT("/api/alerts/webhook", { body: { url: webhook?.url ?? "", include_text } }).then(refresh);
+
+  const remove = () => api.DELETE("/api/alerts/webhook").then(refresh);
+
+  return (
+    <section aria-busy={isPending}>
+      <h3>Webhook</h3>
+      <p className="hint">Posts the project, the session and the kind of request, in ntfy’s format.</p>
+      <form onSubmit={submit} data-edited={isEdited}>
+        <div className="alert-webhook">
+          <TextField
+            label="URL"
+            inputMode="url"
+            placeholder="https://ntfy.example.com/TOPIC"
+            value={url}
+            onChange={setUrl}
+          />
+          <TextField
+            label="Token"
+            type="password"
+            autoComplete="new-password"
+            placeholder={webhook?.has_token ? "Saved" : "Optional"}
+            value={token}
+            onChange={setToken}
+          />
+          <button type="submit" className="button" disabled={!isEdited || !url.trim()}>
+            Save
+          </button>
+          {webhook && (
+            <button type="button" className="button" onClick={() => run(remove)}>
+              Remove
+            </button>
+          )}
+        </div>
+      </form>
+      {webhook && (
+        <div className="alert-kinds">
+          <label className="line">
+            <input
+              type="checkbox"
+              checked={webhook.include_text}
+              onChange={(event) => run(() => includeText(event.target.checked))}
+            />
+            Include the agent’s commands and words
+          </label>
+        </div>
+      )}
+      {webhook?.include_text && (
+        <p className="hint">
+          They can hold passwords and keys, and anyone who runs or knows that address can read them.
+        </p>
+      )}
+      <Problem text={problem} />
+      {webhook?.problem && <Callout text={`The last post failed. ${webhook.problem}`} />}
+      {webhook && LOOPBACK.test(link_url) && (
+        <p className="hint">
+          Links lead to {link_url}. For a phone, start the server with <code>--public-url</code>.
+        </p>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,187 @@
+/** The frame around every node, which handles focus, selection, resizing and maximising. */
+
+import { useReactFlowStoreApi } from "@xyflow/react";
+import { Maximize2, Minimize2 } from "lucide-react";
+import {
+  type ComponentProps,
+  type FocusEvent,
+  memo,
+  type PointerEvent,
+  type ReactNode,
+  useEffect,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
+import type { Grid } from "../../core/api";
+import { activate, focusContent, selectNodes, useFocus } from "../../core/store";
+import { IconButton } from "../../core/ui";
+import { keepInView } from "./camera";
+import type { DetailLevel } from "./detailLevel";
+import { previewBoxes, saveBoxes } from "./edits";
+import { gridFor } from "./geometry";
+import { resized, type Sides, trackPointer } from "./gestures";
+import { extendSelection, focusFrame } from "./selection";
+import { activeNode, type PendingBoxes, projectNodes, useCanvas } from "./store";
+
+interface Props extends ComponentProps<"section"> {
+  id: string;
+  label: string;
+  detailLevel: DetailLevel;
+  /** Extra handles, which are shown along with those that resize. */
+  handles?: ReactNode;
+}
+
+/** What every node has: a place in the keyboard's order, the selection, and edges to pull. */
+export function NodeFrame({ id, label, detailLevel, handles, className = "", children, ...props }: Props) {
+  const isActive = useFocus(({ active }) => active === id);
+  const isSelected = useFocus(({ selected }) => selected.includes(id));
+  const isMaximised = useCanvas(({ maximised }) => maximised === id);
+  const hasHandles = detailLevel !== "frame" && !isMaximised;
+
+  // What had the keyboard has just gone, with the zoom.
+  useLayoutEffect(() => {
+    if (detailLevel === "card" && useFocus.getState().active === id && document.activeElement === document.body)
+      focusFrame(id);
+  }, [id, detailLevel]);
+
+  function onFocus({ target, currentTarget }: FocusEvent) {
+    if (useFocus.getState().active === id) return;
+    activate(id);
+    // Tab and the arrows can lead to a node that is out of view.
+    const node = activeNode();
+    if (node && target === currentTarget) keepInView(node);
+  }
+
+  function onPointerDownCapture(event: PointerEvent) {
+    if (!isOwn(event)) return;
+    if (event.shiftKey && event.button === 0 && !isMaximised && !isInUse(event)) {
+      event.preventDefault();
+      event.stopPropagation();
+      return extendSelection(id);
+    }
+    if (!isActive) activate(id);
+    if (useFocus.getState().selected.length > 0 && (!isSelected || isInBody(event))) selectNodes([]);
+  }
+
+  function onPointerUp(event: PointerEvent) {
+    // After a drag, Ctrl+Z means undo. In a terminal it would suspend the program.
+    if (id in useCanvas.getState().pendingBoxes) return focusFrame(id);
+    if (event.shiftKey || !isOwn(event) || (event.target as Element).closest(HAS_OWN_CLICK)) return;
+    if (isSelected || detailLevel !== "live") focusFrame(id);
+    else focusContent(id);
+  }
+
+  return (
+    <section
+      {...props}
+      aria-label={label}
+      className={`node ${className} ${isMaximised ? "nodrag" : ""}`}
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: the canvas's keys act on the node that has the keyboard
+      tabIndex={0}
+      aria-current={isActive}
+      data-node-id={id}
+      data-detail={detailLevel}
+      data-selected={isSelected}
+      data-maximised={isMaximised}
+      onFocus={onFocus}
+      onPointerDownCapture={onPointerDownCapture}
+      onPointerUp={onPointerUp}
+    >
+      {children}
+      {hasHandles && <ResizeHandles id={id} />}
+      {hasHandles && handles}
+    </section>
+  );
+}
+
+const HAS_OWN_CLICK = "button, input, search, .panel-body, .node-footer, [data-handle]";
+
+/** Menus and dialogs bubble here from their portal. */
+const isOwn = ({ target, currentTarget }: PointerEvent) => currentTarget.contains(target as Node);
+const isInBody = ({ target }: PointerEvent) => (target as Element).closest(".node-body") !== null;
+/** There, Shift extends a selection of text, or starts one although the program has the mouse. */
+const isInUse = ({ target }: PointerEvent) =>
+  (target as Element).closest(".node-body:focus-within, .xterm.enable-mouse-events, input") !== null;
+
+/** A ref for the element that takes the keyboard when the user goes to this node. */
+export function useFocusTarget<Taker extends HTMLElement>(id: string) {
+  const element = useRef<Taker>(null);
+  const isWanted = useFocus(({ toFocus }) => toFocus === id);
+  useEffect(() => {
+    if (!isWanted) return;
+    if (!element.current?.contains(document.activeElement)) element.current?.focus({ preventScroll: true });
+    useFocus.setState({ toFocus: null });
+  }, [isWanted]);
+  return element;
+}
+
+export function toggleMaximised(id: string): void {
+  useCanvas.setState(({ maximised }) => ({ maximised: maximised === id ? null : id }));
+  selectNodes([]);
+  focusContent(id);
+}
+
+export function MaximiseButton({ id }: { id: string }) {
+  const isMaximised = useCanvas(({ maximised }) => maximised === id);
+  const label = isMaximised ? "Back to the canvas" : "Maximise";
+  return (
+    <IconButton
+      icon={isMaximised ? Minimize2 : Maximize2}
+      label={label}
+      title={`${label} (Ctrl+Shift+X)`}
+      onClick={() => toggleMaximised(id)}
+    />
+  );
+}
+
+const HANDLES: Record<string, Sides> = {
+  top: { y: 0 },
+  left: { x: 0 },
+  right: { x: 1 },
+  bottom: { y: 1 },
+  "top left": { x: 0, y: 0 },
+  "top right": { x: 1, y: 0 },
+  "bottom left": { x: 0, y: 1 },
+  "bottom right": { x: 1, y: 1 },
+};
+
+/** Only the frame follows the drag. A program is resized once, at the end, since it redraws at every resize. */
+export const ResizeHandles = memo(function ResizeHandles({ id }: { id: string }) {
+  const { viewportStore } = useReactFlowStoreApi();
+  const [preview, setPreview] = useState<Grid | null>(null);
+
+  function start(down: PointerEvent, sides: Sides) {
+    const node = projectNodes().find((each) => each.id === id);
+    if (!node || down.button !== 0) return;
+    down.preventDefault();
+    down.currentTarget.setPointerCapture(down.pointerId);
+    const zoom = viewportStore.getState().transform[2];
+    let changes: PendingBoxes | undefined;
+    trackPointer(
+      ({ clientX, clientY, altKey }) => {
+        const by = { x: (clientX - down.clientX) / zoom, y: (clientY - down.clientY) / zoom };
+        changes = resized(node, sides, { by, zoom, ignoresSnap: altKey });
+        previewBoxes(changes);
+        if (node.kind === "session") setPreview(gridFor({ ...node, ...changes[id] }));
+      },
+      () => {
+        setPreview(null);
+        if (changes) saveBoxes(changes);
+      },
+    );
+  }
+
+  return (
+    <>
+      {Object.entries(HANDLES).map(([name, sides]) => (
+        <div key={name} className={`handle nodrag ${name}`} onPointerDown={(event) => start(event, sides)} />
+      ))}
+      {preview && (
+        <output className="grid-preview popup">
+          {preview.cols} × {preview.rows}
+        </output>
+      )}
+    </>
+  );
+});

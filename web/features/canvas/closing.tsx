@@ -1,0 +1,47 @@
+/** Closes and reopens nodes. */
+
+import { api, bodyOf, byId, type CanvasNode } from "../../core/api";
+import { idsOf } from "../../core/collections";
+import { goToNode } from "../../core/store";
+import { notifyBriefly, showDialog, showError } from "../../core/ui";
+import { useSessionStore } from "../sessions/sessions";
+import { enqueueEdit } from "./edits";
+import { nodeTitle } from "./registries";
+import { useNodeStore } from "./store";
+
+/** Asks first, for several nodes or a busy session. */
+export function closeNodes(ids: string[]): void {
+  const nodes = ids.flatMap((id) => useNodeStore.getState().nodesById[id] ?? []);
+  const askIfBusy = async ({ id, kind }: CanvasNode) =>
+    kind === "session" ? bodyOf(api.GET("/api/sessions/{id}/activity", byId(id))) : null;
+  Promise.all(nodes.map(askIfBusy)).then((activities) => {
+    if (nodes.length < 2 && !activities[0]?.busy) return closeWithoutAsking(nodes);
+    const reasons = activities.map((activity) => (activity?.busy ? activity.reason : null));
+    showDialog(import("./CloseDialog").then(({ CloseDialog }) => <CloseDialog nodes={nodes} reasons={reasons} />));
+  }, showError);
+}
+
+export function closeWithoutAsking(nodes: CanvasNode[]): void {
+  const { nodesById } = useNodeStore.getState();
+  const { sessions } = useSessionStore.getState();
+  const present = nodes.flatMap(({ id }) => nodesById[id] ?? []);
+  if (!present[0]) return;
+  const text = present.length > 1 ? `Closed ${present.length} items.` : `Closed “${nodeTitle(present[0])}”.`;
+  // The server keeps nothing of a login.
+  const kept = idsOf(present).filter((id) => !sessions[id]?.sign_in);
+  const action = { label: "Reopen", run: () => reopenNodes(kept).catch(showError) };
+  const announce = () => kept.length > 0 && notifyBriefly({ kind: "info", topic: "canvas", text, action });
+  // It waits for a note's last words. Nothing waits for it, as a terminal can take seconds to end.
+  enqueueEdit(
+    async () => void api.POST("/api/canvas/close", { body: { ids: idsOf(present) } }).then(announce, showError),
+  );
+}
+
+export async function reopenNodes(ids: string[]): Promise<void> {
+  for (const id of ids) await api.POST("/api/canvas/closed/{id}/reopen", byId(id));
+  if (ids[0]) goToNode(ids[0]);
+}
+
+export function showClosedNodes(): void {
+  showDialog(import("./ClosedNodesDialog").then(({ ClosedNodesDialog }) => <ClosedNodesDialog />));
+}

@@ -1,0 +1,121 @@
+/** Sends layout changes to the server. Each is one step in this tab's undo history. */
+
+import { ApiError, api, bodyOf, byId, type CanvasNode } from "../../core/api";
+import { selectNodes, startRenaming } from "../../core/store";
+import { notifyBriefly, showError } from "../../core/ui";
+import { currentMachine, currentProject, onMachine, showProject } from "../projects/projects";
+import { areaInView, fitAll, keepInView } from "./camera";
+import { boxAround, overlaps } from "./geometry";
+import { type PendingBoxes, projectNodes, putNode, useCanvas, useNodeStore } from "./store";
+
+const UNDO_NOTICE_MS = 2500;
+/** Key presses closer together than this make one step. */
+const BURST_MS = 300;
+
+/** By machine, so that one which has fallen silent holds up no other. */
+const lastRequests = new Map<string, Promise<unknown>>();
+let burst: { changes: PendingBoxes; timer: ReturnType<typeof setTimeout> } | undefined;
+
+/** Requests go out one by one, or an undo could overtake the step that it is meant for. */
+export function enqueueEdit(request: () => Promise<unknown>, machine = currentMachine()): Promise<unknown> {
+  endBurst();
+  const last = (lastRequests.get(machine) ?? Promise.resolve()).then(request).catch(showError);
+  lastRequests.set(machine, last);
+  return last;
+}
+
+/** A reply can be ahead of the socket or behind it, so it counts only for nodes that the socket has left alone. */
+async function applyReply(request: Promise<{ nodes: CanvasNode[] }>): Promise<CanvasNode[]> {
+  const before = useNodeStore.getState().nodesById;
+  const { nodes } = await request;
+  for (const node of nodes) if (useNodeStore.getState().nodesById[node.id] === before[node.id]) putNode(node);
+  return nodes;
+}
+
+function merged(pendingBoxes: PendingBoxes, changes: PendingBoxes): PendingBoxes {
+  const entries = Object.entries(changes).map(([id, change]) => [id, { ...pendingBoxes[id], ...change }]);
+  return { ...pendingBoxes, ...Object.fromEntries(entries) };
+}
+
+export function previewBoxes(changes: PendingBoxes): void {
+  useCanvas.setState(({ pendingBoxes }) => ({ pendingBoxes: merged(pendingBoxes, changes) }));
+}
+
+export function saveBoxesSoon(changes: PendingBoxes): void {
+  previewBoxes(changes);
+  clearTimeout(burst?.timer);
+  burst = { changes: merged(burst?.changes ?? {}, changes), timer: setTimeout(endBurst, BURST_MS) };
+}
+
+function endBurst(): void {
+  if (!burst) return;
+  const { changes, timer } = burst;
+  clearTimeout(timer);
+  burst = undefined;
+  saveBoxes(changes);
+}
+
+/** It shows at once, and goes back if the server does not take it. */
+export function saveBoxes(changes: PendingBoxes): void {
+  previewBoxes(changes);
+  const sent = useCanvas.getState().pendingBoxes;
+  useCanvas.setState({ guides: {} });
+  enqueueEdit(async () => {
+    const { nodesById } = useNodeStore.getState();
+    const nodes = Object.entries(changes).flatMap(([id, change]) => (id in nodesById ? [{ id, ...change }] : []));
+    if (nodes.length > 0) await applyReply(bodyOf(api.PATCH("/api/canvas/nodes", { body: { nodes } })));
+  }).then(() =>
+    useCanvas.setState(({ pendingBoxes }) => ({
+      pendingBoxes: Object.fromEntries(
+        Object.entries(pendingBoxes).filter(([id, each]) => !(id in changes && each === sent[id])),
+      ),
+    })),
+  );
+}
+
+export function renameNode(id: string, title: string): void {
+  enqueueEdit(() => api.PATCH("/api/canvas/nodes/{id}", { ...byId(id), body: { title } }));
+}
+
+/** Around these nodes, or empty without any. */
+export function addGroup(ids: string[]): void {
+  const body = { kind: "group", project: currentProject().id, text: "", around: ids.length > 0 ? ids : null } as const;
+  enqueueEdit(async () => {
+    const group = await bodyOf(api.POST("/api/canvas/nodes", { body }));
+    selectNodes([]);
+    keepInView(group);
+    startRenaming(group.id);
+  });
+}
+
+/** These nodes, or without any the whole project. */
+export function tidy(ids: string[]): void {
+  const body = { project: currentProject().id, ids: ids.length > 0 ? ids : null };
+  enqueueEdit(async () => {
+    const nodes = await applyReply(bodyOf(api.POST("/api/canvas/tidy", { body })));
+    if (body.ids && nodes.length > 0) keepInView(boxAround(nodes));
+    else fitAll();
+  });
+}
+
+export function stepHistory(direction: "undo" | "redo"): void {
+  const announce = (text: string) => notifyBriefly({ kind: "info", topic: "canvas", text }, UNDO_NOTICE_MS);
+  enqueueEdit(async () => {
+    try {
+      const { label, nodes } = await bodyOf(api.POST(`/api/canvas/${direction}`, onMachine()));
+      announce(`${direction === "undo" ? "Undid" : "Redid"} “${label}”.`);
+      showChange(nodes);
+    } catch (error) {
+      if (!(error instanceof ApiError && error.code === "no_history")) throw error;
+      announce(error.message);
+    }
+  });
+}
+
+/** A step that is taken back out of sight would look like nothing. */
+function showChange(ids: string[]): void {
+  const changed = projectNodes().filter(({ id }) => ids.includes(id));
+  const [area, elsewhere] = [areaInView(), useNodeStore.getState().nodesById[ids[0] ?? ""]];
+  if (!changed[0] && elsewhere) showProject(elsewhere.project);
+  if (changed[0] && area && !changed.some((node) => overlaps(node, area))) keepInView(changed[0]);
+}

@@ -1,0 +1,125 @@
+/** Moves and resizes nodes with the pointer, snapping unless Alt is held, and routes the wheel. */
+import { type Node, type OnNodeDrag, type Rect, useReactFlow, type XYPosition } from "@xyflow/react";
+import { type RefObject, useEffect, useMemo } from "react";
+import type { CanvasNode } from "../../core/api";
+import { useFocus } from "../../core/store";
+import { areaInView } from "./camera";
+import { previewBoxes, saveBoxes } from "./edits";
+import { boxAround, groupContains, nearestValidSize, overlaps } from "./geometry";
+import { AXIS_LENGTH, type Axis, type BoxSide, snap } from "./snap";
+import { type PendingBoxes, projectNodes, useCanvas } from "./store";
+
+/** In screen pixels. */
+const SNAP_TOLERANCE = 8;
+const AXES = ["x", "y"] as const;
+
+export interface DragOffset {
+  /** From where the gesture began, in canvas pixels. */
+  by: XYPosition;
+  zoom: number;
+  ignoresSnap: boolean;
+}
+
+export type Sides = Partial<Record<Axis, BoxSide>>;
+
+/** These nodes, and what their groups hold. */
+export function withMembers(nodes: CanvasNode[]): CanvasNode[] {
+  return projectNodes().filter((node) => nodes.some((each) => each.id === node.id || groupContains(each, node)));
+}
+
+export function shifted(nodes: CanvasNode[], by: XYPosition): PendingBoxes {
+  return Object.fromEntries(nodes.map(({ id, x, y }) => [id, { x: Math.round(x + by.x), y: Math.round(y + by.y) }]));
+}
+
+function neighboursOf(nodes: CanvasNode[]): Rect[] {
+  const area = areaInView();
+  return projectNodes().filter((node) => area && overlaps(node, area) && !nodes.some(({ id }) => id === node.id));
+}
+
+/** A selected node takes the whole selection along. */
+export function startMove(id: string): (drag: DragOffset) => PendingBoxes {
+  const { selected } = useFocus.getState();
+  const taken = projectNodes().filter((node) => (selected.includes(id) ? selected.includes(node.id) : node.id === id));
+  const [carried, start] = [withMembers(taken), boxAround(taken)];
+  return ({ by, zoom, ignoresSnap }) => {
+    const box = { ...start, x: start.x + by.x, y: start.y + by.y };
+    const neighbours = neighboursOf(carried);
+    const [x, y] = AXES.map((axis) =>
+      ignoresSnap ? undefined : snap(box, axis, [0, 1], neighbours, SNAP_TOLERANCE / zoom),
+    );
+    useCanvas.setState({ guides: { x: x?.guide, y: y?.guide } });
+    return shifted(carried, { x: by.x + (x?.shift ?? 0), y: by.y + (y?.shift ?? 0) });
+  };
+}
+
+export function resized(node: CanvasNode, sides: Sides, { by, zoom, ignoresSnap }: DragOffset): PendingBoxes {
+  const size = { width: node.width, height: node.height };
+  const guides: Partial<XYPosition> = {};
+  for (const axis of AXES) {
+    const side = sides[axis];
+    if (side === undefined) continue;
+    const pulled = { ...node, [axis]: node[axis] + by[axis] };
+    const { shift, guide } = snap(pulled, axis, [side], neighboursOf([node]), SNAP_TOLERANCE / zoom);
+    // A terminal has a grid of its own.
+    const snaps = !ignoresSnap && (node.kind !== "session" || guide !== undefined);
+    if (snaps) guides[axis] = guide;
+    size[AXIS_LENGTH[axis]] += Math.round(by[axis] + (snaps ? shift : 0)) * (side ? 1 : -1);
+  }
+  useCanvas.setState({ guides });
+  const box: Partial<Rect> & typeof size = nearestValidSize(node.kind, size);
+  for (const axis of AXES)
+    if (sides[axis] === 0) box[axis] = node[axis] + node[AXIS_LENGTH[axis]] - box[AXIS_LENGTH[axis]];
+  return { [node.id]: box };
+}
+
+/** Follows a pointer that has just gone down, until it is let go. */
+export function trackPointer(onMove: (event: PointerEvent) => void, onEnd: () => void): void {
+  const listeners = new AbortController();
+  const { signal } = listeners;
+  signal.addEventListener("abort", onEnd);
+  window.addEventListener("pointermove", onMove, { signal });
+  for (const type of ["pointerup", "pointercancel"]) window.addEventListener(type, () => listeners.abort(), { signal });
+}
+
+/** Props for React Flow, which follows the pointer and pans at the pane's edge. What moves, and to where, is ours. */
+export function useDragging() {
+  const { getZoom } = useReactFlow();
+  return useMemo(() => {
+    let drag: { from: Node["position"]; move: ReturnType<typeof startMove>; changes?: PendingBoxes } | undefined;
+
+    function finish() {
+      if (drag?.changes) saveBoxes(drag.changes);
+      drag = undefined;
+    }
+    const onNodeDragStart: OnNodeDrag = (_, { id, position }) => {
+      drag = { from: position, move: startMove(id) };
+      // React Flow reports no end if the node is closed meanwhile, or a second finger comes down.
+      for (const type of ["pointerup", "pointercancel"]) window.addEventListener(type, finish, { once: true });
+    };
+    const onNodeDrag: OnNodeDrag = ({ altKey }, { position }) => {
+      if (!drag) return;
+      const by = { x: position.x - drag.from.x, y: position.y - drag.from.y };
+      drag.changes = drag.move({ by, zoom: getZoom(), ignoresSnap: altKey });
+      previewBoxes(drag.changes);
+    };
+    return { onNodeDragStart, onNodeDrag };
+  }, [getZoom]);
+}
+
+/** The wheel scrolls a node's body while that has the keyboard, and otherwise moves the canvas. */
+export function useWheel(ref: RefObject<HTMLElement | null>): void {
+  useEffect(() => {
+    const body = ref.current;
+    if (!body) return;
+    const onWheel = (event: WheelEvent) => {
+      const isInUse = body.contains(document.activeElement) || useCanvas.getState().maximised !== null;
+      // Ctrl means zoom, and is also how a trackpad reports a pinch.
+      if (isInUse && !event.ctrlKey) return;
+      event.preventDefault();
+      event.stopPropagation();
+      body.parentElement?.dispatchEvent(new WheelEvent(event.type, event));
+    };
+    body.addEventListener("wheel", onWheel, { capture: true, passive: false });
+    return () => body.removeEventListener("wheel", onWheel, { capture: true });
+  }, [ref]);
+}

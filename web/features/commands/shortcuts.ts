@@ -1,0 +1,75 @@
+/** Runs commands when their keys are pressed. */
+
+import { chordParts, chordsOf } from "../../core/keyboard";
+import { bySection, type Command, commands, sessionCommands } from "../../core/registries";
+import { isMac } from "../../core/ui";
+import { activeSession } from "../sessions/sessions";
+
+const TAKES_KEYS = "input, textarea, select, [contenteditable=true], [role=menu], [role=dialog], [role=alertdialog]";
+/** Keys that already mean something on such an element. */
+const OWN_KEYS: [string, RegExp][] = [
+  ["button, a, summary", /^(enter|space)$/],
+  ["pre, [role=tab], [role=radio], [role=slider]", /^(arrow|page|home|end)/],
+];
+
+/** The general commands, and those for the session that this tab is on when they run. */
+export function allCommands(): { general: Command[]; forSession: Command[] } {
+  const forSession = bySection(sessionCommands).map(({ isOffered, obstacle, run, ...entry }) => ({
+    ...entry,
+    isOffered(session = activeSession()) {
+      return session !== undefined && (isOffered?.(session) ?? true) && !obstacle?.(session);
+    },
+    run: (session = activeSession()) => session && run(session),
+  }));
+  return { general: bySection(commands), forSession };
+}
+
+function isKeyUnclaimed(target: Element, chord: string): boolean {
+  return !target.closest(TAKES_KEYS) && !OWN_KEYS.some(([kind, keys]) => keys.test(chord) && target.matches(kind));
+}
+
+interface Binding {
+  chord: string;
+  command: Command;
+  worksIn(target: Element, chord: string): boolean;
+}
+
+const anywhere = () => true;
+const outsideTerminals = (target: Element) => !target.closest(".xterm");
+
+function bindingsOf(command: Command): Binding[] {
+  const { keys, alias, scope } = command;
+  const bind = (each: string | undefined, worksIn: Binding["worksIn"]) =>
+    each ? [{ chord: chordParts(each, isMac).join("+"), command, worksIn }] : [];
+  // Command is no terminal's key, and Ctrl is.
+  const modified = isMac ? anywhere : outsideTerminals;
+  return [
+    ...bind(keys, scope ? anywhere : isKeyUnclaimed),
+    ...bind(alias, scope && alias?.startsWith("mod") ? modified : isKeyUnclaimed),
+  ];
+}
+
+export function listenForShortcuts(): void {
+  const bindings = Object.values(allCommands()).flat().flatMap(bindingsOf);
+
+  function onKeyDown(event: KeyboardEvent) {
+    const { target, ctrlKey, metaKey } = event;
+    // Typing, in a terminal above all, ends here.
+    if (!ctrlKey && !metaKey && target instanceof HTMLTextAreaElement) return;
+    if (event.isComposing || !event.code || !(target instanceof Element)) return;
+    const bound = chordsOf(event).flatMap((chord) =>
+      bindings.filter((each) => each.chord === chord && each.worksIn(target, chord)).map(({ command }) => command),
+    );
+    // Even where it does nothing, such a chord must not open the browser's own tools.
+    if (bound.some(({ scope }) => scope) && (ctrlKey || metaKey)) event.preventDefault();
+    // A dialog has every key until it is closed.
+    const command = bound.find(({ isOffered }) => isOffered?.() ?? true);
+    if (!command || document.querySelector(".dialog, .type-ahead")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    // A held key would race through the inbox, and mark it all seen.
+    if (!event.repeat || command.repeats) command.run();
+  }
+
+  window.addEventListener("keydown", onKeyDown, true);
+}

@@ -1,0 +1,106 @@
+/** Restarts a session with another model or permission mode. */
+
+import { Dialog } from "radix-ui";
+import { type SyntheticEvent, useState } from "react";
+import { type Agent, api, byId, type RestartRequest, type Session, useAction } from "../../core/api";
+import { focusContent } from "../../core/store";
+import { Callout, closeDialog, Problem } from "../../core/ui";
+import { ChoiceFields, LaunchWarnings } from "../agents/ChoiceFields";
+import { findAgent, useCatalog } from "../agents/catalog";
+import { findModel, MODEL_TRAITS, type Preferences } from "../agents/choices";
+import { ModelField } from "../agents/ModelField";
+import { useAgentPicker } from "../agents/useAgentPicker";
+import { modeLabel } from "../sessions/headerItems";
+import { isInTurn, useSession } from "../sessions/sessions";
+import { isConversationLost } from "./actions";
+
+export function SwitchModelDialog({ id }: { id: string }) {
+  const session = useSession(id);
+  const agent = useCatalog((catalog) => session && findAgent(catalog, session.agent), session?.machine);
+  if (!session || !agent) return null;
+
+  function close() {
+    closeDialog();
+    focusContent(id);
+  }
+
+  return (
+    <Dialog.Root open onOpenChange={close}>
+      <Dialog.Overlay className="overlay">
+        <Dialog.Content className="dialog tall popup">
+          <Dialog.Title>Switch the model of “{session.title}”</Dialog.Title>
+          <Dialog.Description className="muted">
+            {session.can_resume
+              ? `${agent.label} restarts, and goes on with the same conversation.`
+              : `${agent.label} restarts with a new conversation, as this one cannot be resumed.`}
+          </Dialog.Description>
+          <Form session={session} agent={agent} onDone={close} />
+        </Dialog.Content>
+      </Dialog.Overlay>
+    </Dialog.Root>
+  );
+}
+
+function preferencesOf(session: Session, agent: Agent): Preferences {
+  const { model, account } = session;
+  const id = findModel(agent.models.items, model)?.id ?? model ?? "";
+  const traits = Object.fromEntries(MODEL_TRAITS.map(({ name }) => [name, session[name] ?? ""]));
+  return { model: id, account, traits: { [id]: traits } };
+}
+
+function keptModeLabel(session: Session): string {
+  if (session.permission_mode_in_doubt) return "Unknown, so it will ask first";
+  return `As now (${modeLabel(session) ?? "Default"})`;
+}
+
+function Form({ session, agent, onDone }: { session: Session; agent: Agent; onDone(): void }) {
+  const picker = useAgentPicker(agent, preferencesOf(session, agent));
+  const { run, isPending, problem } = useAction();
+  const [isLost, setLost] = useState(false);
+  const isBusy = isInTurn(session.status);
+  const { permission_mode: mode } = session;
+  const isUnchosen = picker.preferences.permission_mode === undefined;
+  const refusedMode = mode && picker.model.refused_permission_modes.includes(mode) ? mode : undefined;
+
+  async function restart(fresh: boolean) {
+    const { choices } = await picker.confirm();
+    const body: RestartRequest = { fresh, model: choices.model ?? null };
+    // The server keeps the mode in force, which may have changed since this tab last heard.
+    if (!isUnchosen || refusedMode) body.permission_mode = choices.permission_mode ?? null;
+    for (const { name } of MODEL_TRAITS) body[name] = choices[name] ?? null;
+    await api.POST("/api/sessions/{id}/restart", { ...byId(session.id), body }).catch((error) => {
+      if (isConversationLost(error)) setLost(true);
+      throw error;
+    });
+    onDone();
+  }
+
+  function submit(event: SyntheticEvent) {
+    event.preventDefault();
+    run(() => restart(false));
+  }
+
+  return (
+    <form onSubmit={submit}>
+      <ModelField picker={picker} />
+      {/* A conversation belongs to its account. */}
+      <ChoiceFields picker={{ ...picker, accounts: [] }} keptMode={refusedMode ? undefined : keptModeLabel(session)} />
+      <LaunchWarnings
+        picker={{ ...picker, dropped: [...picker.dropped, ...(isUnchosen && refusedMode ? [refusedMode] : [])] }}
+      />
+      {isBusy && <Callout text="The agent is in the middle of a turn. Switching now interrupts it." />}
+      <footer>
+        <Problem text={problem} />
+        {isLost && (
+          <button type="button" className="button" onClick={() => run(() => restart(true))}>
+            Start a new conversation
+          </button>
+        )}
+        <Dialog.Close className="button">Cancel</Dialog.Close>
+        <button type="submit" className={isBusy ? "button destructive" : "button primary"}>
+          {isPending ? "Switching…" : isBusy ? "Interrupt and switch" : "Switch"}
+        </button>
+      </footer>
+    </form>
+  );
+}

@@ -1,0 +1,73 @@
+/** The conversations feature: resuming, forking and parking a session, and switching its model. */
+import "./conversations.css";
+import { CircleParking, Cpu, GitFork, Play, RotateCw } from "lucide-react";
+import type { Session } from "../../core/api";
+import {
+  commands,
+  type Feature,
+  sessionCommands,
+  sessionHeaderItems,
+  sidebarItems,
+  terminalOverlays,
+} from "../../core/registries";
+import { showDialog, showError } from "../../core/ui";
+import { catalogOf, findAgent, hasCapability } from "../agents/catalog";
+import { isInTurn, useSessionStore } from "../sessions/sessions";
+import { fork, park, restartSession } from "./actions";
+import { ResumeAll, resumeAll } from "./ResumeAll";
+import { RestartButton, ResumeBar } from "./ResumeBar";
+
+function canSwitchModel(session: Session): boolean {
+  const agent = findAgent(catalogOf(session.machine), session.agent);
+  return agent !== undefined && hasCapability(agent, "models") && !session.sign_in;
+}
+
+export default {
+  registers: [
+    sidebarItems.item(ResumeAll, 20),
+    sessionHeaderItems.item(RestartButton, 70),
+    terminalOverlays.item(ResumeBar),
+    commands.entries({
+      title: "Resume all",
+      icon: Play,
+      section: "Conversation",
+      isOffered: () => Object.values(useSessionStore.getState().sessions).some(({ lost }) => lost),
+      run: () => resumeAll().catch(showError),
+    }),
+    sessionCommands.entries(
+      {
+        title: "Start again",
+        icon: RotateCw,
+        section: "Conversation",
+        keywords: "resume restart",
+        isOffered: ({ status }) => status.state === "exited",
+        run: restartSession,
+      },
+      {
+        title: "Fork",
+        icon: GitFork,
+        keywords: "branch copy",
+        section: "Conversation",
+        isOffered: ({ can_branch }) => can_branch,
+        run: ({ id }) => fork(id),
+      },
+      {
+        title: "Switch model…",
+        icon: Cpu,
+        section: "Conversation",
+        isOffered: canSwitchModel,
+        run: ({ id }) =>
+          showDialog(import("./SwitchModelDialog").then(({ SwitchModelDialog }) => <SwitchModelDialog id={id} />)),
+      },
+      {
+        title: "Park",
+        icon: CircleParking,
+        section: "Conversation",
+        hint: "Frees its memory",
+        isOffered: ({ can_park }) => can_park,
+        obstacle: ({ status }) => (isInTurn(status) ? "After this turn" : null),
+        run: ({ id }) => park(id),
+      },
+    ),
+  ],
+} satisfies Feature;

@@ -1,0 +1,125 @@
+/** This tab's state in a diff: open files, scroll position and drafts. It is kept while the diff is off screen. */
+
+import { createContext, useContext } from "react";
+import { createStore, useStore } from "zustand";
+import { type Diff, type LineRange, randomId, refetch } from "../../core/api";
+import { readStored, writeStored } from "../../core/storage";
+import type { RowSpan } from "./rows";
+
+/** A comment that is being written. One that edits a saved comment has that one's id. */
+export interface CommentDraft extends LineRange {
+  id: string;
+  path: string;
+  text: string;
+}
+
+interface Unsent {
+  drafts: CommentDraft[];
+  remark: string;
+}
+
+interface State extends Unsent {
+  diff: Diff | null;
+  /** By path. */
+  isOpen: Map<string, boolean>;
+  unfolded: Map<string, RowSpan[]>;
+  current: string | null;
+  /** The draft that has the keyboard, or is to get it. */
+  writing: string | null;
+  /** What waits for a file's lines to load. The file clears it. */
+  pendingAction:
+    | { path: string; action: "focus" | "focusEnd" | "comment" }
+    | { path: string; action: "show"; id: string }
+    | null;
+  isSending: boolean;
+}
+
+function isUnsent(value: unknown): value is Unsent {
+  const { drafts, remark } = Object(value);
+  return typeof remark === "string" && Array.isArray(drafts) && drafts.every((each) => Array.isArray(each?.lines));
+}
+
+export class DiffState {
+  readonly node: string;
+  readonly store;
+  /** Of the files that have been drawn, so that one can leave the page without moving the others. */
+  readonly heights = new Map<string, number>();
+  position: { path: string; offset: number } | null = null;
+
+  constructor(node: string, subject: string) {
+    this.node = node;
+    // Not by node, since that may be closed and a new one opened.
+    const key = `review.${subject}`;
+    this.store = createStore<State>(() => ({
+      ...(readStored(key, isUnsent) ?? { drafts: [], remark: "" }),
+      diff: null,
+      isOpen: new Map(),
+      unfolded: new Map(),
+      current: null,
+      writing: null,
+      pendingAction: null,
+      isSending: false,
+    }));
+    this.store.subscribe(({ drafts, remark }, before) => {
+      if (drafts !== before.drafts || remark !== before.remark) writeStored(key, { drafts, remark });
+    });
+  }
+
+  get state(): State {
+    return this.store.getState();
+  }
+
+  set(changes: Partial<State>): void {
+    this.store.setState(changes);
+  }
+
+  /** Refetches the diff, if it is on screen. */
+  refresh(): Promise<void> {
+    return refetch("diff", this.node);
+  }
+
+  setOpen(paths: string[], isOpen: boolean): void {
+    this.set({ isOpen: new Map([...this.state.isOpen, ...paths.map((path) => [path, isOpen] as const)]) });
+  }
+
+  unfold(path: string, span: RowSpan): void {
+    const { unfolded } = this.state;
+    this.set({ unfolded: new Map(unfolded).set(path, [...(unfolded.get(path) ?? []), span]) });
+  }
+
+  /** In place of any draft that is still empty. */
+  beginDraft(draft: Omit<CommentDraft, "id" | "text"> & Partial<CommentDraft>): void {
+    const { id = randomId(), text = "", path, side, start, lines } = draft;
+    const others = this.state.drafts.filter((each) => each.text.trim() && each.id !== id);
+    this.set({ drafts: [...others, { id, text, path, side, start, lines }], writing: id });
+  }
+
+  write(id: string, text: string): void {
+    this.set({ drafts: this.state.drafts.map((draft) => (draft.id === id ? { ...draft, text } : draft)) });
+  }
+
+  dropDraft(id: string): void {
+    this.set({ drafts: this.state.drafts.filter((draft) => draft.id !== id) });
+  }
+}
+
+const MAX_DIFF_STATES = 50;
+const diffStates = new Map<string, DiffState>();
+
+export function diffStateOf(node: string, session: string, folder: string): DiffState {
+  const diffState = diffStates.get(node) ?? new DiffState(node, `${session}.${folder}`);
+  diffStates.delete(node);
+  diffStates.set(node, diffState);
+  for (const oldest of [...diffStates.keys()].slice(0, -MAX_DIFF_STATES)) diffStates.delete(oldest);
+  return diffState;
+}
+
+export const DiffStateContext = createContext<DiffState | null>(null);
+
+export function useDiffState(): DiffState {
+  return useContext(DiffStateContext) as DiffState;
+}
+
+export function useDiffStore<Part>(select: (state: State) => Part): Part {
+  return useStore(useDiffState().store, select);
+}

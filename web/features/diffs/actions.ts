@@ -1,0 +1,19 @@
+/** Lets the commands, which are in the first load, reach the lazily loaded diffs on screen. */
+import { useFocus } from "../../core/store";
+
+export type DiffAction = "next" | "previous" | "toggle" | "comment" | "send" | "compare";
+
+export const DIFF_KEYS: Partial<Record<DiffAction, string>> = {
+  next: "j",
+  previous: "k",
+  toggle: "x",
+  comment: "c",
+  send: "s",
+};
+
+/** By node. */
+export const shownDiffs = new Map<string, Record<DiffAction, () => void>>();
+
+export function activeDiff() {
+  return shownDiffs.get(useFocus.getState().active ?? "");
+}

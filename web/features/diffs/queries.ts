@@ -1,0 +1,109 @@
+/** Fetches a diff and its files, and keeps them current. */
+
+import { useQuery } from "@tanstack/react-query";
+import { useEffect, useRef, useState } from "react";
+import { api, bodyOf, type ChangedFile, type Diff } from "../../core/api";
+import { onServerMessage, useConnection } from "../../core/socket";
+import { useIsTabVisible } from "../../core/ui";
+import type { DiffState } from "./DiffState";
+import { type SyntaxHighlighter, syntaxOf } from "./editor/syntax";
+import { type DiffRow, rowsOf } from "./rows";
+
+/** Looks come further apart while they find nothing. */
+const SHORTEST_PAUSE_MS = 1000;
+const LONGEST_PAUSE_MS = 5000;
+/** So that a slow repository keeps git busy for a small share of the time. */
+const PAUSE_FACTOR = 5;
+
+/** Keeps a diff current for as long as it can be seen. Returns why it could not be read. */
+export function useCurrentDiff(diffState: DiffState, against: string | undefined, session: string): string | null {
+  const isVisible = useIsTabVisible();
+  const isOnline = useConnection(({ offline }) => !offline);
+  const pause = useRef(SHORTEST_PAUSE_MS);
+
+  /** Puts the diff into its state, which outlasts this query. Returns how long the request took. */
+  async function poll({ signal }: { signal: AbortSignal }): Promise<number> {
+    const began = performance.now();
+    const params = { path: { id: diffState.node }, query: { since: diffState.state.diff?.version } };
+    const { diff } = await bodyOf(api.GET("/api/diffs/{id}", { params, signal }));
+    if (diff) diffState.set({ diff: reuseUnchangedFiles(diffState.state.diff, diff) });
+    pause.current = diff ? SHORTEST_PAUSE_MS : Math.min(pause.current * 1.5, LONGEST_PAUSE_MS);
+    return performance.now() - began;
+  }
+
+  const { error } = useQuery({
+    queryKey: ["diff", diffState.node, against],
+    queryFn: poll,
+    initialData: 0,
+    enabled: isVisible && isOnline && Boolean(against),
+    refetchInterval: ({ state }) =>
+      Math.max(state.error ? LONGEST_PAUSE_MS : pause.current, PAUSE_FACTOR * (state.data ?? 0)),
+  });
+
+  useEffect(() => {
+    let state: string | undefined;
+    const refresh = () => diffState.refresh();
+    const stopListening = onServerMessage((message) => {
+      if (message.type === "review" && message.folder === diffState.state.diff?.folder) refresh();
+      else if (message.type === "session" && message.session.id === session && message.session.status.state !== state) {
+        state = message.session.status.state;
+        pause.current = SHORTEST_PAUSE_MS;
+        refresh();
+      }
+    });
+    window.addEventListener("focus", refresh);
+    return () => {
+      window.removeEventListener("focus", refresh);
+      stopListening();
+    };
+  }, [diffState, session]);
+
+  return error?.message ?? null;
+}
+
+/** A file that has not changed stays the same object, and so is not drawn again. */
+function reuseUnchangedFiles(before: Diff | null, diff: Diff): Diff {
+  const known = new Map(before?.files.map((file) => [file.version, file]));
+  return { ...diff, files: diff.files.map((file) => known.get(file.version) ?? file) };
+}
+
+/** Past this, a file is shown before it has its colours. */
+const COLOUR_WAIT_MS = 300;
+const RETRY_MS = 3000;
+
+export interface ParsedPatch {
+  rows: DiffRow[];
+  notes: string[];
+  syntax: SyntaxHighlighter | null;
+}
+
+/** The last version stays until the next is ready to be drawn. */
+export function usePatch(node: string, file: ChangedFile): { patch: ParsedPatch | null; problem: string | null } {
+  const [patch, setPatch] = useState<ParsedPatch | null>(null);
+  const { path, kind, version } = file;
+  const { data, failureReason } = useQuery({
+    queryKey: ["diff-file", node, path, version],
+    queryFn: ({ signal }) =>
+      bodyOf(api.GET("/api/diffs/{id}/file", { params: { path: { id: node }, query: { path } }, signal })),
+    retry: true,
+    retryDelay: RETRY_MS,
+  });
+
+  useEffect(() => {
+    if (!data) return;
+    const parsing = new AbortController();
+    const plain = { rows: rowsOf(data), notes: data.notes, syntax: null };
+    if (kind !== "text") return setPatch(plain);
+    const timer = setTimeout(setPatch, COLOUR_WAIT_MS, plain);
+    syntaxOf(path, plain.rows, parsing.signal).then((syntax) => {
+      clearTimeout(timer);
+      if (!parsing.signal.aborted) setPatch({ ...plain, syntax });
+    });
+    return () => {
+      parsing.abort();
+      clearTimeout(timer);
+    };
+  }, [data, path, kind]);
+
+  return { patch, problem: failureReason?.message ?? null };
+}

@@ -1,0 +1,41 @@
+/** Warns when several agents work in the same checkout. */
+
+import { TriangleAlert, X } from "lucide-react";
+import { create } from "zustand";
+import type { Session } from "../../core/api";
+import { isText, readStored, writeStored } from "../../core/storage";
+import { IconButton } from "../../core/ui";
+import { checkouts } from "../checkouts";
+import { useSessionStore } from "../sessions/sessions";
+
+/** Those beyond the second are only counted. */
+export function listTitles(titles: string[]): string {
+  const names = titles.slice(0, 2).map((title) => `“${title.replaceAll("`", "'")}”`);
+  return titles.length > 2 ? `${names.join(", ")} and ${titles.length - 2} more` : names.join(" and ");
+}
+
+const MAX_REMEMBERED = 500;
+
+/** The agents that the user knows to share. One more that joins them brings the warning back. */
+const useDismissed = create(() => readStored("sharing", isText)?.split(" ") ?? []);
+
+function dismiss(agents: string[]): void {
+  const known = [...new Set([...agents, ...useDismissed.getState()])].slice(0, MAX_REMEMBERED);
+  useDismissed.setState(known, true);
+  writeStored("sharing", known.join(" "));
+}
+
+export function SharedCheckout({ session: { id } }: { session: Session }) {
+  const agents = checkouts.use((all) => all[id]?.agents) ?? [];
+  const isKnown = useDismissed((known) => agents.every((agent) => known.includes(agent)));
+  const others = agents.includes(id) && !isKnown ? agents.filter((agent) => agent !== id) : [];
+  const names = useSessionStore(({ sessions }) => listTitles(others.flatMap((other) => sessions[other]?.title ?? [])));
+  if (!names) return null;
+  return (
+    <div className="callout shared-checkout">
+      <TriangleAlert size={14} />
+      <p>Shares its checkout with {names}, so their edits can collide.</p>
+      <IconButton icon={X} label="Dismiss the warning" onClick={() => dismiss(agents)} />
+    </div>
+  );
+}

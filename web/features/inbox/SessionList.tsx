@@ -1,0 +1,117 @@
+/** The sidebar's list: the sessions that need you, then each project with its other sessions. */
+
+import { type PointerEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { checkForMoves, keepFocus, useIsPhone, watchForMoves } from "../../core/ui";
+import { MachineRow } from "../machines/MachineStatus";
+import { LOCAL, useMachineStore } from "../machines/machines";
+import { addProject, ProjectRow, ProjectsHeading } from "../projects/ProjectRow";
+import { projectLabel, useProjectStore } from "../projects/projects";
+import { needsYou, useSessionStore } from "../sessions/sessions";
+import { goToNextWaiting } from ".";
+import { INBOX, MACHINE, orderEntries, PROJECTS } from "./order";
+import { SessionRow } from "./SessionRow";
+
+export function SessionList() {
+  const isPhone = useIsPhone();
+  const byId = useSessionStore(({ sessions }) => sessions);
+  const { projects } = useProjectStore();
+  const { machines } = useMachineStore();
+  const { pinned, handlers } = usePinnedRows();
+  const sessions = Object.values(byId);
+  const urgent = sessions.filter(needsYou);
+  const projectsOn = (machine: string) => projects.filter((each) => each.machine === machine).map(({ id }) => id);
+  const headings = [...projectsOn(LOCAL), ...machines.flatMap(({ id }) => [MACHINE + id, ...projectsOn(id)])];
+  const entries = orderEntries(sessions, headings, [...pinned.keys()]);
+  useLayoutEffect(checkForMoves);
+  // A phone has no canvas, so the launch feature's empty state takes the list's place.
+  if (isPhone && sessions.length === 0) return null;
+
+  function contentOf(entry: string, index: number) {
+    if (entry === INBOX) return <InboxHeading count={urgent.length} />;
+    if (entry === PROJECTS) return <ProjectsHeading />;
+    const machine = machines.find(({ id }) => MACHINE + id === entry);
+    if (machine) return <MachineRow machine={machine} onAddProject={addProject} />;
+    const [session, project] = [byId[entry], projects.find(({ id }) => id === entry)];
+    if (project)
+      return <ProjectRow project={project} urgent={urgent.filter((each) => each.project === entry).length} />;
+    const isInInbox = projects.length > 1 && index < entries.indexOf(PROJECTS);
+    const place = projects.find(({ id }) => id === session?.project);
+    const projectName = isInInbox && place ? projectLabel(place) : undefined;
+    return session && <SessionRow session={session} identified={isPhone} projectName={projectName} />;
+  }
+
+  // One flat list, so that a row keeps its draft and the keyboard's focus when it moves to the other group.
+  return (
+    <nav ref={watchForMoves} className="session-list" aria-label="Sessions" {...handlers}>
+      {entries.map((entry, index) => (
+        <div
+          key={entry}
+          ref={watchForMoves}
+          data-entry={entry}
+          // The one under the pointer may grow, since that moves only what is below.
+          style={index === pinned.size - 1 ? { minHeight: pinned.get(entry) } : { height: pinned.get(entry) }}
+        >
+          {contentOf(entry, index)}
+        </div>
+      ))}
+    </nav>
+  );
+}
+
+function InboxHeading({ count }: { count: number }) {
+  return (
+    <header data-urgent={count > 0}>
+      <h2>
+        Needs you <span className="count">{count}</span>
+      </h2>
+      {count > 0 && (
+        <button
+          type="button"
+          title="Go to the session that has waited longest"
+          onMouseDown={keepFocus}
+          onClick={goToNextWaiting}
+        >
+          Next <kbd>Ctrl+Shift+Space</kbd>
+        </button>
+      )}
+    </header>
+  );
+}
+
+/** A pointer that has rested this long, and not on a request, is not about to click. */
+const REST_MS = 1500;
+
+/** Entries from the top of the list down to the one under the pointer, with their heights. */
+export type PinnedRows = ReadonlyMap<string, number>;
+const NOTHING: PinnedRows = new Map();
+
+/** Keeps the entry under the pointer in its place. The list's children name themselves in `data-entry`. */
+export function usePinnedRows() {
+  const [pinned, setPinned] = useState(NOTHING);
+  const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
+  useEffect(() => () => clearTimeout(timer.current), []);
+
+  function releaseLater(list: HTMLElement, isMouse: boolean) {
+    clearTimeout(timer.current);
+    timer.current = setTimeout(() => {
+      if (isMouse && list.querySelector(".request:hover")) releaseLater(list, isMouse);
+      else setPinned(NOTHING);
+    }, REST_MS);
+  }
+
+  function pin({ target, currentTarget: list, pointerType }: PointerEvent<HTMLElement>) {
+    const entries = [...list.querySelectorAll<HTMLElement>("[data-entry]")];
+    const count = entries.findIndex((entry) => entry.contains(target as Node)) + 1;
+    if (count === 0) return;
+    releaseLater(list, pointerType === "mouse");
+    if (count === pinned.size) return;
+    const heights = entries
+      .slice(0, count)
+      .map((each) => [each.dataset.entry ?? "", each.getBoundingClientRect().height] as const);
+    setPinned(new Map(heights));
+  }
+
+  // A finger leaves after every tap, and may be about to tap again.
+  const onPointerLeave = ({ pointerType }: PointerEvent) => pointerType === "mouse" && setPinned(NOTHING);
+  return { pinned, handlers: { onPointerMove: pin, onPointerDown: pin, onPointerLeave } };
+}

@@ -1,0 +1,69 @@
+/** One session in the list, with its status and any open request. */
+
+import { Check } from "lucide-react";
+import { type MouseEvent, memo } from "react";
+import { api, byId, type Session } from "../../core/api";
+import { SlotItems, sessionRowItems } from "../../core/registries";
+import { goToNode, useFocus } from "../../core/store";
+import { IconButton, keepFocus, showError } from "../../core/ui";
+import { AgentIcon } from "../agents/AgentIcon";
+import { SessionFolder } from "../sessions/headerItems";
+import { needsYou } from "../sessions/sessions";
+import { StatusButton } from "../status/StatusBadge";
+import { StatusSummary } from "../status/StatusSummary";
+import { UsageMeter } from "../status/UsageMeter";
+import { RequestPanel } from "./RequestPanel";
+
+interface Props {
+  session: Session;
+  /** Whether it carries `data-session-id` and `data-state`. Beside a canvas, the nodes do. */
+  identified: boolean;
+  /** For a row that does not lie under its project. */
+  projectName?: string;
+}
+
+export const SessionRow = memo(function SessionRow({ session, identified, projectName }: Props) {
+  const { id, title, status } = session;
+  const isActive = useFocus(({ active }) => active === id);
+  const dismiss = () => api.POST("/api/sessions/{id}/seen", byId(id)).catch(showError);
+  return (
+    // biome-ignore lint/a11y: it only widens the target of the title's button
+    <div
+      className={`session-row tone-${status.state}`}
+      aria-current={isActive}
+      data-urgent={needsYou(session)}
+      onClick={(event) => isBackgroundClick(event) && goToNode(id)}
+      {...(identified && { "data-session-id": id, "data-state": status.state })}
+    >
+      <div className="line">
+        <AgentIcon id={session.agent} machine={session.machine} />
+        <button type="button" className="open title truncate" title={title} onClick={() => goToNode(id)}>
+          {title}
+        </button>
+        {status.unread && <span className="unread" role="img" aria-label="Unread" />}
+        {status.unread && !status.request ? (
+          <IconButton icon={Check} label="Mark as seen" onMouseDown={keepFocus} onClick={dismiss} />
+        ) : (
+          <UsageMeter usage={session.usage} isBrief />
+        )}
+      </div>
+      <div className="line">
+        {projectName && <span className="project-tag truncate">{projectName}</span>}
+        <SessionFolder session={session} />
+        {/* Tab goes from session to session. The header's badge is there for the keyboard. */}
+        <StatusButton session={session} tabIndex={-1} />
+      </div>
+      {status.request ? (
+        <RequestPanel key={status.request.id} session={session} request={status.request} />
+      ) : (
+        <StatusSummary session={session} />
+      )}
+      <SlotItems slot={sessionRowItems} session={session} />
+    </div>
+  );
+});
+
+/** The second half of a double click on Allow lands where that button was. */
+function isBackgroundClick({ target, detail: clicks }: MouseEvent): boolean {
+  return clicks < 2 && target instanceof Element && !target.closest('button, pre, [data-answerable="true"]');
+}

@@ -1,0 +1,107 @@
+/** Sends the answer to a request, from a button or from the palette. */
+
+import { Check, X } from "lucide-react";
+import { create } from "zustand";
+import { type AgentRequest, ApiError, api, byId, messageOf, randomId, type Session } from "../../core/api";
+import type { Command } from "../../core/registries";
+import { goToNode } from "../../core/store";
+import { notify, showError } from "../../core/ui";
+import { useOfflineMachine } from "../machines/machines";
+import { escapeInvisible, requestText } from "./requestText";
+
+export type Answer =
+  { decision: "allow"; for_session?: true } | { decision: "deny"; reason?: string } | { answers: string[][] };
+
+/** The server takes no more of a reason or of one's own words. */
+export const MAX_WORDS_LENGTH = 4000;
+/** Words may be typed key by key, or follow as a prompt. A dead link would keep the buttons busy for ever. */
+const TIMEOUT_MS = 30_000;
+const TIMEOUT_WITH_WORDS_MS = 90_000;
+const NO_REPLY = "The server has not replied. If the request is still shown once it is back, answer again.";
+
+/** By request. A row and a card may show the same one. */
+const usePendingAnswers = create<Record<string, Answer>>(() => ({}));
+
+export interface Answering {
+  /** The answer that is on its way. */
+  sent: Answer | undefined;
+  isDisabled: boolean;
+  /** Resolves to whether the agent has all of it. A failure has been shown by then. */
+  send(answer: Answer): Promise<boolean>;
+}
+
+type OnFailure = (text: string, answer: Answer, code: unknown) => void;
+
+/** Answers the request that is drawn, never whichever is open by then. */
+export function useAnswering(
+  session: Session,
+  request: AgentRequest,
+  isGuarded: boolean,
+  onFailure?: OnFailure,
+): Answering {
+  const key = `${session.id} ${request.id}`;
+  const sent = usePendingAnswers((answers) => answers[key]);
+  const isUnavailable = useOfflineMachine(session.machine) !== undefined;
+
+  async function send(answer: Answer) {
+    if (isGuarded || isUnavailable || usePendingAnswers.getState()[key]) return false;
+    usePendingAnswers.setState({ [key]: answer });
+    const signal = AbortSignal.timeout("answers" in answer || "reason" in answer ? TIMEOUT_WITH_WORDS_MS : TIMEOUT_MS);
+    try {
+      const body = { request: request.id, ...answer };
+      await api.POST("/api/sessions/{id}/answer", { ...byId(session.id), body, signal });
+      return true;
+    } catch (error) {
+      const text = signal.aborted ? NO_REPLY : messageOf(error);
+      const code = error instanceof ApiError ? error.code : undefined;
+      if (onFailure) onFailure(text, answer, code);
+      else notifyFailure(session, text, answer, code);
+      return false;
+    } finally {
+      usePendingAnswers.setState(({ [key]: _, ...others }) => others, true);
+    }
+  }
+
+  return { sent, isDisabled: isGuarded || isUnavailable || sent !== undefined, send };
+}
+
+/** Not in the row, which may have gone with its request. So the notice also holds a reason that was not delivered. */
+function notifyFailure(session: Session, text: string, answer: Answer, code: unknown) {
+  const reason = "reason" in answer ? answer.reason : undefined;
+  if (reason && (code === "reason_not_sent" || code === "stale_request")) return offerPrompt(session, text, reason);
+  const action = { label: "Open terminal", run: () => goToNode(session.id, { toRead: true }) };
+  notify({ kind: "error", text: `${session.title}: ${text}${reason ? ` You wrote: ${reason}` : ""}`, action });
+}
+
+function offerPrompt(session: Session, failure: string, reason: string, key = randomId()) {
+  const body = { text: `About your last tool call: ${reason}`, key };
+  const run = () =>
+    api
+      .POST("/api/sessions/{id}/prompt", { ...byId(session.id), body })
+      .catch((error) => offerPrompt(session, messageOf(error), reason, key));
+  const text = `${session.title}: ${failure} You wrote: ${reason}`;
+  notify({ kind: "error", text, action: { label: "Send as a prompt", run } });
+}
+
+/** A longer request doesn't fit the palette, and must be read in its own panel. */
+const MAX_SUBJECT = { length: 400, lines: 6 };
+
+/** They answer the request that is drawn, never whichever is open by then. */
+export function answerCommands({ id, cwd, status: { request } }: Session): Command[] {
+  if (!request?.answerable || request.questions.length > 0) return [];
+  const subject = escapeInvisible(requestText(request, cwd));
+  const answer = (decision: "allow" | "deny") => () =>
+    api.POST("/api/sessions/{id}/answer", { ...byId(id), body: { request: request.id, decision } }).catch(showError);
+  const fits = subject.length <= MAX_SUBJECT.length && subject.split("\n").length <= MAX_SUBJECT.lines;
+  const allow: Command = { title: "Allow", icon: Check, section: "Session", keywords: "approve", run: answer("allow") };
+  const focus = (part: string) => () =>
+    document
+      .querySelector<HTMLElement>(`:is([data-entry="${id}"], [data-session-id="${id}"]) .request ${part}`)
+      ?.focus();
+  const read: Command = { ...allow, title: "Allow…", detail: "Read the whole request first", run: focus("pre") };
+  return [
+    fits && !request.too_long ? { ...allow, subject } : read,
+    { title: "Deny", icon: X, section: "Session", keywords: "reject", detail: subject, run: answer("deny") },
+    { title: "Deny, and tell it why…", icon: X, section: "Session", keywords: "reason", run: focus(".reason input") },
+  ];
+}

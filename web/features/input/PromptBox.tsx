@@ -1,0 +1,168 @@
+/** Writes and sends a prompt with photos, or answers an open request with its text. */
+
+import { ArrowUp, Ellipsis } from "lucide-react";
+import { type ChangeEvent, type ClipboardEvent, type KeyboardEvent, useLayoutEffect, useRef } from "react";
+import { useShallow } from "zustand/react/shallow";
+import type { AgentRequest, Session } from "../../core/api";
+import { keepFocus, notify, Problem, showErrorBriefly, useClickGuard, VERBATIM } from "../../core/ui";
+import { findAgent, useCatalog } from "../agents/catalog";
+import { type Answer, MAX_WORDS_LENGTH, useAnswering } from "../inbox/answers";
+import { answerFrom } from "../inbox/requestText";
+import { ClearAndSend } from "./ClearAndSend";
+import type { ComposerProps } from "./Composer";
+import { changeDraft, useComposerDraft } from "./drafts";
+import { PhotoPicker, Photos } from "./Photos";
+import { attachPhoto, MAX_PHOTOS, useUploads } from "./uploads";
+import { type OutgoingMessage, useSending } from "./useSending";
+
+export function PromptBox({ session, keys, onSent }: ComposerProps) {
+  const { id, machine, agent } = session;
+  const box = useRef<HTMLTextAreaElement>(null);
+  const { text, photos, lastAttempt } = useComposerDraft(id);
+  const uploads = useUploads(useShallow((all) => all.filter(({ session }) => session === id)));
+  const { send, isPending, failure, forgetFailure } = useSending(id, lastAttempt, (lastAttempt) =>
+    changeDraft(id, () => ({ lastAttempt })),
+  );
+  // What has no key for a line break, as a shell, takes commands and not prose.
+  const takesCommands = useCatalog((catalog) => findAgent(catalog, agent)?.newline === null, machine);
+  const canSend = !isPending && uploads.length === 0 && (text.trim() !== "" || photos.length > 0);
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the text decides the height
+  useLayoutEffect(() => {
+    if (!box.current) return;
+    box.current.style.height = "";
+    box.current.style.height = `${box.current.scrollHeight + box.current.offsetHeight - box.current.clientHeight}px`;
+  }, [text]);
+
+  async function deliver(message: OutgoingMessage, clear: boolean) {
+    if (await send(message, clear)) forgetSent("files" in message ? message.files : []);
+  }
+
+  function onAnswered() {
+    forgetFailure();
+    forgetSent([]);
+  }
+
+  function forgetSent(sent: string[]) {
+    // What was added while it was on its way stays.
+    changeDraft(id, (now) => ({
+      text: now.text.startsWith(text) ? now.text.slice(text.length).trimStart() : now.text,
+      photos: now.photos.filter(({ path }) => !sent.includes(path)),
+    }));
+    onSent();
+  }
+
+  function submit(clear = false) {
+    if (canSend) deliver({ text, files: photos.map(({ path }) => path) }, clear);
+  }
+
+  function pick(files: File[]) {
+    const room = MAX_PHOTOS - photos.length - uploads.length;
+    if (files.length > room) showErrorBriefly(`A prompt takes at most ${MAX_PHOTOS} photos.`);
+    for (const file of files.slice(0, room)) attachPhoto(id, file);
+  }
+
+  function onChange({ target }: ChangeEvent<HTMLTextAreaElement>) {
+    if (keys.takesChange(text, target)) return;
+    changeDraft(id, () => ({ text: target.value }));
+    if (target.value === "") forgetFailure();
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== "Enter" || event.nativeEvent.isComposing) return;
+    if (!(event.ctrlKey || event.metaKey || (takesCommands && !event.shiftKey))) return;
+    event.preventDefault();
+    if (takesCommands && text === "" && photos.length + uploads.length === 0) keys.press("enter");
+    else submit();
+  }
+
+  function onPaste(event: ClipboardEvent) {
+    const { files, types } = event.clipboardData;
+    if (files.length === 0 || types.includes("text/plain")) return;
+    event.preventDefault();
+    pick([...files]);
+  }
+
+  return (
+    <>
+      {failure?.code === "dialog_open" ? (
+        <AnswerWithDraft session={session} text={text} onAnswered={onAnswered} />
+      ) : (
+        failure && (
+          <div className="composer-note">
+            <Problem text={failure.text} />
+            <ClearAndSend code={failure.code} onClick={() => submit(true)} />
+          </div>
+        )
+      )}
+      <Photos session={id} photos={photos} uploads={uploads} />
+      <div className="composer-row">
+        <PhotoPicker onPick={pick} />
+        <textarea
+          ref={box}
+          className="text-box"
+          rows={1}
+          aria-label="Message"
+          placeholder={keys.ctrl ? "Ctrl and…" : takesCommands ? "Command" : "Message"}
+          {...(takesCommands && { ...VERBATIM, enterKeyHint: "send" })}
+          value={text}
+          onChange={onChange}
+          onKeyDown={onKeyDown}
+          onPaste={onPaste}
+        />
+        <button
+          type="button"
+          className="button primary send"
+          aria-label={isPending ? "Sending…" : "Send"}
+          aria-disabled={!canSend}
+          onMouseDown={keepFocus}
+          onClick={() => submit()}
+        >
+          {isPending ? <Ellipsis size={19} /> : <ArrowUp size={19} />}
+        </button>
+      </div>
+    </>
+  );
+}
+
+const WAITS = "Not sent: the agent is waiting for an answer.";
+
+interface Props {
+  session: Session;
+  text: string;
+  onAnswered(): void;
+}
+
+/** For a draft that a dialog has kept from being sent. It is never typed there, where each letter could pick an option. */
+export function AnswerWithDraft({ session, text, onAnswered }: Props) {
+  const { request } = session.status;
+  if (!request) return <Problem text="Not sent: the agent was showing a dialog. Send it again once that has gone." />;
+  const words = text.trim();
+  const fits = words !== "" && words.length <= MAX_WORDS_LENGTH;
+  if (request.answerable && request.questions.length <= 1 && fits)
+    return <AnswerOffer key={request.id} session={session} request={request} text={words} onAnswered={onAnswered} />;
+  const advice = request.answerable ? "Answer it above" : "Answer it with the keys";
+  return <Problem text={`${WAITS} ${advice}, then send this.`} />;
+}
+
+function AnswerOffer({ session, request, text, onAnswered }: Props & { request: AgentRequest }) {
+  // The draft stays in its box, and this offer may have gone with its request.
+  const onFailure = (failure: string) => notify({ kind: "error", text: failure });
+  const { sent, isDisabled, send } = useAnswering(session, request, useClickGuard(request.id), onFailure);
+  const [question] = request.questions;
+  const answer: Answer = question ? { answers: [answerFrom(question, text)] } : { decision: "deny", reason: text };
+  return (
+    <div className="composer-note">
+      <Problem text={WAITS} />
+      <button
+        type="button"
+        className="button"
+        aria-disabled={isDisabled}
+        onMouseDown={keepFocus}
+        onClick={async () => (await send(answer)) && onAnswered()}
+      >
+        {sent ? "Sending…" : question ? "Answer with it" : "Deny, and tell it why"}
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,90 @@
+/** The quick way to start a session in an empty project, and hints on installing agents. */
+
+import { useState } from "react";
+import { type Agent, useAction } from "../../core/api";
+import { Problem, ServerText } from "../../core/ui";
+import { AgentIcon } from "../agents/AgentIcon";
+import { AgentProblem } from "../agents/ChoiceFields";
+import { isMissing, useCatalog } from "../agents/catalog";
+import { FolderField } from "../machines/FolderField";
+import { OnMachine, useCurrentProject } from "../projects/projects";
+import { defaultFolder, folderOrHome, launch } from "./launch";
+import { PresetList } from "./presets";
+
+export function EmptyState() {
+  const agents = useCatalog((catalog) => catalog.agents);
+  const installed = agents?.filter((agent) => !isMissing(agent));
+  const project = useCurrentProject();
+  const [typed, setTyped] = useState<Record<string, string>>({});
+  const folder = typed[project.id] ?? defaultFolder(project);
+  const { run, isPending, problem } = useAction();
+  return (
+    <div className="empty-state">
+      <section>
+        <header>
+          <h1>
+            Start a session
+            <OnMachine />
+          </h1>
+          <p className="muted">It runs in a real terminal on the server, and keeps running when you close this tab.</p>
+        </header>
+        <FolderField machine={project.machine} value={folder} onChange={(path) => setTyped({ [project.id]: path })} />
+        <div className="agent-buttons">
+          {installed?.map((agent) => (
+            <button
+              key={agent.id}
+              type="button"
+              className="button"
+              disabled={isPending}
+              onClick={() => run(() => launch({ agent: agent.id, cwd: folderOrHome(folder) }))}
+            >
+              <AgentIcon id={agent.id} size={18} />
+              <span className="truncate">{agent.label}</span>
+            </button>
+          ))}
+        </div>
+        {(isPending || !agents) && <p className="muted">{agents ? "Starting…" : "Looking for agents…"}</p>}
+        <Problem text={problem} />
+        {installed?.map((agent) => (
+          <AgentProblem key={agent.id} agent={agent} />
+        ))}
+        <PresetList />
+        <InstallHints open />
+      </section>
+    </div>
+  );
+}
+
+/** The agents that are missing, and how to install one of them at a time. */
+export function InstallHints({ open }: { open?: boolean }) {
+  const missing = useCatalog((catalog) => catalog.agents)?.filter(isMissing) ?? [];
+  const [wanted, setWanted] = useState<string>();
+  const shown = missing.find(({ id }) => id === wanted) ?? missing[0];
+  if (!shown) return null;
+  return (
+    <details className="install-hints" open={open}>
+      <summary>Not installed ({missing.length})</summary>
+      <div className="names">
+        {missing.map((agent) => (
+          <button
+            key={agent.id}
+            type="button"
+            aria-label={`How to install ${agent.label}`}
+            aria-pressed={agent === shown}
+            onClick={() => setWanted(agent.id)}
+          >
+            {agent.label}
+          </button>
+        ))}
+      </div>
+      <p aria-live="polite">
+        <InstallHint agent={shown} />
+      </p>
+    </details>
+  );
+}
+
+/** A hint is a sentence, or a bare command. */
+function InstallHint({ agent: { install_hint: hint } }: { agent: Agent }) {
+  return hint.endsWith(".") ? <ServerText text={hint} /> : <code>{hint}</code>;
+}

@@ -1,0 +1,93 @@
+/** Lists, starts and saves presets. */
+
+import { type KeyboardEvent, useState } from "react";
+import { api, bodyOf, byId, type Preset, useAction } from "../../core/api";
+import { goToNode } from "../../core/store";
+import { DeleteButton, Problem, showError, TextField } from "../../core/ui";
+import { AgentIcon } from "../agents/AgentIcon";
+import { refreshCatalog, useCatalog } from "../agents/catalog";
+import { MODE_LABELS } from "../agents/choices";
+import { byIdOn, currentProject } from "../projects/projects";
+
+export function PresetList() {
+  const presets = useCatalog((catalog) => catalog.presets);
+  if (presets.length === 0) return null;
+  return (
+    <div className="presets">
+      <h2>Presets</h2>
+      <ul>
+        {presets.map((preset) => (
+          <PresetRow key={preset.id} preset={preset} />
+        ))}
+      </ul>
+    </div>
+  );
+}
+
+function PresetRow({ preset }: { preset: Preset }) {
+  const { run, isPending } = useAction();
+  const { id, label, agent, cwd, model, effort, permission_mode: mode, prompt } = preset;
+  const summary = [cwd, model, effort, mode && MODE_LABELS[mode]].filter(Boolean).join(" · ");
+  const start = () => launchPreset(id).catch(showError);
+  return (
+    <li>
+      <button
+        type="button"
+        className="preset"
+        aria-label={`Start ${label}`}
+        title={[`Start ${label}`, summary, prompt?.slice(0, 300)].filter(Boolean).join("\n")}
+        onClick={() => run(start)}
+      >
+        <AgentIcon id={agent} />
+        <span className="truncate">{label}</span>
+        <span className="hint truncate">{isPending ? "Starting…" : summary}</span>
+      </button>
+      <DeleteButton
+        kind="preset"
+        name={label}
+        warning="Sessions that it has started go on running."
+        onDelete={() => api.DELETE("/api/presets/{id}", byIdOn(id)).then(refreshCatalog)}
+      />
+    </li>
+  );
+}
+
+export async function launchPreset(id: string): Promise<void> {
+  const call = api.POST("/api/presets/{id}/launch", { ...byId(id), body: { project: currentProject().id } });
+  goToNode((await bodyOf(call)).id);
+}
+
+export function SavePreset({ onSave }: { onSave(label: string): Promise<void> }) {
+  const [typed, setTyped] = useState("");
+  const label = typed.trim();
+  const isTaken = useCatalog(({ presets }) => presets.some((preset) => preset.label === label));
+  const { run, isPending, problem } = useAction();
+  const save = () => label && run(() => onSave(label));
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== "Enter" || event.nativeEvent.isComposing) return;
+    // The form around this would start a session.
+    event.preventDefault();
+    event.stopPropagation();
+    save();
+  }
+
+  return (
+    <>
+      <div className="field-row">
+        <TextField
+          label="Preset name"
+          autoFocus
+          maxLength={100}
+          value={typed}
+          onChange={setTyped}
+          onKeyDown={onKeyDown}
+        />
+        <button type="button" className="button" disabled={!label} onClick={save}>
+          {isPending ? "Saving…" : isTaken ? "Replace" : "Save"}
+        </button>
+      </div>
+      <Problem text={problem} />
+    </>
+  );
+}

@@ -1,0 +1,169 @@
+/** Edits a session's links without dragging, so it works by keyboard, on a phone and across projects. */
+import "./dialog.css";
+import { Unlink } from "lucide-react";
+import { Dialog } from "radix-ui";
+import { type FormEvent, useEffect, useRef, useState } from "react";
+import { type CanvasNode, type Link, type Session, useAction } from "../../core/api";
+import { closeDialog, IconButton, Problem, SelectField, ServerText, useFocusReturn } from "../../core/ui";
+import { AgentIcon } from "../agents/AgentIcon";
+import { nodeIcon, nodeTitle } from "../canvas/registries";
+import { useNodeStore } from "../canvas/store";
+import { machineOf, useProjectStore } from "../projects/projects";
+import { useSession, useSessionStore } from "../sessions/sessions";
+import { addLink, canBeLinked, removeLink, toggleWriting, useLinkStore, verbFor } from "./links";
+import { TOOL_CONNECTIONS } from "./ToolConnection";
+
+type Run = ReturnType<typeof useAction>["run"];
+
+/** All that the edges offer, also by keyboard, on a phone, and across projects. */
+export function LinksDialog({ id }: { id: string }) {
+  const session = useSession(id);
+  const { links } = useLinkStore();
+  const dialog = useRef<HTMLDivElement>(null);
+  const { run, problem } = useAction();
+  const focusReturn = useFocusReturn();
+  useEffect(() => (session ? undefined : closeDialog()), [session]);
+  if (!session) return null;
+
+  function onOpenAutoFocus(event: Event) {
+    focusReturn.onOpenAutoFocus();
+    // Not its first checkbox, where a stray space would grant a right.
+    event.preventDefault();
+    dialog.current?.focus();
+  }
+
+  const outgoing = links.filter(({ source }) => source === id);
+  return (
+    <Dialog.Root open onOpenChange={closeDialog}>
+      <Dialog.Overlay className="overlay">
+        <Dialog.Content
+          ref={dialog}
+          className="dialog tall popup links"
+          {...focusReturn}
+          onOpenAutoFocus={onOpenAutoFocus}
+        >
+          <Dialog.Title>Links and tools of {session.title}</Dialog.Title>
+          <Dialog.Description className="muted">
+            A link lets this session read another session or a note. Nothing is sent by itself, so ask the agent to read
+            it.
+          </Dialog.Description>
+          <ToolStatus session={session} />
+          <LinkRows heading="It may read" links={outgoing} end="target" run={run} />
+          <AddLinkForm id={id} linked={outgoing} run={run} />
+          <LinkRows
+            heading="It may be read by"
+            links={links.filter(({ target }) => target === id)}
+            end="source"
+            run={run}
+          />
+          <footer>
+            <Problem text={problem} />
+            <Dialog.Close className="button">Done</Dialog.Close>
+          </footer>
+        </Dialog.Content>
+      </Dialog.Overlay>
+    </Dialog.Root>
+  );
+}
+
+function ToolStatus({ session: { integration } }: { session: Session }) {
+  if (!integration) return null;
+  const { icon: Icon, word, meaning } = TOOL_CONNECTIONS[integration.state];
+  return (
+    <div className="tools-state">
+      <Icon size={15} />
+      <p>
+        <strong>{word}.</strong> {meaning} {integration.remedy && <ServerText text={integration.remedy} />}
+      </p>
+    </div>
+  );
+}
+
+function LinkRows({
+  heading,
+  links,
+  end,
+  run,
+}: {
+  heading: string;
+  links: Link[];
+  end: "source" | "target";
+  run: Run;
+}) {
+  const { nodesById } = useNodeStore();
+  const { sessions } = useSessionStore();
+  const rows = links.flatMap((link) => {
+    const [node, target] = [nodesById[link[end]], nodesById[link.target]];
+    return node && target && canBeLinked(target) ? [{ link, node, target }] : [];
+  });
+  if (rows.length === 0) return null;
+  return (
+    <section aria-label={heading}>
+      <h3>{heading}</h3>
+      <ul className="node-list">
+        {rows.map(({ link, node, target }) => (
+          <li key={link.id}>
+            <NodeIcon node={node} agent={sessions[node.id]?.agent} />
+            <span className="about">
+              <span className="truncate">{nodeTitle(node)}</span>
+              {link.opened && <span className="hint">{end === "target" ? "It opened this" : "This opened it"}</span>}
+            </span>
+            <label>
+              <input type="checkbox" checked={link.may_write} onChange={() => run(() => toggleWriting(link))} />
+              May {verbFor(target)}
+            </label>
+            <IconButton icon={Unlink} label={`Unlink ${nodeTitle(node)}`} onClick={() => run(() => removeLink(link))} />
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+function NodeIcon({ node, agent }: { node: CanvasNode; agent: string | undefined }) {
+  const Icon = nodeIcon(node.kind);
+  return agent ? <AgentIcon id={agent} /> : <Icon size={15} className="muted" />;
+}
+
+function AddLinkForm({ id, linked, run }: { id: string; linked: Link[]; run: Run }) {
+  const { nodesById } = useNodeStore();
+  const { projects } = useProjectStore();
+  const [chosen, choose] = useState("");
+  const near = Object.values(nodesById).filter((node) => machineOf(node) === machineOf(nodesById[id]));
+  const free = near.filter(
+    (node) => canBeLinked(node) && node.id !== id && !linked.some(({ target }) => target === node.id),
+  );
+  const target = free.some((node) => node.id === chosen) ? chosen : "";
+
+  function submit(event: FormEvent) {
+    event.preventDefault();
+    run(() => addLink(id, target));
+  }
+
+  return (
+    <form onSubmit={submit}>
+      <div className="field-row">
+        <SelectField label="Link it to" required value={target} onChange={choose}>
+          <option value="">{free.length > 0 ? "Choose a session or a note" : "Nothing is left to link"}</option>
+          {projects.map((project) => {
+            const nodes = free.filter((node) => node.project === project.id);
+            return (
+              nodes.length > 0 && (
+                <optgroup key={project.id} label={project.name}>
+                  {nodes.map((node) => (
+                    <option key={node.id} value={node.id}>
+                      {nodeTitle(node)}
+                    </option>
+                  ))}
+                </optgroup>
+              )
+            );
+          })}
+        </SelectField>
+        <button type="submit" className="button">
+          Link
+        </button>
+      </div>
+    </form>
+  );
+}

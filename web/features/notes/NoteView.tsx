@@ -1,0 +1,92 @@
+/** A note's body: rendered Markdown, or its editor. */
+import "./notes.css";
+import { type FocusEvent, type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
+import type { CanvasNode } from "../../core/api";
+import { useConnection } from "../../core/socket";
+import { Markdown } from "../../core/ui/Markdown";
+import { useNodeStore } from "../canvas/store";
+import { followOffset } from "./caret";
+import { editDraft, saveDraft, useNoteDrafts } from "./drafts";
+import { editNote, useEditing } from "./editing";
+
+export function NoteView({ node: { id, text: saved } }: { node: CanvasNode }) {
+  const isEditing = useEditing((editing) => editing.id === id);
+  const draft = useNoteDrafts((drafts) => drafts[id]);
+  const isOffline = useConnection(({ offline }) => offline);
+  const text = draft?.text ?? saved;
+  const problem = draft && (isOffline ? "It will be once the server is back." : draft.problem);
+
+  // Or it would take the keyboard when it next comes into view. One that was closed under the user's hands should.
+  useEffect(
+    () => () => {
+      if (useEditing.getState().id === id && id in useNodeStore.getState().nodesById) editNote(null);
+    },
+    [id],
+  );
+
+  return (
+    <div className="note-view">
+      {isEditing ? (
+        <NoteEditor id={id} text={text} />
+      ) : (
+        // biome-ignore lint/a11y/noStaticElementInteractions: Enter and the header's button do the same
+        <div className="note-text" onDoubleClick={() => editNote(id)}>
+          {text.trim() ? <Markdown text={text} /> : <p className="muted">Double-click to write.</p>}
+        </div>
+      )}
+      {problem && (
+        <p className="unsaved" role="status">
+          Not saved yet. {problem}
+        </p>
+      )}
+    </div>
+  );
+}
+
+/** A plain text area, so that the browser's own undo and input methods work. Others' edits flow in around the caret. */
+export function NoteEditor({ id, text }: { id: string; text: string }) {
+  const area = useRef<HTMLTextAreaElement>(null);
+  const shown = useRef("");
+  const [isComposing, setComposing] = useState(false);
+
+  useLayoutEffect(() => {
+    const element = area.current;
+    if (!element || isComposing || shown.current === text) return;
+    const { value, selectionStart, selectionEnd, selectionDirection, scrollTop } = element;
+    element.value = shown.current = text;
+    const follow = (offset: number) => (value ? followOffset(value, element.value, offset) : text.length);
+    element.setSelectionRange(follow(selectionStart), follow(selectionEnd), selectionDirection);
+    element.scrollTop = scrollTop;
+  }, [text, isComposing]);
+
+  useLayoutEffect(() => area.current?.focus({ preventScroll: true }), []);
+
+  function change(typed: string) {
+    const before = shown.current;
+    shown.current = typed;
+    editDraft(id, before, typed);
+  }
+
+  function finish({ target }: FocusEvent) {
+    saveDraft(id);
+    // It is still the page's focus if only the window has lost it.
+    if (document.activeElement !== target) editNote(null);
+  }
+
+  // Escape would otherwise leave the node in the middle of an input method's word.
+  const spareComposing = (event: KeyboardEvent) => event.nativeEvent.isComposing && event.stopPropagation();
+
+  return (
+    <textarea
+      ref={area}
+      className="note-editor"
+      aria-label="Note"
+      placeholder="Write in Markdown. Esc shows the result."
+      onChange={(event) => change(event.target.value)}
+      onBlur={finish}
+      onKeyDown={spareComposing}
+      onCompositionStart={() => setComposing(true)}
+      onCompositionEnd={() => setComposing(false)}
+    />
+  );
+}

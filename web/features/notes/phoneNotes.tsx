@@ -1,0 +1,58 @@
+/** Notes on a phone: a list in the sidebar, and a read-only screen. */
+
+import { ChevronLeft, StickyNote } from "lucide-react";
+import { useShallow } from "zustand/react/shallow";
+import type { CanvasNode } from "../../core/api";
+import type { PhoneScreenProps } from "../../core/registries";
+import { activate } from "../../core/store";
+import { IconButton, lazyComponent, useIsPhone } from "../../core/ui";
+import { useNodeStore } from "../canvas/store";
+import { useCurrentProject } from "../projects/projects";
+
+const LazyMarkdown = lazyComponent<{ text: string }>(
+  async () => (await import("../../core/ui/Markdown")).Markdown,
+  ({ text }) => <p className="source">{text}</p>,
+);
+
+function nameOf({ title, text }: CanvasNode): string {
+  return title || text.match(/[^\s#>*-].*/)?.[0] || "Empty note";
+}
+
+/** The notes on the present project's canvas. */
+export function NoteList() {
+  const { id: project } = useCurrentProject();
+  const notes = useNodeStore(
+    useShallow(({ nodesById }) =>
+      Object.values(nodesById).filter((node) => node.kind === "note" && node.project === project),
+    ),
+  );
+  if (!useIsPhone() || notes.length === 0) return null;
+  return (
+    <details className="note-list">
+      <summary>Notes {notes.length}</summary>
+      {notes.map((note) => (
+        <button key={note.id} type="button" onClick={() => activate(note.id)}>
+          <StickyNote size={15} className="muted" />
+          <span className="truncate">{nameOf(note)}</span>
+        </button>
+      ))}
+    </details>
+  );
+}
+
+export function NoteScreen({ id, onBack }: PhoneScreenProps) {
+  const note = useNodeStore(({ nodesById }) => nodesById[id]);
+  if (!note) return null;
+  return (
+    <section className="phone-note">
+      <header>
+        <IconButton icon={ChevronLeft} label="Back to sessions" onClick={onBack} />
+        <h2 className="truncate">{note.title || "Note"}</h2>
+      </header>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <article tabIndex={0}>
+        <LazyMarkdown text={note.text} />
+      </article>
+    </section>
+  );
+}

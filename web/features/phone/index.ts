@@ -1,0 +1,18 @@
+/** The phone feature: the screen on which a phone works in one session by touch. */
+
+import { type Feature, phoneScreens } from "../../core/registries";
+import { isPhone, lazyComponent } from "../../core/ui";
+import { useSessionStore } from "../sessions/sessions";
+
+const LazySessionScreen = lazyComponent(async () => (await import("./SessionScreen")).SessionScreen);
+
+export default {
+  registers: [
+    phoneScreens.entries({
+      shows: (id) => Object.hasOwn(useSessionStore.getState().sessions, id),
+      Screen: LazySessionScreen,
+    }),
+  ],
+  // Loaded while the list shows, so that a terminal opens at once, even offline.
+  onMessage: { hello: () => isPhone() && LazySessionScreen.preload() },
+} satisfies Feature;

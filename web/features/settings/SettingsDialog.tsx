@@ -1,0 +1,53 @@
+/** The settings dialog, with a tab for each registered pane. */
+import "./settings.css";
+import { X } from "lucide-react";
+import { Dialog, Tabs } from "radix-ui";
+import type { ComponentType } from "react";
+import { IconButton, useFocusReturn } from "../../core/ui";
+
+interface Props {
+  panes: { label: string; Pane: ComponentType<{ onClose(): void }> }[];
+  /** The label of the pane to show first. */
+  first?: string;
+  onClose(): void;
+}
+
+export function SettingsDialog({ panes, first = panes[0]?.label, onClose }: Props) {
+  const focusReturn = useFocusReturn();
+  return (
+    <Dialog.Root open onOpenChange={onClose}>
+      <Dialog.Overlay className="overlay">
+        <Tabs.Root defaultValue={first} asChild>
+          <Dialog.Content
+            className="dialog tall popup settings"
+            aria-describedby={undefined}
+            onInteractOutside={keepOpenForm}
+            {...focusReturn}
+          >
+            <header>
+              <Dialog.Title>Settings</Dialog.Title>
+              <Tabs.List aria-label="Settings">
+                {panes.map(({ label }) => (
+                  <Tabs.Trigger key={label} value={label}>
+                    {label}
+                  </Tabs.Trigger>
+                ))}
+              </Tabs.List>
+              <IconButton icon={X} label="Close settings" onClick={onClose} />
+            </header>
+            {panes.map(({ label, Pane }) => (
+              <Tabs.Content key={label} value={label} tabIndex={-1}>
+                <Pane onClose={onClose} />
+              </Tabs.Content>
+            ))}
+          </Dialog.Content>
+        </Tabs.Root>
+      </Dialog.Overlay>
+    </Dialog.Root>
+  );
+}
+
+/** A stray click must not cost what has been typed. */
+function keepOpenForm(event: Event) {
+  if (document.querySelector("form[data-edited=true]")) event.preventDefault();
+}

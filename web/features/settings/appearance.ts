@@ -1,0 +1,48 @@
+/** Holds the theme and the font size. They depend on the screen, so each browser stores its own. */
+
+import { type LucideIcon, Monitor, Moon, Sun } from "lucide-react";
+import { create } from "zustand";
+import { readStored, writeStored } from "../../core/storage";
+
+export const THEMES = ["system", "dark", "light"] as const;
+/** In pixels. Terminals are laid out for the default, and another size scales them. */
+export const FONT_SIZES = { smallest: 10, default: 13, largest: 20 };
+
+export interface Appearance {
+  theme: (typeof THEMES)[number];
+  fontSize: number;
+}
+
+function isAppearance(value: unknown): value is Appearance {
+  const { theme, fontSize } = Object(value);
+  return THEMES.includes(theme) && fontSize >= FONT_SIZES.smallest && fontSize <= FONT_SIZES.largest;
+}
+
+/** It suits a screen, so each browser has its own. */
+export const useAppearance = create(stored);
+
+function stored(): Appearance {
+  return readStored("appearance", isAppearance) ?? { theme: "system", fontSize: FONT_SIZES.default };
+}
+
+/** Keeps the page in the chosen theme, also when another tab chooses. */
+export function applyAppearance(): void {
+  const apply = ({ theme }: Appearance) => document.documentElement.setAttribute("data-theme", theme);
+  apply(useAppearance.getState());
+  useAppearance.subscribe(apply);
+  window.addEventListener("storage", ({ key }) => key?.endsWith("appearance") && useAppearance.setState(stored()));
+}
+
+export function setAppearance(changes: Partial<Appearance>): void {
+  useAppearance.setState(changes);
+  writeStored("appearance", useAppearance.getState());
+}
+
+/** By how much a terminal is scaled when it is shown at its natural size. */
+export const textScale = ({ fontSize }: Appearance) => fontSize / FONT_SIZES.default;
+
+export const THEME_DISPLAY: Record<Appearance["theme"], { label: string; icon: LucideIcon }> = {
+  system: { label: "System", icon: Monitor },
+  dark: { label: "Dark", icon: Moon },
+  light: { label: "Light", icon: Sun },
+};

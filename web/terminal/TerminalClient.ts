@@ -1,0 +1,87 @@
+/**
+ * Connects an xterm.js terminal to a session. Keys and output pass to and from the socket without React. It uses the
+ * DOM renderer, which stays sharp at every zoom and has no WebGL context to lose.
+ */
+import "@xterm/xterm/css/xterm.css";
+import "./terminal.css";
+import { Terminal } from "@xterm/xterm";
+import type { Session } from "../core/api";
+import type { Channel, ServerSocket } from "../core/socket";
+import { terminalAppearance } from "./appearance";
+import { handleClipboardWrites, handlePasteAndDrop } from "./clipboard";
+import { handleLinks } from "./hyperlinks";
+import { handleKeys, type KeyOptions } from "./keyboard";
+import { emulatorOptions, matchHostEmulator } from "./patches/emulation";
+import { correctPointerForScale } from "./patches/pointerScale";
+import { scheduleRendering } from "./patches/renderScheduler";
+import { moveScrollbarOncePerWrite } from "./patches/scrollbar";
+import { openWithSharedStyles } from "./patches/sharedStyles";
+import { applyEmulatorWidths } from "./patches/unicode";
+import { watchForQueries } from "./queries";
+import { keepScrollPosition } from "./scrollPosition";
+import { createViewer } from "./stream";
+
+const encoder = new TextEncoder();
+
+/**
+ * A session's terminal in the page. Keys and output pass between xterm.js and the socket without React.
+ *
+ * It draws with xterm.js's DOM renderer, which stays sharp at every zoom and has no WebGL context to lose.
+ */
+export class TerminalClient {
+  readonly terminal: Terminal;
+  /** Ends our DOM listeners. Those on the terminal itself end with it. */
+  private readonly listeners = new AbortController();
+  private channel: Channel | null = null;
+
+  constructor(
+    element: HTMLElement,
+    private readonly session: Pick<Session, "id" | "cols" | "rows">,
+    keyOptions: KeyOptions,
+  ) {
+    const { signal } = this.listeners;
+    const terminal = new Terminal({
+      ...emulatorOptions,
+      ...terminalAppearance(),
+      cols: session.cols,
+      rows: session.rows,
+      macOptionClickForcesSelection: true,
+      // It would move the cursor by typing arrow keys, which an agent takes for browsing its history.
+      altClickMovesCursor: false,
+    });
+    this.terminal = terminal;
+    applyEmulatorWidths(terminal);
+    matchHostEmulator(terminal);
+    openWithSharedStyles(element, terminal, signal);
+
+    scheduleRendering(terminal, signal);
+    correctPointerForScale(terminal, signal);
+    moveScrollbarOncePerWrite(terminal);
+    keepScrollPosition(terminal);
+    handleKeys(terminal, keyOptions);
+    handleLinks(terminal);
+    handleClipboardWrites(terminal);
+    handlePasteAndDrop(terminal, element, session.id, signal);
+
+    const isAnswering = watchForQueries(terminal.parser);
+    terminal.onData((text) => isAnswering() || this.channel?.send(encoder.encode(text)));
+    // The oldest form of mouse report is not UTF-8.
+    terminal.onBinary((bytes) => this.channel?.send(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0))));
+  }
+
+  /** Streams over `link` until the returned function is called. At other times, input is dropped. */
+  connect(socket: ServerSocket): () => void {
+    this.channel = socket.attach(this.session.id, createViewer(this.terminal));
+    return () => {
+      this.channel?.detach();
+      this.channel = null;
+    };
+  }
+
+  dispose(): void {
+    this.listeners.abort();
+    // A caret that lost its place would be looked for in the whole canvas, in every frame.
+    if (this.terminal.element?.contains(getSelection()?.anchorNode ?? null)) getSelection()?.removeAllRanges();
+    this.terminal.dispose();
+  }
+}

@@ -1,0 +1,13 @@
+/** Keeps a phone's keyboard out of xterm.js, where Android's suggestions double words. A text box takes the typing. */
+import type { Terminal } from "@xterm/xterm";
+import { internalsOf } from "./internals";
+
+/** Android's suggestions double words in xterm.js's text area, so on a phone all typing goes through the text box. */
+export function suppressSoftKeyboard(terminal: Terminal): void {
+  if (!terminal.textarea) return;
+  terminal.textarea.inputMode = "none";
+  // A tap then leaves the focus where it is, and still reaches links and programs. A narrow desktop window keeps its keys.
+  terminal.textarea.disabled = matchMedia("(pointer: coarse)").matches;
+  // xterm.js draws no cursor until it has had the focus.
+  internalsOf(terminal).coreService.isCursorInitialized = true;
+}
