@@ -1,5 +1,4 @@
 /** The login page. It posts a link's code or the access token, and stores the secret that comes back. */
-
 import { apiErrorOf } from "./core/api/errors";
 import { SECRET_HEADER, SIGNED_OUT } from "./core/api/signIn";
 import { canStoreSecret, clearUserData, storedSecret, storeSecret } from "./core/storage";
@@ -17,7 +16,7 @@ function explainMissingStorage(): void {
   form.replaceWith((document.querySelector("template") as HTMLTemplateElement).content);
 }
 
-/** Only a secret that the server has just taken leads to the app, so the two pages never send each other in circles. */
+/** Opens the app only if the server accepts the stored secret, so the two pages never redirect in circles. */
 async function checkSecret(): Promise<void> {
   const secret = storedSecret();
   if (secret !== null) {
@@ -26,11 +25,11 @@ async function checkSecret(): Promise<void> {
     if ((await apiErrorOf(response)).code !== SIGNED_OUT || secret !== storedSecret()) return;
     clearUserData();
   }
-  await closeNotifications(() => true); // They quote the agents.
+  await closeNotifications(() => true); // They may quote the agents.
 }
 
 function start(): void {
-  // For a link or the form, the server has only a cookie to go by, and another port can plant that.
+  // For a link or the form, the server can only go by a cookie, which another port could plant.
   if (wasSignedOut && (newSecret || storedSecret() === null)) clearUserData();
   if (!canStoreSecret()) {
     explainMissingStorage();
@@ -38,14 +37,14 @@ function start(): void {
     storeSecret(newSecret);
     openApp();
   } else {
-    // A browser that is signed in already stays the device that it is.
+    // A browser that is already signed in stays the same device.
     form.addEventListener("formdata", ({ formData }) => formData.set("secret", storedSecret() ?? ""));
     if (form.elements.namedItem("code")) form.submit();
     else waitForSignIn();
   }
 }
 
-/** A sign-in in another tab counts for this one too. If the server can't be asked, the form is the way on. */
+/** Watches for a sign-in in another tab. If the server can't be asked, the form still works. */
 function waitForSignIn(): void {
   const check = () => checkSecret().catch(() => {});
   window.addEventListener("storage", ({ key }) => key?.endsWith(".secret") && check());

@@ -3,13 +3,10 @@ import "./core/ui/theme.css";
 import "./core/ui/controls.css";
 import "./core/ui/ui.css";
 import { createRoot } from "react-dom/client";
+import { api, installFeatures, stayConnected, storedSecret } from "#core";
 import { App } from "./app/App";
 import { features } from "./app/features";
 import { ignoreInputMethodKeys } from "./app/inputMethod";
-import { api } from "./core/api";
-import { installFeatures } from "./core/registries";
-import { stayConnected } from "./core/socket";
-import { storedSecret } from "./core/storage";
 import { loadFont } from "./terminal/appearance";
 
 // First, so that its key listener runs before any feature's.

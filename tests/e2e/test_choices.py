@@ -114,7 +114,7 @@ def test_choices_are_remembered_for_each_model_until_they_are_no_longer_offered(
 
     claude.answer(models=claude_models("opus-6"))
     server.refresh("claude")
-    expect(dialog).to_contain_text("left at the default: opus-4")
+    expect(dialog).to_contain_text("the default is used: opus-4")
     assert flags(start(server, dialog), "--model", "--effort", "--permission-mode") == [None, None, "auto"]
 
 

@@ -2,10 +2,8 @@
 import "./app.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { useLayoutEffect } from "react";
-import { queryClient } from "../core/api";
-import { mainViews, pageOverlays, SlotItems, topBanners } from "../core/registries";
-import { useConnection } from "../core/socket";
-import { DialogHost, NoticeStack, useIsPhone } from "../core/ui";
+import { mainViews, pageOverlays, queryClient, SlotItems, topBanners, useConnection } from "#core";
+import { DialogHost, NoticeStack, useIsPhone } from "#core/ui";
 import { ConnectionBanner } from "./ConnectionBanner";
 import { PhoneShell } from "./PhoneShell";
 import { Sidebar } from "./Sidebar";
@@ -28,7 +26,7 @@ export function App() {
 function Shell() {
   const hasLoaded = useConnection(({ serverVersion }) => serverVersion !== null);
   const isPhone = useIsPhone();
-  // For the styles. A `:has()` above the terminals would be matched again for each row that they draw.
+  // The styles read this. A `:has()` above the terminals would be matched again for each row that they draw.
   useLayoutEffect(() => document.documentElement.setAttribute("data-layout", isPhone ? "phone" : "canvas"), [isPhone]);
   if (!hasLoaded) return <p className="connecting muted">Connecting…</p>;
   return isPhone ? <PhoneShell /> : <DesktopShell />;

@@ -2,10 +2,8 @@
 import "./app.css";
 import { Info, RefreshCw, WifiOff, X } from "lucide-react";
 import { useEffect, useState } from "react";
-import { connectionBanners, SlotItems } from "../core/registries";
-import { useConnection } from "../core/socket";
-import { readStored, writeStored } from "../core/storage";
-import { IconButton, isPhone, ServerText } from "../core/ui";
+import { connectionBanners, readStored, SlotItems, useConnection, writeStored } from "#core";
+import { Button, IconButton, isPhone, ServerText } from "#core/ui";
 
 const pageVersion = document.querySelector<HTMLMetaElement>('meta[name="termyard-version"]')?.content;
 
@@ -37,17 +35,15 @@ function SocketBanner() {
     <div className="banner" role="status">
       <RefreshCw size={15} />
       <span>The server now runs Termyard {serverVersion}.</span>
-      <button type="button" className="button" onClick={() => location.reload()}>
-        Reload
-      </button>
+      <Button onClick={() => location.reload()}>Reload</Button>
     </div>
   );
 }
 
 const DISMISSED = "plain-http-dismissed";
 
-/** Browsers keep some features from a plain-HTTP address that is not localhost. */
-export function PlainHttpBanner() {
+/** Warns that browsers withhold some features from plain HTTP, except on localhost. */
+function PlainHttpBanner() {
   const [isShown, setShown] = useState(() => !isSecureContext && !readStored(DISMISSED, (value) => value === true));
   if (!isShown) return null;
 
@@ -77,8 +73,8 @@ function register(): void {
   navigator.serviceWorker?.register("static/offline-worker.js", { scope: "./" }).catch(() => {});
 }
 
-/** Has a page of ours shown when the app is opened out of the server's reach. */
-export function registerOfflinePage(): () => void {
+/** Registers the page that shows when the app is opened while the server is unreachable. */
+function registerOfflinePage(): () => void {
   register();
   installed.addEventListener("change", register);
   return () => installed.removeEventListener("change", register);

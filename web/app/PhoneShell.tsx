@@ -2,11 +2,8 @@
  * The phone shell: the sidebar, or one full screen such as a terminal. An open screen is an entry in the browser's
  * history, so Back closes it and a reload keeps it.
  */
-
 import { useEffect, useSyncExternalStore } from "react";
-import { phoneScreens } from "../core/registries";
-import { onServerMessage } from "../core/socket";
-import { activate, useFocus } from "../core/store";
+import { activate, onServerMessage, phoneScreens, useFocus } from "#core";
 import { Sidebar } from "./Sidebar";
 
 export function PhoneShell() {
@@ -27,7 +24,7 @@ const inHistory = (): string | null => history.state?.opened ?? null;
 /** Going back takes a moment, and a second call would leave the app. */
 let isGoingBack = false;
 
-export function goToList(): void {
+function goToList(): void {
   if (!inHistory()) activate(null);
   else if (!isGoingBack) {
     isGoingBack = true;
@@ -42,7 +39,7 @@ function record(): void {
   if (screenFor(active)) {
     if (active !== opened) history[opened ? "replaceState" : "pushState"]({ opened: active }, "");
   }
-  // Otherwise it has been closed, unless it is a new one of which this tab has yet to hear.
+  // Otherwise the node was closed, unless it is so new that this tab hasn't heard of it.
   else if (opened && (active === null || active === opened)) goToList();
 }
 
@@ -51,8 +48,7 @@ function restore(): void {
   activate(inHistory());
 }
 
-/** Returns the function that stops following. */
-export function syncHistory(): () => void {
+function syncHistory(): () => void {
   const listeners = new AbortController();
   const { signal } = listeners;
   if (useFocus.getState().active === null) restore();

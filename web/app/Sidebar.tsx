@@ -1,11 +1,11 @@
 /** The sidebar of both shells. Features supply its contents. */
-import { SlotItems, sidebarFooterItems, sidebarHeaderItems, sidebarItems } from "../core/registries";
+import { SlotItems, sidebarFooterItems, sidebarHeaderItems, sidebarItems } from "#core";
 
 export function Sidebar() {
   return (
     <div className="sidebar">
       <header>
-        <p className="brand">
+        <p className="brand line">
           <img src="static/icon.svg" alt="" width={20} height={20} />
           Termyard
         </p>

@@ -2,8 +2,7 @@
  * Loads the features that features.json lists. Each line there is a layer, lowest first, and a feature may import only
  * from lower layers. A feature that others merely import from needs no index file.
  */
-
-import type { Feature } from "../core/registries";
+import type { Feature } from "#core";
 import layers from "./features.json";
 
 const indexes = import.meta.glob<Feature>("../features/*/index.{ts,tsx}", { eager: true, import: "default" });

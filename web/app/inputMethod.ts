@@ -4,8 +4,9 @@
 const IME_KEY_CODE = 229;
 
 /**
- * The Enter that accepts an input method's word must send nothing, and the Escape that drops it must close nothing.
- * Safari reports them after the composition has ended, so `isComposing` misses them. */
+ * Stops the Enter or Escape that ends a composition, so that it sends or closes nothing. Safari reports them after the
+ * composition has ended, so `isComposing` misses them.
+ */
 export function ignoreInputMethodKeys(): void {
   function onKeyDown(event: KeyboardEvent) {
     if (event.keyCode !== IME_KEY_CODE || (event.key !== "Enter" && event.key !== "Escape")) return;

@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { chordParts, commands, formatKeys, registerFeature, sessionCommands } from "#core";
 import manual from "../../docs/keyboard.md?raw";
-import { chordParts, formatKeys } from "../core/keyboard";
-import { commands, registerFeature, sessionCommands } from "../core/registries";
 import { terminalKeys } from "../features/commands/ShortcutsDialog";
 import { features } from "./features";
 
@@ -28,7 +27,7 @@ const RESERVED = {
   Firefox: [...TABS, "mod+shift+p", "mod+q", "mod+shift+q"],
   Safari: [...TABS, "mod+shift+t", "mod+shift+n", "meta+q", "meta+l", "meta+r", "meta+,", "meta+h", "meta+m"],
 };
-/** A terminal can't tell these from the same key with less held, or sends nothing. All else is the program's. */
+/** Chords that a terminal has no code of their own for. All others belong to the program. */
 const WITHOUT_CODE = /^ctrl\+shift\+([a-z,./]|space|enter|backspace)$|meta\+/;
 
 describe.each([false, true])("on a Mac: %s", (isMac) => {
@@ -40,18 +39,18 @@ describe.each([false, true])("on a Mac: %s", (isMac) => {
     expect(chords.filter((chord, index) => chords.indexOf(chord) !== index)).toEqual([]);
   });
 
-  test.each(Object.entries(RESERVED))("%s keeps none to itself", (_, reserved) => {
+  test.each(Object.entries(RESERVED))("%s reserves none of them", (_, reserved) => {
     expect(bindings.filter(({ keys }) => reserved.map(chordFor).includes(chordFor(keys)))).toEqual([]);
   });
 
-  test("those that work in a terminal take nothing from it", () => {
+  test("shortcuts that work in a terminal take no key from the program", () => {
     const own = terminalKeys(isMac).flatMap(({ title, chords }) => (title === "Find" ? [] : chords));
     const isTaken = (keys: string) => !WITHOUT_CODE.test(chordFor(keys)) || own.includes(formatKeys(keys, isMac));
     expect(bindings.filter(({ keys, isAnywhere }) => isAnywhere && isTaken(keys))).toEqual([]);
   });
 });
 
-test("the manual lists every one", () => {
+test("the manual lists every shortcut", () => {
   const listed = manual.split("\n").flatMap(
     (line) =>
       line

@@ -4,7 +4,7 @@ import { chordsOf, formatKeys } from "./keyboard";
 const press = (key: string, code: string, modifiers = {}) =>
   chordsOf({ key, code, ctrlKey: false, altKey: false, metaKey: false, shiftKey: true, ...modifiers });
 
-test("a shifted sign goes by what it shows, and by its place", () => {
+test("a shifted symbol matches by its character and by its position", () => {
   expect(press("?", "Slash")).toEqual(["shift+?", "?", "shift+/"]);
   expect(press("!", "Digit1")).toContain("shift+1");
   expect(press("+", "Equal")).toContain("+");
@@ -17,7 +17,7 @@ test("Shift counts with a letter, and a terminal keeps Ctrl+_ on any layout", ()
   expect(press("_", "Slash", { ctrlKey: true })).toEqual(["ctrl+shift+_"]);
 });
 
-test("keys are spelled as each system does", () => {
+test("keys are formatted as each system does", () => {
   expect([formatKeys("shift+mod+z", false), formatKeys("shift+mod+z", true)]).toEqual(["Ctrl+Shift+Z", "⇧⌘Z"]);
   expect([formatKeys("+", false), formatKeys("alt+arrowup", false)]).toEqual(["+", "Alt+↑"]);
 });

@@ -2,7 +2,7 @@
 
 export type KeyPress = Pick<KeyboardEvent, "key" | "code" | "ctrlKey" | "altKey" | "shiftKey" | "metaKey">;
 
-/** Such as "ctrl+shift+f". On a layout without Latin letters, a key is named for its place. */
+/** Names a key press, as in "ctrl+shift+f". On a non-Latin layout, a key is named by its position. */
 export function chordOf({ key, code, ctrlKey, altKey, shiftKey, metaKey }: KeyPress): string {
   const name = /^[!-~]+$/.test(key) ? key : code.replace(/^Key/, "");
   const modifiers = [ctrlKey && "ctrl", altKey && "alt", shiftKey && "shift", metaKey && "meta"];
@@ -14,13 +14,13 @@ const KEY_POSITIONS: Record<string, string> = { Comma: ",", Period: ".", Slash: 
 /** With Ctrl, a terminal has a code for each of these, wherever a layout puts it. */
 const CONTROL_SIGNS = "_@^";
 
-/** The modifiers, in the order of `chordOf`, and then the key. */
+/** Splits a chord into its modifiers, in the order of `chordOf`, and its key. */
 export function chordParts(keys: string, isMac: boolean): string[] {
   const parts = keys.replace("mod", isMac ? "meta" : "ctrl").split(/\+(?!$)/);
   return [...MODIFIERS.filter((each) => parts.includes(each)), ...parts.slice(-1)];
 }
 
-/** The chords that a press may stand for, likeliest first. Shift+/ is `shift+?`, `?` and `shift+/`. */
+/** Lists the chords that a press may mean, likeliest first. Shift+/ is `shift+?`, `?` and `shift+/`. */
 export function chordsOf(event: KeyPress): string[] {
   const { key, code, shiftKey, ctrlKey } = event;
   const chord = chordOf(event);
@@ -34,7 +34,7 @@ const NAMES: Record<string, string> = { escape: "Esc", pageup: "PageUp", pagedow
 const ARROWS: Record<string, string> = { arrowleft: "←", arrowup: "↑", arrowright: "→", arrowdown: "↓" };
 const MAC_SIGNS: Record<string, string> = { ctrl: "⌃", alt: "⌥", shift: "⇧", meta: "⌘" };
 
-/** As the user's system writes it: Ctrl+Shift+K, or ⌃⇧K. */
+/** Formats a chord as the user's system does: Ctrl+Shift+K, or ⌃⇧K. */
 export function formatKeys(keys: string, isMac: boolean): string {
   const names = { ...NAMES, ...ARROWS, ...(isMac && MAC_SIGNS) };
   const words = chordParts(keys, isMac).map((part) => names[part] ?? part.replace(/./, (first) => first.toUpperCase()));

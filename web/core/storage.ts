@@ -3,14 +3,9 @@
  * preferences is stored per server, since one origin can serve several, and is deleted at sign-out.
  */
 
-/**
- * What the page keeps in this browser. Storage may be full, forbidden or stale, and then the page does without.
- *
- * All but the preferences belongs to one server, since an origin can serve several, and is deleted at a sign-out.
- */
 const PREFERENCES = /^(appearance|alerts\..*|plain-http-dismissed)$/;
-/** Of the preferences, and of all that version 0.1.0 stored. */
-const SHARED = "termyard.";
+/** The prefix of the preferences, and of everything that version 0.1.0 stored. */
+const SHARED_PREFIX = "termyard.";
 
 const wasSignedIn = storedSecret() !== null;
 
@@ -19,13 +14,13 @@ function ownPrefix(): string {
 }
 
 function storageKey(key: string): string {
-  return (PREFERENCES.test(key) ? SHARED : ownPrefix()) + key;
+  return (PREFERENCES.test(key) ? SHARED_PREFIX : ownPrefix()) + key;
 }
 
 export function readStored<Value>(key: string, isValid: (value: unknown) => value is Value): Value | undefined {
   try {
     const value: unknown = JSON.parse(
-      localStorage.getItem(storageKey(key)) ?? localStorage.getItem(SHARED + key) ?? "null",
+      localStorage.getItem(storageKey(key)) ?? localStorage.getItem(SHARED_PREFIX + key) ?? "null",
     );
     return isValid(value) ? value : undefined;
   } catch {
@@ -41,7 +36,7 @@ export function writeStored(key: string, value: unknown): void {
   } catch {}
 }
 
-/** What signs this browser in. Unlike a cookie, it is out of the reach of the host's other ports. */
+/** Returns the secret that signs this browser in. Unlike a cookie, the host's other ports can't read it. */
 export function storedSecret(): string | null {
   try {
     return localStorage.getItem(storageKey("secret"));
@@ -68,7 +63,7 @@ export function canStoreSecret(): boolean {
 
 /** Deletes the secret and all of the user's data. Another server's data stays, and so do the preferences. */
 export function clearUserData(): void {
-  const isOld = (name: string) => name.startsWith(SHARED) && !PREFERENCES.test(name.slice(SHARED.length));
+  const isOld = (name: string) => name.startsWith(SHARED_PREFIX) && !PREFERENCES.test(name.slice(SHARED_PREFIX.length));
   try {
     for (const name of Object.keys(localStorage))
       if (name.startsWith(ownPrefix()) || isOld(name)) localStorage.removeItem(name);

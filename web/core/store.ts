@@ -17,7 +17,7 @@ interface Focus {
   active: string | null;
   /** The node to bring into view, once it exists. With `toRead`, half size won't do. The canvas clears it. */
   toReveal: { id: string; toRead?: boolean } | null;
-  /** The node whose content should take the keyboard, once it exists. That node clears it. */
+  /** The node whose content should get the focus, once it exists. That node clears it. */
   toFocus: string | null;
   renaming: string | null;
   /** The nodes that are selected on the canvas, of any kind. */
@@ -36,17 +36,17 @@ export function activate(id: string | null): void {
   useFocus.setState({ active: id, toFocus: null });
 }
 
-/** Gives the keyboard to a session's terminal, or to what another node holds. */
+/** Focuses a node's content, such as a session's terminal. */
 export function focusContent(id: string): void {
   useFocus.setState({ active: id, toFocus: id });
 }
 
-/** Brings a node of any kind and project into view at a readable size, once it exists, and gives it the keyboard. */
+/** Brings a node in any project into view at a readable size and focuses it, once it exists. */
 export function goToNode(id: string, { toRead = false } = {}): void {
   useFocus.setState({ active: id, toReveal: { id, toRead }, toFocus: id, selected: [] });
 }
 
-/** Brings a node into view at a size that shows its header and body, and leaves the keyboard where it is. */
+/** Brings a node into view at a readable size, without focusing it. */
 export function revealNode(id: string): void {
   useFocus.setState({ toReveal: { id } });
 }

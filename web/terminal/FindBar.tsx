@@ -3,7 +3,7 @@ import { type ISearchOptions, type ISearchResultChangeEvent, SearchAddon } from 
 import type { Terminal } from "@xterm/xterm";
 import { ChevronDown, ChevronUp, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
-import { IconButton, VERBATIM } from "../core/ui";
+import { IconButton, VERBATIM } from "#core/ui";
 
 const OPTIONS: ISearchOptions = {
   decorations: {
@@ -19,7 +19,6 @@ function focus(input: HTMLInputElement | null) {
   input?.focus({ preventScroll: true });
 }
 
-/** Searches the scrollback from its end, where the latest output is. */
 export function FindBar({ terminal, onClose }: { terminal: Terminal; onClose(): void }) {
   const search = useRef<SearchAddon>(null);
   const [text, setText] = useState("");

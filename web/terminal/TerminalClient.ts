@@ -5,32 +5,22 @@
 import "@xterm/xterm/css/xterm.css";
 import "./terminal.css";
 import { Terminal } from "@xterm/xterm";
-import type { Session } from "../core/api";
-import type { Channel, ServerSocket } from "../core/socket";
+import type { Channel, ServerSocket, Session } from "#core";
 import { terminalAppearance } from "./appearance";
 import { handleClipboardWrites, handlePasteAndDrop } from "./clipboard";
 import { handleLinks } from "./hyperlinks";
 import { handleKeys, type KeyOptions } from "./keyboard";
 import { emulatorOptions, matchHostEmulator } from "./patches/emulation";
 import { correctPointerForScale } from "./patches/pointerScale";
-import { scheduleRendering } from "./patches/renderScheduler";
-import { moveScrollbarOncePerWrite } from "./patches/scrollbar";
-import { openWithSharedStyles } from "./patches/sharedStyles";
+import { moveScrollbarOncePerWrite, openWithSharedStyles, scheduleRendering } from "./patches/rendering";
 import { applyEmulatorWidths } from "./patches/unicode";
-import { watchForQueries } from "./queries";
-import { keepScrollPosition } from "./scrollPosition";
-import { createViewer } from "./stream";
+import { createViewer, keepScrollPosition, watchForQueries } from "./stream";
 
 const encoder = new TextEncoder();
 
-/**
- * A session's terminal in the page. Keys and output pass between xterm.js and the socket without React.
- *
- * It draws with xterm.js's DOM renderer, which stays sharp at every zoom and has no WebGL context to lose.
- */
 export class TerminalClient {
   readonly terminal: Terminal;
-  /** Ends our DOM listeners. Those on the terminal itself end with it. */
+  /** Removes our DOM listeners. Those on the terminal end with it. */
   private readonly listeners = new AbortController();
   private channel: Channel | null = null;
 
@@ -46,7 +36,7 @@ export class TerminalClient {
       cols: session.cols,
       rows: session.rows,
       macOptionClickForcesSelection: true,
-      // It would move the cursor by typing arrow keys, which an agent takes for browsing its history.
+      // That would type arrow keys, which an agent takes as browsing its history.
       altClickMovesCursor: false,
     });
     this.terminal = terminal;
@@ -69,7 +59,7 @@ export class TerminalClient {
     terminal.onBinary((bytes) => this.channel?.send(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0))));
   }
 
-  /** Streams over `link` until the returned function is called. At other times, input is dropped. */
+  /** Streams over `socket` until the returned function is called. At other times, input is dropped. */
   connect(socket: ServerSocket): () => void {
     this.channel = socket.attach(this.session.id, createViewer(this.terminal));
     return () => {
@@ -80,7 +70,7 @@ export class TerminalClient {
 
   dispose(): void {
     this.listeners.abort();
-    // A caret that lost its place would be looked for in the whole canvas, in every frame.
+    // The browser would search the whole canvas for a detached caret, in every frame.
     if (this.terminal.element?.contains(getSelection()?.anchorNode ?? null)) getSelection()?.removeAllRanges();
     this.terminal.dispose();
   }

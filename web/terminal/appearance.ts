@@ -5,7 +5,7 @@ import type { ITerminalOptions, ITheme } from "@xterm/xterm";
 /** One character's box in canvas pixels. It is the same in every browser, so that a layout is too. */
 export const CELL = { width: 8, height: 18 };
 
-/** Around the grid. The scrollbar lies in the right side's. */
+/** The padding around the grid. The scrollbar sits in the right one. */
 export const PADDING = { x: 10, y: 8 };
 
 export function screenSize({ cols, rows }: { cols: number; rows: number }) {
@@ -43,7 +43,7 @@ const THEME: ITheme = {
   brightWhite: "#f5f7fa",
 };
 
-/** xterm.js measures its font once, so no terminal may open before this has settled. */
+/** Loads the font. xterm.js measures it only once, so no terminal may open before this resolves. */
 export async function loadFont(): Promise<void> {
   await document.fonts.load(FONT, "W").catch(() => {});
 }
@@ -57,7 +57,7 @@ export function terminalAppearance(): ITerminalOptions {
   };
 }
 
-/** As xterm.js does it. Systems disagree about a font's height. */
+/** Measures the font's height as xterm.js does, since systems disagree about it. */
 function measureFontHeight(): number {
   const context = document.createElement("canvas").getContext("2d");
   if (!context) return CELL.height;

@@ -1,9 +1,9 @@
 /** A terminal's clipboard: copying by programs (OSC 52), pasting, and dropping files. */
 import type { Terminal } from "@xterm/xterm";
-import { api, bodyOf } from "../core/api";
-import { copyText, notify, showError } from "../core/ui";
+import { api, bodyOf } from "#core";
+import { copyText, notify, showError } from "#core/ui";
 
-/** The text of an OSC 52 payload, "targets;base64". Null if it is malformed, or "?", which asks to read. */
+/** Decodes an OSC 52 payload, "targets;base64". Null if it is malformed, or "?", which asks to read. */
 export function decodeClipboardWrite(payload: string): string | null {
   const [, encoded] = payload.split(";");
   if (!encoded) return null;

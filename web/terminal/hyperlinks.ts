@@ -1,9 +1,7 @@
 /** Makes URLs and OSC 8 links in a terminal clickable. xterm.js offers only http and https ones. */
-
 import { WebLinksAddon } from "@xterm/addon-web-links";
 import type { Terminal } from "@xterm/xterm";
 
-/** Makes addresses in the text, and OSC 8 links, clickable. xterm.js offers only http and https ones. */
 export function handleLinks(terminal: Terminal): void {
   function activate(event: MouseEvent, address: string) {
     // A drag along a link is for selecting it.

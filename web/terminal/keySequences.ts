@@ -16,13 +16,13 @@ export function sequenceOf(key: BarKey, { ctrl = false, applicationCursorKeysMod
 
 const ALIASES: Record<string, string> = { " ": "\0", "/": "\x1f", "-": "\x1f", "?": "\x7f" };
 
-/** A character with Ctrl held, or null if a terminal has no code for that. */
+/** Returns a character's Ctrl code, or null if it has none. */
 export function withCtrl(character: string): string | null {
   if (/^[@-_a-z]$/.test(character)) return String.fromCharCode(character.charCodeAt(0) & 0x1f);
   return ALIASES[character] ?? null;
 }
 
-/** The one character that a change added before the caret. A soft keyboard's own events don't tell which it was. */
+/** Returns the one character that a change added before the caret. A soft keyboard's events don't say which. */
 export function addedCharacter(before: string, after: string, caret: number): string | null {
   return after.slice(0, caret - 1) + after.slice(caret) === before ? (after[caret - 1] ?? null) : null;
 }

@@ -1,26 +1,24 @@
 /** Handles the few keys that a terminal doesn't pass to its program: copy, paste, find and new line. */
-
 import type { Terminal } from "@xterm/xterm";
-import { chordOf, type KeyPress } from "../core/keyboard";
-import { copyText, isMac, showError } from "../core/ui";
+import { chordOf, type KeyPress } from "#core";
+import { copyText, isMac, showError } from "#core/ui";
 
 export interface KeyContext {
   isMac: boolean;
   hasSelection: boolean;
-  /** What this agent takes for a line break in its prompt, if anything. */
   newline: string | null;
 }
 
-export type KeyAction = { do: "send"; data: string } | { do: "copy" | "paste" | "find" };
+type KeyAction = { do: "send"; data: string } | { do: "copy" | "paste" | "find" };
 
 /** Outside macOS a browser keeps Ctrl+W, T and N to itself, and Ctrl+V pastes. Alt+Shift stands in for Ctrl. */
 const CTRL_SUBSTITUTES: Record<string, string> = { w: "\x17", t: "\x14", n: "\x0e", v: "\x16" };
 
-/** What a key does in a terminal, or null if it goes to the program as usual. */
+/** Returns what a key does in a terminal, or null if it goes to the program as usual. */
 export function terminalKeyAction(event: KeyPress, { isMac, hasSelection, newline }: KeyContext): KeyAction | null {
   const chord = chordOf(event);
   if (chord === "shift+enter") return newline === null ? null : { do: "send", data: newline };
-  // There the browser copies and pastes with Command, and every Ctrl key reaches the program.
+  // On a Mac the browser copies and pastes with Command, and every Ctrl key reaches the program.
   if (isMac) return chord === "meta+f" ? { do: "find" } : null;
   if (chord === "ctrl+shift+c" || (chord === "ctrl+c" && hasSelection)) return { do: "copy" };
   if (chord === "ctrl+v" || chord === "ctrl+shift+v") return { do: "paste" };
@@ -35,15 +33,16 @@ export interface KeyOptions {
   onFind(): void;
 }
 
-export function handleKeys(terminal: Terminal, { newline, onFind }: KeyOptions): void {
+export function handleKeys(terminal: Terminal, options: KeyOptions): void {
   terminal.attachCustomKeyEventHandler((event) => {
     if (event.type !== "keydown" || event.isComposing) return true;
-    const action = terminalKeyAction(event, { isMac, newline: newline(), hasSelection: terminal.hasSelection() });
+    const newline = event.key === "Enter" ? options.newline() : null;
+    const action = terminalKeyAction(event, { isMac, newline, hasSelection: terminal.hasSelection() });
     if (!action) return true;
     // The browser's own paste needs no permission, and brings files too.
     if (action.do !== "paste") event.preventDefault();
     if (action.do === "send") terminal.input(action.data);
-    if (action.do === "find") onFind();
+    if (action.do === "find") options.onFind();
     if (action.do === "copy" && terminal.hasSelection()) {
       copyText(terminal.getSelection()).catch(showError);
       // So that the next Ctrl+C interrupts.

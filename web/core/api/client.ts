@@ -5,13 +5,13 @@ import { apiErrorOf } from "./errors";
 import type { paths } from "./schema";
 import { goToLogin, handleSignedOut, SECRET_HEADER, SIGNED_OUT } from "./signIn";
 
-/** `crypto.randomUUID` needs HTTPS. */
+/** Makes a random id. `crypto.randomUUID` would need HTTPS. */
 export function randomId(): string {
   return Array.from(crypto.getRandomValues(new Uint32Array(3)), (part) => part.toString(36)).join("");
 }
 
-/** The server keeps an undo history for each tab that names itself. */
-export const TAB_ID = randomId();
+/** Identifies this tab to the server, which keeps an undo history per tab. */
+const TAB_ID = randomId();
 
 /** Calls the server. A call that fails throws an Error whose message is fit to show. */
 export const api = createClient<paths>({
@@ -36,7 +36,7 @@ api.use({
   },
 });
 
-/** The body of a reply. It is always there, since `api` throws on failure. */
+/** Returns a reply's body. It is always there, since `api` throws on failure. */
 export async function bodyOf<Body>(call: Promise<{ data?: Body }>): Promise<Body> {
   return (await call).data as Body;
 }

@@ -11,7 +11,7 @@ export class ApiError extends Error {
   }
 }
 
-/** The server's own words for a failure. A proxy in between may answer with anything. */
+/** Reads the server's error from a response. A proxy in between may answer with anything. */
 export async function apiErrorOf(response: Response): Promise<ApiError> {
   const body = await response.json().catch(() => null);
   const message: unknown = body?.error?.message;

@@ -24,12 +24,11 @@ export async function refetch(...queryKey: QueryKey): Promise<void> {
 }
 
 /** Data that is kept for the life of the page, and is reloaded or updated when a socket message says so. */
-export function syncedQuery<Data>(key: QueryKey, initialData: Data, load: () => Promise<Data>) {
-  const options = queryOptions({ queryKey: ["synced", ...key], queryFn: load, initialData, gcTime: Infinity });
-  const { queryKey } = options;
+export function syncedQuery<Data>(queryKey: QueryKey, initialData: Data, load: () => Promise<Data>) {
+  const options = queryOptions({ queryKey, queryFn: load, initialData, gcTime: Infinity });
   const isFetching = () => queryClient.isFetching({ queryKey }) > 0;
   const fetchOrJoin = () => queryClient.fetchQuery(options);
-  const get = (): Data => queryClient.getQueryData(queryKey) ?? initialData;
+  const get = (): Data => queryClient.getQueryData<Data>(queryKey) ?? initialData;
   return {
     get,
     use: <Part>(select: (data: Data) => Part) => useQuery({ ...options, enabled: false, select }).data as Part,
@@ -46,9 +45,12 @@ export function syncedQuery<Data>(key: QueryKey, initialData: Data, load: () => 
   };
 }
 
-/** Abandons the loads in progress. One that began before a reconnect may never end, and would hold up the next. */
-export function cancelSyncedQueries(): void {
-  queryClient.cancelQueries({ queryKey: ["synced"] });
+/** Restarts the fetches in progress. One that began before a reconnect may never end, and would hold up the next. */
+export function restartFetches(): void {
+  for (const query of queryClient.getQueryCache().findAll({ fetchStatus: "fetching" })) {
+    query.cancel({ revert: true });
+    if (query.isActive()) query.fetch().catch(() => {});
+  }
 }
 
 /** Runs one action at a time, and gives its progress and its error for a form to show. */

@@ -2,20 +2,20 @@
 import { clearUserData, storedSecret } from "../storage";
 
 export const SECRET_HEADER = "X-Termyard-Secret";
-/** The code of a refusal for a sign-in that the user has ended. One that has only expired gets another. */
+/** The error code when the user has ended a sign-in. An expired one has a different code. */
 export const SIGNED_OUT = "signed_out";
 
-/** A page can set no other header of a WebSocket, and a URL would get into a proxy's log. */
+/** Sends the secret as a subprotocol. A page can set no other WebSocket header, and proxies log URLs. */
 export function socketProtocols(secret: string | null): string[] {
   return secret ? ["termyard", `secret.${secret}`] : [];
 }
 
-/** Drafts stay for the next sign-in, and so does the #session of an alert's link. */
+/** Goes to the login page, keeping drafts and the #session of an alert's link. */
 export function goToLogin(): void {
   location.replace(`login${location.hash}`);
 }
 
-/** `secret` is the one that was signed out. Another tab may have signed in again since, and that sign-in stays. */
+/** Clears the user's data and goes to the login page. If another tab has replaced `secret` since, the data stays. */
 export function handleSignedOut(secret = storedSecret()): void {
   if (secret !== null && secret === storedSecret()) clearUserData();
   goToLogin();

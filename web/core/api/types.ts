@@ -43,7 +43,6 @@ export type AgentEntry = Schemas["CustomAgent"];
 export type AgentRequest = Schemas["Request"];
 export type CanvasNode = Schemas["Node"];
 export type LaunchRequest = Schemas["OpenRequest"];
-export type StatusChange = Schemas["Moment"];
 export type TranscriptPage = Schemas["Transcript"];
 
 export type RestartRequest = Omit<Schemas["RestartRequest"], "id">;

@@ -1,8 +1,7 @@
 /** How features plug into the page: a feature adds entries to registries, and whoever owns a registry shows them. */
-
 import type { ComponentType } from "react";
 import { randomId } from "../api/client";
-import { cancelSyncedQueries } from "../api/query";
+import { restartFetches } from "../api/query";
 import type { ServerMessage } from "../api/types";
 import { onServerMessage } from "../socket/connection";
 import { hasModule, useModules } from "../store";
@@ -18,7 +17,6 @@ export interface Feature {
   registers?: Registration[];
   /** Handlers for socket messages, by type. Those of lower layers run first. */
   onMessage?: MessageHandlers;
-  /** Runs once, after all features have registered and before the socket opens. */
   start?(): void;
 }
 
@@ -36,7 +34,6 @@ export class Registry<Entry extends object> {
     };
   }
 
-  /** Returns the entries whose module is enabled. */
   list(): Entry[] {
     return this.#items.filter(({ module }) => !module || hasModule(module)).map(({ entry }) => entry);
   }
@@ -66,13 +63,12 @@ export function registerFeature({ module, registers = [] }: Feature): void {
   for (const registration of registers) registration(module);
 }
 
-/** Registers and starts the features, which must be in the order of their layers. */
 export function installFeatures(features: Feature[]): void {
   features.forEach(registerFeature);
   onServerMessage((message) => {
     if (message.type === "hello") {
       useModules.setState(message.modules, true);
-      cancelSyncedQueries();
+      restartFetches();
     }
     for (const { onMessage } of features) onMessage?.[message.type]?.(message as never);
   });

@@ -3,30 +3,27 @@ import type { LucideIcon } from "lucide-react";
 import type { Session } from "../api/types";
 import { Registry } from "./Registry";
 
-export const SECTIONS = ["Go", "Session", "Conversation", "Git", "Canvas", "Project", "Settings"] as const;
+const SECTIONS = ["Go", "Session", "Conversation", "Git", "Canvas", "Project", "Settings"] as const;
 
 interface CommandBase {
   title: string;
   icon: LucideIcon;
   section: (typeof SECTIONS)[number];
-  /** Other words by which the palette finds it. */
   keywords?: string;
   /** Such as `mod+z`, `shift+arrowup`, `shift+1` or `?`. `mod` is Ctrl, or Command on a Mac. */
   keys?: string;
-  /** Shorter keys that do the same, and give way to a terminal. */
+  /** A shorter chord for the same command. It yields to a terminal's own keys. */
   alias?: string;
-  /** It runs again and again while its keys are held. */
+  /** Whether it repeats while its keys are held. */
   repeats?: boolean;
   /**
-   * Where its keys work. `anywhere` includes terminals, and is for chords that no terminal has a code for.
-   * Otherwise they work only while nothing that takes text has the keyboard.
+   * `anywhere` makes the keys work in terminals too, so use it only for chords that no terminal has a code for. By
+   * default they work only while no text field has the focus.
    */
   scope?: "anywhere";
-  /** Sorts it within its section. The default is 0. */
   order?: number;
 }
 
-/** Something that the user can do. The palette, the shortcuts and their sheet all come from these. */
 export interface Command extends CommandBase {
   /** Shown beside the title in the palette. */
   detail?: string;
@@ -36,8 +33,8 @@ export interface Command extends CommandBase {
   run(): void;
 }
 
-/** One that acts on a session. It is in each session's menu, and in the palette for the present one. */
-export interface SessionCommand extends CommandBase {
+/** A command on a session. It is in each session's menu, and in the palette for the active one. */
+interface SessionCommand extends CommandBase {
   isOffered?(session: Session): boolean;
   /** Why it can't be run just now. */
   obstacle?(session: Session): string | null;

@@ -1,5 +1,4 @@
 /** The places in the page that features fill: the shells, a session's parts, the settings and the canvas's nodes. */
-
 import type { LucideIcon } from "lucide-react";
 import type { ComponentType } from "react";
 import type { CanvasNode, Session } from "../api/types";

@@ -5,7 +5,7 @@ import { Heartbeat } from "./heartbeat";
 
 /** A quarter of the server's window, so that output never waits for an acknowledgement. */
 const ACK_BYTES = 32 * 1024;
-/** Keys that are already with the network cannot be called back, so the server gives up on a link this silent. */
+/** Keys already sent can't be recalled, so the server drops a socket that is silent for this long. */
 const MAX_SILENCE_SECONDS = 10;
 
 export interface Viewer {
@@ -27,11 +27,7 @@ interface SocketEvents {
   onLost(code?: number): void;
 }
 
-/**
- * One socket, which carries all of the tab's terminals and events.
- *
- * Channels end with their link and nothing is queued, so no keystroke or acknowledgement reaches a later one.
- */
+/** Channels end with their socket and nothing is queued, so no keystroke or acknowledgement reaches a later one. */
 export class ServerSocket {
   private readonly webSocket: WebSocket;
   private readonly listeners = new AbortController();
@@ -81,7 +77,7 @@ export class ServerSocket {
     };
   }
 
-  /** Tells the server that the user is looking at a session, so that it raises no alert. Returns the way to end that. */
+  /** Tells the server that the user is looking at a session, so that it raises no alert. Returns the undo. */
   watch(session: string): () => void {
     this.setWatched(session);
     return () => {
@@ -93,7 +89,7 @@ export class ServerSocket {
     this.transmit(JSON.stringify(message));
   }
 
-  /** Find out now whether the link still works. */
+  /** Checks now whether the socket still works. */
   check(): void {
     this.heartbeat.check();
   }

@@ -1,5 +1,4 @@
 /** Keeps the tab connected to the server, and passes its messages to listeners. */
-
 import { create } from "zustand";
 import { api } from "../api/client";
 import { ApiError } from "../api/errors";
@@ -13,7 +12,7 @@ const SIGNED_OUT_CLOSE_CODE = 4401;
 /** Quick at first, as after a restart of the server, and never so slow that a user would reload instead. */
 const FIRST_RETRY_MS = 250;
 const SLOWEST_RETRY_MS = 3000;
-/** Fewer can be a server that has come back between a socket and the check after it. */
+/** With fewer failures, the server may just have restarted between a socket and the check after it. */
 const FAILURES_BEFORE_PROXY_HINT = 3;
 const NO_UPGRADE = "The server answers, but not its WebSocket. A proxy in between must pass the `Upgrade` header on.";
 
@@ -21,7 +20,7 @@ interface Connection {
   /** Null until the server has said hello, and while offline. */
   socket: ServerSocket | null;
   offline: boolean;
-  /** Why, if it is for more than a server that can't be reached. */
+  /** The cause, if it is something other than an unreachable server. */
   offlineReason: string | null;
   serverVersion: string | null;
 }
@@ -35,13 +34,12 @@ export const useConnection = create<Connection>(() => ({
 
 const messageListeners = new Set<(message: ServerMessage) => void>();
 
-/** Hears each message once the workspace has taken it in. Returns the function that stops doing so. */
+/** Calls `listener` for each message, after the features' handlers. Returns the function that unsubscribes. */
 export function onServerMessage(listener: (message: ServerMessage) => void): () => void {
   messageListeners.add(listener);
   return () => messageListeners.delete(listener);
 }
 
-/** Opens the socket, and reopens it whenever it is lost. */
 export function stayConnected(): void {
   let socket: ServerSocket | null = null;
   let secret: string | null = null;
@@ -60,7 +58,7 @@ export function stayConnected(): void {
 
   function receive(message: ServerMessage) {
     for (const listener of messageListeners) listener(message);
-    // A key or an attach can cross the closing of its session, which is nobody's mistake.
+    // A key or an attach can race with the closing of its session, which is no error.
     if (message.type === "error" && message.code !== "not_found") showErrorBriefly(message.message);
     if (message.type !== "hello") return;
     retryMs = FIRST_RETRY_MS;
@@ -78,7 +76,7 @@ export function stayConnected(): void {
     retryMs = Math.min(retryMs * 2, SLOWEST_RETRY_MS);
   }
 
-  /** A browser hides why a socket was refused. If it was for lack of sign-in, this call leads to the login page. */
+  /** Finds out why the socket was refused, which browsers hide. If signed out, this leads to the login page. */
   async function diagnose() {
     const offlineReason = await api.POST("/api/access/check", { signal: AbortSignal.timeout(SLOWEST_RETRY_MS) }).then(
       () => (++unexplained >= FAILURES_BEFORE_PROXY_HINT ? NO_UPGRADE : null),

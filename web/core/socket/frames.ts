@@ -1,6 +1,5 @@
 /** Encodes and decodes binary frames: a 4-byte big-endian channel number, then terminal bytes. */
 
-/** A binary frame is a 4-byte big-endian channel, then terminal bytes. */
 const HEADER_BYTES = 4;
 
 /** Far below the server's limit of 1 MiB, so that it sees progress often while a paste crawls up a slow link. */

@@ -9,13 +9,13 @@ function start(backlog = () => 0) {
   return { heartbeat: new Heartbeat({ ping() {}, backlog, onDead }), onDead };
 }
 
-test("a silent link is dead within ten seconds", () => {
+test("a silent socket is dead within ten seconds", () => {
   const { onDead } = start();
   vi.advanceTimersByTime(10_000);
   expect(onDead).toHaveBeenCalledOnce();
 });
 
-test("a link that answers stays alive", () => {
+test("a socket that answers stays alive", () => {
   const { heartbeat, onDead } = start();
   for (let beat = 0; beat < 20; beat++) {
     vi.advanceTimersByTime(PING_INTERVAL_MS);
@@ -24,7 +24,7 @@ test("a link that answers stays alive", () => {
   expect(onDead).not.toHaveBeenCalled();
 });
 
-test("a silent link is alive for as long as a paste drains through it", () => {
+test("a silent socket is alive for as long as a paste drains through it", () => {
   const drainedAt = Date.now() + 60_000;
   const { onDead } = start(() => Math.max(0, drainedAt - Date.now()));
   vi.advanceTimersByTime(60_000);

@@ -1,9 +1,9 @@
 /** Detects a socket that died without closing, which a browser would not report for minutes. */
 
-/** Often enough for any proxy's idle limit. With the deadline, a dead link shows within eight seconds. */
+/** Often enough for any proxy's idle limit. With the deadline, a dead socket shows within eight seconds. */
 export const PING_INTERVAL_MS = 3000;
 /** Long enough for a poor mobile link to answer. */
-export const PONG_DEADLINE_MS = 5000;
+const PONG_DEADLINE_MS = 5000;
 
 interface HeartbeatTarget {
   ping(): void;
@@ -12,7 +12,6 @@ interface HeartbeatTarget {
   onDead(): void;
 }
 
-/** Notices a link that died without closing, which a browser would not report for minutes. */
 export class Heartbeat {
   private readonly interval = setInterval(() => this.check(), PING_INTERVAL_MS);
   private deadline?: ReturnType<typeof setTimeout>;
@@ -23,7 +22,7 @@ export class Heartbeat {
     const backlog = this.target.backlog();
     this.target.ping();
     this.deadline ??= setTimeout(() => {
-      // A ping waits its turn behind a large paste. While that drains, the link is alive.
+      // A ping queues behind a large paste. While that drains, the socket is alive.
       if (this.target.backlog() < backlog) this.markAlive();
       else this.target.onDead();
     }, PONG_DEADLINE_MS);

@@ -1,22 +1,21 @@
 /** Buttons that ask for confirmation before they act. */
-
 import { Trash2 } from "lucide-react";
 import { AlertDialog } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { useAction } from "../api/query";
-import { IconButton } from "./controls";
+import { Button, IconButton } from "./controls";
 import { Problem } from "./messages";
 
 interface Props {
   question: string;
   warning: string;
-  /** The words of the button that goes ahead, before and after the click. */
+  /** The confirm button's label, before and after the click. */
   verb: string;
   progress: string;
   onConfirm(): Promise<unknown>;
 }
 
-/** Makes the button inside it ask first. The question stays open to show a refusal. */
+/** Makes the button inside it ask first. The question stays open to show an error. */
 export function Confirm({ children, ...props }: Props & { children: ReactNode }) {
   const [open, setOpen] = useState(false);
   return (
@@ -41,16 +40,15 @@ function ConfirmContent({ question, warning, verb, progress, onConfirm }: Props)
       <Problem text={problem} />
       <footer>
         <AlertDialog.Cancel className="button">Keep it</AlertDialog.Cancel>
-        <button type="button" className="button destructive" onClick={() => run(onConfirm)}>
+        <Button variant="destructive" onClick={() => run(onConfirm)}>
           {isPending ? progress : verb}
-        </button>
+        </Button>
       </footer>
     </>
   );
 }
 
 interface DeleteButtonProps {
-  /** Such as "preset". */
   kind: string;
   name: string;
   warning: string;

@@ -13,12 +13,12 @@ function SafeLink({ href, children }: ComponentProps<"a">) {
   );
 }
 
-/** Loading it would tell its host what an agent has put in the address. */
+/** Shows an image as a link. Loading it would tell its host what an agent has put in the URL. */
 function ImageLink({ src, alt }: ComponentProps<"img">) {
   return <SafeLink href={src}>{alt || "Image"}</SafeLink>;
 }
 
-/** It can scroll, so the keyboard must be able to reach it. */
+/** A code block can scroll, so the keyboard must be able to reach it. */
 function CodeBlock({ children }: ComponentProps<"pre">) {
   // biome-ignore lint/a11y/noNoninteractiveTabindex: see above
   return <pre tabIndex={0}>{children}</pre>;
@@ -30,7 +30,6 @@ function TaskCheckbox({ checked }: ComponentProps<"input">) {
 
 const COMPONENTS = { a: SafeLink, img: ImageLink, pre: CodeBlock, input: TaskCheckbox };
 
-/** HTML in it stays text. The parser is large, so load this on demand. */
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
   return (
     <div className="markdown">

@@ -4,7 +4,7 @@ import { type RefObject, useEffect, useLayoutEffect, useState } from "react";
 /** Longer than a double click, and than it takes to see a change and stop one's finger. */
 const GUARD_MS = 700;
 
-/** Whether the buttons are still guarded since `meaning` last changed. */
+/** Returns true for a moment after `meaning` changes. Ignore clicks meanwhile. */
 export function useClickGuard(meaning: string): boolean {
   const [settled, setSettled] = useState<string | null>(null);
   useEffect(() => {
@@ -19,14 +19,14 @@ export function useClickGuard(meaning: string): boolean {
 
 const watchers = new Set<() => void>();
 
-/** For whoever has just changed the layout. No browser event tells an element that it has moved. */
+/** Call this after changing the layout. No browser event tells an element that it has moved. */
 export function checkForMoves(): void {
-  for (const look of watchers) look();
+  for (const check of watchers) check();
 }
 
 const resizes = new ResizeObserver(checkForMoves);
 
-/** A ref for an element whose size decides where requests are. */
+/** A ref for an element whose size can move guarded buttons. */
 export function watchForMoves(element: HTMLElement | null) {
   if (!element) return;
   resizes.observe(element);
@@ -42,7 +42,7 @@ export function useMoveCount(element: RefObject<HTMLElement | null>): number {
       return box && `${Math.round(box.top)} ${Math.round(box.bottom)}`;
     };
     let place = measure();
-    function look() {
+    function check() {
       const before = place;
       place = measure();
       if (place !== before) setMoves((count) => count + 1);
@@ -50,10 +50,10 @@ export function useMoveCount(element: RefObject<HTMLElement | null>): number {
     function followScroll({ target }: Event) {
       if (target instanceof Node && target.contains(element.current)) place = measure();
     }
-    watchers.add(look);
+    watchers.add(check);
     document.addEventListener("scroll", followScroll, true);
     return () => {
-      watchers.delete(look);
+      watchers.delete(check);
       document.removeEventListener("scroll", followScroll, true);
     };
   }, [element]);

@@ -1,9 +1,13 @@
-/** Basic controls: icon buttons, form fields and key hints. */
-
+/** Basic controls: buttons, forms, fields and key hints. */
 import type { LucideIcon } from "lucide-react";
-import { type ComponentProps, type MouseEvent, useId } from "react";
+import { type ComponentProps, type MouseEvent, type SyntheticEvent, useId } from "react";
 import { formatKeys } from "../keyboard";
 import { isMac } from "./environment";
+
+/** A button with a label. `variant` is a class name, such as "primary" or "destructive". */
+export function Button({ variant, ...props }: ComponentProps<"button"> & { variant?: string }) {
+  return <button type="button" className={variant ? `button ${variant}` : "button"} {...props} />;
+}
 
 interface Props extends ComponentProps<"button"> {
   icon: LucideIcon;
@@ -18,7 +22,7 @@ export function IconButton({ icon: Icon, label, ...props }: Props) {
   );
 }
 
-/** As a button's `onMouseDown`, it leaves the keyboard in whichever terminal has it. */
+/** As a button's `onMouseDown`, this leaves the focus where it is, such as in a terminal. */
 export function keepFocus(event: MouseEvent): void {
   event.preventDefault();
 }
@@ -28,8 +32,16 @@ type FieldProps<Tag extends "input" | "select"> = Omit<ComponentProps<Tag>, "onC
   onChange(value: string): void;
 };
 
-/** For an input that takes ids and paths, which a browser must not correct. */
-export const VERBATIM = { autoCapitalize: "off", autoComplete: "off", autoCorrect: "off", spellCheck: false };
+/** Props for an input that takes ids or paths, which a browser must not correct. */
+export const VERBATIM = { autoCapitalize: "none", autoComplete: "off", autoCorrect: "off", spellCheck: false };
+
+export function Form({ onSubmit, ...props }: Omit<ComponentProps<"form">, "onSubmit"> & { onSubmit?(): void }) {
+  function submit(event: SyntheticEvent) {
+    event.preventDefault();
+    onSubmit?.();
+  }
+  return <form onSubmit={submit} {...props} />;
+}
 
 export function TextField({ label, onChange, ...props }: FieldProps<"input">) {
   return (
@@ -50,7 +62,7 @@ export function SelectField({ label, onChange, ...props }: FieldProps<"select">)
   );
 }
 
-/** A hint beside a control, and no part of its name. */
+/** Shows a shortcut beside a control, without adding to its accessible name. */
 export function KeyHint({ keys }: { keys: string | undefined }) {
   if (!keys) return null;
   return (

@@ -1,11 +1,11 @@
 /** Shows lazily loaded dialogs and popovers, one at a time. */
-
-import { Fragment, type ReactNode, useRef } from "react";
+import { Dialog } from "radix-ui";
+import { type ComponentProps, Fragment, type ReactNode, useRef } from "react";
 import { create } from "zustand";
 import { useFocus } from "../store";
 import { showError } from "./notices";
 
-/** The one dialog or popover, of those whose code is no part of the first load, that is open. */
+/** The open dialog. `count` makes each new one mount afresh. */
 const useOpenDialog = create<{ content: ReactNode; count: number }>(() => ({ content: null, count: 0 }));
 
 export function showDialog(loading: Promise<ReactNode>): void {
@@ -27,7 +27,7 @@ export function DialogHost() {
   return <Fragment key={count}>{content}</Fragment>;
 }
 
-/** Props for a dialog that gives the keyboard back to whatever had it. Radix gives it only to a trigger button. */
+/** Returns props that restore the focus when a dialog closes. Radix restores it only to a trigger button. */
 export function useFocusReturn() {
   const opener = useRef<Element | null>(null);
   return {
@@ -35,9 +35,45 @@ export function useFocusReturn() {
       opener.current = document.activeElement;
     },
     onCloseAutoFocus() {
-      // A session that the dialog started has taken it, or is about to.
+      // A session that the dialog started has the focus, or is about to take it.
       if (document.activeElement !== document.body || useFocus.getState().toFocus) return;
       if (opener.current instanceof HTMLElement) opener.current.focus({ preventScroll: true });
     },
   };
+}
+
+interface ModalProps extends Omit<ComponentProps<typeof Dialog.Content>, "title"> {
+  title: ReactNode;
+  description?: string;
+  /** It may outgrow the window, so it scrolls. */
+  isTall?: boolean;
+  open?: boolean;
+  onClose?(): void;
+}
+
+/** The usual frame of a dialog. When it closes, the focus returns to where it was. */
+export function Modal({ title, description, isTall, open = true, onClose = closeDialog, ...props }: ModalProps) {
+  const focusReturn = useFocusReturn();
+  const content = (
+    <Dialog.Content
+      {...focusReturn}
+      {...(!description && { "aria-describedby": undefined })}
+      {...props}
+      className={`dialog popup ${isTall ? "tall" : ""} ${props.className ?? ""}`}
+      onOpenAutoFocus={(event) => {
+        focusReturn.onOpenAutoFocus();
+        props.onOpenAutoFocus?.(event);
+      }}
+    >
+      <Dialog.Title>{title}</Dialog.Title>
+      {description && <Dialog.Description className="muted">{description}</Dialog.Description>}
+      {props.children}
+    </Dialog.Content>
+  );
+  return (
+    <Dialog.Root open={open} onOpenChange={() => onClose()}>
+      <Dialog.Overlay className="overlay">{isTall && content}</Dialog.Overlay>
+      {!isTall && content}
+    </Dialog.Root>
+  );
 }

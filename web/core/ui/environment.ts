@@ -4,7 +4,6 @@ import { formatAge } from "../format";
 
 export const isMac = /Mac|iPhone|iPad/.test(navigator.platform);
 
-/** A narrow window, or a phone on its side. */
 const phone = matchMedia("(max-width: 700px), (pointer: coarse) and (max-height: 500px)");
 
 function subscribeTo(target: EventTarget, event: string) {

@@ -1,4 +1,4 @@
-/** The shared components and hooks. Markdown is left out, since it is loaded lazily. */
+/** The shared components and hooks, imported as `#core/ui`. Markdown is left out, since it is loaded lazily. */
 export * from "./Confirm";
 export * from "./clickGuard";
 export * from "./clipboard";

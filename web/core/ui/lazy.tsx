@@ -2,6 +2,7 @@
 import { type ComponentType, useEffect } from "react";
 import { create } from "zustand";
 import { useConnection } from "../socket/connection";
+import { Button } from "./controls";
 
 /**
  * Returns a component that shows `Fallback` until its code has loaded. A failed load is retried on each reconnect.
@@ -34,9 +35,7 @@ function LoadingCode({ hasFailed }: { hasFailed: boolean }) {
   return (
     <div className="pending">
       <p role="alert">This part of the page could not be loaded.</p>
-      <button type="button" className="button" onClick={() => location.reload()}>
-        Reload
-      </button>
+      <Button onClick={() => location.reload()}>Reload</Button>
     </div>
   );
 }

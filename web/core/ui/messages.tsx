@@ -1,9 +1,8 @@
 /** Inline messages: server text, errors, warnings and loading states. */
-
 import { type LucideIcon, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
 
-/** The server's words. It writes for a terminal too, so its commands come in backticks. */
+/** Shows text from the server, with its `backticked` commands as code. */
 export function ServerText({ text }: { text: string }): ReactNode {
   // biome-ignore lint/suspicious/noArrayIndexKey: the parts never move
   return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
@@ -23,16 +22,10 @@ export function LoadingState({ error }: { error?: Error | null }) {
   return error ? <Problem text={error.message} /> : <p className="muted">Loading…</p>;
 }
 
-/** A caution that stops nothing, with any button that deals with it. */
-export function Callout({
-  text,
-  icon: Icon = TriangleAlert,
-  children,
-}: {
-  text: string;
-  icon?: LucideIcon;
-  children?: ReactNode;
-}) {
+type CalloutProps = { text: string; icon?: LucideIcon; children?: ReactNode };
+
+/** A warning that blocks nothing, with an optional button that deals with it. */
+export function Callout({ text, icon: Icon = TriangleAlert, children }: CalloutProps) {
   return (
     <div className="callout">
       <Icon size={14} />

@@ -1,14 +1,13 @@
 /** Notices: the messages that stack up at the bottom of the page. */
-
 import { CircleAlert, Info, X } from "lucide-react";
 import { create } from "zustand";
 import { ApiError, messageOf } from "../api/errors";
-import { IconButton } from "./controls";
+import { Button, IconButton } from "./controls";
 import { ServerText } from "./messages";
 
 const BRIEF_MS = 8000;
 
-export interface Notice {
+interface Notice {
   kind: "error" | "info";
   text: string;
   /** It takes the place of an older notice on the same topic. */
@@ -16,16 +15,16 @@ export interface Notice {
   action?: { label: string; run(): void };
 }
 
-export const useNotices = create<Notice[]>(() => []);
+const useNotices = create<Notice[]>(() => []);
 
-/** Shows a notice, in place of any with the same text. Returns the function that takes it away. */
+/** Shows a notice, replacing any with the same text. Returns the function that dismisses it. */
 export function notify(notice: Notice): () => void {
   const isOutdated = ({ text, topic }: Notice) => text === notice.text || (topic && topic === notice.topic);
   useNotices.setState((notices) => [...notices.filter((other) => !isOutdated(other)), notice], true);
   return () => dismissNotice(notice);
 }
 
-export function dismissNotice(notice: Notice): void {
+function dismissNotice(notice: Notice): void {
   useNotices.setState((notices) => notices.filter((other) => other !== notice), true);
 }
 
@@ -46,7 +45,7 @@ export function showApiError(error: unknown): void {
   if (error instanceof ApiError && error.code !== "machine_offline") showError(error);
 }
 
-/** For what is soon out of date, such as a refused key. */
+/** Shows an error that is soon out of date, such as a refused key. */
 export function showErrorBriefly(text: string): void {
   notifyBriefly({ kind: "error", text });
 }
@@ -62,16 +61,15 @@ export function NoticeStack() {
             <ServerText text={notice.text} />
           </p>
           {notice.action && (
-            <button
-              type="button"
-              className="button primary"
+            <Button
+              variant="primary"
               onClick={() => {
                 dismissNotice(notice);
                 notice.action?.run();
               }}
             >
               {notice.action.label}
-            </button>
+            </Button>
           )}
           <IconButton icon={X} label="Dismiss" onClick={() => dismissNotice(notice)} />
         </div>

@@ -4,13 +4,12 @@ import { flushSync } from "react-dom";
 import { closeDialog, showDialog } from "./dialogs";
 
 export interface TypeAheadBuffer {
-  /** What has been typed so far. */
   take(): string;
-  /** Returns the keyboard to whatever had it. */
+  /** Returns the focus to where it was. */
   restoreFocus(): void;
 }
 
-/** A real field takes the keys, so that pasting and composing work, and a phone shows its keyboard. */
+/** Opens a dialog, typing into a hidden real field meanwhile, so that paste, IME and a phone's keyboard work. */
 export function showTypeAheadDialog(loading: Promise<(typeAhead: TypeAheadBuffer) => ReactNode>): void {
   const opener = document.activeElement;
   const field = Object.assign(document.createElement("input"), { className: "type-ahead", ariaLabel: "Loading" });
@@ -40,7 +39,7 @@ export function showTypeAheadDialog(loading: Promise<(typeAhead: TypeAheadBuffer
   showDialog(loading.then((draw) => !isCancelled && draw({ take, restoreFocus })));
 }
 
-/** For a dialog that `showForTyping` opens. Its `field` goes on from the keys that were typed early. */
+/** For a dialog opened by `showTypeAheadDialog`. Its `field` starts with the buffered text. */
 export function useTypeAhead<Field extends HTMLInputElement | HTMLTextAreaElement>(
   { take, restoreFocus }: TypeAheadBuffer,
   setText: (text: string) => void,
@@ -58,7 +57,7 @@ export function useTypeAhead<Field extends HTMLInputElement | HTMLTextAreaElemen
     setText(early);
   }
 
-  /** With no gap in which a key would go astray. */
+  /** Closes synchronously, so that no key goes astray. */
   function close() {
     flushSync(closeDialog);
     restoreFocus();

@@ -2,11 +2,13 @@
 import "./devices.css";
 import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, bodyOf, byId, type Device, handleSignedOut, refetch, type SignInLink, useAction } from "../../core/api";
-import { Confirm, copyText, LoadingState, Problem, useAge } from "../../core/ui";
+import { api, bodyOf, byId, type Device, handleSignedOut, refetch, type SignInLink, useAction } from "#core";
+import { Button, Confirm, copyText, LoadingState, Problem, useAge } from "#core/ui";
 
 /** So that a phone appears in the list soon after it has scanned the code. */
 const REFRESH_MS = 2000;
+
+const refresh = () => refetch("devices");
 
 export function DevicesPane() {
   const { data: listing, error } = useQuery({
@@ -14,7 +16,6 @@ export function DevicesPane() {
     queryFn: () => bodyOf(api.GET("/api/devices")),
     refetchInterval: REFRESH_MS,
   });
-  const refresh = () => refetch("devices");
   if (!listing) return <LoadingState error={error} />;
   const { devices } = listing;
   return (
@@ -22,17 +23,17 @@ export function DevicesPane() {
       <p className="hint">Each of these browsers can open a shell as you. Signing one out deletes its unsent drafts.</p>
       <ul className="rows devices" aria-label="Signed-in devices">
         {devices.map((device) => (
-          <DeviceRow key={device.id} device={device} refresh={refresh} />
+          <DeviceRow key={device.id} device={device} />
         ))}
       </ul>
-      {/* A link works once, so it goes when the newest device changes. */}
+      {/* A link works once, so it is hidden when a new device signs in. */}
       <SignInLinkPanel key={devices.at(-1)?.id} />
-      <TokenRotation isPossible={listing.can_rotate_token} refresh={refresh} />
+      <TokenRotation isPossible={listing.can_rotate_token} />
     </>
   );
 }
 
-function DeviceRow({ device, refresh }: { device: Device; refresh(): Promise<void> }) {
+function DeviceRow({ device }: { device: Device }) {
   const { run, isPending, problem } = useAction();
   const age = useAge(device.seen_at);
   const seen = device.is_connected ? "connected" : age === "now" ? "seen just now" : `seen ${age} ago`;
@@ -51,16 +52,14 @@ function DeviceRow({ device, refresh }: { device: Device; refresh(): Promise<voi
             {device.address}, signed in on {since}
           </span>
         </div>
-        <button type="button" className="button" onClick={() => run(revoke)}>
-          Sign out
-        </button>
+        <Button onClick={() => run(revoke)}>Sign out</Button>
       </div>
       <Problem text={problem} />
     </li>
   );
 }
 
-function TokenRotation({ isPossible, refresh }: { isPossible: boolean; refresh(): Promise<void> }) {
+function TokenRotation({ isPossible }: { isPossible: boolean }) {
   const [isDone, setDone] = useState(false);
   const rotate = async () => {
     await api.POST("/api/access/rotate-token");
@@ -83,9 +82,7 @@ function TokenRotation({ isPossible, refresh }: { isPossible: boolean; refresh()
             progress="Replacing…"
             onConfirm={rotate}
           >
-            <button type="button" className="button">
-              Replace…
-            </button>
+            <Button>Replace…</Button>
           </Confirm>
         </>
       ) : (
@@ -97,8 +94,8 @@ function TokenRotation({ isPossible, refresh }: { isPossible: boolean; refresh()
   );
 }
 
-/** A sign-in link for another device. It is made only on request, since it is as good as a password. */
-export function SignInLinkPanel() {
+/** Shows a sign-in link for another device. It is made only on request, since it is as good as a password. */
+function SignInLinkPanel() {
   const [link, setLink] = useState<SignInLink | null>(null);
   const [isCopied, setCopied] = useState(false);
   const { run, problem } = useAction();
@@ -117,19 +114,13 @@ export function SignInLinkPanel() {
                 A phone can't open a loopback address. Start the server with a reachable <code>--public-url</code>.
               </p>
             )}
-            <button
-              type="button"
-              className="button"
-              onClick={() => run(() => copyText(link.url).then(() => setCopied(true)))}
-            >
+            <Button onClick={() => run(() => copyText(link.url).then(() => setCopied(true)))}>
               {isCopied ? "Copied" : "Copy link"}
-            </button>
+            </Button>
           </div>
         </div>
       ) : (
-        <button type="button" className="button" onClick={() => run(create)}>
-          Show a sign-in link
-        </button>
+        <Button onClick={() => run(create)}>Show a sign-in link</Button>
       )}
       <Problem text={problem} />
     </section>

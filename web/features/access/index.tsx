@@ -1,9 +1,7 @@
 /** The access feature: signing out, and the settings for devices and the access token. */
-
 import { LogOut, Smartphone } from "lucide-react";
-import { api, handleSignedOut } from "../../core/api";
-import { commands, type Feature, settingsPanes, sidebarFooterItems } from "../../core/registries";
-import { showError } from "../../core/ui";
+import { api, commands, type Feature, handleSignedOut, settingsPanes, sidebarFooterItems } from "#core";
+import { showError } from "#core/ui";
 
 function signOut(): void {
   api.POST("/api/sign-out").then(() => handleSignedOut(), showError);

@@ -1,12 +1,20 @@
 /** The Accounts settings: each agent's logins, and which one is active. */
-
-import { type SubmitEvent, useState } from "react";
-import { type Account, type Agent, api, useAction } from "../../core/api";
-import { DeleteButton, LoadingState, Problem, ServerText, VERBATIM } from "../../core/ui";
+import { useState } from "react";
+import { type Account, type Agent, api, useAction } from "#core";
+import { Button, DeleteButton, Form, LoadingState, Problem, ServerText, VERBATIM } from "#core/ui";
 import { byIdOn, onMachine } from "../projects/projects";
 import { AgentIcon } from "./AgentIcon";
-import { accountsOf, OWN_LOGIN, signInToAgent, useAgentWithAccount } from "./accounts";
-import { hasCapability, isMissing, refreshCatalog, useCatalog, useFreshCatalog } from "./catalog";
+import {
+  accountsOf,
+  hasCapability,
+  isMissing,
+  OWN_LOGIN,
+  refreshCatalog,
+  signInToAgent,
+  useAgentWithAccount,
+  useCatalog,
+  useFreshCatalog,
+} from "./catalog";
 import { AuthState, MachineHint } from "./paneParts";
 
 type Login = Pick<Account, "id" | "label">;
@@ -82,9 +90,7 @@ function AccountRow({ agent, account, onLeave }: { agent: Agent; account: Login;
           <AuthState agent={state} />
         </div>
         {hasCapability(agent, "sign_in") && (
-          <button type="button" className="button" onClick={() => run(() => signInToAgent(agent, account.id, onLeave))}>
-            Sign in
-          </button>
+          <Button onClick={() => run(() => signInToAgent(agent, account.id, onLeave))}>Sign in</Button>
         )}
         {account === OWN_LOGIN ? <span className="icon-button" inert /> : <DeleteAccount account={account} />}
       </div>
@@ -113,8 +119,7 @@ function NewAccount({ agent }: { agent: Agent }) {
   const [label, setLabel] = useState("");
   const { run, isPending, problem } = useAction();
 
-  function submit(event: SubmitEvent) {
-    event.preventDefault();
+  function submit() {
     run(async () => {
       await api.POST("/api/accounts", { ...onMachine(), body: { agent: agent.id, label } });
       setLabel("");
@@ -123,7 +128,7 @@ function NewAccount({ agent }: { agent: Agent }) {
   }
 
   return (
-    <form onSubmit={submit}>
+    <Form onSubmit={submit}>
       <div className="field-row">
         <div className="field">
           <input
@@ -135,11 +140,11 @@ function NewAccount({ agent }: { agent: Agent }) {
             onChange={(event) => setLabel(event.target.value)}
           />
         </div>
-        <button type="submit" className="button" disabled={!label.trim()}>
+        <Button type="submit" disabled={!label.trim()}>
           {isPending ? "Adding…" : "Add account"}
-        </button>
+        </Button>
       </div>
       <Problem text={problem} />
-    </form>
+    </Form>
   );
 }

@@ -1,15 +1,14 @@
 /** The form that adds or edits an agent in the config file. */
-
-import { type SubmitEvent, useState } from "react";
-import { type Config, useAction } from "../../core/api";
-import { Problem, SelectField, TextField } from "../../core/ui";
+import { Eye, EyeOff, Plus, X } from "lucide-react";
+import { type ComponentProps, type ReactNode, useRef, useState } from "react";
+import { type Config, useAction } from "#core";
+import { Button, Form, IconButton, Problem, SelectField, TextField, VERBATIM } from "#core/ui";
+import { type ConfiguredAgent, changeAgent } from "./AgentsPane";
 import { MODE_LABELS } from "./choices";
-import { type ConfiguredAgent, changeAgent } from "./config";
-import { ArgumentsField, toEnv, toRows, VariablesField } from "./listFields";
 
 interface Props {
   config: Config;
-  /** Left out for a new one. */
+  /** Omitted for a new agent. */
   agent?: ConfiguredAgent;
   onDone(): void;
 }
@@ -44,13 +43,8 @@ export function AgentForm({ config, agent, onDone }: Props) {
     onDone();
   }
 
-  function submit(event: SubmitEvent) {
-    event.preventDefault();
-    run(save);
-  }
-
   return (
-    <form className="agent-form" data-edited onSubmit={submit}>
+    <Form data-edited onSubmit={() => run(save)}>
       <h3>{agent ? `Edit ${agent.label}` : "New agent"}</h3>
       <div className="field-grid">
         {!agent && (
@@ -108,13 +102,137 @@ export function AgentForm({ config, agent, onDone }: Props) {
       <VariablesField rows={env} onChange={setEnv} />
       <footer>
         <Problem text={problem} />
-        <button type="button" className="button" onClick={onDone}>
-          Cancel
-        </button>
-        <button type="submit" className="button primary">
+        <Button onClick={onDone}>Cancel</Button>
+        <Button type="submit" variant="primary">
           {isPending ? "Saving…" : "Save"}
-        </button>
+        </Button>
       </footer>
-    </form>
+    </Form>
+  );
+}
+
+/** The server sends this in place of a saved value, and keeps the value when it gets this back. */
+const MASK = "***";
+
+/** A variable, or an argument, which has no name. */
+interface ListRow {
+  key: number;
+  name: string;
+  value: string;
+  isNew?: boolean;
+}
+
+interface ArgumentsFieldProps {
+  rows: ListRow[];
+  onChange(rows: ListRow[]): void;
+}
+
+function toRows(pairs: [string, string][]): ListRow[] {
+  return pairs.map(([name, value], key) => ({ key, name, value }));
+}
+
+function toEnv(rows: ListRow[]): Record<string, string> {
+  const pairs = rows.filter(({ name, value }) => name || value).map(({ name, value }) => [name.trim(), value] as const);
+  const names = pairs.map(([name]) => name);
+  if (names.includes("")) throw new Error("A variable has a value but no name.");
+  const twice = names.find((name, index) => names.indexOf(name) !== index);
+  if (twice) throw new Error(`The variable \`${twice}\` is there twice.`);
+  return Object.fromEntries(pairs);
+}
+
+function ArgumentsField(props: ArgumentsFieldProps) {
+  return (
+    <List {...props} legend="Arguments: one in each box, without shell quotes" noun="argument">
+      {(row, number, edit) => (
+        <Input
+          aria-label={`Argument ${number}`}
+          placeholder="(empty)"
+          autoFocus={row.isNew}
+          value={row.value}
+          onEdit={(value) => edit({ value })}
+        />
+      )}
+    </List>
+  );
+}
+
+function VariablesField(props: ArgumentsFieldProps) {
+  return (
+    <List {...props} legend="Environment variables" noun="variable">
+      {(row, number, edit) => <Variable row={row} number={number} edit={edit} />}
+    </List>
+  );
+}
+
+type Edit = (change: Partial<ListRow>) => void;
+
+function Variable({ row, number, edit }: { row: ListRow; number: number; edit: Edit }) {
+  const [isShown, setShown] = useState(false);
+  const [wasSaved] = useState(row.value === MASK);
+  const isSaved = wasSaved && row.value === MASK;
+  return (
+    <>
+      <Input
+        aria-label={`Name ${number}`}
+        placeholder="NAME"
+        autoFocus={row.isNew}
+        value={row.name}
+        onEdit={(name) => edit({ name })}
+      />
+      <Input
+        aria-label={`Value ${number}`}
+        placeholder={isSaved ? "Saved" : "value"}
+        type={isShown ? "text" : "password"}
+        // Otherwise a browser fills in the token that it saved for the login page.
+        autoComplete="new-password"
+        value={isSaved ? "" : row.value}
+        onEdit={(value) => edit({ value: value || (wasSaved ? MASK : "") })}
+      />
+      {isSaved ? (
+        <span className="icon-button" inert />
+      ) : (
+        <IconButton
+          icon={isShown ? EyeOff : Eye}
+          label={`${isShown ? "Hide" : "Show"} value ${number}`}
+          onClick={() => setShown(!isShown)}
+        />
+      )}
+    </>
+  );
+}
+
+function Input({ onEdit, ...props }: ComponentProps<"input"> & { onEdit(value: string): void }) {
+  return <input className="path" {...VERBATIM} {...props} onChange={(event) => onEdit(event.target.value)} />;
+}
+
+interface ListProps extends ArgumentsFieldProps {
+  legend: string;
+  noun: string;
+  children(row: ListRow, number: number, edit: Edit): ReactNode;
+}
+
+function List({ rows, onChange, legend, noun, children }: ListProps) {
+  const addButton = useRef<HTMLButtonElement>(null);
+  const add = () => onChange([...rows, { key: (rows.at(-1)?.key ?? 0) + 1, name: "", value: "", isNew: true }]);
+
+  function remove(row: ListRow) {
+    addButton.current?.focus();
+    onChange(rows.filter((other) => other !== row));
+  }
+
+  return (
+    <fieldset className="field list-field">
+      <legend>{legend}</legend>
+      {rows.map((row, index) => (
+        <div key={row.key}>
+          {children(row, index + 1, (change) => onChange(rows.with(index, { ...row, ...change })))}
+          <IconButton icon={X} label={`Remove ${noun} ${index + 1}`} onClick={() => remove(row)} />
+        </div>
+      ))}
+      <Button ref={addButton} onClick={add}>
+        <Plus size={13} />
+        Add {noun}
+      </Button>
+    </fieldset>
   );
 }

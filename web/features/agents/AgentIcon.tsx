@@ -1,5 +1,4 @@
 /** An agent's icon, in its colour. */
-
 import { Bot, SquareTerminal } from "lucide-react";
 import { findAgent, isShell, useCatalog } from "./catalog";
 

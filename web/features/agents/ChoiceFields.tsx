@@ -1,22 +1,20 @@
-/** The fields for an agent's traits, permission mode and account, and the warnings shown below them. */
-
-import { KeyRound } from "lucide-react";
-import { type Agent, useAction } from "../../core/api";
-import { Callout, Problem, SelectField } from "../../core/ui";
-import { signInToAgent } from "./accounts";
-import { hasCapability } from "./catalog";
-import { MODE_LABELS, MODEL_TRAITS } from "./choices";
-import type { AgentPicker } from "./useAgentPicker";
+/** The fields for an agent's model, traits, permission mode and account, and the warnings below them. */
+import { KeyRound, RefreshCw } from "lucide-react";
+import { useState } from "react";
+import { type Agent, api, type Model, useAction } from "#core";
+import { Button, Callout, Problem, SelectField, TextField, useAge } from "#core/ui";
+import { onMachine } from "../projects/projects";
+import { hasCapability, refreshCatalogOf, signInToAgent } from "./catalog";
+import { type AgentPicker, findModel, MODE_LABELS, MODEL_TRAITS, takesTypedModel } from "./choices";
 
 const KEEP = "keep";
 
 interface Props {
   picker: AgentPicker;
-  /** For a running session: the label of the option that leaves its mode alone, which no wish stands for. */
+  /** For a running session: the label of the option that keeps its current mode. */
   keptMode?: string;
 }
 
-/** Traits, permission mode and account, each only where there is something to choose. */
 export function ChoiceFields({ picker, keptMode }: Props) {
   const { agent, model, modes, choices, accounts, account, activeAccount, setPreference, setTraits } = picker;
   const usualMode = agent.default_permission_mode;
@@ -65,7 +63,7 @@ export function ChoiceFields({ picker, keptMode }: Props) {
   );
 }
 
-/** What the user should know before this launch. */
+/** Shows what the user should know before this launch. */
 export function LaunchWarnings({ picker: { agent, dropped }, onSignIn }: { picker: AgentPicker; onSignIn?(): void }) {
   return (
     <>
@@ -81,7 +79,7 @@ export function LaunchWarnings({ picker: { agent, dropped }, onSignIn }: { picke
   );
 }
 
-/** Why an agent may not work, with the way to sign in if that is why. */
+/** Shows why an agent may not work, with a sign-in button if that would help. */
 export function AgentProblem({ agent, onSignIn }: { agent: Agent; onSignIn?(): void }) {
   const { run, isPending, problem } = useAction();
   const start = () => signInToAgent(agent, agent.account, () => onSignIn?.());
@@ -90,12 +88,92 @@ export function AgentProblem({ agent, onSignIn }: { agent: Agent; onSignIn?(): v
     <>
       <Callout text={`${agent.label}: ${agent.reason}`}>
         {agent.auth === "signed_out" && hasCapability(agent, "sign_in") && (
-          <button type="button" className="button" onClick={() => run(start)}>
-            {isPending ? "Opening…" : "Sign in"}
-          </button>
+          <Button onClick={() => run(start)}>{isPending ? "Opening…" : "Sign in"}</Button>
         )}
       </Callout>
       <Problem text={problem} />
     </>
   );
+}
+
+/** No model's id starts with a dash. */
+const OTHER = "-other";
+
+export function ModelField({ picker }: { picker: AgentPicker }) {
+  const { agent, account, choices, preferences, setPreference } = picker;
+  const { items, diagnostic } = agent.models;
+  const [wantsToType, setWantsToType] = useState(false);
+  const isTyping =
+    takesTypedModel(agent) && (wantsToType || Boolean(choices.model && !findModel(items, choices.model)));
+  const current = items.filter((model) => !model.legacy);
+  const legacy = items.filter((model) => model.legacy);
+
+  function choose(id: string) {
+    setWantsToType(id === OTHER);
+    setPreference({ model: id === OTHER ? "" : id });
+  }
+
+  function type(model: string) {
+    setWantsToType(true);
+    setPreference({ model });
+  }
+
+  return (
+    <div className="model-field">
+      <div className="field-grid">
+        <SelectField label="Model" value={isTyping ? OTHER : (choices.model ?? "")} onChange={choose}>
+          <option value="">Default</option>
+          <ModelGroup label="Current" models={current} />
+          <ModelGroup label="Legacy" models={legacy} />
+          {takesTypedModel(agent) && <option value={OTHER}>Type an id…</option>}
+        </SelectField>
+        {isTyping && <TextField label="Model id" maxLength={200} value={preferences.model ?? ""} onChange={type} />}
+      </div>
+      <ModelListStatus agent={agent} account={account} />
+      {diagnostic && <Callout text={diagnostic} />}
+    </div>
+  );
+}
+
+function ModelGroup({ label, models }: { label: string; models: Model[] }) {
+  if (models.length === 0) return null;
+  return (
+    <optgroup label={label}>
+      {models.map((model) => (
+        <option key={model.id} value={model.id}>
+          {model.label}
+        </option>
+      ))}
+    </optgroup>
+  );
+}
+
+function ModelListStatus({ agent, account }: { agent: Agent; account?: string }) {
+  const { run, isPending, problem } = useAction();
+  const { source, listed_at } = agent.models;
+  const refresh = () =>
+    api
+      .POST("/api/agents/refresh", { ...onMachine(agent.machine), body: { agent: agent.id, account } })
+      .then(() => refreshCatalogOf(agent.machine));
+  return (
+    <>
+      <div className="list-state hint">
+        <p>
+          {source === "runtime" && listed_at && <ListedAt by={agent.label} at={listed_at} />}
+          {source === "fallback" && `A fallback list, not from ${agent.label}. It may be out of date.`}
+          {source === "none" && `${agent.label} has listed no models.`}
+        </p>
+        <button type="button" aria-live="polite" onClick={() => run(refresh)}>
+          <RefreshCw size={12} />
+          {isPending || agent.refreshing ? "Refreshing…" : "Refresh"}
+        </button>
+      </div>
+      <Problem text={problem} />
+    </>
+  );
+}
+
+function ListedAt({ by, at }: { by: string; at: string }) {
+  const age = useAge(at);
+  return `Listed by ${by} ${age === "now" ? "just now" : `${age} ago`}.`;
 }

@@ -1,15 +1,23 @@
 /** Each machine's catalog: the agents, accounts and presets that it can launch. */
-
+import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
-import { type Account, type Agent, ApiError, api, bodyOf, type Preset, refetch, syncedQuery } from "../../core/api";
-import { hasModule } from "../../core/store";
-import { showApiError } from "../../core/ui";
-import { LOCAL, loadHome, useMachineStore } from "../machines/machines";
-import { currentMachine, onMachine, useCurrentProject } from "../projects/projects";
+import {
+  type Account,
+  type Agent,
+  ApiError,
+  api,
+  bodyOf,
+  goToNode,
+  hasModule,
+  type Preset,
+  refetch,
+  syncedQuery,
+} from "#core";
+import { showApiError } from "#core/ui";
+import { LOCAL, loadHome, useMachineStore } from "../machines";
+import { byIdOn, currentMachine, onMachine, useCurrentProject } from "../projects/projects";
 
-/** What one machine offers. */
 interface Catalog {
-  /** Null until loaded. */
   agents: Agent[] | null;
   accounts: Account[];
   presets: Preset[];
@@ -48,7 +56,7 @@ export async function refreshCatalogOf(machine: string): Promise<void> {
   await Promise.all([catalogQuery(machine).reload().catch(showApiError), refetch("agents", machine)]);
 }
 
-/** A request that a dead link swallows would hold up every later load. */
+/** A request lost on a dead connection would hold up every later load. */
 const LOAD_TIMEOUT_MS = 15_000;
 
 async function load(machine: string): Promise<Catalog> {
@@ -63,7 +71,7 @@ async function load(machine: string): Promise<Catalog> {
   return { agents, accounts, presets, configError };
 }
 
-/** Another machine has its own config. */
+/** Tolerates another machine whose own config disables presets. */
 function noneIfDisabled(error: unknown): { presets: Preset[] } {
   if (error instanceof ApiError && error.code === "not_found") return { presets: [] };
   throw error;
@@ -83,4 +91,40 @@ export function isShell(agent: Agent): boolean {
 
 export function isMissing(agent: Agent): boolean {
   return agent.availability === "missing";
+}
+
+/** The CLI's own login, outside any account of ours. */
+export const OWN_LOGIN = { id: "default", label: "Own login" };
+
+export function accountsOf(agent: Agent, accounts: Account[]): Account[] {
+  return hasCapability(agent, "accounts") ? accounts.filter(({ backend }) => backend === agent.backend) : [];
+}
+
+type AgentRef = Pick<Agent, "id" | "machine">;
+
+export function fetchAgent(
+  { id, machine }: AgentRef,
+  account: string | undefined,
+  signal?: AbortSignal,
+): Promise<Agent> {
+  return bodyOf(api.GET("/api/agents/{id}", { params: { path: { id }, query: { account, machine } }, signal }));
+}
+
+/** Returns the agent with one account's models and sign-in state. Undefined while loading. */
+export function useAgentWithAccount(agent: Agent, account: string | undefined): Agent | undefined {
+  const isActive = account === undefined || account === agent.account;
+  // An error is not shown: the account may just have been deleted, which the next catalog shows.
+  const { data } = useQuery({
+    queryKey: ["agents", agent.machine, agent.id, account],
+    queryFn: ({ signal }) => fetchAgent(agent, account, signal),
+    enabled: !isActive,
+  });
+  return isActive ? agent : data?.account === account ? data : undefined;
+}
+
+/** Opens the terminal that runs an agent's own login. `leave` closes whatever covers it. */
+export async function signInToAgent({ id, machine }: AgentRef, account: string, leave: () => void): Promise<void> {
+  const session = await bodyOf(api.POST("/api/agents/{id}/sign-in", { ...byIdOn(id, machine), body: { account } }));
+  leave();
+  goToNode(session.id);
 }

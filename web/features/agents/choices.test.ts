@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Model } from "../../core/api";
+import type { Model } from "#core";
 import { type AgentOptions, isPreferences, preferencesAfterLaunch, resolveChoices } from "./choices";
 
 function model(id: string, traits: Partial<Model>): Model {
@@ -31,7 +31,7 @@ test("each model has its own traits", () => {
   expect(resolveChoices(offer("runtime"), { traits }).choices).toEqual({ effort: "low" });
 });
 
-test("only a list that is not the CLI's own takes another id", () => {
+test("a typed model id is allowed only if the CLI listed no models", () => {
   expect(resolveChoices(offer("runtime"), { model: "other" })).toMatchObject({ dropped: ["other"] });
   expect(resolveChoices(offer("fallback"), { model: " other " }).choices).toEqual({ model: "other" });
   expect(resolveChoices({ ...offer("none"), capabilities: [] }, { model: "other" }).choices).toEqual({});
@@ -47,6 +47,6 @@ test("a launch keeps the traits of other models", () => {
   expect(preferences).toEqual({ traits: { big: { effort: "high" }, "": { effort: "low" } } });
 });
 
-test("damaged storage is not taken for wishes", () => {
+test("damaged storage is not read as preferences", () => {
   expect([null, "big", { model: 1 }, { traits: 1 }].filter(isPreferences)).toEqual([]);
 });

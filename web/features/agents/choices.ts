@@ -1,5 +1,7 @@
-/** Works out valid launch choices (model, traits, permission mode) from the user's preferences. */
-import type { Agent, Mode, Model } from "../../core/api";
+/** Works out valid launch choices (model, traits, permission mode, account) from the user's preferences. */
+import { useState } from "react";
+import { type Agent, type Mode, type Model, readStored, writeStored } from "#core";
+import { accountsOf, fetchAgent, OWN_LOGIN, useAgentWithAccount, useCatalog } from "./catalog";
 
 export const MODEL_TRAITS = [
   { name: "effort", list: "efforts", label: "Effort" },
@@ -16,7 +18,7 @@ export const MODE_LABELS: Record<Mode, string> = {
   bypass: "Bypass all checks",
 };
 
-export type Traits = Partial<Record<(typeof MODEL_TRAITS)[number]["name"], string>>;
+type Traits = Partial<Record<(typeof MODEL_TRAITS)[number]["name"], string>>;
 
 /** What the user last chose for one agent, valid or not. */
 export interface Preferences {
@@ -27,8 +29,8 @@ export interface Preferences {
   traits?: Record<string, Traits>;
 }
 
-/** One that is left out is left to the CLI. */
-export interface Choices extends Traits {
+/** An omitted choice is left to the CLI. */
+interface Choices extends Traits {
   model?: string;
   permission_mode?: Mode;
 }
@@ -44,7 +46,7 @@ export function takesTypedModel({ capabilities, models }: AgentOptions): boolean
   return capabilities.includes("models") && models.source !== "runtime";
 }
 
-/** The wishes that the agent can meet, what there is to choose from beside them, and those that it can't meet. */
+/** Returns the preferences that the agent supports as `choices`, and the others as `dropped`. */
 export function resolveChoices(offer: AgentOptions, preferences: Preferences) {
   const dropped: string[] = [];
   function keep<Value extends string>(setPreference: string | undefined, valid: readonly Value[]): Value | undefined {
@@ -63,7 +65,7 @@ export function resolveChoices(offer: AgentOptions, preferences: Preferences) {
   return { choices, model, modes, dropped };
 }
 
-/** The wishes to keep after a launch: those that it used, and the traits of other models. */
+/** Returns the preferences to save after a launch: those that it used, and other models' traits. */
 export function preferencesAfterLaunch(
   preferences: Preferences,
   { model, permission_mode, ...traits }: Choices,
@@ -77,3 +79,61 @@ export function isPreferences(value: unknown): value is Preferences {
   const { traits = {}, ...names } = value as Record<string, unknown>;
   return typeof traits === "object" && Object.values(names).every((name) => typeof name === "string");
 }
+
+export type AgentPicker = ReturnType<typeof useAgentPicker>;
+
+/**
+ * Holds a form's choices for one agent. They are derived from preferences, so they stay valid as the catalog changes.
+ */
+export function useAgentPicker(listed: Agent, initial?: Preferences) {
+  const [edited, setEdited] = useState<ReadonlyMap<string, Preferences>>(new Map());
+  const preferences = edited.get(listed.id) ?? initial ?? savedPreferences(listed.id);
+  const managed = accountsOf(
+    listed,
+    useCatalog((catalog) => catalog.accounts, listed.machine),
+  );
+  const accounts = managed.length > 0 ? [OWN_LOGIN, ...managed] : [];
+  const account = accounts.find(({ id }) => id === preferences.account)?.id;
+  const known = useAgentWithAccount(listed, account);
+  const agent: Agent = known ?? { ...listed, refreshing: true, auth: "unknown", reason: null, api_key_variable: null };
+  const settled = resolveChoices(agent, preferences);
+  const lostAccount =
+    preferences.account && !account && preferences.account !== OWN_LOGIN.id ? ["a deleted account"] : [];
+
+  function setPreference(change: Preferences) {
+    setEdited(new Map(edited).set(listed.id, { ...preferences, ...change }));
+  }
+
+  function setTraits(change: Traits) {
+    const model = settled.choices.model ?? "";
+    setPreference({ traits: { ...preferences.traits, [model]: { ...preferences.traits?.[model], ...change } } });
+  }
+
+  /**
+   * Returns the final choices. A quick Enter may come before the account's models have loaded, so it waits for them.
+   */
+  async function confirm() {
+    const offer = known ?? (await fetchAgent(listed, account));
+    const { choices } = resolveChoices(offer, preferences);
+    const remember = () => savePreferences(listed.id, preferencesAfterLaunch(preferences, choices, account));
+    return { choices: { ...choices, account }, revision: offer.revision, remember };
+  }
+
+  const dropped = known ? [...settled.dropped, ...lostAccount] : [];
+  const activeAccount = accounts.find(({ id }) => id === listed.account);
+  return {
+    ...settled,
+    agent,
+    preferences,
+    dropped,
+    accounts,
+    account,
+    activeAccount,
+    setPreference,
+    setTraits,
+    confirm,
+  };
+}
+
+const savedPreferences = (agent: string) => readStored(`choices.${agent}`, isPreferences) ?? {};
+const savePreferences = (agent: string, preferences: Preferences) => writeStored(`choices.${agent}`, preferences);

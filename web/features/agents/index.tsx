@@ -1,12 +1,12 @@
 /** The agents feature: what each machine can launch, and the settings for agents and accounts. */
 import "./agents.css";
 import { Bot, CircleAlert, Users } from "lucide-react";
-import { type Feature, settingsPanes, topBanners } from "../../core/registries";
-import { ServerText } from "../../core/ui";
+import { type Feature, settingsPanes, topBanners } from "#core";
+import { ServerText } from "#core/ui";
 import { OnMachine } from "../projects/projects";
 import { refreshCatalogOf, refreshCatalogs, useCatalog } from "./catalog";
 
-export function ConfigBanner() {
+function ConfigBanner() {
   const error = useCatalog((catalog) => catalog.configError);
   if (!error) return null;
   return (

@@ -1,8 +1,7 @@
 /** The badges and the hint that the Agents and Accounts settings share. */
-
 import { CircleCheck, CircleDashed, CircleOff, type LucideIcon, TriangleAlert } from "lucide-react";
-import type { Agent } from "../../core/api";
-import { LOCAL, useMachineStore } from "../machines/machines";
+import type { Agent } from "#core";
+import { LOCAL, useMachineStore } from "../machines";
 import { useCurrentProject } from "../projects/projects";
 
 export function AgentState({ agent, isEnabled }: { agent?: Agent; isEnabled: boolean }) {

@@ -1,16 +1,22 @@
-/** The Alerts settings: which events raise an alert, and how this browser shows it. */
+/** The Alerts settings: which events raise an alert, how this browser shows it, and a test. */
 import "./alerts.css";
 import { useQuery } from "@tanstack/react-query";
 import { CircleCheck, CircleX } from "lucide-react";
 import { useEffect, useId, useRef, useState } from "react";
-import { type AlertSettings, api, bodyOf, refetch, useAction } from "../../core/api";
-import { Callout, LoadingState, Problem } from "../../core/ui";
+import { type AlertSettings, api, bodyOf, messageOf, useAction } from "#core";
+import { Button, Callout, LoadingState, Problem } from "#core/ui";
 import { type AlertChannel, isChannelOn, setChannelOn } from "./channels";
-import { askPermission, canNotify, startWorker, whyNoNotifications } from "./notifications";
-import { subscribeToPush, unsubscribeFromPush } from "./push";
+import { subscribeToPush, unsubscribeFromPush } from "./delivery";
+import {
+  askPermission,
+  canNotify,
+  listNotifications,
+  showNotification,
+  startWorker,
+  whyNoNotifications,
+} from "./notifications";
 import { chime } from "./sound";
-import { sendTestAlerts, type TestResult } from "./testAlert";
-import { WebhookForm } from "./WebhookForm";
+import { refreshAlerts, WebhookForm } from "./WebhookForm";
 
 type Kind = AlertSettings["kinds"][number];
 
@@ -24,24 +30,23 @@ const KINDS: [Kind, string][] = [
 
 export function AlertsPane() {
   const { data: settings, error } = useQuery({ queryKey: ["alerts"], queryFn: () => bodyOf(api.GET("/api/alerts")) });
-  const refresh = () => refetch("alerts");
   if (!settings) return <LoadingState error={error} />;
   return (
     <>
       <p className="hint">You get one alert when a session needs you, unless you are looking at its terminal.</p>
-      <Kinds kinds={settings.kinds} refresh={refresh} />
-      <BrowserChannels isSubscribed={settings.is_subscribed} refresh={refresh} />
-      <WebhookForm key={settings.webhook?.url} settings={settings} refresh={refresh} />
-      <TestAlertButton refresh={refresh} />
+      <Kinds kinds={settings.kinds} />
+      <BrowserChannels isSubscribed={settings.is_subscribed} />
+      <WebhookForm key={settings.webhook?.url} settings={settings} />
+      <TestAlertButton />
     </>
   );
 }
 
-function Kinds({ kinds, refresh }: { kinds: Kind[]; refresh(): Promise<void> }) {
+function Kinds({ kinds }: { kinds: Kind[] }) {
   const { run, isPending, problem } = useAction();
   const toggle = (kind: Kind) => {
     const chosen = kinds.includes(kind) ? kinds.filter((other) => other !== kind) : [...kinds, kind];
-    return api.PUT("/api/alerts/kinds", { body: { kinds: chosen } }).then(refresh);
+    return api.PUT("/api/alerts/kinds", { body: { kinds: chosen } }).then(refreshAlerts);
   };
   return (
     <section aria-busy={isPending}>
@@ -59,7 +64,7 @@ function Kinds({ kinds, refresh }: { kinds: Kind[]; refresh(): Promise<void> }) 
   );
 }
 
-function TestAlertButton({ refresh }: { refresh(): Promise<void> }) {
+function TestAlertButton() {
   const [results, setResults] = useState<TestResult[] | null>(null);
   const { run, isPending, problem } = useAction();
 
@@ -71,14 +76,12 @@ function TestAlertButton({ refresh }: { refresh(): Promise<void> }) {
   async function test() {
     setResults(null);
     setResults(await sendTestAlerts());
-    await refresh();
+    await refreshAlerts();
   }
 
   return (
     <section className="alert-test">
-      <button type="button" className="button" onClick={() => run(test)}>
-        {isPending ? "Sending…" : "Send a test"}
-      </button>
+      <Button onClick={() => run(test)}>{isPending ? "Sending…" : "Send a test"}</Button>
       <ul ref={list} aria-label="Test results" aria-live="polite">
         {results?.length === 0 && <li className="muted">Nothing is turned on, so nothing was sent.</li>}
         {results?.map(({ channel, ok, detail }) => (
@@ -95,7 +98,7 @@ function TestAlertButton({ refresh }: { refresh(): Promise<void> }) {
   );
 }
 
-export function BrowserChannels({ isSubscribed, refresh }: { isSubscribed: boolean; refresh(): Promise<void> }) {
+function BrowserChannels({ isSubscribed }: { isSubscribed: boolean }) {
   const why = whyNoNotifications();
   return (
     <section>
@@ -117,7 +120,9 @@ export function BrowserChannels({ isSubscribed, refresh }: { isSubscribed: boole
           disabled={why !== null}
           isOn={() => isSubscribed && canNotify()}
           toggle={(on) =>
-            (on ? askPermission().then(() => subscribeToPush({ afresh: true })) : unsubscribeFromPush()).then(refresh)
+            (on ? askPermission().then(() => subscribeToPush({ renew: true })) : unsubscribeFromPush()).then(
+              refreshAlerts,
+            )
           }
         />
         <Switch
@@ -171,4 +176,56 @@ function Switch({ channel, label, hint, disabled, isOn, toggle }: SwitchProps) {
       <Problem text={problem} />
     </li>
   );
+}
+
+interface TestResult {
+  channel: string;
+  ok: boolean;
+  detail: string;
+}
+
+/** Tests every channel that is on, and returns each result. Call it directly from a click. */
+async function sendTestAlerts(): Promise<TestResult[]> {
+  const attempts = [
+    isChannelOn("notifications") && !whyNoNotifications() && attempt("Notification", tryNotification),
+    isChannelOn("sound") && attempt("Sound", trySound),
+    tryServer(),
+  ];
+  return (await Promise.all(attempts)).flatMap((results) => results || []);
+}
+
+function attempt(channel: string, action: () => Promise<string>): Promise<TestResult> {
+  return action().then(
+    (detail) => ({ channel, ok: true, detail }),
+    (error) => ({ channel, ok: false, detail: messageOf(error) }),
+  );
+}
+
+async function tryNotification(): Promise<string> {
+  await askPermission();
+  const id = `test ${Date.now()}`;
+  const body = "Alerts reach you by notification.";
+  await showNotification({ id, session: null, kind: null, title: "Termyard test", body, url: location.href });
+  if (!(await listNotifications()).some(({ tag }) => tag === id)) throw new Error("The browser dropped it.");
+  return "The browser has shown it. If you saw nothing, your system is holding it back.";
+}
+
+async function trySound(): Promise<string> {
+  if (!(await chime())) throw new Error("The browser did not let it play.");
+  return "It has played.";
+}
+
+async function tryServer(): Promise<TestResult[]> {
+  const { deliveries } = await bodyOf(api.POST("/api/alerts/test"));
+  const results = deliveries.map(({ channel, ...rest }) => ({
+    channel: channel === "push" ? "Push" : "Webhook",
+    ...rest,
+  }));
+  if (isChannelOn("push") && !deliveries.some(({ channel }) => channel === "push"))
+    results.unshift({
+      channel: "Push",
+      ok: false,
+      detail: "This browser's subscription has ended: turn push on again.",
+    });
+  return results;
 }

@@ -1,12 +1,13 @@
 /** The form for the webhook that alerts are posted to. */
-
-import { type SubmitEvent, useState } from "react";
-import { type AlertSettings, api, useAction } from "../../core/api";
-import { Callout, Problem, TextField } from "../../core/ui";
+import { useState } from "react";
+import { type AlertSettings, api, refetch, useAction } from "#core";
+import { Button, Callout, Form, Problem, TextField } from "#core/ui";
 
 const LOOPBACK = /^http:\/\/(127\.|localhost\b|\[::1\])/;
 
-export function WebhookForm({ settings, refresh }: { settings: AlertSettings; refresh(): Promise<void> }) {
+export const refreshAlerts = () => refetch("alerts");
+
+export function WebhookForm({ settings }: { settings: AlertSettings }) {
   const { webhook, link_url } = settings;
   const [typedUrl, setUrl] = useState<string | null>(null);
   const url = typedUrl ?? webhook?.url ?? "";
@@ -14,26 +15,25 @@ export function WebhookForm({ settings, refresh }: { settings: AlertSettings; re
   const { run, isPending, problem } = useAction();
   const isEdited = url.trim() !== (webhook?.url ?? "") || token !== "";
 
-  function submit(event: SubmitEvent) {
-    event.preventDefault();
+  function submit() {
     run(async () => {
       await api.PUT("/api/alerts/webhook", { body: { url: url.trim(), token: token.trim() || null } });
       setToken("");
-      await refresh();
+      await refreshAlerts();
       setUrl(null);
     });
   }
 
   const includeText = (include_text: boolean) =>
-    api.PUT("/api/alerts/webhook", { body: { url: webhook?.url ?? "", include_text } }).then(refresh);
+    api.PUT("/api/alerts/webhook", { body: { url: webhook?.url ?? "", include_text } }).then(refreshAlerts);
 
-  const remove = () => api.DELETE("/api/alerts/webhook").then(refresh);
+  const remove = () => api.DELETE("/api/alerts/webhook").then(refreshAlerts);
 
   return (
     <section aria-busy={isPending}>
       <h3>Webhook</h3>
       <p className="hint">Posts the project, the session and the kind of request, in ntfy’s format.</p>
-      <form onSubmit={submit} data-edited={isEdited}>
+      <Form onSubmit={submit} data-edited={isEdited}>
         <div className="alert-webhook">
           <TextField
             label="URL"
@@ -50,16 +50,12 @@ export function WebhookForm({ settings, refresh }: { settings: AlertSettings; re
             value={token}
             onChange={setToken}
           />
-          <button type="submit" className="button" disabled={!isEdited || !url.trim()}>
+          <Button type="submit" disabled={!isEdited || !url.trim()}>
             Save
-          </button>
-          {webhook && (
-            <button type="button" className="button" onClick={() => run(remove)}>
-              Remove
-            </button>
-          )}
+          </Button>
+          {webhook && <Button onClick={() => run(remove)}>Remove</Button>}
         </div>
-      </form>
+      </Form>
       {webhook && (
         <div className="alert-kinds">
           <label className="line">

@@ -1,7 +1,7 @@
 /** Stores which alert channels this browser has turned on. */
-import { readStored, writeStored } from "../../core/storage";
+import { readStored, writeStored } from "#core";
 
-/** The ways of alerting that each browser chooses for itself. They are read each time, so all of its tabs agree. */
+/** The channels that each browser turns on for itself. They are read from storage each time, so all tabs agree. */
 export type AlertChannel = "notifications" | "push" | "sound";
 
 export function isChannelOn(channel: AlertChannel): boolean {

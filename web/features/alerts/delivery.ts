@@ -1,9 +1,8 @@
-/** Delivers alerts through this browser's channels. It is loaded only once one of them is on. */
-import type { Alert } from "../../core/api";
-import { useSessionStore } from "../sessions/sessions";
+/** Delivers alerts in this browser, and subscribes it to Web Push. It is loaded only once a channel is on. */
+import { type Alert, api, bodyOf, messageOf } from "#core";
+import { useSessionStore } from "../sessions";
 import { isChannelOn } from "./channels";
-import { canNotify, closeNotifications, showNotification } from "./notifications";
-import { subscribeToPush } from "./push";
+import { canNotify, closeNotifications, findWorker, showNotification, startWorker } from "./notifications";
 import { chimeOnce } from "./sound";
 
 export async function deliverAlert(alert: Alert): Promise<void> {
@@ -16,8 +15,39 @@ export function closeSeen(): Promise<void> {
   return closeNotifications(({ session }) => !!session && !useSessionStore.getState().sessions[session]?.status.unread);
 }
 
-/** On connecting. The browser may have renewed its subscription, or have signed in again. */
+/** Catches up after connecting. The browser may have renewed its subscription, or have signed in again. */
 export async function syncAfterConnect(): Promise<void> {
   await closeSeen();
   if (isChannelOn("push") && canNotify()) await subscribeToPush();
+}
+
+/** A browser that can't reach its push service may never say so. */
+const SUBSCRIBE_MS = 20_000;
+
+/** Subscribes to push. `renew` replaces the browser's subscription, which its push service may have ended without telling it. */
+export async function subscribeToPush({ renew = false } = {}): Promise<void> {
+  const { pushManager } = await startWorker();
+  if (!pushManager) throw new Error("This browser has no Web Push.");
+  const { key } = await bodyOf(api.GET("/api/alerts/push-key"));
+  const old = await pushManager.getSubscription();
+  if (old && (renew || toBase64Url(old.options.applicationServerKey) !== key)) await old.unsubscribe();
+  const subscription = await Promise.race([
+    pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: key }),
+    new Promise<never>((_, fail) => setTimeout(fail, SUBSCRIBE_MS, "it did not answer")),
+  ]).catch((error) => {
+    throw new Error(`The browser could not subscribe at its push service: ${messageOf(error)}`);
+  });
+  const keys = { p256dh: toBase64Url(subscription.getKey("p256dh")), auth: toBase64Url(subscription.getKey("auth")) };
+  await api.PUT("/api/alerts/push", { body: { endpoint: subscription.endpoint, keys } });
+}
+
+export async function unsubscribeFromPush(): Promise<void> {
+  await api.DELETE("/api/alerts/push");
+  const subscription = await (await findWorker())?.pushManager?.getSubscription();
+  await subscription?.unsubscribe();
+}
+
+function toBase64Url(bytes: ArrayBuffer | null): string {
+  const text = btoa(String.fromCharCode(...new Uint8Array(bytes ?? new ArrayBuffer(0))));
+  return text.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }

@@ -1,12 +1,9 @@
 /** The alerts feature: the count in the tab's title, links to a session, notifications, push and sound. */
-
 import { Bell } from "lucide-react";
+import { type Feature, goToNode, hasModule, settingsPanes, useConnection } from "#core";
+import { showErrorBriefly } from "#core/ui";
 import icon from "../../../static/icon.svg?raw";
-import { type Feature, settingsPanes } from "../../core/registries";
-import { useConnection } from "../../core/socket";
-import { goToNode, hasModule } from "../../core/store";
-import { showErrorBriefly } from "../../core/ui";
-import { needsYou, useSessionStore } from "../sessions/sessions";
+import { needsYou, useSessionStore } from "../sessions";
 import { isChannelOn } from "./channels";
 
 let lastUrgent = "";
@@ -23,7 +20,7 @@ function updateCount(): void {
 function openLink(): void {
   const id = new URLSearchParams(location.hash.slice(1)).get("session");
   if (id === null) return;
-  // Left in place, it would lead there again at each reload.
+  // Otherwise each reload would go to the session again.
   history.replaceState(null, "", location.pathname + location.search);
   openSession(id);
 }
@@ -33,7 +30,7 @@ function openSession(id: string): void {
   else showErrorBriefly("That session has been closed.");
 }
 
-/** The user asked for nothing just now, so a failure is not worth a notice. The test button shows it. */
+/** Runs `act` if a channel is on. A failure is only logged, as the user asked for nothing; the test button shows it. */
 function withDelivery(act: (delivery: typeof import("./delivery")) => Promise<unknown>): void {
   if (hasModule("alerts") && (isChannelOn("notifications") || isChannelOn("push") || isChannelOn("sound")))
     import("./delivery").then(act).catch((error) => console.warn("Alerts:", error));
@@ -44,7 +41,7 @@ const iconLink = document.querySelector<HTMLLinkElement>("link[rel=icon]");
 const PLAIN_ICON = iconLink?.href ?? "";
 
 /** Shows in the tab's title and icon how many sessions need the user. */
-export function showCount(count: number): void {
+function showCount(count: number): void {
   document.title = count ? `(${count}) ${TITLE}` : TITLE;
   if (iconLink) iconLink.href = count ? iconWith(count > 9 ? "+" : String(count)) : PLAIN_ICON;
 }

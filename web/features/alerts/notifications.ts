@@ -1,10 +1,10 @@
 /**
  * Shows system notifications. They go through a service worker, which controls no page, as Android has no other way.
  */
-import type { Alert } from "../../core/api";
+import type { Alert } from "#core";
 
 const WORKER = "static/alerts-worker.js";
-/** Chromium loses track of a notification if the list is read while it goes up. So tabs and the worker take turns. */
+/** Chromium loses a notification if the list is read while it is being shown, so tabs and the worker share a lock. */
 const LOCK = "notifications";
 
 /** Why this browser can't show notifications, if it can't. */
@@ -19,7 +19,7 @@ export function canNotify(): boolean {
   return !whyNoNotifications() && Notification.permission === "granted";
 }
 
-/** Call it straight from a click. */
+/** Asks for permission to notify. Call it directly from a click. */
 export async function askPermission(): Promise<void> {
   if ((await Notification.requestPermission()) !== "granted")
     throw new Error("The browser does not allow notifications from this address. Allow them in its site settings.");
@@ -39,7 +39,7 @@ export async function startWorker(): Promise<ServiceWorkerRegistration> {
   return registration;
 }
 
-/** As the worker does with a push. The tag makes one notification of all that this browser's tabs and push show. */
+/** Shows an alert as the worker does a push. The tag merges the copies from all tabs and from push into one. */
 export async function showNotification(alert: Alert): Promise<void> {
   const worker = await startWorker();
   await closeNotifications(({ id, session }) => session === alert.session && id !== alert.id && session !== null);

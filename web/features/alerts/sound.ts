@@ -1,14 +1,13 @@
 /** Plays the alert sound, in one tab only. */
-
-import { isText, readStored, writeStored } from "../../core/storage";
+import { isText, readStored, writeStored } from "#core";
 import { isChannelOn } from "./channels";
 
 const NOTES_HZ = [660, 880];
 const NOTE_SECONDS = 0.14;
 const FADE_SECONDS = 0.4;
-/** A tab that nobody has touched may not play, and then `resume` just waits. */
+/** A tab that was never clicked may not play, and then `resume` never resolves. */
 const WAKE_MS = 1000;
-/** Longer than tabs differ in hearing of one alert. */
+/** Longer than the gap between two tabs receiving the same alert. */
 const CLAIM_MS = 10_000;
 const JITTER_MS = 300;
 
@@ -18,14 +17,14 @@ let suspendTimer: ReturnType<typeof setTimeout> | undefined;
 // Safari lets a context play later only if it first ran during a click.
 window.addEventListener("click", () => isChannelOn("sound") && resumeAudio(), { once: true, capture: true });
 
-/** Says whether the browser let it play. */
+/** Plays the sound, and returns whether the browser allowed it. */
 export async function chime(): Promise<boolean> {
   const context = await resumeAudio();
   if (context) play(context);
   return context !== null;
 }
 
-/** Of this browser's tabs that may play, one does. */
+/** Plays the sound in only one of this browser's tabs. */
 export async function chimeOnce(id: string): Promise<void> {
   const context = await resumeAudio();
   if (context && (await claimChime(id))) play(context);

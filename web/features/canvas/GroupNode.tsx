@@ -1,8 +1,8 @@
 /** A group: a named area of the canvas whose contents move with it. */
 import type { NodeProps } from "@xyflow/react";
 import { Ungroup } from "lucide-react";
-import type { CanvasNode } from "../../core/api";
-import { IconButton } from "../../core/ui";
+import type { CanvasNode } from "#core";
+import { IconButton } from "#core/ui";
 import { EditableTitle } from "../sessions/EditableTitle";
 import { closeWithoutAsking } from "./closing";
 import { useCardFontSize, useIsZoomedOut } from "./detailLevel";
@@ -11,7 +11,6 @@ import { NodeFrame, useFocusTarget } from "./NodeFrame";
 import { nodeTitle } from "./registries";
 import { useNodeStore } from "./store";
 
-/** A named area. What lies in it moves with it. */
 export function GroupNode({ id }: NodeProps) {
   const node = useNodeStore(({ nodesById }) => nodesById[id]);
   const isZoomedOut = useIsZoomedOut();

@@ -1,5 +1,4 @@
 /** The frame around every node, which handles focus, selection, resizing and maximising. */
-
 import { useReactFlowStoreApi } from "@xyflow/react";
 import { Maximize2, Minimize2 } from "lucide-react";
 import {
@@ -13,16 +12,14 @@ import {
   useRef,
   useState,
 } from "react";
-import type { Grid } from "../../core/api";
-import { activate, focusContent, selectNodes, useFocus } from "../../core/store";
-import { IconButton } from "../../core/ui";
+import { activate, focusContent, type Grid, selectNodes, useFocus } from "#core";
+import { IconButton } from "#core/ui";
 import { keepInView } from "./camera";
 import type { DetailLevel } from "./detailLevel";
 import { previewBoxes, saveBoxes } from "./edits";
 import { gridFor } from "./geometry";
 import { resized, type Sides, trackPointer } from "./gestures";
-import { extendSelection, focusFrame } from "./selection";
-import { activeNode, type PendingBoxes, projectNodes, useCanvas } from "./store";
+import { activeNode, extendSelection, focusFrame, type PendingBoxes, projectNodes, useCanvas } from "./store";
 
 interface Props extends ComponentProps<"section"> {
   id: string;
@@ -32,14 +29,13 @@ interface Props extends ComponentProps<"section"> {
   handles?: ReactNode;
 }
 
-/** What every node has: a place in the keyboard's order, the selection, and edges to pull. */
 export function NodeFrame({ id, label, detailLevel, handles, className = "", children, ...props }: Props) {
   const isActive = useFocus(({ active }) => active === id);
   const isSelected = useFocus(({ selected }) => selected.includes(id));
   const isMaximised = useCanvas(({ maximised }) => maximised === id);
   const hasHandles = detailLevel !== "frame" && !isMaximised;
 
-  // What had the keyboard has just gone, with the zoom.
+  // Zooming out has just removed the focused element.
   useLayoutEffect(() => {
     if (detailLevel === "card" && useFocus.getState().active === id && document.activeElement === document.body)
       focusFrame(id);
@@ -97,16 +93,16 @@ export function NodeFrame({ id, label, detailLevel, handles, className = "", chi
 
 const HAS_OWN_CLICK = "button, input, search, .panel-body, .node-footer, [data-handle]";
 
-/** Menus and dialogs bubble here from their portal. */
+/** Tests whether an event is the node's own. Those of menus and dialogs bubble here from their portal. */
 const isOwn = ({ target, currentTarget }: PointerEvent) => currentTarget.contains(target as Node);
 const isInBody = ({ target }: PointerEvent) => (target as Element).closest(".node-body") !== null;
-/** There, Shift extends a selection of text, or starts one although the program has the mouse. */
+/** Tests for places where Shift selects text, even if the program has the mouse. */
 const isInUse = ({ target }: PointerEvent) =>
   (target as Element).closest(".node-body:focus-within, .xterm.enable-mouse-events, input") !== null;
 
-/** A ref for the element that takes the keyboard when the user goes to this node. */
-export function useFocusTarget<Taker extends HTMLElement>(id: string) {
-  const element = useRef<Taker>(null);
+/** Returns a ref for the element that gets the focus when the user goes to this node. */
+export function useFocusTarget<Target extends HTMLElement>(id: string) {
+  const element = useRef<Target>(null);
   const isWanted = useFocus(({ toFocus }) => toFocus === id);
   useEffect(() => {
     if (!isWanted) return;
@@ -146,8 +142,8 @@ const HANDLES: Record<string, Sides> = {
   "bottom right": { x: 1, y: 1 },
 };
 
-/** Only the frame follows the drag. A program is resized once, at the end, since it redraws at every resize. */
-export const ResizeHandles = memo(function ResizeHandles({ id }: { id: string }) {
+/** Resizes a node. The program is resized only at the end of the drag, since it redraws at every resize. */
+const ResizeHandles = memo(function ResizeHandles({ id }: { id: string }) {
   const { viewportStore } = useReactFlowStoreApi();
   const [preview, setPreview] = useState<Grid | null>(null);
 

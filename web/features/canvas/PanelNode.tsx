@@ -2,9 +2,8 @@
 import type { NodeProps } from "@xyflow/react";
 import { X } from "lucide-react";
 import { type KeyboardEvent, memo } from "react";
-import type { CanvasNode } from "../../core/api";
-import { goToNode } from "../../core/store";
-import { IconButton } from "../../core/ui";
+import { type CanvasNode, goToNode } from "#core";
+import { IconButton } from "#core/ui";
 import { EditableTitle } from "../sessions/EditableTitle";
 import { closeNodes } from "./closing";
 import { useCardFontSize, useDetailLevel } from "./detailLevel";
@@ -13,10 +12,8 @@ import type { Size } from "./geometry";
 import { useWheel } from "./gestures";
 import { MaximiseButton, NodeFrame, useFocusTarget } from "./NodeFrame";
 import { findNodeKind, kindName, nodeIcon, nodeTitle } from "./registries";
-import { focusFrame } from "./selection";
-import { useNodeStore } from "./store";
+import { focusFrame, useNodeStore } from "./store";
 
-/** A note, a diff, or a kind that this page does not know. */
 export function PanelNode({ id, positionAbsoluteX: x, positionAbsoluteY: y, width = 0, height = 0 }: NodeProps) {
   const node = useNodeStore(({ nodesById }) => nodesById[id]);
   const detailLevel = useDetailLevel(id, { x, y, width, height });

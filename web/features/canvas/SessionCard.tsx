@@ -1,36 +1,31 @@
 /** The summary that a session shows when the canvas is zoomed out too far to read its terminal. */
-
 import type { Rect } from "@xyflow/react";
 import { CornerDownRight, TriangleAlert } from "lucide-react";
 import { useLayoutEffect, useRef, useState } from "react";
-import type { AgentRequest, Session } from "../../core/api";
-import { SlotItems } from "../../core/registries";
-import { goToNode } from "../../core/store";
-import { useClickGuard } from "../../core/ui";
+import { type AgentRequest, goToNode, type Session, SlotItems } from "#core";
+import { useClickGuard } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
+import { Decision } from "../inbox/answerControls";
 import { useAnswering } from "../inbox/answers";
-import { Decision } from "../inbox/Decision";
 import { escapeInvisible, requestText } from "../inbox/requestText";
-import { SessionFolder } from "../sessions/headerItems";
-import { StatusBadge } from "../status/StatusBadge";
-import { statusSummary } from "../status/StatusSummary";
+import { SessionFolder } from "../sessions/SessionHeader";
+import { StatusBadge, statusSummary } from "../status/StatusBadge";
 import { UsageMeter } from "../status/UsageMeter";
 import { useCardFontSize } from "./detailLevel";
 import { cardItems } from "./registries";
 
-/** In ems, after card.css: the height of all that is always there and of one line more, and the least widths. */
-const FRAME = 6.3;
-const LINE = 1.17;
+/** In ems, matching card.css: the height of the fixed parts plus one line, then the minimum widths. */
+const FIXED_HEIGHT = 6.3;
+const LINE_HEIGHT = 1.17;
 const WIDTH_FOR_METER = 15;
 const WIDTH_FOR_ANSWERS = 18;
 const WIDTH_OF_GUESS = 3.5;
 
-/** What a node shows when it is too far away to read. */
 export function SessionCard({ session, x, y, width, height }: { session: Session } & Rect) {
   const fontSize = Math.min(useCardFontSize(), 0.075 * width, 0.13 * height);
   const { status, subagents, warning } = session;
   const { request } = status;
-  const room = Math.floor((height / fontSize - FRAME) / LINE);
+  const room = Math.floor((height / fontSize - FIXED_HEIGHT) / LINE_HEIGHT);
   const hasNote = (warning !== null || subagents.length > 0) && room > 1;
   const lines = Math.max(1, hasNote ? room - 1 : room);
   const news = request ? escapeInvisible(requestText(request, session.cwd)) : statusSummary(session);

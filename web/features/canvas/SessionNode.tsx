@@ -2,14 +2,12 @@
 import type { NodeProps } from "@xyflow/react";
 import { MonitorSmartphone } from "lucide-react";
 import { memo, useEffect, useRef, useState } from "react";
-import type { Grid, Session } from "../../core/api";
-import { SlotItems, sessionFooterItems, terminalOverlays } from "../../core/registries";
-import { useClickGuard } from "../../core/ui";
+import { type Grid, type Session, SlotItems, sessionFooterItems, terminalOverlays } from "#core";
+import { useClickGuard } from "#core/ui";
 import { CELL, PADDING, screenSize } from "../../terminal/appearance";
+import { needsYou, useSession } from "../sessions";
 import { SessionHeader } from "../sessions/SessionHeader";
-import { needsYou, useSession } from "../sessions/sessions";
-import { TerminalView } from "../terminals/TerminalView";
-import { useSizeOverride } from "../terminals/useSizeOverride";
+import { TerminalView, useSizeOverride } from "../terminals/TerminalView";
 import { closeNodes } from "./closing";
 import { useDetailLevel } from "./detailLevel";
 import { clamp, LARGEST_GRID, type Size, SMALLEST_GRID } from "./geometry";
@@ -60,8 +58,8 @@ const SessionWindow = memo(function SessionWindow({ session, isLive }: { session
   );
 });
 
-/** A node's terminal. Maximised, it takes the room. While another screen has its size, it shrinks to fit. */
-export function TerminalBody({ session, isLive }: { session: Session; isLive: boolean }) {
+/** A node's terminal. It grows when maximised, and shrinks to fit while another screen has resized it. */
+function TerminalBody({ session, isLive }: { session: Session; isLive: boolean }) {
   const body = useRef<HTMLDivElement>(null);
   const isMaximised = useCanvas(({ maximised }) => maximised === session.id);
   const [room, setRoom] = useState<Size | null>(null);
@@ -99,7 +97,7 @@ function gridWithin({ width, height }: Size): Grid {
 }
 
 function SizeOverrideHint({ session: { cols, rows } }: { session: Session }) {
-  // This tab's own loan looks the same while it is being changed or given back.
+  // Waits a moment, since this tab's own override looks the same while it changes or ends.
   if (useClickGuard("size override")) return null;
   return (
     <p className="size-override popup">

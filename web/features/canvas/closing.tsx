@@ -1,15 +1,12 @@
 /** Closes and reopens nodes. */
-
-import { api, bodyOf, byId, type CanvasNode } from "../../core/api";
-import { idsOf } from "../../core/collections";
-import { goToNode } from "../../core/store";
-import { notifyBriefly, showDialog, showError } from "../../core/ui";
-import { useSessionStore } from "../sessions/sessions";
+import { api, bodyOf, byId, type CanvasNode, goToNode, idsOf } from "#core";
+import { notifyBriefly, showDialog, showError } from "#core/ui";
+import { useSessionStore } from "../sessions";
 import { enqueueEdit } from "./edits";
 import { nodeTitle } from "./registries";
 import { useNodeStore } from "./store";
 
-/** Asks first, for several nodes or a busy session. */
+/** Closes nodes, asking first for several of them or for a busy session. */
 export function closeNodes(ids: string[]): void {
   const nodes = ids.flatMap((id) => useNodeStore.getState().nodesById[id] ?? []);
   const askIfBusy = async ({ id, kind }: CanvasNode) =>
@@ -17,7 +14,7 @@ export function closeNodes(ids: string[]): void {
   Promise.all(nodes.map(askIfBusy)).then((activities) => {
     if (nodes.length < 2 && !activities[0]?.busy) return closeWithoutAsking(nodes);
     const reasons = activities.map((activity) => (activity?.busy ? activity.reason : null));
-    showDialog(import("./CloseDialog").then(({ CloseDialog }) => <CloseDialog nodes={nodes} reasons={reasons} />));
+    showDialog(import("./dialogs").then(({ CloseDialog }) => <CloseDialog nodes={nodes} reasons={reasons} />));
   }, showError);
 }
 
@@ -27,11 +24,11 @@ export function closeWithoutAsking(nodes: CanvasNode[]): void {
   const present = nodes.flatMap(({ id }) => nodesById[id] ?? []);
   if (!present[0]) return;
   const text = present.length > 1 ? `Closed ${present.length} items.` : `Closed “${nodeTitle(present[0])}”.`;
-  // The server keeps nothing of a login.
+  // A sign-in session can't be reopened.
   const kept = idsOf(present).filter((id) => !sessions[id]?.sign_in);
   const action = { label: "Reopen", run: () => reopenNodes(kept).catch(showError) };
   const announce = () => kept.length > 0 && notifyBriefly({ kind: "info", topic: "canvas", text, action });
-  // It waits for a note's last words. Nothing waits for it, as a terminal can take seconds to end.
+  // Queued behind a note's last save, but not awaited, as a terminal can take seconds to end.
   enqueueEdit(
     async () => void api.POST("/api/canvas/close", { body: { ids: idsOf(present) } }).then(announce, showError),
   );
@@ -43,5 +40,5 @@ export async function reopenNodes(ids: string[]): Promise<void> {
 }
 
 export function showClosedNodes(): void {
-  showDialog(import("./ClosedNodesDialog").then(({ ClosedNodesDialog }) => <ClosedNodesDialog />));
+  showDialog(import("./dialogs").then(({ ClosedNodesDialog }) => <ClosedNodesDialog />));
 }

@@ -1,5 +1,4 @@
 /** The canvas's commands and their shortcuts. */
-
 import {
   ArchiveRestore,
   CornerDownLeft,
@@ -18,11 +17,8 @@ import {
   Ungroup,
   X,
 } from "lucide-react";
-import type { CanvasNode } from "../../core/api";
-import { idsOf } from "../../core/collections";
-import type { Command } from "../../core/registries";
-import { selectNodes, useFocus } from "../../core/store";
-import { showDialog } from "../../core/ui";
+import { type CanvasNode, type Command, idsOf, selectNodes, useFocus } from "#core";
+import { showDialog } from "#core/ui";
 import { hasSeveralProjects } from "../projects/projects";
 import { canPan, fitAll, hasCanvas, zoomCanvas } from "./camera";
 import { closeNodes, closeWithoutAsking, showClosedNodes } from "./closing";
@@ -31,8 +27,7 @@ import { groupContains } from "./geometry";
 import { canvasHasFocus, enterNode, goToCanvas, goTowards, moveTowards, resizeTowards } from "./keyboard";
 import { toggleMaximised } from "./NodeFrame";
 import { findNodeKind } from "./registries";
-import { toggleSelected } from "./selection";
-import { activeNode, projectNodes, targetNodes } from "./store";
+import { activeNode, projectNodes, targetNodes, toggleSelected } from "./store";
 
 type CanvasCommand = Omit<Command, "section">;
 
@@ -40,7 +35,7 @@ const selected = () => useFocus.getState().selected;
 const canUseKeys = () => canPan() && canvasHasFocus();
 const canArrange = () => canUseKeys() && targetNodes().length > 0;
 
-/** One that acts on the node that the tab is on. */
+/** Builds a command that acts on the active node. */
 function onNode(run: (node: CanvasNode) => void, isOffered: (node: CanvasNode) => boolean) {
   return {
     isOffered: (node = activeNode()) => hasCanvas() && node !== undefined && isOffered(node),
@@ -48,7 +43,7 @@ function onNode(run: (node: CanvasNode) => void, isOffered: (node: CanvasNode) =
   };
 }
 
-/** The chosen groups, or else the smallest that holds a chosen node. */
+/** Returns the targeted groups, or else the smallest group that contains a targeted node. */
 function targetGroups(): CanvasNode[] {
   const chosen = targetNodes();
   const groups = chosen.filter(({ kind }) => kind === "group");
@@ -115,7 +110,7 @@ const EDIT: CanvasCommand[] = [
     icon: X,
     keywords: "delete remove",
     keys: "delete",
-    // The key may be meant for a terminal that has scrolled out of view, and left the keyboard with nothing.
+    // The key may be meant for a terminal that scrolled out of view and lost the focus.
     isOffered: () =>
       hasCanvas() &&
       canvasHasFocus() &&
@@ -220,5 +215,5 @@ export const CANVAS_COMMANDS: Command[] = [
 ];
 
 export function moveToProject(ids: string[]): void {
-  showDialog(import("./MoveToProjectDialog").then(({ MoveToProjectDialog }) => <MoveToProjectDialog ids={ids} />));
+  showDialog(import("./dialogs").then(({ MoveToProjectDialog }) => <MoveToProjectDialog ids={ids} />));
 }

@@ -2,22 +2,21 @@
  * Decides how much of each node is drawn. Changes are spread over frames, since opening several terminals in one would
  * stall the page.
  */
-
 import { type Rect, useViewportStore } from "@xyflow/react";
 import { useEffect, useState } from "react";
-import { useFocus } from "../../core/store";
+import { useFocus } from "#core";
 import { textScale, useAppearance } from "../settings/appearance";
 import { areaOf, overlaps, READABLE_ZOOM } from "./geometry";
 import { useCanvas } from "./store";
 
-/** A card when it is too small to read, an empty frame while it is out of view, and otherwise live. */
+/** "card" when a node is too small to read, "frame" while it is out of view, and otherwise "live". */
 export type DetailLevel = "card" | "frame" | "live";
 
 /** Text keeps this size on screen as the canvas shrinks, until its node is too small for it. */
 const SCREEN_FONT_SIZE = 15;
 /** Steps in canvas pixels, so that cards are not laid out again on every frame of a zoom. */
 const FONT_STEP = 4;
-/** The share of a frame that it takes to draw each. */
+/** The share of an animation frame that each level takes to draw. */
 const COSTS: Record<DetailLevel, number> = { live: 1, card: 0.2, frame: 0.2 };
 
 interface RenderTask {
@@ -75,7 +74,7 @@ export function useDetailLevel(id: string, box: Rect): DetailLevel {
   return detailLevel;
 }
 
-/** The size in canvas pixels of text that can be read from afar. */
+/** Returns a font size, in canvas pixels, that is readable at the current zoom. */
 export function useCardFontSize(): number {
   const size = SCREEN_FONT_SIZE * useScale();
   return useViewportStore(({ transform }) => Math.round(size / transform[2] / FONT_STEP) * FONT_STEP);

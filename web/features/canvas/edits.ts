@@ -1,8 +1,6 @@
 /** Sends layout changes to the server. Each is one step in this tab's undo history. */
-
-import { ApiError, api, bodyOf, byId, type CanvasNode } from "../../core/api";
-import { selectNodes, startRenaming } from "../../core/store";
-import { notifyBriefly, showError } from "../../core/ui";
+import { ApiError, api, bodyOf, byId, type CanvasNode, selectNodes, startRenaming } from "#core";
+import { notifyBriefly, showError } from "#core/ui";
 import { currentMachine, currentProject, onMachine, showProject } from "../projects/projects";
 import { areaInView, fitAll, keepInView } from "./camera";
 import { boxAround, overlaps } from "./geometry";
@@ -12,11 +10,11 @@ const UNDO_NOTICE_MS = 2500;
 /** Key presses closer together than this make one step. */
 const BURST_MS = 300;
 
-/** By machine, so that one which has fallen silent holds up no other. */
+/** The last request per machine, so that a silent machine holds up no other. */
 const lastRequests = new Map<string, Promise<unknown>>();
 let burst: { changes: PendingBoxes; timer: ReturnType<typeof setTimeout> } | undefined;
 
-/** Requests go out one by one, or an undo could overtake the step that it is meant for. */
+/** Sends edits one at a time, or an undo could overtake the edit that it is meant for. */
 export function enqueueEdit(request: () => Promise<unknown>, machine = currentMachine()): Promise<unknown> {
   endBurst();
   const last = (lastRequests.get(machine) ?? Promise.resolve()).then(request).catch(showError);
@@ -24,7 +22,7 @@ export function enqueueEdit(request: () => Promise<unknown>, machine = currentMa
   return last;
 }
 
-/** A reply can be ahead of the socket or behind it, so it counts only for nodes that the socket has left alone. */
+/** Stores a reply's nodes, except those that the socket has updated meanwhile, which may be newer. */
 async function applyReply(request: Promise<{ nodes: CanvasNode[] }>): Promise<CanvasNode[]> {
   const before = useNodeStore.getState().nodesById;
   const { nodes } = await request;
@@ -55,7 +53,7 @@ function endBurst(): void {
   saveBoxes(changes);
 }
 
-/** It shows at once, and goes back if the server does not take it. */
+/** Shows new boxes at once, and reverts them if the server refuses. */
 export function saveBoxes(changes: PendingBoxes): void {
   previewBoxes(changes);
   const sent = useCanvas.getState().pendingBoxes;
@@ -77,7 +75,7 @@ export function renameNode(id: string, title: string): void {
   enqueueEdit(() => api.PATCH("/api/canvas/nodes/{id}", { ...byId(id), body: { title } }));
 }
 
-/** Around these nodes, or empty without any. */
+/** Adds a group around these nodes, or an empty one. */
 export function addGroup(ids: string[]): void {
   const body = { kind: "group", project: currentProject().id, text: "", around: ids.length > 0 ? ids : null } as const;
   enqueueEdit(async () => {
@@ -88,7 +86,7 @@ export function addGroup(ids: string[]): void {
   });
 }
 
-/** These nodes, or without any the whole project. */
+/** Tidies these nodes, or the whole project if there are none. */
 export function tidy(ids: string[]): void {
   const body = { project: currentProject().id, ids: ids.length > 0 ? ids : null };
   enqueueEdit(async () => {
@@ -112,7 +110,7 @@ export function stepHistory(direction: "undo" | "redo"): void {
   });
 }
 
-/** A step that is taken back out of sight would look like nothing. */
+/** Brings undone or redone nodes into view, or it would look as if nothing happened. */
 function showChange(ids: string[]): void {
   const changed = projectNodes().filter(({ id }) => ids.includes(id));
   const [area, elsewhere] = [areaInView(), useNodeStore.getState().nodesById[ids[0] ?? ""]];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { areaOf, gridFor, nodeSize, overlaps, READABLE_ZOOM, stepZoom, viewportShowing } from "./geometry";
+import { areaOf, gridFor, nodeSize, overlaps, READABLE_ZOOM, snap, stepZoom, viewportShowing } from "./geometry";
 
 const pane = { width: 1200, height: 900 };
 const node = { x: 100, y: 100, width: 800, height: 600 };
@@ -38,4 +38,18 @@ test("a node too large to fit stays readable and shows its header", () => {
   const { y, zoom } = viewportShowing({ ...node, y: 0, height: 3600 }, { x: 0, y: 0, zoom: 1 }, pane);
   expect(zoom).toBeGreaterThan(READABLE_ZOOM);
   expect(y).toBeGreaterThan(0);
+});
+
+const neighbour = { x: 3, y: 0, width: 500, height: 100 };
+const snapped = (x: number) => snap({ x, y: 0, width: 200, height: 100 }, "x", [0, 1], [neighbour], 8);
+
+test("a box aligns with a neighbour's edge, or keeps a gap from it", () => {
+  expect(snapped(8)).toEqual({ shift: -5, guide: 3 });
+  expect(snapped(300)).toEqual({ shift: 3, guide: 503 });
+  expect(snapped(540)).toEqual({ shift: 3, guide: 503 });
+  expect(snapped(-240)).toEqual({ shift: 3, guide: 3 });
+});
+
+test("away from neighbours it goes to the grid", () => {
+  expect(snapped(113)).toEqual({ shift: 7 });
 });

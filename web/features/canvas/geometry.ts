@@ -1,22 +1,22 @@
-/** Pure calculations of node sizes, boxes and viewports. */
+/** Pure calculations of node sizes, boxes, viewports and snapping. */
 import type { Rect, Viewport, XYPosition } from "@xyflow/react";
-import type { CanvasNode, Grid } from "../../core/api";
+import type { CanvasNode, Grid } from "#core";
 import { CELL, screenSize } from "../../terminal/appearance";
 
 export type Size = Pick<Rect, "width" | "height">;
 
-export const HEADER_HEIGHT = 36;
-/** The narrowest in which a header is still usable, and the largest that the server takes. */
+const HEADER_HEIGHT = 36;
+/** The smallest grid with a usable header, and the largest that the server accepts. */
 export const SMALLEST_GRID: Grid = { cols: 40, rows: 4 };
 export const LARGEST_GRID: Grid = { cols: 500, rows: 200 };
 
-/** Every zoom here is a share of the font size that the user chose. */
-export const ZOOM_STEPS = [0.1, 0.15, 0.25, 0.35, 0.5, 0.75, 1, 1.25, 1.5, 2];
+/** Every zoom here is relative to the user's font size. */
+const ZOOM_STEPS = [0.1, 0.15, 0.25, 0.35, 0.5, 0.75, 1, 1.25, 1.5, 2];
 export const MIN_ZOOM = Math.min(...ZOOM_STEPS);
 export const MAX_ZOOM = Math.max(...ZOOM_STEPS);
 /** Below this, text cannot be read and nodes become cards. Just under a half, which rounding must not cross. */
 export const READABLE_ZOOM = 0.495;
-/** The least at which text is read with ease. */
+/** The lowest zoom at which text is easy to read. */
 export const COMFORTABLE_ZOOM = 0.745;
 /** Screen pixels left around what is brought into view. */
 export const MARGIN = 24;
@@ -43,7 +43,7 @@ export function gridFor({ width, height }: Size): Grid {
 }
 
 export function stepZoom(zoom: number, direction: "in" | "out"): number {
-  // A step within 1% of the present zoom would look like no step.
+  // A step within 1% of the current zoom would look like no step.
   return direction === "in"
     ? (ZOOM_STEPS.find((step) => step > zoom * 1.01) ?? MAX_ZOOM)
     : (ZOOM_STEPS.findLast((step) => step < zoom * 0.99) ?? MIN_ZOOM);
@@ -78,7 +78,7 @@ export function centreOf({ x, y, width, height }: Rect): XYPosition {
   return { x: x + width / 2, y: y + height / 2 };
 }
 
-/** The nearest box in a direction, by choice straight ahead. Without a direction, the nearest of all. */
+/** Finds the nearest box in a direction, preferring straight ahead. With a zero direction, the nearest of all. */
 export function nearestInDirection<Box extends Rect>(
   from: XYPosition,
   direction: XYPosition,
@@ -94,7 +94,7 @@ export function nearestInDirection<Box extends Rect>(
   return ranked.sort((a, b) => a.cost - b.cost)[0]?.box;
 }
 
-/** As the server decides it: a group holds the groups that lie wholly in it, and other nodes whose middle does. */
+/** Matches the server: a group contains groups that are wholly inside it, and other nodes whose centre is. */
 export function groupContains(group: CanvasNode, node: CanvasNode): boolean {
   if (group.kind !== "group") return false;
   if (node.kind === "group") return encloses(group, node) && !encloses(node, group);
@@ -110,7 +110,7 @@ function zoomFitting(box: Size, pane: Size): number {
   return Math.min((pane.width - 2 * MARGIN) / box.width, (pane.height - 2 * MARGIN) / box.height);
 }
 
-/** A box too large to fit shows its header. */
+/** Centres a box. One that is too large to fit shows its header. */
 export function centredOn(box: Rect, zoom: number, pane: Size): Viewport {
   const centre = (start: number, length: number, room: number) =>
     Math.max(MARGIN, (room - length * zoom) / 2) - start * zoom;
@@ -123,8 +123,37 @@ export function viewportFitting(boxes: Rect[], pane: Size): Viewport {
   return centredOn(whole, clamp(zoomFitting(whole, room), MIN_ZOOM, 1), room);
 }
 
-/** A viewport that shows all of a node at a readable size: the present one, if it does. */
+/** Returns a viewport that shows all of a node at a readable size: the current one, if it does. */
 export function viewportShowing(node: Rect, present: Viewport, pane: Size, leastZoom = READABLE_ZOOM): Viewport {
   const zoom = Math.max(0.5, Math.min(present.zoom < leastZoom ? 1 : present.zoom, zoomFitting(node, pane)));
   return zoom === present.zoom && encloses(areaOf(present, pane), node) ? present : centredOn(node, zoom, pane);
+}
+
+export const SNAP_GRID = 20;
+/** The room that the server leaves between nodes. */
+const GAP = 40;
+
+export type Axis = "x" | "y";
+export const AXIS_LENGTH = { x: "width", y: "height" } as const;
+
+/** One side of a box along an axis: 0 for its left or top, 1 for its right or bottom. */
+export type BoxSide = 0 | 1;
+
+/**
+ * Returns how far to shift a box to align one of `sides` with a neighbour's edge (`guide`), or leave a gap to it. With
+ * no neighbour within `tolerance`, it snaps to the grid.
+ */
+export function snap(box: Rect, axis: Axis, sides: BoxSide[], neighbours: Rect[], tolerance: number) {
+  const edgeOf = (each: Rect, side: number) => each[axis] + side * each[AXIS_LENGTH[axis]];
+  const first = edgeOf(box, sides[0] ?? 0);
+  let best: { shift: number; guide?: number } = { shift: Math.round(first / SNAP_GRID) * SNAP_GRID - first };
+  let nearest = tolerance;
+  for (const neighbour of neighbours)
+    for (const side of sides)
+      for (const theirs of [0, 1]) {
+        const guide = edgeOf(neighbour, theirs);
+        const shift = guide + (theirs - side) * GAP - edgeOf(box, side);
+        if (Math.abs(shift) < nearest) [best, nearest] = [{ shift, guide }, Math.abs(shift)];
+      }
+  return best;
 }

@@ -1,19 +1,25 @@
 /** Moves and resizes nodes with the pointer, snapping unless Alt is held, and routes the wheel. */
 import { type Node, type OnNodeDrag, type Rect, useReactFlow, type XYPosition } from "@xyflow/react";
 import { type RefObject, useEffect, useMemo } from "react";
-import type { CanvasNode } from "../../core/api";
-import { useFocus } from "../../core/store";
+import { type CanvasNode, useFocus } from "#core";
 import { areaInView } from "./camera";
 import { previewBoxes, saveBoxes } from "./edits";
-import { boxAround, groupContains, nearestValidSize, overlaps } from "./geometry";
-import { AXIS_LENGTH, type Axis, type BoxSide, snap } from "./snap";
+import {
+  AXIS_LENGTH,
+  type Axis,
+  type BoxSide,
+  boxAround,
+  groupContains,
+  nearestValidSize,
+  overlaps,
+  snap,
+} from "./geometry";
 import { type PendingBoxes, projectNodes, useCanvas } from "./store";
 
-/** In screen pixels. */
-const SNAP_TOLERANCE = 8;
+const SNAP_TOLERANCE_PX = 8;
 const AXES = ["x", "y"] as const;
 
-export interface DragOffset {
+interface DragOffset {
   /** From where the gesture began, in canvas pixels. */
   by: XYPosition;
   zoom: number;
@@ -22,7 +28,7 @@ export interface DragOffset {
 
 export type Sides = Partial<Record<Axis, BoxSide>>;
 
-/** These nodes, and what their groups hold. */
+/** Returns these nodes, plus the contents of any groups among them. */
 export function withMembers(nodes: CanvasNode[]): CanvasNode[] {
   return projectNodes().filter((node) => nodes.some((each) => each.id === node.id || groupContains(each, node)));
 }
@@ -36,8 +42,8 @@ function neighboursOf(nodes: CanvasNode[]): Rect[] {
   return projectNodes().filter((node) => area && overlaps(node, area) && !nodes.some(({ id }) => id === node.id));
 }
 
-/** A selected node takes the whole selection along. */
-export function startMove(id: string): (drag: DragOffset) => PendingBoxes {
+/** Starts moving a node, or the whole selection if it is selected. */
+function startMove(id: string): (drag: DragOffset) => PendingBoxes {
   const { selected } = useFocus.getState();
   const taken = projectNodes().filter((node) => (selected.includes(id) ? selected.includes(node.id) : node.id === id));
   const [carried, start] = [withMembers(taken), boxAround(taken)];
@@ -45,7 +51,7 @@ export function startMove(id: string): (drag: DragOffset) => PendingBoxes {
     const box = { ...start, x: start.x + by.x, y: start.y + by.y };
     const neighbours = neighboursOf(carried);
     const [x, y] = AXES.map((axis) =>
-      ignoresSnap ? undefined : snap(box, axis, [0, 1], neighbours, SNAP_TOLERANCE / zoom),
+      ignoresSnap ? undefined : snap(box, axis, [0, 1], neighbours, SNAP_TOLERANCE_PX / zoom),
     );
     useCanvas.setState({ guides: { x: x?.guide, y: y?.guide } });
     return shifted(carried, { x: by.x + (x?.shift ?? 0), y: by.y + (y?.shift ?? 0) });
@@ -59,8 +65,8 @@ export function resized(node: CanvasNode, sides: Sides, { by, zoom, ignoresSnap 
     const side = sides[axis];
     if (side === undefined) continue;
     const pulled = { ...node, [axis]: node[axis] + by[axis] };
-    const { shift, guide } = snap(pulled, axis, [side], neighboursOf([node]), SNAP_TOLERANCE / zoom);
-    // A terminal has a grid of its own.
+    const { shift, guide } = snap(pulled, axis, [side], neighboursOf([node]), SNAP_TOLERANCE_PX / zoom);
+    // A terminal snaps to its own cells, not to the grid.
     const snaps = !ignoresSnap && (node.kind !== "session" || guide !== undefined);
     if (snaps) guides[axis] = guide;
     size[AXIS_LENGTH[axis]] += Math.round(by[axis] + (snaps ? shift : 0)) * (side ? 1 : -1);
@@ -81,7 +87,7 @@ export function trackPointer(onMove: (event: PointerEvent) => void, onEnd: () =>
   for (const type of ["pointerup", "pointercancel"]) window.addEventListener(type, () => listeners.abort(), { signal });
 }
 
-/** Props for React Flow, which follows the pointer and pans at the pane's edge. What moves, and to where, is ours. */
+/** Returns React Flow's drag props. It follows the pointer and pans at the edge; we decide what moves where. */
 export function useDragging() {
   const { getZoom } = useReactFlow();
   return useMemo(() => {
@@ -106,7 +112,7 @@ export function useDragging() {
   }, [getZoom]);
 }
 
-/** The wheel scrolls a node's body while that has the keyboard, and otherwise moves the canvas. */
+/** Lets the wheel scroll a node's body while that has the focus, and otherwise pan the canvas. */
 export function useWheel(ref: RefObject<HTMLElement | null>): void {
   useEffect(() => {
     const body = ref.current;

@@ -1,26 +1,22 @@
 /** Navigates, moves and resizes nodes by keyboard, and recovers the focus when a key removes the focused element. */
-
 import type { XYPosition } from "@xyflow/react";
-import type { CanvasNode } from "../../core/api";
-import { activate, goToNode, useFocus } from "../../core/store";
+import { activate, type CanvasNode, goToNode, useFocus } from "#core";
 import { CELL } from "../../terminal/appearance";
 import { areaInView, keepInView } from "./camera";
 import { saveBoxesSoon } from "./edits";
-import { centreOf, nearestInDirection, nearestValidSize, overlaps } from "./geometry";
+import { centreOf, nearestInDirection, nearestValidSize, overlaps, SNAP_GRID } from "./geometry";
 import { shifted, withMembers } from "./gestures";
 import { findNodeKind } from "./registries";
-import { focusFrame } from "./selection";
-import { SNAP_GRID } from "./snap";
-import { activeNode, projectNodes, targetNodes, useCanvas } from "./store";
+import { activeNode, focusFrame, projectNodes, targetNodes, useCanvas } from "./store";
 
 const TERMINAL_STEP = { x: 5 * CELL.width, y: 2 * CELL.height };
 
-/** Whether plain keys are the canvas's. A button, the list, and what a node holds have their own uses for them. */
+/** Whether plain keys go to the canvas. Buttons, the list and a node's content have their own uses for them. */
 export function canvasHasFocus(): boolean {
   return !document.activeElement?.closest("button, a, summary, nav, .panel-body");
 }
 
-/** To the node that the tab is on, or the one nearest the middle of the view. */
+/** Focuses the active node, or else the one nearest the centre of the view. */
 export function goToCanvas(): void {
   const area = areaInView();
   const node = activeNode() ?? (area && nearestInDirection(centreOf(area), { x: 0, y: 0 }, projectNodes()));
@@ -31,7 +27,7 @@ export function goToCanvas(): void {
 }
 
 export function goTowards(direction: XYPosition): void {
-  // A group is where its name is, or it would hide behind the member in its middle.
+  // A group counts as being at its header, or it would hide behind the member at its centre.
   const places = projectNodes().map((node) => (node.kind === "group" ? { ...node, height: 0 } : node));
   const here = places.find(({ id }) => id === useFocus.getState().active);
   if (here) focusFrame((nearestInDirection(centreOf(here), direction, places) ?? here).id);
@@ -45,7 +41,7 @@ export function enterNode({ id, kind }: CanvasNode): void {
 
 export function moveTowards({ x, y }: XYPosition): void {
   const [chosen, { pendingBoxes }] = [targetNodes(), useCanvas.getState()];
-  // A group that is under way picks up nothing that it passes over.
+  // A group that is already moving picks up nothing that it passes over.
   const isUnderWay = chosen.every(({ id }) => id in pendingBoxes);
   const carried = withMembers(chosen).filter(({ id }) => !isUnderWay || id in pendingBoxes);
   saveBoxesSoon(shifted(carried, { x: x * SNAP_GRID, y: y * SNAP_GRID }));
@@ -61,7 +57,7 @@ export function resizeTowards({ x, y }: XYPosition): void {
 }
 
 const CHECK_MS = 100;
-/** Most of what a key does waits for the server. */
+/** How long to watch after a key, since most keys wait for the server. */
 const WATCH_MS = 3000;
 
 const isFocusLost = () =>
@@ -69,7 +65,7 @@ const isFocusLost = () =>
   !useFocus.getState().toFocus &&
   !document.querySelector(".loading, .dialog");
 
-/** To a node as a whole, so that no stray key reaches a program. The view stays where it is. */
+/** Focuses a node's frame, so that no stray key reaches a program. The view stays where it is. */
 function focusNodeInView(): void {
   const area = areaInView();
   if (!area) return;
@@ -80,7 +76,7 @@ function focusNodeInView(): void {
   focusFrame(node.id);
 }
 
-/** Hands the keyboard to the row that it was in, or else to the canvas. Returns the function that stops this. */
+/** When a key removes the focused element, as by closing a node, this focuses its row, or else the canvas. */
 export function recoverLostFocus(): void {
   const options = { capture: true, passive: true };
   let timer: ReturnType<typeof setInterval> | undefined;
@@ -94,7 +90,7 @@ export function recoverLostFocus(): void {
     const end = performance.now() + WATCH_MS;
     let wasFocusLost = false;
     timer = setInterval(() => {
-      // Twice, since a menu or a dialog hands the keyboard back a moment after it has gone.
+      // Checked twice, since a menu or a dialog restores the focus a moment after it closes.
       if (wasFocusLost && isFocusLost()) {
         if (row?.isConnected) row.querySelector<HTMLElement>(".open")?.focus({ preventScroll: true });
         else focusNodeInView();

@@ -1,9 +1,7 @@
 /** What other features can add to the canvas, and the icon and title of each kind of node. */
-
 import { Group, Square } from "lucide-react";
-import type { CanvasNode, Session } from "../../core/api";
-import { nodeKinds, Registry, Slot } from "../../core/registries";
-import { useSessionStore } from "../sessions/sessions";
+import { type CanvasNode, nodeKinds, Registry, type Session, Slot } from "#core";
+import { useSessionStore } from "../sessions";
 
 /** Overlays inside React Flow, such as edges. */
 export const canvasLayers = new Slot();
@@ -26,7 +24,7 @@ export const findNodeKind = (kind: string) => nodeKinds.listAll().find((each) =>
 export const nodeIcon = (kind: string) => findNodeKind(kind)?.icon ?? (kind === "group" ? Group : Square);
 export const kindName = (kind: string) => kind.charAt(0).toUpperCase() + kind.slice(1);
 
-/** A note without a title goes by its first line. */
+/** Returns a node's title. A note without one uses its first line. */
 export function nodeTitle({ id, kind, title, text }: CanvasNode): string {
   const firstLine = /[^\s#].{0,79}/.exec(text)?.[0];
   const ofSession = useSessionStore.getState().sessions[id]?.title;

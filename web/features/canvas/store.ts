@@ -1,11 +1,9 @@
-/** The canvas's state: the server's nodes, and what only this tab knows, such as a drag in progress. */
-
+/** The canvas's state: the server's nodes, this tab's drags in progress, and its selection. */
 import type { Rect } from "@xyflow/react";
 import { create } from "zustand";
-import type { CanvasNode } from "../../core/api";
-import { useFocus } from "../../core/store";
+import { activate, type CanvasNode, idsOf, selectNodes, useFocus } from "#core";
 import { currentProject } from "../projects/projects";
-import { useSessionStore } from "../sessions/sessions";
+import { useSessionStore } from "../sessions";
 
 export const useNodeStore = create<{ nodesById: Record<string, CanvasNode> }>(() => ({ nodesById: {} }));
 
@@ -15,18 +13,16 @@ export function putNode(node: CanvasNode): void {
 
 export type PendingBoxes = Record<string, Partial<Rect>>;
 
-/** What only this tab knows of the canvas. */
 interface CanvasState {
-  /** Places and sizes that are in the user's hand, or on their way to the server. */
+  /** Positions and sizes that are being dragged, or that the server hasn't confirmed yet. */
   pendingBoxes: PendingBoxes;
-  /** The neighbours' edges that a drag has snapped to. */
   guides: { x?: number; y?: number };
   maximised: string | null;
 }
 
 export const useCanvas = create<CanvasState>(() => ({ pendingBoxes: {}, guides: {}, maximised: null }));
 
-/** The present project's nodes, where this tab shows them. */
+/** Returns the current project's nodes, with pending moves applied. */
 export function projectNodes(): CanvasNode[] {
   const { nodesById } = useNodeStore.getState();
   const { sessions } = useSessionStore.getState();
@@ -41,8 +37,43 @@ export function activeNode(): CanvasNode | undefined {
   return projectNodes().find(({ id }) => id === useFocus.getState().active);
 }
 
-/** What a command acts on: the selection, or else the node that the tab is on. */
+/** Returns what a command acts on: the selection, or else the active node. */
 export function targetNodes(): CanvasNode[] {
   const { selected, active } = useFocus.getState();
   return projectNodes().filter(({ id }) => (selected.length > 0 ? selected.includes(id) : id === active));
+}
+
+function frameOf(id: string | null): HTMLElement | null {
+  return document.querySelector(`[data-node-id="${CSS.escape(id ?? "")}"]`);
+}
+
+/** Focuses a node's frame, and not its content. */
+export function focusFrame(id: string | null): void {
+  frameOf(id)?.focus({ preventScroll: true });
+}
+
+export function toggleSelected(id: string): void {
+  const { selected } = useFocus.getState();
+  selectNodes(selected.includes(id) ? selected.filter((each) => each !== id) : [...selected, id]);
+}
+
+/** Handles a Shift+click. The node that was clicked before it is selected too. */
+export function extendSelection(id: string): void {
+  const { selected, active } = useFocus.getState();
+  if (selected.length === 0 && active && active !== id && frameOf(active)?.matches(":focus-within"))
+    selectNodes([active]);
+  toggleSelected(id);
+  activate(id);
+  focusFrame(id);
+}
+
+/** Deselects nodes that were closed, or are in another project. */
+export function deselectMissingNodes(): void {
+  const shown = idsOf(projectNodes());
+  const { selected, active, toReveal } = useFocus.getState();
+  const { maximised } = useCanvas.getState();
+  if (selected.some((id) => !shown.includes(id))) selectNodes(selected.filter((id) => shown.includes(id)));
+  if (toReveal && toReveal.id in useNodeStore.getState().nodesById) return;
+  if (maximised && !shown.includes(maximised)) useCanvas.setState({ maximised: null });
+  if (active && active !== toReveal?.id && !shown.includes(active)) useFocus.setState({ active: null, toFocus: null });
 }

@@ -1,11 +1,9 @@
 /** The canvas's main toolbar, and the one that appears for a selection. */
-
 import { Panel, useViewportStore } from "@xyflow/react";
 import { ArchiveRestore, LayoutGrid, Minus, Plus, Redo2, Scan, Undo2, X } from "lucide-react";
 import { memo } from "react";
-import { SlotItems } from "../../core/registries";
-import { selectNodes, useFocus } from "../../core/store";
-import { IconButton, keepFocus } from "../../core/ui";
+import { SlotItems, selectNodes, useFocus } from "#core";
+import { Button, IconButton, keepFocus } from "#core/ui";
 import { fitAll, zoomCanvas } from "./camera";
 import { closeNodes, showClosedNodes } from "./closing";
 import { moveToProject } from "./commands";
@@ -45,9 +43,9 @@ export function SelectionBar() {
   const selected = useFocus((focus) => focus.selected);
   if (selected.length === 0) return null;
   const button = (label: string, run: (ids: string[]) => void) => (
-    <button key={label} type="button" className="button" onMouseDown={keepFocus} onClick={() => run(selected)}>
+    <Button key={label} onMouseDown={keepFocus} onClick={() => run(selected)}>
       {label}
-    </button>
+    </Button>
   );
   return (
     <Panel position="top-center" className="canvas-bar popup" role="group" aria-label="Selection">

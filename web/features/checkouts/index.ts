@@ -1,7 +1,5 @@
 /** The checkouts feature: holds the git state of each session's folder, for the features that show it. */
-import { api, bodyOf, type Checkout, syncedQuery } from "../../core/api";
-import type { Feature } from "../../core/registries";
-import { hasModule } from "../../core/store";
+import { api, bodyOf, type Checkout, type Feature, hasModule, syncedQuery } from "#core";
 
 type BySession = Record<string, Checkout>;
 

@@ -4,16 +4,22 @@ import { Command } from "cmdk";
 import { Search, X } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { type KeyboardEvent, useMemo, useRef, useState } from "react";
-import { chordOf, chordParts } from "../../core/keyboard";
-import { hasModule } from "../../core/store";
-import { IconButton, isMac, KeyHint, type TypeAheadBuffer, useTypeAhead, VERBATIM } from "../../core/ui";
+import { chordOf, chordParts, hasModule } from "#core";
+import { IconButton, isMac, KeyHint, type TypeAheadBuffer, useTypeAhead, VERBATIM } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { useScreenSearch } from "../search/useScreenSearch";
-import { useSession, useSessionStore } from "../sessions/sessions";
+import { useSession, useSessionStore } from "../sessions";
 import { StatusBadge } from "../status/StatusBadge";
-import { PALETTE_KEYS } from ".";
-import { excerpt, foldText, wordsOf } from "./match";
-import { type PaletteEntry, type PaletteGroup, sessionEntry, snapshotEntries } from "./paletteEntries";
+import { PALETTE_KEYS } from "./index";
+import {
+  excerpt,
+  foldText,
+  type PaletteEntry,
+  type PaletteGroup,
+  sessionEntry,
+  snapshotEntries,
+  wordsOf,
+} from "./paletteEntries";
 
 export function Palette({ typeAhead }: { typeAhead: TypeAheadBuffer }) {
   const [query, setQuery] = useState("");
@@ -23,7 +29,7 @@ export function Palette({ typeAhead }: { typeAhead: TypeAheadBuffer }) {
   const { field, close, focusProps } = useTypeAhead<HTMLInputElement>(typeAhead, setQuery);
   const { hits, statusText } = useScreenSearch(query);
 
-  // Hits on screens arrive late, so they go below all else, and move nothing.
+  // Hits in terminals arrive late, so they go last, where they move nothing.
   const found = useMemo(() => groupsFor(query), [groupsFor, query]);
   const groups = [...found, ...onScreens(hits, found)];
   const entries = groups.flatMap((group) => group.entries);
@@ -113,7 +119,7 @@ function onScreens(hits: ReturnType<typeof useScreenSearch>["hits"], above: Pale
   return entries.length > 0 ? [{ heading: "On screens", entries }] : [];
 }
 
-export function PaletteRow({ entry, query, onSelect }: { entry: PaletteEntry; query: string; onSelect(): void }) {
+function PaletteRow({ entry, query, onSelect }: { entry: PaletteEntry; query: string; onSelect(): void }) {
   const { id, icon: Icon, title, detail, subject, keys } = entry;
   const session = useSession(entry.session ?? null);
   const line = matchingLine(entry, query);

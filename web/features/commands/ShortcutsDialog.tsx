@@ -2,9 +2,8 @@
 import "./shortcuts.css";
 import { X } from "lucide-react";
 import { Dialog } from "radix-ui";
-import { formatKeys } from "../../core/keyboard";
-import { bySection, commands, sessionCommands } from "../../core/registries";
-import { closeDialog, IconButton, isMac, useFocusReturn } from "../../core/ui";
+import { bySection, commands, formatKeys, sessionCommands } from "#core";
+import { closeDialog, IconButton, isMac, useFocusReturn } from "#core/ui";
 
 function sections(): [string, ShortcutLine[]][] {
   const all = [...bySection(commands), ...bySection(sessionCommands)];
@@ -62,9 +61,8 @@ export function ShortcutsDialog() {
   );
 }
 
-export interface ShortcutLine {
+interface ShortcutLine {
   title: string;
-  /** Each does the same. */
   chords: string[];
 }
 
@@ -82,7 +80,7 @@ export function terminalKeys(isMac: boolean): ShortcutLine[] {
   ].filter(({ chords }) => chords.length > 0);
 }
 
-export function pointerGestures(isMac: boolean): ShortcutLine[] {
+function pointerGestures(isMac: boolean): ShortcutLine[] {
   const mod = isMac ? "⌘" : "Ctrl";
   return [
     { title: "Move the canvas", chords: ["Drag it", "Wheel"] },

@@ -1,8 +1,8 @@
 /** The commands feature: the palette, the keyboard shortcuts and their help. */
 import "./commands.css";
 import { Keyboard, Search } from "lucide-react";
-import { commands, type Feature, sidebarItems } from "../../core/registries";
-import { isMac, KeyHint, keepFocus, showDialog, showTypeAheadDialog } from "../../core/ui";
+import { commands, type Feature, sidebarItems } from "#core";
+import { isMac, KeyHint, keepFocus, showDialog, showTypeAheadDialog } from "#core/ui";
 import { trackRecentNodes } from "./recent";
 import { listenForShortcuts } from "./shortcuts";
 
@@ -14,11 +14,11 @@ export function openPalette(): void {
   );
 }
 
-export function openShortcutsDialog(): void {
+function openShortcutsDialog(): void {
   showDialog(import("./ShortcutsDialog").then(({ ShortcutsDialog }) => <ShortcutsDialog />));
 }
 
-export function PaletteButton() {
+function PaletteButton() {
   return (
     <button
       type="button"

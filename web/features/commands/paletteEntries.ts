@@ -1,20 +1,24 @@
-/** Collects the palette's entries once, as it opens, so that no row moves when an agent's status changes. */
-
+/** Collects the palette's entries, and matches typed words against them, ignoring order, letter case and accents. */
 import type { LucideIcon } from "lucide-react";
-import type { CanvasNode, Session } from "../../core/api";
-import { shortenPath } from "../../core/format";
-import { type Command, dynamicCommands, dynamicSessionCommands, phoneScreens } from "../../core/registries";
-import { goToNode } from "../../core/store";
+import {
+  type CanvasNode,
+  type Command,
+  dynamicCommands,
+  dynamicSessionCommands,
+  goToNode,
+  phoneScreens,
+  type Session,
+  shortenPath,
+} from "#core";
 import { catalogOf, findAgent } from "../agents/catalog";
 import { hasCanvas } from "../canvas/camera";
 import { nodeIcon } from "../canvas/registries";
 import { useNodeStore } from "../canvas/store";
 import { checkouts } from "../checkouts";
-import { homeOf } from "../machines/machines";
+import { homeOf } from "../machines";
 import { projectLabel, useProjectStore } from "../projects/projects";
-import { activeSession, sessionsNeedingYou, useSessionStore } from "../sessions/sessions";
-import { openPalette } from ".";
-import { createMatcher, type Searchable } from "./match";
+import { activeSession, sessionsNeedingYou, useSessionStore } from "../sessions";
+import { openPalette } from "./index";
 import { recentNodes } from "./recent";
 import { allCommands } from "./shortcuts";
 
@@ -22,7 +26,7 @@ export interface PaletteEntry extends Searchable, Pick<Command, "detail" | "subj
   id: string;
   icon?: LucideIcon;
   session?: string;
-  /** Text of which the matching line is shown. */
+  /** Longer text, of which the matching line is shown. */
   text?: string;
 }
 
@@ -71,13 +75,13 @@ function commandGroup(heading: string, commands: Command[]): PaletteGroup {
     .map((command, index) => ({
       ...command,
       id: `${heading} ${index}`,
-      // Not its detail, or a search for the words of a request would lead to Deny.
+      // Without its detail, or searching for the words of a request would lead to Deny.
       words: `${command.section} ${command.keywords ?? ""}`,
     }));
   return { heading, entries };
 }
 
-/** Returns the function that gives the groups for a query. */
+/** Collects the entries once, so that no row moves when a status changes. Returns the function that searches them. */
 export function snapshotEntries(): (query: string) => PaletteGroup[] {
   const { sessions } = useSessionStore.getState();
   const { nodesById } = useNodeStore.getState();
@@ -124,4 +128,61 @@ export function snapshotEntries(): (query: string) => PaletteGroup[] {
   }
 
   return (query) => (query.trim() ? search(query) : defaultGroups).filter(({ entries }) => entries.length > 0);
+}
+
+interface Searchable {
+  title: string;
+  /** Other text that is searched. */
+  words: string;
+}
+
+export function foldText(text: string): string {
+  return text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase()
+    .replaceAll("ß", "ss");
+}
+
+export const wordsOf = (query: string) => foldText(query).split(/\s+/).filter(Boolean);
+
+function scoreOf(word: string, title: string, others: string): number {
+  if (title.startsWith(word)) return 4;
+  if (title.split(/[\s/_.:“-]/).some((part) => part.startsWith(word))) return 3;
+  return title.includes(word) ? 2 : others.includes(word) ? 1 : 0;
+}
+
+/** Returns a function that finds the items with every word of a query, best first. Ties keep their order. */
+export function createMatcher<Item extends Searchable>(items: Item[]) {
+  const folded = items.map((item) => ({ item, title: foldText(item.title), others: foldText(item.words) }));
+  return (query: string) => {
+    const words = wordsOf(query);
+    const found = folded.flatMap(({ item, title, others }) => {
+      const scores = words.map((word) => scoreOf(word, title, others));
+      const bonus = title.replace(/\.+$/, "") === words.join(" ") ? 1 : 0;
+      return scores.includes(0) ? [] : [{ item, score: scores.reduce((sum, each) => sum + each, bonus) }];
+    });
+    return found.sort((a, b) => b.score - a.score);
+  };
+}
+
+const LEAD = 30;
+const MAX_LENGTH = 300;
+
+/** Finds the first line with `needle`, and splits it into before, match and after. */
+export function excerpt(text: string, needle: string): [string, string, string] | null {
+  const line = text.split("\n").find((each) => foldText(each).includes(needle));
+  if (line === undefined) return null;
+  const characters = [...line];
+  const at = foldText(line).indexOf(needle);
+  let [start, end, length] = [0, 0, 0];
+  for (const character of characters) {
+    const size = foldText(character).length;
+    if (size > 0 && length >= at + needle.length) break;
+    length += size;
+    end += 1;
+    if (length <= at) start = end;
+  }
+  const part = (from: number, to: number) => characters.slice(Math.max(0, from), to).join("");
+  return [(start > LEAD + 1 ? "…" : "") + part(start - LEAD - 1, start), part(start, end), part(end, end + MAX_LENGTH)];
 }

@@ -1,14 +1,15 @@
 /** Tracks the nodes that this tab has visited. */
-import { useFocus } from "../../core/store";
+import { useFocus } from "#core";
 
-const KEPT = 20;
+const MAX_VISITS = 20;
 let recent: string[] = [];
 
 export function trackRecentNodes(): void {
   useFocus.subscribe(({ active }, before) => {
-    if (active && active !== before.active) recent = [active, ...recent.filter((id) => id !== active)].slice(0, KEPT);
+    if (active && active !== before.active)
+      recent = [active, ...recent.filter((id) => id !== active)].slice(0, MAX_VISITS);
   });
 }
 
-/** The nodes that this tab has been on, latest first. */
+/** Returns the visited nodes, latest first. */
 export const recentNodes = () => recent;

@@ -1,9 +1,7 @@
 /** Runs commands when their keys are pressed. */
-
-import { chordParts, chordsOf } from "../../core/keyboard";
-import { bySection, type Command, commands, sessionCommands } from "../../core/registries";
-import { isMac } from "../../core/ui";
-import { activeSession } from "../sessions/sessions";
+import { bySection, type Command, chordParts, chordsOf, commands, sessionCommands } from "#core";
+import { isMac } from "#core/ui";
+import { activeSession } from "../sessions";
 
 const TAKES_KEYS = "input, textarea, select, [contenteditable=true], [role=menu], [role=dialog], [role=alertdialog]";
 /** Keys that already mean something on such an element. */
@@ -12,7 +10,7 @@ const OWN_KEYS: [string, RegExp][] = [
   ["pre, [role=tab], [role=radio], [role=slider]", /^(arrow|page|home|end)/],
 ];
 
-/** The general commands, and those for the session that this tab is on when they run. */
+/** Returns the general commands, and the session commands bound to the active session. */
 export function allCommands(): { general: Command[]; forSession: Command[] } {
   const forSession = bySection(sessionCommands).map(({ isOffered, obstacle, run, ...entry }) => ({
     ...entry,
@@ -41,7 +39,7 @@ function bindingsOf(command: Command): Binding[] {
   const { keys, alias, scope } = command;
   const bind = (each: string | undefined, worksIn: Binding["worksIn"]) =>
     each ? [{ chord: chordParts(each, isMac).join("+"), command, worksIn }] : [];
-  // Command is no terminal's key, and Ctrl is.
+  // Terminals don't use Command, but they do use Ctrl.
   const modified = isMac ? anywhere : outsideTerminals;
   return [
     ...bind(keys, scope ? anywhere : isKeyUnclaimed),
@@ -54,7 +52,7 @@ export function listenForShortcuts(): void {
 
   function onKeyDown(event: KeyboardEvent) {
     const { target, ctrlKey, metaKey } = event;
-    // Typing, in a terminal above all, ends here.
+    // Plain typing, above all in a terminal, takes this early exit.
     if (!ctrlKey && !metaKey && target instanceof HTMLTextAreaElement) return;
     if (event.isComposing || !event.code || !(target instanceof Element)) return;
     const bound = chordsOf(event).flatMap((chord) =>
@@ -62,7 +60,7 @@ export function listenForShortcuts(): void {
     );
     // Even where it does nothing, such a chord must not open the browser's own tools.
     if (bound.some(({ scope }) => scope) && (ctrlKey || metaKey)) event.preventDefault();
-    // A dialog has every key until it is closed.
+    // No shortcut works while a dialog is open.
     const command = bound.find(({ isOffered }) => isOffered?.() ?? true);
     if (!command || document.querySelector(".dialog, .type-ahead")) return;
     event.preventDefault();

@@ -1,17 +1,13 @@
 /** Restarts a session with another model or permission mode. */
-
 import { Dialog } from "radix-ui";
-import { type SyntheticEvent, useState } from "react";
-import { type Agent, api, byId, type RestartRequest, type Session, useAction } from "../../core/api";
-import { focusContent } from "../../core/store";
-import { Callout, closeDialog, Problem } from "../../core/ui";
-import { ChoiceFields, LaunchWarnings } from "../agents/ChoiceFields";
+import { useState } from "react";
+import { type Agent, api, byId, focusContent, type RestartRequest, type Session, useAction } from "#core";
+import { Button, Callout, closeDialog, Form, Modal, Problem } from "#core/ui";
+import { ChoiceFields, LaunchWarnings, ModelField } from "../agents/ChoiceFields";
 import { findAgent, useCatalog } from "../agents/catalog";
-import { findModel, MODEL_TRAITS, type Preferences } from "../agents/choices";
-import { ModelField } from "../agents/ModelField";
-import { useAgentPicker } from "../agents/useAgentPicker";
-import { modeLabel } from "../sessions/headerItems";
-import { isInTurn, useSession } from "../sessions/sessions";
+import { findModel, MODEL_TRAITS, type Preferences, useAgentPicker } from "../agents/choices";
+import { isInTurn, useSession } from "../sessions";
+import { modeLabel } from "../sessions/SessionHeader";
 import { isConversationLost } from "./actions";
 
 export function SwitchModelDialog({ id }: { id: string }) {
@@ -25,19 +21,18 @@ export function SwitchModelDialog({ id }: { id: string }) {
   }
 
   return (
-    <Dialog.Root open onOpenChange={close}>
-      <Dialog.Overlay className="overlay">
-        <Dialog.Content className="dialog tall popup">
-          <Dialog.Title>Switch the model of “{session.title}”</Dialog.Title>
-          <Dialog.Description className="muted">
-            {session.can_resume
-              ? `${agent.label} restarts, and goes on with the same conversation.`
-              : `${agent.label} restarts with a new conversation, as this one cannot be resumed.`}
-          </Dialog.Description>
-          <Form session={session} agent={agent} onDone={close} />
-        </Dialog.Content>
-      </Dialog.Overlay>
-    </Dialog.Root>
+    <Modal
+      title={`Switch the model of “${session.title}”`}
+      description={
+        session.can_resume
+          ? `${agent.label} restarts, and goes on with the same conversation.`
+          : `${agent.label} restarts with a new conversation, as this one cannot be resumed.`
+      }
+      isTall
+      onClose={close}
+    >
+      <SwitchModelForm session={session} agent={agent} onDone={close} />
+    </Modal>
   );
 }
 
@@ -53,7 +48,7 @@ function keptModeLabel(session: Session): string {
   return `As now (${modeLabel(session) ?? "Default"})`;
 }
 
-function Form({ session, agent, onDone }: { session: Session; agent: Agent; onDone(): void }) {
+function SwitchModelForm({ session, agent, onDone }: { session: Session; agent: Agent; onDone(): void }) {
   const picker = useAgentPicker(agent, preferencesOf(session, agent));
   const { run, isPending, problem } = useAction();
   const [isLost, setLost] = useState(false);
@@ -75,13 +70,8 @@ function Form({ session, agent, onDone }: { session: Session; agent: Agent; onDo
     onDone();
   }
 
-  function submit(event: SyntheticEvent) {
-    event.preventDefault();
-    run(() => restart(false));
-  }
-
   return (
-    <form onSubmit={submit}>
+    <Form onSubmit={() => run(() => restart(false))}>
       <ModelField picker={picker} />
       {/* A conversation belongs to its account. */}
       <ChoiceFields picker={{ ...picker, accounts: [] }} keptMode={refusedMode ? undefined : keptModeLabel(session)} />
@@ -91,16 +81,12 @@ function Form({ session, agent, onDone }: { session: Session; agent: Agent; onDo
       {isBusy && <Callout text="The agent is in the middle of a turn. Switching now interrupts it." />}
       <footer>
         <Problem text={problem} />
-        {isLost && (
-          <button type="button" className="button" onClick={() => run(() => restart(true))}>
-            Start a new conversation
-          </button>
-        )}
+        {isLost && <Button onClick={() => run(() => restart(true))}>Start a new conversation</Button>}
         <Dialog.Close className="button">Cancel</Dialog.Close>
-        <button type="submit" className={isBusy ? "button destructive" : "button primary"}>
+        <Button type="submit" variant={isBusy ? "destructive" : "primary"}>
           {isPending ? "Switching…" : isBusy ? "Interrupt and switch" : "Switch"}
-        </button>
+        </Button>
       </footer>
-    </form>
+    </Form>
   );
 }

@@ -1,21 +1,19 @@
 /** The conversations feature: resuming, forking and parking a session, and switching its model. */
 import "./conversations.css";
 import { CircleParking, Cpu, GitFork, Play, RotateCw } from "lucide-react";
-import type { Session } from "../../core/api";
 import {
   commands,
   type Feature,
+  type Session,
   sessionCommands,
   sessionHeaderItems,
   sidebarItems,
   terminalOverlays,
-} from "../../core/registries";
-import { showDialog, showError } from "../../core/ui";
+} from "#core";
+import { showDialog, showError } from "#core/ui";
 import { catalogOf, findAgent, hasCapability } from "../agents/catalog";
-import { isInTurn, useSessionStore } from "../sessions/sessions";
-import { fork, park, restartSession } from "./actions";
-import { ResumeAll, resumeAll } from "./ResumeAll";
-import { RestartButton, ResumeBar } from "./ResumeBar";
+import { isInTurn, useSessionStore } from "../sessions";
+import { fork, park, RestartButton, ResumeAll, ResumeBar, restartSession, resumeAll } from "./actions";
 
 function canSwitchModel(session: Session): boolean {
   const agent = findAgent(catalogOf(session.machine), session.agent);

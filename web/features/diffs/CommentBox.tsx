@@ -1,10 +1,9 @@
 /** Shows, writes and removes a review comment. */
-
 import { Pencil, Trash2 } from "lucide-react";
 import { type KeyboardEvent, useContext, useEffect, useMemo, useRef, useState } from "react";
 import { useShallow } from "zustand/react/shallow";
-import { api, byId, type LineComment, type LineRange, useAction } from "../../core/api";
-import { IconButton, isMac, notifyBriefly, Problem, showError } from "../../core/ui";
+import { api, byId, type LineComment, type LineRange, useAction } from "#core";
+import { Button, Form, IconButton, isMac, notifyBriefly, Problem, showError } from "#core/ui";
 import { type DiffState, useDiffState, useDiffStore } from "./DiffState";
 import { FileColumnContext, scrollIntoView } from "./FileColumn";
 import { describeRange } from "./labels";
@@ -18,7 +17,7 @@ export function isSubmit(event: KeyboardEvent): boolean {
 
 interface Props {
   thread: CommentThread;
-  /** Its lines are not above it. */
+  /** Whether to quote its lines, because they are not shown above it. */
   isQuoted: boolean;
   onDone(): void;
 }
@@ -72,7 +71,7 @@ function CommentForm({ thread, onDone }: Omit<Props, "isQuoted">) {
 
   useEffect(() => {
     const [input, focused] = [field.current, document.activeElement];
-    // It may come back on screen long after, while the user types elsewhere.
+    // The form may come back on screen much later, while the user types elsewhere.
     const isFree = focused === document.body || focused?.contains(input) || scroller?.contains(focused);
     if (!isWanted || !input || !scroller || focused === input || !isFree) return;
     input.focus({ preventScroll: true });
@@ -107,7 +106,7 @@ function CommentForm({ thread, onDone }: Omit<Props, "isQuoted">) {
   }
 
   return (
-    <form onSubmit={(event) => event.preventDefault()}>
+    <Form>
       <div className="field">
         <textarea
           ref={field}
@@ -125,18 +124,15 @@ function CommentForm({ thread, onDone }: Omit<Props, "isQuoted">) {
       <Problem text={limitError ?? problem} />
       <footer>
         <kbd>{SUBMIT_HINT}</kbd>
-        <button type="button" className="button" onClick={close}>
-          Cancel
-        </button>
-        <button type="button" className="button primary" aria-disabled={!text.trim() || isPending} onClick={save}>
+        <Button onClick={close}>Cancel</Button>
+        <Button variant="primary" aria-disabled={!text.trim() || isPending} onClick={save}>
           {saved ? "Save" : "Add comment"}
-        </button>
+        </Button>
       </footer>
-    </form>
+    </Form>
   );
 }
 
-/** A place in a file that has a comment, or a draft of one. */
 export interface CommentThread {
   id: string;
   path: string;
@@ -144,7 +140,7 @@ export interface CommentThread {
   saved?: LineComment;
 }
 
-/** Typing in a draft changes none of them. */
+/** Returns the saved and draft comments on some files. Typing in a draft doesn't change the result. */
 export function useThreads(isWanted: (path: string) => boolean): CommentThread[] {
   const saved = useDiffStore(useShallow(({ diff }) => diff?.comments.filter(({ path }) => isWanted(path)) ?? []));
   const drafts = useDiffStore(({ drafts }) =>

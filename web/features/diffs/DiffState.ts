@@ -1,13 +1,11 @@
 /** This tab's state in a diff: open files, scroll position and drafts. It is kept while the diff is off screen. */
-
 import { createContext, useContext } from "react";
 import { createStore, useStore } from "zustand";
-import { type Diff, type LineRange, randomId, refetch } from "../../core/api";
-import { readStored, writeStored } from "../../core/storage";
+import { type Diff, type LineRange, randomId, readStored, refetch, writeStored } from "#core";
 import type { RowSpan } from "./rows";
 
 /** A comment that is being written. One that edits a saved comment has that one's id. */
-export interface CommentDraft extends LineRange {
+interface CommentDraft extends LineRange {
   id: string;
   path: string;
   text: string;
@@ -20,13 +18,12 @@ interface Unsent {
 
 interface State extends Unsent {
   diff: Diff | null;
-  /** By path. */
   isOpen: Map<string, boolean>;
   unfolded: Map<string, RowSpan[]>;
   current: string | null;
-  /** The draft that has the keyboard, or is to get it. */
+  /** The id of the draft that has the focus, or is about to. */
   writing: string | null;
-  /** What waits for a file's lines to load. The file clears it. */
+  /** An action that waits for a file's lines to load. The file clears it. */
   pendingAction:
     | { path: string; action: "focus" | "focusEnd" | "comment" }
     | { path: string; action: "show"; id: string }
@@ -42,13 +39,13 @@ function isUnsent(value: unknown): value is Unsent {
 export class DiffState {
   readonly node: string;
   readonly store;
-  /** Of the files that have been drawn, so that one can leave the page without moving the others. */
+  /** The heights of drawn files, so that one can be unmounted without moving the others. */
   readonly heights = new Map<string, number>();
   position: { path: string; offset: number } | null = null;
 
   constructor(node: string, subject: string) {
     this.node = node;
-    // Not by node, since that may be closed and a new one opened.
+    // Not keyed by node, since that may be closed and a new one opened.
     const key = `review.${subject}`;
     this.store = createStore<State>(() => ({
       ...(readStored(key, isUnsent) ?? { drafts: [], remark: "" }),
@@ -73,7 +70,6 @@ export class DiffState {
     this.store.setState(changes);
   }
 
-  /** Refetches the diff, if it is on screen. */
   refresh(): Promise<void> {
     return refetch("diff", this.node);
   }
@@ -87,7 +83,7 @@ export class DiffState {
     this.set({ unfolded: new Map(unfolded).set(path, [...(unfolded.get(path) ?? []), span]) });
   }
 
-  /** In place of any draft that is still empty. */
+  /** Starts a draft, replacing any that is still empty. */
   beginDraft(draft: Omit<CommentDraft, "id" | "text"> & Partial<CommentDraft>): void {
     const { id = randomId(), text = "", path, side, start, lines } = draft;
     const others = this.state.drafts.filter((each) => each.text.trim() && each.id !== id);

@@ -1,14 +1,15 @@
-/** A whole diff: its toolbar, file list, files and footer. */
+/** A whole diff: its toolbar, file list, files and footer. On a phone it fills the window. */
 import "./diff.css";
 import "./toolbars.css";
 import "./lines.css";
 import "./comments.css";
-import { Check } from "lucide-react";
+import { Check, ChevronLeft } from "lucide-react";
+import { Dialog } from "radix-ui";
 import { type KeyboardEvent, memo, useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { useStore } from "zustand";
-import type { CanvasNode, ChangedFile, Diff } from "../../core/api";
-import { counted } from "../../core/format";
-import { Callout, Problem } from "../../core/ui";
+import { type CanvasNode, type ChangedFile, counted, type Diff } from "#core";
+import { Callout, closeDialog, IconButton, Problem, useFocusReturn } from "#core/ui";
+import { useNodeStore } from "../canvas/store";
 import { useAppearance } from "../settings/appearance";
 import { DIFF_KEYS, type DiffAction, shownDiffs } from "./actions";
 import { CommentBox, useThreads } from "./CommentBox";
@@ -34,14 +35,16 @@ export function DiffView({ node }: { node: CanvasNode }) {
     <DiffStateContext value={diffState}>
       <div className="diff nodrag nopan nokey" style={{ ["--code-size" as string]: `${fontSize - 1}px` }}>
         <Problem text={problem} />
-        {diff && <Changes key={node.id} diff={diff} against={against} session={session} />}
+        {diff && <DiffContent key={node.id} diff={diff} against={against} session={session} />}
         {!diff && !problem && <p className="diff-empty">Reading the changes…</p>}
       </div>
     </DiffStateContext>
   );
 }
 
-const Changes = memo(function Changes({ diff, against, session }: { diff: Diff; against?: string; session: string }) {
+type DiffContentProps = { diff: Diff; against?: string; session: string };
+
+const DiffContent = memo(function DiffContent({ diff, against, session }: DiffContentProps) {
   const diffState = useDiffState();
   const scroller = useRef<HTMLElement>(null);
   const [column, setColumn] = useState<FileColumn | null>(null);
@@ -70,7 +73,7 @@ const Changes = memo(function Changes({ diff, against, session }: { diff: Diff; 
     return () => void shownDiffs.delete(diffState.node);
   }, [actions, diffState]);
 
-  // The node's frame takes the keyboard, but only the column scrolls by it.
+  // The node's body gets the focus, but only the column scrolls by keyboard.
   useEffect(() => {
     const frame = column?.scroller.closest<HTMLElement>(".panel-body");
     const pass = (event?: FocusEvent) =>
@@ -80,11 +83,11 @@ const Changes = memo(function Changes({ diff, against, session }: { diff: Diff; 
     return () => frame?.removeEventListener("focus", pass);
   }, [column]);
 
-  // The panel takes the keyboard, so it must never come back unasked.
+  // The send panel takes the focus, so it must never reopen by itself.
   const hasComments = comments.length > 0;
   useEffect(() => (hasComments ? () => diffState.set({ isSending: false }) : undefined), [hasComments, diffState]);
 
-  // An editor counts as taking text, so the page's shortcuts leave its keys alone.
+  // An editor counts as a text field, so the page's shortcuts don't reach it.
   function onKeyDown(event: KeyboardEvent) {
     const isChord = event.metaKey || (event.ctrlKey && !event.altKey);
     const action = Object.entries(DIFF_KEYS).find(([, key]) => key === event.key)?.[0] as DiffAction | undefined;
@@ -149,7 +152,7 @@ const Changes = memo(function Changes({ diff, against, session }: { diff: Diff; 
   );
 });
 
-export function EmptyDiff({ diff: { problem, against, base } }: { diff: Diff }) {
+function EmptyDiff({ diff: { problem, against, base } }: { diff: Diff }) {
   return (
     <div className="diff-empty">
       {problem ? (
@@ -165,8 +168,8 @@ export function EmptyDiff({ diff: { problem, against, base } }: { diff: Diff }) 
   );
 }
 
-/** Comments on files that the diff no longer lists, as after a commit. */
-export function OrphanedComments({ files }: { files: ChangedFile[] }) {
+/** Shows comments on files that the diff no longer lists, as after a commit. */
+function OrphanedComments({ files }: { files: ChangedFile[] }) {
   const column = useContext(FileColumnContext);
   const listed = useMemo(() => new Set(files.flatMap(({ path, old_path }) => [path, old_path])), [files]);
   const threads = useThreads((path) => !listed.has(path));
@@ -187,4 +190,33 @@ export function OrphanedComments({ files }: { files: ChangedFile[] }) {
       </div>
     </section>
   ));
+}
+
+export function DiffScreen({ opened }: { opened: CanvasNode }) {
+  const node = useNodeStore(({ nodesById }) => nodesById[opened.id]) ?? opened;
+  // Adds a history entry, so that the phone's Back closes only this.
+  useEffect(() => {
+    if (!history.state?.diff) history.pushState({ ...history.state, diff: true }, "");
+    window.addEventListener("popstate", closeDialog);
+    return () => window.removeEventListener("popstate", closeDialog);
+  }, []);
+  const goBack = () => history.back();
+  return (
+    <Dialog.Root open onOpenChange={goBack}>
+      <Dialog.Content
+        className="diff-screen"
+        aria-describedby={undefined}
+        // In a comment, Escape belongs to the comment.
+        onEscapeKeyDown={(event) => event.target instanceof HTMLTextAreaElement && event.preventDefault()}
+        onInteractOutside={(event) => event.preventDefault()}
+        {...useFocusReturn()}
+      >
+        <header>
+          <IconButton icon={ChevronLeft} label="Back" onClick={goBack} />
+          <Dialog.Title className="truncate">{node.title}</Dialog.Title>
+        </header>
+        <DiffView node={node} />
+      </Dialog.Content>
+    </Dialog.Root>
+  );
 }

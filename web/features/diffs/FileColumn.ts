@@ -1,9 +1,8 @@
 /** The scrolling column of files. It keeps the user's place while files above load, change or disappear. */
-
 import { createContext } from "react";
 import type { DiffState } from "./DiffState";
 
-/** A file that begins this near the top is the one being read, and not the end of the one before. */
+/** A file that starts this close to the top counts as the current one. */
 export const READING_DEPTH = 160;
 /** Files this near the window are drawn. */
 const MARGIN = "900px";
@@ -73,7 +72,7 @@ export class FileColumn {
     const { scroller } = this;
     const { section, top } = this.#anchor ?? {};
     const end = scroller.scrollHeight - scroller.clientHeight;
-    // A column that has shrunk has been scrolled by the browser already.
+    // If the column has shrunk, the browser has already scrolled it.
     const from = this.#scrollTop > end && scroller.scrollTop >= end - 1 ? this.#scrollTop : scroller.scrollTop;
     const hasScrolled = from !== this.#scrollTop;
     if (section?.isConnected && top !== undefined && section.offsetTop !== top)
@@ -106,12 +105,12 @@ export class FileColumn {
 
 export const FileColumnContext = createContext<FileColumn | null>(null);
 
-/** By how much the canvas enlarges an element. */
+/** Returns the canvas's zoom as it applies to an element. */
 export function scaleOf(element: HTMLElement): number {
   return element.getBoundingClientRect().height / element.offsetHeight || 1;
 }
 
-/** Scrolls just enough. The browser's own way would also scroll the canvas's frame, which never should. */
+/** Scrolls just enough to show a box. The browser's method would also scroll the canvas's frame. */
 export function scrollIntoView(
   scroller: HTMLElement,
   { top, bottom }: { top: number; bottom: number },

@@ -1,10 +1,9 @@
 /** A file's rows, with its folds and comments between them. */
-
 import { ArrowDown, ArrowUp, UnfoldVertical } from "lucide-react";
 import { type ReactNode, useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { createPortal } from "react-dom";
-import { counted } from "../../core/format";
-import { IconButton } from "../../core/ui";
+import { counted } from "#core";
+import { IconButton } from "#core/ui";
 import { CommentBox, type CommentThread } from "./CommentBox";
 import { useDiffState, useDiffStore } from "./DiffState";
 import type { DiffDocument, Inset } from "./editor/document";
@@ -16,7 +15,6 @@ import { type DiffRow, findRange, foldsOf, type RowSpan, rangeOf, rowNear } from
 
 type InsetContent = Omit<Inset, "element"> & { key: string; content: ReactNode };
 
-/** A file's rows, with its folds and comments between them. */
 export function FileLines({ path, patch, threads }: { path: string; patch: ParsedPatch; threads: CommentThread[] }) {
   const diffState = useDiffState();
   const column = useContext(FileColumnContext) as FileColumn;
@@ -118,7 +116,7 @@ interface Props {
   onUnfold(span: RowSpan): void;
 }
 
-export function Fold({ rows, span: [first, last], onUnfold }: Props) {
+function Fold({ rows, span: [first, last], onUnfold }: Props) {
   const [from, to] = [rows[first]?.old ?? 0, rows[last]?.old ?? 0];
   const isLong = last - first > STEP * 1.5;
   return (

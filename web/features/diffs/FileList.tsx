@@ -1,15 +1,15 @@
 /** The filterable list of changed files. */
 import "./fileList.css";
 import { type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
-import type { ChangedFile } from "../../core/api";
-import { VERBATIM } from "../../core/ui";
+import type { ChangedFile } from "#core";
+import { VERBATIM } from "#core/ui";
 import { useDiffStore } from "./DiffState";
 import { scaleOf, scrollIntoView } from "./FileColumn";
 import { CommentCount, FileStatus, LineCounts, splitPath } from "./labels";
 
 const ROW_HEIGHT = matchMedia("(pointer: coarse)").matches ? 40 : 26;
-/** Only so many rows around the window are in the page. */
-const DRAWN = 120;
+/** How many rows around the visible ones are rendered. */
+const RENDERED_ROWS = 120;
 const SCROLL_STEP = 20;
 
 /** A folder's row has no file. */
@@ -48,7 +48,7 @@ export function FileList({ files, onPick }: { files: ChangedFile[]; onPick(path:
     if (match) onPick(match.path);
   }
 
-  const start = Math.min(first, Math.max(0, entries.length - DRAWN));
+  const start = Math.min(first, Math.max(0, entries.length - RENDERED_ROWS));
   return (
     <nav className="diff-files" aria-label="Changed files">
       <div className="field">
@@ -70,7 +70,7 @@ export function FileList({ files, onPick }: { files: ChangedFile[]; onPick(path:
       >
         {entries.length === 0 && <p className="muted">No file matches.</p>}
         <ul style={{ height: entries.length * ROW_HEIGHT, paddingTop: start * ROW_HEIGHT }}>
-          {entries.slice(start, start + DRAWN).map(({ folder, file }) => (
+          {entries.slice(start, start + RENDERED_ROWS).map(({ folder, file }) => (
             <li key={file?.path ?? folder} style={{ height: ROW_HEIGHT }} title={file?.path ?? folder}>
               {file ? (
                 <button

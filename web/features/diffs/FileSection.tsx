@@ -1,9 +1,8 @@
 /** One changed file in a diff, with its header. */
-
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { memo, useContext, useEffect, useLayoutEffect, useRef, useState } from "react";
-import type { ChangedFile } from "../../core/api";
-import { Problem } from "../../core/ui";
+import type { ChangedFile } from "#core";
+import { Problem } from "#core/ui";
 import { CommentBox, useThreads } from "./CommentBox";
 import { useDiffState, useDiffStore } from "./DiffState";
 import { FileColumnContext } from "./FileColumn";
@@ -11,17 +10,17 @@ import { FileLines } from "./FileLines";
 import { CommentCount, FileStatus, LineCounts, splitPath, tagsOf } from "./labels";
 import { usePatch } from "./queries";
 
-/** A larger change is most likely generated, and begins closed. */
-const MOST_LINES_OPEN = 1500;
+/** A larger change is probably generated, so it starts closed. */
+const MAX_LINES_OPEN = 1500;
 const ROW_HEIGHT = 20;
 
 const linesOf = ({ added, removed }: ChangedFile) => (added ?? 0) + (removed ?? 0);
 
 export function isOpenByDefault(file: ChangedFile): boolean {
-  return file.status !== "deleted" && linesOf(file) <= MOST_LINES_OPEN;
+  return file.status !== "deleted" && linesOf(file) <= MAX_LINES_OPEN;
 }
 
-/** Far from the window it is an empty box of its height, so that thousands cost little. */
+/** Off screen, a file is an empty box of its height, so that thousands cost little. */
 export const FileSection = memo(function FileSection({ file }: { file: ChangedFile }) {
   const diffState = useDiffState();
   const column = useContext(FileColumnContext);
@@ -50,7 +49,7 @@ function FileHeader({ file, isOpen }: { file: ChangedFile; isOpen: boolean }) {
   const { path, old_path } = file;
   const [folder, name] = splitPath(path);
   const Chevron = isOpen ? ChevronDown : ChevronRight;
-  // Once seen, it neither opens nor closes because it has grown or shrunk.
+  // Once seen, a file doesn't open or close just because it grew or shrank.
   useEffect(() => {
     if (!diffState.state.isOpen.has(path)) diffState.setOpen([path], isOpen);
   }, [diffState, path, isOpen]);
@@ -92,7 +91,7 @@ function FileBody({ file, height }: { file: ChangedFile; height: number }) {
   const threads = useThreads((other) => other === path || (other === file.old_path && !column?.sectionOf(other)));
   const body = useRef<HTMLDivElement>(null);
   const isLoaded = patch !== null;
-  // It keeps its height until its editor is in it, or the column would shrink for a moment and lose its place.
+  // The body keeps its height until the editor is in it, or the column would shrink and lose its place.
   const [isDrawn, setDrawn] = useState(false);
 
   useLayoutEffect(() => {

@@ -1,13 +1,11 @@
 /** The panel that sends a review's comments to an agent. */
-
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Send } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
-import { api, bodyOf, byId, type LineComment, useAction } from "../../core/api";
-import { counted } from "../../core/format";
-import { Callout, notifyBriefly, Problem, SelectField } from "../../core/ui";
+import { api, bodyOf, byId, counted, type LineComment, useAction } from "#core";
+import { Button, Callout, Form, notifyBriefly, Problem, SelectField } from "#core/ui";
 import { ClearAndSend, isClearable, showCleared, UNCONFIRMED } from "../input/ClearAndSend";
-import { useSessionStore } from "../sessions/sessions";
+import { useSessionStore } from "../sessions";
 import { isSubmit, SUBMIT_HINT } from "./CommentBox";
 import { useDiffState, useDiffStore } from "./DiffState";
 import { describeRange, splitPath } from "./labels";
@@ -16,7 +14,7 @@ const NOTICE_MS = 5000;
 
 interface Props {
   comments: LineComment[];
-  /** The diff's own. */
+  /** The session that the diff was opened for. */
   session: string;
   onShow(comment: LineComment): void;
   onClose(): void;
@@ -28,7 +26,7 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
   const unfinished = useDiffStore(({ drafts }) => drafts.filter(({ text }) => text.trim()).length);
   const { agents, problem: listProblem } = useAgents(diffState.node);
   const [picked, setPicked] = useState(session);
-  // The offer to clear is for the agent whose draft the refusal quotes.
+  // The offer to clear applies only to the agent that refused.
   const [refusedBy, setRefusedBy] = useState<string>();
   const { run, isPending, problem, code } = useAction();
   const field = useRef<HTMLTextAreaElement>(null);
@@ -62,12 +60,7 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
   }
 
   return (
-    <form
-      className="diff-send"
-      aria-label="Send comments"
-      onSubmit={(event) => event.preventDefault()}
-      onKeyDown={onKeyDown}
-    >
+    <Form className="diff-send" aria-label="Send comments" onKeyDown={onKeyDown}>
       <ul>
         {comments.map((comment) => (
           <li key={comment.id}>
@@ -104,16 +97,10 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
         <Problem text={problem ?? listProblem} />
       )}
       <div className="diff-send-row">
-        <button
-          type="button"
-          className="button primary"
-          title={SUBMIT_HINT}
-          aria-disabled={!agent || isPending}
-          onClick={() => send()}
-        >
+        <Button variant="primary" title={SUBMIT_HINT} aria-disabled={!agent || isPending} onClick={() => send()}>
           <Send size={14} />
           {isPending ? "Sending…" : `Send ${counted(comments.length, "comment")}`}
-        </button>
+        </Button>
         {agent && (
           <SelectField label="Agent" value={agent.id} onChange={setPicked}>
             {agents?.map(({ id, title, status }) => (
@@ -124,15 +111,13 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
             ))}
           </SelectField>
         )}
-        <button type="button" className="button" onClick={onClose}>
-          Cancel
-        </button>
+        <Button onClick={onClose}>Cancel</Button>
       </div>
-    </form>
+    </Form>
   );
 }
 
-/** Those of the diff's checkout. Null until they are known. */
+/** Returns the agents in the diff's checkout. Undefined while loading. */
 function useAgents(node: string) {
   const { sessions } = useSessionStore();
   const { data, error } = useQuery({

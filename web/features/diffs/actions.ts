@@ -1,5 +1,5 @@
 /** Lets the commands, which are in the first load, reach the lazily loaded diffs on screen. */
-import { useFocus } from "../../core/store";
+import { useFocus } from "#core";
 
 export type DiffAction = "next" | "previous" | "toggle" | "comment" | "send" | "compare";
 
@@ -11,7 +11,6 @@ export const DIFF_KEYS: Partial<Record<DiffAction, string>> = {
   send: "s",
 };
 
-/** By node. */
 export const shownDiffs = new Map<string, Record<DiffAction, () => void>>();
 
 export function activeDiff() {

@@ -1,21 +1,30 @@
 /** The diffs feature: reviewing a checkout's changes, and sending comments on them to an agent. */
-
 import { ArrowDown, ArrowUp, ChevronsDownUp, FileDiff, GitCompare, MessageSquare, Send } from "lucide-react";
-import { api, bodyOf, type CanvasNode, type Session } from "../../core/api";
-import { type Command, commands, type Feature, nodeKinds, sessionCommands } from "../../core/registries";
-import { goToNode, useHasModule } from "../../core/store";
-import { lazyComponent, showDialog, showError } from "../../core/ui";
+import {
+  api,
+  bodyOf,
+  type CanvasNode,
+  type Command,
+  commands,
+  type Feature,
+  goToNode,
+  nodeKinds,
+  type Session,
+  sessionCommands,
+  useHasModule,
+} from "#core";
+import { lazyComponent, showDialog, showError } from "#core/ui";
 import { hasCanvas } from "../canvas/camera";
 import { checkouts } from "../checkouts";
 import { CardCheckout, checkoutViewers } from "../git/CheckoutSummary";
-import { useSession } from "../sessions/sessions";
+import { useSession } from "../sessions";
 import { activeDiff, DIFF_KEYS, type DiffAction } from "./actions";
 
-/** Goes to the session's diff node, which is opened if there is none. A phone has no canvas, and shows it on top. */
-export function showChanges(session: Pick<Session, "id">): void {
+/** Goes to the session's diff, opening one if needed. A phone shows it full screen. */
+function showChanges(session: Pick<Session, "id">): void {
   bodyOf(api.POST("/api/diffs", { body: { session: session.id } })).then((node) => {
     if (hasCanvas()) goToNode(node.id, { toRead: true });
-    else showDialog(import("./DiffScreen").then(({ DiffScreen }) => <DiffScreen opened={node} />));
+    else showDialog(import("./DiffView").then(({ DiffScreen }) => <DiffScreen opened={node} />));
   }, showError);
 }
 

@@ -1,11 +1,9 @@
 /** The labels of a changed file: its status, tags and counts. */
-
 import { MessageSquare } from "lucide-react";
-import type { ChangedFile, LineRange } from "../../core/api";
-import { counted } from "../../core/format";
+import { type ChangedFile, counted, type LineRange } from "#core";
 import { useDiffStore } from "./DiffState";
 
-export const STATUSES: Record<ChangedFile["status"], { letter: string; word: string }> = {
+const STATUSES: Record<ChangedFile["status"], { letter: string; word: string }> = {
   added: { letter: "A", word: "Added" },
   untracked: { letter: "U", word: "Untracked" },
   modified: { letter: "M", word: "Modified" },
@@ -20,13 +18,13 @@ export function describeRange({ side, start, lines }: LineRange): string {
   return side === "old" ? `old ${lineNumbers}` : lineNumbers;
 }
 
-/** The folder keeps its last slash. */
+/** Splits a path. The folder keeps its last slash. */
 export function splitPath(path: string): [folder: string, name: string] {
   const end = path.lastIndexOf("/") + 1;
   return [path.slice(0, end), path.slice(end)];
 }
 
-/** What is unusual about a file, in a word or two each. */
+/** Lists what is unusual about a file, in a word or two each. */
 export function tagsOf({ status, kind, old_mode, new_mode }: ChangedFile): string[] {
   const mode = old_mode && new_mode && old_mode !== new_mode && `${MODES[old_mode]} → ${MODES[new_mode]}`;
   const isPlain = kind === "text" || `${mode}`.includes(kind);

@@ -1,12 +1,11 @@
 /** Moves between a diff's files and comments. */
-
-import { api, byId, type DiffBase, type LineComment } from "../../core/api";
-import { showError } from "../../core/ui";
+import { api, byId, type DiffBase, type LineComment } from "#core";
+import { showError } from "#core/ui";
 import type { DiffAction } from "./actions";
 import type { DiffState } from "./DiffState";
 import type { FileColumn } from "./FileColumn";
 
-/** The file that has the keyboard, or else the one at the top. */
+/** Returns the focused file, or else the one at the top. */
 function currentFile(diffState: DiffState, column: FileColumn): string | undefined {
   const { diff, current } = diffState.state;
   const focused = document.activeElement?.closest<HTMLElement>("[data-path]");
@@ -17,14 +16,14 @@ function currentFile(diffState: DiffState, column: FileColumn): string | undefin
   return (diff?.files.find(({ path }) => path === current) ?? diff?.files[0])?.path;
 }
 
-/** The column takes the keyboard until the file's lines can, which a closed or a binary file's never do. */
+/** Goes to a file. The column holds the focus until its lines load, which never happens if it is closed or binary. */
 export function goToFile(diffState: DiffState, column: FileColumn, path: string): void {
   column.show(path);
   column.focus();
   diffState.set({ pendingAction: diffState.state.isOpen.get(path) === false ? null : { path, action: "focus" } });
 }
 
-/** `byLine` is for a cursor that runs out of its file: it skips files without lines, and scrolls only as it must. */
+/** Goes to the next or previous file. `byLine` is for a cursor leaving its file: it skips files without lines. */
 export function stepFile(
   diffState: DiffState,
   column: FileColumn,

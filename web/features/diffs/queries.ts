@@ -1,21 +1,19 @@
 /** Fetches a diff and its files, and keeps them current. */
-
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
-import { api, bodyOf, type ChangedFile, type Diff } from "../../core/api";
-import { onServerMessage, useConnection } from "../../core/socket";
-import { useIsTabVisible } from "../../core/ui";
+import { api, bodyOf, type ChangedFile, type Diff, onServerMessage, useConnection } from "#core";
+import { useIsTabVisible } from "#core/ui";
 import type { DiffState } from "./DiffState";
-import { type SyntaxHighlighter, syntaxOf } from "./editor/syntax";
+import { type SyntaxHighlighter, syntaxOf } from "./editor/highlighting";
 import { type DiffRow, rowsOf } from "./rows";
 
-/** Looks come further apart while they find nothing. */
+/** The pause between polls grows while they find no change. */
 const SHORTEST_PAUSE_MS = 1000;
 const LONGEST_PAUSE_MS = 5000;
-/** So that a slow repository keeps git busy for a small share of the time. */
+/** A pause is at least this many times its poll, so that a slow repository doesn't keep git busy. */
 const PAUSE_FACTOR = 5;
 
-/** Keeps a diff current for as long as it can be seen. Returns why it could not be read. */
+/** Polls a diff while it is visible. Returns the error, if any. */
 export function useCurrentDiff(diffState: DiffState, against: string | undefined, session: string): string | null {
   const isVisible = useIsTabVisible();
   const isOnline = useConnection(({ offline }) => !offline);
@@ -61,7 +59,7 @@ export function useCurrentDiff(diffState: DiffState, against: string | undefined
   return error?.message ?? null;
 }
 
-/** A file that has not changed stays the same object, and so is not drawn again. */
+/** Keeps the objects of unchanged files, so that they are not rendered again. */
 function reuseUnchangedFiles(before: Diff | null, diff: Diff): Diff {
   const known = new Map(before?.files.map((file) => [file.version, file]));
   return { ...diff, files: diff.files.map((file) => known.get(file.version) ?? file) };
@@ -77,7 +75,7 @@ export interface ParsedPatch {
   syntax: SyntaxHighlighter | null;
 }
 
-/** The last version stays until the next is ready to be drawn. */
+/** Loads a file's rows and colours. The last version stays until the next is ready. */
 export function usePatch(node: string, file: ChangedFile): { patch: ParsedPatch | null; problem: string | null } {
   const [patch, setPatch] = useState<ParsedPatch | null>(null);
   const { path, kind, version } = file;

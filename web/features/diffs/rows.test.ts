@@ -1,12 +1,12 @@
 import { ChangeSet, Text } from "@codemirror/state";
 import { expect, test } from "vitest";
-import { changesBetween } from "./editor/changes";
+import { changesBetween } from "./editor/FileEditor";
 import { findRange, foldsOf, pairChangedRows, rangeOf, rowsOf } from "./rows";
 
 const same = (count: number) => Array.from({ length: count }, () => " same");
 const rowsFrom = (lines: string[]) => rowsOf({ hunks: [{ old_start: 1, new_start: 1, lines }], notes: [] });
 
-test("all is folded but what is near a change or a comment, or was unfolded", () => {
+test("rows are folded unless near a change or a comment, or unfolded", () => {
   const rows = rowsFrom([...same(20), "+new", ...same(5)]);
   expect(foldsOf(rows, [], [])).toEqual([[0, 16]]);
   expect(foldsOf(rows, [[1, 5]], [])).toEqual([[5, 16]]);
@@ -28,7 +28,7 @@ test("a range is on the new side unless it only removes, and ends where lines we
   expect(rangeOf(apart, [1, 3]).lines).toEqual(["y"]);
 });
 
-test("a passage is found at its nearest place, across the other side's rows", () => {
+test("a range is found at its nearest position, across the other side's rows", () => {
   const rows = rowsFrom([" a", " b", ...same(5), " a", "-gone", " b"]);
   expect(findRange(rows, { side: "new", start: 7, lines: ["a", "b"] })).toEqual([7, 9]);
   expect(findRange(rows, { side: "new", start: 9, lines: ["gone"] })).toBeNull();

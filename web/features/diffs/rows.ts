@@ -1,8 +1,8 @@
 /** Turns a patch into numbered rows, and works out which are folded and where comments belong. */
-import type { DiffSide, FilePatch, LineRange } from "../../core/api";
+import type { DiffSide, FilePatch, LineRange } from "#core";
 
 const CONTEXT = 3;
-/** A fold's own row would save nothing. */
+/** Folding fewer rows saves nothing, as the fold takes a row itself. */
 const SHORTEST_FOLD = 3;
 
 export interface DiffRow {
@@ -32,7 +32,7 @@ export function rowsOf({ hunks }: FilePatch): DiffRow[] {
   });
 }
 
-/** `unfolded` is in old line numbers, which hold still while the file is edited. `kept` is in rows. */
+/** Returns the spans to fold. `unfolded` is in old line numbers, which survive edits; `kept` is in rows. */
 export function foldsOf(rows: DiffRow[], unfolded: RowSpan[], kept: RowSpan[]): RowSpan[] {
   const shown = new Uint8Array(rows.length);
   const show = ([first, last]: RowSpan) => shown.fill(1, Math.max(0, first - CONTEXT), last + CONTEXT + 1);
@@ -51,7 +51,7 @@ export function foldsOf(rows: DiffRow[], unfolded: RowSpan[], kept: RowSpan[]): 
   return folds;
 }
 
-/** What a comment on these rows is about: the new side, unless they only remove. */
+/** Returns the lines that a comment on these rows is about: the new side, unless they only remove. */
 export function rangeOf(rows: DiffRow[], [first, last]: RowSpan): LineRange {
   const gap = rows.findIndex(({ skipped }, index) => skipped > 0 && index > first && index <= last);
   const chosen = rows.slice(first, gap < 0 ? last + 1 : gap);
@@ -61,7 +61,7 @@ export function rangeOf(rows: DiffRow[], [first, last]: RowSpan): LineRange {
   return { side, start: own[0]?.[side] ?? 1, lines: own.map(({ text }) => text) };
 }
 
-/** The nearest rows that have a passage's text. */
+/** Finds the nearest rows that have a range's text. */
 export function findRange(rows: DiffRow[], { side, start, lines }: LineRange): RowSpan | null {
   const own = rows.flatMap((row, index) => (row[side] === null ? [] : [{ index, text: row.text, number: row[side] }]));
   let [best, distance]: [RowSpan | null, number] = [null, Infinity];
@@ -72,7 +72,7 @@ export function findRange(rows: DiffRow[], { side, start, lines }: LineRange): R
   return best;
 }
 
-/** Where a passage that has gone used to end. */
+/** Returns the row where a range that no longer exists used to end. */
 export function rowNear(rows: DiffRow[], { side, start, lines }: LineRange): number {
   const index = rows.findIndex((row) => (row[side] ?? 0) >= start + lines.length - 1);
   return index < 0 ? rows.length - 1 : index;

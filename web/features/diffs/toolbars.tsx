@@ -1,10 +1,8 @@
 /** The bars above and below a diff. */
-
 import { ChevronsDownUp, ChevronsUpDown, PanelLeft, Send } from "lucide-react";
 import { useShallow } from "zustand/react/shallow";
-import type { Diff, DiffBase, LineComment } from "../../core/api";
-import { counted } from "../../core/format";
-import { IconButton } from "../../core/ui";
+import { counted, type Diff, type DiffBase, type LineComment } from "#core";
+import { Button, IconButton } from "#core/ui";
 import { useDiffState, useDiffStore } from "./DiffState";
 import { isOpenByDefault } from "./FileSection";
 import { LineCounts } from "./labels";
@@ -12,7 +10,7 @@ import { compareWith } from "./navigation";
 
 interface Props {
   diff: Diff;
-  /** As it was chosen, which `diff` may not show yet. */
+  /** The chosen base, which `diff` may not reflect yet. */
   against: string | undefined;
   isListShown: boolean;
   onToggleList(): void;
@@ -82,10 +80,10 @@ export function DiffFooter({ diff: { comments, files }, onShow, onSend }: DiffFo
     <footer className="diff-footer">
       {/* On the left, since the minimap covers the canvas's lower right. */}
       {comments.length > 0 && (
-        <button type="button" className="button primary" onClick={onSend}>
+        <Button variant="primary" onClick={onSend}>
           <Send size={14} />
           Send to agent…
-        </button>
+        </Button>
       )}
       {comments.length === 0 ? (
         <p className="truncate muted">Choose a line's number to comment on it.</p>

@@ -2,9 +2,7 @@
 import "./checkout.css";
 import { ArrowUp, FolderGit2, GitBranch, GitCommitHorizontal } from "lucide-react";
 import type { CSSProperties, MouseEvent } from "react";
-import type { Checkout, Session } from "../../core/api";
-import { counted } from "../../core/format";
-import { Registry, useRegistry } from "../../core/registries";
+import { type Checkout, counted, Registry, type Session, useRegistry } from "#core";
 import { checkouts } from "../checkouts";
 
 /** What a click on a checkout's summary opens. Without an entry, the summary is only text. */
@@ -15,7 +13,6 @@ export function CardCheckout({ session }: { session: Session }) {
   return <CheckoutSummary session={session} isInButton />;
 }
 
-/** Drops its parts one by one as room runs out. */
 export function CheckoutSummary({ session, isInButton }: { session: Session; isInButton?: boolean }) {
   const checkout = checkouts.use((all) => all[session.id]);
   const [viewer] = useRegistry(checkoutViewers);
@@ -27,7 +24,7 @@ export function CheckoutSummary({ session, isInButton }: { session: Session; isI
   const condition = checkoutCondition(checkout);
 
   function open(event: MouseEvent) {
-    if (event.shiftKey) return; // That selects the node.
+    if (event.shiftKey) return; // Shift+click selects the node.
     event.stopPropagation();
     viewer?.show(session);
   }
@@ -65,7 +62,7 @@ export function CheckoutSummary({ session, isInButton }: { session: Session; isI
   );
 }
 
-const UNDER_WAY = {
+const IN_PROGRESS = {
   rebase: "rebasing",
   merge: "merging",
   "cherry-pick": "cherry-picking",
@@ -73,21 +70,20 @@ const UNDER_WAY = {
   bisect: "bisecting",
 };
 
-export const compactCount = (count: number) => (count < 10_000 ? `${count}` : `${Math.floor(count / 1000)}k`);
+const compactCount = (count: number) => (count < 10_000 ? `${count}` : `${Math.floor(count / 1000)}k`);
 
 export function headName({ branch, commit }: { branch: string | null; commit: string | null }): string {
   return branch ?? commit?.slice(0, 7) ?? "git";
 }
 
-/** What is unusual about it, in a word or two. */
-export function checkoutCondition({ problem, in_progress, branch, commit, conflicts }: Checkout): string | null {
+function checkoutCondition({ problem, in_progress, branch, commit, conflicts }: Checkout): string | null {
   if (problem) return "unreadable";
-  if (in_progress) return UNDER_WAY[in_progress];
+  if (in_progress) return IN_PROGRESS[in_progress];
   if (conflicts) return "conflicts";
   return commit ? (branch ? null : "detached") : "no commits";
 }
 
-export function describeCheckout(checkout: Checkout): string {
+function describeCheckout(checkout: Checkout): string {
   const { files, added, removed, conflicts, ahead, base, is_partial, is_worktree, problem } = checkout;
   const parts = [
     `On ${headName(checkout)}${is_worktree ? ` in the worktree ${checkout.root}` : ""}`,

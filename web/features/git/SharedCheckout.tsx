@@ -1,14 +1,12 @@
 /** Warns when several agents work in the same checkout. */
-
 import { TriangleAlert, X } from "lucide-react";
 import { create } from "zustand";
-import type { Session } from "../../core/api";
-import { isText, readStored, writeStored } from "../../core/storage";
-import { IconButton } from "../../core/ui";
+import { isText, readStored, type Session, writeStored } from "#core";
+import { IconButton } from "#core/ui";
 import { checkouts } from "../checkouts";
-import { useSessionStore } from "../sessions/sessions";
+import { useSessionStore } from "../sessions";
 
-/** Those beyond the second are only counted. */
+/** Names up to two sessions, and counts the rest. */
 export function listTitles(titles: string[]): string {
   const names = titles.slice(0, 2).map((title) => `“${title.replaceAll("`", "'")}”`);
   return titles.length > 2 ? `${names.join(", ")} and ${titles.length - 2} more` : names.join(" and ");
@@ -16,7 +14,7 @@ export function listTitles(titles: string[]): string {
 
 const MAX_REMEMBERED = 500;
 
-/** The agents that the user knows to share. One more that joins them brings the warning back. */
+/** The agents whose warning was dismissed. Another that joins them brings it back. */
 const useDismissed = create(() => readStored("sharing", isText)?.split(" ") ?? []);
 
 function dismiss(agents: string[]): void {

@@ -1,26 +1,25 @@
 /** The part of the launch dialog that offers a worktree, and warns if the checkout is in use. */
 import "./worktrees.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useImperativeHandle, useRef, useState } from "react";
-import { api, bodyOf, messageOf, type OfferReply, useDebounced, type WorktreeOffer } from "../../core/api";
-import { Callout, ServerText } from "../../core/ui";
+import { useId, useImperativeHandle, useRef, useState } from "react";
+import { api, bodyOf, messageOf, type OfferReply, useDebounced, type WorktreeOffer } from "#core";
+import { Button, Callout, SelectField, ServerText, TextField } from "#core/ui";
 import { isShell } from "../agents/catalog";
-import type { WorktreePickerProps } from "../launch/LaunchForm";
+import type { WorktreePickerProps } from "../launch/LaunchDialog";
+import { FolderField } from "../machines/FolderField";
 import { currentMachine } from "../projects/projects";
-import { useSessionStore } from "../sessions/sessions";
-import { suggestBranch } from "./branches";
+import { useSessionStore } from "../sessions";
+import { branchNameError, suggestBranch } from "./branches";
+import { showWorktrees } from "./index";
 import { listTitles } from "./SharedCheckout";
-import { showWorktrees } from "./showWorktrees";
-import { type WorktreeDraft, WorktreeFields } from "./WorktreeFields";
 
 const NO_REPOSITORY = "The folder is not in a git repository.";
 
-/** The launch dialog's part that offers a worktree, and warns of a checkout that is in use. */
 export function WorktreeSection({ ref, folder, agent, prompt, isWanted, onWanted }: WorktreePickerProps) {
   const reply = useWorktreeOffer(folder);
   const offer = reply?.offer;
   const checkbox = useRef<HTMLInputElement>(null);
-  // By checkout, so that one repository's set-up command never runs in another.
+  // Kept per checkout, so that one repository's set-up command never runs in another.
   const [edits, setEdits] = useState<Record<string, Partial<WorktreeDraft>>>({});
   const otherAgents = useSessionStore(({ sessions }) =>
     listTitles(offer?.agents.flatMap((id) => sessions[id]?.title ?? []) ?? []),
@@ -60,7 +59,7 @@ export function WorktreeSection({ ref, folder, agent, prompt, isWanted, onWanted
         <span className="hint">
           <ServerText text={reply && !offer ? (reply.problem ?? NO_REPOSITORY) : ""} />
         </span>
-        {/* It leaves this dialog, which would lose a prompt. */}
+        {/* Hidden once there is a prompt, which leaving this dialog would lose. */}
         {!prompt && (
           <button type="button" onClick={showWorktrees}>
             Worktrees…
@@ -69,9 +68,7 @@ export function WorktreeSection({ ref, folder, agent, prompt, isWanted, onWanted
       </div>
       {otherAgents && !isWanted && !isShell(agent) && (
         <Callout text={`This checkout is in use by ${otherAgents}. Agents that share one can undo each other’s edits.`}>
-          <button type="button" className="button" onClick={takeOffer}>
-            Use a worktree
-          </button>
+          <Button onClick={takeOffer}>Use a worktree</Button>
         </Callout>
       )}
       {isWanted && !reply && <p className="hint">Reading the repository…</p>}
@@ -92,17 +89,16 @@ export function WorktreeSection({ ref, folder, agent, prompt, isWanted, onWanted
 
 type FolderOffer = OfferReply & { folder: string };
 
-/** Each answer takes several calls of git, so it waits for a pause in the typing. */
+/** Each offer takes several git calls, so it waits for a pause in the typing. */
 const TYPING_MS = 150;
 
-export async function fetchOffer(folder: string, signal?: AbortSignal): Promise<FolderOffer> {
+async function fetchOffer(folder: string, signal?: AbortSignal): Promise<FolderOffer> {
   const reply = await bodyOf(
     api.GET("/api/worktrees/offer", { params: { query: { cwd: folder, machine: currentMachine() } }, signal }),
   );
   return { ...reply, folder };
 }
 
-/** The last reply stays up until the next arrives. */
 function useWorktreeOffer(typed: string): FolderOffer | undefined {
   const folder = useDebounced(typed, TYPING_MS);
   return useQuery({
@@ -111,4 +107,97 @@ function useWorktreeOffer(typed: string): FolderOffer | undefined {
       fetchOffer(folder, signal).catch((error) => ({ folder, offer: null, problem: messageOf(error) })),
     placeholderData: keepPreviousData,
   }).data;
+}
+
+interface WorktreeDraft {
+  /** Empty to use the suggested name. */
+  branch: string;
+  base: string;
+  location: string;
+  copies: string[];
+  set_up: string;
+}
+
+interface Props {
+  offer: WorktreeOffer;
+  draft: WorktreeDraft;
+  suggestion: string;
+  onChange(change: Partial<WorktreeDraft>): void;
+}
+
+function WorktreeFields({ offer, draft, suggestion, onChange }: Props) {
+  const { local_branches: local, remote_branches: remote, ignored_files: ignored } = offer;
+  const typed = draft.branch.trim();
+  const nameError = typed ? branchNameError(typed, [...local, ...remote]) : null;
+  const nameErrorId = useId();
+
+  function toggle(file: string) {
+    onChange({ copies: ignored.filter((each) => draft.copies.includes(each) !== (each === file)) });
+  }
+
+  return (
+    <div ref={reveal} className="worktree-fields">
+      <div className="field-grid">
+        <TextField
+          label="New branch"
+          maxLength={200}
+          placeholder={suggestion}
+          aria-invalid={nameError !== null}
+          aria-describedby={nameError ? nameErrorId : undefined}
+          value={draft.branch}
+          onChange={(branch) => onChange({ branch })}
+        />
+        <SelectField label="From" value={draft.base} onChange={(base) => onChange({ base })}>
+          <Branches label="Local" names={local} />
+          <Branches label="Remote" names={remote} />
+        </SelectField>
+      </div>
+      {nameError && (
+        <p id={nameErrorId} className="problem" role="status">
+          {nameError}
+        </p>
+      )}
+      <FolderField
+        label="Location"
+        machine={currentMachine()}
+        value={draft.location}
+        onChange={(location) => onChange({ location })}
+      />
+      {ignored.length > 0 && (
+        <fieldset>
+          <legend className="hint">Ignored files to copy</legend>
+          <div className="copies">
+            {ignored.map((file) => (
+              <label key={file} className="checkbox">
+                <input type="checkbox" checked={draft.copies.includes(file)} onChange={() => toggle(file)} />
+                {file}
+              </label>
+            ))}
+          </div>
+        </fieldset>
+      )}
+      <TextField
+        label="Set-up command"
+        maxLength={4000}
+        placeholder="Optional, such as npm ci"
+        value={draft.set_up}
+        onChange={(set_up) => onChange({ set_up })}
+      />
+    </div>
+  );
+}
+
+function reveal(fields: HTMLElement | null) {
+  fields?.scrollIntoView({ block: "nearest" });
+}
+
+function Branches({ label, names }: { label: string; names: string[] }) {
+  if (names.length === 0) return null;
+  return (
+    <optgroup label={label}>
+      {names.map((name) => (
+        <option key={name}>{name}</option>
+      ))}
+    </optgroup>
+  );
 }

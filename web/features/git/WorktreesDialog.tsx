@@ -1,20 +1,17 @@
-/** Lists a machine's worktrees, and the sessions in each. */
+/** Lists a machine's worktrees with their sessions, and removes one after showing what would be lost. */
 import "./worktrees.css";
 import { useQuery } from "@tanstack/react-query";
 import { Plus, Trash2 } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { useRef, useState } from "react";
-import { api, bodyOf, type Worktree } from "../../core/api";
-import { shortenPath } from "../../core/format";
-import { goToNode } from "../../core/store";
-import { closeDialog, IconButton, Problem, useFocusReturn } from "../../core/ui";
+import { api, bodyOf, counted, type Excerpt, goToNode, shortenPath, useAction, type Worktree } from "#core";
+import { Button, Callout, closeDialog, IconButton, Problem, useFocusReturn } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { openLaunchDialog } from "../launch/launch";
-import { useHome } from "../machines/machines";
-import { OnMachine, onMachine, useCurrentProject } from "../projects/projects";
-import { useSession } from "../sessions/sessions";
+import { useHome } from "../machines";
+import { currentMachine, OnMachine, onMachine, useCurrentProject } from "../projects/projects";
+import { useSession } from "../sessions";
 import { headName } from "./CheckoutSummary";
-import { RemoveWorktree } from "./RemoveWorktree";
 
 export function WorktreesDialog() {
   const [removing, setRemoving] = useState<Worktree | null>(null);
@@ -64,16 +61,19 @@ function WorktreeList({ onRemove }: { onRemove(worktree: Worktree): void }) {
             {worktrees
               ?.filter((each) => each.repository === repository)
               .map((each) => (
-                <WorktreeRow key={each.path} worktree={each} path={shortenPath(each.path, home)} onRemove={onRemove} />
+                <WorktreeRow
+                  key={each.path}
+                  worktree={each}
+                  path={shortenPath(each.path, home)}
+                  onRemove={() => onRemove(each)}
+                />
               ))}
           </ul>
         </section>
       ))}
       <footer>
         <Problem text={error?.message} />
-        <button type="button" className="button" onClick={() => launchFrom({ inWorktree: true })}>
-          New worktree…
-        </button>
+        <Button onClick={() => launchFrom({ inWorktree: true })}>New worktree…</Button>
         <Dialog.Close className="button">Close</Dialog.Close>
       </footer>
     </>
@@ -85,15 +85,7 @@ function launchFrom(start: Parameters<typeof openLaunchDialog>[0]) {
   openLaunchDialog(start);
 }
 
-function WorktreeRow({
-  worktree,
-  path,
-  onRemove,
-}: {
-  worktree: Worktree;
-  path: string;
-  onRemove(worktree: Worktree): void;
-}) {
+function WorktreeRow({ worktree, path, onRemove }: { worktree: Worktree; path: string; onRemove(): void }) {
   const { branch, is_missing, is_locked, sessions } = worktree;
   const name = headName(worktree);
   const remarks = [!branch && "detached", is_locked && "locked", is_missing && "its folder is gone"].filter(Boolean);
@@ -114,7 +106,7 @@ function WorktreeRow({
       {!is_missing && (
         <IconButton icon={Plus} label={`New session in ${name}`} onClick={() => launchFrom({ folder: path })} />
       )}
-      <IconButton icon={Trash2} label={`Remove ${name}…`} onClick={() => onRemove(worktree)} />
+      <IconButton icon={Trash2} label={`Remove ${name}…`} onClick={onRemove} />
     </li>
   );
 }
@@ -133,5 +125,101 @@ function SessionButton({ id }: { id: string }) {
       <AgentIcon id={session.agent} size={13} />
       <span className="truncate">{session.title}</span>
     </button>
+  );
+}
+
+function RemoveWorktree({ worktree, onDone }: { worktree: Worktree; onDone(): void }) {
+  const { repository, path } = worktree;
+  const query = { repository, path, machine: currentMachine() };
+  const {
+    data: losses,
+    error,
+    refetch,
+  } = useQuery({
+    queryKey: ["worktree-losses", query],
+    queryFn: () => bodyOf(api.GET("/api/worktrees/losses", { params: { query } })),
+  });
+  const [deletesBranch, setDeletesBranch] = useState(false);
+  const { run, isPending, problem } = useAction();
+  const home = useHome(currentMachine());
+  const { branch, is_missing } = losses?.worktree ?? worktree;
+
+  async function remove(fingerprint: string) {
+    const body = { repository, path, fingerprint, delete_branch: deletesBranch };
+    await api.POST("/api/worktrees/remove", { ...onMachine(), body }).then(onDone, async (error) => {
+      await refetch();
+      throw error;
+    });
+  }
+
+  const losesCommits = deletesBranch || !branch;
+  const hasLosses =
+    losses && [losses.edits, losses.untracked, losses.ignored, losesCommits && losses.commits].some(hasItems);
+  return (
+    <>
+      <Dialog.Title>Remove the worktree “{headName(worktree)}”?</Dialog.Title>
+      <Dialog.Description className="muted">
+        {is_missing ? "Its folder is gone already: " : "This deletes the folder "}
+        <code>{shortenPath(path, home)}</code>
+      </Dialog.Description>
+      {!losses && !error && <p>Looking for what would be lost…</p>}
+      {losses && (
+        <>
+          {losses.obstacle && <Callout text={losses.obstacle} />}
+          {(hasLosses || !losses.obstacle) && (
+            <p className={hasLosses ? "problem" : undefined}>
+              {hasLosses ? "These exist nowhere else, and will be lost for good:" : "Nothing will be lost."}
+            </p>
+          )}
+          <LossList excerpt={losses.edits} noun="uncommitted edit" />
+          <LossList excerpt={losses.untracked} noun="untracked file" />
+          <LossList excerpt={losses.ignored} noun="ignored item" />
+          {losesCommits && <LossList excerpt={losses.commits} noun="unmerged commit" />}
+          {!losesCommits && hasItems(losses.commits) && (
+            <>
+              <p>These are on no other branch, and stay on {branch}:</p>
+              <LossList excerpt={losses.commits} noun="unmerged commit" />
+            </>
+          )}
+          {branch && (
+            <label className="checkbox">
+              <input type="checkbox" checked={deletesBranch} onChange={() => setDeletesBranch(!deletesBranch)} />
+              Also delete the branch {branch}
+            </label>
+          )}
+        </>
+      )}
+      <footer>
+        <Problem text={problem ?? error?.message} />
+        <Dialog.Close className="button">Keep it</Dialog.Close>
+        <Button
+          variant="destructive"
+          disabled={!losses || losses.obstacle !== null}
+          onClick={() => losses && run(() => remove(losses.fingerprint))}
+        >
+          {isPending ? "Removing…" : hasLosses ? "Remove and lose these" : "Remove"}
+        </Button>
+      </footer>
+    </>
+  );
+}
+
+function hasItems(excerpt: Excerpt | false): boolean {
+  return excerpt && excerpt.count > 0;
+}
+
+function LossList({ excerpt: { count, first }, noun }: { excerpt: Excerpt; noun: string }) {
+  if (count === 0) return null;
+  return (
+    <section>
+      <h3 className="hint">{counted(count, noun)}</h3>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+      <ul className="losses" tabIndex={0} aria-label={counted(count, noun)}>
+        {first.map((line) => (
+          <li key={line}>{line}</li>
+        ))}
+        {count > first.length && <li className="muted">and {count - first.length} more</li>}
+      </ul>
+    </section>
   );
 }

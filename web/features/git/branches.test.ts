@@ -7,7 +7,7 @@ test("a name comes from the prompt or the agent, and is free here and on the rem
   expect(suggestBranch(" ?! ", "claude", ["Claude-1"], [])).toBe("claude-2");
 });
 
-test("a name that git would refuse has a fault", () => {
+test("a name that git would refuse is an error", () => {
   for (const name of ["a b", "-a", "a..b", "a/", "a.lock", "a/.b", "HEAD", "Main", "main/x"])
     expect(branchNameError(name, ["main"]), name).not.toBeNull();
   for (const name of ["fix/é", "main-2", "v1.2"]) expect(branchNameError(name, ["main"]), name).toBeNull();

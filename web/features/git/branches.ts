@@ -6,7 +6,7 @@ const STOP_WORDS = new Set("a an and for in is it of on please that the this to 
 /** What `git check-ref-format` refuses. The server has the last word. */
 const ILLEGAL = /[\s~^:?*[\\\p{Cc}]|\.\.|@\{|\/\/|^[-/]|(^|\/)\.|\.lock(\/|$)|[./]$|^(@|HEAD)$/u;
 
-/** A branch is a file, so `a` rules out `a/b`, and on some disks `A`. */
+/** Finds a branch that rules out `name`. A branch is a file, so `a` rules out `a/b`, and on some disks `A`. */
 function conflictingBranch(name: string, branches: string[]): string | undefined {
   const asFolder = (branch: string) => `${branch.toLowerCase()}/`;
   return branches.find(
@@ -20,7 +20,7 @@ export function branchNameError(name: string, branches: string[]): string | null
   return rival ? `There is a branch ${rival} already.` : null;
 }
 
-/** A free name from the first words of the prompt, or else from the agent's id. */
+/** Suggests an unused name from the first words of the prompt, or else from the agent's id. */
 export function suggestBranch(prompt: string, agent: string, local: string[], remote: string[]): string {
   const taken = [...local, ...remote, ...remote.map((branch) => branch.slice(branch.indexOf("/") + 1))];
   const stem = slugOf(prompt);

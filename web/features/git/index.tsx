@@ -1,14 +1,12 @@
 /** The git feature: a session's branch and changes, and worktrees. */
-
 import { FolderGit2 } from "lucide-react";
-import { commands, type Feature, sessionFooterItems, sessionHeaderItems } from "../../core/registries";
-import { lazyComponent, Problem } from "../../core/ui";
+import { commands, type Feature, sessionFooterItems, sessionHeaderItems } from "#core";
+import { lazyComponent, Problem, showDialog } from "#core/ui";
 import { cardItems } from "../canvas/registries";
-import { worktreePickers } from "../launch/LaunchForm";
-import { openLaunchDialog } from "../launch/launch";
+import { worktreePickers } from "../launch/LaunchDialog";
+import { closeLaunchDialog, openLaunchDialog } from "../launch/launch";
 import { CardCheckout, CheckoutSummary } from "./CheckoutSummary";
 import { SharedCheckout } from "./SharedCheckout";
-import { showWorktrees } from "./showWorktrees";
 
 const LazyWorktreeSection = lazyComponent(
   async () => (await import("./WorktreeSection")).WorktreeSection,
@@ -45,3 +43,8 @@ export default {
     ),
   ],
 } satisfies Feature;
+
+export function showWorktrees(): void {
+  closeLaunchDialog();
+  showDialog(import("./WorktreesDialog").then(({ WorktreesDialog }) => <WorktreesDialog />));
+}

@@ -1,20 +1,17 @@
 /** Shows what an agent is asking, with the controls to answer it. */
-
 import { useQuery } from "@tanstack/react-query";
 import { TriangleAlert } from "lucide-react";
 import { memo, useRef, useState } from "react";
-import { type AgentRequest, api, bodyOf, type Session } from "../../core/api";
-import { goToNode } from "../../core/store";
-import { keepFocus, useClickGuard, useMoveCount } from "../../core/ui";
+import { type AgentRequest, api, bodyOf, goToNode, type Session } from "#core";
+import { Button, keepFocus, useClickGuard, useMoveCount } from "#core/ui";
+import { AllowForSession, Decision, DenyWithReason, Questions } from "./answerControls";
 import { useAnswering } from "./answers";
-import { AllowForSession, Decision, DenyWithReason } from "./Decision";
-import { Questions } from "./Questions";
 import { escapeInvisible, requestHeading, requestRisks } from "./requestText";
 
-/** After inbox.css: about as much as its box shows without scrolling. */
+/** About as much as the box in request.css shows without scrolling. */
 const SHORT = { lines: 12, characters: 400 };
 
-/** What an agent asks, and the ways to answer. Key it by the request's id, so that nothing carries over to the next. */
+/** Key this by the request's id, so that no state carries over to the next request. */
 export function RequestPanel({ session, request }: { session: Session; request: AgentRequest }) {
   const panel = useRef<HTMLDivElement>(null);
   const moves = useMoveCount(panel);
@@ -53,9 +50,7 @@ export function RequestPanel({ session, request }: { session: Session; request: 
       )}
       {(!answerable || request.too_long) && (
         <div className="answers">
-          <button type="button" className="button" onClick={() => goToNode(session.id, { toRead: true })}>
-            Open terminal
-          </button>
+          <Button onClick={() => goToNode(session.id, { toRead: true })}>Open terminal</Button>
         </div>
       )}
     </div>
@@ -79,8 +74,8 @@ function TruncationHint({ request, detail: { problem, retry } }: { request: Agen
 const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk", "\\": "hunk", " ": "context" };
 
 /** A request's command or plan as plain text, or its diff in colours. */
-export const RequestDetail = memo(function RequestDetail({ text, isDiff }: { text: string; isDiff: boolean }) {
-  // Windows' line endings would otherwise be spelled out on every line.
+const RequestDetail = memo(function RequestDetail({ text, isDiff }: { text: string; isDiff: boolean }) {
+  // Windows line endings would otherwise be escaped on every line.
   const shown = escapeInvisible(isDiff ? text.replace(/\r(?=\n|$)/g, "␍") : text);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
@@ -97,16 +92,15 @@ export const RequestDetail = memo(function RequestDetail({ text, isDiff }: { tex
   );
 });
 
-export interface FullDetail {
+interface FullDetail {
   text: string;
   isWhole: boolean;
-  /** Why the rest could not be fetched. */
   problem?: string;
   retry(): void;
 }
 
-/** A status carries only the start of a long detail. This fetches the rest. */
-export function useFullDetail(session: string, { id, detail, cut, too_long }: AgentRequest): FullDetail {
+/** Fetches the rest of a long request, of which a status carries only the start. */
+function useFullDetail(session: string, { id, detail, cut, too_long }: AgentRequest): FullDetail {
   const params = { path: { id: session, request: id } };
   const { data, error, refetch } = useQuery({
     queryKey: ["request", session, id],

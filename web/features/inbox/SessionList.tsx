@@ -1,13 +1,12 @@
 /** The sidebar's list: the sessions that need you, then each project with its other sessions. */
-
 import { type PointerEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
-import { checkForMoves, keepFocus, useIsPhone, watchForMoves } from "../../core/ui";
+import { checkForMoves, keepFocus, useIsPhone, watchForMoves } from "#core/ui";
+import { LOCAL, useMachineStore } from "../machines";
 import { MachineRow } from "../machines/MachineStatus";
-import { LOCAL, useMachineStore } from "../machines/machines";
-import { addProject, ProjectRow, ProjectsHeading } from "../projects/ProjectRow";
+import { addProject, ProjectRow, ProjectsHeading } from "../projects";
 import { projectLabel, useProjectStore } from "../projects/projects";
-import { needsYou, useSessionStore } from "../sessions/sessions";
-import { goToNextWaiting } from ".";
+import { needsYou, useSessionStore } from "../sessions";
+import { goToNextWaiting } from "./index";
 import { INBOX, MACHINE, orderEntries, PROJECTS } from "./order";
 import { SessionRow } from "./SessionRow";
 
@@ -48,7 +47,7 @@ export function SessionList() {
           key={entry}
           ref={watchForMoves}
           data-entry={entry}
-          // The one under the pointer may grow, since that moves only what is below.
+          // The row under the pointer may grow, since that moves only what is below.
           style={index === pinned.size - 1 ? { minHeight: pinned.get(entry) } : { height: pinned.get(entry) }}
         >
           {contentOf(entry, index)}
@@ -82,12 +81,12 @@ function InboxHeading({ count }: { count: number }) {
 const REST_MS = 1500;
 
 /** Entries from the top of the list down to the one under the pointer, with their heights. */
-export type PinnedRows = ReadonlyMap<string, number>;
-const NOTHING: PinnedRows = new Map();
+type PinnedRows = ReadonlyMap<string, number>;
+const NO_ROWS: PinnedRows = new Map();
 
-/** Keeps the entry under the pointer in its place. The list's children name themselves in `data-entry`. */
-export function usePinnedRows() {
-  const [pinned, setPinned] = useState(NOTHING);
+/** Keeps the entry under the pointer from moving. The list's children carry their ids in `data-entry`. */
+function usePinnedRows() {
+  const [pinned, setPinned] = useState(NO_ROWS);
   const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
   useEffect(() => () => clearTimeout(timer.current), []);
 
@@ -95,7 +94,7 @@ export function usePinnedRows() {
     clearTimeout(timer.current);
     timer.current = setTimeout(() => {
       if (isMouse && list.querySelector(".request:hover")) releaseLater(list, isMouse);
-      else setPinned(NOTHING);
+      else setPinned(NO_ROWS);
     }, REST_MS);
   }
 
@@ -112,6 +111,6 @@ export function usePinnedRows() {
   }
 
   // A finger leaves after every tap, and may be about to tap again.
-  const onPointerLeave = ({ pointerType }: PointerEvent) => pointerType === "mouse" && setPinned(NOTHING);
+  const onPointerLeave = ({ pointerType }: PointerEvent) => pointerType === "mouse" && setPinned(NO_ROWS);
   return { pinned, handlers: { onPointerMove: pin, onPointerDown: pin, onPointerLeave } };
 }

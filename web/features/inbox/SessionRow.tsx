@@ -1,16 +1,12 @@
 /** One session in the list, with its status and any open request. */
-
 import { Check } from "lucide-react";
 import { type MouseEvent, memo } from "react";
-import { api, byId, type Session } from "../../core/api";
-import { SlotItems, sessionRowItems } from "../../core/registries";
-import { goToNode, useFocus } from "../../core/store";
-import { IconButton, keepFocus, showError } from "../../core/ui";
+import { api, byId, goToNode, type Session, SlotItems, sessionRowItems, useFocus } from "#core";
+import { IconButton, keepFocus, showError } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
-import { SessionFolder } from "../sessions/headerItems";
-import { needsYou } from "../sessions/sessions";
-import { StatusButton } from "../status/StatusBadge";
-import { StatusSummary } from "../status/StatusSummary";
+import { needsYou } from "../sessions";
+import { SessionFolder } from "../sessions/SessionHeader";
+import { StatusButton, StatusSummary } from "../status/StatusBadge";
 import { UsageMeter } from "../status/UsageMeter";
 import { RequestPanel } from "./RequestPanel";
 
@@ -18,7 +14,7 @@ interface Props {
   session: Session;
   /** Whether it carries `data-session-id` and `data-state`. Beside a canvas, the nodes do. */
   identified: boolean;
-  /** For a row that does not lie under its project. */
+  /** Set when the row is not listed under its project. */
   projectName?: string;
 }
 
@@ -50,7 +46,7 @@ export const SessionRow = memo(function SessionRow({ session, identified, projec
       <div className="line">
         {projectName && <span className="project-tag truncate">{projectName}</span>}
         <SessionFolder session={session} />
-        {/* Tab goes from session to session. The header's badge is there for the keyboard. */}
+        {/* Tab skips this, to go from session to session. The header's badge is reachable instead. */}
         <StatusButton session={session} tabIndex={-1} />
       </div>
       {status.request ? (
@@ -63,7 +59,7 @@ export const SessionRow = memo(function SessionRow({ session, identified, projec
   );
 });
 
-/** The second half of a double click on Allow lands where that button was. */
+/** Tests for a click on the row itself. The second click of a double click on Allow lands there too. */
 function isBackgroundClick({ target, detail: clicks }: MouseEvent): boolean {
   return clicks < 2 && target instanceof Element && !target.closest('button, pre, [data-answerable="true"]');
 }

@@ -1,38 +1,46 @@
 /** Sends the answer to a request, from a button or from the palette. */
-
 import { Check, X } from "lucide-react";
 import { create } from "zustand";
-import { type AgentRequest, ApiError, api, byId, messageOf, randomId, type Session } from "../../core/api";
-import type { Command } from "../../core/registries";
-import { goToNode } from "../../core/store";
-import { notify, showError } from "../../core/ui";
-import { useOfflineMachine } from "../machines/machines";
+import {
+  type AgentRequest,
+  ApiError,
+  api,
+  byId,
+  type Command,
+  goToNode,
+  messageOf,
+  randomId,
+  type Session,
+} from "#core";
+import { notify, showError } from "#core/ui";
+import { useOfflineMachine } from "../machines";
 import { escapeInvisible, requestText } from "./requestText";
 
 export type Answer =
   { decision: "allow"; for_session?: true } | { decision: "deny"; reason?: string } | { answers: string[][] };
 
-/** The server takes no more of a reason or of one's own words. */
+/** The server's limit for a reason or a typed answer. */
 export const MAX_WORDS_LENGTH = 4000;
-/** Words may be typed key by key, or follow as a prompt. A dead link would keep the buttons busy for ever. */
+/**
+ * Without a timeout, a dead connection would keep the buttons busy. Text takes longer, as it may be typed key by key.
+ */
 const TIMEOUT_MS = 30_000;
 const TIMEOUT_WITH_WORDS_MS = 90_000;
 const NO_REPLY = "The server has not replied. If the request is still shown once it is back, answer again.";
 
-/** By request. A row and a card may show the same one. */
+/** Kept per request, since a row and a card may show the same one. */
 const usePendingAnswers = create<Record<string, Answer>>(() => ({}));
 
 export interface Answering {
-  /** The answer that is on its way. */
   sent: Answer | undefined;
   isDisabled: boolean;
-  /** Resolves to whether the agent has all of it. A failure has been shown by then. */
+  /** Resolves to whether the agent got all of it. A failure has been shown by then. */
   send(answer: Answer): Promise<boolean>;
 }
 
 type OnFailure = (text: string, answer: Answer, code: unknown) => void;
 
-/** Answers the request that is drawn, never whichever is open by then. */
+/** Answers the request that is shown, never a newer one. */
 export function useAnswering(
   session: Session,
   request: AgentRequest,
@@ -65,7 +73,7 @@ export function useAnswering(
   return { sent, isDisabled: isGuarded || isUnavailable || sent !== undefined, send };
 }
 
-/** Not in the row, which may have gone with its request. So the notice also holds a reason that was not delivered. */
+/** Shows a failure as a notice, with any undelivered reason, since the row may have gone with its request. */
 function notifyFailure(session: Session, text: string, answer: Answer, code: unknown) {
   const reason = "reason" in answer ? answer.reason : undefined;
   if (reason && (code === "reason_not_sent" || code === "stale_request")) return offerPrompt(session, text, reason);
@@ -86,7 +94,7 @@ function offerPrompt(session: Session, failure: string, reason: string, key = ra
 /** A longer request doesn't fit the palette, and must be read in its own panel. */
 const MAX_SUBJECT = { length: 400, lines: 6 };
 
-/** They answer the request that is drawn, never whichever is open by then. */
+/** Returns the palette's Allow and Deny. They answer the request that is shown, never a newer one. */
 export function answerCommands({ id, cwd, status: { request } }: Session): Command[] {
   if (!request?.answerable || request.questions.length > 0) return [];
   const subject = escapeInvisible(requestText(request, cwd));

@@ -2,11 +2,18 @@
 import "./list.css";
 import "./request.css";
 import { ArrowLeft, ArrowRight, Check, Inbox, List } from "lucide-react";
-import { commands, dynamicSessionCommands, type Feature, sessionCommands, sidebarItems } from "../../core/registries";
-import { goToNode, useFocus } from "../../core/store";
-import { notifyBriefly } from "../../core/ui";
+import {
+  commands,
+  dynamicSessionCommands,
+  type Feature,
+  goToNode,
+  sessionCommands,
+  sidebarItems,
+  useFocus,
+} from "#core";
+import { notifyBriefly } from "#core/ui";
 import { currentProject, useProjectStore } from "../projects/projects";
-import { inOpeningOrder, markSeen, sessionsNeedingYou, useSessionStore } from "../sessions/sessions";
+import { inOpeningOrder, markSeen, sessionsNeedingYou, useSessionStore } from "../sessions";
 import { answerCommands } from "./answers";
 import { nextInCycle, waitKey } from "./order";
 import { SessionList } from "./SessionList";
@@ -15,7 +22,7 @@ const NOTICE_MS = 2000;
 
 let cycle: { at?: string; visited: string[] } = { visited: [] };
 
-/** Goes to the longest wait. Called again from there, it goes round the inbox. */
+/** Goes to the session that has waited longest. Repeated calls cycle through the inbox. */
 export function goToNextWaiting(): void {
   const inbox = sessionsNeedingYou(Object.values(useSessionStore.getState().sessions));
   const { active, toFocus } = useFocus.getState();
@@ -27,7 +34,7 @@ export function goToNextWaiting(): void {
   else notifyBriefly({ kind: "info", text: "Nothing needs you." }, NOTICE_MS);
 }
 
-/** Round all sessions, project by project, in an order that no status changes. */
+/** Steps through all sessions, project by project, in an order that status doesn't affect. */
 function step(by: 1 | -1): void {
   const { sessions } = useSessionStore.getState();
   const { projects } = useProjectStore.getState();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import type { Session } from "../../core/api";
+import type { Session } from "#core";
 import { INBOX, nextInCycle, orderEntries, PROJECTS } from "./order";
 
 function session(id: string, hour: number, need?: "request" | "unread"): Session {
@@ -17,7 +17,7 @@ const [read, finished, asking, working, late] = [
 ];
 const ALL = [late, working, asking, finished, read];
 
-test("the longest wait is on top, be it a request or news", () => {
+test("the longest wait is on top, whether a request or unread output", () => {
   expect(orderEntries(ALL, ["api"], [])).toEqual([
     INBOX,
     "finished",
@@ -30,24 +30,24 @@ test("the longest wait is on top, be it a request or news", () => {
   ]);
 });
 
-test("held entries keep their places, also once closed or answered, and new requests follow them", () => {
+test("pinned entries keep their places, also once closed or answered, and new requests follow them", () => {
   const pinned = [INBOX, "closed", "working", "asking"];
   expect(orderEntries(ALL, ["api"], pinned)).toEqual([...pinned, "finished", "late", PROJECTS, "api", "read"]);
 });
 
-test("nothing moves while the hold reaches below the inbox", () => {
+test("nothing moves while the pinned rows reach below the inbox", () => {
   const pinned = [INBOX, "finished", PROJECTS, "api", "read"];
   expect(orderEntries(ALL, ["api"], pinned)).toEqual([...pinned, "asking", "working", "late"]);
 });
 
-test("sessions lie under their project, and never under another while the list is held", () => {
+test("sessions lie under their project, and never under another while the list is pinned", () => {
   const sessions = [{ ...read, project: "web" }, working];
   const whole = [INBOX, PROJECTS, "api", "working", "web", "read"];
   expect(orderEntries(sessions, ["api", "web"], [])).toEqual(whole);
   expect(orderEntries(sessions, ["api", "web"], [INBOX, PROJECTS, "api", "web"])).toEqual(whole.toSpliced(3, 1));
 });
 
-test("a round goes on past what has left the inbox, and then starts again", () => {
+test("a cycle skips what has left the inbox, and then starts again", () => {
   let visited: string[] = [];
   const stops = [[finished, asking, late], ...Array(4).fill([asking, late]), [late], []].map((inbox) => {
     const step = nextInCycle(inbox, visited);

@@ -1,20 +1,19 @@
 /** Orders the session list, and picks the next session that needs you. */
-import type { Session } from "../../core/api";
-import { idsOf } from "../../core/collections";
-import { inOpeningOrder, sessionsNeedingYou } from "../sessions/sessions";
+import { idsOf, type Session } from "#core";
+import { inOpeningOrder, sessionsNeedingYou } from "../sessions";
 
-/** These stand for the list's two headings, among the ids of its projects and sessions. */
+/** The ids of the list's two headings, which sit among those of its projects and sessions. */
 export const INBOX = "-inbox";
 export const PROJECTS = "-projects";
-/** With its name behind it, this stands for a machine, which is arranged as a project without sessions. */
+/** The prefix of a machine's id. A machine is ordered like a project without sessions. */
 export const MACHINE = "-machine:";
 
-/** The list from top to bottom. It starts with the `held` entries, whatever has become of them. */
+/** Returns the list's entries from top to bottom. The `pinned` ones stay first, even if closed or answered. */
 export function orderEntries(sessions: Session[], projects: string[], pinned: string[]): string[] {
-  // Below the second heading a new request waits in its place, or it would move twice.
+  // While the pointer is below the inbox, a new request stays in place, or it would move twice.
   const inbox = pinned.includes(PROJECTS) ? [] : sessionsNeedingYou(sessions);
   const others = inOpeningOrder(sessions.filter((each) => !inbox.includes(each)));
-  // A newcomer to a project above the pointer waits too, or it would show under the wrong one.
+  // A new session in a project above the pointer waits too, or it would show under the wrong one.
   const from = Math.max(
     0,
     projects.findLastIndex((id) => pinned.includes(id)),
@@ -23,12 +22,12 @@ export function orderEntries(sessions: Session[], projects: string[], pinned: st
   return [...new Set([...pinned, INBOX, ...idsOf(inbox), PROJECTS, ...sections.flat()])];
 }
 
-/** One wait of one session. Its next request is another. */
+/** Identifies one wait of one session. Its next request has another key. */
 export function waitKey({ id, status }: Session): string {
   return `${id} ${status.since}`;
 }
 
-/** The longest wait that this round has not been to, and the round after it. When none is left, a new one starts. */
+/** Returns the longest wait not yet visited, and the updated list of visits. When none is left, it starts over. */
 export function nextInCycle(inbox: Session[], visited: string[]): { next?: Session; visited: string[] } {
   const unvisited = inbox.find((each) => !visited.includes(waitKey(each)));
   const next = unvisited ?? inbox.find((each) => waitKey(each) !== visited.at(-1)) ?? inbox[0];

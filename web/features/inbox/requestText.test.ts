@@ -26,6 +26,6 @@ test("a folder is a risk only when it is not the session's", () => {
   expect(requestRisks({ notes: [], folder: "/etc" }, "/shop")).toEqual(["Runs in /etc"]);
 });
 
-test("hidden characters are spelled out, and lines and tabs stay", () => {
+test("hidden characters are escaped, and lines and tabs stay", () => {
   expect(escapeInvisible("a\u202eb\r\n\té")).toBe("a\\u{202e}b\\u{d}\n\té");
 });

@@ -2,12 +2,11 @@
 import "./composer.css";
 import { Eye, EyeOff } from "lucide-react";
 import { type KeyboardEvent, useLayoutEffect, useRef, useState } from "react";
-import type { Session } from "../../core/api";
-import { IconButton, keepFocus, Problem, VERBATIM } from "../../core/ui";
-import type { SendAttempt } from "./drafts";
+import type { Session } from "#core";
+import { Button, IconButton, keepFocus, Problem, VERBATIM } from "#core/ui";
+import { type SendAttempt, useSending } from "./drafts";
 import type { KeyInput } from "./KeyBar";
 import { PromptBox } from "./PromptBox";
-import { useSending } from "./useSending";
 
 export interface ComposerProps {
   session: Session;
@@ -15,13 +14,12 @@ export interface ComposerProps {
   onSent(): void;
 }
 
-/** A native text field, so that suggestions, dictation and selection work as they do everywhere else. */
 export function Composer(props: ComposerProps) {
   const element = useRef<HTMLDivElement>(null);
   const { isRaw, ctrl } = props.keys;
   const wasRaw = useRef(isRaw);
 
-  // Both wait for a key, so they call up the keyboard, or keep it up as one field gives way to the other.
+  // Ctrl and raw mode both wait for a key, so they raise the keyboard, or keep it up as the field changes.
   useLayoutEffect(() => {
     if (ctrl || isRaw !== wasRaw.current) element.current?.querySelector<HTMLElement>(".text-box")?.focus();
     wasRaw.current = isRaw;
@@ -37,19 +35,19 @@ export function Composer(props: ComposerProps) {
 const AT_A_MENU =
   "The agent is showing a menu, which takes one key at a time. To send text, use the answer field above.";
 
-/** A line that is typed as it is: a key in a dialog, `:wq`, a password. It is never stored. */
-export function RawLine({ session, keys, onSent }: ComposerProps) {
+/** Types a line as it is: a key in a dialog, `:wq`, a password. It is never stored. */
+function RawLine({ session, keys, onSent }: ComposerProps) {
   const [text, setText] = useState("");
   const [isSecret, setSecret] = useState(false);
-  const [lastAttempt, saveAttempt] = useState<SendAttempt | null>(null);
-  const { send, isPending, failure } = useSending(session.id, lastAttempt, saveAttempt);
+  const [tried, saveAttempt] = useState<SendAttempt | null>(null);
+  const { send, isPending, failure } = useSending(session.id, tried, saveAttempt);
 
   const { request } = session.status;
-  // To a menu each letter is a command, and Enter takes its first option.
+  // In a menu each letter is a command, and Enter takes the first option.
   const isAtMenu = [...text].length > 1 && request !== null;
   const isHeld = isAtMenu && request.answerable;
 
-  /** `key` follows the line. At a dialog the line goes alone and as a paste, which only a text field takes. */
+  /** Types the line, then `key`. In a dialog the line goes alone as a paste, which only a text field accepts. */
   async function type(key = "") {
     const data = isAtMenu && keys.takesPastes() ? `\x1b[200~${text}\x1b[201~` : text + key;
     if (!text || isHeld || !(await send({ data }))) return;
@@ -95,16 +93,15 @@ export function RawLine({ session, keys, onSent }: ComposerProps) {
           onChange={({ target }) => keys.takesChange(text, target) || change(target.value)}
           onKeyDown={onKeyDown}
         />
-        <button
-          type="button"
-          className="button primary"
+        <Button
+          variant="primary"
           title="Without Enter"
           aria-disabled={isPending || !text || isHeld}
           onMouseDown={keepFocus}
           onClick={() => type()}
         >
           {isPending ? "Typing…" : "Type"}
-        </button>
+        </Button>
       </div>
     </>
   );

@@ -3,21 +3,15 @@ import "./keyBar.css";
 import type { Terminal } from "@xterm/xterm";
 import { ArrowDown, ArrowLeft, ArrowRight, ArrowUp, CornerDownLeft, Delete } from "lucide-react";
 import { type PointerEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { keepFocus } from "../../core/ui";
+import { keepFocus } from "#core/ui";
 import { addedCharacter, type BarKey, sequenceOf, withCtrl } from "../../terminal/keySequences";
-import { useSocketTo } from "../machines/machines";
+import { useSocketTo } from "../machines";
 
 const REPEAT_AFTER_MS = 400;
 const REPEAT_MS = 60;
 
-/** The keys that a soft keyboard lacks. None takes the focus, so the keyboard stays as it is. */
-export function KeyBar({
-  machine,
-  keys: { ctrl, setCtrl, isRaw, setRaw, press },
-}: {
-  machine: string;
-  keys: KeyInput;
-}) {
+export function KeyBar({ machine, keys }: { machine: string; keys: KeyInput }) {
+  const { ctrl, setCtrl, isRaw, setRaw, press } = keys;
   const isOffline = useSocketTo(machine) === null;
 
   function key(name: BarKey, label: string, face: ReactNode = label) {
@@ -104,11 +98,11 @@ function RepeatingKey({ label, isDisabled, onPress, children }: Props) {
 
 export type KeyInput = ReturnType<typeof useKeyInput>;
 
-/** What the key bar and the text box share. Keys go as a desktop's do: at once, or while offline not at all. */
+/** The state that the key bar and the text box share. Keys are sent at once, or dropped while offline. */
 export function useKeyInput(terminal: Terminal | null) {
   const [ctrl, setCtrl] = useState(false);
   const [isRaw, setRaw] = useState(false);
-  /** While the raw line holds text: types that, and then a key. An Enter that overtook it would pick a dialog's default. */
+  /** Set while the raw line has text: types it, then a key. An Enter that overtook it would pick a dialog's default. */
   const afterLine = useRef<((sequence: string) => void) | null>(null);
 
   function press(key: BarKey) {
@@ -118,7 +112,7 @@ export function useKeyInput(terminal: Terminal | null) {
     setCtrl(false);
   }
 
-  /** Whether a change in a text field was the key that Ctrl waited for, and so is no text. */
+  /** Sends a typed character as a Ctrl chord if Ctrl is on, and returns whether it did. */
   function takesChange(before: string, field: HTMLInputElement | HTMLTextAreaElement): boolean {
     if (!ctrl) return false;
     setCtrl(false);

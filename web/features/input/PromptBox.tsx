@@ -1,29 +1,26 @@
 /** Writes and sends a prompt with photos, or answers an open request with its text. */
-
 import { ArrowUp, Ellipsis } from "lucide-react";
 import { type ChangeEvent, type ClipboardEvent, type KeyboardEvent, useLayoutEffect, useRef } from "react";
 import { useShallow } from "zustand/react/shallow";
-import type { AgentRequest, Session } from "../../core/api";
-import { keepFocus, notify, Problem, showErrorBriefly, useClickGuard, VERBATIM } from "../../core/ui";
+import type { AgentRequest, Session } from "#core";
+import { Button, keepFocus, notify, Problem, showErrorBriefly, useClickGuard, VERBATIM } from "#core/ui";
 import { findAgent, useCatalog } from "../agents/catalog";
 import { type Answer, MAX_WORDS_LENGTH, useAnswering } from "../inbox/answers";
 import { answerFrom } from "../inbox/requestText";
 import { ClearAndSend } from "./ClearAndSend";
 import type { ComposerProps } from "./Composer";
-import { changeDraft, useComposerDraft } from "./drafts";
-import { PhotoPicker, Photos } from "./Photos";
-import { attachPhoto, MAX_PHOTOS, useUploads } from "./uploads";
-import { type OutgoingMessage, useSending } from "./useSending";
+import { changeDraft, type OutgoingMessage, useComposerDraft, useSending } from "./drafts";
+import { attachPhoto, MAX_PHOTOS, PhotoPicker, Photos, useUploads } from "./Photos";
 
 export function PromptBox({ session, keys, onSent }: ComposerProps) {
   const { id, machine, agent } = session;
   const box = useRef<HTMLTextAreaElement>(null);
-  const { text, photos, lastAttempt } = useComposerDraft(id);
+  const { text, photos, tried } = useComposerDraft(id);
   const uploads = useUploads(useShallow((all) => all.filter(({ session }) => session === id)));
-  const { send, isPending, failure, forgetFailure } = useSending(id, lastAttempt, (lastAttempt) =>
-    changeDraft(id, () => ({ lastAttempt })),
+  const { send, isPending, failure, forgetFailure } = useSending(id, tried, (tried) =>
+    changeDraft(id, () => ({ tried })),
   );
-  // What has no key for a line break, as a shell, takes commands and not prose.
+  // A program with no key for a line break, such as a shell, takes commands.
   const takesCommands = useCatalog((catalog) => findAgent(catalog, agent)?.newline === null, machine);
   const canSend = !isPending && uploads.length === 0 && (text.trim() !== "" || photos.length > 0);
 
@@ -44,7 +41,7 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
   }
 
   function forgetSent(sent: string[]) {
-    // What was added while it was on its way stays.
+    // Keeps what was added while the message was being sent.
     changeDraft(id, (now) => ({
       text: now.text.startsWith(text) ? now.text.slice(text.length).trimStart() : now.text,
       photos: now.photos.filter(({ path }) => !sent.includes(path)),
@@ -110,22 +107,21 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
           onKeyDown={onKeyDown}
           onPaste={onPaste}
         />
-        <button
-          type="button"
-          className="button primary send"
+        <Button
+          variant="primary send"
           aria-label={isPending ? "Sending…" : "Send"}
           aria-disabled={!canSend}
           onMouseDown={keepFocus}
           onClick={() => submit()}
         >
           {isPending ? <Ellipsis size={19} /> : <ArrowUp size={19} />}
-        </button>
+        </Button>
       </div>
     </>
   );
 }
 
-const WAITS = "Not sent: the agent is waiting for an answer.";
+const NEEDS_ANSWER = "Not sent: the agent is waiting for an answer.";
 
 interface Props {
   session: Session;
@@ -133,8 +129,8 @@ interface Props {
   onAnswered(): void;
 }
 
-/** For a draft that a dialog has kept from being sent. It is never typed there, where each letter could pick an option. */
-export function AnswerWithDraft({ session, text, onAnswered }: Props) {
+/** Offers to answer the open request with a blocked draft. Typed into the dialog, each letter could pick an option. */
+function AnswerWithDraft({ session, text, onAnswered }: Props) {
   const { request } = session.status;
   if (!request) return <Problem text="Not sent: the agent was showing a dialog. Send it again once that has gone." />;
   const words = text.trim();
@@ -142,7 +138,7 @@ export function AnswerWithDraft({ session, text, onAnswered }: Props) {
   if (request.answerable && request.questions.length <= 1 && fits)
     return <AnswerOffer key={request.id} session={session} request={request} text={words} onAnswered={onAnswered} />;
   const advice = request.answerable ? "Answer it above" : "Answer it with the keys";
-  return <Problem text={`${WAITS} ${advice}, then send this.`} />;
+  return <Problem text={`${NEEDS_ANSWER} ${advice}, then send this.`} />;
 }
 
 function AnswerOffer({ session, request, text, onAnswered }: Props & { request: AgentRequest }) {
@@ -153,16 +149,14 @@ function AnswerOffer({ session, request, text, onAnswered }: Props & { request: 
   const answer: Answer = question ? { answers: [answerFrom(question, text)] } : { decision: "deny", reason: text };
   return (
     <div className="composer-note">
-      <Problem text={WAITS} />
-      <button
-        type="button"
-        className="button"
+      <Problem text={NEEDS_ANSWER} />
+      <Button
         aria-disabled={isDisabled}
         onMouseDown={keepFocus}
         onClick={async () => (await send(answer)) && onAnswered()}
       >
         {sent ? "Sending…" : question ? "Answer with it" : "Deny, and tell it why"}
-      </button>
+      </Button>
     </div>
   );
 }

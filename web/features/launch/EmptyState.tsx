@@ -1,8 +1,7 @@
 /** The quick way to start a session in an empty project, and hints on installing agents. */
-
 import { useState } from "react";
-import { type Agent, useAction } from "../../core/api";
-import { Problem, ServerText } from "../../core/ui";
+import { type Agent, useAction } from "#core";
+import { Button, Problem, ServerText } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { AgentProblem } from "../agents/ChoiceFields";
 import { isMissing, useCatalog } from "../agents/catalog";
@@ -31,16 +30,14 @@ export function EmptyState() {
         <FolderField machine={project.machine} value={folder} onChange={(path) => setTyped({ [project.id]: path })} />
         <div className="agent-buttons">
           {installed?.map((agent) => (
-            <button
+            <Button
               key={agent.id}
-              type="button"
-              className="button"
               disabled={isPending}
               onClick={() => run(() => launch({ agent: agent.id, cwd: folderOrHome(folder) }))}
             >
               <AgentIcon id={agent.id} size={18} />
               <span className="truncate">{agent.label}</span>
-            </button>
+            </Button>
           ))}
         </div>
         {(isPending || !agents) && <p className="muted">{agents ? "Starting…" : "Looking for agents…"}</p>}
@@ -55,7 +52,7 @@ export function EmptyState() {
   );
 }
 
-/** The agents that are missing, and how to install one of them at a time. */
+/** Lists the agents that are missing, and shows how to install the chosen one. */
 export function InstallHints({ open }: { open?: boolean }) {
   const missing = useCatalog((catalog) => catalog.agents)?.filter(isMissing) ?? [];
   const [wanted, setWanted] = useState<string>();

@@ -1,56 +1,57 @@
-/** The "New session" dialog. */
-
+/** The "New session" dialog and its form: agent, folder, prompt and options. */
+import { TriangleAlert } from "lucide-react";
 import { Dialog } from "radix-ui";
-import { useEffect, useRef } from "react";
-import { useFocusReturn } from "../../core/ui";
-import { isMissing, useCatalog, useFreshCatalog } from "../agents/catalog";
-import { closeCompletionsFirst } from "../machines/FolderField";
-import { useOfflineMachine } from "../machines/machines";
-import { OnMachine, useCurrentProject } from "../projects/projects";
+import { type KeyboardEvent, type Ref, type SyntheticEvent, useEffect, useRef, useState } from "react";
+import { type Agent, api, Slot, SlotItems, useAction, useHasModule, type WorktreeChoices } from "#core";
+import { Button, isMac, Modal, Problem } from "#core/ui";
+import { AgentIcon } from "../agents/AgentIcon";
+import { ChoiceFields, LaunchWarnings, ModelField } from "../agents/ChoiceFields";
+import { hasCapability, isMissing, refreshCatalog, useCatalog, useFreshCatalog } from "../agents/catalog";
+import { useAgentPicker } from "../agents/choices";
+import { useOfflineMachine } from "../machines";
+import { closeCompletionsFirst, FolderField } from "../machines/FolderField";
+import { currentProject, OnMachine, onMachine, useCurrentProject } from "../projects/projects";
 import { InstallHints } from "./EmptyState";
-import { LaunchForm } from "./LaunchForm";
-import { setLaunchDialogOpen, useLaunchDialog } from "./launch";
+import { closeLaunchDialog, defaultFolder, folderOrHome, lastAgent, launch, useLaunchDialog } from "./launch";
+import { SavePreset } from "./presets";
 
 export function LaunchDialog() {
   const { open } = useLaunchDialog();
-  const focusReturn = useFocusReturn();
   const content = useRef<HTMLDivElement>(null);
   const hasAgents = useCatalog(({ agents }) => agents !== null);
 
-  // Radix would focus the first agent and not the chosen one, and neither if they arrive later.
+  // Radix would focus the first agent instead of the chosen one, and none if they load later.
   const focusChosenAgent = () => (content.current?.querySelector<HTMLElement>(":checked") ?? content.current)?.focus();
   // biome-ignore lint/correctness/useExhaustiveDependencies: only for when the agents arrive
   useEffect(focusChosenAgent, [hasAgents]);
 
   function onOpenAutoFocus(event: Event) {
-    focusReturn.onOpenAutoFocus();
     event.preventDefault();
     focusChosenAgent();
   }
 
   return (
-    <Dialog.Root open={open} onOpenChange={setLaunchDialogOpen}>
-      <Dialog.Overlay className="overlay">
-        <Dialog.Content
-          ref={content}
-          className="dialog tall popup launch-dialog"
-          aria-describedby={undefined}
-          onEscapeKeyDown={closeCompletionsFirst}
-          onOpenAutoFocus={onOpenAutoFocus}
-          onCloseAutoFocus={focusReturn.onCloseAutoFocus}
-        >
-          <Dialog.Title>
-            New session
-            <OnMachine />
-          </Dialog.Title>
-          <Body />
-        </Dialog.Content>
-      </Dialog.Overlay>
-    </Dialog.Root>
+    <Modal
+      title={
+        <>
+          New session
+          <OnMachine />
+        </>
+      }
+      isTall
+      className="launch-dialog"
+      open={open}
+      onClose={closeLaunchDialog}
+      ref={content}
+      onEscapeKeyDown={closeCompletionsFirst}
+      onOpenAutoFocus={onOpenAutoFocus}
+    >
+      <LaunchContent />
+    </Modal>
   );
 }
 
-function Body() {
+function LaunchContent() {
   const agents = useCatalog((catalog) => catalog.agents);
   const offlineMachine = useOfflineMachine(useCurrentProject().machine);
   const [first, ...others] = agents?.filter((agent) => !isMissing(agent)) ?? [];
@@ -65,5 +66,125 @@ function Body() {
       <p className="muted">{agents ? "No agent is installed and enabled. See Settings." : "Looking for agents…"}</p>
       <InstallHints open />
     </>
+  );
+}
+
+type ConfirmWorktree = () => Promise<WorktreeChoices>;
+
+export interface WorktreePickerProps {
+  /** Gives the choices for the current folder, even if a quick Enter comes before they have loaded. */
+  ref: Ref<ConfirmWorktree>;
+  folder: string;
+  agent: Agent;
+  prompt: string;
+  isWanted: boolean;
+  onWanted(isWanted: boolean): void;
+}
+
+/** The form's worktree options. The form itself is in the first load, so that it gets the keys after its shortcut. */
+export const worktreePickers = new Slot<WorktreePickerProps>();
+
+function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
+  // Fixed at the start, so that an agent that loads later doesn't change the choice.
+  const [wanted, setWanted] = useState(() => (agents.find(({ id }) => id === lastAgent()) ?? agents[0]).id);
+  const { start: given } = useLaunchDialog();
+  const [folder, setFolder] = useState(() => given.folder ?? defaultFolder(currentProject()));
+  const [inWorktree, setInWorktree] = useState(given.inWorktree ?? false);
+  const hasPresets = useHasModule("presets");
+  const confirmWorktree = useRef<ConfirmWorktree>(null);
+  const [prompt, setPrompt] = useState("");
+  const [isNaming, setNaming] = useState(false);
+  const [saved, setSaved] = useState<string | null>(null);
+  const presetButton = useRef<HTMLButtonElement>(null);
+  const agent = agents.find(({ id }) => id === wanted) ?? agents[0];
+  const picker = useAgentPicker(agent);
+  const { run, isPending, problem } = useAction();
+  const basics = {
+    agent: agent.id,
+    cwd: folderOrHome(folder),
+    prompt: hasCapability(agent, "prompt") && prompt.trim() ? prompt : undefined,
+  };
+
+  function start(event: SyntheticEvent) {
+    event.preventDefault();
+    run(async () => {
+      const { choices, revision, remember } = await picker.confirm();
+      const worktree = inWorktree ? await confirmWorktree.current?.() : undefined;
+      if (inWorktree && !worktree) throw new Error("The worktree’s choices have not loaded yet. Start again.");
+      await launch({ ...basics, ...choices, revision }, worktree);
+      remember();
+    });
+  }
+
+  async function savePreset(label: string) {
+    const { choices } = await picker.confirm();
+    await api.POST("/api/presets", { ...onMachine(), body: { ...basics, ...choices, label } });
+    await refreshCatalog();
+    presetButton.current?.focus();
+    setNaming(false);
+    setSaved(label);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.defaultPrevented) start(event);
+  }
+
+  return (
+    <form onSubmit={start} onKeyDown={onKeyDown} onChange={() => setSaved(null)}>
+      <fieldset className="agent-choices">
+        <legend>Agent</legend>
+        {agents.map((each) => (
+          <label key={each.id} className="button" title={each.reason ?? undefined}>
+            <input type="radio" name="agent" checked={each === agent} onChange={() => setWanted(each.id)} />
+            <AgentIcon id={each.id} />
+            <span className="truncate">{each.label}</span>
+            {each.reason && <TriangleAlert size={13} className="agent-warning" />}
+          </label>
+        ))}
+      </fieldset>
+      <FolderField machine={agent.machine} value={folder} onChange={setFolder} />
+      {hasCapability(agent, "prompt") && (
+        <label className="field">
+          Prompt
+          <textarea
+            rows={3}
+            placeholder={`Optional. ${isMac ? "⌘" : "Ctrl+"}Enter starts.`}
+            value={prompt}
+            onChange={(event) => setPrompt(event.target.value)}
+          />
+        </label>
+      )}
+      {hasCapability(agent, "models") && <ModelField key={agent.id} picker={picker} />}
+      <ChoiceFields picker={picker} />
+      <SlotItems
+        slot={worktreePickers}
+        ref={confirmWorktree}
+        folder={basics.cwd}
+        agent={agent}
+        prompt={basics.prompt ?? ""}
+        isWanted={inWorktree}
+        onWanted={setInWorktree}
+      />
+      <LaunchWarnings picker={picker} onSignIn={closeLaunchDialog} />
+      <InstallHints />
+      <footer>
+        <Problem text={problem} />
+        {isNaming && <SavePreset onSave={savePreset} />}
+        {saved && (
+          <p className="field-row hint" role="status">
+            Saved “{saved}” under Presets.{inWorktree && " A preset starts in the folder itself, with no worktree."}
+          </p>
+        )}
+        {hasPresets && (
+          <Button ref={presetButton} variant="aside" aria-pressed={isNaming} onClick={() => setNaming(!isNaming)}>
+            Save as preset…
+          </Button>
+        )}
+        <Dialog.Close className="button">Cancel</Dialog.Close>
+        <Button type="submit" variant="primary">
+          {isPending ? (inWorktree ? "Making the worktree…" : "Starting…") : "Start"}
+        </Button>
+      </footer>
+    </form>
   );
 }

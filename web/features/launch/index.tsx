@@ -1,49 +1,42 @@
 /** The launch feature: starting a session from the dialog, an empty project, a preset or the palette. */
 import "./launch.css";
 import { Play, Plus } from "lucide-react";
-import { shortenPath } from "../../core/format";
 import {
   type Command,
   commands,
   dynamicCommands,
   type Feature,
   pageOverlays,
+  shortenPath,
   sidebarHeaderItems,
   sidebarItems,
-} from "../../core/registries";
-import { notify, showError, useIsPhone } from "../../core/ui";
+} from "#core";
+import { Button, notify, showError, useIsPhone } from "#core/ui";
 import { catalogOf, isMissing } from "../agents/catalog";
 import { emptyCanvasItems } from "../canvas/registries";
-import { homeOf } from "../machines/machines";
+import { homeOf } from "../machines";
 import { currentProject } from "../projects/projects";
-import { useHasSessions } from "../sessions/sessions";
+import { useHasSessions } from "../sessions";
 import { EmptyState } from "./EmptyState";
 import { LaunchDialog } from "./LaunchDialog";
-import { launch, setLaunchDialogOpen } from "./launch";
+import { launch, openLaunchDialog } from "./launch";
 import { launchPreset, PresetList } from "./presets";
 
-const openDialog = () => setLaunchDialogOpen(true);
+const openDialog = () => openLaunchDialog();
 
 function NewSessionButton() {
   return (
-    <button
-      type="button"
-      className="button"
-      aria-label="New session"
-      title="New session (Ctrl+Shift+Enter)"
-      onClick={openDialog}
-    >
+    <Button aria-label="New session" title="New session (Ctrl+Shift+Enter)" onClick={openDialog}>
       <Plus size={14} />
       New
-    </button>
+    </Button>
   );
 }
 
-/** Shows the presets. A phone has no canvas, so without sessions its sidebar has the whole empty state instead. */
-function SidebarLauncher({ part }: { part: "emptyState" | "presets" }) {
-  const [isPhone, hasSessions] = [useIsPhone(), useHasSessions()];
-  if (isPhone && !hasSessions) return part === "emptyState" && <EmptyState />;
-  return part === "presets" && <PresetList />;
+/** A phone has no canvas, so while there are no sessions its sidebar shows the empty state, presets included. */
+function useIsEmptyPhone(): boolean {
+  const hasSessions = useHasSessions();
+  return useIsPhone() && !hasSessions;
 }
 
 function startCommand(label: string, detail: string, start: () => Promise<void>): Command {
@@ -70,8 +63,8 @@ export default {
     pageOverlays.item(LaunchDialog, 10),
     emptyCanvasItems.item(EmptyState),
     sidebarHeaderItems.item(NewSessionButton),
-    sidebarItems.item(() => <SidebarLauncher part="emptyState" />, 30),
-    sidebarItems.item(() => <SidebarLauncher part="presets" />, 50),
+    sidebarItems.item(() => useIsEmptyPhone() && <EmptyState />, 30),
+    sidebarItems.item(() => !useIsEmptyPhone() && <PresetList />, 50),
     dynamicCommands.entries({ list: startCommands, order: -2 }),
     commands.entries({
       title: "New session",

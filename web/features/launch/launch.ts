@@ -4,16 +4,18 @@ import {
   ApiError,
   api,
   bodyOf,
+  goToNode,
+  isText,
   type LaunchRequest,
   type Project,
+  readStored,
   type Session,
+  shortenPath,
   type WorktreeChoices,
-} from "../../core/api";
-import { shortenPath } from "../../core/format";
-import { isText, readStored, writeStored } from "../../core/storage";
-import { goToNode } from "../../core/store";
+  writeStored,
+} from "#core";
 import { refreshCatalog } from "../agents/catalog";
-import { homeOf, LOCAL } from "../machines/machines";
+import { homeOf, LOCAL } from "../machines";
 import { currentProject, isHome } from "../projects/projects";
 
 const STALE = 412;
@@ -25,17 +27,17 @@ interface LaunchDefaults {
 
 export const useLaunchDialog = create(() => ({ open: false, start: {} as LaunchDefaults }));
 
-export function openLaunchDialog(start: LaunchDefaults): void {
+export function openLaunchDialog(start: LaunchDefaults = {}): void {
   useLaunchDialog.setState({ open: true, start });
 }
 
-export function setLaunchDialogOpen(open: boolean): void {
-  useLaunchDialog.setState({ open, start: {} });
+export function closeLaunchDialog(): void {
+  useLaunchDialog.setState({ open: false, start: {} });
 }
 
 const folderKey = (machine: string) => (machine === LOCAL ? "folder" : `folder.${machine}`);
 
-/** A project's own, or in Home the last that was used. */
+/** Returns a project's folder or, in Home, the last one used. */
 export function defaultFolder(project: Project): string {
   const { machine, folder } = project;
   return isHome(project) ? (readStored(folderKey(machine), isText) ?? "~") : shortenPath(folder, homeOf(machine));
@@ -45,7 +47,6 @@ export const lastAgent = () => readStored("agent", isText);
 
 export const folderOrHome = (typed: string) => typed.trim() || "~";
 
-/** Starts a session and goes to it. */
 export async function launch(request: LaunchRequest, worktree?: WorktreeChoices): Promise<void> {
   const body = { project: currentProject().id, ...request };
   const call = worktree
@@ -54,7 +55,7 @@ export async function launch(request: LaunchRequest, worktree?: WorktreeChoices)
   const session = await bodyOf<Session>(call).catch(explainStale);
   writeStored("agent", body.agent);
   writeStored(folderKey(session.machine), body.cwd);
-  setLaunchDialogOpen(false);
+  closeLaunchDialog();
   goToNode(session.id);
 }
 

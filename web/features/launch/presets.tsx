@@ -1,9 +1,7 @@
 /** Lists, starts and saves presets. */
-
 import { type KeyboardEvent, useState } from "react";
-import { api, bodyOf, byId, type Preset, useAction } from "../../core/api";
-import { goToNode } from "../../core/store";
-import { DeleteButton, Problem, showError, TextField } from "../../core/ui";
+import { api, bodyOf, byId, goToNode, type Preset, useAction } from "#core";
+import { Button, DeleteButton, Problem, showError, TextField } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { refreshCatalog, useCatalog } from "../agents/catalog";
 import { MODE_LABELS } from "../agents/choices";
@@ -83,9 +81,9 @@ export function SavePreset({ onSave }: { onSave(label: string): Promise<void> })
           onChange={setTyped}
           onKeyDown={onKeyDown}
         />
-        <button type="button" className="button" disabled={!label} onClick={save}>
+        <Button disabled={!label} onClick={save}>
           {isPending ? "Saving…" : isTaken ? "Replace" : "Save"}
-        </button>
+        </Button>
       </div>
       <Problem text={problem} />
     </>

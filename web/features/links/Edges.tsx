@@ -1,26 +1,26 @@
 /** Draws links as arrows on the canvas, each with a menu. */
 import "./edges.css";
-import { type Rect, useNodes, ViewportPortal } from "@xyflow/react";
+import { type Rect, useNodes, ViewportPortal, type XYPosition } from "@xyflow/react";
 import { Eye, Pencil, Unlink } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 import { memo } from "react";
-import type { CanvasNode, Link } from "../../core/api";
-import { showError } from "../../core/ui";
+import type { CanvasNode, Link } from "#core";
+import { showError } from "#core/ui";
 import { useCardFontSize } from "../canvas/detailLevel";
+import { centreOf } from "../canvas/geometry";
 import { useNodeStore } from "../canvas/store";
-import { useSessionStore } from "../sessions/sessions";
+import { useSessionStore } from "../sessions";
 import { canBeLinked, describeLink, removeLink, toggleWriting, useEdgeDrag, useLinkStore, verbFor } from "./links";
-import { type EdgeRoute, movedAlong, routeBetween } from "./route";
 
-/** In canvas pixels. A knob stays near its size on screen, until it would outgrow the gap between two nodes by much. */
+/** In canvas pixels. A button keeps its size on screen, until it would outgrow the gap between two nodes. */
 const BUTTON_SIZE = { least: 20, most: 56 };
 
-/** An edge lies behind the nodes. Its knob is just before its arrow, where it covers no terminal. */
+/** Edges are behind the nodes. Each button is just before its arrow, where it covers no terminal. */
 export function Edges() {
   const { links } = useLinkStore();
   const { nodesById } = useNodeStore();
   const size = Math.min(Math.max(useCardFontSize() * 1.25, BUTTON_SIZE.least), BUTTON_SIZE.most);
-  // React Flow's own, since those follow a drag.
+  // React Flow's nodes are used, since they follow a drag.
   const boxes = new Map(
     useNodes().map(({ id, position, width = 0, height = 0 }) => [id, { ...position, width, height }]),
   );
@@ -114,3 +114,42 @@ const EdgeButton = memo(function EdgeButton({ link, source, target, x, y }: Edge
     </DropdownMenu.Root>
   );
 });
+
+interface EdgeRoute {
+  from: XYPosition;
+  to: XYPosition;
+  /** The unit vector from `from` towards `to`. */
+  heading: XYPosition;
+}
+
+function movedAlong({ x, y }: XYPosition, heading: XYPosition, length: number): XYPosition {
+  return { x: x + heading.x * length, y: y + heading.y * length };
+}
+
+/**
+ * Returns a line from border to border, or null if the boxes overlap there. It is shifted right by `aside`, so that two
+ * opposite links stay apart.
+ */
+export function routeBetween(source: Rect, target: Rect, aside: number): EdgeRoute | null {
+  const [start, end] = [centreOf(source), centreOf(target)];
+  const distance = Math.hypot(end.x - start.x, end.y - start.y);
+  const heading = { x: (end.x - start.x) / distance, y: (end.y - start.y) / distance };
+  const origin = movedAlong(start, { x: -heading.y, y: heading.x }, aside);
+  const [leaves, enters] = [crossings(source, origin, heading).out, crossings(target, origin, heading).into];
+  return leaves < enters
+    ? { from: movedAlong(origin, heading, leaves), to: movedAlong(origin, heading, enters), heading }
+    : null;
+}
+
+/** Returns how far along a line it enters and leaves a box. */
+function crossings(box: Rect, origin: XYPosition, heading: XYPosition) {
+  const along = (axis: "x" | "y", size: number) =>
+    heading[axis] === 0
+      ? [-Infinity, Infinity]
+      : [0, size].map((offset) => (box[axis] + offset - origin[axis]) / heading[axis]);
+  const spans = [along("x", box.width), along("y", box.height)];
+  return {
+    into: Math.max(...spans.map((span) => Math.min(...span))),
+    out: Math.min(...spans.map((span) => Math.max(...span))),
+  };
+}

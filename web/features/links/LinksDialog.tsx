@@ -2,67 +2,57 @@
 import "./dialog.css";
 import { Unlink } from "lucide-react";
 import { Dialog } from "radix-ui";
-import { type FormEvent, useEffect, useRef, useState } from "react";
-import { type CanvasNode, type Link, type Session, useAction } from "../../core/api";
-import { closeDialog, IconButton, Problem, SelectField, ServerText, useFocusReturn } from "../../core/ui";
+import { useEffect, useRef, useState } from "react";
+import { type CanvasNode, type Link, type Session, useAction } from "#core";
+import { Button, closeDialog, Form, IconButton, Modal, Problem, SelectField, ServerText } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { nodeIcon, nodeTitle } from "../canvas/registries";
 import { useNodeStore } from "../canvas/store";
 import { machineOf, useProjectStore } from "../projects/projects";
-import { useSession, useSessionStore } from "../sessions/sessions";
+import { useSession, useSessionStore } from "../sessions";
 import { addLink, canBeLinked, removeLink, toggleWriting, useLinkStore, verbFor } from "./links";
 import { TOOL_CONNECTIONS } from "./ToolConnection";
 
 type Run = ReturnType<typeof useAction>["run"];
 
-/** All that the edges offer, also by keyboard, on a phone, and across projects. */
 export function LinksDialog({ id }: { id: string }) {
   const session = useSession(id);
   const { links } = useLinkStore();
   const dialog = useRef<HTMLDivElement>(null);
   const { run, problem } = useAction();
-  const focusReturn = useFocusReturn();
   useEffect(() => (session ? undefined : closeDialog()), [session]);
   if (!session) return null;
 
   function onOpenAutoFocus(event: Event) {
-    focusReturn.onOpenAutoFocus();
-    // Not its first checkbox, where a stray space would grant a right.
+    // Not the first checkbox, where a stray space would grant a right.
     event.preventDefault();
     dialog.current?.focus();
   }
 
   const outgoing = links.filter(({ source }) => source === id);
   return (
-    <Dialog.Root open onOpenChange={closeDialog}>
-      <Dialog.Overlay className="overlay">
-        <Dialog.Content
-          ref={dialog}
-          className="dialog tall popup links"
-          {...focusReturn}
-          onOpenAutoFocus={onOpenAutoFocus}
-        >
-          <Dialog.Title>Links and tools of {session.title}</Dialog.Title>
-          <Dialog.Description className="muted">
-            A link lets this session read another session or a note. Nothing is sent by itself, so ask the agent to read
-            it.
-          </Dialog.Description>
-          <ToolStatus session={session} />
-          <LinkRows heading="It may read" links={outgoing} end="target" run={run} />
-          <AddLinkForm id={id} linked={outgoing} run={run} />
-          <LinkRows
-            heading="It may be read by"
-            links={links.filter(({ target }) => target === id)}
-            end="source"
-            run={run}
-          />
-          <footer>
-            <Problem text={problem} />
-            <Dialog.Close className="button">Done</Dialog.Close>
-          </footer>
-        </Dialog.Content>
-      </Dialog.Overlay>
-    </Dialog.Root>
+    <Modal
+      title={`Links and tools of ${session.title}`}
+      description="A link lets this session read another session or a note. Nothing is sent by itself, so ask the agent to read it."
+      isTall
+      className="links"
+      ref={dialog}
+      onOpenAutoFocus={onOpenAutoFocus}
+    >
+      <ToolStatus session={session} />
+      <LinkRows heading="It may read" links={outgoing} end="target" run={run} />
+      <AddLinkForm id={id} linked={outgoing} run={run} />
+      <LinkRows
+        heading="It may be read by"
+        links={links.filter(({ target }) => target === id)}
+        end="source"
+        run={run}
+      />
+      <footer>
+        <Problem text={problem} />
+        <Dialog.Close className="button">Done</Dialog.Close>
+      </footer>
+    </Modal>
   );
 }
 
@@ -135,13 +125,8 @@ function AddLinkForm({ id, linked, run }: { id: string; linked: Link[]; run: Run
   );
   const target = free.some((node) => node.id === chosen) ? chosen : "";
 
-  function submit(event: FormEvent) {
-    event.preventDefault();
-    run(() => addLink(id, target));
-  }
-
   return (
-    <form onSubmit={submit}>
+    <Form onSubmit={() => run(() => addLink(id, target))}>
       <div className="field-row">
         <SelectField label="Link it to" required value={target} onChange={choose}>
           <option value="">{free.length > 0 ? "Choose a session or a note" : "Nothing is left to link"}</option>
@@ -160,10 +145,8 @@ function AddLinkForm({ id, linked, run }: { id: string; linked: Link[]; run: Run
             );
           })}
         </SelectField>
-        <button type="submit" className="button">
-          Link
-        </button>
+        <Button type="submit">Link</Button>
       </div>
-    </form>
+    </Form>
   );
 }

@@ -1,8 +1,7 @@
 /** Shows whether an agent has connected to Termyard's tools. All else works without them, so it is never a warning. */
-
 import { type LucideIcon, Plug, SquareTerminal, Unplug } from "lucide-react";
-import type { Session } from "../../core/api";
-import { keepFocus } from "../../core/ui";
+import type { Session } from "#core";
+import { keepFocus } from "#core/ui";
 import { showLinks } from "./links";
 
 type State = NonNullable<Session["integration"]>["state"];
@@ -22,7 +21,6 @@ export const TOOL_CONNECTIONS: Record<State, { icon: LucideIcon; word: string; m
   "needs-setup": { icon: Unplug, word: "No tools", meaning: "It can’t start, wait for or read other agents yet." },
 };
 
-/** Whether a session's agent has Termyard's tools. All else works without them, so it is calm either way. */
 export function ToolConnection({ session: { id, integration } }: { session: Session }) {
   if (!integration) return null;
   const { icon: Icon, word, meaning } = TOOL_CONNECTIONS[integration.state];

@@ -1,13 +1,10 @@
 /** The links feature: letting one session read or prompt another, or read or edit a note. */
-
 import { Waypoints } from "lucide-react";
 import { useEffect } from "react";
-import type { Link } from "../../core/api";
-import { type Feature, sessionCommands, sessionHeaderItems } from "../../core/registries";
-import { lazyComponent, showError } from "../../core/ui";
+import { type Feature, type Link, sessionCommands, sessionHeaderItems } from "#core";
+import { lazyComponent, showError } from "#core/ui";
 import { canvasLayers, sessionHandles } from "../canvas/registries";
-import { LinkHandle } from "./LinkHandle";
-import { showLinks, useEdgeDrag, useLinkStore } from "./links";
+import { LinkHandle, showLinks, useEdgeDrag, useLinkStore } from "./links";
 import { ToolConnection } from "./ToolConnection";
 
 const LazyEdges = lazyComponent(
@@ -18,7 +15,6 @@ const LazyEdges = lazyComponent(
   },
 );
 
-/** Loads the code for edges once there is a link to draw. */
 function EdgeLayer() {
   const hasLinks = useLinkStore(({ links }) => links.length > 0);
   const isDrawing = useEdgeDrag((drawing) => drawing !== null);

@@ -1,21 +1,22 @@
-/** Holds the links, and adds, changes and removes them. */
-
-import type { XYPosition } from "@xyflow/react";
+/** Holds the links and changes them, with the handle from which a new one is dragged. */
+import { useReactFlow, type XYPosition } from "@xyflow/react";
+import { memo, type PointerEvent } from "react";
 import { create } from "zustand";
-import { api, byId, type CanvasNode, type Link } from "../../core/api";
-import { showDialog } from "../../core/ui";
+import { api, byId, type CanvasNode, type Link } from "#core";
+import { showDialog, showError } from "#core/ui";
+import { trackPointer } from "../canvas/gestures";
 import { nodeTitle } from "../canvas/registries";
+import { useNodeStore } from "../canvas/store";
 
 export const useLinkStore = create<{ links: Link[] }>(() => ({ links: [] }));
 
 interface EdgeDrag {
   source: string;
-  /** On the canvas. */
   pointer: XYPosition;
   target: string | undefined;
 }
 
-/** The edge that is in the user's hand. */
+/** The edge that is being dragged. */
 export const useEdgeDrag = create<EdgeDrag | null>(() => null);
 
 export const canBeLinked = ({ kind }: CanvasNode) => kind === "session" || kind === "note";
@@ -41,3 +42,40 @@ export const verbFor = ({ kind }: CanvasNode) => (kind === "note" ? "edit" : "pr
 export function describeLink({ may_write }: Link, source: CanvasNode, target: CanvasNode): string {
   return `${nodeTitle(source)} may read ${may_write ? `and ${verbFor(target)} ` : ""}${nodeTitle(target)}`;
 }
+
+/** In screen pixels. A shorter drag is a click. */
+const MIN_DRAG = 5;
+
+export const LinkHandle = memo(function LinkHandle({ id }: { id: string }) {
+  const { screenToFlowPosition } = useReactFlow();
+
+  function start(down: PointerEvent) {
+    if (down.button !== 0) return;
+    down.preventDefault();
+    down.currentTarget.setPointerCapture(down.pointerId);
+    trackPointer(
+      ({ clientX: x, clientY: y }) => {
+        if (!useEdgeDrag.getState() && Math.hypot(x - down.clientX, y - down.clientY) < MIN_DRAG) return;
+        const under = document.elementFromPoint(x, y)?.closest<HTMLElement>("[data-node-id]")?.dataset.nodeId;
+        const node = useNodeStore.getState().nodesById[under ?? ""];
+        const target = node && node.id !== id && canBeLinked(node) ? node.id : undefined;
+        useEdgeDrag.setState({ source: id, pointer: screenToFlowPosition({ x, y }), target }, true);
+      },
+      () => {
+        const drawn = useEdgeDrag.getState();
+        useEdgeDrag.setState(null, true);
+        if (!drawn) showLinks(id);
+        else if (drawn.target) addLink(id, drawn.target).catch(showError);
+      },
+    );
+  }
+
+  return (
+    <div
+      className="link-handle nodrag"
+      data-handle
+      title="Drag to a session or a note, to let this session read it"
+      onPointerDown={start}
+    />
+  );
+});

@@ -1,10 +1,9 @@
 /** A field for a folder on a machine, with completion. Arrows choose, and Tab or Enter accepts. */
-
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Folder } from "lucide-react";
 import { type KeyboardEvent, useId, useState } from "react";
-import { VERBATIM } from "../../core/ui";
-import { completeFolder } from "./machines";
+import { VERBATIM } from "#core/ui";
+import { completeFolder } from "./index";
 
 interface Props {
   label?: string;
@@ -13,7 +12,6 @@ interface Props {
   onChange(value: string): void;
 }
 
-/** A path on a machine, with completion: arrows choose, and Tab or Enter takes the choice. */
 export function FolderField({ label = "Folder", machine, value, onChange }: Props) {
   const listId = useId();
   const [isCompleting, setCompleting] = useState(false);
@@ -28,7 +26,7 @@ export function FolderField({ label = "Folder", machine, value, onChange }: Prop
   }
 
   function onKeyDown(event: KeyboardEvent) {
-    // As in a shell, Tab finishes a name that has only one ending.
+    // As in a shell, Tab completes a name that has only one match.
     const onlyEnding = folders.length === 1 && !value.endsWith("/") ? folders[0] : undefined;
     const completion = event.key === "Tab" && !event.shiftKey ? (folders[index] ?? onlyEnding) : folders[index];
     if (event.key === "ArrowDown") {
@@ -104,7 +102,7 @@ function useCompletions(typed: string | null, machine: string): string[] {
     placeholderData: keepPreviousData,
   });
   const folders = data?.folders ?? [];
-  // The last reply stays up until the next arrives, less what no longer fits.
+  // The last reply is shown until the next arrives, without what no longer matches.
   return typed === null
     ? []
     : folders.filter((folder) => folder !== typed && folder.toLowerCase().startsWith(typed.toLowerCase()));

@@ -1,11 +1,9 @@
 /** Shows whether another machine is connected, in the session list and as a banner. */
-
 import { Plus, Server, ServerOff } from "lucide-react";
-import { api, byId, type Machine, useAction } from "../../core/api";
-import { IconButton, Problem, ServerText, useAge } from "../../core/ui";
-import { useOfflineMachine } from "./machines";
+import { api, byId, type Machine, useAction } from "#core";
+import { Button, IconButton, Problem, ServerText, useAge } from "#core/ui";
+import { useOfflineMachine } from "./index";
 
-/** It heads the machine's projects. */
 export function MachineRow({ machine, onAddProject }: { machine: Machine; onAddProject(machine: string): void }) {
   const { id, state } = machine;
   const age = useAge(machine.since);
@@ -40,9 +38,7 @@ function OfflineDetails({ machine: { id, reason, remedy } }: { machine: Machine 
         </p>
       )}
       <Problem text={problem} />
-      <button type="button" className="button" onClick={() => run(connect)}>
-        {isPending ? "Trying…" : "Try now"}
-      </button>
+      <Button onClick={() => run(connect)}>{isPending ? "Trying…" : "Try now"}</Button>
     </div>
   );
 }

@@ -1,8 +1,7 @@
 /** A note's body: rendered Markdown, or its editor. */
 import "./notes.css";
 import { type FocusEvent, type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
-import type { CanvasNode } from "../../core/api";
-import { useConnection } from "../../core/socket";
+import { type CanvasNode, useConnection } from "#core";
 import { Markdown } from "../../core/ui/Markdown";
 import { useNodeStore } from "../canvas/store";
 import { followOffset } from "./caret";
@@ -16,7 +15,7 @@ export function NoteView({ node: { id, text: saved } }: { node: CanvasNode }) {
   const text = draft?.text ?? saved;
   const problem = draft && (isOffline ? "It will be once the server is back." : draft.problem);
 
-  // Or it would take the keyboard when it next comes into view. One that was closed under the user's hands should.
+  // Ends editing, or the note would take the focus when next in view. One closed mid-edit should take it when reopened.
   useEffect(
     () => () => {
       if (useEditing.getState().id === id && id in useNodeStore.getState().nodesById) editNote(null);
@@ -43,8 +42,8 @@ export function NoteView({ node: { id, text: saved } }: { node: CanvasNode }) {
   );
 }
 
-/** A plain text area, so that the browser's own undo and input methods work. Others' edits flow in around the caret. */
-export function NoteEditor({ id, text }: { id: string; text: string }) {
+/** A plain text area, so that undo and input methods work. Edits from elsewhere are merged around the caret. */
+function NoteEditor({ id, text }: { id: string; text: string }) {
   const area = useRef<HTMLTextAreaElement>(null);
   const shown = useRef("");
   const [isComposing, setComposing] = useState(false);
@@ -69,7 +68,7 @@ export function NoteEditor({ id, text }: { id: string; text: string }) {
 
   function finish({ target }: FocusEvent) {
     saveDraft(id);
-    // It is still the page's focus if only the window has lost it.
+    // Editing goes on if only the window has lost the focus.
     if (document.activeElement !== target) editNote(null);
   }
 

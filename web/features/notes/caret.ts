@@ -1,6 +1,6 @@
 /** Keeps the caret in place when someone else edits the same note. */
 
-/** Where an offset in `before` lies in `after`, which is that text with someone else's edits. */
+/** Maps an offset in `before` to `after`, which is that text with someone else's edits. */
 export function followOffset(before: string, after: string, offset: number): number {
   if (after.startsWith(before.slice(0, offset))) return offset;
   const start = before.slice(0, offset).lastIndexOf("\n") + 1;

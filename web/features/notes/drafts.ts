@@ -1,9 +1,18 @@
 /** Saves text typed in a note, and keeps it until the server has it, even if the note is closed meanwhile. */
 import { create } from "zustand";
-import { ApiError, api, bodyOf, byId, type CanvasNode, messageOf } from "../../core/api";
-import { onServerMessage, useConnection } from "../../core/socket";
-import { readStored, writeStored } from "../../core/storage";
-import { notify, showError } from "../../core/ui";
+import {
+  ApiError,
+  api,
+  bodyOf,
+  byId,
+  type CanvasNode,
+  messageOf,
+  onServerMessage,
+  readStored,
+  useConnection,
+  writeStored,
+} from "#core";
+import { notify, showError } from "#core/ui";
 import { reopenNodes } from "../canvas/closing";
 import { enqueueEdit } from "../canvas/edits";
 import { putNode, useNodeStore } from "../canvas/store";
@@ -15,13 +24,13 @@ const RETRY_MS = 3000;
 /** Other edits wait behind a write. */
 const WRITE_TIMEOUT_MS = 10_000;
 
-export interface NoteDraft {
+interface NoteDraft {
   /** What `text` was edited from. The server merges by it, so that another tab's edits are kept. */
   base: string;
   text: string;
   /** The note's revision once `base` had been written. */
   revision: number;
-  /** Text that was sent without a reply. It is sent again first, or later typing would be merged as a rival of it. */
+  /** Text that was sent with no reply. It is resent first, or later typing would conflict with it. */
   unconfirmed?: string;
   problem?: string;
 }
@@ -49,7 +58,7 @@ function saveIn(id: string, milliseconds: number): void {
 
 export function saveDraft(id: string): Promise<unknown> {
   clearTimeout(timers.get(id));
-  // Its entry stays until its turn, so that typing adds no more to the queue.
+  // The timer's entry stays until this runs, so that typing queues no more saves.
   return enqueueEdit(async () => {
     timers.delete(id);
     await write(id);
@@ -81,7 +90,7 @@ async function write(id: string): Promise<void> {
 
 const isGone = (error: unknown) => error instanceof ApiError && error.code === "not_found";
 
-/** The note was closed elsewhere before this text was in it. If it was deleted too, a new one takes the text. */
+/** Reopens a note that was closed elsewhere, and saves the text. If it was deleted too, a new note gets it. */
 async function restoreNote(id: string, { base, text }: NoteDraft): Promise<CanvasNode> {
   let note: CanvasNode;
   try {
@@ -96,14 +105,14 @@ async function restoreNote(id: string, { base, text }: NoteDraft): Promise<Canva
   return note;
 }
 
-/** Until the socket has brought the last write back, the note's own text is older than the draft's. */
+/** Drops a saved draft, but only once the socket has delivered it. Until then the note's text is older. */
 function dropSavedDraft(id: string): void {
   const [draft, note] = [draftOf(id), useNodeStore.getState().nodesById[id]];
   if (draft && !isUnsaved(draft) && (!note || note.revision >= draft.revision))
     useNoteDrafts.setState({ [id]: undefined });
 }
 
-/** Saving brings it back if it lacks anything that was typed. Otherwise that is for the user to decide. */
+/** Handles a note closed mid-edit. Saving reopens it if it lacks typed text; otherwise the user decides. */
 async function offerToReopen(id: string): Promise<void> {
   await saveDraft(id);
   if (useNodeStore.getState().nodesById[id]) return;
@@ -119,7 +128,7 @@ onServerMessage((message) => {
   if (message.type === "node_removed" && message.node === useEditing.getState().id) offerToReopen(message.node);
 });
 
-// Only a tab that is going leaves its drafts, or a new tab would save those of one that is still open.
+// Only a closing tab stores its drafts, or a new tab would save those of one that is still open.
 const storedDrafts = (): [string, NoteDraft][] => readStored(UNSAVED, Array.isArray) ?? [];
 window.addEventListener("pagehide", () => writeStored(UNSAVED, [...storedDrafts(), ...unsaved()]));
 

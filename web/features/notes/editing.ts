@@ -1,11 +1,10 @@
 /** Tracks which note is being edited, and resumes saving what a closed tab left unsaved. */
 import { create } from "zustand";
-import { readStored } from "../../core/storage";
+import { readStored } from "#core";
 
-/** Where a tab that closes leaves what it could not save. */
+/** The storage key under which a closing tab leaves unsaved text. */
 export const UNSAVED = "notes.unsaved";
 
-/** The note whose Markdown is open for typing. */
 export const useEditing = create<{ id: string | null }>(() => ({ id: null }));
 
 export function editNote(id: string | null): void {

@@ -1,10 +1,8 @@
 /** The notes feature: Markdown notes on the canvas. */
 import "./notes.css";
 import { Pencil, StickyNote } from "lucide-react";
-import { api, bodyOf } from "../../core/api";
-import { commands, type Feature, nodeKinds, phoneScreens, sidebarItems } from "../../core/registries";
-import { goToNode } from "../../core/store";
-import { IconButton, lazyComponent } from "../../core/ui";
+import { api, bodyOf, commands, type Feature, goToNode, nodeKinds, phoneScreens, sidebarItems } from "#core";
+import { IconButton, lazyComponent } from "#core/ui";
 import { hasCanvas } from "../canvas/camera";
 import { enqueueEdit } from "../canvas/edits";
 import { toolbarButtons } from "../canvas/registries";
@@ -13,7 +11,7 @@ import { currentProject } from "../projects/projects";
 import { editNote, resumeSaving } from "./editing";
 import { NoteList, NoteScreen } from "./phoneNotes";
 
-export function addNote(): void {
+function addNote(): void {
   const body = { kind: "note", project: currentProject().id, text: "" } as const;
   enqueueEdit(async () => {
     const [{ id }] = await Promise.all([bodyOf(api.POST("/api/canvas/nodes", { body })), NoteBody.preload()]);

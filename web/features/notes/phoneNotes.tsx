@@ -1,11 +1,8 @@
 /** Notes on a phone: a list in the sidebar, and a read-only screen. */
-
 import { ChevronLeft, StickyNote } from "lucide-react";
 import { useShallow } from "zustand/react/shallow";
-import type { CanvasNode } from "../../core/api";
-import type { PhoneScreenProps } from "../../core/registries";
-import { activate } from "../../core/store";
-import { IconButton, lazyComponent, useIsPhone } from "../../core/ui";
+import { activate, type CanvasNode, type PhoneScreenProps } from "#core";
+import { IconButton, lazyComponent, useIsPhone } from "#core/ui";
 import { useNodeStore } from "../canvas/store";
 import { useCurrentProject } from "../projects/projects";
 
@@ -18,7 +15,6 @@ function nameOf({ title, text }: CanvasNode): string {
   return title || text.match(/[^\s#>*-].*/)?.[0] || "Empty note";
 }
 
-/** The notes on the present project's canvas. */
 export function NoteList() {
   const { id: project } = useCurrentProject();
   const notes = useNodeStore(

@@ -1,32 +1,41 @@
 /** A session on a phone: its terminal or conversation, its request, on-screen keys and a text box. */
 import "./phone.css";
 import type { Terminal } from "@xterm/xterm";
-import { ChevronLeft, ChevronRight, Scan } from "lucide-react";
-import { useRef, useState } from "react";
-import type { Session } from "../../core/api";
-import { type PhoneScreenProps, SlotItems, sessionFooterItems, terminalOverlays } from "../../core/registries";
-import { activate, useHasModule } from "../../core/store";
-import { IconButton, lazyComponent, watchForMoves } from "../../core/ui";
+import { ArrowDownToLine, ChevronLeft, ChevronRight, Scan, ZoomIn, ZoomOut } from "lucide-react";
+import { useLayoutEffect, useRef, useState } from "react";
+import {
+  activate,
+  type PhoneScreenProps,
+  type Session,
+  SlotItems,
+  sessionFooterItems,
+  terminalOverlays,
+  useHasModule,
+} from "#core";
+import { IconButton, keepFocus, lazyComponent, watchForMoves } from "#core/ui";
+import { screenSize } from "../../terminal/appearance";
+import { suppressSoftKeyboard } from "../../terminal/patches/softKeyboard";
+import { handleGestures } from "../../terminal/touch/gestures";
+import { TouchViewport, type ViewState } from "../../terminal/touch/TouchViewport";
 import { closeNodes } from "../canvas/closing";
 import { nextInCycle } from "../inbox/order";
 import { RequestPanel } from "../inbox/RequestPanel";
 import { Composer } from "../input/Composer";
 import { KeyBar, useKeyInput } from "../input/KeyBar";
+import { sessionsNeedingYou, useSession, useSessionStore } from "../sessions";
 import { SessionHeader } from "../sessions/SessionHeader";
-import { sessionsNeedingYou, useSession, useSessionStore } from "../sessions/sessions";
-import { useFindBar } from "../terminals/TerminalView";
-import { TouchTerminal } from "./TouchTerminal";
-import { type ScreenFit, useScreenFit } from "./useScreenFit";
-import { useVisibleArea } from "./visibleArea";
+import { textScale, useAppearance } from "../settings/appearance";
+import { TerminalView, useFindBar } from "../terminals/TerminalView";
+import { type ScreenFit, useScreenFit, useVisibleArea } from "./visibleArea";
 
 const LazyTranscript = lazyComponent(async () => (await import("../transcripts/TranscriptView")).TranscriptView);
 
 export function SessionScreen({ id, onBack }: PhoneScreenProps) {
   const session = useSession(id);
-  return session && <Content session={session} onBack={onBack} />;
+  return session && <SessionContent session={session} onBack={onBack} />;
 }
 
-function Content({ session, onBack }: { session: Session; onBack(): void }) {
+function SessionContent({ session, onBack }: { session: Session; onBack(): void }) {
   const [terminal, setTerminal] = useState<Terminal | null>(null);
   const [wantsToRead, setReading] = useState(false);
   const isFinding = useFindBar((id) => id === session.id);
@@ -51,7 +60,7 @@ function Content({ session, onBack }: { session: Session; onBack(): void }) {
       </SessionHeader>
       <PhoneToolbar session={session.id} isReading={isReading} onRead={setReading} fit={fit} />
       <div ref={body} className="phone-body">
-        {/* It stays behind the conversation, and so keeps its place, its size and the session seen. */}
+        {/* The terminal stays mounted behind the conversation, to keep its scroll position and size, and the session seen. */}
         <TouchTerminal session={session} terminal={terminal} onOpen={setTerminal} isHidden={isReading} />
         {isReading && (
           <div className="phone-conversation">
@@ -83,7 +92,7 @@ interface Props {
   fit: ScreenFit;
 }
 
-export function PhoneToolbar({ session, isReading, onRead, fit }: Props) {
+function PhoneToolbar({ session, isReading, onRead, fit }: Props) {
   const canRead = useHasModule("reading");
   return (
     <div className="phone-toolbar">
@@ -100,15 +109,15 @@ export function PhoneToolbar({ session, isReading, onRead, fit }: Props) {
           <Scan size={15} /> Fit
         </button>
       )}
-      <Next after={session} />
+      <NextButton after={session} />
     </div>
   );
 }
 
-/** A request that is left unanswered stays the longest wait, and must not hide those behind it. */
+/** The waits already visited. An unanswered request stays the longest, and must not hide the others. */
 let visited: string[] = [];
 
-function Next({ after }: { after: string }) {
+function NextButton({ after }: { after: string }) {
   const others = sessionsNeedingYou(Object.values(useSessionStore().sessions).filter(({ id }) => id !== after));
   const count = others.length;
   if (count === 0) return null;
@@ -123,5 +132,65 @@ function Next({ after }: { after: string }) {
     <button type="button" className="next" aria-label={`Next: ${count} more for you`} onClick={go}>
       Next <span className="count">{count}</span> <ChevronRight size={15} />
     </button>
+  );
+}
+
+interface TouchTerminalProps {
+  session: Session;
+  terminal: Terminal | null;
+  onOpen(terminal: Terminal): void;
+  isHidden: boolean;
+}
+
+/** A terminal scaled to the phone's width. Scrolling, zooming and panning don't resize it. */
+function TouchTerminal({ session, terminal, onOpen, isHidden }: TouchTerminalProps) {
+  const frame = useRef<HTMLDivElement>(null);
+  const viewport = useRef<TouchViewport>(null);
+  const [viewState, setViewState] = useState<ViewState>({ zoom: null, isInHistory: false });
+  const readable = useAppearance(textScale);
+  const { width, height } = screenSize(session);
+
+  useLayoutEffect(() => {
+    if (!terminal || !frame.current) return;
+    const listeners = new AbortController();
+    suppressSoftKeyboard(terminal);
+    viewport.current = new TouchViewport(frame.current, terminal, setViewState, listeners.signal);
+    handleGestures(frame.current, viewport.current, listeners.signal);
+    return () => listeners.abort();
+  }, [terminal]);
+
+  useLayoutEffect(() => {
+    if (terminal) viewport.current?.show(width, readable);
+  }, [terminal, width, readable]);
+
+  return (
+    <div className="touch-terminal" inert={isHidden}>
+      <div ref={frame} className="frame">
+        <div
+          className="scaled"
+          style={{ width: `calc(${width}px * var(--scale))`, height: `calc(${height}px * var(--scale))` }}
+        >
+          <TerminalView session={session} isAlone onOpen={onOpen} />
+        </div>
+      </div>
+      <div className="touch-buttons">
+        {viewState.isInHistory && (
+          <IconButton
+            icon={ArrowDownToLine}
+            label="Scroll to the end"
+            onMouseDown={keepFocus}
+            onClick={() => viewport.current?.goToEnd()}
+          />
+        )}
+        {viewState.zoom && (
+          <IconButton
+            icon={viewState.zoom === "in" ? ZoomIn : ZoomOut}
+            label={viewState.zoom === "in" ? "Zoom in to read" : "Show the whole width"}
+            onMouseDown={keepFocus}
+            onClick={() => viewport.current?.toggleZoom()}
+          />
+        )}
+      </div>
+    </div>
   );
 }

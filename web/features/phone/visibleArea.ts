@@ -1,22 +1,26 @@
-/** Measures the part of a phone's window that the soft keyboard leaves visible. */
-import { useLayoutEffect, useState } from "react";
-import { checkForMoves } from "../../core/ui";
+/** Measures the part of a phone's window that the keyboard leaves visible, and fits a terminal to it. */
+import { type RefObject, useLayoutEffect, useState } from "react";
+import type { Grid } from "#core";
+import { checkForMoves } from "#core/ui";
+import { CELL, PADDING } from "../../terminal/appearance";
+import { textScale, useAppearance } from "../settings/appearance";
+import { useSizeOverride } from "../terminals/TerminalView";
 
 /** A browser's own bars take less than this as they come and go. */
 const KEYBOARD_PIXELS = 150;
 
-export interface VisibleArea {
+interface VisibleArea {
   width: number;
-  /** As it is without a keyboard. */
+  /** The height without a keyboard. */
   fullHeight: number;
   hasKeyboard: boolean;
 }
 
-/** Android shrinks the window for its keyboard, and only the window's greatest height tells of that. */
+/** The window's greatest height so far. Android shrinks the window for its keyboard, and gives no other sign. */
 let tallest = { width: 0, height: 0 };
 
-/** It is multiplied out, since a pinch on the page shrinks the visual viewport too. */
-export function visibleHeight(): number {
+/** Returns the visible height, corrected for a pinch, which also shrinks the visual viewport. */
+function visibleHeight(): number {
   return visualViewport ? Math.round(visualViewport.height * visualViewport.scale) : innerHeight;
 }
 
@@ -28,7 +32,7 @@ function measure(): VisibleArea {
   return { width, fullHeight: tallest.height, hasKeyboard };
 }
 
-/** Keeps the page to what the keyboard leaves. iOS lays its keyboard over the window, and slides the page under it. */
+/** Fits the page into what the keyboard leaves. iOS lays its keyboard over the window, and slides the page under it. */
 export function useVisibleArea(): VisibleArea {
   const [area, setArea] = useState(measure);
   useLayoutEffect(() => {
@@ -55,4 +59,39 @@ export function useVisibleArea(): VisibleArea {
     };
   }, []);
   return area;
+}
+
+const SMALLEST = { cols: 20, rows: 10 };
+
+export interface ScreenFit {
+  isOn: boolean;
+  toggle(): void;
+}
+
+type ElementRef = RefObject<HTMLElement | null>;
+
+/**
+ * Implements "Fit to this screen". It measures when turned on and on rotation. A keyboard, a request or a growing text
+ * box only covers the terminal, since an agent redraws its whole conversation at every resize.
+ */
+export function useScreenFit(
+  session: string,
+  { width, fullHeight }: VisibleArea,
+  body: ElementRef,
+  notes: ElementRef,
+): ScreenFit {
+  const [isOn, setOn] = useState(false);
+  const [grid, setGrid] = useState<Grid | null>(null);
+  const scale = useAppearance(textScale);
+
+  useLayoutEffect(() => {
+    if (!isOn || !body.current) return setGrid(null);
+    const covered = (notes.current?.offsetHeight ?? 0) + fullHeight - visibleHeight();
+    const cols = (Math.min(width, body.current.clientWidth) / scale - 2 * PADDING.x) / CELL.width;
+    const rows = ((body.current.clientHeight + covered) / scale - 2 * PADDING.y) / CELL.height;
+    setGrid({ cols: Math.max(SMALLEST.cols, Math.floor(cols)), rows: Math.max(SMALLEST.rows, Math.floor(rows)) });
+  }, [isOn, width, fullHeight, scale, body, notes]);
+
+  useSizeOverride(session, grid);
+  return { isOn, toggle: () => setOn(!isOn) };
 }

@@ -1,13 +1,21 @@
 /** The projects feature: adding, editing, removing and switching projects. */
 import "./projects.css";
 import { Folder, Pencil, Plus, X } from "lucide-react";
-import type { Project } from "../../core/api";
-import { shortenPath } from "../../core/format";
-import { type Command, commands, connectionBanners, dynamicCommands, type Feature } from "../../core/registries";
-import { MachineBanner } from "../machines/MachineStatus";
-import { homeOf } from "../machines/machines";
-import { addProject, editProject, removeProject, switchProject } from "./ProjectRow";
+import { memo } from "react";
 import {
+  type Command,
+  commands,
+  connectionBanners,
+  dynamicCommands,
+  type Feature,
+  type Project,
+  shortenPath,
+} from "#core";
+import { IconButton, showDialog } from "#core/ui";
+import { homeOf, LOCAL } from "../machines";
+import { MachineBanner } from "../machines/MachineStatus";
+import {
+  currentMachine,
   currentProject,
   hasSeveralProjects,
   isHome,
@@ -16,6 +24,52 @@ import {
   useCurrentProject,
   useProjectStore,
 } from "./projects";
+
+export function ProjectsHeading() {
+  return (
+    <div className="projects-heading">
+      <h2>Projects</h2>
+      <IconButton icon={Plus} label="Add project" onClick={() => addProject(LOCAL)} />
+    </div>
+  );
+}
+
+export const ProjectRow = memo(function ProjectRow({ project, urgent }: { project: Project; urgent: number }) {
+  const { id, name, folder } = project;
+  const isCurrent = useCurrentProject().id === id;
+  return (
+    <div className="project-row">
+      <button type="button" className="project" title={folder} aria-current={isCurrent} onClick={() => showProject(id)}>
+        <Folder size={15} />
+        <span className="truncate">{name}</span>
+        {urgent > 0 && (
+          <span className="count" role="img" aria-label={`${urgent} ${urgent > 1 ? "need" : "needs"} you`}>
+            {urgent}
+          </span>
+        )}
+      </button>
+      <IconButton icon={Pencil} label={`Edit project ${projectLabel(project)}`} onClick={() => editProject(project)} />
+    </div>
+  );
+});
+
+export function addProject(machine = currentMachine()): void {
+  showDialog(import("./dialogs").then(({ ProjectDialog }) => <ProjectDialog machine={machine} />));
+}
+
+function editProject(project: Project): void {
+  showDialog(
+    import("./dialogs").then(({ ProjectDialog }) => <ProjectDialog machine={project.machine} project={project} />),
+  );
+}
+
+export function removeProject(project: Project): void {
+  showDialog(import("./dialogs").then(({ RemoveProjectDialog }) => <RemoveProjectDialog project={project} />));
+}
+
+function switchProject(): void {
+  showDialog(import("./dialogs").then(({ SwitchProjectDialog }) => <SwitchProjectDialog />));
+}
 
 const section = "Project";
 

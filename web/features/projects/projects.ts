@@ -1,8 +1,7 @@
 /** Holds the projects, and which one this tab shows. That also decides the current machine. */
 import { create } from "zustand";
-import type { Project } from "../../core/api";
-import { isText, readStored, writeStored } from "../../core/storage";
-import { LOCAL } from "../machines/machines";
+import { isText, type Project, readStored, writeStored } from "#core";
+import { LOCAL } from "../machines";
 
 export const useProjectStore = create<{ projects: Project[] }>(() => ({ projects: [] }));
 
@@ -10,15 +9,15 @@ export const hasSeveralProjects = () => useProjectStore.getState().projects.leng
 
 const HOME = "home";
 
-/** Each machine has one, which can't be removed. */
+/** Tests for a machine's Home project, which can't be removed. */
 export const isHome = ({ id, machine }: Project) => id === HOME || id === `${machine}:${HOME}`;
 
-/** Each tab has its own. A new one starts where this browser last was. */
-const useChosen = create(() => ({ id: readStored("project", isText) ?? HOME }));
+/** This tab's project. A new tab starts where this browser last was. */
+const useCurrentId = create(() => ({ id: readStored("project", isText) ?? HOME }));
 
 export function showProject(id: string): void {
   writeStored("project", id);
-  useChosen.setState({ id });
+  useCurrentId.setState({ id });
 }
 
 // The chosen one may have been removed. The server always has another.
@@ -29,22 +28,22 @@ function pick(projects: Project[], id: string): Project {
 const NOT_LOADED: Project = { id: HOME, machine: "local", name: "Home", folder: "~" };
 
 export function currentProject(): Project {
-  return pick(useProjectStore.getState().projects, useChosen.getState().id);
+  return pick(useProjectStore.getState().projects, useCurrentId.getState().id);
 }
 
 export function useCurrentProject(): Project {
-  const { id } = useChosen();
+  const { id } = useCurrentId();
   return useProjectStore(({ projects }) => pick(projects, id));
 }
 
-/** Launches, folders and settings are of the machine whose project is shown. */
+/** Returns the current project's machine, which launches, folders and settings apply to. */
 export const currentMachine = () => currentProject().machine;
 
 export function machineOf(node: { project: string } | undefined): string | undefined {
   return useProjectStore.getState().projects.find(({ id }) => id === node?.project)?.machine;
 }
 
-/** The options of a call that names no session, node or project by which the server could tell its machine. */
+/** Returns the options for a call that has no session, node or project from which to tell its machine. */
 export function onMachine(machine = currentMachine()) {
   return { params: { query: { machine } } };
 }
@@ -54,12 +53,12 @@ export function byIdOn(id: string, machine = currentMachine()) {
   return { params: { path: { id }, query: { machine } } };
 }
 
-/** For wherever a project is named apart from its machine. */
+/** Returns a project's name, with its machine unless that is the local one. */
 export function projectLabel({ name, machine }: { name: string; machine: string }): string {
   return machine === LOCAL ? name : `${machine} · ${name}`;
 }
 
-/** Ends a heading about something that each machine has of its own. */
+/** Adds "on MACHINE" to a heading, unless the current machine is the local one. */
 export function OnMachine() {
   const { machine } = useCurrentProject();
   return machine !== LOCAL && ` on ${machine}`;

@@ -1,22 +1,20 @@
 /** Sends one prompt to several sessions, and shows the outcome for each. */
-
 import { Check, ListEnd, TriangleAlert } from "lucide-react";
 import { Dialog } from "radix-ui";
-import { type SyntheticEvent, useState } from "react";
-import { type PromptResult, type Session, useAction } from "../../core/api";
-import { counted } from "../../core/format";
-import { KeyHint, notifyBriefly, Problem, type TypeAheadBuffer, useTypeAhead } from "../../core/ui";
+import { useState } from "react";
+import { counted, type PromptResult, type Session, useAction } from "#core";
+import { Button, Form, KeyHint, Modal, notifyBriefly, Problem, type TypeAheadBuffer, useTypeAhead } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { ClearAndSend, showCleared, UNCONFIRMED } from "../input/ClearAndSend";
 import { currentProject } from "../projects/projects";
-import { SessionFolder } from "../sessions/headerItems";
-import { inOpeningOrder, isInTurn, runsShell, useSessionStore } from "../sessions/sessions";
+import { inOpeningOrder, isInTurn, runsShell, useSessionStore } from "../sessions";
+import { SessionFolder } from "../sessions/SessionHeader";
 import { StatusBadge } from "../status/StatusBadge";
 import { isValidPrompt, PromptField, SUBMIT_KEYS, submitOnChord, usePromptDraft } from "./PromptField";
 
 const NOTICE_MS = 4000;
 
-/** Those that were asked for, then this project's, then the rest. */
+/** Lists the possible recipients: the requested ones, then this project's, then the rest. */
 function candidates(ids: string[]): Session[] {
   const rank = ({ id, project }: Session) => (ids.includes(id) ? 0 : project === currentProject().id ? 1 : 2);
   const sessions = inOpeningOrder(Object.values(useSessionStore.getState().sessions));
@@ -29,7 +27,7 @@ export function BroadcastDialog({ ids, typeAhead }: { ids: string[]; typeAhead: 
   const [listed] = useState(() => candidates(ids));
   const live = useSessionStore(({ sessions }) => sessions);
   const sessions = listed.flatMap(({ id }) => live[id] ?? []);
-  // A shell is only ever chosen by hand.
+  // A shell is never chosen by default.
   const agents = sessions.filter((session) => !runsShell(session)).map(({ id }) => id);
   const [chosen, choose] = useState(() => agents.filter((id) => ids.includes(id)));
   const [results, setResults] = useState<Record<string, PromptResult>>({});
@@ -43,7 +41,7 @@ export function BroadcastDialog({ ids, typeAhead }: { ids: string[]; typeAhead: 
   const isUnderWay = Object.values(results).some(wasDelivered);
   const hasAll = agents.every((id) => chosen.includes(id));
 
-  /** With `cleared`, it goes to that session alone. */
+  /** Sends the prompt. With `cleared`, it clears that session's input box and goes there alone. */
   async function send(when: "now" | "done", cleared?: string) {
     const recipients = cleared ? [cleared] : left.map(({ id }) => id);
     const outcomes = await draft.send(recipients, when, shells, cleared ? [cleared] : []);
@@ -63,62 +61,51 @@ export function BroadcastDialog({ ids, typeAhead }: { ids: string[]; typeAhead: 
     close();
   }
 
-  function submit(event: SyntheticEvent) {
-    event.preventDefault();
+  function submit() {
     if (isReady) run(() => send("now"));
   }
 
   return (
-    <Dialog.Root open onOpenChange={leave}>
-      <Dialog.Overlay className="overlay">
-        <Dialog.Content className="dialog tall popup prompt-dialog" aria-describedby={undefined} {...focusProps}>
-          <Dialog.Title>Prompt several agents</Dialog.Title>
-          <form onSubmit={submit} onKeyDown={submitOnChord}>
-            <PromptField
-              ref={field}
-              label="Prompt"
-              value={draft.text}
-              readOnly={isPending || isUnderWay}
-              onChange={draft.setText}
-            />
-            <div className="list-head">
-              <span className="hint">To {count(left)}</span>
-              {agents.length > 0 && (
-                <button type="button" onClick={() => choose(hasAll ? [] : [...new Set([...chosen, ...agents])])}>
-                  {hasAll ? "Choose none" : "Choose all agents"}
-                </button>
-              )}
-            </div>
-            <Recipients
-              sessions={sessions}
-              chosen={chosen}
-              results={results}
-              onChoose={choose}
-              onClear={(id) => run(() => send("now", id))}
-            />
-            {left.some(({ status }) => isInTurn(status) && !status.request) && (
-              <p className="hint">Sending now types into a turn that is still running. Queue waits for its end.</p>
-            )}
-            <footer>
-              <Problem text={problem} />
-              <Dialog.Close className="button">{isUnderWay ? "Close" : "Cancel"}</Dialog.Close>
-              <button
-                type="button"
-                className="button"
-                aria-disabled={!isReady}
-                onClick={() => isReady && run(() => send("done"))}
-              >
-                {isUnderWay ? "Queue for the rest" : "Queue"}
-              </button>
-              <button type="submit" className="button primary" aria-disabled={!isReady}>
-                {isPending ? "Sending…" : shells.length > 0 ? "Send and run" : "Send now"}
-                <KeyHint keys={SUBMIT_KEYS} />
-              </button>
-            </footer>
-          </form>
-        </Dialog.Content>
-      </Dialog.Overlay>
-    </Dialog.Root>
+    <Modal title="Prompt several agents" isTall className="prompt-dialog" onClose={leave} {...focusProps}>
+      <Form onSubmit={submit} onKeyDown={submitOnChord}>
+        <PromptField
+          ref={field}
+          label="Prompt"
+          value={draft.text}
+          readOnly={isPending || isUnderWay}
+          onChange={draft.setText}
+        />
+        <div className="list-head">
+          <span className="hint">To {count(left)}</span>
+          {agents.length > 0 && (
+            <button type="button" onClick={() => choose(hasAll ? [] : [...new Set([...chosen, ...agents])])}>
+              {hasAll ? "Choose none" : "Choose all agents"}
+            </button>
+          )}
+        </div>
+        <Recipients
+          sessions={sessions}
+          chosen={chosen}
+          results={results}
+          onChoose={choose}
+          onClear={(id) => run(() => send("now", id))}
+        />
+        {left.some(({ status }) => isInTurn(status) && !status.request) && (
+          <p className="hint">Sending now types into a turn that is still running. Queue waits for its end.</p>
+        )}
+        <footer>
+          <Problem text={problem} />
+          <Dialog.Close className="button">{isUnderWay ? "Close" : "Cancel"}</Dialog.Close>
+          <Button aria-disabled={!isReady} onClick={() => isReady && run(() => send("done"))}>
+            {isUnderWay ? "Queue for the rest" : "Queue"}
+          </Button>
+          <Button type="submit" variant="primary" aria-disabled={!isReady}>
+            {isPending ? "Sending…" : shells.length > 0 ? "Send and run" : "Send now"}
+            <KeyHint keys={SUBMIT_KEYS} />
+          </Button>
+        </footer>
+      </Form>
+    </Modal>
   );
 }
 
@@ -130,9 +117,9 @@ interface Props {
   onClear(id: string): void;
 }
 
-export const wasDelivered = (result: PromptResult | undefined) => result !== undefined && result.outcome !== "refused";
+const wasDelivered = (result: PromptResult | undefined) => result !== undefined && result.outcome !== "refused";
 
-export function Recipients({ sessions, chosen, results, onChoose, onClear }: Props) {
+function Recipients({ sessions, chosen, results, onChoose, onClear }: Props) {
   const toggle = (id: string) => onChoose(chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id]);
   return (
     <ul className="prompt-rows recipients" aria-label="Recipients">

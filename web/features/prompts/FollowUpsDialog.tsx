@@ -1,13 +1,29 @@
 /** Adds to and edits a session's queue of follow-ups. */
-
 import { Pencil, Send, X } from "lucide-react";
-import { Dialog } from "radix-ui";
-import { type SyntheticEvent, useState } from "react";
-import { api, type FollowUpQueue, useAction } from "../../core/api";
-import { Callout, IconButton, KeyHint, Problem, type TypeAheadBuffer, useTypeAhead } from "../../core/ui";
+import { useState } from "react";
+import { api, useAction } from "#core";
+import {
+  Button,
+  Callout,
+  Form,
+  IconButton,
+  KeyHint,
+  Modal,
+  Problem,
+  type TypeAheadBuffer,
+  useTypeAhead,
+} from "#core/ui";
 import { ClearAndSend } from "../input/ClearAndSend";
-import { useSession } from "../sessions/sessions";
-import { byFollowUp, dropFollowUp, explainQueue, followUps, resumeAction, sendFollowUpNow } from "./followUps";
+import { useSession } from "../sessions";
+import {
+  byFollowUp,
+  dropFollowUp,
+  explainQueue,
+  type FollowUp,
+  followUps,
+  resumeAction,
+  sendFollowUpNow,
+} from "./followUps";
 import { isValidPrompt, PromptField, SUBMIT_KEYS, submitOnChord, usePromptDraft } from "./PromptField";
 
 export function FollowUpsDialog({ id, typeAhead }: { id: string; typeAhead: TypeAheadBuffer }) {
@@ -19,7 +35,7 @@ export function FollowUpsDialog({ id, typeAhead }: { id: string; typeAhead: Type
   const { run, isPending, problem } = useAction();
 
   const items = queue?.items ?? [];
-  // One that is sent while it is being edited stays, so that the new words are not lost.
+  // A follow-up that is sent during its edit stays listed, so that the new text is not lost.
   const rows = edited && !items.some((item) => item.id === edited.id) ? [edited, ...items] : items;
   const action = session && queue && resumeAction(session, queue);
   const backToField = () => field.current?.focus();
@@ -36,73 +52,59 @@ export function FollowUpsDialog({ id, typeAhead }: { id: string; typeAhead: Type
     if (field.current && !edited) close();
   }
 
-  function submit(event: SyntheticEvent) {
-    event.preventDefault();
+  function submit() {
     if (isValidPrompt(draft.text)) run(add);
   }
 
   return (
-    <Dialog.Root open onOpenChange={edited ? stopEditing : close}>
-      <Dialog.Overlay className="overlay">
-        <Dialog.Content
-          className="dialog tall popup prompt-dialog"
-          onInteractOutside={(event) => edited && event.preventDefault()}
-          {...focusProps}
-        >
-          <Dialog.Title>Follow-ups for “{session?.title ?? "a closed session"}”</Dialog.Title>
-          <Dialog.Description className="muted">
-            One is sent each time the agent finishes a turn, even with no tab open. If it is idle, the first is sent
-            now.
-          </Dialog.Description>
-          {session && (queue?.held || queue?.obstacle) && (
-            <Callout text={explainQueue(queue, session)}>
-              {action && (
-                <button type="button" className="button" onClick={() => run(() => action.act().then(backToField))}>
-                  {action.label}
-                </button>
-              )}
-            </Callout>
+    <Modal
+      title={`Follow-ups for “${session?.title ?? "a closed session"}”`}
+      description="One is sent each time the agent finishes a turn, even with no tab open. If it is idle, the first is sent now."
+      isTall
+      className="prompt-dialog"
+      onClose={edited ? stopEditing : close}
+      onInteractOutside={(event) => edited && event.preventDefault()}
+      {...focusProps}
+    >
+      {session && (queue?.held || queue?.obstacle) && (
+        <Callout text={explainQueue(queue, session)}>
+          {action && <Button onClick={() => run(() => action.act().then(backToField))}>{action.label}</Button>}
+        </Callout>
+      )}
+      {rows.length > 0 && (
+        <ol className="prompt-rows" aria-label="Queued">
+          {rows.map((item) =>
+            item.id === edited?.id ? (
+              <FollowUpEditor key={item.id} session={id} item={item} onDone={stopEditing} />
+            ) : (
+              <FollowUpRow key={item.id} session={id} item={item} onEdit={() => edit(item)} onDone={backToField} />
+            ),
           )}
-          {rows.length > 0 && (
-            <ol className="prompt-rows" aria-label="Queued">
-              {rows.map((item) =>
-                item.id === edited?.id ? (
-                  <FollowUpEditor key={item.id} session={id} item={item} onDone={stopEditing} />
-                ) : (
-                  <FollowUpRow key={item.id} session={id} item={item} onEdit={() => edit(item)} onDone={backToField} />
-                ),
-              )}
-            </ol>
-          )}
-          <form onSubmit={submit} onKeyDown={submitOnChord}>
-            <PromptField ref={field} label="What to do next" value={draft.text} onChange={draft.setText} />
-            <footer>
-              <Problem text={problem} />
-              <button type="button" className="button" onClick={close}>
-                Close
-              </button>
-              <button type="submit" className="button primary" aria-disabled={isPending || !isValidPrompt(draft.text)}>
-                {isPending ? "Queueing…" : "Queue"}
-                <KeyHint keys={SUBMIT_KEYS} />
-              </button>
-            </footer>
-          </form>
-        </Dialog.Content>
-      </Dialog.Overlay>
-    </Dialog.Root>
+        </ol>
+      )}
+      <Form onSubmit={submit} onKeyDown={submitOnChord}>
+        <PromptField ref={field} label="What to do next" value={draft.text} onChange={draft.setText} />
+        <footer>
+          <Problem text={problem} />
+          <Button onClick={close}>Close</Button>
+          <Button type="submit" variant="primary" aria-disabled={isPending || !isValidPrompt(draft.text)}>
+            {isPending ? "Queueing…" : "Queue"}
+            <KeyHint keys={SUBMIT_KEYS} />
+          </Button>
+        </footer>
+      </Form>
+    </Modal>
   );
 }
-
-export type FollowUp = FollowUpQueue["items"][number];
 
 interface Props {
   session: string;
   item: FollowUp;
-  /** It has finished with the keyboard. */
+  /** Called when the row no longer needs the focus. */
   onDone(): void;
 }
 
-export function FollowUpRow({ session, item, onEdit, onDone }: Props & { onEdit(): void }) {
+function FollowUpRow({ session, item, onEdit, onDone }: Props & { onEdit(): void }) {
   const { run, problem, code } = useAction();
   // The second half of a double click may land on the next row.
   const once = (act: (session: string, id: string) => Promise<unknown>) => (event: { detail: number }) =>
@@ -126,30 +128,27 @@ const focusAtEnd = (field: HTMLTextAreaElement | null) => {
   field?.setSelectionRange(field.value.length, field.value.length);
 };
 
-export function FollowUpEditor({ session, item, onDone }: Props) {
+function FollowUpEditor({ session, item, onDone }: Props) {
   const [text, setText] = useState(item.text);
   const { run, isPending, problem } = useAction();
 
-  function save(event: SyntheticEvent) {
-    event.preventDefault();
+  function save() {
     const options = { ...byFollowUp(session, item.id), body: { text } };
     if (isValidPrompt(text)) run(() => api.PATCH("/api/sessions/{id}/follow-ups/{follow_up}", options).then(onDone));
   }
 
   return (
     <li className="editor">
-      <form onSubmit={save} onKeyDown={submitOnChord}>
+      <Form onSubmit={save} onKeyDown={submitOnChord}>
         <PromptField ref={focusAtEnd} label="Queued text" value={text} onChange={setText} />
         <Problem text={problem} />
         <div className="buttons">
-          <button type="button" className="button" onClick={onDone}>
-            Cancel
-          </button>
-          <button type="submit" className="button" aria-disabled={!isValidPrompt(text)}>
+          <Button onClick={onDone}>Cancel</Button>
+          <Button type="submit" aria-disabled={!isValidPrompt(text)}>
             {isPending ? "Saving…" : "Save"}
-          </button>
+          </Button>
         </div>
-      </form>
+      </Form>
     </li>
   );
 }

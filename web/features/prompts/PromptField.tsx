@@ -2,7 +2,7 @@
 import "./dialogs.css";
 import type { KeyboardEvent, Ref } from "react";
 import { create } from "zustand";
-import { api, bodyOf, type PromptResult, randomId } from "../../core/api";
+import { api, bodyOf, type PromptResult, randomId } from "#core";
 
 export const SUBMIT_KEYS = "mod+enter";
 const MAX_LENGTH = 50_000;
@@ -17,7 +17,7 @@ interface Props {
 
 export const isValidPrompt = (text: string) => text.trim() !== "" && text.length <= MAX_LENGTH;
 
-/** Enter makes a new line, so a form with this field is submitted by a chord, from any of its controls. */
+/** Submits a form on Ctrl+Enter or ⌘Enter, since Enter alone makes a new line. */
 export function submitOnChord(event: KeyboardEvent<HTMLFormElement>): void {
   if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.shiftKey) return;
   event.preventDefault();
@@ -47,7 +47,7 @@ export function PromptField({ label, onChange, ...props }: Props) {
 const TIMEOUT_MS = 60_000;
 const NO_REPLY = "The server has not replied. Try again: no session will get it twice.";
 
-/** They outlive their dialogs, so that Esc costs nothing. By its key the server knows one that it has had. */
+/** Drafts outlive their dialogs, so that Esc loses nothing. The key lets the server recognise a retry. */
 const useDrafts = create<Record<string, { text: string; key: string }>>(() => ({}));
 
 export function usePromptDraft(name: string) {
@@ -66,7 +66,7 @@ export function usePromptDraft(name: string) {
     return reply.results;
   }
 
-  /** Unless the user has typed on since it was sent. */
+  /** Clears the draft, unless the user has typed more since it was sent. */
   const clear = () => useDrafts.getState()[name] === draft && setText("");
 
   return { text: draft?.text ?? "", setText, send, clear };

@@ -1,13 +1,10 @@
 /** The prompts feature: prompting several agents at once, and queueing follow-ups. */
-
 import { ListEnd, Send } from "lucide-react";
-import { commands, type Feature, sessionCommands, sessionFooterItems, sessionRowItems } from "../../core/registries";
-import { useFocus } from "../../core/store";
-import { showApiError } from "../../core/ui";
+import { commands, type Feature, sessionCommands, sessionFooterItems, sessionRowItems, useFocus } from "#core";
+import { showApiError } from "#core/ui";
 import { selectionActions } from "../canvas/registries";
-import { runsShell, useSessionStore } from "../sessions/sessions";
-import { FollowUps, HeldFollowUps, openBroadcastDialog, openFollowUps } from "./FollowUpBar";
-import { followUps, withQueue } from "./followUps";
+import { runsShell, useSessionStore } from "../sessions";
+import { FollowUps, followUps, HeldFollowUps, openBroadcastDialog, openFollowUps, withQueue } from "./followUps";
 
 const reload = () => followUps.reload().catch(showApiError);
 

@@ -1,12 +1,10 @@
 /** Searches the text of all terminals as the user types. */
-
 import { useQuery } from "@tanstack/react-query";
-import { api, bodyOf, type SearchHit, useDebounced } from "../../core/api";
-import { hasModule } from "../../core/store";
+import { api, bodyOf, hasModule, type SearchHit, useDebounced } from "#core";
 
 const PAUSE_MS = 150;
 const TIMEOUT_MS = 20_000;
-/** Less is on every screen, and the server takes no more. */
+/** Shorter text is on every screen, and the server refuses longer. */
 const LENGTH = { min: 2, max: 200 };
 
 /** Returns the hits for exactly this query, never for an earlier one, and a line on how the search went. */

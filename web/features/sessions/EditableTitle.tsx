@@ -1,7 +1,6 @@
 /** A node's title, which can be renamed in place. */
-
 import type { KeyboardEvent } from "react";
-import { focusContent, startRenaming, useFocus } from "../../core/store";
+import { focusContent, startRenaming, useFocus } from "#core";
 
 interface Props {
   id: string;
@@ -9,7 +8,6 @@ interface Props {
   onRename(id: string, title: string): void;
 }
 
-/** A node's title, which is renamed in place. */
 export function EditableTitle(props: Props) {
   const isRenaming = useFocus(({ renaming }) => renaming === props.id);
   if (isRenaming) return <TitleField {...props} />;
@@ -34,7 +32,7 @@ function TitleField({ id, title, onRename }: Props) {
 
   function onKeyDown(event: KeyboardEvent<HTMLInputElement>) {
     if (event.nativeEvent.isComposing || (event.key !== "Enter" && event.key !== "Escape")) return;
-    // Or the rest of this key press would land in the terminal.
+    // Otherwise the rest of this key press would land in the terminal.
     event.preventDefault();
     if (event.key === "Escape") event.currentTarget.value = title;
     event.currentTarget.blur();

@@ -1,21 +1,21 @@
-/** A session's header and menu. Features supply the items in both. */
-
-import { Ellipsis, X } from "lucide-react";
+/** A session's header: its title, folder, settings and menu, and the items that other features add. */
+import { Cpu, Ellipsis, KeyRound, type LucideIcon, Shield, ShieldOff, UserRound, X } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 import { Fragment, type ReactNode, useRef } from "react";
-import type { Session } from "../../core/api";
-import { bySection, SlotItems, sessionCommands, sessionHeaderItems } from "../../core/registries";
-import { IconButton, KeyHint } from "../../core/ui";
+import { bySection, type Session, SlotItems, sessionCommands, sessionHeaderItems, shortenPath } from "#core";
+import { IconButton, KeyHint } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
+import { findAgent, useCatalog } from "../agents/catalog";
+import { findModel, MODE_LABELS } from "../agents/choices";
+import { checkouts } from "../checkouts";
+import { LOCAL, useHome } from "../machines";
 import { EditableTitle } from "./EditableTitle";
-import { SessionFolder } from "./headerItems";
-import { renameSession } from "./sessions";
+import { renameSession } from "./index";
 
 interface Props {
   session: Session;
-  /** They come first. */
+  /** `children` come before the title, and `buttons` before the close button. */
   children?: ReactNode;
-  /** They come before the one that closes. */
   buttons?: ReactNode;
   onClose(): void;
 }
@@ -37,8 +37,8 @@ export function SessionHeader({ session, children, buttons, onClose }: Props) {
   );
 }
 
-export function SessionMenu({ session }: { session: Session }) {
-  // A choice may move the keyboard's focus, so it waits until the menu has let go of it.
+function SessionMenu({ session }: { session: Session }) {
+  // A command may move the focus, so it waits until the menu has released it.
   const chosen = useRef<(() => void) | null>(null);
 
   function runChoice(event: Event) {
@@ -81,4 +81,75 @@ function MenuItems({ session, onChoose }: { session: Session; onChoose(action: (
       </Fragment>
     );
   });
+}
+
+/** Shows a session's folder. A worktree's long path is cut to its name, or left out beside its branch. */
+export function SessionFolder({ session, hasBranch }: { session: Session; hasBranch?: boolean }) {
+  const { id, machine, cwd } = session;
+  const home = useHome(machine);
+  const worktree = checkouts.use(({ [id]: checkout }) =>
+    checkout?.is_worktree && `${cwd}/`.startsWith(`${checkout.root}/`) ? checkout.root : null,
+  );
+  // On the canvas, nothing else shows which machine a node is on.
+  const where = hasBranch && machine !== LOCAL ? `${machine}:` : "";
+  if (hasBranch && cwd === worktree && !where) return null;
+  return (
+    <span className="folder truncate" title={cwd}>
+      {where + (worktree ? cwd.slice(worktree.lastIndexOf("/") + 1) : shortenPath(cwd, home))}
+    </span>
+  );
+}
+
+/** Shows a session's permission mode, and any model, account or API key that it was started with. */
+export function SessionSettings({ session }: { session: Session }) {
+  const { machine, agent, model, effort, account, api_key_variable } = session;
+  const mode = modeLabel(session);
+  const modelLabel = useCatalog(
+    (catalog) => findModel(findAgent(catalog, agent)?.models.items ?? [], model)?.label,
+    machine,
+  );
+  const accountLabel = useCatalog(({ accounts }) => accounts.find(({ id }) => id === account)?.label, machine);
+  const modelTitle = `Model: ${model}${effort ? `, ${effort} effort` : ""}`;
+  const keyTitle = `It inherited the API key in ${api_key_variable}, which may be billed`;
+  return (
+    <>
+      {mode && (
+        <Setting
+          icon={session.permission_mode === "bypass" ? ShieldOff : Shield}
+          text={session.permission_mode_in_doubt ? `${mode}?` : mode}
+          title={`Permissions: ${describeMode(session)}`}
+          className="mode"
+        />
+      )}
+      {model && <Setting icon={Cpu} text={modelLabel ?? model} title={modelTitle} />}
+      {accountLabel && <Setting icon={UserRound} text={accountLabel} title={`Account: ${accountLabel}`} />}
+      {api_key_variable && <Setting icon={KeyRound} text="API key" title={keyTitle} className="api-key" />}
+    </>
+  );
+}
+
+interface SettingProps {
+  icon: LucideIcon;
+  text: string;
+  title: string;
+  className?: string;
+}
+
+function Setting({ icon: Icon, text, title, className = "" }: SettingProps) {
+  return (
+    <span className={`setting ${className}`} role="img" aria-label={title} title={title}>
+      <Icon size={13} />
+      <span className="truncate">{text}</span>
+    </span>
+  );
+}
+
+/** Names the permission mode in force. A CLI's default has no name until it has been read. */
+export function modeLabel({ permission_mode: mode, permission_mode_name: name }: Session): string | undefined {
+  return name ?? (mode ? MODE_LABELS[mode] : undefined);
+}
+
+export function describeMode(session: Session): string | undefined {
+  const label = modeLabel(session);
+  return label && session.permission_mode_in_doubt ? `${label}, unless it has been changed in the terminal` : label;
 }

@@ -1,6 +1,7 @@
 /** The Appearance settings: theme and font size. */
 import "./appearance.css";
 import { useId } from "react";
+import { Button } from "#core/ui";
 import { TERMINAL_FONT_SIZE } from "../../terminal/appearance";
 import { FONT_SIZES, setAppearance, THEME_DISPLAY, THEMES, textScale, useAppearance } from "./appearance";
 
@@ -44,9 +45,7 @@ export function AppearancePane() {
             onChange={(event) => setAppearance({ fontSize: event.target.valueAsNumber })}
           />
           <span>{fontSize} px</span>
-          <button type="button" className="button" onClick={() => setAppearance({ fontSize: FONT_SIZES.default })}>
-            Reset
-          </button>
+          <Button onClick={() => setAppearance({ fontSize: FONT_SIZES.default })}>Reset</Button>
         </div>
         <figure
           className="font-preview"

@@ -3,11 +3,10 @@ import "./settings.css";
 import { X } from "lucide-react";
 import { Dialog, Tabs } from "radix-ui";
 import type { ComponentType } from "react";
-import { IconButton, useFocusReturn } from "../../core/ui";
+import { IconButton, useFocusReturn } from "#core/ui";
 
 interface Props {
   panes: { label: string; Pane: ComponentType<{ onClose(): void }> }[];
-  /** The label of the pane to show first. */
   first?: string;
   onClose(): void;
 }
@@ -47,7 +46,7 @@ export function SettingsDialog({ panes, first = panes[0]?.label, onClose }: Prop
   );
 }
 
-/** A stray click must not cost what has been typed. */
+/** Ignores a click outside the dialog while a form has edits, which closing would lose. */
 function keepOpenForm(event: Event) {
   if (document.querySelector("form[data-edited=true]")) event.preventDefault();
 }

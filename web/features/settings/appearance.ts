@@ -1,14 +1,13 @@
 /** Holds the theme and the font size. They depend on the screen, so each browser stores its own. */
-
 import { type LucideIcon, Monitor, Moon, Sun } from "lucide-react";
 import { create } from "zustand";
-import { readStored, writeStored } from "../../core/storage";
+import { readStored, writeStored } from "#core";
 
 export const THEMES = ["system", "dark", "light"] as const;
 /** In pixels. Terminals are laid out for the default, and another size scales them. */
 export const FONT_SIZES = { smallest: 10, default: 13, largest: 20 };
 
-export interface Appearance {
+interface Appearance {
   theme: (typeof THEMES)[number];
   fontSize: number;
 }
@@ -18,14 +17,13 @@ function isAppearance(value: unknown): value is Appearance {
   return THEMES.includes(theme) && fontSize >= FONT_SIZES.smallest && fontSize <= FONT_SIZES.largest;
 }
 
-/** It suits a screen, so each browser has its own. */
 export const useAppearance = create(stored);
 
 function stored(): Appearance {
   return readStored("appearance", isAppearance) ?? { theme: "system", fontSize: FONT_SIZES.default };
 }
 
-/** Keeps the page in the chosen theme, also when another tab chooses. */
+/** Applies the chosen theme, also when another tab changes it. */
 export function applyAppearance(): void {
   const apply = ({ theme }: Appearance) => document.documentElement.setAttribute("data-theme", theme);
   apply(useAppearance.getState());
@@ -38,7 +36,7 @@ export function setAppearance(changes: Partial<Appearance>): void {
   writeStored("appearance", useAppearance.getState());
 }
 
-/** By how much a terminal is scaled when it is shown at its natural size. */
+/** Returns the scale of a terminal at 100% zoom. */
 export const textScale = ({ fontSize }: Appearance) => fontSize / FONT_SIZES.default;
 
 export const THEME_DISPLAY: Record<Appearance["theme"], { label: string; icon: LucideIcon }> = {

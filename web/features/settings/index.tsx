@@ -1,9 +1,7 @@
 /** The settings feature: the dialog that shows every feature's settings pane, and the page's appearance. */
-
 import { AArrowDown, AArrowUp, Settings as Gear, type LucideIcon, Palette } from "lucide-react";
 import type { ReactNode } from "react";
 import { create } from "zustand";
-import { useAction } from "../../core/api";
 import {
   type Command,
   dynamicCommands,
@@ -11,8 +9,9 @@ import {
   pageOverlays,
   settingsPanes,
   sidebarFooterItems,
-} from "../../core/registries";
-import { showError } from "../../core/ui";
+  useAction,
+} from "#core";
+import { showError } from "#core/ui";
 import { applyAppearance, FONT_SIZES, setAppearance, THEME_DISPLAY, THEMES, useAppearance } from "./appearance";
 
 /** The dialog while it is open. It is separate from other dialogs, so that none of them replaces it. */
@@ -29,7 +28,7 @@ async function openSettings(label?: string): Promise<void> {
   );
 }
 
-export function SettingsButton() {
+function SettingsButton() {
   const { run, isPending } = useAction();
   return (
     <button type="button" onClick={() => run(openSettings)}>

@@ -1,5 +1,4 @@
-/** A session's state as an icon, a word and an age. */
-
+/** Shows a session's status: its state as an icon and a word, its latest message, its subagents and any warning. */
 import {
   Activity,
   CircleCheck,
@@ -7,15 +6,16 @@ import {
   CircleParking,
   CirclePause,
   CircleStop,
+  CornerDownRight,
   Hand,
   type LucideIcon,
   MessageCircleQuestionMark,
   TriangleAlert,
 } from "lucide-react";
 import type { MouseEvent } from "react";
-import type { Session, State, Status } from "../../core/api";
-import { closeDialog, keepFocus, showDialog, useAge } from "../../core/ui";
-import { useOfflineMachine } from "../machines/machines";
+import type { Session, State, Status } from "#core";
+import { Callout, closeDialog, keepFocus, showDialog, useAge } from "#core/ui";
+import { useOfflineMachine } from "../machines";
 
 const STATE_DISPLAY: Record<State | "parked", { icon: LucideIcon; word: string }> = {
   unknown: { icon: CircleDashed, word: "No status" },
@@ -48,7 +48,6 @@ export function StatusBadge({ session: { machine, status, parked } }: { session:
   );
 }
 
-/** A badge that opens its details. */
 export function StatusButton({ session, tabIndex }: { session: Session; tabIndex?: number }) {
   const { id, status } = session;
 
@@ -85,4 +84,72 @@ const SOURCES: Record<Status["source"], string> = {
 
 export function describeSource(source: Status["source"]): string {
   return SOURCES[source] ?? source;
+}
+
+/** No place that shows a message has room for more. */
+const MAX_SUMMARY_LENGTH = 600;
+
+/** Returns what a session asks, is doing or last said, or how it failed or ended. */
+export function statusSummary(session: Session): string | null {
+  const { status, exit_code, last_message, parked } = session;
+  const lastMessage = last_message?.slice(0, MAX_SUMMARY_LENGTH).replaceAll(MARKDOWN_MARKS, "") ?? null;
+  if (status.request) return status.request.summary;
+  if (status.state === "idle" || status.state === "unknown" || parked) return lastMessage;
+  if (status.state === "done") return lastMessage ?? status.reason;
+  if (status.state === "exited" && exit_code !== null && !session.resume_problem) return `Exit code ${exit_code}`;
+  return status.reason;
+}
+
+/** The marks of code, bold text and headings, which are only noise in a line or two of plain text. */
+const MARKDOWN_MARKS = /`+|\*\*|^#+ /gm;
+
+export function StatusSummary({ session }: { session: Session }) {
+  const text = statusSummary(session);
+  const { state, request } = session.status;
+  if (!text) return null;
+  return (
+    <span
+      className={`status-summary truncate ${request || state === "error" ? `tone-${state}` : "last-message"}`}
+      title={text}
+    >
+      {text}
+    </span>
+  );
+}
+
+/** The summary in a session's header, where it takes whatever room is left. */
+export function HeaderSummary({ session }: { session: Session }) {
+  return (
+    <span className="header-summary">
+      <StatusSummary session={session} />
+    </span>
+  );
+}
+
+const DEFAULT_LIMIT = 4;
+
+export function Subagents({ session: { subagents }, limit = DEFAULT_LIMIT }: { session: Session; limit?: number }) {
+  if (subagents.length === 0) return null;
+  return (
+    <ul className="subagents" aria-label="Subagents">
+      {subagents.slice(0, limit).map(({ id, title, since }) => (
+        <Subagent key={id} title={title} since={since} />
+      ))}
+      {subagents.length > limit && <li className="more">and {subagents.length - limit} more</li>}
+    </ul>
+  );
+}
+
+function Subagent({ title, since }: { title: string; since: string }) {
+  return (
+    <li title={title}>
+      <CornerDownRight size={12} />
+      <span className="truncate">{title}</span>
+      <time dateTime={since}>{useAge(since)}</time>
+    </li>
+  );
+}
+
+export function SessionWarning({ session: { warning } }: { session: Session }) {
+  return warning && <Callout text={warning} />;
 }

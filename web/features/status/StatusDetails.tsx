@@ -3,18 +3,17 @@ import "./details.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Popover } from "radix-ui";
 import { useEffect, useState } from "react";
-import { api, bodyOf, byId, type Session, useAction } from "../../core/api";
-import { closeDialog, Problem, useFocusReturn } from "../../core/ui";
-import { describeMode } from "../sessions/headerItems";
-import { useSession } from "../sessions/sessions";
-import { describeSource, StatusBadge, stateDisplay } from "./StatusBadge";
-import { SessionWarning, Subagents } from "./StatusSummary";
+import { api, bodyOf, byId, type Session, useAction } from "#core";
+import { Button, closeDialog, Problem, useFocusReturn } from "#core/ui";
+import { useSession } from "../sessions";
+import { describeMode } from "../sessions/SessionHeader";
+import { describeSource, SessionWarning, StatusBadge, Subagents, stateDisplay } from "./StatusBadge";
 import { describeContext, describeTotals } from "./UsageMeter";
 
 export function StatusDetails({ id, badge }: { id: string; badge: HTMLElement }) {
   const session = useSession(id);
   const focusReturn = useFocusReturn();
-  // It stays where it opened, though the badge's row may move on.
+  // The popover stays where it opened, even if the badge's row moves.
   const [anchor] = useState(() => {
     const box = badge.getBoundingClientRect();
     return { current: { getBoundingClientRect: () => box } };
@@ -27,7 +26,7 @@ export function StatusDetails({ id, badge }: { id: string; badge: HTMLElement })
 
   function onOpenAutoFocus(event: Event) {
     focusReturn.onOpenAutoFocus();
-    // Not its only button, where a stray Enter would clear the status.
+    // Not the only button, where a stray Enter would clear the status.
     event.preventDefault();
     (event.target as HTMLElement).focus();
   }
@@ -60,14 +59,12 @@ function StatusFacts({ session }: { session: Session }) {
       <header>
         <StatusBadge session={session} />
         {status.state !== "exited" && status.source !== "tool" && (
-          <button
-            type="button"
-            className="button"
+          <Button
             title="Clear a wrong status until the agent next reports one"
             onClick={() => run(() => api.DELETE("/api/sessions/{id}/status", byId(id)))}
           >
             {isPending ? "Clearing…" : "Clear status"}
-          </button>
+          </Button>
         )}
       </header>
       <Problem text={problem} />
@@ -102,8 +99,7 @@ function StatusFacts({ session }: { session: Session }) {
   );
 }
 
-/** Recent changes of status, newest first. */
-export function Timeline({ session: { id, status } }: { session: Session }) {
+function Timeline({ session: { id, status } }: { session: Session }) {
   const { data, error } = useQuery({
     // Each change of status adds an entry.
     queryKey: ["timeline", id, status.since, status.source, status.reason],

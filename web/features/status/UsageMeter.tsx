@@ -1,10 +1,10 @@
 /** Shows how many tokens a session has used, and how full its context is. */
-import type { Session } from "../../core/api";
+import type { Session } from "#core";
 
 /** About here an agent starts to compact its conversation. */
 const NEARLY_FULL = 80;
 
-/** As much as is known: a meter needs the window's size, and nothing is drawn for nothing. */
+/** Shows as much as is known. The meter needs the size of the context window. */
 export function UsageMeter({ usage, isBrief = false }: { usage: Session["usage"]; isBrief?: boolean }) {
   const { context_tokens: used, context_window: size, input_tokens: input, output_tokens: output } = usage;
   if (used === null && (isBrief || (input === null && output === null))) return null;
@@ -34,7 +34,7 @@ export function UsageMeter({ usage, isBrief = false }: { usage: Session["usage"]
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact" });
 
-export function formatTokens(count: number | null): string {
+function formatTokens(count: number | null): string {
   return count === null ? "unknown" : COMPACT.format(count).replace("K", "k");
 }
 

@@ -1,22 +1,21 @@
 /** The status feature: what each session is doing, where that came from, and its token usage. */
 import "./status.css";
 import { Info } from "lucide-react";
-import type { Session } from "../../core/api";
 import {
   type Command,
   dynamicSessionCommands,
   type Feature,
+  type Session,
   sessionFooterItems,
   sessionHeaderItems,
   sessionRowItems,
-} from "../../core/registries";
-import { StatusButton } from "./StatusBadge";
-import { HeaderSummary, SessionWarning, Subagents } from "./StatusSummary";
+} from "#core";
+import { HeaderSummary, SessionWarning, StatusButton, Subagents } from "./StatusBadge";
 import { HeaderUsage } from "./UsageMeter";
 
-export function statusDetailsCommands({ id }: Session): Command[] {
+function statusDetailsCommands({ id }: Session): Command[] {
   const badgeIn = (holder: string) => document.querySelector<HTMLElement>(`${holder} .badge-button`);
-  // A card has none, and a node may be out of view. Its row is always there.
+  // A card has no badge, and a node may be out of view. The session's row is always there.
   const badge = badgeIn(`[data-session-id="${id}"]:not([data-detail="frame"])`) ?? badgeIn(`[data-entry="${id}"]`);
   function run() {
     if (badge?.closest("[data-entry]")) badge.scrollIntoView({ block: "nearest" });

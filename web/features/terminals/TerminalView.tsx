@@ -1,31 +1,26 @@
-/** A session's live terminal. It streams only while it is mounted in a visible tab. */
-
+/** A session's live terminal, with the hooks that resize it for a while and mark it as seen. */
 import type { Terminal } from "@xterm/xterm";
-import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
+import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
 import { create } from "zustand";
-import type { Session } from "../../core/api";
-import { useConnection } from "../../core/socket";
-import { useFocus } from "../../core/store";
-import { useIsTabVisible } from "../../core/ui";
+import { type Grid, type Session, useConnection, useFocus } from "#core";
+import { useIsTabVisible } from "#core/ui";
 import { PADDING, screenSize } from "../../terminal/appearance";
 import { FindBar } from "../../terminal/FindBar";
 import { TerminalClient } from "../../terminal/TerminalClient";
 import { catalogOf, findAgent } from "../agents/catalog";
-import { useOfflineMachine } from "../machines/machines";
-import { useMarkSeen } from "./useMarkSeen";
+import { useOfflineMachine } from "../machines";
+import { markSeen } from "../sessions";
 
-/** The session whose find bar is open. */
 export const useFindBar = create<string | null>(() => null);
 
 interface Props {
   session: Session;
-  /** It is all that the page shows, so the user sees it even without giving it the keyboard. */
+  /** Whether it fills the page, so that it counts as seen even without the focus. */
   isAlone?: boolean;
   /** For a parent that scrolls it or types in it. */
   onOpen?(terminal: Terminal): void;
 }
 
-/** A live terminal. It holds a stream only while it is mounted in a visible tab. */
 export function TerminalView({ session, isAlone = false, onOpen }: Props) {
   const element = useRef<HTMLDivElement>(null);
   const [client, setClient] = useState<TerminalClient | null>(null);
@@ -75,4 +70,45 @@ export function TerminalView({ session, isAlone = false, onOpen }: Props) {
       {client && isFinding && <FindBar terminal={client.terminal} onClose={() => useFindBar.setState(null)} />}
     </>
   );
+}
+
+/** A program redraws at every resize, and a window that is being dragged would cause dozens. */
+const SETTLE_MS = 120;
+
+/** Overrides a terminal's size while `grid` is set and the tab is visible. The server restores it if the tab dies. */
+export function useSizeOverride(session: string, grid: Grid | null): void {
+  const socket = useConnection((connection) => connection.socket);
+  const isWanted = useIsTabVisible() && grid !== null;
+  const { cols, rows } = grid ?? {};
+
+  useEffect(() => {
+    if (!isWanted || !cols || !rows) return;
+    const timer = setTimeout(() => socket?.send({ type: "fit", session, grid: { cols, rows } }), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [socket, session, isWanted, cols, rows]);
+
+  useEffect(() => {
+    if (isWanted) return () => socket?.send({ type: "fit", session, grid: null });
+  }, [socket, session, isWanted]);
+}
+
+/** While the user is looking at a session, this suppresses its alerts and marks it as seen on every device. */
+export function useMarkSeen({ id, status }: Session, isInFront: boolean): void {
+  const socket = useConnection((connection) => connection.socket);
+  const isTabVisible = useIsTabVisible();
+  const isWindowFocused = useSyncExternalStore(subscribeToFocus, () => document.hasFocus());
+  const isLooking = isInFront && isTabVisible && isWindowFocused;
+  // The time tells two updates apart, if both arrive between two renders.
+  const unreadKey = status.unread ? `${status.since} ${status.request?.id}` : null;
+
+  useEffect(() => (isLooking ? socket?.watch(id) : undefined), [id, socket, isLooking]);
+  useEffect(() => {
+    if (unreadKey && isLooking) markSeen(id);
+  }, [id, unreadKey, isLooking]);
+}
+
+function subscribeToFocus(onChange: () => void): () => void {
+  const listeners = new AbortController();
+  for (const event of ["focus", "blur"]) window.addEventListener(event, onChange, { signal: listeners.signal });
+  return () => listeners.abort();
 }

@@ -1,8 +1,6 @@
 /** The terminals feature: a session's live terminal, and finding text in it. */
-
 import { Search } from "lucide-react";
-import { type Feature, sessionCommands } from "../../core/registries";
-import { revealNode } from "../../core/store";
+import { type Feature, revealNode, sessionCommands } from "#core";
 import { useFindBar } from "./TerminalView";
 
 export default {

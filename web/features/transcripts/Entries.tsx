@@ -1,9 +1,8 @@
 /** Renders a conversation's entries: prompts, replies, tool calls and errors. */
-
 import { Check, ChevronDown, ChevronRight, CircleStop, CircleX, Copy, FoldVertical, TriangleAlert } from "lucide-react";
 import { memo, useEffect, useRef, useState } from "react";
-import type { ToolUse, TranscriptEntry } from "../../core/api";
-import { copyText, IconButton, showError } from "../../core/ui";
+import type { ToolUse, TranscriptEntry } from "#core";
+import { copyText, IconButton, showError } from "#core/ui";
 import { Markdown } from "../../core/ui/Markdown";
 import { useFrozenWhileSelected } from "./Scroller";
 
@@ -34,20 +33,20 @@ export const Entries = memo(function Entries({ entries, cwd }: { entries: Transc
 });
 
 const COPIED_MS = 1500;
-/** As much of a prompt as shows at first. The rest is mostly a pasted log. */
-const OPENING = /^(?:.{0,100}\n|.{100}){0,12}.{0,100}/u;
+/** The part of a prompt that shows at first. The rest is usually a pasted log. */
+const PREVIEW = /^(?:.{0,100}\n|.{100}){0,12}.{0,100}/u;
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const DAY_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-/** As it was typed. Markdown would run its lines together. */
-export const UserMessage = memo(function UserMessage({ entry }: { entry: TranscriptEntry }) {
+/** Shows a prompt as typed, since Markdown would run its lines together. */
+const UserMessage = memo(function UserMessage({ entry }: { entry: TranscriptEntry }) {
   const [isWhole, setWhole] = useState(false);
-  const opening = entry.text.match(OPENING)?.[0] ?? "";
-  const isLong = opening.length < entry.text.length;
+  const preview = entry.text.match(PREVIEW)?.[0] ?? "";
+  const isLong = preview.length < entry.text.length;
   return (
     <article className="transcript-prompt" aria-label="You">
       <div className="transcript-bubble">
-        <p>{isLong && !isWhole ? `${opening.trimEnd()}…` : entry.text}</p>
+        <p>{isLong && !isWhole ? `${preview.trimEnd()}…` : entry.text}</p>
         {isLong && (
           <button type="button" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
             {isWhole ? "Show less" : "Show all"}
@@ -59,14 +58,8 @@ export const UserMessage = memo(function UserMessage({ entry }: { entry: Transcr
   );
 });
 
-/** An aside is a few words between tool calls, which a footer would outweigh. */
-export const AgentMessage = memo(function AgentMessage({
-  entry,
-  isInterim,
-}: {
-  entry: TranscriptEntry;
-  isInterim: boolean;
-}) {
+/** Shows a reply. An interim one, a few words between tool calls, is too slight for a footer. */
+const AgentMessage = memo(function AgentMessage({ entry, isInterim }: { entry: TranscriptEntry; isInterim: boolean }) {
   const element = useRef<HTMLElement>(null);
   const text = useFrozenWhileSelected(entry.text, element);
   return (
@@ -101,11 +94,11 @@ function MessageFooter({ entry: { text, at } }: { entry: TranscriptEntry }) {
 interface Props {
   summary: string;
   tool: ToolUse;
-  /** The session's folder, which goes without saying. */
+  /** The session's folder, which is stripped from paths. */
   cwd: string;
 }
 
-export const ToolLine = memo(function ToolLine({ summary, tool: { name, input, state, result }, cwd }: Props) {
+const ToolLine = memo(function ToolLine({ summary, tool: { name, input, state, result }, cwd }: Props) {
   const [isOpen, setOpen] = useState(false);
   const Chevron = isOpen ? ChevronDown : ChevronRight;
   const subject = summary.slice(`${name}: `.length).replaceAll(`${cwd}/`, "");

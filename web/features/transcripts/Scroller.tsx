@@ -1,21 +1,20 @@
 /** Scrolls with new text while the user is at the end, and otherwise keeps their place and their selection. */
-
 import { ArrowDown } from "lucide-react";
 import { type MouseEvent, type ReactNode, type RefObject, useCallback, useLayoutEffect, useRef, useState } from "react";
 
-/** This near to the end counts as being there. */
+/** This close to the end counts as being at the end. */
 const SLACK_PX = 32;
 
 interface Props {
   label: string;
-  /** Changes when something has been put in at the top. */
+  /** Changes when content is added at the top. */
   top?: string;
-  /** Another is read from its end. */
+  /** When this changes, the view goes to the end. */
   subject?: string | null;
   children: ReactNode;
 }
 
-/** Follows its end while the reader is there, and otherwise keeps what they read where it is. */
+/** Follows the end while the user is there. */
 export function Scroller({ label, top, subject, children }: Props) {
   const viewport = useRef<HTMLElement>(null);
   const position = useRef({ isFollowing: true, fromTop: 0, fromEnd: 0 });
@@ -25,7 +24,7 @@ export function Scroller({ label, top, subject, children }: Props) {
     if (!viewport.current?.clientHeight) return;
     const { scrollTop, scrollHeight, clientHeight } = viewport.current;
     const isAtEnd = scrollHeight - scrollTop - clientHeight <= SLACK_PX;
-    // Only a move upwards ends it. The end also moves away by itself, as more arrives.
+    // Only scrolling up stops the following, since the end also moves away as text arrives.
     const isFollowing = isAtEnd || (position.current.isFollowing && scrollTop >= position.current.fromTop);
     position.current = { isFollowing, fromTop: scrollTop, fromEnd: scrollHeight - scrollTop };
     setAway(!isFollowing);
@@ -52,7 +51,7 @@ export function Scroller({ label, top, subject, children }: Props) {
     return () => observer.disconnect();
   }, [savePosition, subject]);
 
-  /** What the reader opens must not be scrolled away from them. */
+  /** Stops following when the user expands something, so that it doesn't scroll away. */
   function stayAtOpened({ target }: MouseEvent) {
     if ((target as Element).closest('[aria-expanded="false"]')) position.current.isFollowing = false;
   }
@@ -84,12 +83,12 @@ export function Scroller({ label, top, subject, children }: Props) {
   );
 }
 
-export function containsSelection(element: Element | null): boolean {
+function containsSelection(element: Element | null): boolean {
   const selection = getSelection();
   return Boolean(element && selection && !selection.isCollapsed && selection.containsNode(element, true));
 }
 
-/** The text, but as it was for as long as the reader has some of the element selected. */
+/** Returns `text`, but holds back changes while the user has part of the element selected. */
 export function useFrozenWhileSelected(text: string, element: RefObject<Element | null>): string {
   const [shown, setShown] = useState(text);
   useLayoutEffect(() => {

@@ -1,17 +1,17 @@
-/** Shows a session's conversation, or its terminal's text if it has none. It fills its parent. Import it lazily. */
+/** Shows a session's conversation, or its terminal's text if it has none, in place or in a dialog. */
 import "./transcript.css";
-import { Info, MessagesSquare } from "lucide-react";
-import { useRef } from "react";
-import { type Session, useAction } from "../../core/api";
-import { useConnection } from "../../core/socket";
-import { Callout, Problem } from "../../core/ui";
-import { isInTurn } from "../sessions/sessions";
-import { stateDisplay } from "../status/StatusBadge";
+import { Info, MessagesSquare, X } from "lucide-react";
+import { Dialog } from "radix-ui";
+import { useEffect, useRef } from "react";
+import { focusContent, type Session, useAction, useConnection } from "#core";
+import { Button, Callout, closeDialog, IconButton, Problem } from "#core/ui";
+import { isInTurn, useSession } from "../sessions";
+import { StatusBadge, stateDisplay } from "../status/StatusBadge";
+import { useMarkSeen } from "../terminals/TerminalView";
 import { Entries } from "./Entries";
 import { useConversation, useTerminalText } from "./queries";
 import { Scroller, useFrozenWhileSelected } from "./Scroller";
 
-/** A session's conversation, or else its terminal's text. It fills its parent. Load it on demand. */
 export function TranscriptView({ session }: { session: Session }) {
   return (
     <div className="transcript">
@@ -47,9 +47,9 @@ function EarlierButton({ read }: { read(): Promise<void> }) {
   const { run, isPending, problem } = useAction();
   return (
     <div className="transcript-earlier">
-      <button type="button" className="button" aria-disabled={isPending} onClick={() => run(read)}>
+      <Button aria-disabled={isPending} onClick={() => run(read)}>
         {isPending ? "Loading…" : "Show earlier messages"}
-      </button>
+      </Button>
       <Problem text={problem} />
     </div>
   );
@@ -68,7 +68,7 @@ function CurrentStatus({ session: { status } }: { session: Session }) {
   );
 }
 
-export function TerminalText({ session, why }: { session: Session; why: string }) {
+function TerminalText({ session, why }: { session: Session; why: string }) {
   const { data, error, refetch } = useTerminalText(session);
   const element = useRef<HTMLPreElement>(null);
   const text = useFrozenWhileSelected(data ?? "Loading…", element);
@@ -88,17 +88,52 @@ export function TerminalText({ session, why }: { session: Session; why: string }
   );
 }
 
-/** Why what shows may be out of date. The page says by itself when it is offline. */
-export function LoadError({ text, onRetry }: { text: string | undefined; onRetry(): void }) {
+/** Says why the text may be out of date. Being offline has its own banner. */
+function LoadError({ text, onRetry }: { text: string | undefined; onRetry(): void }) {
   const isOffline = useConnection(({ offline }) => offline);
   if (!text || isOffline) return null;
   return (
     <div className="transcript-load-error" role="alert">
       <Callout text={text}>
-        <button type="button" className="button" onClick={onRetry}>
-          Try again
-        </button>
+        <Button onClick={onRetry}>Try again</Button>
       </Callout>
     </div>
+  );
+}
+
+/** Focuses the text, so that the arrow keys scroll at once. */
+function focusText(event: Event): void {
+  event.preventDefault();
+  (event.target as Element).querySelector<HTMLElement>(".transcript-scroller")?.focus();
+}
+
+export function TranscriptDialog({ id }: { id: string }) {
+  const session = useSession(id);
+  useEffect(() => {
+    if (!session) closeDialog();
+  }, [session]);
+  return session ? <TranscriptFrame session={session} /> : null;
+}
+
+function TranscriptFrame({ session }: { session: Session }) {
+  useMarkSeen(session, true);
+
+  function close() {
+    closeDialog();
+    focusContent(session.id);
+  }
+
+  return (
+    <Dialog.Root open onOpenChange={close}>
+      <Dialog.Overlay className="overlay" />
+      <Dialog.Content className="transcript-dialog popup" aria-describedby={undefined} onOpenAutoFocus={focusText}>
+        <div className="transcript-title">
+          <Dialog.Title className="truncate">{session.title}</Dialog.Title>
+          <StatusBadge session={session} />
+          <IconButton icon={X} label="Close" onClick={close} />
+        </div>
+        <TranscriptView session={session} />
+      </Dialog.Content>
+    </Dialog.Root>
   );
 }

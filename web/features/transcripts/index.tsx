@@ -1,8 +1,7 @@
 /** The transcripts feature: reading a session's conversation as text. */
-
 import { MessagesSquare } from "lucide-react";
-import { type Feature, sessionCommands } from "../../core/registries";
-import { showDialog } from "../../core/ui";
+import { type Feature, sessionCommands } from "#core";
+import { showDialog } from "#core/ui";
 
 export default {
   module: "reading",
@@ -14,7 +13,7 @@ export default {
       order: 1,
       keywords: "transcript history messages chat text copy",
       run: ({ id }) =>
-        showDialog(import("./TranscriptDialog").then(({ TranscriptDialog }) => <TranscriptDialog id={id} />)),
+        showDialog(import("./TranscriptView").then(({ TranscriptDialog }) => <TranscriptDialog id={id} />)),
     }),
   ],
 } satisfies Feature;

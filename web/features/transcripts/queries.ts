@@ -1,12 +1,18 @@
-/** Fetches a session's conversation or terminal text, and keeps it current. */
-
+/** Fetches a session's conversation page by page, or its terminal's text, and keeps it current. */
 import { useQuery } from "@tanstack/react-query";
 import { useCallback, useEffect, useRef, useState } from "react";
-import { api, bodyOf, queryClient, refetch, type Session, type TranscriptPage } from "../../core/api";
-import { useConnection } from "../../core/socket";
-import { useIsTabVisible } from "../../core/ui";
-import { useSocketTo } from "../machines/machines";
-import { type Conversation, withEarlier, withNewer } from "./conversation";
+import {
+  api,
+  bodyOf,
+  queryClient,
+  refetch,
+  type Session,
+  type TranscriptEntry,
+  type TranscriptPage,
+  useConnection,
+} from "#core";
+import { useIsTabVisible } from "#core/ui";
+import { useSocketTo } from "../machines";
 
 const POLL_MS = 1000;
 
@@ -107,4 +113,22 @@ export function useConversation(session: Session) {
   }
 
   return { conversation: data, problem: error?.message, readNewer: () => refetch(), readEarlier };
+}
+
+export type Conversation = Omit<TranscriptPage, "continues">;
+
+export function withNewer(known: Conversation | null, page: TranscriptPage): Conversation {
+  if (!known || !page.continues) return page;
+  if (page.entries.length === 0) return { ...known, newer: page.newer };
+  return { ...known, entries: join(known.entries, page.entries), newer: page.newer };
+}
+
+export function withEarlier(known: Conversation | null, page: TranscriptPage): Conversation {
+  if (!known || !page.continues) return page;
+  return { ...known, entries: join(page.entries, known.entries), earlier: page.earlier };
+}
+
+/** Joins two lists. An entry in both keeps its first position and its later text. */
+function join(earlier: TranscriptEntry[], later: TranscriptEntry[]): TranscriptEntry[] {
+  return [...new Map([...earlier, ...later].map((entry) => [entry.id, entry])).values()];
 }

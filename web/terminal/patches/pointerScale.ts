@@ -5,11 +5,9 @@
 import type { Terminal } from "@xterm/xterm";
 import { internalsOf, type TakesPoint } from "./internals";
 
-/** xterm.js ignores CSS transforms, so on a zoomed canvas its selection, links and mouse reports would miss. */
 export function correctPointerForScale(terminal: Terminal, signal: AbortSignal): void {
   const { screenElement, _mouseService, _selectionService } = internalsOf(terminal);
 
-  /** The pointer's distance from the screen's corner, in the screen's own pixels. */
   function locate({ clientX, clientY }: Pick<MouseEvent, "clientX" | "clientY">) {
     const { left, top, width } = screenElement.getBoundingClientRect();
     const scale = width / screenElement.offsetWidth || 1;

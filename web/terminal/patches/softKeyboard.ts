@@ -2,7 +2,6 @@
 import type { Terminal } from "@xterm/xterm";
 import { internalsOf } from "./internals";
 
-/** Android's suggestions double words in xterm.js's text area, so on a phone all typing goes through the text box. */
 export function suppressSoftKeyboard(terminal: Terminal): void {
   if (!terminal.textarea) return;
   terminal.textarea.inputMode = "none";

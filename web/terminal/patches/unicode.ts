@@ -1,5 +1,4 @@
 /** Gives xterm.js the character widths of the host's emulator, so that both put the cursor in the same cell. */
-
 import type { IUnicodeHandling } from "@xterm/xterm";
 import runs from "./widths.json";
 
@@ -27,7 +26,6 @@ function charProperties(codePoint: number): number {
   return width === 0 ? 1 : width << 1;
 }
 
-/** Measure characters as the host's emulator does, so that both put the cursor in the same cell. */
 export function applyEmulatorWidths(terminal: { unicode: IUnicodeHandling }): void {
   terminal.unicode.register({ version: VERSION, wcwidth, charProperties });
   terminal.unicode.activeVersion = VERSION;

@@ -7,14 +7,13 @@ import { sequenceOf } from "../keySequences";
 const MAX_ZOOM = 2;
 
 export interface ViewState {
-  /** Which way the zoom button goes, unless the whole width is readable as it is. */
+  /** The direction of the zoom button. Null if the whole width is already readable. */
   zoom: "in" | "out" | null;
   isInHistory: boolean;
 }
 
-/** The part of a terminal that its frame shows, and how large. It works on the DOM, so a gesture redraws nothing. */
 export class TouchViewport {
-  /** Counts what makes a glide pointless or harmful, such as its program's exit. */
+  /** Counts events that must stop a momentum scroll, such as the program's exit. */
   interruptions = 0;
   private width = 1;
   private readable = 1;
@@ -44,7 +43,7 @@ export class TouchViewport {
     });
   }
 
-  /** For a terminal that is `width` pixels wide, and readable at the scale `readable`. */
+  /** Resets the view for a terminal that is `width` pixels wide, and readable at the scale `readable`. */
   show(width: number, readable: number): void {
     Object.assign(this, { width, readable, zoomed: null, isFollowing: true });
     this.draw();
@@ -64,7 +63,7 @@ export class TouchViewport {
     return frame.scrollLeft !== scrollLeft || panned !== 0 || (by.y !== 0 && canScroll);
   }
 
-  /** What is at `at` stays there. */
+  /** Zooms about the point `at`. */
   zoomBy(factor: number, at: Point): void {
     const { frame, scale: before } = this;
     const { left, top } = frame.getBoundingClientRect();
@@ -78,7 +77,7 @@ export class TouchViewport {
     this.isFollowing = frame.scrollTop >= this.end - 1;
   }
 
-  /** Between the whole width and a readable size. Without `at`, it goes to the start of the last lines. */
+  /** Toggles between the whole width and a readable size. Without `at`, it goes to the start of the last lines. */
   toggleZoom(at?: Point): void {
     const scale = this.zoomed ? null : this.readable;
     if (scale && at) this.zoomBy(scale / this.scale, at);
@@ -146,15 +145,15 @@ export interface Point {
   y: number;
 }
 
-/** Who does the scrolling: the program, told by its wheel or by arrow keys, or the terminal in its history. */
-export function scrollerOf(terminal: Terminal): "wheel" | "arrows" | "history" {
+/** Returns how to scroll: with wheel events or arrow keys for the program, or in the terminal's history. */
+function scrollerOf(terminal: Terminal): "wheel" | "arrows" | "history" {
   // The oldest mouse mode reports only clicks.
   if (!["none", "x10"].includes(terminal.modes.mouseTrackingMode)) return "wheel";
   return terminal.buffer.active.type === "alternate" ? "arrows" : "history";
 }
 
 /** Scrolls by whole steps, towards the end if `lines` is positive. Returns the lines that are left over. */
-export function scrollTerminal(terminal: Terminal, lines: number, at: Point): number {
+function scrollTerminal(terminal: Terminal, lines: number, at: Point): number {
   const scroller = scrollerOf(terminal);
   const step = scroller === "wheel" ? LINES_PER_NOTCH : 1;
   const steps = Math.trunc(lines / step);
@@ -164,7 +163,7 @@ export function scrollTerminal(terminal: Terminal, lines: number, at: Point): nu
   return lines - steps * step;
 }
 
-/** xterm.js knows the encoding that the program has asked for. */
+/** Dispatches a wheel event, which xterm.js encodes as the program has asked. */
 function turnWheel(terminal: Terminal, direction: number, { x, y }: Point): void {
   const notch = { deltaY: Math.sign(direction), deltaMode: WheelEvent.DOM_DELTA_LINE, clientX: x, clientY: y };
   terminal.element?.dispatchEvent(new WheelEvent("wheel", { ...notch, cancelable: true }));

@@ -1,6 +1,4 @@
 /** Touch gestures on a terminal. One finger pans and scrolls; a pinch or a double tap zooms; a tap is a click. */
-
-import { MomentumScroll } from "./MomentumScroll";
 import type { Point, TouchViewport } from "./TouchViewport";
 
 /** A tap may wander this far. */
@@ -11,7 +9,6 @@ const distance = (a: Point, b: Point) => Math.hypot(a.x - b.x, a.y - b.y);
 const between = (a: Point, b: Point) => ({ x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 });
 const pointOf = ({ clientX, clientY }: PointerEvent) => ({ x: clientX, y: clientY });
 
-/** One finger pans and scrolls, two zoom, and so does a double tap. A single tap is left to the terminal, as a click. */
 export function handleGestures(frame: HTMLElement, viewport: TouchViewport, signal: AbortSignal): void {
   const pointers = new Map<number, Point>();
   const momentum = new MomentumScroll();
@@ -61,12 +58,12 @@ export function handleGestures(frame: HTMLElement, viewport: TouchViewport, sign
     isClick = !isSecond;
   }
 
-  /** The browser must make no click of it, and no unseen fling of its own, which would swallow the next tap. */
+  /** Stops the browser's own click, and its invisible fling, which would swallow the next tap. */
   function keepFromBrowser(event: TouchEvent) {
     if (!isClick && event.cancelable && !(event.target as Element).closest(".find-bar")) event.preventDefault();
   }
 
-  // A touch anywhere ends a glide, whose arrow keys would otherwise mingle with what is typed next.
+  // A touch anywhere stops the momentum, whose arrow keys would otherwise mix with what is typed next.
   document.addEventListener("pointerdown", () => gesture !== "tap" && momentum.stop(), { signal });
   frame.addEventListener("pointerdown", down, { signal });
   frame.addEventListener("pointermove", move, { signal });
@@ -75,4 +72,52 @@ export function handleGestures(frame: HTMLElement, viewport: TouchViewport, sign
   frame.addEventListener("touchmove", keepFromBrowser, { signal, passive: false });
   frame.addEventListener("touchend", keepFromBrowser, { signal });
   signal.addEventListener("abort", () => momentum.stop());
+}
+
+/** The speed at release is measured over this time, so a finger that has stopped gives no momentum. */
+const RECENT_MS = 100;
+/** The time in which the scroll loses two thirds of its speed. */
+const DECAY_MS = 325;
+/** In pixels a millisecond. */
+const SPEED = { toStart: 0.3, toStop: 0.03, greatest: 6 };
+/** After a longer gap between frames the tab was hidden, and nobody is waiting for the rest. */
+const STALL_MS = 1000;
+
+class MomentumScroll {
+  private trail: (Point & { time: number })[] = [];
+  private frame: number | null = null;
+
+  track(point: Point, time: number): void {
+    this.trail = [...this.trail.filter((each) => time - each.time <= RECENT_MS), { ...point, time }];
+  }
+
+  /** Continues the finger's movement until `move` returns false. */
+  start(time: number, move: (by: Point) => boolean): void {
+    const recent = this.trail.filter((each) => time - each.time <= RECENT_MS);
+    const [first, last] = [recent[0], recent.at(-1)];
+    if (!first || !last || first.time === last.time) return;
+    const way = { x: first.x - last.x, y: first.y - last.y };
+    const length = Math.hypot(way.x, way.y);
+    let speed = Math.min(length / (last.time - first.time), SPEED.greatest);
+    let before = performance.now();
+
+    const step = () => {
+      const elapsed = performance.now() - before;
+      before += elapsed;
+      const slower = speed * Math.exp(-elapsed / DECAY_MS);
+      const share = ((speed - slower) * DECAY_MS) / length;
+      speed = slower;
+      const goesOn = elapsed < STALL_MS && move({ x: way.x * share, y: way.y * share }) && speed > SPEED.toStop;
+      this.frame = goesOn ? requestAnimationFrame(step) : null;
+    };
+    if (speed >= SPEED.toStart) this.frame = requestAnimationFrame(step);
+  }
+
+  stop(): boolean {
+    const { frame } = this;
+    if (frame !== null) cancelAnimationFrame(frame);
+    this.frame = null;
+    this.trail = [];
+    return frame !== null;
+  }
 }

@@ -1,10 +1,9 @@
 /** One file's read-only CodeMirror editor. It is as tall as its rows, and the column of files does the scrolling. */
-
-import { EditorState, Text } from "@codemirror/state";
+import { diff } from "@codemirror/merge";
+import { type ChangeSpec, EditorState, Text } from "@codemirror/state";
 import { BlockType, EditorView, highlightSpecialChars, type KeyBinding, keymap } from "@codemirror/view";
 import { READING_DEPTH, scaleOf, scrollIntoView } from "../FileColumn";
 import type { RowSpan } from "../rows";
-import { changesBetween } from "./changes";
 import { type DiffDocument, diffDocument, insetDecorations, rowAt, selectedRows, setDiffDocument } from "./document";
 import { highlighting } from "./highlighting";
 import { lineNumbers } from "./lineNumbers";
@@ -18,7 +17,6 @@ interface Options {
   parent: HTMLElement;
   scroller: HTMLElement;
   label: string;
-  /** The user wants to comment on these rows. */
   onComment(span: RowSpan): void;
   /** The cursor would leave the file. */
   onLeave(step: 1 | -1): void;
@@ -69,7 +67,7 @@ export class FileEditor {
     this.#view.requestMeasure();
   }
 
-  /** Keeps the row that is being read where it is, and the keyboard where it was. */
+  /** Shows a new document, keeping the scroll position and the focus. */
   show(next: DiffDocument): void {
     const view = this.#view;
     const isNew = next.rows !== view.state.field(diffDocument).rows;
@@ -81,7 +79,7 @@ export class FileEditor {
     if (focused instanceof HTMLElement && focused !== document.activeElement) focused.focus({ preventScroll: true });
   }
 
-  /** On the file's first or last change. */
+  /** Focuses the file's first or last change. */
   focus(atEnd: boolean): void {
     const { rows } = this.#view.state.field(diffDocument);
     const changed = rows.flatMap(({ sign }, index) => (sign === " " ? [] : [index]));
@@ -100,7 +98,7 @@ export class FileEditor {
     this.#view.focus();
   }
 
-  /** On the selected rows. Without the keyboard, on the first change that is in view. */
+  /** Starts a comment on the selected rows or, without the focus, on the first change in view. */
   comment(): void {
     const { state, hasFocus } = this.#view;
     if (!hasFocus) {
@@ -111,7 +109,7 @@ export class FileEditor {
     this.#options.onComment(selectedRows(this.#view.state));
   }
 
-  /** No event tells the editor that the canvas has zoomed. Asking for coordinates makes it measure at once. */
+  /** Remeasures, since no event tells the editor that the canvas has zoomed. Asking for coordinates forces it now. */
   #rescale(): void {
     this.#view.requestMeasure();
     this.#view.coordsAtPos(this.#view.viewport.from);
@@ -132,7 +130,7 @@ export class FileEditor {
     return true;
   }
 
-  /** Null unless the top of the column lies in this file. `depth` is how far down the row is, on the screen. */
+  /** Returns the row being read and its `depth` on screen, or null if the column's top is not in this file. */
   #topVisibleRow(): { from: number; depth: number } | null {
     const { scroller } = this.#options;
     const view = this.#view;
@@ -161,4 +159,27 @@ export class FileEditor {
 
 function textOf({ rows }: DiffDocument): Text {
   return Text.of(rows.map(({ text }) => text));
+}
+
+const DIFF_LIMITS = { scanLimit: 2000, timeout: 20 };
+
+/**
+ * Diffs two texts by line, encoding each distinct line as a character, so that the cursor and scroll position follow.
+ */
+export function changesBetween(before: Text, after: Text): ChangeSpec[] {
+  const codes = new Map<string, string>();
+  const encode = (line: string) =>
+    codes.get(line) ?? codes.set(line, String.fromCharCode(codes.size + 0x100)).get(line);
+  const [old, now] = [before, after].map((text) => text.toJSON().map(encode).join("")) as [string, string];
+  const start = (text: Text, row: number) => (row < text.lines ? text.line(row + 1).from : text.length + 1);
+  return diff(old, now, DIFF_LIMITS).map(({ fromA, toA, fromB, toB }) => {
+    // The last line has no break after it, so a change at the end takes the break before it.
+    const shift = toA === before.lines && toB === after.lines ? 1 : 0;
+    const from = (text: Text, row: number) => Math.max(0, start(text, row) - shift);
+    return {
+      from: from(before, fromA),
+      to: from(before, toA),
+      insert: after.slice(from(after, fromB), from(after, toB)),
+    };
+  });
 }

@@ -1,9 +1,8 @@
 /** The contents of an editor: one line per row, plus the folds and comments between them. */
-
 import { type EditorState, type Range, StateEffect, StateField } from "@codemirror/state";
 import { Decoration, type DecorationSet, EditorView, WidgetType } from "@codemirror/view";
 import type { DiffRow, RowSpan } from "../rows";
-import type { SyntaxHighlighter } from "./syntax";
+import type { SyntaxHighlighter } from "./highlighting";
 
 /** An element that React fills. It stands in place of a fold's rows, or before or after one row. */
 export interface Inset {
@@ -16,7 +15,6 @@ export interface DiffDocument {
   rows: DiffRow[];
   syntax: SyntaxHighlighter | null;
   insets: Inset[];
-  /** The rows that comments are about. */
   marked: RowSpan[];
 }
 
@@ -36,7 +34,7 @@ export function selectedRows(state: EditorState): RowSpan {
   return [rowAt(state, from), rowAt(state, to)];
 }
 
-/** For a row and for its numbers. */
+/** Returns the CSS classes of a row and its line numbers. */
 export function classesOf({ rows, marked }: DiffDocument, index: number): string {
   const isMarked = marked.some(([first, last]) => first <= index && index <= last);
   return `${{ "+": "added", "-": "removed", " ": "same" }[rows[index]?.sign ?? " "]}${isMarked ? " marked" : ""}`;

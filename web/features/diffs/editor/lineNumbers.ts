@@ -25,7 +25,7 @@ class LineNumbers extends GutterMarker {
   }
 }
 
-/** `onChosen` is called once the rows are the editor's selection. */
+/** Builds the gutter. `onChosen` is called once the picked rows are selected. */
 export function lineNumbers(onChosen: () => void, isExtending: () => boolean) {
   function choose(view: EditorView, from: number, event: MouseEvent): void {
     const anchor = event.shiftKey || isExtending() ? view.state.selection.main.anchor : from;
@@ -56,7 +56,7 @@ export function lineNumbers(onChosen: () => void, isExtending: () => boolean) {
       mousedown(view, { from }, event) {
         if (!(event instanceof MouseEvent) || event.button !== 0) return false;
         if (!(event.target as Element).closest(".diff-numbers:not(:empty)")) return false;
-        // This redraws the event's target, and the canvas would take a press on a lost element for its own.
+        // This redraws the event's target, and the canvas would treat a press on a detached element as its own.
         event.stopPropagation();
         choose(view, from, event);
         return true;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { routeBetween } from "./route";
+import { routeBetween } from "./Edges";
 
 const box = (x: number, y: number) => ({ x, y, width: 200, height: 100 });
 
@@ -13,7 +13,7 @@ test("an edge can end at a bare point", () => {
   expect(route).toMatchObject({ from: { x: 100, y: 100 }, to: { x: 100, y: 300 } });
 });
 
-test("nodes that lie on each other have none", () => {
+test("overlapping nodes have no edge", () => {
   expect(routeBetween(box(0, 0), box(50, 20), 10)).toBeNull();
   expect(routeBetween(box(0, 0), box(0, 0), 10)).toBeNull();
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { CanvasNode } from "../../core/api";
-import { reconcileNodes } from "./flowNodes";
+import type { CanvasNode } from "#core";
+import { reconcileNodes } from "./Canvas";
 
 const node = (id: string, changes: Partial<CanvasNode> = {}) =>
   ({ id, kind: "note", x: 0, y: 0, width: 100, height: 100, ...changes }) as CanvasNode;
@@ -12,7 +12,7 @@ test("only a node that has moved becomes a new object", () => {
   expect([a?.position.x, b === nodes[1]]).toEqual([50, true]);
 });
 
-test("a group lies behind what it holds, even while the tab is on it", () => {
+test("a group is behind its members, even while it is active", () => {
   const nodesById = [node("note"), node("inner", { kind: "group" }), node("outer", { kind: "group", width: 900 })];
   const nodes = reconcileNodes([], nodesById, "outer").sort((a, b) => Number(a.zIndex) - Number(b.zIndex));
   expect(nodes.map(({ id }) => id)).toEqual(["outer", "inner", "note"]);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createMatcher, excerpt } from "./match";
+import { createMatcher, excerpt } from "./paletteEntries";
 
 test("every word must be found, and titles count for more than the rest", () => {
   const find = createMatcher([

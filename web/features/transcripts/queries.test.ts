@@ -1,8 +1,7 @@
 import { expect, test } from "vitest";
-import type { TranscriptPage } from "../../core/api";
-import { type Conversation, withEarlier, withNewer } from "./conversation";
+import type { TranscriptPage } from "#core";
+import { type Conversation, withEarlier, withNewer } from "./queries";
 
-/** Each entry is its id, and then its text. */
 function page(entries: string[], fields: Partial<TranscriptPage> = {}): TranscriptPage {
   return {
     entries: entries.map((text) => ({ id: text.charAt(0), kind: "message", at: "", text, tool: null })),
@@ -17,7 +16,7 @@ function page(entries: string[], fields: Partial<TranscriptPage> = {}): Transcri
 const textsOf = ({ entries }: Conversation) => entries.map(({ text }) => text);
 const known = page(["b", "c"], { earlier: "before-b", newer: "after-c" });
 
-test("what is newer is added at the end, and what has changed keeps its place", () => {
+test("new entries are appended, and changed ones keep their position", () => {
   const joined = withNewer(known, page(["b changed", "d"], { newer: "after-d" }));
   expect(textsOf(joined)).toEqual(["b changed", "c", "d"]);
   expect([joined.earlier, joined.newer]).toEqual(["before-b", "after-d"]);

@@ -1,4 +1,0 @@
-/** The registries through which features add to the page. */
-export * from "./commands";
-export * from "./Registry";
-export * from "./slots";

@@ -1,3 +1,0 @@
-/** The WebSocket to the server. */
-export * from "./connection";
-export * from "./ServerSocket";

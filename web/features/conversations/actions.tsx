@@ -1,0 +1,153 @@
+/** Resumes, restarts, parks and forks sessions, with the controls that resume one or all stopped sessions. */
+import { CircleAlert, CircleParking, Play, RotateCw, X } from "lucide-react";
+import { create } from "zustand";
+import { useShallow } from "zustand/react/shallow";
+import { ApiError, api, bodyOf, byId, counted, focusContent, goToNode, type Session, useAction } from "#core";
+import { Button, IconButton, Problem, ServerText, showError, useClickGuard } from "#core/ui";
+import { useMachineStore } from "../machines";
+import { useSessionStore } from "../sessions";
+
+/** Says that a session is parked or could not be resumed, and offers to start it. */
+export function ResumeBar({ session }: { session: Session }) {
+  const failure = session.resume_problem;
+  if (failure) {
+    return (
+      <div className="resume-bar" role="alert">
+        <CircleAlert size={16} className="problem" />
+        <p>
+          <ServerText text={failure} />
+        </p>
+        <Button onClick={() => startNewConversation(session.id)}>Start a new conversation</Button>
+      </div>
+    );
+  }
+  if (!session.parked) return null;
+  return (
+    <div className="resume-bar">
+      <CircleParking size={16} />
+      <p>
+        <strong>Parked.</strong> It uses no memory, and its conversation is kept.
+      </p>
+      <Button variant="primary" onClick={() => restartSession(session)}>
+        Resume
+      </Button>
+    </div>
+  );
+}
+
+/** Shows the action in progress on a session, or else the button that restarts an exited one. */
+export function RestartButton({ session }: { session: Session }) {
+  const progress = useProgress((all) => all[session.id]);
+  const failure = session.resume_problem;
+  if (progress) return <output className="hint progress">{progress}</output>;
+  if (session.status.state !== "exited" || (session.parked && !failure)) return null;
+  return (
+    <Button variant="nodrag" onClick={() => restartSession(session)}>
+      {session.can_resume ? <Play size={12} /> : <RotateCw size={12} />}
+      {session.can_resume ? "Resume" : "Restart"}
+    </Button>
+  );
+}
+
+/** The sessions last tried, and the losses that the user dismissed. It is global, as a phone unmounts the banner. */
+const useBanner = create(() => ({ attempted: [] as string[], dismissed: "" }));
+
+export async function resumeAll(): Promise<void> {
+  const { resumed, failures } = await bodyOf(api.POST("/api/resume-all"));
+  // A session that did start may still exit for lack of its conversation.
+  const ids = [...failures.map(({ session }) => session), ...resumed];
+  useBanner.setState(({ attempted }) => ({ attempted: [...new Set([...attempted, ...ids])] }));
+}
+
+export function ResumeAll() {
+  const { attempted, dismissed } = useBanner();
+  const offline = useMachineStore().machines.flatMap(({ id, state }) => (state === "online" ? [] : id));
+  const lost = useSessionStore(
+    useShallow(({ sessions }) =>
+      Object.values(sessions).filter((each) => each.lost && !offline.includes(each.machine)),
+    ),
+  );
+  const failed = useSessionStore(
+    useShallow(({ sessions }) => attempted.flatMap((id) => sessions[id] ?? []).filter((each) => each.resume_problem)),
+  );
+  const { run, isPending, problem } = useAction();
+  const isGuarded = useClickGuard(failed.map(({ id }) => id).join());
+  const losses = lost.map(({ id, status }) => `${id} ${status.since}`).join();
+  if (failed.length === 0 && !isPending && (lost.length === 0 || losses === dismissed)) return null;
+  const count = (sessions: unknown[]) => counted(sessions.length, "session");
+  return (
+    <section className="resume-all" aria-label="Stopped sessions">
+      <header>
+        <p role="status">
+          {failed.length > 0
+            ? `${count(failed)} could not be resumed.`
+            : `${count(lost)} ended when the machine or the PTY host stopped.`}
+        </p>
+        <IconButton icon={X} label="Dismiss" onClick={() => useBanner.setState({ attempted: [], dismissed: losses })} />
+      </header>
+      {failed.map((session) => (
+        <div key={session.id} className="failure">
+          <button type="button" className="title truncate" onClick={() => goToNode(session.id)}>
+            {session.title}
+          </button>
+          <p className="problem">
+            <ServerText text={session.resume_problem ?? ""} />
+          </p>
+          {session.can_resume && (
+            <Button aria-disabled={isGuarded} onClick={() => isGuarded || startNewConversation(session.id)}>
+              Start a new conversation
+            </Button>
+          )}
+        </div>
+      ))}
+      <Problem text={problem} />
+      {(lost.length > 0 || isPending) && (
+        <Button variant="primary" aria-disabled={isPending} onClick={() => run(resumeAll)}>
+          {isPending ? "Resuming…" : "Resume all"}
+        </Button>
+      )}
+    </section>
+  );
+}
+
+/** The action in progress on each session, such as "Parking…". */
+const useProgress = create<Record<string, string | undefined>>(() => ({}));
+
+async function showingProgress(id: string, words: string, act: () => Promise<unknown>): Promise<void> {
+  if (useProgress.getState()[id]) return;
+  useProgress.setState({ [id]: words });
+  await act().catch(showError);
+  useProgress.setState(({ [id]: _, ...others }) => others, true);
+}
+
+export function isConversationLost(error: unknown): boolean {
+  return error instanceof ApiError && error.code === "conversation_lost";
+}
+
+/** Restarts a session, resuming its conversation if it has one. */
+export function restartSession(session: Session): void {
+  focusContent(session.id);
+  showingProgress(session.id, session.can_resume ? "Resuming…" : "Restarting…", () =>
+    api.POST("/api/sessions/{id}/restart", { ...byId(session.id), body: {} }).catch((error) => {
+      if (!isConversationLost(error)) throw error; // That error shows on the session itself.
+    }),
+  );
+}
+
+function startNewConversation(id: string): void {
+  goToNode(id);
+  showingProgress(id, "Starting…", () =>
+    api.POST("/api/sessions/{id}/restart", { ...byId(id), body: { fresh: true } }),
+  );
+}
+
+export function park(id: string): void {
+  showingProgress(id, "Parking…", () => api.POST("/api/sessions/{id}/park", byId(id)));
+}
+
+export function fork(id: string): void {
+  showingProgress(id, "Forking…", async () => {
+    const child = await bodyOf(api.POST("/api/sessions/{id}/branch", { ...byId(id), body: {} }));
+    goToNode(child.id);
+  });
+}

@@ -1,0 +1,193 @@
+/** The controls that allow or deny a permission request, or answer an agent's questions. */
+import { useId, useState } from "react";
+import { create } from "zustand";
+import type { Question } from "#core";
+import { Button, Form, keepFocus } from "#core/ui";
+import { type Answering, MAX_WORDS_LENGTH } from "./answers";
+import { answerFrom, escapeInvisible } from "./requestText";
+
+interface Props {
+  answering: Answering;
+  /** False until the whole request can be read. */
+  canAllow?: boolean;
+}
+
+export function Decision({ answering: { sent, isDisabled, send }, canAllow = true }: Props) {
+  const chosen = sent && "decision" in sent && Object.keys(sent).length === 1 ? sent.decision : null;
+  const propsFor = (decision: "allow" | "deny") => ({
+    "aria-disabled": isDisabled,
+    onMouseDown: keepFocus,
+    onClick: () => send({ decision }),
+  });
+  return (
+    <div className="answers nodrag" aria-live="polite">
+      {canAllow && (
+        <Button variant="primary" {...propsFor("allow")}>
+          {chosen === "allow" ? "Allowing…" : "Allow"}
+        </Button>
+      )}
+      <Button {...propsFor("deny")}>{chosen === "deny" ? "Denying…" : "Deny"}</Button>
+    </div>
+  );
+}
+
+export function AllowForSession({ scope, answering }: { scope: string; answering: Answering }) {
+  const { sent, isDisabled, send } = answering;
+  return (
+    <button
+      type="button"
+      className="option"
+      aria-disabled={isDisabled}
+      onMouseDown={keepFocus}
+      onClick={() => send({ decision: "allow", for_session: true })}
+    >
+      <span>
+        {sent && "for_session" in sent ? "Allowing…" : "Allow for this session"}{" "}
+        <small>Covers {escapeInvisible(scope)}</small>
+      </span>
+    </button>
+  );
+}
+
+/** Kept per session, so that a typed reason survives a new request id or a move of its row. */
+const useReasons = create<Record<string, string>>(() => ({}));
+
+export function DenyWithReason({ session, answering }: { session: string; answering: Answering }) {
+  const text = useReasons((reasons) => reasons[session] ?? "");
+  const reason = text.trim();
+
+  async function submit() {
+    if (!reason || answering.isDisabled) return;
+    await answering.send({ decision: "deny", reason });
+    // After a failure the notice has the text. It must not carry over to the next request.
+    useReasons.setState(({ [session]: _, ...others }) => others, true);
+  }
+
+  return (
+    <Form className="reason" onSubmit={submit}>
+      <input
+        className="free-text"
+        aria-label="Deny, and tell it why"
+        placeholder="Deny, and tell it why…"
+        autoComplete="off"
+        enterKeyHint="send"
+        maxLength={MAX_WORDS_LENGTH}
+        value={text}
+        onChange={({ target }) => useReasons.setState({ [session]: target.value })}
+      />
+      {reason && (
+        <Button type="submit" aria-live="polite" aria-disabled={answering.isDisabled}>
+          {answering.sent && "reason" in answering.sent ? "Sending…" : "Send"}
+        </Button>
+      )}
+    </Form>
+  );
+}
+
+interface AnswerDraft {
+  chosen: string[];
+  words: string;
+}
+
+const BLANK: AnswerDraft = { chosen: [], words: "" };
+
+export function Questions({ questions, answering }: { questions: Question[]; answering: Answering }) {
+  const [drafts, setDrafts] = useState<Record<number, AnswerDraft>>({});
+  const answers = questions.map((question, index) => {
+    const { chosen, words } = drafts[index] ?? BLANK;
+    return words.trim() ? [...new Set([...chosen, ...answerFrom(question, words)])] : chosen;
+  });
+  const isComplete = answers.every((answer) => answer.length > 0);
+  const isOneClick = questions.length === 1 && !questions[0]?.multiple;
+
+  function submit() {
+    if (isComplete) answering.send({ answers });
+  }
+
+  return (
+    <Form className={isOneClick ? "questions one-click" : "questions"} onSubmit={submit}>
+      {questions.map((question, index) => (
+        <QuestionFields
+          // biome-ignore lint/suspicious/noArrayIndexKey: they never move, and two may have the same words
+          key={index}
+          question={question}
+          draft={drafts[index] ?? BLANK}
+          onChange={(draft) => setDrafts({ ...drafts, [index]: draft })}
+          oneClick={isOneClick ? answering : undefined}
+        />
+      ))}
+      <Button type="submit" variant="primary" aria-live="polite" aria-disabled={answering.isDisabled || !isComplete}>
+        {answering.sent ? "Sending…" : "Send"}
+      </Button>
+    </Form>
+  );
+}
+
+interface QuestionFieldsProps {
+  question: Question;
+  draft: AnswerDraft;
+  onChange(draft: AnswerDraft): void;
+  oneClick?: Answering;
+}
+
+function QuestionFields({
+  question: { text, options, multiple },
+  draft: { chosen, words },
+  onChange,
+  oneClick,
+}: QuestionFieldsProps) {
+  const name = useId();
+
+  function toggle(label: string) {
+    if (!multiple) onChange({ chosen: [label], words: "" });
+    else
+      onChange({
+        chosen: chosen.includes(label) ? chosen.filter((each) => each !== label) : [...chosen, label],
+        words,
+      });
+  }
+
+  return (
+    <fieldset>
+      <legend className="request-heading">{text}</legend>
+      {options.map(({ label, description }) => {
+        const caption = (
+          <span key="caption">
+            {label} {description && <small>{description}</small>}
+          </span>
+        );
+        return oneClick ? (
+          <button
+            key={label}
+            type="button"
+            className="option"
+            aria-disabled={oneClick.isDisabled}
+            onMouseDown={keepFocus}
+            onClick={() => oneClick.send({ answers: [[label]] })}
+          >
+            {caption}
+          </button>
+        ) : (
+          <label key={label} className="option">
+            <input
+              type={multiple ? "checkbox" : "radio"}
+              name={name}
+              checked={chosen.includes(label)}
+              onChange={() => toggle(label)}
+            />
+            {caption}
+          </label>
+        );
+      })}
+      <input
+        className="free-text"
+        aria-label="Your own words"
+        placeholder="Your own words"
+        autoComplete="off"
+        maxLength={MAX_WORDS_LENGTH}
+        value={words}
+        onChange={(event) => onChange({ chosen: multiple ? chosen : [], words: event.target.value })}
+      />
+    </fieldset>
+  );
+}

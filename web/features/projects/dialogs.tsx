@@ -1,0 +1,144 @@
+/** The dialogs that add, edit, remove and pick a project. */
+import { Command } from "cmdk";
+import { Folder } from "lucide-react";
+import { AlertDialog, Dialog } from "radix-ui";
+import { useState } from "react";
+import { api, bodyOf, byId, type Project, shortenPath, useAction } from "#core";
+import { Button, closeDialog, Form, Modal, Problem, TextField, useFocusReturn } from "#core/ui";
+import { homeOf, LOCAL } from "../machines";
+import { closeCompletionsFirst, FolderField } from "../machines/FolderField";
+import { addProject, removeProject } from "./index";
+import { currentProject, isHome, onMachine, projectLabel, showProject, useProjectStore } from "./projects";
+
+export function ProjectDialog({ machine, project }: { machine: string; project?: Project }) {
+  const [before] = useState(() => (project ? shortenPath(project.folder, homeOf(machine)) : "~/"));
+  const [folder, setFolder] = useState(before);
+  const [name, setName] = useState(project?.name ?? "");
+  const { run, isPending, problem } = useAction();
+
+  async function save() {
+    const body = { folder: folder.trim() || "~", name: name.trim() || null };
+    // A project whose folder has gone can still be renamed.
+    const changes = folder === before ? { name: body.name } : body;
+    if (project) await api.PATCH("/api/projects/{id}", { ...byId(project.id), body: changes });
+    else showProject((await bodyOf(api.POST("/api/projects", { ...onMachine(machine), body }))).id);
+    closeDialog();
+  }
+
+  const nameField = (
+    <TextField label="Name" placeholder={project?.name ?? "The folder’s name"} value={name} onChange={setName} />
+  );
+  return (
+    <Modal
+      title={project ? `Edit “${project.name}”` : "Add a project"}
+      description={`A project is a folder on ${machine === LOCAL ? "the server" : machine}, with a canvas of its own.`}
+      className="project-dialog"
+      onEscapeKeyDown={closeCompletionsFirst}
+    >
+      <Form onSubmit={() => run(save)}>
+        {project && nameField}
+        <FolderField machine={machine} value={folder} onChange={setFolder} />
+        {!project && nameField}
+        <Problem text={problem} />
+        <footer>
+          {project && !isHome(project) && (
+            <Button variant="aside" onClick={() => removeProject(project)}>
+              Remove…
+            </Button>
+          )}
+          <Dialog.Close className="button">Cancel</Dialog.Close>
+          <Button type="submit" variant="primary">
+            {isPending ? "Saving…" : project ? "Save" : "Add project"}
+          </Button>
+        </footer>
+      </Form>
+    </Modal>
+  );
+}
+
+export function RemoveProjectDialog({ project }: { project: Project }) {
+  const home = useProjectStore(({ projects }) => projects.find(({ machine }) => machine === project.machine));
+  const { run, isPending, problem } = useAction();
+  const remove = () => api.DELETE("/api/projects/{id}", byId(project.id)).then(closeDialog);
+  return (
+    <AlertDialog.Root open onOpenChange={closeDialog}>
+      <AlertDialog.Overlay className="overlay" />
+      <AlertDialog.Content className="dialog popup" {...useFocusReturn()}>
+        <AlertDialog.Title>Remove the project “{project.name}”?</AlertDialog.Title>
+        <AlertDialog.Description>
+          Anything on its canvas moves to {home?.name}, and its sessions keep running. No file is touched.
+        </AlertDialog.Description>
+        <Problem text={problem} />
+        <footer>
+          <AlertDialog.Cancel className="button">Keep it</AlertDialog.Cancel>
+          <Button variant="destructive" onClick={() => run(remove)}>
+            {isPending ? "Removing…" : "Remove project"}
+          </Button>
+        </footer>
+      </AlertDialog.Content>
+    </AlertDialog.Root>
+  );
+}
+
+export function SwitchProjectDialog() {
+  return (
+    <ProjectPicker
+      title="Switch project"
+      isOffered={({ id }) => id !== currentProject().id}
+      onPick={({ id }) => showProject(id)}
+    />
+  );
+}
+
+interface Props {
+  title: string;
+  isOffered(project: Project): boolean;
+  onPick(project: Project): void;
+}
+
+export function ProjectPicker({ title, isOffered, onPick }: Props) {
+  const projects = useProjectStore().projects.filter(isOffered);
+  const contains = (_: string, typed: string, words: string[] = []) =>
+    Number(words.join(" ").toLowerCase().includes(typed.trim().toLowerCase()));
+
+  function pick(project: Project) {
+    closeDialog();
+    onPick(project);
+  }
+
+  return (
+    <Modal title={title}>
+      {projects.length === 0 ? (
+        <p className="muted">There is no other project yet.</p>
+      ) : (
+        <Command className="project-picker" label="Project" filter={contains} loop>
+          <div className="field">
+            <Command.Input placeholder="Name or folder" />
+          </div>
+          <Command.List label="Projects">
+            {projects.map((project) => {
+              const folder = shortenPath(project.folder, homeOf(project.machine));
+              return (
+                <Command.Item
+                  key={project.id}
+                  value={project.id}
+                  keywords={[projectLabel(project), folder]}
+                  onSelect={() => pick(project)}
+                >
+                  <Folder size={15} className="muted" />
+                  <span className="truncate">{projectLabel(project)}</span>
+                  <span className="folder truncate">{folder}</span>
+                </Command.Item>
+              );
+            })}
+          </Command.List>
+          <Command.Empty className="muted">No project matches.</Command.Empty>
+        </Command>
+      )}
+      <footer>
+        <Dialog.Close className="button">Cancel</Dialog.Close>
+        <Button onClick={() => addProject()}>Add project</Button>
+      </footer>
+    </Modal>
+  );
+}
