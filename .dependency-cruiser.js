@@ -33,6 +33,13 @@ export default {
       module: { path: "^web/", pathNot: anyOf(layers.flat()), numberOfDependentsLessThan: 100 },
     },
     {
+      name: "no-cycle",
+      comment: "Within a folder too, since what such files see of each other depends on which one loads first.",
+      severity: "error",
+      from: {},
+      to: { circular: true, viaOnly: { dependencyTypesNot: ["dynamic-import", "type-only"] } },
+    },
+    {
       name: "unresolved",
       comment: "An import that can't be resolved can't be checked.",
       severity: "error",

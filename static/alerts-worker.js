@@ -11,7 +11,7 @@ self.addEventListener("notificationclick", (event) => {
   event.waitUntil(openSession(event.notification.data.session));
 });
 
-/** A browser withdraws a subscription whose pushes show nothing. If a tab has shown it, this replaces that silently. */
+/** Shows every push, or the browser would end the subscription. A copy that a tab has shown is replaced silently. */
 async function show(alert) {
   for (const older of await self.registration.getNotifications())
     if (alert.session && older.data.session === alert.session && older.tag !== alert.id) older.close();
@@ -23,7 +23,7 @@ async function show(alert) {
   });
 }
 
-/** At the address where this browser is signed in, which need not be the one in the alert. */
+/** Opens a session at the address where this browser is signed in, which may not be the one in the alert. */
 async function openSession(session) {
   const tabs = await self.clients.matchAll({ type: "window", includeUncontrolled: true });
   const tab = tabs.find(({ url }) => new URL(url).pathname === PAGE.pathname);

@@ -1,4 +1,4 @@
-// What must come before the first paint, which the page's own code can't. The policy allows no inline script.
+// Sets the theme and fixes the URL before the first paint. It is a file because the CSP allows no inline script.
 try {
   document.documentElement.dataset.theme = JSON.parse(localStorage.getItem("termyard.appearance")).theme;
 } catch {}

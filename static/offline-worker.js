@@ -1,8 +1,8 @@
-// Stands in for the app while its server can't be reached. It stores nothing, so it has nothing stale or private to serve.
+// Shows an offline page while the server can't be reached. It stores nothing, so it serves nothing stale or private.
 
 const PAGE = new URL("..", self.location.href);
 /** A request into a dead VPN would hang for minutes. */
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 const RETRY_MS = 3000;
 /** What a proxy answers for a server that is down. */
 const PROXY_FAILURES = [502, 504];
@@ -24,13 +24,13 @@ const OFFLINE = `<!doctype html>
 </style>
 <main>
   <h1>Termyard can’t be reached</h1>
-  <p>Check this device’s network or VPN, and that the server is running. Your agents work on without this page.</p>
+  <p>Check this device’s network or VPN, and that the server is running. Your agents keep working without this page.</p>
   <p>It keeps trying, and opens as soon as the server answers.</p>
   <button onclick="this.textContent = 'Trying…'; location.reload()">Try now</button>
 </main>
 <script>
   async function retry() {
-    const signal = AbortSignal.timeout(${PATIENCE_MS});
+    const signal = AbortSignal.timeout(${TIMEOUT_MS});
     const reply = document.hidden ? null : await fetch("healthz", { signal }).catch(() => null);
     if (reply && reply.status < 500) location.reload();
     else setTimeout(retry, ${RETRY_MS});
@@ -45,7 +45,7 @@ self.addEventListener("fetch", (event) => {
 });
 
 async function open(request) {
-  const tooLate = new Promise((giveUp) => setTimeout(giveUp, PATIENCE_MS));
+  const tooLate = new Promise((resolve) => setTimeout(resolve, TIMEOUT_MS));
   const response = await Promise.race([fetch(request), tooLate]).catch(() => null);
   if (response && !PROXY_FAILURES.includes(response.status)) return response;
   return new Response(OFFLINE, { status: 503, headers: { "Content-Type": "text/html", "Cache-Control": "no-store" } });

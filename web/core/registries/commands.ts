@@ -3,12 +3,13 @@ import type { LucideIcon } from "lucide-react";
 import type { Session } from "../api/types";
 import { Registry } from "./Registry";
 
-const SECTIONS = ["Go", "Session", "Conversation", "Git", "Canvas", "Project", "Settings"] as const;
+/** The order of the usual sections. Any other comes after them, by name. */
+const SECTIONS = ["Go", "Session", "Conversation", "Git", "Canvas", "Project", "Settings"];
 
 interface CommandBase {
   title: string;
   icon: LucideIcon;
-  section: (typeof SECTIONS)[number];
+  section: string;
   keywords?: string;
   /** Such as `mod+z`, `shift+arrowup`, `shift+1` or `?`. `mod` is Ctrl, or Command on a Mac. */
   keys?: string;
@@ -51,5 +52,6 @@ export const dynamicCommands = new Registry<{ list(): Command[]; order?: number 
 export const dynamicSessionCommands = new Registry<{ list(session: Session): Command[]; place: "before" | "after" }>();
 
 export function bySection<Each extends CommandBase>(registry: Registry<Each>): Each[] {
-  return registry.list().sort((a, b) => SECTIONS.indexOf(a.section) - SECTIONS.indexOf(b.section));
+  const rank = ({ section }: Each) => (SECTIONS.includes(section) ? SECTIONS.indexOf(section) : SECTIONS.length);
+  return registry.list().sort((a, b) => rank(a) - rank(b) || a.section.localeCompare(b.section));
 }

@@ -3,8 +3,8 @@ import { Eye, EyeOff, Plus, X } from "lucide-react";
 import { type ComponentProps, type ReactNode, useRef, useState } from "react";
 import { type Config, useAction } from "#core";
 import { Button, Form, IconButton, Problem, SelectField, TextField, VERBATIM } from "#core/ui";
-import { type ConfiguredAgent, changeAgent } from "./AgentsPane";
 import { MODE_LABELS } from "./choices";
+import { type ConfiguredAgent, changeAgent } from "./config";
 
 interface Props {
   config: Config;

@@ -1,15 +1,15 @@
-/** The Agents settings: lists the agents in the server's config file, and changes them. */
-import { useQuery } from "@tanstack/react-query";
+/** The Agents settings: every configured agent, with its state and controls. */
 import { Pencil, Plus } from "lucide-react";
 import { useRef, useState } from "react";
 import { flushSync } from "react-dom";
-import { type Agent, type AgentEntry, api, bodyOf, type Config, shortenPath, useAction } from "#core";
+import { type Agent, shortenPath, useAction } from "#core";
 import { Button, DeleteButton, IconButton, LoadingState, Problem, ServerText } from "#core/ui";
 import { useHome } from "../machines";
-import { byIdOn, onMachine, useCurrentProject } from "../projects/projects";
+import { useCurrentProject } from "../projects/projects";
 import { AgentForm } from "./AgentForm";
 import { AgentIcon } from "./AgentIcon";
-import { isMissing, refreshCatalog, useCatalog, useFreshCatalog } from "./catalog";
+import { isMissing, useCatalog, useFreshCatalog } from "./catalog";
+import { type ConfiguredAgent, changeAgent, configuredAgents, removeAgent, useConfig } from "./config";
 import { AgentState, MachineHint } from "./paneParts";
 
 export function AgentsPane() {
@@ -115,41 +115,4 @@ function AgentRow({ configured: { id, label, entry, builtIn }, agent, onEdit }: 
       <Problem text={problem} />
     </li>
   );
-}
-
-/** An agent as the config file has it. A built-in one that the file doesn't mention has an empty entry. */
-export interface ConfiguredAgent {
-  id: string;
-  label: string;
-  entry: AgentEntry;
-  builtIn?: Config["built_ins"][number];
-}
-
-function useConfig(machine: string) {
-  return useQuery({
-    queryKey: ["agents", machine, "config"],
-    queryFn: ({ signal }) => bodyOf(api.GET("/api/config", { ...onMachine(machine), signal })),
-  });
-}
-
-function configuredAgents({ agents, defaults, built_ins }: Config): ConfiguredAgent[] {
-  const custom = Object.entries(agents).map(([id, entry]) => ({ id, label: entry.label ?? id, entry }));
-  const builtIn = built_ins.map((builtIn) => {
-    const entry = defaults[builtIn.id] ?? {};
-    return { id: builtIn.id, label: entry.label ?? builtIn.label, entry, builtIn };
-  });
-  return [...custom, ...builtIn];
-}
-
-/** Changes an agent's entry. A PUT replaces all of it, so the change is merged into the file's current entry. */
-export async function changeAgent(id: string, isBuiltIn: boolean, change: AgentEntry): Promise<void> {
-  const { agents, defaults } = await bodyOf(api.GET("/api/config", onMachine()));
-  if (isBuiltIn) await api.PUT("/api/config/defaults/{id}", { ...byIdOn(id), body: { ...defaults[id], ...change } });
-  else await api.PUT("/api/config/agents/{id}", { ...byIdOn(id), body: { ...agents[id], ...change } });
-  await refreshCatalog();
-}
-
-async function removeAgent(id: string): Promise<void> {
-  await api.DELETE("/api/config/agents/{id}", byIdOn(id));
-  await refreshCatalog();
 }

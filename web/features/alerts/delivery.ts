@@ -1,6 +1,6 @@
 /** Delivers alerts in this browser, and subscribes it to Web Push. It is loaded only once a channel is on. */
 import { type Alert, api, bodyOf, messageOf } from "#core";
-import { useSessionStore } from "../sessions";
+import { useSessionStore } from "../sessions/sessions";
 import { isChannelOn } from "./channels";
 import { canNotify, closeNotifications, findWorker, showNotification, startWorker } from "./notifications";
 import { chimeOnce } from "./sound";

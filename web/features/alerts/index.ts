@@ -3,7 +3,7 @@ import { Bell } from "lucide-react";
 import { type Feature, goToNode, hasModule, settingsPanes, useConnection } from "#core";
 import { showErrorBriefly } from "#core/ui";
 import icon from "../../../static/icon.svg?raw";
-import { needsYou, useSessionStore } from "../sessions";
+import { needsYou, useSessionStore } from "../sessions/sessions";
 import { isChannelOn } from "./channels";
 
 let lastUrgent = "";

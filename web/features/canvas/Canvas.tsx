@@ -14,7 +14,7 @@ import {
 import { type MouseEvent, useEffect, useState } from "react";
 import { type CanvasNode, idsOf, SlotItems, selectNodes, useFocus } from "#core";
 import { useCurrentProject } from "../projects/projects";
-import { useSessionStore } from "../sessions";
+import { useSessionStore } from "../sessions/sessions";
 import { useCamera } from "./camera";
 import { useScale } from "./detailLevel";
 import { GroupNode } from "./GroupNode";

@@ -28,7 +28,7 @@ export function SessionCard({ session, x, y, width, height }: { session: Session
   const room = Math.floor((height / fontSize - FIXED_HEIGHT) / LINE_HEIGHT);
   const hasNote = (warning !== null || subagents.length > 0) && room > 1;
   const lines = Math.max(1, hasNote ? room - 1 : room);
-  const news = request ? escapeInvisible(requestText(request, session.cwd)) : statusSummary(session);
+  const summary = request ? escapeInvisible(requestText(request, session.cwd)) : statusSummary(session);
 
   const text = useRef<HTMLSpanElement>(null);
   const [isWhole, setWhole] = useState(false);
@@ -53,7 +53,7 @@ export function SessionCard({ session, x, y, width, height }: { session: Session
           className={request || status.state === "error" ? "status-summary" : "status-summary last-message"}
           style={{ WebkitLineClamp: lines }}
         >
-          {news}
+          {summary}
         </span>
         {hasNote && <CardNote session={session} />}
         <StatusBadge session={session} />

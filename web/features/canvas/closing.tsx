@@ -1,7 +1,7 @@
 /** Closes and reopens nodes. */
 import { api, bodyOf, byId, type CanvasNode, goToNode, idsOf } from "#core";
 import { notifyBriefly, showDialog, showError } from "#core/ui";
-import { useSessionStore } from "../sessions";
+import { useSessionStore } from "../sessions/sessions";
 import { enqueueEdit } from "./edits";
 import { nodeTitle } from "./registries";
 import { useNodeStore } from "./store";

@@ -208,9 +208,9 @@ const MOVE_TO_PROJECT: Command = {
 };
 
 export const CANVAS_COMMANDS: Command[] = [
-  ...GO.map((entry) => ({ ...entry, section: "Go" as const })),
-  ...VIEW.map((entry) => ({ ...entry, section: "Canvas" as const, order: -2 })),
-  ...[...EDIT, ...SELECTION, ...ARROWS].map((entry) => ({ ...entry, section: "Canvas" as const })),
+  ...GO.map((entry) => ({ ...entry, section: "Go" })),
+  ...VIEW.map((entry) => ({ ...entry, section: "Canvas", order: -2 })),
+  ...[...EDIT, ...SELECTION, ...ARROWS].map((entry) => ({ ...entry, section: "Canvas" })),
   MOVE_TO_PROJECT,
 ];
 

@@ -1,7 +1,7 @@
 /** What other features can add to the canvas, and the icon and title of each kind of node. */
 import { Group, Square } from "lucide-react";
 import { type CanvasNode, nodeKinds, Registry, type Session, Slot } from "#core";
-import { useSessionStore } from "../sessions";
+import { useSessionStore } from "../sessions/sessions";
 
 /** Overlays inside React Flow, such as edges. */
 export const canvasLayers = new Slot();

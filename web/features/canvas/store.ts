@@ -3,7 +3,7 @@ import type { Rect } from "@xyflow/react";
 import { create } from "zustand";
 import { activate, type CanvasNode, idsOf, selectNodes, useFocus } from "#core";
 import { currentProject } from "../projects/projects";
-import { useSessionStore } from "../sessions";
+import { useSessionStore } from "../sessions/sessions";
 
 export const useNodeStore = create<{ nodesById: Record<string, CanvasNode> }>(() => ({ nodesById: {} }));
 

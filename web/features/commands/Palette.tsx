@@ -8,7 +8,7 @@ import { chordOf, chordParts, hasModule } from "#core";
 import { IconButton, isMac, KeyHint, type TypeAheadBuffer, useTypeAhead, VERBATIM } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { useScreenSearch } from "../search/useScreenSearch";
-import { useSession, useSessionStore } from "../sessions";
+import { useSession, useSessionStore } from "../sessions/sessions";
 import { StatusBadge } from "../status/StatusBadge";
 import { PALETTE_KEYS } from "./index";
 import {

@@ -17,7 +17,7 @@ import { useNodeStore } from "../canvas/store";
 import { checkouts } from "../checkouts";
 import { homeOf } from "../machines";
 import { projectLabel, useProjectStore } from "../projects/projects";
-import { activeSession, sessionsNeedingYou, useSessionStore } from "../sessions";
+import { activeSession, sessionsNeedingYou, useSessionStore } from "../sessions/sessions";
 import { openPalette } from "./index";
 import { recentNodes } from "./recent";
 import { allCommands } from "./shortcuts";

@@ -1,7 +1,7 @@
 /** Runs commands when their keys are pressed. */
 import { bySection, type Command, chordParts, chordsOf, commands, sessionCommands } from "#core";
 import { isMac } from "#core/ui";
-import { activeSession } from "../sessions";
+import { activeSession } from "../sessions/sessions";
 
 const TAKES_KEYS = "input, textarea, select, [contenteditable=true], [role=menu], [role=dialog], [role=alertdialog]";
 /** Keys that already mean something on such an element. */

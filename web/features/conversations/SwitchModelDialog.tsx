@@ -6,8 +6,8 @@ import { Button, Callout, closeDialog, Form, Modal, Problem } from "#core/ui";
 import { ChoiceFields, LaunchWarnings, ModelField } from "../agents/ChoiceFields";
 import { findAgent, useCatalog } from "../agents/catalog";
 import { findModel, MODEL_TRAITS, type Preferences, useAgentPicker } from "../agents/choices";
-import { isInTurn, useSession } from "../sessions";
 import { modeLabel } from "../sessions/SessionHeader";
+import { isInTurn, useSession } from "../sessions/sessions";
 import { isConversationLost } from "./actions";
 
 export function SwitchModelDialog({ id }: { id: string }) {

@@ -5,7 +5,7 @@ import { useShallow } from "zustand/react/shallow";
 import { ApiError, api, bodyOf, byId, counted, focusContent, goToNode, type Session, useAction } from "#core";
 import { Button, IconButton, Problem, ServerText, showError, useClickGuard } from "#core/ui";
 import { useMachineStore } from "../machines";
-import { useSessionStore } from "../sessions";
+import { useSessionStore } from "../sessions/sessions";
 
 /** Says that a session is parked or could not be resumed, and offers to start it. */
 export function ResumeBar({ session }: { session: Session }) {

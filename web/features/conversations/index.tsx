@@ -12,7 +12,7 @@ import {
 } from "#core";
 import { showDialog, showError } from "#core/ui";
 import { catalogOf, findAgent, hasCapability } from "../agents/catalog";
-import { isInTurn, useSessionStore } from "../sessions";
+import { isInTurn, useSessionStore } from "../sessions/sessions";
 import { fork, park, RestartButton, ResumeAll, ResumeBar, restartSession, resumeAll } from "./actions";
 
 function canSwitchModel(session: Session): boolean {

@@ -5,7 +5,7 @@ import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { api, bodyOf, byId, counted, type LineComment, useAction } from "#core";
 import { Button, Callout, Form, notifyBriefly, Problem, SelectField } from "#core/ui";
 import { ClearAndSend, isClearable, showCleared, UNCONFIRMED } from "../input/ClearAndSend";
-import { useSessionStore } from "../sessions";
+import { useSessionStore } from "../sessions/sessions";
 import { isSubmit, SUBMIT_HINT } from "./CommentBox";
 import { useDiffState, useDiffStore } from "./DiffState";
 import { describeRange, splitPath } from "./labels";

@@ -17,7 +17,7 @@ import { lazyComponent, showDialog, showError } from "#core/ui";
 import { hasCanvas } from "../canvas/camera";
 import { checkouts } from "../checkouts";
 import { CardCheckout, checkoutViewers } from "../git/CheckoutSummary";
-import { useSession } from "../sessions";
+import { useSession } from "../sessions/sessions";
 import { activeDiff, DIFF_KEYS, type DiffAction } from "./actions";
 
 /** Goes to the session's diff, opening one if needed. A phone shows it full screen. */

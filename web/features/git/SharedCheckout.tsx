@@ -4,7 +4,7 @@ import { create } from "zustand";
 import { isText, readStored, type Session, writeStored } from "#core";
 import { IconButton } from "#core/ui";
 import { checkouts } from "../checkouts";
-import { useSessionStore } from "../sessions";
+import { useSessionStore } from "../sessions/sessions";
 
 /** Names up to two sessions, and counts the rest. */
 export function listTitles(titles: string[]): string {

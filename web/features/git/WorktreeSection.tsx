@@ -8,7 +8,7 @@ import { isShell } from "../agents/catalog";
 import type { WorktreePickerProps } from "../launch/LaunchDialog";
 import { FolderField } from "../machines/FolderField";
 import { currentMachine } from "../projects/projects";
-import { useSessionStore } from "../sessions";
+import { useSessionStore } from "../sessions/sessions";
 import { branchNameError, suggestBranch } from "./branches";
 import { showWorktrees } from "./index";
 import { listTitles } from "./SharedCheckout";

@@ -10,7 +10,7 @@ import { AgentIcon } from "../agents/AgentIcon";
 import { openLaunchDialog } from "../launch/launch";
 import { useHome } from "../machines";
 import { currentMachine, OnMachine, onMachine, useCurrentProject } from "../projects/projects";
-import { useSession } from "../sessions";
+import { useSession } from "../sessions/sessions";
 import { headName } from "./CheckoutSummary";
 
 export function WorktreesDialog() {

@@ -5,9 +5,8 @@ import { LOCAL, useMachineStore } from "../machines";
 import { MachineRow } from "../machines/MachineStatus";
 import { addProject, ProjectRow, ProjectsHeading } from "../projects";
 import { projectLabel, useProjectStore } from "../projects/projects";
-import { needsYou, useSessionStore } from "../sessions";
-import { goToNextWaiting } from "./index";
-import { INBOX, MACHINE, orderEntries, PROJECTS } from "./order";
+import { needsYou, useSessionStore } from "../sessions/sessions";
+import { goToNextWaiting, INBOX, MACHINE, orderEntries, PROJECTS } from "./order";
 import { SessionRow } from "./SessionRow";
 
 export function SessionList() {
@@ -33,9 +32,9 @@ export function SessionList() {
     const [session, project] = [byId[entry], projects.find(({ id }) => id === entry)];
     if (project)
       return <ProjectRow project={project} urgent={urgent.filter((each) => each.project === entry).length} />;
-    const isInInbox = projects.length > 1 && index < entries.indexOf(PROJECTS);
+    const namesProject = projects.length > 1 && index < entries.indexOf(PROJECTS);
     const place = projects.find(({ id }) => id === session?.project);
-    const projectName = isInInbox && place ? projectLabel(place) : undefined;
+    const projectName = namesProject && place ? projectLabel(place) : undefined;
     return session && <SessionRow session={session} identified={isPhone} projectName={projectName} />;
   }
 

@@ -11,28 +11,11 @@ import {
   sidebarItems,
   useFocus,
 } from "#core";
-import { notifyBriefly } from "#core/ui";
 import { currentProject, useProjectStore } from "../projects/projects";
-import { inOpeningOrder, markSeen, sessionsNeedingYou, useSessionStore } from "../sessions";
+import { inOpeningOrder, markSeen, useSessionStore } from "../sessions/sessions";
 import { answerCommands } from "./answers";
-import { nextInCycle, waitKey } from "./order";
+import { goToNextWaiting } from "./order";
 import { SessionList } from "./SessionList";
-
-const NOTICE_MS = 2000;
-
-let cycle: { at?: string; visited: string[] } = { visited: [] };
-
-/** Goes to the session that has waited longest. Repeated calls cycle through the inbox. */
-export function goToNextWaiting(): void {
-  const inbox = sessionsNeedingYou(Object.values(useSessionStore.getState().sessions));
-  const { active, toFocus } = useFocus.getState();
-  const typingIn = document.activeElement?.closest(".screen") ? active : toFocus;
-  const here = inbox.filter(({ id }) => id === typingIn).map(waitKey);
-  const { next, visited } = nextInCycle(inbox, cycle.at === typingIn ? cycle.visited : here);
-  cycle = { at: next?.id, visited };
-  if (next) goToNode(next.id, { toRead: true });
-  else notifyBriefly({ kind: "info", text: "Nothing needs you." }, NOTICE_MS);
-}
 
 /** Steps through all sessions, project by project, in an order that status doesn't affect. */
 function step(by: 1 | -1): void {

@@ -1,6 +1,7 @@
-/** Orders the session list, and picks the next session that needs you. */
-import { idsOf, type Session } from "#core";
-import { inOpeningOrder, sessionsNeedingYou } from "../sessions";
+/** Orders the session list, and goes to the next session that needs you. */
+import { goToNode, idsOf, type Session, useFocus } from "#core";
+import { notifyBriefly } from "#core/ui";
+import { inOpeningOrder, sessionsNeedingYou, useSessionStore } from "../sessions/sessions";
 
 /** The ids of the list's two headings, which sit among those of its projects and sessions. */
 export const INBOX = "-inbox";
@@ -23,7 +24,7 @@ export function orderEntries(sessions: Session[], projects: string[], pinned: st
 }
 
 /** Identifies one wait of one session. Its next request has another key. */
-export function waitKey({ id, status }: Session): string {
+function waitKey({ id, status }: Session): string {
   return `${id} ${status.since}`;
 }
 
@@ -32,4 +33,20 @@ export function nextInCycle(inbox: Session[], visited: string[]): { next?: Sessi
   const unvisited = inbox.find((each) => !visited.includes(waitKey(each)));
   const next = unvisited ?? inbox.find((each) => waitKey(each) !== visited.at(-1)) ?? inbox[0];
   return { next, visited: next ? [...(unvisited ? visited : []), waitKey(next)] : [] };
+}
+
+const NOTICE_MS = 2000;
+
+let cycle: { at?: string; visited: string[] } = { visited: [] };
+
+/** Goes to the session that has waited longest. Repeated calls cycle through the inbox. */
+export function goToNextWaiting(): void {
+  const inbox = sessionsNeedingYou(Object.values(useSessionStore.getState().sessions));
+  const { active, toFocus } = useFocus.getState();
+  const typingIn = document.activeElement?.closest(".screen") ? active : toFocus;
+  const here = inbox.filter(({ id }) => id === typingIn).map(waitKey);
+  const { next, visited } = nextInCycle(inbox, cycle.at === typingIn ? cycle.visited : here);
+  cycle = { at: next?.id, visited };
+  if (next) goToNode(next.id, { toRead: true });
+  else notifyBriefly({ kind: "info", text: "Nothing needs you." }, NOTICE_MS);
 }

@@ -14,7 +14,7 @@ import {
   writeStored,
 } from "#core";
 import { notifyBriefly } from "#core/ui";
-import { useSessionStore } from "../sessions";
+import { useSessionStore } from "../sessions/sessions";
 import { showCleared, UNCONFIRMED } from "./ClearAndSend";
 
 /** A closed session can be reopened, so its draft waits this long. */

@@ -16,7 +16,7 @@ import { catalogOf, isMissing } from "../agents/catalog";
 import { emptyCanvasItems } from "../canvas/registries";
 import { homeOf } from "../machines";
 import { currentProject } from "../projects/projects";
-import { useHasSessions } from "../sessions";
+import { useHasSessions } from "../sessions/sessions";
 import { EmptyState } from "./EmptyState";
 import { LaunchDialog } from "./LaunchDialog";
 import { launch, openLaunchDialog } from "./launch";

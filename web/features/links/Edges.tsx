@@ -9,7 +9,7 @@ import { showError } from "#core/ui";
 import { useCardFontSize } from "../canvas/detailLevel";
 import { centreOf } from "../canvas/geometry";
 import { useNodeStore } from "../canvas/store";
-import { useSessionStore } from "../sessions";
+import { useSessionStore } from "../sessions/sessions";
 import { canBeLinked, describeLink, removeLink, toggleWriting, useEdgeDrag, useLinkStore, verbFor } from "./links";
 
 /** In canvas pixels. A button keeps its size on screen, until it would outgrow the gap between two nodes. */

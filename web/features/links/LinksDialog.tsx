@@ -9,7 +9,7 @@ import { AgentIcon } from "../agents/AgentIcon";
 import { nodeIcon, nodeTitle } from "../canvas/registries";
 import { useNodeStore } from "../canvas/store";
 import { machineOf, useProjectStore } from "../projects/projects";
-import { useSession, useSessionStore } from "../sessions";
+import { useSession, useSessionStore } from "../sessions/sessions";
 import { addLink, canBeLinked, removeLink, toggleWriting, useLinkStore, verbFor } from "./links";
 import { TOOL_CONNECTIONS } from "./ToolConnection";
 

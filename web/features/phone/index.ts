@@ -1,7 +1,7 @@
 /** The phone feature: the screen on which a phone works in one session by touch. */
 import { type Feature, phoneScreens } from "#core";
 import { isPhone, lazyComponent } from "#core/ui";
-import { useSessionStore } from "../sessions";
+import { useSessionStore } from "../sessions/sessions";
 
 const LazySessionScreen = lazyComponent(async () => (await import("./SessionScreen")).SessionScreen);
 

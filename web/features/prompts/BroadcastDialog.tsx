@@ -7,8 +7,8 @@ import { Button, Form, KeyHint, Modal, notifyBriefly, Problem, type TypeAheadBuf
 import { AgentIcon } from "../agents/AgentIcon";
 import { ClearAndSend, showCleared, UNCONFIRMED } from "../input/ClearAndSend";
 import { currentProject } from "../projects/projects";
-import { inOpeningOrder, isInTurn, runsShell, useSessionStore } from "../sessions";
 import { SessionFolder } from "../sessions/SessionHeader";
+import { inOpeningOrder, isInTurn, runsShell, useSessionStore } from "../sessions/sessions";
 import { StatusBadge } from "../status/StatusBadge";
 import { isValidPrompt, PromptField, SUBMIT_KEYS, submitOnChord, usePromptDraft } from "./PromptField";
 

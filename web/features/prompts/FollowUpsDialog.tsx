@@ -14,7 +14,7 @@ import {
   useTypeAhead,
 } from "#core/ui";
 import { ClearAndSend } from "../input/ClearAndSend";
-import { useSession } from "../sessions";
+import { useSession } from "../sessions/sessions";
 import {
   byFollowUp,
   dropFollowUp,

@@ -4,7 +4,7 @@ import { CirclePause, ListEnd, Pencil, X } from "lucide-react";
 import { api, bodyOf, byId, type FollowUpQueue, hasModule, type Session, syncedQuery, useAction, without } from "#core";
 import { Button, Callout, IconButton, keepFocus, showError, showTypeAheadDialog, useClickGuard } from "#core/ui";
 import { CLEAR_AND_SEND, isClearable, showCleared } from "../input/ClearAndSend";
-import { isInTurn } from "../sessions";
+import { isInTurn } from "../sessions/sessions";
 
 export type FollowUp = FollowUpQueue["items"][number];
 

@@ -3,7 +3,7 @@ import { ListEnd, Send } from "lucide-react";
 import { commands, type Feature, sessionCommands, sessionFooterItems, sessionRowItems, useFocus } from "#core";
 import { showApiError } from "#core/ui";
 import { selectionActions } from "../canvas/registries";
-import { runsShell, useSessionStore } from "../sessions";
+import { runsShell, useSessionStore } from "../sessions/sessions";
 import { FollowUps, followUps, HeldFollowUps, openBroadcastDialog, openFollowUps, withQueue } from "./followUps";
 
 const reload = () => followUps.reload().catch(showApiError);

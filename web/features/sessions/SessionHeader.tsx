@@ -10,7 +10,7 @@ import { findModel, MODE_LABELS } from "../agents/choices";
 import { checkouts } from "../checkouts";
 import { LOCAL, useHome } from "../machines";
 import { EditableTitle } from "./EditableTitle";
-import { renameSession } from "./index";
+import { renameSession } from "./sessions";
 
 interface Props {
   session: Session;

@@ -5,8 +5,8 @@ import { Popover } from "radix-ui";
 import { useEffect, useState } from "react";
 import { api, bodyOf, byId, type Session, useAction } from "#core";
 import { Button, closeDialog, Problem, useFocusReturn } from "#core/ui";
-import { useSession } from "../sessions";
 import { describeMode } from "../sessions/SessionHeader";
+import { useSession } from "../sessions/sessions";
 import { describeSource, SessionWarning, StatusBadge, Subagents, stateDisplay } from "./StatusBadge";
 import { describeContext, describeTotals } from "./UsageMeter";
 

@@ -9,7 +9,7 @@ import { FindBar } from "../../terminal/FindBar";
 import { TerminalClient } from "../../terminal/TerminalClient";
 import { catalogOf, findAgent } from "../agents/catalog";
 import { useOfflineMachine } from "../machines";
-import { markSeen } from "../sessions";
+import { markSeen } from "../sessions/sessions";
 
 export const useFindBar = create<string | null>(() => null);
 

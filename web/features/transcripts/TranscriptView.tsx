@@ -5,7 +5,7 @@ import { Dialog } from "radix-ui";
 import { useEffect, useRef } from "react";
 import { focusContent, type Session, useAction, useConnection } from "#core";
 import { Button, Callout, closeDialog, IconButton, Problem } from "#core/ui";
-import { isInTurn, useSession } from "../sessions";
+import { isInTurn, useSession } from "../sessions/sessions";
 import { StatusBadge, stateDisplay } from "../status/StatusBadge";
 import { useMarkSeen } from "../terminals/TerminalView";
 import { Entries } from "./Entries";

@@ -96,8 +96,8 @@ class MomentumScroll {
     const recent = this.trail.filter((each) => time - each.time <= RECENT_MS);
     const [first, last] = [recent[0], recent.at(-1)];
     if (!first || !last || first.time === last.time) return;
-    const way = { x: first.x - last.x, y: first.y - last.y };
-    const length = Math.hypot(way.x, way.y);
+    const direction = { x: first.x - last.x, y: first.y - last.y };
+    const length = Math.hypot(direction.x, direction.y);
     let speed = Math.min(length / (last.time - first.time), SPEED.greatest);
     let before = performance.now();
 
@@ -107,7 +107,8 @@ class MomentumScroll {
       const slower = speed * Math.exp(-elapsed / DECAY_MS);
       const share = ((speed - slower) * DECAY_MS) / length;
       speed = slower;
-      const goesOn = elapsed < STALL_MS && move({ x: way.x * share, y: way.y * share }) && speed > SPEED.toStop;
+      const goesOn =
+        elapsed < STALL_MS && move({ x: direction.x * share, y: direction.y * share }) && speed > SPEED.toStop;
       this.frame = goesOn ? requestAnimationFrame(step) : null;
     };
     if (speed >= SPEED.toStart) this.frame = requestAnimationFrame(step);

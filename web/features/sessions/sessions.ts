@@ -1,0 +1,50 @@
+/** Holds the server's sessions, with the basic questions and actions on them. */
+import { create } from "zustand";
+import { api, byId, type Session, type Status, useFocus } from "#core";
+import { showError } from "#core/ui";
+import { catalogOf, findAgent, isShell } from "../agents/catalog";
+
+export const useSessionStore = create<{ sessions: Record<string, Session> }>(() => ({ sessions: {} }));
+
+export function useSession(id: string | null): Session | undefined {
+  return useSessionStore(({ sessions }) => (id === null ? undefined : sessions[id]));
+}
+
+export function useHasSessions(): boolean {
+  return useSessionStore(({ sessions }) => Object.keys(sessions).length > 0);
+}
+
+export function isInTurn({ state }: Status): boolean {
+  return state === "working" || state === "blocked" || state === "waiting";
+}
+
+export function needsYou({ status, follow_ups_stuck }: Session): boolean {
+  return Boolean(status.request || status.unread || follow_ups_stuck);
+}
+
+export function sessionsNeedingYou(sessions: Session[]): Session[] {
+  return sessions.filter(needsYou).sort((a, b) => Date.parse(a.status.since) - Date.parse(b.status.since));
+}
+
+/** Sorts sessions by when they were opened, so that rows don't jump about while agents work. */
+export function inOpeningOrder(sessions: Session[]): Session[] {
+  return sessions.toSorted((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));
+}
+
+export function renameSession(id: string, title: string): void {
+  api.PATCH("/api/sessions/{id}", { ...byId(id), body: { title } }).catch(showError);
+}
+
+export function markSeen(id: string): void {
+  // The user asked for nothing, so a failure is not worth a notice: the session just stays unread.
+  api.POST("/api/sessions/{id}/seen", byId(id)).catch(() => {});
+}
+
+export function activeSession(): Session | undefined {
+  return useSessionStore.getState().sessions[useFocus.getState().active ?? ""];
+}
+
+export function runsShell(session: Session): boolean {
+  const agent = findAgent(catalogOf(session.machine), session.agent);
+  return agent !== undefined && isShell(agent);
+}
