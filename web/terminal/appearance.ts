@@ -1,11 +1,21 @@
+/** A terminal's cell size, font and colours. */
 import "@fontsource-variable/cascadia-mono/wght.css";
 import type { ITerminalOptions, ITheme } from "@xterm/xterm";
-import { CELL } from "./cell";
+
+/** One character's box in canvas pixels. It is the same in every browser, so that a layout is too. */
+export const CELL = { width: 8, height: 18 };
+
+/** The padding around the grid. The scrollbar sits in the right one. */
+export const PADDING = { x: 10, y: 8 };
+
+export function screenSize({ cols, rows }: { cols: number; rows: number }) {
+  return { width: cols * CELL.width + 2 * PADDING.x, height: rows * CELL.height + 2 * PADDING.y };
+}
 
 const FONT_FAMILY = '"Cascadia Mono Variable", ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
 /** The font's characters are 1200/2048 of its size wide, so at this size one fills a cell. */
-const FONT_SIZE = (CELL.width * 2048) / 1200;
-const FONT = `${FONT_SIZE}px ${FONT_FAMILY}`;
+export const TERMINAL_FONT_SIZE = (CELL.width * 2048) / 1200;
+const FONT = `${TERMINAL_FONT_SIZE}px ${FONT_FAMILY}`;
 
 /** The server reports the same foreground and background to programs that ask. */
 const THEME: ITheme = {
@@ -33,21 +43,21 @@ const THEME: ITheme = {
   brightWhite: "#f5f7fa",
 };
 
-/** xterm.js measures its font once, so no terminal may open before this has settled. */
+/** Loads the font. xterm.js measures it only once, so no terminal may open before this resolves. */
 export async function loadFont(): Promise<void> {
   await document.fonts.load(FONT, "W").catch(() => {});
 }
 
-export function appearance(): ITerminalOptions {
+export function terminalAppearance(): ITerminalOptions {
   return {
     theme: THEME,
     fontFamily: FONT_FAMILY,
-    fontSize: FONT_SIZE,
+    fontSize: TERMINAL_FONT_SIZE,
     lineHeight: Math.max(1, CELL.height / measureFontHeight()),
   };
 }
 
-/** As xterm.js does it. Systems disagree about a font's height. */
+/** Measures the font's height as xterm.js does, since systems disagree about it. */
 function measureFontHeight(): number {
   const context = document.createElement("canvas").getContext("2d");
   if (!context) return CELL.height;

@@ -1,0 +1,129 @@
+/** The projects feature: adding, editing, removing and switching projects. */
+import "./projects.css";
+import { Folder, Pencil, Plus, X } from "lucide-react";
+import { memo } from "react";
+import {
+  type Command,
+  commands,
+  connectionBanners,
+  dynamicCommands,
+  type Feature,
+  type Project,
+  shortenPath,
+} from "#core";
+import { IconButton, showDialog } from "#core/ui";
+import { homeOf, LOCAL } from "../machines";
+import { MachineBanner } from "../machines/MachineStatus";
+import {
+  currentMachine,
+  currentProject,
+  hasSeveralProjects,
+  isHome,
+  projectLabel,
+  showProject,
+  useCurrentProject,
+  useProjectStore,
+} from "./projects";
+
+export function ProjectsHeading() {
+  return (
+    <div className="projects-heading">
+      <h2>Projects</h2>
+      <IconButton icon={Plus} label="Add project" onClick={() => addProject(LOCAL)} />
+    </div>
+  );
+}
+
+export const ProjectRow = memo(function ProjectRow({ project, urgent }: { project: Project; urgent: number }) {
+  const { id, name, folder } = project;
+  const isCurrent = useCurrentProject().id === id;
+  return (
+    <div className="project-row">
+      <button type="button" className="project" title={folder} aria-current={isCurrent} onClick={() => showProject(id)}>
+        <Folder size={15} />
+        <span className="truncate">{name}</span>
+        {urgent > 0 && (
+          <span className="count" role="img" aria-label={`${urgent} ${urgent > 1 ? "need" : "needs"} you`}>
+            {urgent}
+          </span>
+        )}
+      </button>
+      <IconButton icon={Pencil} label={`Edit project ${projectLabel(project)}`} onClick={() => editProject(project)} />
+    </div>
+  );
+});
+
+export function addProject(machine = currentMachine()): void {
+  showDialog(import("./dialogs").then(({ ProjectDialog }) => <ProjectDialog machine={machine} />));
+}
+
+function editProject(project: Project): void {
+  showDialog(
+    import("./dialogs").then(({ ProjectDialog }) => <ProjectDialog machine={project.machine} project={project} />),
+  );
+}
+
+export function removeProject(project: Project): void {
+  showDialog(import("./dialogs").then(({ RemoveProjectDialog }) => <RemoveProjectDialog project={project} />));
+}
+
+function switchProject(): void {
+  showDialog(import("./dialogs").then(({ SwitchProjectDialog }) => <SwitchProjectDialog />));
+}
+
+const section = "Project";
+
+function step(by: number): void {
+  const { projects } = useProjectStore.getState();
+  const next = projects.at((projects.indexOf(currentProject()) + by) % projects.length);
+  if (next) showProject(next.id);
+}
+
+function goToProjectCommands(): Command[] {
+  const others = useProjectStore.getState().projects.filter(({ id }) => id !== currentProject().id);
+  return others.map((project) => ({
+    title: `Go to project ${projectLabel(project)}`,
+    icon: Folder,
+    section,
+    keywords: `switch ${project.folder}`,
+    detail: shortenPath(project.folder, homeOf(project.machine)),
+    run: () => showProject(project.id),
+  }));
+}
+
+const setProjects = ({ projects }: { projects: Project[] }) => useProjectStore.setState({ projects });
+
+export default {
+  registers: [
+    connectionBanners.item(() => <MachineBanner id={useCurrentProject().machine} />),
+    dynamicCommands.entries({ list: goToProjectCommands, order: -1 }),
+    commands.entries(
+      { title: "Switch project…", icon: Folder, section, keys: "p", isOffered: hasSeveralProjects, run: switchProject },
+      { title: "Next project", icon: Folder, section, keys: "]", isOffered: hasSeveralProjects, run: () => step(1) },
+      {
+        title: "Previous project",
+        icon: Folder,
+        section,
+        keys: "[",
+        isOffered: hasSeveralProjects,
+        run: () => step(-1),
+      },
+      { title: "Add project…", icon: Plus, section, keywords: "new folder", run: () => addProject() },
+      {
+        title: "Edit project…",
+        icon: Pencil,
+        section,
+        keywords: "rename folder",
+        run: () => editProject(currentProject()),
+      },
+      {
+        title: "Remove project…",
+        icon: X,
+        section,
+        isOffered: () => !isHome(currentProject()),
+        run: () => removeProject(currentProject()),
+      },
+    ),
+  ],
+  onMessage: { hello: setProjects, projects: setProjects },
+} satisfies Feature;

@@ -1,0 +1,114 @@
+/** A session's live terminal, with the hooks that resize it for a while and mark it as seen. */
+import type { Terminal } from "@xterm/xterm";
+import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
+import { create } from "zustand";
+import { type Grid, type Session, useConnection, useFocus } from "#core";
+import { useIsTabVisible } from "#core/ui";
+import { PADDING, screenSize } from "../../terminal/appearance";
+import { FindBar } from "../../terminal/FindBar";
+import { TerminalClient } from "../../terminal/TerminalClient";
+import { catalogOf, findAgent } from "../agents/catalog";
+import { useOfflineMachine } from "../machines";
+import { markSeen } from "../sessions/sessions";
+
+export const useFindBar = create<string | null>(() => null);
+
+interface Props {
+  session: Session;
+  /** Whether it fills the page, so that it counts as seen even without the focus. */
+  isAlone?: boolean;
+  /** For a parent that scrolls it or types in it. */
+  onOpen?(terminal: Terminal): void;
+}
+
+export function TerminalView({ session, isAlone = false, onOpen }: Props) {
+  const element = useRef<HTMLDivElement>(null);
+  const [client, setClient] = useState<TerminalClient | null>(null);
+  const [hasKeyboard, setHasKeyboard] = useState(false);
+  const socket = useConnection((connection) => connection.socket);
+  const isUnavailable = useOfflineMachine(session.machine) !== undefined;
+  const isTabVisible = useIsTabVisible();
+  const wantsFocus = useFocus(({ toFocus }) => toFocus === session.id);
+  const isFinding = useFindBar((id) => id === session.id);
+
+  const open = useEffectEvent((parent: HTMLElement) => {
+    const opened = new TerminalClient(parent, session, {
+      newline: () => findAgent(catalogOf(session.machine), session.agent)?.newline ?? null,
+      onFind: () => useFindBar.setState(session.id),
+    });
+    onOpen?.(opened.terminal);
+    return opened;
+  });
+  useLayoutEffect(() => {
+    if (!element.current) return;
+    const opened = open(element.current);
+    setClient(opened);
+    return () => opened.dispose();
+  }, []);
+
+  // A hidden tab's timers are throttled, and it would read too slowly to keep up.
+  useLayoutEffect(() => (socket && isTabVisible ? client?.connect(socket) : undefined), [client, socket, isTabVisible]);
+
+  useEffect(() => {
+    if (!client || !wantsFocus) return;
+    client.terminal.focus();
+    useFocus.setState({ toFocus: null });
+  }, [client, wantsFocus]);
+
+  useMarkSeen(session, socket !== null && !isUnavailable && (isAlone || hasKeyboard));
+
+  return (
+    <>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: it only follows the focus of the text area inside */}
+      <div
+        ref={element}
+        className={socket && !isUnavailable ? "screen" : "screen stale"}
+        style={{ ...screenSize(session), padding: `${PADDING.y}px 0 0 ${PADDING.x}px` }}
+        onFocus={() => setHasKeyboard(true)}
+        onBlur={() => setHasKeyboard(false)}
+      />
+      {client && isFinding && <FindBar terminal={client.terminal} onClose={() => useFindBar.setState(null)} />}
+    </>
+  );
+}
+
+/** A program redraws at every resize, and a window that is being dragged would cause dozens. */
+const SETTLE_MS = 120;
+
+/** Overrides a terminal's size while `grid` is set and the tab is visible. The server restores it if the tab dies. */
+export function useSizeOverride(session: string, grid: Grid | null): void {
+  const socket = useConnection((connection) => connection.socket);
+  const isWanted = useIsTabVisible() && grid !== null;
+  const { cols, rows } = grid ?? {};
+
+  useEffect(() => {
+    if (!isWanted || !cols || !rows) return;
+    const timer = setTimeout(() => socket?.send({ type: "fit", session, grid: { cols, rows } }), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [socket, session, isWanted, cols, rows]);
+
+  useEffect(() => {
+    if (isWanted) return () => socket?.send({ type: "fit", session, grid: null });
+  }, [socket, session, isWanted]);
+}
+
+/** While the user is looking at a session, this suppresses its alerts and marks it as seen on every device. */
+export function useMarkSeen({ id, status }: Session, isInFront: boolean): void {
+  const socket = useConnection((connection) => connection.socket);
+  const isTabVisible = useIsTabVisible();
+  const isWindowFocused = useSyncExternalStore(subscribeToFocus, () => document.hasFocus());
+  const isLooking = isInFront && isTabVisible && isWindowFocused;
+  // The time tells two updates apart, if both arrive between two renders.
+  const unreadKey = status.unread ? `${status.since} ${status.request?.id}` : null;
+
+  useEffect(() => (isLooking ? socket?.watch(id) : undefined), [id, socket, isLooking]);
+  useEffect(() => {
+    if (unreadKey && isLooking) markSeen(id);
+  }, [id, unreadKey, isLooking]);
+}
+
+function subscribeToFocus(onChange: () => void): () => void {
+  const listeners = new AbortController();
+  for (const event of ["focus", "blur"]) window.addEventListener(event, onChange, { signal: listeners.signal });
+  return () => listeners.abort();
+}
