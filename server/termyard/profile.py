@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Part:
-    reference: str  # As an entry point spells it.
+    reference: str  # It is spelt like an entry point.
     about: str
     is_core: bool = False
-    # Parts of its own kind that come before it, and without which it is switched off too.
+    # It is switched off if any of these is. They are parts of the same kind that come before it.
     needs: tuple[str, ...] = ()
 
 
@@ -28,7 +28,7 @@ STANDARD = Profile(
     modules={
         "access": _feature("access.operations", "Sign-ins, devices and the access token", is_core=True),
         "projects": _feature("projects", "Projects", is_core=True),
-        "agents": _feature("agents.operations", "The installed agents and their models", is_core=True),
+        "agents": _feature("agents", "The installed agents and their models", is_core=True),
         "sessions": Part("termyard.sessions.operations:module", "Listing, renaming and closing sessions", is_core=True),
         "accounts": _feature("accounts", "An agent's logins", is_core=True),
         "status": _feature("status.operations", "Finding out what each session is doing", is_core=True),
@@ -37,7 +37,7 @@ STANDARD = Profile(
         "links": _feature("links.operations", "What an agent may see and do", is_core=True),
         "terminals": _feature("terminals.operations", "Terminal streams, screens and uploads", is_core=True),
         "input": _feature("input.operations", "Typing and prompts", is_core=True),
-        "launch": _feature("launch.operations", "Opening sessions", is_core=True),
+        "launch": _feature("launch", "Opening sessions", is_core=True),
         "inbox": _feature("inbox.operations", "The inbox and answers", is_core=True),
         "config": _feature("config.operations", "Editing agents in the config file", is_core=True),
         "tools": _feature("tools.operations", "Tools that are meant for agents, and their guides", is_core=True),

@@ -9,7 +9,7 @@ from pathlib import Path
 from termyard.agents.transcripts.tail import TranscriptTail
 from termyard.cli.main import main
 from termyard.features.status.hooks import HookReceiver
-from termyard.features.status.terminal_events import TerminalEvents
+from termyard.features.status.host_sync import TerminalEvents
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.model.signals import DialogShown
 from termyard.sessions.host_connection import HostConnection
@@ -66,19 +66,19 @@ def _(original, self):
     if getattr(opened, "paths", None) is not None:  # A subagent's, read as part of its parent's.
         return original(self)
     opened.paths = set()
-    news, paths, opened.paths = original(self), opened.paths, None
+    update, paths, opened.paths = original(self), opened.paths, None
     for path in filter(lambda path: path.is_relative_to(self._folder) and path.is_file(), paths):
         is_transcript = self._reader and path == self._reader.path
         content = path.read_bytes()[: self._offset if is_transcript else None]
         unheard.setdefault(self, {})[str(path.relative_to(self._folder))] = content.decode()
-    return news
+    return update
 
 
 @around(TranscriptWatch, "catch_up")
 async def _(original, self, record):
-    following = self._following(record)
+    transcript = self._open_transcript(record)
     await original(self, record)
-    note(record.id, files=unheard.pop(following.tail, {}) if following else {})
+    note(record.id, files=unheard.pop(transcript.tail, {}) if transcript else {})
 
 
 def note_opening(event, args):

@@ -32,7 +32,7 @@ def parsed_events(meanings, *kinds):
 @pytest.mark.parametrize(("index", "name"), list(enumerate(["command", "long-command", "edit", "tool", "path"])))
 def test_a_dialog_shows_its_own_request_and_no_other(tmp_path, index, name):
     dialog = SCREENS.find_dialog(screen(name))
-    shown = [dialog.shows(fact.sign or fact.detail) for fact, _ in parsed_events(read(tmp_path), Asked)]
+    shown = [dialog.contains_lines(fact.sign or fact.detail) for fact, _ in parsed_events(read(tmp_path), Asked)]
     assert [position for position, is_shown in enumerate(shown) if is_shown] == [index]
     assert (dialog.allow, dialog.deny, dialog.is_startup) == ("1", "\x1b", False)
 

@@ -11,7 +11,7 @@ from termyard.agents.modes import ModeContext
 from termyard.agents.registry import known_backends
 from termyard.model.choices import Mode, ModeInForce
 from termyard.model.errors import Invalid
-from termyard.sessions.permission_mode import KnownMode
+from termyard.sessions.record import KnownMode
 
 FOLDER, RULE = Path(__file__).parent, "─" * 40
 BANNER = "  >_ OpenAI Codex (v1)\n"
@@ -23,9 +23,11 @@ def read(agent, screen):
     return reading and (reading.name or reading.mode)
 
 
-def enforce(agent, home, *args, beside=(), env=(), has_prompt=False):
+def enforce(agent, home, *args, other_args=(), env=(), has_prompt=False):
     env = {"HOME": str(home), **dict(env)}
-    site = ModeContext(args=args, beside=Attachment(beside), env=env, cwd=home, is_resumed=False, has_prompt=has_prompt)
+    site = ModeContext(
+        args=args, other_args=Attachment(other_args), env=env, cwd=home, is_resumed=False, has_prompt=has_prompt
+    )
     return known_backends()[agent].modes.enforce(site)
 
 
@@ -74,7 +76,7 @@ def test_custom_codex_settings_are_named_and_count_as_a_stricter_mode():
 
 def test_claudes_plan_never_replaces_the_users_own_settings(tmp_path):
     assert "useAutoModeDuringPlan" in enforce("claude", tmp_path, "--permission-mode", "plan").args[1]
-    assert enforce("claude", tmp_path, "--permission-mode", "plan", beside=("--settings=a.json",)) == Attachment()
+    assert enforce("claude", tmp_path, "--permission-mode", "plan", other_args=("--settings=a.json",)) == Attachment()
 
 
 def test_copilot_gets_no_first_prompt_that_it_would_take_in_a_looser_mode(tmp_path):

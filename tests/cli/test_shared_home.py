@@ -9,15 +9,15 @@ from contextlib import ExitStack, closing
 import psutil
 import pytest
 
-from termyard.store.default_folder import find_data_folder
-from termyard.store.owner import Owner
+from termyard.store.folder import find_data_folder
+from termyard.store.owner import MachineIdentity
 from tests.support.server import Server, is_alive
 
 BY_DEFAULT = {"TERMYARD_DATA_DIR": ""}
 
 
 def machine(name, id, *, is_container=False, is_mounted=False):
-    return Owner(name=name, id=id, is_container=is_container, is_mounted=is_mounted)
+    return MachineIdentity(name=name, id=id, is_container=is_container, is_mounted=is_mounted)
 
 
 def claim(folder, owner):

@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from termyard.features.access.presence import MAX_SOCKETS
+from termyard.features.access.sign_ins import MAX_SOCKETS
 from termyard.features.terminals import uploads
 from termyard.features.terminals.channels import MAX_CHANNELS
 from termyard.sessions.lifecycle import MAX_SESSIONS

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from termyard.features.alerts.incidents import Ledger
+from termyard.features.alerts.incidents import IncidentHistory
 from termyard.model.status import Request, Status
 
 
@@ -17,12 +17,12 @@ RESTART = object()
 
 def alerts_of(*steps):
     """The kinds that alert, when each status holds for long enough."""
-    ledger, kinds, after_gap = Ledger(), [], False
+    ledger, kinds, after_gap = IncidentHistory(), [], False
     for step in steps:
         if step is RESTART:
-            ledger, after_gap = Ledger.model_validate_json(ledger.model_dump_json()), True
+            ledger, after_gap = IncidentHistory.model_validate_json(ledger.model_dump_json()), True
             continue
-        ledger, after_gap = ledger.follow(step, after_gap=after_gap), False
+        ledger, after_gap = ledger.updated(step, after_gap=after_gap), False
         if ledger.due:
             kinds.append(ledger.due.kind)
             ledger = ledger.close(ledger.due)
@@ -56,5 +56,5 @@ def test_each_incident_alerts_once(steps, kinds):
 
 
 def test_a_result_is_still_due_when_its_process_exits_at_once():
-    due = Ledger().follow(status("done", 1, text="All green")).follow(status("exited", 2, text="Code 0")).due
+    due = IncidentHistory().updated(status("done", 1, text="All green")).updated(status("exited", 2, text="Code 0")).due
     assert (due.kind, due.text) == ("done", "All green")

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from termyard.features.alerts.subscriptions import MAX_SUBSCRIPTIONS
+from termyard.features.alerts.push import MAX_SUBSCRIPTIONS
 from tests.support.receiver import Receiver, Subscriber, encode, verified_claims
 from tests.support.sign_in import Browser, add_cookie_sign_in, change_stopped_database, signed_in
 

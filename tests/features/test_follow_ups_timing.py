@@ -2,8 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from termyard.features.prompts.model import Queue
-from termyard.features.prompts.timing import reason_to_hold, seconds_to_wait
+from termyard.features.prompts.follow_ups import Queue, reason_to_hold, seconds_to_wait
 from termyard.model.status import Source, State, Status
 from termyard.sessions.model import StatusChange
 from tests.support.desk import Desk
@@ -17,7 +16,7 @@ def verdict(story, after=5, *, has_launch_prompt=False):
     for second, word in enumerate(story.split()):
         at = START + timedelta(seconds=second)
         if word in "+>":
-            queue = Queue.from_now(record).but(sent_at=at if word == ">" else None)
+            queue = Queue.from_now(record).replace(sent_at=at if word == ">" else None)
         else:
             record.timeline.append(StatusChange(at=at, state=State(word), source=Source.HOOK, reason=""))
             status = Status(state=State(word), source=Source.HOOK, reason="", since=at)

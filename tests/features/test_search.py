@@ -1,4 +1,4 @@
-from termyard.features.search import Page, fold
+from termyard.features.search import SearchableText, fold
 from tests.e2e.driver import Program
 
 
@@ -22,5 +22,5 @@ def test_a_search_is_literal_ignores_case_and_accents_and_reaches_scrollback(ser
 
 
 def test_a_long_line_is_cut_around_the_match_though_folding_changes_its_length():
-    line = Page.of(f"first\n{'ß' * 300}needle{'x' * 300}").line_with(fold("Needle"))
+    line = SearchableText.of(f"first\n{'ß' * 300}needle{'x' * 300}").line_with(fold("Needle"))
     assert line == f"…{'ß' * 30}needle{'x' * 130}…"

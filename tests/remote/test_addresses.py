@@ -5,7 +5,7 @@ import re
 import pytest
 from websockets.sync.client import connect
 
-from termyard.transports.refusals import LINES_PER_PERIOD
+from termyard.transports.auth import LINES_PER_PERIOD
 
 PUBLIC = ["https://one.test/agents", "https://two.test", "http://three.test:8000/a/b/"]
 VISITOR = "203.0.113.7"

@@ -30,14 +30,14 @@ class Form:
     label: str = ""
     is_ticked: bool = False
     # The index of the deny option in a permission menu.
-    refusal: int | None = None
+    deny_option: int | None = None
     # The text in the focused field. None if no field has the focus, so that keys are commands.
     field: str | None = None
 
     def asks(self, text: str) -> bool:
         return is_same_wording(self.title, text)
 
-    def holds(self, text: str) -> bool:
+    def field_contains(self, text: str) -> bool:
         shown, wanted = strip_layout(self.field or ""), strip_layout(text)
         is_part = len(shown) >= MIN_SHOWN_LENGTH and shown.strip("…") in wanted
         return self.field is not None and (shown == wanted or is_part or bool(PASTE_PLACEHOLDER.fullmatch(shown)))
@@ -118,7 +118,7 @@ async def write(driver: FormDriver, text: str) -> None:
     if driver.form.field:
         await driver.press(CLEAR_LINE, until=lambda form: form.field is not None)
     line = CONTROL.sub("", " ".join(text.split()))
-    await driver.press(f"\x1b[200~{line}\x1b[201~", until=lambda form: form.holds(line))
+    await driver.press(f"\x1b[200~{line}\x1b[201~", until=lambda form: form.field_contains(line))
 
 
 async def submit_page(driver: FormDriver, next_title: str | None) -> None:

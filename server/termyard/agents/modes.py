@@ -17,7 +17,7 @@ class ModeContext:
 
     args: Arguments  # The mode's arguments.
     # The user's own arguments, and the arguments and files of our hooks.
-    beside: Attachment
+    other_args: Attachment
     env: Mapping[str, str]
     cwd: Path
     is_resumed: bool
@@ -40,7 +40,7 @@ class ModeSpec:
     # Returns the launch's flags that permit or forbid more than the CLI shows.
     unseen_flags: Callable[[Arguments, Mapping[str, str]], Arguments] = lambda _args, _env: ()
     # Corrects a mode reading for those flags.
-    qualify: Callable[[ModeInForce, Arguments], ModeInForce] = lambda reading, _flags: reading
+    adjust_for_flags: Callable[[ModeInForce, Arguments], ModeInForce] = lambda reading, _flags: reading
 
     # Returns what else a mode needs to override the user's config and the conversation's last mode. It may read the
     # disk, and raises Invalid if that is impossible.
@@ -51,10 +51,10 @@ class ModeSpec:
     # These choices follow the user's config in a new conversation, but the last mode in a resumed one. None is Default.
     # Before a switch to one, a trial launch shows what the config gives.
     config_dependent: frozenset[Mode | None] = frozenset()
-    trial_args: Arguments = ()
+    probe_args: Arguments = ()
     # Replaces `read_screen` in a trial launch.
-    read_trial: Callable[[str], ModeInForce | None] | None = None
+    read_probe: Callable[[str], ModeInForce | None] | None = None
 
     def interpret(self, reading: ModeInForce, launched: Mode | None, flags: Arguments) -> ModeInForce:
         is_lax = self.has_lax_plan and reading.choice is Mode.PLAN and launched is not Mode.PLAN
-        return LAX_PLAN if is_lax else self.qualify(reading, flags)
+        return LAX_PLAN if is_lax else self.adjust_for_flags(reading, flags)

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from termyard.cli.standalone import probe_agents, standalone_services
-from termyard.features.agents.views import Agent, Agents
+from termyard.features.agents import Agent, Agents
 from termyard.model.settings import Settings
 
 STYLES = {"available": "", "unknown": "yellow", "missing": "dim"}

@@ -16,14 +16,14 @@ from termyard.cli.standalone import probe_agents, standalone_services
 from termyard.composition import compose, profile_for
 from termyard.core.container import Container
 from termyard.core.product import Product
-from termyard.features.agents.views import Agent
+from termyard.features.agents import Agent
 from termyard.launch.environment import LoginEnvironment, LoginShell
 from termyard.model.base import Output
 from termyard.model.errors import BadUsage, Problem
 from termyard.model.settings import Settings
 from termyard.profile import STANDARD
 from termyard.store.database import MIGRATIONS, read_version
-from termyard.store.folder import DataFolder, Use
+from termyard.store.folder import DataFolder, FolderUse
 
 Verdict = Literal["ok", "note", "warning", "problem"]
 
@@ -84,7 +84,7 @@ def _check_data(folder: DataFolder) -> Check:
 
 
 def _check_server(folder: DataFolder) -> Check:
-    if folder.use() is Use.ELSEWHERE:
+    if folder.use() is FolderUse.ELSEWHERE:
         message = "The data folder is in use on another machine, or in another container."
         return Check(
             name="server", verdict="warning", message=message, remedy="Use the default data folder, or another."

@@ -37,8 +37,7 @@ from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
 from termyard.transports.auth import AuthMiddleware
 from termyard.transports.direct_socket import MAX_HEADER_BYTES, DirectSocket
-from termyard.transports.listeners import listen_on_tcp, listen_on_unix
-from termyard.transports.tls import load_certificate
+from termyard.transports.listeners import listen_on_tcp, listen_on_unix, load_certificate
 
 log = logging.getLogger(__name__)
 

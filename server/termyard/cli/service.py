@@ -12,8 +12,7 @@ import typer
 from termyard.model.errors import BadUsage, Conflict
 from termyard.model.settings import Settings, given_settings, load_settings
 from termyard.store.files import write_private
-from termyard.transports.listeners import require_encryption
-from termyard.transports.tls import load_certificate
+from termyard.transports.listeners import load_certificate, require_encryption
 
 HEADER = (
     "# Written by `termyard service install`, which replaces it. Put changes in `systemctl --user edit termyard`.\n"

@@ -4,8 +4,7 @@ from pathlib import Path
 
 from termyard.model import settings as base
 from termyard.model.settings import Settings
-from termyard.store.default_folder import find_data_folder, known_folders
-from termyard.store.folder import DataFolder
+from termyard.store.folder import DataFolder, find_data_folder, known_folders
 
 
 def load_settings(**flags: object) -> Settings:

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from termyard.agents.registry import Registry
 from termyard.core.container import Container
-from termyard.features.agents.views import Agent, AgentViews
+from termyard.features.agents import Agent, AgentViews
 from termyard.launch.catalog import Catalog
 from termyard.launch.environment import LoginShell
 from termyard.model.config import read_config_text

@@ -1,4 +1,4 @@
-"""The names under which this server is reached."""
+"""The addresses at which browsers and programs reach this server."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,12 +20,12 @@ def is_loopback(name: str) -> bool:
 
 @dataclass(frozen=True)
 class Site:
-    """One address, as a browser has it."""
+    """One address, split into the parts that a browser compares."""
 
     scheme: str
-    name: str  # As a URL spells it.
+    name: str  # It is spelt as in a URL, so an IPv6 address has brackets.
     port: int
-    root: str = ""  # Such as "/agents".
+    root: str = ""  # The sub-path, such as "/agents".
 
     @classmethod
     def of(cls, url: str) -> Self:
@@ -52,13 +52,13 @@ class Site:
     def has_host(self, host: str) -> bool:
         return host in (self.host, f"{self.name}:{self.port}")
 
-    def holds(self, path: str) -> bool:
+    def contains(self, path: str) -> bool:
         return bool(self.root) and f"{path}/".startswith(f"{self.root}/")
 
 
 @dataclass(frozen=True)
 class Address:
-    # Where it listens. By a loopback address, when it listens on all of them.
+    # Where the server listens. If it listens on all addresses, this is the loopback one.
     direct: Site
     public: tuple[Site, ...] = ()
     has_port: bool = True
@@ -73,7 +73,7 @@ class Address:
 
     @cached_property
     def advertised(self) -> list[Site]:
-        """For links. Those that a phone can open come first."""
+        """The addresses to use in links. Those that a phone can open come first."""
         return sorted(dict.fromkeys((*self.public, self.direct)), key=lambda site: site.is_loopback)
 
     @property
@@ -85,5 +85,5 @@ class Address:
         return self.direct.url if self.has_port and self.direct.scheme == "http" and self.direct.is_loopback else None
 
 
-# Of a server that listens on its Unix socket alone.
+# The address of a server that listens only on its Unix socket.
 NO_ADDRESS = Address(Site("http", "localhost", 80), has_port=False)

@@ -17,12 +17,12 @@ from termyard.store.files import write_private
 
 log = logging.getLogger(__name__)
 
-# A launch and the list of agents reload it at once. Polling is for a page that is just open.
+# Launching or listing agents reloads the file at once. Polling keeps an idle page current.
 POLL_SECONDS = 2
 
 
 class ConfigChanged(Event):
-    """The config file's agents have changed, or so has the error that it has."""
+    """The agents in the config file have changed, or the file's error has."""
 
 
 class ConfigFile(Service):
@@ -33,7 +33,7 @@ class ConfigFile(Service):
         self._catalog = catalog
         self._events = events
         self._text: str | None = None
-        self._in_use = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def start(self) -> None:
         self._watcher = asyncio.create_task(self._watch())
@@ -42,12 +42,12 @@ class ConfigFile(Service):
         self._watcher.cancel()
 
     async def reload(self) -> None:
-        async with self._in_use:
+        async with self._lock:
             await self._reload()
 
     async def edit(self, change: Callable[[str], str]) -> None:
-        """Replace the file's text with what `change` makes of it. Nothing is written unless the result is valid."""
-        async with self._in_use:
+        """Replace the file's text with `change(text)`. Nothing is written unless the result is valid."""
+        async with self._lock:
             await self._reload()
             if self.error:
                 raise Conflict(f"Fix the config file in an editor first. {self.error}", code="bad_config")
@@ -78,7 +78,7 @@ class ConfigFile(Service):
             if self.error:
                 log.warning("The last good config stays in force. %s", self.error)
             for definition in self._registry:
-                self._catalog.entry(definition.id)  # Each edit counts as a revision, also one that is undone.
+                self._catalog.entry(definition.id)  # Each edit must count as a revision, even if it is undone.
             self._events.publish(ConfigChanged())
 
 

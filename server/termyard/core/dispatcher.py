@@ -1,4 +1,4 @@
-"""Every operation and socket message passes through here. It checks the caller's rights, and chooses the machine."""
+"""Runs every operation and socket message, after checking the caller's rights and choosing the machine."""
 
 from dataclasses import dataclass
 from typing import cast
@@ -105,5 +105,5 @@ def _require_user_or_agent_access(caller: Caller, handler: Handler, name: str) -
 
 
 def _routing(caller: Caller, handler: Handler) -> Routing:
-    """An agent's calls never leave its machine."""
+    """Return the handler's routing rule. An agent's calls never leave its machine."""
     return THIS_MACHINE if caller.session else cast(Routing, handler.machine or machine_of(*USUAL_ID_FIELDS))

@@ -1,4 +1,4 @@
-"""Typed events, by which a feature hears of changes in the features below it."""
+"""Typed events, which tell a feature about changes in the features below it."""
 
 import asyncio
 import inspect

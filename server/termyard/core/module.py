@@ -21,7 +21,7 @@ Item = TypeVar("Item", bound=Output)
 # An agent puts its own prefix before a tool's name, and model APIs take 64 characters in all.
 VALID_ID = re.compile(r"(?=.{3,40}$)[a-z][a-z0-9_]*\.[a-z][a-z0-9_]*")
 VALID_ROUTE = re.compile(r"(GET|POST|PUT|PATCH|DELETE) /api/[\w./{}-]+")
-# Parsing JSON holds up every terminal, so an operation that needs more must ask for it.
+# Parsing JSON blocks every terminal, so an operation that needs more must ask for it.
 MAX_JSON_BYTES = 2 * 2**20
 # An operation that declares no machine runs on the one that has the ids in these fields.
 USUAL_ID_FIELDS = ("id", "ids", "session", "sessions", "source", "target", "project", "around", "nodes")
@@ -88,9 +88,9 @@ class Operation(Route):
 
     id: str
     status: int
-    # It only watches, perhaps for minutes, and so is cancelled when its caller disconnects.
+    # It changes nothing and may wait for minutes, so it is cancelled when its caller disconnects.
     waits: bool
-    # Only a long reply that holds no secret is compressed, because a compressed size can reveal one.
+    # Set it only for a long reply with no secret in it, because the compressed size can reveal one.
     compressed: bool
     max_bytes: int
     input: type[Input]
@@ -102,7 +102,7 @@ class Operation(Route):
 
     @property
     def tool_name(self) -> str:
-        """Model APIs allow no dot in a tool's name."""
+        """The id as an MCP tool name. Model APIs allow no dot there."""
         return self.id.replace(".", "_")
 
     @property
@@ -115,7 +115,7 @@ class Operation(Route):
 
     @property
     def takes_json(self) -> bool:
-        """Otherwise its input comes from the path and the query alone."""
+        """Whether it takes a JSON body. Otherwise its input comes from the path and the query."""
         return self.method not in ("GET", "DELETE") and not self.takes_file
 
 
@@ -139,7 +139,7 @@ class HelloPart(Handler, Generic[Item]):
 
     name: str
     item: type[Item]
-    # Beside its `type`, each has one field: an item, the id of an item, and the whole list.
+    # Each message has one field besides `type`: an item, an item's id and the whole list, in this order.
     changed: type[Output] | None
     removed: type[Output] | None
     replaced: type[Output] | None
@@ -152,13 +152,13 @@ class NodeKind:
     name: str
     width: int
     height: int
-    # Otherwise `canvas.add` refuses it, and its module has an operation of its own for that.
+    # If this is false, `canvas.add` refuses it, and its module has its own operation to add one.
     can_be_added: bool = True
 
 
 @dataclass(kw_only=True)
 class Module:
-    """Its name is the name of its entry point."""
+    """Everything that one feature declares. A module is named after its entry point."""
 
     # Services that work in the background. Those that a handler asks for need not be listed.
     services: list[type] = field(default_factory=list)

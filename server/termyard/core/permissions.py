@@ -50,7 +50,7 @@ class RightOn:
 # False is for the user alone, and True for any agent. A function returns the rights that an agent needs for an input.
 AgentAccess = bool | Callable[[Any], Iterable[tuple[Right, str]]]
 
-REFUSALS = {
+DENIAL_MESSAGES = {
     Right.READ: "You have no link to {}, or it has been closed. The user can drag a link from your node to it.",
     Right.WRITE: "You may only read {}. The user can allow more by editing the link.",
     Right.CLOSE: "You did not open {}, so you can't close, resize or rename it.",
@@ -69,13 +69,13 @@ class Permissions(ABC):
     def require(self, caller: Caller, right: Right, *targets: str) -> None:
         for target in targets:
             if not (rights := self.rights(caller, target)):
-                raise Forbidden(REFUSALS[Right.READ].format(repr(target)), code="not_linked")
+                raise Forbidden(DENIAL_MESSAGES[Right.READ].format(repr(target)), code="not_linked")
             if right not in rights:
-                raise Forbidden(REFUSALS[right].format(repr(target)), code="not_allowed")
+                raise Forbidden(DENIAL_MESSAGES[right].format(repr(target)), code="not_allowed")
 
 
 def ids_in(request: BaseModel, fields: Iterable[str]) -> Iterator[str]:
-    """A field can hold an id, a model that has an `id`, or a list of either."""
+    """Yield the ids in these fields. A field can hold an id, a model that has an `id`, or a list of either."""
     for name in fields:
         value = getattr(request, name)
         for each in value if isinstance(value, list | tuple | set) else [value]:

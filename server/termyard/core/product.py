@@ -30,7 +30,7 @@ class HelloBase(Output):
 @dataclass(frozen=True)
 class Product:
     modules: Mapping[str, Module]
-    # Each transport has the reference to its class, which only `assembly.py` imports.
+    # Maps each transport's name to the import path of its class. Only `assembly.py` imports it.
     transports: Mapping[str, str]
     # The names of the modules that come from plug-ins.
     plugins: frozenset[str] = frozenset()
@@ -55,7 +55,7 @@ class Product:
 
     @property
     def tables(self) -> dict[type[Row], str]:
-        """A plug-in's tables have its name in front, so that they never collide with those of a later version."""
+        """The table name of each row type. A plug-in's name is prefixed, so that no later version collides with it."""
         return {
             row: f"{name}.{table}" if name in self.plugins else table
             for name, module in self.modules.items()

@@ -17,7 +17,7 @@ from termyard.model.base import Output
 from termyard.model.errors import Conflict, Problem
 from termyard.model.machines import LOCAL
 
-# Runs a call on the machine of that name.
+# A function that runs a call on the named machine.
 RunOn = Callable[[str, Call], Awaitable[Any]]
 
 
@@ -54,7 +54,7 @@ class RemoteStreams(TerminalStreams, Protocol):
 
 
 class MachineRouter:
-    """Reaches the other machines. This base has none, and the `machines` module provides a hub that does."""
+    """Reaches other machines. This base class knows none, and the `machines` module replaces it with a hub."""
 
     @property
     def machines(self) -> list[Machine]:
@@ -68,7 +68,7 @@ class MachineRouter:
         return {}
 
     def last_known(self, part: HelloPart[Item], machine: str | None = None) -> Mapping[str, Item]:
-        """Return the items that one other machine last had, or that all of them had."""
+        """Return the cached items of one other machine, or of all of them."""
         return {}
 
     def streams(self, machine: str) -> RemoteStreams:
@@ -120,7 +120,7 @@ class AllMachines(Routing):
     # A machine that takes longer is left out. None waits for it.
     seconds: float | None = 2
     sort_key: Callable[[Any], Any] | None = None
-    # Makes a result in place of the one that a machine did not give.
+    # Returns a substitute result for a machine that did not answer.
     if_missing: Callable[[MachineRouter, str, Exception], Output] | None = None
     # Later calls with the ids of the listed items go to the machine that listed them.
     lists_ids: bool = False
@@ -141,7 +141,7 @@ class AllMachines(Routing):
 
 @dataclass(frozen=True)
 class LastKnown(Routing):
-    """Adds what other machines last had to this machine's list. It answers at once, also while they are offline."""
+    """Adds the cached items of other machines to this machine's list, so it answers even while they are offline."""
 
     part: HelloPart[Any]
     where: Callable[[Any], bool] | None = None

@@ -1,4 +1,4 @@
-"""Waiting for an event, and ending background work."""
+"""Helpers for asyncio: waiting for an event with a timeout, and cancelling tasks."""
 
 import asyncio
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from contextlib import suppress
 
 
 async def wait_until_set(event: asyncio.Event, *, at_most: float | None) -> None:
-    # Not wait_for, which on Python 3.11 swallows a cancellation that comes together with the event.
+    # This avoids `wait_for`, which on Python 3.11 swallows a cancellation that arrives together with the event.
     with suppress(TimeoutError):
         async with asyncio.timeout(at_most):
             await event.wait()

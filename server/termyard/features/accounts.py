@@ -8,8 +8,7 @@ from termyard.core.config_file import ConfigFile
 from termyard.core.events import on
 from termyard.core.module import Module
 from termyard.core.routing import NAMED_MACHINE
-from termyard.features.agents.operations import AgentRequest
-from termyard.features.agents.refresher import Refresher
+from termyard.features.agents import AgentRequest, CatalogRefresher
 from termyard.features.conversations.conversations import Conversations
 from termyard.features.projects import Projects
 from termyard.launch.accounts import Account, AccountList, Accounts
@@ -50,7 +49,7 @@ class SignInTerminals:
         conversations: Conversations,
         accounts: Accounts,
         catalog: Catalog,
-        refresher: Refresher,
+        refresher: CatalogRefresher,
         projects: Projects,
     ) -> None:
         self._sessions = sessions
@@ -59,12 +58,12 @@ class SignInTerminals:
         self._accounts = accounts
         self._catalog = catalog
         self._refresher = refresher
-        self._opening = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._projects = projects
 
     async def open(self, agent: str, account_name: str | None) -> Session:
-        """One for each account, so that logins don't pile up."""
-        async with self._opening:
+        """Open the account's sign-in terminal, or reuse its existing one so that they don't pile up."""
+        async with self._lock:
             entry = self._catalog.entry(agent)
             account = self._accounts.choose(entry.definition, entry.backend, account_name)
             choices = Choices(account=account.id if account else DEFAULT_ACCOUNT)
@@ -81,8 +80,8 @@ class SignInTerminals:
             try:
                 entry = self._catalog.entry(event.session.agent)
             except Invalid:
-                return  # It has left the config file meanwhile.
-            self._refresher.begin(entry, event.session.account, force=True)
+                return  # The agent has been removed from the config file.
+            self._refresher.refresh_soon(entry, event.session.account, force=True)
 
 
 @module.operation("account.list", route="GET /api/accounts", for_agents=False, machine=NAMED_MACHINE)
@@ -93,7 +92,7 @@ async def list_accounts(accounts: Accounts) -> AccountList:
 
 @module.operation("account.create", route="POST /api/accounts", for_agents=False, machine=NAMED_MACHINE, status=201)
 async def create_account(
-    accounts: Accounts, config: ConfigFile, catalog: Catalog, refresher: Refresher, request: CreateAccountRequest
+    accounts: Accounts, config: ConfigFile, catalog: Catalog, refresher: CatalogRefresher, request: CreateAccountRequest
 ) -> Account:
     """Make an empty config folder for another login of an agent."""
     await config.reload()
@@ -105,9 +104,9 @@ async def create_account(
 
 @module.operation("account.delete", route="DELETE /api/accounts/{id}", for_agents=False, machine=NAMED_MACHINE)
 async def delete_account(
-    accounts: Accounts, sessions: SessionStore, catalog: Catalog, refresher: Refresher, request: AccountRequest
+    accounts: Accounts, sessions: SessionStore, catalog: Catalog, refresher: CatalogRefresher, request: AccountRequest
 ) -> None:
-    """Log an account out, and delete it for good with its conversations. Refused while a session runs on it."""
+    """Log an account out, and delete it permanently with its conversations. Refused while a session uses it."""
     account = accounts.get(request.id)
     if users := [each.title for each in sessions if each.account == account.id and each.is_running]:
         raise Conflict(f"The account {account.label!r} is in use by: {', '.join(users)}. Close them first.")
@@ -118,7 +117,7 @@ async def delete_account(
 
 @module.operation("account.activate", route="PUT /api/agents/{id}/account", for_agents=False, machine=NAMED_MACHINE)
 async def activate_account(
-    accounts: Accounts, catalog: Catalog, refresher: Refresher, request: ActivateRequest
+    accounts: Accounts, catalog: Catalog, refresher: CatalogRefresher, request: ActivateRequest
 ) -> AccountList:
     """Choose the account that an agent uses when a launch names none."""
     entry = catalog.entry(request.id)

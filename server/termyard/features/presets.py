@@ -1,4 +1,4 @@
-"""Presets: a set of launch choices under a name."""
+"""Presets, which are launch choices that are saved under a name."""
 
 import secrets
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from termyard.core.container import Service
 from termyard.core.module import Module
 from termyard.core.routing import NAMED_MACHINE, machine_of
-from termyard.features.agents.refresher import Refresher
+from termyard.features.agents import CatalogRefresher
 from termyard.features.projects import Projects
 from termyard.launch.launcher import Launcher
 from termyard.model.base import Input, Output
@@ -47,12 +47,12 @@ class PresetRequest(Input):
 
 class LaunchPresetRequest(PresetRequest):
     cwd: Argument | None = None
-    """In place of the preset's own folder."""
+    """Overrides the preset's own folder."""
     project: str | None = None
 
 
 class Presets(Service):
-    def __init__(self, database: Database, refresher: Refresher) -> None:
+    def __init__(self, database: Database, refresher: CatalogRefresher) -> None:
         self._table = database.table(PresetRow)
         self._refresher = refresher
         self.all: dict[str, Preset] = {}
@@ -66,10 +66,10 @@ class Presets(Service):
         return self.all[id]
 
     async def save(self, request: SavePresetRequest) -> Preset:
-        namesake = next((each.id for each in self.all.values() if each.label == request.label), None)
-        if not namesake and len(self.all) >= MAX_PRESETS:
+        same_label = next((each.id for each in self.all.values() if each.label == request.label), None)
+        if not same_label and len(self.all) >= MAX_PRESETS:
             raise Conflict(f"There are {MAX_PRESETS} presets, which is the limit.")
-        preset = Preset(id=namesake or secrets.token_hex(6), **request.model_dump())
+        preset = Preset(id=same_label or secrets.token_hex(6), **request.model_dump())
         await self._table.save(preset.id, PresetRow.of(preset))
         self.all[preset.id] = preset
         self._refresher.announce()
@@ -92,7 +92,7 @@ async def list_presets(presets: Presets) -> PresetList:
 
 @module.operation("preset.save", route="POST /api/presets", for_agents=False, machine=NAMED_MACHINE, status=201)
 async def save_preset(presets: Presets, launcher: Launcher, request: SavePresetRequest) -> Preset:
-    """Save choices that would launch now. It replaces a preset with the same label."""
+    """Check launch choices, and save them as a preset. It replaces a preset with the same label."""
     await launcher.prepare(request.as_launch())
     return await presets.save(request)
 

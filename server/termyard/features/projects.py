@@ -105,7 +105,7 @@ module = Module(tables={"projects": ProjectRow})
 class AddProjectRequest(Input):
     folder: Argument
     name: Label | None = None
-    """The folder's name, if left out."""
+    """Defaults to the folder's name."""
 
 
 class ProjectRequest(Input):

@@ -1,4 +1,4 @@
-"""Finding sessions by the text in their terminals."""
+"""Finds sessions by the text in their terminals."""
 
 import asyncio
 import bisect
@@ -18,11 +18,11 @@ from termyard.sessions.host_connection import HostConnection
 from termyard.sessions.store import SessionStore
 
 MAX_HITS = 30
-# For the screens, and again for their scrollback.
+# The screens get this much time, and their scrollback gets as much again.
 BUDGET_SECONDS = 0.5
 SCROLLBACK_CHARACTERS = 200_000
-# Reading scrollback holds a terminal still for a moment, so one reading serves all the letters of a query.
-KEPT_SECONDS = 10
+# Reading scrollback briefly pauses a terminal, so one reading is reused while a query is being typed.
+CACHE_SECONDS = 10
 BEFORE, AFTER = 30, 130
 
 ACCENTS = re.compile("[\u0300-\u036f]")
@@ -33,32 +33,32 @@ module = Module()
 
 class SearchRequest(Input):
     text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-    """Taken literally, apart from letter case, accents and the width of gaps."""
+    """It is matched literally, but ignoring case, accents and repeated spaces."""
 
 
 class SearchHit(Output):
     session: str
     line: str
-    """The last line that has it, cut to what surrounds the match."""
+    """The last matching line, cut to the text around the match."""
     in_scrollback: bool
 
 
 class SearchHits(Output):
     hits: list[SearchHit]
     is_complete: bool
-    """Otherwise there were too many hits, or too much text for the time."""
+    """False if there were too many hits, or too much text to search in time."""
 
 
 def fold(text: str) -> str:
     return ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
 
 
-class Page(NamedTuple):
+class SearchableText(NamedTuple):
     text: str
     folded: str
 
     @classmethod
-    def of(cls, text: str) -> "Page":
+    def of(cls, text: str) -> "SearchableText":
         text = BLANKS.sub(" ", text[-SCROLLBACK_CHARACTERS:].replace("\xa0", " "))
         return cls(text, fold(text))
 
@@ -77,7 +77,7 @@ class ScreenSearch:
     def __init__(self, sessions: SessionStore, host: HostConnection) -> None:
         self._sessions = sessions
         self._host = host
-        self._scrollback: dict[str, Page] = {}
+        self._scrollback: dict[str, SearchableText] = {}
 
     async def find(self, needle: str) -> SearchHits:
         sessions = sorted(self._sessions.shown.values(), key=lambda session: session.status.since, reverse=True)
@@ -93,21 +93,21 @@ class ScreenSearch:
                     hits[id] = SearchHit(session=id, line=line, in_scrollback=in_scrollback)
         return SearchHits(hits=list(hits.values()), is_complete=is_complete)
 
-    async def _read(self, id: str, scrollback: bool) -> Page:
+    async def _read(self, id: str, scrollback: bool) -> SearchableText:
         if scrollback and id in self._scrollback:
             return self._scrollback[id]
         try:
             screen = await self._host.read_screen(id, scrollback=scrollback)
         except NotFound:  # It has just been closed.
-            return Page("", "")
-        page = await asyncio.to_thread(Page.of, screen.text)
+            return SearchableText("", "")
+        text = await asyncio.to_thread(SearchableText.of, screen.text)
         if scrollback:
-            self._scrollback[id] = page
-            asyncio.get_running_loop().call_later(KEPT_SECONDS, self._scrollback.pop, id, None)
-        return page
+            self._scrollback[id] = text
+            asyncio.get_running_loop().call_later(CACHE_SECONDS, self._scrollback.pop, id, None)
+        return text
 
 
-# Not a GET, since what is looked for may be a secret, and a proxy logs addresses.
+# This is not a GET, because the text may be a secret and a proxy logs addresses.
 @module.operation(
     "session.search",
     route="POST /api/search",

@@ -1,4 +1,4 @@
-"""A page of a conversation, as clients ask for it and see it."""
+"""The operation that reads a session's conversation from its transcript, one page at a time."""
 
 import asyncio
 import hashlib
@@ -30,14 +30,14 @@ class TranscriptRequest(SessionRequest):
     limit: int = Field(50, ge=1, le=MAX_LIMIT)
     """Entries that were saved together stay together, so a page can have a few more."""
     kind: EntryKind | None = None
-    """Only these. `message`, with a limit of 1, gives the agent's last reply."""
+    """Return only this kind. `message` with a limit of 1 gives the agent's last reply."""
     before: Cursor | None = None
-    """A page's `earlier`, for the page before it."""
+    """A page's `earlier` cursor, to get the page before it."""
     after: Cursor | None = None
-    """A page's `newer`, for what has been added or has changed since. An entry replaces any with its id."""
+    """A page's `newer` cursor, to get new and changed entries. An entry replaces any with the same id."""
 
     @model_validator(mode="after")
-    def _go_one_way(self) -> Self:
+    def _check_cursors(self) -> Self:
         if self.before and self.after:
             raise ValueError("Give `before` or `after`, not both")
         return self
@@ -52,7 +52,7 @@ class Transcript(Output):
     entries: list[TranscriptEntry] = []
     """Oldest first."""
     continues: bool = False
-    """It joins on at the cursor. Otherwise it is the newest page: the conversation is another, or too much is new."""
+    """The page starts at the cursor. Otherwise it is the newest: the conversation changed, or too much is new."""
     earlier: str | None = None
     """Null at the start of the conversation, and in a page that continues `after`."""
     newer: str | None = None
@@ -68,57 +68,57 @@ class ConversationReader:
     def __init__(self, catalog: Catalog, sessions: SessionStore) -> None:
         self._sessions = sessions
         self._catalog = catalog
-        # Its own, so that a slow disk can't keep a hook waiting for a thread.
+        # It has its own threads, so that a slow disk can't keep a hook waiting for one.
         self._threads = ThreadPoolExecutor(2, "reading")
 
     async def read(self, record: SessionRecord, request: TranscriptRequest) -> Transcript:
-        archive, conversation = record.backend.pager, record.conversation
-        if not archive or record.sign_in:
+        pager, conversation = record.backend.pager, record.conversation
+        if not pager or record.sign_in:
             return Transcript(missing=NoTranscript(reason="unsupported", message=_why_unsupported(record)))
         try:
-            folder = await self._find_folder(record, archive)
-            # Until a branch is saved, it is what its parent is.
+            folder = await self._find_folder(record, pager)
+            # Until a fork has been saved, show its parent's conversation.
             for id in filter(None, (conversation.id, None if conversation.has_history else conversation.fork_of)):
-                if transcript := await self._read(archive, folder, id, request):
+                if transcript := await self._read(pager, folder, id, request):
                     return transcript
         except (OSError, Problem) as error:
             message = f"The conversation can't be read: {getattr(error, 'strerror', None) or error}"
             return Transcript(missing=NoTranscript(reason="unreadable", message=f"{message.rstrip('.')}."))
-        # A CLI tells of its first prompt before it saves that.
+        # A CLI reports its first prompt before it saves it.
         is_first_turn = record.status.state in ACTIVE_STATES and not conversation.has_transcript
         if is_first_turn or not (saved := record.saved_conversation):
             return Transcript(missing=NOT_STARTED)
         message = f"The conversation {saved} is not in {folder}."
         return Transcript(missing=NoTranscript(reason="not_found", message=message))
 
-    async def _find_folder(self, record: SessionRecord, archive: TranscriptPager) -> Path:
-        """A launch notes it only for a CLI with accounts."""
+    async def _find_folder(self, record: SessionRecord, pager: TranscriptPager) -> Path:
+        """Return the CLI's config folder. A launch records it only for a CLI with accounts."""
         if record.cli_folder:
             return Path(record.cli_folder)
         installation = await self._catalog.locate(self._catalog.entry(record.agent))
-        self._sessions.set_cli_folder(record, folder := archive.find_folder(installation.env))
+        self._sessions.set_cli_folder(record, folder := pager.find_folder(installation.env))
         return folder
 
     async def _read(
-        self, archive: TranscriptPager, folder: Path, id: str, request: TranscriptRequest
+        self, pager: TranscriptPager, folder: Path, id: str, request: TranscriptRequest
     ) -> Transcript | None:
-        mark = hashlib.sha256(id.encode()).hexdigest()[:8]
-        query = PageQuery(request.limit, request.kind, _place(request.before, mark), _place(request.after, mark))
-        page = await asyncio.get_running_loop().run_in_executor(self._threads, archive.read, folder, id, query)
+        tag = hashlib.sha256(id.encode()).hexdigest()[:8]
+        query = PageQuery(request.limit, request.kind, _position(request.before, tag), _position(request.after, tag))
+        page = await asyncio.get_running_loop().run_in_executor(self._threads, pager.read, folder, id, query)
         if not page:
             return None
-        earlier, newer = _cursor(page.earlier, mark), _cursor(page.newer, mark)
+        earlier, newer = _cursor(page.earlier, tag), _cursor(page.newer, tag)
         return Transcript(entries=page.entries, continues=page.continues, earlier=earlier, newer=newer)
 
 
-def _cursor(place: PagePosition | None, mark: str) -> str | None:
-    return f"{mark}-{place.file_id}-{place.number}" if place else None
+def _cursor(position: PagePosition | None, tag: str) -> str | None:
+    return f"{tag}-{position.file_id}-{position.number}" if position else None
 
 
-def _place(cursor: str | None, mark: str) -> PagePosition | None:
-    """None for a cursor of another conversation, as after a clear."""
-    its_mark, *numbers = (cursor or "").split("-")
-    return PagePosition(*map(int, numbers)) if its_mark == mark else None
+def _position(cursor: str | None, tag: str) -> PagePosition | None:
+    """Parse a cursor. Return None for one from another conversation, as after a clear."""
+    its_tag, *numbers = (cursor or "").split("-")
+    return PagePosition(*map(int, numbers)) if its_tag == tag else None
 
 
 def _why_unsupported(record: SessionRecord) -> str:

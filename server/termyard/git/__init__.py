@@ -1,1 +1,1 @@
-"""Runs the user's own `git`, and reads what it says. Nothing here knows of sessions."""
+"""Runs the user's own `git`, and parses its output. Nothing here knows about sessions."""

@@ -1,4 +1,4 @@
-"""Running the user's own `git`, in a checkout where an agent may be at work."""
+"""Runs the user's own `git` without disturbing an agent that works in the same checkout."""
 
 import asyncio
 import os
@@ -14,7 +14,7 @@ from termyard.model.errors import Conflict, Unavailable
 
 MAX_AT_ONCE = 6
 READ_SECONDS, WRITE_SECONDS = 20, 600
-MAX_COMPLAINT_LENGTH = 600
+MAX_STDERR_LENGTH = 600
 
 SETTINGS = (
     # `git diff` would lock the index to refresh it. Now `--raw` and `--name-status` also list files that were only
@@ -26,10 +26,10 @@ SETTINGS = (
     *("diff.relative=false", "diff.suppressBlankEmpty=false", "diff.submodule=short"),
     *("core.quotePath=false", "log.showSignature=false", "status.relativePaths=false"),
 )
-# No setting turns these off.
-OWN_DIFF = dict.fromkeys(("diff", "log", "show"), ("--no-ext-diff", "--no-textconv"))
+# No setting turns external diff programs off, so these commands need flags.
+NO_EXTERNAL_DIFF = dict.fromkeys(("diff", "log", "show"), ("--no-ext-diff", "--no-textconv"))
 VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en"}
-# They would point every call at one repository, or change what it prints.
+# These would point every call at one repository, or change what git prints.
 DROPPED_VARIABLES = {
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS"),
     *("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
@@ -39,19 +39,19 @@ DROPPED_VARIABLES = {
 @dataclass(frozen=True)
 class GitResult:
     stdout: bytes
-    # None if it was ended for printing too much.
+    # It is None if git was killed for printing too much.
     exit_code: int | None
-    is_cut: bool
-    complaint: str
+    is_truncated: bool
+    stderr: str
 
     @property
     def text(self) -> str:
-        """Without the last newline. A path in it opens the right file, but needs `printable` before it is sent."""
+        """The output without its last newline. Pass a path from it through `printable` before sending it on."""
         return os.fsdecode(self.stdout).removesuffix("\n")
 
     @property
     def fields(self) -> list[str]:
-        """What `-z` printed, without one that was cut short."""
+        """The fields of `-z` output, without a last one that was cut short."""
         return os.fsdecode(self.stdout).split("\0")[:-1]
 
 
@@ -68,10 +68,10 @@ class Git:
         seconds: float = READ_SECONDS,
         accept: Container[int] | None = (0,),
     ) -> GitResult:
-        """Raises `git_missing`, `git_timeout`, or `git_failed` for an exit code not in `accept`. None accepts any."""
+        """Run git. An exit code that is not in `accept` raises `git_failed`, unless `accept` is None."""
         env = _environment((await self._shell.login()).env)
         settings = (part for setting in SETTINGS for part in ("-c", setting))
-        command = ("--no-pager", *settings, "-C", str(folder), args[0], *OWN_DIFF.get(args[0], ()), *args[1:])
+        command = ("--no-pager", *settings, "-C", str(folder), args[0], *NO_EXTERNAL_DIFF.get(args[0], ()), *args[1:])
         async with self._slots:
             if not (program := await asyncio.to_thread(shutil.which, "git", path=env["PATH"])):
                 raise Unavailable("`git` is not on your PATH. Install it, and try again.", code="git_missing")
@@ -79,14 +79,14 @@ class Git:
                 run = await capture((program, *command), env, seconds=seconds, max_bytes=max_bytes)
             except OSError as error:
                 raise Unavailable(f"{program} can't be run: {error.strerror}.", code="git_missing") from None
-        if run.ending is EndReason.TIMED_OUT:
+        if run.end_reason is EndReason.TIMED_OUT:
             message = f"`git {args[0]}` did not finish within {seconds:g} s in {printable(str(folder))}."
             raise Unavailable(message, code="git_timeout")
-        is_cut = run.ending is EndReason.OVERFLOWED
-        complaint = run.stderr.decode(errors="replace").strip()[-MAX_COMPLAINT_LENGTH:].removeprefix("fatal: ")
-        if not (is_cut or accept is None or run.exit_code in accept):
-            raise Conflict(f"`git {args[0]}` failed: {complaint or f'exit code {run.exit_code}'}", code="git_failed")
-        return GitResult(bytes(run.stdout[:max_bytes]), None if is_cut else run.exit_code, is_cut, complaint)
+        is_truncated = run.end_reason is EndReason.OVERFLOWED
+        stderr = run.stderr.decode(errors="replace").strip()[-MAX_STDERR_LENGTH:].removeprefix("fatal: ")
+        if not (is_truncated or accept is None or run.exit_code in accept):
+            raise Conflict(f"`git {args[0]}` failed: {stderr or f'exit code {run.exit_code}'}", code="git_failed")
+        return GitResult(bytes(run.stdout[:max_bytes]), None if is_truncated else run.exit_code, is_truncated, stderr)
 
 
 def _environment(login: Environment) -> Environment:

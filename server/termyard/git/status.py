@@ -1,20 +1,22 @@
-"""What `git status` and the files in `.git` say of a checkout."""
+"""Reads a checkout's state from `git status`, from the changed files' metadata and from `.git`."""
 
 import asyncio
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 from termyard.git.command import Git, GitResult
+from termyard.git.files import Stamp, stamp_of
 from termyard.git.repository import LOCAL
 
-Undertaking = Literal["rebase", "merge", "cherry-pick", "revert", "bisect"]
+GitOperation = Literal["rebase", "merge", "cherry-pick", "revert", "bisect"]
 
-# The number of fields before the path, in the entry of an edited and of a conflicted file.
+# The number of fields before the path, in the entries of edited and of conflicted files.
 FIELDS = {"1": 8, "u": 10}
-MARKERS: dict[str, Undertaking] = {
+MARKERS: dict[str, GitOperation] = {
     "rebase-merge": "rebase",
     "rebase-apply": "rebase",
     "MERGE_HEAD": "merge",
@@ -23,44 +25,51 @@ MARKERS: dict[str, Undertaking] = {
     "BISECT_LOG": "bisect",
 }
 MAX_POINTER_BYTES = 8192
-SUBMODULE = "160000"
 
 
 @dataclass
 class Status:
-    printed: bytes
-    is_cut: bool
+    """Two of these are equal only if HEAD and the changed files are the same."""
+
+    is_truncated: bool
     branch: str | None = None
     commit: str | None = None
-    # Each with its entry, which has its modes and its blobs.
-    edited: dict[str, str] = field(default_factory=dict)
-    conflicted: dict[str, str] = field(default_factory=dict)
+    # Maps each edited or conflicted file to its entry, which has its modes and blobs.
+    tracked: dict[str, str] = field(default_factory=dict)
+    conflicted: list[str] = field(default_factory=list)
+    # A nested repository ends in a slash.
     untracked: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
+    stamps: dict[str, Stamp | None] = field(default_factory=dict)
 
 
-async def read_status(git: Git, root: Path, *options: str, max_bytes: int) -> Status:
+async def read_status(git: Git, root: Path, *options: str, max_bytes: int, max_stamps: int | None = None) -> Status:
+    """Run `git status` once. Stamp up to `max_stamps` tracked files, and as many untracked ones."""
     flags = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
     result = await git.run(root, "status", *flags, *options, max_bytes=max_bytes)
-    return await asyncio.to_thread(_parse, result)
+    return await asyncio.to_thread(_parse, root, result, max_stamps)
 
 
-def _parse(result: GitResult) -> Status:
-    status = Status(result.stdout, result.is_cut)
+def _parse(root: Path, result: GitResult, max_stamps: int | None) -> Status:
+    status = Status(result.is_truncated)
     for entry in result.fields:
         if (kind := entry[0]) in FIELDS:
-            (status.edited if kind == "1" else status.conflicted)[entry.split(" ", FIELDS[kind])[-1]] = entry
+            status.tracked[path := entry.split(" ", FIELDS[kind])[-1]] = entry
+            if kind == "u":
+                status.conflicted.append(path)
         elif kind in "?!":
             (status.untracked if kind == "?" else status.ignored).append(entry[2:])
         elif entry.startswith("# branch.oid ") and not entry.endswith(" (initial)"):
             status.commit = entry.split(" ")[2]
         elif entry.startswith("# branch.head ") and not entry.endswith(" (detached)"):
             status.branch = entry.split(" ")[2]
+    paths = (*islice(status.tracked, max_stamps), *status.untracked[:max_stamps])
+    status.stamps = {path: stamp_of(root / path) for path in paths}
     return status
 
 
 def find_root(folder: str) -> Path | None:
-    """As `Checkouts.root_of`, for the price of a few `stat` calls. Blocks on the disk."""
+    """Find a checkout's root like `Checkouts.root_of`, but without running git. This blocks on the disk."""
     with suppress(OSError, RuntimeError):
         path = Path(folder).resolve(strict=True)
         roots = (each for each in (path, *path.parents) if (each / ".git/HEAD").exists() or (each / ".git").is_file())
@@ -69,26 +78,18 @@ def find_root(folder: str) -> Path | None:
 
 
 def git_folder(root: Path) -> Path:
-    """The checkout's own, to which a worktree or a submodule has only a pointer. Blocks on the disk."""
+    """Return the checkout's own git folder. A worktree or submodule only points to it. This blocks on the disk."""
     pointer = _read_pointer(root / ".git")
     return root / (pointer.removeprefix("gitdir: ") if pointer else ".git")
 
 
-def undertaking_in(folder: Path) -> tuple[Undertaking | None, str | None]:
-    """What is half done there, and the branch that a rebase will return to. Blocks on the disk."""
-    for name, undertaking in MARKERS.items():
+def operation_in_progress(folder: Path) -> tuple[GitOperation | None, str | None]:
+    """Return the unfinished operation, and the branch that a rebase will return to. This blocks on the disk."""
+    for name, operation in MARKERS.items():
         if os.path.lexists(folder / name):
             head = _read_pointer(folder / name / "head-name")
-            return undertaking, head.removeprefix(LOCAL) if head.startswith(LOCAL) else None
+            return operation, head.removeprefix(LOCAL) if head.startswith(LOCAL) else None
     return None, None
-
-
-def stamp_of(path: Path) -> tuple[int, int] | None:
-    """It changes whenever the file is written."""
-    with suppress(OSError):
-        found = path.lstat()
-        return found.st_size, found.st_mtime_ns
-    return None
 
 
 def _read_pointer(path: Path) -> str:

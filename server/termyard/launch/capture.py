@@ -30,7 +30,7 @@ class EndReason(Enum):
 class Capture:
     stdout: bytearray = field(default_factory=bytearray)
     stderr: bytearray = field(default_factory=bytearray)
-    ending: EndReason = EndReason.TIMED_OUT
+    end_reason: EndReason = EndReason.TIMED_OUT
     exit_code: int | None = None
 
 
@@ -79,9 +79,9 @@ class _Collector(asyncio.SubprocessProtocol):
         self._loop.remove_reader(pipe)
         os.close(pipe)
 
-    def _end(self, ending: EndReason) -> None:
+    def _end(self, end_reason: EndReason) -> None:
         if not self.ended.is_set():
-            self.capture.ending = ending
+            self.capture.end_reason = end_reason
             self.ended.set()
 
 

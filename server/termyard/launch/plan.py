@@ -45,8 +45,8 @@ def plan_arguments(
         return join(own_args, Attachment(backend.login_args))
     given = {argument.partition("=")[0] for argument in (*own_args, *launch.extra_args)}
     hooks = _attach_hooks(backend, launch.endpoints, own_args, given, env)
-    beside = Attachment((*own_args, *hooks.args, *launch.extra_args), hooks.files)
-    mode = _plan_mode(backend, launch, choices, beside, {**env, **tools.attachment.env}, cwd)
+    other_args = Attachment((*own_args, *hooks.args, *launch.extra_args), hooks.files)
+    mode = _plan_mode(backend, launch, choices, other_args, {**env, **tools.attachment.env}, cwd)
     chosen = (
         *(mode.args if mode else ()),
         *_filled(backend.model_args, choices.model),
@@ -82,7 +82,7 @@ def plan_arguments(
 
 
 def _plan_mode(
-    backend: Backend, launch: Launch, choices: Choices, beside: Attachment, env: Environment, cwd: Path
+    backend: Backend, launch: Launch, choices: Choices, other_args: Attachment, env: Environment, cwd: Path
 ) -> Attachment | None:
     """Return what sets the permission mode, or None to leave it to the user's `args` and config."""
     args = launch.kept_mode.args
@@ -92,7 +92,7 @@ def _plan_mode(
         return None
     is_resumed = launch.resume or launch.fork_of is not None
     context = ModeContext(
-        args=args, beside=beside, env=env, cwd=cwd, is_resumed=is_resumed, has_prompt=launch.has_prompt
+        args=args, other_args=other_args, env=env, cwd=cwd, is_resumed=is_resumed, has_prompt=launch.has_prompt
     )
     more = backend.modes.enforce(context) if backend.modes else Attachment()
     return replace(more, args=(*args, *more.args))

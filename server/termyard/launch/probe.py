@@ -99,11 +99,11 @@ class Prober:
         except OSError as error:
             return RunResult(health=Health.FAILED, fault=_describe(target, args, "could not be run", str(error)))
         stdout, stderr = (ESCAPES.sub("", output.decode(errors="replace")) for output in (run.stdout, run.stderr))
-        if run.ending is EndReason.TIMED_OUT:
+        if run.end_reason is EndReason.TIMED_OUT:
             health, what = Health.TIMEOUT, f"did not finish in {PROBE_SECONDS} s"
-        elif run.ending is EndReason.OVERFLOWED:
+        elif run.end_reason is EndReason.OVERFLOWED:
             return RunResult(health=Health.FAILED, fault=_describe(target, args, "printed over 1 MiB", ""))
-        elif run.ending is EndReason.EXITED and run.exit_code:
+        elif run.end_reason is EndReason.EXITED and run.exit_code:
             health, what = Health.FAILED, f"exited with code {run.exit_code}"
         else:
             return RunResult(stdout, stderr)

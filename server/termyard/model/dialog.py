@@ -48,11 +48,11 @@ class Dialog:
         return strip_layout("".join((self.subject or self.summary, *self.excerpts)))
 
     def matches_exactly(self, text: str) -> bool:
-        """Whether `text` is the whole subject. `shows` also finds it among other lines."""
+        """Whether `text` is the whole subject. `contains_lines` also finds it among other lines."""
         wanted, shown = strip_layout(text), strip_layout(self.subject or self.summary)
         return wanted.startswith(shown) and wanted != shown if self.is_partial else wanted == shown
 
-    def shows(self, text: str) -> bool:
+    def contains_lines(self, text: str) -> bool:
         """Whether the subject contains `text` as whole lines, so that `rm a` is not found in `rm ab`."""
         wanted, lines = strip_layout(text), [strip_layout(line) for line in self.subject.splitlines()]
         if len(wanted) > COMPARED_LENGTH:

@@ -49,4 +49,4 @@ class SessionClosed(SessionEvent):
 
 
 class SessionDeleted(SessionEvent):
-    """The session has gone for good."""
+    """The session has been deleted, and can't be reopened."""

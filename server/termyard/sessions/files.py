@@ -1,4 +1,4 @@
-"""What a session has on disk, and the small programs by which its terminal calls the server."""
+"""Writes each session's files, and installs the small programs with which its terminal calls the server."""
 
 import asyncio
 import json
@@ -21,7 +21,7 @@ RENEW_LINK_SECONDS = 60
 
 
 class SessionFiles:
-    """Installing, writing and removing block on the disk."""
+    """The methods `install`, `write` and `remove` block on the disk."""
 
     def __init__(self, folder: DataFolder, address: Address, product: Product) -> None:
         self._transports = product.transports
@@ -33,10 +33,10 @@ class SessionFiles:
         self._mcp = folder.programs / "mcp"
 
     def install(self) -> None:
-        """Running agents hold these paths, so they stay the same when Termyard is upgraded, moved or removed."""
+        """Install the programs. Running agents use these paths, so they must survive an upgrade, move or removal."""
         script = self._hook.with_suffix(".py")
         write_private(script, Path(hook_client.__file__).read_text())
-        # Outside any virtualenv, and with -I -S: no site packages to load, and deaf to the user's PYTHON* variables.
+        # Run Python outside any virtualenv. -I -S skips site packages, and ignores the user's PYTHON* variables.
         python = shlex.quote(str(Path(sys.executable).resolve()))
         run_hook = f'[ -x {python} ] && exec {python} -I -S {shlex.quote(str(script))} "$@" 2>/dev/null\nexit 0'
         write_private(self._hook, f"#!/bin/sh\n{run_hook}\n", mode=0o700)
@@ -47,9 +47,9 @@ class SessionFiles:
     def write(self, record: SessionRecord, launch_files: Mapping[Path, str]) -> None:
         url = self._address.plain_loopback_url
         hook_url = f"{url}/hooks/{record.id}" if url and "hooks" in self._transports else None
-        contact = {"id": record.id, "token": record.token, "socket": str(self._socket), "hook_url": hook_url}
+        connection = {"id": record.id, "token": record.token, "socket": str(self._socket), "hook_url": hook_url}
         self._folder.sessions.mkdir(mode=0o700, exist_ok=True)
-        for path, text in {self._session_file(record.id): json.dumps(contact), **launch_files}.items():
+        for path, text in {self._session_file(record.id): json.dumps(connection), **launch_files}.items():
             write_private(path, text)
         self.spool(record.id).mkdir(mode=0o700, exist_ok=True)
 
@@ -57,7 +57,7 @@ class SessionFiles:
         shutil.rmtree(self._folder.sessions / id, ignore_errors=True)
 
     async def keep_socket_reachable(self) -> None:
-        """In a folder with a long path, it is reached by a link in /tmp."""
+        """Keep renewing the link in /tmp through which a socket in a long path is reached."""
         while self._folder.short_path != self._folder.path:
             await asyncio.sleep(RENEW_LINK_SECONDS)
             await asyncio.to_thread(self._folder.shorten)
@@ -71,7 +71,7 @@ class SessionFiles:
         }
 
     def endpoints(self, id: str) -> ServerEndpoints:
-        # By a flag, since some CLIs hand their MCP servers none of their own variables.
+        # The file is passed as a flag, because some CLIs don't pass their environment on to MCP servers.
         mcp_server = McpServer(command=str(self._mcp), args=["--session-file", str(self._session_file(id))])
         return ServerEndpoints(
             self._folder.sessions / id,

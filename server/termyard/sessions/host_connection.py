@@ -1,4 +1,4 @@
-"""The server's link to the PTY host. It starts a host when there is none, and mends the link when it breaks."""
+"""The server's connection to the PTY host. It starts a host if there is none, and reconnects after a failure."""
 
 import asyncio
 import itertools
@@ -29,11 +29,11 @@ log = logging.getLogger(__name__)
 FOREGROUND, BACKGROUND = (0xD9, 0xDC, 0xE1), (0x14, 0x16, 0x1A)
 WAIT_FOR_HOST_SECONDS = 15
 RETRY_SECONDS = 1
-# After a session's id, it names the terminal of a trial launch.
-TRIAL_SUFFIX = "-trial"
-MAX_HELD_BYTES = 64 * 1024
+# A session's id plus this suffix names the hidden terminal that probes its permission mode.
+PROBE_SUFFIX = "-trial"
+MAX_DELAYED_BYTES = 64 * 1024
 FOCUS_REPORTS = (b"\x1b[I", b"\x1b[O")
-PROBLEMS: dict[str, type[Problem]] = {
+ERROR_TYPES: dict[str, type[Problem]] = {
     "spawn_failed": Invalid,
     "input_full": TooLarge,
     "exited": Conflict,
@@ -64,21 +64,21 @@ def command_of(plan: Plan, more_env: Environment) -> protocol.Command:
     )
 
 
-class Snapshot:
-    """A viewer that keeps only the screen with which its stream begins."""
+class SnapshotViewer:
+    """A viewer that keeps only the first screen of its stream."""
 
     def __init__(self) -> None:
-        self.has_come = asyncio.Event()
+        self.received = asyncio.Event()
         self.data, self.grid = b"", (0, 0)
 
     def reset(self, cols: int, rows: int) -> None:
-        if not self.has_come.is_set():
+        if not self.received.is_set():
             self.grid = cols, rows
 
     def output(self, data: bytes) -> None:
-        if not self.has_come.is_set():
+        if not self.received.is_set():
             self.data = data
-            self.has_come.set()
+            self.received.set()
 
     def size(self, cols: int, rows: int) -> None:
         pass
@@ -99,22 +99,22 @@ class HostConnection:
         self._view_numbers = itertools.count(1)
         self._views: dict[int, tuple[str, ViewSink]] = {}
         self._typed_at: dict[str, float] = {}
-        self._held_keys: dict[str, bytearray] = {}
+        self._delayed_keys: dict[str, bytearray] = {}
 
     async def connect(self, catch_up: CatchUp, on_event: Callable[[protocol.Event], None]) -> None:
-        """Live events are held back until `catch_up` has dealt with the earlier ones."""
-        held: list[protocol.Event] = []
+        """Connect to the host. Live events are buffered until `catch_up` has handled the missed ones."""
+        buffered: list[protocol.Event] = []
         await asyncio.to_thread(self._folder.shorten)
-        client, welcome = await connect_or_start_host(self._location, self._hello, held.append)
+        client, welcome = await connect_or_start_host(self._location, self._hello, buffered.append)
         if not welcome.terminals and welcome.build != await asyncio.to_thread(installed_build):
             await client.shut_down_host()
-            client, welcome = await connect_or_start_host(self._location, self._hello, held.append)
+            client, welcome = await connect_or_start_host(self._location, self._hello, buffered.append)
         try:
             await catch_up(client, welcome)
         except BaseException:
             client.transport.abort()
             raise
-        for event in held:
+        for event in buffered:
             on_event(event)
         client.on_event = on_event
         self._client, self._host_build = client, welcome.build
@@ -139,7 +139,7 @@ class HostConnection:
         return self._host_build != await asyncio.to_thread(installed_build)
 
     def reconnect(self) -> None:
-        """Connecting replaces an outdated host that holds no terminals."""
+        """Drop the connection. The next one replaces an outdated host that has no terminals."""
         self._ready.clear()
         self._client.transport.close()
 
@@ -148,7 +148,7 @@ class HostConnection:
         try:
             return await self._client.call(request, expected)
         except HostError as error:
-            raise PROBLEMS.get(error.code, Unavailable)(str(error), code=error.code) from None
+            raise ERROR_TYPES.get(error.code, Unavailable)(str(error), code=error.code) from None
 
     async def execute(self, request: protocol.Request) -> None:
         if isinstance(request, protocol.Write):
@@ -161,22 +161,22 @@ class HostConnection:
         return await self._call(protocol.ReadScreen(terminal=terminal, scrollback=scrollback), protocol.Screen)
 
     async def replay_screen(self, terminal: str) -> protocol.Screen:
-        """For a host of protocol 1, which gives the cursor and the styles only to viewers. It costs far more."""
-        view = self.watch(terminal, snapshot := Snapshot())
+        """Render a snapshot, which is slow. A host of protocol 1 gives the cursor and styles in no other way."""
+        view = self.watch(terminal, snapshot := SnapshotViewer())
         try:
-            await wait_until_set(snapshot.has_come, at_most=WAIT_FOR_HOST_SECONDS)
+            await wait_until_set(snapshot.received, at_most=WAIT_FOR_HOST_SECONDS)
         finally:
             self.unwatch(view)
-        if not snapshot.has_come.is_set():
+        if not snapshot.received.is_set():
             raise Unavailable("The PTY host is not answering. Try again in a moment.", code="host_unreachable")
         return await asyncio.to_thread(render_snapshot, snapshot.data, *snapshot.grid)
 
     def typed_at(self, terminal: str) -> float:
-        """By the monotonic clock."""
+        """Return the monotonic time of the terminal's last input."""
         return self._typed_at.get(terminal, 0)
 
     def watch(self, terminal: str, sink: ViewSink) -> int:
-        """Returns the number of a view, which outlasts a change of host."""
+        """Stream a terminal to `sink`, even across a change of host. Return the view's number."""
         view = next(self._view_numbers)
         self._views[view] = (terminal, sink)
         if self._ready.is_set():
@@ -190,26 +190,28 @@ class HostConnection:
 
     def write(self, view: int, data: bytes) -> None:
         client, terminal = self._ready_client(), self._views[view][0]
-        if (held := self._held_keys.get(terminal)) is not None and len(held) + len(data) <= MAX_HELD_BYTES:
-            held += data
+        if (buffered := self._delayed_keys.get(terminal)) is not None and len(buffered) + len(
+            data
+        ) <= MAX_DELAYED_BYTES:
+            buffered += data
             return
         self._release_keys(terminal)
         client.write(view, data)
         self._note_input(terminal, data)
 
     @contextmanager
-    def holding_keys(self, terminal: str) -> Iterator[None]:
-        """What its viewers type meanwhile follows afterwards, and so can't join a prompt that is being typed."""
-        self._held_keys[terminal] = bytearray()
+    def delaying_keys(self, terminal: str) -> Iterator[None]:
+        """Delay what viewers type until the block ends, so that it can't mix with a prompt that is being typed."""
+        self._delayed_keys[terminal] = bytearray()
         try:
             yield
         finally:
             self._release_keys(terminal)
 
     def _release_keys(self, terminal: str) -> None:
-        if (held := bytes(self._held_keys.pop(terminal, b""))) and self._ready.is_set():
-            self._client.send_message(protocol.Write(terminal=terminal, data=held))
-            self._note_input(terminal, held)
+        if (buffered := bytes(self._delayed_keys.pop(terminal, b""))) and self._ready.is_set():
+            self._client.send_message(protocol.Write(terminal=terminal, data=buffered))
+            self._note_input(terminal, buffered)
 
     def _note_input(self, terminal: str, data: bytes) -> None:
         if data not in FOCUS_REPORTS:
@@ -217,11 +219,11 @@ class HostConnection:
             self._events.publish(TerminalInput(terminal, data))
 
     def resize(self, terminal: str, cols: int, rows: int) -> None:
-        """Waits for nothing, so that it keeps its place among the keystrokes."""
+        """Resize without waiting, so that the resize stays in order with the keystrokes."""
         self._ready_client().send_message(protocol.Resize(terminal=terminal, cols=cols, rows=rows))
 
     def cancel_spawn(self, terminal: str) -> None:
-        """For a spawn that got no answer, and that a frozen host would carry out when it thaws."""
+        """Cancel a timed-out spawn, which a frozen host would otherwise carry out later."""
         if self._ready.is_set():
             self._client.send_message(protocol.Close(terminal=terminal))
 

@@ -25,8 +25,7 @@ from termyard.sessions.events import ProcessLaunched, SessionClosing
 from termyard.sessions.files import SessionFiles
 from termyard.sessions.host_connection import HostConnection, appearance_of, command_of
 from termyard.sessions.model import DEFAULT_SIZE, Grid
-from termyard.sessions.permission_mode import KnownMode
-from termyard.sessions.record import Conversation, Run, SessionRecord
+from termyard.sessions.record import Conversation, KnownMode, Run, SessionRecord
 from termyard.sessions.store import SessionStore
 from termyard.status.reducer import reduce
 from termyard.status.tracked import TrackedStatus
@@ -71,7 +70,7 @@ class SessionLifecycle:
         """Launch a new session. Without a `title`, it has a default one until its conversation gets one."""
         id, now = secrets.token_hex(6), datetime.now(UTC)
         prepared = await self.prepare(id, replace(launch, conversation_id=str(uuid.uuid4()), title=title))
-        self._require_room()
+        self._check_limit()
         definition = prepared.entry.definition
         plain_title = self._unused_title(default_title or definition.label)
         record = SessionRecord(
@@ -108,7 +107,7 @@ class SessionLifecycle:
 
     async def check(self, launch: Launch) -> PreparedLaunch:
         """Raise what `open` would raise, and start nothing."""
-        self._require_room()
+        self._check_limit()
         return await self.prepare(secrets.token_hex(6), launch)
 
     async def prepare(self, id: str, launch: Launch) -> PreparedLaunch:
@@ -129,7 +128,7 @@ class SessionLifecycle:
             await self._host.execute(protocol.Spawn(terminal=record.id, command=command, appearance=appearance))
         finally:
             del self._starting[record.id]
-        if appearance != appearance_of(record):  # A resize meanwhile went to the terminal that this one replaces.
+        if appearance != appearance_of(record):  # A resize during the spawn went to the old terminal.
             self._host.resize(record.id, record.cols, record.rows)
 
     def confirm_start(self, record: SessionRecord) -> None:
@@ -140,7 +139,7 @@ class SessionLifecycle:
 
     async def restore(self, closed: SessionRecord, project: str, *more: Write) -> SessionRecord:
         """Store a closed session again, as one that has exited, in one transaction with `more`."""
-        self._require_room()
+        self._check_limit()
         now = datetime.now(UTC)
         record = closed.model_copy(deep=True, update=closed.own_size.model_dump())
         record.token, record.project, record.annotations = secrets.token_urlsafe(32), project, {}
@@ -149,7 +148,7 @@ class SessionLifecycle:
         await self._sessions.add(record, *more)
         return record
 
-    async def give_empty_terminal(self, record: SessionRecord) -> None:
+    async def restore_terminal(self, record: SessionRecord) -> None:
         await self._host.execute(protocol.Restore(terminal=record.id, appearance=appearance_of(record)))
 
     def resize(self, id: str, cols: int, rows: int, *, borrowed_from: Grid | None = None) -> SessionRecord:
@@ -181,7 +180,7 @@ class SessionLifecycle:
         async with self._locks.setdefault(id, asyncio.Lock()):
             yield self._sessions.get(id)
 
-    def _require_room(self) -> None:
+    def _check_limit(self) -> None:
         if len(self._sessions) >= MAX_SESSIONS:
             raise Conflict(f"There are {MAX_SESSIONS} sessions, which is the limit. Close one first.")
 

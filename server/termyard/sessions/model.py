@@ -47,9 +47,9 @@ class LaunchRequest(Choices):
 
 class OpenRequest(LaunchRequest):
     revision: int | None = None
-    """The agent's revision that these choices were made for. The launch is refused if it has another by now."""
+    """The agent's revision that these choices were made for. The launch is refused if that has changed."""
     project: str | None = None
-    """If left out, the one whose folder holds `cwd`, or else `home`."""
+    """Defaults to the project whose folder contains `cwd`, or else `home`."""
     title: Title | None = None
     cols: Cols = DEFAULT_SIZE.cols
     rows: Rows = DEFAULT_SIZE.rows
@@ -62,8 +62,8 @@ class OpenRequest(LaunchRequest):
         return Grid(cols=self.cols, rows=self.rows)
 
     @property
-    def further_facts(self) -> dict[str, str]:
-        """What else it would do, for a user who is asked to allow it."""
+    def consent_details(self) -> dict[str, str]:
+        """Extra details to show to a user who is asked to allow this launch."""
         return {}
 
 
@@ -73,14 +73,14 @@ class Session(Output):
     agent: str
     title: str
     plain_title: str | None = None
-    """Its title apart from what an agent or a prompt has made of it, where that is known."""
+    """Its last title that did not come from an agent or a prompt, if that is known."""
     project: str
     cwd: str
     pid: int | None
     cols: int
     rows: int
     borrowed_from: Grid | None
-    """While a tab has fitted the terminal to its screen: the size that it goes back to."""
+    """The size to restore, while a tab has fitted the terminal to its own screen."""
     exit_code: int | None
     conversation_id: str | None
     model: str | None
@@ -89,20 +89,20 @@ class Session(Output):
     service_tier: str | None
     context_window: str | None
     permission_mode: Mode | None
-    """The one in force. It is null for a CLI's default that has not been read, and for one that can't be chosen."""
+    """The mode in force. Null if it is a CLI's default that has not been read, or a mode that can't be chosen."""
     permission_mode_name: str | None = None
-    """What to call the mode in force, if it is not quite any of those that can be chosen."""
+    """A name for the mode in force, if it differs from all those that can be chosen."""
     permission_mode_in_doubt: bool = False
-    """It may have been changed inside the CLI, and can't be read."""
+    """The mode may have been changed inside the CLI, and can't be read."""
     account: str
     """An account's id, or `default`."""
     api_key_variable: str | None
-    """The variable whose API key was in force at the launch."""
+    """The environment variable whose API key was in force at launch."""
     sign_in: bool
-    """It runs its agent's login."""
+    """The session runs its agent's login command."""
     created_at: datetime
     parent: str | None
-    """The session that it was branched from."""
+    """The session that it was forked from."""
     opened_by: str | None
     """The session whose agent opened it."""
     status: Status
@@ -116,14 +116,14 @@ class Session(Output):
     can_resume: bool
     """A restart would bring its conversation back."""
     resume_problem: str | None
-    """Why the last try to resume it failed."""
+    """Why the last resume failed."""
     can_branch: bool
     can_park: bool
     parked: bool
     lost: bool
     """It was running when the machine or the PTY host stopped."""
     follow_ups_stuck: bool = False
-    """Its follow-ups are held, or something in its terminal is in their way."""
+    """Its follow-ups are on hold, or something in its terminal blocks them."""
 
 
 class Sessions(Output):

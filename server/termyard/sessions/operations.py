@@ -46,7 +46,7 @@ class Activity(Output):
 
 
 class LastKnownIfOffline(Routing):
-    """Asks the session's machine. While that is offline, it answers with the session as it last was."""
+    """Asks the session's machine, or returns the cached session while that machine is offline."""
 
     async def run(self, router: MachineRouter, call: Call, run_on: RunOn) -> Any:
         machine = self.choose(router, call.request, call.machine)

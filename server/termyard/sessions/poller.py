@@ -1,4 +1,4 @@
-"""A base for services that poll a session for as long as there is something to find out."""
+"""A base class for services that poll each session while they have something to find out about it."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""A base for what a feature stores about each session's current process."""
+"""A base class for a feature's stored state about each session's current process."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,5 +1,6 @@
 """The server's record of one session, and the view of it that clients get."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 
@@ -9,13 +10,45 @@ from typing_extensions import TypedDict
 
 from termyard.agents.backend import GENERIC_BACKEND, Backend, Capability
 from termyard.agents.registry import known_backends
-from termyard.model.choices import DEFAULT_ACCOUNT, Choices
+from termyard.model.choices import DEFAULT_ACCOUNT, Choices, Mode, ModeInForce
 from termyard.model.status import Source, State, Status, Subagent
 from termyard.model.tools import ToolConnection
 from termyard.model.usage import Usage
 from termyard.sessions.model import Grid, Session, StatusChange
-from termyard.sessions.permission_mode import KnownMode
 from termyard.status.tracked import NEVER, TrackedStatus
+
+
+class KnownMode(BaseModel):
+    """What is known about a process's permission mode. It outlives the process, so the next can start in that mode."""
+
+    launched: ModeInForce = ModeInForce()
+    # `ModeSpec.unseen_flags` explains these.
+    unseen_flags: tuple[str, ...] = ()
+    read: ModeInForce | None = None
+    read_at: datetime = NEVER
+    # The process has had keys or a prompt. Before that, the mode on its screen may be a passing start-up state.
+    is_used: bool = False
+    # The user may have changed the mode since it was read.
+    is_in_doubt: bool = False
+
+    @property
+    def shown(self) -> ModeInForce:
+        return self.read or self.launched
+
+    @property
+    def for_children(self) -> Mode | None:
+        """The loosest mode that certainly permits no more than this one. None if the mode is unknown."""
+        mode = self.shown.mode
+        return None if self.is_in_doubt and mode is not Mode.PLAN else mode
+
+    def to_keep(self, offered: Collection[Mode]) -> ModeInForce:
+        """Return the mode for a restart or a fork. If the mode is in doubt, return one that asks first."""
+        known = self.shown if self.is_used else self.launched
+        if not self.is_in_doubt:
+            return known
+        if known.mode is not Mode.PLAN and Mode.MANUAL in offered:
+            return ModeInForce(mode=Mode.MANUAL)
+        return ModeInForce(mode=Mode.PLAN) if known.mode and Mode.PLAN in offered else ModeInForce(args=())
 
 
 class Conversation(BaseModel):
@@ -24,7 +57,7 @@ class Conversation(BaseModel):
     has_history: bool = False
     # The conversation that it was forked from. A restart uses that one until this one has a history.
     fork_of: str | None = None
-    # Until it has an id: the conversation that was cleared before it, whose transcript may yet give that id.
+    # While it has no id, this is the conversation that was cleared. That one's transcript may still reveal the id.
     cleared: str | None = None
     last_message: str | None = None
     usage: Usage = Usage()
@@ -117,7 +150,7 @@ class SessionRecord(BaseModel):
 
     @property
     def shown_status(self) -> Status:
-        """A dialog in the terminal comes before a request for consent, because the dialog holds the agent up."""
+        """The status that clients see. A dialog in the terminal outranks a consent request, as it blocks the agent."""
         consent = self.annotations.get("consent")
         return consent if consent and self.is_running and not self.status.request else self.status
 

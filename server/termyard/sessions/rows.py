@@ -1,4 +1,4 @@
-"""How a session is stored. `record.py` says what the fields mean."""
+"""The stored form of a session. `record.py` explains the fields."""
 
 from datetime import datetime
 
@@ -6,8 +6,7 @@ from termyard.agents.backend import Capability
 from termyard.model.choices import Mode, ModeInForce
 from termyard.model.status import Source, State
 from termyard.model.usage import Usage
-from termyard.sessions.permission_mode import KnownMode
-from termyard.sessions.record import SessionRecord
+from termyard.sessions.record import KnownMode, SessionRecord
 from termyard.status.tracked import TrackedStatus
 from termyard.store.database import Row
 

@@ -55,7 +55,7 @@ class SessionStore(Service):
         return len(self._records)
 
     def __contains__(self, record: SessionRecord) -> bool:
-        """False once the session has been closed, even if it has been reopened as another record."""
+        """Whether this record is open. A session that is reopened gets a new record."""
         return self._records.get(record.id) is record
 
     def find(self, id: str) -> SessionRecord | None:
@@ -171,5 +171,5 @@ class SessionStore(Service):
 
 
 def _digest(token: str) -> bytes:
-    """The time that it takes to look up a digest reveals nothing about the token."""
+    """Hash a token, so that the time a lookup takes reveals nothing about it."""
     return hashlib.sha256(token.encode(errors="replace")).digest()

@@ -164,7 +164,7 @@ def _may_be_same(unnamed: TrackedRequest, named: TrackedRequest, tracked: Tracke
         return False
     if named.source is Source.HOOK and not (unnamed.fingerprint or tracked.subagents):
         return True  # Nobody else could have asked, whatever the screen says.
-    return not unnamed.answerable or Dialog(summary="", subject=unnamed.detail).shows(named.sign)
+    return not unnamed.answerable or Dialog(summary="", subject=unnamed.detail).contains_lines(named.sign)
 
 
 def _is_closed(tracked: TrackedStatus, key: str | None, signal: Signal) -> bool:

@@ -62,7 +62,7 @@ def matching_requests(dialog: Dialog, tracked: TrackedStatus) -> list[TrackedReq
         for each in tracked.requests
         if each.dialog == dialog.identity or dialog.matches_exactly(each.sign) or _shows_question(dialog, each)
     ]
-    return exact if exact or dialog.is_bare else [each for each in tracked.requests if dialog.shows(each.sign)]
+    return exact if exact or dialog.is_bare else [each for each in tracked.requests if dialog.contains_lines(each.sign)]
 
 
 def may_hide_a_request(tracked: TrackedStatus) -> bool:

@@ -1,1 +1,1 @@
-"""What is kept on disk: the data folder and its database."""
+"""Storage on disk: the data folder and its database."""

@@ -132,7 +132,7 @@ class Database:
         earlier, was_failing = list(self._deferred.values()), self._is_failing
         async with self._lock:
             if not self._deferred or (self._is_failing and not was_failing):
-                return  # After a failure, every caller in the queue would wait for the same lock.
+                return  # The write ahead has just failed. Retrying would make each queued caller wait for the lock.
             try:
                 await self._write(earlier, ())
             except Unavailable as error:

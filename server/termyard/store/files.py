@@ -1,4 +1,4 @@
-"""Writing files that only their owner may read."""
+"""Writes files that only their owner may read."""
 
 import os
 import tempfile
@@ -6,9 +6,9 @@ from pathlib import Path
 
 
 def write_private(path: Path, text: str, *, mode: int = 0o600, durable: bool = False) -> None:
-    """Replaces the file in one step, so that a reader never finds half of it."""
+    """Replace a file atomically, so that a reader never sees half of it."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(descriptor, "w", encoding="utf-8", errors="surrogateescape", newline="") as file:
             file.write(text)
@@ -16,6 +16,6 @@ def write_private(path: Path, text: str, *, mode: int = 0o600, durable: bool = F
             os.fchmod(descriptor, mode)
             if durable:
                 os.fsync(descriptor)
-        Path(draft).replace(path)
+        Path(temporary).replace(path)
     finally:
-        Path(draft).unlink(missing_ok=True)
+        Path(temporary).unlink(missing_ok=True)

@@ -1,16 +1,17 @@
-"""The data folder: what lies where in it, and who holds it."""
+"""The data folder: its layout, its locks, and which folder belongs to this machine."""
 
 import fcntl
 import hashlib
 import os
+import re
 import secrets
 import socket
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import psutil
@@ -19,16 +20,43 @@ from pydantic import BaseModel
 from termyard.model.errors import BadUsage, Conflict
 from termyard.model.settings import MIN_TOKEN_LENGTH
 from termyard.store.files import write_private
-from termyard.store.locks import holder, is_locked
-from termyard.store.owner import Owner
+from termyard.store.owner import MachineIdentity
 
 # A socket's path must fit in 104 bytes on macOS, and this leaves room for its name.
 MAX_SOCKET_FOLDER_BYTES = 88
-# A process takes its lock a moment before it writes its pid.
-SETTLING_SECONDS, POLL_SECONDS = 0.5, 0.02
+# A process writes its pid shortly after it takes its lock.
+WAIT_SECONDS, POLL_SECONDS = 0.5, 0.02
+
+OTHERS = "other-machines"
 
 
-class Use(Enum):
+def is_locked(lock: Path) -> bool:
+    with suppress(FileNotFoundError, NotADirectoryError, PermissionError), lock.open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def lock_holder(lock: Path, pid: int) -> psutil.Process | None:
+    """Return the process with this pid, if it has the lock file open. The result detects a reuse of its pid.
+
+    A pid in a file proves nothing by itself: it may be from another machine, or from before a reboot.
+    """
+    with suppress(psutil.Error, OSError, ValueError):
+        process = psutil.Process(pid)
+        try:
+            paths = [Path(file.path) for file in process.open_files()]
+        except psutil.AccessDenied:  # This happens when Python has been given the right to listen on port 443.
+            is_ours = process.uids().real == os.getuid() and any("termyard" in word for word in process.cmdline())
+            return process if is_ours else None
+        if any(path.name == lock.name and path.samefile(lock) for path in paths):
+            return process
+    return None
+
+
+class FolderUse(Enum):
     """Where a folder's server or PTY host runs."""
 
     NONE = auto()
@@ -41,12 +69,12 @@ class RunningServer(BaseModel):
 
     pid: int
     key: str
-    # One that a hub has started, for want of any other.
+    # A hub started it because no server was running, so it stops when the user starts one.
     gives_way: bool = False
 
 
 class DataFolder:
-    """Every method blocks on the disk."""
+    """The paths in one data folder, and its locks. Every method blocks on the disk."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
@@ -70,10 +98,10 @@ class DataFolder:
         return self.shorten()
 
     def shorten(self) -> Path:
-        """The folder under a name that is short enough for a socket, and the same every time."""
+        """Return a stable path to the folder that is short enough for a socket."""
         if len(bytes(self.path)) <= MAX_SOCKET_FOLDER_BYTES:
             return self.path
-        # Not $TMPDIR, which differs between a service and a login.
+        # This avoids $TMPDIR, which differs between a service and a login.
         links = Path(f"/tmp/termyard-{os.getuid()}")
         links.mkdir(mode=0o700, exist_ok=True)
         found = links.lstat()
@@ -82,7 +110,7 @@ class DataFolder:
         link = links / self.fingerprint
         if not link.is_symlink():
             link.symlink_to(self.path)
-        os.utime(link, follow_symlinks=False)  # Cleaners of /tmp go by age.
+        os.utime(link, follow_symlinks=False)  # Cleaners of /tmp delete by age.
         return link
 
     @property
@@ -92,7 +120,7 @@ class DataFolder:
     def answers(self) -> bool:
         """Whether a server listens on its socket."""
         with socket.socket(socket.AF_UNIX) as probe:
-            probe.settimeout(SETTLING_SECONDS)
+            probe.settimeout(WAIT_SECONDS)
             return probe.connect_ex(str(self.socket)) == 0
 
     def create(self) -> None:
@@ -105,7 +133,7 @@ class DataFolder:
 
     @contextmanager
     def hold(self, *, gives_way: bool) -> Iterator[RunningServer]:
-        """Creates the folder, and keeps other servers out of it. The kernel frees the lock of one that is killed."""
+        """Create the folder, and lock other servers out. The kernel frees the lock if this one is killed."""
         self.create()
         with self._lock.open("a") as lock:
             try:
@@ -117,22 +145,22 @@ class DataFolder:
                 ) from None
             server = RunningServer(pid=os.getpid(), key=secrets.token_urlsafe(32), gives_way=gives_way)
             write_private(self._running, server.model_dump_json())
-            write_private(self._owner, Owner.this_machine(self.path).model_dump_json(), durable=True)
-            yield server  # The file stays, and counts only while the lock is held.
+            write_private(self._owner, MachineIdentity.this_machine(self.path).model_dump_json(), durable=True)
+            yield server  # The file is left behind, but counts only while the lock is held.
 
     def running_server(self) -> RunningServer | None:
-        """It may be on another machine. Only `server_process` tells that its pid means anything here."""
+        """Return the server that holds the lock. It may be on another machine: use `server_process` for its pid."""
         with suppress(FileNotFoundError):
             if is_locked(self._lock):
                 return RunningServer.model_validate_json(self._running.read_bytes())
         return None
 
     def server_process(self) -> psutil.Process | None:
-        return holder(self._lock, server.pid) if (server := self.running_server()) else None
+        return lock_holder(self._lock, server.pid) if (server := self.running_server()) else None
 
     def host_process(self) -> psutil.Process | None:
         with suppress(OSError, ValueError):
-            return holder(self._host_lock, int(self._host_lock.read_text()))
+            return lock_holder(self._host_lock, int(self._host_lock.read_text()))
         return None
 
     def is_child_of_host(self, pid: int) -> bool:
@@ -140,28 +168,28 @@ class DataFolder:
             return (host := self.host_process()) is not None and psutil.Process(pid).ppid() == host.pid
         return False
 
-    def use(self) -> Use:
-        deadline = time.monotonic() + SETTLING_SECONDS
+    def use(self) -> FolderUse:
+        deadline = time.monotonic() + WAIT_SECONDS
         while is_locked(self._lock) or is_locked(self._host_lock):
             if self.server_process() or self.host_process():
-                return Use.HERE
+                return FolderUse.HERE
             if time.monotonic() > deadline:
-                return Use.ELSEWHERE
+                return FolderUse.ELSEWHERE
             time.sleep(POLL_SECONDS)
-        return Use.NONE
+        return FolderUse.NONE
 
     def require_local(self) -> None:
-        if self.use() is Use.ELSEWHERE:
+        if self.use() is FolderUse.ELSEWHERE:
             name = f", {owner.name}" if (owner := self.owner()) else ""
             raise Conflict(
                 f"The data folder {self.path} is in use on another machine or in another container{name}. "
                 "Run this there. To run a server here too, give it no data folder, or another one."
             )
 
-    def owner(self) -> Owner | None:
-        """The machine that last ran a server on it."""
+    def owner(self) -> MachineIdentity | None:
+        """Return the machine that last ran a server on this folder."""
         with suppress(OSError, ValueError):
-            return Owner.model_validate_json(self._owner.read_bytes())
+            return MachineIdentity.model_validate_json(self._owner.read_bytes())
         return None
 
     def claimed_at(self) -> float:
@@ -183,3 +211,33 @@ class DataFolder:
         token = secrets.token_urlsafe(32)
         write_private(self.token, token + "\n", durable=True)
         return token
+
+
+def known_folders(usual: Path) -> list[DataFolder]:
+    return [DataFolder(path) for path in (usual, *sorted((usual / OTHERS).glob("*/")))]
+
+
+def find_data_folder(usual: Path, machine: MachineIdentity | None = None) -> Path:
+    """Return this machine's data folder, where several machines may share a home folder. Nothing is ever moved.
+
+    The first machine gets `usual`. Another gets a new folder only if no existing one can be its own under an earlier
+    name.
+    """
+    machine = machine or MachineIdentity.this_machine(usual)
+    folders = sorted(known_folders(usual), key=lambda folder: folder.claimed_at(), reverse=True)
+    use = cache(DataFolder.use)
+
+    def is_abandoned_by(is_us: Callable[[MachineIdentity], bool], folder: DataFolder) -> bool:
+        return (owner := folder.owner()) is not None and is_us(owner) and use(folder) is FolderUse.NONE
+
+    rules: tuple[Callable[[DataFolder], bool], ...] = (
+        lambda folder: (owner := folder.owner()) is not None and machine.is_same(owner),
+        lambda folder: use(folder) is FolderUse.HERE,
+        lambda folder: is_abandoned_by(machine.resembles, folder),
+        lambda folder: folder.path == usual.resolve() and not folder.owner() and use(folder) is FolderUse.NONE,
+        lambda folder: is_abandoned_by(machine.may_replace, folder),
+    )
+    if found := next((folder for rule in rules for folder in folders if rule(folder)), None):
+        return found.path
+    name = re.sub(r"[^\w-]", "_", machine.name.partition(".")[0])[:20]
+    return usual / OTHERS / f"{name}-{hashlib.sha256(machine.model_dump_json().encode()).hexdigest()[:6]}"

@@ -1,4 +1,4 @@
-"""Which machine a data folder belongs to."""
+"""Identifies a machine, to tell which machine a data folder belongs to."""
 
 import ctypes
 import os
@@ -21,13 +21,13 @@ NETWORK_FILESYSTEMS = (
 )
 
 
-class Owner(BaseModel):
+class MachineIdentity(BaseModel):
     """Neither a name nor an id is enough: a laptop changes its name, clones share an id, and a container has none."""
 
     name: str
     id: str
     is_container: bool
-    # It reaches the folder over a network.
+    # The machine reaches the folder over a network.
     is_mounted: bool
 
     @classmethod
@@ -44,17 +44,17 @@ class Owner(BaseModel):
         return is_alike and self.is_container == other.is_container
 
     def may_replace(self, other: Self) -> bool:
-        """As a new container does the last one, or a new system does the one whose disk or backup it has."""
+        """Whether this may be the other's successor: a new container, or a new system with its disk or backup."""
         if self.is_container or other.is_container:
             return self.is_container and other.is_container
         return not (self.is_mounted or other.is_mounted)
 
 
 def _machine_id() -> str:
-    """Empty if there is none."""
+    """Return the system's machine id, or an empty string."""
     if sys.platform == "darwin":
-        found, patience = ctypes.create_string_buffer(16), (ctypes.c_long * 2)(1, 0)
-        return "" if ctypes.CDLL(None).gethostuuid(found, patience) else uuid.UUID(bytes=found.raw).hex
+        found, timeout = ctypes.create_string_buffer(16), (ctypes.c_long * 2)(1, 0)
+        return "" if ctypes.CDLL(None).gethostuuid(found, timeout) else uuid.UUID(bytes=found.raw).hex
     for file in MACHINE_ID_FILES:
         with suppress(OSError, ValueError):
             return uuid.UUID(file.read_text().strip()).hex
@@ -71,6 +71,6 @@ def _is_mounted(folder: Path) -> bool:
     folder = folder.resolve()
     with suppress(OSError, ValueError):
         mounts = [mount for mount in psutil.disk_partitions(all=True) if folder.is_relative_to(mount.mountpoint)]
-        nearest = max(reversed(mounts), key=lambda mount: len(mount.mountpoint))  # The last of equals lies on top.
+        nearest = max(reversed(mounts), key=lambda mount: len(mount.mountpoint))  # The last of equal mounts is on top.
         return nearest.fstype.removeprefix("fuse.").startswith(NETWORK_FILESYSTEMS)
     return False

@@ -1,1 +1,1 @@
-"""The ways in: the access gate, HTTP, the WebSocket and hooks."""
+"""How clients reach the server: HTTP, the WebSocket, hooks, MCP and pages, all behind one authentication check."""

@@ -1,9 +1,11 @@
-"""The one gate in front of every request and socket. What is not marked otherwise is for the signed-in user alone.
+"""Authenticates every request and socket. A route is only for the signed-in user, unless it says otherwise.
 
-No cookie counts here, since a browser sends a host's cookies to all of its ports. A browser shows a secret that the
-page keeps in the storage of its origin, and adds to each call itself.
+Cookies never count, because a browser sends a host's cookies to all of its ports. Instead the page keeps a secret in
+its origin's storage, and adds it to each call.
 """
 
+import asyncio
+import logging
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -22,8 +24,12 @@ from termyard.features.access.token import AccessToken
 from termyard.model.errors import Forbidden, Problem, Unauthorized
 from termyard.sessions.store import SessionStore
 from termyard.transports.errors import ErrorResponder
-from termyard.transports.refusals import RefusalLog
 from termyard.transports.request_context import client_address, find_context
+
+log = logging.getLogger(__name__)
+
+
+LINES_PER_PERIOD, PERIOD_SECONDS = 20, 60
 
 SECURITY_HEADERS = {
     # Inline styles stay allowed, because xterm.js writes its own.
@@ -37,16 +43,41 @@ SECURITY_HEADERS = {
     "Cache-Control": "no-store",
 }
 MAX_TAB_LENGTH = 64
-# Not Authorization, which a proxy may need for a sign-in of its own.
+# It is not `Authorization`, which a proxy may need for its own sign-in.
 SECRET_HEADER = "x-termyard-secret"
 # The subprotocols are the only header of a WebSocket that a page can set.
 SECRET_PROTOCOL = "secret."
 
 
+class RefusalLog:
+    """Logs refused requests. Anyone can cause a line, so the lines per minute are limited."""
+
+    def __init__(self) -> None:
+        self._count = 0
+
+    def failed_sign_in(self, connection: HTTPConnection, reason: str) -> None:
+        self._log(f"A sign-in from {client_address(connection)} failed: {reason}.")
+
+    def refused_request(self, connection: HTTPConnection, message: str) -> None:
+        self._log(f"A request from {client_address(connection)} was refused. {message}")
+
+    def _log(self, line: str) -> None:
+        if self._count == 0:
+            asyncio.get_running_loop().call_later(PERIOD_SECONDS, self._end_period)
+        self._count += 1
+        if self._count <= LINES_PER_PERIOD:
+            log.warning("%s", line)
+
+    def _end_period(self) -> None:
+        if (unlogged := self._count - LINES_PER_PERIOD) > 0:
+            log.warning("%d more sign-ins and requests were refused in the last minute.", unlogged)
+        self._count = 0
+
+
 class Access(Enum):
     USER = auto()
-    AGENTS = auto()  # Also with the token of any session.
-    OWN_SESSION = auto()  # Also with the token of the session that the path names.
+    AGENTS = auto()  # Any session's token is accepted too.
+    OWN_SESSION = auto()  # The token of the session in the path is accepted too.
     ANYONE = auto()
 
 
@@ -56,7 +87,7 @@ class ProtectedRoute(NamedTuple):
 
 
 class Transport(Service):
-    """One way in. As a service, it is given what its constructor asks for, and starts and stops with the others."""
+    """A service that contributes routes to the server."""
 
     def routes(self) -> list[ProtectedRoute]:
         raise NotImplementedError
@@ -77,11 +108,11 @@ class AuthMiddleware:
     ) -> None:
         self.routes = routes
         self._app = app
-        self._widened = [entrance for entrance in routes if entrance.access is not Access.USER]
+        self._open_routes = [route for route in routes if route.access is not Access.USER]
         self._address = services.get(Address)
         self._sign_ins = services.get(SignIns)
-        self._roster = services.get(SessionStore)
-        self._failures = errors
+        self._sessions = services.get(SessionStore)
+        self._errors = errors
         self._token = services.get(AccessToken)
         self._refusals = services.get(RefusalLog)
 
@@ -89,21 +120,21 @@ class AuthMiddleware:
         connection = HTTPConnection(scope)
         app = self._app
         try:
-            self._locate(connection)
-            scope["caller"] = self._admit(connection)
+            self._set_context(connection)
+            scope["caller"] = self._authorize(connection)
         except Problem as problem:
-            app = self._failures.respond(connection, problem)
+            app = self._errors.respond(connection, problem)
         await app(scope, receive, _with_security_headers(send) if scope["type"] == "http" else send)
 
-    def _locate(self, connection: HTTPConnection) -> None:
+    def _set_context(self, connection: HTTPConnection) -> None:
         try:
-            arrival = find_context(self._address, connection)
+            context = find_context(self._address, connection)
         except Forbidden as problem:
-            self._refusals.note_request(connection, str(problem))
+            self._refusals.refused_request(connection, str(problem))
             raise
-        connection.scope.update(arrival=arrival, path=arrival.path)
+        connection.scope.update(context=context, path=context.path)
 
-    def _admit(self, connection: HTTPConnection) -> Caller | None:
+    def _authorize(self, connection: HTTPConnection) -> Caller | None:
         caller = self._identify(connection)
         access, session_in_path = self._access_to(connection.scope)
         if access is Access.ANYONE:
@@ -123,16 +154,16 @@ class AuthMiddleware:
         if scheme.lower() == "bearer":
             if self._token.matches(token.strip()):
                 return Caller(tab=tab)
-            if session := self._roster.owner_of(token.strip()):
+            if session := self._sessions.owner_of(token.strip()):
                 return Caller(session=session)
-            if connection.client:  # On the Unix socket, it is the last hook of a session that has just been closed.
-                self._refusals.note_sign_in(connection, "its bearer token is wrong")
+            if connection.client:  # On the Unix socket, this is only the last hook of a closed session.
+                self._refusals.failed_sign_in(connection, "its bearer token is wrong")
             return None
         device = self._sign_ins.recognise(_secret_of(connection), client_address(connection))
         return Caller(device=device, tab=tab) if device else None
 
     def _access_to(self, scope: Scope) -> tuple[Access, str | None]:
-        for route, access in self._widened:
+        for route, access in self._open_routes:
             match, matched = route.matches(scope)
             if match is Match.FULL:
                 return access, matched["path_params"].get("id")

@@ -1,7 +1,7 @@
-"""A WebSocket whose frames are handled where they arrive, and written where they are made.
+"""A WebSocket that handles and writes its frames directly, bypassing ASGI.
 
-ASGI passes each frame through a queue and a task in both directions, which is a third of a keystroke's round trip.
-The handshake, the gate and the close still go through ASGI.
+ASGI passes each frame through a queue and a task in both directions, which is a third of a keystroke's round trip. The
+handshake, authentication and the close still go through ASGI.
 """
 
 import asyncio
@@ -19,10 +19,10 @@ from termyard.core.permissions import Caller
 from termyard.model.base import Output
 
 EXTENSION = "termyard.direct"
-# The host holds each channel to about a megabyte, so only a tab that has stopped reading altogether gets here.
+# The host limits each channel to about a megabyte, so only a tab that has stopped reading reaches this.
 MAX_UNSENT_BYTES = 64 * 1024 * 1024
-FELL_SILENT = 4408
-# The fastest level, since this runs on the event loop. A full window lets a redraw refer to the one before it.
+TIMED_OUT = 4408
+# This is the fastest level, because it runs on the event loop. A full window lets a redraw refer to the last one.
 DEFLATE = ServerPerMessageDeflateFactory(compress_settings={"level": 1})
 # Another port of the host can give a browser about 700 KiB of cookies, which it then sends here in one header. With the
 # libraries' own limits, that port could lock the user out.
@@ -35,7 +35,7 @@ class DirectSocket(WebSocketsSansIOProtocol):
     caller: Caller
     on_binary: Callable[[bytes], None]
     on_text: Callable[[bytes], None]
-    _heard_at = 0.0
+    _received_at = 0.0
     _silence_timer: asyncio.TimerHandle | None = None
 
     @classmethod
@@ -48,7 +48,7 @@ class DirectSocket(WebSocketsSansIOProtocol):
         super().handle_connect(event)
 
     def _is_remote(self, request: Request) -> bool:
-        """A proxy or a tunnel connects from loopback, but its browser calls us by another name or port."""
+        """Whether the browser is on another machine. A proxy or tunnel is on loopback, but has another name or port."""
         if not (self.client and self.server):
             return False
         names = (each for header in ("Host", "Origin") for each in request.headers.get_all(header))
@@ -61,7 +61,7 @@ class DirectSocket(WebSocketsSansIOProtocol):
 
     def send_receive_event_to_app(self) -> None:
         data, self.frames = b"".join(self.frames), []
-        self._heard_at = self.loop.time()
+        self._received_at = self.loop.time()
         if self.conn.state is not State.CONNECTING and not self.close_sent:
             (self.on_text if self.curr_msg_data_type == "text" else self.on_binary)(data)
 
@@ -72,15 +72,15 @@ class DirectSocket(WebSocketsSansIOProtocol):
         self._write(self.conn.send_text, message.model_dump_json().encode())
 
     def limit_silence(self, seconds: float | None) -> None:
-        """Closes the socket once no frame has come for that long. None lifts the limit."""
+        """Close the socket once no frame has arrived for this long. None lifts the limit."""
         if self._silence_timer:
             self._silence_timer.cancel()
         if seconds is None or self.transport.is_closing():
             return
-        if self.loop.time() < (deadline := self._heard_at + seconds):
+        if self.loop.time() < (deadline := self._received_at + seconds):
             self._silence_timer = self.loop.call_at(deadline, self.limit_silence, seconds)
         else:
-            self._write(lambda _: self.conn.fail(FELL_SILENT), b"")
+            self._write(lambda _: self.conn.fail(TIMED_OUT), b"")
             self.transport.close()
 
     def _write(self, frame: Callable[[bytes], None], data: bytes) -> None:

@@ -1,4 +1,4 @@
-"""How a failure is told: as JSON to a program, and as a page to a person."""
+"""Turns an exception into a response: JSON for a program, and a page for a person."""
 
 import errno
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, Response
 from termyard.model.base import Output
 from termyard.model.errors import Problem, Unauthorized
 
-FOR_PROGRAMS = ("/api/", "/hooks/", "/mcp/")
+API_PREFIXES = ("/api/", "/hooks/", "/mcp/")
 
 
 class ErrorDetail(Output):
@@ -33,7 +33,7 @@ class ErrorResponder:
     def respond(self, connection: HTTPConnection, error: Exception) -> Response:
         status, detail = _explain(connection, error)
         wants_page = "text/html" in connection.headers.get("accept", "")
-        if wants_page and not connection.scope["path"].startswith(FOR_PROGRAMS):
+        if wants_page and not connection.scope["path"].startswith(API_PREFIXES):
             for error_page in self._error_pages:
                 if page := error_page(connection, status, detail.message):
                     return page

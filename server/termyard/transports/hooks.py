@@ -1,4 +1,4 @@
-"""`POST /hooks/{id}`, by which a session's programs report."""
+"""Serves `POST /hooks/{id}`, where a session's programs report their status."""
 
 from http import HTTPStatus
 
@@ -19,9 +19,9 @@ HEADER_PREFIX = "x-termyard-"
 
 
 class Hooks(Transport):
-    def __init__(self, roster: SessionStore, receiver: HookReceiver, database: Database) -> None:
+    def __init__(self, sessions: SessionStore, receiver: HookReceiver, database: Database) -> None:
         self._database = database
-        self._roster = roster
+        self._sessions = sessions
         self._receiver = receiver
 
     def routes(self) -> list[ProtectedRoute]:
@@ -31,7 +31,7 @@ class Hooks(Transport):
         ]
 
     async def _receive(self, request: Request) -> Response:
-        session = self._roster.get(request.path_params["id"]).id
+        session = self._sessions.get(request.path_params["id"]).id
         try:
             event = await _read_event(request)
         except ClientDisconnect:

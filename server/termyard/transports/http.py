@@ -1,4 +1,4 @@
-"""Each operation as an HTTP route."""
+"""Serves each operation as an HTTP route."""
 
 import asyncio
 import json
@@ -26,7 +26,7 @@ class Http(Transport):
         self._dispatcher = dispatcher
         self._product = product
         self._document = ""
-        self._making_document = asyncio.Lock()
+        self._document_lock = asyncio.Lock()
 
     def routes(self) -> list[ProtectedRoute]:
         return [
@@ -37,8 +37,8 @@ class Http(Transport):
         ]
 
     async def _describe_api(self, _: Request) -> Response:
-        """The document is made on demand: that takes longer than all the rest of a start, and the page never asks."""
-        async with self._making_document:
+        """Serve the OpenAPI document. It is built on demand, as that is slow and the page never needs it."""
+        async with self._document_lock:
             self._document = self._document or await asyncio.to_thread(
                 lambda: json.dumps(openapi_document(self._product))
             )

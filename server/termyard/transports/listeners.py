@@ -1,10 +1,12 @@
-"""The sockets that the server listens on."""
+"""Opens the sockets that the server listens on, and loads its TLS certificate."""
 
 import errno
 import ipaddress
 import socket
+import ssl
 from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 from termyard.core.address import Address, Site
 from termyard.model.errors import BadUsage, Conflict
@@ -44,7 +46,7 @@ def listen_on_tcp(settings: Settings) -> tuple[list[socket.socket], Address]:
 
 
 def listen_on_unix(path: Path) -> socket.socket:
-    path.unlink(missing_ok=True)  # Ours: we hold the data folder's lock.
+    path.unlink(missing_ok=True)  # It is stale, because we hold the data folder's lock.
     return socket.create_server(str(path), family=socket.AF_UNIX)
 
 
@@ -54,3 +56,28 @@ def _resolve(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
     except (OSError, UnicodeError):
         raise BadUsage(f"The host {host!r} is not an address, or a name that this machine knows.") from None
     return min((ipaddress.ip_address(entry[4][0]) for entry in found), key=lambda ip: ip.version)
+
+
+def load_certificate(settings: Settings) -> ssl.SSLContext | None:
+    certificate, key = settings.tls_cert, settings.tls_key
+    if not (certificate and key):
+        if certificate or key:
+            raise BadUsage("Give both --tls-cert and --tls-key, or neither. They may name the same file.")
+        return None
+
+    def refuse_passphrase() -> NoReturn:
+        raise BadUsage(f"--tls-key {key} has a passphrase. Give a key without one, in a file that only you can read.")
+
+    for flag, path in (("--tls-cert", certificate), ("--tls-key", key)):
+        try:
+            path.open("rb").close()  # OpenSSL would not say which file is unreadable.
+        except OSError as error:
+            raise BadUsage(f"{flag} {path} cannot be read: {error.strerror}.") from None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(certificate, key, refuse_passphrase)
+    except ssl.SSLError as error:
+        if error.reason in ("KEY_VALUES_MISMATCH", "KEY_TYPE_MISMATCH", "NO_CERTIFICATE_ASSIGNED"):
+            raise BadUsage(f"--tls-key {key} is not the key of --tls-cert {certificate}.") from None
+        raise BadUsage(f"--tls-cert {certificate} and --tls-key {key} are not a PEM certificate and key.") from None
+    return context

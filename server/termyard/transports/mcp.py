@@ -1,4 +1,4 @@
-"""The operations for agents, as MCP describes tools. `termyard mcp` speaks the protocol itself, and calls these."""
+"""Serves the operations for agents as MCP tools. `termyard mcp` speaks the protocol itself, and calls these routes."""
 
 from typing import Any
 
@@ -55,7 +55,7 @@ def _describe(operation: Operation) -> dict[str, Any]:
 
 
 class _BriefSchema(GenerateJsonSchema):
-    """A model pays for every word of it in every turn, and the server checks the input anyway."""
+    """Generates short schemas. A model pays for every word in every turn, and the server checks the input anyway."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False

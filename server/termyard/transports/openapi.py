@@ -1,4 +1,4 @@
-"""The OpenAPI document, from which the page's types are generated too."""
+"""Builds the OpenAPI document, from which the page's types are generated too."""
 
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
@@ -26,10 +26,10 @@ MACHINE = {
     "name": "machine",
     "in": "query",
     "required": False,
-    "schema": {"type": "string", "description": "Where to carry it out, unless the ids in its input tell."},
+    "schema": {"type": "string", "description": "The machine to run on, if no id in the input decides that."},
 }
 
-# By transport.
+# The routes that are not operations, by transport.
 OTHER_ROUTES: dict[str, dict[str, Json]] = {
     "http": {
         "/healthz": {"get": {"security": [], "responses": {"200": {"description": "The server is up"}}}},
@@ -46,7 +46,7 @@ OTHER_ROUTES: dict[str, dict[str, Json]] = {
                 "description": "Report a session's status: its agent's own hook payload, or `state` and `message`.",
                 "parameters": [_in_path("id"), {"name": "event", "in": "query", "schema": {"type": "string"}}],
                 "requestBody": {"required": True, **OBJECT},
-                "responses": {"200": {"description": "Taken", **OBJECT}, "default": FAILURE},
+                "responses": {"200": {"description": "Accepted", **OBJECT}, "default": FAILURE},
             }
         },
         "/hooks/{id}/wait": {
@@ -64,7 +64,7 @@ OTHER_ROUTES: dict[str, dict[str, Json]] = {
     },
     "mcp": {
         "/mcp/tools": {
-            "get": {"responses": {"200": {"description": "As MCP lists them", **OBJECT}, "default": FAILURE}}
+            "get": {"responses": {"200": {"description": "The tools, as MCP lists them", **OBJECT}, "default": FAILURE}}
         },
         "/mcp/tools/{name}": {
             "post": {
@@ -85,7 +85,7 @@ def openapi_document(product: Product) -> Json:
     received: list[type[BaseModel]] = [product.tab_message_model, *(each.input for each in operations)]
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(model, "serialization") for model in sent]
     models += [(model, "validation") for model in received]
-    # Two models of one name, as a plug-in may bring, are given longer ones.
+    # If a plug-in's model has the same name as another, pydantic gives both longer names.
     references, definitions = models_json_schema(models, ref_template=REFERENCE)
     schemas = definitions["$defs"]
     schemas["ServerMessage"] = {"anyOf": [references[each, "serialization"] for each in messages]}

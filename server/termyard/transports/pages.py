@@ -1,6 +1,6 @@
-"""What a browser loads: the canvas, the login page and the static files.
+"""Serves the app's page, the login page and the static files.
 
-A browser shows no secret when it loads a page. So every page is open to anyone, and none may hold the user's data.
+A browser sends no secret when it loads a page. So every page is public, and none may contain the user's data.
 """
 
 import re
@@ -18,8 +18,7 @@ from starlette.types import Scope
 from termyard.features.access.sign_ins import SignIns
 from termyard.features.access.token import AccessToken
 from termyard.model.errors import Unavailable
-from termyard.transports.auth import Access, ProtectedRoute, Transport
-from termyard.transports.refusals import RefusalLog
+from termyard.transports.auth import Access, ProtectedRoute, RefusalLog, Transport
 from termyard.transports.request_context import client_address, context_of
 from termyard.transports.requests import raw_body
 from termyard.transports.templates import STATIC, Templates
@@ -27,7 +26,7 @@ from termyard.transports.templates import STATIC, Templates
 MAX_FORM_BYTES = 64 * 1024
 USED_LINK = "That link has been used, or has expired. `termyard link` prints a new one."
 CODE_IN_LINK = re.compile(r"/login\?code=([\w-]+)")
-# Of version 0.1.0. It signs nobody in, and only tells which of the listed devices this browser was.
+# Version 0.1.0 set this cookie. It signs nobody in, and only says which of the listed devices this browser was.
 OLD_COOKIE = re.compile(r"\btermyard_[0-9a-f]{8}=([\w-]+)")
 
 
@@ -37,7 +36,7 @@ class Assets(StaticFiles):
         is_named_by_content = path.startswith("dist/assets/") or scope["query_string"].startswith(b"digest=")
         response.headers["Cache-Control"] = "max-age=31536000, immutable" if is_named_by_content else "no-cache"
         if path == "offline-worker.js":
-            response.headers["Service-Worker-Allowed"] = "../"  # It stands in for the page, which is above its folder.
+            response.headers["Service-Worker-Allowed"] = "../"  # It serves the page, which is above its folder.
         return response
 
 
@@ -61,12 +60,12 @@ class Pages(Transport):
         return self._render("app.html", request)
 
     async def login(self, request: Request) -> Response:
-        """The page posts a link's code back, so neither a preview nor a browser without storage uses the link up."""
+        """Show the login page. It posts a link's code back, so a preview or a browser without storage spends none."""
         code = request.query_params.get("code")
         return self._render("login.html", request, code=code, was_signed_out=self._was_signed_out(request))
 
     async def sign_in(self, request: Request) -> Response:
-        """Answers with a page that holds the browser's new secret, unless the form has one that is still good."""
+        """Return a page with the browser's new secret, unless the form has a secret that is still valid."""
         form = dict(parse_qsl((await raw_body(request).read(MAX_FORM_BYTES)).decode(errors="replace")))
         token, earlier = form.get("token", "").strip(), form.get("secret", "")
         # An installed app has no address bar, so the token's field takes a link too.
@@ -76,7 +75,7 @@ class Pages(Transport):
             return RedirectResponse(context_of(request).base, HTTPStatus.SEE_OTHER)
         if not is_valid:
             reason = "its link is wrong, used or expired" if code else "the access token is wrong"
-            self._refusals.note_sign_in(request, reason)
+            self._refusals.failed_sign_in(request, reason)
             error = USED_LINK if code else "That is not the access token."
             return self._render("login.html", request, HTTPStatus.UNAUTHORIZED, error=error)
         user_agent = request.headers.get("user-agent", "")
@@ -93,10 +92,10 @@ class Pages(Transport):
         return self._templates.render(name, status, base=base, server_id=server_id, **values)
 
     def error_page(self, connection: HTTPConnection, status: int, message: str) -> Response:
-        if status == HTTPStatus.UNAUTHORIZED:  # Every page is open, so a sign-in would lead to none here.
+        if status == HTTPStatus.UNAUTHORIZED:  # Every page is public, so signing in would not help here.
             status, message = HTTPStatus.NOT_FOUND, f"There is nothing at {connection.scope['path']}."
-        # Under a name that is not ours, every link and file would be refused too.
-        base = context_of(connection).base if "arrival" in connection.scope else None
+        # If the host name was refused, every link and file would be refused too.
+        base = context_of(connection).base if "context" in connection.scope else None
         title = HTTPStatus(status).phrase
         return self._templates.render("error.html", status, base=base, status=status, title=title, message=message)
 

@@ -1,4 +1,4 @@
-"""By which of the server's addresses a request has come. A proxy may keep or replace the Host, and the sub-path."""
+"""Checks a request's Host and Origin, and finds its sub-path. A proxy may keep or replace both Host and sub-path."""
 
 from dataclasses import dataclass
 
@@ -12,19 +12,19 @@ MAX_SHOWN_LENGTH = 200
 
 @dataclass(frozen=True)
 class RequestContext:
-    path: str  # Without the sub-path.
-    # None if the request does not show whether it came under a sub-path.
+    path: str  # The sub-path has been removed.
+    # It is None if the request does not show whether it came under a sub-path.
     root: str | None = ""
 
     @property
     def base(self) -> str:
-        """What a link to one of our own paths starts with, in place of its slash."""
+        """The prefix that replaces the leading slash in a link to one of our own paths."""
         return f"{self.root}/" if self.root is not None else "../" * (self.path.count("/") - 1) or "./"
 
 
 def context_of(connection: HTTPConnection) -> RequestContext:
-    arrival: RequestContext = connection.scope.get("arrival") or RequestContext(connection.scope["path"])
-    return arrival
+    context: RequestContext = connection.scope.get("context") or RequestContext(connection.scope["path"])
+    return context
 
 
 def client_address(connection: HTTPConnection) -> str:
@@ -32,7 +32,7 @@ def client_address(connection: HTTPConnection) -> str:
 
 
 def find_context(address: Address, connection: HTTPConnection) -> RequestContext:
-    """A page elsewhere can make a browser call us, under its own name or ours. It can't fake Host or Origin."""
+    """Refuse a foreign Host or Origin. Another site can make a browser call us, but can't fake those headers."""
     host, origin = connection.headers.get("host", "").lower(), connection.headers.get("origin", "").lower()
     path: str = connection.scope["path"]
     on_unix_socket = connection.scope["server"][1] is None
@@ -49,7 +49,7 @@ def find_context(address: Address, connection: HTTPConnection) -> RequestContext
     def fit(site: Site) -> tuple[int, ...]:
         is_named = site is address.direct or site.has_host(host)
         return (
-            site.holds(path) and len(site.root),
+            site.contains(path) and len(site.root),
             site.origin == origin,
             is_named,
             not site.root,
@@ -58,8 +58,8 @@ def find_context(address: Address, connection: HTTPConnection) -> RequestContext
 
     site = max(sites, key=fit)
     may_be_hidden = not site.root and any(each.root for each in sites)
-    rest = path.removeprefix(site.root) if site.holds(path) else path
-    # The page's script is asked for with an Origin, and must load to show why the rest is refused.
+    rest = path.removeprefix(site.root) if site.contains(path) else path
+    # The page's script is requested with an Origin, and must load to show why the rest is refused.
     if "origin" in connection.headers and origin not in address.origins and not rest.startswith("/static/"):
         raise Forbidden(
             f"Requests from {origin[:MAX_SHOWN_LENGTH]!r} are refused. "

@@ -1,4 +1,4 @@
-"""Reading a request's body, within a limit."""
+"""Shared by the HTTP transports: reads a request's body within a limit, and runs an operation for a request."""
 
 import asyncio
 from typing import Any
@@ -18,7 +18,7 @@ def raw_body(request: Request) -> RawBody:
 
 
 async def json_object(request: Request, limit: int) -> dict[str, Any]:
-    """An empty body counts as an empty object."""
+    """Read the body as a JSON object. An empty body counts as an empty object."""
     content = (await raw_body(request).read(limit)).removeprefix(b"\xef\xbb\xbf")
     try:
         value = pydantic_core.from_json(content or b"{}", allow_inf_nan=False)
@@ -35,15 +35,15 @@ async def perform(
     call = dispatcher.perform(caller_of(request), operation, fields, raw_body(request))
     if not operation.waits:
         return await call
-    result, left = asyncio.create_task(call), asyncio.create_task(_until_disconnected(request))
+    result, disconnected = asyncio.create_task(call), asyncio.create_task(_until_disconnected(request))
     try:
-        await asyncio.wait((result, left), return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait((result, disconnected), return_when=asyncio.FIRST_COMPLETED)
         if not result.done():
             raise ClientDisconnect
         return result.result()
     finally:
         result.cancel()
-        left.cancel()
+        disconnected.cancel()
 
 
 async def _until_disconnected(request: Request) -> None:

@@ -15,9 +15,8 @@ from termyard.core.module import HelloPart, format_size, message_of
 from termyard.core.product import HelloLists, Product
 from termyard.core.routing import MachineRouter, RemoteMessage
 from termyard.core.tabs import MessageBroadcast, Tab, TabClosed
-from termyard.features.access.presence import Presence
-from termyard.features.access.sign_ins import SignIns
-from termyard.features.terminals.channels import CHANNEL_BYTES, ChannelMessage, Channels, Refusal
+from termyard.features.access.sign_ins import OpenSockets, SignIns
+from termyard.features.terminals.channels import CHANNEL_BYTES, ChannelMessage, Channels, ErrorMessage
 from termyard.model.base import Output
 from termyard.model.errors import Invalid, Problem, TooLarge, describe_errors
 from termyard.model.machines import LOCAL
@@ -40,7 +39,7 @@ class Sockets(Transport):
         router: MachineRouter,
         events: Events,
         sign_ins: SignIns,
-        presence: Presence,
+        sockets: OpenSockets,
     ) -> None:
         self._product = product
         self._dispatcher = dispatcher
@@ -49,7 +48,7 @@ class Sockets(Transport):
         self._router = router
         self._events = events
         self._sign_ins = sign_ins
-        self._presence = presence
+        self._sockets = sockets
         self._message_model, self._hello_model = product.tab_message_model, product.hello_model
         self._replaced_by = {part.replaced: part for part in product.hello_parts}
         # Each tab, with whether it is shown other machines too.
@@ -74,7 +73,7 @@ class Sockets(Transport):
         tab.on_text = lambda frame: self._receive_message(tab, frame)
         # A hub asks for this machine's own things alone, so that two hubs can show each other.
         shows_others = socket.query_params.get("machine") != LOCAL
-        with self._presence.counting(tab.caller.device):
+        with self._sockets.counting(tab.caller.device):
             await socket.accept(PROTOCOL if PROTOCOL in socket.scope["subprotocols"] else None)
             tab.send_message(self._hello(shows_others))
             self._tabs[tab] = shows_others
@@ -86,38 +85,40 @@ class Sockets(Transport):
 
     async def _wait_for_end(self, socket: WebSocket, tab: DirectSocket) -> None:
         # Frames bypass ASGI, so all that can be received here is the disconnect.
-        left = asyncio.create_task(socket.receive())
+        disconnected = asyncio.create_task(socket.receive())
         signed_out = asyncio.create_task(self._sign_ins.until_signed_out(tab.caller.device))
         try:
-            await asyncio.wait((left, signed_out), return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait((disconnected, signed_out), return_when=asyncio.FIRST_COMPLETED)
             tab.on_binary = tab.on_text = lambda _: None
-            if not left.done():
+            if not disconnected.done():
                 with suppress(WebSocketDisconnect):
                     await socket.close(SIGNED_OUT)
         finally:
-            left.cancel()
+            disconnected.cancel()
             signed_out.cancel()
 
     def _receive_keys(self, tab: Tab, frame: bytes) -> None:
         if len(frame) < CHANNEL_BYTES:
-            return _refuse(tab, None, Invalid(f"A binary frame must start with a channel of {CHANNEL_BYTES} bytes."))
+            return _send_error(
+                tab, None, Invalid(f"A binary frame must start with a channel of {CHANNEL_BYTES} bytes.")
+            )
         channel = int.from_bytes(frame[:CHANNEL_BYTES])
         try:
             self._channels.get(tab, channel).write(frame[CHANNEL_BYTES:])
         except Problem as problem:
-            _refuse(tab, channel, problem)
+            _send_error(tab, channel, problem)
 
     def _receive_message(self, tab: Tab, text: bytes) -> None:
         if len(text) > MAX_MESSAGE_BYTES:
-            return _refuse(tab, None, TooLarge(f"A text frame can have at most {format_size(MAX_MESSAGE_BYTES)}."))
+            return _send_error(tab, None, TooLarge(f"A text frame can have at most {format_size(MAX_MESSAGE_BYTES)}."))
         try:
             message = self._message_model.model_validate_json(text).root
         except ValidationError as error:
-            return _refuse(tab, _channel_in(text), Invalid(f"The message is not valid: {describe_errors(error)}."))
+            return _send_error(tab, _channel_in(text), Invalid(f"The message is not valid: {describe_errors(error)}."))
         try:
             self._dispatcher.receive(tab, message)
         except Problem as problem:
-            _refuse(tab, _channel_in(text), problem)
+            _send_error(tab, _channel_in(text), problem)
 
     def _hello(self, shows_others: bool) -> Output:
         fields: dict[str, Any] = {part.name: self._items(part, shows_others) for part in self._product.hello_parts}
@@ -136,5 +137,5 @@ def _channel_in(text: bytes) -> int | None:
         return None
 
 
-def _refuse(tab: Tab, channel: int | None, problem: Problem) -> None:
-    tab.send_message(Refusal(channel=channel, code=problem.code, message=str(problem)))
+def _send_error(tab: Tab, channel: int | None, problem: Problem) -> None:
+    tab.send_message(ErrorMessage(channel=channel, code=problem.code, message=str(problem)))

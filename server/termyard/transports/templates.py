@@ -1,4 +1,4 @@
-"""The Jinja2 pages, and the built bundle that they load."""
+"""Renders the Jinja2 pages, with the paths of the built bundle that they load."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ MANIFEST = STATIC / "dist" / "manifest.json"
 
 @dataclass(frozen=True)
 class Bundle:
-    """Paths in the folder of the build."""
+    """One entry point's files, as paths in the build folder."""
 
     script: str
     imports: list[str]
@@ -28,7 +28,7 @@ class Bundle:
 
 
 class Templates:
-    """Reads all that it needs from the disk when it is made."""
+    """The constructor reads everything from the disk, so rendering never blocks."""
 
     def __init__(self) -> None:
         build = _read_build()
@@ -36,7 +36,7 @@ class Templates:
         sources = {path.name: path.read_text(encoding="utf-8") for path in (ASSETS / "templates").glob("*.html")}
         self._jinja = jinja2.Environment(loader=jinja2.DictLoader(sources), autoescape=True)
         self._jinja.globals |= {"version": termyard.__version__, **build}
-        # It holds up the page, so a browser must be able to keep it without asking.
+        # This script blocks the page, so a browser must be able to cache it without asking again.
         self._jinja.globals["early_digest"] = hashlib.sha256((STATIC / "early.js").read_bytes()).hexdigest()[:8]
 
     def render(self, name: str, status_code: int = 200, /, **values: object) -> HTMLResponse:
@@ -44,7 +44,7 @@ class Templates:
 
 
 def _read_build() -> dict[str, Any]:
-    """Empty without a build, and for a checkout's earlier build that lacks one of today's entries."""
+    """Return the build's files. The result is empty if there is no build, or an old one that lacks an entry."""
     manifest = json.loads(MANIFEST.read_bytes()) if MANIFEST.exists() else {}
     if not {"web/main.tsx", "web/login.ts", "web/plain.css"} <= manifest.keys():
         return {}

@@ -49,7 +49,7 @@ def test_a_node_whose_place_was_taken_comes_back_beside_it(canvas):
     canvas.do("close", ids=[old])
     new = canvas.add(x=10, y=10)
     reopen(canvas.server, old)
-    assert canvas.box(old).is_clear_of([canvas.box(new)])
+    assert canvas.box(old).avoids([canvas.box(new)])
 
 
 def test_only_the_oldest_of_the_same_kind_is_dropped(canvas):

@@ -5,7 +5,7 @@ from tests.support.tab import Tab
 
 
 def overlaps(boxes):
-    return [pair for pair in itertools.combinations(boxes, 2) if not pair[0].is_clear_of(pair[1:])]
+    return [pair for pair in itertools.combinations(boxes, 2) if not pair[0].avoids(pair[1:])]
 
 
 def test_new_nodes_land_in_free_space(canvas):
@@ -22,7 +22,7 @@ def test_a_new_node_lands_where_a_tab_is_looking(canvas):
         tab.send("ping")
         tab.wait_for("pong")
         boxes = [canvas.box(canvas.server.open("shell")["id"]), canvas.box(canvas.add())]
-    assert all(map(view.holds, boxes))
+    assert all(map(view.contains, boxes))
 
 
 def test_what_was_acknowledged_outlasts_a_crash(server):
@@ -65,7 +65,7 @@ def test_tidying_keeps_groups_whole_and_stays_off_other_nodes(canvas):
     member, *heap = canvas.add(x=0, y=0), *(canvas.add(x=1000 + step, y=step) for step in (0, 10, 20))
     group, bystander = canvas.add("group", around=[member]), canvas.add(x=450, y=0)
     canvas.do("tidy", ids=[group, *heap])
-    assert canvas.box(group).holds(canvas.box(member))
+    assert canvas.box(group).contains(canvas.box(member))
     assert overlaps(map(canvas.box, [group, bystander, *heap])) == []
     assert canvas.box(bystander)[:2] == (450, 0)
 

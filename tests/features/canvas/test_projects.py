@@ -24,7 +24,7 @@ def test_a_transfer_takes_a_groups_members_and_can_be_undone(canvas, project):
     group, before = canvas.add("group", around=[session]), canvas.server.nodes()
     canvas.do("transfer", ids=[group], project=project["id"])
     assert canvas.server.session(session)["project"] == project["id"]
-    assert canvas.box(group).holds(canvas.box(session))
+    assert canvas.box(group).contains(canvas.box(session))
     canvas.do("undo")
     assert canvas.server.nodes() == before
 
@@ -36,7 +36,7 @@ def test_removing_a_project_moves_its_nodes_home_and_ends_nothing(canvas, projec
     server.api.delete(f"/api/projects/{project['id']}").raise_for_status()
 
     assert (server.session(mover["id"])["project"], server.session(mover["id"])["pid"]) == ("home", mover["pid"])
-    assert canvas.box(mover["id"]).is_clear_of([canvas.box(resident["id"])])
+    assert canvas.box(mover["id"]).avoids([canvas.box(resident["id"])])
     assert server.api.delete("/api/projects/home").status_code == 409
 
 

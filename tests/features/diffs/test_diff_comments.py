@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from termyard.features.diffs.anchors import Anchor
+from termyard.features.diffs.comments import Anchor
 from tests.support.diffs import Diff, numbered
 from tests.support.git import Repository
 from tests.support.puppet import Puppet

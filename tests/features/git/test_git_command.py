@@ -39,7 +39,7 @@ def test_output_and_time_are_bounded_and_failures_are_named(tmp_path):
     repository = Repository.create(tmp_path, {"big": "x" * 500_000})
     repository.git("config", "alias.hang", "!sleep 60")
     cut = run_async(git_with().run(tmp_path, "show", "HEAD:big", max_bytes=10))
-    assert (cut.stdout, cut.is_cut) == (b"x" * 10, True)
+    assert (cut.stdout, cut.is_truncated) == (b"x" * 10, True)
     for call, code, words in (
         (git_with().run(tmp_path, "show", "HEAD:absent"), "git_failed", "'absent' does not exist"),
         (git_with().run(tmp_path, "hang", seconds=0.2), "git_timeout", "did not finish"),

@@ -5,7 +5,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from termyard.features.git.places import check_location
+from termyard.features.git.creation import check_location
 from termyard.model.errors import Invalid
 from tests.support.clock import let_time_pass
 from tests.support.fakes import install_script

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from termyard.features.launch.spawn_policy import inherit
+from termyard.features.launch import inherit
 from termyard.model.choices import Mode
 from tests.support.agent import Agent
 from tests.support.fakes import install_script, recorded_launch

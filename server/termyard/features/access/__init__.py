@@ -1,1 +1,1 @@
-"""Who may come in: the access token, signed-in browsers, and their sockets."""
+"""Authentication: the access token, signed-in browsers, and their sockets."""

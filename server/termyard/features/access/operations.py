@@ -10,13 +10,12 @@ from termyard.core.module import Module
 from termyard.core.permissions import Caller
 from termyard.core.product import Product
 from termyard.core.routing import THIS_MACHINE
-from termyard.features.access.presence import Presence
-from termyard.features.access.sign_ins import SignIn, SignIns, SignOut
+from termyard.features.access.sign_ins import OpenSockets, SignIn, SignIns, SignOut
 from termyard.features.access.token import AccessToken
 from termyard.model.base import Input, Output
 from termyard.model.errors import Conflict, NotFound
 
-# Of a digest, and short enough to type.
+# A device's id is a digest. This much of it is shown, so that it can be typed.
 DEVICE_ID_LENGTH = 12
 
 module = Module(tables={"devices": SignIn, "sign_outs": SignOut})
@@ -24,13 +23,13 @@ module = Module(tables={"devices": SignIn, "sign_outs": SignOut})
 
 class SignInLink(Output):
     url: str
-    """At an address that another device can reach, if there is one."""
+    """The link, at an address that another device can reach if there is one."""
     other_urls: list[str]
     """The same link at the server's other addresses."""
     is_local: bool
-    """Only this machine can open it, or the other end of a tunnel."""
+    """Only this machine, or the other end of a tunnel, can open it."""
     qr_code: str
-    """Of `url`, as an SVG in a data: URL."""
+    """A QR code of `url`, as an SVG in a data: URL."""
 
 
 class Device(Output):
@@ -71,9 +70,9 @@ async def create_link(product: Product, sign_ins: SignIns, address: Address) -> 
 
 
 @module.operation("access.check", route="POST /api/access/check", for_agents=False, machine=THIS_MACHINE)
-async def check_access(presence: Presence) -> None:
-    """Fail as a WebSocket from here would, with the reason that a browser hides."""
-    presence.require_room()
+async def check_access(sockets: OpenSockets) -> None:
+    """Return the error that a WebSocket from this client would get. A browser hides that error from the page."""
+    sockets.check_limit()
 
 
 @module.operation("access.sign_out", route="POST /api/sign-out", for_agents=False, machine=THIS_MACHINE)
@@ -85,13 +84,13 @@ async def sign_out(sign_ins: SignIns, caller: Caller) -> None:
 
 @module.operation("access.rotate_token", route="POST /api/access/rotate-token", for_agents=False, machine=THIS_MACHINE)
 async def rotate_token(sign_ins: SignIns, token: AccessToken, caller: Caller) -> NewToken:
-    """Replace the access token. That ends every unused link, and signs out every browser but the calling one."""
-    await sign_ins.rotate_token(sparing=caller.device)
+    """Replace the access token. This cancels unused links, and signs out every browser but the caller."""
+    await sign_ins.rotate_token(keep=caller.device)
     return NewToken(token=token.text)
 
 
 @module.operation("device.list", route="GET /api/devices", for_agents=False, machine=THIS_MACHINE)
-async def list_devices(sign_ins: SignIns, presence: Presence, token: AccessToken, caller: Caller) -> Devices:
+async def list_devices(sign_ins: SignIns, sockets: OpenSockets, token: AccessToken, caller: Caller) -> Devices:
     """List the browsers that are signed in, oldest first."""
     devices = [
         Device(
@@ -100,7 +99,7 @@ async def list_devices(sign_ins: SignIns, presence: Presence, token: AccessToken
             address=each.address,
             signed_in_at=each.signed_in_at,
             seen_at=each.seen_at or each.signed_in_at,
-            is_connected=presence.has(id),
+            is_connected=sockets.has(id),
             is_caller=id == caller.device,
             must_sign_in=each.is_by_cookie,
         )
@@ -112,7 +111,7 @@ async def list_devices(sign_ins: SignIns, presence: Presence, token: AccessToken
 
 @module.operation("device.revoke", route="DELETE /api/devices/{id}", for_agents=False, machine=THIS_MACHINE)
 async def revoke_device(sign_ins: SignIns, request: DeviceRequest) -> None:
-    """Sign a browser out, close its sockets and end its pushes."""
+    """Sign a browser out, close its sockets and stop its push notifications."""
     if not (device := next((id for id in sign_ins.devices if id[:DEVICE_ID_LENGTH] == request.id.lower()), None)):
         raise NotFound(f"There is no signed-in device {request.id!r}. `termyard devices` lists them.")
     await sign_ins.sign_out(device)

@@ -1,14 +1,17 @@
-"""The browsers that are signed in, and the links that sign one in."""
+"""Keeps track of signed-in browsers and their open sockets, and issues the links that sign a browser in."""
 
 import asyncio
 import hashlib
 import secrets
 import time
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from termyard.core.container import Service
 from termyard.features.access.token import AccessToken
+from termyard.model.errors import Conflict
 from termyard.store.database import Database, Row
 
 LINK_SECONDS = 3600
@@ -16,9 +19,11 @@ MAX_OPEN_LINKS = 100
 SIGN_IN_LIFETIME = timedelta(days=365)
 MAX_DEVICES = 500
 MAX_SIGN_OUTS = 1000
-# Each sighting that is noted costs a write.
-SIGHTING_INTERVAL = timedelta(minutes=5)
+# Each update of `seen_at` costs a write.
+SEEN_INTERVAL = timedelta(minutes=5)
 MAX_USER_AGENT_LENGTH = 500
+
+MAX_SOCKETS = 256
 
 
 class SignIn(Row):
@@ -26,17 +31,17 @@ class SignIn(Row):
     name: str = ""
     address: str = ""
     seen_at: datetime | None = None
-    # By the access token, so that a new one signs every browser out, however it was changed.
+    # A signature by the access token, so that any change of the token signs every browser out.
     seal: str = ""
-    # Version 0.1.0 gave out cookies, which other ports of the host have received too. Such a sign-in opens nothing. It
+    # Version 0.1.0 gave out cookies, which other ports of the host received too. Such a sign-in grants no access. It
     # stays listed and gets its pushes until its browser signs in again.
     is_by_cookie: bool = True
-    # The sign-ins by cookie that this one took the place of.
+    # The cookie sign-ins that this one has replaced.
     replaces: list[str] = []
 
 
 class SignOut(Row):
-    """Kept so that a browser that comes back later can be told to delete what it holds, which an expiry must not do."""
+    """Lets a browser that returns later be told to delete its local data. An expired sign-in must not cause that."""
 
     signed_out_at: datetime
 
@@ -76,9 +81,9 @@ class SignIns(Service):
         return self._link_expiries.pop(_digest(code), 0) > time.time()
 
     async def sign_in(self, user_agent: str, address: str, cookies: Iterable[str]) -> str:
-        """Returns the browser's new secret, which replaces a sign-in by one of its cookies.
+        """Sign a browser in, replacing any sign-in by one of its cookies. Return its new secret.
 
-        A full disk does not stand in the way, since it takes a shell to mend.
+        This works even if the disk is full, because the user needs a shell to fix that.
         """
         secret, now = secrets.token_urlsafe(32), datetime.now(UTC)
         id, seal = _digest(secret), self._token.seal(_digest(secret))
@@ -97,24 +102,24 @@ class SignIns(Service):
         return secret
 
     async def sign_out(self, id: str) -> None:
-        """It holds at once, and raises if it would not outlast a restart."""
+        """Revoke a sign-in now. Raise if saving that fails."""
         self._revoke(id)
-        await self._tell_sockets()
+        await self._notify_sockets()
         await self._table.delete(id)
 
-    async def rotate_token(self, *, sparing: str | None) -> None:
+    async def rotate_token(self, *, keep: str | None) -> None:
         await self._token.rotate()
         self._link_expiries.clear()
         for id, device in list(self.devices.items()):
-            if id == sparing:
+            if id == keep:
                 device.seal = self._token.seal(id)
                 self._table.save_soon(id, device)
             else:
                 self._revoke(id)
-        await self._tell_sockets()
+        await self._notify_sockets()
 
     async def until_signed_out(self, device: str | None) -> None:
-        """A caller without a device came with the token, and is signed out by its rotation."""
+        """Wait for a device to be signed out. A caller that used the token is signed out when that is rotated."""
         token = self._token.text
         async with self._devices_changed:
             await self._devices_changed.wait_for(
@@ -125,7 +130,7 @@ class SignIns(Service):
         if not self.is_signed_in(id := _digest(secret)) or self.devices[id].is_by_cookie:
             return None
         device, now = self.devices[id], datetime.now(UTC)
-        if now - (device.seen_at or device.signed_in_at) > SIGHTING_INTERVAL:
+        if now - (device.seen_at or device.signed_in_at) > SEEN_INTERVAL:
             device.seen_at, device.address = now, address
             self._table.save_soon(id, device)
         return id
@@ -154,7 +159,7 @@ class SignIns(Service):
         self.devices.pop(id, None)
         self._table.delete_soon(id)
 
-    async def _tell_sockets(self) -> None:
+    async def _notify_sockets(self) -> None:
         async with self._devices_changed:
             self._devices_changed.notify_all()
 
@@ -168,3 +173,26 @@ def _name_of(user_agent: str) -> str:
 
     parts = (ua_parser.parse_user_agent(user_agent), ua_parser.parse_os(user_agent))
     return " on ".join(part.family for part in parts if part) or "Unknown browser"
+
+
+class OpenSockets:
+    """Counts the open sockets of each device."""
+
+    def __init__(self) -> None:
+        self._sockets: Counter[str | None] = Counter()
+
+    def has(self, device: str) -> bool:
+        return device in self._sockets
+
+    def check_limit(self) -> None:
+        if self._sockets.total() >= MAX_SOCKETS:
+            raise Conflict(f"{MAX_SOCKETS} tabs are connected, which is the limit. Close one first.")
+
+    @contextmanager
+    def counting(self, device: str | None) -> Iterator[None]:
+        self.check_limit()
+        self._sockets[device] += 1
+        try:
+            yield
+        finally:
+            self._sockets -= Counter([device])

@@ -1,4 +1,4 @@
-"""The access token, which is the one lasting secret. Links and browsers' secrets stand in for it."""
+"""The access token, which is the only lasting secret. Sign-in links and browsers' secrets substitute for it."""
 
 import asyncio
 import hmac
@@ -9,7 +9,7 @@ from termyard.store.folder import DataFolder
 
 class AccessToken:
     def __init__(self, folder: DataFolder, *, from_environment: str | None, local_key: str) -> None:
-        """Blocks on the disk. `local_key` is for this machine's commands, since the token may not be stored."""
+        """Load the token from the disk. This machine's commands use `local_key`, as the token may not be stored."""
         self._folder = folder
         self._local_key = local_key
         self.is_stored = from_environment is None
@@ -20,7 +20,7 @@ class AccessToken:
         return any(hmac.compare_digest(text.encode(errors="replace"), key.encode()) for key in known)
 
     def seal(self, text: str) -> str:
-        """A mark that no other token gives."""
+        """Return a signature that no other token would give."""
         return hmac.new(self.text.encode(), text.encode(), "sha256").hexdigest()
 
     async def rotate(self) -> None:

@@ -1,1 +1,1 @@
-"""Telling the user, wherever they are, that a session needs them."""
+"""Alerts the user, in a tab, by push or by webhook, when a session needs them."""

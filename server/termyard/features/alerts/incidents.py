@@ -1,21 +1,48 @@
-"""Which changes of a status are news. It is pure."""
+"""Decides which changes of a session's status are incidents, and writes the text of their alerts."""
 
+import re
+import secrets
 from datetime import datetime
+from pathlib import PurePosixPath
 from typing import Literal, Self, get_args
+from urllib.parse import quote
 
-from termyard.model.status import State, Status
+from termyard.features.projects import Project
+from termyard.model.base import Output
+from termyard.model.machines import LOCAL
+from termyard.model.status import RequestKind, State, Status
+from termyard.sessions.model import Session
+from termyard.status.tracked import truncate
 from termyard.store.database import Row
 
-Kind = Literal["blocked", "waiting", "done", "error", "exited"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+IncidentKind = Literal["blocked", "waiting", "done", "error", "exited"]
+KINDS: tuple[IncidentKind, ...] = get_args(IncidentKind)
 
-# A request can step back behind another and return, and is no news then.
+# A request can be hidden by another and then return. It must not alert again.
 REMEMBERED_INCIDENTS = 32
+
+# With these limits, an alert of four-byte characters still fits the 4096 bytes that push services and ntfy take.
+MAX_NAME_LENGTH = 60
+MAX_BODY_LENGTH = 500
+
+UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+KIND_PHRASES: dict[IncidentKind, str] = {
+    "blocked": "needs you",
+    "waiting": "has a question",
+    "done": "has finished",
+    "error": "has failed",
+    "exited": "has exited",
+}
+REQUEST_TEXTS = {
+    RequestKind.PERMISSION: "It asks for permission.",
+    RequestKind.QUESTION: "It waits for your answer.",
+    RequestKind.AUTH: "It asks you to sign in.",
+}
 
 
 class Incident(Row):
     key: str
-    kind: Kind
+    kind: IncidentKind
     text: str
     since: datetime
     is_unread: bool
@@ -30,33 +57,90 @@ class Incident(Row):
         return cls(key=key, kind=kind, text=text, since=status.since, is_unread=status.unread)
 
 
-class Ledger(Row):
-    """What one session has had to tell."""
+class IncidentHistory(Row):
+    """One session's current incident, and the incidents that have already caused an alert."""
 
     current: Incident | None = None
     closed: tuple[str, ...] = ()
-    """The keys of incidents that have had their alert, newest last."""
+    """The keys of the incidents that have caused an alert, newest last."""
 
     @property
     def due(self) -> Incident | None:
         incident = self.current
         return incident if incident and incident.is_unread and incident.key not in self.closed else None
 
-    def close(self, incident: Incident) -> "Ledger":
-        return Ledger(current=self.current, closed=(*self.closed, incident.key)[-REMEMBERED_INCIDENTS:])
+    def close(self, incident: Incident) -> "IncidentHistory":
+        return IncidentHistory(current=self.current, closed=(*self.closed, incident.key)[-REMEMBERED_INCIDENTS:])
 
-    def follow(self, status: Status, *, after_gap: bool = False) -> "Ledger":
-        """`after_gap` says that there may have been other states since the last call."""
+    def updated(self, status: Status, *, after_gap: bool = False) -> "IncidentHistory":
+        """Return the history after a new status. `after_gap` means that states may have been missed."""
         before, now = self.current, Incident.from_status(status)
         if before and now:
             if status.state is State.EXITED and before.is_unread and now.is_unread:
-                # The mark is left over from what came before. A result outlives its process, and a question doesn't.
+                # The unread mark is left from the earlier state. A result outlives its process, but a question doesn't.
                 now = before if before.kind in ("done", "error") else now.model_copy(update={"key": before.key})
-            elif not status.request and _goes_on(before, now, after_gap):
+            elif not status.request and _is_same_incident(before, now, after_gap):
                 now = now.model_copy(update={"key": before.key})
-        return Ledger(current=now, closed=self.closed)
+        return IncidentHistory(current=now, closed=self.closed)
 
 
-def _goes_on(before: Incident, now: Incident, after_gap: bool) -> bool:
+def _is_same_incident(before: Incident, now: Incident, after_gap: bool) -> bool:
     is_repeat = not after_gap and (before.is_unread or now.kind == "error")
     return before.kind == now.kind and (before.since == now.since or is_repeat)
+
+
+class Alert(Output):
+    id: str
+    """It is the same on every channel, so that a browser shows the alert once."""
+    session: str | None
+    """Null in a test alert, as is `kind`."""
+    kind: IncidentKind | None
+    title: str
+    body: str
+    url: str
+
+
+class AlertMessage(Output):
+    type: Literal["alert"] = "alert"
+    alert: Alert
+
+
+def alert_of(session: Session, project: Project, incident: Incident, server_url: str) -> Alert:
+    place = (PurePosixPath(session.cwd).name or session.cwd) if project.is_home else project.name
+    return Alert(
+        id=f"{session.id}/{incident.key}",
+        session=session.id,
+        kind=incident.kind,
+        title=_title(place, session.title, session, incident.kind),
+        body=_clip(incident.text, MAX_BODY_LENGTH),
+        url=f"{server_url}/#session={quote(session.id)}",
+    )
+
+
+def without_text(alert: Alert, session: Session, project: Project, incident: Incident) -> Alert:
+    """Remove all text from the agent or a prompt. A session's title and a worktree's name can contain that too."""
+    request = session.status.request
+    title = _title(project.name, session.plain_title or session.agent, session, incident.kind)
+    body = REQUEST_TEXTS[request.kind] if request else f"It {KIND_PHRASES[incident.kind]}."
+    return alert.model_copy(update={"title": title, "body": body})
+
+
+def sample_alert(channel: str, server_url: str) -> Alert:
+    body = f"Alerts reach you by {channel}."
+    return Alert(id=secrets.token_hex(8), session=None, kind=None, title="Termyard test", body=body, url=server_url)
+
+
+def _title(place: str, title: str, session: Session, kind: IncidentKind) -> str:
+    where = "" if session.machine == LOCAL else f" on {session.machine}"
+    who = _name(title)
+    if session.agent.lower() not in who.lower():
+        who += f" ({_name(session.agent)})"
+    return f"{_name(place)}{where}: {who} {KIND_PHRASES[kind]}"
+
+
+def _name(text: str) -> str:
+    return _clip(" ".join(text.split()), MAX_NAME_LENGTH)
+
+
+def _clip(text: str, length: int) -> str:
+    return truncate(UNPRINTABLE.sub(" ", text).strip(), length)

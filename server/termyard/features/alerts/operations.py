@@ -1,4 +1,4 @@
-"""Choosing where alerts go, and trying that out."""
+"""Operations that choose where alerts go, and send a test alert."""
 
 import asyncio
 from typing import Literal
@@ -10,20 +10,18 @@ from termyard.core.address import Address
 from termyard.core.module import Module
 from termyard.core.permissions import Caller
 from termyard.core.routing import THIS_MACHINE
-from termyard.features.alerts.alert import AlertMessage, trial_alert
 from termyard.features.alerts.alerter import Alerter
-from termyard.features.alerts.courier import Outcome, Url, origin_of
-from termyard.features.alerts.incidents import KINDS, Kind, Ledger
-from termyard.features.alerts.preferences import Chosen, Preferences, Target
-from termyard.features.alerts.push import Push
-from termyard.features.alerts.subscriptions import Entry, Subscription, Subscriptions
+from termyard.features.alerts.http_sender import PostResult, Url, origin_of
+from termyard.features.alerts.incidents import KINDS, AlertMessage, IncidentHistory, IncidentKind, sample_alert
+from termyard.features.alerts.preferences import Preferences, PreferencesRow, WebhookRow
+from termyard.features.alerts.push import Push, Subscription, SubscriptionRow, Subscriptions
 from termyard.features.alerts.webhook import Webhook
 from termyard.model.base import Input, Output
 from termyard.model.errors import Conflict, Invalid
 from termyard.model.redaction import MASK
 
 module = Module(
-    tables={"incidents": Ledger, "alert_preferences": Chosen, "push_subscriptions": Entry},
+    tables={"incidents": IncidentHistory, "alert_preferences": PreferencesRow, "push_subscriptions": SubscriptionRow},
     messages=[AlertMessage],
     relays_messages=False,  # A hub raises the alerts for its machines itself.
 )
@@ -31,7 +29,7 @@ module = Module(
 
 class WebhookView(Output):
     url: str
-    """With `***` in place of its path, which is a secret."""
+    """The address, with `***` in place of its secret path."""
     has_token: bool
     include_text: bool
     problem: str | None
@@ -39,23 +37,23 @@ class WebhookView(Output):
 
 
 class AlertSettings(Output):
-    kinds: list[Kind]
+    kinds: list[IncidentKind]
     webhook: WebhookView | None
     is_subscribed: bool
     """The calling browser gets pushes."""
     link_url: str
-    """The address at which an alert's link starts."""
+    """The base address of the links in alerts."""
 
 
 class KindsRequest(Input):
-    kinds: list[Kind] = Field(max_length=len(KINDS))
+    kinds: list[IncidentKind] = Field(max_length=len(KINDS))
 
 
 class WebhookRequest(Input):
     url: Url
-    """The masked one of `alert.settings` keeps the stored one."""
+    """Send the masked address from `alert.settings` to keep the stored one."""
     include_text: bool | None = None
-    """Also post the agent's command or last words. Null keeps the choice while the address is the same."""
+    """Also post the agent's command or last message. Null keeps the setting if the address is the same."""
     token: str | None = Field(default=None, max_length=2000)
     """Sent as a bearer token. Null keeps the stored one while the server is the same, and "" removes it."""
 
@@ -89,23 +87,23 @@ class SubscribeRequest(Input):
         return endpoint
 
 
-class Delivery(Output):
+class AlertDelivery(Output):
     channel: Literal["webhook", "push"]
     ok: bool
     detail: str
 
 
 class Deliveries(Output):
-    deliveries: list[Delivery]
+    deliveries: list[AlertDelivery]
 
 
 @module.operation("alert.settings", route="GET /api/alerts", for_agents=False, machine=THIS_MACHINE)
 async def get_settings(
     preferences: Preferences, webhook: Webhook, subscriptions: Subscriptions, address: Address, caller: Caller
 ) -> AlertSettings:
-    """Get the kinds of incident that alert, and where alerts go."""
+    """Get the kinds of incident that cause an alert, and where alerts go."""
     view = None
-    if target := preferences.chosen.webhook:
+    if target := preferences.saved.webhook:
         view = WebhookView(
             url=target.shown_url,
             has_token=bool(target.token),
@@ -113,7 +111,7 @@ async def get_settings(
             problem=webhook.problem,
         )
     return AlertSettings(
-        kinds=list(preferences.chosen.kinds),
+        kinds=list(preferences.saved.kinds),
         webhook=view,
         is_subscribed=caller.device in await subscriptions.current(),
         link_url=address.preferred_url,
@@ -122,14 +120,14 @@ async def get_settings(
 
 @module.operation("alert.set_kinds", route="PUT /api/alerts/kinds", for_agents=False, machine=THIS_MACHINE)
 async def set_kinds(alerter: Alerter, request: KindsRequest) -> None:
-    """Choose the kinds of incident that alert, on every channel."""
-    await alerter.choose(tuple(kind for kind in KINDS if kind in request.kinds))
+    """Choose the kinds of incident that cause an alert, on every channel."""
+    await alerter.set_kinds(tuple(kind for kind in KINDS if kind in request.kinds))
 
 
 @module.operation("alert.set_webhook", route="PUT /api/alerts/webhook", for_agents=False, machine=THIS_MACHINE)
 async def set_webhook(preferences: Preferences, webhook: Webhook, request: WebhookRequest) -> None:
-    """Have each alert posted to an address, such as an ntfy topic."""
-    old, token, include_text = preferences.chosen.webhook, request.token, request.include_text
+    """Post each alert to an address, such as an ntfy topic."""
+    old, token, include_text = preferences.saved.webhook, request.token, request.include_text
     url = old.url if old and request.url == old.shown_url else request.url
     if MASK in url:
         raise Invalid(f"The address has {MASK} in place of its secret part. To change it, type it in full.")
@@ -137,7 +135,7 @@ async def set_webhook(preferences: Preferences, webhook: Webhook, request: Webho
         token = old.token
     if include_text is None and old and old.url == url:
         include_text = old.include_text
-    await preferences.change(webhook=Target(url=url, token=token or None, include_text=bool(include_text)))
+    await preferences.change(webhook=WebhookRow(url=url, token=token or None, include_text=bool(include_text)))
     webhook.problem = None
 
 
@@ -170,15 +168,15 @@ async def unsubscribe(subscriptions: Subscriptions, caller: Caller) -> None:
 
 @module.operation("alert.test", route="POST /api/alerts/test", for_agents=False, machine=THIS_MACHINE)
 async def send_test(webhook: Webhook, push: Push, address: Address, caller: Caller) -> Deliveries:
-    """Send a test by webhook and by push, and say what each answered. A browser's push goes to it alone."""
-    trial = trial_alert("webhook", address.preferred_url)
+    """Send a test alert by webhook and push, and return each result. A calling browser gets the only push."""
+    alert = sample_alert("webhook", address.preferred_url)
     posted, pushed = await asyncio.gather(
-        webhook.send(trial, trial),
-        push.send(trial_alert("push", address.preferred_url), only_to=caller.device),
+        webhook.send(alert, alert),
+        push.send(sample_alert("push", address.preferred_url), only_to=caller.device),
     )
-    deliveries = [_delivery("push", outcome) for outcome in pushed]
+    deliveries = [_delivery("push", result) for result in pushed]
     return Deliveries(deliveries=[*deliveries, _delivery("webhook", posted)] if posted else deliveries)
 
 
-def _delivery(channel: Literal["webhook", "push"], outcome: Outcome) -> Delivery:
-    return Delivery(channel=channel, ok=outcome.ok, detail=outcome.detail)
+def _delivery(channel: Literal["webhook", "push"], result: PostResult) -> AlertDelivery:
+    return AlertDelivery(channel=channel, ok=result.ok, detail=result.detail)

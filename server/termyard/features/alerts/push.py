@@ -1,4 +1,4 @@
-"""An alert as a Web Push message, which reaches a browser that has no tab open."""
+"""Sends alerts by Web Push, which reaches a browser with no tab open, and stores each browser's subscription."""
 
 import asyncio
 import hashlib
@@ -7,20 +7,27 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pydantic import Field
+
 from termyard.core.address import Address, Site
 from termyard.core.container import Service
-from termyard.features.alerts.alert import Alert
-from termyard.features.alerts.courier import Courier, Outcome, origin_of
-from termyard.features.alerts.subscriptions import Subscription, Subscriptions
+from termyard.features.access.sign_ins import SignIns
+from termyard.features.alerts.http_sender import HttpSender, PostResult, origin_of
+from termyard.features.alerts.incidents import Alert
+from termyard.store.database import Database, Row
 from termyard.store.folder import DataFolder
 
 if TYPE_CHECKING:
-    from termyard.features.alerts.sealing import Sealer
+    from termyard.features.alerts.push_crypto import WebPushCrypto
+
 
 log = logging.getLogger(__name__)
 
-# How long a push service keeps an alert for a device that is out of reach.
-KEEP_SECONDS = 3600
+
+MAX_SUBSCRIPTIONS = 20
+
+# A push service keeps an alert this long for a device that is offline.
+TTL_SECONDS = 3600
 GONE = (404, 410)
 # A signature must name a contact, as an https: or a mailto: address.
 NO_CONTACT = "mailto:termyard@example.com"
@@ -28,65 +35,113 @@ NO_CONTACT = "mailto:termyard@example.com"
 DOMAIN_NAME = re.compile(r".+\.(?!local(host)?$)[a-z][a-z0-9-]*")
 
 
+class Subscription(Row):
+    endpoint: str = Field(repr=False)
+    p256dh: str
+    auth: str = Field(repr=False)
+
+
+class SubscriptionRow(Row):
+    subscription: Subscription
+
+
+class Subscriptions:
+    def __init__(self, database: Database, sign_ins: SignIns) -> None:
+        self._table = database.table(SubscriptionRow)
+        self._database = database
+        self._sign_ins = sign_ins
+
+    async def current(self) -> dict[str, Subscription]:
+        """Return the subscriptions by device, oldest first. Delete those of browsers that are signed out."""
+        entries = await self._table.load()
+        for id in list(entries):
+            if not self._sign_ins.is_signed_in(id):
+                entry = entries.pop(id)
+                # An iPhone's app has a copy of Safari's cookie, and must not lose its pushes when Safari signs in.
+                if (successor := self._sign_ins.successor_of(id)) and successor not in entries:
+                    entries[successor] = entry
+                    self._table.save_soon(successor, entry)
+                self._table.delete_soon(id)
+        await self._database.flush()
+        return {id: entry.subscription for id, entry in entries.items()}
+
+    async def add(self, device: str, subscription: Subscription) -> None:
+        """Add a subscription, and drop the least recently used if needed. Pages subscribe again at each connect."""
+        await self.remove(device)
+        await self.forget(subscription.endpoint)  # A browser that has signed in again is a new device.
+        await self._table.save(device, SubscriptionRow(subscription=subscription))
+        for oldest in list(await self.current())[:-MAX_SUBSCRIPTIONS]:
+            await self.remove(oldest)
+
+    async def remove(self, device: str) -> None:
+        await self.current()  # The device may first have to inherit a subscription.
+        await self._table.delete(device)
+
+    async def forget(self, endpoint: str) -> None:
+        for device, subscription in (await self.current()).items():
+            if subscription.endpoint == endpoint:
+                await self.remove(device)
+
+
 class Push(Service):
     def __init__(self, subscriptions: Subscriptions, folder: DataFolder, address: Address) -> None:
         self._subscriptions = subscriptions
         self._key_file = folder.path / "push-key.pem"
         self._contact = _contact_at(address.advertised[0])
-        self._courier = Courier("The push service")
-        self._sealer: Sealer | None = None
+        self._sender = HttpSender("The push service")
+        self._crypto: WebPushCrypto | None = None
         self._loading = asyncio.Lock()
 
     async def stop(self) -> None:
-        await self._courier.close()
+        await self._sender.close()
 
     async def public_key(self) -> str:
-        return (await self._load_sealer()).public_key
+        return (await self._load_crypto()).public_key
 
     async def subscribe(self, device: str, subscription: Subscription) -> None:
-        await self._seal(subscription, b"{}")  # Refuses now what would fail at the first alert.
+        await self._encrypt(subscription, b"{}")  # This refuses now what would otherwise fail at the first alert.
         await self._subscriptions.add(device, subscription)
 
-    async def send(self, alert: Alert, only_to: str | None = None) -> list[Outcome]:
+    async def send(self, alert: Alert, only_to: str | None = None) -> list[PostResult]:
         current = await self._subscriptions.current()
         chosen = (each for device, each in current.items() if only_to in (None, device))
         return await asyncio.gather(*(self._send_to(each, alert) for each in chosen))
 
-    async def _send_to(self, subscription: Subscription, alert: Alert) -> Outcome:
-        authorization, body = await self._seal(subscription, alert.model_dump_json().encode())
+    async def _send_to(self, subscription: Subscription, alert: Alert) -> PostResult:
+        authorization, body = await self._encrypt(subscription, alert.model_dump_json().encode())
         headers = {
             "Authorization": authorization,
             "Content-Encoding": "aes128gcm",
             "Content-Type": "application/octet-stream",
-            "TTL": str(KEEP_SECONDS),
+            "TTL": str(TTL_SECONDS),
             "Urgency": "high",  # Anything less waits until a dozing phone wakes.
-            # An alert that is still waiting for the device gives way to its session's next.
+            # A session's next alert replaces one that is still waiting for the device.
             "Topic": hashlib.sha256((alert.session or alert.id).encode()).hexdigest()[:32],
         }
-        outcome = await self._courier.post(subscription.endpoint, headers, body)
-        if outcome.status in GONE:
+        result = await self._sender.post(subscription.endpoint, headers, body)
+        if result.status in GONE:
             await self._subscriptions.forget(subscription.endpoint)
-            return Outcome(f"{outcome.detail} The subscription has ended: turn push on again.", outcome.status)
-        if not outcome.ok:
-            log.warning("An alert was not delivered. %s", outcome.detail)
-        return outcome
+            return PostResult(f"{result.detail} The subscription has ended: turn push on again.", result.status)
+        if not result.ok:
+            log.warning("An alert was not delivered. %s", result.detail)
+        return result
 
-    async def _seal(self, to: Subscription, message: bytes) -> tuple[str, bytes]:
-        sealer = await self._load_sealer()
-        authorization = await asyncio.to_thread(sealer.authorization, origin_of(to.endpoint), self._contact)
-        return authorization, await asyncio.to_thread(sealer.encrypt, message, to.p256dh, to.auth)
+    async def _encrypt(self, to: Subscription, message: bytes) -> tuple[str, bytes]:
+        crypto = await self._load_crypto()
+        authorization = await asyncio.to_thread(crypto.authorization, origin_of(to.endpoint), self._contact)
+        return authorization, await asyncio.to_thread(crypto.encrypt, message, to.p256dh, to.auth)
 
-    async def _load_sealer(self) -> "Sealer":
+    async def _load_crypto(self) -> "WebPushCrypto":
         async with self._loading:
-            self._sealer = self._sealer or await asyncio.to_thread(_open_sealer, self._key_file)
-            return self._sealer
+            self._crypto = self._crypto or await asyncio.to_thread(_open_crypto, self._key_file)
+            return self._crypto
 
 
 def _contact_at(site: Site) -> str:
     return f"https://{site.name}" if site.scheme == "https" and DOMAIN_NAME.fullmatch(site.name) else NO_CONTACT
 
 
-def _open_sealer(key_file: Path) -> "Sealer":
-    from termyard.features.alerts.sealing import Sealer
+def _open_crypto(key_file: Path) -> "WebPushCrypto":
+    from termyard.features.alerts.push_crypto import WebPushCrypto
 
-    return Sealer(key_file)
+    return WebPushCrypto(key_file)

@@ -1,20 +1,19 @@
-"""An alert as one POST, in the form that ntfy takes."""
+"""Posts alerts to the user's webhook, in the format that ntfy takes."""
 
 import base64
 import logging
 from urllib.parse import quote
 
 from termyard.core.container import Service
-from termyard.features.alerts.alert import Alert
-from termyard.features.alerts.courier import Courier, Outcome
-from termyard.features.alerts.incidents import Kind
+from termyard.features.alerts.http_sender import HttpSender, PostResult
+from termyard.features.alerts.incidents import Alert, IncidentKind
 from termyard.features.alerts.preferences import Preferences
 from termyard.model.redaction import redact
 
 log = logging.getLogger(__name__)
 
 # ntfy shows a tag that names an emoji as that emoji.
-PRIORITY_AND_TAG: dict[Kind | None, tuple[str, str]] = {
+PRIORITY_AND_TAG: dict[IncidentKind | None, tuple[str, str]] = {
     "blocked": ("high", "raised_hand"),
     "waiting": ("high", "question"),
     "done": ("default", "white_check_mark"),
@@ -27,17 +26,17 @@ PRIORITY_AND_TAG: dict[Kind | None, tuple[str, str]] = {
 class Webhook(Service):
     def __init__(self, preferences: Preferences) -> None:
         self._preferences = preferences
-        self._courier = Courier("The webhook")
-        self.problem: str | None = None  # Of the last post.
+        self._sender = HttpSender("The webhook")
+        self.problem: str | None = None  # Why the last post failed.
 
     async def stop(self) -> None:
-        await self._courier.close()
+        await self._sender.close()
 
-    async def send(self, alert: Alert, without_text: Alert) -> Outcome | None:
-        """None when there is no webhook."""
-        if not (target := self._preferences.chosen.webhook):
+    async def send(self, alert: Alert, without_text: Alert) -> PostResult | None:
+        """Post an alert. Return None if there is no webhook."""
+        if not (target := self._preferences.saved.webhook):
             return None
-        # Unlike a push, this can be read by whoever carries it, and no pattern finds every secret in a command.
+        # Unlike a push, this can be read by the server that relays it, and no pattern finds every secret in a command.
         alert = alert if target.include_text else without_text
         priority, tag = PRIORITY_AND_TAG[alert.kind]
         headers = {
@@ -49,16 +48,16 @@ class Webhook(Service):
         }
         if target.token:
             headers["Authorization"] = f"Bearer {target.token}"
-        outcome = await self._courier.post(target.url, headers, redact(alert.body, {}).encode())
-        if target is self._preferences.chosen.webhook:
-            self.problem = None if outcome.ok else outcome.detail
-        if not outcome.ok:
-            log.warning("An alert was not delivered. %s", outcome.detail)
-        return outcome
+        result = await self._sender.post(target.url, headers, redact(alert.body, {}).encode())
+        if target is self._preferences.saved.webhook:
+            self.problem = None if result.ok else result.detail
+        if not result.ok:
+            log.warning("An alert was not delivered. %s", result.detail)
+        return result
 
 
 def _as_header(text: str) -> str:
-    """RFC 2047, where the text could not stand for itself."""
+    """Encode the text as in RFC 2047, if it is not safe in a header."""
     if text.isascii() and text.isprintable() and "=?" not in text:
         return text
     return f"=?UTF-8?B?{base64.b64encode(text.encode()).decode()}?="

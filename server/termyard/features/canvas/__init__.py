@@ -1,1 +1,1 @@
-"""Each project's canvas: its nodes, where they lie, and taking changes back."""
+"""Each project's canvas: its nodes, their layout, undo and the trash."""

@@ -1,20 +1,19 @@
-"""The user's edits of the canvas. They take turns, and each is one step of its author's history."""
+"""Applies edits to the canvas one at a time, and records each in its author's undo history."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
 
 from termyard.core.permissions import Caller, Permissions, Right
-from termyard.features.canvas.geometry import GAP, Box, in_a_grid, room_near
+from termyard.features.canvas.geometry import GAP, Box, grid_layout, space_near
 from termyard.features.canvas.history import History, Step
-from termyard.features.canvas.merge import merge
-from termyard.features.canvas.model import MAX_NOTE_LENGTH, NOTE, SESSION, Node
-from termyard.features.canvas.nodes import NodeStore
+from termyard.features.canvas.nodes import MAX_NOTE_LENGTH, NOTE, SESSION, Node, NodeStore
+from termyard.features.canvas.text_merge import merge
 from termyard.features.canvas.trash import MAX_KEPT, Trash
 from termyard.model.errors import Conflict, Forbidden, Invalid, TooLarge
 
 MAX_NODES_OPENED = 50
 SCREEN_ASPECT = 1.5
-# Room for a group's name.
+# This leaves room for a group's name.
 GROUP_HEADER = 40
 
 
@@ -24,19 +23,19 @@ class Editor:
         self._nodes = nodes
         self._trash = trash
         self._history = history
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def add(self, caller: Caller, node: Node) -> Node:
-        async with self._turn:
-            self._require_room(caller)
+        async with self._lock:
+            self._check_limit(caller)
             await self._nodes.add(node, opened_by=caller.session)
         self._history.record(caller, Step(f"Add {node.kind}", opened=[node.id]))
         return node
 
     async def arrange(self, caller: Caller, patches: Mapping[str, Mapping[str, object]]) -> list[Node]:
-        """Only the given fields change. A group that is moved, and not resized, takes its members along."""
-        async with self._turn:
-            nodes = {id: self._nodes.get(id).but(**patch) for id, patch in patches.items()}
+        """Change the given fields of nodes. A group that is moved but not resized takes its members along."""
+        async with self._lock:
+            nodes = {id: self._nodes.get(id).replace(**patch) for id, patch in patches.items()}
             if any("title" in patches[id] and node.kind == SESSION for id, node in nodes.items()):
                 raise Invalid("A session's node has the session's title. Rename the session.")
             moved = [node for node in nodes.values() if not patches[node.id].keys() & {"width", "height"}]
@@ -47,32 +46,32 @@ class Editor:
             return await self._apply(caller, label, carried | nodes)
 
     async def tidy(self, caller: Caller, project: str, ids: Sequence[str] | None) -> list[Node]:
-        async with self._turn:
+        async with self._lock:
             everything = self._nodes.of(project)
             chosen = [node for node in everything if ids is None or node.id in ids]
-            units = [node for node in chosen if not any(other.holds(node) for other in chosen)]
+            units = [node for node in chosen if not any(other.contains(node) for other in chosen)]
             if not units:
                 return []
-            grid = in_a_grid([node.box for node in units], SCREEN_ASPECT)
+            grid = grid_layout([node.box for node in units], SCREEN_ASPECT)
             tidied = [node.at(box) for node, box in zip(units, grid, strict=True)]
             nodes = self._members_moved_with(tidied) | {node.id: node for node in tidied}
-            others = [each for each in everything if each.id not in nodes and not all(map(each.holds, units))]
-            room = room_near(Box.around(node.box for node in nodes.values()), [each.box for each in others])
-            return await self._apply(caller, "Tidy", _moved_to(room, nodes))
+            others = [each for each in everything if each.id not in nodes and not all(map(each.contains, units))]
+            space = space_near(Box.around(node.box for node in nodes.values()), [each.box for each in others])
+            return await self._apply(caller, "Tidy", _moved_to(space, nodes))
 
     async def transfer(self, caller: Caller, ids: Sequence[str], project: str) -> list[Node]:
-        """They keep their places among themselves."""
-        async with self._turn:
+        """Move nodes to another project, keeping their relative positions."""
+        async with self._lock:
             chosen = [node for node in map(self._nodes.get, ids) if node.project != project]
             if not chosen:
                 return []
             nodes = self._members_moved_with(chosen) | {node.id: node for node in chosen}
-            room = self._nodes.find_room(project, Box.around(node.box for node in nodes.values()))
-            moved = {id: node.but(project=project) for id, node in _moved_to(room, nodes).items()}
+            space = self._nodes.find_space(project, Box.around(node.box for node in nodes.values()))
+            moved = {id: node.replace(project=project) for id, node in _moved_to(space, nodes).items()}
             return await self._apply(caller, "Move to project", moved)
 
     async def write(self, id: str, text: str, base: str | None) -> Node:
-        async with self._turn:
+        async with self._lock:
             note = self._nodes.get(id)
             if note.kind != NOTE:
                 raise Invalid(f"Only a note has text, and that node is a {note.kind}.")
@@ -80,13 +79,13 @@ class Editor:
                 text = await asyncio.to_thread(merge, base or "", note.text, text)
             if len(text) > MAX_NOTE_LENGTH:
                 raise TooLarge(f"With another tab's edits, the note would pass {MAX_NOTE_LENGTH:,} characters.")
-            await self._nodes.change([self._nodes.get(id).but(text=text, revision=note.revision + 1)])
+            await self._nodes.change([self._nodes.get(id).replace(text=text, revision=note.revision + 1)])
             return self._nodes.get(id)
 
     async def configure(self, id: str, settings: Mapping[str, str]) -> Node:
-        async with self._turn:
+        async with self._lock:
             node = self._nodes.get(id)
-            await self._nodes.change([node.but(settings=node.settings | dict(settings))])
+            await self._nodes.change([node.replace(settings=node.settings | dict(settings))])
             return self._nodes.get(id)
 
     async def close(self, caller: Caller, ids: Sequence[str]) -> None:
@@ -95,25 +94,25 @@ class Editor:
             raise Conflict(
                 f"Only {MAX_KEPT} closed notes are kept, so some of these would be lost. Close fewer at once."
             )
-        # Empty notes first, since the earliest to be closed are dropped.
+        # Close empty notes first, because the trash drops its oldest entries.
         nodes.sort(key=lambda node: bool(node.text))
         self._history.record(caller, Step("Close", closed=[node.id for node in nodes]))
         # A terminal can take seconds to end, which must not hold up other edits.
         await asyncio.gather(*(self._trash.close(node.id) for node in nodes if node.kind == SESSION))
-        async with self._turn:
+        async with self._lock:
             for node in nodes:
                 if node.id in self._nodes:
                     await self._trash.close(node.id, by_agent=caller.session is not None)
 
     async def undo(self, caller: Caller) -> Step:
-        async with self._turn:
+        async with self._lock:
             return await self._history.undo(caller)
 
     async def redo(self, caller: Caller) -> Step:
-        async with self._turn:
+        async with self._lock:
             return await self._history.redo(caller)
 
-    def _require_room(self, caller: Caller) -> None:
+    def _check_limit(self, caller: Caller) -> None:
         nodes = (node for node in self._nodes if caller.session and node.kind != SESSION)
         if sum(self._permissions.allows(caller, Right.CLOSE, node.id) for node in nodes) >= MAX_NODES_OPENED:
             message = f"You have opened {MAX_NODES_OPENED} notes, groups and diffs, which is the limit. Close one."
@@ -123,7 +122,7 @@ class Editor:
         members = {}
         for new in moved:
             old = self._nodes.get(new.id)
-            for member in filter(old.holds, self._nodes):
+            for member in filter(old.contains, self._nodes):
                 members[member.id] = member.shifted(new.x - old.x, new.y - old.y)
         return members
 
@@ -139,6 +138,6 @@ def frame_around(nodes: Sequence[Node]) -> Box:
     return Box(x, y - GROUP_HEADER, width, height + GROUP_HEADER)
 
 
-def _moved_to(room: Box, nodes: Mapping[str, Node]) -> dict[str, Node]:
+def _moved_to(space: Box, nodes: Mapping[str, Node]) -> dict[str, Node]:
     whole = Box.around(node.box for node in nodes.values())
-    return {id: node.shifted(room.x - whole.x, room.y - whole.y) for id, node in nodes.items()}
+    return {id: node.shifted(space.x - whole.x, space.y - whole.y) for id, node in nodes.items()}

@@ -1,4 +1,4 @@
-"""Boxes on the canvas, in pixels at 100%: finding room for one, and tidying several."""
+"""Canvas layout, in pixels at 100% zoom: finds free space for a box, and arranges boxes in a grid."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,36 +36,36 @@ class Box(NamedTuple):
     def grown(self, margin: float) -> Self:
         return type(self)(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
 
-    def holds_point(self, x: float, y: float) -> bool:
+    def contains_point(self, x: float, y: float) -> bool:
         return self.x <= x <= self.right and self.y <= y <= self.bottom
 
-    def holds(self, other: Self) -> bool:
-        return self.holds_point(other.x, other.y) and self.holds_point(other.right, other.bottom)
+    def contains(self, other: Self) -> bool:
+        return self.contains_point(other.x, other.y) and self.contains_point(other.right, other.bottom)
 
-    def is_clear_of(self, others: Iterable[Self]) -> bool:
+    def avoids(self, others: Iterable[Self]) -> bool:
         left, top, right, bottom = self.x, self.y, self.right, self.bottom
         return not any(x < right and y < bottom and left < x + w and top < y + h for x, y, w, h in others)
 
 
-def room_in_view(box: Box, taken: Sequence[Box], view: Box) -> Box:
-    """Wholly in view if it can be, else with its header in view, else as near as there is room."""
+def space_in_view(box: Box, taken: Sequence[Box], view: Box) -> Box:
+    """Find free space for a box: wholly in view if possible, else with its header in view, else nearby."""
 
     def rank(place: Box) -> tuple[int, float, float]:
-        if view.holds_point(place.x, place.y):
-            return 0 if view.holds(place) else 1, place.y, place.x
+        if view.contains_point(place.x, place.y):
+            return 0 if view.contains(place) else 1, place.y, place.x
         return 2, _is_behind(place, view), math.dist(place.centre, view.centre)
 
     in_line = [box.at(each.right + GAP, view.y) for each in taken] + [
         box.at(view.x, each.bottom + GAP) for each in taken
     ]
     # A node that would only peek over the view's edge is better placed in line with the others.
-    places = {box.at(view.x, view.y), *(each for each in in_line if view.holds(each)), *_beside_each(box, taken)}
+    places = {box.at(view.x, view.y), *(each for each in in_line if view.contains(each)), *_beside_each(box, taken)}
     return _first_free(sorted(places, key=rank), taken)
 
 
-def room_near(box: Box, taken: Sequence[Box]) -> Box:
-    """Where it is if that is free, else the nearest room, by choice to the right or below."""
-    if box.is_clear_of(taken):
+def space_near(box: Box, taken: Sequence[Box]) -> Box:
+    """Keep the box's place if that is free. Otherwise find the nearest free space, preferably right or below."""
+    if box.avoids(taken):
         return box
 
     def rank(place: Box) -> tuple[float, bool, float]:
@@ -75,8 +75,8 @@ def room_near(box: Box, taken: Sequence[Box]) -> Box:
     return _first_free(sorted(set(_beside_each(box, taken)), key=rank), taken)
 
 
-def in_a_grid(boxes: Sequence[Box], aspect: float) -> list[Box]:
-    """Each box's new place. They keep their corner and their reading order, and fill a screen of that shape best."""
+def grid_layout(boxes: Sequence[Box], aspect: float) -> list[Box]:
+    """Arrange boxes in the grid that best fills a screen of this shape. Keep their corner and reading order."""
     order, origin = _reading_order(boxes), Box.around(boxes)
 
     def lay_out(columns: int) -> list[Box]:
@@ -98,7 +98,7 @@ def in_a_grid(boxes: Sequence[Box], aspect: float) -> list[Box]:
 
 
 def _reading_order(boxes: Sequence[Box]) -> list[int]:
-    """A box is in the row of the highest one whose middle it starts above."""
+    """Sort boxes by row, then from the left. A box joins the row of the highest box whose middle is below its top."""
     rows, middle = {}, -math.inf
     for index in sorted(range(len(boxes)), key=lambda index: boxes[index].y):
         if boxes[index].y > middle:
@@ -120,5 +120,5 @@ def _is_behind(place: Box, other: Box) -> bool:
 
 
 def _first_free(places: Iterable[Box], taken: Sequence[Box]) -> Box:
-    """There is always one: nothing lies to the right of the rightmost box."""
-    return next(place for place in places if place.grown(GAP / 2).is_clear_of(taken))
+    """Return the first free place. One always exists, to the right of the rightmost box."""
+    return next(place for place in places if place.grown(GAP / 2).avoids(taken))

@@ -1,26 +1,25 @@
-"""Undo and redo. Each tab has its own, and takes back only what nobody has changed since."""
+"""Undo and redo on the canvas. Each tab has its own history, and undoes only what nobody has changed since."""
 
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from termyard.core.permissions import Caller
-from termyard.features.canvas.model import SESSION, Node
-from termyard.features.canvas.nodes import NodeStore
+from termyard.features.canvas.nodes import SESSION, Node, NodeStore
 from termyard.features.canvas.trash import Trash
 from termyard.features.projects import Projects
 from termyard.model.errors import Conflict
 
 KEPT_STEPS, KEPT_TABS = 100, 32
-# The fields in each of these go back together or not at all. A note's text is left to its editor's own undo.
-ASPECTS = (("project", "x", "y"), ("width", "height"), ("title",))
+# The fields of each group are undone together or not at all. A note's editor has its own undo for the text.
+FIELD_GROUPS = (("project", "x", "y"), ("width", "height"), ("title",))
 
 
 @dataclass(frozen=True)
 class Step:
     label: str
     changes: Sequence[tuple[Node, Node]] = ()
-    """Before and after."""
+    """Each changed node, before and after."""
     opened: Sequence[str] = ()
     closed: Sequence[str] = ()
 
@@ -50,13 +49,13 @@ class History:
 
     async def undo(self, caller: Caller) -> Step:
         stacks = self._stacks_of(caller)
-        return await self._take_back(stacks.done, stacks.undone, "undo")
+        return await self._apply_inverse(stacks.done, stacks.undone, "undo")
 
     async def redo(self, caller: Caller) -> Step:
         stacks = self._stacks_of(caller)
-        return await self._take_back(stacks.undone, stacks.done, "redo")
+        return await self._apply_inverse(stacks.undone, stacks.done, "redo")
 
-    async def _take_back(self, source: deque[Step], target: deque[Step], verb: str) -> Step:
+    async def _apply_inverse(self, source: deque[Step], target: deque[Step], verb: str) -> Step:
         if not source:
             raise Conflict(f"There is nothing to {verb}.", code="no_history")
         step = source[-1]
@@ -64,7 +63,7 @@ class History:
         source.pop()
         if inverse.is_empty:
             raise Conflict(f"Could not {verb} “{step.label}”: that has been changed since.", code="overtaken")
-        # One key too many must never end an agent, so the return of a session is final.
+        # One keypress too many must never end an agent, so reopening a session can't be undone.
         closable = [id for id in inverse.opened if id in self._nodes and self._nodes.get(id).kind != SESSION]
         if not (again := Step(step.label, inverse.changes, closable, inverse.closed)).is_empty:
             target.append(again)
@@ -93,5 +92,7 @@ class History:
 
 
 def _reverted(present: Node, before: Node, after: Node) -> Node:
-    untouched = (names for names in ASPECTS if all(getattr(present, name) == getattr(after, name) for name in names))
-    return present.but(**{name: getattr(before, name) for names in untouched for name in names})
+    untouched = (
+        names for names in FIELD_GROUPS if all(getattr(present, name) == getattr(after, name) for name in names)
+    )
+    return present.replace(**{name: getattr(before, name) for names in untouched for name in names})

@@ -1,35 +1,154 @@
-"""The store of open nodes. Every change passes through here, to the database and to every tab."""
+"""The nodes on the canvas, and the store that saves every change to them and sends it to every tab."""
 
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+from pydantic import Field
 
 from termyard.core.container import Service
-from termyard.core.events import Events, on
+from termyard.core.events import Event, Events, on
 from termyard.core.module import NodeKind
-from termyard.core.tabs import Broadcast
-from termyard.features.canvas.geometry import Box, room_in_view, room_near
-from termyard.features.canvas.model import (
-    SESSION,
-    Node,
-    NodeAdded,
-    NodeMessage,
-    NodeRemoved,
-    NodeRemovedMessage,
-    NodeRow,
-    box_for,
-    grid_for,
-)
-from termyard.features.canvas.viewports import Viewports
+from termyard.core.tabs import Broadcast, Tab, TabClosed
+from termyard.features.canvas.geometry import Box, space_in_view, space_near
 from termyard.features.projects import Projects
+from termyard.model.base import Output
 from termyard.model.errors import Conflict, NotFound
 from termyard.sessions.events import SessionChanged
 from termyard.sessions.lifecycle import SessionLifecycle
+from termyard.sessions.model import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, Grid
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
-from termyard.store.database import Database, Write
+from termyard.store.database import Database, Row, Write
+
+SESSION, NOTE, GROUP = "session", "note", "group"
+MAX_NOTE_LENGTH = 50_000
+# These are in pixels, and must match how the page draws a terminal and its frame.
+CELL_WIDTH, CELL_HEIGHT, FRAME_WIDTH, FRAME_HEIGHT = 8, 18, 20, 52
+
+Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
+Length = Annotated[float, Field(ge=40, le=1e6)]
+
+# While nobody is looking, nodes fill rows as wide as three terminals.
+DEFAULT_VIEWPORT = Box(0, 0, 2600, 1e6)
 
 MAX_NODES = 1000
+
+
+class Node(Output):
+    id: str
+    """A session's node has the session's id."""
+    kind: str
+    """`session`, `note`, `group`, `diff`, or a kind that a plug-in has added."""
+    project: str
+    x: float
+    y: float
+    width: float
+    height: float
+    title: str = ""
+    """Empty for a session's node, which shows the session's title."""
+    text: str = ""
+    """A note's Markdown."""
+    revision: int = 0
+    """Counts the writes of its text."""
+    settings: dict[str, str] = {}
+    """Other data that its kind needs."""
+
+    @property
+    def box(self) -> Box:
+        return Box(self.x, self.y, self.width, self.height)
+
+    def replace(self, **changes: object) -> Self:
+        return self.model_copy(update=changes)
+
+    def at(self, box: Box) -> Self:
+        return self.replace(**box._asdict())
+
+    def shifted(self, right: float, down: float) -> Self:
+        return self.replace(x=self.x + right, y=self.y + down)
+
+    def contains(self, other: Self) -> bool:
+        """Whether this is a group with `other` in it. A terminal that outgrows the frame stays a member."""
+        if self.kind != GROUP or other.id == self.id or other.project != self.project:
+            return False
+        if other.kind == GROUP:
+            return self.box.contains(other.box) and self.box != other.box
+        return self.box.contains_point(*other.box.centre)
+
+
+class NodeRow(Row):
+    id: str
+    kind: str
+    project: str
+    x: float
+    y: float
+    width: float
+    height: float
+    title: str
+    text: str
+    revision: int
+    settings: dict[str, str]
+
+
+@dataclass(frozen=True)
+class NodeAdded(Event):
+    node: Node
+    # The session whose agent added it, with an operation such as `canvas.add`.
+    opened_by: str | None = None
+
+
+@dataclass(frozen=True)
+class NodeRemoved(Event):
+    """A node has been closed. It may be reopened, with the same id."""
+
+    id: str
+
+
+@dataclass(frozen=True)
+class NodeDeleted(Event):
+    """A closed node has been deleted, and can't be reopened."""
+
+    id: str
+
+
+class NodeMessage(Output):
+    type: Literal["node"] = "node"
+    node: Node
+
+
+class NodeRemovedMessage(Output):
+    type: Literal["node_removed"] = "node_removed"
+    node: str
+
+
+def box_for(grid: Grid) -> Box:
+    return Box(0, 0, grid.cols * CELL_WIDTH + FRAME_WIDTH, grid.rows * CELL_HEIGHT + FRAME_HEIGHT)
+
+
+def grid_for(box: Box) -> Grid:
+    cols, rows = round((box.width - FRAME_WIDTH) / CELL_WIDTH), round((box.height - FRAME_HEIGHT) / CELL_HEIGHT)
+    return Grid(cols=min(max(cols, MIN_COLS), MAX_COLS), rows=min(max(rows, MIN_ROWS), MAX_ROWS))
+
+
+class Viewports:
+    """Remembers which part of which canvas each tab shows, so that a new node can be put in view."""
+
+    def __init__(self) -> None:
+        self._by_tab: dict[Tab, tuple[str, Box]] = {}
+
+    def set(self, tab: Tab, project: str, viewport: Box) -> None:
+        self._by_tab.pop(tab, None)
+        self._by_tab[tab] = project, viewport
+
+    def of(self, project: str) -> Box:
+        """Return the project's viewport that moved last."""
+        return next((box for shown, box in reversed(self._by_tab.values()) if shown == project), DEFAULT_VIEWPORT)
+
+    @on(TabClosed)
+    def forget_tab(self, event: TabClosed) -> None:
+        self._by_tab.pop(event.tab, None)
 
 
 class NodeStore(Service):
@@ -59,9 +178,9 @@ class NodeStore(Service):
 
     async def start(self) -> None:
         for id, row in (await self._table.load()).items():
-            self._nodes[id] = row.to(Node).but(project=self._projects.or_home(row.project))
+            self._nodes[id] = row.to(Node).replace(project=self._projects.or_home(row.project))
         for record in self._sessions:
-            self._follow(record)
+            self._sync(record)
 
     def __iter__(self) -> Iterator[Node]:
         return iter(list(self._nodes.values()))
@@ -77,18 +196,18 @@ class NodeStore(Service):
     def of(self, project: str) -> list[Node]:
         return [node for node in self._nodes.values() if node.project == project]
 
-    def find_room(self, project: str, size: Box, *, beside: str | None = None) -> Box:
+    def find_space(self, project: str, size: Box, *, beside: str | None = None) -> Box:
         nodes, neighbour = self.of(project), self._nodes.get(beside or "")
         if neighbour and neighbour.project == project:
-            taken = [node.box for node in nodes if not node.holds(neighbour)]
-            return room_near(size.at(neighbour.x, neighbour.y), taken)
-        return room_in_view(size, [node.box for node in nodes], self._viewports.of(project))
+            taken = [node.box for node in nodes if not node.contains(neighbour)]
+            return space_near(size.at(neighbour.x, neighbour.y), taken)
+        return space_in_view(size, [node.box for node in nodes], self._viewports.of(project))
 
-    def back_in_place(self, node: Node) -> Node:
+    def place_again(self, node: Node) -> Node:
         """Place a closed node where it was, or next to what has taken that place."""
-        node = node.but(project=self._projects.or_home(node.project))
-        taken = [each.box for each in self.of(node.project) if not (each.holds(node) or node.holds(each))]
-        return node.at(room_near(node.box, taken))
+        node = node.replace(project=self._projects.or_home(node.project))
+        taken = [each.box for each in self.of(node.project) if not (each.contains(node) or node.contains(each))]
+        return node.at(space_near(node.box, taken))
 
     def draft(self, kind: NodeKind, project: str) -> Node:
         """Make a node that has yet to be placed and added."""
@@ -100,7 +219,7 @@ class NodeStore(Service):
         if len(self._nodes) >= MAX_NODES:
             raise Conflict(f"There are {MAX_NODES} nodes, which is the limit. Close one first.")
         await self._database.commit(self._saving(node), *more)
-        self._show(node)
+        self._publish(node)
         self._events.publish(NodeAdded(node, opened_by))
 
     async def change(self, nodes: Sequence[Node]) -> list[Node]:
@@ -113,17 +232,17 @@ class NodeStore(Service):
             elif record := self._sessions.find(node.id):
                 self._change_session(record, before[node.id], node)
             else:
-                self._show(node)
+                self._publish(node)
         return [self._nodes[node.id] for node in nodes if node.id in self._nodes]
 
     async def remove(self, id: str, *more: Write) -> None:
         """Remove a node, in one transaction with `more`."""
         await self._database.commit(self._table.deleting(id), *more)
-        self._hide(id)
+        self._unpublish(id)
 
     def remove_soon(self, id: str) -> None:
         self._table.delete_soon(id)
-        self._hide(id)
+        self._unpublish(id)
 
     @contextmanager
     def reopening(self, node: Node) -> Iterator[Write]:
@@ -135,21 +254,21 @@ class NodeStore(Service):
             del self._reopening[node.id]
 
     @on(SessionChanged)
-    def follow_session(self, event: SessionChanged) -> None:
-        self._follow(event.session)
+    def sync_session(self, event: SessionChanged) -> None:
+        self._sync(event.session)
 
-    def _follow(self, record: SessionRecord) -> None:
+    def _sync(self, record: SessionRecord) -> None:
         if node := self._nodes.get(record.id):
             if (fitted := _fitted(node, record)) != node:
-                self._show(fitted)
+                self._publish(fitted)
             return
         if node := self._reopening.get(record.id):
-            node = self.back_in_place(_fitted(node, record))
+            node = self.place_again(_fitted(node, record))
         else:
-            box = self.find_room(record.project, box_for(record.own_size), beside=record.parent or record.opened_by)
+            box = self.find_space(record.project, box_for(record.own_size), beside=record.parent or record.opened_by)
             node = Node(id=record.id, kind=SESSION, project=record.project, **box._asdict())
         self._database.defer(self._saving(node))
-        self._show(node)
+        self._publish(node)
         self._events.publish(NodeAdded(node))
 
     def _change_session(self, record: SessionRecord, before: Node, node: Node) -> None:
@@ -158,16 +277,16 @@ class NodeStore(Service):
             self._lifecycle.resize(node.id, grid.cols, grid.rows)
         if node.project != record.project:
             self._sessions.move(record, node.project)
-        self._show(_fitted(node, record))
+        self._publish(_fitted(node, record))
 
     def _saving(self, node: Node) -> Write:
         return self._table.saving(node.id, NodeRow.of(node))
 
-    def _show(self, node: Node) -> None:
+    def _publish(self, node: Node) -> None:
         self._nodes[node.id] = node
         self._broadcast.send(NodeMessage(node=node))
 
-    def _hide(self, id: str) -> None:
+    def _unpublish(self, id: str) -> None:
         if self._nodes.pop(id, None):
             self._events.publish(NodeRemoved(id))
             self._broadcast.send(NodeRemovedMessage(node=id))
@@ -175,4 +294,4 @@ class NodeStore(Service):
 
 def _fitted(node: Node, record: SessionRecord) -> Node:
     box = box_for(record.own_size).at(node.x, node.y)
-    return node if (node.box, node.project) == (box, record.project) else node.at(box).but(project=record.project)
+    return node if (node.box, node.project) == (box, record.project) else node.at(box).replace(project=record.project)

@@ -13,8 +13,9 @@ from termyard.core.tabs import Tab, TabMessage
 from termyard.features.canvas.editor import Editor, frame_around
 from termyard.features.canvas.geometry import Box
 from termyard.features.canvas.history import Step
-from termyard.features.canvas.model import (
+from termyard.features.canvas.nodes import (
     GROUP,
+    MAX_NODES,
     MAX_NOTE_LENGTH,
     NOTE,
     Coordinate,
@@ -23,10 +24,10 @@ from termyard.features.canvas.model import (
     NodeMessage,
     NodeRemovedMessage,
     NodeRow,
+    NodeStore,
+    Viewports,
 )
-from termyard.features.canvas.nodes import MAX_NODES, NodeStore
 from termyard.features.canvas.trash import ClosedNode, Trash, TrashRow
-from termyard.features.canvas.viewports import Viewports
 from termyard.features.projects import HOME, ProjectRequest, Projects
 from termyard.model.base import Input, Output
 from termyard.model.errors import Conflict, Invalid
@@ -62,7 +63,7 @@ class Placement(Input):
 
 
 class NodePatch(NodeRequest, Placement):
-    """What is left out stays as it is."""
+    """Fields that are left out stay as they are."""
 
 
 class ArrangeRequest(Input):
@@ -70,21 +71,21 @@ class ArrangeRequest(Input):
 
 
 class AddNodeRequest(Placement):
-    """Without `x` and `y`, it lands in free space."""
+    """Without `x` and `y`, the node is put in free space."""
 
     kind: str
     """`note` or `group`."""
     project: str | None = None
-    """If left out, `home`, or an agent's own."""
+    """Defaults to an agent's own project, or else `home`."""
     text: NoteText = ""
     around: Ids | None = None
-    """For a group: the nodes that it is drawn around, in their project."""
+    """For a group: the nodes to draw it around."""
 
 
 class WriteNoteRequest(NodeRequest):
     text: NoteText
     base: NoteText | None = None
-    """The text that this was edited from. What others have written since is then kept too."""
+    """The text that you edited. Give it to keep what others have written since."""
 
 
 class TidyRequest(Input):
@@ -104,19 +105,19 @@ class ClosedNodes(Output):
     closed: list[ClosedNode]
 
 
-class Reversal(Output):
+class UndoResult(Output):
     label: str
-    """Of the step, such as `Move`."""
+    """The step's label, such as `Move`."""
     nodes: list[str]
-    """Those that have changed or come back."""
+    """The nodes that have changed or been reopened."""
 
     @classmethod
-    def of(cls, step: Step) -> "Reversal":
+    def of(cls, step: Step) -> "UndoResult":
         return cls(label=step.label, nodes=[*(node.id for _, node in step.changes), *step.opened])
 
 
-class Look(TabMessage):
-    """The part of a project's canvas that is in view. New nodes land there."""
+class ViewportMessage(TabMessage):
+    """The part of a project's canvas that is in view. New nodes are put there."""
 
     type: Literal["look"]
     project: str = Field(max_length=200)
@@ -138,7 +139,7 @@ def all_nodes(nodes: NodeStore) -> list[Node]:
 
 
 @module.socket_message(for_agents=False, machine=machine_of("project"))
-def look(viewports: Viewports, tab: Tab, message: Look) -> None:
+def set_viewport(viewports: Viewports, tab: Tab, message: ViewportMessage) -> None:
     viewports.set(tab, message.project, Box(message.x, message.y, message.width, message.height))
 
 
@@ -166,9 +167,9 @@ async def add_node(product: Product, nodes: NodeStore, editor: Editor, caller: C
         node = nodes.draft(kind, members[0].project).at(frame_around(members))
     else:
         project = request.project or (nodes.get(caller.session).project if caller.session else HOME)
-        node = nodes.draft(kind, project).but(**request.given())
-        node = node.at(nodes.find_room(node.project, node.box, beside=caller.session))
-    return await editor.add(caller, node.but(**request.given(), text=request.text))
+        node = nodes.draft(kind, project).replace(**request.given())
+        node = node.at(nodes.find_space(node.project, node.box, beside=caller.session))
+    return await editor.add(caller, node.replace(**request.given(), text=request.text))
 
 
 @module.operation(
@@ -225,15 +226,15 @@ async def close_nodes(editor: Editor, caller: Caller, request: NodesRequest) -> 
 
 
 @module.operation("canvas.undo", route="POST /api/canvas/undo", for_agents=False, machine=NAMED_MACHINE)
-async def undo(editor: Editor, caller: Caller) -> Reversal:
+async def undo(editor: Editor, caller: Caller) -> UndoResult:
     """Undo the caller's last step. Nodes that someone has changed since then stay as they are."""
-    return Reversal.of(await editor.undo(caller))
+    return UndoResult.of(await editor.undo(caller))
 
 
 @module.operation("canvas.redo", route="POST /api/canvas/redo", for_agents=False, machine=NAMED_MACHINE)
-async def redo(editor: Editor, caller: Caller) -> Reversal:
+async def redo(editor: Editor, caller: Caller) -> UndoResult:
     """Redo the step that the caller undid last. This never closes a session."""
-    return Reversal.of(await editor.redo(caller))
+    return UndoResult.of(await editor.redo(caller))
 
 
 @module.operation(
@@ -257,7 +258,7 @@ async def reopen_node(trash: Trash, request: NodeRequest) -> Node:
 
 @module.operation("canvas.forget", route="DELETE /api/canvas/closed/{id}", for_agents=False, machine=machine_of("id"))
 async def forget_node(trash: Trash, request: NodeRequest) -> None:
-    """Delete a closed node for good, with the files that were uploaded to it."""
+    """Delete a closed node permanently, with the files that were uploaded to it."""
     trash.forget(request.id)
 
 

@@ -4,8 +4,7 @@ from datetime import UTC, datetime
 
 from termyard.core.container import Service
 from termyard.core.events import Events, on
-from termyard.features.canvas.model import SESSION, Node, NodeDeleted, NodeRow
-from termyard.features.canvas.nodes import NodeStore
+from termyard.features.canvas.nodes import SESSION, Node, NodeDeleted, NodeRow, NodeStore
 from termyard.features.conversations.conversations import Conversations
 from termyard.features.projects import Projects
 from termyard.model.base import Output
@@ -16,7 +15,8 @@ from termyard.sessions.rows import SessionRow
 from termyard.status.tracked import truncate
 from termyard.store.database import Database, Row
 
-# Each kind is counted apart, so that a day of closing shells pushes no note out. So are the nodes of agents.
+# The trash keeps this many nodes of each kind, so that closing many shells pushes no note out. Agents' nodes are
+# counted separately.
 MAX_KEPT = 50
 
 
@@ -82,7 +82,7 @@ class Trash(Service):
 
     @on(SessionClosed)
     def keep_session(self, event: SessionClosed) -> None:
-        """The writes are deferred, so that the user can close a terminal that is filling the disk."""
+        """Move a closed session to the trash. The writes are deferred, so this works even if the disk is full."""
         record, node = event.session, NodeRow.of(self._nodes.get(event.session.id))
         saved = SessionRow.of(record).model_copy(update={"token": "", "timeline": []})
         row = TrashRow(node=node, closed_at=datetime.now(UTC), record=saved, by_agent=record.opened_by is not None)
@@ -102,7 +102,7 @@ class Trash(Service):
                     project = self._projects.or_home(row.record.project)
                     await self._conversations.reopen(row.record.to_record(), project, deleting, saving)
             else:
-                await self._nodes.add(self._nodes.back_in_place(node), deleting)
+                await self._nodes.add(self._nodes.place_again(node), deleting)
         except Exception:
             if id not in self._nodes:
                 self._rows[id] = row

@@ -1,4 +1,4 @@
-"""An agent's secrets go into the config file, and never come out. A client sends the mask back to keep one."""
+"""Masks the secrets in an agent's config, so that clients never see them. A client sends a mask back to keep one."""
 
 from typing import TypeVar
 
@@ -11,13 +11,13 @@ Options = TypeVar("Options", bound=AgentOptions)
 
 
 def masked(options: Options) -> Options:
-    """Every variable, since no name tells which are secret. Of the arguments, those that look it."""
+    """Mask the arguments that look secret, and all variables, because a name doesn't show which are secret."""
     hidden = {"env": dict.fromkeys(options.env, MASK), "args": redact_arguments(options.args, options.env)}
     return options.model_copy(update=hidden)
 
 
 def unmasked(values: Json, stored: Json) -> Json:
-    """`values` are to replace the entry `stored`, and get its secrets in place of their masks."""
+    """Replace the masks in `values` with the secrets from the `stored` entry."""
     env, args = dict(stored.get("env", {})), list(stored.get("args", []))
     restored = {
         "env": {name: _variable(name, value, env) for name, value in values.get("env", {}).items()},
@@ -33,7 +33,7 @@ def _variable(name: str, value: str, stored: dict[str, str]) -> str:
 
 
 def _arguments(given: list[str], stored: list[str], shown: list[str]) -> list[str]:
-    """Masks look alike, so a bare one is known by the argument before it."""
+    """Restore masked arguments. Masks look alike, so a bare one is identified by the argument before it."""
 
     def key(arguments: list[str], index: int) -> tuple[str, str]:
         is_bare = arguments[index] == MASK and index > 0
@@ -44,7 +44,7 @@ def _arguments(given: list[str], stored: list[str], shown: list[str]) -> list[st
         if shown[index] != argument:
             hidden.setdefault(key(shown, index), []).append(argument)
     keys = [key(given, index) for index in range(len(given))]
-    # An entry that is saved under a new id has masks, and no secrets that they could stand for.
+    # An entry that is saved under a new id has masks, but no stored secrets to restore.
     remasked = redact_arguments([argument.replace(MASK, "sk-any-secret") for argument in given], {})
     restored = []
     for number, (each, argument) in enumerate(zip(keys, given, strict=True), 1):

@@ -46,7 +46,7 @@ class EntryRequest(Input):
 
 @module.operation("config.get", route="GET /api/config", for_agents=False, machine=NAMED_MACHINE)
 async def get_config(config: ConfigFile, registry: Registry) -> Config:
-    """Get the agents of the config file, as last read without a fault. Their secrets are shown as `***`."""
+    """Get the agents from the last valid version of the config file. Their secrets are shown as `***`."""
     await config.reload()
     defaults = {
         (find_backend(name) or GENERIC_BACKEND).id: masked(each) for name, each in registry.config.defaults.items()

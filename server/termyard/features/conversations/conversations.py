@@ -1,4 +1,4 @@
-"""What can be done with a session's conversation: resume, park, branch and reopen it."""
+"""Restarts, parks, forks and reopens sessions, keeping their conversations."""
 
 import asyncio
 import uuid
@@ -24,7 +24,7 @@ from termyard.store.database import Write
 from termyard.store.folder import DataFolder
 
 EXIT_SECONDS, POLL_SECONDS = 5, 0.02
-BRANCH_SUFFIX = " (branch)"
+FORK_SUFFIX = " (branch)"
 
 
 class Conversations:
@@ -34,7 +34,7 @@ class Conversations:
         lifecycle: SessionLifecycle,
         transcripts: TranscriptWatch,
         modes: ModeWatch,
-        trials: ModeProbe,
+        probe: ModeProbe,
         folder: DataFolder,
     ) -> None:
         self._folder = folder
@@ -42,12 +42,12 @@ class Conversations:
         self._lifecycle = lifecycle
         self._transcripts = transcripts
         self._modes = modes
-        self._trials = trials
+        self._probe = probe
 
     async def restart(
         self, id: str, choices: Choices | None = None, *, fresh: bool = False, switches_mode: bool = False
     ) -> SessionRecord:
-        """The permission mode in force stays, unless it `switches_mode` to that of the choices."""
+        """Restart a session. It keeps its permission mode, unless `switches_mode` applies the one in `choices`."""
         async with self._lifecycle.locked(id) as record:
             await self._restart(record, choices or record.choices, fresh=fresh, switches_mode=switches_mode)
             return record
@@ -70,7 +70,7 @@ class Conversations:
             if not (record.is_running and record.pid):
                 raise Conflict("It is not running.")
             if not record.can_park:
-                raise Conflict("It has no saved conversation of its own, so parking would lose what it holds.")
+                raise Conflict("It has no saved conversation of its own, so parking would lose its state.")
             if record.status.state in ACTIVE_STATES:
                 raise Conflict("It is in the middle of a turn. Park it once that has ended.")
             if not await asyncio.to_thread(self._folder.is_child_of_host, record.pid):  # The host may just have died.
@@ -85,25 +85,25 @@ class Conversations:
         async with self._lifecycle.locked(id) as record:
             await self._catch_up(record)
             if not record.can_fork:
-                fault = "has had no turn yet" if record.backend.fork_args else "is not one that can be branched"
-                raise Conflict(f"This session's conversation {fault}.")
+                reason = "has had no turn yet" if record.backend.fork_args else "is not one that can be branched"
+                raise Conflict(f"This session's conversation {reason}.")
             await self._require_transcript(record)
             launch = replace(_launch_of(record), fork_of=record.saved_conversation, prompt=prompt, keeps_model=True)
             launch = _in_same_mode(launch, record)
-        title = title or truncate(record.title, MAX_TITLE_LENGTH - len(BRANCH_SUFFIX)) + BRANCH_SUFFIX
+        title = title or truncate(record.title, MAX_TITLE_LENGTH - len(FORK_SUFFIX)) + FORK_SUFFIX
         return await self._lifecycle.open(
             launch, project_for=lambda _: record.project, size=record.own_size, title=title, parent=id
         )
 
     async def reopen(self, closed: SessionRecord, project: str, *more: Write) -> None:
-        """If it can't be restarted it comes back all the same, and says why."""
+        """Reopen a closed session. If its program can't be restarted, it comes back as exited and says why."""
         async with self._lifecycle.locked((await self._lifecycle.restore(closed, project, *more)).id) as record:
             try:
                 await self._restart(record, record.choices, fresh=False)
             except Problem as problem:
                 self._sessions.set_resume_problem(record, str(problem))
-                with suppress(Problem):  # A host that is away is asked for it as it returns.
-                    await self._lifecycle.give_empty_terminal(record)
+                with suppress(Problem):  # If the host is down, the terminal is restored when it reconnects.
+                    await self._lifecycle.restore_terminal(record)
             finally:
                 self._sessions.announce(record)
 
@@ -111,10 +111,10 @@ class Conversations:
         self, record: SessionRecord, choices: Choices, *, fresh: bool, switches_mode: bool = False
     ) -> None:
         await self._catch_up(record)
-        goes_on, conversation = record.can_resume and not fresh, record.conversation
-        keeps_model = goes_on and choices.model == record.choices.model
+        resumes, conversation = record.can_resume and not fresh, record.conversation
+        keeps_model = resumes and choices.model == record.choices.model
         launch = replace(_launch_of(record), choices=choices, keeps_model=keeps_model)
-        if not goes_on:
+        if not resumes:
             conversation = Conversation()
         elif conversation.has_history:
             await self._require_transcript(record)
@@ -124,11 +124,11 @@ class Conversations:
             launch = replace(launch, fork_of=conversation.fork_of)
         prepared = await self._lifecycle.prepare(record.id, launch if switches_mode else _in_same_mode(launch, record))
         modes = prepared.backend.modes
-        if switches_mode and goes_on and modes and prepared.choices.permission_mode in modes.config_dependent:
-            launch = launch.in_mode(await self._trials.run(record, launch, modes))
+        if switches_mode and resumes and modes and prepared.choices.permission_mode in modes.config_dependent:
+            launch = launch.in_mode(await self._probe.run(record, launch, modes))
             prepared = await self._lifecycle.prepare(record.id, launch)
         conversation.id = conversation.id or prepared.conversation_id
-        run = Run(is_resumed=goes_on)
+        run = Run(is_resumed=resumes)
         await self._lifecycle.spawn(record, prepared, conversation, run)
 
     async def _catch_up(self, record: SessionRecord) -> None:
@@ -136,7 +136,7 @@ class Conversations:
         await self._transcripts.catch_up(record)
 
     async def _require_transcript(self, record: SessionRecord) -> None:
-        """Some CLIs take an id that they can't find for that of a new conversation."""
+        """Raise if the transcript is gone. Some CLIs would silently start a new conversation with that id."""
         if record.conversation.has_history and await self._transcripts.has_vanished(record):
             problem = Conflict(
                 f"The conversation {record.conversation.id} is no longer in {record.cli_folder}. "

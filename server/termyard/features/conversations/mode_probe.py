@@ -1,7 +1,7 @@
-"""Finding out which permission mode a new conversation would begin in.
+"""Finds out which permission mode a new conversation would start in.
 
 That depends on layers of config, on policies, on the model and on the CLI's version, so only the CLI can say. It is
-started out of sight, with no prompt, and ended as soon as it shows its mode.
+started in a hidden terminal with no prompt, and ended as soon as it shows its mode.
 """
 
 import asyncio
@@ -16,12 +16,12 @@ from termyard.launch.launcher import Launcher, PreparedLaunch
 from termyard.launch.request import Launch
 from termyard.model.choices import ModeInForce
 from termyard.model.errors import Conflict, Problem
-from termyard.sessions.host_connection import TRIAL_SUFFIX, HostConnection, appearance_of, command_of
+from termyard.sessions.host_connection import PROBE_SUFFIX, HostConnection, appearance_of, command_of
 from termyard.sessions.record import SessionRecord
 
-# Wide enough for every CLI to spell its mode out.
+# This is wide enough for every CLI to show its mode in full.
 COLS, ROWS = 120, 40
-POLL_SECONDS, PATIENCE_SECONDS = 0.1, 45
+POLL_SECONDS, TIMEOUT_SECONDS = 0.1, 45
 # A CLI may draw its prompt before it has applied its config, or before a dialog.
 STEADY_SECONDS = 1
 
@@ -33,20 +33,20 @@ class ModeProbe:
 
     async def run(self, record: SessionRecord, launch: Launch, modes: ModeSpec) -> ModeInForce:
         fresh = Launch(agent=launch.agent, cwd=launch.cwd, choices=launch.choices, keeps_model=launch.keeps_model)
-        prepared = await self._launcher.prepare(replace(fresh, extra_args=modes.trial_args))
-        terminal, command = record.id + TRIAL_SUFFIX, command_of(prepared.plan, TERMINAL)
+        prepared = await self._launcher.prepare(replace(fresh, extra_args=modes.probe_args))
+        terminal, command = record.id + PROBE_SUFFIX, command_of(prepared.plan, TERMINAL)
         appearance = appearance_of(record.model_copy(update={"cols": COLS, "rows": ROWS}))
         try:
             await self._host.execute(protocol.Spawn(terminal=terminal, command=command, appearance=appearance))
-            return modes.qualify(await self._read(terminal, prepared, modes), prepared.unseen_flags)
+            return modes.adjust_for_flags(await self._read(terminal, prepared, modes), prepared.unseen_flags)
         finally:
-            with suppress(Problem):  # The tracker closes one that is left over.
+            with suppress(Problem):  # `HostSync` closes a terminal that is left over.
                 await self._host.execute(protocol.Close(terminal=terminal))
 
     async def _read(self, terminal: str, prepared: PreparedLaunch, modes: ModeSpec) -> ModeInForce:
-        read, screens = modes.read_trial or modes.read_screen, prepared.backend.screens
+        read, screens = modes.read_probe or modes.read_screen, prepared.backend.screens
         last, since, cause = None, time.monotonic(), "did not show it in time"
-        deadline = since + PATIENCE_SECONDS
+        deadline = since + TIMEOUT_SECONDS
         while time.monotonic() < deadline:
             screen = (await self._host.read_screen(terminal)).text
             if (reading := read(screen)) != last:

@@ -1,4 +1,4 @@
-"""Operations on a session's conversation."""
+"""Operations that restart, park and fork sessions."""
 
 from termyard.core.module import Module
 from termyard.core.routing import AllMachines, MachineRouter, machine_of
@@ -14,10 +14,10 @@ module = Module(services=[Relauncher])
 
 
 class RestartRequest(SessionRequest, ModelChoices):
-    """A choice that is left out stays as it is, but another `model` starts from its own traits."""
+    """A choice that is left out stays as it is, but changing `model` resets the model's other options."""
 
     permission_mode: Mode | None = None
-    """Left out, the one in force stays. Null is Default: the one that a new launch would get."""
+    """Leave it out to keep the mode in force. Null means the mode that a new launch would get."""
     fresh: bool = False
     """Begin a new conversation."""
 
@@ -27,26 +27,26 @@ class RestartRequest(SessionRequest, ModelChoices):
         return choices.model_copy(update=(ModelChoices().model_dump() if is_switch else {}) | given)
 
 
-class BranchRequest(SessionRequest):
+class ForkRequest(SessionRequest):
     title: Title | None = None
     prompt: Argument | None = None
 
 
-class Failure(Output):
+class ResumeFailure(Output):
     session: str
     message: str
 
 
 class Resumed(Output):
     resumed: list[str]
-    failures: list[Failure]
+    failures: list[ResumeFailure]
 
 
 @module.operation(
     "session.restart", route="POST /api/sessions/{id}/restart", for_agents=False, machine=machine_of("id")
 )
 async def restart_session(sessions: SessionStore, conversations: Conversations, request: RestartRequest) -> Session:
-    """Start a session's program again, with another model if given. An agent that can resumes its conversation."""
+    """Restart a session's program, with another model if one is given. An agent resumes its conversation if it can."""
     choices = request.applied_to(sessions.get(request.id).choices)
     switches_mode = "permission_mode" in request.model_fields_set
     return (await conversations.restart(request.id, choices, fresh=request.fresh, switches_mode=switches_mode)).view()
@@ -54,21 +54,21 @@ async def restart_session(sessions: SessionStore, conversations: Conversations, 
 
 @module.operation("session.park", route="POST /api/sessions/{id}/park", for_agents=False, machine=machine_of("id"))
 async def park_session(conversations: Conversations, request: SessionRequest) -> Session:
-    """End a resting agent's processes, to free their memory. A restart resumes it."""
+    """End an idle agent's processes to free their memory. A restart resumes it."""
     return (await conversations.park(request.id)).view()
 
 
 @module.operation(
     "session.branch", route="POST /api/sessions/{id}/branch", for_agents=False, machine=machine_of("id"), status=201
 )
-async def branch_session(conversations: Conversations, request: BranchRequest) -> Session:
+async def fork_session(conversations: Conversations, request: ForkRequest) -> Session:
     """Fork a session's conversation into a new session beside it."""
     return (await conversations.fork(request.id, title=request.title, prompt=request.prompt)).view()
 
 
 def _not_resumed(router: MachineRouter, machine: str, error: Exception) -> Resumed:
     lost = [id for id, session in router.last_known(all_sessions, machine).items() if session.lost]
-    return Resumed(resumed=[], failures=[Failure(session=id, message=str(error)) for id in lost])
+    return Resumed(resumed=[], failures=[ResumeFailure(session=id, message=str(error)) for id in lost])
 
 
 @module.operation(
@@ -85,5 +85,5 @@ async def resume_all(sessions: SessionStore, conversations: Conversations) -> Re
             await conversations.resume_lost(id)
             resumed.append(id)
         except Problem as problem:
-            failures.append(Failure(session=id, message=str(problem)))
+            failures.append(ResumeFailure(session=id, message=str(problem)))
     return Resumed(resumed=resumed, failures=failures)

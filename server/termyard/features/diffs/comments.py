@@ -1,24 +1,76 @@
-"""Line comments. They belong to a checkout, so they outlast the node in which they were written."""
+"""Stores line comments, and keeps them on their lines. They belong to a checkout, so they outlast a diff's node."""
 
 import asyncio
+import heapq
 import secrets
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from termyard.core.container import Service
 from termyard.core.tabs import Broadcast
-from termyard.features.diffs.anchors import Anchor
-from termyard.features.diffs.listing import Change, digest, shown
-from termyard.features.diffs.model import MAX_FILE_BYTES, LineComment, ReviewMessage, Side
-from termyard.features.diffs.snapshots import Snapshot
-from termyard.features.diffs.text import readable, split_lines
-from termyard.features.diffs.worktree import read_file
+from termyard.features.diffs.changes import Change, Snapshot, digest, display_path
+from termyard.features.diffs.model import LineComment, ReviewMessage, Side
+from termyard.features.diffs.patches import decode_line, split_lines
 from termyard.git.command import Git
-from termyard.git.status import SUBMODULE
+from termyard.git.files import MAX_FILE_BYTES, SUBMODULE, read_file
 from termyard.model.errors import Conflict, Invalid, NotFound
 from termyard.store.database import Database, Row
 
+CONTEXT = 3
+MAX_SCORE = 2 * CONTEXT
+# Only this many of the nearest places with the same lines are compared.
+MAX_PLACES = 500
+
 MAX_COMMENTS = 200
 MAX_COMMENTED_LINES = 200
+
+
+class Anchor(Row):
+    """Finds a comment's lines again after the file has changed.
+
+    Lines count from 1. They are compared without surrounding whitespace, so that indenting them loses no comment.
+    """
+
+    start: int
+    lines: list[str]
+    # The lines before and after. None stands for a line beyond the file's ends.
+    around: list[str | None] = []
+    # How many of the surrounding lines must match. If the file had the same lines twice, it is more than matched at the
+    # other place. Otherwise a comment on a deleted `return` would move to the next one.
+    needed: int = 0
+
+    @classmethod
+    def at(cls, file: Sequence[str], start: int, lines: list[str]) -> "Anchor":
+        """Anchor to the nearest place that has `lines`, because the file may have changed while the user wrote."""
+        anchor = cls(start=start, lines=lines)
+        if (found := anchor.find(file)) is None:
+            return anchor
+        anchor.start, anchor.around = found, anchor._around(file, found)
+        other_scores = (anchor._score(file, place) for place in anchor._places(file) if place != found)
+        anchor.needed = min(max(other_scores, default=-1) + 1, MAX_SCORE)
+        return anchor
+
+    def find(self, file: Sequence[str]) -> int | None:
+        scored = ((self._score(file, place), -abs(place - self.start), place) for place in self._places(file))
+        score, _, place = max(scored, default=(-1, 0, 0))
+        return place if score >= self.needed else None
+
+    def _places(self, file: Sequence[str]) -> list[int]:
+        wanted, bare = [line.strip() for line in self.lines], [line.strip() for line in file]
+        starts = (index for index, line in enumerate(bare) if line == wanted[0])
+        places = (index + 1 for index in starts if bare[index : index + len(wanted)] == wanted)
+        return heapq.nsmallest(MAX_PLACES, places, key=lambda place: abs(place - self.start))
+
+    def _around(self, file: Sequence[str], place: int) -> list[str | None]:
+        first, end = place - 1, place - 1 + len(self.lines)
+        indexes = (*range(first - CONTEXT, first), *range(end, end + CONTEXT))
+        return [file[index].strip() if 0 <= index < len(file) else None for index in indexes]
+
+    def _score(self, file: Sequence[str], place: int) -> int:
+        """Count the surrounding lines that still match, in any order, so that one new line costs only one match."""
+        now = self._around(file, place)
+        sides = (slice(CONTEXT), slice(CONTEXT, None))
+        return sum((Counter(self.around[side]) & Counter(now[side])).total() for side in sides)
 
 
 class StoredComment(Row):
@@ -37,7 +89,7 @@ class Comments(Service):
         self._git = git
         self._broadcast = broadcast
         self._stored: dict[str, StoredComment] = {}
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
 
     async def start(self) -> None:
         self._stored = await self._table.load()
@@ -51,7 +103,7 @@ class Comments(Service):
     async def add(
         self, snapshot: Snapshot, path: str, side: Side, start: int, end: int, lines: list[str] | None, text: str
     ) -> StoredComment:
-        """With `lines`, it is kept even if they or their file have left the diff meanwhile."""
+        """Add a comment. With `lines`, it is kept even if those lines or their file have left the diff."""
         folder = str(snapshot.root)
         change = snapshot.changes.get(path) if lines else snapshot.change(path)
         file = await self._read(snapshot, change, side) if change else []
@@ -59,18 +111,18 @@ class Comments(Service):
             raise Invalid(f"The {side} side of that file has {len(file)} lines.")
         anchor = await asyncio.to_thread(Anchor.at, file, start, lines or file[start - 1 : end])
         comment = StoredComment(id=secrets.token_hex(6), folder=folder, path=path, side=side, anchor=anchor, text=text)
-        async with self._turn:
+        async with self._lock:
             if len(self.of(folder)) >= MAX_COMMENTS:
                 raise Conflict(f"There are {MAX_COMMENTS} comments, which is the limit. Send them first.")
             return await self._save(comment)
 
     async def edit(self, folder: str, id: str, text: str) -> StoredComment:
-        async with self._turn:
+        async with self._lock:
             return await self._save(self.get(folder, id).model_copy(update={"text": text}))
 
     async def remove(self, comments: Iterable[StoredComment]) -> None:
-        """One that has been edited since stays."""
-        async with self._turn:
+        """Remove comments, except any that has been edited since it was read."""
+        async with self._lock:
             removed = [comment for comment in comments if self._stored.get(comment.id) == comment]
             await self._database.commit(*(self._table.deleting(comment.id) for comment in removed))
             for comment in removed:
@@ -84,20 +136,20 @@ class Comments(Service):
         raise NotFound("There is no such comment. It may have been sent or removed in another tab.")
 
     async def place(self, snapshot: Snapshot, comments: list[StoredComment]) -> list[LineComment]:
-        """Where their lines are now, in the order of the diff."""
-        renamed = {shown(change.old_path): change for change in snapshot.changes.values() if change.old_path}
+        """Return the comments at their lines' current positions, in the order of the diff."""
+        renamed = {display_path(change.old_path): change for change in snapshot.changes.values() if change.old_path}
         by_file: dict[tuple[str, Side], list[StoredComment]] = {}
         for comment in comments:
             by_file.setdefault((comment.path, comment.side), []).append(comment)
         placed = []
         for (path, side), group in by_file.items():
             change = snapshot.changes.get(path) or renamed.get(path)
-            # A commit takes a file out of the diff, and leaves its lines. An anchor has lines around it only if the
-            # diff listed its file, so no other path is read.
+            # A commit takes a file out of the diff, but its lines remain. An anchor has surrounding lines only if the
+            # diff once listed its file, so no other path can be read this way.
             if change is None and side == "new" and any(comment.anchor.around for comment in group):
                 change = Change(path, "modified")
             file = await self._read(snapshot, change, side) if change else []
-            placed += await asyncio.to_thread(_place_in, file, shown(change.path) if change else path, group)
+            placed += await asyncio.to_thread(_place_in, file, display_path(change.path) if change else path, group)
         return sorted(placed, key=lambda comment: (comment.path.rpartition("/")[::2], comment.start))
 
     async def _save(self, comment: StoredComment) -> StoredComment:
@@ -113,7 +165,7 @@ class Comments(Service):
         elif change.old_blob and change.old_mode != SUBMODULE:
             command = ("cat-file", "blob", change.old_blob)
             content = (await self._git.run(snapshot.root, *command, max_bytes=MAX_FILE_BYTES, accept=None)).stdout
-        return await asyncio.to_thread(lambda: [readable(line) for line in split_lines(content or b"")])
+        return await asyncio.to_thread(lambda: [decode_line(line) for line in split_lines(content or b"")])
 
 
 def _place_in(file: list[str], path: str, comments: list[StoredComment]) -> list[LineComment]:

@@ -7,7 +7,6 @@ from termyard.model.base import Output
 
 DIFF = NodeKind("diff", 900, 640, can_be_added=False)
 MAX_FILES = 3000
-MAX_FILE_BYTES = 8 * 2**20
 MAX_LINE_LENGTH = 2000
 
 Against = Literal["head", "base"]
@@ -22,13 +21,13 @@ class ChangedFile(Output):
     status: FileStatus
     kind: FileKind
     old_mode: str | None
-    """As git writes it, such as `100755`."""
+    """The file mode as git writes it, such as `100755`."""
     new_mode: str | None
     added: int | None
-    """In lines, where they were counted."""
+    """The number of added lines, if they were counted."""
     removed: int | None
     version: str
-    """Changes whenever its patch may have."""
+    """Changes whenever the file's patch may have changed."""
 
 
 class Hunk(Output):
@@ -42,7 +41,7 @@ class FilePatch(Output):
     hunks: list[Hunk] = []
     """A file of usual size is one hunk with all of its lines."""
     notes: list[str] = []
-    """What its lines don't show, or why there are none."""
+    """What the lines don't show, or why there are none."""
 
 
 class LineComment(Output):
@@ -51,7 +50,7 @@ class LineComment(Output):
     side: Side
     start: int
     lines: list[str]
-    """Those that it is about, from line `start` on."""
+    """The lines that it is about, from line `start` on."""
     text: str
     outdated: bool = False
     """Its lines have gone, and `start` is where they were when it was written."""
@@ -65,7 +64,7 @@ class Diff(Output):
     """The base branch, if the repository has one."""
     files: list[ChangedFile]
     omitted: int
-    """How many more files have changed, at least."""
+    """A lower bound on how many more files have changed."""
     problem: str | None
     """Why there is nothing to show."""
     comments: list[LineComment]

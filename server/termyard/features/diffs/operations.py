@@ -7,9 +7,9 @@ from pydantic import Field, StringConstraints, model_validator
 from termyard.core.module import Module
 from termyard.core.permissions import Caller, Right
 from termyard.core.routing import machine_of
-from termyard.features.canvas.model import Node
+from termyard.features.canvas.nodes import Node
+from termyard.features.diffs.changes import Snapshots, display_path
 from termyard.features.diffs.comments import MAX_COMMENTED_LINES, Comments, StoredComment
-from termyard.features.diffs.listing import shown
 from termyard.features.diffs.model import (
     DIFF,
     MAX_LINE_LENGTH,
@@ -23,8 +23,7 @@ from termyard.features.diffs.model import (
 from termyard.features.diffs.nodes import DiffNodes
 from termyard.features.diffs.patches import Patches
 from termyard.features.diffs.review import Reviews
-from termyard.features.diffs.snapshots import Snapshots
-from termyard.features.input.model import Sent
+from termyard.features.input.outcomes import Sent
 from termyard.model.base import Input, Output
 
 MAX_COMMENT_LENGTH = 10_000
@@ -38,12 +37,12 @@ module = Module(tables={"review_comments": StoredComment}, node_kinds=[DIFF], me
 class OpenDiffRequest(Input):
     session: str
     against: Against | None = None
-    """`head`, or `base` for where the branch left its base branch. That is the default in a worktree of ours."""
+    """`head`, or `base` to include the branch's commits. `base` is the default in a worktree that Termyard made."""
 
 
 class DiffRequest(Input):
     id: str
-    """The diff's node."""
+    """The id of the diff's node."""
 
 
 class CompareRequest(DiffRequest):
@@ -57,7 +56,7 @@ class ReadDiffRequest(DiffRequest):
 
 class DiffFileRequest(DiffRequest):
     path: str = Field(min_length=1, max_length=4096)
-    """As the diff lists it."""
+    """The path as the diff lists it."""
 
 
 class AddCommentRequest(DiffFileRequest):
@@ -65,7 +64,7 @@ class AddCommentRequest(DiffFileRequest):
     start: int = Field(ge=1, le=2**31)
     end: int | None = None
     lines: list[QuotedLine] | None = Field(None, min_length=1, max_length=MAX_COMMENTED_LINES)
-    """In place of `end`: the lines as the caller saw them, which are found even if they have moved since."""
+    """Replaces `end`: the lines as the caller saw them. They are found even if they have moved since."""
     text: CommentText
 
     @model_validator(mode="after")
@@ -85,18 +84,18 @@ class EditCommentRequest(CommentRequest):
 
 class SendReviewRequest(DiffRequest):
     session: str | None = None
-    """An agent in the same checkout, if not the diff's own."""
+    """An agent in the same checkout. Defaults to the diff's own session."""
     remark: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_COMMENT_LENGTH)] = ""
     clear: bool = False
     """As for `session.prompt`."""
 
 
-class DiffNews(Output):
+class DiffUpdate(Output):
     diff: Diff | None
     """Null if it is still at the version `since`."""
 
 
-class Reviewees(Output):
+class ReviewRecipients(Output):
     sessions: list[str]
 
 
@@ -109,7 +108,7 @@ class SentReview(Sent):
     "diff.open", route="POST /api/diffs", for_agents=Right.READ.on("session"), machine=machine_of("session")
 )
 async def open_diff(nodes: DiffNodes, caller: Caller, request: OpenDiffRequest) -> Node:
-    """Give a session a diff node beside it, or find the one that it has."""
+    """Open a diff node beside a session, or return its existing one."""
     return await nodes.open(caller, request.session, request.against)
 
 
@@ -120,31 +119,31 @@ async def compare_diff(nodes: DiffNodes, request: CompareRequest) -> Node:
 
 
 @module.operation("diff.read", route="GET /api/diffs/{id}", for_agents=False, machine=machine_of("id"), compressed=True)
-async def read_diff(nodes: DiffNodes, snapshots: Snapshots, comments: Comments, request: ReadDiffRequest) -> DiffNews:
-    """List the changed files, and the comments where their lines are now."""
+async def read_diff(nodes: DiffNodes, snapshots: Snapshots, comments: Comments, request: ReadDiffRequest) -> DiffUpdate:
+    """List the changed files, and the comments at their current lines."""
     settings = nodes.settings_of(request.id)
     root, against = settings.folder, settings.against
     snapshot = await snapshots.fresh(root, against)
     if (version := snapshot.version + comments.version(str(root))) == request.since:
-        return DiffNews(diff=None)
+        return DiffUpdate(diff=None)
     diff = Diff(
         version=version,
         folder=str(root),
         against=against,
-        base=snapshot.base and shown(snapshot.base),
+        base=snapshot.base and display_path(snapshot.base),
         files=snapshot.files,
         omitted=snapshot.omitted,
         problem=snapshot.problem,
         comments=await comments.place(snapshot, comments.of(str(root))),
     )
-    return DiffNews(diff=diff)
+    return DiffUpdate(diff=diff)
 
 
 @module.operation("diff.file", route="GET /api/diffs/{id}/file", for_agents=False, machine=machine_of("id"))
 async def read_patch(nodes: DiffNodes, snapshots: Snapshots, patches: Patches, request: DiffFileRequest) -> FilePatch:
     """Read the lines of one file that the diff lists."""
     settings = nodes.settings_of(request.id)
-    snapshot = await snapshots.listing(settings.folder, settings.against, request.path)
+    snapshot = await snapshots.containing(settings.folder, settings.against, request.path)
     return await patches.of(snapshot, snapshot.change(request.path))
 
 
@@ -174,14 +173,16 @@ async def edit_comment(nodes: DiffNodes, comments: Comments, request: EditCommen
     "diff.remove_comment", route="DELETE /api/diffs/{id}/comments/{comment}", for_agents=False, machine=machine_of("id")
 )
 async def remove_comment(nodes: DiffNodes, comments: Comments, request: CommentRequest) -> None:
-    """Remove a comment unsent."""
+    """Remove a comment without sending it."""
     await comments.remove([comments.get(str(nodes.settings_of(request.id).folder), request.comment)])
 
 
 @module.operation("diff.agents", route="GET /api/diffs/{id}/agents", for_agents=False, machine=machine_of("id"))
-async def list_reviewees(nodes: DiffNodes, reviews: Reviews, request: DiffRequest) -> Reviewees:
+async def list_recipients(nodes: DiffNodes, reviews: Reviews, request: DiffRequest) -> ReviewRecipients:
     """List the agents in a diff's checkout, to which its comments can go."""
-    return Reviewees(sessions=[record.id for record in await reviews.agents_in(nodes.settings_of(request.id).folder)])
+    return ReviewRecipients(
+        sessions=[record.id for record in await reviews.agents_in(nodes.settings_of(request.id).folder)]
+    )
 
 
 @module.operation("diff.send", route="POST /api/diffs/{id}/send", for_agents=False, machine=machine_of("id", "session"))

@@ -1,4 +1,4 @@
-"""Sending a checkout's comments to an agent, as one prompt."""
+"""Sends a checkout's line comments to an agent, as one prompt."""
 
 import asyncio
 import re
@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from weakref import WeakValueDictionary
 
+from termyard.features.diffs.changes import Snapshots
 from termyard.features.diffs.comments import Comments
 from termyard.features.diffs.model import Against, LineComment
-from termyard.features.diffs.snapshots import Snapshots
-from termyard.features.git.whereabouts import locate
-from termyard.features.input.model import Sent
+from termyard.features.git.session_checkout import locate
+from termyard.features.input.outcomes import Sent
 from termyard.features.input.sender import Options, PromptSender
 from termyard.model.errors import Conflict, TooLarge
 from termyard.sessions.record import SessionRecord
@@ -25,7 +25,7 @@ class Reviews:
         self._snapshots = snapshots
         self._sessions = sessions
         self._sender = sender
-        self._turns: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
     async def agents_in(self, root: Path) -> list[SessionRecord]:
         agents = [record for record in self._sessions if _is_agent(record)]
@@ -33,8 +33,8 @@ class Reviews:
         return [record for record in agents if roots[record.id] == root]
 
     async def send(self, root: Path, against: Against, session: str, remark: str, *, clear: bool) -> tuple[int, Sent]:
-        """Also returns how many were sent. A second call waits for the first, and then finds none."""
-        async with self._turns.setdefault(root, asyncio.Lock()):
+        """Send the comments, and return their number too. A second call waits for the first, and then finds none."""
+        async with self._locks.setdefault(root, asyncio.Lock()):
             if not (comments := self._comments.of(str(root))):
                 raise Conflict("There are no comments to send. They may have been sent already.", code="no_comments")
             placed = await self._comments.place(await self._snapshots.fresh(root, against), comments)
@@ -53,16 +53,16 @@ class Reviews:
         if not record.is_running:
             raise Conflict(f"“{record.title}” has exited. Resume it, or pick another agent.", code="exited")
         if not _is_agent(record):
-            raise Conflict(f"“{record.title}” is no agent, and could run the comments as commands.", code="shell")
+            raise Conflict(f"“{record.title}” could run the comments as commands. Choose an agent.", code="shell")
 
 
 def _is_agent(record: SessionRecord) -> bool:
-    """A shell counts while an agent runs in it."""
+    """Whether the session is an agent, or a shell with an agent running in it."""
     return not (record.is_plain_shell() or record.sign_in)
 
 
 def write_prompt(root: Path, comments: Sequence[LineComment], remark: str) -> str:
-    """Its own words come first and last, where a CLI would take a `/` for a command or an `@` for a file to pick."""
+    """Build the prompt. Fixed text comes first and last, where a CLI would treat `/` or `@` as a command."""
     opening = f"I have reviewed the changes in {root}. The paths below start there."
     closing = "Please deal with each comment, and say so where you disagree."
     return "\n\n".join(filter(None, (opening, remark, *map(_describe, comments), closing)))

@@ -1,1 +1,1 @@
-"""Branches, changes and worktrees, through the user's own `git`."""
+"""Shows each checkout's branch and changes, and creates and removes worktrees, with the user's own `git`."""

@@ -1,15 +1,18 @@
-"""Starting a session in a new worktree. A launch that fails leaves no worktree or branch behind."""
+"""Creates a worktree, and starts a session in it. A launch that fails leaves no worktree or branch behind."""
 
 import asyncio
+import itertools
+import os
+import re
+import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from termyard.features.git.copies import copy_files
+from termyard.features.git.ignored_files import copy_files
 from termyard.features.git.model import WorktreeChoices, WorktreeOffer, WorktreeOpenRequest
-from termyard.features.git.places import check_location, claim_folder, same_place
-from termyard.features.git.repositories import Habits, Repositories
+from termyard.features.git.options import WorktreeDefaults, WorktreeOptions
 from termyard.features.projects import Projects
 from termyard.git.command import WRITE_SECONDS, Git
 from termyard.git.repository import LOCAL, REMOTE, Checkouts, base_setting
@@ -20,24 +23,70 @@ from termyard.model.errors import Conflict, Invalid
 from termyard.sessions.lifecycle import SessionLifecycle
 from termyard.sessions.record import SessionRecord
 
+TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/run/user")
+MAX_NAME_LENGTH = 60
 
-class WorktreeLaunches:
+
+def check_location(typed: str, checkouts: list[Path]) -> Path:
+    """Resolve a location for worktrees, or refuse it. `checkouts` starts with the repository's main checkout."""
+    text = os.path.expanduser(typed.strip().strip("'\""))  # noqa: PTH111 (Path's raises on an unknown user)
+    location = Path(os.path.realpath(Path.home() / text))
+    if holder := next((each for each in checkouts if location.is_relative_to(each)), None):
+        fault = f"is inside the checkout {holder}"
+    # A temporary repository may have temporary worktrees.
+    elif _is_temporary(location) and not _is_temporary(checkouts[0]):
+        fault = "is in temporary storage, where work would be lost"
+    else:
+        return location
+    raise Invalid(printable(f"The location {typed} {fault}. Choose another."), code="bad_location")
+
+
+def create_folder(location: Path, branch: str, checkouts: list[Path]) -> Path:
+    """Create an empty folder named after the branch. Skip the path of a deleted checkout that git still lists."""
+    name = re.sub(r"[^\w.+-]+", "-", branch).strip("-.")[:MAX_NAME_LENGTH] or "worktree"
+    numbers = itertools.count(2)
+    folder = location / name
+    try:
+        location.mkdir(parents=True, exist_ok=True)
+        while True:
+            with suppress(FileExistsError):
+                if folder not in checkouts:
+                    folder.mkdir()
+                    return folder
+            folder = location / f"{name}-{next(numbers)}"
+    except OSError as error:
+        message = printable(f"No folder can be made in {location}: {error.strerror}.")
+        raise Invalid(message, code="bad_location") from None
+
+
+def same_subfolder(folder: Path, root: Path, worktree: Path) -> Path:
+    """Return the same subfolder in the worktree, or its nearest parent that exists on the branch."""
+    below = folder.resolve().relative_to(root)
+    places = (worktree / each for each in (below, *below.parents))
+    return next(each for each in places if each.is_dir() and each.resolve().is_relative_to(worktree))
+
+
+def _is_temporary(path: Path) -> bool:
+    return any(path.is_relative_to(Path(each).resolve()) for each in (*TEMPORARY_FOLDERS, tempfile.gettempdir()))
+
+
+class WorktreeLauncher:
     def __init__(
         self,
         git: Git,
         checkouts: Checkouts,
-        repositories: Repositories,
+        options: WorktreeOptions,
         lifecycle: SessionLifecycle,
         projects: Projects,
         shell: LoginShell,
     ) -> None:
         self._git = git
         self._checkouts = checkouts
-        self._repositories = repositories
+        self._options = options
         self._lifecycle = lifecycle
         self._projects = projects
         self._shell = shell
-        self._configuring = asyncio.Lock()  # Git refuses a second writer of its config file.
+        self._config_lock = asyncio.Lock()  # Git refuses a second writer of its config file.
 
     async def open(self, request: WorktreeOpenRequest, opener: SessionRecord | None) -> SessionRecord:
         launch, choices, branch = request.as_launch(), request.worktree, request.worktree.branch.strip()
@@ -46,19 +95,19 @@ class WorktreeLaunches:
         project = self._projects.get(request.project).id if request.project else self._projects.containing(folder)
         if not (root := await self._checkouts.root_of(folder)):
             raise Invalid(f"The folder {launch.cwd} is not in a git repository.", code="not_a_repository")
-        habits = _settle(choices, await self._repositories.offer(root))
+        defaults = _resolve_choices(choices, await self._options.offer(root))
         checkouts = [tree.path for tree in await self._checkouts.trees(root)]
-        location = await asyncio.to_thread(check_location, habits.location or "", checkouts)
+        location = await asyncio.to_thread(check_location, defaults.location or "", checkouts)
         await self._require_free(root, branch)
-        if habits.set_up:
+        if defaults.set_up:
             # A shell session's own PATH is not yet the one that its rc files make.
             env = {"PATH": (await self._shell.login()).env["PATH"], "TERMYARD_SOURCE_CHECKOUT": str(root)}
-            launch = replace(launch, set_up=SetUpCommand(habits.set_up, env))
-        async with self._worktree(root, checkouts, location, branch, habits.base or "") as worktree:
-            await asyncio.to_thread(copy_files, habits.copies or [], root, worktree)
+            launch = replace(launch, set_up=SetUpCommand(defaults.set_up, env))
+        async with self._worktree(root, checkouts, location, branch, defaults.base or "") as worktree:
+            await asyncio.to_thread(copy_files, defaults.copies or [], root, worktree)
             if not opener:
-                await self._repositories.remember(checkouts[0], habits)
-            launch = replace(launch, cwd=str(await asyncio.to_thread(same_place, folder, root, worktree)))
+                await self._options.remember(checkouts[0], defaults)
+            launch = replace(launch, cwd=str(await asyncio.to_thread(same_subfolder, folder, root, worktree)))
             return await self._lifecycle.open(
                 launch,
                 project_for=lambda _: self._projects.or_home(project),
@@ -83,44 +132,43 @@ class WorktreeLaunches:
     async def _worktree(
         self, root: Path, checkouts: list[Path], location: Path, branch: str, base: str
     ) -> AsyncIterator[Path]:
-        """Undoes each step if a later one fails, or the body does."""
+        """Create a branch and its worktree. Undo each step if a later step or the `with` block fails."""
         starts = [ref for kind in (LOCAL, REMOTE) if await self._checkouts.commit_of(root, ref := kind + base)]
         if not starts:
             raise Invalid(f"There is no branch {base} in {printable(str(root))}.", code="bad_branch")
         # Pushing a new branch must not push to its base, unless that is the same branch on a remote.
         is_same = starts[0].startswith(REMOTE) and base.partition("/")[2] == branch
         async with AsyncExitStack() as undo:
-            worktree = await asyncio.to_thread(claim_folder, location, branch, checkouts)
+            worktree = await asyncio.to_thread(create_folder, location, branch, checkouts)
             undo.push_async_callback(asyncio.to_thread, _remove_if_empty, worktree)
-            async with self._configuring:
+            async with self._config_lock:
                 await self._git.run(root, "branch", "--track" if is_same else "--no-track", branch, starts[0])
                 undo.push_async_callback(self._git.run, root, "branch", "-D", branch, accept=None)
                 if not is_same:
                     await self._git.run(root, "config", base_setting(branch), base)
-            # Before it is added, since git keeps one whose hook has failed. Twice, for one that is left locked.
+            # Register the undo first, as git keeps a worktree whose hook failed. The second --force removes a locked
+            # one.
             removal = ("worktree", "remove", "--force", "--force", str(worktree))
             undo.push_async_callback(self._git.run, root, *removal, seconds=WRITE_SECONDS, accept=None)
             added = await self._git.run(
                 root, "worktree", "add", "--quiet", str(worktree), branch, seconds=WRITE_SECONDS
             )
-            if added.is_cut:
+            if added.is_truncated:
                 raise Conflict("`git worktree add` was ended, since a hook printed too much.", code="git_failed")
             yield worktree
             undo.pop_all()
 
 
-def _settle(choices: WorktreeChoices, offer: WorktreeOffer) -> Habits:
+def _resolve_choices(choices: WorktreeChoices, offer: WorktreeOffer) -> WorktreeDefaults:
     if not offer.base:
         raise Invalid(f"{offer.root} has no branch to start from. Make a first commit there.", code="bad_branch")
     copies = offer.copies if choices.copies is None else choices.copies
-    if stranger := next((name for name in copies if name not in offer.ignored_files), None):
-        raise Invalid(
-            f"{stranger} is not one of the ignored files in {offer.root} that can be copied.", code="bad_copy"
-        )
-    return Habits(
+    if unknown := next((name for name in copies if name not in offer.ignored_files), None):
+        raise Invalid(f"{unknown} is not one of the ignored files in {offer.root} that can be copied.", code="bad_copy")
+    return WorktreeDefaults(
         base=choices.base or offer.base,
         location=(choices.location or "").strip() or offer.location,
-        copies=copies if offer.ignored_files else None,  # With nothing on offer, nothing was turned down.
+        copies=copies if offer.ignored_files else None,  # If nothing was offered, the user has declined nothing.
         set_up=offer.set_up if choices.set_up is None else choices.set_up.replace("\r\n", "\n").strip(),
     )
 

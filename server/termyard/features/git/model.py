@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from termyard.git.status import Undertaking
+from termyard.git.status import GitOperation
 from termyard.launch.folders import MAX_PATH_LENGTH
 from termyard.model.base import Input, Output
 from termyard.model.choices import Argument
@@ -25,53 +25,53 @@ class Checkout(Output):
     """None for a detached HEAD. During a rebase, the branch that is being rebased."""
     commit: str | None = None
     """None before the first commit."""
-    in_progress: Undertaking | None = None
+    in_progress: GitOperation | None = None
     is_worktree: bool = False
     files: int = 0
-    """Changed or untracked."""
+    """The number of changed or untracked files."""
     conflicts: int = 0
     added: int = 0
     removed: int = 0
     is_partial: bool = False
-    """There was too much to count it all."""
+    """There were too many changes to count them all."""
     base: str | None = None
     ahead: int = 0
-    """The commits that `base` lacks."""
+    """The number of commits that `base` lacks."""
     problem: str | None = None
     """Why git could not read it."""
     sessions: list[str] = []
     agents: list[str] = []
-    """Those of `sessions` that are running, and are neither shells nor logins."""
+    """The sessions that are running agents, rather than shells or logins."""
 
 
 class CheckoutMessage(Output):
-    """One without sessions is no longer followed."""
+    """A checkout has changed. One without sessions is no longer watched."""
 
     type: Literal["checkout"] = "checkout"
     checkout: Checkout
 
 
 class CheckoutsPausedMessage(Output):
-    """They are no longer kept current, until someone lists them again."""
+    """Checkouts are no longer watched, until a client lists them again."""
 
     type: Literal["checkouts_paused"] = "checkouts_paused"
 
 
 class WorktreeChoices(Input):
     branch: Argument = Field(min_length=1, max_length=MAX_BRANCH_LENGTH)
-    """A new one."""
+    """The new branch's name."""
     base: Argument | None = Field(default=None, max_length=MAX_PATH_LENGTH)
-    """A local or remote branch. This and the rest, if left out, are as `worktree.offer` gives them."""
+    """A local or remote branch. This and the fields below default to what `worktree.offer` returns."""
     location: Argument | None = Field(default=None, max_length=MAX_PATH_LENGTH)
-    """The folder in which the worktree gets its own."""
+    """The folder to create the worktree in."""
     copies: list[Argument] | None = Field(default=None, max_length=MAX_COPIES)
-    """Ignored files to copy into it, by their paths from the checkout's root."""
+    """Ignored files to copy into it, relative to the checkout's root."""
     set_up: Argument | None = Field(default=None, max_length=MAX_SET_UP_LENGTH)
-    """A command for your shell, which runs in the session's terminal before the agent. Empty for none."""
+    """A shell command to run in the session's terminal before the agent. Empty for none."""
 
 
 class WorktreeOffer(Output):
-    """What a new worktree can be made from, with the choices that were last made in this repository."""
+    """The options for a new worktree, with the user's last choices in this repository."""
 
     root: str
     agents: list[str]
@@ -89,14 +89,14 @@ class WorktreeOffer(Output):
 class Worktree(Output):
     path: str
     repository: str
-    """Its main checkout."""
+    """The path of its main checkout."""
     branch: str | None
     commit: str
     is_missing: bool
     """Its folder has been deleted by hand."""
     is_locked: bool
     sessions: list[str] = []
-    """Those that are running in it."""
+    """The sessions that are running in it."""
 
 
 class Excerpt(Output):
@@ -105,15 +105,15 @@ class Excerpt(Output):
 
 
 class Losses(Output):
-    """What exists only in a worktree."""
+    """What exists only in a worktree, and would be lost with it."""
 
     worktree: Worktree
     edits: Excerpt
     untracked: Excerpt
     ignored: Excerpt
-    """Without those that are the same in another checkout."""
+    """Leaves out files that are the same in another checkout."""
     commits: Excerpt
-    """On no other branch or tag. They are lost only with its branch, or if it has none."""
+    """Commits on no other branch or tag. They are lost only if its branch is deleted, or if it has none."""
     obstacle: str | None
     """Why it can't be removed now."""
     fingerprint: str
@@ -123,6 +123,6 @@ class WorktreeOpenRequest(OpenRequest):
     worktree: WorktreeChoices
 
     @property
-    def further_facts(self) -> dict[str, str]:
+    def consent_details(self) -> dict[str, str]:
         base = f", from {self.worktree.base}" if self.worktree.base else ""
         return {"In a new worktree of it": f"{self.worktree.branch}{base}"}

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from termyard.core.module import Call, Module
 from termyard.core.routing import NAMED_MACHINE, AllMachines, machine_of
-from termyard.features.git.creation import WorktreeLaunches
+from termyard.features.git.creation import WorktreeLauncher
 from termyard.features.git.model import (
     Checkout,
     CheckoutMessage,
@@ -16,10 +16,10 @@ from termyard.features.git.model import (
     WorktreeOffer,
     WorktreeOpenRequest,
 )
-from termyard.features.git.repositories import Habits, Repositories
+from termyard.features.git.options import WorktreeDefaults, WorktreeOptions
 from termyard.features.git.watch import CheckoutWatch
 from termyard.features.git.worktrees import Worktrees
-from termyard.features.launch.spawn_policy import SpawnPolicy
+from termyard.features.launch import SpawnPolicy
 from termyard.git.repository import Checkouts
 from termyard.launch.folders import find_folder
 from termyard.model.base import Input, Output
@@ -27,7 +27,7 @@ from termyard.model.choices import Argument
 from termyard.model.errors import Forbidden, Invalid, Problem
 from termyard.sessions.model import Session
 
-module = Module(tables={"repositories": Habits}, messages=[CheckoutMessage, CheckoutsPausedMessage])
+module = Module(tables={"repositories": WorktreeDefaults}, messages=[CheckoutMessage, CheckoutsPausedMessage])
 
 
 class OfferRequest(Input):
@@ -41,7 +41,7 @@ class WorktreeRequest(Input):
 
 class WorktreeRemovalRequest(WorktreeRequest):
     fingerprint: str
-    """From `worktree.losses`. The removal is refused if that would give another by now."""
+    """The value from `worktree.losses`. The removal is refused if the worktree has changed since."""
     delete_branch: bool = False
 
 
@@ -56,21 +56,21 @@ class WorktreeList(Output):
 class OfferReply(Output):
     offer: WorktreeOffer | None = None
     problem: str | None = None
-    """Why there is none, unless it is just that the folder is in no repository."""
+    """Why there is no offer. Null if the folder is simply not in a repository."""
 
 
 @module.operation("checkout.list", route="GET /api/checkouts", for_agents=False, machine=AllMachines())
 async def list_checkouts(watch: CheckoutWatch) -> CheckoutList:
-    """List the checkouts that sessions are in, with their branches and changes. Tabs hear of changes for 30 s."""
+    """List the sessions' checkouts, with their branches and changes. Tabs then get updates for 30 s."""
     return CheckoutList(checkouts=await watch.current())
 
 
 @module.operation("worktree.offer", route="GET /api/worktrees/offer", for_agents=False, machine=NAMED_MACHINE)
-async def get_offer(checkouts: Checkouts, repositories: Repositories, request: OfferRequest) -> OfferReply:
-    """Say what a new worktree of a folder's repository can be made from, and which agents run in its checkout."""
+async def get_offer(checkouts: Checkouts, options: WorktreeOptions, request: OfferRequest) -> OfferReply:
+    """Get the options for a new worktree of a folder's repository, and the agents that run in its checkout."""
     try:
         root = await checkouts.root_of(await asyncio.to_thread(find_folder, request.cwd))
-        return OfferReply(offer=await repositories.offer(root) if root else None)
+        return OfferReply(offer=await options.offer(root) if root else None)
     except Invalid:  # The folder may be half typed.
         return OfferReply()
     except Problem as problem:
@@ -81,27 +81,27 @@ async def get_offer(checkouts: Checkouts, repositories: Repositories, request: O
     "worktree.open", route="POST /api/worktrees", status=201, for_agents=True, machine=machine_of("project")
 )
 async def open_worktree(
-    launches: WorktreeLaunches, policy: SpawnPolicy, call: Call, request: WorktreeOpenRequest
+    launches: WorktreeLauncher, policy: SpawnPolicy, call: Call, request: WorktreeOpenRequest
 ) -> Session:
-    """Make a worktree on a new branch, and start a session in its counterpart of `cwd`."""
+    """Create a worktree on a new branch, and start a session in the same subfolder of it as `cwd`."""
     if call.caller.session and request.worktree.model_dump(exclude={"branch", "base"}, exclude_none=True):
-        raise Forbidden("An agent chooses a worktree's `branch` and `base`. The rest is as the user last had it.")
+        raise Forbidden("An agent may set only `branch` and `base`. Other options use the user's saved settings.")
     return (await policy.open(call, request, launches.open)).view()
 
 
 @module.operation("worktree.list", route="GET /api/worktrees", for_agents=False, machine=NAMED_MACHINE)
 async def list_worktrees(worktrees: Worktrees) -> WorktreeList:
-    """List the worktrees of the repositories that Termyard knows of, with the sessions that run in each."""
+    """List the worktrees of all known repositories, with the sessions that run in each."""
     return WorktreeList(worktrees=await worktrees.all())
 
 
 @module.operation("worktree.losses", route="GET /api/worktrees/losses", for_agents=False, machine=NAMED_MACHINE)
 async def get_losses(worktrees: Worktrees, request: WorktreeRequest) -> Losses:
-    """List what would be lost with a worktree."""
+    """List what would be lost if a worktree were removed."""
     return await worktrees.losses(request.repository, request.path)
 
 
 @module.operation("worktree.remove", route="POST /api/worktrees/remove", for_agents=False, machine=NAMED_MACHINE)
 async def remove_worktree(worktrees: Worktrees, request: WorktreeRemovalRequest) -> None:
-    """Delete a worktree's folder with all that `worktree.losses` has listed, and if asked its branch."""
+    """Delete a worktree's folder, with everything that `worktree.losses` listed. Optionally delete its branch."""
     await worktrees.remove(request.repository, request.path, request.fingerprint, delete_branch=request.delete_branch)

@@ -1,48 +1,138 @@
-"""Keeps the sessions' checkouts current, for as long as someone looks at them."""
+"""Polls the branch and changes of each session's checkout, for as long as a client is interested."""
 
 import asyncio
 import time
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from termyard.core.container import Service
 from termyard.core.events import Event, on
 from termyard.core.tabs import Broadcast
 from termyard.core.tasks import cancel_and_wait, wait_until_set
-from termyard.features.git.gauge import Gauge
 from termyard.features.git.model import Checkout, CheckoutMessage, CheckoutsPausedMessage
-from termyard.features.git.whereabouts import is_agent_at_work, locate
+from termyard.features.git.session_checkout import is_running_agent, locate
 from termyard.git.command import Git
+from termyard.git.files import BINARY_PROBE_BYTES, SYMLINK, count_lines, is_binary, read_file
 from termyard.git.repository import Checkouts
+from termyard.git.status import Status, git_folder, operation_in_progress, read_status
+from termyard.launch.folders import printable
+from termyard.model.errors import Problem
 from termyard.model.status import State
 from termyard.sessions.events import SessionChanged, SessionClosed
 from termyard.sessions.host_connection import HostConnection
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 
-# After this long we say that we have paused. A tab that is in view then asks again, and a hidden one when it returns.
-INTEREST_SECONDS = 30
+MAX_STATUS_BYTES = 1024 * 1024
+# Git doesn't count the lines of untracked files, so we read them, up to these limits.
+MAX_NEW_FILES, MAX_NEW_BYTES = 2000, 16 * 1024 * 1024
+# The base can move while this checkout stays as it is.
+BASE_SECONDS = 30
+
+# Watching pauses this long after the last request. A visible tab then asks again, and a hidden one when it is shown.
+WATCH_SECONDS = 30
 TICK_SECONDS, SHORTEST_TICK_SECONDS = 1, 0.1
-# Between two readings: after a change, at most while someone is at work there, and at most.
+# The seconds between two readings: after a change, at most while someone works there, and at most otherwise.
 SHORTEST_PAUSE, BUSY_PAUSE, LONGEST_PAUSE = 1, 3, 15
 # A huge repository is read less often, and takes no more than this share of the time.
 LARGEST_SHARE = 0.2
 TYPING_SECONDS = 5
-# A list doesn't wait longer for a slow checkout. Its news follows as a message.
-PATIENCE_SECONDS = 3
-# Half of what `Git` allows, so that a diff never queues behind all the checkouts.
+# A listing waits only this long for a slow checkout, whose result then follows as a message.
+LIST_TIMEOUT_SECONDS = 3
+# This is half of what `Git` allows, so that a diff never queues behind all the checkouts.
 MAX_READINGS = 3
 
 
+class Lines(NamedTuple):
+    added: int = 0
+    removed: int = 0
+    is_partial: bool = False
+
+
+class CheckoutStats:
+    """Counts one checkout's changes. While nothing has changed, each reading takes one call of git."""
+
+    def __init__(self, git: Git, checkouts: Checkouts, root: Path) -> None:
+        self._git = git
+        self._checkouts = checkouts
+        self._root = root
+        self._lines = Lines()
+        self._lines_for: Status | None = None
+        self._ahead: tuple[str | None, int] = None, 0
+        self._ahead_for: object = None
+
+    async def read(self) -> Checkout:
+        try:
+            return await self._read()
+        except (Problem, OSError) as problem:
+            return Checkout(root=printable(str(self._root)), problem=printable(str(problem)))
+
+    async def _read(self) -> Checkout:
+        status = await read_status(self._git, self._root, max_bytes=MAX_STATUS_BYTES)
+        checkout = await asyncio.to_thread(self._describe, status)
+        if status != self._lines_for:
+            self._lines, self._lines_for = await self._count_lines(status), status
+        if (head := (status.branch, status.commit, time.monotonic() // BASE_SECONDS)) != self._ahead_for:
+            self._ahead, self._ahead_for = await self._count_commits(status), head
+        base, ahead = self._ahead
+        return checkout.model_copy(update=self._lines._asdict() | {"base": base and printable(base), "ahead": ahead})
+
+    def _describe(self, status: Status) -> Checkout:
+        folder = git_folder(self._root)
+        in_progress, rebased = operation_in_progress(folder)
+        branch = status.branch or rebased
+        return Checkout(
+            root=printable(str(self._root)),
+            branch=branch and printable(branch),
+            commit=status.commit,
+            in_progress=in_progress,
+            is_worktree=(folder / "commondir").exists(),
+            files=len({*status.tracked, *status.untracked}),
+            conflicts=len(status.conflicted),
+        )
+
+    async def _count_lines(self, status: Status) -> Lines:
+        added, removed, is_partial = await asyncio.to_thread(_count_new_lines, self._root, status)
+        if status.commit and status.tracked:
+            diff = await self._git.run(self._root, "diff", "--numstat", "--find-renames", status.commit, "--")
+            is_partial |= diff.is_truncated
+            for line in diff.stdout.split(b"\n")[:-1]:
+                plus, minus, _ = line.split(b"\t", 2)
+                if plus.isdigit():  # A binary file has dashes.
+                    added, removed = added + int(plus), removed + int(minus)
+        return Lines(added, removed, is_partial or status.is_truncated)
+
+    async def _count_commits(self, status: Status) -> tuple[str | None, int]:
+        base = await self._checkouts.base_of(self._root)
+        if not (base and status.commit) or base == status.branch:
+            return base, 0
+        count = await self._git.run(self._root, "rev-list", "--count", f"{base}..{status.commit}", "--")
+        return base, int(count.text)
+
+
+def _count_new_lines(root: Path, status: Status) -> Lines:
+    paths = status.untracked if status.commit else [*status.tracked, *status.untracked]
+    lines, budget = 0, MAX_NEW_BYTES
+    for path in paths[:MAX_NEW_FILES]:
+        is_file = (stamp := status.stamps[path]) and stamp.mode != SYMLINK
+        if is_file and (start := read_file(root, path, first=BINARY_PROBE_BYTES)) and not is_binary(start):
+            content = read_file(root, path, first=BINARY_PROBE_BYTES + budget) or b""
+            lines += count_lines(content) or 0
+            if (budget := budget - len(content)) <= 0:
+                break
+    return Lines(lines, 0, budget <= 0 or len(paths) > MAX_NEW_FILES)
+
+
 @dataclass
-class Followed:
-    gauge: Gauge
+class WatchedCheckout:
+    stats: CheckoutStats
     members: list[SessionRecord]
     state: Checkout | None = None
     shown: Checkout | None = None
     reading: asyncio.Task[None] | None = None
-    rests_until: float = 0
+    throttled_until: float = 0
     read_at: float = 0
     pause: float = 0
 
@@ -58,51 +148,51 @@ class CheckoutWatch(Service):
         self._broadcast = broadcast
         self._roots: dict[str, Path | None] = {}
         self._states: dict[str, State] = {}
-        self._followed: dict[Path, Followed] = {}
+        self._watched: dict[Path, WatchedCheckout] = {}
         self._located_at = self._wanted_until = 0.0
-        self._news, self._ticking = asyncio.Event(), asyncio.Lock()
+        self._changed, self._lock = asyncio.Event(), asyncio.Lock()
         self._slots = asyncio.Semaphore(MAX_READINGS)
-        self._following: asyncio.Task[None] | None = None
+        self._poller: asyncio.Task[None] | None = None
 
     async def stop(self) -> None:
-        await cancel_and_wait(filter(None, (self._following, *(each.reading for each in self._followed.values()))))
+        await cancel_and_wait(filter(None, (self._poller, *(each.reading for each in self._watched.values()))))
 
     async def current(self) -> list[Checkout]:
-        self._wanted_until = time.monotonic() + INTEREST_SECONDS
-        if self._following is None or self._following.done():
-            self._following = asyncio.create_task(self._follow())
+        self._wanted_until = time.monotonic() + WATCH_SECONDS
+        if self._poller is None or self._poller.done():
+            self._poller = asyncio.create_task(self._poll())
         await self._tick()
-        if readings := [each.reading for each in self._followed.values() if each.reading]:
-            await asyncio.wait(readings, timeout=PATIENCE_SECONDS)
-        return [each.shown for each in self._followed.values() if each.shown]
+        if readings := [each.reading for each in self._watched.values() if each.reading]:
+            await asyncio.wait(readings, timeout=LIST_TIMEOUT_SECONDS)
+        return [each.shown for each in self._watched.values() if each.shown]
 
     @on(SessionChanged, SessionClosed)
     def wake(self, _: Event) -> None:
-        self._news.set()
+        self._changed.set()
 
-    async def _follow(self) -> None:
+    async def _poll(self) -> None:
         while True:
             await asyncio.sleep(SHORTEST_TICK_SECONDS)
-            await wait_until_set(self._news, at_most=TICK_SECONDS if self._roots else None)
+            await wait_until_set(self._changed, at_most=TICK_SECONDS if self._roots else None)
             if time.monotonic() > self._wanted_until:
                 return self._broadcast.send(CheckoutsPausedMessage())
             await self._tick()
 
     async def _tick(self) -> None:
-        async with self._ticking:
-            self._news.clear()
+        async with self._lock:
+            self._changed.clear()
             records = [record for record in self._sessions if record.id in self._sessions.shown]
             await self._regroup(records)
             before, self._states = self._states, {record.id: record.status.state for record in records}
             now = time.monotonic()
-            for followed in self._followed.values():
-                if any(before.get(each.id) is not each.status.state for each in followed.members):
-                    followed.pause = 0
-                elif any(each.status.state is State.WORKING or self._is_typed_in(each) for each in followed.members):
-                    followed.pause = min(followed.pause, BUSY_PAUSE)
-                if not followed.reading and now >= max(followed.read_at + followed.pause, followed.rests_until):
-                    followed.reading = asyncio.create_task(self._read(followed))
-                self._show(followed)
+            for watched in self._watched.values():
+                if any(before.get(each.id) is not each.status.state for each in watched.members):
+                    watched.pause = 0
+                elif any(each.status.state is State.WORKING or self._is_typed_in(each) for each in watched.members):
+                    watched.pause = min(watched.pause, BUSY_PAUSE)
+                if not watched.reading and now >= max(watched.read_at + watched.pause, watched.throttled_until):
+                    watched.reading = asyncio.create_task(self._read(watched))
+                self._publish(watched)
 
     async def _regroup(self, records: list[SessionRecord]) -> None:
         if is_time_for_all := time.monotonic() > self._located_at + LONGEST_PAUSE:
@@ -114,37 +204,37 @@ class CheckoutWatch(Service):
         for record in records:
             if root := roots[record.id]:
                 members[root].append(record)
-        for root in self._followed.keys() - members.keys():
-            left = self._followed.pop(root)
+        for root in self._watched.keys() - members.keys():
+            left = self._watched.pop(root)
             left.members = []
             if left.reading:
                 left.reading.cancel()
-            self._show(left)
+            self._publish(left)
         for root, each in members.items():
-            if root not in self._followed:
-                self._followed[root] = Followed(Gauge(self._git, self._checkouts, root), each)
-            self._followed[root].members = each
+            if root not in self._watched:
+                self._watched[root] = WatchedCheckout(CheckoutStats(self._git, self._checkouts, root), each)
+            self._watched[root].members = each
 
     def _is_typed_in(self, record: SessionRecord) -> bool:
         return record.backend.is_shell and time.monotonic() < self._host.typed_at(record.id) + TYPING_SECONDS
 
-    async def _read(self, followed: Followed) -> None:
+    async def _read(self, watched: WatchedCheckout) -> None:
         async with self._slots:
-            # Set before the reading, so that news which comes during it leads to another.
-            began, followed.pause = time.monotonic(), min(max(2 * followed.pause, SHORTEST_PAUSE), LONGEST_PAUSE)
-            before, followed.state = followed.state, await followed.gauge.read()
-        followed.reading, followed.read_at = None, time.monotonic()
+            # Set the pause before reading, so that a change during the reading causes another.
+            began, watched.pause = time.monotonic(), min(max(2 * watched.pause, SHORTEST_PAUSE), LONGEST_PAUSE)
+            before, watched.state = watched.state, await watched.stats.read()
+        watched.reading, watched.read_at = None, time.monotonic()
         if before:  # The first reading may have waited for the login shell.
-            followed.rests_until = began + (followed.read_at - began) / LARGEST_SHARE
-        if followed.state != before:
-            followed.pause = min(followed.pause, SHORTEST_PAUSE)
-        self._show(followed)
+            watched.throttled_until = began + (watched.read_at - began) / LARGEST_SHARE
+        if watched.state != before:
+            watched.pause = min(watched.pause, SHORTEST_PAUSE)
+        self._publish(watched)
 
-    def _show(self, followed: Followed) -> None:
-        if followed.state:
-            sessions = [record.id for record in followed.members]
-            agents = [record.id for record in followed.members if is_agent_at_work(record)]
-            checkout = followed.state.model_copy(update={"sessions": sessions, "agents": agents})
-            if checkout != followed.shown:
-                followed.shown = checkout
+    def _publish(self, watched: WatchedCheckout) -> None:
+        if watched.state:
+            sessions = [record.id for record in watched.members]
+            agents = [record.id for record in watched.members if is_running_agent(record)]
+            checkout = watched.state.model_copy(update={"sessions": sessions, "agents": agents})
+            if checkout != watched.shown:
+                watched.shown = checkout
                 self._broadcast.send(CheckoutMessage(checkout=checkout))

@@ -1,43 +1,104 @@
-"""Listing worktrees, and removing one when the user has seen what goes with it."""
+"""Lists worktrees, shows what would be lost with one, and removes it once the user has seen that."""
 
 import asyncio
 import hashlib
 import os
 from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
-from termyard.features.git.losses import OwnFiles, own_commits, own_files
+from termyard.features.git.ignored_files import is_copy, walk
 from termyard.features.git.model import Excerpt, Losses, Worktree
-from termyard.features.git.repositories import Repositories
-from termyard.features.git.whereabouts import locate, running_below
+from termyard.features.git.options import WorktreeOptions
+from termyard.features.git.session_checkout import locate, running_below
 from termyard.features.projects import Projects
 from termyard.git.command import WRITE_SECONDS, Git
-from termyard.git.repository import Checkouts, Tree
-from termyard.git.status import find_root, git_folder
+from termyard.git.files import SUBMODULE, stamp_of
+from termyard.git.repository import Checkouts, WorktreeEntry
+from termyard.git.status import Status, find_root, git_folder, read_status
 from termyard.launch.folders import find_folder, printable
-from termyard.model.errors import Conflict, NotFound, Stale
+from termyard.model.errors import Conflict, NotFound, Stale, TooLarge
 from termyard.sessions.store import SessionStore
 from termyard.status.tracked import truncate
 
+MAX_LISTING_BYTES = 32 * 1024 * 1024
+# At most this many files are stamped in a folder that git lists as a whole, such as `node_modules`.
+MAX_STAMPED_FILES = 100_000
+
 MAX_LISTED, MAX_LINE_LENGTH = 200, 400
-# They are in no list of stashes, and go with the worktree.
+# These stashes are in no stash list, and would be deleted with the worktree.
 AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
+
+
+@dataclass
+class UniqueFiles:
+    """The files that exist only in one worktree, and would be lost with it."""
+
+    edits: list[str] = field(default_factory=list)
+    untracked: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    # Submodules whose folders are not empty. Git doesn't say what is in them.
+    submodules: list[str] = field(default_factory=list)
+    # It changes when any of these files does.
+    digest: str = ""
+
+
+async def unique_files(git: Git, root: Path, others: list[Path]) -> UniqueFiles:
+    options = ("--ignored=matching", "--ignore-submodules=none")
+    status = await read_status(git, root, *options, max_bytes=MAX_LISTING_BYTES, max_stamps=0)
+    tracked = await git.run(root, "ls-files", "-z", "-v", "--stage", max_bytes=MAX_LISTING_BYTES)
+    if status.is_truncated or tracked.is_truncated:
+        raise TooLarge("It has too many files to list. Remove it with `git worktree remove`.")
+    return await asyncio.to_thread(lambda: _classify(root, others, status, tracked.fields))
+
+
+async def unique_commits(git: Git, main: Path, tree: WorktreeEntry) -> list[str]:
+    if not tree.commit.strip("0"):  # Its branch has no commit.
+        return []
+    elsewhere = (*([f"--exclude={tree.branch}"] if tree.branch else []), "--branches", "--remotes", "--tags")
+    log = await git.run(
+        main, "log", "-z", "--format=%h %s", tree.commit, "--not", *elsewhere, "--", max_bytes=MAX_LISTING_BYTES
+    )
+    return log.fields
+
+
+def _classify(root: Path, others: list[Path], status: Status, index: list[str]) -> UniqueFiles:
+    def own(names: list[str]) -> list[str]:
+        return [name for name in names if os.path.lexists(root / name) and not is_copy(name, root, others)]
+
+    # `git status` omits a file that is marked assume-unchanged or skip-worktree.
+    unwatched = [entry.partition("\t")[2] for entry in index if entry[0].islower() or entry[0] == "S"]
+    submodules = (entry.partition("\t")[2] for entry in index if entry.startswith(SUBMODULE, 2))
+    files = UniqueFiles(
+        edits=sorted({*status.tracked, *own(unwatched)}),
+        untracked=status.untracked,
+        ignored=own(status.ignored),
+        submodules=[name for name in submodules if any(walk(root / name))],
+    )
+    digest = hashlib.sha256(ascii(status).encode())
+    for name in (*files.edits, *files.untracked, *files.ignored):
+        below = islice(walk(root / name), MAX_STAMPED_FILES) if name.endswith("/") else ()
+        for path in (root / name, *below):
+            digest.update(os.fsencode(f"{path} {stamp_of(path)}"))
+    files.digest = digest.hexdigest()
+    return files
 
 
 class Worktrees:
     def __init__(
-        self, git: Git, checkouts: Checkouts, repositories: Repositories, sessions: SessionStore, projects: Projects
+        self, git: Git, checkouts: Checkouts, options: WorktreeOptions, sessions: SessionStore, projects: Projects
     ) -> None:
         self._git = git
         self._checkouts = checkouts
-        self._repositories = repositories
+        self._options = options
         self._sessions = sessions
         self._projects = projects
 
     async def all(self) -> list[Worktree]:
-        """Of each repository that a project, a session or an earlier worktree is in."""
+        """List the worktrees of every repository that has a project, a session or an earlier worktree."""
         folders = [project.folder for project in self._projects.all]
-        roots = [*map(Path, self._repositories.habits), *(await locate(self._sessions)).values()]
+        roots = [*map(Path, self._options.defaults), *(await locate(self._sessions)).values()]
         roots += await asyncio.to_thread(lambda: [find_root(str(Path(each).expanduser())) for each in folders])
         seen: set[Path] = set()
         worktrees = []
@@ -64,21 +125,21 @@ class Worktrees:
         if delete_branch and tree.branch:
             await self._git.run(trees[0].path, "branch", "-D", "--", tree.branch)
 
-    async def _find(self, repository: str, path: str) -> tuple[list[Tree], Tree]:
+    async def _find(self, repository: str, path: str) -> tuple[list[WorktreeEntry], WorktreeEntry]:
         trees = await self._checkouts.trees(await asyncio.to_thread(find_folder, repository))
         wanted = await asyncio.to_thread(lambda: os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
         if tree := next((each for each in trees[1:] if printable(str(each.path)) in (path, wanted)), None):
             return trees, tree
         raise NotFound(f"{repository} has no worktree at {path}.")
 
-    async def _losses(self, trees: list[Tree], tree: Tree) -> Losses:
+    async def _losses(self, trees: list[WorktreeEntry], tree: WorktreeEntry) -> Losses:
         main = trees[0]
         others = [each.path for each in trees if not each.path.is_relative_to(tree.path)]
         is_readable = await asyncio.to_thread(os.path.lexists, tree.path / ".git")
-        files = await own_files(self._git, tree.path, others) if is_readable else OwnFiles()
-        commits = await own_commits(self._git, main.path, tree)
-        fault = await asyncio.to_thread(_fault_of, tree, trees, files)
-        worktree = await self._view(main, tree)  # Last, so that a session which has started meanwhile counts.
+        files = await unique_files(self._git, tree.path, others) if is_readable else UniqueFiles()
+        commits = await unique_commits(self._git, main.path, tree)
+        fault = await asyncio.to_thread(_obstacle_of, tree, trees, files)
+        worktree = await self._view(main, tree)  # This comes last, to catch a session that has just started.
         if titles := [f"“{record.title}”" for record in self._sessions if record.id in worktree.sessions]:
             fault = f"It is in use by {', '.join(titles)}. Close {'that' if len(titles) == 1 else 'those'} first."
         return Losses(
@@ -91,7 +152,7 @@ class Worktrees:
             fingerprint=hashlib.sha256(ascii((tree, files.digest, commits)).encode()).hexdigest(),
         )
 
-    async def _view(self, main: Tree, tree: Tree) -> Worktree:
+    async def _view(self, main: WorktreeEntry, tree: WorktreeEntry) -> Worktree:
         return Worktree(
             path=printable(str(tree.path)),
             repository=printable(str(main.path)),
@@ -103,11 +164,11 @@ class Worktrees:
         )
 
 
-def _fault_of(tree: Tree, trees: list[Tree], files: OwnFiles) -> str | None:
+def _obstacle_of(tree: WorktreeEntry, trees: list[WorktreeEntry], files: UniqueFiles) -> str | None:
     if tree.is_locked:
         return "It is locked. `git worktree unlock` frees it."
     if os.path.lexists(tree.path) and not os.path.lexists(tree.path / ".git"):
-        return "Its `.git` file is gone, so git can't tell what it holds. `git worktree repair` mends that."
+        return "Its `.git` file is gone, so git can't tell what it holds. `git worktree repair` fixes that."
     for other in trees:
         if tree.path in other.path.parents and os.path.lexists(other.path):
             return f"The checkout {printable(str(other.path))} lies inside it. Remove or move that first."

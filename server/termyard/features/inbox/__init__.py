@@ -1,1 +1,1 @@
-"""The inbox: which sessions need the user, and the user's answers to their requests."""
+"""The inbox, which lists the sessions that need the user, and passes the user's answers on to them."""

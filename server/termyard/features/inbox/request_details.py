@@ -1,4 +1,4 @@
-"""The parts of a request that need the disk: the diff of its edits, and a detail too long for a status to carry."""
+"""Computes the diff of a request's edits, and stores details that are too long to fit in a status."""
 
 import asyncio
 import logging
@@ -23,7 +23,7 @@ class RequestDetails(Poller):
     def __init__(self, sessions: SessionStore, files: SessionFiles) -> None:
         super().__init__(sessions)
         self._files = files
-        # By session: the names of the files that it has.
+        # The names of the files that each session has saved.
         self._saved: dict[str, set[str]] = {}
 
     def should_poll(self, record: SessionRecord) -> bool:
@@ -57,7 +57,7 @@ def _all_requests(record: SessionRecord) -> tuple[TrackedRequest, ...]:
 
 
 def _long_details(record: SessionRecord) -> dict[str, str]:
-    """By the name of its file. After a restart of the server, the text is only there."""
+    """Return the long details by file name. After a server restart, a text is empty here and only in its file."""
     return {_name(each): each.whole for each in _all_requests(record) if each.cut}
 
 

@@ -1,1 +1,1 @@
-"""The one way by which a prompt reaches a session, whoever sends it."""
+"""Delivers prompts and keys to sessions. Every prompt passes through here, whoever sends it."""

@@ -7,10 +7,10 @@ from pydantic import Field, model_validator
 from termyard.core.module import Call, Module
 from termyard.core.permissions import Right
 from termyard.core.routing import machine_of
-from termyard.features.input.model import Sent
+from termyard.features.input.outcomes import Sent
 from termyard.features.input.policy import PromptPolicy
+from termyard.features.input.progress import InputRow
 from termyard.features.input.sender import Options, PromptSender
-from termyard.features.input.state import InputRow
 from termyard.model.errors import Forbidden
 from termyard.sessions.model import SessionRequest
 
@@ -36,12 +36,12 @@ class PromptRequest(TypingRequest):
     files: list[Annotated[str, Field(min_length=1, max_length=4096, pattern=r"^[^\r\n]*$")]] = Field(
         default_factory=list, max_length=MAX_FILES
     )
-    """Paths, as from `session.upload`. Each is pasted by itself after the text, which is how agents take an image."""
+    """Paths, as from `session.upload`. Each is pasted separately after the text, so that agents attach images."""
     clear: bool = False
     """First close an open view, leave shell mode or erase a draft. Only the user may."""
 
     @model_validator(mode="after")
-    def _says_something(self) -> Self:
+    def _require_content(self) -> Self:
         if not self.text and not self.files:
             raise ValueError("text: A prompt needs text or a file")
         return self

@@ -1,11 +1,11 @@
-"""The rules by which an agent prompts another session."""
+"""Checks whether an agent may prompt another session."""
 
 import re
 
 from termyard.core.module import Call
 from termyard.core.permissions import Right
+from termyard.features.input.progress import ReadinessWaiter
 from termyard.features.input.prompt import Prompt
-from termyard.features.input.readiness import ReadinessWaiter
 from termyard.features.links.consents import Consents
 from termyard.features.links.links import Links
 from termyard.model.choices import Mode
@@ -19,10 +19,10 @@ CLI_COMMAND = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff]*[!/]")
 
 
 class PromptPolicy:
-    def __init__(self, sessions: SessionStore, start_up: ReadinessWaiter, links: Links, consents: Consents) -> None:
+    def __init__(self, sessions: SessionStore, readiness: ReadinessWaiter, links: Links, consents: Consents) -> None:
         self._consents = consents
         self._sessions = sessions
-        self._start_up = start_up
+        self._readiness = readiness
         self._links = links
 
     async def check(self, call: Call, session: str, text: str) -> None:
@@ -36,14 +36,14 @@ class PromptPolicy:
             await self._links.change(link.id, may_write=True)
         self._links.require(caller, Right.WRITE, session)
         if not target.active_backend.is_shell:
-            # Where the box can be read, text that only starts like a command is known to stay text.
+            # If we can read the box, we can make sure that text which only starts like a command stays text.
             if not target.active_backend.input or Prompt(text.lstrip()).looks_like_command:
-                refuse_cli_command(text)
+                reject_cli_command(text)
             await self._require_status(target)
             self._links.require(caller, Right.WRITE, session)
 
     async def _require_status(self, target: SessionRecord) -> None:
-        await self._start_up.wait_for(target)
+        await self._readiness.wait_for(target)
         backend = target.backend
         if target.status.state is State.UNKNOWN and Mode.MANUAL in backend.permission_args and not backend.screens:
             message = (
@@ -52,7 +52,7 @@ class PromptPolicy:
             raise Conflict(message, code="no_status")
 
 
-def refuse_cli_command(prompt: str) -> None:
+def reject_cli_command(prompt: str) -> None:
     if CLI_COMMAND.match(prompt):
         message = (
             "Start the prompt's text with a word. A leading `/`, `!` or path would be a command to the agent's CLI."

@@ -1,52 +1,123 @@
-"""Whether a session has finished what it was given."""
+"""Tells whether a session is ready for a prompt, and whether it has finished the last one."""
 
-from datetime import datetime
+import asyncio
+import time
+from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 
+from termyard.core.container import Stopping
 from termyard.launch import set_up
+from termyard.model.errors import Unavailable
 from termyard.model.status import State
+from termyard.sessions.events import ProcessLaunched
+from termyard.sessions.host_connection import HostConnection
+from termyard.sessions.process_state import ProcessState
 from termyard.sessions.record import SessionRecord
+from termyard.store.database import Row
 
-# How long a state must have lasted to be believed. A title can say idle just before a hook says done.
-SETTLE_SECONDS = {State.DONE: 0.25, State.ERROR: 0.25, State.IDLE: 1.0}
+# A state must last this long to be trusted. A title can say idle just before a hook says done.
+STABLE_SECONDS = {State.DONE: 0.25, State.ERROR: 0.25, State.IDLE: 1.0}
 # A slash command starts no turn, so none would ever finish.
 TURN_START_SECONDS = 30
 # A CLI may keep a prompt that comes in the middle of a turn for the next one.
 QUEUED_TURN_SECONDS = 3
 TURN_STATES = (State.WORKING, State.DONE, State.ERROR)
 
+START_TIMEOUT = timedelta(seconds=30)
+# A CLI that reports no status counts as started once its screen has not changed for this long.
+STILL_SECONDS, POLL_SECONDS = 3, 0.1
+
+
+class InputRow(Row):
+    # When Termyard last gave it a prompt. What the user types in the terminal doesn't count.
+    prompted_at: datetime | None = None
+    # The screen has stopped changing. That is how we know that a CLI without a status has started.
+    screen_has_settled: bool = False
+
+
+class InputStates(ProcessState[InputRow]):
+    row_type = InputRow
+
+    def initial(self, event: ProcessLaunched) -> InputRow:
+        return InputRow(prompted_at=event.session.created_at if event.session.run.has_launch_prompt else None)
+
 
 class Stage(Enum):
-    UNDER_WAY = auto()
+    RUNNING = auto()
     FINISHED = auto()
     NEVER_STARTED = auto()
 
 
 def stage_of(record: SessionRecord, prompted_at: datetime | None, now: datetime) -> Stage:
-    """Right after a prompt, an agent still shows the rest that came before it."""
+    """Return how far the last prompt has got. Just after a prompt, an agent still shows its earlier idle state."""
     status = record.status
     if not record.is_running:
         return Stage.FINISHED
-    rested = (now - status.since).total_seconds()
-    if status.state not in SETTLE_SECONDS or rested < SETTLE_SECONDS[status.state]:
-        return Stage.UNDER_WAY
+    elapsed = (now - status.since).total_seconds()
+    if status.state not in STABLE_SECONDS or elapsed < STABLE_SECONDS[status.state]:
+        return Stage.RUNNING
     if prompted_at is None:
         return Stage.FINISHED
-    since_prompt = {moment.state for moment in record.timeline if moment.at >= prompted_at}
-    before_prompt = [moment.state for moment in record.timeline if moment.at < prompted_at]
+    since_prompt = {change.state for change in record.timeline if change.at >= prompted_at}
+    before_prompt = [change.state for change in record.timeline if change.at < prompted_at]
     if State.WORKING not in since_prompt and before_prompt[-1:] == [State.WORKING]:
-        return Stage.FINISHED if rested >= QUEUED_TURN_SECONDS else Stage.UNDER_WAY
+        return Stage.FINISHED if elapsed >= QUEUED_TURN_SECONDS else Stage.RUNNING
     if not since_prompt.isdisjoint(TURN_STATES):
         return Stage.FINISHED
     is_overdue = (now - max(prompted_at, status.since)).total_seconds() > TURN_START_SECONDS
-    return Stage.NEVER_STARTED if is_overdue else Stage.UNDER_WAY
+    return Stage.NEVER_STARTED if is_overdue else Stage.RUNNING
 
 
 def seconds_until_launch_turn(record: SessionRecord, now: datetime) -> float:
-    """A CLI says that it is ready before it submits its launch prompt, and another prompt must not get in between."""
+    """Return how long to wait for the launch prompt's turn. A CLI says that it is ready before it submits that."""
     status = record.status
     if not (record.run.has_launch_prompt and record.backend.input and status.state in (State.UNKNOWN, State.IDLE)):
         return 0
     if any(each.state in TURN_STATES and each.reason != set_up.RUNNING for each in record.timeline):
         return 0
     return max(0, TURN_START_SECONDS - (now - status.since).total_seconds())
+
+
+class ReadinessWaiter:
+    """Waits for a CLI to start. What is typed before that is lost, or goes into its first dialog."""
+
+    def __init__(self, host: HostConnection, states: InputStates, stopping: Stopping) -> None:
+        self._host = host
+        self._states = states
+        self._stopping = stopping
+
+    async def wait_for(self, record: SessionRecord) -> None:
+        run, screen, changed_at = record.run, "", time.monotonic()
+        while (
+            record.status.state is State.UNKNOWN
+            and not self._states.of(record).screen_has_settled
+            and _is_recently_started(record)
+        ):
+            if (now := (await self._host.read_screen(record.id)).text.strip()) != screen:
+                screen, changed_at = now, time.monotonic()
+            elif screen and time.monotonic() - changed_at > STILL_SECONDS:
+                with self._states.edit(record) as state:
+                    state.screen_has_settled |= record.run is run
+                return
+            await self._pause()
+        while _is_recently_started(record) and await self._is_idle_too_soon(record):
+            await self._pause()
+        while seconds_until_launch_turn(record, datetime.now(UTC)):
+            await self._pause()
+
+    async def _is_idle_too_soon(self, record: SessionRecord) -> bool:
+        """Whether the CLI says that it is ready, but has yet to draw its prompt or load its conversation."""
+        screens, run = record.backend.screens, record.run
+        if not screens or self._states.of(record).prompted_at or record.status.state is not State.IDLE:
+            return False
+        screen = (await self._host.read_screen(record.id)).text
+        return not screen.strip() or (run.is_resumed and screens.is_loading_history(screen))
+
+    async def _pause(self) -> None:
+        if self._stopping.is_set():
+            raise Unavailable("The server is stopping. Send the prompt again once it is back.", code="stopping")
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def _is_recently_started(record: SessionRecord) -> bool:
+    return datetime.now(UTC) - record.tracked.started_at < START_TIMEOUT

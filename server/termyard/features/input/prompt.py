@@ -1,4 +1,4 @@
-"""A prompt's text: whether it is meant as a command, and whether what a CLI shows or reports is that text."""
+"""A prompt's text. It recognises commands, and checks whether what a CLI shows or reports is that text."""
 
 import os
 import re
@@ -29,12 +29,12 @@ class Prompt:
 
     @property
     def quoted_files(self) -> list[str]:
-        """An agent attaches an image when its path is all of a paste."""
+        """The paths to paste, one at a time. An agent attaches an image only if its path is the whole paste."""
         return [f"{shlex.quote(path)} " for path in self.files]
 
     @property
     def slash_command(self) -> str | None:
-        """Only the CLI knows whether it has one of that name."""
+        """The leading `/name`, if any. Only the CLI knows whether it has such a command."""
         return found[0] if (found := SLASH_COMMAND.match(self.text)) else None
 
     @property
@@ -46,7 +46,7 @@ class Prompt:
         return bool(self.slash_command or SHELL_COMMAND.match(self.text))
 
     def is_shell_command(self, pid: int | None) -> bool:
-        """By the `PATH` of that process. It blocks on the disk."""
+        """Whether it is `!` and a program on that process's `PATH`. This blocks on the disk."""
         path = os.defpath
         with suppress(psutil.Error):
             if self.text.startswith("!"):
@@ -54,21 +54,21 @@ class Prompt:
         return is_shell_command(self.text, path)
 
     def is_shown_in(self, box: BoxContent, input: InputSpec) -> bool:
-        """A tall text scrolls in its box, so then a part of it will do."""
+        """Whether the box shows this prompt. A tall text scrolls in its box, so then a part is enough."""
         if not box.text.strip():
             return False
         rest, placeholders = input.placeholder.subn("", box.text)
         shown = letters(rest)
         if placeholders:
             return _is_subsequence(shown, self._letters)
-        if box.is_shell and self._letters:  # Gemini suggests a file behind it, which only a cursor sets apart.
+        if box.is_shell and self._letters:  # Gemini suggests a file after it, which only the cursor sets apart.
             return shown.startswith(self._letters) or ("\n" in box.text and shown in self._letters)
         return shown == self._letters or ("\n" in box.text and shown in self._letters)
 
     def is_reported_as(self, report: str, input: InputSpec) -> bool:
         if letters(self.text)[:COMPARED_LETTERS] in letters(report):
             return True
-        # The path of an image in the text has made way for the image.
+        # The CLI may have replaced an image's path with the image.
         rest = letters(input.placeholder.sub("", report))
         return bool(ATTACHABLE.search(self.text)) and _is_subsequence(rest[:COMPARED_LETTERS], self._letters)
 
@@ -78,7 +78,7 @@ class Prompt:
 
 
 def letters(text: str) -> str:
-    """What is left of a text after any wrapping, framing and escaping."""
+    """Keep only letters and digits, which survive any wrapping, framing and escaping."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text))
 
 

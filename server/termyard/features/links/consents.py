@@ -17,7 +17,7 @@ from termyard.status.tracked import truncate
 from termyard.store.database import Database, Row
 
 MAX_PENDING, MAX_DECIDED = 4, 16
-# The user is shown all that they allow, and the text is sent to tabs with every change of the session.
+# The user must see all that they allow, and this text is sent to tabs with every change of the session.
 MAX_DETAIL_LENGTH = 20_000
 
 Verdict = Literal["pending", "allowed", "denied", "failed"]

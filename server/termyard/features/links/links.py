@@ -8,8 +8,7 @@ from termyard.core.container import Service
 from termyard.core.events import Event, on
 from termyard.core.permissions import Caller, Permissions, Right
 from termyard.core.tabs import Broadcast
-from termyard.features.canvas.model import NOTE, SESSION, NodeAdded, NodeDeleted, NodeRemoved
-from termyard.features.canvas.nodes import NodeStore
+from termyard.features.canvas.nodes import NOTE, SESSION, NodeAdded, NodeDeleted, NodeRemoved, NodeStore
 from termyard.model.base import Output
 from termyard.model.errors import Conflict, Invalid, NotFound
 from termyard.store.database import Database, Row
@@ -24,9 +23,9 @@ class Link(Output):
     source: str
     target: str
     may_write: bool = False
-    """It may also prompt that session, or edit that note."""
+    """The source may also prompt the target session, or edit the target note."""
     opened: bool = False
-    """It opened that node, and so may close it."""
+    """The source opened the target, and so may close it."""
 
 
 class LinkRow(Row):
@@ -55,7 +54,7 @@ class Links(Permissions, Service):
 
     async def start(self) -> None:
         self._links = {(row.source, row.target): row.to(Link) for row in (await self._table.load()).values()}
-        self._show()
+        self._publish()
 
     def between(self, source: str, target: str) -> Link | None:
         return self._links.get((source, target)) if target in self._nodes else None
@@ -88,7 +87,7 @@ class Links(Permissions, Service):
         link = Link(id=secrets.token_hex(6), source=opener, target=target, may_write=may_write, opened=True)
         self._links[opener, target] = link
         self._table.save_soon(link.id, LinkRow.of(link))
-        self._show()
+        self._publish()
 
     async def change(self, id: str, *, may_write: bool) -> Link:
         async with self._lock:
@@ -99,13 +98,13 @@ class Links(Permissions, Service):
             link = self._get(id)
             await self._table.delete(id)
             self._links.pop((link.source, link.target), None)
-            self._show()
+            self._publish()
 
     @on(NodeAdded, NodeRemoved)
-    def follow_nodes(self, event: Event) -> None:
+    def update_for_nodes(self, event: Event) -> None:
         if isinstance(event, NodeAdded) and event.opened_by:
             self.link_opener(event.opened_by, event.node.id, may_write=event.node.kind == NOTE)
-        self._show()
+        self._publish()
 
     @on(NodeDeleted)
     def delete_links(self, event: NodeDeleted) -> None:
@@ -120,10 +119,10 @@ class Links(Permissions, Service):
     async def _save(self, link: Link) -> Link:
         await self._table.save(link.id, LinkRow.of(link))
         self._links[link.source, link.target] = link
-        self._show()
+        self._publish()
         return link
 
-    def _show(self) -> None:
+    def _publish(self) -> None:
         shown = [link for link in self._links.values() if link.source in self._nodes and link.target in self._nodes]
         if shown != self.shown:
             self.shown = shown

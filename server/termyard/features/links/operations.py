@@ -1,4 +1,4 @@
-"""The user's operations on links."""
+"""Operations with which the user adds, changes and removes links."""
 
 from termyard.core.module import Module
 from termyard.core.permissions import Permissions
@@ -14,7 +14,7 @@ class AddLinkRequest(Input):
     source: str
     target: str
     may_write: bool = False
-    """It may also prompt that session, or edit that note."""
+    """The source may also prompt the target session, or edit the target note."""
 
 
 class LinkRequest(Input):
@@ -56,5 +56,5 @@ async def change_link(links: Links, request: ChangeLinkRequest) -> Link:
 
 @module.operation("link.remove", route="DELETE /api/links/{id}", for_agents=False, machine=machine_of("id"))
 async def remove_link(links: Links, request: LinkRequest) -> None:
-    """Remove a link, and with it all that it allowed."""
+    """Remove a link, and the rights that it gave."""
     await links.remove(request.id)

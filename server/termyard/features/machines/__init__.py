@@ -1,1 +1,1 @@
-"""A hub: the servers of other machines, reached through OpenSSH and shown as one."""
+"""Makes this server a hub, which reaches other machines' servers through OpenSSH and shows them as one."""

@@ -1,4 +1,4 @@
-"""Calling an operation of a machine's server, through its forwarded socket."""
+"""Calls an operation on another machine's server, through its forwarded socket."""
 
 import json
 from collections.abc import AsyncIterator
@@ -11,8 +11,8 @@ import httpx
 from pydantic import BaseModel
 
 from termyard.core.module import Call, RawBody
-from termyard.features.input.model import UNSURE
-from termyard.features.machines.id_mapping import as_on_hub, as_on_machine
+from termyard.features.input.outcomes import UNSURE
+from termyard.features.machines.mirror import to_hub_ids, to_machine_ids
 from termyard.model.errors import Problem, Unavailable
 from termyard.model.machines import LOCAL
 from termyard.model.tools import CALL_SECONDS
@@ -51,14 +51,14 @@ async def call_machine(client: httpx.AsyncClient, machine: str, call: Call) -> B
         if not response.is_success:
             raise _problem_in(content, response.status_code, machine)
         output = call.operation.output
-        return as_on_hub(output.model_validate_json(content or b"{}", extra="ignore"), machine) if output else None
+        return to_hub_ids(output.model_validate_json(content or b"{}", extra="ignore"), machine) if output else None
     except (ValueError, KeyError):
         message = f"The reply of {machine} cannot be read. Give both machines the same version of Termyard."
         raise Unavailable(message, code="machine_fault") from None
 
 
 def _request(client: httpx.AsyncClient, machine: str, call: Call) -> httpx.Request:
-    operation, fields = call.operation, as_on_machine(call.fields, machine)
+    operation, fields = call.operation, to_machine_ids(call.fields, machine)
     in_path = {name: quote(str(fields.pop(name)), safe="") for name in list(fields) if f"{{{name}}}" in operation.path}
     in_query = {} if operation.takes_json else {name: value for name, value in fields.items() if value is not None}
     content: str | AsyncIterator[bytes] | None = (
@@ -76,7 +76,7 @@ def _request(client: httpx.AsyncClient, machine: str, call: Call) -> httpx.Reque
 
 
 def _problem_in(content: bytes, status: int, machine: str) -> Problem:
-    if status == HTTPStatus.UNAUTHORIZED:  # Passed on, it would sign the user out of the hub.
+    if status == HTTPStatus.UNAUTHORIZED:  # Passing this on would sign the user out of the hub.
         return Unavailable(f"The server of {machine} has just restarted. Try again.", code="machine_offline")
     error = json.loads(content)["error"]
     problem = Problem(error["message"], code=error["code"])

@@ -17,7 +17,7 @@ from termyard.core.routing import AllMachines, Machine, MachineRouter, RemoteMes
 from termyard.core.tabs import Tab, TabClosed, TabMessage
 from termyard.core.tasks import cancel_and_wait
 from termyard.features.access.token import AccessToken
-from termyard.features.agents.views import CatalogMessage
+from termyard.features.agents import CatalogMessage
 from termyard.features.machines.remote import HubContext, Remote
 from termyard.launch.environment import LoginShell
 from termyard.model.base import Output
@@ -29,7 +29,7 @@ from termyard.store.folder import DataFolder
 
 log = logging.getLogger(__name__)
 
-# A machine's mirror is saved whole, so changes are gathered for this long.
+# A machine's mirror is saved whole, so changes are batched for this long.
 SAVE_SECONDS = 2
 
 
@@ -64,7 +64,7 @@ class Hub(MachineRouter, Service):
         self._unsaved: dict[Remote, asyncio.TimerHandle] = {}
         modules = (module for module in product.modules.values() if module.relays_messages)
         messages = {message_type(each): each for module in modules for each in module.messages}
-        context = HubContext(shell, product, messages, self._pass_on, self._show_state, self._owner_of_token)
+        context = HubContext(shell, product, messages, self._forward, self._publish_state, self._owner_of_token)
         self._remotes = {
             name: Remote(name, options, folder.short_path / f"ssh-{number}.sock", context)
             for number, (name, options) in enumerate(settings.machines.items())
@@ -128,12 +128,12 @@ class Hub(MachineRouter, Service):
             return "this one"
         return next((name for name, remote in self._remotes.items() if remote.token == token), None)
 
-    def _pass_on(self, remote: Remote, message: Output) -> None:
+    def _forward(self, remote: Remote, message: Output) -> None:
         if remote.mirror.apply(message) and remote not in self._unsaved:
             self._unsaved[remote] = asyncio.get_running_loop().call_later(SAVE_SECONDS, self._save, remote)
         self._events.publish(RemoteMessage(message))
 
-    def _show_state(self, remote: Remote) -> None:
+    def _publish_state(self, remote: Remote) -> None:
         self._events.publish(RemoteMessage(MachinesMessage(machines=self.machines)))
         if remote.view.state == "online":
             self._events.publish(RemoteMessage(CatalogMessage(machine=remote.name)))

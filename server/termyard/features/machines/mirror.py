@@ -1,23 +1,53 @@
-"""A copy of the lists in a machine's `hello`. It answers for that machine while it is offline."""
+"""Caches another machine's sessions, nodes and other lists on the hub, and maps their ids."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
 
 from termyard.core.module import HelloPart, message_of, payload_field
+from termyard.features.projects import HOME, Project
 from termyard.model.base import Output
+
+Value = TypeVar("Value")
 
 MAX_OTHER_IDS = 1000
 
 
+def home_on(machine: str) -> str:
+    """Return the hub's id for a machine's home project. All other ids are random, and need no mapping."""
+    return f"{machine}:{HOME}"
+
+
+def to_hub_ids(value: Value, machine: str) -> Value:
+    """Rewrite a machine's value for the hub. Only models' fields change, so a user's own dictionaries are safe."""
+    if isinstance(value, list):
+        return cast(Value, [to_hub_ids(each, machine) for each in value])
+    if not isinstance(value, BaseModel):
+        return value
+    changes: dict[str, Any] = {
+        name: to_hub_ids(each, machine) for name, each in value if isinstance(each, BaseModel | list) and each
+    }
+    if "machine" in type(value).model_fields:
+        changes["machine"] = machine
+    if getattr(value, key := "id" if isinstance(value, Project) else "project", None) == HOME:
+        changes[key] = home_on(machine)
+    return cast(Value, value.model_copy(update=changes))
+
+
+def to_machine_ids(fields: dict[str, Any], machine: str) -> dict[str, Any]:
+    return fields | {key: HOME for key in ("id", "project") if fields.get(key) == home_on(machine)}
+
+
 class Mirror:
+    """A copy of the lists in a machine's `hello`. It answers for that machine while it is offline."""
+
     def __init__(self, parts: Sequence[HelloPart[Any]]) -> None:
         self._parts = parts
         # The items by the name of their part, and then by their id.
         self.items: dict[str, dict[str, Any]] = {part.name: {} for part in parts}
-        # Other things that the machine has, such as closed nodes that it can reopen.
+        # The ids of other things on the machine, such as closed nodes that it can reopen.
         self.other_ids: deque[str] = deque(maxlen=MAX_OTHER_IDS)
 
     def __contains__(self, id: str) -> bool:

@@ -1,4 +1,4 @@
-"""Operations on the machines themselves."""
+"""Operations that list other machines, and reconnect to one."""
 
 from termyard.core.module import Module
 from termyard.core.routing import THIS_MACHINE, Machine, MachineRouter
@@ -20,13 +20,13 @@ class Machines(Output):
 
 @module.operation("machine.list", route="GET /api/machines", for_agents=False, machine=THIS_MACHINE)
 async def list_machines(hub: Hub) -> Machines:
-    """List the other machines, each with why it is offline if it is."""
+    """List the other machines. An offline one comes with the reason."""
     return Machines(machines=hub.machines)
 
 
 @module.operation("machine.connect", route="POST /api/machines/{id}/connect", for_agents=False, machine=THIS_MACHINE)
 async def connect_machine(hub: Hub, request: MachineRequest) -> Machine:
-    """Try a machine that is offline now, and wait for the outcome."""
+    """Retry an offline machine now, and wait for the result."""
     remote = hub.get(request.id)
-    await remote.try_now()
+    await remote.retry_now()
     return remote.view

@@ -1,4 +1,4 @@
-"""One connection of the user's own ssh. It runs `termyard tether`, and forwards the socket that this names."""
+"""Opens an ssh connection to a machine, runs `termyard tether` there, and forwards its server's socket."""
 
 import asyncio
 import os
@@ -10,8 +10,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from termyard.features.machines import outage
-from termyard.features.machines.outage import Outage
+from termyard import __version__
 from termyard.launch.capture import capture, kill_group
 from termyard.model.machines import MachineOptions, TetherInfo
 
@@ -20,8 +19,8 @@ OPTIONS = {
     "BatchMode": "yes",  # Nobody is there to answer.
     "ConnectTimeout": "10",
     "Compression": "yes",
-    "LogLevel": "INFO",  # With less it gives no reason, and with more it buries that.
-    # A link that has died without a word ends within eight seconds.
+    "LogLevel": "INFO",  # A lower level gives no reason for a failure, and a higher one buries it.
+    # A connection that dies silently ends within eight seconds.
     "ServerAliveInterval": "2",
     "ServerAliveCountMax": "3",
     # What the user has set up for their own logins must not happen for this one.
@@ -32,52 +31,97 @@ OPTIONS = {
     "RemoteCommand": "none",
     "RequestTTY": "no",
 }
-# Where pipx installs, which only a login shell has on its PATH.
+# pipx installs into this folder, which only a login shell has on its PATH.
 WITH_USERS_PATH = 'PATH="$PATH:$HOME/.local/bin"; exec "$0" "$@"'
-GREETING_SECONDS, FORWARD_SECONDS, EXIT_SECONDS = 60, 10, 0.5
-MAX_COMPLAINT_BYTES, COMPLAINT_LINES = 2000, 2
+TETHER_SECONDS, FORWARD_SECONDS, EXIT_SECONDS = 60, 10, 0.5
+MAX_STDERR_BYTES, STDERR_LINES = 2000, 2
 NOT_FOUND, SSH_FAILED = 127, 255
 NEEDS_THE_USER = re.compile("Permission denied|Host key verification|authentication failures|Bad configuration")
+
+
+class ConnectionFailure(Exception):
+    def __init__(self, reason: str, remedy: str | None = None) -> None:
+        """A failure with a `remedy` lasts until the user acts, so it is seldom retried."""
+        super().__init__(reason)
+        self.remedy = remedy
+
+
+def not_installed(options: MachineOptions) -> ConnectionFailure:
+    remedy = f"{_installation(options)} If it is there already, give its path as this machine's `command`."
+    return ConnectionFailure(f"{options.command} was not found there.", remedy)
+
+
+def login_refused(options: MachineOptions, stderr: str) -> ConnectionFailure:
+    return ConnectionFailure(
+        stderr, f"`ssh {shlex.quote(options.ssh)}` must log in without asking anything. Try it in a shell."
+    )
+
+
+def unreadable_reply(options: MachineOptions) -> ConnectionFailure:
+    return ConnectionFailure(f"Termyard {__version__} cannot read what its server sends.", _installation(options))
+
+
+def check_versions(options: MachineOptions, *, installed: str, running: str) -> None:
+    """Refuse an older release, which may lack what this one relies on. A later release keeps all of it."""
+    if _release(running) >= _release(__version__):
+        return
+    reason = f"It runs Termyard {running}, which is older than this server's {__version__}."
+    stop = (
+        f"`{shlex.join(['ssh', options.ssh, options.command_line('stop')])}` restarts its server, and ends no terminal."
+    )
+    raise ConnectionFailure(
+        reason, stop if _release(installed) >= _release(__version__) else f"{_installation(options)} Then {stop}"
+    )
+
+
+def _installation(options: MachineOptions) -> str:
+    wheel, host = f"termyard-{__version__}-py3-none-any.whl", shlex.quote(options.ssh)
+    steps = ("python -m build", f"scp dist/{wheel} {host}:", f"ssh {host} pipx install --force ./{wheel}")
+    return f"Install it from your clone: `{' && '.join(steps)}`."
+
+
+def _release(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")[:2]))
 
 
 class Tunnel:
     def __init__(self, options: MachineOptions, process: Process) -> None:
         self._options = options
         self._process = process
-        self._complaint = b""
-        self.listening = asyncio.create_task(self._listen())
+        self._stderr = b""
+        self.stderr_reader = asyncio.create_task(self._read_stderr())
 
-    async def greeting(self) -> TetherInfo:
+    async def info(self) -> TetherInfo:
         assert self._process.stdout
         try:
-            async with asyncio.timeout(GREETING_SECONDS):
+            async with asyncio.timeout(TETHER_SECONDS):
                 async for line in self._process.stdout:
                     # The remote shell's rc files may print anything before it.
                     if (start := line.find(b'{"termyard":')) >= 0:
                         return TetherInfo.model_validate_json(line[start:])
         except ValueError:
-            raise outage.unreadable(self._options) from None
+            raise unreadable_reply(self._options) from None
         except TimeoutError:
-            raise Outage(f"ssh has connected, but nothing answered in {GREETING_SECONDS} s.") from None
-        raise await self.explain("ssh has ended without a word.")
+            raise ConnectionFailure(f"ssh has connected, but nothing answered in {TETHER_SECONDS} s.") from None
+        raise await self.explain("ssh exited with no message.")
 
-    async def explain(self, otherwise: str) -> Outage:
-        """Why a connection through it has failed."""
-        await asyncio.wait([self.listening], timeout=EXIT_SECONDS)
-        lines = self._complaint.decode(errors="replace").strip().splitlines()
-        complaint, code = "\n".join(lines[-COMPLAINT_LINES:]), self._process.returncode
+    async def explain(self, otherwise: str) -> ConnectionFailure:
+        """Return the error that explains why a connection through this tunnel has failed."""
+        await asyncio.wait([self.stderr_reader], timeout=EXIT_SECONDS)
+        lines = self._stderr.decode(errors="replace").strip().splitlines()
+        stderr, code = "\n".join(lines[-STDERR_LINES:]), self._process.returncode
         if code == NOT_FOUND:
-            return outage.missing(self._options)
-        if code == SSH_FAILED and NEEDS_THE_USER.search(complaint):
-            return outage.refused(self._options, complaint)
-        if code is None and "open failed" in complaint:
-            return Outage(f"Its server is not answering, or its sshd forwards no Unix sockets. {lines[-1]}")
-        return Outage(complaint if code and complaint else otherwise)
+            return not_installed(self._options)
+        if code == SSH_FAILED and NEEDS_THE_USER.search(stderr):
+            return login_refused(self._options, stderr)
+        if code is None and "open failed" in stderr:
+            return ConnectionFailure(f"Its server is not answering, or its sshd forwards no Unix sockets. {lines[-1]}")
+        return ConnectionFailure(stderr if code and stderr else otherwise)
 
-    async def _listen(self) -> None:
+    async def _read_stderr(self) -> None:
         assert self._process.stderr
-        while said := await self._process.stderr.read(MAX_COMPLAINT_BYTES):
-            self._complaint = (self._complaint + said)[-MAX_COMPLAINT_BYTES:]
+        while chunk := await self._process.stderr.read(MAX_STDERR_BYTES):
+            self._stderr = (self._stderr + chunk)[-MAX_STDERR_BYTES:]
         await self._process.wait()
 
 
@@ -85,13 +129,13 @@ class Tunnel:
 async def open_tunnel(
     options: MachineOptions, env: Mapping[str, str], socket: Path
 ) -> AsyncIterator[tuple[Tunnel, TetherInfo]]:
-    """Inside, `socket` leads to the machine's server. If this process dies, ssh's stdin closes, which ends it."""
+    """Forward `socket` to the machine's server. If this process dies, ssh's stdin closes, and ssh exits."""
     if not (ssh := await asyncio.to_thread(shutil.which, "ssh", path=env.get("PATH"))):
-        raise Outage("There is no `ssh` on this server's PATH.", "Install OpenSSH's client.")
+        raise ConnectionFailure("There is no `ssh` on this server's PATH.", "Install OpenSSH's client.")
     control = socket.with_suffix(".ctl")
     for stale in (socket, control):
         await asyncio.to_thread(stale.unlink, missing_ok=True)
-    # Paths are relative, since ssh would lengthen that of its control socket past the limit.
+    # The paths are relative, because ssh would lengthen its control socket's path past the limit.
     process = await asyncio.create_subprocess_exec(
         *(ssh, "-M", "-S", control.name, *(f"-o{name}={value}" for name, value in OPTIONS.items())),
         *("--", options.ssh, _remote_command(options)),
@@ -104,31 +148,21 @@ async def open_tunnel(
     )
     tunnel = Tunnel(options, process)
     try:
-        greeting = await tunnel.greeting()
-        escaped = re.sub(r"[\\:]", r"\\\g<0>", greeting.socket)
-        # Without the config, or its own forwards would be asked for too.
-        request = [
-            ssh,
-            "-F",
-            os.devnull,
-            "-S",
-            control.name,
-            "-O",
-            "forward",
-            "-L",
-            f"./{socket.name}:{escaped}",
-            "hub",
-        ]
+        info = await tunnel.info()
+        escaped = re.sub(r"[\\:]", r"\\\g<0>", info.socket)
+        # The config is skipped, or ssh would ask for the forwards in it too.
+        forward = ("-O", "forward", "-L", f"./{socket.name}:{escaped}")
+        request = [ssh, "-F", os.devnull, "-S", control.name, *forward, "hub"]
         if (result := await capture(request, env, seconds=FORWARD_SECONDS, cwd=socket.parent)).exit_code != 0:
             raise await tunnel.explain(f"ssh did not forward its socket. {result.stderr.decode(errors='replace')}")
-        yield tunnel, greeting
+        yield tunnel, info
     finally:
-        tunnel.listening.cancel()
-        kill_group(process.pid, is_reaped=process.returncode is not None)  # With its ProxyCommand.
+        tunnel.stderr_reader.cancel()
+        kill_group(process.pid, is_reaped=process.returncode is not None)  # This ends its ProxyCommand too.
         with suppress(TimeoutError):
             await asyncio.wait_for(process.wait(), EXIT_SECONDS)
 
 
 def _remote_command(options: MachineOptions) -> str:
-    """sshd hands one string to the user's shell, of whatever kind that is."""
+    """Build the command for sshd, which passes one string to the user's shell, whichever shell that is."""
     return f"sh -c {shlex.quote(WITH_USERS_PATH)} {options.command_line('tether')}"

@@ -1,1 +1,1 @@
-"""Prompts to several agents at once, and follow-ups for when an agent is done."""
+"""Sends one prompt to several sessions, and queues follow-ups for when an agent is done."""

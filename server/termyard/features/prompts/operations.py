@@ -1,10 +1,10 @@
-"""Operations that prompt several sessions, or one later."""
+"""Operations that prompt several sessions at once, and manage follow-ups."""
 
 from termyard.core.module import Module
 from termyard.core.routing import AllMachines, machine_of
-from termyard.features.input.model import Sent
-from termyard.features.prompts.broadcast import PromptBroadcast, PromptResults, PromptRound, SplitByMachine
-from termyard.features.prompts.model import FollowUpQueue, FollowUpsMessage, PromptText, QueueRow
+from termyard.features.input.outcomes import Sent
+from termyard.features.prompts.broadcast import BroadcastRequest, PromptBroadcast, PromptResults, SplitByMachine
+from termyard.features.prompts.follow_ups import FollowUpQueue, FollowUpsMessage, PromptText, QueueRow
 from termyard.features.prompts.queues import Queues
 from termyard.features.prompts.scheduler import FollowUpScheduler
 from termyard.model.base import Output
@@ -37,9 +37,9 @@ class FollowUpQueues(Output):
 @module.operation(
     "prompt.send", route="POST /api/prompts", for_agents=False, machine=SplitByMachine(fields=("sessions",))
 )
-async def send_prompts(rounds: PromptBroadcast, request: PromptRound) -> PromptResults:
+async def send_prompts(broadcast: PromptBroadcast, request: BroadcastRequest) -> PromptResults:
     """Send one prompt to several sessions, or queue it for each. One that refuses it stops no other."""
-    return PromptResults(results=await rounds.send(request))
+    return PromptResults(results=await broadcast.send(request))
 
 
 @module.operation("followup.list", route="GET /api/follow-ups", for_agents=False, machine=AllMachines())
@@ -52,7 +52,7 @@ async def list_follow_ups(queues: Queues) -> FollowUpQueues:
     "followup.add", route="POST /api/sessions/{id}/follow-ups", for_agents=False, machine=machine_of("id"), status=201
 )
 async def add_follow_up(queues: Queues, request: NewFollowUp) -> FollowUpQueue:
-    """Queue a prompt for when an agent is done. One that is resting gets it at once."""
+    """Queue a prompt for when an agent is done. An idle agent gets it at once."""
     await queues.add(request.id, request.text)
     return queues.view(request.id)
 
@@ -61,7 +61,7 @@ async def add_follow_up(queues: Queues, request: NewFollowUp) -> FollowUpQueue:
     "followup.release", route="POST /api/sessions/{id}/follow-ups/release", for_agents=False, machine=machine_of("id")
 )
 async def release_follow_ups(queues: Queues, request: SessionRequest) -> None:
-    """Let held follow-ups be sent again, the first as soon as the agent rests."""
+    """Release held follow-ups. The first is sent as soon as the agent is idle."""
     await queues.release(request.id)
 
 
@@ -90,6 +90,6 @@ async def drop_follow_up(queues: Queues, request: FollowUpRequest) -> None:
     for_agents=False,
     machine=machine_of("id"),
 )
-async def send_follow_up(follow_through: FollowUpScheduler, request: SendFollowUp) -> Sent:
-    """Send a follow-up now. Any others are no longer held, and follow its turn."""
-    return await follow_through.send_now(request.id, request.follow_up, clear=request.clear)
+async def send_follow_up(scheduler: FollowUpScheduler, request: SendFollowUp) -> Sent:
+    """Send a follow-up now. Any others are released, and are sent after its turn."""
+    return await scheduler.send_now(request.id, request.follow_up, clear=request.clear)

@@ -1,4 +1,4 @@
-"""Each session's follow-ups. Every change passes through here, to the database and to every tab."""
+"""Stores each session's follow-ups. Every change passes through here, to the database and to every tab."""
 
 import asyncio
 import secrets
@@ -12,10 +12,18 @@ from termyard.core.container import Service
 from termyard.core.events import Event, Events, on
 from termyard.core.tabs import Broadcast
 from termyard.features.canvas.trash import Trash
-from termyard.features.input.idempotency import Attempt, IdempotencyStore
-from termyard.features.input.model import UNSURE
-from termyard.features.prompts import timing
-from termyard.features.prompts.model import MAX_FOLLOW_UPS, FollowUp, FollowUpQueue, FollowUpsMessage, Queue, QueueRow
+from termyard.features.input.idempotency import IdempotencyStore, Submission
+from termyard.features.input.outcomes import UNSURE
+from termyard.features.prompts.follow_ups import (
+    MAX_FOLLOW_UPS,
+    FollowUp,
+    FollowUpQueue,
+    FollowUpsMessage,
+    Queue,
+    QueueRow,
+    awaits_turn,
+    reason_to_hold,
+)
 from termyard.model.errors import Conflict, NotFound
 from termyard.model.status import State
 from termyard.sessions.events import SessionDeleted, SessionOpened
@@ -36,7 +44,7 @@ class Queues(Service):
         sessions: SessionStore,
         trash: Trash,
         broadcast: Broadcast,
-        receipts: IdempotencyStore,
+        idempotency: IdempotencyStore,
         events: Events,
     ) -> None:
         self._events = events
@@ -44,9 +52,9 @@ class Queues(Service):
         self._sessions = sessions
         self._trash = trash
         self._broadcast = broadcast
-        self._receipts = receipts
+        self._idempotency = idempotency
         self._queues: dict[str, Queue] = {}
-        self._giving_way: set[str] = set()
+        self._waiting_for_user: set[str] = set()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def start(self) -> None:
@@ -61,28 +69,28 @@ class Queues(Service):
                 self._mark_session(record.id)
 
     async def _after_crash(self, record: SessionRecord, queue: Queue) -> Queue:
-        """A follow-up that has a receipt was being sent as the last server ended."""
+        """Repair a queue. A follow-up with an idempotency entry was being sent when the last server ended."""
         for item in queue.items:
-            async with self.attempt(record, item) as attempt:
-                if receipt := await attempt.look_up():
+            async with self.submission(record, item) as submission:
+                if entry := await submission.look_up():
                     rest = without(queue, item.id)
-                    if not receipt.is_complete:
-                        return queue.but(items=(item, *rest), held=UNSURE)
-                    return queue.but(items=rest, held=None, obstacle=None, sent_at=datetime.now(UTC))
+                    if not entry.is_complete:
+                        return queue.replace(items=(item, *rest), held=UNSURE)
+                    return queue.replace(items=rest, held=None, obstacle=None, sent_at=datetime.now(UTC))
         return queue
 
-    def attempt(self, record: SessionRecord, item: FollowUp) -> AbstractAsyncContextManager[Attempt]:
-        return self._receipts.attempt(record, f"follow-up {item.id}")
+    def submission(self, record: SessionRecord, item: FollowUp) -> AbstractAsyncContextManager[Submission]:
+        return self._idempotency.submission(record, f"follow-up {item.id}")
 
     @property
     def views(self) -> list[FollowUpQueue]:
-        """Those of closed sessions too, which return with them."""
+        """All queues with follow-ups, including those of closed sessions, which may be reopened."""
         sessions = (each for each in self._queues if self._sessions.find(each) or each in self._trash)
         return [self.view(session) for session in sessions if self._queues[session].items]
 
     def view(self, session: str) -> FollowUpQueue:
         queue = self._queues[session]
-        is_giving_way = session in self._giving_way and not queue.held
+        is_giving_way = session in self._waiting_for_user and not queue.held
         return FollowUpQueue(
             session=session,
             items=list(queue.items),
@@ -97,7 +105,7 @@ class Queues(Service):
 
     @asynccontextmanager
     async def locked(self, session: str) -> AsyncIterator[tuple[SessionRecord, Queue]]:
-        """So that none is changed while it is being typed."""
+        """Lock a session's queue, so that no follow-up changes while it is being typed."""
         async with self._locks.setdefault(session, asyncio.Lock()):
             record = self._sessions.get(session)
             yield record, self._queues.get(session) or Queue.from_now(record)
@@ -109,39 +117,37 @@ class Queues(Service):
             if len(queue.items) >= MAX_FOLLOW_UPS:
                 raise Conflict(f"It has {MAX_FOLLOW_UPS} follow-ups, which is the limit. Drop one first.")
             now = datetime.now(UTC)
-            if not queue.items and not timing.awaits_turn(queue, record, now):
-                queue = Queue.from_now(record).but(held="failed" if record.status.state is State.ERROR else None)
+            if not queue.items and not awaits_turn(queue, record, now):
+                queue = Queue.from_now(record).replace(held="failed" if record.status.state is State.ERROR else None)
             items = (*queue.items, FollowUp(id=secrets.token_hex(6), text=text))
-            await self.keep(
-                session, queue.but(items=items, held=queue.held or timing.reason_to_hold(queue, record, now))
-            )
+            await self.save(session, queue.replace(items=items, held=queue.held or reason_to_hold(queue, record, now)))
 
     async def edit(self, session: str, id: str, text: str) -> None:
         async with self.locked(session) as (_, queue):
             old = find(queue, id)
             items = tuple(FollowUp(id=id, text=text) if each is old else each for each in queue.items)
-            await self.keep(session, queue.but(items=items))
+            await self.save(session, queue.replace(items=items))
 
     async def drop(self, session: str, id: str) -> None:
         async with self.locked(session) as (_, queue):
             rest = without(queue, id)
-            # The doubt was about the first alone. The others stay held.
+            # Only the first was in doubt. The others stay held.
             held = "refused" if queue.held == UNSURE and id == queue.items[0].id else queue.held
-            await self.keep(session, queue.but(items=rest, held=held if rest else None, obstacle=None))
+            await self.save(session, queue.replace(items=rest, held=held if rest else None, obstacle=None))
 
     async def release(self, session: str) -> None:
         async with self.locked(session) as (record, queue):
             if not record.is_running or record.is_plain_shell():
                 raise Conflict("Its agent has exited. Start it again first.", code="exited")
             if queue.held == UNSURE:
-                async with self.attempt(record, queue.items[0]) as attempt:
-                    await attempt.withdraw()
-            await self.keep(session, Queue.from_now(record, queue.items) if queue.held else queue)
+                async with self.submission(record, queue.items[0]) as submission:
+                    await submission.withdraw()
+            await self.save(session, Queue.from_now(record, queue.items) if queue.held else queue)
 
-    async def keep(self, session: str, queue: Queue) -> None:
+    async def save(self, session: str, queue: Queue) -> None:
         await self._table.save(session, QueueRow.of(queue))
         self._queues[session] = queue
-        self._giving_way.discard(session)
+        self._waiting_for_user.discard(session)
         self._publish(session)
         self._mark_session(session)
 
@@ -164,9 +170,9 @@ class Queues(Service):
         if record:
             self._sessions.annotate(record, follow_ups_stuck=bool(queue.items and (queue.held or queue.obstacle)))
 
-    def note_giving_way(self, session: str, is_giving_way: bool) -> None:
-        if is_giving_way != (session in self._giving_way):
-            self._giving_way ^= {session}
+    def set_waiting_for_user(self, session: str, is_giving_way: bool) -> None:
+        if is_giving_way != (session in self._waiting_for_user):
+            self._waiting_for_user ^= {session}
             self._publish(session)
 
 

@@ -1,4 +1,4 @@
-"""Sends each follow-up when its time has come, and at most once."""
+"""Sends each follow-up when it is due, and at most once."""
 
 import asyncio
 import logging
@@ -8,11 +8,10 @@ from datetime import UTC, datetime
 from termyard.core.container import Service
 from termyard.core.events import on
 from termyard.core.tasks import wait_until_set
-from termyard.features.input.model import CLEARABLE, IN_DOUBT, NOT_AT_PROMPT, UNSURE, Delivery, Sent
+from termyard.features.input.outcomes import CLEARABLE, IN_DOUBT, NOT_AT_PROMPT, UNSURE, Delivery, Sent
 from termyard.features.input.prompt import Prompt
 from termyard.features.input.sender import Options, PromptSender
-from termyard.features.prompts import timing
-from termyard.features.prompts.model import Obstacle, Queue
+from termyard.features.prompts.follow_ups import Obstacle, Queue, reason_to_hold, seconds_to_wait
 from termyard.features.prompts.queues import QueueChanged, Queues, find, without
 from termyard.model.errors import NotFound, Problem, Unavailable
 from termyard.model.status import State
@@ -25,9 +24,9 @@ from termyard.store.database import RETRY_SECONDS
 
 log = logging.getLogger(__name__)
 
-# A pause in typing that is longer than it takes to find a word.
+# The user must have stopped typing for longer than it takes to think of a word.
 QUIET_SECONDS = 5
-# No status says that a draft has gone or that a view has closed.
+# These obstacles are polled, because no status says that a draft has gone or a view has closed.
 OBSTACLES, OBSTACLE_SECONDS = (*CLEARABLE, NOT_AT_PROMPT, "dialog_open"), 5
 
 
@@ -47,7 +46,7 @@ class FollowUpScheduler(Service):
         self._sessions = sessions
         self._watches: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}
         self._is_stopping = False
-        # When it last typed in a session. That is no typing to give way to.
+        # When we last typed in each session, so that our own keys don't count as the user's typing.
         self._typed_at: dict[str, float] = {}
 
     async def start(self) -> None:
@@ -55,17 +54,17 @@ class FollowUpScheduler(Service):
             self._wake(queue.session)
 
     async def stop(self) -> None:
-        """One that is being typed is finished."""
+        """Stop, but finish a follow-up that is being typed."""
         self._is_stopping = True
-        for _, news in self._watches.values():
-            news.set()
+        for _, changed in self._watches.values():
+            changed.set()
         await asyncio.gather(*(task for task, _ in self._watches.values()))
 
     async def send_now(self, session: str, id: str, *, clear: bool) -> Sent:
         async with self._queues.locked(session) as (record, queue):
-            async with self._queues.attempt(record, find(queue, id)) as attempt:
-                if queue.held == UNSURE:  # The user has looked, and decides.
-                    await attempt.withdraw()
+            async with self._queues.submission(record, find(queue, id)) as submission:
+                if queue.held == UNSURE:  # The user has checked the terminal, and wants it sent.
+                    await submission.withdraw()
             return await self._send(record, queue, id, clear=clear)
 
     @on(SessionChanged, QueueChanged)
@@ -76,85 +75,85 @@ class FollowUpScheduler(Service):
         if watch := self._watches.get(session):
             watch[1].set()
         elif self._queues.has_waiting(session):
-            news = asyncio.Event()
-            self._watches[session] = asyncio.create_task(self._watch(session, news)), news
+            changed = asyncio.Event()
+            self._watches[session] = asyncio.create_task(self._watch(session, changed)), changed
 
-    async def _watch(self, session: str, news: asyncio.Event) -> None:
-        """Until there is nothing to wait for but news."""
+    async def _watch(self, session: str, changed: asyncio.Event) -> None:
+        """Keep checking a queue, until only an event can change its state."""
         try:
             while not self._is_stopping and self._queues.has_waiting(session):
-                news.clear()
+                changed.clear()
                 try:
-                    seconds = await self._look(session)
+                    seconds = await self._check(session)
                 except Unavailable:
-                    seconds = RETRY_SECONDS  # None is typed until the disk can say that it was.
-                if seconds is None and not news.is_set():
+                    seconds = RETRY_SECONDS  # Nothing is typed until the disk can record it.
+                if seconds is None and not changed.is_set():
                     return
-                await wait_until_set(news, at_most=seconds)
+                await wait_until_set(changed, at_most=seconds)
         except NotFound:
-            pass  # It has been closed. If it is reopened, its new process holds the queue.
+            pass  # The session has been closed. If it is reopened, its queue is held as restarted.
         except Problem as problem:
             log.error("%s", problem)
         finally:
             del self._watches[session]
 
-    async def _look(self, session: str) -> float | None:
-        """Returns the time after which to look again."""
+    async def _check(self, session: str) -> float | None:
+        """Send the next follow-up if it is due. Return the seconds until the next check, if one is needed."""
         async with self._queues.locked(session) as (record, queue):
             async with self._lifecycle.locked(session):
-                pass  # A restart that is under way has a say.
+                pass  # Wait for any restart, which would put the queue on hold.
             now = datetime.now(UTC)
             if queue.held or not queue.items:
                 return None
-            if hold := timing.reason_to_hold(queue, record, now):
-                await self._queues.keep(session, queue.but(held=hold, obstacle=None))
+            if hold := reason_to_hold(queue, record, now):
+                await self._queues.save(session, queue.replace(held=hold, obstacle=None))
                 return None
-            seconds = timing.seconds_to_wait(queue, record, now)
+            seconds = seconds_to_wait(queue, record, now)
             is_due = seconds is not None and seconds <= 0
             if queue.obstacle and not is_due:
-                await self._queues.keep(session, queue.but(obstacle=None))
+                await self._queues.save(session, queue.replace(obstacle=None))
             pause = self._seconds_until_quiet(session)
-            self._queues.note_giving_way(session, is_due and pause > 0)
+            self._queues.set_waiting_for_user(session, is_due and pause > 0)
             if not is_due or pause > 0:
                 return pause if is_due else seconds
             try:
                 await self._send(record, queue, queue.items[0].id, clear=False)
             except Problem as problem:
-                return await self._note_refusal(record, queue, problem)
+                return await self._handle_error(record, queue, problem)
             return None
 
-    async def _note_refusal(self, record: SessionRecord, queue: Queue, problem: Problem) -> float | None:
-        # A dialog that the status knows of will end in news. A server that stops leaves the rest to the next.
+    async def _handle_error(self, record: SessionRecord, queue: Queue, problem: Problem) -> float | None:
+        # A dialog that the status shows ends with an event. A stopping server leaves the queue to the next one.
         if not self._queues.has_waiting(record.id) or record.status.request or problem.code == "stopping":
             return None
         obstacle = Obstacle(code=problem.code, message=str(problem))
         if problem.code not in OBSTACLES:
-            await self._queues.keep(record.id, queue.but(held="refused", obstacle=obstacle))
+            await self._queues.save(record.id, queue.replace(held="refused", obstacle=obstacle))
             return None
         if obstacle != queue.obstacle:
-            await self._queues.keep(record.id, queue.but(obstacle=obstacle))
+            await self._queues.save(record.id, queue.replace(obstacle=obstacle))
         return OBSTACLE_SECONDS
 
     async def _send(self, record: SessionRecord, queue: Queue, id: str, *, clear: bool) -> Sent:
         item, rest, status = find(queue, id), without(queue, id), record.status
-        sent = Queue.from_now(record, rest).but(sent_at=datetime.now(UTC))
+        sent = Queue.from_now(record, rest).replace(sent_at=datetime.now(UTC))
         try:
-            async with self._queues.attempt(record, item) as attempt:
-                if receipt := await attempt.earlier():
-                    result = Sent(delivery=receipt.delivery or Delivery.UNCONFIRMED)
+            async with self._queues.submission(record, item) as submission:
+                if entry := await submission.earlier():
+                    result = Sent(delivery=entry.delivery or Delivery.UNCONFIRMED)
                 else:
                     options = Options(clear=clear, needs_agent=True)
-                    result = await self._sender.deliver(record.id, Prompt(item.text), options, attempt)
+                    result = await self._sender.deliver(record.id, Prompt(item.text), options, submission)
         except Problem as problem:
             if problem.code in IN_DOUBT:
-                await self._queues.keep(record.id, queue.but(items=(item, *rest), held=UNSURE, obstacle=None))
+                await self._queues.save(record.id, queue.replace(items=(item, *rest), held=UNSURE, obstacle=None))
             raise
         recent = {id: at for id, at in self._typed_at.items() if at > time.monotonic() - QUIET_SECONDS}
         self._typed_at = recent | {record.id: self._host.typed_at(record.id)}
-        # The work goes on, so this result needs nobody. The one after the last follow-up will.
+        # The work continues, so this result needs no attention. The one after the last follow-up will.
         if record.status is status and status.state is State.DONE:
             self._sessions.mark_seen(record)
-        await self._queues.keep(record.id, sent)
+        await self._queues.save(record.id, sent)
         return result
 
     def _seconds_until_quiet(self, session: str) -> float:

@@ -1,4 +1,4 @@
-"""Puts what a backend has made of a hook, a transcript or a title into the session."""
+"""Applies the events that a backend parses from hooks, transcripts and titles to their session."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -7,19 +7,41 @@ from datetime import UTC, datetime, timedelta
 
 from termyard.agents.backend import Capability
 from termyard.agents.status_sources import AgentEvent
-from termyard.features.status.source_state import SourceRow, SourceStates
 from termyard.model.choices import ModeInForce
 from termyard.model.signals import Prompted, Signal
 from termyard.model.status import Source
 from termyard.sessions.model import MAX_TITLE_LENGTH
+from termyard.sessions.process_state import ProcessState
 from termyard.sessions.record import Conversation, SessionRecord
 from termyard.sessions.store import SessionStore
 from termyard.status.tracked import truncate
+from termyard.store.database import Row
 
 MAX_SIDE_CONVERSATIONS = 32
 COLLECTED_PROMPTS = 20
-# The CLIs round their times down to this.
+# The CLIs round their timestamps down to this.
 TIMESTAMP_STEP = timedelta(milliseconds=1)
+
+
+class SourceRow(Row):
+    """What the status sources remember about a session's process."""
+
+    # The process whose hooks count. Hooks that name no process are matched by conversation instead.
+    hook_pid: int | None = None
+    hook_conversation: str | None = None
+    # The conversations of nested agents.
+    ignored_conversations: list[str] = []
+    # Conversations that the CLI shows beside the session's own.
+    side_conversations: list[str] = []
+    # The agent should have fired a hook by now, and has not.
+    hooks_are_silent: bool = False
+
+
+class SourceStates(ProcessState[SourceRow]):
+    row_type = SourceRow
+
+    def annotate(self, record: SessionRecord, row: SourceRow) -> None:
+        self._sessions.annotate(record, hooks_are_silent=row.hooks_are_silent)
 
 
 class AgentEventHandler:
@@ -30,7 +52,7 @@ class AgentEventHandler:
 
     @contextmanager
     def collecting_prompts(self, record: SessionRecord) -> Iterator[deque[AgentEvent]]:
-        """Those that the CLI is heard to take or to block from now on. One caller at a time may ask for a session."""
+        """Collect events about prompts that the CLI takes or blocks. A session allows one collector at a time."""
         prompts: deque[AgentEvent] = deque(maxlen=COLLECTED_PROMPTS)
         self._prompts[record.id] = datetime.now(UTC) - TIMESTAMP_STEP, prompts
         try:
@@ -44,30 +66,30 @@ class AgentEventHandler:
         at = min(event.at or at, datetime.now(UTC))
         if event.resolves_prompt and (wanted := self._prompts.get(record.id)) and at >= wanted[0]:
             wanted[1].append(event)
-        # A hand-typed agent's conversation is not the session's, and a restart would not bring it back.
+        # The conversation of an agent that was started by hand is not the session's, and a restart would not resume it.
         if not record.can_host_agents:
-            # What a process says as we end it, or after another has taken its place, is no choice of the user's.
+            # A process that is being parked, or has been replaced, must not switch the conversation.
             may_switch = at >= record.tracked.started_at and not record.run.is_parked
             with self._states.edit(record) as state:
-                _follow_conversation(record, state, event, may_switch=may_switch)
+                _update_conversation(record, state, event, may_switch=may_switch)
             record.mode.is_used |= may_switch and isinstance(event.fact, Prompted)
             if event.permission_mode:
-                _follow_mode(record, event.permission_mode, at)
+                _update_mode(record, event.permission_mode, at)
         if event.fact and not (event.is_fallback and record.conversation.has_transcript):
             self._sessions.signal(record, Signal(event.fact, source, at, event.detail, event.turn, is_unreliable))
         self._sessions.save(record)
 
 
-def _follow_mode(record: SessionRecord, reading: ModeInForce, at: datetime) -> None:
-    """A transcript also tells of earlier processes, and a hook can arrive late."""
+def _update_mode(record: SessionRecord, reading: ModeInForce, at: datetime) -> None:
+    """Apply a mode unless it is stale. A transcript also covers earlier processes, and a hook can arrive late."""
     known, modes = record.mode, record.backend.modes
-    is_news = at >= max(record.tracked.started_at, known.read_at)
-    if is_news and modes and Capability.PERMISSION_MODES in record.capabilities:
+    is_current = at >= max(record.tracked.started_at, known.read_at)
+    if is_current and modes and Capability.PERMISSION_MODES in record.capabilities:
         known.read = modes.interpret(reading, known.launched.mode, known.unseen_flags)
         known.read_at, known.is_in_doubt = at, False
 
 
-def _follow_conversation(record: SessionRecord, state: SourceRow, event: AgentEvent, *, may_switch: bool) -> None:
+def _update_conversation(record: SessionRecord, state: SourceRow, event: AgentEvent, *, may_switch: bool) -> None:
     conversation = record.conversation
     if event.conversation_id in state.side_conversations:
         return
@@ -78,7 +100,7 @@ def _follow_conversation(record: SessionRecord, state: SourceRow, event: AgentEv
     if is_another and not may_switch:
         return
     if is_another:
-        # A CLI that names a branch only at its first turn has not left the conversation.
+        # A CLI that names a fork only at its first turn has not left the conversation.
         fork_of = None if conversation.id or event.is_cleared else conversation.fork_of
         cleared = None if event.conversation_id else conversation.id
         conversation = record.conversation = Conversation(id=event.conversation_id, fork_of=fork_of, cleared=cleared)

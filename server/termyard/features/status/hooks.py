@@ -1,4 +1,4 @@
-"""Hook events, live or from a session's spool, become signals."""
+"""Receives agents' hook events, live or from a session's spool, and turns them into status signals."""
 
 import asyncio
 import logging
@@ -7,35 +7,119 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
+import psutil
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from termyard.agents.registry import known_backends
 from termyard.agents.status_sources import AgentEvent, HookSpec
-from termyard.features.status.agent_events import AgentEventHandler
-from termyard.features.status.held_hooks import HeldHooks
-from termyard.features.status.hook_owner import claim_hook
+from termyard.features.status.agent_events import AgentEventHandler, SourceRow, SourceStates
 from termyard.features.status.liveness import LivenessMonitor
-from termyard.features.status.source_state import SourceStates
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.launch.hook_client import CUT_MARK
 from termyard.model.base import Json
-from termyard.model.errors import Invalid, describe_errors
+from termyard.model.errors import Conflict, Invalid, describe_errors
 from termyard.model.signals import Asked, StateReported
-from termyard.model.status import Source, State
+from termyard.model.status import Answer, Source, State
 from termyard.sessions.files import SessionFiles
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
+from termyard.status.reducer import ACTIVE_STATES
+from termyard.status.tracked import TrackedRequest
 
 log = logging.getLogger(__name__)
 
-# An event that was spooled after a time-out may have arrived all the same, and its twin follows soon.
+
+# A held hook asks again after this long, so that it never delays a server that is stopping.
+HOLD_SECONDS = 2
+MAX_HELD_HOOKS = 64
+
+MAX_IGNORED_CONVERSATIONS = 32
+
+# An event that was spooled after a timeout may have arrived anyway, so recent ids are checked for duplicates.
 REMEMBERED_EVENTS = 1000
 
 
+class HeldHook(NamedTuple):
+    session: str
+    key: str | None
+    fingerprint: str
+
+
+class HeldHooks:
+    """Holds hooks open until the user answers their request, so that they can pass the answer to the agent."""
+
+    def __init__(self) -> None:
+        self._held: dict[asyncio.Future[Answer], HeldHook] = {}
+
+    async def wait_for_answer(self, record: SessionRecord, asked: Asked) -> Answer | None:
+        if sum(hook.session == record.id for hook in self._held.values()) >= MAX_HELD_HOOKS:
+            raise Conflict(f"{MAX_HELD_HOOKS} hooks of this session are waiting already.")
+        answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
+        self._held[answer] = HeldHook(record.id, asked.key, asked.fingerprint)
+        try:
+            if any(each.key == asked.key for each in record.tracked.requests):
+                await asyncio.wait([answer], timeout=HOLD_SECONDS)
+            return answer.result() if answer.done() else None
+        finally:
+            del self._held[answer]
+
+    def answer(self, record: SessionRecord, request: TrackedRequest, answer: Answer) -> bool:
+        """Give the answer to the request's hooks. Return whether any was waiting."""
+        waiting = [
+            future
+            for future, hook in self._held.items()
+            if (hook.session, hook.key) == (record.id, request.key) and request.fingerprint in (hook.fingerprint, None)
+            if not future.done()
+        ]
+        for future in waiting:
+            future.set_result(answer)
+        return bool(waiting)
+
+
+def claim_hook(
+    record: SessionRecord, state: SourceRow, event: AgentEvent, *, backend: str, pid: int | None, is_live: bool
+) -> bool:
+    """Return whether a hook is from the terminal's own agent. If so, `state` records that agent as the owner.
+
+    An agent that the session's agent starts inherits its variables, and so fires hooks for the same session.
+    """
+    if record.can_host_agents:
+        # Another agent is in the foreground, and has started this one as a tool.
+        if Source.REPORT in record.tracked.heard and record.run.foreground_backend not in (None, backend):
+            return False
+    elif backend != record.backend_id:
+        return False
+    return _claim_by_pid(record, state, pid, is_live=is_live) if pid else _claim_by_conversation(record, state, event)
+
+
+def _claim_by_pid(record: SessionRecord, state: SourceRow, pid: int, *, is_live: bool) -> bool:
+    """The first process to fire a hook is the outermost. Another takes over only once that one has exited."""
+    owner = state.hook_pid
+    # By the time that a spooled event is read, both may have exited, and then we can't tell which came later.
+    has_successor = owner and not psutil.pid_exists(owner) and (is_live or psutil.pid_exists(pid))
+    if owner is None or pid == record.pid or (has_successor and record.is_running):
+        state.hook_pid = pid
+    return state.hook_pid == pid
+
+
+def _claim_by_conversation(record: SessionRecord, state: SourceRow, event: AgentEvent) -> bool:
+    """Decide for a hook without a pid, which our client did not post. A nested agent starts only during a turn."""
+    id = event.conversation_id
+    if id is None or id == state.hook_conversation:
+        return True
+    if id in state.ignored_conversations:
+        return False
+    if state.hook_conversation and record.status.state in ACTIVE_STATES and not event.is_cleared:
+        state.ignored_conversations = [*state.ignored_conversations, id][-MAX_IGNORED_CONVERSATIONS:]
+        return False
+    state.hook_conversation = id
+    return True
+
+
 class HookEvent(BaseModel):
-    """Only `payload` is always there. Our own hook client adds the rest."""
+    """One call of a hook. Only `payload` is always present, and our own hook client adds the rest."""
 
     payload: Json
     time: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
@@ -45,8 +129,8 @@ class HookEvent(BaseModel):
     event: str | None = None
 
 
-class Declaration(BaseModel):
-    """What any program may post."""
+class DeclaredStatus(BaseModel):
+    """A status that any program may post."""
 
     state: Literal["unknown", "idle", "working", "waiting", "blocked", "done", "error"]
     message: str | None = None
@@ -54,7 +138,7 @@ class Declaration(BaseModel):
 
 @dataclass(frozen=True)
 class Reply:
-    # For the agent to read. Empty, it means "no opinion".
+    # The agent reads this. An empty object means "no opinion".
     output: Json = field(default_factory=dict)
     # The user may yet answer, so our client asks again.
     is_pending: bool = False
@@ -89,7 +173,7 @@ class HookReceiver:
                 if hooks.fallback_seconds:
                     asyncio.get_running_loop().call_later(hooks.fallback_seconds, self.receive_late, session, event)
                     return Reply()
-                await self._transcripts.catch_up(record)  # A first turn can end between two looks for it.
+                await self._transcripts.catch_up(record)  # A first turn can end before its transcript is found.
         return self.receive(session, event)
 
     def receive(self, session: str, event: HookEvent, *, is_live: bool = True) -> Reply:
@@ -101,7 +185,7 @@ class HookReceiver:
         hooks, parsed = _translate(record, event)
         if hooks:
             backend = event.backend or record.backend_id
-            # One from a process that has been replaced must not make that process the hooks' owner.
+            # A hook from a replaced process must not make that process the owner.
             if event.time < record.tracked.started_at and not record.can_host_agents:
                 return Reply()
             with self._states.edit(record) as state:
@@ -111,12 +195,12 @@ class HookReceiver:
             self._liveness.note_foreground(record, event.pid, backend, event.time)
         if hooks and isinstance(parsed.fact, Asked):
             waits = is_live and bool(event.id) and hooks.can_wait(event.payload, record.tracked.heard)
-            parsed = replace(parsed, fact=_as_it_can_be_answered(parsed.fact, record, hooks, event, waits=waits))
+            parsed = replace(parsed, fact=_with_answer_options(parsed.fact, record, hooks, event, waits=waits))
         self._agent_events.handle(record, parsed, Source.HOOK, event.time)
         return self._reply(record, hooks, event) if hooks and event.id and is_live else Reply()
 
     def receive_late(self, session: str, event: HookEvent) -> None:
-        """Nobody is left to tell that the event was bad."""
+        """Apply a spooled or delayed event. A bad one is only logged, because its sender has gone."""
         if self._sessions.find(session):
             try:
                 self.receive(session, event, is_live=False)
@@ -124,7 +208,7 @@ class HookReceiver:
                 log.warning("A spooled hook event of session %s was dropped: %s", session, problem)
 
     async def await_answer(self, session: str, event: HookEvent) -> Reply:
-        """For the hook of a request, which sends its event again to say which."""
+        """Wait for the user's answer to a request. The hook sends its event again to identify the request."""
         record = self._sessions.get(session)
         hooks, parsed = _translate(record, event)
         if not (hooks and hooks.answer and isinstance(parsed.fact, Asked) and parsed.fact.key):
@@ -151,24 +235,24 @@ class HookReceiver:
         return Reply()
 
 
-def _as_it_can_be_answered(
+def _with_answer_options(
     asked: Asked, record: SessionRecord, hooks: HookSpec, event: HookEvent, *, waits: bool
 ) -> Asked:
     asked = replace(asked, is_partial=CUT_MARK in event.payload)
     if waits or not record.active_backend.screens:
         return asked
-    # It will be typed, and then only its dialog can say what it offers for the session.
+    # The answer will be typed, so only the dialog can say what may be allowed for the session.
     is_answerable = asked.is_answerable and not hooks.needs_waiting_hook(event.payload)
     return replace(asked, is_answerable=is_answerable, session_scope=None)
 
 
 def _translate(record: SessionRecord, event: HookEvent) -> tuple[HookSpec | None, AgentEvent]:
-    """With the hooks of the backend that it is native to, if any."""
+    """Parse an event. Also return the backend's hook spec, if the event is in that backend's own format."""
     backend = known_backends().get(event.backend or record.backend_id)
     try:
         if backend and backend.hooks and ("state" not in event.payload or event.event):
             return backend.hooks, backend.hooks.translate(event.payload, event.event)
-        declaration = Declaration.model_validate(event.payload)
+        declaration = DeclaredStatus.model_validate(event.payload)
     except ValidationError as error:
         raise Invalid(f"The hook's payload is not valid: {describe_errors(error)}.") from None
     return None, AgentEvent(StateReported(State(declaration.state)), declaration.message or "")

@@ -1,4 +1,4 @@
-"""Notices what doesn't happen: a hand-typed agent that has gone without a word, and hooks that never fire."""
+"""Detects hooks that never fire, and the exit of an agent that was started by hand in a shell."""
 
 import os
 from contextlib import suppress
@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import psutil
 
 from termyard.core.product import Product
-from termyard.features.status.source_state import SourceStates
+from termyard.features.status.agent_events import SourceStates
 from termyard.model.signals import AgentLeft, Signal
 from termyard.model.status import Source, State
 from termyard.sessions.poller import Poller
@@ -15,8 +15,8 @@ from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 
 POLL_SECONDS = 0.5
-# By when a hook should have come. Some CLIs fire their first only with the first turn.
-PATIENCE_SECONDS = {State.UNKNOWN: 20, State.DONE: 2, State.ERROR: 2}
+# A hook should have fired within this time in each state. Some CLIs fire their first only with the first turn.
+HOOK_TIMEOUT_SECONDS = {State.UNKNOWN: 20, State.DONE: 2, State.ERROR: 2}
 
 
 class LivenessMonitor(Poller):
@@ -33,13 +33,13 @@ class LivenessMonitor(Poller):
         self._check_foreground(record, now)
         seconds = None
         if self._awaits_hooks(record):
-            seconds = PATIENCE_SECONDS[record.status.state] - (now - record.status.since).total_seconds()
+            seconds = HOOK_TIMEOUT_SECONDS[record.status.state] - (now - record.status.since).total_seconds()
             with self._states.edit(record) as state:
                 state.hooks_are_silent = seconds <= 0
         return POLL_SECONDS if record.run.foreground_pid else seconds
 
     def note_foreground(self, record: SessionRecord, process: int | None, backend: str | None, at: datetime) -> None:
-        """Call it before a signal from the terminal's foreground process group, or from a hook's process."""
+        """Record which process is reporting. Call it before applying a signal from that process or its group."""
         if not record.can_host_agents:
             return
         run = record.run
@@ -50,7 +50,7 @@ class LivenessMonitor(Poller):
         run.foreground_backend = backend or run.foreground_backend
 
     def _check_foreground(self, record: SessionRecord, at: datetime) -> None:
-        if record.run.foreground_pid and not _is_there(record.run.foreground_pid):
+        if record.run.foreground_pid and not _is_alive(record.run.foreground_pid):
             record.run.foreground_pid = record.run.foreground_backend = None
             self._sessions.signal(
                 record, Signal(AgentLeft(), Source.PROCESS, at, "The program that was reporting has ended")
@@ -62,11 +62,11 @@ class LivenessMonitor(Poller):
             return False
         if self._states.of(record).hooks_are_silent:
             return False
-        # A CLI that takes no hooks at launch does without them, as long as it has a status.
-        return state in PATIENCE_SECONDS if hooks.attach else state is State.UNKNOWN
+        # A CLI that is given no hooks at launch needs none, as long as it has a status.
+        return state in HOOK_TIMEOUT_SECONDS if hooks.attach else state is State.UNKNOWN
 
 
-def _is_there(process: int) -> bool:
+def _is_alive(process: int) -> bool:
     with suppress(OSError):
         os.killpg(process, 0)  # A pipeline's group outlives its first process.
         return True

@@ -19,9 +19,9 @@ from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 
 POLL_SECONDS = 0.3
-# For how long it looks on, since a CLI draws later than it acts.
-AFTERMATH_SECONDS = 3
-# How long a CLI is given to show what a key has done.
+# Polling continues for this long, because a CLI draws later than it acts.
+KEEP_POLLING_SECONDS = 3
+# A CLI gets this long to show what a key has done.
 REDRAW_SECONDS = 1
 # A host that doesn't answer must not hold up a close.
 READ_SECONDS = 2
@@ -40,7 +40,7 @@ class ModeWatch(Poller):
         self._host = host
         self._agent_events = agent_events
         self._transcripts = transcripts
-        # By session and the monotonic clock: its last key or change of status, and its last key that changes modes.
+        # The monotonic times of each session's last key or status change, and of its last key that switches modes.
         self._woken_at: dict[str, float] = {}
         self._switched_at: dict[str, float] = {}
 
@@ -54,8 +54,8 @@ class ModeWatch(Poller):
 
     async def poll(self, record: SessionRecord) -> float | None:
         await self._read(record)
-        await asyncio.sleep(POLL_SECONDS)  # Here, where no key cuts it short, so that a burst of them costs one look.
-        if time.monotonic() < self._woken_at.get(record.id, 0) + AFTERMATH_SECONDS:
+        await asyncio.sleep(POLL_SECONDS)  # No key cuts this sleep short, so a burst of keys costs one reading.
+        if time.monotonic() < self._woken_at.get(record.id, 0) + KEEP_POLLING_SECONDS:
             return 0
         self._woken_at.pop(record.id, None)
         return None
@@ -65,18 +65,18 @@ class ModeWatch(Poller):
         self._switched_at.pop(session, None)
 
     async def catch_up(self, record: SessionRecord) -> None:
-        """Call it before anything is decided by the mode."""
+        """Bring the mode up to date. Call it before deciding anything by the mode."""
         if _has_modes(record):
             await asyncio.sleep(self._switched_at.get(record.id, 0) + REDRAW_SECONDS - time.monotonic())
             await self._read(record, is_final=True)
 
     @on(SessionClosing)
     async def read_before_close(self, event: SessionClosing) -> None:
-        """A session that is reopened starts in the mode that it ended in."""
+        """Read the mode one last time, so that a reopened session starts in it."""
         await self.catch_up(event.session)
 
     async def _read(self, record: SessionRecord, *, is_final: bool = False) -> None:
-        """A final reading leaves no key unaccounted for, however recent."""
+        """Read the mode. A final reading accounts for every key, however recent."""
         known, modes, at = record.mode, record.backend.modes, datetime.now(UTC)
         switched_at, now, screen = self._switched_at.get(record.id), time.monotonic(), ""
         if modes and self.should_poll(record):
@@ -93,10 +93,10 @@ class ModeWatch(Poller):
         if modes and known.is_used and not known.is_in_doubt and modes.is_cut_off(screen):
             known.is_in_doubt, known.read_at = True, at
             self._sessions.save(record)
-        is_settled = switched_at is not None and (is_final or now >= switched_at + REDRAW_SECONDS)
-        if is_settled and switched_at == self._switched_at.get(record.id):
+        is_redrawn = switched_at is not None and (is_final or now >= switched_at + REDRAW_SECONDS)
+        if is_redrawn and switched_at == self._switched_at.get(record.id):
             del self._switched_at[record.id]
-        if is_settled and not reading:
+        if is_redrawn and not reading:
             known.is_in_doubt, known.read_at = True, at
             self._sessions.save(record)
         if not (modes and reading):

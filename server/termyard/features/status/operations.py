@@ -3,11 +3,11 @@
 from termyard.core.module import Module
 from termyard.core.permissions import Caller
 from termyard.core.routing import THIS_MACHINE, machine_of
-from termyard.features.status.hooks import Declaration
+from termyard.features.status.agent_events import SourceRow
+from termyard.features.status.hooks import DeclaredStatus
 from termyard.features.status.host_sync import HostSync
 from termyard.features.status.modes import ModeWatch
 from termyard.features.status.screens import ScreenWatch
-from termyard.features.status.source_state import SourceRow
 from termyard.model.base import Input, Output
 from termyard.model.errors import Conflict
 from termyard.model.signals import StateReported
@@ -15,11 +15,11 @@ from termyard.model.status import Source, State
 from termyard.sessions.model import Session, SessionRequest, StatusChange
 from termyard.sessions.store import SessionStore
 
-# The pollers start first, so that they hear what `HostSync` replays.
+# The pollers start first, so that they get the events that `HostSync` replays.
 module = Module(services=[ScreenWatch, ModeWatch, HostSync], tables={"status_sources": SourceRow})
 
 
-class StatusReport(Input, Declaration):
+class StatusReport(Input, DeclaredStatus):
     pass
 
 

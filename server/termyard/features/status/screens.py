@@ -1,4 +1,4 @@
-"""Reads the screen of an agent that is starting or asking. It is the least trusted source."""
+"""Reads the screen of an agent that is starting or showing a dialog. This is the least trusted source of status."""
 
 import time
 from contextlib import suppress
@@ -17,11 +17,11 @@ from termyard.status.screen import matching_requests, may_hide_a_request
 from termyard.status.tracked import NEVER
 
 POLL_SECONDS = 0.2
-# A dialog that has waited this long is seldom replaced, and an answer looks at the screen for itself.
+# Polling slows down for an older dialog. It is seldom replaced, and answering it reads the screen again.
 FRESH, LATER_POLL_SECONDS = timedelta(seconds=10), 0.6
 # How long a start-up dialog may still appear: without any status, after the launch, and after a first `idle`.
-SILENT_START, START, FIRST_REST = timedelta(minutes=2), timedelta(seconds=15), timedelta(seconds=5)
-# How long the title and the screen may disagree. After that, a hint is taken for a dialog that we don't know.
+SILENT_START, START, FIRST_IDLE = timedelta(minutes=2), timedelta(seconds=15), timedelta(seconds=5)
+# The title and the screen may disagree for this long. After that, a hint counts as a dialog that we can't read.
 UNEXPLAINED = timedelta(seconds=0.7)
 # A prompt can lead to a dialog before its turn begins.
 AFTER_INPUT_SECONDS = 3
@@ -32,7 +32,7 @@ class ScreenWatch(Poller):
         super().__init__(sessions)
         self._host = host
         self._transcripts = transcripts
-        # By session: a hint that its screen doesn't explain, and since when.
+        # For each session, the time of a hint that its screen doesn't explain, and when we first noticed that.
         self._unexplained: dict[str, tuple[datetime, datetime]] = {}
 
     @on(TerminalInput)
@@ -55,8 +55,9 @@ class ScreenWatch(Poller):
             screens = record.active_backend.screens
             dialog = screens.find_dialog(text) if screens else None
             if dialog and (before.hinted_at or may_hide_a_request(before)) and not matching_requests(dialog, before):
-                await self._transcripts.catch_up(record)  # It has the whole call, of which the screen shows a part.
-            # After any other news, this screen is already out of date.
+                # The transcript has the whole call, and the screen only a part.
+                await self._transcripts.catch_up(record)
+            # If another signal has arrived meanwhile, this screen is already out of date.
             if record.tracked is before and screens:
                 self._sessions.report(record, DialogShown(dialog), Source.SCREEN)
                 if not dialog and record.status.state is State.UNKNOWN and screens.is_ready(text):
@@ -73,7 +74,7 @@ class ScreenWatch(Poller):
         self._unexplained.pop(session, None)
 
     def _unexplained_for(self, session: str, hinted_at: datetime) -> timedelta:
-        """Not the hint's age: when a command that has long been quiet ends, the screen changes before the title."""
+        """Return the time since we noticed the mismatch. The hint can be far older, if a quiet command has ended."""
         known = self._unexplained.get(session)
         if not known or known[0] != hinted_at:
             known = self._unexplained[session] = (hinted_at, datetime.now(UTC))
@@ -82,5 +83,5 @@ class ScreenWatch(Poller):
 
 def _is_starting(record: SessionRecord) -> bool:
     now, tracked, state = datetime.now(UTC), record.tracked, record.status.state
-    patience = {State.UNKNOWN: SILENT_START, State.IDLE: FIRST_REST}.get(state) if tracked.told_at == NEVER else None
-    return now - tracked.started_at < START or (patience is not None and now - record.status.since < patience)
+    timeout = {State.UNKNOWN: SILENT_START, State.IDLE: FIRST_IDLE}.get(state) if tracked.told_at == NEVER else None
+    return now - tracked.started_at < START or (timeout is not None and now - record.status.since < timeout)

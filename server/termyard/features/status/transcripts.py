@@ -1,4 +1,4 @@
-"""Follows each session's transcript, for what its hooks and its terminal leave out."""
+"""Tails each session's transcript, for the events that its hooks and its terminal leave out."""
 
 import asyncio
 from collections.abc import Callable
@@ -16,16 +16,16 @@ from termyard.sessions.store import SessionStore
 from termyard.status.reducer import ACTIVE_STATES
 from termyard.status.tracked import NEVER
 
-# Without reports, a transcript may be the only sign of an interrupt, and this is then the delay of its badge.
+# Without reports, a transcript may be the only sign of an interrupt, so this is how late the status can be.
 IN_A_TURN_SECONDS = 0.15
 BESIDE_REPORTS_SECONDS = 1
-AT_REST_SECONDS = 5
+IDLE_SECONDS = 5
 # A turn's last records, and the title, may be written after it has ended.
-AFTERMATH = timedelta(seconds=3)
+AFTER_TURN = timedelta(seconds=3)
 
 
 @dataclass
-class Following:
+class OpenTranscript:
     # A new process may write the conversation to another file.
     subject: tuple[str, int | None]
     tail: TranscriptTail
@@ -36,9 +36,9 @@ class TranscriptWatch(Poller):
     def __init__(self, sessions: SessionStore, agent_events: AgentEventHandler) -> None:
         super().__init__(sessions)
         self._agent_events = agent_events
-        # Its own, so that long transcripts can't keep a hook waiting for a thread.
+        # It has its own threads, so that long transcripts can't keep a hook waiting for one.
         self._readers = ThreadPoolExecutor(2, "transcripts")
-        self._followed: dict[str, Following] = {}
+        self._open: dict[str, OpenTranscript] = {}
         self._postponed: dict[str, Callable[[], None]] = {}
 
     def should_poll(self, record: SessionRecord) -> bool:
@@ -53,14 +53,14 @@ class TranscriptWatch(Poller):
         if not record.is_running:
             self.forget(record.id)
             return None
-        if datetime.now(UTC) - record.status.since < AFTERMATH or record.conversation is not conversation:
+        if datetime.now(UTC) - record.status.since < AFTER_TURN or record.conversation is not conversation:
             return IN_A_TURN_SECONDS
         if record.status.state in ACTIVE_STATES:
             return BESIDE_REPORTS_SECONDS if Source.REPORT in record.tracked.heard else IN_A_TURN_SECONDS
-        return AT_REST_SECONDS
+        return IDLE_SECONDS
 
     def postpone(self, record: SessionRecord, step: Callable[[], None]) -> None:
-        """Takes the step once all that the transcript holds by now has been heard."""
+        """Run `step` once everything that is now in the transcript has been applied."""
         self._postponed[record.id] = step
         if self._is_running and self.should_poll(record):
             self.wake(record)
@@ -72,22 +72,22 @@ class TranscriptWatch(Poller):
             step()
 
     def forget(self, session: str) -> None:
-        self._followed.pop(session, None)
+        self._open.pop(session, None)
         self._postponed.pop(session, None)
 
     async def catch_up(self, record: SessionRecord) -> None:
         conversation = record.conversation
-        if not (following := self._following(record)):
+        if not (transcript := self._open_transcript(record)):
             return
-        async with following.lock:
-            news = await asyncio.get_running_loop().run_in_executor(self._readers, following.tail.read)
+        async with transcript.lock:
+            update = await asyncio.get_running_loop().run_in_executor(self._readers, transcript.tail.read)
             if record.conversation is not conversation:
-                self._followed.pop(record.id, None)  # What it has just read must not be missed by the next.
+                self._open.pop(record.id, None)  # Start a new tail, which will read these events again.
                 return
             if not conversation.id:
-                news = TranscriptUpdate(switch=news.switch)
-            conversation.has_transcript |= bool(conversation.id) and following.tail.is_found
-            for event in news:
+                update = TranscriptUpdate(switch=update.switch)
+            conversation.has_transcript |= bool(conversation.id) and transcript.tail.is_found
+            for event in update:
                 conversation.read_until = max(conversation.read_until, event.at or NEVER)
                 self._agent_events.handle(record, event, Source.TRANSCRIPT, datetime.now(UTC))
 
@@ -97,12 +97,12 @@ class TranscriptWatch(Poller):
             return False
         return not await asyncio.to_thread(find_transcript, transcripts, Path(record.cli_folder), conversation.id)
 
-    def _following(self, record: SessionRecord) -> Following | None:
+    def _open_transcript(self, record: SessionRecord) -> OpenTranscript | None:
         transcripts, conversation = record.backend.transcripts, record.conversation
         if not (transcripts and record.cli_folder and (id := conversation.id or conversation.cleared)):
             return None
-        subject, following = (id, record.pid), self._followed.get(record.id)
-        if not following or following.subject != subject:
+        subject, transcript = (id, record.pid), self._open.get(record.id)
+        if not transcript or transcript.subject != subject:
             tail = TranscriptTail(transcripts, Path(record.cli_folder), id, conversation.read_until)
-            following = self._followed[record.id] = Following(subject, tail)
-        return following
+            transcript = self._open[record.id] = OpenTranscript(subject, tail)
+        return transcript

@@ -1,1 +1,1 @@
-"""Shows terminals in tabs, and takes their keystrokes, sizes and uploaded files."""
+"""Streams terminals to tabs, and takes their keystrokes, sizes and uploaded files."""

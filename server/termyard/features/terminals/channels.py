@@ -50,7 +50,7 @@ class Size(Output):
     rows: int
 
 
-class Refusal(Output):
+class ErrorMessage(Output):
     """One message was refused. The socket stays open."""
 
     type: Literal["error"] = "error"
@@ -86,7 +86,7 @@ class Channel:
             self._tab.send_binary(self._prefix + data[start : start + MAX_FRAME_BYTES])
 
     def refused(self, code: str, message: str) -> None:
-        self._tab.send_message(Refusal(channel=self._number, code=code, message=message))
+        self._tab.send_message(ErrorMessage(channel=self._number, code=code, message=message))
 
 
 class Channels:

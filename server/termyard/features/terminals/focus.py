@@ -1,4 +1,4 @@
-"""Which terminals somebody is looking at."""
+"""Tracks which terminal the user is looking at in each tab."""
 
 import time
 
@@ -25,7 +25,7 @@ class FocusTracker:
 
     def is_watching(self, session: str) -> bool:
         now = time.monotonic()
-        return any(watched == session and now < lapse for watched, lapse in self._watches.values())
+        return any(watched == session and now < expiry for watched, expiry in self._watches.values())
 
     @on(TabClosed)
     def forget_tab(self, event: TabClosed) -> None:

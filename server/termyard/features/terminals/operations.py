@@ -1,4 +1,4 @@
-"""The operations and socket messages that show a terminal, size it, and give it files."""
+"""The operations and socket messages that stream, resize and read a terminal, and upload files to it."""
 
 import shlex
 from typing import Literal
@@ -9,7 +9,7 @@ from termyard.core.module import Module, RawBody
 from termyard.core.permissions import Right
 from termyard.core.routing import THIS_MACHINE, machine_of
 from termyard.core.tabs import Tab, TabMessage
-from termyard.features.terminals.channels import ChannelMessage, Channels, Refusal, Reset, Size, Uint32
+from termyard.features.terminals.channels import ChannelMessage, Channels, ErrorMessage, Reset, Size, Uint32
 from termyard.features.terminals.focus import FocusTracker
 from termyard.features.terminals.size_overrides import SizeOverrides
 from termyard.features.terminals.uploads import MAX_UPLOAD_BYTES, Uploads
@@ -82,7 +82,7 @@ class Pong(Output):
     type: Literal["pong"] = "pong"
 
 
-module = Module(messages=[Reset, Size, Refusal, Pong], relays_messages=False)
+module = Module(messages=[Reset, Size, ErrorMessage, Pong], relays_messages=False)
 
 
 @module.operation(

@@ -1,4 +1,4 @@
-"""Files that were pasted or dropped into a terminal. Each lies in a folder of its own, so that it keeps its name."""
+"""Stores files that were pasted or dropped into a terminal. Each gets its own folder, so that it keeps its name."""
 
 import asyncio
 import shutil
@@ -28,7 +28,7 @@ class Uploads(Service):
         await asyncio.to_thread(self._prune)
 
     async def store(self, session: str, name: str, body: RawBody) -> Path:
-        """It goes to the disk as it arrives, and is put in its place only once it is whole."""
+        """Stream an upload to the disk, and move it into place once it is complete."""
         draft = await asyncio.to_thread(_new_folder_in, self._drafts) / _safe_name(name)
         try:
             with await asyncio.to_thread(draft.open, "wb") as file:
@@ -41,7 +41,7 @@ class Uploads(Service):
 
     @on(SessionDeleted)
     async def remove(self, event: SessionDeleted) -> None:
-        """A closed session keeps its files, because its conversation may refer to them."""
+        """Delete a deleted session's files. A closed session keeps them, as its conversation may refer to them."""
         await asyncio.to_thread(shutil.rmtree, self._folder / event.session.id, ignore_errors=True)
 
     def _place(self, draft: Path, session: str) -> Path:
@@ -50,7 +50,7 @@ class Uploads(Service):
         return path
 
     def _prune(self) -> None:
-        """The oldest go."""
+        """Delete the oldest files, until the limits on size, number and age are met."""
         found = []
         for path in self._folder.glob("*/*/*"):
             with suppress(OSError):

@@ -1,1 +1,1 @@
-"""The operations that exist for agents' sake: finding their bearings, waiting, and reading a guide."""
+"""Tools for agents: looking around the canvas, waiting for sessions, and reading guides."""

@@ -19,7 +19,7 @@ TIMEOUT_SECONDS = {State.WORKING: 45, State.DONE: 15, State.ERROR: 15}
 
 
 class ToolConnectionRow(Row):
-    # None means that it was not given the tools.
+    # It is None if the agent was not given the tools.
     state: Literal["connecting", "connected", "cli-fallback", "needs-setup"] | None = None
     remedy: str | None = None
 

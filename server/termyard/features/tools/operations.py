@@ -1,53 +1,137 @@
-"""Operations by which an agent finds its bearings, and waits."""
+"""The operations with which an agent looks around the canvas, waits for sessions, and reads guides."""
 
 import asyncio
 from importlib.resources import files
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from termyard import __version__
 from termyard.agents.registry import Registry
 from termyard.core.module import Module
 from termyard.core.permissions import Caller, Right
 from termyard.core.routing import NAMED_MACHINE, THIS_MACHINE, machine_of
-from termyard.features.agents.views import AgentViews
-from termyard.features.canvas.model import Node
-from termyard.features.canvas.nodes import NodeStore
-from termyard.features.input.progress import Stage
-from termyard.features.input.state import InputStates
-from termyard.features.links.consents import Consents
+from termyard.features.agents import AgentViews
+from termyard.features.canvas.nodes import Node, NodeStore
+from termyard.features.input.progress import InputStates, Stage
+from termyard.features.links.consents import Consents, Verdict
 from termyard.features.links.links import Links
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.features.tools.connections import ToolConnectionMonitor, ToolConnectionRow
-from termyard.features.tools.model import (
-    Awaited,
-    ConsentOutcome,
-    ConsentRequest,
-    Guide,
-    GuideRequest,
-    Identity,
-    Item,
-    Overview,
-    Waited,
-    WaitRequest,
-)
 from termyard.features.tools.waits import Progress, Waits
+from termyard.model.base import Input, Output
+from termyard.model.choices import Mode
 from termyard.model.errors import Invalid
+from termyard.model.status import State
+from termyard.model.tools import MAX_WAIT_SECONDS
 from termyard.sessions.store import SessionStore
+
+GuideName = Literal["overview", "terminals", "canvas", "context", "agents"]
+Timeout = Annotated[float, Field(ge=0, le=MAX_WAIT_SECONDS, description="In seconds.")]
+
+# This is below the minute after which many clients give up on a tool.
+DEFAULT_WAIT_SECONDS = 50
 
 module = Module(services=[ToolConnectionMonitor], tables={"tool_connections": ToolConnectionRow})
 
 
-class Items:
+class NodeSummary(Output):
+    """A node as an agent sees it. A model pays for each word, so it is briefer than what the page gets."""
+
+    id: str
+    kind: str
+    title: str
+    project: str
+    x: float
+    y: float
+    width: float
+    height: float
+    agent: str | None
+    state: State | None
+    rights: list[Right]
+    """What the caller may do with it."""
+
+
+class Overview(Output):
+    nodes: list[NodeSummary]
+
+
+class Identity(Output):
+    version: str
+    agents: list[str]
+    """The agents that are not known to be missing."""
+    session: str | None
+    """The session whose token made the call, or null for the user."""
+    agent: str | None = None
+    title: str | None = None
+    cwd: str | None = None
+    project: str | None = None
+    permission_mode: Mode | None = None
+    permission_mode_name: str | None = None
+    opened_by: str | None = None
+    links: list[NodeSummary] = []
+
+
+class WaitRequest(Input):
+    ids: list[str] = Field(min_length=1, max_length=50)
+    timeout: Timeout = DEFAULT_WAIT_SECONDS
+    until: Literal["all", "any"] = "all"
+    """Whether all sessions must finish, or any one."""
+    through_requests: bool = False
+    """Keep waiting while a session needs the user."""
+
+
+class WaitedSession(Output):
+    id: str
+    title: str
+    state: State
+    finished: bool
+    ignored_prompt: bool
+    """Its last prompt started no turn, so the wait for it has ended."""
+    needs_user: str | None
+    """What it is asking the user."""
+    last_message: str | None
+    """The start of its last message. `session.transcript` has all of it."""
+
+
+class WaitResult(Output):
+    timed_out: bool
+    sessions: list[WaitedSession]
+
+
+class ConsentRequest(Input):
+    id: str
+    timeout: Timeout = DEFAULT_WAIT_SECONDS
+
+
+class ConsentOutcome(Output):
+    verdict: Verdict
+    result: dict[str, Any] | None = None
+    """The result of the allowed call."""
+    problem: str | None = None
+
+
+class GuideRequest(Input):
+    name: GuideName = "overview"
+
+
+class Guide(Output):
+    name: GuideName
+    text: str
+
+
+class NodeSummaries:
     def __init__(self, nodes: NodeStore, sessions: SessionStore, links: Links) -> None:
         self._nodes = nodes
         self._sessions = sessions
         self._links = links
 
-    def seen_by(self, caller: Caller) -> list[Item]:
-        return [self._item(caller, node) for node in self._nodes]
+    def seen_by(self, caller: Caller) -> list[NodeSummary]:
+        return [self._summary(caller, node) for node in self._nodes]
 
-    def _item(self, caller: Caller, node: Node) -> Item:
+    def _summary(self, caller: Caller, node: Node) -> NodeSummary:
         session = self._sessions.shown.get(node.id)
-        return Item(
+        return NodeSummary(
             **node.model_dump(include={"id", "kind", "project", "x", "y", "width", "height"}),
             title=session.title if session else node.title,
             agent=session.agent if session else None,
@@ -65,21 +149,21 @@ async def read_guide(request: GuideRequest) -> Guide:
 
 @module.operation("self.get", route="GET /api/self", for_agents=True, machine=NAMED_MACHINE)
 async def get_self(
-    sessions: SessionStore, items: Items, registry: Registry, views: AgentViews, caller: Caller
+    sessions: SessionStore, summaries: NodeSummaries, registry: Registry, views: AgentViews, caller: Caller
 ) -> Identity:
-    """Say who is calling: your session, what it is linked to, and the agents that can be started."""
+    """Get your own session, its links, and the agents that you can start."""
     agents = [each.id for each in registry if views.of(each.id).availability != "missing"]
     if caller.session is None:
         return Identity(session=None, version=__version__, agents=agents)
     own = sessions.get(caller.session).view().model_dump(include=set(Identity.model_fields))
-    links = [item for item in items.seen_by(caller) if item.rights and item.id != caller.session]
+    links = [item for item in summaries.seen_by(caller) if item.rights and item.id != caller.session]
     return Identity(session=caller.session, version=__version__, agents=agents, links=links, **own)
 
 
 @module.operation("canvas.overview", route="GET /api/canvas", for_agents=True, machine=NAMED_MACHINE)
-async def get_overview(items: Items, caller: Caller) -> Overview:
-    """List all sessions, notes, groups and diffs, with their places and your rights, but none of their content."""
-    return Overview(nodes=items.seen_by(caller))
+async def get_overview(summaries: NodeSummaries, caller: Caller) -> Overview:
+    """List all sessions, notes, groups and diffs, with their positions and your rights, but not their content."""
+    return Overview(nodes=summaries.seen_by(caller))
 
 
 @module.operation(
@@ -93,7 +177,7 @@ async def wait_for_sessions(
     transcripts: TranscriptWatch,
     caller: Caller,
     request: WaitRequest,
-) -> Waited:
+) -> WaitResult:
     """Wait until sessions have finished their turn or command, or one of them needs the user."""
     progress, ids = Progress(states), list(dict.fromkeys(request.ids))
     if caller.session in ids:
@@ -106,12 +190,12 @@ async def wait_for_sessions(
         stages.update({record.id: await progress.of(record) for record in records})
         if not request.through_requests and any(record.shown_status.request for record in records):
             return True
-        return (any if request.until == "any" else all)(stage is not Stage.UNDER_WAY for stage in stages.values())
+        return (any if request.until == "any" else all)(stage is not Stage.RUNNING for stage in stages.values())
 
-    async def report(id: str) -> Awaited:
+    async def report(id: str) -> WaitedSession:
         await transcripts.catch_up(record := sessions.get(id))
         status = record.shown_status
-        return Awaited(
+        return WaitedSession(
             id=id,
             title=record.title,
             state=status.state,
@@ -122,7 +206,7 @@ async def wait_for_sessions(
         )
 
     timed_out = not await waits.until(caller, request.timeout, is_over)
-    return Waited(timed_out=timed_out, sessions=[await report(id) for id in ids])
+    return WaitResult(timed_out=timed_out, sessions=[await report(id) for id in ids])
 
 
 @module.operation(

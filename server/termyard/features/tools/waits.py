@@ -1,4 +1,4 @@
-"""Holding a call until something has happened."""
+"""Holds an agent's call open until sessions have finished, or the user has answered."""
 
 import asyncio
 import time
@@ -8,13 +8,12 @@ from datetime import UTC, datetime
 
 from termyard.core.container import Stopping
 from termyard.core.permissions import Caller
-from termyard.features.input.progress import Stage, stage_of
-from termyard.features.input.state import InputStates
+from termyard.features.input.progress import InputStates, Stage, stage_of
 from termyard.model.errors import Conflict, Unavailable
 from termyard.sessions.record import SessionRecord
 
-# Some of what is waited for is a time that passes, or a shell's job, and neither gives an event.
-LOOK_SECONDS = 0.1
+# Waits are polled, because no event says that time has passed or that a shell's job has ended.
+POLL_SECONDS = 0.1
 MAX_WAITS = 16
 # A shell has no job for a moment before a command, and between two.
 QUIET_SHELL_SECONDS = 0.7
@@ -36,14 +35,14 @@ class Waits:
                     raise Unavailable("The server is stopping. Wait again once it is back.", code="stopping")
                 if time.monotonic() >= deadline:
                     return False
-                await asyncio.sleep(LOOK_SECONDS)
+                await asyncio.sleep(POLL_SECONDS)
             return True
         finally:
             self._waiting -= Counter([caller.session])
 
 
 class Progress:
-    """Of the sessions of one wait."""
+    """Tracks how far the sessions of one wait have got."""
 
     def __init__(self, states: InputStates) -> None:
         self._states = states
@@ -56,6 +55,6 @@ class Progress:
         job = await asyncio.to_thread(record.running_job)
         if job or record.status.request:
             self._quiet_since.pop(record.id, None)
-            return Stage.UNDER_WAY
+            return Stage.RUNNING
         quiet = time.monotonic() - self._quiet_since.setdefault(record.id, time.monotonic())
-        return Stage.FINISHED if quiet >= QUIET_SHELL_SECONDS else Stage.UNDER_WAY
+        return Stage.FINISHED if quiet >= QUIET_SHELL_SECONDS else Stage.RUNNING

@@ -56,16 +56,20 @@ def _enforce(context: ModeContext) -> Attachment:
     """Make plan mode ask, instead of auto-reviewing commands. Only one --settings counts, so ours is shared."""
     if NAMES[Mode.PLAN] not in context.args:
         return Attachment()
-    if "--settings" not in split_flags(context.beside.args):
+    if "--settings" not in split_flags(context.other_args.args):
         return Attachment(("--settings", json.dumps(STRICT_PLAN)))
-    ours = {path: json.loads(text) for path, text in context.beside.files.items() if str(path) in context.beside.args}
+    ours = {
+        path: json.loads(text)
+        for path, text in context.other_args.files.items()
+        if str(path) in context.other_args.args
+    }
     return Attachment(files={path: json.dumps(settings | STRICT_PLAN, indent=2) for path, settings in ours.items()})
 
 
 MODES = ModeSpec(
     read_screen=_read_screen,
     unseen_flags=_unseen_flags,
-    qualify=_adjust_for_flags,
+    adjust_for_flags=_adjust_for_flags,
     enforce=_enforce,
     has_lax_plan=True,
     config_dependent=frozenset({None}),

@@ -91,11 +91,11 @@ def _read_form(screen: str) -> Form | None:
         return None
     is_field = labels[cursor].startswith("No,") and "enter to confirm" not in lowest[found.end() :]
     words = labels[cursor].removeprefix("No,").strip().removeprefix(NO_REASON)
-    return Form(cursor=cursor, label=labels[cursor], refusal=len(labels) - 1, field=words if is_field else None)
+    return Form(cursor=cursor, label=labels[cursor], deny_option=len(labels) - 1, field=words if is_field else None)
 
 
 async def _type_reason(driver: FormDriver, reason: str) -> None:
-    await forms.move_to(driver, driver.form.refusal or 0)
+    await forms.move_to(driver, driver.form.deny_option or 0)
     forms.require_shown(driver.form.label == "No", "the option No")
     await driver.press(forms.TAB, until=lambda form: form.field is not None)
     await forms.write(driver, reason)

@@ -60,7 +60,7 @@ def _read_screen(screen: str) -> ModeInForce | None:
     return _state(*SELECTIONS.get(selections[-1], (READ_ONLY, ASKS, USER, selections[-1])))
 
 
-def _read_trial(screen: str) -> ModeInForce | None:
+def _read_probe(screen: str) -> ModeInForce | None:
     if not (found := STATUS_LINE.search(f"{screen}\n")):
         return None
     if found[2] not in SHOWN_APPROVALS:  # No flag sets this policy, and the conversation's own may be any.
@@ -103,6 +103,6 @@ MODES = ModeSpec(
     is_in_transcript=True,
     enforce=_enforce,
     config_dependent=frozenset({None}),
-    trial_args=("-c", 'tui.status_line=["permissions","approval-mode"]'),
-    read_trial=_read_trial,
+    probe_args=("-c", 'tui.status_line=["permissions","approval-mode"]'),
+    read_probe=_read_probe,
 )

@@ -71,7 +71,9 @@ def _enforce(context: ModeContext) -> Attachment:
     env = {VARIABLE: "false"} if _is_true(context.env.get(VARIABLE)) and ALLOW_TOOLS not in context.args else {}
     if not context.is_resumed and (policy := _default_policy(context.env)) == "manual":
         return Attachment(env=env)
-    if not context.is_resumed and (context.has_prompt or not PROMPT_FLAGS.isdisjoint(split_flags(context.beside.args))):
+    if not context.is_resumed and (
+        context.has_prompt or not PROMPT_FLAGS.isdisjoint(split_flags(context.other_args.args))
+    ):
         raise Invalid(
             f"Copilot's settings make `{policy}` its defaultPermissionMode, and it would take a first prompt in that "
             "mode. Start it without one, and send the prompt then.",
@@ -96,7 +98,7 @@ MODES = ModeSpec(
     read_screen=_read_screen,
     is_cut_off=_is_cut_off,
     unseen_flags=_unseen_flags,
-    qualify=_adjust_for_flags,
+    adjust_for_flags=_adjust_for_flags,
     enforce=_enforce,
     config_dependent=frozenset({None, Mode.ACCEPT_EDITS, Mode.BYPASS}),
 )

@@ -154,11 +154,11 @@ def _read_form(screen: str) -> Form | None:
         return None
     words = labels[cursor].removesuffix(FIELD_HINT).strip().removeprefix(NO_REASON)
     field = words if labels[cursor].endswith(FIELD_HINT) else None
-    return Form(cursor=cursor, label=labels[cursor], refusal=len(labels) - 1, field=field)
+    return Form(cursor=cursor, label=labels[cursor], deny_option=len(labels) - 1, field=field)
 
 
 async def _type_reason(driver: FormDriver, reason: str) -> None:
-    await forms.move_to(driver, driver.form.refusal or 0)
+    await forms.move_to(driver, driver.form.deny_option or 0)
     await forms.write(driver, reason)
     await driver.finish(forms.ENTER)
 

@@ -1,11 +1,11 @@
-"""Joins two edits of one text, line by line, and loses neither."""
+"""Merges two edits of a note's text, line by line, and loses neither."""
 
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 
 class Edit(NamedTuple):
-    """It replaces the lines of the base from `start` up to `end`."""
+    """Replaces the base's lines from `start` up to `end`."""
 
     start: int
     end: int
@@ -13,7 +13,7 @@ class Edit(NamedTuple):
 
 
 def merge(base: str, first: str, second: str) -> str:
-    """Where both changed the same lines, both versions are kept, one below the other."""
+    """Merge two edits of `base`. Where both changed the same lines, keep both versions, one below the other."""
     lines = base.split("\n")
     merged: list[str] = []
     position = 0

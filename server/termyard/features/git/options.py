@@ -1,48 +1,48 @@
-"""A repository's checkouts and branches, and what the user last chose for a worktree of it."""
+"""Lists the options for a new worktree, and stores the user's last choices for each repository."""
 
 import asyncio
 from pathlib import Path
 
 from termyard.core.container import Service
-from termyard.features.git.copies import is_usual, worth_copying
+from termyard.features.git.ignored_files import copyable_files, is_copied_by_default
 from termyard.features.git.model import WorktreeOffer
-from termyard.features.git.whereabouts import is_agent_at_work, locate
+from termyard.features.git.session_checkout import is_running_agent, locate
 from termyard.git.command import Git
 from termyard.git.repository import LOCAL, REMOTE, Checkouts
 from termyard.launch.folders import printable
 from termyard.sessions.store import SessionStore
 from termyard.store.database import Database, Row
 
-# Not in the data folder, which people delete to start afresh.
+# It is outside the data folder, which people delete to start afresh.
 USUAL_LOCATION = "~/worktrees"
 MAX_OFFERED_BRANCHES = 300
 
 
-class Habits(Row):
+class WorktreeDefaults(Row):
     base: str | None = None
     location: str | None = None
     copies: list[str] | None = None
     set_up: str = ""
 
 
-class Repositories(Service):
+class WorktreeOptions(Service):
     def __init__(self, git: Git, checkouts: Checkouts, sessions: SessionStore, database: Database) -> None:
         self._git = git
         self._checkouts = checkouts
         self._sessions = sessions
-        self._table = database.table(Habits)
-        # By the path of the main checkout.
-        self.habits: dict[str, Habits] = {}
+        self._table = database.table(WorktreeDefaults)
+        # The keys are the paths of main checkouts.
+        self.defaults: dict[str, WorktreeDefaults] = {}
 
     async def start(self) -> None:
-        self.habits = await self._table.load()
+        self.defaults = await self._table.load()
 
-    async def remember(self, main: Path, habits: Habits) -> None:
-        await self._table.save(printable(str(main)), habits)
-        self.habits[printable(str(main))] = habits
+    async def remember(self, main: Path, defaults: WorktreeDefaults) -> None:
+        await self._table.save(printable(str(main)), defaults)
+        self.defaults[printable(str(main))] = defaults
 
     async def offer(self, root: Path) -> WorktreeOffer:
-        agents = await locate(filter(is_agent_at_work, self._sessions))
+        agents = await locate(filter(is_running_agent, self._sessions))
         trees, local, remote, default, ignored = await asyncio.gather(
             self._checkouts.trees(root),
             self._checkouts.branches(root, LOCAL),
@@ -51,9 +51,9 @@ class Repositories(Service):
             self._git.run(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"),
         )
         main = trees[0]
-        habits = self.habits.get(printable(str(main.path)), Habits())
-        files = await asyncio.to_thread(worth_copying, root, ignored.fields)
-        bases = (habits.base, default, main.branch, *local, *remote)
+        defaults = self.defaults.get(printable(str(main.path)), WorktreeDefaults())
+        files = await asyncio.to_thread(copyable_files, root, ignored.fields)
+        bases = (defaults.base, default, main.branch, *local, *remote)
         base = next((each for each in bases if each in local or each in remote), None)
         name = printable(main.path.name.removesuffix(".git").removesuffix(".bare") or main.path.parent.name)
         return WorktreeOffer(
@@ -63,9 +63,13 @@ class Repositories(Service):
             remote_branches=_newest(remote, base),
             ignored_files=files,
             base=base,
-            location=habits.location or f"{USUAL_LOCATION}/{name}",
-            copies=[each for each in files if (is_usual(each) if habits.copies is None else each in habits.copies)],
-            set_up=habits.set_up,
+            location=defaults.location or f"{USUAL_LOCATION}/{name}",
+            copies=[
+                each
+                for each in files
+                if (is_copied_by_default(each) if defaults.copies is None else each in defaults.copies)
+            ],
+            set_up=defaults.set_up,
         )
 
 

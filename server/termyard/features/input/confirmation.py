@@ -1,6 +1,6 @@
-"""The evidence that a CLI has taken one prompt, or that a hook has blocked it.
+"""Confirms that a CLI has taken a prompt, or that a hook has blocked it.
 
-Our hooks are no proof. They run beside the user's own, which may yet block the prompt.
+Our hooks can't confirm that. They run beside the user's own, which may still block the prompt.
 """
 
 from collections.abc import Iterable
@@ -13,15 +13,15 @@ from termyard.model.status import State
 from termyard.sessions.record import SessionRecord
 from termyard.status.tracked import truncate
 
-# If a transcript lacks a turn for this long, the CLI writes none where we look.
+# If a turn is missing from the transcript for this long, the CLI is not writing one where we look.
 TRANSCRIPT_DELAY = timedelta(seconds=3)
 
 
-class Proof:
+class Confirmation:
     def __init__(
         self, record: SessionRecord, input: InputSpec, reports: Iterable[AgentEvent], *, has_plug_in: bool
     ) -> None:
-        """Made before the prompt is given. `reports` fills from then on."""
+        """Create this before sending the prompt. `reports` fills from then on."""
         self._record = record
         self._input = input
         self._reports = reports
@@ -31,11 +31,11 @@ class Proof:
         self._lacked_transcript = record.conversation.has_history and not record.conversation.has_transcript
         self.was_working = record.status.state is State.WORKING
 
-    def shows(self, prompt: Prompt) -> bool:
+    def is_confirmed(self, prompt: Prompt) -> bool:
         return any(each.blocked is None and self._is_about(each, prompt) for each in self._reports)
 
     def why_blocked(self, prompt: Prompt) -> str | None:
-        """The reason that a hook gave, which may be empty. None if it is not known to be blocked."""
+        """Return the blocking hook's reason, which may be empty. Return None if no block is known."""
         blocks = (each for each in self._reports if self._is_about(each, prompt))
         return next((truncate(each.blocked) for each in blocks if each.blocked is not None), None)
 
@@ -57,5 +57,5 @@ class Proof:
         return not (has_no_transcript or turn_is_long_over)
 
     def _is_about(self, report: AgentEvent, prompt: Prompt) -> bool:
-        """In a turn, a report without its text could be about an earlier prompt from the CLI's queue."""
+        """Whether a report is about this prompt. During a turn, one without text could be about a queued prompt."""
         return not self.was_working if report.prompt is None else prompt.is_reported_as(report.prompt, self._input)

@@ -1,4 +1,4 @@
-"""Posting to another server. Its address is a secret, so nothing here repeats it."""
+"""Posts alerts to other servers. Their addresses are secrets, so no message or log line here contains one."""
 
 import asyncio
 import logging
@@ -15,7 +15,8 @@ from pydantic import AfterValidator, Field
 if TYPE_CHECKING:
     import httpx
 
-# It includes the wait for a connection, which bounds the queue.
+
+# This includes the wait for a free connection, which keeps the queue short.
 TIMEOUT_SECONDS = 10
 MAX_CONNECTIONS = 8
 
@@ -27,10 +28,10 @@ def _check_url(url: str) -> str:
         raise ValueError("must be ASCII, without spaces")
     try:
         parts = urlsplit(url)
-        is_whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
-        is_whole = False
-    if not is_whole:
+        is_valid = False
+    if not is_valid:
         raise ValueError("must be a whole http:// or https:// address")
     if "@" in parts.netloc:
         raise ValueError("must not hold a user name or a password")
@@ -46,7 +47,7 @@ def origin_of(url: str) -> str:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class PostResult:
     detail: str
     status: int | None = None
 
@@ -55,32 +56,32 @@ class Outcome:
         return self.status is not None and 200 <= self.status < 300
 
 
-class Courier:
-    """Each channel has its own, so that one that hangs holds no other up."""
+class HttpSender:
+    """Each channel has its own sender, so that one that hangs delays no other."""
 
     def __init__(self, recipient: str) -> None:
         self._recipient = recipient
         self._client: httpx.AsyncClient | None = None
         self._opening = asyncio.Lock()
 
-    async def post(self, url: str, headers: dict[str, str], body: bytes) -> Outcome:
+    async def post(self, url: str, headers: dict[str, str], body: bytes) -> PostResult:
         try:
             async with self._opening:
                 client = self._client = self._client or await asyncio.to_thread(_open_client)
         except (ImportError, OSError, ValueError):
-            return Outcome("The server's proxy or certificate variables, such as HTTPS_PROXY, can't be used.")
+            return PostResult("The server's proxy or certificate variables, such as HTTPS_PROXY, can't be used.")
         import httpx
 
         try:
-            # Streamed, so that a reply of any length is never read.
+            # The reply is streamed, so that its body is never read, however long it is.
             async with asyncio.timeout(TIMEOUT_SECONDS), client.stream("POST", url, headers=headers, content=body) as r:
                 status = r.status_code
         except TimeoutError:
-            return Outcome(f"{self._recipient} did not answer within {TIMEOUT_SECONDS} seconds.")
+            return PostResult(f"{self._recipient} did not answer within {TIMEOUT_SECONDS} seconds.")
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            return Outcome(f"{self._recipient} could not be reached: {_cause_of(error)}.")
+            return PostResult(f"{self._recipient} could not be reached: {_cause_of(error)}.")
         answer = f"{self._recipient} answered {status} {responses.get(status, '')}".strip()
-        return Outcome(f"{answer}. Redirects are not followed." if 300 <= status < 400 else f"{answer}.", status)
+        return PostResult(f"{answer}. Redirects are not followed." if 300 <= status < 400 else f"{answer}.", status)
 
     async def close(self) -> None:
         if self._client:
@@ -88,13 +89,13 @@ class Courier:
 
 
 def _open_client() -> "httpx.AsyncClient":
-    import httpx  # Only now: a server that sends no alerts is spared its time and memory.
+    import httpx  # It is imported late, to save time and memory on a server that sends no alerts.
 
     return httpx.AsyncClient(timeout=None, follow_redirects=False, limits=httpx.Limits(max_connections=MAX_CONNECTIONS))
 
 
 def _cause_of(error: BaseException) -> str:
-    """In the system's words, since a library's may quote the request."""
+    """Describe a failure in the system's words, because a library's message may quote the request."""
     cause: BaseException | None = error
     while cause:
         if isinstance(cause, ssl.SSLCertVerificationError):

@@ -1,4 +1,4 @@
-"""The cryptography of Web Push. It is slow to import and blocks, so it is loaded on demand and runs in a thread."""
+"""Signs and encrypts Web Push messages. It is slow to import and blocks, so it loads on demand and runs in a thread."""
 
 import time
 from functools import lru_cache
@@ -21,7 +21,7 @@ KEPT_SIGNATURES = 32
 AUTH_SECRET_BYTES = 16
 
 
-class Sealer:
+class WebPushCrypto:
     def __init__(self, key_file: Path) -> None:
         try:
             if not key_file.exists():
@@ -37,7 +37,7 @@ class Sealer:
         self.public_key: str = b64urlencode(point)
 
     def authorization(self, push_origin: str, contact: str) -> str:
-        """RFC 8292."""
+        """Return a VAPID header, as in RFC 8292."""
         renewed_at = int(time.time()) // RENEWAL_SECONDS * RENEWAL_SECONDS
         try:
             return _sign(self._vapid, push_origin, contact, renewed_at + SIGNATURE_SECONDS)
@@ -45,7 +45,7 @@ class Sealer:
             raise Invalid("The endpoint's host must be a name or an IPv4 address.") from None
 
     def encrypt(self, message: bytes, p256dh: str, auth: str) -> bytes:
-        """RFC 8291."""
+        """Encrypt a message for one subscriber, as in RFC 8291."""
         try:
             receiver, secret = b64urldecode(p256dh.encode()), b64urldecode(auth.encode())
             if len(secret) == AUTH_SECRET_BYTES:

@@ -1,4 +1,4 @@
-"""What becomes of a prompt."""
+"""The outcomes of sending a prompt: how it was delivered, or the error that says why it was not."""
 
 from enum import StrEnum
 
@@ -6,9 +6,9 @@ from termyard.agents.input_box import BoxContent, OtherView
 from termyard.model.base import Output
 from termyard.model.errors import Conflict
 
-# Every other refusal means that the agent has not got the prompt.
+# Every other error code means that the agent did not get the prompt.
 UNSURE, MAYBE_TYPED = IN_DOUBT = ("unsure", "maybe_typed")
-# What `clear` removes, and what only the user should.
+# `clear` can remove the first two obstacles. Only the user should remove the third.
 CLEARABLE, NOT_AT_PROMPT = ("draft", "view_open"), "not_at_prompt"
 QUOTED_DRAFT_LENGTH = 200
 
@@ -21,13 +21,13 @@ class Delivery(StrEnum):
 
 class Sent(Output):
     delivery: Delivery = Delivery.UNCONFIRMED
-    """`confirmed`: the agent's transcript or queue, or our plug-in in it, shows the text. `command`: a shell or the
-    CLI was given it as a command. `unconfirmed`: it was typed, and this program gives no proof that it took it."""
+    """`confirmed`: the agent's transcript, queue or plug-in shows the text. `command`: a shell or the CLI got it as a
+    command. `unconfirmed`: it was typed, but this program can't confirm that it took it."""
     cleared: str | None = None
     """The draft that `clear` removed, as far as the screen showed it."""
 
 
-def refusal_for(found: BoxContent | OtherView, label: str) -> Conflict:
+def obstacle_error(found: BoxContent | OtherView, label: str) -> Conflict:
     if isinstance(found, OtherView):
         advice = "" if found.close else " Look at its terminal."
         code = "view_open" if found.close else NOT_AT_PROMPT

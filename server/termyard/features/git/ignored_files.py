@@ -1,4 +1,4 @@
-"""The ignored files that a new worktree lacks, such as `.env`. Every function blocks on the disk."""
+"""Finds and copies the ignored files that a new worktree lacks, such as `.env`. Every function blocks on the disk."""
 
 import filecmp
 import os
@@ -16,36 +16,38 @@ from termyard.model.errors import Conflict
 
 MAX_FILE_BYTES = 10 * 1024 * 1024
 MAX_ENTRIES_READ = 2000
-# An ignored folder with more in it holds what a build has made, and no settings.
+# An ignored folder with more entries than this holds build output, not settings.
 MAX_FOLDER_ENTRIES = 20
-LITTER = ("__pycache__", "node_modules", ".*_cache", ".venv", "*.egg-info", "*.pyc", "*.o", "*.log", ".DS_Store")
+BUILD_OUTPUT = ("__pycache__", "node_modules", ".*_cache", ".venv", "*.egg-info", "*.pyc", "*.o", "*.log", ".DS_Store")
 
 
-def is_usual(name: str) -> bool:
+def is_copied_by_default(name: str) -> bool:
     return Path(name).name.startswith(".env")
 
 
-def worth_copying(root: Path, ignored: list[str]) -> list[str]:
-    """The files among what git lists as ignored, and in its small folders. The likeliest come first."""
+def copyable_files(root: Path, ignored: list[str]) -> list[str]:
+    """Return the ignored files that can be copied, including those in small folders. The likeliest come first."""
 
     def rank(name: str) -> tuple[bool, int, str]:
-        return not is_usual(name), name.count("/"), name
+        return not is_copied_by_default(name), name.count("/"), name
 
-    entries = sorted((entry for entry in ignored if not _is_litter(entry)), key=rank)[:MAX_ENTRIES_READ]
+    entries = sorted((entry for entry in ignored if not _is_build_output(entry)), key=rank)[:MAX_ENTRIES_READ]
     names = {str(path.relative_to(root)) for entry in entries for path in _files_of(root / entry) or ()}
-    fitting = (name for name in names if printable(name) == name and not _is_litter(name) and _fits(root, name))
+    fitting = (
+        name for name in names if printable(name) == name and not _is_build_output(name) and _can_copy(root, name)
+    )
     return sorted(fitting, key=rank)[:MAX_COPIES]
 
 
 def copy_files(names: list[str], source: Path, target: Path) -> None:
-    """One that the new branch has a file of its own for is left out."""
+    """Copy files into a worktree. Skip any that the new branch already has."""
     for name in names:
         copy = target / name
-        if not (_fits(source, name) and copy.parent.resolve().is_relative_to(target)):
+        if not (_can_copy(source, name) and copy.parent.resolve().is_relative_to(target)):
             raise Conflict(f"{name} was not copied, since a link leads out of the repository.", code="copy_failed")
         try:
             copy.parent.mkdir(parents=True, exist_ok=True)
-            # Private until it has its mode, since it may hold secrets.
+            # The copy is private until it gets its mode, because it may hold secrets.
             with suppress(FileExistsError), open(copy, "xb", opener=_open_privately) as file:
                 with (source / name).open("rb") as original:
                     shutil.copyfileobj(original, file)
@@ -63,13 +65,13 @@ def is_copy(name: str, root: Path, others: list[Path]) -> bool:
 
 
 def walk(folder: Path) -> Iterator[Path]:
-    """All that is below it. It follows no link."""
+    """Yield everything below a folder, without following links."""
     for parent, folders, files in os.walk(folder):
         yield from (Path(parent, name) for name in sorted([*folders, *files]))
 
 
 def _files_of(path: Path) -> list[Path] | None:
-    """None for a large folder."""
+    """Return the file itself, or the files of a small folder. Return None for a large folder."""
     if not _is_folder(path):
         return [path]
     entries = list(islice(walk(path), MAX_FOLDER_ENTRIES + 1))
@@ -82,11 +84,11 @@ def _is_folder(path: Path) -> bool:
     return False
 
 
-def _is_litter(name: str) -> bool:
-    return any(fnmatch(part, pattern) for part in Path(name).parts for pattern in LITTER)
+def _is_build_output(name: str) -> bool:
+    return any(fnmatch(part, pattern) for part in Path(name).parts for pattern in BUILD_OUTPUT)
 
 
-def _fits(root: Path, name: str) -> bool:
+def _can_copy(root: Path, name: str) -> bool:
     with suppress(OSError, RuntimeError):
         path = (root / name).resolve()
         return path.is_relative_to(root) and path.is_file() and path.stat().st_size <= MAX_FILE_BYTES

@@ -1,1 +1,0 @@
-"""Lists the agents that can be launched on this machine, with their models."""

@@ -1,1 +1,0 @@
-"""Opens a session for the user or for an agent."""
