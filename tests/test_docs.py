@@ -15,7 +15,7 @@ from termyard.features.canvas import editor
 from termyard.features.launch import spawn_policy
 from termyard.features.links import consents, links
 from termyard.features.tools import waits
-from termyard.features.tools.operations import GuideName
+from termyard.features.tools.model import GuideName
 from termyard.model.config import CustomAgent, McpServer
 from termyard.model.machines import MachineOptions
 from termyard.model.settings import Settings, read_agents_config

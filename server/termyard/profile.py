@@ -1,4 +1,4 @@
-"""What the product consists of, as data. Nothing that is named here is imported until it is wanted."""
+"""Lists the modules and transports that the product consists of. None is imported until it is needed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -32,7 +32,7 @@ STANDARD = Profile(
         "sessions": Part("termyard.sessions.operations:module", "Listing, renaming and closing sessions", is_core=True),
         "accounts": _feature("accounts", "An agent's logins", is_core=True),
         "status": _feature("status.operations", "Finding out what each session is doing", is_core=True),
-        "conversations": _feature("conversations.operations", "Restarting, parking and forking", is_core=True),
+        "conversations": _feature("conversations", "Restarting, parking and forking", is_core=True),
         "canvas": _feature("canvas.operations", "Layout, notes and groups", is_core=True),
         "links": _feature("links.operations", "What an agent may see and do", is_core=True),
         "terminals": _feature("terminals.operations", "Terminal streams, screens and uploads", is_core=True),

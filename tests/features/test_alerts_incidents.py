@@ -17,15 +17,15 @@ RESTART = object()
 
 def alerts_of(*steps):
     """The kinds that alert, when each status holds for long enough."""
-    ledger, kinds, after_gap = IncidentHistory(), [], False
+    history, kinds, after_gap = IncidentHistory(), [], False
     for step in steps:
         if step is RESTART:
-            ledger, after_gap = IncidentHistory.model_validate_json(ledger.model_dump_json()), True
+            history, after_gap = IncidentHistory.model_validate_json(history.model_dump_json()), True
             continue
-        ledger, after_gap = ledger.updated(step, after_gap=after_gap), False
-        if ledger.due:
-            kinds.append(ledger.due.kind)
-            ledger = ledger.close(ledger.due)
+        history, after_gap = history.updated(step, after_gap=after_gap), False
+        if history.due:
+            kinds.append(history.due.kind)
+            history = history.close(history.due)
     return kinds
 
 

@@ -27,14 +27,14 @@ def set_webhook(server, url, **fields):
     server.api.put("/api/alerts/webhook", json={"url": url, **fields}).raise_for_status()
 
 
-def trial(server):
+def send_test(server):
     return server.api.post("/api/alerts/test").raise_for_status().json()["deliveries"]
 
 
 def test_there_is_none_until_one_is_set(stopped_server):
     server = stopped_server.start()
     assert server.api.get("/api/alerts").json()["webhook"] is None
-    assert trial(server) == []
+    assert send_test(server) == []
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_there_is_none_until_one_is_set(stopped_server):
 )
 def test_a_test_reports_what_really_happened_and_gives_no_secret_away(server, ntfy, status, ok, detail):
     ntfy.status = status
-    assert trial(server) == [{"channel": "webhook", "ok": ok, "detail": detail}]
+    assert send_test(server) == [{"channel": "webhook", "ok": ok, "detail": detail}]
 
     assert [post.headers["Authorization"] for post in ntfy.posts] == [f"Bearer {TOKEN}"]
     shown = {"url": f"{ntfy.url}/***", "has_token": True, "include_text": False, "problem": None if ok else detail}
@@ -59,21 +59,21 @@ def test_a_test_reports_what_really_happened_and_gives_no_secret_away(server, nt
 
 def test_a_test_says_why_the_webhook_was_not_reached(server, ntfy):
     set_webhook(server, ntfy.url.replace("http:", "https:"))
-    assert trial(server)[0]["detail"] == "The webhook could not be reached: the TLS handshake failed."
+    assert send_test(server)[0]["detail"] == "The webhook could not be reached: the TLS handshake failed."
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         set_webhook(server, f"http://127.0.0.1:{deaf.getsockname()[1]}/")
-        assert trial(server)[0]["detail"] == "The webhook could not be reached: connection refused."
+        assert send_test(server)[0]["detail"] == "The webhook could not be reached: connection refused."
 
 
 def test_the_token_stays_with_the_server_that_it_was_given_for(server, ntfy):
     set_webhook(server, f"{ntfy.url}/another-topic")
-    trial(server)
+    send_test(server)
     assert ntfy.posts[0].headers["Authorization"] == f"Bearer {TOKEN}"
 
     with Receiver() as other:
         set_webhook(server, other.url)
-        trial(server)
+        send_test(server)
     assert "Authorization" not in other.posts[0].headers
 
 
@@ -145,5 +145,5 @@ def test_a_bad_webhook_is_refused_and_the_old_one_stays(server, ntfy, fields, fa
     assert response.status_code == 422
     assert fault in response.text
     assert "hunter2" not in response.text
-    trial(server)
+    send_test(server)
     assert ntfy.posts[0].path == "/private-topic"

@@ -40,7 +40,7 @@ def test_a_certificate_stands_in_for_allow_http(stopped_server, certificate):
     [
         ("chain.pem", None, "Give both"),
         ("chain.pem", "missing.pem", "missing.pem cannot be read"),
-        ("key.pem", "chain.pem", "no certificate and key"),
+        ("key.pem", "chain.pem", "not a PEM certificate and key"),
         ("chain.pem", "other/key.pem", "is not the key of"),
         ("chain.pem", "locked.pem", "has a passphrase"),
     ],

@@ -49,10 +49,10 @@ class ModeSpec:
     has_lax_plan: bool = False
 
     # These choices follow the user's config in a new conversation, but the last mode in a resumed one. None is Default.
-    # Before a switch to one, a trial launch shows what the config gives.
+    # Before a switch to one, a probe launch shows what the config gives.
     config_dependent: frozenset[Mode | None] = frozenset()
     probe_args: Arguments = ()
-    # Replaces `read_screen` in a trial launch.
+    # Replaces `read_screen` in a probe launch.
     read_probe: Callable[[str], ModeInForce | None] | None = None
 
     def interpret(self, reading: ModeInForce, launched: Mode | None, flags: Arguments) -> ModeInForce:

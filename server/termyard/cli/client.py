@@ -47,7 +47,7 @@ class Client:
     @classmethod
     def as_user(cls, data_dir: Path) -> Self:
         folder = DataFolder(data_dir)
-        if not folder.answers():
+        if not folder.is_listening():
             folder.require_local()
         if not (server := folder.running_server()):
             raise Unavailable(f"No server is running on {folder.path}. Start one with `termyard serve`.")

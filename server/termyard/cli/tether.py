@@ -21,7 +21,7 @@ def tether(data_dir: Path) -> None:
     folder.create()
     folder.require_local()
     env = _link_ssh_agent(folder)
-    if not folder.answers():
+    if not folder.is_listening():
         _start_server(folder, env)
     if not (server := folder.running_server()):
         raise Unavailable("The server has just stopped.")
@@ -50,7 +50,7 @@ def _start_server(folder: DataFolder, env: dict[str, str]) -> None:
             start_new_session=True,
         )
     deadline = time.monotonic() + START_SECONDS
-    while not folder.answers():
+    while not folder.is_listening():
         # Probing the lock earlier could block the new server. Another hub's server may have won it.
         if server.poll() is not None and not folder.running_server():
             last_line = folder.log.read_text(errors="replace").strip().rpartition("\n")[2]

@@ -30,7 +30,10 @@ class Stopping(asyncio.Event):
 
 
 class Container:
-    """Makes a service when its class is first asked for. The type hints of a constructor name what it needs."""
+    """Makes a service when its class is first asked for. The type hints of a constructor name what it needs.
+
+    A service whose constructor would not fit on one line lists what it needs as dataclass fields instead.
+    """
 
     def __init__(self, *given: object) -> None:
         self._instances: dict[type, Any] = {type(instance): instance for instance in (*given, self)}

@@ -25,22 +25,14 @@ class AgentCalled(Event):
     session_id: str
 
 
+@dataclass(eq=False)
 class Dispatcher:
-    def __init__(
-        self,
-        product: Product,
-        container: Container,
-        database: Database,
-        events: Events,
-        permissions: Permissions,
-        router: MachineRouter,
-    ) -> None:
-        self._product = product
-        self._container = container
-        self._database = database
-        self._events = events
-        self._permissions = permissions
-        self._router = router
+    _product: Product
+    _container: Container
+    _database: Database
+    _events: Events
+    _permissions: Permissions
+    _router: MachineRouter
 
     async def call(self, caller: Caller, operation: str, input: Json) -> Json:
         """Call an operation by its id, with the caller's rights."""

@@ -1,4 +1,4 @@
-"""A module declares what one feature adds to the product. Built-in features and plug-ins use it alike."""
+"""The `Module` class, with which a feature or a plug-in declares its operations, tables, routes and messages."""
 
 import inspect
 import re

@@ -1,4 +1,4 @@
-"""Who is calling, and which rights an agent needs for a call. The user has every right."""
+"""Identifies the caller, and defines the rights that an agent needs for a call. The user has every right."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator

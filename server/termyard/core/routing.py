@@ -1,4 +1,4 @@
-"""Which machine runs a call: the rules that operations declare, and the core's view of other machines."""
+"""Decides which machine runs a call. It has the rules that operations declare, and the interface to other machines."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
@@ -117,7 +117,7 @@ def machine_of(*fields: str) -> Routing:
 class AllMachines(Routing):
     """Runs on every machine unless the caller names one, and joins the lists in the results."""
 
-    # A machine that takes longer is left out. None waits for it.
+    # A machine that takes longer is left out. With None, there is no limit.
     seconds: float | None = 2
     sort_key: Callable[[Any], Any] | None = None
     # Returns a substitute result for a machine that did not answer.

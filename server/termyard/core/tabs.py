@@ -1,4 +1,4 @@
-"""Browser tabs as features see them: one tab's socket, and messages to all tabs."""
+"""The interface through which features talk to browser tabs: to one tab's socket, or to all tabs."""
 
 from dataclasses import dataclass
 from typing import Protocol

@@ -1,1 +1,1 @@
-"""What the product does: one folder or file for each feature. `pyproject.toml` lists their layers."""
+"""The product's features, one folder or file each. `pyproject.toml` lists their layers."""

@@ -1,6 +1,7 @@
-"""Operations on accounts, and signing in to one."""
+"""Operations that create, choose, delete and sign in to an agent's accounts."""
 
 import asyncio
+from dataclasses import dataclass
 
 from pydantic import Field
 
@@ -9,7 +10,7 @@ from termyard.core.events import on
 from termyard.core.module import Module
 from termyard.core.routing import NAMED_MACHINE
 from termyard.features.agents import AgentRequest, CatalogRefresher
-from termyard.features.conversations.conversations import Conversations
+from termyard.features.conversations import Conversations
 from termyard.features.projects import Projects
 from termyard.launch.accounts import Account, AccountList, Accounts
 from termyard.launch.catalog import Catalog
@@ -41,25 +42,18 @@ class ActivateRequest(Input):
     """An id or a label, or `default` for the CLI's own login."""
 
 
+@dataclass(eq=False)
 class SignInTerminals:
-    def __init__(
-        self,
-        sessions: SessionStore,
-        lifecycle: SessionLifecycle,
-        conversations: Conversations,
-        accounts: Accounts,
-        catalog: Catalog,
-        refresher: CatalogRefresher,
-        projects: Projects,
-    ) -> None:
-        self._sessions = sessions
-        self._lifecycle = lifecycle
-        self._conversations = conversations
-        self._accounts = accounts
-        self._catalog = catalog
-        self._refresher = refresher
+    _sessions: SessionStore
+    _lifecycle: SessionLifecycle
+    _conversations: Conversations
+    _accounts: Accounts
+    _catalog: Catalog
+    _refresher: CatalogRefresher
+    _projects: Projects
+
+    def __post_init__(self) -> None:
         self._lock = asyncio.Lock()
-        self._projects = projects
 
     async def open(self, agent: str, account_name: str | None) -> Session:
         """Open the account's sign-in terminal, or reuse its existing one so that they don't pile up."""
@@ -94,7 +88,7 @@ async def list_accounts(accounts: Accounts) -> AccountList:
 async def create_account(
     accounts: Accounts, config: ConfigFile, catalog: Catalog, refresher: CatalogRefresher, request: CreateAccountRequest
 ) -> Account:
-    """Make an empty config folder for another login of an agent."""
+    """Create an empty config folder for another login of an agent."""
     await config.reload()
     entry = catalog.entry(request.agent)
     account = await accounts.create(entry.definition, entry.backend, request.label)

@@ -32,7 +32,6 @@ from termyard.model.machines import LOCAL
 
 log = logging.getLogger(__name__)
 
-
 Availability = Literal["available", "missing", "unknown"]
 Auth = Literal["signed_in", "signed_out", "unknown"]
 
@@ -68,7 +67,7 @@ class Agent(Output):
     capabilities: list[Capability]
     availability: Availability
     reason: str | None
-    """Why it may not work."""
+    """Why the agent may not work."""
     install_hint: str
     executable: str | None
     version: str | None

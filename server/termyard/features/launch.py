@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -79,26 +80,19 @@ class RepositoryBoundary:
         return await asyncio.to_thread(lambda: GitLocation(Path(checkout).resolve(), (folder / repository).resolve()))
 
 
+@dataclass(eq=False)
 class SpawnPolicy:
     """Limits how an agent opens a session, so that it gains no rights by doing so."""
 
-    def __init__(
-        self,
-        sessions: SessionStore,
-        lifecycle: SessionLifecycle,
-        projects: Projects,
-        links: Links,
-        modes: ModeWatch,
-        boundary: RepositoryBoundary,
-        consents: Consents,
-    ) -> None:
-        self._projects = projects
-        self._sessions = sessions
-        self._lifecycle = lifecycle
-        self._links = links
-        self._modes = modes
-        self._boundary = boundary
-        self._consents = consents
+    _sessions: SessionStore
+    _lifecycle: SessionLifecycle
+    _projects: Projects
+    _links: Links
+    _modes: ModeWatch
+    _boundary: RepositoryBoundary
+    _consents: Consents
+
+    def __post_init__(self) -> None:
         self._starting: Counter[str] = Counter()
 
     async def open(
@@ -113,7 +107,7 @@ class SpawnPolicy:
         if not caller.has_consent:
             request = await self._apply_inheritance(call, parent, request)
         elif await asyncio.to_thread(os.path.realpath, request.cwd) != request.cwd:
-            raise Conflict(f"The folder {request.cwd} has become a link to another since the user was asked.")
+            raise Conflict(f"The folder {request.cwd} has become a symlink since the user was asked.")
         self._check_limit(root_session)
         self._starting[root_session] += 1
         try:
@@ -187,7 +181,7 @@ STRICTEST_FIRST = (Mode.PLAN, Mode.MANUAL, Mode.ACCEPT_EDITS, Mode.AUTO, Mode.BY
 
 class Inheritance(NamedTuple):
     mode: Mode | None
-    # Why the user must consent, as the end of a sentence about the child.
+    # Why the user must consent, worded as the end of a sentence about the child.
     concern: str | None
 
 

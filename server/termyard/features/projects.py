@@ -1,4 +1,4 @@
-"""Projects. A project is a folder with a canvas of its own."""
+"""Stores projects, and has their operations. A project is a folder with a canvas of its own."""
 
 import asyncio
 import secrets
@@ -136,7 +136,7 @@ async def add_project(projects: Projects, request: AddProjectRequest) -> Project
 
 @module.operation("project.change", route="PATCH /api/projects/{id}", for_agents=False, machine=machine_of("id"))
 async def change_project(projects: Projects, request: ChangeProjectRequest) -> Project:
-    """Rename a project, or point it at another folder."""
+    """Rename a project, or change its folder."""
     changes = {"name": request.name} if request.name else {}
     if request.folder and request.folder != projects.get(request.id).folder:
         changes["folder"] = printable(str(await asyncio.to_thread(find_folder, request.folder)))

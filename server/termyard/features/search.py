@@ -117,5 +117,5 @@ class ScreenSearch:
 async def search_sessions(search: ScreenSearch, request: SearchRequest) -> SearchHits:
     """Find the sessions whose screen or recent scrollback has some text."""
     if not (needle := " ".join(fold(request.text).split())):
-        raise Invalid("The text is nothing but accents, which the search ignores.")
+        raise Invalid("The text has only accents, which the search ignores.")
     return await search.find(needle)

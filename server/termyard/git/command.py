@@ -17,8 +17,8 @@ READ_SECONDS, WRITE_SECONDS = 20, 600
 MAX_STDERR_LENGTH = 600
 
 SETTINGS = (
-    # `git diff` would lock the index to refresh it. Now `--raw` and `--name-status` also list files that were only
-    # touched, which `--numstat` and patches leave out.
+    # Otherwise `git diff` locks the index to refresh it. As a result, `--raw` and `--name-status` also list files that
+    # were only touched, which `--numstat` and patches leave out.
     "diff.autoRefreshIndex=false",
     "core.fsmonitor=false",  # A repository can name any program there.
     *("color.ui=false", "color.diff=false", "color.status=false", "color.branch=false", "column.ui=never"),

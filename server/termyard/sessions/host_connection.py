@@ -25,7 +25,7 @@ from termyard.store.folder import DataFolder
 
 log = logging.getLogger(__name__)
 
-# The page's terminal colours, for programs that ask.
+# The page's terminal colours, which the host reports to programs that query them.
 FOREGROUND, BACKGROUND = (0xD9, 0xDC, 0xE1), (0x14, 0x16, 0x1A)
 WAIT_FOR_HOST_SECONDS = 15
 RETRY_SECONDS = 1

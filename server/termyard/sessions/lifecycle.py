@@ -6,7 +6,7 @@ import secrets
 import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -34,24 +34,17 @@ from termyard.store.database import Database, Write
 MAX_SESSIONS = 500
 
 
+@dataclass(eq=False)
 class SessionLifecycle:
-    def __init__(
-        self,
-        sessions: SessionStore,
-        config: ConfigFile,
-        launcher: Launcher,
-        host: HostConnection,
-        files: SessionFiles,
-        database: Database,
-        events: Events,
-    ) -> None:
-        self._sessions = sessions
-        self._config = config
-        self._launcher = launcher
-        self._host = host
-        self._files = files
-        self._database = database
-        self._events = events
+    _sessions: SessionStore
+    _config: ConfigFile
+    _launcher: Launcher
+    _host: HostConnection
+    _files: SessionFiles
+    _database: Database
+    _events: Events
+
+    def __post_init__(self) -> None:
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         # The launches that the host has been asked for, and has not yet reported as started.
         self._starting: dict[str, tuple[PreparedLaunch, Conversation, Run]] = {}

@@ -1,4 +1,4 @@
-"""A session as clients see it."""
+"""The API models of sessions: the requests that open one, and the session that clients get."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -37,7 +37,7 @@ class SessionRequest(Input):
 class LaunchRequest(Choices):
     agent: str = Field(max_length=200)
     cwd: Argument = Field(min_length=1)
-    """`~` is understood. A relative path starts at the home folder, or an agent's own."""
+    """`~` is expanded. A relative path starts at the calling agent's folder, or else at home."""
     prompt: Argument | None = None
 
     def as_launch(self) -> Launch:
@@ -141,8 +141,6 @@ class SessionRemovedMessage(Output):
 
 
 class StatusChange(Output):
-    """One change of status."""
-
     at: datetime
     state: State
     source: Source

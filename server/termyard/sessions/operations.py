@@ -93,7 +93,7 @@ async def close_session(lifecycle: SessionLifecycle, request: SessionRequest) ->
 
 @module.operation("session.resize", route="POST /api/sessions/{id}/resize", for_agents=False, machine=machine_of("id"))
 async def resize_session(lifecycle: SessionLifecycle, request: ResizeRequest) -> Session:
-    """Resize a session's terminal, and with it its node."""
+    """Resize a session's terminal and its node."""
     return lifecycle.resize(request.id, request.cols, request.rows).view()
 
 

@@ -80,7 +80,7 @@ class SessionRow(GridRow):
     exit_code: int | None
     run: RunRow
     conversation: ConversationRow
-    # Version 0.1.0 stored none.
+    # Version 0.1.0 did not store this.
     mode: KnownMode | None = None
     tracked: TrackedStatus
     timeline: list[StatusChangeRow]

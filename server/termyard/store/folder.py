@@ -26,7 +26,7 @@ from termyard.store.owner import MachineIdentity
 MAX_SOCKET_FOLDER_BYTES = 88
 # A process writes its pid shortly after it takes its lock.
 WAIT_SECONDS, POLL_SECONDS = 0.5, 0.02
-
+# Other machines that share the home folder keep their data folders in this subfolder.
 OTHERS = "other-machines"
 
 
@@ -117,7 +117,7 @@ class DataFolder:
     def socket(self) -> Path:
         return self.short_path / "server.sock"
 
-    def answers(self) -> bool:
+    def is_listening(self) -> bool:
         """Whether a server listens on its socket."""
         with socket.socket(socket.AF_UNIX) as probe:
             probe.settimeout(WAIT_SECONDS)

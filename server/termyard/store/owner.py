@@ -22,7 +22,7 @@ NETWORK_FILESYSTEMS = (
 
 
 class MachineIdentity(BaseModel):
-    """Neither a name nor an id is enough: a laptop changes its name, clones share an id, and a container has none."""
+    """Identifies a machine by name and id: a laptop changes its name, clones share an id, and a container has none."""
 
     name: str
     id: str

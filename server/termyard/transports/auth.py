@@ -28,7 +28,6 @@ from termyard.transports.request_context import client_address, find_context
 
 log = logging.getLogger(__name__)
 
-
 LINES_PER_PERIOD, PERIOD_SECONDS = 20, 60
 
 SECURITY_HEADERS = {

@@ -1,7 +1,8 @@
-"""`/ws`: one WebSocket for each tab. Text frames are messages, and binary frames are terminal bytes."""
+"""Serves `/ws`, one WebSocket for each tab. Text frames are messages, and binary frames are terminal bytes."""
 
 import asyncio
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import ValidationError
@@ -29,28 +30,20 @@ MAX_MESSAGE_BYTES = 64 * 1024
 PROTOCOL = "termyard"
 
 
+@dataclass(eq=False)
 class Sockets(Transport):
-    def __init__(
-        self,
-        product: Product,
-        dispatcher: Dispatcher,
-        channels: Channels,
-        lists: HelloLists,
-        router: MachineRouter,
-        events: Events,
-        sign_ins: SignIns,
-        sockets: OpenSockets,
-    ) -> None:
-        self._product = product
-        self._dispatcher = dispatcher
-        self._channels = channels
-        self._lists = lists
-        self._router = router
-        self._events = events
-        self._sign_ins = sign_ins
-        self._sockets = sockets
-        self._message_model, self._hello_model = product.tab_message_model, product.hello_model
-        self._replaced_by = {part.replaced: part for part in product.hello_parts}
+    _product: Product
+    _dispatcher: Dispatcher
+    _channels: Channels
+    _lists: HelloLists
+    _router: MachineRouter
+    _events: Events
+    _sign_ins: SignIns
+    _sockets: OpenSockets
+
+    def __post_init__(self) -> None:
+        self._message_model, self._hello_model = self._product.tab_message_model, self._product.hello_model
+        self._replaced_by = {part.replaced: part for part in self._product.hello_parts}
         # Each tab, with whether it is shown other machines too.
         self._tabs: dict[Tab, bool] = {}
 
@@ -71,7 +64,7 @@ class Sockets(Transport):
         tab.caller = caller_of(socket)
         tab.on_binary = lambda frame: self._receive_keys(tab, frame)
         tab.on_text = lambda frame: self._receive_message(tab, frame)
-        # A hub asks for this machine's own things alone, so that two hubs can show each other.
+        # A hub asks only for this machine's own items, so that two hubs can show each other.
         shows_others = socket.query_params.get("machine") != LOCAL
         with self._sockets.counting(tab.caller.device):
             await socket.accept(PROTOCOL if PROTOCOL in socket.scope["subprotocols"] else None)

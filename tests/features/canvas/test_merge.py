@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from termyard.features.canvas.text_merge import merge
+from termyard.features.canvas.editor import merge
 
 texts = st.lists(st.sampled_from("abcdefgh"), max_size=8).map("\n".join)
 

@@ -119,7 +119,7 @@ def test_a_refusal_says_why_and_loses_nothing(shared_server, repository):
 
     assert shared_server.api.get(f"{diff.url}/agents").json()["sessions"] == [asking.id, exited.id, free.id]
     for session, reason in [
-        (None, "is no agent"),
+        (None, "is not an agent"),
         (asking.id, "waiting for an answer"),
         (exited.id, "has exited"),
         (free.id, "has a draft in its box, “my draft”"),
@@ -149,4 +149,4 @@ def test_a_shell_counts_where_it_has_gone(shared_server, repository, tmp_path):
     first.comment("a.py", 5)
     assert "does not work in this checkout" in first.send().json()["error"]["message"]
     assert go_to(repository.path).node["id"] == first.node["id"]
-    assert "is no agent" in first.send().json()["error"]["message"]
+    assert "is not an agent" in first.send().json()["error"]["message"]

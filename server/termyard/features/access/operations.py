@@ -1,4 +1,4 @@
-"""Operations on sign-ins and on the access token."""
+"""Operations that sign browsers in and out, and rotate the access token."""
 
 import asyncio
 from datetime import datetime

@@ -5,6 +5,7 @@ import logging
 import time
 from collections import defaultdict, deque
 from collections.abc import Awaitable
+from dataclasses import dataclass
 
 from termyard.core.address import Address
 from termyard.core.container import Service
@@ -12,15 +13,7 @@ from termyard.core.events import on
 from termyard.core.routing import MachineRouter, RemoteMessage
 from termyard.core.tabs import Broadcast
 from termyard.core.tasks import cancel_and_wait
-from termyard.features.alerts.incidents import (
-    Alert,
-    AlertMessage,
-    Incident,
-    IncidentHistory,
-    IncidentKind,
-    alert_of,
-    without_text,
-)
+from termyard.features.alerts.incidents import Alert, AlertMessage, Incident, IncidentHistory, build_alert, without_text
 from termyard.features.alerts.preferences import Preferences
 from termyard.features.alerts.push import Push
 from termyard.features.alerts.webhook import Webhook
@@ -34,7 +27,6 @@ from termyard.sessions.store import SessionStore
 from termyard.store.database import Database
 
 log = logging.getLogger(__name__)
-
 
 # An alert is never retried, so one that is being sent gets this long when the server stops.
 STOP_SECONDS = 2
@@ -75,27 +67,19 @@ async def _deliver(sending: Awaitable[object]) -> None:
         log.warning("An alert was not delivered. %s", problem)
 
 
+@dataclass(eq=False)
 class Alerter(Service):
-    def __init__(
-        self,
-        database: Database,
-        sessions: SessionStore,
-        focus: FocusTracker,
-        preferences: Preferences,
-        channels: AlertChannels,
-        address: Address,
-        projects: Projects,
-        router: MachineRouter,
-    ) -> None:
-        self._router = router
-        self._database = database
-        self._table = database.table(IncidentHistory)
-        self._sessions = sessions
-        self._focus = focus
-        self._preferences = preferences
-        self._channels = channels
-        self._address = address
-        self._projects = projects
+    _database: Database
+    _sessions: SessionStore
+    _focus: FocusTracker
+    _preferences: Preferences
+    _channels: AlertChannels
+    _address: Address
+    _projects: Projects
+    _router: MachineRouter
+
+    def __post_init__(self) -> None:
+        self._table = self._database.table(IncidentHistory)
         self._histories: dict[str, IncidentHistory] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -114,9 +98,6 @@ class Alerter(Service):
         for timer in self._timers.values():
             timer.cancel()
         await asyncio.gather(*self._tasks)
-
-    async def set_kinds(self, kinds: tuple[IncidentKind, ...]) -> None:
-        await self._preferences.change(kinds=kinds)
 
     @property
     def _all_sessions(self) -> dict[str, Session]:
@@ -186,5 +167,5 @@ class Alerter(Service):
         if session.id in self._histories:
             remote = self._router.last_known(all_projects).get(session.project)
             project = remote or self._projects.get(self._projects.or_home(session.project))
-            alert = alert_of(session, project, incident, self._address.preferred_url)
+            alert = build_alert(session, project, incident, self._address.preferred_url)
             self._channels.send(alert, without_text(alert, session, project, incident))

@@ -105,7 +105,7 @@ class AlertMessage(Output):
     alert: Alert
 
 
-def alert_of(session: Session, project: Project, incident: Incident, server_url: str) -> Alert:
+def build_alert(session: Session, project: Project, incident: Incident, server_url: str) -> Alert:
     place = (PurePosixPath(session.cwd).name or session.cwd) if project.is_home else project.name
     return Alert(
         id=f"{session.id}/{incident.key}",

@@ -21,6 +21,7 @@ from termyard.model.errors import Conflict, Invalid
 from termyard.model.redaction import MASK
 
 module = Module(
+    services=[Alerter],
     tables={"incidents": IncidentHistory, "alert_preferences": PreferencesRow, "push_subscriptions": SubscriptionRow},
     messages=[AlertMessage],
     relays_messages=False,  # A hub raises the alerts for its machines itself.
@@ -119,9 +120,9 @@ async def get_settings(
 
 
 @module.operation("alert.set_kinds", route="PUT /api/alerts/kinds", for_agents=False, machine=THIS_MACHINE)
-async def set_kinds(alerter: Alerter, request: KindsRequest) -> None:
+async def set_kinds(preferences: Preferences, request: KindsRequest) -> None:
     """Choose the kinds of incident that cause an alert, on every channel."""
-    await alerter.set_kinds(tuple(kind for kind in KINDS if kind in request.kinds))
+    await preferences.change(kinds=tuple(kind for kind in KINDS if kind in request.kinds))
 
 
 @module.operation("alert.set_webhook", route="PUT /api/alerts/webhook", for_agents=False, machine=THIS_MACHINE)

@@ -20,9 +20,7 @@ from termyard.store.folder import DataFolder
 if TYPE_CHECKING:
     from termyard.features.alerts.push_crypto import WebPushCrypto
 
-
 log = logging.getLogger(__name__)
-
 
 MAX_SUBSCRIPTIONS = 20
 

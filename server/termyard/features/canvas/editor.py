@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from termyard.core.permissions import Caller, Permissions, Right
 from termyard.features.canvas.geometry import GAP, Box, grid_layout, space_near
-from termyard.features.canvas.history import History, Step
+from termyard.features.canvas.history import Step, UndoHistory
 from termyard.features.canvas.nodes import MAX_NOTE_LENGTH, NOTE, SESSION, Node, NodeStore
-from termyard.features.canvas.text_merge import merge
 from termyard.features.canvas.trash import MAX_KEPT, Trash
 from termyard.model.errors import Conflict, Forbidden, Invalid, TooLarge
 
@@ -17,8 +18,33 @@ SCREEN_ASPECT = 1.5
 GROUP_HEADER = 40
 
 
-class Editor:
-    def __init__(self, nodes: NodeStore, trash: Trash, history: History, permissions: Permissions) -> None:
+class LineEdit(NamedTuple):
+    """Replaces the base's lines from `start` up to `end`."""
+
+    start: int
+    end: int
+    lines: tuple[str, ...]
+
+
+def merge(base: str, first: str, second: str) -> str:
+    """Merge two edits of `base` line by line. Where both changed the same lines, keep both, one below the other."""
+    lines = base.split("\n")
+    merged: list[str] = []
+    position = 0
+    for edit in sorted(dict.fromkeys(_edits(lines, first) + _edits(lines, second)), key=lambda edit: edit.start):
+        merged += [*lines[position : edit.start], *edit.lines]
+        position = max(position, edit.end)
+    return "\n".join(merged + lines[position:])
+
+
+def _edits(base: list[str], text: str) -> list[LineEdit]:
+    lines = text.split("\n")
+    steps = SequenceMatcher(None, base, lines).get_opcodes()
+    return [LineEdit(start, end, tuple(lines[low:high])) for kind, start, end, low, high in steps if kind != "equal"]
+
+
+class CanvasEditor:
+    def __init__(self, nodes: NodeStore, trash: Trash, history: UndoHistory, permissions: Permissions) -> None:
         self._permissions = permissions
         self._nodes = nodes
         self._trash = trash

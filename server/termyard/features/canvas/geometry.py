@@ -53,7 +53,7 @@ def space_in_view(box: Box, taken: Sequence[Box], view: Box) -> Box:
     def rank(place: Box) -> tuple[int, float, float]:
         if view.contains_point(place.x, place.y):
             return 0 if view.contains(place) else 1, place.y, place.x
-        return 2, _is_behind(place, view), math.dist(place.centre, view.centre)
+        return 2, _is_left_or_above(place, view), math.dist(place.centre, view.centre)
 
     in_line = [box.at(each.right + GAP, view.y) for each in taken] + [
         box.at(view.x, each.bottom + GAP) for each in taken
@@ -70,7 +70,7 @@ def space_near(box: Box, taken: Sequence[Box]) -> Box:
 
     def rank(place: Box) -> tuple[float, bool, float]:
         steps = math.hypot((place.x - box.x) / (box.width + GAP), (place.y - box.y) / (box.height + GAP))
-        return round(steps, 1), _is_behind(place, box), place.y
+        return round(steps, 1), _is_left_or_above(place, box), place.y
 
     return _first_free(sorted(set(_beside_each(box, taken)), key=rank), taken)
 
@@ -115,7 +115,7 @@ def _beside_each(box: Box, taken: Sequence[Box]) -> Iterator[Box]:
         yield box.at(each.x, each.y - GAP - box.height)
 
 
-def _is_behind(place: Box, other: Box) -> bool:
+def _is_left_or_above(place: Box, other: Box) -> bool:
     return place.right <= other.x or place.bottom <= other.y
 
 

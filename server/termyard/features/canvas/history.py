@@ -34,7 +34,7 @@ class Stacks:
     undone: deque[Step] = field(default_factory=lambda: deque(maxlen=KEPT_STEPS))
 
 
-class History:
+class UndoHistory:
     def __init__(self, nodes: NodeStore, trash: Trash, projects: Projects) -> None:
         self._nodes = nodes
         self._trash = trash

@@ -31,7 +31,7 @@ CELL_WIDTH, CELL_HEIGHT, FRAME_WIDTH, FRAME_HEIGHT = 8, 18, 20, 52
 Coordinate = Annotated[float, Field(ge=-1e6, le=1e6)]
 Length = Annotated[float, Field(ge=40, le=1e6)]
 
-# While nobody is looking, nodes fill rows as wide as three terminals.
+# While no tab shows the project, nodes fill rows that are three terminals wide.
 DEFAULT_VIEWPORT = Box(0, 0, 2600, 1e6)
 
 MAX_NODES = 1000
@@ -151,27 +151,20 @@ class Viewports:
         self._by_tab.pop(event.tab, None)
 
 
+@dataclass(eq=False)
 class NodeStore(Service):
-    """A session's node has the session's id, its project, and the size of its terminal."""
+    """Stores the open nodes. A session's node has the session's id and project, and the size of its terminal."""
 
-    def __init__(
-        self,
-        database: Database,
-        sessions: SessionStore,
-        lifecycle: SessionLifecycle,
-        projects: Projects,
-        viewports: Viewports,
-        events: Events,
-        broadcast: Broadcast,
-    ) -> None:
-        self._database = database
-        self._table = database.table(NodeRow)
-        self._sessions = sessions
-        self._lifecycle = lifecycle
-        self._projects = projects
-        self._viewports = viewports
-        self._events = events
-        self._broadcast = broadcast
+    _database: Database
+    _sessions: SessionStore
+    _lifecycle: SessionLifecycle
+    _projects: Projects
+    _viewports: Viewports
+    _events: Events
+    _broadcast: Broadcast
+
+    def __post_init__(self) -> None:
+        self._table = self._database.table(NodeRow)
         self._nodes: dict[str, Node] = {}
         # The former nodes of the sessions that are being reopened.
         self._reopening: dict[str, Node] = {}

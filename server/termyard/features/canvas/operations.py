@@ -1,4 +1,4 @@
-"""Operations on the nodes of a canvas."""
+"""Operations that add, arrange, close and reopen the nodes of a canvas."""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal
@@ -10,7 +10,7 @@ from termyard.core.permissions import Caller, Right
 from termyard.core.product import Product
 from termyard.core.routing import NAMED_MACHINE, AllMachines, LastKnown, machine_of
 from termyard.core.tabs import Tab, TabMessage
-from termyard.features.canvas.editor import Editor, frame_around
+from termyard.features.canvas.editor import CanvasEditor, frame_around
 from termyard.features.canvas.geometry import Box
 from termyard.features.canvas.history import Step
 from termyard.features.canvas.nodes import (
@@ -156,7 +156,9 @@ async def list_nodes(nodes: NodeStore) -> Nodes:
     machine=machine_of("project", "around"),
     status=201,
 )
-async def add_node(product: Product, nodes: NodeStore, editor: Editor, caller: Caller, request: AddNodeRequest) -> Node:
+async def add_node(
+    product: Product, nodes: NodeStore, editor: CanvasEditor, caller: Caller, request: AddNodeRequest
+) -> Node:
     """Add a note in Markdown, or a group."""
     kinds = {name: kind for name, kind in product.node_kinds.items() if kind.can_be_added}
     if not (kind := kinds.get(request.kind)):
@@ -181,7 +183,7 @@ async def read_node(nodes: NodeStore, request: NodeRequest) -> Node:
 
 
 @module.operation("canvas.change", route="PATCH /api/canvas/nodes/{id}", for_agents=False, machine=machine_of("id"))
-async def change_node(nodes: NodeStore, editor: Editor, caller: Caller, request: NodePatch) -> Node:
+async def change_node(nodes: NodeStore, editor: CanvasEditor, caller: Caller, request: NodePatch) -> Node:
     """Move, resize or rename a node. A group's members move with it."""
     await editor.arrange(caller, {request.id: request.given()})
     return nodes.get(request.id)
@@ -190,7 +192,7 @@ async def change_node(nodes: NodeStore, editor: Editor, caller: Caller, request:
 @module.operation(
     "canvas.arrange", route="PATCH /api/canvas/nodes", for_agents=_rights_to_arrange, machine=machine_of("nodes")
 )
-async def arrange_nodes(editor: Editor, caller: Caller, request: ArrangeRequest) -> Nodes:
+async def arrange_nodes(editor: CanvasEditor, caller: Caller, request: ArrangeRequest) -> Nodes:
     """Move, resize or rename several nodes in one step. A group's members move with it."""
     return Nodes(nodes=await editor.arrange(caller, {patch.id: patch.given() for patch in request.nodes}))
 
@@ -198,13 +200,13 @@ async def arrange_nodes(editor: Editor, caller: Caller, request: ArrangeRequest)
 @module.operation(
     "canvas.write", route="PUT /api/canvas/nodes/{id}/text", for_agents=Right.WRITE.on("id"), machine=machine_of("id")
 )
-async def write_note(editor: Editor, request: WriteNoteRequest) -> Node:
+async def write_note(editor: CanvasEditor, request: WriteNoteRequest) -> Node:
     """Set a note's Markdown."""
     return await editor.write(request.id, request.text, request.base)
 
 
 @module.operation("canvas.tidy", route="POST /api/canvas/tidy", for_agents=False, machine=machine_of("project", "ids"))
-async def tidy_nodes(projects: Projects, editor: Editor, caller: Caller, request: TidyRequest) -> Nodes:
+async def tidy_nodes(projects: Projects, editor: CanvasEditor, caller: Caller, request: TidyRequest) -> Nodes:
     """Arrange a project's nodes, or some of them, in a grid."""
     return Nodes(nodes=await editor.tidy(caller, projects.get(request.project).id, request.ids))
 
@@ -212,7 +214,7 @@ async def tidy_nodes(projects: Projects, editor: Editor, caller: Caller, request
 @module.operation(
     "canvas.transfer", route="POST /api/canvas/transfer", for_agents=False, machine=machine_of("project", "ids")
 )
-async def transfer_nodes(projects: Projects, editor: Editor, caller: Caller, request: TransferRequest) -> Nodes:
+async def transfer_nodes(projects: Projects, editor: CanvasEditor, caller: Caller, request: TransferRequest) -> Nodes:
     """Move nodes to another project. Their programs keep running in the same folders."""
     return Nodes(nodes=await editor.transfer(caller, request.ids, projects.get(request.project).id))
 
@@ -220,19 +222,19 @@ async def transfer_nodes(projects: Projects, editor: Editor, caller: Caller, req
 @module.operation(
     "canvas.close", route="POST /api/canvas/close", for_agents=Right.CLOSE.on("ids"), machine=machine_of("ids")
 )
-async def close_nodes(editor: Editor, caller: Caller, request: NodesRequest) -> None:
+async def close_nodes(editor: CanvasEditor, caller: Caller, request: NodesRequest) -> None:
     """Close nodes of any kind, as one step that can be undone. A session's processes end."""
     await editor.close(caller, request.ids)
 
 
 @module.operation("canvas.undo", route="POST /api/canvas/undo", for_agents=False, machine=NAMED_MACHINE)
-async def undo(editor: Editor, caller: Caller) -> UndoResult:
+async def undo(editor: CanvasEditor, caller: Caller) -> UndoResult:
     """Undo the caller's last step. Nodes that someone has changed since then stay as they are."""
     return UndoResult.of(await editor.undo(caller))
 
 
 @module.operation("canvas.redo", route="POST /api/canvas/redo", for_agents=False, machine=NAMED_MACHINE)
-async def redo(editor: Editor, caller: Caller) -> UndoResult:
+async def redo(editor: CanvasEditor, caller: Caller) -> UndoResult:
     """Redo the step that the caller undid last. This never closes a session."""
     return UndoResult.of(await editor.redo(caller))
 
@@ -264,11 +266,11 @@ async def forget_node(trash: Trash, request: NodeRequest) -> None:
 
 @module.operation("project.remove", route="DELETE /api/projects/{id}", for_agents=False, machine=machine_of("id"))
 async def remove_project(
-    projects: Projects, nodes: NodeStore, editor: Editor, caller: Caller, request: ProjectRequest
+    projects: Projects, nodes: NodeStore, editor: CanvasEditor, caller: Caller, request: ProjectRequest
 ) -> None:
     """Remove a project. Its nodes move to `home`, and no file is touched."""
     if projects.get(request.id).id == HOME:
-        raise Conflict("The first project holds what belongs to no other, and can't be removed.")
+        raise Conflict("The home project can't be removed, because it is the default for new nodes.")
     for is_removed in (False, True):  # A node can arrive while the others are moving.
         if is_removed:
             await projects.remove(request.id)

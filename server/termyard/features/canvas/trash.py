@@ -1,11 +1,12 @@
 """The trash: nodes that were closed, and can be reopened."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from termyard.core.container import Service
 from termyard.core.events import Events, on
 from termyard.features.canvas.nodes import SESSION, Node, NodeDeleted, NodeRow, NodeStore
-from termyard.features.conversations.conversations import Conversations
+from termyard.features.conversations import Conversations
 from termyard.features.projects import Projects
 from termyard.model.base import Output
 from termyard.model.errors import NotFound
@@ -43,22 +44,17 @@ class TrashRow(Row):
         return self.node.kind, self.by_agent
 
 
+@dataclass(eq=False)
 class Trash(Service):
-    def __init__(
-        self,
-        database: Database,
-        nodes: NodeStore,
-        projects: Projects,
-        lifecycle: SessionLifecycle,
-        conversations: Conversations,
-        events: Events,
-    ) -> None:
-        self._table = database.table(TrashRow)
-        self._nodes = nodes
-        self._projects = projects
-        self._lifecycle = lifecycle
-        self._conversations = conversations
-        self._events = events
+    _database: Database
+    _nodes: NodeStore
+    _projects: Projects
+    _lifecycle: SessionLifecycle
+    _conversations: Conversations
+    _events: Events
+
+    def __post_init__(self) -> None:
+        self._table = self._database.table(TrashRow)
         self._rows: dict[str, TrashRow] = {}
 
     async def start(self) -> None:

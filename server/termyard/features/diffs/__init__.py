@@ -1,1 +1,1 @@
-"""Diff nodes: what has changed in a checkout, and the comments on it that wait to be sent to an agent."""
+"""Shows a checkout's changes in a diff node, and sends the user's line comments to an agent."""

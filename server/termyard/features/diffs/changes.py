@@ -170,7 +170,7 @@ class Snapshot:
         return self.changes[path]
 
 
-class Snapshots:
+class SnapshotCache:
     """Computes a checkout's changes on demand, and again only if its status has changed."""
 
     def __init__(self, git: Git, checkouts: Checkouts) -> None:

@@ -82,7 +82,7 @@ class StoredComment(Row):
     text: str
 
 
-class Comments(Service):
+class CommentStore(Service):
     def __init__(self, database: Database, git: Git, broadcast: Broadcast) -> None:
         self._table = database.table(StoredComment)
         self._database = database

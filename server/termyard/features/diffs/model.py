@@ -1,4 +1,4 @@
-"""A diff, its files and its comments, as clients see them."""
+"""The API models of a diff, its files and its comments."""
 
 from typing import Literal
 
@@ -53,7 +53,7 @@ class LineComment(Output):
     """The lines that it is about, from line `start` on."""
     text: str
     outdated: bool = False
-    """Its lines have gone, and `start` is where they were when it was written."""
+    """Its lines have been removed, and `start` is where they used to be."""
 
 
 class Diff(Output):

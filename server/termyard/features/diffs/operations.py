@@ -1,15 +1,18 @@
 """Operations on diff nodes and their line comments."""
 
+import asyncio
+from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from termyard.core.module import Module
 from termyard.core.permissions import Caller, Right
 from termyard.core.routing import machine_of
-from termyard.features.canvas.nodes import Node
-from termyard.features.diffs.changes import Snapshots, display_path
-from termyard.features.diffs.comments import MAX_COMMENTED_LINES, Comments, StoredComment
+from termyard.features.canvas.editor import CanvasEditor
+from termyard.features.canvas.nodes import Node, NodeStore
+from termyard.features.diffs.changes import SnapshotCache, display_path
+from termyard.features.diffs.comments import MAX_COMMENTED_LINES, CommentStore, StoredComment
 from termyard.features.diffs.model import (
     DIFF,
     MAX_LINE_LENGTH,
@@ -20,11 +23,14 @@ from termyard.features.diffs.model import (
     ReviewMessage,
     Side,
 )
-from termyard.features.diffs.nodes import DiffNodes
-from termyard.features.diffs.patches import Patches
-from termyard.features.diffs.review import Reviews
+from termyard.features.diffs.patches import PatchBuilder
+from termyard.features.diffs.review import ReviewSender
+from termyard.features.git.session_checkout import folder_of
 from termyard.features.input.outcomes import Sent
+from termyard.git.repository import Checkouts
 from termyard.model.base import Input, Output
+from termyard.model.errors import Invalid
+from termyard.sessions.store import SessionStore
 
 MAX_COMMENT_LENGTH = 10_000
 
@@ -32,6 +38,60 @@ CommentText = Annotated[str, StringConstraints(strip_whitespace=True, min_length
 QuotedLine = Annotated[str, Field(max_length=MAX_LINE_LENGTH + 1)]
 
 module = Module(tables={"review_comments": StoredComment}, node_kinds=[DIFF], messages=[ReviewMessage])
+
+
+class DiffSettings(BaseModel):
+    """The `settings` of a diff's node."""
+
+    folder: Path
+    against: Against
+    session: str
+
+
+class DiffNodes:
+    """Opens diff nodes on the canvas, and reads the settings that say what each one compares."""
+
+    def __init__(self, nodes: NodeStore, editor: CanvasEditor, sessions: SessionStore, checkouts: Checkouts) -> None:
+        self._nodes = nodes
+        self._editor = editor
+        self._sessions = sessions
+        self._checkouts = checkouts
+        self._lock = asyncio.Lock()
+
+    def settings_of(self, id: str) -> DiffSettings:
+        node = self._nodes.get(id)
+        if node.kind != DIFF.name:
+            raise Invalid(f"That node is a {node.kind}, not a diff.")
+        return DiffSettings.model_validate(node.settings)
+
+    async def open(self, caller: Caller, session: str, against: Against | None) -> Node:
+        """Open or find a session's diff node. It has one for each checkout, and only a shell can change checkouts."""
+        async with self._lock:
+            record = self._sessions.get(session)
+            place = await asyncio.to_thread(folder_of, record)
+            if not (root := await self._checkouts.root_of(Path(place))):
+                raise Invalid(
+                    f"{display_path(place)} is in no git repository, so it has no changes.", code="not_a_repository"
+                )
+            if (folder := display_path(str(root))) != str(root):
+                raise Invalid(f"The name of {folder} is not UTF-8, so its changes can't be shown.")
+            for node in self._nodes:
+                existing = node.kind == DIFF.name and self.settings_of(node.id)
+                if existing and (existing.session, existing.folder) == (session, root):
+                    return await self.compare_with(node.id, against) if against else node
+            settings = DiffSettings(folder=root, session=session, against=against or await self._default_against(root))
+            node = self._nodes.draft(DIFF, record.project)
+            node = node.at(self._nodes.find_space(record.project, node.box, beside=session))
+            node = node.replace(title=f"Changes: {record.title}", settings=settings.model_dump(mode="json"))
+            return await self._editor.add(caller, node)
+
+    async def compare_with(self, id: str, against: Against) -> Node:
+        self.settings_of(id)
+        return await self._editor.configure(id, {"against": against})
+
+    async def _default_against(self, root: Path) -> Against:
+        """Choose the default comparison. A branch that Termyard made is one piece of work, so show its commits too."""
+        return "base" if await self._checkouts.stored_base(root) else "head"
 
 
 class OpenDiffRequest(Input):
@@ -119,7 +179,9 @@ async def compare_diff(nodes: DiffNodes, request: CompareRequest) -> Node:
 
 
 @module.operation("diff.read", route="GET /api/diffs/{id}", for_agents=False, machine=machine_of("id"), compressed=True)
-async def read_diff(nodes: DiffNodes, snapshots: Snapshots, comments: Comments, request: ReadDiffRequest) -> DiffUpdate:
+async def read_diff(
+    nodes: DiffNodes, snapshots: SnapshotCache, comments: CommentStore, request: ReadDiffRequest
+) -> DiffUpdate:
     """List the changed files, and the comments at their current lines."""
     settings = nodes.settings_of(request.id)
     root, against = settings.folder, settings.against
@@ -140,7 +202,9 @@ async def read_diff(nodes: DiffNodes, snapshots: Snapshots, comments: Comments, 
 
 
 @module.operation("diff.file", route="GET /api/diffs/{id}/file", for_agents=False, machine=machine_of("id"))
-async def read_patch(nodes: DiffNodes, snapshots: Snapshots, patches: Patches, request: DiffFileRequest) -> FilePatch:
+async def read_patch(
+    nodes: DiffNodes, snapshots: SnapshotCache, patches: PatchBuilder, request: DiffFileRequest
+) -> FilePatch:
     """Read the lines of one file that the diff lists."""
     settings = nodes.settings_of(request.id)
     snapshot = await snapshots.containing(settings.folder, settings.against, request.path)
@@ -151,7 +215,7 @@ async def read_patch(nodes: DiffNodes, snapshots: Snapshots, patches: Patches, r
     "diff.comment", route="POST /api/diffs/{id}/comments", for_agents=False, machine=machine_of("id"), status=201
 )
 async def add_comment(
-    nodes: DiffNodes, snapshots: Snapshots, comments: Comments, request: AddCommentRequest
+    nodes: DiffNodes, snapshots: SnapshotCache, comments: CommentStore, request: AddCommentRequest
 ) -> LineComment:
     """Comment on a line or a range. It waits on the server until it is sent."""
     settings = nodes.settings_of(request.id)
@@ -164,7 +228,7 @@ async def add_comment(
 @module.operation(
     "diff.edit_comment", route="PATCH /api/diffs/{id}/comments/{comment}", for_agents=False, machine=machine_of("id")
 )
-async def edit_comment(nodes: DiffNodes, comments: Comments, request: EditCommentRequest) -> None:
+async def edit_comment(nodes: DiffNodes, comments: CommentStore, request: EditCommentRequest) -> None:
     """Change a comment's text."""
     await comments.edit(str(nodes.settings_of(request.id).folder), request.comment, request.text)
 
@@ -172,13 +236,13 @@ async def edit_comment(nodes: DiffNodes, comments: Comments, request: EditCommen
 @module.operation(
     "diff.remove_comment", route="DELETE /api/diffs/{id}/comments/{comment}", for_agents=False, machine=machine_of("id")
 )
-async def remove_comment(nodes: DiffNodes, comments: Comments, request: CommentRequest) -> None:
+async def remove_comment(nodes: DiffNodes, comments: CommentStore, request: CommentRequest) -> None:
     """Remove a comment without sending it."""
     await comments.remove([comments.get(str(nodes.settings_of(request.id).folder), request.comment)])
 
 
 @module.operation("diff.agents", route="GET /api/diffs/{id}/agents", for_agents=False, machine=machine_of("id"))
-async def list_recipients(nodes: DiffNodes, reviews: Reviews, request: DiffRequest) -> ReviewRecipients:
+async def list_recipients(nodes: DiffNodes, reviews: ReviewSender, request: DiffRequest) -> ReviewRecipients:
     """List the agents in a diff's checkout, to which its comments can go."""
     return ReviewRecipients(
         sessions=[record.id for record in await reviews.agents_in(nodes.settings_of(request.id).folder)]
@@ -186,7 +250,7 @@ async def list_recipients(nodes: DiffNodes, reviews: Reviews, request: DiffReque
 
 
 @module.operation("diff.send", route="POST /api/diffs/{id}/send", for_agents=False, machine=machine_of("id", "session"))
-async def send_review(nodes: DiffNodes, reviews: Reviews, request: SendReviewRequest) -> SentReview:
+async def send_review(nodes: DiffNodes, reviews: ReviewSender, request: SendReviewRequest) -> SentReview:
     """Send all comments to an agent as one prompt, and then clear them."""
     settings = nodes.settings_of(request.id)
     session = request.session or settings.session

@@ -59,7 +59,7 @@ def _line_ending(lines: list[bytes]) -> str:
     return "mixed" if len(with_return) == 2 else "CRLF" if True in with_return else "LF"
 
 
-class Patches:
+class PatchBuilder:
     def __init__(self, git: Git) -> None:
         self._git = git
 

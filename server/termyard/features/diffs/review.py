@@ -3,11 +3,12 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from weakref import WeakValueDictionary
 
-from termyard.features.diffs.changes import Snapshots
-from termyard.features.diffs.comments import Comments
+from termyard.features.diffs.changes import SnapshotCache
+from termyard.features.diffs.comments import CommentStore
 from termyard.features.diffs.model import Against, LineComment
 from termyard.features.git.session_checkout import locate
 from termyard.features.input.outcomes import Sent
@@ -19,12 +20,14 @@ from termyard.sessions.store import SessionStore
 MAX_PROMPT_LENGTH = 500_000
 
 
-class Reviews:
-    def __init__(self, comments: Comments, snapshots: Snapshots, sessions: SessionStore, sender: PromptSender) -> None:
-        self._comments = comments
-        self._snapshots = snapshots
-        self._sessions = sessions
-        self._sender = sender
+@dataclass(eq=False)
+class ReviewSender:
+    _comments: CommentStore
+    _snapshots: SnapshotCache
+    _sessions: SessionStore
+    _sender: PromptSender
+
+    def __post_init__(self) -> None:
         self._locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
     async def agents_in(self, root: Path) -> list[SessionRecord]:
@@ -53,7 +56,7 @@ class Reviews:
         if not record.is_running:
             raise Conflict(f"“{record.title}” has exited. Resume it, or pick another agent.", code="exited")
         if not _is_agent(record):
-            raise Conflict(f"“{record.title}” could run the comments as commands. Choose an agent.", code="shell")
+            raise Conflict(f"“{record.title}” is not an agent, and could run the comments as commands.", code="shell")
 
 
 def _is_agent(record: SessionRecord) -> bool:

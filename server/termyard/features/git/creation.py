@@ -7,7 +7,7 @@ import re
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from termyard.features.git.ignored_files import copy_files
@@ -70,22 +70,16 @@ def _is_temporary(path: Path) -> bool:
     return any(path.is_relative_to(Path(each).resolve()) for each in (*TEMPORARY_FOLDERS, tempfile.gettempdir()))
 
 
+@dataclass(eq=False)
 class WorktreeLauncher:
-    def __init__(
-        self,
-        git: Git,
-        checkouts: Checkouts,
-        options: WorktreeOptions,
-        lifecycle: SessionLifecycle,
-        projects: Projects,
-        shell: LoginShell,
-    ) -> None:
-        self._git = git
-        self._checkouts = checkouts
-        self._options = options
-        self._lifecycle = lifecycle
-        self._projects = projects
-        self._shell = shell
+    _git: Git
+    _checkouts: Checkouts
+    _options: WorktreeOptions
+    _lifecycle: SessionLifecycle
+    _projects: Projects
+    _shell: LoginShell
+
+    def __post_init__(self) -> None:
         self._config_lock = asyncio.Lock()  # Git refuses a second writer of its config file.
 
     async def open(self, request: WorktreeOpenRequest, opener: SessionRecord | None) -> SessionRecord:
@@ -154,7 +148,7 @@ class WorktreeLauncher:
                 root, "worktree", "add", "--quiet", str(worktree), branch, seconds=WRITE_SECONDS
             )
             if added.is_truncated:
-                raise Conflict("`git worktree add` was ended, since a hook printed too much.", code="git_failed")
+                raise Conflict("`git worktree add` was stopped, because a hook printed too much.", code="git_failed")
             yield worktree
             undo.pop_all()
 

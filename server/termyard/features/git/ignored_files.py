@@ -97,7 +97,7 @@ def _can_copy(root: Path, name: str) -> bool:
 
 def _has_same(other: Path, file: Path, root: Path) -> bool:
     with suppress(OSError, RuntimeError):
-        is_elsewhere = not other.resolve().is_relative_to(root)  # A link to this very file would go with it.
+        is_elsewhere = not other.resolve().is_relative_to(root)  # A link to this same file is not a copy.
         return is_elsewhere and file.stat().st_size <= MAX_FILE_BYTES and filecmp.cmp(file, other, shallow=False)
     return False
 

@@ -1,4 +1,4 @@
-"""Checkouts and worktrees as clients see them."""
+"""The API models of checkouts and worktrees."""
 
 from typing import Literal
 

@@ -137,15 +137,15 @@ class WatchedCheckout:
     pause: float = 0
 
 
+@dataclass(eq=False)
 class CheckoutWatch(Service):
-    def __init__(
-        self, git: Git, checkouts: Checkouts, sessions: SessionStore, host: HostConnection, broadcast: Broadcast
-    ) -> None:
-        self._git = git
-        self._checkouts = checkouts
-        self._sessions = sessions
-        self._host = host
-        self._broadcast = broadcast
+    _git: Git
+    _checkouts: Checkouts
+    _sessions: SessionStore
+    _host: HostConnection
+    _broadcast: Broadcast
+
+    def __post_init__(self) -> None:
         self._roots: dict[str, Path | None] = {}
         self._states: dict[str, State] = {}
         self._watched: dict[Path, WatchedCheckout] = {}

@@ -85,15 +85,13 @@ def _classify(root: Path, others: list[Path], status: Status, index: list[str]) 
     return files
 
 
+@dataclass(eq=False)
 class Worktrees:
-    def __init__(
-        self, git: Git, checkouts: Checkouts, options: WorktreeOptions, sessions: SessionStore, projects: Projects
-    ) -> None:
-        self._git = git
-        self._checkouts = checkouts
-        self._options = options
-        self._sessions = sessions
-        self._projects = projects
+    _git: Git
+    _checkouts: Checkouts
+    _options: WorktreeOptions
+    _sessions: SessionStore
+    _projects: Projects
 
     async def all(self) -> list[Worktree]:
         """List the worktrees of every repository that has a project, a session or an earlier worktree."""

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 
@@ -93,18 +94,16 @@ class AnswerMethod(Enum):
     FORM = auto()
 
 
-class Answers:
-    def __init__(
-        self, host: HostConnection, sessions: SessionStore, held_hooks: HeldHooks, details: RequestDetails
-    ) -> None:
-        self._host = host
-        self._sessions = sessions
-        self._held_hooks = held_hooks
-        self._details = details
+@dataclass(eq=False)
+class AnswerSender:
+    _host: HostConnection
+    _sessions: SessionStore
+    _held_hooks: HeldHooks
+    _details: RequestDetails
 
-    async def give(self, record: SessionRecord, id: str, answer: Answer) -> str | None:
+    async def submit(self, record: SessionRecord, id: str, answer: Answer) -> str | None:
         """Answer a request, under the session's lock. Return a denial's reason if the dialog had no field for it."""
-        request = await _described_request(record, id)
+        request = await _wait_for_details(record, id)
         _check(request, answer)
         if answer.allows:
             # This raises if the detail is lost, as the user can't have read it.
@@ -168,7 +167,7 @@ def open_request(record: SessionRecord, id: str) -> TrackedRequest:
     raise Conflict("That request is no longer open. Nothing was sent.", code="stale_request")
 
 
-async def _described_request(record: SessionRecord, id: str) -> TrackedRequest:
+async def _wait_for_details(record: SessionRecord, id: str) -> TrackedRequest:
     """Wait for the request's details. If they show it to be another request, its id changes and this raises."""
     while not (request := open_request(record, id)).answerable:
         is_start_up = request.source is Source.SCREEN or request.kind is RequestKind.AUTH
@@ -207,7 +206,7 @@ def _check(request: TrackedRequest, answer: Answer) -> None:
     if answer.for_session and not request.session_scope:
         raise Invalid("This request can't be allowed for the session: it has no `session_scope`.")
     if answer.reason and request.questions:
-        raise Invalid("A `reason` is for a permission. To a question, give your own words in `answers`.")
+        raise Invalid("A `reason` is only for a permission. For a question, put your text in `answers`.")
     expected = len(request.questions) if answer.allows else 0
     if len(answer.answers) != expected:
         raise Invalid(f"`answers` must have {expected} entries here, one for each question that it answers.")

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from termyard.core.module import Module
 from termyard.core.routing import LastKnown, machine_of
-from termyard.features.inbox.answers import Answers, open_request
+from termyard.features.inbox.answers import AnswerSender, open_request
 from termyard.features.inbox.request_details import RequestDetails
 from termyard.features.input.sender import PromptSender
 from termyard.features.links.consents import Consents
@@ -75,7 +75,7 @@ async def read_request(
 async def answer_request(
     sessions: SessionStore,
     lifecycle: SessionLifecycle,
-    answers: Answers,
+    answers: AnswerSender,
     sender: PromptSender,
     consents: Consents,
     request: AnswerRequest,
@@ -91,7 +91,7 @@ async def answer_request(
             consents.deny(record, consent, request.reason)
         return record.view()
     async with lifecycle.locked(request.id) as record:
-        unsent_reason = await answers.give(record, request.request, request)
+        unsent_reason = await answers.submit(record, request.request, request)
     if unsent_reason:
         try:
             # With these words first, the CLI can't take the reason for a command.

@@ -143,14 +143,14 @@ class InputBox:
         if others.strip():
             await self._press(as_paste(others.strip()))
 
-    async def is_handed_back(self, prompt: Prompt) -> bool:
+    async def is_restored(self, prompt: Prompt) -> bool:
         """Whether the CLI has put the prompt back by itself. Any key since could be an Esc, which also does that."""
         with suppress(Conflict):
             if self._input.restores_blocked_prompt and isinstance(found := await self.read(), BoxContent):
                 return self._typed_at_when_taken == self._keyboard.typed_at and prompt.is_shown_in(found, self._input)
         return False
 
-    async def erase_if_handed_back(self, prompt: Prompt) -> None:
+    async def erase_if_restored(self, prompt: Prompt) -> None:
         self.pasted = prompt
         if self._input.restores_blocked_prompt and self._shows_pasted(
             await self._until(self._shows_pasted, FRAME_SECONDS)

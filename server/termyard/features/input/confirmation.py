@@ -45,7 +45,7 @@ class Confirmation:
         return not self.was_working and (is_prompted or self._record.status.state is State.WORKING)
 
     @property
-    def is_worth_waiting_for(self) -> bool:
+    def may_still_arrive(self) -> bool:
         record, status = self._record, self._record.status
         if self._input.has_mailbox:
             return self._has_plug_in

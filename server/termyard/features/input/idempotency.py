@@ -1,4 +1,4 @@
-"""Remembers what was typed under an idempotency key, so that a retry types nothing twice."""
+"""Records what was typed under each idempotency key, so that a retry types nothing twice."""
 
 import asyncio
 import hashlib

@@ -61,7 +61,7 @@ class Keyboard:
             self.record.status.request or (self.backend.screens and self.backend.screens.find_dialog(screen.text))
         )
 
-    async def asks_outside_turn(self) -> bool:
+    async def has_pre_turn_dialog(self) -> bool:
         """Whether a dialog has opened before the turn. Gemini asks about a prompt's files before it records that."""
         if not (self.backend.screens and self.record.status.request) or self.is_gone:
             return False

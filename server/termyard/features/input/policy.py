@@ -14,7 +14,7 @@ from termyard.model.status import State
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 
-# To an agent's CLI, `!` runs a shell command without asking, and `/` one of its own, which may change its mode.
+# In an agent's CLI, `!` runs a shell command without asking, and `/` runs a CLI command that may change its mode.
 CLI_COMMAND = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff]*[!/]")
 
 

@@ -17,7 +17,7 @@ from termyard.store.database import Row
 
 # A state must last this long to be trusted. A title can say idle just before a hook says done.
 STABLE_SECONDS = {State.DONE: 0.25, State.ERROR: 0.25, State.IDLE: 1.0}
-# A slash command starts no turn, so none would ever finish.
+# Stop waiting for a turn after this long, because a slash command starts none.
 TURN_START_SECONDS = 30
 # A CLI may keep a prompt that comes in the middle of a turn for the next one.
 QUEUED_TURN_SECONDS = 3

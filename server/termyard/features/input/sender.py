@@ -52,34 +52,23 @@ class Options:
     needs_agent: bool = False
 
 
+@dataclass(eq=False)
 class PromptSender(Service):
     """An error whose code is not in `IN_DOUBT` means that the session did not get the prompt."""
 
-    def __init__(
-        self,
-        sessions: SessionStore,
-        lifecycle: SessionLifecycle,
-        host: HostConnection,
-        idempotency: IdempotencyStore,
-        readiness: ReadinessWaiter,
-        agent_events: AgentEventHandler,
-        transcripts: TranscriptWatch,
-        folder: DataFolder,
-        stopping: Stopping,
-        states: InputStates,
-        sources: SourceStates,
-    ) -> None:
-        self._sessions = sessions
-        self._lifecycle = lifecycle
-        self._host = host
-        self._idempotency = idempotency
-        self._readiness = readiness
-        self._agent_events = agent_events
-        self._transcripts = transcripts
-        self._folder = folder
-        self._stopping = stopping
-        self._states = states
-        self._sources = sources
+    _sessions: SessionStore
+    _lifecycle: SessionLifecycle
+    _host: HostConnection
+    _idempotency: IdempotencyStore
+    _readiness: ReadinessWaiter
+    _agent_events: AgentEventHandler
+    _transcripts: TranscriptWatch
+    _folder: DataFolder
+    _stopping: Stopping
+    _states: InputStates
+    _sources: SourceStates
+
+    def __post_init__(self) -> None:
         self._prompt_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._typing_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._leftovers: dict[str, tuple[InputBox, asyncio.Task[None]]] = {}
@@ -157,7 +146,7 @@ class PromptSender(Service):
         if not (prompt.text.strip() or prompt.files):
             raise Invalid("The prompt is blank.")
         if prompt.is_exit and not options.allows_commands:
-            raise Invalid(f"{keyboard.backend.label} would quit on that word alone. Say more.")
+            raise Invalid(f"{keyboard.backend.label} would quit on that word alone. Add more text.")
         await self._erase_leftover(record.id)
         box = InputBox(keyboard, input, self._sources)
         is_shell = options.allows_commands and await asyncio.to_thread(prompt.is_shell_command, record.pid)
@@ -214,19 +203,19 @@ class PromptSender(Service):
             if confirmation.is_confirmed(prompt) or await box.has_queued(prompt):
                 box.pasted = None
                 return Delivery.CONFIRMED
-            if confirmation.why_blocked(prompt) is not None or await box.is_handed_back(prompt):
+            if confirmation.why_blocked(prompt) is not None or await box.is_restored(prompt):
                 await submission.withdraw()
                 async with self._typing(record.id):
-                    await box.erase_if_handed_back(prompt)
+                    await box.erase_if_restored(prompt)
                 await self._transcripts.catch_up(record)  # The box can change before the reason is recorded.
                 raise blocked(label, confirmation.why_blocked(prompt))
-            if not confirmation.was_working and await keyboard.asks_outside_turn():
+            if not confirmation.was_working and await keyboard.has_pre_turn_dialog():
                 box.pasted = None
                 return Delivery.UNCONFIRMED
             is_shutting_down = self._stopping.is_set() and time.monotonic() > began + CONFIRM_SECONDS_AT_SHUTDOWN
-            if keyboard.is_gone or is_shutting_down or not confirmation.is_worth_waiting_for:
+            if keyboard.is_gone or is_shutting_down or not confirmation.may_still_arrive:
                 break
-        if box.pasted is None and (confirmation.has_begun_turn or not confirmation.is_worth_waiting_for):
+        if box.pasted is None and (confirmation.has_begun_turn or not confirmation.may_still_arrive):
             return Delivery.UNCONFIRMED
         raise unsure(f"{label} gave no sign of having taken the prompt.")
 

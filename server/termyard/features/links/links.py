@@ -1,4 +1,4 @@
-"""The links between nodes, which give agents their rights. A removed link stops counting at once."""
+"""Stores the links between nodes, which give agents their rights. Removing a link revokes its rights at once."""
 
 import asyncio
 import secrets

@@ -45,8 +45,10 @@ async def call_machine(client: httpx.AsyncClient, machine: str, call: Call) -> B
             await response.aclose()
     except httpx.TransportError:
         if call.operation.is_read_only:
-            raise Unavailable(f"The link to {machine} was cut.", code="machine_offline") from None
-        raise Unavailable(f"The link to {machine} was cut, so this may or may not be done.", code=UNSURE) from None
+            raise Unavailable(f"The connection to {machine} was lost.", code="machine_offline") from None
+        raise Unavailable(
+            f"The connection to {machine} was lost, so this may or may not be done.", code=UNSURE
+        ) from None
     try:
         if not response.is_success:
             raise _problem_in(content, response.status_code, machine)

@@ -1,10 +1,11 @@
-"""The hub: keeps the connections to all other machines, and passes calls and messages to and from them."""
+"""Keeps the connections to all other machines, and passes calls and messages to and from them."""
 
 import asyncio
 import logging
 from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
@@ -18,7 +19,7 @@ from termyard.core.tabs import Tab, TabClosed, TabMessage
 from termyard.core.tasks import cancel_and_wait
 from termyard.features.access.token import AccessToken
 from termyard.features.agents import CatalogMessage
-from termyard.features.machines.remote import HubContext, Remote
+from termyard.features.machines.remote import HubContext, RemoteMachine
 from termyard.launch.environment import LoginShell
 from termyard.model.base import Output
 from termyard.model.errors import NotFound
@@ -44,30 +45,28 @@ class MirrorRow(Row):
     state: str
 
 
+@dataclass(eq=False)
 class Hub(MachineRouter, Service):
-    def __init__(
-        self,
-        settings: Settings,
-        product: Product,
-        lists: HelloLists,
-        database: Database,
-        events: Events,
-        folder: DataFolder,
-        shell: LoginShell,
-        token: AccessToken,
-    ) -> None:
-        self._product = product
-        self._lists = lists
-        self._table = database.table(MirrorRow)
-        self._events = events
-        self._token = token
-        self._unsaved: dict[Remote, asyncio.TimerHandle] = {}
-        modules = (module for module in product.modules.values() if module.relays_messages)
+    _settings: Settings
+    _product: Product
+    _lists: HelloLists
+    _database: Database
+    _events: Events
+    _folder: DataFolder
+    _shell: LoginShell
+    _token: AccessToken
+
+    def __post_init__(self) -> None:
+        self._table = self._database.table(MirrorRow)
+        self._unsaved: dict[RemoteMachine, asyncio.TimerHandle] = {}
+        modules = (module for module in self._product.modules.values() if module.relays_messages)
         messages = {message_type(each): each for module in modules for each in module.messages}
-        context = HubContext(shell, product, messages, self._forward, self._publish_state, self._owner_of_token)
+        context = HubContext(
+            self._shell, self._product, messages, self._forward, self._publish_state, self._owner_of_token
+        )
         self._remotes = {
-            name: Remote(name, options, folder.short_path / f"ssh-{number}.sock", context)
-            for number, (name, options) in enumerate(settings.machines.items())
+            name: RemoteMachine(name, options, self._folder.short_path / f"ssh-{number}.sock", context)
+            for number, (name, options) in enumerate(self._settings.machines.items())
         }
 
     async def start(self) -> None:
@@ -89,7 +88,7 @@ class Hub(MachineRouter, Service):
     def machines(self) -> list[Machine]:
         return [remote.view for remote in self._remotes.values()]
 
-    def get(self, name: str) -> Remote:
+    def get(self, name: str) -> RemoteMachine:
         if name not in self._remotes:
             raise NotFound(f"There is no machine {name!r}. There are: {', '.join(self._remotes)}.")
         return self._remotes[name]
@@ -128,19 +127,19 @@ class Hub(MachineRouter, Service):
             return "this one"
         return next((name for name, remote in self._remotes.items() if remote.token == token), None)
 
-    def _forward(self, remote: Remote, message: Output) -> None:
+    def _forward(self, remote: RemoteMachine, message: Output) -> None:
         if remote.mirror.apply(message) and remote not in self._unsaved:
             self._unsaved[remote] = asyncio.get_running_loop().call_later(SAVE_SECONDS, self._save, remote)
         self._events.publish(RemoteMessage(message))
 
-    def _publish_state(self, remote: Remote) -> None:
+    def _publish_state(self, remote: RemoteMachine) -> None:
         self._events.publish(RemoteMessage(MachinesMessage(machines=self.machines)))
         if remote.view.state == "online":
             self._events.publish(RemoteMessage(CatalogMessage(machine=remote.name)))
         else:
             log.warning("%s is offline. %s %s", remote.name, remote.view.reason, remote.view.remedy or "")
 
-    def _save(self, remote: Remote) -> None:
+    def _save(self, remote: RemoteMachine) -> None:
         self._unsaved.pop(remote).cancel()
         lists = self._product.lists_model(**{name: list(items.values()) for name, items in remote.mirror.items.items()})
         self._table.save_soon(remote.name, MirrorRow(ssh=remote.view.ssh, state=lists.model_dump_json()))

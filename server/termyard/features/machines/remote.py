@@ -19,12 +19,7 @@ from termyard.core.tasks import wait_until_set
 from termyard.features.machines.http_client import call_machine, open_client
 from termyard.features.machines.mirror import Mirror, to_hub_ids
 from termyard.features.machines.socket_client import MachineSocket, MachineStreams, open_socket
-from termyard.features.machines.tunnel import (
-    ConnectionFailure,
-    check_versions,
-    open_tunnel,
-    unreadable_reply,
-)
+from termyard.features.machines.tunnel import Unreachable, check_versions, open_tunnel, unreadable_reply
 from termyard.launch.environment import LoginShell
 from termyard.model.base import Json, Output
 from termyard.model.errors import Unavailable
@@ -45,13 +40,13 @@ class HubContext:
     product: Product
     # The messages to pass on, by their `type`.
     messages: Mapping[str, type[Output]]
-    on_message: Callable[["Remote", Output], None]
-    on_state: Callable[["Remote"], None]
+    on_message: Callable[["RemoteMachine", Output], None]
+    on_state: Callable[["RemoteMachine"], None]
     # Returns the name of another machine with this token, which must then be the same server.
     owner_of_token: Callable[[str], str | None]
 
 
-class Remote:
+class RemoteMachine:
     def __init__(self, name: str, options: MachineOptions, socket: Path, hub: HubContext) -> None:
         self.name = name
         self.view = Machine(id=name, ssh=options.ssh, state="connecting", since=datetime.now(UTC))
@@ -70,8 +65,8 @@ class Remote:
             try:
                 await self._connect_and_run()
             except Exception as error:
-                if not isinstance(error, ConnectionFailure | OSError):
-                    log.exception("The link to %s failed", self.name)
+                if not isinstance(error, Unreachable | OSError):
+                    log.exception("The connection to %s failed", self.name)
                 pause = FIRST_RETRY_SECONDS if self.view.state == "online" else min(pause * 2, SLOWEST_RETRY_SECONDS)
                 self._set_state("offline", reason=str(error), remedy=getattr(error, "remedy", None))
             await wait_until_set(self._retry_now, at_most=RARE_RETRY_SECONDS if self.view.remedy else pause)
@@ -100,17 +95,17 @@ class Remote:
             except (ValueError, KeyError):
                 raise unreadable_reply(self._options) from None
             except InvalidStatus as refusal:
-                raise ConnectionFailure(
+                raise Unreachable(
                     f"Its server has refused the WebSocket, with {refusal.response.status_code}."
                 ) from None
             except TimeoutError:
-                raise ConnectionFailure("Its server has stopped answering.") from None
+                raise Unreachable("Its server has stopped answering.") from None
             except (OSError, WebSocketException):
                 raise await tunnel.explain("Its server has stopped.") from None
 
     async def _run(self, info: TetherInfo) -> None:
         if duplicate := self._hub.owner_of_token(info.token):
-            raise ConnectionFailure(
+            raise Unreachable(
                 f"It is the same server as {duplicate}.", f"Remove [machines.{self.name}] from the config file."
             )
         self.token = info.token

@@ -16,14 +16,14 @@ from termyard.model.machines import MachineOptions, TetherInfo
 
 # Keys, hosts, jumps and host checking are all left to the user's config.
 OPTIONS = {
-    "BatchMode": "yes",  # Nobody is there to answer.
+    "BatchMode": "yes",  # There is no user to answer a prompt.
     "ConnectTimeout": "10",
     "Compression": "yes",
     "LogLevel": "INFO",  # A lower level gives no reason for a failure, and a higher one buries it.
     # A connection that dies silently ends within eight seconds.
     "ServerAliveInterval": "2",
     "ServerAliveCountMax": "3",
-    # What the user has set up for their own logins must not happen for this one.
+    # These turn off settings that the user may have for their interactive logins.
     "ControlPersist": "no",
     "ClearAllForwardings": "yes",
     "ForwardX11": "no",
@@ -36,29 +36,30 @@ WITH_USERS_PATH = 'PATH="$PATH:$HOME/.local/bin"; exec "$0" "$@"'
 TETHER_SECONDS, FORWARD_SECONDS, EXIT_SECONDS = 60, 10, 0.5
 MAX_STDERR_BYTES, STDERR_LINES = 2000, 2
 NOT_FOUND, SSH_FAILED = 127, 255
-NEEDS_THE_USER = re.compile("Permission denied|Host key verification|authentication failures|Bad configuration")
+LOGIN_ERRORS = re.compile("Permission denied|Host key verification|authentication failures|Bad configuration")
 
 
-class ConnectionFailure(Exception):
+class Unreachable(Exception):
+    """Why a machine is offline. A failure with a `remedy` lasts until the user acts, so it is seldom retried."""
+
     def __init__(self, reason: str, remedy: str | None = None) -> None:
-        """A failure with a `remedy` lasts until the user acts, so it is seldom retried."""
         super().__init__(reason)
         self.remedy = remedy
 
 
-def not_installed(options: MachineOptions) -> ConnectionFailure:
+def not_installed(options: MachineOptions) -> Unreachable:
     remedy = f"{_installation(options)} If it is there already, give its path as this machine's `command`."
-    return ConnectionFailure(f"{options.command} was not found there.", remedy)
+    return Unreachable(f"{options.command} was not found there.", remedy)
 
 
-def login_refused(options: MachineOptions, stderr: str) -> ConnectionFailure:
-    return ConnectionFailure(
+def login_refused(options: MachineOptions, stderr: str) -> Unreachable:
+    return Unreachable(
         stderr, f"`ssh {shlex.quote(options.ssh)}` must log in without asking anything. Try it in a shell."
     )
 
 
-def unreadable_reply(options: MachineOptions) -> ConnectionFailure:
-    return ConnectionFailure(f"Termyard {__version__} cannot read what its server sends.", _installation(options))
+def unreadable_reply(options: MachineOptions) -> Unreachable:
+    return Unreachable(f"Termyard {__version__} cannot read what its server sends.", _installation(options))
 
 
 def check_versions(options: MachineOptions, *, installed: str, running: str) -> None:
@@ -69,7 +70,7 @@ def check_versions(options: MachineOptions, *, installed: str, running: str) -> 
     stop = (
         f"`{shlex.join(['ssh', options.ssh, options.command_line('stop')])}` restarts its server, and ends no terminal."
     )
-    raise ConnectionFailure(
+    raise Unreachable(
         reason, stop if _release(installed) >= _release(__version__) else f"{_installation(options)} Then {stop}"
     )
 
@@ -102,21 +103,21 @@ class Tunnel:
         except ValueError:
             raise unreadable_reply(self._options) from None
         except TimeoutError:
-            raise ConnectionFailure(f"ssh has connected, but nothing answered in {TETHER_SECONDS} s.") from None
+            raise Unreachable(f"ssh has connected, but nothing answered in {TETHER_SECONDS} s.") from None
         raise await self.explain("ssh exited with no message.")
 
-    async def explain(self, otherwise: str) -> ConnectionFailure:
+    async def explain(self, otherwise: str) -> Unreachable:
         """Return the error that explains why a connection through this tunnel has failed."""
         await asyncio.wait([self.stderr_reader], timeout=EXIT_SECONDS)
         lines = self._stderr.decode(errors="replace").strip().splitlines()
         stderr, code = "\n".join(lines[-STDERR_LINES:]), self._process.returncode
         if code == NOT_FOUND:
             return not_installed(self._options)
-        if code == SSH_FAILED and NEEDS_THE_USER.search(stderr):
+        if code == SSH_FAILED and LOGIN_ERRORS.search(stderr):
             return login_refused(self._options, stderr)
         if code is None and "open failed" in stderr:
-            return ConnectionFailure(f"Its server is not answering, or its sshd forwards no Unix sockets. {lines[-1]}")
-        return ConnectionFailure(stderr if code and stderr else otherwise)
+            return Unreachable(f"Its server is not answering, or its sshd forwards no Unix sockets. {lines[-1]}")
+        return Unreachable(stderr if code and stderr else otherwise)
 
     async def _read_stderr(self) -> None:
         assert self._process.stderr
@@ -131,7 +132,7 @@ async def open_tunnel(
 ) -> AsyncIterator[tuple[Tunnel, TetherInfo]]:
     """Forward `socket` to the machine's server. If this process dies, ssh's stdin closes, and ssh exits."""
     if not (ssh := await asyncio.to_thread(shutil.which, "ssh", path=env.get("PATH"))):
-        raise ConnectionFailure("There is no `ssh` on this server's PATH.", "Install OpenSSH's client.")
+        raise Unreachable("There is no `ssh` on this server's PATH.", "Install OpenSSH's client.")
     control = socket.with_suffix(".ctl")
     for stale in (socket, control):
         await asyncio.to_thread(stale.unlink, missing_ok=True)

@@ -1,7 +1,7 @@
 """Sends one prompt to several sessions. A repeated request, as after a lost reply, reaches none of them twice."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -13,7 +13,7 @@ from termyard.features.input.outcomes import IN_DOUBT, UNSURE, Delivery, Sent
 from termyard.features.input.prompt import Prompt
 from termyard.features.input.sender import Options, PromptSender
 from termyard.features.prompts.follow_ups import PromptText
-from termyard.features.prompts.queues import Queues
+from termyard.features.prompts.queues import QueueStore
 from termyard.model.base import Input, Output
 from termyard.model.errors import Problem
 from termyard.model.machines import LOCAL
@@ -73,14 +73,12 @@ class SplitByMachine(Routing):
         return PromptResults(results=[results[session] for session in owners])
 
 
+@dataclass(eq=False)
 class PromptBroadcast:
-    def __init__(
-        self, sessions: SessionStore, sender: PromptSender, idempotency: IdempotencyStore, queues: Queues
-    ) -> None:
-        self._sessions = sessions
-        self._sender = sender
-        self._idempotency = idempotency
-        self._queues = queues
+    _sessions: SessionStore
+    _sender: PromptSender
+    _idempotency: IdempotencyStore
+    _queues: QueueStore
 
     async def send(self, request: BroadcastRequest) -> list[PromptResult]:
         results = (self._result(request, session) for session in dict.fromkeys(request.sessions))

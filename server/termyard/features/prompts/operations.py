@@ -5,7 +5,7 @@ from termyard.core.routing import AllMachines, machine_of
 from termyard.features.input.outcomes import Sent
 from termyard.features.prompts.broadcast import BroadcastRequest, PromptBroadcast, PromptResults, SplitByMachine
 from termyard.features.prompts.follow_ups import FollowUpQueue, FollowUpsMessage, PromptText, QueueRow
-from termyard.features.prompts.queues import Queues
+from termyard.features.prompts.queues import QueueStore
 from termyard.features.prompts.scheduler import FollowUpScheduler
 from termyard.model.base import Output
 from termyard.sessions.model import SessionRequest
@@ -38,12 +38,12 @@ class FollowUpQueues(Output):
     "prompt.send", route="POST /api/prompts", for_agents=False, machine=SplitByMachine(fields=("sessions",))
 )
 async def send_prompts(broadcast: PromptBroadcast, request: BroadcastRequest) -> PromptResults:
-    """Send one prompt to several sessions, or queue it for each. One that refuses it stops no other."""
+    """Send one prompt to several sessions, or queue it for each. A failure in one does not affect the others."""
     return PromptResults(results=await broadcast.send(request))
 
 
 @module.operation("followup.list", route="GET /api/follow-ups", for_agents=False, machine=AllMachines())
-async def list_follow_ups(queues: Queues) -> FollowUpQueues:
+async def list_follow_ups(queues: QueueStore) -> FollowUpQueues:
     """List the follow-ups of every session that has any."""
     return FollowUpQueues(queues=queues.views)
 
@@ -51,7 +51,7 @@ async def list_follow_ups(queues: Queues) -> FollowUpQueues:
 @module.operation(
     "followup.add", route="POST /api/sessions/{id}/follow-ups", for_agents=False, machine=machine_of("id"), status=201
 )
-async def add_follow_up(queues: Queues, request: NewFollowUp) -> FollowUpQueue:
+async def add_follow_up(queues: QueueStore, request: NewFollowUp) -> FollowUpQueue:
     """Queue a prompt for when an agent is done. An idle agent gets it at once."""
     await queues.add(request.id, request.text)
     return queues.view(request.id)
@@ -60,7 +60,7 @@ async def add_follow_up(queues: Queues, request: NewFollowUp) -> FollowUpQueue:
 @module.operation(
     "followup.release", route="POST /api/sessions/{id}/follow-ups/release", for_agents=False, machine=machine_of("id")
 )
-async def release_follow_ups(queues: Queues, request: SessionRequest) -> None:
+async def release_follow_ups(queues: QueueStore, request: SessionRequest) -> None:
     """Release held follow-ups. The first is sent as soon as the agent is idle."""
     await queues.release(request.id)
 
@@ -68,7 +68,7 @@ async def release_follow_ups(queues: Queues, request: SessionRequest) -> None:
 @module.operation(
     "followup.edit", route="PATCH /api/sessions/{id}/follow-ups/{follow_up}", for_agents=False, machine=machine_of("id")
 )
-async def edit_follow_up(queues: Queues, request: FollowUpEdit) -> None:
+async def edit_follow_up(queues: QueueStore, request: FollowUpEdit) -> None:
     """Change the text of a follow-up."""
     await queues.edit(request.id, request.follow_up, request.text)
 
@@ -79,7 +79,7 @@ async def edit_follow_up(queues: Queues, request: FollowUpEdit) -> None:
     for_agents=False,
     machine=machine_of("id"),
 )
-async def drop_follow_up(queues: Queues, request: FollowUpRequest) -> None:
+async def drop_follow_up(queues: QueueStore, request: FollowUpRequest) -> None:
     """Remove a follow-up without sending it."""
     await queues.drop(request.id, request.follow_up)
 

@@ -37,22 +37,17 @@ class QueueChanged(Event):
     session: str
 
 
-class Queues(Service):
-    def __init__(
-        self,
-        database: Database,
-        sessions: SessionStore,
-        trash: Trash,
-        broadcast: Broadcast,
-        idempotency: IdempotencyStore,
-        events: Events,
-    ) -> None:
-        self._events = events
-        self._table = database.table(QueueRow)
-        self._sessions = sessions
-        self._trash = trash
-        self._broadcast = broadcast
-        self._idempotency = idempotency
+@dataclass(eq=False)
+class QueueStore(Service):
+    _database: Database
+    _sessions: SessionStore
+    _trash: Trash
+    _broadcast: Broadcast
+    _idempotency: IdempotencyStore
+    _events: Events
+
+    def __post_init__(self) -> None:
+        self._table = self._database.table(QueueRow)
         self._queues: dict[str, Queue] = {}
         self._waiting_for_user: set[str] = set()
         self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -113,7 +108,7 @@ class Queues(Service):
     async def add(self, session: str, text: str) -> None:
         async with self.locked(session) as (record, queue):
             if record.sign_in or record.is_plain_shell():
-                raise Conflict("Only an agent says when it is done, and none is running here.", code="shell")
+                raise Conflict("Follow-ups need an agent, and none is running here.", code="shell")
             if len(queue.items) >= MAX_FOLLOW_UPS:
                 raise Conflict(f"It has {MAX_FOLLOW_UPS} follow-ups, which is the limit. Drop one first.")
             now = datetime.now(UTC)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from termyard.core.container import Service
@@ -12,7 +13,7 @@ from termyard.features.input.outcomes import CLEARABLE, IN_DOUBT, NOT_AT_PROMPT,
 from termyard.features.input.prompt import Prompt
 from termyard.features.input.sender import Options, PromptSender
 from termyard.features.prompts.follow_ups import Obstacle, Queue, reason_to_hold, seconds_to_wait
-from termyard.features.prompts.queues import QueueChanged, Queues, find, without
+from termyard.features.prompts.queues import QueueChanged, QueueStore, find, without
 from termyard.model.errors import NotFound, Problem, Unavailable
 from termyard.model.status import State
 from termyard.sessions.events import SessionChanged
@@ -30,20 +31,15 @@ QUIET_SECONDS = 5
 OBSTACLES, OBSTACLE_SECONDS = (*CLEARABLE, NOT_AT_PROMPT, "dialog_open"), 5
 
 
+@dataclass(eq=False)
 class FollowUpScheduler(Service):
-    def __init__(
-        self,
-        queues: Queues,
-        sender: PromptSender,
-        host: HostConnection,
-        lifecycle: SessionLifecycle,
-        sessions: SessionStore,
-    ) -> None:
-        self._queues = queues
-        self._sender = sender
-        self._host = host
-        self._lifecycle = lifecycle
-        self._sessions = sessions
+    _queues: QueueStore
+    _sender: PromptSender
+    _host: HostConnection
+    _lifecycle: SessionLifecycle
+    _sessions: SessionStore
+
+    def __post_init__(self) -> None:
         self._watches: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}
         self._is_stopping = False
         # When we last typed in each session, so that our own keys don't count as the user's typing.

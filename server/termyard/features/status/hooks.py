@@ -30,7 +30,6 @@ from termyard.status.tracked import TrackedRequest
 
 log = logging.getLogger(__name__)
 
-
 # A held hook asks again after this long, so that it never delays a server that is stopping.
 HOLD_SECONDS = 2
 MAX_HELD_HOOKS = 64
@@ -144,24 +143,17 @@ class Reply:
     is_pending: bool = False
 
 
+@dataclass(eq=False)
 class HookReceiver:
-    def __init__(
-        self,
-        sessions: SessionStore,
-        agent_events: AgentEventHandler,
-        liveness: LivenessMonitor,
-        held_hooks: HeldHooks,
-        states: SourceStates,
-        files: SessionFiles,
-        transcripts: TranscriptWatch,
-    ) -> None:
-        self._sessions = sessions
-        self._agent_events = agent_events
-        self._liveness = liveness
-        self._held_hooks = held_hooks
-        self._states = states
-        self._files = files
-        self._transcripts = transcripts
+    _sessions: SessionStore
+    _agent_events: AgentEventHandler
+    _liveness: LivenessMonitor
+    _held_hooks: HeldHooks
+    _states: SourceStates
+    _files: SessionFiles
+    _transcripts: TranscriptWatch
+
+    def __post_init__(self) -> None:
         self._recent_ids: deque[str] = deque(maxlen=REMEMBERED_EVENTS)
 
     async def receive_live(self, session: str, event: HookEvent) -> Reply:

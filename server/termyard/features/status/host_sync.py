@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -31,7 +32,6 @@ from termyard.status.tracked import NEVER
 
 log = logging.getLogger(__name__)
 
-
 LOST = "Ended when the machine or the PTY host stopped"
 PARKED = "Parked, to free its memory"
 NOT_RESUMED = "Its conversation could not be resumed. The terminal says why"
@@ -43,22 +43,15 @@ FAILURE_CODES = range(1, 128)
 SHUTDOWN_WINDOW = timedelta(seconds=10)
 
 
+@dataclass(eq=False)
 class TerminalEvents:
     """Turns the PTY host's events into signals: a start, an exit, a status report or a title."""
 
-    def __init__(
-        self,
-        sessions: SessionStore,
-        agent_events: AgentEventHandler,
-        liveness: LivenessMonitor,
-        transcripts: TranscriptWatch,
-        states: SourceStates,
-    ) -> None:
-        self._states = states
-        self._sessions = sessions
-        self._agent_events = agent_events
-        self._liveness = liveness
-        self._transcripts = transcripts
+    _sessions: SessionStore
+    _agent_events: AgentEventHandler
+    _liveness: LivenessMonitor
+    _transcripts: TranscriptWatch
+    _states: SourceStates
 
     def apply(self, record: SessionRecord, event: Event) -> None:
         at = datetime.fromtimestamp(event.at, UTC)
@@ -120,22 +113,14 @@ class TerminalEvents:
                 return
 
 
+@dataclass(eq=False)
 class HostSync(Service):
-    def __init__(
-        self,
-        sessions: SessionStore,
-        host: HostConnection,
-        events: TerminalEvents,
-        hooks: HookReceiver,
-        files: SessionFiles,
-        lifecycle: SessionLifecycle,
-    ) -> None:
-        self._sessions = sessions
-        self._host = host
-        self._events = events
-        self._hooks = hooks
-        self._files = files
-        self._lifecycle = lifecycle
+    _sessions: SessionStore
+    _host: HostConnection
+    _events: TerminalEvents
+    _hooks: HookReceiver
+    _files: SessionFiles
+    _lifecycle: SessionLifecycle
 
     async def start(self) -> None:
         await asyncio.to_thread(self._files.install)

@@ -17,8 +17,8 @@ from termyard.status.reducer import ACTIVE_STATES
 from termyard.status.tracked import NEVER
 
 # Without reports, a transcript may be the only sign of an interrupt, so this is how late the status can be.
-IN_A_TURN_SECONDS = 0.15
-BESIDE_REPORTS_SECONDS = 1
+IN_TURN_SECONDS = 0.15
+WITH_REPORTS_SECONDS = 1
 IDLE_SECONDS = 5
 # A turn's last records, and the title, may be written after it has ended.
 AFTER_TURN = timedelta(seconds=3)
@@ -54,9 +54,9 @@ class TranscriptWatch(Poller):
             self.forget(record.id)
             return None
         if datetime.now(UTC) - record.status.since < AFTER_TURN or record.conversation is not conversation:
-            return IN_A_TURN_SECONDS
+            return IN_TURN_SECONDS
         if record.status.state in ACTIVE_STATES:
-            return BESIDE_REPORTS_SECONDS if Source.REPORT in record.tracked.heard else IN_A_TURN_SECONDS
+            return WITH_REPORTS_SECONDS if Source.REPORT in record.tracked.heard else IN_TURN_SECONDS
         return IDLE_SECONDS
 
     def postpone(self, record: SessionRecord, step: Callable[[], None]) -> None:

@@ -1,5 +1,6 @@
-"""Channels, each of which carries one terminal's stream to one tab, and that tab's keystrokes back."""
+"""Streams terminals to tabs. A channel carries one terminal's output to one tab, and that tab's keystrokes back."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -22,7 +23,7 @@ CHANNEL_BYTES = 4
 MAX_CHANNELS = 512
 # A snapshot can run to megabytes, and many WebSocket clients refuse a frame of more than one.
 MAX_FRAME_BYTES = 256 * 1024
-# An echo takes less than this. A key that has no echo costs this much processor time.
+# Busy-poll this long for an echo, which is usually faster. A key with no echo costs this much processor time.
 ECHO_SECONDS = 0.001
 
 Uint32 = Annotated[int, Field(ge=0, lt=2**32)]
@@ -89,14 +90,14 @@ class Channel:
         self._tab.send_message(ErrorMessage(channel=self._number, code=code, message=message))
 
 
+@dataclass(eq=False)
 class Channels:
-    def __init__(
-        self, sessions: SessionStore, lifecycle: SessionLifecycle, host: HostConnection, router: MachineRouter
-    ) -> None:
-        self._sessions = sessions
-        self._lifecycle = lifecycle
-        self._host = host
-        self._router = router
+    _sessions: SessionStore
+    _lifecycle: SessionLifecycle
+    _host: HostConnection
+    _router: MachineRouter
+
+    def __post_init__(self) -> None:
         self._by_tab: dict[Tab, dict[int, Channel]] = {}
 
     def get(self, tab: Tab, number: int) -> Channel:

@@ -1,4 +1,4 @@
-"""A tab can override a terminal's size, to fit it to its own screen. The size goes back when that tab leaves."""
+"""Lets a tab override a terminal's size to fit its own screen. The size is restored when that tab leaves."""
 
 import asyncio
 

@@ -66,4 +66,4 @@ def test_a_folder_that_has_become_a_link_gains_nothing(server, top):
         folder.symlink_to(top / "bank")
 
     assert child.refusal("session.open", agent="shell", cwd=".") == (403, "consent_pending")
-    assert "has become a link" in agent.answer(consent, "allow").text
+    assert "has become a symlink" in agent.answer(consent, "allow").text

@@ -1,20 +1,28 @@
 """Restarts, parks, forks and reopens sessions, keeping their conversations."""
 
 import asyncio
+import time
 import uuid
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from termyard.agents.backend import Capability
-from termyard.features.conversations.mode_probe import ModeProbe
+from termyard.agents.modes import ModeSpec
+from termyard.core.module import Module
+from termyard.core.routing import AllMachines, MachineRouter, machine_of
 from termyard.features.status.modes import ModeWatch
 from termyard.features.status.transcripts import TranscriptWatch
+from termyard.host import protocol
+from termyard.launch.environment import TERMINAL
+from termyard.launch.launcher import Launcher, PreparedLaunch
 from termyard.launch.request import Launch
-from termyard.model.choices import Choices
+from termyard.model.base import Output
+from termyard.model.choices import Argument, Choices, Mode, ModeInForce, ModelChoices
 from termyard.model.errors import Conflict, Problem
-from termyard.sessions.host_connection import HostConnection
+from termyard.sessions.host_connection import PROBE_SUFFIX, HostConnection, appearance_of, command_of
 from termyard.sessions.lifecycle import SessionLifecycle
-from termyard.sessions.model import MAX_TITLE_LENGTH
+from termyard.sessions.model import MAX_TITLE_LENGTH, Session, SessionRequest, Title
+from termyard.sessions.operations import all_sessions
 from termyard.sessions.poller import Poller
 from termyard.sessions.record import Conversation, Run, SessionRecord
 from termyard.sessions.store import SessionStore
@@ -23,26 +31,67 @@ from termyard.status.tracked import truncate
 from termyard.store.database import Write
 from termyard.store.folder import DataFolder
 
+# This is wide enough for every CLI to show its mode in full.
+PROBE_COLS, PROBE_ROWS = 120, 40
+PROBE_POLL_SECONDS, PROBE_TIMEOUT_SECONDS = 0.1, 45
+# A CLI may draw its prompt before it has applied its config, or before a dialog.
+STEADY_SECONDS = 1
+
 EXIT_SECONDS, POLL_SECONDS = 5, 0.02
 FORK_SUFFIX = " (branch)"
 
 
+class ModeProbe:
+    """Finds out which permission mode a new conversation would start in.
+
+    That depends on layers of config, on policies, on the model and on the CLI's version, so only the CLI can say. It is
+    started in a hidden terminal with no prompt, and ended as soon as it shows its mode.
+    """
+
+    def __init__(self, launcher: Launcher, host: HostConnection) -> None:
+        self._launcher = launcher
+        self._host = host
+
+    async def run(self, record: SessionRecord, launch: Launch, modes: ModeSpec) -> ModeInForce:
+        fresh = Launch(agent=launch.agent, cwd=launch.cwd, choices=launch.choices, keeps_model=launch.keeps_model)
+        prepared = await self._launcher.prepare(replace(fresh, extra_args=modes.probe_args))
+        terminal, command = record.id + PROBE_SUFFIX, command_of(prepared.plan, TERMINAL)
+        appearance = appearance_of(record.model_copy(update={"cols": PROBE_COLS, "rows": PROBE_ROWS}))
+        try:
+            await self._host.execute(protocol.Spawn(terminal=terminal, command=command, appearance=appearance))
+            return modes.adjust_for_flags(await self._read(terminal, prepared, modes), prepared.unseen_flags)
+        finally:
+            with suppress(Problem):  # `HostSync` closes a terminal that is left over.
+                await self._host.execute(protocol.Close(terminal=terminal))
+
+    async def _read(self, terminal: str, prepared: PreparedLaunch, modes: ModeSpec) -> ModeInForce:
+        read, screens = modes.read_probe or modes.read_screen, prepared.backend.screens
+        last, since, cause = None, time.monotonic(), "did not show it in time"
+        deadline = since + PROBE_TIMEOUT_SECONDS
+        while time.monotonic() < deadline:
+            screen = (await self._host.read_screen(terminal)).text
+            if (reading := read(screen)) != last:
+                last, since = reading, time.monotonic()
+            elif reading and time.monotonic() >= since + STEADY_SECONDS:
+                return reading
+            if not reading and screens and (dialog := screens.find_dialog(screen)):
+                cause = f"stopped at “{dialog.summary}”"
+                break
+            await asyncio.sleep(PROBE_POLL_SECONDS)
+        raise Conflict(
+            f"Nothing was changed. {prepared.entry.definition.label} was started to see which permission mode your "
+            f"config gives, but {cause}. Choose another mode."
+        )
+
+
+@dataclass(eq=False)
 class Conversations:
-    def __init__(
-        self,
-        sessions: SessionStore,
-        lifecycle: SessionLifecycle,
-        transcripts: TranscriptWatch,
-        modes: ModeWatch,
-        probe: ModeProbe,
-        folder: DataFolder,
-    ) -> None:
-        self._folder = folder
-        self._sessions = sessions
-        self._lifecycle = lifecycle
-        self._transcripts = transcripts
-        self._modes = modes
-        self._probe = probe
+    _sessions: SessionStore
+    _lifecycle: SessionLifecycle
+    _transcripts: TranscriptWatch
+    _modes: ModeWatch
+    _probe: ModeProbe
+    _folder: DataFolder
 
     async def restart(
         self, id: str, choices: Choices | None = None, *, fresh: bool = False, switches_mode: bool = False
@@ -85,7 +134,7 @@ class Conversations:
         async with self._lifecycle.locked(id) as record:
             await self._catch_up(record)
             if not record.can_fork:
-                reason = "has had no turn yet" if record.backend.fork_args else "is not one that can be branched"
+                reason = "has had no turn yet" if record.backend.fork_args else "can't be forked"
                 raise Conflict(f"This session's conversation {reason}.")
             await self._require_transcript(record)
             launch = replace(_launch_of(record), fork_of=record.saved_conversation, prompt=prompt, keeps_model=True)
@@ -162,7 +211,7 @@ def _launch_of(record: SessionRecord) -> Launch:
     )
 
 
-class Relauncher(Poller):
+class IdConflictRestarter(Poller):
     """Resumes a CLI that restarted itself and then refused its conversation id, because that id now exists."""
 
     def __init__(self, sessions: SessionStore, host: HostConnection, conversations: Conversations) -> None:
@@ -180,3 +229,82 @@ class Relauncher(Poller):
             screens = record.backend.screens
             if screens and screens.has_id_conflict(screen.text) and self.should_poll(record):
                 await self._conversations.restart(record.id)
+
+
+module = Module(services=[IdConflictRestarter])
+
+
+class RestartRequest(SessionRequest, ModelChoices):
+    """A choice that is left out stays as it is, but changing `model` resets the model's other options."""
+
+    permission_mode: Mode | None = None
+    """Leave it out to keep the mode in force. Null means the mode that a new launch would get."""
+    fresh: bool = False
+    """Begin a new conversation."""
+
+    def applied_to(self, choices: Choices) -> Choices:
+        given = self.model_dump(include=self.model_fields_set & set(Choices.model_fields))
+        is_switch = given.get("model", choices.model) != choices.model
+        return choices.model_copy(update=(ModelChoices().model_dump() if is_switch else {}) | given)
+
+
+class ForkRequest(SessionRequest):
+    title: Title | None = None
+    prompt: Argument | None = None
+
+
+class ResumeFailure(Output):
+    session: str
+    message: str
+
+
+class Resumed(Output):
+    resumed: list[str]
+    failures: list[ResumeFailure]
+
+
+@module.operation(
+    "session.restart", route="POST /api/sessions/{id}/restart", for_agents=False, machine=machine_of("id")
+)
+async def restart_session(sessions: SessionStore, conversations: Conversations, request: RestartRequest) -> Session:
+    """Restart a session's program, with another model if one is given. An agent resumes its conversation if it can."""
+    choices = request.applied_to(sessions.get(request.id).choices)
+    switches_mode = "permission_mode" in request.model_fields_set
+    return (await conversations.restart(request.id, choices, fresh=request.fresh, switches_mode=switches_mode)).view()
+
+
+@module.operation("session.park", route="POST /api/sessions/{id}/park", for_agents=False, machine=machine_of("id"))
+async def park_session(conversations: Conversations, request: SessionRequest) -> Session:
+    """End an idle agent's processes to free their memory. A restart resumes it."""
+    return (await conversations.park(request.id)).view()
+
+
+@module.operation(
+    "session.branch", route="POST /api/sessions/{id}/branch", for_agents=False, machine=machine_of("id"), status=201
+)
+async def fork_session(conversations: Conversations, request: ForkRequest) -> Session:
+    """Fork a session's conversation into a new session beside it."""
+    return (await conversations.fork(request.id, title=request.title, prompt=request.prompt)).view()
+
+
+def _not_resumed(router: MachineRouter, machine: str, error: Exception) -> Resumed:
+    lost = [id for id, session in router.last_known(all_sessions, machine).items() if session.lost]
+    return Resumed(resumed=[], failures=[ResumeFailure(session=id, message=str(error)) for id in lost])
+
+
+@module.operation(
+    "session.resume_all",
+    route="POST /api/resume-all",
+    for_agents=False,
+    machine=AllMachines(seconds=None, if_missing=_not_resumed),
+)
+async def resume_all(sessions: SessionStore, conversations: Conversations) -> Resumed:
+    """Restart every session that was running when the machine or the PTY host stopped."""
+    resumed, failures = [], []
+    for id in [record.id for record in sessions if record.run.is_lost]:
+        try:
+            await conversations.resume_lost(id)
+            resumed.append(id)
+        except Problem as problem:
+            failures.append(ResumeFailure(session=id, message=str(problem)))
+    return Resumed(resumed=resumed, failures=failures)

@@ -1,1 +1,0 @@
-"""Restarts, parks and forks a session, so that its conversation carries on."""
