@@ -13,7 +13,7 @@ from tests.support.tab import Tab
 TERMINALS, NOISY, VIEWERS, MINUTES = 100, 10, 3, 10
 # About 200 kB a second each, so that their scrollback is full within the first minute.
 NOISE = "while :; do head -n 200 log; sleep 0.1; done\r"
-DENIAL_MESSAGES = 50
+REFUSALS = 50
 
 
 def _footprint(server):
@@ -63,11 +63,11 @@ def _visit(server, ids, rng):
 
 def measure_refusals(server):
     id, body = server.open_shell()["id"], bytes(100 * 2**20)
-    print(f"\n| {DENIAL_MESSAGES} bodies of 100 MiB | Slowest refusal, ms | Server afterwards, MB |\n|---|---|---|")
+    print(f"\n| {REFUSALS} bodies of 100 MiB | Slowest refusal, ms | Server afterwards, MB |\n|---|---|---|")
     print(f"| Before | | {_footprint(server)[0]} |")
     for path in ("/api/sessions", "/api/sessions/{id}/input", "/api/sessions/{id}/uploads?name=a", "/hooks/{id}"):
         times = []
-        for number in range(DENIAL_MESSAGES):
+        for number in range(REFUSALS):
             # Every other one doesn't announce its size.
             content = (body[at : at + 2**20] for at in range(0, len(body), 2**20)) if number % 2 else body
             started = perf_counter()

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from termyard.features.diffs.model import MAX_FILE_BYTES, MAX_FILES, MAX_LINE_LENGTH
+from termyard.features.diffs.model import MAX_FILES, MAX_LINE_LENGTH
+from termyard.git.files import MAX_FILE_BYTES
 from termyard.git.repository import base_setting
 from tests.support.diffs import Diff, numbered
 from tests.support.git import Repository

@@ -74,7 +74,7 @@ def test_a_shell_takes_its_node_along_and_only_running_agents_share(server, tmp_
 
 def test_git_runs_only_while_someone_asks_and_then_once_for_a_checkout(stopped_server, installation, tmp_path):
     server, log, watch = stopped_server, tmp_path / "calls", installation / "features/git/watch.py"
-    watch.write_text(watch.read_text().replace("INTEREST_SECONDS = 30", "INTEREST_SECONDS = 0"))
+    watch.write_text(watch.read_text().replace("WATCH_SECONDS = 30", "WATCH_SECONDS = 0"))
     server.install("git", f'#!/bin/sh\necho "$*" >> {log}\nexec {shutil.which("git")} "$@"\n')
     repository = Repository.create(tmp_path / "app")
     server.start()
