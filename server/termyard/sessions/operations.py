@@ -46,7 +46,7 @@ class Activity(Output):
 
 
 class LastKnownIfOffline(Routing):
-    """Asks the session's machine. While that is offline, it answers with the session as it last was."""
+    """Asks the session's machine, or returns the cached session while that machine is offline."""
 
     async def run(self, router: MachineRouter, call: Call, run_on: RunOn) -> Any:
         machine = self.choose(router, call.request, call.machine)
@@ -93,7 +93,7 @@ async def close_session(lifecycle: SessionLifecycle, request: SessionRequest) ->
 
 @module.operation("session.resize", route="POST /api/sessions/{id}/resize", for_agents=False, machine=machine_of("id"))
 async def resize_session(lifecycle: SessionLifecycle, request: ResizeRequest) -> Session:
-    """Resize a session's terminal, and with it its node."""
+    """Resize a session's terminal and its node."""
     return lifecycle.resize(request.id, request.cols, request.rows).view()
 
 

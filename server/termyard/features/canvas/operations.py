@@ -1,4 +1,4 @@
-"""Operations on the nodes of a canvas."""
+"""Operations that add, arrange, close and reopen the nodes of a canvas."""
 
 from collections.abc import Iterator
 from typing import Annotated, Literal
@@ -10,11 +10,12 @@ from termyard.core.permissions import Caller, Right
 from termyard.core.product import Product
 from termyard.core.routing import NAMED_MACHINE, AllMachines, LastKnown, machine_of
 from termyard.core.tabs import Tab, TabMessage
-from termyard.features.canvas.editor import Editor, frame_around
+from termyard.features.canvas.editor import CanvasEditor, frame_around
 from termyard.features.canvas.geometry import Box
 from termyard.features.canvas.history import Step
-from termyard.features.canvas.model import (
+from termyard.features.canvas.nodes import (
     GROUP,
+    MAX_NODES,
     MAX_NOTE_LENGTH,
     NOTE,
     Coordinate,
@@ -23,10 +24,10 @@ from termyard.features.canvas.model import (
     NodeMessage,
     NodeRemovedMessage,
     NodeRow,
+    NodeStore,
+    Viewports,
 )
-from termyard.features.canvas.nodes import MAX_NODES, NodeStore
 from termyard.features.canvas.trash import ClosedNode, Trash, TrashRow
-from termyard.features.canvas.viewports import Viewports
 from termyard.features.projects import HOME, ProjectRequest, Projects
 from termyard.model.base import Input, Output
 from termyard.model.errors import Conflict, Invalid
@@ -62,7 +63,7 @@ class Placement(Input):
 
 
 class NodePatch(NodeRequest, Placement):
-    """What is left out stays as it is."""
+    """Fields that are left out stay as they are."""
 
 
 class ArrangeRequest(Input):
@@ -70,21 +71,21 @@ class ArrangeRequest(Input):
 
 
 class AddNodeRequest(Placement):
-    """Without `x` and `y`, it lands in free space."""
+    """Without `x` and `y`, the node is put in free space."""
 
     kind: str
     """`note` or `group`."""
     project: str | None = None
-    """If left out, `home`, or an agent's own."""
+    """Defaults to an agent's own project, or else `home`."""
     text: NoteText = ""
     around: Ids | None = None
-    """For a group: the nodes that it is drawn around, in their project."""
+    """For a group: the nodes to draw it around."""
 
 
 class WriteNoteRequest(NodeRequest):
     text: NoteText
     base: NoteText | None = None
-    """The text that this was edited from. What others have written since is then kept too."""
+    """The text that you edited. Give it to keep what others have written since."""
 
 
 class TidyRequest(Input):
@@ -104,19 +105,19 @@ class ClosedNodes(Output):
     closed: list[ClosedNode]
 
 
-class Reversal(Output):
+class UndoResult(Output):
     label: str
-    """Of the step, such as `Move`."""
+    """The step's label, such as `Move`."""
     nodes: list[str]
-    """Those that have changed or come back."""
+    """The nodes that have changed or been reopened."""
 
     @classmethod
-    def of(cls, step: Step) -> "Reversal":
+    def of(cls, step: Step) -> "UndoResult":
         return cls(label=step.label, nodes=[*(node.id for _, node in step.changes), *step.opened])
 
 
-class Look(TabMessage):
-    """The part of a project's canvas that is in view. New nodes land there."""
+class ViewportMessage(TabMessage):
+    """The part of a project's canvas that is in view. New nodes are put there."""
 
     type: Literal["look"]
     project: str = Field(max_length=200)
@@ -138,7 +139,7 @@ def all_nodes(nodes: NodeStore) -> list[Node]:
 
 
 @module.socket_message(for_agents=False, machine=machine_of("project"))
-def look(viewports: Viewports, tab: Tab, message: Look) -> None:
+def set_viewport(viewports: Viewports, tab: Tab, message: ViewportMessage) -> None:
     viewports.set(tab, message.project, Box(message.x, message.y, message.width, message.height))
 
 
@@ -155,7 +156,9 @@ async def list_nodes(nodes: NodeStore) -> Nodes:
     machine=machine_of("project", "around"),
     status=201,
 )
-async def add_node(product: Product, nodes: NodeStore, editor: Editor, caller: Caller, request: AddNodeRequest) -> Node:
+async def add_node(
+    product: Product, nodes: NodeStore, editor: CanvasEditor, caller: Caller, request: AddNodeRequest
+) -> Node:
     """Add a note in Markdown, or a group."""
     kinds = {name: kind for name, kind in product.node_kinds.items() if kind.can_be_added}
     if not (kind := kinds.get(request.kind)):
@@ -166,9 +169,9 @@ async def add_node(product: Product, nodes: NodeStore, editor: Editor, caller: C
         node = nodes.draft(kind, members[0].project).at(frame_around(members))
     else:
         project = request.project or (nodes.get(caller.session).project if caller.session else HOME)
-        node = nodes.draft(kind, project).but(**request.given())
-        node = node.at(nodes.find_room(node.project, node.box, beside=caller.session))
-    return await editor.add(caller, node.but(**request.given(), text=request.text))
+        node = nodes.draft(kind, project).replace(**request.given())
+        node = node.at(nodes.find_space(node.project, node.box, beside=caller.session))
+    return await editor.add(caller, node.replace(**request.given(), text=request.text))
 
 
 @module.operation(
@@ -180,7 +183,7 @@ async def read_node(nodes: NodeStore, request: NodeRequest) -> Node:
 
 
 @module.operation("canvas.change", route="PATCH /api/canvas/nodes/{id}", for_agents=False, machine=machine_of("id"))
-async def change_node(nodes: NodeStore, editor: Editor, caller: Caller, request: NodePatch) -> Node:
+async def change_node(nodes: NodeStore, editor: CanvasEditor, caller: Caller, request: NodePatch) -> Node:
     """Move, resize or rename a node. A group's members move with it."""
     await editor.arrange(caller, {request.id: request.given()})
     return nodes.get(request.id)
@@ -189,7 +192,7 @@ async def change_node(nodes: NodeStore, editor: Editor, caller: Caller, request:
 @module.operation(
     "canvas.arrange", route="PATCH /api/canvas/nodes", for_agents=_rights_to_arrange, machine=machine_of("nodes")
 )
-async def arrange_nodes(editor: Editor, caller: Caller, request: ArrangeRequest) -> Nodes:
+async def arrange_nodes(editor: CanvasEditor, caller: Caller, request: ArrangeRequest) -> Nodes:
     """Move, resize or rename several nodes in one step. A group's members move with it."""
     return Nodes(nodes=await editor.arrange(caller, {patch.id: patch.given() for patch in request.nodes}))
 
@@ -197,13 +200,13 @@ async def arrange_nodes(editor: Editor, caller: Caller, request: ArrangeRequest)
 @module.operation(
     "canvas.write", route="PUT /api/canvas/nodes/{id}/text", for_agents=Right.WRITE.on("id"), machine=machine_of("id")
 )
-async def write_note(editor: Editor, request: WriteNoteRequest) -> Node:
+async def write_note(editor: CanvasEditor, request: WriteNoteRequest) -> Node:
     """Set a note's Markdown."""
     return await editor.write(request.id, request.text, request.base)
 
 
 @module.operation("canvas.tidy", route="POST /api/canvas/tidy", for_agents=False, machine=machine_of("project", "ids"))
-async def tidy_nodes(projects: Projects, editor: Editor, caller: Caller, request: TidyRequest) -> Nodes:
+async def tidy_nodes(projects: Projects, editor: CanvasEditor, caller: Caller, request: TidyRequest) -> Nodes:
     """Arrange a project's nodes, or some of them, in a grid."""
     return Nodes(nodes=await editor.tidy(caller, projects.get(request.project).id, request.ids))
 
@@ -211,7 +214,7 @@ async def tidy_nodes(projects: Projects, editor: Editor, caller: Caller, request
 @module.operation(
     "canvas.transfer", route="POST /api/canvas/transfer", for_agents=False, machine=machine_of("project", "ids")
 )
-async def transfer_nodes(projects: Projects, editor: Editor, caller: Caller, request: TransferRequest) -> Nodes:
+async def transfer_nodes(projects: Projects, editor: CanvasEditor, caller: Caller, request: TransferRequest) -> Nodes:
     """Move nodes to another project. Their programs keep running in the same folders."""
     return Nodes(nodes=await editor.transfer(caller, request.ids, projects.get(request.project).id))
 
@@ -219,21 +222,21 @@ async def transfer_nodes(projects: Projects, editor: Editor, caller: Caller, req
 @module.operation(
     "canvas.close", route="POST /api/canvas/close", for_agents=Right.CLOSE.on("ids"), machine=machine_of("ids")
 )
-async def close_nodes(editor: Editor, caller: Caller, request: NodesRequest) -> None:
+async def close_nodes(editor: CanvasEditor, caller: Caller, request: NodesRequest) -> None:
     """Close nodes of any kind, as one step that can be undone. A session's processes end."""
     await editor.close(caller, request.ids)
 
 
 @module.operation("canvas.undo", route="POST /api/canvas/undo", for_agents=False, machine=NAMED_MACHINE)
-async def undo(editor: Editor, caller: Caller) -> Reversal:
+async def undo(editor: CanvasEditor, caller: Caller) -> UndoResult:
     """Undo the caller's last step. Nodes that someone has changed since then stay as they are."""
-    return Reversal.of(await editor.undo(caller))
+    return UndoResult.of(await editor.undo(caller))
 
 
 @module.operation("canvas.redo", route="POST /api/canvas/redo", for_agents=False, machine=NAMED_MACHINE)
-async def redo(editor: Editor, caller: Caller) -> Reversal:
+async def redo(editor: CanvasEditor, caller: Caller) -> UndoResult:
     """Redo the step that the caller undid last. This never closes a session."""
-    return Reversal.of(await editor.redo(caller))
+    return UndoResult.of(await editor.redo(caller))
 
 
 @module.operation(
@@ -257,17 +260,17 @@ async def reopen_node(trash: Trash, request: NodeRequest) -> Node:
 
 @module.operation("canvas.forget", route="DELETE /api/canvas/closed/{id}", for_agents=False, machine=machine_of("id"))
 async def forget_node(trash: Trash, request: NodeRequest) -> None:
-    """Delete a closed node for good, with the files that were uploaded to it."""
+    """Delete a closed node permanently, with the files that were uploaded to it."""
     trash.forget(request.id)
 
 
 @module.operation("project.remove", route="DELETE /api/projects/{id}", for_agents=False, machine=machine_of("id"))
 async def remove_project(
-    projects: Projects, nodes: NodeStore, editor: Editor, caller: Caller, request: ProjectRequest
+    projects: Projects, nodes: NodeStore, editor: CanvasEditor, caller: Caller, request: ProjectRequest
 ) -> None:
     """Remove a project. Its nodes move to `home`, and no file is touched."""
     if projects.get(request.id).id == HOME:
-        raise Conflict("The first project holds what belongs to no other, and can't be removed.")
+        raise Conflict("The home project can't be removed, because it is the default for new nodes.")
     for is_removed in (False, True):  # A node can arrive while the others are moving.
         if is_removed:
             await projects.remove(request.id)
