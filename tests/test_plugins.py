@@ -41,7 +41,7 @@ module = Module(tables={"sessions": SessionTitle}, node_kinds=[NodeKind("clock",
 
 @module.socket_message(for_agents=False, machine=THIS_MACHINE)
 def shout(tab: Tab, message: Shout) -> None:
-    tab.send_message(Echo(text=message.text.upper()))
+    tab.send_message(Echo(text=message.text[0].upper() + message.text[1:].upper()))
 
 @module.route("GET /api/extras/titles.txt")
 async def titles(titles: Titles, request: Request) -> Response:
@@ -168,6 +168,8 @@ def test_a_plug_in_adds_a_node_kind_a_socket_message_a_route_and_a_table_with_a_
     assert (node["kind"], node["width"], node["height"]) == ("clock", 200, 100)
     assert "note, group, clock" in server.api.post("/api/canvas/nodes", json={"kind": "diff"}).text
     with Tab(server) as tab:
+        tab.send("shout", text="")
+        tab.wait_for("error", code="internal")
         tab.send("shout", text="hello")
         tab.wait_for("echo", text="HELLO")
     path = "/api/extras/titles.txt?by=/"
@@ -176,6 +178,8 @@ def test_a_plug_in_adds_a_node_kind_a_socket_message_a_route_and_a_table_with_a_
     assert server.api.get(path, headers=Agent(server, sessions[0]).headers).status_code == 403
 
     server.stop()
+    assert "IndexError" in server.output
+    (server.root / "server.log").unlink()  # The fixture would fail on the traceback that is expected here.
     assert [each["id"] for each in server.start().api.get("/api/sessions").json()["sessions"]] == sessions
 
 

@@ -64,6 +64,16 @@ def test_the_queue_of_a_slow_listener_is_bounded(monkeypatch, caplog):
     assert "Recorder.record_later is too slow" in caplog.text
 
 
+def test_a_listener_of_a_base_class_gets_the_events_of_its_subclasses():
+    class LoudTick(Tick):
+        pass
+
+    events, recorder = Events(), Recorder()
+    events.subscribe(recorder)
+    run_async(events.publish_and_wait(LoudTick(7)))
+    assert recorder.at_once == [7]
+
+
 def test_publish_and_wait_returns_once_every_listener_has_finished():
     async def run():
         events, recorder = Events(), Recorder()

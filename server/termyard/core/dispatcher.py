@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from termyard.core.container import Container
 from termyard.core.events import Event, Events
-from termyard.core.module import USUAL_ID_FIELDS, Call, Handler, Operation, RawBody
+from termyard.core.module import USUAL_ID_FIELDS, Call, Handler, Operation, RawBody, Route
 from termyard.core.permissions import Caller, Permissions
 from termyard.core.product import Product
 from termyard.core.routing import THIS_MACHINE, MachineRouter, Routing, machine_of
@@ -56,6 +56,12 @@ class Dispatcher:
             raise Invalid(f"The request is not valid: {describe_errors(error)}.") from None
         self._require_rights(caller, operation, call.request)
         return cast(BaseModel | None, await _routing(caller, operation).run(self._router, call, self._run_on))
+
+    async def serve(self, route: Route, request: object) -> object:
+        """Call the handler of a route that is not an operation."""
+        response = await route.function(request=request, **self._container.arguments(route.parameters))
+        await self._database.flush()
+        return response
 
     def receive(self, tab: Tab, message: TabMessage) -> None:
         handler = self._product.socket_handlers[type(message)]

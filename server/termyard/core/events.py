@@ -22,7 +22,7 @@ class Event:
 
 
 def on(*kinds: type[Event]) -> Callable[[Method], Method]:
-    """Call a service's method with each event of these types, from the service's start until it stops."""
+    """Call a service's method with each event of these types or their subclasses, for as long as it runs."""
 
     def mark(method: Method) -> Method:
         vars(method)["events"] = kinds
@@ -72,7 +72,7 @@ class Events:
 
     def publish(self, event: Event) -> None:
         """Call the plain listeners now, and queue the `async` ones."""
-        for method, queue in self._listeners.get(type(event), ()):
+        for method, queue in self._listeners_of(event):
             if queue:
                 queue.add(method, event)
             else:
@@ -81,7 +81,7 @@ class Events:
 
     async def publish_and_wait(self, event: Event) -> None:
         """Call every listener now, and wait for each."""
-        for method, queue in self._listeners.get(type(event), ()):
+        for method, queue in self._listeners_of(event):
             with _logging_failure(method):
                 result = method(event)
                 if queue:
@@ -105,6 +105,9 @@ class Events:
             for kind, listeners in self._listeners.items():
                 self._listeners[kind] = tuple(each for each in listeners if not _belongs_to(each, service))
             await queue.close()
+
+    def _listeners_of(self, event: Event) -> list[Listener]:
+        return [listener for kind in type(event).__mro__ for listener in self._listeners.get(kind, ())]
 
 
 def _belongs_to(listener: Listener, service: object) -> bool:

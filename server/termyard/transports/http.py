@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from typing import cast
 
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
@@ -10,7 +11,6 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from termyard.core import module
-from termyard.core.container import Container
 from termyard.core.dispatcher import Dispatcher
 from termyard.core.module import Operation
 from termyard.core.product import Product
@@ -20,8 +20,7 @@ from termyard.transports.requests import json_object, perform
 
 
 class Http(Transport):
-    def __init__(self, product: Product, dispatcher: Dispatcher, container: Container) -> None:
-        self._container = container
+    def __init__(self, product: Product, dispatcher: Dispatcher) -> None:
         self._operations = product.operations.values()
         self._dispatcher = dispatcher
         self._product = product
@@ -46,8 +45,7 @@ class Http(Transport):
 
     def _plain_route(self, route: module.Route) -> ProtectedRoute:
         async def endpoint(request: Request) -> Response:
-            response: Response = await route.function(request=request, **self._container.arguments(route.parameters))
-            return response
+            return cast(Response, await self._dispatcher.serve(route, request))
 
         return ProtectedRoute(Route(route.path, endpoint, methods=[route.method]))
 

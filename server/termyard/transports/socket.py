@@ -1,6 +1,7 @@
 """Serves `/ws`, one WebSocket for each tab. Text frames are messages, and binary frames are terminal bytes."""
 
 import asyncio
+import logging
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +24,8 @@ from termyard.model.errors import Invalid, Problem, TooLarge, describe_errors
 from termyard.model.machines import LOCAL
 from termyard.transports.auth import ProtectedRoute, Transport, caller_of
 from termyard.transports.direct_socket import DirectSocket
+
+log = logging.getLogger(__name__)
 
 SIGNED_OUT = 4401
 MAX_MESSAGE_BYTES = 64 * 1024
@@ -112,6 +115,9 @@ class Sockets(Transport):
             self._dispatcher.receive(tab, message)
         except Problem as problem:
             _send_error(tab, _channel_in(text), problem)
+        except Exception:  # A plug-in's handler must not end the socket that all terminals share.
+            log.exception("A socket message failed")
+            _send_error(tab, _channel_in(text), Problem("The server failed. Its log says why."))
 
     def _hello(self, shows_others: bool) -> Output:
         fields: dict[str, Any] = {part.name: self._items(part, shows_others) for part in self._product.hello_parts}

@@ -2,6 +2,7 @@ import itertools
 
 from termyard.features.canvas.geometry import Box
 from tests.support.tab import Tab
+from tests.support.wait import wait_until
 
 
 def overlaps(boxes):
@@ -77,3 +78,17 @@ def test_two_tabs_lose_nothing_of_each_others(canvas, other_tab):
     canvas.call("PUT", f"nodes/{id}/text", base="one\ntwo", text="zero\none\ntwo")
     note = other_tab.call("PUT", f"nodes/{id}/text", base="one\ntwo", text="one\ntwo\nthree").json()
     assert (note["x"], note["width"], note["text"]) == (70, 600, "zero\none\ntwo\nthree")
+
+
+def test_nodes_still_move_when_a_resize_among_them_fails_for_want_of_the_host(stopped_server, installation):
+    server = stopped_server.start()
+    first, second = (server.open("shell")["id"] for _ in range(2))
+    width = server.nodes()[first]["width"]
+    (installation / "host" / "__main__.py").write_text("raise SystemExit(1)")
+    server.host.kill()
+    wait_until(lambda: server.api.post(f"/api/sessions/{second}/resize", json={"cols": 100, "rows": 30}).is_error)
+
+    patches = [{"id": first, "x": 7000, "width": width + 80}, {"id": second, "x": 9000}]
+    assert server.api.patch("/api/canvas/nodes", json={"nodes": patches}).status_code == 503
+    nodes = server.nodes()
+    assert (nodes[first]["x"], nodes[first]["width"], nodes[second]["x"]) == (7000, width, 9000)

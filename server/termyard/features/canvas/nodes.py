@@ -15,7 +15,7 @@ from termyard.core.tabs import Broadcast, Tab, TabClosed
 from termyard.features.canvas.geometry import Box, space_in_view, space_near
 from termyard.features.projects import Projects
 from termyard.model.base import Output
-from termyard.model.errors import Conflict, NotFound
+from termyard.model.errors import Conflict, NotFound, Unavailable
 from termyard.sessions.events import SessionChanged
 from termyard.sessions.lifecycle import SessionLifecycle
 from termyard.sessions.model import MAX_COLS, MAX_ROWS, MIN_COLS, MIN_ROWS, Grid
@@ -219,13 +219,20 @@ class NodeStore(Service):
         """Store all of the nodes or none. Return them as they are now, without any that was closed meanwhile."""
         before = {node.id: self.get(node.id) for node in nodes}
         await self._database.commit(*map(self._saving, nodes))
+        failure = None
         for node in nodes:
             if node.id not in self._nodes:
                 self._table.delete_soon(node.id)
             elif record := self._sessions.find(node.id):
-                self._change_session(record, before[node.id], node)
+                try:
+                    self._change_session(record, before[node.id], node)
+                except Unavailable as error:  # The PTY host is restarting. The node has moved, and keeps its size.
+                    self._sync(record)
+                    failure = error
             else:
                 self._publish(node)
+        if failure:
+            raise failure
         return [self._nodes[node.id] for node in nodes if node.id in self._nodes]
 
     async def remove(self, id: str, *more: Write) -> None:
@@ -266,10 +273,10 @@ class NodeStore(Service):
 
     def _change_session(self, record: SessionRecord, before: Node, node: Node) -> None:
         self._nodes[node.id] = node
-        if (grid := grid_for(node.box)) != grid_for(before.box):
-            self._lifecycle.resize(node.id, grid.cols, grid.rows)
         if node.project != record.project:
             self._sessions.move(record, node.project)
+        if (grid := grid_for(node.box)) != grid_for(before.box):
+            self._lifecycle.resize(node.id, grid.cols, grid.rows)
         self._publish(_fitted(node, record))
 
     def _saving(self, node: Node) -> Write:
