@@ -17,7 +17,7 @@ from tests.agents.steps import Call, Say
 from tests.agents.user_files import project
 from tests.support.wait import wait_until
 
-MANUAL = Path(__file__).parents[2] / "docs" / "permissions.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "reference" / "permission-modes.md"
 ROW = re.compile(r"^\| `(\w+)` \| (?:Default|`(\w+)`) \| (.+?) \| (.+?) \| `?(\w+)`? \|$", re.MULTILINE)
 SHIFT_TAB, CTRL_P, CTRL_Y = "\x1b[Z", "\x10", "\x19"
 MARK, BACKSPACE, KEY_SECONDS = "§", "\x7f", 2

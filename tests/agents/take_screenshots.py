@@ -1,41 +1,111 @@
-"""Makes the README's pictures from the running product.
+"""Takes the manual's pictures from the running product, and follows docs/getting-started.md step by step to do so.
 
-The agents' symbols need a font such as Debian's fonts-noto-core.
+Build the page first. The agents' symbols need a font such as Debian's fonts-noto-core.
 
 .venv/bin/python -m tests.agents.offline .venv/bin/python -m tests.agents.take_screenshots
 """
 
+import re
+import subprocess
 import tempfile
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect
 
 from tests.agents.model_server import ModelServer
-from tests.agents.scene import Scene
-from tests.e2e.driver import Node, box_of, frame_of, zoom_to
+from tests.agents.rig import PATIENCE_SECONDS
+from tests.agents.scene import EXACT_CART, Scene
+from tests.agents.steps import Call, Say
+from tests.e2e.driver import (
+    Node,
+    box_of,
+    choose_in_menu,
+    frame_of,
+    only_node,
+    only_session,
+    open_launch_dialog,
+    zoom_to,
+)
 from tests.e2e.phone import TOUCH, Phone
 from tests.support.browser import DESKTOP, Tabs, launch_chromium
 from tests.support.server import Server
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 WINDOW = {"width": 1660, "height": 1040}
-MARGIN, SCALE = 24, 2
+MARGIN = 24
+PROMPT, BRANCH = "Make the totals exact", "make-totals-exact"
+COMMENT = "Say in the docstring that half a cent rounds up."
+WALK = (IMAGES.parent / "getting-started.md").read_text()
 
 
-def photograph(page, server, name):
+def photograph(page, server, name, part=None):
     expect(page.locator("body")).not_to_contain_text(server.root.name)
     page.evaluate("document.fonts.ready")
-    page.screenshot(path=IMAGES / f"{name}.png", animations="disabled")
+    (part or page).screenshot(path=IMAGES / f"{name}.png", animations="disabled")
+
+
+def start_the_first_task(page, server):
+    page.get_by_role("button", name="Add project").click()
+    page.get_by_role("combobox", name="Folder").fill("~/shop")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+    dialog = open_launch_dialog(page, "Claude Code")
+    dialog.get_by_label("Prompt").fill(PROMPT)
+    dialog.get_by_label("Permissions").select_option(label="Accept edits", timeout=PATIENCE_SECONDS * 1000)
+    dialog.get_by_label("In a new worktree").check()
+    expect(dialog.get_by_label("New branch")).to_have_attribute("placeholder", BRANCH)
+    expect(dialog).to_contain_text("Listed by Claude Code", timeout=PATIENCE_SECONDS * 1000)
+    photograph(page, server, "launch", dialog)
+    dialog.get_by_role("button", name="Start", exact=True).click()
+
+
+def follow_getting_started(tabs, server, scene):
+    cart = {"file_path": "cart.py"}
+    run_tests = Call("Bash", {"command": "python3 -B -m unittest", "description": "Run the tests"})
+    edit = Call("Read", cart), Call("Write", cart | {"content": EXACT_CART})
+    scene.model.script(PROMPT, *edit, run_tests, Say("Totals now round to a cent, and the tests pass."))
+    documented = EXACT_CART.replace("costs.", "costs. Half a cent rounds up.")
+    scene.model.script(COMMENT, Call("Write", cart | {"content": documented}), Say("The docstring now says so."))
+    page = tabs.signed_in(server, color_scheme="dark")
+    start_the_first_task(page, server)
+
+    session, node = only_session(page), only_node(page)
+    server.wait_for_state(session, "blocked", PATIENCE_SECONDS)
+    node.shows("Do you want to proceed?")
+    expect(allow := page.get_by_role("button", name="Allow", exact=True)).to_be_enabled()
+    photograph(page, server, "request")
+    allow.click()
+    server.wait_for_state(session, "done", PATIENCE_SECONDS)
+
+    choose_in_menu(node, "Show changes")
+    (line := page.locator(".cm-line", has_text="quantize")).hover()
+    page.mouse.click(box_of(line)["x"] - 25, box_of(line)["y"] + 6)
+    page.get_by_role("textbox", name="Comment", exact=True).fill(COMMENT)
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("article").filter(has_text=COMMENT)).to_be_visible()
+    photograph(page, server, "review", diff := page.locator("[data-node-id]", has=page.locator(".diff")))
+    page.get_by_role("button", name="Send to agent").click()
+    diff.get_by_role("button", name=re.compile("^Send 1")).click()
+    expect(diff).to_contain_text("Half a cent rounds up.", timeout=PATIENCE_SECONDS * 1000)
+    server.wait_for_state(session, "done", PATIENCE_SECONDS)
+
+    commands = re.search(r"```sh\n(cd .*?)```", WALK, re.S)[1]
+    (server.home / ".gitconfig").write_text("[user]\nname = Example\nemail = example@example.com\n")
+    subprocess.run(["sh", "-ec", commands], env=server.env, check=True)
+    assert (scene.shop / "cart.py").read_text() == documented
+    node.element.get_by_role("button", name="Close").click()
+    expect(node.element).to_have_count(0)
 
 
 def on_a_laptop(tabs, server, scene, nodes):
-    page = tabs.signed_in(server, viewport=WINDOW, color_scheme="dark", device_scale_factor=SCALE)
+    page = tabs.signed_in(server, viewport=WINDOW, color_scheme="dark")
     page.locator(".project-row").get_by_text("shop").first.click()
     zoom_to(page, 100)
     first, pane = box_of(frame_of(page, nodes["rounding"])), box_of(page.locator("main"))
     page.mouse.move(pane["x"] + pane["width"] / 2, pane["height"] / 2)
-    page.mouse.wheel(*(round(first[axis] - pane[axis] - MARGIN) * SCALE for axis in "xy"))
+    page.mouse.wheel(*(round(first[axis] - pane[axis] - MARGIN) for axis in "xy"))
     for name, text in {"rounding": "to a cent", "release": "Do you want to proceed?", "coupons": "coupon"}.items():
         Node(page, nodes[name]).shows(text)
     expect(frame_of(page, nodes["diff"])).to_contain_text("quantize")
@@ -65,12 +135,20 @@ def on_a_phone(tabs, server):
     photograph(page, server, "phone-conversation")
 
 
-def main():
+@contextmanager
+def fresh_scene():
     with tempfile.TemporaryDirectory() as root, ModelServer() as model, closing(Server(Path(root))) as server:
         scene = Scene(server, model)
         server.start()
-        nodes = scene.play()
-        with launch_chromium() as browser, closing(Tabs(browser)) as tabs:
+        yield scene, server
+
+
+def main():
+    with launch_chromium() as browser:
+        with fresh_scene() as (scene, server), closing(Tabs(browser)) as tabs:
+            follow_getting_started(tabs, server, scene)
+        with fresh_scene() as (scene, server), closing(Tabs(browser)) as tabs:
+            nodes = scene.play()
             on_a_laptop(tabs, server, scene, nodes)
             on_a_phone(tabs, server)
 

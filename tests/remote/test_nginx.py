@@ -14,7 +14,7 @@ from tests.support.browser import REMOTE_NAME, secret_of
 from tests.support.server import Server
 from tests.support.sign_in import SECRET_HEADER
 
-RECIPE = re.search(r"```nginx\n(.*?)```", (Path(__file__).parents[2] / "docs" / "remote.md").read_text(), re.S)[1]
+RECIPE = re.search(r"```nginx\n(.*?)```", (Path(__file__).parents[2] / "docs/guides/remote.md").read_text(), re.S)[1]
 HOST_LINE = "proxy_set_header Host $host;"
 # Chromium loads no service worker under a certificate that it does not trust.
 PHONE = TOUCH | {"ignore_https_errors": True, "service_workers": "block"}

@@ -11,7 +11,7 @@ from tests.agents.prompts.chat import Chat
 from tests.agents.scenarios.terminal import unique
 from tests.agents.user_files import project
 
-MANUAL = Path(__file__).parents[3] / "docs" / "prompts.md"
+MANUAL = Path(__file__).parents[3] / "docs" / "reference" / "prompts.md"
 COLUMNS = ("claude", "codex", "gemini", "copilot", "opencode", "pi")
 # CI runs these for all six, and for Claude Code and Codex also the others that share a session.
 CORE = ("Ends in `@car`", "Its terminal lacks the focus")
