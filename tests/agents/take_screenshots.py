@@ -1,6 +1,6 @@
 """Takes the manual's pictures from the running product, and follows docs/getting-started.md step by step to do so.
 
-Build the page first. The agents' symbols need a font such as Debian's fonts-noto-core.
+Build the page first. It needs pngquant, and a font for the agents' symbols such as Debian's fonts-noto-core.
 
 .venv/bin/python -m tests.agents.offline .venv/bin/python -m tests.agents.take_screenshots
 """
@@ -39,10 +39,11 @@ COMMENT = "Say in the docstring that half a cent rounds up."
 WALK = (IMAGES.parent / "getting-started.md").read_text()
 
 
-def photograph(page, server, name, part=None):
+def photograph(page, server, name, part=None, **options):
     expect(page.locator("body")).not_to_contain_text(server.root.name)
     page.evaluate("document.fonts.ready")
-    (part or page).screenshot(path=IMAGES / f"{name}.png", animations="disabled")
+    (part or page).screenshot(path=(path := IMAGES / f"{name}.png"), animations="disabled", **options)
+    subprocess.run(["pngquant", "--force", "--strip", "--nofs", "--output", path, path], check=True)
 
 
 def start_the_first_task(page, server):
@@ -74,8 +75,12 @@ def follow_getting_started(tabs, server, scene):
     session, node = only_session(page), only_node(page)
     server.wait_for_state(session, "blocked", PATIENCE_SECONDS)
     node.shows("Do you want to proceed?")
+    node.element.get_by_role("heading").dblclick()
+    page.keyboard.press("Control+A")
+    page.keyboard.type("Totals\n")
+    expect(node.element.get_by_role("heading")).to_have_text("Totals")
     expect(allow := page.get_by_role("button", name="Allow", exact=True)).to_be_enabled()
-    photograph(page, server, "request")
+    photograph(page, server, "request", clip={"x": 0, "y": 0, "width": 1180, "height": 640})
     allow.click()
     server.wait_for_state(session, "done", PATIENCE_SECONDS)
 
