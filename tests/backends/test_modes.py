@@ -11,7 +11,7 @@ from termyard.agents.modes import ModeContext
 from termyard.agents.registry import known_backends
 from termyard.model.choices import Mode, ModeInForce
 from termyard.model.errors import Invalid
-from termyard.sessions.permission_mode import KnownMode
+from termyard.sessions.record import KnownMode
 
 FOLDER, RULE = Path(__file__).parent, "─" * 40
 BANNER = "  >_ OpenAI Codex (v1)\n"
@@ -23,9 +23,11 @@ def read(agent, screen):
     return reading and (reading.name or reading.mode)
 
 
-def enforce(agent, home, *args, beside=(), env=(), has_prompt=False):
+def enforce(agent, home, *args, other_args=(), env=(), has_prompt=False):
     env = {"HOME": str(home), **dict(env)}
-    site = ModeContext(args=args, beside=Attachment(beside), env=env, cwd=home, is_resumed=False, has_prompt=has_prompt)
+    site = ModeContext(
+        args=args, other_args=Attachment(other_args), env=env, cwd=home, is_resumed=False, has_prompt=has_prompt
+    )
     return known_backends()[agent].modes.enforce(site)
 
 
@@ -66,7 +68,7 @@ def test_what_the_model_writes_is_not_taken_for_a_mode(agent, screen):
     assert read(agent, screen) is None
 
 
-def test_codexs_settings_that_are_no_mode_of_ours_are_named_and_count_as_a_stricter_one():
+def test_custom_codex_settings_are_named_and_count_as_a_stricter_mode():
     reading = read_settings({"approval_policy": "never", "sandbox_policy": {"type": "workspace-write"}})
     assert (reading.name, reading.mode, reading.choice) == ("Workspace, never asks", "accept_edits", None)
     assert reading.args[:4] == ("--ask-for-approval", "never", "--sandbox", "workspace-write")
@@ -74,7 +76,7 @@ def test_codexs_settings_that_are_no_mode_of_ours_are_named_and_count_as_a_stric
 
 def test_claudes_plan_never_replaces_the_users_own_settings(tmp_path):
     assert "useAutoModeDuringPlan" in enforce("claude", tmp_path, "--permission-mode", "plan").args[1]
-    assert enforce("claude", tmp_path, "--permission-mode", "plan", beside=("--settings=a.json",)) == Attachment()
+    assert enforce("claude", tmp_path, "--permission-mode", "plan", other_args=("--settings=a.json",)) == Attachment()
 
 
 def test_copilot_gets_no_first_prompt_that_it_would_take_in_a_looser_mode(tmp_path):
@@ -110,12 +112,12 @@ def test_opencodes_plan_asks_and_keeps_the_users_rules_and_variable(tmp_path, pe
         (None, "plan manual", "manual", None),
     ],
 )
-def test_a_mode_in_doubt_gives_way_to_one_that_asks(known, offered, kept, for_children):
+def test_an_uncertain_mode_falls_back_to_one_that_asks(known, offered, kept, for_children):
     mode = KnownMode(launched=ModeInForce(mode=known), is_used=True, is_in_doubt=True)
     assert (mode.to_keep([Mode(each) for each in offered.split()]).mode, mode.for_children) == (kept, for_children)
 
 
-def test_opencode_is_in_doubt_only_where_its_foot_has_no_room():
+def test_opencodes_mode_is_uncertain_only_when_its_footer_wraps():
     is_cut_off = known_backends()["opencode"].modes.is_cut_off
     assert is_cut_off("  ┃  Build ·home-\n  ┃  auto   grown\n  ╹" + "▀" * 30)
     assert not is_cut_off("  ┃  Build · m\n  ╹" + "▀" * 30)

@@ -1,4 +1,4 @@
-"""What the real CLIs did in each scenario of the matrix, played to the server's own sources and reducer."""
+"""Replays recordings of the real CLIs through the server's status sources and reducer."""
 
 import asyncio
 import json
@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from termyard.features.status import agent_events, screens, transcripts
-from termyard.features.status.source_state import SourceStates
-from termyard.features.status.terminal_events import TerminalEvents
+from termyard.features.status.agent_events import SourceStates
+from termyard.features.status.host_sync import TerminalEvents
 from termyard.host.protocol import Event
 from termyard.sessions import store
 from termyard.sessions.record import Conversation, Run

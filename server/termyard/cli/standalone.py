@@ -1,4 +1,4 @@
-"""The launch core, wired for a command that has no server."""
+"""Sets up the launch services for commands that run without a server."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from termyard.agents.registry import Registry
 from termyard.core.container import Container
-from termyard.features.agents.views import Agent, AgentViews
+from termyard.features.agents import Agent, AgentViews
 from termyard.launch.catalog import Catalog
 from termyard.launch.environment import LoginShell
 from termyard.model.config import read_config_text
@@ -20,7 +20,7 @@ def load_registry(settings: Settings) -> Registry:
 
 @asynccontextmanager
 async def standalone_services(settings: Settings) -> AsyncIterator[Container]:
-    """It shares the data folder's accounts and snapshots with any server that runs."""
+    """Yield the container. Its services share accounts and caches with any running server."""
     registry, folder = load_registry(settings), DataFolder(settings.data_dir)
     folder.create()
     container = Container(registry, folder)

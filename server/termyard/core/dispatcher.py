@@ -1,4 +1,4 @@
-"""Every operation and socket message passes through here. It checks the caller's rights, and chooses the machine."""
+"""Runs every operation and socket message, after checking the caller's rights and choosing the machine."""
 
 from dataclasses import dataclass
 from typing import cast
@@ -25,22 +25,14 @@ class AgentCalled(Event):
     session_id: str
 
 
+@dataclass(eq=False)
 class Dispatcher:
-    def __init__(
-        self,
-        product: Product,
-        container: Container,
-        database: Database,
-        events: Events,
-        permissions: Permissions,
-        router: MachineRouter,
-    ) -> None:
-        self._product = product
-        self._container = container
-        self._database = database
-        self._events = events
-        self._permissions = permissions
-        self._router = router
+    _product: Product
+    _container: Container
+    _database: Database
+    _events: Events
+    _permissions: Permissions
+    _router: MachineRouter
 
     async def call(self, caller: Caller, operation: str, input: Json) -> Json:
         """Call an operation by its id, with the caller's rights."""
@@ -105,5 +97,5 @@ def _require_user_or_agent_access(caller: Caller, handler: Handler, name: str) -
 
 
 def _routing(caller: Caller, handler: Handler) -> Routing:
-    """An agent's calls never leave its machine."""
+    """Return the handler's routing rule. An agent's calls never leave its machine."""
     return THIS_MACHINE if caller.session else cast(Routing, handler.machine or machine_of(*USUAL_ID_FIELDS))

@@ -1,6 +1,7 @@
-"""Operations on accounts, and signing in to one."""
+"""Operations that create, choose, delete and sign in to an agent's accounts."""
 
 import asyncio
+from dataclasses import dataclass
 
 from pydantic import Field
 
@@ -8,9 +9,8 @@ from termyard.core.config_file import ConfigFile
 from termyard.core.events import on
 from termyard.core.module import Module
 from termyard.core.routing import NAMED_MACHINE
-from termyard.features.agents.operations import AgentRequest
-from termyard.features.agents.refresher import Refresher
-from termyard.features.conversations.conversations import Conversations
+from termyard.features.agents import AgentRequest, CatalogRefresher
+from termyard.features.conversations import Conversations
 from termyard.features.projects import Projects
 from termyard.launch.accounts import Account, AccountList, Accounts
 from termyard.launch.catalog import Catalog
@@ -42,29 +42,22 @@ class ActivateRequest(Input):
     """An id or a label, or `default` for the CLI's own login."""
 
 
+@dataclass(eq=False)
 class SignInTerminals:
-    def __init__(
-        self,
-        sessions: SessionStore,
-        lifecycle: SessionLifecycle,
-        conversations: Conversations,
-        accounts: Accounts,
-        catalog: Catalog,
-        refresher: Refresher,
-        projects: Projects,
-    ) -> None:
-        self._sessions = sessions
-        self._lifecycle = lifecycle
-        self._conversations = conversations
-        self._accounts = accounts
-        self._catalog = catalog
-        self._refresher = refresher
-        self._opening = asyncio.Lock()
-        self._projects = projects
+    _sessions: SessionStore
+    _lifecycle: SessionLifecycle
+    _conversations: Conversations
+    _accounts: Accounts
+    _catalog: Catalog
+    _refresher: CatalogRefresher
+    _projects: Projects
+
+    def __post_init__(self) -> None:
+        self._lock = asyncio.Lock()
 
     async def open(self, agent: str, account_name: str | None) -> Session:
-        """One for each account, so that logins don't pile up."""
-        async with self._opening:
+        """Open the account's sign-in terminal, or reuse its existing one so that they don't pile up."""
+        async with self._lock:
             entry = self._catalog.entry(agent)
             account = self._accounts.choose(entry.definition, entry.backend, account_name)
             choices = Choices(account=account.id if account else DEFAULT_ACCOUNT)
@@ -81,8 +74,8 @@ class SignInTerminals:
             try:
                 entry = self._catalog.entry(event.session.agent)
             except Invalid:
-                return  # It has left the config file meanwhile.
-            self._refresher.begin(entry, event.session.account, force=True)
+                return  # The agent has been removed from the config file.
+            self._refresher.refresh_soon(entry, event.session.account, force=True)
 
 
 @module.operation("account.list", route="GET /api/accounts", for_agents=False, machine=NAMED_MACHINE)
@@ -93,9 +86,9 @@ async def list_accounts(accounts: Accounts) -> AccountList:
 
 @module.operation("account.create", route="POST /api/accounts", for_agents=False, machine=NAMED_MACHINE, status=201)
 async def create_account(
-    accounts: Accounts, config: ConfigFile, catalog: Catalog, refresher: Refresher, request: CreateAccountRequest
+    accounts: Accounts, config: ConfigFile, catalog: Catalog, refresher: CatalogRefresher, request: CreateAccountRequest
 ) -> Account:
-    """Make an empty config folder for another login of an agent."""
+    """Create an empty config folder for another login of an agent."""
     await config.reload()
     entry = catalog.entry(request.agent)
     account = await accounts.create(entry.definition, entry.backend, request.label)
@@ -105,9 +98,9 @@ async def create_account(
 
 @module.operation("account.delete", route="DELETE /api/accounts/{id}", for_agents=False, machine=NAMED_MACHINE)
 async def delete_account(
-    accounts: Accounts, sessions: SessionStore, catalog: Catalog, refresher: Refresher, request: AccountRequest
+    accounts: Accounts, sessions: SessionStore, catalog: Catalog, refresher: CatalogRefresher, request: AccountRequest
 ) -> None:
-    """Log an account out, and delete it for good with its conversations. Refused while a session runs on it."""
+    """Log an account out, and delete it permanently with its conversations. Refused while a session uses it."""
     account = accounts.get(request.id)
     if users := [each.title for each in sessions if each.account == account.id and each.is_running]:
         raise Conflict(f"The account {account.label!r} is in use by: {', '.join(users)}. Close them first.")
@@ -118,7 +111,7 @@ async def delete_account(
 
 @module.operation("account.activate", route="PUT /api/agents/{id}/account", for_agents=False, machine=NAMED_MACHINE)
 async def activate_account(
-    accounts: Accounts, catalog: Catalog, refresher: Refresher, request: ActivateRequest
+    accounts: Accounts, catalog: Catalog, refresher: CatalogRefresher, request: ActivateRequest
 ) -> AccountList:
     """Choose the account that an agent uses when a launch names none."""
     entry = catalog.entry(request.id)

@@ -1,12 +1,12 @@
 """The trash: nodes that were closed, and can be reopened."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from termyard.core.container import Service
 from termyard.core.events import Events, on
-from termyard.features.canvas.model import SESSION, Node, NodeDeleted, NodeRow
-from termyard.features.canvas.nodes import NodeStore
-from termyard.features.conversations.conversations import Conversations
+from termyard.features.canvas.nodes import SESSION, Node, NodeDeleted, NodeRow, NodeStore
+from termyard.features.conversations import Conversations
 from termyard.features.projects import Projects
 from termyard.model.base import Output
 from termyard.model.errors import NotFound
@@ -16,7 +16,8 @@ from termyard.sessions.rows import SessionRow
 from termyard.status.tracked import truncate
 from termyard.store.database import Database, Row
 
-# Each kind is counted apart, so that a day of closing shells pushes no note out. So are the nodes of agents.
+# The trash keeps this many nodes of each kind, so that closing many shells pushes no note out. Agents' nodes are
+# counted separately.
 MAX_KEPT = 50
 
 
@@ -43,22 +44,17 @@ class TrashRow(Row):
         return self.node.kind, self.by_agent
 
 
+@dataclass(eq=False)
 class Trash(Service):
-    def __init__(
-        self,
-        database: Database,
-        nodes: NodeStore,
-        projects: Projects,
-        lifecycle: SessionLifecycle,
-        conversations: Conversations,
-        events: Events,
-    ) -> None:
-        self._table = database.table(TrashRow)
-        self._nodes = nodes
-        self._projects = projects
-        self._lifecycle = lifecycle
-        self._conversations = conversations
-        self._events = events
+    _database: Database
+    _nodes: NodeStore
+    _projects: Projects
+    _lifecycle: SessionLifecycle
+    _conversations: Conversations
+    _events: Events
+
+    def __post_init__(self) -> None:
+        self._table = self._database.table(TrashRow)
         self._rows: dict[str, TrashRow] = {}
 
     async def start(self) -> None:
@@ -82,7 +78,7 @@ class Trash(Service):
 
     @on(SessionClosed)
     def keep_session(self, event: SessionClosed) -> None:
-        """The writes are deferred, so that the user can close a terminal that is filling the disk."""
+        """Move a closed session to the trash. The writes are deferred, so this works even if the disk is full."""
         record, node = event.session, NodeRow.of(self._nodes.get(event.session.id))
         saved = SessionRow.of(record).model_copy(update={"token": "", "timeline": []})
         row = TrashRow(node=node, closed_at=datetime.now(UTC), record=saved, by_agent=record.opened_by is not None)
@@ -102,7 +98,7 @@ class Trash(Service):
                     project = self._projects.or_home(row.record.project)
                     await self._conversations.reopen(row.record.to_record(), project, deleting, saving)
             else:
-                await self._nodes.add(self._nodes.back_in_place(node), deleting)
+                await self._nodes.add(self._nodes.place_again(node), deleting)
         except Exception:
             if id not in self._nodes:
                 self._rows[id] = row

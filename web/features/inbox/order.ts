@@ -1,0 +1,52 @@
+/** Orders the session list, and goes to the next session that needs you. */
+import { goToNode, idsOf, type Session, useFocus } from "#core";
+import { notifyBriefly } from "#core/ui";
+import { inOpeningOrder, sessionsNeedingYou, useSessionStore } from "../sessions/sessions";
+
+/** The ids of the list's two headings, which sit among those of its projects and sessions. */
+export const INBOX = "-inbox";
+export const PROJECTS = "-projects";
+/** The prefix of a machine's id. A machine is ordered like a project without sessions. */
+export const MACHINE = "-machine:";
+
+/** Returns the list's entries from top to bottom. The `pinned` ones stay first, even if closed or answered. */
+export function orderEntries(sessions: Session[], projects: string[], pinned: string[]): string[] {
+  // While the pointer is below the inbox, a new request stays in place, or it would move twice.
+  const inbox = pinned.includes(PROJECTS) ? [] : sessionsNeedingYou(sessions);
+  const others = inOpeningOrder(sessions.filter((each) => !inbox.includes(each)));
+  // A new session in a project above the pointer waits too, or it would show under the wrong one.
+  const from = Math.max(
+    0,
+    projects.findLastIndex((id) => pinned.includes(id)),
+  );
+  const sections = projects.slice(from).map((id) => [id, ...idsOf(others.filter(({ project }) => project === id))]);
+  return [...new Set([...pinned, INBOX, ...idsOf(inbox), PROJECTS, ...sections.flat()])];
+}
+
+/** Identifies one wait of one session. Its next request has another key. */
+function waitKey({ id, status }: Session): string {
+  return `${id} ${status.since}`;
+}
+
+/** Returns the longest wait not yet visited, and the updated list of visits. When none is left, it starts over. */
+export function nextInCycle(inbox: Session[], visited: string[]): { next?: Session; visited: string[] } {
+  const unvisited = inbox.find((each) => !visited.includes(waitKey(each)));
+  const next = unvisited ?? inbox.find((each) => waitKey(each) !== visited.at(-1)) ?? inbox[0];
+  return { next, visited: next ? [...(unvisited ? visited : []), waitKey(next)] : [] };
+}
+
+const NOTICE_MS = 2000;
+
+let cycle: { at?: string; visited: string[] } = { visited: [] };
+
+/** Goes to the session that has waited longest. Repeated calls cycle through the inbox. */
+export function goToNextWaiting(): void {
+  const inbox = sessionsNeedingYou(Object.values(useSessionStore.getState().sessions));
+  const { active, toFocus } = useFocus.getState();
+  const typingIn = document.activeElement?.closest(".screen") ? active : toFocus;
+  const here = inbox.filter(({ id }) => id === typingIn).map(waitKey);
+  const { next, visited } = nextInCycle(inbox, cycle.at === typingIn ? cycle.visited : here);
+  cycle = { at: next?.id, visited };
+  if (next) goToNode(next.id, { toRead: true });
+  else notifyBriefly({ kind: "info", text: "Nothing needs you." }, NOTICE_MS);
+}
