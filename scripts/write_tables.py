@@ -32,7 +32,7 @@ Cells = tuple[str, ...]
 def commands() -> dict[str, Any]:
     """Return every command by the words that run it, such as `service install`."""
     root: Any = typer.main.get_command(app)
-    found = {}
+    found: dict[str, Any] = {}
     for name, command in root.commands.items():
         subcommands = getattr(command, "commands", {})
         found |= {f"{name} {verb}": each for verb, each in subcommands.items()} or {name: command}
@@ -92,7 +92,7 @@ def _agent_access(operation: Operation) -> str:
 def _machine(operation: Operation) -> str:
     rule = operation.machine
     if rule is THIS_MACHINE:
-        return "hub"
+        return "local"
     if isinstance(rule, AllMachines):
         return "all"
     if isinstance(rule, LastKnown):

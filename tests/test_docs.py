@@ -10,11 +10,11 @@ from termyard import plugin
 from termyard.agents.registry import Registry, known_backends
 from termyard.composition import standard_product
 from termyard.core.module import USUAL_ID_FIELDS
+from termyard.features import launch
 from termyard.features.canvas import editor
-from termyard.features.launch import spawn_policy
 from termyard.features.links import consents, links
 from termyard.features.tools import waits
-from termyard.features.tools.model import GuideName
+from termyard.features.tools.operations import GuideName
 from termyard.model.config import CustomAgent, McpServer
 from termyard.model.machines import MachineOptions
 from termyard.model.settings import Settings, read_agents_config
@@ -97,7 +97,7 @@ def test_the_limits_of_agents_and_the_clis_that_take_mcp_are_as_documented():
         return [row.split("|")[number].strip() for row in rows]
 
     assert column("limits.md", "| For agents |", 2) == [
-        f"{spawn_policy.MAX_OPENED}",
+        f"{launch.MAX_OPENED}",
         f"{editor.MAX_NODES_OPENED}",
         f"{consents.MAX_PENDING}, of {consents.MAX_DETAIL_LENGTH:,} characters each",
         f"{waits.MAX_WAITS}, of {MAX_WAIT_SECONDS} seconds each",

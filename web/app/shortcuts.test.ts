@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { chordParts, commands, formatKeys, registerFeature, sessionCommands } from "#core";
-import manual from "../../docs/keyboard.md?raw";
+import manual from "../../docs/reference/keyboard.md?raw";
 import { terminalKeys } from "../features/commands/ShortcutsDialog";
 import { features } from "./features";
 

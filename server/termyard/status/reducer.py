@@ -1,7 +1,7 @@
 """`reduce(tracked, signal)`, the pure function that decides every session's status.
 
-docs/status.md gives the order of trust. `turns` tracks what the agent is doing, `pending` what it waits for, and
-`screen` which request the terminal shows.
+docs/internals/status.md gives the order of trust. `turns` tracks what the agent is doing, `pending` what it waits
+for, and `screen` which request the terminal shows.
 """
 
 from typing import assert_never
