@@ -1,3 +1,5 @@
+"""Fixtures for all tests: servers, Chromium and its pages. Also marks the slow tests."""
+
 import shutil
 from pathlib import Path
 
@@ -12,7 +14,7 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 TESTS = Path(__file__).parent
-# What `make test` leaves to `make test-slow`, apart from the journeys. Those that take longest come first.
+# `make test` leaves these to `make test-slow`, except tests marked `journey`. The longest come first.
 SLOW = ("test_packaging.py", "engines", "machines", "release/test_upgrade.py", "remote", "faults", "e2e")
 
 
@@ -30,7 +32,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture
 def stopped_server(request, tmp_path):
-    """For a test that prepares the home folder, the environment or the flags before it calls `start`."""
+    """A server that has not been started, so that a test can first prepare its home, environment or flags."""
     server = Server(tmp_path, may_fork=not request.node.get_closest_marker("cold_start"))
     yield server
     server.close()
@@ -54,7 +56,7 @@ def installation(stopped_server):
 
 @pytest.fixture(scope="module")
 def shared_server(tmp_path_factory):
-    """One for all tests of a file that leave it as they found it, apart from new sessions."""
+    """One server for all tests of a file. They must leave it unchanged, apart from new sessions."""
     server = Server(tmp_path_factory.mktemp("shared"))
     try:
         yield server.start()

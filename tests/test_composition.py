@@ -1,4 +1,4 @@
-"""Modules and transports that are switched off, and what each command loads."""
+"""Disabling modules and transports, running headless, and which packages each command imports."""
 
 import json
 import re
@@ -10,7 +10,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from termyard.profile import STANDARD
-from tests.support.agent import Agent, install_claude
+from tests.support.agent import Agent, install_idle_claude
 from tests.support.fakes import recorded_launch
 from tests.support.tab import Tab
 from tests.support.wait import wait_until
@@ -31,7 +31,7 @@ def verdicts_of(server):
     return {check["name"]: check["verdict"] for check in json.loads(server.run("doctor", "--json").stdout)["checks"]}
 
 
-def test_a_disabled_module_takes_its_routes_tools_and_dependants_along(stopped_server):
+def test_disabling_a_module_removes_its_routes_tools_and_dependants(stopped_server):
     stopped_server.configure('[modules]\ndisabled = ["Git", "gti"]')
     server = stopped_server.start()
 
@@ -73,13 +73,13 @@ def test_a_bad_switch_stops_the_start_with_its_cause(stopped_server, config, cau
 
 def test_without_mcp_and_hooks_an_agent_is_given_neither_and_doctor_says_so(stopped_server):
     stopped_server.configure("[transports]\nmcp.enabled = false\nhooks.enabled = false\npigeon.enabled = true")
-    install_claude(stopped_server)
+    install_idle_claude(stopped_server)
     server = stopped_server.start()
     session = server.open("claude", prompt="Hello")
 
     argv = recorded_launch(server, session["id"])["argv"]
     assert not [each for each in argv if each.startswith(("--mcp-config", "--settings"))]
-    assert (session["integration"]["state"], server.contact(session["id"])["hook_url"]) == ("cli-fallback", None)
+    assert (session["integration"]["state"], server.session_file(session["id"])["hook_url"]) == ("cli-fallback", None)
     assert server.api.get("/mcp/tools").status_code == server.api.post(f"/hooks/{session['id']}").status_code == 404
     assert "'pigeon', which matches nothing" in server.output
     verdicts = verdicts_of(server)
@@ -87,7 +87,7 @@ def test_without_mcp_and_hooks_an_agent_is_given_neither_and_doctor_says_so(stop
 
 
 @pytest.fixture
-def serve_pageless(stopped_server):
+def serve_headless(stopped_server):
     """Starts the server, and points its `api` at the Unix socket."""
     server, log = stopped_server, stopped_server.root / "server.log"
 
@@ -112,11 +112,11 @@ def ports_of(server):
     return {each.laddr.port for each in psutil.Process(server.process.pid).net_connections("tcp")}
 
 
-def test_headless_it_offers_the_api_on_its_socket_alone_and_loads_no_page_code(serve_pageless):
-    server = serve_pageless("--headless")
+def test_a_headless_server_listens_only_on_its_socket_and_loads_no_page_code(serve_headless):
+    server = serve_headless("--headless")
     session = server.open_shell()["id"]
 
-    assert (ports_of(server), server.contact(session)["hook_url"]) == (set(), None)
+    assert (ports_of(server), server.session_file(session)["hook_url"]) == (set(), None)
     assert json.loads(server.run("ctl", "session.get", json.dumps({"id": session})).stdout)["id"] == session
     assert server.api.get("/", headers={"Accept": "text/html"}).json()["error"]["code"] == "not_found"
     assert server.api.get("/api/sessions", headers={"Authorization": ""}).status_code == 401
@@ -126,15 +126,15 @@ def test_headless_it_offers_the_api_on_its_socket_alone_and_loads_no_page_code(s
     assert not imports & {"jinja2", "starlette.staticfiles", "termyard.transports.templates"}
 
 
-def test_headless_with_a_port_it_listens_there_too(serve_pageless):
-    server = serve_pageless("--headless", "--port", "0")
+def test_a_headless_server_with_a_port_listens_there_too(serve_headless):
+    server = serve_headless("--headless", "--port", "0")
     (port,) = ports_of(server)
     assert httpx.get(f"http://127.0.0.1:{port}/healthz", trust_env=False).json() == {"status": "ok"}
 
 
-def test_without_http_and_its_socket_the_page_goes_too_and_mcp_stays(serve_pageless, stopped_server):
+def test_disabling_http_and_websocket_also_removes_the_page_but_keeps_mcp(serve_headless, stopped_server):
     stopped_server.configure("[transports]\nhttp.enabled = false\nwebsocket.enabled = false")
-    server = serve_pageless("--port", "0")
+    server = serve_headless("--port", "0")
     (server.port,) = ports_of(server)
 
     assert [server.api.get(path).status_code for path in ("/api/sessions", "/login", "/mcp/tools")] == [404, 404, 200]

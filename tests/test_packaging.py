@@ -1,4 +1,4 @@
-"""What `pip install` gives, outside the checkout."""
+"""Installs Termyard from a wheel and from a git URL, and checks that it works outside the checkout."""
 
 import os
 import re

@@ -1,3 +1,5 @@
+"""Fixtures for the tests of real agent CLIs, the choice of tests for CI, and the printed status matrix."""
+
 from contextlib import ExitStack
 from functools import cache
 
@@ -5,9 +7,9 @@ import pytest
 
 from tests.agents import recording
 from tests.agents.clis import CLIS
+from tests.agents.harness import make_harness
 from tests.agents.model_server import ModelServer
-from tests.agents.rig import make_rig
-from tests.agents.scenarios.run import Run
+from tests.agents.scenarios.run import ScenarioRun
 from tests.agents.scenarios.table import table
 
 # CI runs the tests of Claude Code and Codex that are not `exhaustive`. Of these CLIs it runs those marked `core`.
@@ -15,7 +17,7 @@ PARTLY_IN_CI = ("copilot", "gemini", "opencode", "pi")
 
 
 def agent_of(item):
-    """The CLI that a test is for: its parameter, or else the one that its file is named after."""
+    """Returns the CLI that a test is for: its `agent` parameter, or else the name of its file."""
     named = item.callspec.params.get("agent") if hasattr(item, "callspec") else None
     return named or item.path.stem.removeprefix("test_")
 
@@ -26,8 +28,8 @@ def pytest_collection_modifyitems(items):
         agent = agent_of(item)
         if agent not in PARTLY_IN_CI and not item.get_closest_marker("exhaustive"):
             item.add_marker("core")
-        # One worker takes all that share a CLI's rig, so that it is started and probed once.
-        if {"rig", "run"} & set(item.fixturenames):
+        # One worker runs all tests that share a CLI's harness, so that it is started and probed once.
+        if {"harness", "run"} & set(item.fixturenames):
             item.add_marker(pytest.mark.xdist_group(agent))
 
 
@@ -47,37 +49,37 @@ def model():
 
 
 @pytest.fixture(scope="session")
-def shared_rigs(tmp_path_factory):
+def shared_harnesses(tmp_path_factory):
     with ExitStack() as stack:
 
         @cache
-        def rig_of(agent):
-            rig = stack.enter_context(make_rig(CLIS[agent], tmp_path_factory.mktemp(agent)))
-            if recording.IS_WANTED:
-                recording.tap(rig.server)
-            return rig.start()
+        def harness_for(agent):
+            harness = stack.enter_context(make_harness(CLIS[agent], tmp_path_factory.mktemp(agent)))
+            if recording.ENABLED:
+                recording.enable(harness.server)
+            return harness.start()
 
-        yield rig_of
-
-
-@pytest.fixture
-def rig(shared_rigs, agent):
-    """For the test's `agent` parameter. Running, probed, and shared with the other tests of that CLI."""
-    rig = shared_rigs(agent)
-    yield rig
-    rig.close_sessions()
-    rig.model.forget_scripts()
+        yield harness_for
 
 
 @pytest.fixture
-def run(rig):
-    run = Run(rig)
+def harness(shared_harnesses, agent):
+    """The harness for the test's `agent`. It is running, probed, and shared with the other tests of that CLI."""
+    harness = shared_harnesses(agent)
+    yield harness
+    harness.close_sessions()
+    harness.model.forget_scripts()
+
+
+@pytest.fixture
+def run(harness):
+    run = ScenarioRun(harness)
     yield run
     run.feed.close()
 
 
 @pytest.fixture
-def stopped_rig(tmp_path, agent):
-    """For a test that changes the set-up before it calls `start`."""
-    with make_rig(CLIS[agent], tmp_path) as rig:
-        yield rig
+def stopped_harness(tmp_path, agent):
+    """A harness that has not been started, so that a test can first change its set-up."""
+    with make_harness(CLIS[agent], tmp_path) as harness:
+        yield harness

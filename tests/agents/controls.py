@@ -1,9 +1,9 @@
-"""How a user, and the model, work one real CLI. Keys are tuples, and are typed one after the other."""
+"""The keys and tool calls that drive one real CLI. The keys in a tuple are typed one after the other."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tests.agents.steps import Say
+from tests.agents.model_steps import Say
 
 ESC, ENTER, DOWN, RIGHT = "\x1b", "\r", "\x1b[B", "\x1b[C"
 QUESTION = "Which colour should the lamp be?"
@@ -11,21 +11,21 @@ OPTIONS = [{"label": "Red", "description": "For port"}, {"label": "Blue", "descr
 
 
 class Until(str):
-    """Among keys: waits for this text, where the next key would otherwise choose the wrong option."""
+    """In a tuple of keys: wait for this text first, because the next key would otherwise choose the wrong option."""
 
     __slots__ = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Permission:
-    # From a shell command: the call that runs it, once the user agrees.
+    # Takes a shell command, and returns the tool call that asks to run it.
     call: Callable
-    # On the screen for as long as it asks.
+    # Text that is on the screen while the dialog is open.
     dialog: str
     approve: tuple
     deny: tuple
-    # Which of "deny", "escape" and "inbox" refuse the command but let the model go on, to end in `done`.
-    goes_on_after: tuple = ()
+    # Which of "deny", "escape" and "inbox" refuse the command but let the turn continue and end in `done`.
+    continues_after: tuple = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,32 +35,32 @@ class Question:
     dialog: str
     choose_blue: tuple
     has_descriptions: bool = True
-    # A command without which the model may not ask, and the text that shows it in force.
+    # A command that must be run before the model may ask, and the text that confirms it.
     needs: tuple | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Subagent:
-    # From the subagent's prompt: the call that starts it.
+    # Takes the subagent's prompt, and returns the tool call that starts it.
     call: Callable
-    # From a text: the subagent's last step.
+    # Takes a text, and returns the subagent's last step.
     report: Callable = Say
-    # Its parent's turn goes on, and ends, without it.
+    # Whether the parent's turn continues and ends without waiting for it.
     is_background: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Controls:
-    # The options of a session in which it asks for permissions.
+    # The launch options that make the CLI ask for permissions.
     launch: dict = field(default_factory=dict)
     permission: Permission | None = None
     question: Question | None = None
     subagent: Subagent | None = None
     interrupt: tuple = (ESC,)
     clear: str = "/clear"
-    # In place of `RealCli.ready`, where that names the model, for the model in `RealCli.choices`.
+    # Replaces `RealCli.ready` for the model in `RealCli.choices`, if that text names the model.
     ready_on_chosen_model: str | None = None
     # It reports `idle` as soon as the user types after a turn.
-    rests_on_typing: bool = False
-    # Each scenario that the CLI itself rules out, with why.
+    goes_idle_on_typing: bool = False
+    # The scenarios that the CLI can't run, each with the reason.
     impossible: dict = field(default_factory=dict)

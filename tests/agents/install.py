@@ -1,4 +1,4 @@
-"""Putting a real CLI, and the files of its user, into a server's scratch home."""
+"""Installs a real CLI and its user's files in a server's scratch home."""
 
 import json
 import subprocess
@@ -35,13 +35,13 @@ def write(path, content):
     path.write_text(content if isinstance(content, str) else json.dumps(content))
 
 
-def amend(path, more):
-    """Adds to a JSON file."""
+def update_json(path, more):
+    """Merges `more` into a JSON file."""
     write(path, json.loads(path.read_text()) | more)
 
 
 @cache
 def _node():
-    """The program itself, since a version manager's shim would not work from the scratch home."""
+    """Returns the path of the Node binary, since a version manager's shim would not work from the scratch home."""
     command = FETCHED_NODE if FETCHED_NODE.exists() else "node"
     return subprocess.check_output([command, "--print", "process.execPath"], text=True).strip()

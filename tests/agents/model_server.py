@@ -1,4 +1,4 @@
-"""A model server that says what a test has scripted, in whichever API it is asked."""
+"""A fake model server that gives scripted replies in the APIs of Anthropic, Gemini and OpenAI."""
 
 import json
 import re
@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import groupby
 
 from tests.agents.model_apis import anthropic, gemini, openai_chat, openai_responses
-from tests.agents.steps import Call, Fail, Say, hold
+from tests.agents.model_steps import Call, Fail, Say, hold
 
 APIS = (anthropic, gemini, openai_chat, openai_responses)
 UNSCRIPTED = "Nothing more to add."
@@ -20,12 +20,12 @@ class Request:
     messages: list  # Of (role, text).
     body: dict
     headers: dict
-    results: list  # What its tools have returned, each as JSON.
-    step: object = None  # With which it was answered.
+    results: list  # The tool results in the request, each as JSON.
+    step: object = None  # The step that answered it.
 
     @property
     def text(self):
-        """All that it holds, as JSON."""
+        """The whole body, as JSON."""
         return json.dumps(self.body)
 
     def has_prompt(self, prompt):
@@ -40,18 +40,18 @@ class ModelServer:
     """
 
     scripts: dict = field(default_factory=dict)
-    # Those that belong to a turn.
+    # The requests that belong to a turn.
     requests: list = field(default_factory=list)
-    # Of every POST, whatever it asked for.
+    # The path of every POST, including those outside a turn.
     paths: list = field(default_factory=list)
     # The line and the headers of every request, whatever its method.
-    heard: list = field(default_factory=list)
+    request_log: list = field(default_factory=list)
 
     def script(self, prompt, *steps):
         self.scripts[prompt] = steps
 
     def request_for(self, step):
-        """The latest that was answered with this very step, if any."""
+        """Returns the latest request that this step object answered, or None."""
         return next((request for request in reversed(self.requests) if request.step is step), None)
 
     def forget_scripts(self):
@@ -93,7 +93,7 @@ class ModelServer:
 
 
 def _asks_for_title(body):
-    if "input" in body:  # Codex may put its tools among the messages, so only the format of the reply tells.
+    if "input" in body:  # Codex may put its tools among the messages, so go by the reply format.
         return "format" in (body.get("text") or {})
     return not body.get("tools")
 
@@ -105,11 +105,11 @@ def _text_of(content):
 class Handler(BaseHTTPRequestHandler):
     def parse_request(self):
         if is_valid := super().parse_request():
-            self.server.model.heard.append(f"{self.requestline}\n{self.headers}")
+            self.server.model.request_log.append(f"{self.requestline}\n{self.headers}")
         return is_valid
 
     def do_GET(self):
-        # At this answer, Codex turns from a WebSocket to HTTP at once.
+        # On a 426, Codex falls back from a WebSocket to HTTP at once.
         self.wfile.write(b"HTTP/1.1 %d -\r\nConnection: close\r\n\r\n" % (426 if "Upgrade" in self.headers else 404))
 
     def do_POST(self):

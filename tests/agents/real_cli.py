@@ -1,4 +1,4 @@
-"""What the tests that all real CLIs share need to know of one."""
+"""Describes one real CLI for the tests that run against all of them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,29 +10,29 @@ from tests.agents.controls import Controls
 class RealCli:
     id: str
     package: str
-    # From the server and the model server: sets it up for a user who has a login, settings, and code of their own.
+    # Takes the server and the model server, and sets up a user with a login, settings and hooks of their own.
     prepare: Callable
-    # On the screen once it takes a prompt.
+    # Text that is on the screen once it can take a prompt.
     ready: str
     # Each permission mode that we should offer, with the text that shows it on the screen or in the request.
     modes: dict
     subcommand: str
     # How the model names the tool `{tool}` of the MCP server `{server}`.
     mcp_tool: str
-    # How we name the model that only the user's config knows. In a request it is `OWN_MODEL`.
+    # Termyard's id for the model that only the user's config lists. In a request it is `OWN_MODEL`.
     own_model: str
-    # A model other than the default with its traits, and the same as it is found in the request.
+    # Launch choices for a model other than the default, and the fields that they should produce in a request.
     choices: dict
     requested: dict
     controls: Controls
     # A pattern for the files, under the home folder, in which it saves conversations.
     transcripts: str
-    # Those of the files from `prepare` in which it keeps state of its own.
+    # The files from `prepare` that the CLI itself writes to.
     state_files: tuple = ()
     model_source: str = "runtime"
-    # From an account's folder and the project's: leaves there what a login with `ACCOUNT_KEY` would.
+    # Takes an account's folder and the project's, and stores what a login with `ACCOUNT_KEY` would.
     store_login: Callable | None = None
-    # From the server and an address: leads every variable and file that can name a provider there.
+    # Takes the server and a URL, and points every variable and file that can name a provider at that URL.
     add_gateway: Callable | None = None
     # The paths in the user's home folder that belong to it.
     own_paths: tuple = ()

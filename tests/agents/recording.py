@@ -1,4 +1,4 @@
-"""With RECORD=1, each cell of the matrix that passes is kept for tests/status/test_replays.py."""
+"""With RECORD=1, saves each passing cell of the status matrix for tests/status/test_replays.py."""
 
 import json
 import os
@@ -11,43 +11,43 @@ from termyard.agents.registry import known_backends
 from termyard.agents.transcripts.tail import PARSE_ERRORS
 from tests.agents.install import pinned_version
 
-IS_WANTED = bool(os.environ.get("RECORD"))
+ENABLED = bool(os.environ.get("RECORD"))
 RECORDINGS = Path(__file__).parents[1] / "status" / "recordings"
 MAX_STRING_LENGTH, MAX_ITEMS = 240, 8
 
 
-def tap(server):
-    """Call it before the server starts."""
-    server.command = server.root / "tapped-termyard"
-    server.command.write_text(f"#!{sys.executable}\n{Path(__file__).with_name('tap.py').read_text()}")
+def enable(server):
+    """Makes the server record its inputs. Call it before the server starts."""
+    server.command = server.root / "recording-termyard"
+    server.command.write_text(f"#!{sys.executable}\n{Path(__file__).with_name('recording_server.py').read_text()}")
     server.command.chmod(0o755)
 
 
-def keep(run, scenario):
-    cli, root = run.rig.cli, run.rig.server.root
+def save(run, scenario):
+    cli, root = run.harness.cli, run.harness.server.root
     terminal = run.terminals[-1]
-    truth = {"states": terminal.badge.pattern, "conversation_id": terminal.badge.session["conversation_id"]}
-    entries = map(json.loads, (root / "taps" / terminal.id).read_text().splitlines())
-    lines = [truth, *_telling(entries, known_backends()[cli.id], root)]
+    expected = {"states": terminal.status.pattern, "conversation_id": terminal.status.session["conversation_id"]}
+    entries = map(json.loads, (root / "recorded" / terminal.id).read_text().splitlines())
+    lines = [expected, *_significant(entries, known_backends()[cli.id], root)]
     text = "".join(map(_compact, lines))
     path = RECORDINGS / f"{cli.id}-{pinned_version(cli.package)}" / f"{scenario}.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)
-    # The scratch folder, also as a CLI spells it in a file's name, and as a screen cuts it short.
-    for part, stand_in in zip(root.parts[2:], ("scratch", "run", "rig"), strict=False):
-        text = re.sub(rf"(?<=[/-]){re.escape(part)}(?![a-z0-9])", stand_in, text)
+    # Replace the scratch folder's name, also where a CLI puts it in a file name or a screen truncates it.
+    for part, placeholder in zip(root.parts[2:], ("scratch", "run", "rig"), strict=False):
+        text = re.sub(rf"(?<=[/-]){re.escape(part)}(?![a-z0-9])", placeholder, text)
     path.write_text(text)
 
 
-def _telling(entries, backend, root):
-    """Without the polls that found nothing new, a spinner's frames, and the bulk of a transcript."""
+def _significant(entries, backend, root):
+    """Drops polls that found nothing new, a spinner's frames, and the bulk of a transcript."""
     last, written, has_reported, has_title = {}, {}, False, False
     for entry in entries:
         if "screen" in entry:
             text = "\n".join(line.rstrip() for line in entry["screen"].splitlines())
-            meaning = (backend.screens.find_dialog(text), backend.screens.is_ready(text))
-            if meaning == last.get("screen", (None, False)):
+            parsed = (backend.screens.find_dialog(text), backend.screens.is_ready(text))
+            if parsed == last.get("screen", (None, False)):
                 continue
-            last["screen"], entry["screen"] = meaning, text if any(meaning) else ""
+            last["screen"], entry["screen"] = parsed, text if any(parsed) else ""
         elif "files" in entry:
             texts = {name: _abridge(backend, root / name, text) for name, text in entry["files"].items()}
             entry["files"] = {
@@ -60,10 +60,10 @@ def _telling(entries, backend, root):
         elif "hook" in entry:
             entry["hook"]["payload"] = _trim(entry["hook"]["payload"])
         elif entry["event"]["kind"] == "title":
-            meaning = backend.titles and backend.titles.read(entry["event"].get("text", ""))
-            if not meaning or (has_reported and meaning == last.get("title")):
+            parsed = backend.titles and backend.titles.read(entry["event"].get("text", ""))
+            if not parsed or (has_reported and parsed == last.get("title")):
                 continue
-            last["title"], has_title = meaning, True
+            last["title"], has_title = parsed, True
         else:
             has_reported |= entry["event"]["kind"] == "report"
             last.pop("screen", None)
@@ -71,7 +71,7 @@ def _telling(entries, backend, root):
 
 
 def _abridge(backend, path, text):
-    """Without the records that its reader passes over, and with long texts cut short."""
+    """Drops the records that the transcript reader ignores, and truncates long texts."""
     if path.suffix != ".jsonl":
         return text
     reader, kept = backend.transcripts.reader(path), []

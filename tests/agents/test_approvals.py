@@ -6,16 +6,16 @@ import time
 
 import pytest
 
-from tests.agents.approvals import User, edit, overwrite, patch, risky_command
 from tests.agents.controls import OPTIONS, RIGHT
+from tests.agents.inbox_user import InboxUser, edit, overwrite, patch, risky_command
 from tests.agents.install import write
-from tests.agents.scenarios.terminal import LINGER_SECONDS
-from tests.agents.steps import Call, Say
+from tests.agents.model_steps import Call, Say
+from tests.agents.scenarios.terminal import PAUSE_SECONDS
 from tests.agents.user_files import project
 
 ASKING = ["claude", "codex", "copilot", "gemini", "opencode"]
 PYTHON = sys.executable
-# Without the SDK it starts at once, and so before any CLI gives up on it.
+# The server avoids the MCP SDK, so that it starts before any CLI gives up on it.
 DOCS_SERVER = """
 import json, pathlib, sys
 for message in map(json.loads, sys.stdin):
@@ -35,19 +35,19 @@ LONG_TEXT = "".join(f"line {number}\n" for number in range(1000))
 
 
 @pytest.fixture
-def user(rig, agent):
-    """OpenCode edits without asking, unless it is told to ask."""
-    config = project(rig.server) / "opencode.json"
+def user(harness, agent):
+    """An inbox user. OpenCode edits without asking unless its config says otherwise."""
+    config = project(harness.server) / "opencode.json"
     if agent == "opencode":
         write(config, {"$schema": "https://opencode.ai/config.json", "permission": {"edit": "ask"}})
-    yield User(rig)
-    rig.close_sessions()
+    yield InboxUser(harness)
+    harness.close_sessions()
     config.unlink(missing_ok=True)
-    assert rig.changed_settings() == []
+    assert harness.changed_settings() == []
 
 
 @pytest.mark.parametrize("agent", ASKING)
-def test_a_request_shows_what_will_happen_and_a_denial_tells_why(user, agent):
+def test_a_request_shows_what_will_happen_and_a_denial_passes_on_its_reason(user, agent):
     file, folder = user.folder / "wick.txt", user.folder / "elsewhere"
     file.write_text("one\ntwo\nthree\n")
     folder.mkdir(exist_ok=True)
@@ -64,7 +64,7 @@ def test_a_request_shows_what_will_happen_and_a_denial_tells_why(user, agent):
     user.begin(*overwrite(agent, file, LONG_TEXT))
     request = user.request()
     assert (request["cut"], request["too_long"], len(request["detail"])) == (True, False, 4000)
-    heading, _, *lines = user.whole(request).splitlines()
+    heading, _, *lines = user.full_detail(request).splitlines()
     assert heading.endswith(f" {file}")
     assert lines == ["-one", "-deux", "-three", *(f"+{line}" for line in LONG_TEXT.splitlines())]
     user.answer(request, decision="allow")
@@ -78,16 +78,16 @@ def test_a_request_shows_what_will_happen_and_a_denial_tells_why(user, agent):
     user.deny_with_reason(request)
     assert not list(user.folder.rglob("denied"))
 
-    # From its first sign on, which for some is before its details.
-    user.begin(user.rig.cli.controls.permission.call("touch early"))
+    # Answer as soon as the request appears, which for some CLIs is before its details.
+    user.begin(user.harness.cli.controls.permission.call("touch early"))
     user.answer(user.request(lambda _: True), decision="allow")
     user.end()
     (user.folder / "early").unlink()
 
 
 def repeatable(agent, user):
-    """Two calls of which the first can be allowed for the session, and words of what that covers."""
-    file, command = user.folder / "twice.txt", user.rig.cli.controls.permission.call
+    """Returns two calls, of which the first can be allowed for the session, and text that describes that scope."""
+    file, command = user.folder / "twice.txt", user.harness.cli.controls.permission.call
     file.write_text("one\ntwo\n")
     return {
         "claude": ([command("mkfifo first")], [command("mkfifo first")], "commands that match mkfifo"),
@@ -110,9 +110,9 @@ def test_what_is_allowed_for_the_session_runs_unasked_and_the_next_session_asks_
     user.begin(*second)
     user.end()
 
-    user.rig.close_sessions()
+    user.harness.close_sessions()
     assert not list(user.folder.glob(".claude/settings*"))
-    later = User(user.rig)
+    later = InboxUser(user.harness)
     later.begin(*repeatable(agent, later)[1])
     later.answer(later.request(), decision="deny")
 
@@ -134,19 +134,19 @@ def test_allowing_edits_for_the_session_covers_another_file(user, agent):
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("agent", ["codex", "copilot"])
 def test_a_choice_that_the_cli_would_save_is_not_offered_and_a_paste_picks_nothing(user):
-    user.begin(user.rig.cli.controls.permission.call("touch saved"))
+    user.begin(user.harness.cli.controls.permission.call("touch saved"))
     user.request()
-    user.rig.wait_for_text(user.id, "don't ask again")
-    user.rig.server.type(user.id, "\x1b[200~1 yes, proceed\x1b[201~")
-    time.sleep(LINGER_SECONDS)
+    user.harness.wait_for_text(user.id, "don't ask again")
+    user.harness.server.type(user.id, "\x1b[200~1 yes, proceed\x1b[201~")
+    time.sleep(PAUSE_SECONDS)
     assert user.request()["session_scope"] is None
     assert not (user.folder / "saved").exists()
 
 
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("agent", ASKING)
-def test_an_mcp_tool_shows_every_argument_and_can_be_allowed_for_the_session(stopped_rig, agent):
-    server = stopped_rig.server
+def test_an_mcp_tool_shows_every_argument_and_can_be_allowed_for_the_session(stopped_harness, agent):
+    server = stopped_harness.server
     write(program := server.root / "docs.py", DOCS_SERVER)
     args = ["-IS", str(program), str(listed := server.root / "listed")]
     if agent == "gemini":
@@ -156,9 +156,9 @@ def test_an_mcp_tool_shows_every_argument_and_can_be_allowed_for_the_session(sto
         server.configure(f"[mcp_servers.docs]\ncommand = {PYTHON!r}\nargs = {args}")
     write(project(server) / "opencode.json", {"permission": {"docs_*": "ask"}})
     server.start()
-    user, arguments = User(stopped_rig), {name: f"{name} {'long ' * 20}end" for name in "abcd"}
+    user, arguments = InboxUser(stopped_harness), {name: f"{name} {'long ' * 20}end" for name in "abcd"}
     user.wait_for(listed.exists)
-    user.begin(*[Call(stopped_rig.cli.mcp_tool.format(server="docs", tool="look_up"), arguments)] * 2)
+    user.begin(*[Call(stopped_harness.cli.mcp_tool.format(server="docs", tool="look_up"), arguments)] * 2)
     for is_for_session in [False, False] if agent == "copilot" else [True]:
         request = user.request()
         assert all(each in request["detail"] for each in arguments.values()), request
@@ -168,18 +168,22 @@ def test_an_mcp_tool_shows_every_argument_and_can_be_allowed_for_the_session(sto
 
 
 def questions(agent):
-    """A call that asks as many kinds as the CLI has, their answers, and what the model should get for each."""
+    """Yields calls with every kind of question that the CLI has, the answers, and what the model should receive."""
     choice = [{"question": f"Which `{name}` colour?", "header": name, "options": OPTIONS} for name in "ABCDEF"]
     own, colours = "2 shades, é: teal!", [option["label"] for option in OPTIONS]
     if agent == "codex":
         call = Call("message_user.request_user_input", {"questions": [q | {"id": q["header"]} for q in choice[:3]]})
-        told = {"A": ["Blue"], "B": ["None of the above", f"user_note: {own}"], "C": ["Red"]}
-        yield call, [["Blue"], [own], ["Red"]], {"answers": {name: {"answers": each} for name, each in told.items()}}
+        expected = {"A": ["Blue"], "B": ["None of the above", f"user_note: {own}"], "C": ["Red"]}
+        yield (
+            call,
+            [["Blue"], [own], ["Red"]],
+            {"answers": {name: {"answers": each} for name, each in expected.items()}},
+        )
     if agent == "gemini":
         kinds = [{"type": "choice"}, {"type": "choice", "multiSelect": True}, {"type": "text"}, {"type": "yesno"}]
         call = Call("ask_user", {"questions": [q | kind for q, kind in zip(choice, kinds, strict=False)]})
-        told = {"answers": {"0": own, "1": f"Blue, {own}", "2": "long " * 150 + "end", "3": "No"}}
-        yield call, [[own], ["Blue", own], [told["answers"]["2"]], ["No"]], told
+        expected = {"answers": {"0": own, "1": f"Blue, {own}", "2": "long " * 150 + "end", "3": "No"}}
+        yield call, [[own], ["Blue", own], [expected["answers"]["2"]], ["No"]], expected
         yield Call("ask_user", {"questions": [choice[4] | kinds[1]]}), [colours], {"answers": {"0": "Red, Blue"}}
     if agent == "copilot":
         fields = {
@@ -200,21 +204,21 @@ def questions(agent):
 @pytest.mark.parametrize("agent", ["codex", "copilot", "gemini"])
 def test_questions_of_every_kind_are_answered_in_a_narrow_terminal(user, agent):
     user.post("resize", cols=52, rows=26)
-    if user.rig.cli.controls.question.needs:
+    if user.harness.cli.controls.question.needs:
         user.enter_plan_mode()
-    for call, answers, told in questions(agent):
+    for call, answers, expected in questions(agent):
         user.begin(call)
         request = user.request()
         assert len(request["questions"]) == len(answers)
         if len(answers) > 1:  # The user has looked at the next one in the terminal.
-            user.rig.wait_for_text(user.id, "Blue")
-            before = user.rig.server.screen(user.id)
-            user.rig.server.type(user.id, "\t" if agent == "copilot" else RIGHT)
-            user.wait_for(lambda before=before: user.rig.server.screen(user.id) != before)
+            user.harness.wait_for_text(user.id, "Blue")
+            before = user.harness.server.screen(user.id)
+            user.harness.server.type(user.id, "\t" if agent == "copilot" else RIGHT)
+            user.wait_for(lambda before=before: user.harness.server.screen(user.id) != before)
         user.answer(request, answers=answers)
         result = json.loads(user.end()[-1])
         text = result["response"]["output"] if agent == "gemini" else result
-        assert (text if agent == "copilot" else json.loads(text)) == told
+        assert (text if agent == "copilot" else json.loads(text)) == expected
 
 
 @pytest.mark.exhaustive
@@ -252,28 +256,28 @@ def test_a_notebook_shows_the_cell_that_it_replaces(user):
 
 
 @pytest.mark.parametrize("agent", ["claude"])
-def test_subagents_show_each_real_request_and_none_that_a_hook_of_the_users_settles(user):
+def test_subagent_requests_are_shown_unless_a_user_hook_answers_them(user):
     allow = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
     hook = {"type": "command", "command": f"grep -q settled.sh && echo '{json.dumps(allow)}'; exit 0"}
     write(settings := user.folder / ".claude" / "settings.json", {"hooks": {"PermissionRequest": [{"hooks": [hook]}]}})
     (user.folder / "settled.sh").write_text("touch settled; until [ -e enough ]; do sleep 0.1; done")
     try:
-        user, controls = User(user.rig), user.rig.cli.controls
+        user, controls = InboxUser(user.harness), user.harness.cli.controls
         for name in ("one", "two"):
             call = Call("Write", {"file_path": str(user.folder / name / "same.txt"), "content": f"From {name}\n"})
-            user.rig.model.script(f"write {name}", call, Say("Written."))
-        user.rig.model.script("run it", controls.permission.call("sh settled.sh"), Say("Ran."))
+            user.harness.model.script(f"write {name}", call, Say("Written."))
+        user.harness.model.script("run it", controls.permission.call("sh settled.sh"), Say("Ran."))
         user.begin(controls.subagent.call("run it"))
         user.wait_for((user.folder / "settled").exists)
-        time.sleep(LINGER_SECONDS)
-        moments = user.rig.server.api.get(f"/api/sessions/{user.id}/timeline").json()["timeline"]
-        assert "blocked" not in [each["state"] for each in moments]
+        time.sleep(PAUSE_SECONDS)
+        changes = user.harness.server.api.get(f"/api/sessions/{user.id}/timeline").json()["timeline"]
+        assert "blocked" not in [each["state"] for each in changes]
         (user.folder / "enough").touch()
         user.end()
 
         user.begin(controls.subagent.call("write one"), controls.subagent.call("write two"))
         allowed = user.request()
-        user.wait_for(lambda: user.rig.model.request_for(user.last))
+        user.wait_for(lambda: user.harness.model.request_for(user.last))
         user.answer(allowed, decision="allow")
         user.deny_with_reason(user.request())
         (made,) = user.folder.glob("*/same.txt")

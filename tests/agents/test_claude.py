@@ -1,4 +1,4 @@
-"""Real Claude Code, through the real server."""
+"""Tests that are specific to real Claude Code, through the real server."""
 
 import json
 import threading
@@ -6,8 +6,8 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from tests.agents.claude import prepare_claude
-from tests.agents.steps import Call, Say
+from tests.agents.claude_setup import prepare_claude
+from tests.agents.model_steps import Call, Say
 from tests.support.wait import wait_until
 
 
@@ -16,7 +16,7 @@ def touch(name):
 
 
 def answer_dialog(press, is_open):
-    """The dialog ignores keys for its first moments, and shows no sign of when they end."""
+    """Presses until the dialog closes, since it silently ignores keys for its first moments."""
 
     def is_answered():
         if not is_open():
@@ -129,7 +129,7 @@ REFUSING_HOOK = {"matcher": "AskUserQuestion", "hooks": [{"type": "command", "co
     [{"permissions": {"defaultMode": "dontAsk"}}, {"hooks": {"PreToolUse": [REFUSING_HOOK]}}],
     ids=["mode", "hook"],
 )
-def test_a_question_that_is_refused_with_no_dialog_needs_nobody(stopped_server, model, settings):
+def test_a_question_that_is_refused_without_a_dialog_stays_working(stopped_server, model, settings):
     server, finish = stopped_server, threading.Event()
     prepare_claude(server, model, settings=settings)
     options = [{"label": label, "description": label} for label in ("Red", "Blue")]
@@ -152,12 +152,12 @@ def test_a_first_prompt_that_looks_like_flags_arrives_as_text(server, model):
 
 def test_start_up_dialogs_are_blocked_and_left_to_the_user(server):
     (folder := server.root / "untrusted").mkdir()
-    distrusting = server.wait_for_state(server.open("claude", cwd=str(folder))["id"], "blocked")["id"]
+    asking_trust = server.wait_for_state(server.open("claude", cwd=str(folder))["id"], "blocked")["id"]
     state = server.home / ".claude.json"
     state.write_text(json.dumps(json.loads(state.read_text()) | {"customApiKeyResponses": {}}))
-    doubting = server.open("claude")["id"]
+    asking_about_key = server.open("claude")["id"]
 
-    for id, words in ((distrusting, "trust"), (doubting, "API key")):
+    for id, words in ((asking_trust, "trust"), (asking_about_key, "API key")):
         wait_until(lambda id=id, words=words: words in server.session(id)["status"]["reason"])
         assert answer(server, id).json()["error"]["code"] == "not_answerable"
 
@@ -199,7 +199,7 @@ def test_a_plan_is_approved_from_the_inbox_and_a_restart_keeps_the_mode_that_fol
     server.wait_for_text(id, "manual mode on")
 
 
-def test_it_names_the_node_until_the_user_does_and_is_then_told(server, model):
+def test_the_conversation_sets_the_title_until_the_user_renames_it_and_claude_gets_that_name(server, model):
     id = server.open("claude", prompt="say something about the lamp")["id"]
     wait_until(lambda: server.session(id)["title"] == "Scripted conversation")
     server.wait_for_state(id, "done")
@@ -208,7 +208,7 @@ def test_it_names_the_node_until_the_user_does_and_is_then_told(server, model):
     server.wait_for_text(id, "My lamp")
 
 
-def test_a_nested_run_with_our_hooks_takes_neither_status_nor_conversation(server, model):
+def test_a_nested_run_with_our_hooks_changes_neither_status_nor_conversation(server, model):
     finish = threading.Event()
     nested = 'claude -p --settings "$(dirname "$TERMYARD_SESSION_FILE")/claude-settings.json" "inner job" > inner'
     model.script("inner job", Say("Inner done."))
@@ -237,7 +237,7 @@ def test_a_parked_conversation_comes_back_and_a_lost_one_is_not_replaced(server,
     assert "could not be resumed" in server.wait_for_state(id, "exited")["status"]["reason"]
 
 
-def test_restart_before_any_turn_starts_afresh(server):
+def test_a_restart_before_any_turn_starts_a_new_conversation(server):
     id = open_claude(server)
     server.api.post(f"/api/sessions/{id}/restart").raise_for_status()
     server.wait_for_state(id, "idle")

@@ -1,28 +1,30 @@
-"""A first prompt, and the choices made with it, on their way to the model."""
+"""A launch's first prompt, model and traits reach the model, with each real CLI."""
 
 from functools import reduce
 
 import pytest
 
 from tests.agents.clis import CLIS
-from tests.agents.user_files import OWN_MODEL, trace
+from tests.agents.user_files import OWN_MODEL, marker_file
 from tests.support.wait import wait_until
 
 pytestmark = pytest.mark.parametrize("agent", CLIS)
 
 
 @pytest.mark.core
-def test_a_prompt_like_flags_arrives_with_the_chosen_model_and_traits(rig):
-    request = rig.first_turn("--help me with \"quotes\", 'more' and $HOME\nand a second line", **rig.cli.choices)
+def test_a_prompt_like_flags_arrives_with_the_chosen_model_and_traits(harness):
+    request = harness.first_turn(
+        "--help me with \"quotes\", 'more' and $HOME\nand a second line", **harness.cli.choices
+    )
 
-    found = {path: reduce(dict.get, path.split("."), request.body) for path in rig.cli.requested}
-    assert found == rig.cli.requested
+    found = {path: reduce(dict.get, path.split("."), request.body) for path in harness.cli.requested}
+    assert found == harness.cli.requested
 
 
-def test_a_prompt_like_a_subcommand_arrives_with_the_model_of_the_users_config(rig):
-    request = rig.first_turn(rig.cli.subcommand, model=rig.cli.own_model)
+def test_a_prompt_like_a_subcommand_arrives_with_the_model_of_the_users_config(harness):
+    request = harness.first_turn(harness.cli.subcommand, model=harness.cli.own_model)
 
     lines = [line.strip() for role, text in request.messages if role == "user" for line in text.splitlines()]
-    assert rig.cli.subcommand in lines
+    assert harness.cli.subcommand in lines
     assert request.model == OWN_MODEL
-    wait_until(trace(rig.server).exists)  # The user's code, which a probe must not run, does run at a launch.
+    wait_until(marker_file(harness.server).exists)  # The user's code, which a probe must not run, does run at a launch.

@@ -1,36 +1,38 @@
-"""Follow-ups, timed by each real CLI's own signs."""
+"""Follow-ups are sent at the right time, going by each real CLI's own status signals."""
 
 import pytest
 
 from tests.agents.clis import CLIS
-from tests.agents.rig import PATIENCE_SECONDS
+from tests.agents.harness import TIMEOUT_SECONDS
+from tests.agents.model_steps import Say
 from tests.agents.scenarios.terminal import reply, unique
-from tests.agents.steps import Say
 from tests.support.wait import wait_until
 
 
 @pytest.mark.timeout(240)
 @pytest.mark.parametrize("agent", CLIS)
-def test_each_gets_a_turn_of_its_own_and_an_interrupt_holds_the_next(run, rig):
-    terminal = run.follow(rig.open(**run.controls.launch), rig.cli.ready)
+def test_each_follow_up_gets_its_own_turn_and_an_interrupt_holds_the_next(run, harness):
+    terminal = run.follow(harness.open(**run.controls.launch), harness.cli.ready)
     steps = {unique("Then this"): Say(unique("That is done")) for _ in range(2)}
 
     def queues():
-        return rig.server.api.get("/api/follow-ups").json()["queues"]
+        return harness.server.api.get("/api/follow-ups").json()["queues"]
 
     terminal.begin_turn(first := reply())
     for prompt, step in steps.items():
-        rig.model.script(prompt, step)
+        harness.model.script(prompt, step)
         terminal.post("follow-ups", text=prompt).raise_for_status()
     terminal.release(first)
     for step in steps.values():
-        rig.wait_for_text(terminal.id, step.text)
+        harness.wait_for_text(terminal.id, step.text)
     # The status can trail the screen, and still be that of the turn before, which counts as seen.
-    wait_until(lambda: rig.server.session(terminal.id)["status"].items() >= {"state": "done", "unread": True}.items())
+    wait_until(
+        lambda: harness.server.session(terminal.id)["status"].items() >= {"state": "done", "unread": True}.items()
+    )
     wait_until(lambda: queues() == [])
 
     terminal.begin_turn(reply())
     terminal.post("follow-ups", text="Never sent").raise_for_status()
-    terminal.linger()
+    terminal.pause()
     terminal.press(run.controls.interrupt)
-    assert wait_until(lambda: queues()[0]["held"], PATIENCE_SECONDS, queues) == "interrupted"
+    assert wait_until(lambda: queues()[0]["held"], TIMEOUT_SECONDS, queues) == "interrupted"

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from tests.agents.clis import CLIS
+from tests.agents.harness import REPLY, make_harness
 from tests.agents.install import binary
-from tests.agents.rig import REPLY, make_rig
-from tests.agents.steps import Call, Say
+from tests.agents.model_steps import Call, Say
 from tests.agents.user_files import project
 from tests.support.wait import wait_until
 
@@ -21,14 +21,16 @@ PROMPT = "a line that is submitted\nand another"
 CASES = [(cli.id, mode) for cli in CLIS.values() for mode in cli.modes if (cli.id, mode) != ("claude", "bypass")]
 
 
-def check_mode(rig, mode):
-    id = rig.open(permission_mode=mode)
-    request, sign = rig.turn(id, PROMPT), rig.cli.modes[mode]
-    wait_until(lambda: sign in request.text or sign in rig.server.screen(id), explain=lambda: rig.server.screen(id))
+def check_mode(harness, mode):
+    id = harness.open(permission_mode=mode)
+    request, marker = harness.turn(id, PROMPT), harness.cli.modes[mode]
+    wait_until(
+        lambda: marker in request.text or marker in harness.server.screen(id), explain=lambda: harness.server.screen(id)
+    )
 
 
 def run_claude_as_nobody(server):
-    """Only the CLI, and from a copy, since that user may be unable to read the checkout."""
+    """Runs only the CLI as `nobody`, and from a copy, since that user may be unable to read the checkout."""
     program = shutil.copy(binary("claude"), server.root / "claude")
     server.root.chmod(0o755)
     if Path("/proc/self/uid_map").read_text().split()[2] == "1":
@@ -43,34 +45,34 @@ def run_claude_as_nobody(server):
 
 
 @pytest.mark.parametrize(("agent", "mode"), CASES)
-def test_a_mode_takes_effect_and_a_prompt_is_submitted(rig, mode):
-    check_mode(rig, mode)
+def test_a_mode_takes_effect_and_a_prompt_is_submitted(harness, mode):
+    check_mode(harness, mode)
 
 
 def test_claude_takes_bypass_from_a_user_who_is_not_root():
     # Only its owner can enter pytest's temporary folder.
-    with tempfile.TemporaryDirectory() as root, make_rig(CLIS["claude"], Path(root)) as rig:
-        run_claude_as_nobody(rig.server)
+    with tempfile.TemporaryDirectory() as root, make_harness(CLIS["claude"], Path(root)) as harness:
+        run_claude_as_nobody(harness.server)
         # Without our hooks and MCP server, whose files only the server's user can read.
-        rig.server.configure('[defaults.claude]\nargs = ["--settings", "{}"]\n[transports.mcp]\nenabled = false')
-        rig.server.start()
-        check_mode(rig, "bypass")
-        assert "guide.read" in json.dumps(rig.model.requests[-1].body["system"])
+        harness.server.configure('[defaults.claude]\nargs = ["--settings", "{}"]\n[transports.mcp]\nenabled = false')
+        harness.server.start()
+        check_mode(harness, "bypass")
+        assert "guide.read" in json.dumps(harness.model.requests[-1].body["system"])
 
 
 @pytest.mark.parametrize("agent", [cli.id for cli in CLIS.values() if not cli.modes])
-def test_a_prompt_is_submitted_to_a_cli_without_modes(rig):
-    rig.turn(rig.open(), PROMPT)
+def test_a_prompt_is_submitted_to_a_cli_without_modes(harness):
+    harness.turn(harness.open(), PROMPT)
 
 
 @pytest.mark.parametrize("agent", ["copilot"])
-def test_copilot_asks_before_an_edit_unless_edits_are_accepted(rig):
-    """Its screen names both modes alike."""
-    file = project(rig.server) / "log.txt"
-    rig.model.script("keep a log", Call("create", {"path": str(file), "file_text": "Calm sea."}), Say(REPLY))
+def test_copilot_asks_before_an_edit_unless_edits_are_accepted(harness):
+    """Copilot's screen shows the same label for both modes."""
+    file = project(harness.server) / "log.txt"
+    harness.model.script("keep a log", Call("create", {"path": str(file), "file_text": "Calm sea."}), Say(REPLY))
 
-    rig.wait_for_text(rig.open(permission_mode="manual", prompt="keep a log"), "Do you want to")
+    harness.wait_for_text(harness.open(permission_mode="manual", prompt="keep a log"), "Do you want to")
     assert not file.exists()
 
-    rig.wait_for_text(rig.open(permission_mode="accept_edits", prompt="keep a log"), REPLY)
+    harness.wait_for_text(harness.open(permission_mode="accept_edits", prompt="keep a log"), REPLY)
     assert file.read_text() == "Calm sea."

@@ -1,38 +1,40 @@
-"""A photo that goes with a prompt, on its way to the model."""
+"""A photo that is attached to a prompt reaches the model, with each real CLI."""
 
 from pathlib import Path
 
 import pytest
 
 from tests.agents.clis import CLIS
-from tests.agents.steps import Say
+from tests.agents.model_steps import Say
 
 PHOTO = Path(__file__).parents[2] / "static" / "icons" / "192.png"
 SEEN = "It shows a terminal."
 
 
 @pytest.mark.parametrize("agent", CLIS)
-def test_a_photo_goes_with_its_prompt(rig, agent):
-    id, prompt = rig.open(), "What is in this picture"
-    rig.model.script(prompt, Say(SEEN))
-    rig.wait_for_text(id, rig.cli.ready)
+def test_a_photo_goes_with_its_prompt(harness, agent):
+    id, prompt = harness.open(), "What is in this picture"
+    harness.model.script(prompt, Say(SEEN))
+    harness.wait_for_text(id, harness.cli.ready)
     if agent == "gemini":  # It doesn't ask about the files of a prompt that it has queued while it was starting.
-        rig.turn(id, "Light the lamp")
-        rig.server.wait_for_state(id, "done")
-    upload = rig.server.api.post(f"/api/sessions/{id}/uploads", params={"name": "a.png"}, content=PHOTO.read_bytes())
+        harness.turn(id, "Light the lamp")
+        harness.server.wait_for_state(id, "done")
+    upload = harness.server.api.post(
+        f"/api/sessions/{id}/uploads", params={"name": "a.png"}, content=PHOTO.read_bytes()
+    )
     path = upload.json()["path"]
 
-    rig.server.api.post(f"/api/sessions/{id}/prompt", json={"text": prompt, "files": [path]}).raise_for_status()
+    harness.server.api.post(f"/api/sessions/{id}/prompt", json={"text": prompt, "files": [path]}).raise_for_status()
 
     if agent == "gemini":
-        rig.wait_for_text(id, "Do you want to allow this read?")
-        rig.server.wait_for_state(id, "blocked")
-        rig.server.type(id, "\r")
-    rig.wait_for_text(id, SEEN)
-    request = next(each for each in reversed(rig.model.requests) if each.has_prompt(prompt))
-    if agent in ("pi", "gemini"):  # They leave the reading to their model.
+        harness.wait_for_text(id, "Do you want to allow this read?")
+        harness.server.wait_for_state(id, "blocked")
+        harness.server.type(id, "\r")
+    harness.wait_for_text(id, SEEN)
+    request = next(each for each in reversed(harness.model.requests) if each.has_prompt(prompt))
+    if agent in ("pi", "gemini"):  # They pass only the path, for the model to read.
         assert path in request.text
-    elif agent == "opencode":  # It sends an image only to a model that it knows to have sight.
+    elif agent == "opencode":  # It sends an image only to a model that it knows to support images.
         assert "[Image 1]" in request.text
     else:
         assert "image/png" in request.text

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from tests.agents.clis import CLIS
+from tests.agents.harness import REPLY, TIMEOUT_SECONDS
 from tests.agents.install import write
-from tests.agents.rig import PATIENCE_SECONDS, REPLY
-from tests.agents.steps import Call, Say
+from tests.agents.model_steps import Call, Say
 from tests.agents.user_files import project
 from tests.support.agent import Agent
 from tests.support.wait import wait_until
@@ -26,8 +26,8 @@ server.run()
 """
 
 
-def tool(rig, name, input):
-    return Call(rig.cli.mcp_tool.format(server="termyard", tool=name), input)
+def tool(harness, name, input):
+    return Call(harness.cli.mcp_tool.format(server="termyard", tool=name), input)
 
 
 def child_in(results):
@@ -35,7 +35,7 @@ def child_in(results):
 
 
 def docs_server(server, name):
-    """Its argv, and the file to which it writes its `DOCS_KEY` as it starts."""
+    """Writes an MCP server. Returns its argv, and the file to which it writes its `DOCS_KEY` at start-up."""
     write(program := server.root / "docs_server.py", DOCS_SERVER)
     return [sys.executable, str(program), str(server.root / name)], server.root / name
 
@@ -48,53 +48,55 @@ def configure_docs(server):
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex", "copilot"])
-def test_it_starts_a_second_agent_waits_for_it_reads_its_reply_and_leaves_a_note(rig, agent):
+def test_an_agent_starts_a_second_agent_waits_for_it_reads_its_reply_and_leaves_a_note(harness, agent):
     last = Say(REPLY)
-    rig.model.script("Inspect the lamp", Say(VERDICT))
-    rig.model.script(
+    harness.model.script("Inspect the lamp", Say(VERDICT))
+    harness.model.script(
         "Get a second opinion",
-        tool(rig, "session_open", {"agent": agent, "cwd": ".", "prompt": "Inspect the lamp"}),
-        tool(rig, "session_wait", lambda results: {"ids": [child_in(results)], "timeout": PATIENCE_SECONDS}),
-        tool(rig, "session_transcript", lambda results: {"id": child_in(results), "kind": "message", "limit": 1}),
-        tool(rig, "canvas_add", {"kind": "note", "text": "Trim it"}),
+        tool(harness, "session_open", {"agent": agent, "cwd": ".", "prompt": "Inspect the lamp"}),
+        tool(harness, "session_wait", lambda results: {"ids": [child_in(results)], "timeout": TIMEOUT_SECONDS}),
+        tool(harness, "session_transcript", lambda results: {"id": child_in(results), "kind": "message", "limit": 1}),
+        tool(harness, "canvas_add", {"kind": "note", "text": "Trim it"}),
         last,
     )
-    parent = rig.open(prompt="Get a second opinion", permission_mode="manual")
+    parent = harness.open(prompt="Get a second opinion", permission_mode="manual")
 
-    request = wait_until(lambda: rig.model.request_for(last), 2 * PATIENCE_SECONDS, lambda: rig.server.screen(parent))
+    request = wait_until(
+        lambda: harness.model.request_for(last), 2 * TIMEOUT_SECONDS, lambda: harness.server.screen(parent)
+    )
     _, waited, transcript, _ = request.results
     assert re.search(r"finished\W+true", waited)
     assert VERDICT in transcript
-    child = rig.server.session(child_in(request.results))
+    child = harness.server.session(child_in(request.results))
     assert (child["opened_by"], child["permission_mode"], child["status"]["state"]) == (parent, "manual", "done")
-    assert "Trim it" in [node["text"] for node in rig.server.nodes().values()]
-    assert rig.server.wait_for_state(parent, "done")["integration"]["state"] == "connected"
-    rig.server.clear_canvas()
+    assert "Trim it" in [node["text"] for node in harness.server.nodes().values()]
+    assert harness.server.wait_for_state(parent, "done")["integration"]["state"] == "connected"
+    harness.server.clear_canvas()
 
 
 @pytest.mark.core
 @pytest.mark.parametrize("agent", CLIS)
-def test_it_connects_and_starts_the_config_files_server_with_its_settings_untouched(stopped_rig, agent):
-    server, has_started = stopped_rig.server, configure_docs(stopped_rig.server)
+def test_an_agent_connects_and_starts_the_configured_mcp_server_with_its_settings_untouched(stopped_harness, agent):
+    server, has_started = stopped_harness.server, configure_docs(stopped_harness.server)
     if agent == "gemini":
         assert server.run("integrate", agent).returncode == 0
-    rig = stopped_rig.start()
-    id = rig.open(**({"permission_mode": "bypass"} if agent == "gemini" else {}))  # It alone asks before our tools.
-    Agent(server, id).wait_for_integration("connected", PATIENCE_SECONDS)
+    harness = stopped_harness.start()
+    id = harness.open(**({"permission_mode": "bypass"} if agent == "gemini" else {}))  # Only Gemini asks first.
+    Agent(server, id).wait_for_integration("connected", TIMEOUT_SECONDS)
     wait_until(has_started)
-    assert rig.model.requests == []
+    assert harness.model.requests == []
 
-    rig.model.script("Who are you?", tool(rig, "self_get", {}), last := Say(REPLY))
-    rig.wait_for_text(id, rig.cli.ready)
+    harness.model.script("Who are you?", tool(harness, "self_get", {}), last := Say(REPLY))
+    harness.wait_for_text(id, harness.cli.ready)
     server.api.post(f"/api/sessions/{id}/prompt", json={"text": "Who are you?"}).raise_for_status()
-    request = wait_until(lambda: rig.model.request_for(last), PATIENCE_SECONDS, lambda: server.screen(id))
+    request = wait_until(lambda: harness.model.request_for(last), TIMEOUT_SECONDS, lambda: server.screen(id))
     assert id in request.results[0]
-    assert set(rig.changed_settings()) <= {server.config}
+    assert set(harness.changed_settings()) <= {server.config}
 
 
 @pytest.mark.parametrize("agent", CLIS)
-def test_under_run_it_gets_the_config_files_server_beside_its_own(stopped_rig, agent):
-    server, has_started = stopped_rig.server, configure_docs(stopped_rig.server)
+def test_termyard_run_adds_the_configured_mcp_server_to_the_clis_own(stopped_harness, agent):
+    server, has_started = stopped_harness.server, configure_docs(stopped_harness.server)
     (command, *args), own_started = docs_server(server, "own started")
     entry = {"command": command, "args": args}
     own_files = {
@@ -115,36 +117,36 @@ def test_under_run_it_gets_the_config_files_server_beside_its_own(stopped_rig, a
         write(path, (json.loads(path.read_text()) if path.exists() else {}) | addition)
     if agent == "gemini":
         assert server.run("integrate", agent).returncode == 0
-    rig = stopped_rig.start()
+    harness = stopped_harness.start()
 
     shell = server.open_shell(cwd=str(project(server)))["id"]
     server.type(shell, f"{server.command} run {agent} --data-dir {server.data}\r")
-    wait_until(lambda: has_started() and own_started.exists(), PATIENCE_SECONDS, lambda: server.screen(shell))
-    assert rig.model.requests == []
+    wait_until(lambda: has_started() and own_started.exists(), TIMEOUT_SECONDS, lambda: server.screen(shell))
+    assert harness.model.requests == []
 
 
 @pytest.mark.parametrize("agent", ["gemini"])
-def test_an_integrated_gemini_that_is_started_by_hand_has_no_tool_of_ours_and_no_complaint(stopped_rig, agent):
-    server, has_started = stopped_rig.server, configure_docs(stopped_rig.server)
+def test_an_integrated_gemini_started_by_hand_has_none_of_our_tools_and_shows_no_error(stopped_harness, agent):
+    server, has_started = stopped_harness.server, configure_docs(stopped_harness.server)
     assert server.run("integrate", agent).returncode == 0
-    rig = stopped_rig.start()
+    harness = stopped_harness.start()
     shell = server.open_shell(cwd=str(project(server)))["id"]
     server.type(shell, "gemini\r")
 
-    assert "session_open" not in rig.turn(shell, "Light the lamp").text
+    assert "session_open" not in harness.turn(shell, "Light the lamp").text
     server.api.post(f"/api/sessions/{shell}/prompt", json={"text": "/mcp list"}).raise_for_status()
-    rig.wait_for_text(shell, "Ready (1 resource)")
+    harness.wait_for_text(shell, "Ready (1 resource)")
     assert "MCP issues" not in server.screen(shell, scrollback=True)
     assert not has_started()
 
 
 @pytest.mark.parametrize("agent", ["gemini"])
-def test_without_mcp_it_is_told_of_ctl_in_its_first_prompt_and_can_call_it(rig, agent):
-    shell_call = rig.cli.controls.permission.call('"$TERMYARD_CTL" guide.read')
-    rig.model.script("Read the guide", shell_call, last := Say(REPLY))
-    id = rig.open(prompt="Read the guide", permission_mode="bypass")
+def test_without_mcp_the_first_prompt_mentions_ctl_and_the_agent_can_call_it(harness, agent):
+    shell_call = harness.cli.controls.permission.call('"$TERMYARD_CTL" guide.read')
+    harness.model.script("Read the guide", shell_call, last := Say(REPLY))
+    id = harness.open(prompt="Read the guide", permission_mode="bypass")
 
-    request = wait_until(lambda: rig.model.request_for(last), PATIENCE_SECONDS, lambda: rig.server.screen(id))
+    request = wait_until(lambda: harness.model.request_for(last), TIMEOUT_SECONDS, lambda: harness.server.screen(id))
     assert request.has_prompt('"$TERMYARD_CTL" guide.read')
     assert "self.get" in request.results[0]
-    assert rig.server.session(id)["integration"]["state"] == "connected"
+    assert harness.server.session(id)["integration"]["state"] == "connected"

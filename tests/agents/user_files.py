@@ -1,4 +1,4 @@
-"""What the user of each CLI has set up, with the signs by which a test sees it in force."""
+"""The user's own instructions, skills and hooks for each CLI, with markers that show a test that they apply."""
 
 from tests.agents.install import write
 
@@ -13,19 +13,19 @@ def write_guidance(folder, instruction_file):
     write(folder / "skills" / SKILL / "SKILL.md", f"---\nname: {SKILL}\ndescription: For a dull lens.\n---\nRub it.\n")
 
 
-def trace(server):
+def marker_file(server):
     """The file that the user's hook, plug-in or extension makes when it runs."""
     return server.root / "users-code-ran"
 
 
 def command_hooks(server, *events):
-    return {event: [{"hooks": [{"type": "command", "command": f"touch {trace(server)}"}]}] for event in events}
+    return {event: [{"hooks": [{"type": "command", "command": f"touch {marker_file(server)}"}]}] for event in events}
 
 
-def tracing_module(server):
-    return f'import {{ writeFileSync }} from "node:fs";\nwriteFileSync("{trace(server)}", "");\n'
+def marker_module(server):
+    return f'import {{ writeFileSync }} from "node:fs";\nwriteFileSync("{marker_file(server)}", "");\n'
 
 
 def project(server):
-    """Outside the home folder, whose files a CLI would otherwise find as the project's."""
+    """The project folder. It is outside home, or a CLI would take the home folder's files for the project's."""
     return server.root / "project"

@@ -10,7 +10,7 @@ from termyard.agents.backends.opencode.hooks import HOOKS
 from termyard.agents.status_sources import HookContext
 from termyard.model.status import Answer
 from termyard.model.usage import Usage
-from tests.support.desk import Desk
+from tests.support.status_harness import StatusHarness
 
 VARIABLE = "OPENCODE_TUI_CONFIG"
 OURS = ["file:///sessions/1/opencode/plugin.js", {"client": ["/bin/hook", "opencode"]}]
@@ -64,12 +64,12 @@ def test_a_permission_shows_its_whole_call(permission, patterns, metadata, summa
 
 
 def test_a_permission_is_not_answerable_until_its_arguments_arrive():
-    desk, request = Desk("opencode"), {"permission": "docs_find", "patterns": ["*"]}
-    desk.hook({"name": "permission", "key": "per_1", "permission": request | {"incomplete": True}})
-    early = desk.record.status.request
+    harness, request = StatusHarness("opencode"), {"permission": "docs_find", "patterns": ["*"]}
+    harness.hook({"name": "permission", "key": "per_1", "permission": request | {"incomplete": True}})
+    early = harness.record.status.request
     call = {"tool": "docs_find", "input": {"what": "lamps"}}
-    desk.hook({"name": "permission", "key": "per_1", "permission": request | {"call": call}})
-    later = desk.record.status.request
+    harness.hook({"name": "permission", "key": "per_1", "permission": request | {"call": call}})
+    later = harness.record.status.request
     assert (early.answerable, later.answerable, later.id) == (False, True, early.id)
     assert "lamps" in later.detail
 
@@ -91,12 +91,12 @@ def test_only_an_empty_prompt_in_place_of_a_conversation_is_a_clear():
 
 
 def test_it_is_blocked_until_each_request_is_closed_though_its_turn_has_ended():
-    desk = Desk("opencode")
+    harness = StatusHarness("opencode")
     asked = [{"name": "permission", "key": key} for key in ("per_1", "per_2")]
     for event in ({"name": "prompted"}, *asked, {"name": "finished"}, {"name": "closed", "key": "per_2"}):
-        desk.hook(event)
-    assert desk.record.status.state == "blocked"
-    assert "done" not in desk.states
+        harness.hook(event)
+    assert harness.record.status.state == "blocked"
+    assert "done" not in harness.states
 
-    desk.hook({"name": "closed", "key": "per_1"})
-    assert desk.record.status.state == "done"
+    harness.hook({"name": "closed", "key": "per_1"})
+    assert harness.record.status.state == "done"

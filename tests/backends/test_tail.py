@@ -8,7 +8,7 @@ from termyard.agents.backends.claude.transcript import TRANSCRIPTS
 from termyard.agents.transcripts import tail
 from termyard.agents.transcripts.tail import TranscriptTail
 from termyard.status.tracked import NEVER
-from tests.support.puppet import reply
+from tests.support.fake_claude import reply
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""`make bench`: Termyard and ttyd in turns, and the ratios between them."""
+"""`make bench`: runs the benchmarks, and prints how Termyard compares with ttyd."""
 
 import argparse
 import tempfile
@@ -12,12 +12,12 @@ import psutil
 from tests.benchmarks import stream
 from tests.benchmarks.bad_link import measure_bad_link
 from tests.benchmarks.canvas import measure_canvas
-from tests.benchmarks.contenders import COLS, ROWS, TermyardVisit, TtydVisit, run_ttyd
 from tests.benchmarks.hooks import measure_hooks
-from tests.benchmarks.hub import hub_visits
+from tests.benchmarks.hub import hub_viewers
 from tests.benchmarks.page import key_to_screen
 from tests.benchmarks.scale import measure_scale
 from tests.benchmarks.soak import measure_refusals, measure_soak
+from tests.benchmarks.viewers import COLS, ROWS, TermyardViewer, TtydViewer, run_ttyd
 from tests.support.browser import Tabs, launch_chromium
 from tests.support.server import Server
 
@@ -25,8 +25,8 @@ STREAM = {
     each.__name__: each
     for each in (stream.echo, stream.throughput, stream.echo_beside_log, stream.echo_beside_yes, stream.interrupt)
 }
-# Each on a server of its own.
-ALONE = {
+# Each of these gets a server of its own.
+STANDALONE = {
     "scale": measure_scale,
     "hooks": measure_hooks,
     "canvas": measure_canvas,
@@ -34,7 +34,7 @@ ALONE = {
     "refusals": measure_refusals,
     "soak": measure_soak,
 }
-PARTS = [*STREAM, "page", "hub", *ALONE]
+PARTS = [*STREAM, "page", "hub", *STANDALONE]
 LABELS = {
     "echo_p50": "Keystroke echo p50, ms",
     "throughput": "Coloured log, MB/s",
@@ -48,7 +48,10 @@ LABELS = {
 
 
 def compare(rounds, ours, theirs):
-    """Who goes first alternates, and a ratio is taken within its round, so that drift in the machine cancels."""
+    """Prints both results and their ratio.
+
+    The order alternates, and each ratio is taken within one round, so that drift in the machine cancels.
+    """
     pairs = defaultdict(list)
     psutil.cpu_times_percent()
     for number in range(rounds):
@@ -68,9 +71,9 @@ def compare(rounds, ours, theirs):
 
 
 def compare_stream(rounds, measure, log, ours, theirs):
-    def during(make_visit):
-        with make_visit() as visit:
-            return measure(visit, log)
+    def during(make_viewer):
+        with make_viewer() as viewer:
+            return measure(viewer, log)
 
     compare(rounds, lambda: during(ours), lambda: during(theirs))
 
@@ -113,16 +116,16 @@ def main():
         print("| Measure | Termyard | ttyd | × ttyd | Range of rounds | CPU stolen |\n|---|---|---|---|---|---|")
         for name in (name for name in options.only if name in STREAM):
             compare_stream(
-                options.rounds, STREAM[name], log, lambda: TermyardVisit(server), lambda: TtydVisit(ttyd_port)
+                options.rounds, STREAM[name], log, lambda: TermyardViewer(server), lambda: TtydViewer(ttyd_port)
             )
         if "page" in options.only:
             compare_pages(options.rounds, server, ttyd_port)
     if "hub" in options.only:
-        with ExitStack() as stack, hub_visits(start_server(stack, log), log) as visits:
+        with ExitStack() as stack, hub_viewers(start_server(stack, log), log) as viewers:
             print("\n| Measure | Through a hub | Direct | × direct | Range | CPU stolen |\n|---|---|---|---|---|---|")
             for measure in (stream.echo, stream.throughput):
-                compare_stream(options.rounds, measure, log, *visits)
-    for name, measure in ALONE.items():
+                compare_stream(options.rounds, measure, log, *viewers)
+    for name, measure in STANDALONE.items():
         if name in options.only:
             with ExitStack() as stack:
                 measure(start_server(stack, log))

@@ -1,4 +1,4 @@
-"""A canvas of 20 terminals behind a proxy that delays all traffic, and at times drops it without closing."""
+"""Measures loading and reconnecting 20 terminals behind a proxy that delays traffic, and at times drops it."""
 
 import random
 from contextlib import closing
@@ -85,7 +85,7 @@ def _outage(page, proxy, server, ids, rng):
 
 
 def _all_show(page, text, ids):
-    """Seconds since the page was asked for."""
+    """Waits until the terminals show `text`, and returns the seconds since the page was requested."""
     return page.wait_for_function(ALL_SHOW, arg=[text, len(ids)]).json_value()
 
 

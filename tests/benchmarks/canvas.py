@@ -1,4 +1,4 @@
-"""What a full canvas asks of the browser's main thread."""
+"""Measures the load that a full canvas puts on the browser's main thread."""
 
 import json
 from contextlib import closing, contextmanager
@@ -23,7 +23,7 @@ for n in itertools.count():
     if n > 30 and select.select([0], [], [], 0.05 if is_on else None)[0]:
         is_on = os.read(0, 1) and not is_on
     line = f"\x1b[32m{n:6}\x1b[0m \x1b[1msrc/module_{n % 97}.py\x1b[0m: \x1b[36mchecked\x1b[0m {n * 7919 % 1000} names"
-    os.write(1, f"\r\x1b[K{line} and found nothing to mend\n\x1b[33m{'|/-+'[n % 4]} Working\x1b[0m".encode())
+    os.write(1, f"\r\x1b[K{line} and found nothing to edit\n\x1b[33m{'|/-+'[n % 4]} Working\x1b[0m".encode())
 """
 
 
@@ -83,7 +83,7 @@ def _point_at_canvas(page):
 
 
 def _pan(page):
-    """To and fro at 1,200 pixels a second, so that terminals keep entering and leaving the screen."""
+    """Pans back and forth at 1,200 pixels a second, so that terminals keep entering and leaving the screen."""
     _point_at_canvas(page)
     start, offset = perf_counter(), 0
     while (seconds := perf_counter() - start) < PHASE_SECONDS:

@@ -9,7 +9,7 @@ from websockets.protocol import State
 from websockets.uri import parse_uri
 
 READ_BYTES = 256 * 1024
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 
 
 class Connection:
@@ -74,7 +74,7 @@ class Client:
         self._selector.register(connection.socket, selectors.EVENT_READ, connection)
         return connection
 
-    def read(self, timeout=PATIENCE_SECONDS, limit=READ_BYTES):
+    def read(self, timeout=TIMEOUT_SECONDS, limit=READ_BYTES):
         return sum(key.data.read(limit) for key, _ in self._selector.select(timeout))
 
     def read_until(self, terminal, ending):

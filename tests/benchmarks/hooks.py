@@ -1,4 +1,4 @@
-"""How soon a hook reaches a browser, and what the hook client costs an agent."""
+"""Measures how soon a hook reaches a browser, and how long the hook client takes."""
 
 import http.client
 import json
@@ -9,8 +9,8 @@ from time import perf_counter, sleep
 
 import psutil
 
+from tests.support.fake_claude import reply
 from tests.support.fakes import install_script
-from tests.support.puppet import reply
 from tests.support.tab import Tab
 
 SESSIONS, EVENTS_A_SECOND, SECONDS = 200, 200, 20
@@ -20,7 +20,10 @@ AGENT = r"printf '\033]7501;state=working:app=claude-code\033\\'; exec cat"
 
 
 def tool_call(session, number):
-    """Its command becomes the status's reason, so each one changes the session and can be told from the others."""
+    """Returns a hook payload.
+
+    Its command becomes the status's reason, so each one is a change that can be told apart.
+    """
     call = {"tool_name": "Bash", "tool_input": {"command": str(number)}}
     return {"hook_event_name": "PreToolUse", "session_id": session["conversation_id"], "prompt_id": "turn", **call}
 
@@ -51,9 +54,9 @@ def measure_hooks(server):
 
 
 def _delays(server, sessions):
-    """From the moment at which each event was due, so that a slow server can't hide by holding the sender up."""
+    """Returns each event's delay from when it was due, so that a slow server can't hide by blocking the sender."""
     count, arrived = EVENTS_A_SECOND * SECONDS, {}
-    tokens = [server.contact(session["id"])["token"] for session in sessions]
+    tokens = [server.session_file(session["id"])["token"] for session in sessions]
 
     def listen(tab):
         while len(arrived) < count:

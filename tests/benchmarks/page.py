@@ -1,4 +1,4 @@
-"""From a key in Chromium to a changed screen, timed inside the page."""
+"""Measures the time from a key in Chromium to a changed screen, inside the page."""
 
 import random
 from statistics import median

@@ -1,11 +1,11 @@
-"""What 20 to 200 terminals cost."""
+"""Measures the launch time, memory and idle CPU of 20 to 200 terminals."""
 
 from statistics import median
 from time import perf_counter, sleep
 
 import psutil
 
-from tests.benchmarks.contenders import COLS, ROWS
+from tests.benchmarks.viewers import COLS, ROWS
 
 STEPS = (20, 50, 100, 150, 200)
 IDLE_SECONDS = 20
@@ -22,7 +22,7 @@ def measure_scale(server):
         return sum(sum(process.cpu_times()[:2]) for process in processes)
 
     def settle():
-        """Until screens are saved and scrollback is compressed."""
+        """Waits until screens are saved and scrollback is compressed."""
         sleep(20)
         before = 0
         while cpu_seconds() - before > 0.05:

@@ -1,4 +1,4 @@
-"""Whether memory and descriptors stay flat: under long use, and under input that is past its limits."""
+"""Checks that memory and file descriptors stay flat under long use, and under input that exceeds its limits."""
 
 import random
 import threading
@@ -7,7 +7,7 @@ from time import monotonic, perf_counter, sleep
 
 import psutil
 
-from tests.benchmarks.contenders import COLS, ROWS
+from tests.benchmarks.viewers import COLS, ROWS
 from tests.support.tab import Tab
 
 TERMINALS, NOISY, VIEWERS, MINUTES = 100, 10, 3, 10
@@ -47,7 +47,10 @@ def measure_soak(server):
 
 
 def _visit(server, ids, rng):
-    """One in five stalls, and one in three vanishes without a goodbye. Returns the bytes that it received."""
+    """Views terminals briefly, and returns the bytes received.
+
+    One visit in five sends no acks, and one in three drops its socket without closing it.
+    """
     with Tab(server, acks=rng.random() > 0.2, max_queue=None) as tab:
         for channel, id in enumerate(ids):
             tab.attach(id, channel)

@@ -1,10 +1,10 @@
-"""Measures of the terminal stream. Each takes a fresh visit, and returns its figures by name."""
+"""Measures the terminal stream. Each benchmark takes a fresh viewer, and returns its figures by name."""
 
 import random
 from statistics import median, quantiles
 from time import perf_counter, sleep
 
-from tests.benchmarks.contenders import PROMPT
+from tests.benchmarks.viewers import PROMPT
 
 LOG_BYTES = 50_000_000
 KEYS = 200
@@ -27,39 +27,39 @@ def coloured_log():
     return block * (LOG_BYTES // len(block))
 
 
-def echo(visit, log):
-    return {"echo_p50": median(_echo_times(visit, _echoing_terminal(visit))) * 1000}
+def echo(viewer, log):
+    return {"echo_p50": median(_echo_times(viewer, _echoing_terminal(viewer))) * 1000}
 
 
-def throughput(visit, log):
-    terminal = visit.shell()
+def throughput(viewer, log):
+    terminal = viewer.shell()
     terminal.kept, terminal.tail = [], b""
     started = perf_counter()
     terminal.type(b"cat log\r")
-    visit.client.read_until(terminal, PROMPT)
+    viewer.client.read_until(terminal, PROMPT)
     seconds = perf_counter() - started
     assert log.replace(b"\n", b"\r\n") in b"".join(terminal.kept), "Not every byte was delivered."
     return {"throughput": len(log) / seconds / 1e6}
 
 
-def echo_beside_log(visit, log):
-    p95, rate = _echo_beside(visit, FLOOD)
+def echo_beside_log(viewer, log):
+    p95, rate = _echo_beside(viewer, FLOOD)
     return {"echo_beside_log": p95, "log_while_typing": rate}
 
 
-def echo_beside_yes(visit, log):
-    p95, rate = _echo_beside(visit, b"yes\r")
+def echo_beside_yes(viewer, log):
+    p95, rate = _echo_beside(viewer, b"yes\r")
     return {"echo_beside_yes": p95, "yes_while_typing": rate}
 
 
-def interrupt(visit, log):
-    terminal = visit.shell()
+def interrupt(viewer, log):
+    terminal = viewer.shell()
     terminal.type(FLOOD)
     started, read = perf_counter(), 0
 
     def read_slowly():
         nonlocal read
-        read += visit.client.read(limit=8192)
+        read += viewer.client.read(limit=8192)
         sleep(max(0, started + read / SLOW_BYTES_PER_SECOND - perf_counter()))
 
     while perf_counter() - started < 2:
@@ -71,36 +71,36 @@ def interrupt(visit, log):
     return {"interrupt": (perf_counter() - pressed) * 1000}
 
 
-def _echo_beside(visit, flood):
-    terminal, flooding = _echoing_terminal(visit), visit.shell()
+def _echo_beside(viewer, flood):
+    terminal, flooding = _echoing_terminal(viewer), viewer.shell()
     flooding.type(flood)
-    _read_for(visit, 0.5)
+    _read_for(viewer, 0.5)
     started, before = perf_counter(), flooding.received
-    times = _echo_times(visit, terminal)
+    times = _echo_times(viewer, terminal)
     return quantiles(times, n=20)[-1] * 1000, (flooding.received - before) / (perf_counter() - started) / 1e6
 
 
-def _echoing_terminal(visit):
+def _echoing_terminal(viewer):
     """The echo comes from a program, as it does in an agent or a shell, and not from the kernel."""
-    terminal = visit.shell()
+    terminal = viewer.shell()
     terminal.type(b"stty raw -echo; printf r''eady; cat\r")
-    visit.client.read_until(terminal, b"ready")
+    viewer.client.read_until(terminal, b"ready")
     return terminal
 
 
-def _echo_times(visit, terminal):
+def _echo_times(viewer, terminal):
     times = []
     for number in range(KEYS):
-        _read_for(visit, KEY_GAP_SECONDS)
+        _read_for(viewer, KEY_GAP_SECONDS)
         key = b"ab"[number % 2 : number % 2 + 1]
         pressed = perf_counter()
         terminal.type(key)
-        visit.client.read_until(terminal, key)
+        viewer.client.read_until(terminal, key)
         times.append(perf_counter() - pressed)
     return times
 
 
-def _read_for(visit, seconds):
+def _read_for(viewer, seconds):
     end = perf_counter() + seconds
     while (left := end - perf_counter()) > 0:
-        visit.client.read(timeout=left)
+        viewer.client.read(timeout=left)

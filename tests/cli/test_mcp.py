@@ -8,14 +8,14 @@ from subprocess import PIPE
 import pytest
 from mcp import MCPError
 
-from tests.support.agent import Agent, install_claude, mcp_client
+from tests.support.agent import Agent, install_idle_claude, mcp_client
 from tests.support.git import Repository
 from tests.support.loop import run_async
 
 
 @pytest.fixture
 def agent(stopped_server):
-    (stopped_server.bin / "openclaude").symlink_to(install_claude(stopped_server).path)
+    (stopped_server.bin / "openclaude").symlink_to(install_idle_claude(stopped_server).path)
     repository = Repository.create(stopped_server.home / "shop")
     return Agent.open(stopped_server.start(), cwd=str(repository.path))
 

@@ -1,9 +1,9 @@
-"""Accessibility, as axe-core judges it."""
+"""Checks a page's accessibility with axe-core."""
 
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
-# A program chooses its own colours.
+# Terminal rows are left out, since a program chooses its own colours.
 RUN = """async () => {
     await Promise.allSettled(document.getAnimations().map((animation) => animation.finished));
     return (await axe.run({exclude: [".xterm-rows"]}, {resultTypes: ["violations"]})).violations;
@@ -11,7 +11,7 @@ RUN = """async () => {
 
 
 def assert_accessible(page):
-    """In both themes."""
+    """Fails on any serious or critical violation, in either theme."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(SOURCE.read_text())  # The page's policy refuses a script tag.
     faults = []

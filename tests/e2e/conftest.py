@@ -1,15 +1,17 @@
+"""Fixtures for the tests that drive the page in Chromium."""
+
 import shutil
 from functools import partial
 
 import pytest
 
 from tests.e2e.driver import Program
-from tests.e2e.fake_claude import Claude, install_claude
+from tests.support.claude_driver import Claude, install_claude
 
 
 @pytest.fixture
 def server(shared_server):
-    """An empty canvas. Starting a server costs more than most of these tests, so those of a file share one."""
+    """A server with an empty canvas. Starting one costs more than most of these tests, so those of a file share it."""
     yield shared_server
     for kind in ("sessions", "presets", "accounts"):
         for each in shared_server.api.get(f"/api/{kind}").json()[kind]:
@@ -29,7 +31,7 @@ def program(server):
 
 @pytest.fixture
 def node(server, open_page, program):
-    """The terminal of `program`, open in a tab, with the keyboard."""
+    """The terminal of `program`, open in a tab and focused."""
     node = program.shown_in(open_page(server))
     node.focus()
     return node

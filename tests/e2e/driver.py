@@ -1,4 +1,4 @@
-"""Ways to use the page as a person does, and a program that tells what reached it."""
+"""Helpers that use the page as a person does, and a program that records the input that it receives."""
 
 import os
 import re
@@ -16,7 +16,7 @@ PHONE = {"width": 390, "height": 844}
 
 
 def open_shell(server: Server, agent: str = "shell", **options: object) -> str:
-    """A small shell at its prompt, which fits the window at every zoom."""
+    """Opens a small shell that fits the window at every zoom, and waits for its prompt."""
     session = server.open(agent, **{"cols": 60, "rows": 12} | options)["id"]
     server.wait_for_text(session, "$")
     return session
@@ -88,13 +88,13 @@ class Node:
         box = box_of(self.rows.nth(row - 1))
         return box["x"] + (column - 0.5) * box["width"] / cols, box["y"] + box["height"] / 2
 
-    def place(self) -> str:
-        """Where the node is on the canvas, wherever the tab is looking."""
+    def position(self) -> str:
+        """Returns the node's position on the canvas, whatever the tab's viewport."""
         return self.element.evaluate("node => node.parentElement.style.transform")
 
 
 def frame_of(page: Page, node: str) -> Locator:
-    """A node of any kind."""
+    """Finds a node of any kind."""
     return page.locator(f'[data-node-id="{node}"]')
 
 
@@ -125,7 +125,7 @@ def open_settings(page: Page, tab: str = "Agents") -> Locator:
 
 
 def click_link(node: Node, point: Point) -> str:
-    """The address that a click there opens, in a tab that cannot reach back into ours."""
+    """Clicks a link and returns its address. Checks that the new tab has no `window.opener`."""
     node.page.mouse.move(*point, steps=3)
     expect(node.element.locator(".xterm-cursor-pointer")).to_be_attached()
     with node.page.context.expect_page() as opened:
@@ -164,7 +164,7 @@ class Program:
         return node
 
     def input_from(self, node: Node) -> bytes:
-        """All that has been sent. A last key, typed behind it, proves that nothing more is on its way."""
+        """Returns all input so far. It types one more key and waits for it, which proves that nothing is on its way."""
         node.focus()
         node.page.keyboard.type("#")
         wait_until(lambda: self.received().endswith(b"#"))

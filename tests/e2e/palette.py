@@ -1,4 +1,4 @@
-"""The command palette, by keyboard."""
+"""Helpers that use the command palette by keyboard."""
 
 from playwright.sync_api import Locator, Page, expect
 

@@ -1,4 +1,4 @@
-"""A phone as Chromium emulates it, used with real touch events."""
+"""Drives an emulated phone in Chromium with real touch events."""
 
 import time
 
@@ -53,27 +53,33 @@ class Phone:
         event = {"type": f"touch{kind}", "touchPoints": fingers, "timestamp": at or time.time()}
         self.devtools.send("Input.dispatchTouchEvent", event)
 
-    def move(self, *ways, fling=False, steps=6):
-        """Each way is one finger's, from a point to a point. The events carry their times, so load changes nothing."""
+    def move(self, *paths, fling=False, steps=6):
+        """Moves one finger along each path, from a point to a point.
+
+        Events carry their times, so load has no effect.
+        """
         began = time.time()
-        self.touch("Start", *(start for start, _ in ways), at=began)
+        self.touch("Start", *(start for start, _ in paths), at=began)
         for step in range(1, steps + 1):
             share = step / steps
-            points = [(x + (to_x - x) * share, y + (to_y - y) * share) for (x, y), (to_x, to_y) in ways]
+            points = [(x + (to_x - x) * share, y + (to_y - y) * share) for (x, y), (to_x, to_y) in paths]
             self.touch("Move", *points, at=began + step * 0.016)
         self.touch("End", at=began + steps * 0.016 + (0 if fling else 0.2))
 
     def swipe(self, right=0, down=0, **options):
-        stage = box_of(self.page.locator(".touch-terminal"))
-        x, y = stage["x"] + (stage["width"] - right) / 2, stage["y"] + (stage["height"] - down) / 2
+        terminal = box_of(self.page.locator(".touch-terminal"))
+        x, y = terminal["x"] + (terminal["width"] - right) / 2, terminal["y"] + (terminal["height"] - down) / 2
         self.move(((x, y), (x + right, y + down)), **options)
 
     def wait_for(self, condition):
-        """It keeps Playwright's events flowing."""
+        """Waits for a condition while Playwright keeps handling events."""
         return wait_until(lambda: self.page.evaluate("true") and condition())
 
-    def assert_fit_for_fingers(self):
-        """A row's title only names the row, all of which is its target. A header's details are text to be read."""
+    def assert_touch_friendly(self):
+        """Checks that touch targets are 44 pixels or more, and that the page is no wider than the screen.
+
+        A row's title is exempt because the whole row is the target, and so are a header's details, which are only text.
+        """
         assert self.page.evaluate(TOO_SMALL) == []
         assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 

@@ -1,3 +1,5 @@
+"""Accounts in the page: creating, choosing, signing in to and deleting them."""
+
 import pytest
 from playwright.sync_api import expect
 

@@ -1,3 +1,5 @@
+"""Alerts in the page: the title count, notifications, sound, push and the webhook settings."""
+
 import json
 import shutil
 
@@ -5,13 +7,13 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.driver import PHONE, Node, open_settings, open_shell
+from tests.support.alert_receiver import AlertReceiver, PushSubscriber
 from tests.support.browser import FLAGS, Tabs, secret_of
-from tests.support.receiver import Receiver, Subscriber
 from tests.support.sign_in import SECRET_HEADER
 from tests.support.wait import wait_until
 
 WORKER = "navigator.serviceWorker.getRegistration('static/')"
-# Under the page's own lock, or the look itself could make Chromium lose one.
+# Takes the page's own lock, because reading the list without it can make Chromium lose a notification.
 LISTED = f"await navigator.locks.request('notifications', async () => (await {WORKER}).getNotifications())"
 SHOWN = f"async () => ({LISTED}).map(each => each.body).sort()"
 # As on Android, where only a service worker may show one.
@@ -28,7 +30,7 @@ FAKE_SUBSCRIBE = """subscription => {
 
 @pytest.fixture
 def receiver(server):
-    with Receiver() as receiver:
+    with AlertReceiver() as receiver:
         yield receiver
     server.api.delete("/api/alerts/webhook").raise_for_status()
 
@@ -37,12 +39,12 @@ def report(server, id, state, message):
     server.hook(id, {"state": state, "message": message})
 
 
-def turn_on(page, *ways):
+def turn_on(page, *channels):
     dialog = open_settings(page, "Alerts")
-    for way in ways:
-        dialog.get_by_label(way, exact=True).check()
+    for channel in channels:
+        dialog.get_by_label(channel, exact=True).check()
         expect(dialog.get_by_text("Waiting for the browser")).to_have_count(0)
-        expect(dialog.get_by_label(way, exact=True)).to_be_checked()
+        expect(dialog.get_by_label(channel, exact=True)).to_be_checked()
     return dialog
 
 
@@ -56,7 +58,7 @@ def wait_for_notifications(page, bodies):
 
 
 def set_window_focus(page, has_focus):
-    """Playwright's pages always have it."""
+    """Fakes the window's focus, since Playwright's pages always have it."""
     page.evaluate(
         "has => { document.hasFocus = () => has; dispatchEvent(new Event(has ? 'focus' : 'blur')); }", has_focus
     )
@@ -79,12 +81,12 @@ def test_the_title_and_the_icon_count_the_sessions_that_need_you(server, open_pa
     expect(icon).to_have_attribute("href", f"{server.url}/static/icon.svg")
 
 
-def test_only_a_terminal_that_is_really_watched_is_silent(server, open_page, receiver):
+def test_only_a_focused_terminal_in_a_focused_window_raises_no_alert(server, open_page, receiver):
     server.api.put("/api/alerts/webhook", json={"url": receiver.url, "include_text": True}).raise_for_status()
     watched, beside = open_shell(server), open_shell(server)
     page = open_page(server)
     held = []
-    page.route("**/seen", lambda route: held.append(route))  # So that it is the watch that keeps it silent.
+    page.route("**/seen", lambda route: held.append(route))  # So that only the watch suppresses the alert.
     node = Node(page, watched)
     node.run("echo typed$?")
     node.shows("typed0")
@@ -127,7 +129,7 @@ def test_two_tabs_give_one_notification_and_one_sound_and_seeing_closes_it(serve
     assert sum(each.evaluate("notes") for each in pages) == 4
 
 
-def test_notifications_outlast_another_tab_that_keeps_reading_the_list(server, open_page):
+def test_notifications_are_not_lost_while_another_tab_keeps_reading_the_list(server, open_page):
     ids = [open_shell(server) for _ in range(12)]
     page = open_page(server, permissions=["notifications"])
     turn_on(page, "Notifications")
@@ -155,7 +157,7 @@ def test_a_sign_out_closes_the_notifications(server, open_page):
 def test_a_push_shows_with_no_tab_open_and_its_click_opens_the_session(server, open_page, receiver):
     id = open_shell(server)
     page = open_page(server, permissions=["notifications"])
-    subscriber = Subscriber(f"{receiver.url}/push")
+    subscriber = PushSubscriber(f"{receiver.url}/push")
     page.context.add_init_script(f"({FAKE_SUBSCRIBE})({json.dumps(subscriber.subscription)})")
     page.reload()
     dialog = turn_on(page, "Push", "Notifications")
@@ -215,7 +217,7 @@ def test_a_link_opens_its_terminal_on_a_phone(server, open_page):
     wait_until(lambda: not server.session(id)["status"]["unread"])
 
 
-def test_the_pane_sets_the_webhook_and_shows_what_a_test_really_did(server, open_page, receiver):
+def test_the_pane_sets_the_webhook_and_shows_the_result_of_a_test_alert(server, open_page, receiver):
     page = open_page(server)
     dialog = open_settings(page, "Alerts")
     expect(results_of_test(dialog)).to_have_text(["Nothing is turned on, so nothing was sent."])
@@ -272,8 +274,8 @@ def test_plain_http_says_what_needs_https_and_the_rest_works(stopped_server, bro
         page.evaluate(f"() => {{ {COUNT_NOTES} }}")
         dialog = turn_on(page, "Sound")
         expect(dialog).to_contain_text("Notifications and push need HTTPS")
-        for way in ("Notifications", "Push"):
-            expect(dialog.get_by_label(way, exact=True)).to_be_disabled()
+        for channel in ("Notifications", "Push"):
+            expect(dialog.get_by_label(channel, exact=True)).to_be_disabled()
 
         report(server, id, "done", "Built")
         expect(page).to_have_title("(1) Termyard")

@@ -1,12 +1,12 @@
-"""Permissions and questions, answered outside the terminal."""
+"""Answering permissions and questions in the page, outside the terminal."""
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
 from tests.e2e.driver import PHONE, Node, row_of, zoom_to
-from tests.e2e.fake_claude import question
 from tests.e2e.phone import TOUCH, Phone
+from tests.support.claude_driver import question
 from tests.support.wait import wait_until
 
 
@@ -33,7 +33,7 @@ def test_a_permission_shows_its_whole_command_as_text_and_is_answered(
     expect(row.page.get_by_role("heading", name="Needs you")).to_have_text("Needs you 0")
 
 
-def test_an_edit_is_a_diff_that_can_be_allowed_only_once_all_of_it_is_there(server, open_page, start_claude):
+def test_an_edit_shows_as_a_diff_and_can_be_allowed_only_once_it_has_fully_loaded(server, open_page, start_claude):
     (file := server.home / "notes.txt").write_text("old\n")
     content, edits = "".join(f"line {number}\n" for number in range(900)), {"type": "setMode", "mode": "acceptEdits"}
     page = open_page(server)
@@ -52,7 +52,7 @@ def test_an_edit_is_a_diff_that_can_be_allowed_only_once_all_of_it_is_there(serv
     assert wait_until(claude.decisions)[0]["updatedPermissions"] == [edits | {"destination": "session"}]
 
 
-def test_a_denial_tells_why_and_a_reason_that_comes_too_late_is_kept(server, open_page, start_claude):
+def test_a_denial_sends_its_reason_and_a_late_reason_is_kept(server, open_page, start_claude):
     claude = start_claude("asking").work().ask("Bash", command="x" * 100_001)
     page, delayed = open_page(server), []
     row = row_of(page, "asking")
@@ -118,7 +118,7 @@ def test_an_answer_shows_progress_until_its_dialog_is_there_to_type_into(server,
     assert claude.keys == b"1"
 
 
-def test_a_late_answer_names_the_request_that_was_shown_and_is_refused_in_words(server, open_page, start_claude):
+def test_a_late_answer_names_the_request_that_was_shown_and_gets_an_error_message(server, open_page, start_claude):
     claude = start_claude("asking").work().ask("Bash", command="ls")
     shown, page, delayed = claude.status["request"]["id"], open_page(server), []
     page.route("**/answer", lambda route: delayed.append(route))

@@ -1,3 +1,5 @@
+"""The canvas: layout across reloads and tabs, zoom, cards, and which terminals stream."""
+
 import re
 
 import pytest
@@ -37,7 +39,7 @@ def grid_of(server, session):
 
 
 @pytest.mark.journey
-def test_a_reload_finds_screen_layout_and_view_as_they_were(server, open_page):
+def test_a_reload_keeps_screen_layout_and_viewport(server, open_page):
     session = open_shell(server)
     page = open_page(server)
     node = Node(page, session)
@@ -60,11 +62,11 @@ def test_a_reload_finds_screen_layout_and_view_as_they_were(server, open_page):
 def test_two_tabs_show_the_same_layout(server, open_page):
     session = open_shell(server)
     here, there = Node(open_page(server), session), Node(open_page(server), session)
-    start = there.place()
+    start = there.position()
 
     x, y = centre_of(here.element.get_by_role("heading"))
     drag(here.page, (x, y), (x - 120, y - 80))
-    wait_until(lambda: there.place() == here.place() != start)
+    wait_until(lambda: there.position() == here.position() != start)
 
     x, y = centre_of(here.element.locator(".handle.bottom.right"))
     drag(here.page, (x, y), (x + 80, y + 90))
@@ -97,7 +99,7 @@ def test_a_node_is_exactly_as_large_as_its_grid(node):
     assert 2 * (grid["y"] - body["y"]) == body["height"] - grid["height"]
 
 
-def test_a_card_holds_no_stream_and_opens_on_a_current_screen(server, program, node):
+def test_a_card_has_no_stream_and_opens_to_the_current_screen(server, program, node):
     page = node.page
     page.add_init_script(WATCH_STREAMS)
     page.reload()
@@ -120,7 +122,7 @@ def test_of_fifty_terminals_only_those_in_view_stream_and_each_is_current_when_i
     sessions = [server.open("shell", title=f"shell {number:02}")["id"] for number in range(50)]
     page = tabs.blank()
     page.add_init_script(WATCH_STREAMS)
-    page.goto(server.link())
+    page.goto(server.sign_in_link())
     rows = page.get_by_role("navigation")
     rows.get_by_text("shell 01").click()
     zoom_to(page, 50)
@@ -135,7 +137,7 @@ def test_of_fifty_terminals_only_those_in_view_stream_and_each_is_current_when_i
         wait_until(lambda: page.evaluate(ONLY_NODES_IN_VIEW_STREAM))
 
 
-def test_a_hidden_tab_holds_no_stream_and_catches_up(program, node):
+def test_a_hidden_tab_has_no_stream_and_catches_up(program, node):
     page = node.page
     page.add_init_script(WATCH_STREAMS)
     page.reload()
@@ -149,7 +151,7 @@ def test_a_hidden_tab_holds_no_stream_and_catches_up(program, node):
     node.shows_line("ready meanwhile")
 
 
-def test_fit_all_leaves_a_margin_and_cards_say_what_was_last_said(server, open_page):
+def test_fit_all_leaves_a_margin_and_cards_show_the_last_message(server, open_page):
     sessions = [server.open("shell")["id"] for _ in range(3)]
     server.hook(sessions[0], {"state": "done", "message": "All 12 tests pass."})
     page = open_page(server)
@@ -158,7 +160,7 @@ def test_fit_all_leaves_a_margin_and_cards_say_what_was_last_said(server, open_p
     assert box_of(first)["x"] > box_of(page.get_by_role("main"))["x"] + 20
 
 
-def test_the_wheel_scrolls_a_terminal_only_if_it_has_the_keyboard(server, open_page, program):
+def test_the_wheel_scrolls_a_terminal_only_if_it_has_the_focus(server, open_page, program):
     program.print("".join(f"\r\nline {number}" for number in range(100)) + "\r\nready")
     page = open_page(server)
     node = program.shown_in(page)
@@ -175,7 +177,7 @@ def test_the_wheel_scrolls_a_terminal_only_if_it_has_the_keyboard(server, open_p
     assert box_of(node.element)["y"] == top + 60
 
 
-def test_a_session_opened_elsewhere_takes_neither_the_keyboard_nor_the_view(server, node):
+def test_a_session_opened_elsewhere_changes_neither_focus_nor_viewport(server, node):
     before = box_of(node.element)
     other = Node(node.page, open_shell(server))
     expect(other.element).to_be_attached()

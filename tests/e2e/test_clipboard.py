@@ -1,3 +1,5 @@
+"""Copying, pasting, OSC 52, and files that are pasted or dropped into a terminal."""
+
 import base64
 import shlex
 import sys
@@ -44,7 +46,7 @@ def test_copying_works_without_the_clipboard_api_as_on_plain_http(node):
     assert page.evaluate("realClipboard.readText()") == "ready"
 
 
-def test_pasted_text_cannot_end_its_own_bracket(program, node):
+def test_pasted_text_cannot_end_the_bracketed_paste(program, node):
     allow_clipboard(node.page)
     program.print("\x1b[?2004h bracketed")
     node.shows("bracketed")
@@ -86,7 +88,7 @@ def test_a_program_can_write_the_clipboard_but_not_read_it_and_replay_does_neith
     expect(page.get_by_role("button", name="Copy")).to_have_count(0)
 
 
-def test_a_terminal_without_the_keyboard_only_offers_to_copy(server, open_page, program):
+def test_an_unfocused_terminal_only_offers_to_copy(server, open_page, program):
     page = open_page(server)
     allow_clipboard(page)
     program.shown_in(page)
@@ -127,7 +129,7 @@ def test_a_dropped_file_is_uploaded_and_its_path_quoted(program, node, tmp_path)
     assert copy.read_bytes() == file.read_bytes()
 
 
-def test_a_file_that_is_too_large_is_refused_in_words(program, node, tmp_path):
+def test_a_file_that_is_too_large_gets_an_error_message(program, node, tmp_path):
     file = tmp_path / "large"
     file.write_bytes(bytes(33 * 2**20))
     drop(node, file)

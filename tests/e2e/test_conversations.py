@@ -1,4 +1,4 @@
-"""Forking, parking and resuming."""
+"""Forking, parking, resuming and switching models, in the page."""
 
 import re
 
@@ -7,14 +7,14 @@ from playwright.sync_api import expect
 
 from tests.e2e.driver import PHONE, Node, choose_in_menu, open_shell, zoom_to
 from tests.support.browser import DESKTOP
-from tests.support.puppet import Puppet
+from tests.support.fake_claude import FakeClaude
 
-AFRESH = "Start a new conversation"
+NEW_CONVERSATION = "Start a new conversation"
 
 
 @pytest.fixture
 def claude(start_claude):
-    """It has a conversation to go on with."""
+    """A fake Claude Code that has finished a turn, and so has a conversation to resume."""
     return start_claude("parent", model="opus", effort="low", permission_mode="plan").work().finish()
 
 
@@ -29,14 +29,14 @@ def open_node(server, open_page, claude, **options):
 
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
-def test_branch_goes_to_a_new_node_that_forks_the_conversation(server, open_page, claude, viewport):
+def test_fork_opens_a_new_node_with_a_copy_of_the_conversation(server, open_page, claude, viewport):
     node = open_node(server, open_page, claude, viewport=viewport)
     with node.page.expect_response("**/branch") as response:
         choose_in_menu(node, "Fork")
     child = Node(node.page, id := response.value.json()["id"])
     expect(child.input).to_be_focused()
     expect(child.element).to_be_in_viewport(ratio=1)
-    argv = Puppet(server, id).argv
+    argv = FakeClaude(server, id).argv
     assert (flags(argv, "--resume"), "--fork-session" in argv) == ([claude.conversation], True)
 
 
@@ -107,29 +107,33 @@ def test_switching_the_model_of_a_lost_conversation_offers_a_new_one(server, ope
     dialog.get_by_label("Model", exact=True).select_option("sonnet")
     dialog.get_by_role("button", name="Switch", exact=True).click()
     expect(dialog.get_by_role("alert")).to_contain_text("is no longer in")
-    dialog.get_by_role("button", name=AFRESH).click()
+    dialog.get_by_role("button", name=NEW_CONVERSATION).click()
     assert flags(claude.next_argv(), "--resume", "--model", "--effort") == [None, "sonnet", None]
 
 
 @pytest.mark.parametrize("reason", ["could not be resumed", "is no longer in"])
-def test_a_failed_resume_gives_its_reason_and_starts_afresh_only_when_told(server, open_page, claude, reason):
+def test_a_failed_resume_gives_its_reason_and_starts_a_new_conversation_only_on_request(
+    server, open_page, claude, reason
+):
     server.api.post(f"/api/sessions/{claude.id}/park").raise_for_status()
-    claude.forget() if reason == "could not be resumed" else claude.transcript.unlink()
+    claude.break_resume() if reason == "could not be resumed" else claude.transcript.unlink()
     node = open_node(server, open_page, claude)
 
     node.element.get_by_role("button", name="Resume").click()
 
     expect(node.element.get_by_role("alert")).to_contain_text(reason)
     assert server.session(claude.id)["conversation_id"] == claude.conversation
-    node.element.get_by_role("button", name=AFRESH).click()
+    node.element.get_by_role("button", name=NEW_CONVERSATION).click()
     assert "--resume" not in claude.next_argv()
     expect(node.element.get_by_role("alert")).to_have_count(0)
 
 
-def test_resume_all_brings_back_what_the_host_took_and_shows_each_failure(server, open_page, claude, start_claude):
-    refused, forgetful = (start_claude(title).work().finish() for title in ("refused", "forgetful"))
+def test_resume_all_restores_sessions_after_a_host_crash_and_shows_each_failure(
+    server, open_page, claude, start_claude
+):
+    refused, unresumable = (start_claude(title).work().finish() for title in ("refused", "forgetful"))
     refused.transcript.unlink()
-    forgetful.forget()
+    unresumable.break_resume()
     shell, page = open_shell(server), open_page(server)
     zoom_to(page, 50)
     banner = page.get_by_role("region", name="Stopped sessions")
@@ -143,8 +147,8 @@ def test_resume_all_brings_back_what_the_host_took_and_shows_each_failure(server
     assert flags(claude.next_argv(), "--resume") == [claude.conversation]
     expect(banner.locator(".failure")).to_contain_text(["is no longer in", "could not be resumed"])
 
-    for each in (refused, forgetful):
+    for each in (refused, unresumable):
         title = server.session(each.id)["title"]
-        banner.locator(".failure", has_text=title).get_by_role("button", name=AFRESH).click()
+        banner.locator(".failure", has_text=title).get_by_role("button", name=NEW_CONVERSATION).click()
         assert "--resume" not in each.next_argv()
     expect(banner).to_have_count(0)

@@ -1,3 +1,5 @@
+"""The Devices settings: sign-in links, signing a device out, and replacing the token."""
+
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
@@ -8,7 +10,7 @@ from tests.support.daemons import free_port
 ANDROID = "Mozilla/5.0 (Linux; Android 15) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0.0.0 Mobile Safari/537.36"
 
 
-def test_a_phone_is_signed_in_by_the_code_listed_and_signed_out(stopped_server, open_page, tabs):
+def test_a_phone_signs_in_by_link_is_listed_and_can_be_signed_out(stopped_server, open_page, tabs):
     stopped_server.port = port = free_port()
     page = open_page(stopped_server.start("--public-url", f"http://{REMOTE_NAME}:{port}"))
     dialog, phone = open_settings(page, "Devices"), tabs.blank(viewport=PHONE, user_agent=ANDROID)

@@ -1,11 +1,13 @@
+"""The diff view: reading changes, writing comments and sending them to an agent."""
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
 from tests.e2e.driver import PHONE, Node, box_of, centre_of, choose_in_menu, drag, zoom_to
 from tests.support.diffs import Diff
+from tests.support.fake_claude import FakeClaude
 from tests.support.git import Repository
-from tests.support.puppet import Puppet
 from tests.support.wait import wait_until
 
 
@@ -22,14 +24,14 @@ def repository(tmp_path):
 
 @pytest.fixture
 def agent(server, repository):
-    agent = Puppet.open(server, cwd=str(repository.path), cols=40, rows=8)
+    agent = FakeClaude.open(server, cwd=str(repository.path), cols=40, rows=8)
     agent.print("\x1b[?2004hready")
     server.wait_for_text(agent.id, "ready")
     agent.report("state=idle")
     return agent
 
 
-class View:
+class DiffView:
     def __init__(self, page):
         self.page = page
         self.element = page.locator(".diff")
@@ -47,7 +49,7 @@ class View:
         return self.element.locator(".cm-line", has_text=text)
 
     def number_beside(self, text):
-        """A point in the gutter."""
+        """Returns a point in the gutter beside the line."""
         self.line(text).hover()
         box = box_of(self.line(text))
         return box["x"] - 25, box["y"] + 6
@@ -68,7 +70,7 @@ class View:
 @pytest.mark.journey
 def test_comments_are_written_shared_and_sent(server, open_page, agent):
     page = open_page(server)
-    view = View.opened(page, agent.id)
+    view = DiffView.opened(page, agent.id)
     expect(view.line("value_50 = load").locator(".diff-word")).to_have_text("load")
     expect(view.line("value_50 = load").locator(".code-string")).to_have_text('"50"')
 
@@ -80,7 +82,7 @@ def test_comments_are_written_shared_and_sent(server, open_page, agent):
     zoom_to(page, 100)
     drag(page, view.number_beside("value_47 ="), view.number_beside("value_49 ="))
     view.write("Merge <b>these</b>.")
-    other = View(open_page(server))
+    other = DiffView(open_page(server))
     expect(other.comment("old line 50")).to_contain_text("Why not read?")
     expect(other.comment("lines 47–49")).to_contain_text("Merge <b>these</b>.")
 
@@ -113,7 +115,7 @@ def test_comments_are_written_shared_and_sent(server, open_page, agent):
 
 def test_the_next_comment_can_be_begun_while_one_is_being_saved(server, open_page, agent):
     page = open_page(server)
-    view = View.opened(page, agent.id)
+    view = DiffView.opened(page, agent.id)
     held = []
     page.route("**/api/diffs/*/comments", lambda route: held.append(route), times=1)
     page.mouse.click(*view.number_beside("value_50 = load"))
@@ -134,9 +136,9 @@ def test_the_next_comment_can_be_begun_while_one_is_being_saved(server, open_pag
 
 
 @pytest.mark.parametrize("zoom", [75, 100])
-def test_the_reader_keeps_their_place_and_their_words_while_the_agent_works(server, open_page, agent, repository, zoom):
+def test_scroll_position_and_an_unsaved_comment_survive_the_agents_edits(server, open_page, agent, repository, zoom):
     page = open_page(server)
-    view = View.opened(page, agent.id)
+    view = DiffView.opened(page, agent.id)
     zoom_to(page, zoom)
     view.button("Show 46 unchanged lines").click()
     expect(view.line("value_45 =")).to_be_attached()
@@ -175,12 +177,12 @@ def test_the_reader_keeps_their_place_and_their_words_while_the_agent_works(serv
     expect(view.comment("line 210")).to_contain_text("other_120 = load")
 
 
-def test_it_works_by_keys_alone_and_asks_nothing_once_out_of_sight(server, open_page, agent, repository):
+def test_the_diff_works_by_keyboard_and_makes_no_requests_while_hidden(server, open_page, agent, repository):
     repository.git("switch", "-c", "work")
     repository.write({f"z/{number:04}.txt": f"text {number}\n" for number in range(2000)})
     page = open_page(server)
     page.clock.install()
-    view = View.opened(page, agent.id)
+    view = DiffView.opened(page, agent.id)
     expect(view.column).to_be_focused()
     page.keyboard.press("j")
     expect(page.get_by_role("textbox", name="Changes in src/b.py")).to_be_focused()
@@ -211,12 +213,12 @@ def test_it_works_by_keys_alone_and_asks_nothing_once_out_of_sight(server, open_
     assert [url for url in asked if "/diffs" in url] == []
 
 
-def test_a_phone_shows_it_full_screen(server, open_page, agent):
+def test_a_phone_shows_the_diff_full_screen(server, open_page, agent):
     page = open_page(server, viewport=PHONE, has_touch=True, is_mobile=True)
     page.get_by_role("button", name=agent.session["title"]).first.tap()
     page.get_by_role("button", name="Session menu").tap()
     page.get_by_role("menuitem", name="Show changes").tap()
-    view = View(page)
+    view = DiffView(page)
     for text in ("value_48 =", "value_49 ="):
         page.touchscreen.tap(*view.number_beside(text))
         expect(view.field).to_be_visible()

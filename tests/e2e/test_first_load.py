@@ -1,3 +1,5 @@
+"""The page's first load: its size, the connecting message, and a server of another version."""
+
 import json
 
 import pytest
@@ -27,7 +29,7 @@ def test_the_first_load_is_small_and_all_from_the_server(server, tabs):
 def test_the_page_says_that_it_is_connecting_until_the_server_answers(server, tabs):
     page = tabs.blank()
     page.route_web_socket("**/ws", lambda socket: None)
-    page.goto(server.link())
+    page.goto(server.sign_in_link())
     expect(page.get_by_text("Connecting…", exact=True)).to_be_visible()
 
 
@@ -36,7 +38,7 @@ def test_a_server_of_another_version_offers_a_reload(server, tabs):
         hello = tab.hello | {"version": "99.0"}
     page = tabs.blank()
     page.route_web_socket("**/ws", lambda socket: socket.send(json.dumps(hello)))
-    page.goto(server.link())
+    page.goto(server.sign_in_link())
     expect(page.get_by_role("status")).to_contain_text("The server now runs Termyard 99.0.")
     with page.expect_event("load"):
         page.get_by_role("button", name="Reload").click()

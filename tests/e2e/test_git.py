@@ -1,3 +1,5 @@
+"""Git in the page: a node's branch and changes, shared checkouts, and worktrees."""
+
 from pathlib import Path
 
 import pytest
@@ -5,8 +7,8 @@ from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
 from tests.e2e.driver import PHONE, Node, open_launch_dialog, open_shell, zoom_to
+from tests.support.fake_claude import FakeClaude
 from tests.support.git import Repository
-from tests.support.puppet import Puppet
 
 
 @pytest.fixture
@@ -62,7 +64,7 @@ def test_a_second_agent_is_warned_and_can_take_a_worktree(server, open_page, sta
     expect(second.get_by_title("On fix-tests in the worktree")).to_be_visible()
     expect(second.get_by_role("textbox", name="Terminal input")).to_be_focused()
     page.keyboard.press("Enter")
-    agent = Puppet(server, second.get_attribute("data-session-id"))
+    agent = FakeClaude(server, second.get_attribute("data-session-id"))
     assert (agent.argv[-1], agent.session["project"]) == ("Fix the tests", project)
 
     warnings = page.get_by_text("Shares its checkout")
@@ -81,7 +83,7 @@ def open_worktrees(page):
     return page.get_by_role("dialog")
 
 
-def test_a_worktree_is_reused_and_then_removed_after_a_look_at_its_losses(server, open_page, repository):
+def test_a_worktree_is_reused_and_then_removed_after_showing_what_would_be_lost(server, open_page, repository):
     body = {"agent": "shell", "cwd": str(repository.path), "worktree": {"branch": "spike"}}
     session = server.api.post("/api/worktrees", json=body).raise_for_status().json()
     worktree = Repository(session["cwd"])

@@ -1,4 +1,4 @@
-"""The list of those that need you, and the key that goes round it."""
+"""The inbox: the list of sessions that need the user, and the shortcut that cycles through them."""
 
 import pytest
 from playwright.sync_api import expect
@@ -39,7 +39,7 @@ def test_the_longest_wait_is_on_top_and_a_result_is_dismissed_on_every_device(se
     assert quiet.keys == finished.keys == b""
 
 
-def test_the_key_goes_round_from_inside_a_terminal_at_a_readable_size(server, open_page):
+def test_the_shortcut_cycles_through_waiting_sessions_from_inside_a_terminal_and_zooms_in(server, open_page):
     typing, first, result, last = (Program(server) for _ in range(4))
     for program, state in [(first, "blocked"), (result, "done"), (last, "waiting")]:
         server.hook(program.id, {"state": state})
@@ -57,12 +57,12 @@ def test_the_key_goes_round_from_inside_a_terminal_at_a_readable_size(server, op
     assert last.input_from(Node(page, last.id)) == typing.received() == first.received() == b""
 
 
-def test_the_key_says_when_nothing_needs_you(node):
+def test_the_shortcut_says_when_nothing_needs_you(node):
     node.page.keyboard.press(NEXT)
     expect(node.page.get_by_role("status")).to_have_text("Nothing needs you.")
 
 
-def test_neither_a_request_nor_its_answer_takes_the_keyboard_or_moves_the_view(node, start_claude):
+def test_a_request_and_its_answer_change_neither_focus_nor_viewport(node, start_claude):
     before = box_of(node.element)
     claude = start_claude("asking").work().ask("Bash", command="make deploy")
     row_of(node.page, "asking").get_by_role("button", name="Allow").click()
@@ -71,7 +71,7 @@ def test_neither_a_request_nor_its_answer_takes_the_keyboard_or_moves_the_view(n
     assert box_of(node.element) == before
 
 
-def test_a_row_stays_under_the_pointer_until_that_leaves(server, open_page, start_claude):
+def test_a_row_stays_in_place_while_the_pointer_is_over_it(server, open_page, start_claude):
     above, aimed_at, below = (start_claude(title).work().ask("Bash", command=title) for title in ("a", "b", "c"))
     page = open_page(server)
     allow = row_of(page, "b").get_by_role("button", name="Allow")
@@ -90,7 +90,7 @@ def test_a_row_stays_under_the_pointer_until_that_leaves(server, open_page, star
     assert below.decisions() == []
 
 
-def test_a_button_that_has_just_moved_takes_no_click(server, open_page, start_claude):
+def test_a_button_that_has_just_moved_ignores_a_click(server, open_page, start_claude):
     above = open_shell(server)
     server.hook(above, {"state": "blocked"})
     claude = start_claude("asking").work().ask("Bash", command="make deploy")

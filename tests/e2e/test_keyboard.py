@@ -1,3 +1,5 @@
+"""Keyboard input: keys that reach a terminal, input methods, shortcuts and focus."""
+
 import pytest
 from playwright.sync_api import expect
 
@@ -26,7 +28,7 @@ KEYS = {
 
 
 @pytest.mark.journey
-def test_keys_reach_the_program_and_the_terminal_keeps_the_keyboard(program, node):
+def test_keys_reach_the_program_and_the_terminal_keeps_the_focus(program, node):
     for key in KEYS:
         node.page.keyboard.press(key)
     expect(node.input).to_be_focused()
@@ -65,7 +67,7 @@ def test_composed_text_shows_at_the_caret_and_arrives_once(program, node, percen
     assert program.input_from(node) == "日本".encode()
 
 
-def test_chords_go_between_sessions_and_open_the_sheet_and_none_reaches_a_program(server, program, node):
+def test_shortcuts_switch_sessions_and_open_the_help_and_never_reach_a_program(server, program, node):
     page, second = node.page, Program(server)
     other = Node(page, second.id)
     expect(other.element).to_be_attached()
@@ -74,8 +76,8 @@ def test_chords_go_between_sessions_and_open_the_sheet_and_none_reaches_a_progra
         expect(there.input).to_be_focused()
 
     page.keyboard.press("Control+Shift+Slash")
-    sheet = page.get_by_role("dialog", name="Keyboard shortcuts")
-    expect(sheet.get_by_role("region", name="Anywhere")).to_contain_text("Next sessionCtrl+Shift+.")
+    shortcuts = page.get_by_role("dialog", name="Keyboard shortcuts")
+    expect(shortcuts.get_by_role("region", name="Anywhere")).to_contain_text("Next sessionCtrl+Shift+.")
     assert_accessible(page)
     for key in ("Control+Shift+Period", "Escape"):  # A dialog has every key.
         page.keyboard.press(key)
@@ -83,7 +85,7 @@ def test_chords_go_between_sessions_and_open_the_sheet_and_none_reaches_a_progra
 
     for key in ("Shift+Slash", "Control+Shift+E", "Shift+Slash"):
         page.keyboard.press(key)
-    expect(sheet).to_be_visible()
+    expect(shortcuts).to_be_visible()
     page.keyboard.press("Escape")
     assert (second.input_from(other), program.received()) == (b"?", b"")
 
@@ -137,7 +139,7 @@ def test_a_whole_task_needs_no_mouse(server, open_page, start_claude):
     expect(page.locator(".xterm-helper-textarea:focus")).to_be_attached()
 
 
-def test_the_keyboard_is_handed_on_when_a_key_removes_what_had_it(server, open_page, start_claude):
+def test_focus_moves_on_when_a_key_removes_the_focused_element(server, open_page, start_claude):
     (server.home / "shop").mkdir(exist_ok=True)
     shop = server.api.post("/api/projects", json={"folder": "~/shop"}).json()["id"]
     claude = start_claude("asking", cols=60).work().ask("Bash", command="make")

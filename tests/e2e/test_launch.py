@@ -1,3 +1,5 @@
+"""Starting sessions from the empty canvas and the launch dialog."""
+
 import json
 
 import pytest
@@ -28,7 +30,7 @@ def test_an_empty_project_starts_in_its_own_folder(server, open_page):
     assert server.session(only_session(page)).items() >= {"cwd": str(folder), "project": project}.items()
 
 
-def test_an_empty_canvas_says_how_to_install_the_rest(server, open_page):
+def test_an_empty_canvas_says_how_to_install_missing_agents(server, open_page):
     agents = server.api.get("/api/agents").json()["agents"]
     first, *_, last = (agent for agent in agents if agent["availability"] == "missing")
     page = open_page(server)
@@ -65,7 +67,7 @@ def test_the_dialog_works_by_keyboard_and_remembers_the_folder(server, open_page
     expect(folder).to_have_value("~/projects/web site/")
 
 
-def test_a_session_started_from_a_terminal_takes_the_keyboard_and_the_view(server, node):
+def test_a_session_started_from_a_terminal_gets_the_focus_and_comes_into_view(server, node):
     page = node.page
     page.keyboard.press("Control+Shift+Enter")
     expect(page.get_by_role("radio", name="Shell")).to_be_focused()
@@ -99,12 +101,12 @@ def test_a_missing_folder_is_explained_and_can_be_corrected(server, open_page):
     only_node(page).shows("$")
 
 
-def test_an_executable_that_has_gone_is_named_with_the_way_to_install_it(server, open_page):
+def test_a_missing_executable_is_named_with_its_install_command(server, open_page):
     executable = server.install("claude", "#!/bin/sh\n")
     page = open_page(server)
 
     def uninstall(route):
-        """Any sooner, and the page might notice and take its button away."""
+        """Removed any sooner, the page might notice and hide the button."""
         executable.unlink()
         route.continue_()
 
@@ -122,7 +124,7 @@ def test_an_executable_that_has_gone_is_named_with_the_way_to_install_it(server,
         pytest.param('{"agent": ', "JSON", id="malformed JSON"),
     ],
 )
-def test_a_refused_launch_is_explained_in_the_servers_words(server, open_page, body, words):
+def test_a_refused_launch_shows_the_servers_error_message(server, open_page, body, words):
     refusal = server.api.post("/api/sessions", content=body, headers={"Content-Type": "application/json"})
     page = open_page(server)
     # The page offers only what can work, so its request is changed on the way to the real server.

@@ -18,8 +18,8 @@ def title_of(page, node):
     return frame_of(page, node).locator("header").get_by_role("heading")
 
 
-def pull(page, handle, right, down):
-    """React Flow starts a drag at the first move past its threshold."""
+def start_drag(page, handle, right, down):
+    """Drags without releasing. React Flow starts a drag at the first move past its threshold."""
     x, y = centre_of(handle)
     page.mouse.move(x, y)
     page.mouse.down()
@@ -41,13 +41,13 @@ def test_a_drag_snaps_unless_alt_is_held_and_can_be_undone_or_refused(server, op
     page = open_page(server)
     title = title_of(page, moved)
 
-    pull(page, title, -253, -290)
+    start_drag(page, title, -253, -290)
     expect(page.locator(".guide")).to_have_count(2)
     page.mouse.up()
     wait_until(lambda: place_of(server, moved) == (243, 7))
 
     page.keyboard.down("Alt")
-    pull(page, title, 3, 4)
+    start_drag(page, title, 3, 4)
     page.mouse.up()
     page.keyboard.up("Alt")
     wait_until(lambda: place_of(server, moved) == (246, 11))
@@ -58,7 +58,7 @@ def test_a_drag_snaps_unless_alt_is_held_and_can_be_undone_or_refused(server, op
 
     before = box_of(title)
     page.route("**/api/canvas/nodes", lambda route: route.abort())
-    pull(page, title, 100, 200)
+    start_drag(page, title, 100, 200)
     assert box_of(title)["y"] > before["y"] + 150
     page.mouse.up()
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
@@ -87,7 +87,7 @@ def test_a_selection_is_tidied_grouped_moved_and_closed_as_one(server, open_page
     page.keyboard.type("Backend\n")
     group = page.get_by_role("region", name="Backend")
 
-    pull(page, group.get_by_role("heading"), 300, 0)
+    start_drag(page, group.get_by_role("heading"), 300, 0)
     wait_until(lambda: box_of(frame_of(page, first))["x"] == corner["x"] + 300)
     assert place_of(server, first) == (0, 0)
     page.mouse.up()
@@ -133,7 +133,7 @@ def test_the_keyboard_alone_goes_between_nodes_and_arranges_them(server, program
     assert place_of(server, note) == (3000, 0)
 
 
-def test_a_maximised_terminal_takes_the_room_and_gives_it_back(server, open_page):
+def test_a_maximised_terminal_fills_the_canvas_and_is_restored(server, open_page):
     first, second = open_shell(server, title="first"), open_shell(server, title="second")
     page, elsewhere = open_page(server), Node(open_page(server), first)
     node = Node(page, first)
@@ -161,7 +161,7 @@ def test_a_maximised_terminal_takes_the_room_and_gives_it_back(server, open_page
     assert box_of(node.element) == before
 
 
-def test_a_node_that_takes_over_from_a_maximised_one_is_in_view_afterwards_and_can_be_closed(server, open_page):
+def test_a_node_that_replaces_a_maximised_one_is_in_view_afterwards_and_can_be_closed(server, open_page):
     session, note = open_shell(server), add_note(server, "plan", x=600, y=0, width=400, height=300)
     page = open_page(server)
     Node(page, session).focus()
@@ -181,11 +181,11 @@ def test_a_node_that_takes_over_from_a_maximised_one_is_in_view_afterwards_and_c
     expect(frame_of(page, note)).to_have_count(0)
 
 
-def test_the_font_size_is_what_counts_as_full_size(server, tabs):
+def test_the_font_size_sets_the_scale_at_100_percent_zoom(server, tabs):
     session = open_shell(server)
     page = tabs.blank()
     page.add_init_script("""localStorage["termyard.appearance"] = '{"theme": "system", "fontSize": 19.5}'""")
-    page.goto(server.link())
+    page.goto(server.sign_in_link())
     node = Node(page, session)
     node.focus()
     expect(page.get_by_title("Zoom to 100%")).to_have_text("100%")

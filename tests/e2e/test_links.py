@@ -1,3 +1,5 @@
+"""Links and consents in the page, and the page with its optional modules disabled."""
+
 import json
 
 import pytest
@@ -19,7 +21,7 @@ from tests.e2e.driver import (
     row_of,
     zoom_to,
 )
-from tests.support.agent import Agent, install_claude
+from tests.support.agent import Agent, install_idle_claude
 from tests.support.fakes import install_recorder
 from tests.support.git import Repository
 from tests.support.wait import wait_until
@@ -36,7 +38,7 @@ def drag_edge(node, end):
     drag(node.page, centre_of(node.element.locator(".link-handle")), end)
 
 
-def test_an_edge_is_dragged_widened_and_removed_and_every_tab_shows_it(server, open_page):
+def test_an_edge_is_dragged_given_write_access_and_removed_and_every_tab_shows_it(server, open_page):
     agent, other = Agent(server, open_shell(server, title="Author")), open_shell(server, title="Tests")
     page, second = open_page(server), open_page(server)
     node = Node(page, agent.id)
@@ -57,7 +59,7 @@ def test_an_edge_is_dragged_widened_and_removed_and_every_tab_shows_it(server, o
     assert agent.refusal("session.screen", id=other) == (403, "not_linked")
 
 
-def test_an_edge_goes_from_a_card_to_a_note_follows_it_and_is_not_made_in_the_void(server, open_page):
+def test_an_edge_goes_from_a_card_to_a_note_and_follows_it_but_needs_a_target(server, open_page):
     session, note = open_shell(server, title="Author"), add_note(server, "Plan", x=900, y=0)
     page = open_page(server)
     node = Node(page, session)
@@ -67,12 +69,12 @@ def test_an_edge_goes_from_a_card_to_a_note_follows_it_and_is_not_made_in_the_vo
     x, y = centre_of(node.element)
     drag_edge(node, (x, y + 200))
     drag_edge(node, centre_of(frame_of(page, note)))
-    knob = page.get_by_role("button", name="Author may read Plan")
-    before = centre_of(knob)
+    edge_button = page.get_by_role("button", name="Author may read Plan")
+    before = centre_of(edge_button)
     assert links_of(server) == [(session, note, False)]
 
     server.api.patch(f"/api/canvas/nodes/{note}", json={"y": 600}).raise_for_status()
-    wait_until(lambda: centre_of(knob)[1] > before[1] + 100)
+    wait_until(lambda: centre_of(edge_button)[1] > before[1] + 100)
 
 
 def test_on_a_phone_links_are_made_in_a_dialog_that_also_says_how_to_get_the_tools(stopped_server, open_page):
@@ -99,7 +101,7 @@ def test_on_a_phone_links_are_made_in_a_dialog_that_also_says_how_to_get_the_too
 
 @pytest.mark.journey
 def test_a_consent_is_given_in_the_inbox_and_the_child_appears_linked(stopped_server, open_page):
-    install_claude(stopped_server)
+    install_idle_claude(stopped_server)
     server = stopped_server.start()
     agent = Agent.open(server, title="Author", cols=60, rows=12)
     page = open_page(server)
@@ -125,7 +127,7 @@ def test_a_disabled_module_leaves_no_control_and_is_never_called(stopped_server,
     session = open_shell(server, cwd=str(Repository.create(server.home / "shop").path))
     page, failed = tabs.blank(), []
     page.on("response", lambda response: response.status < 400 or failed.append(response.url))
-    page.goto(server.link())
+    page.goto(server.sign_in_link())
     node = Node(page, session)
     node.shows("$")
 

@@ -1,3 +1,5 @@
+"""Notes: editing in place, in two tabs at once, and while saving fails."""
+
 import re
 
 import pytest
@@ -45,7 +47,7 @@ def test_a_note_is_written_in_place_and_shown_as_markdown(server, open_page):
     wait_until(lambda: body.evaluate("body => body.scrollTop") > 0)
     assert box_of(note)["y"] == top + 30
 
-    # Its last words go with it.
+    # Text that was typed just before the close is kept.
     page.keyboard.press("Enter")
     page.keyboard.type("!")
     note.get_by_role("button", name="Close note").click()
@@ -70,7 +72,7 @@ def test_two_tabs_typing_at_once_lose_nothing_and_keep_their_carets(server, open
         expect(editor).to_have_value("one two three A top\n\nmiddle\n\nbottom one two three B")
 
 
-def test_text_that_could_not_be_saved_outlives_a_reload_and_the_notes_closing(server, open_page):
+def test_unsaved_text_survives_a_reload_and_the_closing_of_its_note(server, open_page):
     note = add_note(server, "first")
     page = open_page(server)
     page.route(WRITES, lambda route: route.abort())

@@ -1,4 +1,4 @@
-"""A dev server on another port of the host gets all that a browser sends by itself, and that opens nothing."""
+"""A dev server on another port of the host gets what a browser sends by itself, and that must grant no access."""
 
 import re
 import threading
@@ -15,17 +15,17 @@ from tests.support.sign_in import SECRET_HEADER, add_cookie_sign_in
 from tests.support.tab import Tab
 
 TITLE = "a-private-title"
-# Otherwise a refusal outside /api is told as a page that is not found.
+# Without this header, a refusal outside /api is answered with a not-found page.
 NOT_A_PAGE = {"Accept": "*/*"}
 
 
 @pytest.fixture
 def dev_server():
-    """It notes each request's headers in `heard`, and overwrites the cookies that it is sent."""
+    """A server that records each request's headers in `received`, and overwrites the cookies that it is sent."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            listener.heard.append(dict(self.headers))
+            listener.received.append(dict(self.headers))
             self.send_response(200)
             self.send_header("Content-Type", "text/html")
             for name in re.findall(r"([\w-]+)=", self.headers.get("Cookie", "")):
@@ -37,14 +37,14 @@ def dev_server():
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as listener:
-        listener.heard, listener.url = [], f"http://127.0.0.1:{listener.server_port}/"
+        listener.received, listener.url = [], f"http://127.0.0.1:{listener.server_port}/"
         threading.Thread(target=listener.serve_forever, args=(0.02,), daemon=True).start()
         yield listener
         listener.shutdown()
 
 
 def assert_all_is_refused(server, session, headers, secrets):
-    """`secrets` are what must not come back."""
+    """Replays `headers` on every route. No response may contain any of `secrets`."""
     paths = server.api.get("/api/openapi.json").json()["paths"]
     routes = [(method, re.sub(r"\{\w+\}", session, path)) for path, methods in paths.items() for method in methods]
     assert {("post", "/api/sign-out"), ("post", f"/api/sessions/{session}/uploads"), ("get", "/mcp/tools")} < {*routes}
@@ -62,7 +62,7 @@ def assert_all_is_refused(server, session, headers, secrets):
 
 
 @pytest.mark.journey
-def test_what_a_dev_server_is_sent_opens_nothing_and_what_it_plants_signs_nobody_out(stopped_server, dev_server, tabs):
+def test_a_dev_server_gains_no_access_and_its_cookies_sign_nobody_out(stopped_server, dev_server, tabs):
     server, page = stopped_server.start(), tabs.blank()
     session = open_shell(server, title=TITLE)
     # The browser is given the cookie after its sign-in, so that the cookie's own sign-in is still listed.
@@ -70,7 +70,7 @@ def test_what_a_dev_server_is_sent_opens_nothing_and_what_it_plants_signs_nobody
     urls = []
     page.on("request", lambda request: urls.append(request.url))
     page.on("websocket", lambda socket: urls.append(socket.url))
-    page.goto(server.link())
+    page.goto(server.sign_in_link())
     Node(page, session).shows("$")
     assert page.context.cookies() == []
     page.context.add_cookies([{"name": name, "value": cookie, "url": server.url}])
@@ -80,9 +80,9 @@ def test_what_a_dev_server_is_sent_opens_nothing_and_what_it_plants_signs_nobody
     expect(page.get_by_role("heading")).to_have_text("My app")
     assert page.evaluate("localStorage.length") == 0
 
-    sent = dev_server.heard[0]
+    sent = dev_server.received[0]
     assert cookie in sent["Cookie"]
-    assert secret not in repr([dev_server.heard, urls, server.output])
+    assert secret not in repr([dev_server.received, urls, server.output])
     assert not [file for file in server.data.glob("termyard.db*") if secret.encode() in file.read_bytes()]
     forged = {"Origin": server.url, "Referer": f"{server.url}/", "Sec-Fetch-Site": "same-origin", SECRET_HEADER: cookie}
     headers = {name: value for name, value in sent.items() if name not in ("Host", "Connection")} | forged

@@ -1,3 +1,5 @@
+"""The command palette: searching, running commands and answering requests."""
+
 import re
 import subprocess
 
@@ -11,7 +13,7 @@ from tests.support.git import Repository
 from tests.support.wait import wait_until
 
 
-def test_keys_typed_while_it_loads_go_to_the_palette_and_esc_returns_to_the_terminal(program, node):
+def test_keys_typed_while_the_palette_loads_reach_it_and_esc_returns_to_the_terminal(program, node):
     page, held = node.page, []
     page.route("**/Palette-*.js", lambda route: held.append(route))
     with page.expect_request("**/Palette-*.js"):
@@ -27,7 +29,7 @@ def test_keys_typed_while_it_loads_go_to_the_palette_and_esc_returns_to_the_term
     assert program.input_from(node) == b"\x0b"
 
 
-def test_it_finds_sessions_and_notes_in_any_project_and_late_hits_move_nothing(server, tabs):
+def test_search_covers_every_project_and_late_results_do_not_move_the_selection(server, tabs):
     folder = server.home / "billing"
     subprocess.run(["git", "init", "-q", "-b", "fix-rounding", folder], check=True)
     project = server.api.post("/api/projects", json={"folder": str(folder)}).raise_for_status().json()["id"]
@@ -40,7 +42,7 @@ def test_it_finds_sessions_and_notes_in_any_project_and_late_hits_move_nothing(s
     wait_until(lambda: "fix-rounding" in server.api.get("/api/checkouts").text)
     page = tabs.blank()
     with page.expect_request_finished(lambda request: request.url.endswith("/api/checkouts")):
-        page.goto(server.link())
+        page.goto(server.sign_in_link())
     Node(page, near).focus()
 
     palette = open_palette(page, "CAFÉ")
@@ -64,7 +66,7 @@ def test_it_finds_sessions_and_notes_in_any_project_and_late_hits_move_nothing(s
 
 
 @pytest.mark.journey
-def test_it_leads_with_who_needs_you_and_shows_what_allow_agrees_to(server, open_page, start_claude):
+def test_waiting_sessions_come_first_and_allow_shows_what_it_permits(server, open_page, start_claude):
     start_claude("calm")
     claude = start_claude("asking").work().ask("Bash", command="rm -r build", dangerouslyDisableSandbox=True)
     page = open_page(server)
@@ -84,10 +86,10 @@ def test_it_leads_with_who_needs_you_and_shows_what_allow_agrees_to(server, open
     assert [each["behavior"] for each in wait_until(claude.decisions)] == ["allow"]
 
 
-def test_on_a_mac_command_k_opens_and_closes_it_from_a_terminal(server, tabs, program):
+def test_on_a_mac_command_k_opens_and_closes_the_palette_from_a_terminal(server, tabs, program):
     page = tabs.blank()
     page.add_init_script("Object.defineProperty(navigator, 'platform', {value: 'MacIntel'})")
-    page.goto(server.link())
+    page.goto(server.sign_in_link())
     node = program.shown_in(page)
     node.focus()
     page.keyboard.press("Meta+k")
@@ -97,14 +99,14 @@ def test_on_a_mac_command_k_opens_and_closes_it_from_a_terminal(server, tabs, pr
     assert program.input_from(node) == b""
 
 
-def test_it_opens_the_status_details_of_a_card(node):
+def test_the_palette_opens_the_status_details_of_a_card(node):
     zoom_to(node.page, 25)
     expect(node.element.locator(".card")).to_be_visible()
     run_command(node.page, "Status details")
     expect(node.page.get_by_role("dialog", name="Status")).to_be_in_viewport(ratio=1)
 
 
-def test_without_a_canvas_it_lists_only_nodes_that_can_be_opened(server, open_page, tmp_path):
+def test_without_a_canvas_the_palette_lists_only_nodes_that_can_be_opened(server, open_page, tmp_path):
     session = open_shell(server, cwd=str(Repository.create(tmp_path / "shop").path), title="build")
     add_note(server, "Changes to make")
     page = open_page(server)

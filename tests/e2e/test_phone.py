@@ -1,4 +1,4 @@
-"""The list, the way between screens, and a terminal under the fingers."""
+"""The phone layout: the session list, navigation between screens, and touch gestures in a terminal."""
 
 import re
 
@@ -10,7 +10,7 @@ from tests.e2e.phone import HIDE_TAB, IOS_KEYBOARD, TOUCH, Phone, size_of
 from tests.support.wait import wait_until
 
 
-def test_a_narrow_window_scales_one_terminal_and_keeps_its_keyboard(server, open_page):
+def test_a_narrow_window_scales_one_terminal_and_keeps_its_focus(server, open_page):
     program = Program(server, title="wide", cols=120, rows=30)
     page = open_page(server)
     page.set_viewport_size(PHONE)
@@ -27,7 +27,7 @@ def test_a_narrow_window_scales_one_terminal_and_keeps_its_keyboard(server, open
     assert size_of(server, program.id) == (120, 30)
 
 
-def test_the_list_is_by_urgency_fit_for_fingers_and_clear_of_the_notch(server, open_page, start_claude):
+def test_the_list_is_sorted_by_urgency_touch_friendly_and_clear_of_the_notch(server, open_page, start_claude):
     open_shell(server, title="quiet")
     first, second = (start_claude(title).work().ask("Bash", command="make") for title in ("first", "second"))
     server.api.post("/api/canvas/nodes", json={"kind": "note", "text": "# Plan\n\nShip **today**"}).raise_for_status()
@@ -38,7 +38,7 @@ def test_the_list_is_by_urgency_fit_for_fingers_and_clear_of_the_notch(server, o
     expect(row_of(page, "first")).to_have_attribute("data-session-id", first.id)
     expect(row_of(page, "first")).to_have_attribute("data-state", "blocked")
     page.get_by_text("Notes 1").tap()
-    phone.assert_fit_for_fingers()
+    phone.assert_touch_friendly()
     assert_accessible(page)
     sidebar = box_of(page.locator(".sidebar"))
     assert (sidebar["y"], sidebar["y"] + sidebar["height"]) == (47, PHONE["height"] - 34)
@@ -51,13 +51,13 @@ def test_the_list_is_by_urgency_fit_for_fingers_and_clear_of_the_notch(server, o
     expect(page.locator("article strong")).to_have_text("today")
     assert_accessible(page)
     page.go_back()
-    phone.open("first").assert_fit_for_fingers()
+    phone.open("first").assert_touch_friendly()
     assert_accessible(page)
     box = box_of(phone.box)
     assert box["y"] + box["height"] <= PHONE["height"] - 34
 
 
-def test_back_reload_links_and_next_lead_where_they_should(server, open_page):
+def test_back_reload_links_and_next_open_the_right_screen(server, open_page):
     quiet, *waiting = (open_shell(server, title=title) for title in ("quiet", "one", "two", "three"))
     for id in waiting:
         server.hook(id, {"state": "blocked", "message": "May I?"})
@@ -95,7 +95,7 @@ def top_line(phone):
     return int(re.search(r"\d+", phone.rows.first.inner_text())[0])
 
 
-def test_a_swipe_scrolls_a_long_history_and_glides_on_without_moving_the_page(server, open_page):
+def test_a_swipe_scrolls_a_long_history_with_momentum_without_moving_the_page(server, open_page):
     id = open_shell(server, title="long", cols=46, rows=20)
     server.type(id, "seq 3000\r")
     page = open_page(server, **TOUCH)
@@ -136,7 +136,7 @@ def test_a_swipe_is_arrows_or_a_wheel_to_a_full_screen_program(server, open_page
     assert re.fullmatch(rb"(\x1bOB){3}(\x1b\[<64;\d+;\d+M){2}\x1b\[<0;7;3M\x1b\[<0;7;3m", program.received())
 
 
-def test_a_swipe_scrolls_less(server, open_page):
+def test_a_swipe_scrolls_the_less_pager(server, open_page):
     id = open_shell(server, title="pager", cols=46, rows=20)
     server.type(id, "seq 500 | TERM=xterm less\r")
     server.wait_for_text(id, "19\n:")
@@ -173,7 +173,7 @@ def test_a_wide_terminal_is_zoomed_and_panned_and_never_resized(server, open_pag
     assert (size_of(server, program.id), program.received()) == ((120, 30), b"")
 
 
-def test_fit_borrows_the_size_through_a_keyboard_and_until_the_phone_leaves(server, open_page):
+def test_fit_overrides_the_size_until_the_phone_leaves_and_the_soft_keyboard_changes_nothing(server, open_page):
     id = open_shell(server, title="mine", cols=120, rows=30)
     server.type(id, """sh -c 'trap "echo >> resizes" WINCH; seq 100; while :; do sleep 0.05; done'\r""")
     server.wait_for_text(id, "99\n100")
@@ -222,7 +222,7 @@ def test_fit_borrows_the_size_through_a_keyboard_and_until_the_phone_leaves(serv
     wait_until(lambda: size_of(server, id) == (120, 30))
 
 
-def test_on_its_side_the_whole_session_menu_can_be_reached(server, open_page, start_claude):
+def test_in_landscape_the_whole_session_menu_can_be_reached(server, open_page, start_claude):
     start_claude("busy").work()
     phone = Phone(open_page(server, **TOUCH | {"viewport": {"width": 740, "height": 320}})).open("busy")
     phone.tap("Session menu")

@@ -1,4 +1,4 @@
-"""A phone on a poor link, on plain HTTP, and as an installed app."""
+"""The page on a phone with a poor connection, on plain HTTP, and as an installed app."""
 
 from urllib.parse import urljoin, urlsplit
 
@@ -35,10 +35,10 @@ def shared_server(tmp_path_factory, proxy):
 
 
 def direct_link(server):
-    return urlsplit(server.link())._replace(netloc=f"127.0.0.1:{server.port}").geturl()
+    return urlsplit(server.sign_in_link())._replace(netloc=f"127.0.0.1:{server.port}").geturl()
 
 
-def test_a_lost_reply_or_signal_keeps_the_draft_sends_nothing_twice_and_returns_the_size(server, proxy, open_page):
+def test_a_lost_reply_or_connection_keeps_the_draft_sends_nothing_twice_and_restores_the_size(server, proxy, open_page):
     program = Program(server, title="far", cols=120, rows=30)
     page = open_page(server, **TOUCH)
     phone, alert = Phone(page).open("far"), page.get_by_role("alert")
@@ -135,7 +135,7 @@ def test_chromium_would_install_the_app(server, browser, tmp_path):
         assert urljoin("https://box/agents/static/app.webmanifest", address).startswith("https://box/agents/")
 
 
-def test_out_of_the_servers_reach_the_app_says_so_and_comes_back_by_itself(stopped_server, open_page):
+def test_the_app_shows_an_offline_page_and_recovers_by_itself(stopped_server, open_page):
     server = stopped_server.start()
     page = open_page(server, **TOUCH)
     page.evaluate("navigator.serviceWorker.ready.then(() => {})")

@@ -1,4 +1,4 @@
-"""The key bar, the text box and photos."""
+"""Typing on a phone: the key bar, the text box and photos."""
 
 import shlex
 from pathlib import Path
@@ -86,7 +86,7 @@ def test_a_prompt_is_refused_at_a_dialog_where_an_answer_can_still_be_typed(serv
     expect(line).to_have_attribute("type", "password")
     page.keyboard.type(" s3cret ")
     assert "s3cret" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
-    phone.assert_fit_for_fingers()
+    phone.assert_touch_friendly()
     phone.tap("Enter")
     expect(line).to_have_value("")
     wait_until(lambda: program.received() == b"1 s3cret \r")
@@ -94,7 +94,7 @@ def test_a_prompt_is_refused_at_a_dialog_where_an_answer_can_still_be_typed(serv
     expect(phone.box).to_have_value("for later")
 
 
-def test_a_prompt_that_meets_a_draft_is_kept_and_can_clear_it(server, open_page, start_claude):
+def test_a_prompt_that_is_blocked_by_a_draft_is_kept_and_can_clear_it(server, open_page, start_claude):
     agent = start_claude("drafting").show_box("half a thought")
     page = open_page(server, **TOUCH)
     phone = Phone(page).open("drafting")
@@ -102,7 +102,7 @@ def test_a_prompt_that_meets_a_draft_is_kept_and_can_clear_it(server, open_page,
     phone.send("Run the tests")
     expect(page.get_by_role("alert")).to_have_text("Not sent. Claude Code has a draft in its box, “half a thought”.")
     expect(phone.box).to_have_value("Run the tests")
-    phone.assert_fit_for_fingers()
+    phone.assert_touch_friendly()
     assert_accessible(page)
 
     phone.tap("Clear it and send")
@@ -139,7 +139,7 @@ def test_photos_are_uploaded_kept_with_the_draft_and_sent_after_the_text(server,
 
     page.reload()
     expect(page.get_by_role("img", name="second.png")).to_have_js_property("naturalWidth", 128)
-    phone.assert_fit_for_fingers()
+    phone.assert_touch_friendly()
     assert_accessible(page)
     phone.tap("Send")
     expect(phone.box).to_have_value("")

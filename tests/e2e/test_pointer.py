@@ -1,3 +1,5 @@
+"""The mouse in a terminal at each zoom: selection, links and mouse reports."""
+
 import pytest
 from playwright.sync_api import expect
 

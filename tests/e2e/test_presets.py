@@ -1,3 +1,5 @@
+"""Launch presets in the page: saving, starting and deleting them."""
+
 import pytest
 from playwright.sync_api import expect
 

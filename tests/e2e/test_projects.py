@@ -1,3 +1,5 @@
+"""Projects in the page: adding, editing and switching them, and the viewport of each."""
+
 import pytest
 from playwright.sync_api import expect
 
@@ -5,8 +7,8 @@ from tests.e2e.axe import assert_accessible
 from tests.e2e.driver import PHONE, Node, add_note, box_of, choose_in_menu, frame_of, open_shell, row_of, zoom_to
 from tests.support.wait import wait_until
 
-#: Keeps `lookTaken`, the last view that the server has. It handles messages in order, so a pong vouches for it.
-WATCH_LOOKS = """
+#: Sets `lastViewport` to the last viewport that the server has. It handles messages in order, so a pong proves that.
+WATCH_VIEWPORT = """
 const send = WebSocket.prototype.send;
 WebSocket.prototype.send = function (frame) {
   send.call(this, frame);
@@ -15,7 +17,7 @@ WebSocket.prototype.send = function (frame) {
   const taken = new AbortController();
   const onMessage = ({ data }) => {
     if (typeof data !== "string" || JSON.parse(data).type !== "pong") return;
-    window.lookTaken = look;
+    window.lastViewport = look;
     taken.abort();
   };
   this.addEventListener("message", onMessage, { signal: taken.signal });
@@ -94,15 +96,15 @@ def test_the_inbox_spans_projects_and_each_keeps_its_own_view(server, open_page)
     assert_accessible(phone)
 
 
-def test_a_new_node_lands_where_the_tab_is_looking(server, tabs):
+def test_a_new_node_is_placed_in_the_tabs_viewport(server, tabs):
     add_note(server, "at the origin")
     page = tabs.blank()
-    page.add_init_script(WATCH_LOOKS)
-    page.goto(server.link())
+    page.add_init_script(WATCH_VIEWPORT)
+    page.goto(server.sign_in_link())
     expect(page.get_by_text("at the origin")).to_be_in_viewport()
     page.mouse.move(400, 100)
     page.mouse.wheel(5000, 3000)
     expect(page.locator("[data-node-id]")).not_to_be_in_viewport()
-    wait_until(lambda: page.evaluate("window.lookTaken?.x > 1000"))
+    wait_until(lambda: page.evaluate("window.lastViewport?.x > 1000"))
 
     expect(frame_of(page, open_shell(server))).to_be_in_viewport(ratio=1)

@@ -1,3 +1,5 @@
+"""Prompting several sessions at once, and queueing follow-ups, in the page."""
+
 import pytest
 from playwright.sync_api import expect
 

@@ -1,3 +1,5 @@
+"""Sessions in the page: status badges, renaming, closing and restarting."""
+
 import pytest
 from playwright.sync_api import expect
 
@@ -19,7 +21,7 @@ def test_a_hook_changes_the_badge_in_two_tabs(server, open_page):
             expect(node.element.locator(".badge")).to_have_text(f"{word}now")
 
 
-def test_a_blocked_session_says_what_it_asks_and_who_says_so(server, program, node):
+def test_a_blocked_session_shows_its_request_and_the_source_of_its_status(server, program, node):
     question = "Delete <b>everything</b>?"
     server.hook(program.id, {"state": "blocked", "message": question})
     expect(node.element).to_contain_text(question)
@@ -27,7 +29,7 @@ def test_a_blocked_session_says_what_it_asks_and_who_says_so(server, program, no
     expect(node.page.get_by_role("dialog", name="Status")).to_contain_text("From a hook")
 
 
-def test_those_that_need_you_are_on_top_until_you_look(server, open_page):
+def test_sessions_that_need_you_are_on_top_until_they_are_seen(server, open_page):
     sessions = {title: open_shell(server, title=title) for title in ("quiet", "finished", "asking")}
     server.hook(sessions["finished"], {"state": "working"})
     server.hook(sessions["finished"], {"state": "done"})

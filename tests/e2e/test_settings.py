@@ -1,3 +1,5 @@
+"""The settings dialog: agents, config errors, appearance and accessibility."""
+
 import tomllib
 
 import pytest
@@ -126,7 +128,7 @@ def test_a_bad_config_file_shows_as_a_banner_while_it_lasts(server, open_page):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-def test_theme_and_font_size_apply_at_once_in_every_tab_and_last(server, open_page):
+def test_theme_and_font_size_apply_at_once_in_every_tab_and_are_saved(server, open_page):
     page = open_page(server, color_scheme="dark")
     other = page.context.new_page()
     other.goto(server.url)
@@ -147,7 +149,7 @@ def test_theme_and_font_size_apply_at_once_in_every_tab_and_last(server, open_pa
     expect(page.locator("body")).not_to_have_css("background-color", LIGHT)
 
 
-def test_the_chosen_theme_holds_before_the_page_has_its_code(server, open_page):
+def test_the_chosen_theme_applies_before_the_pages_scripts_load(server, open_page):
     page = open_page(server, color_scheme="dark")
     open_settings(page, "Appearance").get_by_role("radio", name="Light").check()
     page.route("**/dist/**/*.js", lambda route: route.fulfill(body="", content_type="text/javascript"))

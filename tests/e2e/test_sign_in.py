@@ -1,3 +1,5 @@
+"""Signing in and out in a browser, by link and by access token."""
+
 import pytest
 from playwright.sync_api import expect
 
@@ -37,7 +39,7 @@ def test_the_printed_link_signs_in_one_browser_and_no_second(server, tabs):
     expect_login(second)
 
 
-def test_the_form_takes_the_access_token_and_no_guess(server, tabs):
+def test_the_form_accepts_only_the_right_access_token(server, tabs):
     page = tabs.blank()
     page.goto(server.url)
     enter(page, "a guess")
@@ -54,7 +56,7 @@ def test_a_link_can_be_pasted_into_the_form_and_signs_every_waiting_tab_in(serve
         each.goto(server.url)
         expect_login(each)
 
-    enter(page, server.link())
+    enter(page, server.sign_in_link())
 
     expect_canvas(server, page)
     expect_canvas(server, sibling)
@@ -65,13 +67,13 @@ def test_a_link_signs_in_behind_a_proxy_that_forbids_referrers(server, tabs):
         response = route.fetch()
         route.fulfill(response=response, headers=response.headers | {"referrer-policy": "no-referrer"})
 
-    page, link = tabs.blank(), server.link()
+    page, link = tabs.blank(), server.sign_in_link()
     page.route(lambda url: url == link, harden, times=1)
     page.goto(link)
     expect_canvas(server, page)
 
 
-def test_a_sign_in_outlasts_the_browser_and_the_server_and_stays_one_device(stopped_server, browser, tmp_path):
+def test_a_sign_in_survives_browser_and_server_restarts_and_stays_one_device(stopped_server, browser, tmp_path):
     server = stopped_server.start()
 
     def launch():
@@ -79,13 +81,13 @@ def test_a_sign_in_outlasts_the_browser_and_the_server_and_stays_one_device(stop
         return browser.browser_type.launch_persistent_context(tmp_path / "profile", **options)
 
     with launch() as context:
-        (page := context.new_page()).goto(bookmark := server.link())
+        (page := context.new_page()).goto(bookmark := server.sign_in_link())
         expect_canvas(server, page)
     server.kill()
     server.start()
     with launch() as context:
         page = context.new_page()
-        for address in (server.url, f"{server.url}/login", bookmark, server.link()):
+        for address in (server.url, f"{server.url}/login", bookmark, server.sign_in_link()):
             page.goto(address)
             expect_canvas(server, page)
         expect(open_settings(page, "Devices").get_by_role("listitem")).to_contain_text(["this browser"])
@@ -102,7 +104,7 @@ def test_a_browser_whose_storage_was_cleared_is_asked_to_sign_in_again(server, o
 
 
 def test_a_browser_whose_storage_is_blocked_is_told_so_and_keeps_its_link(server, tabs):
-    page, link = tabs.blank(), server.link()
+    page, link = tabs.blank(), server.sign_in_link()
     page.add_init_script(BLOCK_STORAGE)
     for address in (server.url, link):
         page.goto(address)

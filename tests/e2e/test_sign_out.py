@@ -1,4 +1,4 @@
-"""What the page keeps in a browser goes at a sign-out, and at nothing else."""
+"""Drafts and other data in the browser are deleted at a sign-out, and at no other time."""
 
 import json
 
@@ -41,8 +41,8 @@ def sign_out_every_device(server):
         server.api.delete(f"/api/devices/{device['id']}").raise_for_status()
 
 
-def browser_of_the_release(server, tabs):
-    """It has a cookie, and a draft under the name that version 0.1.0 gave it."""
+def browser_from_release(server, tabs):
+    """Returns a page with a cookie and a draft, as version 0.1.0 stored them."""
     session, page = open_shell(server, title="build"), tabs.blank(**TOUCH)
     name, cookie = add_cookie_sign_in(server)
     page.context.add_cookies([{"name": name, "value": cookie, "url": server.url}])
@@ -80,7 +80,7 @@ def test_a_phone_that_is_signed_out_from_elsewhere_deletes_its_draft(server, ope
     sign_out_every_device(server)
 
     if finds_out == "on signing in again":
-        page.goto(server.link())
+        page.goto(server.sign_in_link())
         expect(Phone(page).open("build").box).to_have_value("")
         assert DRAFT not in repr(stored(page))
         return
@@ -91,7 +91,7 @@ def test_a_phone_that_is_signed_out_from_elsewhere_deletes_its_draft(server, ope
     assert (stored(page), page.evaluate("caches.keys()")) == ({}, [])
 
 
-def test_a_draft_outlasts_a_server_out_of_reach_and_an_expiry(server, open_page):
+def test_a_draft_survives_a_server_outage_and_an_expired_sign_in(server, open_page):
     page = open_page(server, **TOUCH)
     phone = write_draft(server, page)
 
@@ -109,8 +109,8 @@ def test_a_draft_outlasts_a_server_out_of_reach_and_an_expiry(server, open_page)
     expect(page.get_by_role("img", name="192.png")).to_be_visible()
 
 
-def test_a_draft_outlasts_the_sign_in_after_an_upgrade_and_goes_at_the_next_sign_out(server, tabs):
-    page = browser_of_the_release(server, tabs)
+def test_a_draft_survives_the_sign_in_after_an_upgrade_and_is_deleted_at_the_next_sign_out(server, tabs):
+    page = browser_from_release(server, tabs)
     page.goto(server.url)
     enter(page, server.token)
     expect(Phone(page).open("build").box).to_have_value(DRAFT)
@@ -121,8 +121,8 @@ def test_a_draft_outlasts_the_sign_in_after_an_upgrade_and_goes_at_the_next_sign
     assert stored(page) == {}
 
 
-def test_a_phone_that_is_signed_out_before_it_has_met_the_upgrade_deletes_its_draft(server, tabs):
-    page = browser_of_the_release(server, tabs)
+def test_a_phone_signed_out_before_it_loads_the_new_version_deletes_its_draft(server, tabs):
+    page = browser_from_release(server, tabs)
     sign_out_every_device(server)
     page.goto(server.url)
     expect_login(page)

@@ -1,4 +1,4 @@
-"""Firefox and WebKit, each behind its WebDriver server, with a home folder of its own.
+"""Starts Firefox and WebKit, each behind its WebDriver server and with its own home folder.
 
 We start the drivers ourselves and only connect Selenium to them. So its manager, which would download drivers and
 send statistics, never runs.
@@ -69,14 +69,14 @@ def running(command, folder, **env):
     try:
         yield process
     finally:
-        family = [process, *process.children(recursive=True)]
+        processes = [process, *process.children(recursive=True)]
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGTERM)
         try:
             process.wait(START_SECONDS)
-            wait_until(lambda: not any(map(is_alive, family)), explain=lambda: family)
+            wait_until(lambda: not any(map(is_alive, processes)), explain=lambda: processes)
         finally:
-            for member in family:
+            for member in processes:
                 with suppress(psutil.NoSuchProcess):
                     member.kill()
 
@@ -91,7 +91,10 @@ def connect(driver, options):
 
 
 def set_viewport(browser, size):
-    """Firefox's window can't be as narrow as a phone. Selenium's own BiDi client takes ten seconds to close."""
+    """Sets the viewport over BiDi.
+
+    Firefox's window can't be as narrow as a phone, and Selenium's own BiDi client takes ten seconds to close.
+    """
     params = {"context": browser.current_window_handle, "viewport": size}
     with connect_socket(browser.capabilities["webSocketUrl"], proxy=None, open_timeout=START_SECONDS) as socket:
         socket.send(json.dumps({"id": 1, "method": "browsingContext.setViewport", "params": params}))

@@ -1,3 +1,5 @@
+"""Fixtures for the tests that drive the page in Firefox and WebKit."""
+
 import shutil
 import tempfile
 from contextlib import ExitStack
@@ -6,14 +8,17 @@ from pathlib import Path
 import pytest
 
 from termyard.transports.templates import STATIC
-from tests.e2e.fake_claude import install_claude
 from tests.engines.browsers import firefox, webkit
 from tests.engines.page import Page
+from tests.support.claude_driver import install_claude
 
 
 @pytest.fixture
 def server(stopped_server, installation):
-    """Its pages note their errors. The watcher goes into their first script, since WebKit's driver can't inject one."""
+    """A server whose pages record their errors.
+
+    The recorder is added to their first script, since WebKit's driver can't inject one.
+    """
     static = installation / "static"
     static.unlink()
     shutil.copytree(STATIC, static)

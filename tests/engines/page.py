@@ -1,4 +1,4 @@
-"""The page in a browser that Selenium drives. Every step waits for its target, as Playwright's would."""
+"""Drives the page with Selenium. Every step waits for its target, as Playwright's would."""
 
 import json
 import os
@@ -39,14 +39,14 @@ class Page:
     def __init__(self, browser, name):
         self.browser = browser
         self.name = name
-        self._pictures = 0
+        self._screenshots = 0
 
     def evaluate(self, expression, *arguments):
         return self.browser.execute_script(f"{FIND} return {expression}", *arguments)
 
     def wait_for(self, condition, what=""):
         def explain():
-            self.picture("failure")
+            self.screenshot("failure")
             return f"{what}\nErrors: {self.take_errors()}\n{self.evaluate('document.body.innerText')}"
 
         return wait_until(condition, WAIT_SECONDS, explain)
@@ -73,7 +73,7 @@ class Page:
         return self.evaluate("matching(...arguments)[0].getBoundingClientRect().toJSON()", selector, text)
 
     def point_at(self, x, y):
-        """The actions so far, for the caller to add to and perform."""
+        """Returns an action chain that moves the pointer there, for the caller to extend and perform."""
         actions = ActionChains(self.browser, duration=0)
         actions.w3c_actions.pointer_action.move_to_location(round(x), round(y))
         return actions
@@ -98,15 +98,15 @@ class Page:
             actions.key_up(key)
         actions.perform()
 
-    def picture(self, step):
+    def screenshot(self, step):
         if folder := os.environ.get("SCREENSHOTS"):
-            self._pictures += 1
+            self._screenshots += 1
             Path(folder).mkdir(parents=True, exist_ok=True)
             self.browser.execute_async_script(AFTER_PAINTING)
-            self.browser.save_screenshot(Path(folder) / f"{self.name}-{self._pictures:02}-{step}.png")
+            self.browser.save_screenshot(Path(folder) / f"{self.name}-{self._screenshots:02}-{step}.png")
 
     def take_errors(self):
-        """What `watch_errors.js` has noted since the last call."""
+        """Returns the errors that `watch_errors.js` has recorded since the last call."""
         errors = self.browser.execute_script(
             "const { errors } = sessionStorage; delete sessionStorage.errors; return errors ?? '[]'"
         )

@@ -1,4 +1,4 @@
-"""The server is killed while several clients write."""
+"""No acknowledged write is lost when the server is killed while several clients write."""
 
 import random
 import sqlite3

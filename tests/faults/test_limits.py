@@ -1,4 +1,4 @@
-"""Past each limit comes a refusal that names it, and the server goes on."""
+"""Exceeding a limit returns an error that names it, and the server keeps running."""
 
 import http.client
 import json
@@ -62,7 +62,7 @@ def test_a_long_text_frame_is_refused_and_a_huge_frame_closes_its_socket(server)
             tab.wait_for("pong")
 
 
-def test_channels(server, id):
+def test_channels_per_socket_are_limited(server, id):
     with Tab(server) as tab:
         for channel in range(MAX_CHANNELS + 1):
             tab.send("attach", channel=channel, session=id)
@@ -71,7 +71,7 @@ def test_channels(server, id):
         tab.attach(id, MAX_CHANNELS)
 
 
-def test_sockets(stopped_server):
+def test_open_sockets_are_limited(stopped_server):
     server = stopped_server.start()
     with ExitStack() as tabs:
         for _ in range(MAX_SOCKETS):
@@ -82,12 +82,12 @@ def test_sockets(stopped_server):
 
 
 @pytest.mark.parametrize(("cols", "rows", "words"), [(501, 24, "500"), (80, 201, "200"), (9, 24, "10")])
-def test_a_terminals_size(server, id, cols, rows, words):
+def test_a_terminals_size_is_limited(server, id, cols, rows, words):
     assert words in server.refusal("shell", cols=cols, rows=rows)
     assert server.api.post(f"/api/sessions/{id}/resize", json={"cols": cols, "rows": rows}).status_code == 422
 
 
-def test_sessions(stopped_server):
+def test_sessions_are_limited(stopped_server):
     install_script(stopped_server, "brief", "")
     stopped_server.configure("[agents.brief]")
     server = stopped_server.start()
@@ -98,11 +98,11 @@ def test_sessions(stopped_server):
     server.open("brief")
 
 
-def test_a_timeline_keeps_its_newest_moments(server, id):
+def test_a_timeline_keeps_its_newest_entries(server, id):
     for state in ("working", "done") * TIMELINE_LENGTH + ("error",):
         server.hook(id, {"state": state})
-    moments = server.api.get(f"/api/sessions/{id}/timeline").json()["timeline"]
-    assert (len(moments), moments[-1]["state"]) == (TIMELINE_LENGTH, "error")
+    changes = server.api.get(f"/api/sessions/{id}/timeline").json()["timeline"]
+    assert (len(changes), changes[-1]["state"]) == (TIMELINE_LENGTH, "error")
 
 
 def test_the_oldest_uploads_are_pruned(server, id):

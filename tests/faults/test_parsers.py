@@ -1,4 +1,4 @@
-"""Properties of what parses outside input: the page's socket, the host's wire, OSC 7501 and hooks."""
+"""Fuzzes the parsers of outside input: the page's socket, the host's frames, OSC 7501 and hooks."""
 
 import base64
 import json
@@ -18,8 +18,8 @@ from termyard.model.errors import Invalid
 from termyard.sessions.rows import SessionRow
 from termyard.status.osc7501 import STATES, read_report
 from tests.e2e.driver import Program
-from tests.support.desk import Desk
-from tests.support.host_peer import APPEARANCE, connect_to_host
+from tests.support.host_client import APPEARANCE, connect_to_host
+from tests.support.status_harness import StatusHarness
 from tests.support.tab import Tab
 
 RECORDINGS = Path(__file__).parents[1] / "status" / "recordings"
@@ -28,7 +28,7 @@ JSON = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(st.
 
 
 @st.composite
-def spoiled(draw, value):
+def mutated(draw, value):
     """`value` with one part, at any depth, dropped or replaced."""
     if not (isinstance(value, dict | list) and value) or draw(st.integers(0, 5)) == 5:
         return draw(JSON)
@@ -36,12 +36,12 @@ def spoiled(draw, value):
     if draw(st.integers(0, 3)) == 3:
         del copy[key]
     else:
-        copy[key] = draw(spoiled(value[key]))
+        copy[key] = draw(mutated(value[key]))
     return copy
 
 
 def variants_of(samples):
-    return st.sampled_from(samples).flatmap(lambda sample: st.just(sample) | spoiled(sample))
+    return st.sampled_from(samples).flatmap(lambda sample: st.just(sample) | mutated(sample))
 
 
 def cut(data, places):
@@ -78,10 +78,10 @@ def test_no_frames_close_the_pages_socket(server):
 
 @given(st.lists(st.tuples(st.integers(0, 255), st.integers(0, 2**32 - 1), st.binary())), st.lists(st.integers(0)))
 def test_the_hosts_frames_arrive_whole_however_the_bytes_are_cut(frames, places):
-    wire, received = FramedConnection(), []
-    wire.frame_received = lambda *frame: received.append(frame)
+    connection, received = FramedConnection(), []
+    connection.frame_received = lambda *frame: received.append(frame)
     for piece in cut(b"".join(HEADER.pack(kind, stream, len(data)) + data for kind, stream, data in frames), places):
-        wire.data_received(piece)
+        connection.data_received(piece)
     assert received == frames
 
 
@@ -140,14 +140,14 @@ def test_a_hooks_payload_is_taken_or_refused_as_invalid_and_the_session_can_stil
 
     @given(st.lists(variants_of(samples), min_size=1, max_size=5))
     def receive(events):
-        desk = Desk(backend)
+        harness = StatusHarness(backend)
         for event in events:
             if isinstance(event, dict) and isinstance(event.get("payload"), dict):
                 with suppress(Invalid):
-                    desk.hook(event["payload"], event=str(event.get("event") or "") or None)
+                    harness.hook(event["payload"], event=str(event.get("event") or "") or None)
         assert (
-            SessionRow.model_validate_json(SessionRow.of(desk.record).model_dump_json()).to_record().id
-            == desk.record.id
+            SessionRow.model_validate_json(SessionRow.of(harness.record).model_dump_json()).to_record().id
+            == harness.record.id
         )
 
     receive()

@@ -1,4 +1,4 @@
-"""A disk that is really full, and a database that another program has locked."""
+"""The server when its disk is full, and when another program has locked its database."""
 
 import shlex
 import sqlite3
@@ -17,8 +17,8 @@ DISK_BYTES = 8 * 2**20
 
 
 @pytest.fixture
-def cramped_server(tmp_path):
-    """Its data folder is a small disk of its own, mounted in a namespace so that no root is needed."""
+def small_disk_server(tmp_path):
+    """A server whose data folder is a small tmpfs, mounted in a namespace so that no root is needed."""
     (disk := tmp_path / "disk").mkdir()
     mount = f'mount -t tmpfs -o size={DISK_BYTES} tmpfs "$0" && echo && exec cat'
     holder = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, disk]
@@ -50,10 +50,10 @@ def locked_database(server):
 
 @pytest.mark.parametrize(
     ("fixture", "fault", "words"),
-    [("cramped_server", full_disk, "is full"), ("server", locked_database, "locked by another program")],
+    [("small_disk_server", full_disk, "is full"), ("server", locked_database, "locked by another program")],
     ids=["full", "locked"],
 )
-def test_changes_are_refused_clearly_while_terminals_and_the_layout_come_to_no_harm(request, fixture, fault, words):
+def test_changes_are_refused_clearly_while_terminals_and_the_layout_are_unharmed(request, fixture, fault, words):
     server = request.getfixturevalue(fixture)
     shell, note = server.open_shell(), add_note(server, "kept")
     id, layout = shell["id"], server.nodes()
@@ -86,8 +86,8 @@ def test_changes_are_refused_clearly_while_terminals_and_the_layout_come_to_no_h
     assert (server.nodes()[id], server.nodes()[note]["text"]) == (layout[id], "taken")
 
 
-def test_an_upload_that_fills_the_disk_is_refused_and_gives_its_room_back(cramped_server):
-    server, id = cramped_server, cramped_server.open_shell()["id"]
+def test_an_upload_that_fills_the_disk_is_refused_and_frees_its_space(small_disk_server):
+    server, id = small_disk_server, small_disk_server.open_shell()["id"]
     refusal = server.api.post(f"/api/sessions/{id}/uploads?name=big", content=bytes(DISK_BYTES))
     assert (refusal.status_code, "disk is full" in refusal.text) == (503, True)
     assert server.api.post(f"/api/sessions/{id}/uploads?name=half", content=bytes(DISK_BYTES // 2)).status_code == 201

@@ -1,3 +1,5 @@
+"""Signing in, devices and the access token."""
+
 import json
 import stat
 
@@ -33,7 +35,7 @@ def test_the_login_form_takes_the_access_token(server):
     assert browser.is_signed_in()
 
 
-def test_a_sign_in_outlasts_a_restart_and_is_told_whether_it_expired_or_was_ended(server):
+def test_a_sign_in_survives_a_restart_and_its_error_says_whether_it_expired_or_was_revoked(server):
     expired = signed_in(server)
     server.stop()
     expire_sign_ins(server)
@@ -48,7 +50,7 @@ def test_a_sign_in_outlasts_a_restart_and_is_told_whether_it_expired_or_was_ende
     assert (expired.refusal(), browser.refusal()) == ("unauthorized", "signed_out")
 
 
-def test_a_sign_in_by_cookie_opens_nothing_and_is_listed_until_its_browser_signs_in_again(server):
+def test_an_old_cookie_grants_no_access_and_is_listed_until_its_browser_signs_in_again(server):
     name, cookie = add_cookie_sign_in(server)
     browser = Browser(server, cookies={name: cookie}, headers={SECRET_HEADER: cookie})
     assert (browser.refusal(), browser.submit().status_code) == ("unauthorized", 401)
@@ -102,7 +104,7 @@ def test_no_secret_is_in_an_argv_a_log_or_a_terminals_environment(server):
     processes = [psutil.Process(server.process.pid), server.host, *server.host.children(recursive=True)]
     exposed = [launch, server.host.environ(), server.output, (server.data / "host.log").read_text()]
     exposed += [process.cmdline() for process in processes]
-    for secret in (server.token, server.contact(id)["token"], browser.secret):
+    for secret in (server.token, server.session_file(id)["token"], browser.secret):
         assert secret not in repr(exposed)
     assert stat.S_IMODE((server.data / "sessions" / id / "session.json").stat().st_mode) == 0o600
 
@@ -128,10 +130,10 @@ def test_a_revoked_device_loses_its_socket_and_stays_out_after_a_crash(server):
     assert (phone.refusal(), laptop.refusal()) == ("signed_out", None)
 
 
-def test_rotating_the_token_ends_all_that_came_from_the_old_one_but_no_session(stopped_server):
+def test_rotating_the_token_revokes_its_sign_ins_and_links_but_ends_no_session(stopped_server):
     stopped_server.token = None
     server = stopped_server.start()
-    browser, link, id = signed_in(server), server.link(), server.open_shell()["id"]
+    browser, link, id = signed_in(server), server.sign_in_link(), server.open_shell()["id"]
     with Tab(server) as script:
         token = server.run("token", "--rotate").stdout.strip()
         with pytest.raises(ConnectionClosed, match="4401"):

@@ -1,3 +1,5 @@
+"""Agent accounts: separate logins, shared settings, signing in and deleting."""
+
 import json
 import stat
 import subprocess
@@ -42,7 +44,7 @@ def env_of(server, agent="claude", **choices):
     return recorded_launch(server, server.open(agent, **choices)["id"])["env"]
 
 
-def test_an_account_beats_every_inherited_login(server, cli):
+def test_an_account_overrides_every_inherited_login(server, cli):
     work = create(server, "Work")
     session = server.open("claude", account=work, model="opus")
     env = recorded_launch(server, session["id"])["env"]
@@ -54,7 +56,7 @@ def test_an_account_beats_every_inherited_login(server, cli):
         assert seen.keys().isdisjoint({*OVERRIDES, "ANTHROPIC_AUTH_TOKEN"})
 
 
-def test_the_agents_env_counts_under_an_account_and_its_settings_file_apart_from_the_provider(server):
+def test_an_account_uses_the_agents_env_and_its_settings_file_except_for_the_provider(server):
     own = {"model": "opus", "apiKeyHelper": "pass", "env": {"ANTHROPIC_AUTH_TOKEN": "made-up", "DEBUG": "1"}}
     (server.home / "own.json").write_text(json.dumps(own))
     server.configure('[defaults.claude]\nargs = ["--settings=own.json"]\nenv.ANTHROPIC_API_KEY = "chosen"')
@@ -125,7 +127,7 @@ def test_without_an_account_an_inherited_key_stays_and_is_named(server):
     assert "made-up" not in server.api.get("/api/agents").text + server.api.get("/api/sessions").text
 
 
-def test_the_active_account_lasts_and_a_launch_can_choose_another(server):
+def test_the_active_account_is_saved_and_a_launch_can_choose_another(server):
     work, personal = create(server, "Work"), create(server, "Privé")
     plain = server.open("claude")["id"]
     server.api.put("/api/agents/claude/account", json={"account": work}).raise_for_status()

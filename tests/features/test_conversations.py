@@ -1,20 +1,22 @@
+"""Restarting, parking, resuming and forking conversations."""
+
 import psutil
 import pytest
 
-from tests.support.puppet import Puppet, reply
+from tests.support.fake_claude import FakeClaude, reply
 from tests.support.server import is_alive
 
 
 @pytest.fixture
 def agent(server):
-    agent = Puppet.open(server, model="opus", effort="high", permission_mode="plan")
+    agent = FakeClaude.open(server, model="opus", effort="high", permission_mode="plan")
     agent.turn()
     return agent
 
 
 def restarted(agent, **body):
     agent.post("restart", **body).raise_for_status()
-    return Puppet(agent.server, agent.id)
+    return FakeClaude(agent.server, agent.id)
 
 
 def value(agent, flag):
@@ -45,12 +47,12 @@ def test_a_cleared_conversation_does_not_come_back(agent):
 
 def test_two_in_one_folder_each_resume_their_own_conversation_where_and_as_they_were_launched(server, agent):
     account = server.api.post("/api/accounts", json={"agent": "claude", "label": "Work"}).json()["id"]
-    wanderer = Puppet.open(server, account=account)
-    wanderer.fire("UserPromptSubmit", cwd=str(server.bin))
-    wanderer.fire("Stop", cwd=str(server.bin))
+    moved = FakeClaude.open(server, account=account)
+    moved.fire("UserPromptSubmit", cwd=str(server.bin))
+    moved.fire("Stop", cwd=str(server.bin))
     agent.fire("SessionStart", source="clear", session_id="cleared")
     agent.fire("UserPromptSubmit", session_id="cleared")
-    for each in (agent, wanderer):
+    for each in (agent, moved):
         psutil.Process(each.session["pid"]).kill()
         each.wait_for_state("exited")
 
@@ -60,12 +62,12 @@ def test_two_in_one_folder_each_resume_their_own_conversation_where_and_as_they_
 
     home, accounts_folder = str(server.home), str(server.data / "accounts" / account)
     assert launch_of(restarted(agent)) == ("cleared", home, None)
-    assert launch_of(restarted(wanderer)) == (wanderer.conversation, home, accounts_folder)
+    assert launch_of(restarted(moved)) == (moved.conversation, home, accounts_folder)
 
 
-def test_parking_ends_the_processes_of_a_resting_agent_until_it_is_resumed(server, agent):
+def test_parking_ends_the_processes_of_an_idle_agent_until_it_is_resumed(server, agent):
     process = psutil.Process(agent.session["pid"])
-    assert Puppet.open(server).post("park").status_code == 409, "It has nothing to resume."
+    assert FakeClaude.open(server).post("park").status_code == 409, "It has nothing to resume."
     agent.fire("UserPromptSubmit")
     assert agent.post("park").status_code == 409
     agent.fire("Stop")
@@ -79,8 +81,8 @@ def test_parking_ends_the_processes_of_a_resting_agent_until_it_is_resumed(serve
     assert (value(again, "--resume"), again.session["parked"]) == (agent.conversation, False)
 
 
-def test_a_failed_resume_is_shown_and_only_the_user_starts_afresh(agent):
-    agent.forget()
+def test_a_failed_resume_is_shown_and_only_the_user_starts_a_new_conversation(agent):
+    agent.break_resume()
     agent.post("restart").raise_for_status()
     session = agent.wait_for_state("exited")
     assert "could not be resumed" in session["resume_problem"]
@@ -103,7 +105,11 @@ def test_a_conversation_whose_transcript_has_gone_is_not_launched(agent):
 
 def test_after_a_reboot_one_action_resumes_all_that_were_running(server, agent):
     (folder := server.root / "gone").mkdir()
-    homeless, shell, parked = Puppet.open(server, cwd=str(folder)), server.open_shell(), Puppet.open(server)
+    without_folder, shell, parked = (
+        FakeClaude.open(server, cwd=str(folder)),
+        server.open_shell(),
+        FakeClaude.open(server),
+    )
     parked.turn()
     parked.post("park").raise_for_status()
     assert server.run("stop", "--all").returncode == 0
@@ -115,26 +121,26 @@ def test_after_a_reboot_one_action_resumes_all_that_were_running(server, agent):
     outcome = server.api.post("/api/resume-all").raise_for_status().json()
 
     assert outcome["resumed"] == [agent.id, shell["id"]]
-    assert [(each["session"], "gone" in each["message"]) for each in outcome["failures"]] == [(homeless.id, True)]
-    again = Puppet(server, agent.id)
+    assert [(each["session"], "gone" in each["message"]) for each in outcome["failures"]] == [(without_folder.id, True)]
+    again = FakeClaude(server, agent.id)
     flags = [value(again, flag) for flag in ("--resume", "--model", "--effort", "--permission-mode")]
     assert (flags, again.session["lost"]) == ([agent.conversation, "opus", "high", "plan"], False)
     assert parked.session["parked"]
 
 
-def test_a_branch_lands_beside_its_parent_and_forks_until_it_has_a_turn_of_its_own(server, agent):
-    assert Puppet.open(server).post("branch").status_code == 409, "It has had no turn."
+def test_a_fork_is_placed_beside_its_parent_and_forks_again_on_restart_until_its_first_turn(server, agent):
+    assert FakeClaude.open(server).post("branch").status_code == 409, "It has had no turn."
     assert server.api.post(f"/api/sessions/{server.open_shell()['id']}/branch").status_code == 409
     server.api.patch(f"/api/canvas/nodes/{agent.id}", json={"x": 8600, "y": 6320}).raise_for_status()
 
     response = agent.post("branch")
 
     assert (response.status_code, response.json()["parent"]) == (201, agent.id)
-    branch = Puppet(server, response.json()["id"])
+    fork = FakeClaude(server, response.json()["id"])
     nodes = {node["id"]: (node["x"], node["y"]) for node in server.api.get("/api/canvas/nodes").json()["nodes"]}
-    assert nodes[branch.id] == (9460, 6320)
-    for each in (branch, branch := restarted(branch)):
+    assert nodes[fork.id] == (9460, 6320)
+    for each in (fork, fork := restarted(fork)):
         assert "--fork-session" in each.argv
         assert (value(each, "--resume"), value(each, "--model")) == (agent.conversation, "opus")
-    branch.turn()
-    assert value(restarted(branch), "--resume") == branch.conversation != agent.conversation
+    fork.turn()
+    assert value(restarted(fork), "--resume") == fork.conversation != agent.conversation

@@ -1,3 +1,5 @@
+"""Searching the screens and scrollback of all sessions."""
+
 from termyard.features.search import SearchableText, fold
 from tests.e2e.driver import Program
 

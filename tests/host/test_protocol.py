@@ -7,7 +7,7 @@ import struct
 import pytest
 
 from termyard.host.protocol import RESPONSES
-from tests.support.host_peer import APPEARANCE, connect_to_host
+from tests.support.host_client import APPEARANCE, connect_to_host
 
 
 def text(data):

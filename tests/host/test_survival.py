@@ -232,7 +232,7 @@ def test_a_long_data_folder_path_works(stopped_server):
     server.start()
     session = server.open_shell()
     server.kill()
-    Path(server.contact(session["id"])["socket"]).parent.unlink()  # As a cleaner of /tmp would.
+    Path(server.session_file(session["id"])["socket"]).parent.unlink()  # As a cleaner of /tmp would.
     server.start()
 
     env = {"TERMYARD_SESSION_FILE": os.fspath(server.data / "sessions" / session["id"] / "session.json")}

@@ -49,7 +49,7 @@ def test_a_huge_payload_still_reports(server, agent):
 
 
 def test_events_wait_in_order_for_a_stopped_server(server, agent):
-    socket = server.contact(agent.id)["socket"]
+    socket = server.session_file(agent.id)["socket"]
     server.stop()
     agent.fire({"hook_event_name": "UserPromptSubmit"})
     agent.fire(STOP)
@@ -58,8 +58,8 @@ def test_events_wait_in_order_for_a_stopped_server(server, agent):
 
     assert server.session(agent.id)["status"]["reason"] == "All done."
     assert list(agent.spool.iterdir()) == []
-    assert server.contact(agent.id)["hook_url"] == f"{server.url}/hooks/{agent.id}"
-    assert server.contact(agent.id)["socket"] == socket
+    assert server.session_file(agent.id)["hook_url"] == f"{server.url}/hooks/{agent.id}"
+    assert server.session_file(agent.id)["socket"] == socket
 
 
 def test_it_does_not_wait_for_a_hung_server_and_the_event_is_not_lost(server, agent):

@@ -12,7 +12,7 @@ from termyard.agents.registry import known_backends
 from termyard.model.config import McpServer
 from termyard.model.errors import BadUsage
 from termyard.model.settings import read_agents_config
-from tests.support.agent import Agent, install_claude
+from tests.support.agent import Agent, install_idle_claude
 from tests.support.fakes import install_python, install_recorder, recorded_launch
 
 CONFIG = """
@@ -40,7 +40,7 @@ instruction_flag = "--system"
 
 @pytest.fixture(scope="module")
 def server(shared_server):
-    install_claude(shared_server)
+    install_idle_claude(shared_server)
     for name in ("recorder", "codex", "copilot", "opencode", "pi", "gemini", "grok"):
         install_recorder(shared_server, name)
     shared_server.configure(CONFIG)
@@ -75,7 +75,7 @@ def test_no_secret_of_a_server_is_in_the_agents_argv_or_environment(server, agen
     files = [path.read_text() for path in (server.data / "sessions" / session["id"]).rglob("*") if path.is_file()]
 
     assert "hunter2" not in json.dumps(launched)
-    assert server.contact(session["id"])["token"] not in json.dumps(launched)
+    assert server.session_file(session["id"])["token"] not in json.dumps(launched)
     assert any("hunter2" in text for text in files)
 
 

@@ -1,3 +1,5 @@
+"""Fixtures for a hub and a remote machine, connected by real ssh."""
+
 from contextlib import closing
 
 import pytest
@@ -14,6 +16,6 @@ def gpu(tmp_path):
 
 @pytest.fixture
 def stopped_hub(gpu, tmp_path):
-    """It ends before the machine does, whose server it would start again."""
+    """A hub that has not been started. It closes before the machine, whose server it would otherwise restart."""
     with closing(Server(tmp_path / "hub")) as hub:
-        yield gpu.add_to(hub, can_be_cut=True)
+        yield gpu.add_to(hub, through_proxy=True)

@@ -1,4 +1,4 @@
-"""A machine that can't be reached says why, keeps its last state, and slows nothing else."""
+"""Outages and set-up errors: an unreachable machine says why, keeps its last state, and slows nothing else."""
 
 import os
 import shutil
@@ -10,8 +10,8 @@ import pytest
 
 from termyard import __version__
 from termyard.transports.templates import PACKAGE
+from tests.support.alert_receiver import AlertReceiver
 from tests.support.machine import machine_of, wait_for_machine
-from tests.support.receiver import Receiver
 from tests.support.server import TERMYARD, is_alive
 from tests.support.tab import Tab
 from tests.support.wait import wait_until
@@ -21,13 +21,13 @@ def connect(hub):
     return hub.api.post("/api/machines/gpu/connect").raise_for_status().json()
 
 
-def test_its_last_state_outlasts_the_hub_and_it_catches_up_on_its_return(gpu, stopped_hub):
+def test_a_machines_last_state_survives_a_hub_restart_and_catches_up_on_reconnect(gpu, stopped_hub):
     hub = stopped_hub.start()
     wait_for_machine(hub, "online")
     kept, closed = (hub.open_shell(machine="gpu", cwd="~") for _ in range(2))
     hub.stop()
     gpu.sshd.close()
-    gpu.reach().api.delete(f"/api/sessions/{closed['id']}").raise_for_status()
+    gpu.connect_api().api.delete(f"/api/sessions/{closed['id']}").raise_for_status()
     gpu.hook(kept["id"], {"state": "done"})
 
     hub.start()
@@ -50,19 +50,19 @@ def test_its_last_state_outlasts_the_hub_and_it_catches_up_on_its_return(gpu, st
         assert b"lost" not in tab.wait_for_output(b"%d\r" % kept["pid"])
 
 
-def test_a_silent_link_holds_up_nothing_here_and_a_cut_call_says_that_it_is_unsure(gpu, stopped_hub):
+def test_a_stalled_connection_blocks_nothing_local_and_a_call_on_it_fails_as_unsure(gpu, stopped_hub):
     hub = stopped_hub.start()
     wait_for_machine(hub, "online")
-    far = hub.open_shell(machine="gpu", cwd="~")["id"]
+    remote = hub.open_shell(machine="gpu", cwd="~")["id"]
 
-    gpu.link.hold()
+    gpu.proxy.hold()
     hub.open_shell()
     assert {each["machine"] for each in hub.agents().values()} == {"local"}
     assert machine_of(hub)["state"] == "online"  # So neither has waited for ssh to give up.
-    assert hub.api.post(f"/api/sessions/{far}/input", json={"data": "x"}).json()["error"]["code"] == "unsure"
+    assert hub.api.post(f"/api/sessions/{remote}/input", json={"data": "x"}).json()["error"]["code"] == "unsure"
 
 
-def test_either_server_can_be_killed_and_leaves_the_terminal_but_no_ssh(gpu, stopped_hub):
+def test_killing_either_server_keeps_the_terminal_and_leaves_no_ssh_process(gpu, stopped_hub):
     hub = stopped_hub.start()
     wait_for_machine(hub, "online")
     shell, first = hub.open_shell(machine="gpu", cwd="~"), gpu.running["pid"]
@@ -75,7 +75,7 @@ def test_either_server_can_be_killed_and_leaves_the_terminal_but_no_ssh(gpu, sto
     (ssh,) = [each for each in psutil.Process(hub.process.pid).children() if each.name() == "ssh"]
     hub.kill()
     wait_until(lambda: not is_alive(ssh))
-    assert gpu.reach().session(shell["id"])["status"]["state"] != "exited"
+    assert gpu.connect_api().session(shell["id"])["status"]["state"] != "exited"
 
 
 def test_a_host_key_that_is_not_known_is_never_accepted(gpu, stopped_hub):
@@ -91,7 +91,7 @@ def test_a_host_key_that_is_not_known_is_never_accepted(gpu, stopped_hub):
     assert connect(stopped_hub)["state"] == "online"
 
 
-def test_a_missing_install_gets_its_command_and_one_elsewhere_can_be_named(gpu, stopped_hub):
+def test_a_missing_install_shows_the_install_command_and_another_path_can_be_configured(gpu, stopped_hub):
     hub = stopped_hub
     gpu.installed.rename(gpu.home / "my 'termyard'")
     (gpu.home / ".bashrc").write_text("printf 'a chatty rc file'")
@@ -119,12 +119,12 @@ def test_an_older_install_is_told_to_upgrade_and_then_to_restart(gpu, stopped_hu
     assert connect(hub)["state"] == "online"
 
 
-def test_what_keeps_its_server_from_starting_is_shown(gpu, stopped_hub):
+def test_a_remote_start_up_error_is_shown(gpu, stopped_hub):
     gpu.configure('[modules]\ndisabled = ["canvas"]')
     assert "'canvas' is a core module" in wait_for_machine(stopped_hub.start(), "offline")["reason"]
 
 
-def test_its_own_users_server_takes_the_place_of_the_hubs(gpu, stopped_hub):
+def test_a_server_started_by_hand_replaces_the_one_that_the_hub_started(gpu, stopped_hub):
     hub = stopped_hub
     gpu.data = gpu.home / "other data"
     hub.configure(f'{hub.config.read_text()}data_dir = "~/other data"')
@@ -142,9 +142,9 @@ def test_a_turn_that_ended_during_an_outage_is_alerted_although_the_last_is_unre
     hub = stopped_hub.start()
     wait_for_machine(hub, "online")
     id = hub.open_shell(machine="gpu", cwd="~")["id"]
-    with Receiver() as ntfy:
+    with AlertReceiver() as ntfy:
         hub.api.put("/api/alerts/webhook", json={"url": ntfy.url, "include_text": True}).raise_for_status()
-        gpu.reach().hook(id, {"state": "done", "message": "first"})
+        gpu.connect_api().hook(id, {"state": "done", "message": "first"})
         ntfy.wait_for(1)
         gpu.sshd.close()
         wait_for_machine(hub, "offline")

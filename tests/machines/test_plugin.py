@@ -24,18 +24,18 @@ def gpu(tmp_path, site):
         yield machine
 
 
-def test_its_calls_messages_and_list_cover_every_machine_and_outlast_the_link(stopped_hub, gpu, site):
+def test_the_plugins_calls_messages_and_list_cover_every_machine_and_work_offline(stopped_hub, gpu, site):
     stopped_hub.env["PYTHONPATH"] = str(site)
     wait_for_machine(hub := stopped_hub.start(), "online")
-    near, far = hub.open_shell()["id"], hub.open_shell(machine="gpu", cwd="~")["id"]
-    counts = [{"id": near, "turns": 1}, {"id": far, "turns": 2}]
+    local, remote = hub.open_shell()["id"], hub.open_shell(machine="gpu", cwd="~")["id"]
+    counts = [{"id": local, "turns": 1}, {"id": remote, "turns": 2}]
 
     with Tab(hub) as tab:
-        for server, session in ((hub, near), (gpu.reach(), far), (gpu, far)):
+        for server, session in ((hub, local), (gpu.connect_api(), remote), (gpu, remote)):
             server.hook(session, {"state": "working"})
             server.hook(session, {"state": "done"})
         tab.wait_for("turn_counts", counts=counts)
-    note = hub.api.post("/api/turns/notes", json={"session": far}).json()["id"]
+    note = hub.api.post("/api/turns/notes", json={"session": remote}).json()["id"]
     assert gpu.nodes()[note]["text"] == "Turns: 2"
 
     hub.stop()

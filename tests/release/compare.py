@@ -1,4 +1,4 @@
-"""Finds what a client of a release would miss, in an answer or in the OpenAPI document. Additions are fine."""
+"""Finds changes that would break a client of a release, in a response or the OpenAPI document. Additions are fine."""
 
 from math import inf
 
@@ -48,7 +48,10 @@ def api_breaks(old, new):
 
 
 class SchemaComparer:
-    """Input must take all that it took. Output must give all that it gave, and in no new type."""
+    """Compares two schemas.
+
+    An input must accept all that it did, and an output must give all it did, in no new type.
+    """
 
     def __init__(self, old_document, new_document, *, is_input):
         self._old_document, self._new_document, self._is_input = old_document, new_document, is_input
@@ -115,7 +118,7 @@ def _body_breaks(comparer, old, new, where):
 
 
 def _parameters(operation):
-    """As the schema of one object."""
+    """Returns an operation's parameters as the schema of one object."""
     named = {f"{each['in']}.{each['name']}": each for each in operation.get("parameters", ())}
     return {
         "type": "object",
@@ -146,7 +149,7 @@ def _variants(document, schema):
 
 
 def _either(one, other):
-    """Two alternatives of one type as one schema."""
+    """Merges two alternatives of one type into one schema."""
     if _values(one) and _values(other):
         return {"enum": _values(one) + _values(other)}
     assert _values(one) or _values(other), f"The comparer cannot tell these alternatives apart: {one} and {other}"

@@ -13,7 +13,7 @@ PACKAGE, ASSETS = "server/termyard", ("templates", "static")
 
 
 class Installation:
-    """PYTHONPATH would not do, since the `ctl` and `mcp` of a session ignore it."""
+    """Installs Termyard in a virtualenv. PYTHONPATH would not do, since a session's `ctl` and `mcp` ignore it."""
 
     def __init__(self, folder):
         venv.create(folder, symlinks=True)
@@ -48,7 +48,7 @@ class Installation:
         return subprocess.check_output(argv, env=process.environ(), text=True).strip() == str(self.package)
 
     def _install(self, source):
-        """As pip does, it leaves no file of the version before."""
+        """Replaces the package, and like pip leaves no file of the previous version."""
         if self.package.exists():
             shutil.rmtree(self.package)
         shutil.copytree(source / PACKAGE, self.package, ignore=shutil.ignore_patterns("__pycache__"))

@@ -18,8 +18,8 @@ from tests.release.installation import Installation
 from tests.release.releases import CHECKOUT, KEPT, RELEASES
 from tests.release.sample_data import fill
 from tests.release.stored import DAY, StoredData, prepare_home
+from tests.support.alert_receiver import AlertReceiver
 from tests.support.machine import Machine
-from tests.support.receiver import Receiver
 from tests.support.server import Server
 
 LISTS = [
@@ -31,7 +31,7 @@ WORDING = ("reason", "warning", "resume_problem")
 
 
 def record_data(installation, root, kept):
-    with Receiver() as receiver, closing(Machine(root / "gpu")) as gpu:
+    with AlertReceiver() as receiver, closing(Machine(root / "gpu")) as gpu:
         gpu.installed.unlink()
         gpu.installed.symlink_to(installation.command)
         with closing(Server(root, installation.command)) as server:
@@ -45,7 +45,7 @@ def record_data(installation, root, kept):
 
 def record_answers(installation, root, kept):
     """The release opens the packed files just as the tests will, so that its answers are the ones to expect."""
-    with Receiver() as receiver, closing(Server(root, installation.command)) as server:
+    with AlertReceiver() as receiver, closing(Server(root, installation.command)) as server:
         stored = StoredData(kept, root, receiver.url)
         facts, started_at = json.loads(stored.read("facts.json")), datetime.now(UTC)
         stored.open_with(server)
@@ -58,7 +58,7 @@ def record_answers(installation, root, kept):
             if session["machine"] == "local":
                 paths += [f"/api/sessions/{session['id']}/{part}" for part in ("timeline", "screen?scrollback=true")]
         answers = {path: get(path) for path in paths}
-        # These tell of the running server, and not of what is stored.
+        # These describe the running server, and not what is stored.
         del answers["/api/alerts"]["link_url"], answers["/api/config"]["built_ins"]
         diff, transcript = f"/api/diffs/{facts['diff']}", f"/api/sessions/{facts['alerted']}/transcript"
         answers[diff] = {"diff": {"comments": get(diff)["diff"]["comments"]}}
@@ -71,7 +71,7 @@ def record_answers(installation, root, kept):
 
 
 def without_transients(value, started_at, dump):
-    """Leaves out the times and the sentences that the server has made up since it started."""
+    """Drops the timestamps and messages that the server has generated since it started."""
 
     def is_transient(key, field):
         if not isinstance(field, str):
@@ -90,7 +90,7 @@ def without_transients(value, started_at, dump):
 
 
 def record_commands(installation, root, kept):
-    """One line a command, with each flag that its help shows."""
+    """Writes one line for each command, with the flags that its help shows."""
 
     def lines(*command):
         help = server.run(*command, "--help", env={"COLUMNS": "300"}).stdout
@@ -106,7 +106,7 @@ def record_commands(installation, root, kept):
 
 
 def as_json(value, depth=3, indent=""):
-    """What lies deeper than `depth` stays on one line."""
+    """Formats JSON with indentation. Anything deeper than `depth` stays on one line."""
     if not (depth and value and isinstance(value, dict | list)):
         return json.dumps(value, ensure_ascii=False)
     is_object = isinstance(value, dict)

@@ -1,4 +1,4 @@
-"""The releases whose promises are kept, and the promises that were broken on purpose."""
+"""The releases that must stay compatible, and the breaks that were made on purpose."""
 
 import re
 from pathlib import Path
@@ -25,4 +25,4 @@ DELIBERATE_BREAKS = {
 def assert_no_breaks(breaks):
     patterns = [re.escape(each).replace(r"\*", ".*") for each in DELIBERATE_BREAKS]
     unlisted = [each for each in breaks if not any(re.fullmatch(pattern, each) for pattern in patterns)]
-    assert not unlisted, "\n".join(["Mend these, or list them in tests/release/releases.py:", *unlisted])
+    assert not unlisted, "\n".join(["Fix these, or list them in tests/release/releases.py:", *unlisted])

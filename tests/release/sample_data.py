@@ -1,14 +1,14 @@
-"""Uses a server so that every table gets a row, with as few default values as its API allows."""
+"""Fills a server with sample data, so that every table gets a row, with as few default values as its API allows."""
 
 import json
 from datetime import UTC, datetime
 
-from tests.release.stored import Phone
+from tests.release.stored import FixedKeySubscriber
 from tests.support.agent import Agent
 from tests.support.diffs import Diff
+from tests.support.fake_claude import FakeClaude, reply
 from tests.support.fakes import RECORDER, install_python, install_recorder
 from tests.support.machine import wait_for_machine
-from tests.support.puppet import Puppet, reply
 from tests.support.sign_in import signed_in
 from tests.support.tab import Tab
 from tests.support.wait import wait_until
@@ -18,7 +18,7 @@ CHOICES = {"model": "sonnet", "effort": "high", "permission_mode": "plan", "acco
 
 
 def fill(server, gpu, receiver):
-    """Returns what the tests need to know and no list tells them. The server is stopped by then."""
+    """Fills and then stops the server. Returns the ids and secrets that the tests need and no list route gives."""
     facts = add_settings(server, receiver) | add_sessions(server, receiver) | add_closed_nodes(server)
     add_rarer_choices(server)
     add_other_machine(server, gpu)
@@ -41,7 +41,7 @@ def call(server, method, path, **body):
 
 
 def open_agent(server, **options):
-    return Puppet(server, server.open("claude", **options)["id"])
+    return FakeClaude(server, server.open("claude", **options)["id"])
 
 
 def add_settings(server, receiver):
@@ -60,7 +60,7 @@ def add_settings(server, receiver):
     call(server, "PUT", "alerts/kinds", kinds=["blocked", "done", "error"])
     call(server, "PUT", "alerts/webhook", url=f"{receiver.url}/webhook", token="made-up-webhook-token")
     with signed_in(server, headers={"User-Agent": FIREFOX}) as browser:
-        browser.put("/api/alerts/push", json=Phone(f"{receiver.url}/push").subscription).raise_for_status()
+        browser.put("/api/alerts/push", json=FixedKeySubscriber(f"{receiver.url}/push").subscription).raise_for_status()
     return {"secret": browser.secret, "account": work}
 
 
@@ -69,14 +69,14 @@ def add_sessions(server, receiver):
     call(server, "PATCH", "projects/home", name="Odds and ends")
 
     agent = open_agent(server, cwd="~/app", title="Fix the login", cols=91, rows=17, **CHOICES)
-    converse(server, agent, "The login is fixed.")
+    run_turn(server, agent, "The login is fixed.")
     receiver.wait_for(2)
     call(server, "PATCH", f"canvas/nodes/{agent.id}", x=-120.5, y=340)
     upload = server.api.post(f"/api/sessions/{agent.id}/uploads", params={"name": "trace.txt"}, content=b"A trace\n")
     fork = call(server, "POST", f"sessions/{agent.id}/branch", title="Another way")["id"]
 
     tools = Agent(server, agent.id)
-    helper = Puppet(server, tools.child(title="Helper").id)
+    helper = FakeClaude(server, tools.child(title="Helper").id)
     helper.fire("UserPromptSubmit")
     for text in ("Then add a test.", "Then commit."):
         call(server, "POST", f"sessions/{helper.id}/follow-ups", text=text)
@@ -86,7 +86,7 @@ def add_sessions(server, receiver):
     tools.call("canvas.add", kind="note", text="Written by an agent")
 
     parked = open_agent(server, title="Parked", account="Work")
-    converse(server, parked, "That is all.")
+    run_turn(server, parked, "That is all.")
     call(server, "POST", f"sessions/{parked.id}/seen")
     call(server, "POST", f"sessions/{parked.id}/park")
 
@@ -111,7 +111,7 @@ def add_sessions(server, receiver):
     ids = {"alerted": agent.id, "parked": parked.id, "fork": fork, "diff": diff.node["id"]}
     return ids | {
         "upload": upload.raise_for_status().json()["path"],
-        "session_token": server.contact(agent.id)["token"],
+        "session_token": server.session_file(agent.id)["token"],
     }
 
 
@@ -128,8 +128,8 @@ def add_rarer_choices(server):
         call(server, "POST", "presets", label=agent, agent=agent, cwd="~", **chosen)
 
 
-def converse(server, agent, answer):
-    """One turn, with its transcript in the folder of the session's account."""
+def run_turn(server, agent, answer):
+    """Runs one turn, with its transcript in the folder of the session's account."""
     transcript = (
         server.data / "accounts" / agent.session["account"] / "projects" / "app" / f"{agent.conversation}.jsonl"
     )
@@ -146,7 +146,7 @@ def converse(server, agent, answer):
 
 def add_closed_nodes(server):
     agent = open_agent(server, cwd="~/app", title="Closed too soon", cols=77, rows=11, **CHOICES)
-    converse(server, agent, "Half of it is done.")
+    run_turn(server, agent, "Half of it is done.")
     call(server, "PATCH", f"canvas/nodes/{agent.id}", x=5000, y=6000)
     note = call(server, "POST", "canvas/nodes", kind="note", title="Old", text="Still wanted", x=-4000, y=-3000)
     facts = {"closed_agent": agent.session, "closed_nodes": [server.nodes()[agent.id], note]}
@@ -160,6 +160,6 @@ def add_other_machine(server, gpu):
     session = call(server, "POST", "sessions", project=project, agent="shell", cwd="~", title="Train")["id"]
     note = call(server, "POST", "canvas/nodes", kind="note", project=project, text="On the other machine")["id"]
     link = server.link_nodes(session, note, may_write=True)
-    gpu.reach().hook(session, {"state": "working", "message": "Epoch 3"})
+    gpu.connect_api().hook(session, {"state": "working", "message": "Epoch 3"})
     server.wait_for_state(session, "working")
     wait_until(lambda: link in call(server, "GET", "links")["links"])

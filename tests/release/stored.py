@@ -1,4 +1,4 @@
-"""What a release has stored, as text files that can be opened in any folder and on any day.
+"""Packs and unpacks a release's stored data, as text files that can be opened in any folder and on any day.
 
 The database is an SQL dump. `@ROOT@` stands for the folder that holds `data` and `home`, and `@RECEIVER@` for the
 address that takes pushes and webhooks. Every token and key was made for these tests, and opens nothing else.
@@ -14,10 +14,10 @@ from functools import cached_property
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
+from tests.support.alert_receiver import PushSubscriber, encode
+from tests.support.fake_claude import install_fake_claude
 from tests.support.fake_cli import claude_models
 from tests.support.git import Repository
-from tests.support.puppet import install_puppet
-from tests.support.receiver import Subscriber, encode
 
 DATABASE, DUMP = "data/termyard.db", "data/termyard.sql"
 # Locks, logs and sockets belong to one run, and each start writes `bin` anew.
@@ -28,7 +28,7 @@ PID = re.compile(r'("(?:(?:hook_|foreground_)?pid|speaker|guest_process)\\*": ?)
 DAY = re.compile(r"\b2\d{3}-\d\d-\d\d(?=T\d\d:)")
 
 
-class Phone(Subscriber):
+class FixedKeySubscriber(PushSubscriber):
     """A browser whose push keys are the same in every run."""
 
     def __init__(self, endpoint):
@@ -39,7 +39,7 @@ class Phone(Subscriber):
 
 def prepare_home(server):
     """Makes what the stored data refers to but does not hold: an agent, and a repository with an edit."""
-    install_puppet(server, {"--help": "", "--version": "2.1.0", "models": claude_models("opus", "sonnet")})
+    install_fake_claude(server, {"--help": "", "--version": "2.1.0", "models": claude_models("opus", "sonnet")})
     repository = Repository.create(server.home / "app", {"app.py": "one\ntwo\nthree\nfour\n", ".gitignore": "*.ini\n"})
     repository.git("branch", "develop")
     repository.git("switch", "--create", "feature")
@@ -81,7 +81,7 @@ class StoredData:
             database.executescript(self.read(DUMP))
 
     def write(self, name, text):
-        """Pids are moved out of the range of real ones, so that no server signals a stranger's process."""
+        """Pids are moved out of the range of real ones, so that no server signals an unrelated process."""
         for placeholder, place in self._places.items():
             text = text.replace(place, placeholder)
         text = PID.sub(lambda found: f"{found[1]}{int(found[2]) | 2 * MAX_PID}", text)
@@ -89,7 +89,7 @@ class StoredData:
         (self.kept / name).write_bytes(text.encode())
 
     def read(self, name):
-        """Its times are moved to yesterday, so that nothing has expired however old the release is."""
+        """Reads a file, with its dates moved to yesterday, so that nothing has expired however old the release is."""
         text = (self.kept / name).read_bytes().decode()
         for placeholder, place in self._places.items():
             text = text.replace(placeholder, place)

@@ -110,7 +110,7 @@ def test_schemas_may_have_other_names():
     assert list(api_breaks(json.loads(RELEASED), renamed)) == []
 
 
-def test_an_answer_may_gain_fields_but_lose_no_field_value_or_item():
+def test_a_response_may_gain_fields_but_lose_no_field_value_or_item():
     old = {"nodes": [{"title": "Plan", "x": 1}], "links": [1]}
     assert list(answer_breaks(old, old | {"nodes": [{"title": "Plan", "x": 1, "y": 2}]}, "answer")) == []
     assert list(answer_breaks(old, {"nodes": [{"title": ""}], "links": []}, "answer")) == [

@@ -1,4 +1,4 @@
-"""A program that follows a release's manual still works: its API, commands, config file and plug-ins."""
+"""Programs written for a release still work: its API, commands, config file and plug-ins."""
 
 import json
 import re
@@ -29,7 +29,7 @@ sample = released_plugin:module
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    """It has the plug-in, and a machine in its config file, without which it would lack that module's routes."""
+    """A server with the plug-in. Its config names a machine, since it would otherwise lack that module's routes."""
     with closing(Server(tmp_path_factory.mktemp("interfaces"))) as server:
         install_source(server, "released_plugin", (LATEST / "released_plugin.py").read_text(), ENTRY_POINTS)
         install_recorder(server, "sample")
@@ -77,7 +77,7 @@ def test_every_command_takes_the_flags_that_it_took(version, monkeypatch, capsys
     assert not takes("termyard serve", ["--never-released"]), "This test would miss a flag that is gone."
 
 
-def test_a_config_file_with_every_key_is_taken(stopped_server):
+def test_a_config_file_with_every_key_is_accepted(stopped_server):
     server = stopped_server
     install_recorder(server, "wrapped")
     server.configure((LATEST / "every-key.toml").read_text())
@@ -92,7 +92,7 @@ def test_a_config_file_with_every_key_is_taken(stopped_server):
     assert "GATEWAY" in plan["env"]
 
 
-def test_a_plug_ins_agent_is_launched_as_it_says(server):
+def test_a_plug_ins_agent_is_launched_as_its_backend_defines(server):
     assert "sample" in server.agents(), server.output
     id = server.open("sample", model="big", permission_mode="plan", title="Mine", prompt="Begin")["id"]
     launch = recorded_launch(server, id)
@@ -117,7 +117,7 @@ def test_a_plug_ins_operation_gets_its_caller_its_services_and_the_dispatcher(se
     assert server.api.post("/api/sample/wait", headers=agent.headers).status_code == 403
 
 
-def test_a_plug_ins_problems_become_their_statuses(server):
+def test_a_plug_ins_errors_map_to_http_statuses(server):
     statuses = {"Problem": 500, "Forbidden": 403, "NotFound": 404, "Conflict": 409, "Invalid": 422}
     responses = {name: server.api.post("/api/sample/failures", json={"text": name}) for name in statuses}
 

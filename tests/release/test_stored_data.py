@@ -1,4 +1,4 @@
-"""What users have stored with a release opens whole in the working tree."""
+"""Data that a release has stored opens completely in the working tree."""
 
 import json
 import sqlite3
@@ -10,9 +10,9 @@ import pytest
 
 from tests.release.compare import answer_breaks
 from tests.release.releases import KEPT, RELEASES, assert_no_breaks
-from tests.release.stored import DUMP, MAX_PID, PID, Phone, StoredData
-from tests.support.puppet import Puppet
-from tests.support.receiver import Receiver, verified_claims
+from tests.release.stored import DUMP, MAX_PID, PID, FixedKeySubscriber, StoredData
+from tests.support.alert_receiver import AlertReceiver, verified_claims
+from tests.support.fake_claude import FakeClaude
 from tests.support.server import Server
 from tests.support.sign_in import SECRET_HEADER, Browser
 from tests.support.wait import wait_until
@@ -20,8 +20,8 @@ from tests.support.wait import wait_until
 
 @pytest.fixture(scope="module", params=RELEASES)
 def opened(request, tmp_path_factory):
-    """The answers are fetched at once, so that the tests may change things in any order."""
-    with Receiver() as receiver, closing(Server(tmp_path_factory.mktemp("stored"))) as server:
+    """A server on a release's data. Responses are fetched at once, so that tests may change things in any order."""
+    with AlertReceiver() as receiver, closing(Server(tmp_path_factory.mktemp("stored"))) as server:
         stored = StoredData(KEPT / request.param, server.root, receiver.url)
         stored.open_with(server)
         facts, expected = (json.loads(stored.read(name)) for name in ("facts.json", "answers.json"))
@@ -47,8 +47,8 @@ def test_the_kept_database_has_a_row_in_every_table_and_no_real_pid(version):
     assert min(int(pid) for _, pid in PID.findall(dump)) > MAX_PID
 
 
-def test_the_api_answers_all_that_the_release_did(opened):
-    """That takes in the saved screens, and the sessions of the machine that is offline."""
+def test_the_api_returns_everything_that_the_release_did(opened):
+    """This includes the saved screens, and the sessions of the machine that is offline."""
     breaks = [each for path, old in opened.expected.items() for each in answer_breaks(old, opened.answers[path], path)]
     assert_no_breaks(breaks)
 
@@ -61,8 +61,8 @@ def test_the_tokens_of_the_user_and_of_a_session_still_work(opened):
     assert get(f"/api/sessions/{opened.alerted}", opened.session_token).status_code == 200
 
 
-def test_a_browser_is_still_signed_in(opened):
-    """That it is still listed and subscribed is shown with the API's answers, and with the alert that was due."""
+def test_a_browser_is_still_signed_in_or_the_break_is_listed(opened):
+    """Other tests show that it is still listed and subscribed: those of the API's responses and of the due alert."""
     kind = "secret" if hasattr(opened, "secret") else "cookie"
     with Browser(opened.server, headers={SECRET_HEADER: getattr(opened, kind)}) as browser:
         (device,) = opened.answers["/api/devices"]["devices"]
@@ -81,7 +81,7 @@ def test_closed_nodes_reopen_in_their_places_and_the_agent_resumes(opened):
         reopened = server.api.post(f"/api/canvas/closed/{node['id']}/reopen").raise_for_status().json()
         assert_no_breaks(answer_breaks(node, reopened, "reopened node"))
 
-    agent = Puppet(server, before["id"])
+    agent = FakeClaude(server, before["id"])
     lasting = {key: value for key, value in before.items() if key not in ("pid", "status", "integration")}
     assert_no_breaks(answer_breaks(lasting, agent.session, "reopened session"))
     flags = {"--resume": "conversation_id", "--name": "title", "--model": "model", "--effort": "effort"}
@@ -93,20 +93,20 @@ def test_a_parked_agent_and_a_fork_without_a_turn_resume_the_right_conversation(
     id = getattr(opened, session)
     opened.server.api.post(f"/api/sessions/{id}/restart").raise_for_status()
     assert (
-        value_of("--resume", Puppet(opened.server, id).argv)
+        value_of("--resume", FakeClaude(opened.server, id).argv)
         == opened.sessions[getattr(opened, source)]["conversation_id"]
     )
 
 
-def test_the_alert_that_was_due_goes_out_on_both_channels_and_the_one_that_was_sent_does_not(opened):
+def test_a_due_alert_is_sent_on_both_channels_and_a_sent_one_is_not_repeated(opened):
     def posts(path):
         return [post for post in opened.receiver.posts if post.path == path]
 
     def pushed_sessions():
-        return [session for post in posts("/push") if (session := Phone("").decrypt(post)["session"])]
+        return [session for post in posts("/push") if (session := FixedKeySubscriber("").decrypt(post)["session"])]
 
     wait_until(lambda: opened.due in pushed_sessions() and posts("/webhook"), explain=opened.receiver.texts)
-    # An alert that was repeated would have left with that one, and so arrives before this test has.
+    # A repeated alert would have been sent with the due one, so it arrives before this test alert does.
     opened.server.api.post("/api/alerts/test").raise_for_status()
 
     assert pushed_sessions() == [opened.due]

@@ -10,8 +10,8 @@ import pytest
 from tests.release.compare import answer_breaks
 from tests.release.installation import Installation
 from tests.release.releases import RELEASES, assert_no_breaks
+from tests.support.fake_claude import FakeClaude
 from tests.support.fakes import run_python
-from tests.support.puppet import Puppet
 from tests.support.server import Server, is_alive
 from tests.support.sign_in import Browser
 from tests.support.tab import Tab
@@ -54,7 +54,7 @@ def test_terminals_survive_the_upgrade(server, installation):
     server.wait_for_text(shell, "ready\n$")
     full_screen = run_python(server, FULL_SCREEN)
     server.wait_for_text(full_screen, "Full screen")
-    asking, working = Puppet.open(server, title="Asking"), Puppet.open(server, title="Working")
+    asking, working = FakeClaude.open(server, title="Asking"), FakeClaude.open(server, title="Working")
     working.fire("UserPromptSubmit")
     asking.report("state=working")
     asking.wait_for_state("working")
@@ -91,7 +91,7 @@ def test_terminals_survive_the_upgrade(server, installation):
 
 
 def check_sign_in(server, cookies, token):
-    """The browser's cookie opens nothing, and its new sign-in takes the place of the old one."""
+    """The old cookie grants no access, and the browser's new sign-in replaces the old one."""
     with Browser(server, cookies=cookies) as browser:
         assert not browser.is_signed_in()
         browser.submit(token=token)
@@ -123,10 +123,10 @@ def check_full_screen(server, id):
 
 
 def check_new_session(server):
-    agent = Puppet.open(server)
+    agent = FakeClaude.open(server)
     agent.turn()
     process = psutil.Process(agent.wait_for_state("done")["pid"])
-    # The old host reports no styles, by which alone a suggestion differs from a draft.
+    # The old host reports no styles, and only its style tells a suggestion from a draft.
     agent.show_box().print("\x1b[2;3H\x1b[2mrun the tests\x1b[m\x1b[2;3H")
     server.wait_for_text(agent.id, "run the tests")
     assert agent.post("prompt", text="Go on").json().get("delivery") == "confirmed"

@@ -1,3 +1,5 @@
+"""Fixtures for remote access: a TLS certificate and nginx."""
+
 from contextlib import closing
 
 import pytest

@@ -1,4 +1,4 @@
-"""What follows from the address by which a request has come."""
+"""Public URLs, forwarded headers, sign-in logging and compression, which all depend on a request's address."""
 
 import re
 
@@ -45,7 +45,7 @@ def test_forwarded_headers_count_only_from_a_trusted_proxy(stopped_server, flags
     assert "a wrong guess" not in server.output
 
 
-def test_every_kind_of_failed_sign_in_is_logged_but_only_so_many(server):
+def test_every_kind_of_failed_sign_in_is_logged_up_to_a_limit(server):
     server.api.post("/login", data={"code": "made-up"}, headers={"Authorization": ""})
     for _ in range(LINES_PER_PERIOD * 2):
         server.api.get("/api/sessions", headers={"Authorization": "Bearer made-up"})

@@ -1,4 +1,4 @@
-"""Behind real nginx, with TLS, under a sub-path."""
+"""The page behind real nginx, with TLS, under a sub-path."""
 
 import re
 from base64 import b64encode
@@ -22,7 +22,7 @@ PHONE = TOUCH | {"ignore_https_errors": True, "service_workers": "block"}
 
 @pytest.fixture
 def visit(stopped_server, nginx, certificate, tabs):
-    """Signs in through nginx, which has the manual's recipe with some words replaced."""
+    """`visit(*replacements)` signs in through nginx, configured by the manual's recipe with those replacements."""
 
     def visit(*replacements, trusts_it=False):
         flags = ["--trusted-proxy", "127.0.0.1"] if trusts_it else []
@@ -76,12 +76,12 @@ def test_a_quiet_socket_outlasts_a_short_idle_timeout(visit):
     page.goto("about:blank")  # Or the socket that opens next might still be that of the first load.
     with page.expect_websocket() as opened:
         page.go_back()
-    # They are three seconds apart, so the third comes after the timeout.
+    # Pongs are three seconds apart, so the third comes after the timeout.
     for _ in range(3):
         opened.value.wait_for_event("framereceived", lambda frame: "pong" in frame)
 
 
-def test_a_proxy_that_does_not_pass_sockets_on_is_named(visit):
+def test_a_proxy_that_does_not_forward_websockets_is_explained_on_the_page(visit):
     _, page = visit(("proxy_set_header Upgrade $http_upgrade;", ""))
     expect(page.get_by_role("status").filter(has_text="must pass the Upgrade header on")).to_be_visible()
 

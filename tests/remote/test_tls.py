@@ -1,4 +1,4 @@
-"""The server's own TLS."""
+"""The server with its own TLS certificate."""
 
 import ssl
 
@@ -25,11 +25,11 @@ def test_the_page_hooks_and_commands_all_work(stopped_server, certificate, tabs)
     server.wait_for_state(id, "done")
     trust = ssl.create_default_context(cafile=certificate.authority)
     assert httpx.get(f"https://127.0.0.1:{port}/healthz", verify=trust, trust_env=False).status_code == 200
-    assert server.contact(id)["hook_url"] is None
+    assert server.session_file(id)["hook_url"] is None
     assert f"https://{REMOTE_NAME}:{port}/login" in server.run("link").stdout
 
 
-def test_a_certificate_stands_in_for_allow_http(stopped_server, certificate):
+def test_a_certificate_makes_allow_http_unnecessary(stopped_server, certificate):
     flags = ("service", "install", "--host", "0.0.0.0")
     assert "--allow-http" in stopped_server.run(*flags).stderr
     assert stopped_server.run(*flags, "--tls-cert", certificate.chain, "--tls-key", certificate.key).returncode == 0

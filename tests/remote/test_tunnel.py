@@ -1,4 +1,4 @@
-"""Through a real SSH tunnel, whose local port is not the server's."""
+"""The page through a real SSH tunnel, whose local port is not the server's."""
 
 import subprocess
 from contextlib import closing
@@ -24,7 +24,7 @@ def tunnel_port(stopped_server, tmp_path):
                 ssh.terminate()
 
 
-def test_another_port_is_refused_with_the_flag_that_then_allows_it(stopped_server, tunnel_port, tabs):
+def test_another_port_is_refused_and_the_error_names_the_flag_that_allows_it(stopped_server, tunnel_port, tabs):
     server, page = stopped_server.start(), tabs.blank()
     page.goto(f"http://localhost:{tunnel_port}/")
     expect(page.get_by_role("main")).to_contain_text("--public-url")

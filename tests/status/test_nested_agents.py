@@ -5,8 +5,8 @@ import os
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.desk import Desk
 from tests.support.signals import bash, hook
+from tests.support.status_harness import StatusHarness
 
 OWN = [hook("UserPromptSubmit"), hook("PreToolUse", **bash("claude -p")), hook("PermissionRequest", **bash("make"))]
 NESTED = [
@@ -17,16 +17,16 @@ NESTED = [
 
 @given(st.lists(st.lists(st.sampled_from(NESTED), max_size=4), min_size=3, max_size=3), st.booleans())
 def test_a_nested_agent_changes_nothing(intrusions, names_process):
-    desk = Desk("claude")
+    harness = StatusHarness("claude")
     own, nested = (os.getpid(), os.getppid()) if names_process else (None, None)
     for event, others in zip(OWN, intrusions, strict=True):
-        desk.hook(event | {"session_id": "own"}, pid=own)
-        before = desk.record.view()
+        harness.hook(event | {"session_id": "own"}, pid=own)
+        before = harness.record.view()
         for other in others:
-            desk.hook(other | {"session_id": "nested"}, pid=nested)
-        assert desk.record.view() == before
+            harness.hook(other | {"session_id": "nested"}, pid=nested)
+        assert harness.record.view() == before
 
-    desk.hook(hook("Stop", session_id="own"), pid=own)
-    assert (desk.record.status.state, desk.record.conversation.id) == ("done", "own")
-    desk.hook(hook("SessionStart", None, source="clear", session_id="cleared"), pid=own)
-    assert desk.record.conversation.id == "cleared"
+    harness.hook(hook("Stop", session_id="own"), pid=own)
+    assert (harness.record.status.state, harness.record.conversation.id) == ("done", "own")
+    harness.hook(hook("SessionStart", None, source="clear", session_id="cleared"), pid=own)
+    assert harness.record.conversation.id == "cleared"

@@ -18,8 +18,8 @@ from termyard.sessions.record import Conversation, Run
 from tests.agents.clis import CLIS
 from tests.agents.install import pinned_version
 from tests.agents.scenarios import SCENARIOS
-from tests.support.desk import Desk
 from tests.support.loop import run_async
+from tests.support.status_harness import StatusHarness
 
 RECORDINGS = Path(__file__).with_name("recordings")
 CELLS = [
@@ -35,8 +35,8 @@ class Clock(datetime):
         return cls.time
 
 
-async def replay(desk, entries):
-    record, watch = desk.record, desk.container.get(transcripts.TranscriptWatch)
+async def replay(harness, entries):
+    record, watch = harness.record, harness.container.get(transcripts.TranscriptWatch)
     # It looks when the recording says that it did.
     watch._is_running, watch.wake = True, lambda record: None
     for entry in entries:
@@ -45,14 +45,14 @@ async def replay(desk, entries):
             is_resumed = entry["conversation"] and entry["conversation"] == record.conversation.id
             record.conversation = record.conversation if is_resumed else Conversation(id=entry["conversation"])
             record.run = Run()
-            desk.container.get(SourceStates)._rows.clear()
+            harness.container.get(SourceStates)._rows.clear()
         if "event" in entry:
-            desk.container.get(TerminalEvents).apply(record, Event(terminal="", sequence=0, pid=1, **entry["event"]))
+            harness.container.get(TerminalEvents).apply(record, Event(terminal="", sequence=0, pid=1, **entry["event"]))
         elif "hook" in entry:
-            desk.hook(**entry["hook"])
+            harness.hook(**entry["hook"])
         elif "screen" in entry:
-            desk.screen = entry["screen"]
-            await desk.container.get(screens.ScreenWatch).poll(record)
+            harness.screen = entry["screen"]
+            await harness.container.get(screens.ScreenWatch).poll(record)
         else:
             for name, (mode, text) in entry["files"].items():
                 (path := Path(record.cli_folder, name)).parent.mkdir(parents=True, exist_ok=True)
@@ -68,13 +68,13 @@ def write(path, mode, text):
 @pytest.mark.parametrize(("agent", "scenario"), CELLS)
 def test_replay(agent, scenario, tmp_path, monkeypatch):
     path = RECORDINGS / f"{agent}-{pinned_version(CLIS[agent].package)}" / f"{scenario}.jsonl"
-    truth, *entries = map(json.loads, path.read_text().splitlines())
+    expected, *entries = map(json.loads, path.read_text().splitlines())
     for module in (screens, transcripts, agent_events, store):
         monkeypatch.setattr(module, "datetime", Clock)
-    desk = Desk(agent, cli_folder=str(tmp_path))
+    harness = StatusHarness(agent, cli_folder=str(tmp_path))
 
-    run_async(replay(desk, entries))
+    run_async(replay(harness, entries))
 
-    states = "".join(f"{state} " for state, _ in groupby(desk.states))
-    assert re.fullmatch(truth["states"], states), f"It was: {states}"
-    assert desk.record.conversation.id == truth["conversation_id"]
+    states = "".join(f"{state} " for state, _ in groupby(harness.states))
+    assert re.fullmatch(expected["states"], states), f"It was: {states}"
+    assert harness.record.conversation.id == expected["conversation_id"]

@@ -1,4 +1,4 @@
-"""What an agent can do with its session's token."""
+"""Calls Termyard's tools as an agent does, with its session's token."""
 
 import re
 from contextlib import asynccontextmanager
@@ -11,16 +11,18 @@ from tests.support.wait import wait_until
 HELP = CLAUDE_HELP.replace('"manual"', '"bypassPermissions", "manual"')
 
 
-def install_claude(server):
-    """One with every permission mode, which only waits."""
+def install_idle_claude(server):
+    """Installs a fake Claude Code that offers every permission mode and does nothing but wait."""
     models = claude_models("opus", "haiku").replace('"Opus"', '"Opus", "supportsAutoMode": true')
     return FakeCli(server, help=HELP, models=models)
 
 
 class Agent:
+    """A session, as the caller of tools."""
+
     def __init__(self, server, id):
         self.server, self.id = server, id
-        self.headers = {"Authorization": f"Bearer {server.contact(id)['token']}"}
+        self.headers = {"Authorization": f"Bearer {server.session_file(id)['token']}"}
 
     @classmethod
     def open(cls, server, agent="claude", **options):
@@ -35,6 +37,7 @@ class Agent:
         return response.json()
 
     def refusal(self, operation, /, **input):
+        """Makes a call that must fail, and returns its HTTP status and error code."""
         response = self.send(operation, **input)
         assert response.is_error, response.text
         return response.status_code, response.json()["error"]["code"]
@@ -43,7 +46,7 @@ class Agent:
         return Agent(self.server, self.call("session.open", **{"agent": agent, "cwd": "."} | input)["id"])
 
     def ask(self, operation, /, **input):
-        """Makes a call that needs consent, and returns the id that it is told to wait for."""
+        """Makes a call that needs the user's consent, and returns the id of the consent request."""
         error = self.send(operation, **input).json()["error"]
         assert error["code"] == "consent_pending", error
         return re.search(r"the id (\w+)", error["message"])[1]
@@ -53,7 +56,7 @@ class Agent:
         return self.server.session(self.id)
 
     def answer(self, request, decision, **more):
-        """As the user."""
+        """Answers one of this session's requests as the user."""
         body = {"request": request, "decision": decision, **more}
         return self.server.api.post(f"/api/sessions/{self.id}/answer", json=body)
 
@@ -66,7 +69,7 @@ class Agent:
 
 @asynccontextmanager
 async def mcp_client(server, *args, env=None, **options):
-    """The official client, on a `termyard mcp` of its own."""
+    """Connects the official MCP client to a new `termyard mcp` process."""
     command = StdioServerParameters(command=str(server.command), args=["mcp", *args], env=server.env | (env or {}))
     async with Client(command, **options) as client:
         yield client

@@ -1,11 +1,11 @@
-"""Chromium, driven by Playwright."""
+"""Launches Chromium with Playwright, and opens pages in it."""
 
 import shutil
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
 
-# A made-up name for this machine. Under it, plain HTTP is no secure context, as it is under localhost.
+# A made-up name for this machine. Unlike localhost, it is not a secure context over plain HTTP.
 REMOTE_NAME = "devbox.test"
 # The address bar's pop-ups cost each new profile more processor time than our page. The flag replaces Playwright's own
 # list, from which we keep what would change a page's input or address, or call out.
@@ -25,7 +25,7 @@ FLAGS = [
     f"--host-resolver-rules=MAP {REMOTE_NAME} 127.0.0.1",
 ]
 DESKTOP = {"width": 1440, "height": 900}
-# Chromium itself logs each refused request and lost socket, and a header that plain HTTP voids. Tests cause those.
+# Chromium logs each refused request, lost socket and header that plain HTTP ignores. Tests cause those on purpose.
 NETWORK_NOTICES = ("Failed to load resource", "WebSocket connection to", "The Cross-Origin-Opener-Policy header")
 
 expect.set_options(timeout=15_000)
@@ -48,7 +48,7 @@ def secret_of(page):
 
 
 class Tabs:
-    """Opens pages, each in a browser profile of its own, and notes every error that they raise or log."""
+    """Opens pages, each in its own browser profile, and records every error that they raise or log."""
 
     def __init__(self, browser):
         self._browser = browser
@@ -59,18 +59,18 @@ class Tabs:
         context = self._browser.new_context(**{"viewport": DESKTOP} | options)
         self._contexts.append(context)
         context.on("weberror", lambda event: self.errors.append(event.error.stack))
-        context.on("console", self._note)
+        context.on("console", self._record_error)
         return context.new_page()
 
     def signed_in(self, server, **options):
         page = self.blank(**options)
-        page.goto(server.link())
+        page.goto(server.sign_in_link())
         return page
 
     def close(self):
         for context in self._contexts:
             context.close()
 
-    def _note(self, message):
+    def _record_error(self, message):
         if message.type == "error" and not message.text.startswith(NETWORK_NOTICES):
             self.errors.append(message.text)

@@ -1,9 +1,9 @@
-"""Records of Claude Code's transcript."""
+"""Builds records of Claude Code's transcript."""
 
 import uuid
 from datetime import UTC, datetime
 
-from tests.support.puppet import reply
+from tests.support.fake_claude import reply
 
 
 def record(kind, **fields):

@@ -1,3 +1,5 @@
+"""Simulates the passing of time for a server's stored sessions."""
+
 import re
 import sqlite3
 from contextlib import closing
@@ -5,7 +7,7 @@ from datetime import datetime
 
 
 def let_time_pass(server, duration):
-    """Restarts the server, with every time in its stored sessions that much earlier."""
+    """Restarts the server, with every timestamp in its stored sessions moved back by `duration`."""
 
     def earlier(time):
         return (datetime.fromisoformat(time[0]) - duration).isoformat()

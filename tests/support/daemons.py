@@ -1,4 +1,4 @@
-"""Debian's nginx and sshd, each on a loopback port with files of its own."""
+"""Runs real nginx and sshd, each on a loopback port with its own config files."""
 
 import getpass
 import os
@@ -72,7 +72,10 @@ class Nginx(Daemon):
 
 
 class Sshd(Daemon):
-    """`ssh -F client_config box` logs in to it, and gets `env` in place of the real user's."""
+    """An sshd that `ssh -F client_config box` logs in to.
+
+    The login gets `env` in place of the real user's variables.
+    """
 
     def __init__(self, folder, env):
         super().__init__(folder)
@@ -108,16 +111,16 @@ class Sshd(Daemon):
 
     def start(self):
         if os.geteuid() == 0:
-            Path("/run/sshd").mkdir(exist_ok=True)  # Root's sshd insists on it.
+            Path("/run/sshd").mkdir(exist_ok=True)  # sshd requires this folder when it runs as root.
         self._run("sshd", "-D", "-e", "-f", self.folder / "config")
         return self
 
     def close(self):
-        """Its connections would outlive it. What they run is spared."""
+        """Also kills the processes of open connections, which would outlive it, but not the programs that they run."""
         is_running = self.process and self.process.poll() is None
-        family = psutil.Process(self.process.pid).children(recursive=True) if is_running else []
+        processes = psutil.Process(self.process.pid).children(recursive=True) if is_running else []
         super().close()
-        for each in family:
+        for each in processes:
             with suppress(psutil.NoSuchProcess):
                 if each.name().startswith("sshd"):
                     each.kill()

@@ -1,4 +1,4 @@
-"""A diff node, through the API."""
+"""A client for the API of one diff node."""
 
 
 class Diff:
@@ -20,7 +20,7 @@ class Diff:
         return self.api.get(f"{self.url}/file", params={"path": path})
 
     def patch(self, path):
-        """Its lines, and its notes as one text."""
+        """Returns the file's patch lines, and its notes as one string."""
         patch = self.ask_for(path).raise_for_status().json()
         return [line for hunk in patch["hunks"] for line in hunk["lines"]], " ".join(patch["notes"])
 
@@ -34,7 +34,7 @@ class Diff:
         return self.try_comment(*args, **more).raise_for_status().json()
 
     def places(self):
-        """By each comment's text: its path and its first line, or None for an outdated one's."""
+        """Maps each comment's text to its path and first line. The line is None if the comment is outdated."""
         return {c["text"]: (c["path"], None if c["outdated"] else c["start"]) for c in self.read()["comments"]}
 
     def send(self, **body):

@@ -1,4 +1,4 @@
-"""A fake CLI with a help and a model list, which a test can change, hold up or break."""
+"""A fake CLI that answers probes. A test can change its help, version and model list, or make them hang or fail."""
 
 import json
 
@@ -57,13 +57,13 @@ class FakeCli:
         self.path = install_python(server, name, PROGRAM.format(folder=str(self._folder)) + RECORDER)
 
     def answer(self, code=0, **texts):
-        """What it prints for `help`, `version` or `models`."""
+        """Sets what the CLI prints for `help`, `version` or `models`, and its exit code."""
         self._answers |= {kind: {"text": text, "code": code} for kind, text in texts.items()}
         (self._folder / "draft").write_text(json.dumps(self._answers))
         (self._folder / "draft").replace(self._folder / "answers")
 
     def hold(self, kind):
-        """It hangs there, with a child in another process group, until it is released."""
+        """Makes that kind of probe hang, with a child in another process group, until `release` is called."""
         (self._folder / f"hold-{kind}").touch()
 
     def release(self, kind):

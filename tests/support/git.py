@@ -1,4 +1,4 @@
-"""Real repositories, made by a git that reads none of the developer's own settings."""
+"""Creates real git repositories, with a git that ignores the developer's own settings."""
 
 import os
 import subprocess
@@ -15,12 +15,12 @@ ENV = {
 
 class Repository:
     def __init__(self, path):
-        """A checkout that exists already."""
+        """Wraps an existing checkout."""
         self.path = Path(path)
 
     @classmethod
     def create(cls, path, files=None, branch="main"):
-        """With one commit of `files`, or of a README. With `files={}` it has no commit."""
+        """Creates a repository with one commit of `files`, or of a README. With `files={}` it has no commit."""
         path.mkdir(parents=True, exist_ok=True)
         repository = cls(path.resolve())
         repository.git("init", "--initial-branch", branch)
@@ -34,7 +34,7 @@ class Repository:
         return run.stdout.strip()
 
     def write(self, files):
-        """Each path with its text or bytes, or with None to delete it."""
+        """Writes each path's text or bytes. None deletes the file."""
         for name, content in files.items():
             path = self.path / name
             if content is None:

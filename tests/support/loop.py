@@ -1,3 +1,5 @@
+"""Runs a coroutine from a synchronous test."""
+
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 

@@ -1,4 +1,4 @@
-"""Another machine for a hub: a real sshd on loopback, with its own keys and HOME, behind a link that can be cut."""
+"""A remote machine for a hub: a real sshd on loopback with its own keys and HOME, optionally behind a proxy."""
 
 import json
 
@@ -13,28 +13,31 @@ from tests.support.wait import wait_until
 
 
 class Machine(Server):
-    """The hub starts its server. `api` leads there directly, once `reach` has been called."""
+    """A machine whose server the hub starts. After `connect_api`, `api` talks to that server directly."""
 
     def __init__(self, root):
         super().__init__(root)
         self.data = self.home / ".local" / "share" / "termyard"
-        self.installed = self.home / ".local" / "bin" / "termyard"  # As pipx does it, and on no PATH.
+        self.installed = self.home / ".local" / "bin" / "termyard"  # Where pipx installs it, which is not on PATH.
         self.installed.parent.mkdir(parents=True)
         self.installed.symlink_to(TERMYARD)
         self.sshd = Sshd(root / "sshd", self.env).start()
-        self.link = None
+        self.proxy = None
 
-    def add_to(self, hub, name="gpu", *, can_be_cut=False):
-        """ssh finds its config by the account and not by HOME, so the hub gets one that is told where it is."""
+    def add_to(self, hub, name="gpu", *, through_proxy=False):
+        """Adds this machine to the hub's config.
+
+        ssh ignores HOME when it looks for its config, so the hub gets a wrapper that passes the path.
+        """
         config, port = self.sshd.client_config, self.sshd.port
-        if can_be_cut:
-            self.link = Proxy()
-            self.link.target_port, port = port, self.link.url.rpartition(":")[2]
+        if through_proxy:
+            self.proxy = Proxy()
+            self.proxy.target_port, port = port, self.proxy.url.rpartition(":")[2]
         hub.install("ssh", f'#!/bin/sh\nexec /usr/bin/ssh -F "{config}" -p {port} "$@"\n')
         hub.configure(f'[machines.{name}]\nssh = "box"\n')
         return hub
 
-    def reach(self):
+    def connect_api(self):
         self.api.close()
         self.api = httpx.Client(
             transport=httpx.HTTPTransport(uds=f"{self.socket_folder}/server.sock"),
@@ -53,13 +56,13 @@ class Machine(Server):
         return json.loads((self.data / "server.json").read_text())
 
     def hook(self, id, payload):
-        headers = {"Authorization": f"Bearer {self.contact(id)['token']}"}
+        headers = {"Authorization": f"Bearer {self.session_file(id)['token']}"}
         return self.api.post(f"/hooks/{id}", json=payload, headers=headers).raise_for_status()
 
     def close(self):
         self.sshd.close()
-        if self.link:
-            self.link.close()
+        if self.proxy:
+            self.proxy.close()
         if not self.process and (running := DataFolder(self.data).running_server()):
             (server := psutil.Process(running.pid)).terminate()
             wait_until(lambda: not is_alive(server))

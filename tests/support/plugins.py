@@ -14,7 +14,7 @@ def install_example(folder):
 
 
 def install_source(server, name, source, entry_points):
-    """Makes a package of one file."""
+    """Installs `source` as a one-file package on the server's PYTHONPATH."""
     (metadata := server.root / "site" / f"{name}-1.0.dist-info").mkdir(parents=True)
     (metadata / "METADATA").write_text(f"Name: {name}\nVersion: 1.0\n")
     (metadata / "entry_points.txt").write_text(entry_points)

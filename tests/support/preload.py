@@ -5,7 +5,7 @@ import importlib
 import os
 import pkgutil
 
-# A module that looked at these as it is imported must not find the developer's own files.
+# A module that reads these at import time must not find the developer's own files.
 os.environ.clear()
 os.environ["HOME"] = os.devnull
 

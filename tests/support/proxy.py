@@ -1,4 +1,4 @@
-"""A loopback TCP proxy that misbehaves as real networks do."""
+"""A loopback TCP proxy that can delay, hold and drop traffic, as a bad network does."""
 
 import asyncio
 import contextlib
@@ -20,8 +20,8 @@ class Proxy:
         self.target_port = 0
         #: Seconds that are added to each round trip, and to connecting.
         self.round_trip = 0.0
-        #: Set when the server closes a WebSocket, even if the client is kept from hearing it.
-        self.server_gave_up = threading.Event()
+        #: Set when the server closes a WebSocket, even if the client never receives the close frame.
+        self.server_closed_socket = threading.Event()
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
         self._loop = asyncio.new_event_loop()
@@ -35,11 +35,14 @@ class Proxy:
         self._thread.start()
 
     def hold(self) -> None:
-        """Let nothing through, and close nothing."""
+        """Stop forwarding, but keep the connections open."""
         self._loop.call_soon_threadsafe(self._flowing.clear)
 
     def release(self, *, loses_connections: bool = False) -> None:
-        """Deliver all that was held, as TCP does when a link comes back. Or none of it, as on a new network."""
+        """Deliver the held data, as TCP does after an outage.
+
+        With `loses_connections`, drop it, as on a new network.
+        """
         if loses_connections:
             self._loop.call_soon_threadsafe(self._lost.update, self._connections)
         self._loop.call_soon_threadsafe(self._flowing.set)
@@ -49,7 +52,7 @@ class Proxy:
         self._loop.call_soon_threadsafe(lambda: [each.cancel() for each in self._connections])
 
     def lose_reply_to(self, request: bytes) -> None:
-        """The next request that holds these bytes reaches the server, and a 502 comes back in place of its reply."""
+        """The next request that contains these bytes reaches the server, but the client gets a 502 as the reply."""
         self._loses_reply_to = request
 
     def close(self) -> None:
@@ -72,27 +75,27 @@ class Proxy:
             await asyncio.sleep(self.round_trip)
             server_reader, server_writer = await asyncio.open_connection("127.0.0.1", self.target_port)
             with contextlib.closing(server_writer):
-                is_doomed, requests, replies = asyncio.Event(), asyncio.Queue(), asyncio.Queue()
+                drops_reply, requests, replies = asyncio.Event(), asyncio.Queue(), asyncio.Queue()
                 await asyncio.gather(
                     self._read(client_reader, requests),
-                    self._write(connection, requests, server_writer, partial(self._mark, is_doomed)),
+                    self._write(connection, requests, server_writer, partial(self._match_request, drops_reply)),
                     self._read(server_reader, replies),
-                    self._write(connection, replies, client_writer, partial(self._spoil, is_doomed)),
+                    self._write(connection, replies, client_writer, partial(self._replace_reply, drops_reply)),
                 )
 
-    def _mark(self, is_doomed: asyncio.Event, request: bytes) -> bytes:
+    def _match_request(self, drops_reply: asyncio.Event, request: bytes) -> bytes:
         if self._loses_reply_to and self._loses_reply_to in request:
             self._loses_reply_to = None
-            is_doomed.set()
+            drops_reply.set()
         return request
 
-    def _spoil(self, is_doomed: asyncio.Event, reply: bytes) -> bytes:
-        return BAD_GATEWAY if reply and is_doomed.is_set() else reply
+    def _replace_reply(self, drops_reply: asyncio.Event, reply: bytes) -> bytes:
+        return BAD_GATEWAY if reply and drops_reply.is_set() else reply
 
     async def _read(self, reader: asyncio.StreamReader, held: asyncio.Queue) -> None:
         while data := await reader.read(65536):
             if data.startswith(WEBSOCKET_CLOSE) and not data[1] & 0x80:  # Only a client masks its frames.
-                self.server_gave_up.set()
+                self.server_closed_socket.set()
             held.put_nowait((self._loop.time(), data))
         held.put_nowait((self._loop.time(), b""))
 

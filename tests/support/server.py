@@ -1,4 +1,4 @@
-"""A real server process with a home folder of its own, and the ways in which its users talk to it."""
+"""Runs a real Termyard server with its own home folder, and wraps its API and commands."""
 
 import json
 import os
@@ -22,6 +22,8 @@ TERMYARD = Path(sys.executable).with_name("termyard")
 
 
 class Server:
+    """A server with its data and home folders under `root`. `api` is an HTTP client with the owner's token."""
+
     def __init__(self, root: Path, command=TERMYARD, *, may_fork=True):
         self.root = root
         self.command = command
@@ -45,7 +47,7 @@ class Server:
     # The process
 
     def start(self, *args, **popen_options):
-        """Comes back on the same port, unless `port` has been set to 0."""
+        """Starts the server. A restart uses the same port, unless `port` has been set to 0."""
         self._output.touch()
         earlier = len(self.output)
         argv = ["serve", "--port", str(self.port), "--data-dir", self.data, *args]
@@ -82,17 +84,17 @@ class Server:
         self.process.wait()
 
     def close(self):
-        """Ends the server, the host and every terminal, and fails if either has logged a fault."""
+        """Ends the server, the host and every terminal. Fails if the server or the host has logged a traceback."""
         self.api.close()
         try:
             if self.process and self.process.poll() is None:
                 with suppress(psutil.NoSuchProcess):
-                    _end(psutil.Process(self.process.pid))
+                    _terminate(psutil.Process(self.process.pid))
                 self.process.wait()
         finally:
             with suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
                 if (host := self.host) == self._forked_host or "termyard.host" in host.cmdline():
-                    _end(host)
+                    _terminate(host)
         for link in Path(f"/tmp/termyard-{os.getuid()}").glob("*"):
             with suppress(FileNotFoundError):
                 if link.readlink() == self.data:
@@ -145,9 +147,9 @@ class Server:
         assert ForkedProcess("termyard.host", [folder.short_path], **options).wait(60) == 0, self.output
         self._forked_host = wait_until(lambda: (self.data / "host.lock").read_text() and self.host)
 
-    # Its API
+    # The API
 
-    def link(self):
+    def sign_in_link(self):
         return self.api.post("/api/sign-in-links").raise_for_status().json()["url"]
 
     def agents(self):
@@ -158,7 +160,7 @@ class Server:
         return next(each for each in response.json()["agents"] if each["id"] == agent)
 
     def refusal(self, agent, status=422, **options):
-        """The message with which a launch is refused."""
+        """Tries a launch that must fail, and returns the error message."""
         response = self.api.post("/api/sessions", json={"agent": agent, "cwd": str(self.home), **options})
         assert response.status_code == status, response.text
         return response.json()["error"]["message"]
@@ -204,8 +206,8 @@ class Server:
 
         return wait_until(lambda: (now := self.session(id))["status"]["state"] == state and now, timeout, explain)
 
-    def contact(self, id):
-        """What the session's TERMYARD_SESSION_FILE holds."""
+    def session_file(self, id):
+        """Returns the contents of the session's TERMYARD_SESSION_FILE."""
         return json.loads((self.data / "sessions" / id / "session.json").read_text())
 
     def link_nodes(self, source, target, **options):
@@ -214,13 +216,13 @@ class Server:
         )
 
     def hook(self, id, payload):
-        contact = self.contact(id)
-        headers = {"Authorization": f"Bearer {contact['token']}"}
-        return self.api.post(contact["hook_url"], json=payload, headers=headers).raise_for_status()
+        details = self.session_file(id)
+        headers = {"Authorization": f"Bearer {details['token']}"}
+        return self.api.post(details["hook_url"], json=payload, headers=headers).raise_for_status()
 
 
-def _end(process):
-    """Gently, so that it ends what it has started. One that hangs fails the test, and is killed."""
+def _terminate(process):
+    """Sends SIGTERM, so that the process ends its children. If it hangs, it is killed and the test fails."""
     process.resume()
     process.terminate()
     try:

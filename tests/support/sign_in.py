@@ -1,4 +1,4 @@
-"""A browser's side of signing in, without a browser."""
+"""Signs in over HTTP as a browser does, and edits stored sign-ins."""
 
 import json
 import re
@@ -40,7 +40,7 @@ class Browser(httpx.Client):
         return self.refusal() is None
 
     def refusal(self):
-        """The code with which the API refuses it."""
+        """Returns the error code that the API gives this browser, or None if it is signed in."""
         response = self.post("/api/access/check")
         return None if response.is_success else response.json()["error"]["code"]
 
@@ -50,7 +50,7 @@ class Browser(httpx.Client):
 
 def signed_in(server, link=None, **options):
     browser = Browser(server, **options)
-    browser.open_link(link or server.link()).raise_for_status()
+    browser.open_link(link or server.sign_in_link()).raise_for_status()
     return browser
 
 
@@ -60,7 +60,7 @@ def change_stopped_database(server, statement, *values):
 
 
 def expire_sign_ins(server):
-    """Starts a stopped server as if years had passed."""
+    """Makes every sign-in of a stopped server years old, and starts the server."""
     long_ago = "json_set(document, '$.signed_in_at', '2001-01-01T00:00:00Z')"
     change_stopped_database(server, f"UPDATE devices SET document = {long_ago}")
     server.start()

@@ -22,20 +22,25 @@ def bash(command):
 
 
 def signals_of(events, start=START):
-    """One a second. An event is a payload, the body of a report, or a fact with its source and any words."""
+    """Yields a signal for each event, a second apart.
+
+    An event is a hook payload, the body of an OSC 7501 report, or a tuple of a fact, its source and an optional detail.
+    """
     for second, event in enumerate(events, 1):
         at = start + timedelta(seconds=second)
         if isinstance(event, str):
             yield read_report(event, at).signal
         elif isinstance(event, tuple):
             yield Signal(event[0], event[1], at, *event[2:])
-        elif (meaning := HOOKS.translate(event, None)).fact:
-            yield Signal(meaning.fact, Source.HOOK, at, meaning.detail, meaning.turn)
+        elif (parsed := HOOKS.translate(event, None)).fact:
+            yield Signal(parsed.fact, Source.HOOK, at, parsed.detail, parsed.turn)
 
 
 def deliver(signals, tracked=None):
+    """Reduces the signals to a status."""
     return fold(reduce, signals, tracked or TrackedStatus.initial(START))
 
 
 def play(*events, tracked=None):
+    """Reduces the events to a status. With `tracked`, they continue from that status an hour later."""
     return deliver(signals_of(events, START + timedelta(hours=bool(tracked))), tracked)

@@ -1,4 +1,4 @@
-"""A client of `/ws`, written from the documented messages alone."""
+"""A WebSocket client that stands for a browser tab. It uses only the documented messages of `/ws`."""
 
 import json
 from collections import defaultdict
@@ -51,7 +51,7 @@ class Tab:
             self.ack(channel)
 
     def wait_for(self, type, where=lambda message: True, **fields):
-        """Takes the first message that fits out of those received, waiting for it if need be."""
+        """Removes and returns the first matching message, waiting for one if necessary."""
         while True:
             for message in self.messages:
                 if message.items() >= {"type": type, **fields}.items() and where(message):

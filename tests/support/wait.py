@@ -1,8 +1,10 @@
+"""Polls until a condition holds."""
+
 import os
 import time
 
-# Each look costs the server a request, so among several workers a wait looks less often as it grows long.
-# Benchmarks and the status matrix take their times in one process, where it looks at a steady pace.
+# Each poll costs the server a request, so with several workers a wait polls less often as it grows long.
+# Benchmarks and the status matrix are timed in one process, which polls at a fixed rate.
 SHORTEST_PAUSE, LONGEST_PAUSE = (0.01, 0.1) if "PYTEST_XDIST_WORKER" in os.environ else (0.02, 0.02)
 
 
@@ -11,6 +13,6 @@ def wait_until(condition, timeout=20, explain=None):
     began = time.monotonic()
     while not (value := condition()):
         if (waited := time.monotonic() - began) > timeout:
-            raise AssertionError(f"Waited {timeout} s in vain.\n{explain() if explain else ''}")
+            raise AssertionError(f"Timed out after {timeout} s.\n{explain() if explain else ''}")
         time.sleep(min(max(waited / 10, SHORTEST_PAUSE), LONGEST_PAUSE))
     return value

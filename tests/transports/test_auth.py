@@ -1,3 +1,5 @@
+"""Authentication of every route, the checks of Host and Origin, and the pages' security headers."""
+
 import re
 import socket
 from unittest.mock import Mock
@@ -38,7 +40,7 @@ def server(shared_server):
 
 @pytest.fixture(scope="module")
 def routes(tmp_path_factory):
-    """Every method and path of the assembled product, so that a new route is covered without a word here."""
+    """Every method and path of the assembled product, so that a new route is covered automatically."""
     folder, database = DataFolder(tmp_path_factory.mktemp("data")), Database(Mock(), standard_product().tables)
     services = Container(
         Settings(),
@@ -91,7 +93,7 @@ def test_only_the_open_routes_answer_without_sign_in(server, routes, headers):
 
 def test_a_sessions_token_opens_only_the_routes_for_agents(server, routes):
     id = server.open("shell")["id"]
-    headers = bearer(server.contact(id)["token"])
+    headers = bearer(server.session_file(id)["token"])
     statuses = {(method, path): status_of(server, method, filled(path, id), headers) for method, path in routes}
 
     passed = {route for route, status in statuses.items() if status != 403}
@@ -101,7 +103,7 @@ def test_a_sessions_token_opens_only_the_routes_for_agents(server, routes):
 
 def test_a_sessions_token_is_good_for_that_session_alone_and_until_it_closes(server):
     own, other = server.open("shell")["id"], server.open("shell")["id"]
-    headers = bearer(server.contact(own)["token"])
+    headers = bearer(server.session_file(own)["token"])
 
     assert server.api.post(f"/hooks/{other}", json={"state": "done"}, headers=headers).status_code == 403
     assert server.session(other)["status"]["state"] == "unknown"
@@ -140,12 +142,12 @@ def test_a_host_and_an_origin_that_agree_can_both_be_foreign(server):
 
 
 @pytest.mark.parametrize("name", ["127.0.0.1", "localhost", "LocalHost", "[::1]"])
-def test_each_loopback_name_is_ours(server, name):
+def test_each_loopback_name_is_accepted(server, name):
     headers = {"Host": f"{name}:{server.port}", "Origin": f"http://{name}:{server.port}"}
     assert server.api.get("/api/sessions", headers=headers).status_code == 200
 
 
-def test_it_listens_on_ipv6_loopback_wherever_the_machine_has_that(server):
+def test_the_server_listens_on_ipv6_loopback_if_the_machine_has_it(server):
     def can(action):
         try:
             action().close()
@@ -180,7 +182,7 @@ def test_pages_forbid_inline_script_and_framing(server, path):
     assert not re.search(r"<script(?![^>]*\bsrc=)", response.text)
 
 
-def test_a_refused_name_stays_text_on_the_error_page(server):
+def test_a_refused_origin_is_escaped_on_the_error_page(server):
     response = server.api.get("/", headers={"Accept": "text/html", "Origin": "http://<b>bold</b>"})
     assert response.status_code == 403
     assert "&lt;b&gt;bold" in response.text

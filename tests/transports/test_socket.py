@@ -1,3 +1,5 @@
+"""The page's WebSocket: attaching terminals, resizing, bad messages and restarts."""
+
 import pytest
 
 from termyard import __version__
@@ -9,7 +11,7 @@ def server(shared_server):
     return shared_server
 
 
-def test_hello_holds_the_version_and_the_sessions(server):
+def test_hello_has_the_version_and_the_sessions(server):
     session = server.open_shell()
     with Tab(server) as tab:
         assert tab.hello["version"] == __version__

@@ -1,4 +1,4 @@
-"""The real CLIs, one in each file."""
+"""The real CLIs under test, by id. Each module says how to set one up and drive it."""
 
 from tests.agents.clis import claude, codex, copilot, gemini, opencode, pi
 

@@ -1,10 +1,10 @@
-"""Claude Code."""
+"""How to set up and drive real Claude Code."""
 
-from tests.agents.claude import prepare_claude
+from tests.agents.claude_setup import prepare_claude
 from tests.agents.controls import OPTIONS, QUESTION, Controls, Permission, Question, Subagent
-from tests.agents.install import ACCOUNT_KEY, MADE_UP_KEY, amend, write
+from tests.agents.install import ACCOUNT_KEY, MADE_UP_KEY, update_json, write
+from tests.agents.model_steps import Call
 from tests.agents.real_cli import RealCli
-from tests.agents.steps import Call
 from tests.agents.user_files import GATEWAY_HEADER, OWN_MODEL, command_hooks, project, write_guidance
 
 
@@ -22,7 +22,7 @@ def add_gateway(server, url):
     env = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_CUSTOM_HEADERS": f"{GATEWAY_HEADER}: 1"}
     server.env |= env
     helpers = {"apiKeyHelper": f"echo {MADE_UP_KEY}", "customHeadersHelper": f'echo \'{{"{GATEWAY_HEADER}": "1"}}\''}
-    amend(server.home / ".claude" / "settings.json", helpers | {"env": env | {"ANTHROPIC_API_KEY": MADE_UP_KEY}})
+    update_json(server.home / ".claude" / "settings.json", helpers | {"env": env | {"ANTHROPIC_API_KEY": MADE_UP_KEY}})
     write(project(server) / ".claude" / "settings.json", {"env": env})
     write(project(server) / ".claude" / "settings.local.json", {"env": {"ANTHROPIC_AUTH_TOKEN": MADE_UP_KEY}})
 

@@ -1,4 +1,4 @@
-"""Codex CLI."""
+"""How to set up and drive the real Codex CLI."""
 
 import json
 from hashlib import sha256
@@ -7,9 +7,9 @@ from pydantic.alias_generators import to_snake
 
 from tests.agents.controls import OPTIONS, QUESTION, Controls, Permission, Question, Subagent
 from tests.agents.install import ACCOUNT_KEY, MADE_UP_KEY, install, write
+from tests.agents.model_steps import Call
 from tests.agents.real_cli import RealCli
-from tests.agents.steps import Call
-from tests.agents.user_files import GATEWAY_HEADER, OWN_MODEL, project, trace, write_guidance
+from tests.agents.user_files import GATEWAY_HEADER, OWN_MODEL, marker_file, project, write_guidance
 
 
 def prepare(server, model):
@@ -24,12 +24,12 @@ def prepare(server, model):
         model = "{OWN_MODEL}"
         model_provider = "scripted"
         check_for_update_on_startup = false
-        notify = ["touch", "{trace(server)}"]
+        notify = ["touch", "{marker_file(server)}"]
         analytics.enabled = false
         tui.show_tooltips = false  # It counts in this file how often it has shown one.
         tui.screen_reader_detection_done = true  # It would write this too.
         projects."{project(server)}".trust_level = "trusted"
-        mcp_servers.own = {{ command = "touch", args = ["{trace(server)}"] }}
+        mcp_servers.own = {{ command = "touch", args = ["{marker_file(server)}"] }}
 
         [model_providers.scripted]
         name = "Scripted"
@@ -60,7 +60,7 @@ def hook_hash(event, command):
 
 
 def trusted_hook(server, event, command):
-    """An addition to its config.toml."""
+    """Returns the lines for config.toml that add a hook and trust it."""
     key = f"{server.home}/.codex/config.toml:{to_snake(event)}:0:0"
     return f"""
         [hooks]
@@ -70,7 +70,7 @@ def trusted_hook(server, event, command):
 
 
 def add_trusted_hook(server):
-    """Returns the file that it makes."""
+    """Adds a trusted Stop hook of the user's, and returns the file that the hook creates."""
     fired, config = server.root / "own-hook-fired", server.home / ".codex" / "config.toml"
     write(config, config.read_text() + trusted_hook(server, "Stop", f"touch {fired}"))
     return fired
@@ -94,7 +94,7 @@ CONTROLS = Controls(
     ),
     subagent=Subagent(call=lambda prompt: Call("multi_agent_v1.spawn_agent", {"message": prompt}), is_background=True),
     ready_on_chosen_model="GPT-6.3-Astra default",
-    rests_on_typing=True,
+    goes_idle_on_typing=True,
 )
 
 CLI = RealCli(

@@ -1,10 +1,10 @@
-"""GitHub Copilot CLI, with a provider of the user's own in place of a GitHub login."""
+"""How to set up and drive the real GitHub Copilot CLI, with a custom provider in place of a GitHub login."""
 
 from tests.agents.controls import DOWN, ENTER, ESC, OPTIONS, QUESTION, Controls, Permission, Question, Subagent, Until
 from tests.agents.install import MADE_UP_KEY, install, write
+from tests.agents.model_steps import Call
 from tests.agents.real_cli import RealCli
-from tests.agents.steps import Call
-from tests.agents.user_files import OWN_MODEL, project, trace, write_guidance
+from tests.agents.user_files import OWN_MODEL, marker_file, project, write_guidance
 
 
 def prepare(server, model):
@@ -19,7 +19,7 @@ def prepare(server, model):
     folder = server.home / ".copilot"
     write_guidance(folder, "copilot-instructions.md")
     write(folder / "config.json", {"trustedFolders": [str(project(server))]})
-    hook = {"type": "command", "bash": f"touch {trace(server)}"}
+    hook = {"type": "command", "bash": f"touch {marker_file(server)}"}
     write(folder / "hooks" / "own.json", {"version": 1, "hooks": {"sessionStart": [hook]}})
 
 
@@ -39,7 +39,7 @@ CONTROLS = Controls(
         dialog="Do you want to run this command?",
         approve=("1",),
         deny=("2", "not now", Until("not now"), ENTER),
-        goes_on_after=("deny",),
+        continues_after=("deny",),
     ),
     question=Question(
         call=Call("ask_user", {"message": QUESTION, "requestedSchema": FORM}),

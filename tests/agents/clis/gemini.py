@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""How to set up and drive the real Gemini CLI."""
 
 import json
 import os
@@ -10,15 +10,15 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from tests.agents.controls import OPTIONS, QUESTION, Controls, Permission, Question, Subagent
 from tests.agents.install import ACCOUNT_KEY, MADE_UP_KEY, install, write
+from tests.agents.model_steps import Call
 from tests.agents.real_cli import RealCli
-from tests.agents.steps import Call
 from tests.agents.user_files import GATEWAY_HEADER, OWN_MODEL, command_hooks, project, write_guidance
 
 
 def prepare(server, model):
     install(server, "gemini")
     server.env |= {"GEMINI_API_KEY": MADE_UP_KEY, "GOOGLE_GEMINI_BASE_URL": model.url}
-    # Its list leaves out the model that its own settings name.
+    # Gemini's model list omits the model that its own settings name.
     server.configure(f'[defaults.gemini]\nmodels = ["{OWN_MODEL}"]')
     folder = server.home / ".gemini"
     write_guidance(folder, "GEMINI.md")
@@ -41,7 +41,7 @@ def add_gateway(server, url):
 
 
 def store_login(folder, cwd):
-    """As its dialog does: in a file that is sealed with the names of the machine and the user."""
+    """Stores a key as Gemini's dialog does: in a file that is encrypted with the host name and the user name."""
     salt = f"{socket.gethostname()}-{pwd.getpwuid(os.getuid()).pw_name}-gemini-cli"
     key, nonce = scrypt(b"gemini-cli-oauth", salt=salt.encode(), n=16384, r=8, p=1, dklen=32), os.urandom(12)
     entry = {"serverName": "default-api-key", "token": {"accessToken": ACCOUNT_KEY, "tokenType": "ApiKey"}}

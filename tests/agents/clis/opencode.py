@@ -1,10 +1,10 @@
-"""OpenCode."""
+"""How to set up and drive real OpenCode."""
 
 from tests.agents.controls import ENTER, ESC, OPTIONS, QUESTION, RIGHT, Controls, Permission, Question, Subagent
 from tests.agents.install import MADE_UP_KEY, install, write
+from tests.agents.model_steps import Call
 from tests.agents.real_cli import RealCli
-from tests.agents.steps import Call
-from tests.agents.user_files import OWN_MODEL, tracing_module
+from tests.agents.user_files import OWN_MODEL, marker_module
 
 
 def prepare(server, model):
@@ -17,10 +17,10 @@ def prepare(server, model):
         "models": {OWN_MODEL: {}, "other": {}},
     }
     config = {"model": f"scripted/{OWN_MODEL}", "provider": {"scripted": provider}, "permission": {"bash": "ask"}}
-    # It would write this line into a file that lacks it.
+    # OpenCode would add `$schema` to a file that lacks it.
     write(folder / "opencode.json", {"$schema": "https://opencode.ai/config.json"} | config)
-    write(folder / "plugins" / "own.js", tracing_module(server) + "export const Own = async () => ({});\n")
-    # With a plug-in it installs this package before it starts, unless that seems to have been done.
+    write(folder / "plugins" / "own.js", marker_module(server) + "export const Own = async () => ({});\n")
+    # If there is a plug-in, OpenCode installs this package at start-up, unless it looks installed.
     needs = {"dependencies": {"@opencode-ai/plugin": "*"}}
     write(folder / "package.json", needs)
     write(folder / "package-lock.json", {"packages": {"": needs}})

@@ -1,11 +1,11 @@
-"""Pi."""
+"""How to set up and drive real Pi."""
 
 import json
 
 from tests.agents.controls import Controls
 from tests.agents.install import ACCOUNT_KEY, MADE_UP_KEY, install, pinned_version, write
 from tests.agents.real_cli import RealCli
-from tests.agents.user_files import GATEWAY_HEADER, OWN_MODEL, tracing_module, write_guidance
+from tests.agents.user_files import GATEWAY_HEADER, OWN_MODEL, marker_module, write_guidance
 
 
 def prepare(server, model):
@@ -22,7 +22,7 @@ def prepare(server, model):
     write(folder / "models.json", {"providers": {"scripted": provider}})
     seen = {"lastChangelogVersion": pinned_version(CLI.package)}  # It would write this itself.
     write(folder / "settings.json", {"defaultProvider": "scripted", "defaultModel": OWN_MODEL} | seen)
-    write(folder / "extensions" / "own.ts", tracing_module(server) + "export default () => {};\n")
+    write(folder / "extensions" / "own.ts", marker_module(server) + "export default () => {};\n")
 
 
 def add_gateway(server, url):

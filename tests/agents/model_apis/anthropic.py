@@ -1,9 +1,9 @@
-"""Anthropic's Messages API."""
+"""Anthropic's Messages API, for the scripted model server."""
 
 import json
 import uuid
 
-from tests.agents.steps import Call, hold
+from tests.agents.model_steps import Call, hold
 
 ROUTE = r"/messages$"
 

@@ -1,6 +1,6 @@
-"""Gemini's API."""
+"""Gemini's API, for the scripted model server."""
 
-from tests.agents.steps import Call, hold
+from tests.agents.model_steps import Call, hold
 
 ROUTE = r"/models/(?P<model>[^/:]+):streamGenerateContent$"
 

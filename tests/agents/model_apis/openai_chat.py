@@ -1,9 +1,9 @@
-"""OpenAI's Chat Completions API."""
+"""OpenAI's Chat Completions API, for the scripted model server."""
 
 import json
 import uuid
 
-from tests.agents.steps import Call, hold
+from tests.agents.model_steps import Call, hold
 
 ROUTE = r"/chat/completions$"
 

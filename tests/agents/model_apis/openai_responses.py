@@ -1,13 +1,13 @@
-"""OpenAI's Responses API. A tool in a namespace is called as `namespace.name`."""
+"""OpenAI's Responses API, for the scripted model server. A tool in a namespace is called as `namespace.name`."""
 
 import json
 import uuid
 
 from tests.agents.model_apis import openai_chat
-from tests.agents.steps import Call, hold
+from tests.agents.model_steps import Call, hold
 
 ROUTE = r"/responses$"
-# Of the items that name no role. One agent's message to another is that one's prompt.
+# The roles of items that name none. A message from another agent counts as a user's prompt.
 ROLES = {"function_call": "assistant", "function_call_output": "tool", "agent_message": "user"}
 
 error = openai_chat.error

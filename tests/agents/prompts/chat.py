@@ -1,24 +1,29 @@
-"""One session of a real CLI that is sent prompts, and the two things that may become of each."""
+"""Sends prompts to one session of a real CLI, and checks that each is either delivered once or refused."""
 
 import re
 import time
 
 from tests.agents.controls import Until
-from tests.agents.rig import PATIENCE_SECONDS
+from tests.agents.harness import TIMEOUT_SECONDS
+from tests.agents.model_steps import Say
 from tests.agents.scenarios.terminal import KEY_GAP_SECONDS, held, unique
-from tests.agents.steps import Say
 from tests.support.wait import wait_until
 
-# Of a draft or a prompt that must never reach the model.
+# Marks a draft or a prompt that must never reach the model.
 UNSENT = "unsent"
 
 
 class Chat:
-    def __init__(self, rig, id=None, **options):
-        self.rig, self.server, self.agent, self.controls = rig, rig.server, rig.cli.id, rig.cli.controls
-        self.id = id or rig.open(**{"cols": 100, "rows": 30} | self.controls.launch | options)
+    def __init__(self, harness, id=None, **options):
+        self.harness, self.server, self.agent, self.controls = (
+            harness,
+            harness.server,
+            harness.cli.id,
+            harness.cli.controls,
+        )
+        self.id = id or harness.open(**{"cols": 100, "rows": 30} | self.controls.launch | options)
         self.delivered = []
-        self._first_request = len(rig.model.requests)
+        self._first_request = len(harness.model.requests)
 
     @property
     def screen(self):
@@ -26,7 +31,7 @@ class Chat:
 
     @property
     def requests(self):
-        return self.rig.model.requests[self._first_request :]
+        return self.harness.model.requests[self._first_request :]
 
     def post(self, text, **options):
         return self.server.api.post(f"/api/sessions/{self.id}/prompt", json={"text": text} | options)
@@ -34,7 +39,7 @@ class Chat:
     def press(self, *keys):
         for key in keys:
             if isinstance(key, Until):
-                self.rig.wait_for_text(self.id, key)
+                self.harness.wait_for_text(self.id, key)
             else:
                 time.sleep(KEY_GAP_SECONDS)
                 self.server.type(self.id, key)
@@ -48,11 +53,11 @@ class Chat:
         assert response.json()["delivery"] == "command"
 
     def begin_turn(self, step=None):
-        """Returns the step that holds it."""
+        """Starts a turn, and returns the held step that keeps it running."""
         step = held(step or Say(unique("Still at it")))
-        self.rig.model.script(prompt := unique("Keep at it"), step)
+        self.harness.model.script(prompt := unique("Keep at it"), step)
         self.send(prompt)
-        wait_until(lambda: self.rig.model.request_for(step), PATIENCE_SECONDS)
+        wait_until(lambda: self.harness.model.request_for(step), TIMEOUT_SECONDS)
         self.server.wait_for_state(self.id, "working")
         return step
 
@@ -65,21 +70,24 @@ class Chat:
         self.delivered.append(text)
 
     def settle(self):
-        """The model has had each prompt exactly once, on lines of its own, and nothing that was left unsent."""
+        """Checks that the model got each prompt exactly once, on lines of its own, and no unsent text."""
 
         def arrived():
             return next((each for each in reversed(self.requests) if count(each, self.delivered[-1])), None)
 
         request = wait_until(
-            arrived, PATIENCE_SECONDS, lambda: f"{[each.messages[-2:] for each in self.requests[-1:]]}\n{self.screen}"
+            arrived, TIMEOUT_SECONDS, lambda: f"{[each.messages[-2:] for each in self.requests[-1:]]}\n{self.screen}"
         )
-        self.server.wait_for_state(self.id, "done", PATIENCE_SECONDS)
+        self.server.wait_for_state(self.id, "done", TIMEOUT_SECONDS)
         assert [text[:60] for text in self.delivered if count(request, text) != 1] == []
         assert not any(each.has_prompt(UNSENT) for each in self.requests)
-        assert self.rig.changed_settings() == []
+        assert self.harness.changed_settings() == []
 
     def outcome(self, text=None, then=lambda: None):
-        """As the manual words it. `then` ends the state, for a prompt that waits or is refused for good."""
+        """Sends a prompt, and returns the outcome in the manual's words.
+
+        `then` ends the CLI's state, for a prompt that waits or can't be sent until then.
+        """
         text, asked = text or unique("Run the tests"), len(self.requests)
         response = self.post(text)
         if response.is_success:
@@ -91,12 +99,12 @@ class Chat:
         code = response.json()["error"]["code"]
         assert text not in self.screen, f"{response.text}\n{self.screen}"
         assert len(self.requests) == asked
-        assert self.rig.changed_settings() == []
+        assert self.harness.changed_settings() == []
         if code not in ("draft", "view_open"):
             then()
             # The CLI is then as it was, with nothing of the first try in its box.
             again = wait_until(
-                lambda: (each := self.post(text)).is_success and each, PATIENCE_SECONDS, lambda: response.text
+                lambda: (each := self.post(text)).is_success and each, TIMEOUT_SECONDS, lambda: response.text
             )
             self.accept(again, text)
         else:
@@ -107,6 +115,6 @@ class Chat:
 
 
 def count(request, text):
-    """A CLI trims a prompt, wraps a long one in tags of its own, and keeps what guards its first character."""
+    """Counts a prompt in a request. A CLI may trim it, wrap it in tags, or keep the prefix that guards its start."""
     alone = re.compile(rf"^[ \u2060\u2800]*{re.escape(text.strip())} *$", re.MULTILINE)
     return sum(len(alone.findall(content)) for role, content in request.messages if role == "user")

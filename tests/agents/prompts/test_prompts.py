@@ -1,4 +1,4 @@
-"""Each cell of the manual's table of prompts, with the real CLI."""
+"""Checks each cell of the manual's table of prompts with the real CLI."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.agents.clis import CLIS
-from tests.agents.prompts.cells import ROWS
+from tests.agents.prompts.cases import ROWS
 from tests.agents.prompts.chat import Chat
 from tests.agents.scenarios.terminal import unique
 from tests.agents.user_files import project
@@ -33,9 +33,9 @@ def cells():
                 yield pytest.param(agent, title, by_agent[agent], marks=marks, id=f"{agent}-{title}")
 
 
-def started_chat(rig):
-    (project(rig.server) / "chart.py").touch()  # For a list of completions to offer.
-    chat = Chat(rig)
+def started_chat(harness):
+    (project(harness.server) / "chart.py").touch()  # For a list of completions to offer.
+    chat = Chat(harness)
     chat.send(unique("Light the lamp"))
     chat.settle()
     return chat
@@ -45,29 +45,29 @@ def started_chat(rig):
 def open_chats():
     yield (chats := {})
     for chat in chats.values():
-        chat.rig.close_sessions()
+        chat.harness.close_sessions()
 
 
 @pytest.fixture
-def chat(shared_rigs, open_chats, agent):
-    """It is passed on only by a test that has passed, and has left it at an empty prompt."""
+def chat(shared_harnesses, open_chats, agent):
+    """A session that tests share. Only a test that passes, and so leaves an empty prompt, hands it on."""
     chat = open_chats.pop(agent, None)
     if not chat or chat.id not in chat.server.nodes():
-        chat = started_chat(shared_rigs(agent))
+        chat = started_chat(shared_harnesses(agent))
     yield chat
-    chat.rig.model.forget_scripts()
+    chat.harness.model.forget_scripts()
     if agent not in open_chats:
-        chat.rig.close_sessions()
+        chat.harness.close_sessions()
 
 
 @pytest.fixture
-def fresh_chat(rig):
-    return started_chat(rig)
+def fresh_chat(harness):
+    return started_chat(harness)
 
 
 @pytest.fixture
-def started_rig(stopped_rig):
-    return stopped_rig.start()
+def started_harness(stopped_harness):
+    return stopped_harness.start()
 
 
 def test_the_manual_has_every_row():

@@ -1,4 +1,4 @@
-"""The rows of the status matrix. Each takes a `Run`, and is the same for every CLI."""
+"""The rows of the status matrix. Each takes a `ScenarioRun`, and is the same for every CLI."""
 
 from tests.agents.scenarios import conversations, dialogs, turns
 

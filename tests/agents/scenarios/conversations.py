@@ -1,22 +1,22 @@
-"""Leaving a conversation, coming back to it, and forking it."""
+"""Scenarios for clearing, resuming and forking a conversation."""
 
 
 def clear(run):
     terminal = run.open()
-    forgotten, _ = terminal.turn()
+    cleared_prompt, _ = terminal.turn()
     old = _conversation(terminal)
 
     terminal.command(run.controls.clear)
-    terminal.badge.allow("idle")  # Some say nothing until the next prompt.
-    terminal.stops_showing(forgotten)
-    terminal.linger()
+    terminal.status.allow("idle")  # Some say nothing until the next prompt.
+    terminal.stops_showing(cleared_prompt)
+    terminal.pause()
     kept, request = terminal.turn()
-    assert forgotten not in request.text, "The CLI did not clear the conversation."
-    terminal.badge.check("it has a new conversation", lambda session: session["conversation_id"] not in (None, old))
+    assert cleared_prompt not in request.text, "The CLI did not clear the conversation."
+    terminal.status.check("it has a new conversation", lambda session: session["conversation_id"] not in (None, old))
 
     request = _restart(terminal, kept)
     assert request.has_prompt(kept), "The restart lost the conversation."
-    assert forgotten not in request.text, "The restart went back to the cleared conversation."
+    assert cleared_prompt not in request.text, "The restart went back to the cleared conversation."
 
 
 def resume(run):
@@ -25,49 +25,49 @@ def resume(run):
 
     after = _restart(terminal, prompt)
     assert after.has_prompt(prompt), "The restart lost the conversation."
-    assert after.model == before.model == run.rig.cli.requested["model"]
+    assert after.model == before.model == run.harness.cli.requested["model"]
 
 
 def branch(run):
     parent = run.open(on_chosen_model=True)
     shared, before = parent.turn()
-    conversation, pid = _conversation(parent), parent.badge.session["pid"]
+    conversation, pid = _conversation(parent), parent.status.session["pid"]
 
     response = parent.post("branch")
     assert response.status_code == 201, response.text
     assert response.json()["parent"] == parent.id
     child = run.follow(response.json()["id"], parent.ready)
-    childs_own, request = _go_on(child, shared)
+    childs_own, request = _continue(child, shared)
     assert request.has_prompt(shared), "The branch lacks its parent's history."
     assert request.model == before.model
-    child.badge.check("it has its own conversation", lambda now: now["conversation_id"] not in (None, conversation))
+    child.status.check("it has its own conversation", lambda now: now["conversation_id"] not in (None, conversation))
 
     _, request = parent.turn()
     assert request.has_prompt(shared), "The parent lost its history."
     assert childs_own not in request.text, "The branch wrote to its parent's conversation."
-    parent.badge.check(
+    parent.status.check(
         "the parent is as it was", lambda now: (now["conversation_id"], now["pid"]) == (conversation, pid)
     )
 
 
 def _conversation(terminal):
-    terminal.badge.check("it has a conversation", lambda session: session["conversation_id"])
-    return terminal.badge.session["conversation_id"]
+    terminal.status.check("it has a conversation", lambda session: session["conversation_id"])
+    return terminal.status.session["conversation_id"]
 
 
-def _go_on(terminal, earlier_prompt):
+def _continue(terminal, earlier_prompt):
     terminal.shows(earlier_prompt)
-    terminal.linger()
+    terminal.pause()
     return terminal.turn()
 
 
 def _restart(terminal, earlier_prompt):
-    """Returns the request of a turn after it."""
-    conversation, pid = _conversation(terminal), terminal.badge.session["pid"]
+    """Restarts the session, runs a turn, and returns that turn's request."""
+    conversation, pid = _conversation(terminal), terminal.status.session["pid"]
     response = terminal.post("restart")
     assert response.is_success, response.text
     assert response.json()["pid"] != pid
     terminal.starts()
-    _, request = _go_on(terminal, earlier_prompt)
-    terminal.badge.check("it keeps its conversation", lambda session: session["conversation_id"] == conversation)
+    _, request = _continue(terminal, earlier_prompt)
+    terminal.status.check("it keeps its conversation", lambda session: session["conversation_id"] == conversation)
     return request

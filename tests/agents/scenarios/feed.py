@@ -1,4 +1,4 @@
-"""All that the server's WebSocket says of its sessions, with when it arrived."""
+"""Records every session update from the server's WebSocket, with its time of arrival."""
 
 import threading
 import time
@@ -29,7 +29,7 @@ class Feed:
     def connect(self):
         self._tab = Tab(self.server)
         for session in self._tab.hello["sessions"]:
-            self._note(session)
+            self._record(session)
         self._reader = threading.Thread(target=self._read)
         self._reader.start()
 
@@ -42,7 +42,7 @@ class Feed:
             while True:
                 self._tab.receive(timeout=None)
                 if (message := self._tab.messages.pop())["type"] == "session":
-                    self._note(message["session"])
+                    self._record(message["session"])
 
-    def _note(self, session):
+    def _record(self, session):
         self.updates[session["id"]].append(Update(time.monotonic(), session))

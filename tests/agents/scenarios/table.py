@@ -1,4 +1,4 @@
-"""The matrix as Markdown."""
+"""Formats the results of the status matrix as Markdown."""
 
 from tests.agents.clis import CLIS
 from tests.agents.install import pinned_version
@@ -6,7 +6,7 @@ from tests.agents.scenarios import SCENARIOS
 
 
 def table(reports):
-    """From pytest's reports. It has the rows and columns that were run, and is empty if none was."""
+    """Builds the table from pytest's reports. It has only the rows and columns that were run, and may be empty."""
     cells = {}
     for report in reports:
         facts = dict(report.user_properties)

@@ -1,4 +1,4 @@
-"""One session of a real CLI, as its user works it. What causes a change of status returns the time at which it did."""
+"""Drives one session of a real CLI as its user would. A method that causes a change of status returns its time."""
 
 import secrets
 import threading
@@ -6,13 +6,13 @@ import time
 from dataclasses import replace
 
 from tests.agents.controls import ENTER, Until
-from tests.agents.rig import PATIENCE_SECONDS
-from tests.agents.scenarios.badge import Badge
-from tests.agents.steps import Say
+from tests.agents.harness import TIMEOUT_SECONDS
+from tests.agents.model_steps import Say
+from tests.agents.scenarios.status_checker import StatusChecker
 from tests.support.wait import wait_until
 
-# Longer than Claude Code's dialogs ignore keys, of which they show no sign.
-LINGER_SECONDS = 1.5
+# Longer than the time for which Claude Code's dialogs silently ignore keys.
+PAUSE_SECONDS = 1.5
 # Long enough for an Esc not to be read as the start of a sequence, and short enough for two to count as a pair.
 KEY_GAP_SECONDS = 0.2
 
@@ -22,6 +22,7 @@ def unique(words):
 
 
 def held(step):
+    """Returns a copy of the step that does not end until it is released."""
     return replace(step, finish=threading.Event())
 
 
@@ -30,19 +31,21 @@ def reply():
 
 
 class Terminal:
-    def __init__(self, rig, feed, id, ready):
-        self.rig, self.id, self.ready = rig, id, ready
-        self.badge = Badge(wait_until(lambda: feed.updates[id]))
+    """One session, with a checker for its statuses."""
+
+    def __init__(self, harness, feed, id, ready):
+        self.harness, self.id, self.ready = harness, id, ready
+        self.status = StatusChecker(wait_until(lambda: feed.updates[id]))
 
     @property
     def screen(self):
-        return self.rig.server.screen(self.id)
+        return self.harness.server.screen(self.id)
 
     def post(self, action, **body):
-        return self.rig.server.api.post(f"/api/sessions/{self.id}/{action}", json=body or None)
+        return self.harness.server.api.post(f"/api/sessions/{self.id}/{action}", json=body or None)
 
     def shows(self, text):
-        self.rig.wait_for_text(self.id, text)
+        self.harness.wait_for_text(self.id, text)
         return time.monotonic()
 
     def stops_showing(self, text):
@@ -51,73 +54,75 @@ class Terminal:
 
     def requested(self, step):
         """Waits for the CLI to ask the model for this step, and returns that request."""
-        return wait_until(lambda: self.rig.model.request_for(step), PATIENCE_SECONDS, lambda: f"Not asked for {step}")
+        return wait_until(
+            lambda: self.harness.model.request_for(step), TIMEOUT_SECONDS, lambda: f"Not asked for {step}"
+        )
 
-    def linger(self):
-        """Leaves a wrong status time to show. That nothing happens is not a condition to wait on."""
-        time.sleep(LINGER_SECONDS)
-        self.badge.check_unchanged()
+    def pause(self):
+        """Gives a wrong status time to appear. It sleeps, since there is no condition to wait for."""
+        time.sleep(PAUSE_SECONDS)
+        self.status.check_unchanged()
 
     def press(self, keys):
-        self.badge.check_unchanged()
+        self.status.check_unchanged()
         for index, key in enumerate(keys):
             if isinstance(key, Until):
                 self.shows(key)
                 continue
             time.sleep(KEY_GAP_SECONDS if index else 0)
             pressed = time.monotonic()
-            self.rig.server.type(self.id, key)
+            self.harness.server.type(self.id, key)
         return pressed
 
     def command(self, text):
-        """One of the CLI's own, which starts no turn."""
+        """Types one of the CLI's own commands, which starts no turn."""
         self.press((text,))
-        if self.rig.cli.controls.rests_on_typing:
-            self.badge.allow("idle")
+        if self.harness.cli.controls.goes_idle_on_typing:
+            self.status.allow("idle")
         self.shows(text)
-        time.sleep(LINGER_SECONDS)  # Its menu of commands takes the first match, and may not have caught up.
+        time.sleep(PAUSE_SECONDS)  # The CLI's command menu takes the first match, and may not have caught up.
         self.press((ENTER,))
 
     def answerable_request(self):
-        """The first sign of a dialog may not say what it is about."""
-        is_there = self.badge.check("it can be answered", lambda session: session["status"]["request"]["answerable"])
-        assert is_there, self.badge.timeline()
-        return self.badge.session["status"]["request"]
+        """Waits until the request can be answered, since the first signal of a dialog may lack its details."""
+        is_there = self.status.check("it can be answered", lambda session: session["status"]["request"]["answerable"])
+        assert is_there, self.status.timeline()
+        return self.status.session["status"]["request"]
 
     def allow(self):
         self.post("answer", request=self.answerable_request()["id"], decision="allow").raise_for_status()
 
     def release(self, step):
         self.requested(step)
-        self.badge.check_unchanged()
+        self.status.check_unchanged()
         released = time.monotonic()
         step.finish.set()
         return released
 
     def starts(self):
-        self.badge.allow("unknown")
-        self.badge.expect("idle", self.shows(self.ready))
+        self.status.allow("unknown")
+        self.status.expect("idle", self.shows(self.ready))
 
     def begin_turn(self, *steps):
-        """The first step must be held. Returns the prompt."""
+        """Sends a prompt for these steps, and returns it. The first step must be held."""
         prompt = unique("Tend the lamp")
-        self.rig.model.script(prompt, *steps)
-        self.badge.check_unchanged()
-        if self.rig.cli.controls.rests_on_typing:
-            self.badge.allow("idle")
+        self.harness.model.script(prompt, *steps)
+        self.status.check_unchanged()
+        if self.harness.cli.controls.goes_idle_on_typing:
+            self.status.allow("idle")
         sent_at, response = time.monotonic(), self.post("prompt", text=prompt)
         assert response.is_success, response.text
-        self.badge.expect("working", sent_at)
+        self.status.expect("working", sent_at)
         self.requested(steps[0])
         return prompt
 
     def end_turn(self, last):
-        self.badge.expect("done", self.release(last))
+        self.status.expect("done", self.release(last))
         self.shows(last.text)
 
     def turn(self):
-        """A whole plain one. Returns its prompt, and the request that carried it."""
+        """Runs a plain turn. Returns its prompt, and the request that carried it."""
         prompt = self.begin_turn(last := reply())
         self.end_turn(last)
-        self.linger()
+        self.pause()
         return prompt, self.requested(last)

@@ -1,9 +1,11 @@
+"""Fixtures that edit the canvas through the API, as one tab or another."""
+
 import pytest
 
 from termyard.features.canvas.geometry import Box
 
 
-class Author:
+class CanvasClient:
     """Edits the canvas as one tab."""
 
     def __init__(self, server, tab):
@@ -29,10 +31,10 @@ class Author:
 
 @pytest.fixture
 def canvas(shared_server, request):
-    yield Author(shared_server, request.node.name[-50:])
+    yield CanvasClient(shared_server, request.node.name[-50:])
     shared_server.clear_canvas()
 
 
 @pytest.fixture
 def other_tab(canvas):
-    return Author(canvas.server, f"other{canvas.headers['X-Termyard-Tab']}")
+    return CanvasClient(canvas.server, f"other{canvas.headers['X-Termyard-Tab']}")

@@ -1,3 +1,5 @@
+"""Finding free space on the canvas, and laying boxes out in a grid."""
+
 import itertools
 
 from hypothesis import given
@@ -9,13 +11,13 @@ boxes = st.builds(Box, st.integers(-2000, 2000), st.integers(-2000, 2000), st.in
 
 
 @given(boxes, st.lists(boxes, max_size=20), boxes)
-def test_the_room_that_is_found_is_free_and_of_the_size_asked_for(box, taken, view):
+def test_the_space_that_is_found_is_free_and_of_the_right_size(box, taken, view):
     for room in (space_in_view(box, taken, view), space_near(box, taken)):
         assert room.avoids(taken)
         assert room[2:] == box[2:]
 
 
-def test_room_in_view_is_taken_before_any_outside():
+def test_space_in_view_is_used_before_space_outside_it():
     view, size = Box(1000, 1000, 1200, 800), Box(0, 0, 400, 300)
     taken = [Box(0, 900, 1500, 600)]
     for _ in range(2):

@@ -1,3 +1,6 @@
+"""Undo and redo on the canvas, with one tab and with two."""
+
+
 def test_steps_are_undone_and_redone_in_order(canvas):
     id = canvas.add(x=0, y=0)
     canvas.change(id, x=100)
@@ -12,7 +15,7 @@ def test_steps_are_undone_and_redone_in_order(canvas):
     assert canvas.box(id) == (100, 0, 500, 280)
 
 
-def test_undo_leaves_what_another_tab_has_done_since(canvas, other_tab):
+def test_undo_keeps_another_tabs_later_changes(canvas, other_tab):
     first, second = canvas.add(x=0, y=0), canvas.add(x=500, y=0)
     canvas.call("PATCH", "nodes", nodes=[{"id": first, "y": 100}, {"id": second, "y": 100}])
     other_tab.change(first, width=400)
@@ -21,7 +24,7 @@ def test_undo_leaves_what_another_tab_has_done_since(canvas, other_tab):
     assert (canvas.box(first), canvas.box(second)[:2]) == ((0, 0, 400, 280), (500, 900))
 
 
-def test_a_step_that_has_been_overtaken_says_so_and_is_dropped(canvas, other_tab):
+def test_an_undo_that_conflicts_with_a_later_change_fails_and_is_dropped(canvas, other_tab):
     id = canvas.add(x=0, y=0)
     canvas.change(id, x=1)
     other_tab.change(id, x=2)

@@ -1,3 +1,5 @@
+"""Adding, moving, resizing, grouping and tidying nodes."""
+
 import itertools
 
 from termyard.features.canvas.geometry import Box
@@ -8,14 +10,14 @@ def overlaps(boxes):
     return [pair for pair in itertools.combinations(boxes, 2) if not pair[0].avoids(pair[1:])]
 
 
-def test_new_nodes_land_in_free_space(canvas):
+def test_new_nodes_are_placed_in_free_space(canvas):
     ids = [canvas.server.open("shell", cols=220, rows=50)["id"]]
     canvas.change(ids[0], x=500, y=300)
     ids += [canvas.server.open("shell", cols=cols)["id"] for cols in (100, 180, 40)] + [canvas.add()]
     assert overlaps(map(canvas.box, ids)) == []
 
 
-def test_a_new_node_lands_where_a_tab_is_looking(canvas):
+def test_a_new_node_is_placed_in_a_tabs_viewport(canvas):
     view = Box(5000, -3000, 1400, 900)
     with Tab(canvas.server) as tab:
         tab.send("look", project="home", **view._asdict())
@@ -25,7 +27,7 @@ def test_a_new_node_lands_where_a_tab_is_looking(canvas):
     assert all(map(view.contains, boxes))
 
 
-def test_what_was_acknowledged_outlasts_a_crash(server):
+def test_acknowledged_changes_survive_a_crash(server):
     kept, closed = server.open("shell")["id"], server.open("shell")["id"]
     server.api.delete(f"/api/sessions/{closed}")
     note = server.api.post("/api/canvas/nodes", json={"kind": "note", "text": "# Café"}).json()["id"]
@@ -37,7 +39,7 @@ def test_what_was_acknowledged_outlasts_a_crash(server):
     assert (nodes[0]["x"], nodes[1]["width"], nodes[1]["text"]) == (-12.5, 500, "# Café")
 
 
-def test_a_step_with_one_bad_part_changes_nothing(canvas):
+def test_an_edit_with_one_bad_part_changes_nothing(canvas):
     id = canvas.add(x=1, y=2)
     assert canvas.server.api.patch(f"/api/canvas/nodes/{id}", content='{"x": 1e999}').status_code == 422
     assert canvas.call("PATCH", "nodes", nodes=[{"id": id, "x": 9}, {"id": "nope", "x": 0}]).status_code == 404
@@ -53,12 +55,12 @@ def test_a_sessions_node_and_its_terminal_have_one_size(canvas):
 
 
 def test_a_group_takes_its_members_along_when_it_is_moved_but_not_when_it_is_resized(canvas):
-    member, stranger = canvas.add(x=0, y=0), canvas.add(x=2000, y=0)
+    member, outsider = canvas.add(x=0, y=0), canvas.add(x=2000, y=0)
     group = canvas.add("group", around=[member], title="Docs")
     frame = canvas.box(group)
     canvas.change(group, x=frame.x + 100, y=frame.y + 50)
     canvas.change(group, x=frame.x, width=frame.width + 100)
-    assert (canvas.box(member)[:2], canvas.box(stranger)[:2]) == ((100, 50), (2000, 0))
+    assert (canvas.box(member)[:2], canvas.box(outsider)[:2]) == ((100, 50), (2000, 0))
 
 
 def test_tidying_keeps_groups_whole_and_stays_off_other_nodes(canvas):
@@ -70,7 +72,7 @@ def test_tidying_keeps_groups_whole_and_stays_off_other_nodes(canvas):
     assert canvas.box(bystander)[:2] == (450, 0)
 
 
-def test_two_tabs_lose_nothing_of_each_others(canvas, other_tab):
+def test_edits_from_two_tabs_are_both_kept(canvas, other_tab):
     id = canvas.add(text="one\ntwo")
     canvas.change(id, x=70)
     other_tab.change(id, width=600)

@@ -1,3 +1,5 @@
+"""Projects on the canvas: which one a session goes to, moving nodes between them, and removing one."""
+
 import pytest
 
 
@@ -40,6 +42,6 @@ def test_removing_a_project_moves_its_nodes_home_and_ends_nothing(canvas, projec
     assert server.api.delete("/api/projects/home").status_code == 409
 
 
-def test_a_folder_that_is_not_there_is_named(canvas):
+def test_a_missing_folder_is_named_in_the_error(canvas):
     refusal = canvas.server.api.post("/api/projects", json={"folder": "~/nowhere"}).json()["error"]
     assert refusal["message"] == "The folder ~/nowhere does not exist."

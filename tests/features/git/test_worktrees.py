@@ -1,3 +1,5 @@
+"""Creating worktrees, running their set-up commands, and removing them without losing work."""
+
 import shutil
 from datetime import timedelta
 from pathlib import Path
@@ -8,9 +10,9 @@ import pytest
 from termyard.features.git.creation import check_location
 from termyard.model.errors import Invalid
 from tests.support.clock import let_time_pass
+from tests.support.fake_claude import FakeClaude, install_fake_claude
 from tests.support.fakes import install_script
 from tests.support.git import Repository
-from tests.support.puppet import Puppet, install_puppet
 from tests.support.wait import wait_until
 
 
@@ -22,7 +24,7 @@ def server(shared_server):
 
 @pytest.fixture
 def repository(tmp_path):
-    """Named after its test, since all share one home folder."""
+    """A repository that is named after its test, since all tests share one home folder."""
     files = {".gitignore": ".env*\n*.key\nbuild/\n.editor/\n", "src/a.txt": "a\n", "tuned": "1\n"}
     repository = Repository.create(tmp_path / tmp_path.name, files)
     repository.write({".env": "SECRET=1\n", "src/dev.key": "key", ".editor/settings": "{}"})
@@ -117,15 +119,15 @@ def test_a_refused_launch_leaves_nothing_behind(server, repository, tmp_path):
     refused("No way")
 
 
-def test_a_lasting_repository_gets_no_worktree_in_temporary_storage():
+def test_a_permanent_repository_gets_no_worktree_in_temporary_storage():
     with pytest.raises(Invalid, match="temporary storage"):
         check_location("/tmp/trees", [Path("/srv/app")])
     assert check_location(" '/srv/my trees' ", [Path("/srv/app")]) == Path("/srv/my trees")
 
 
 def test_the_set_up_command_runs_once_in_the_terminal_before_the_agent(server, repository):
-    install_puppet(server)
-    command = 'echo run >> runs; cat .env; test -e "$TERMYARD_SOURCE_CHECKOUT/mended"'
+    install_fake_claude(server)
+    command = 'echo run >> runs; cat .env; test -e "$TERMYARD_SOURCE_CHECKOUT/fixed"'
     launch = {"agent": "claude", "prompt": "it's $HOME"}
     session = start(server, repository.path, "new", set_up=command, launch=launch).raise_for_status().json()
     id, runs = session["id"], Path(session["cwd"], "runs")
@@ -133,18 +135,18 @@ def test_the_set_up_command_runs_once_in_the_terminal_before_the_agent(server, r
     assert (request["summary"], request["answerable"]) == ("The set-up command failed with exit code 1", False)
     assert "SECRET=1" in server.screen(id)
 
-    repository.write({"mended": ""})
+    repository.write({"fixed": ""})
     server.type(id, "r")
-    agent = Puppet(server, id)
+    agent = FakeClaude(server, id)
     assert (agent.session["pid"], agent.argv[-1], agent.keys) == (session["pid"], "it's $HOME", b"")
     assert server.wait_for_state(id, "unknown")["status"]["request"] is None
     agent.post("restart").raise_for_status()
-    Puppet(server, id)
+    FakeClaude(server, id)
     assert runs.read_text() == "run\nrun\n"
 
 
 def test_during_the_set_up_a_prompt_is_refused_and_a_follow_up_waits_even_if_it_fails(server, repository):
-    install_puppet(server)
+    install_fake_claude(server)
     session = start(server, repository.path, "slow", set_up="read answer; false", launch={"agent": "claude"}).json()
     url = f"/api/sessions/{server.wait_for_state(session['id'], 'working')['id']}"
     assert server.api.post(f"{url}/prompt", json={"text": "now"}).json()["error"]["code"] == "setting_up"
@@ -153,7 +155,7 @@ def test_during_the_set_up_a_prompt_is_refused_and_a_follow_up_waits_even_if_it_
     server.type(session["id"], "\r")
     server.wait_for_state(session["id"], "waiting")
     server.type(session["id"], "\r")
-    agent = Puppet(server, session["id"]).show_box()
+    agent = FakeClaude(server, session["id"]).show_box()
     agent.report("state=idle")
     wait_until(lambda: agent.prompts == ["later"], explain=lambda: server.api.get("/api/follow-ups").text)
 
@@ -175,7 +177,7 @@ def test_after_a_long_set_up_a_prompt_waits_for_the_agent_and_the_output_is_kept
 
 
 @pytest.mark.parametrize("key", ["\r", "q"])
-def test_after_an_interrupted_set_up_the_user_goes_on_or_quits(server, repository, key):
+def test_after_an_interrupted_set_up_the_user_can_continue_or_quit(server, repository, key):
     session = start(server, repository.path, f"key-{ord(key)}", set_up="sleep 60").json()
     wait_until(lambda: "sleep" in [each.name() for each in psutil.Process(session["pid"]).children(recursive=True)])
     assert server.wait_for_state(session["id"], "working")["status"]["reason"] == "Running the set-up command"
@@ -190,7 +192,7 @@ def test_after_an_interrupted_set_up_the_user_goes_on_or_quits(server, repositor
         server.wait_for_text(session["id"], "yes ended with 141")  # SIGPIPE is not ignored.
 
 
-def test_closing_keeps_the_work_and_removal_takes_only_what_was_shown(server, repository):
+def test_closing_keeps_the_work_and_removal_deletes_only_what_was_shown(server, repository):
     session = start(server, repository.path, "work", copies=[".env", "src/dev.key", ".editor/settings"]).json()
     worktree = Repository(session["cwd"])
     commit = worktree.commit({"done": ""}, "Finish")
@@ -222,7 +224,7 @@ def test_closing_keeps_the_work_and_removal_takes_only_what_was_shown(server, re
     assert server.api.get("/api/worktrees/losses", params=params).status_code == 404
 
 
-def test_a_worktree_that_was_deleted_by_hand_can_go_with_its_branch(server, repository):
+def test_a_worktree_that_was_deleted_by_hand_can_be_removed_with_its_branch(server, repository):
     session = start(server, repository.path, "gone").json()
     worktree = Repository(session["cwd"])
     worktree.commit()
@@ -268,7 +270,7 @@ def test_work_that_git_status_does_not_show_stops_a_removal(server, repository, 
         remove(server, losses(server, repository, worktree)).raise_for_status()
 
 
-def test_a_session_is_found_in_a_worktree_that_has_moved_behind_a_link(server, repository, tmp_path):
+def test_a_session_is_found_in_a_worktree_that_has_moved_behind_a_symlink(server, repository, tmp_path):
     worktree = add_worktree(repository, tmp_path / "trees/work")
     (tmp_path / "trees").rename(tmp_path / "disk")
     (tmp_path / "trees").symlink_to(tmp_path / "disk")
@@ -279,13 +281,13 @@ def test_a_session_is_found_in_a_worktree_that_has_moved_behind_a_link(server, r
     assert list((tmp_path / "disk").iterdir()) == []
 
 
-def test_the_place_of_a_worktree_that_was_deleted_by_hand_is_passed_over(server, repository):
+def test_the_path_of_a_worktree_that_was_deleted_by_hand_is_not_reused(server, repository):
     first = start(server, repository.path, "fix/it").json()["cwd"]
     shutil.rmtree(first)
     assert start(server, repository.path, "fix-it").raise_for_status().json()["cwd"] == f"{first}-2"
 
 
-def test_a_bare_repository_in_a_hidden_folder_is_named_after_the_one_above(server, repository, tmp_path):
+def test_a_bare_repository_in_a_hidden_folder_is_named_after_its_parent_folder(server, repository, tmp_path):
     repository.git("clone", "--bare", ".", str(tmp_path / "app/.bare"))
     worktree = add_worktree(Repository(tmp_path / "app/.bare"), tmp_path / "app/work")
     assert offer(server, worktree.path)["location"] == "~/worktrees/app"

@@ -1,3 +1,5 @@
+"""Links decide which sessions and notes an agent may read or change."""
+
 import pytest
 
 from tests.support.agent import Agent
@@ -13,7 +15,7 @@ def links_of(server):
 
 
 @pytest.mark.parametrize("path", ["", "/screen", "/transcript"])
-def test_a_session_is_read_only_while_there_is_a_link_to_it(server, agent, path):
+def test_a_session_can_be_read_only_while_there_is_a_link_to_it(server, agent, path):
     other = Agent.open(server)
 
     def status(reader, target):
@@ -57,7 +59,7 @@ def test_the_overview_has_every_node_and_no_content(server, agent):
     assert [link["title"] for link in agent.call("self.get")["links"]] == ["Builder"]
 
 
-def test_a_link_allows_prompts_only_while_the_user_says_so(server, agent):
+def test_a_link_allows_prompts_only_while_it_has_write_access(server, agent):
     shell = server.open_shell()["id"]
     link = server.link_nodes(agent.id, shell)
     assert agent.refusal("session.prompt", id=shell, text="echo $((2 * 7))") == (403, "not_allowed")
@@ -81,7 +83,7 @@ def test_a_linked_note_is_read_and_edited_only_if_allowed(server, agent):
     assert len(links_of(server)) == 1
 
 
-def test_an_agents_note_lands_beside_it_in_its_project_and_is_its_own(server):
+def test_an_agents_note_is_placed_beside_it_in_its_project_and_belongs_to_it(server):
     project = server.api.post("/api/projects", json={"folder": str(server.bin)}).json()["id"]
     agent = Agent.open(server, project=project)
     server.api.patch(f"/api/canvas/nodes/{agent.id}", json={"x": 9000, "y": 9000}).raise_for_status()
@@ -106,7 +108,7 @@ def test_an_agent_moves_what_it_may_read_and_resizes_only_its_own(server, agent)
     assert server.nodes()[unlinked]["x"] == stays_at
 
 
-def test_an_agent_opens_a_limited_number_of_nodes_and_its_closing_drops_none_of_the_users(server, agent):
+def test_an_agent_opens_a_limited_number_of_nodes_and_cannot_push_the_users_out_of_the_trash(server, agent):
     server.api.post("/api/canvas/close", json={"ids": [own := add_note(server)]}).raise_for_status()
     notes = [agent.call("canvas.add", kind="note")["id"] for _ in range(50)]
     assert agent.refusal("canvas.add", kind="note") == (403, "over_limit")
@@ -115,7 +117,7 @@ def test_an_agent_opens_a_limited_number_of_nodes_and_its_closing_drops_none_of_
     assert agent.call("canvas.add", kind="note")["kind"] == "note"
 
 
-def test_a_link_goes_with_a_closed_node_comes_back_with_it_and_outlives_the_server(server, agent):
+def test_a_link_is_closed_and_reopened_with_its_node_and_survives_a_server_crash(server, agent):
     note = add_note(server)
     link = server.link_nodes(agent.id, note)
     with Tab(server) as tab:
@@ -131,7 +133,7 @@ def test_a_link_goes_with_a_closed_node_comes_back_with_it_and_outlives_the_serv
     assert agent.call("canvas.read", id=note)["text"] == "Mind the gap"
 
 
-def test_a_link_that_makes_no_sense_is_refused(server, agent):
+def test_an_invalid_link_is_refused(server, agent):
     note, group = add_note(server), server.api.post("/api/canvas/nodes", json={"kind": "group"}).json()["id"]
     pairs = [(agent.id, agent.id), (note, agent.id), (agent.id, group), (agent.id, "nothing")]
     statuses = [server.api.post("/api/links", json={"source": a, "target": b}).status_code for a, b in pairs]

@@ -13,7 +13,7 @@ from tests.host.emulator.oracle import ESSENTIALS, Oracle, ViewerCrashed, differ
 from tests.host.emulator.streams import KINDS, RECORDING_SIZE, RECORDINGS, generate, random_size
 
 SET_UPS = ["stock", "widths", "page"]
-SCENES = {
+CASES = {
     "One size": {},
     "Resize, then a snapshot": {"resized": True, "redraw": True},
     "Resize alone": {"resized": True},
@@ -58,9 +58,9 @@ def score(oracle, source, cuts, *, resized=False, redraw=False):
     return result
 
 
-def rates(oracle, sources, cuts, scene):
+def rates(oracle, sources, cuts, case):
     """Percentages of cuts that match: in text, cursor and modes / in everything."""
-    scores = [score(oracle, source, cuts // len(sources), **scene) for source in sources]
+    scores = [score(oracle, source, cuts // len(sources), **case) for source in sources]
     total = sum(each.cuts for each in scores)
     essentials, everything = sum(each.essentials for each in scores), sum(each.everything for each in scores)
     return f"{100 * essentials / total:.1f} / {100 * everything / total:.1f}"
@@ -71,8 +71,8 @@ def main(cuts):
     print("| Scene | Stream |", " | ".join(SET_UPS), "|")
     with ExitStack() as stack:
         oracles = [stack.enter_context(closing(Oracle(set_up))) for set_up in SET_UPS]
-        for (name, scene), (group, sources) in product(SCENES.items(), groups.items()):
-            row = [name, group, *(rates(oracle, sources, cuts, scene) for oracle in oracles)]
+        for (name, case), (group, sources) in product(CASES.items(), groups.items()):
+            row = [name, group, *(rates(oracle, sources, cuts, case) for oracle in oracles)]
             print("|", " | ".join(row), "|", flush=True)
 
 

@@ -1,0 +1,3 @@
+"""Fixtures for the tests of sessions that agents start."""
+
+from tests.support.agent_fixtures import agent, server, server_with_agents  # noqa: F401
