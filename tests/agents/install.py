@@ -30,7 +30,7 @@ def install(server, command):
 
 
 def write(path, content):
-    """Anything but a string is written as JSON."""
+    """Writes a file, as JSON unless `content` is a string."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(content if isinstance(content, str) else json.dumps(content))
 

@@ -13,7 +13,7 @@ INSIDE = "--inside"
 
 
 def require_offline():
-    """A real CLI must never reach a real service."""
+    """Fails if there is a network, since a real CLI must never reach a real service."""
     addressed = [name for name, addresses in psutil.net_if_addrs().items() if any(map(_is_ip, addresses))]
     assert addressed == ["lo"], f"There is a network: {addressed}. Run these tests with `make test-agents`."
 

@@ -22,7 +22,7 @@ WITH_STORED_LOGIN = [cli.id for cli in CLIS.values() if cli.store_login]
 
 
 def create_account(harness, agent=None):
-    """Returns its id and its folder."""
+    """Creates an account, and returns its id and its folder."""
     response = harness.server.api.post(
         "/api/accounts", json={"agent": agent or harness.cli.id, "label": secrets.token_hex(4)}
     )

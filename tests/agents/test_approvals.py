@@ -1,4 +1,4 @@
-"""What the inbox shows of each real CLI's requests, and what becomes of each kind of answer."""
+"""What the inbox shows of each real CLI's requests, and what each kind of answer does."""
 
 import json
 import sys

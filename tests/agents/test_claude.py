@@ -178,7 +178,7 @@ def test_a_subagents_requests_are_answered_by_typing(server, model):
     assert (server.home / "new file.txt").read_text() == "Three ships"
 
 
-def test_typed_into_a_shell_it_has_a_status_and_can_be_answered(server, model):
+def test_claude_started_in_a_shell_has_a_status_and_can_be_answered(server, model):
     model.script("by hand", touch("made"), Say("Made."))
     id = server.open_shell()["id"]
     server.type(id, "claude --permission-mode manual 'by hand'\r")

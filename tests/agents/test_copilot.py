@@ -34,7 +34,7 @@ def test_the_trust_dialog_is_blocked_and_left_to_the_user(harness, tmp_path):
     harness.server.wait_for_state(id, "idle", TIMEOUT_SECONDS)
 
 
-def test_without_a_login_it_is_blocked(stopped_harness):
+def test_a_session_without_a_login_is_blocked(stopped_harness):
     server = stopped_harness.server
     server.env = {name: value for name, value in server.env.items() if not name.startswith("COPILOT_")}
     server.start()

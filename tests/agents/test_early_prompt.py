@@ -11,7 +11,7 @@ from tests.support.wait import wait_until
 
 
 def send(harness, id, prompt):
-    """Returns the request that carried it, once its turn is over."""
+    """Sends a prompt, waits for its turn to end, and returns the request that carried it."""
     harness.model.script(prompt, step := Say(unique("It is done")))
     harness.server.api.post(f"/api/sessions/{id}/prompt", json={"text": prompt}).raise_for_status()
     harness.wait_for_text(id, step.text)

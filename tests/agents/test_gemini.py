@@ -46,7 +46,7 @@ def type_into_shell(run):
     return run.follow(id, run.harness.cli.ready)
 
 
-def test_two_in_one_folder_each_keep_their_own_conversation_through_a_clear(run):
+def test_two_sessions_in_one_folder_each_keep_their_own_conversation_through_a_clear(run):
     first, second = terminals = run.open(), run.open()
     for terminal, prompt in [(terminal, terminal.turn()[0]) for terminal in terminals]:
         clear(terminal, prompt)
@@ -68,7 +68,7 @@ def test_two_in_one_folder_each_keep_their_own_conversation_through_a_clear(run)
     assert_statuses_correct(run)
 
 
-def test_typed_into_a_shell_it_has_a_status_and_can_be_answered(run):
+def test_gemini_started_in_a_shell_has_a_status_and_can_be_answered(run):
     terminal, made = type_into_shell(run), run.folder / "by-hand"
     terminal.begin_turn(call := held(run.controls.permission.call(f"touch {made.name}")), last := reply())
     terminal.status.expect("blocked", terminal.release(call))
@@ -111,7 +111,7 @@ def test_escape_during_a_command_or_a_subagent_ends_the_turn(run):
 
 
 @pytest.mark.parametrize("prompt", [None, "Light the lamp"])
-def test_its_trust_dialog_is_left_to_the_user(harness, tmp_path, prompt):
+def test_the_trust_dialog_is_left_to_the_user(harness, tmp_path, prompt):
     server = harness.server
     trusted = (server.home / ".gemini" / "trustedFolders.json").read_text()
     id = server.open("gemini", cwd=str(tmp_path), prompt=prompt)["id"]

@@ -127,7 +127,7 @@ def test_a_conversation_that_is_gone_fails_to_resume(run):
     assert "Session not found" in terminal.screen
 
 
-def test_it_needs_no_npm_install_and_keeps_the_users_own_interface_config(stopped_harness):
+def test_a_launch_needs_no_npm_install_and_keeps_the_users_own_interface_config(stopped_harness):
     """A server plug-in would wait for that install, which takes over a minute to fail here."""
     server = stopped_harness.server
     for name in ("plugins", "node_modules"):

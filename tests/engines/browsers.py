@@ -131,7 +131,7 @@ def display(folder):
 
 @contextmanager
 def webkit(folder, size, has_touch):
-    """WebKitGTK has no headless mode, and no way to emulate a touch screen."""
+    """Starts WebKitGTK under Xvfb. It has no headless mode, and no way to emulate a touch screen."""
     styles = folder / ".config" / "gtk-3.0" / "gtk.css"
     styles.parent.mkdir(parents=True)
     styles.write_text(NARROW_TOOLBAR)

@@ -65,7 +65,7 @@ class Page:
         self.wait_for(lambda: text in self.texts(".xterm-rows > div"), f"No terminal has the line {text!r}")
 
     def has_focus(self, selector):
-        """A page that has only begun to load has no active element."""
+        """Waits until the element has the focus. A page that has only begun to load has no active element."""
         self.wait_for(lambda: self.evaluate("document.activeElement?.matches(arguments[0])", selector), selector)
 
     def box(self, selector, text=""):

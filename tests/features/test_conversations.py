@@ -45,7 +45,7 @@ def test_a_cleared_conversation_does_not_come_back(agent):
     assert value(restarted(agent), "--resume") is None
 
 
-def test_two_in_one_folder_each_resume_their_own_conversation_where_and_as_they_were_launched(server, agent):
+def test_two_agents_each_resume_their_own_conversation_in_their_launch_folder_and_account(server, agent):
     account = server.api.post("/api/accounts", json={"agent": "claude", "label": "Work"}).json()["id"]
     moved = FakeClaude.open(server, account=account)
     moved.fire("UserPromptSubmit", cwd=str(server.bin))

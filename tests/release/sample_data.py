@@ -116,7 +116,7 @@ def add_sessions(server, receiver):
 
 
 def add_rarer_choices(server):
-    """Only Codex has service tiers, and only Copilot has context windows."""
+    """Adds the traits that Claude Code lacks: only Codex has service tiers, and only Copilot has context windows."""
     models = {"data": [{"id": "gpt", "serviceTiers": [{"id": "fast"}]}]}
     replies = "\n".join(json.dumps({"id": id, "result": result}) for id, result in {2: {}, 3: {}, 4: models}.items())
     install_python(server, "codex", f"import sys\nif 'app-server' in sys.argv: print({replies!r})\n{RECORDER}")

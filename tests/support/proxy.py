@@ -14,7 +14,7 @@ Alter = Callable[[bytes], bytes]
 
 
 class Proxy:
-    """Listens from the start, so that its address can be given to the server that it will later forward to."""
+    """Forwards to `target_port`. It listens at once, so that its address can be given to a server that starts later."""
 
     def __init__(self) -> None:
         self.target_port = 0

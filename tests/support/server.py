@@ -233,7 +233,7 @@ def _terminate(process):
 
 
 def is_alive(process):
-    """A zombie counts as gone, since a container may have no init to reap it."""
+    """Whether a process is running. A zombie counts as gone, since a container may have no init to reap it."""
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
