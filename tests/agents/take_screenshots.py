@@ -13,10 +13,10 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.agents.demo_project import EXACT_CART, DemoProject
+from tests.agents.harness import TIMEOUT_SECONDS
 from tests.agents.model_server import ModelServer
-from tests.agents.rig import PATIENCE_SECONDS
-from tests.agents.scene import EXACT_CART, Scene
-from tests.agents.steps import Call, Say
+from tests.agents.model_steps import Call, Say
 from tests.e2e.driver import (
     Node,
     box_of,
@@ -39,7 +39,7 @@ COMMENT = "Say in the docstring that half a cent rounds up."
 WALK = (IMAGES.parent / "getting-started.md").read_text()
 
 
-def photograph(page, server, name, part=None, **options):
+def screenshot(page, server, name, part=None, **options):
     expect(page.locator("body")).not_to_contain_text(server.root.name)
     page.evaluate("document.fonts.ready")
     (part or page).screenshot(path=(path := IMAGES / f"{name}.png"), animations="disabled", **options)
@@ -54,35 +54,35 @@ def start_the_first_task(page, server):
 
     dialog = open_launch_dialog(page, "Claude Code")
     dialog.get_by_label("Prompt").fill(PROMPT)
-    dialog.get_by_label("Permissions").select_option(label="Accept edits", timeout=PATIENCE_SECONDS * 1000)
+    dialog.get_by_label("Permissions").select_option(label="Accept edits", timeout=TIMEOUT_SECONDS * 1000)
     dialog.get_by_label("In a new worktree").check()
     expect(dialog.get_by_label("New branch")).to_have_attribute("placeholder", BRANCH)
-    expect(dialog).to_contain_text("Listed by Claude Code", timeout=PATIENCE_SECONDS * 1000)
-    photograph(page, server, "launch", dialog)
+    expect(dialog).to_contain_text("Listed by Claude Code", timeout=TIMEOUT_SECONDS * 1000)
+    screenshot(page, server, "launch", dialog)
     dialog.get_by_role("button", name="Start", exact=True).click()
 
 
-def follow_getting_started(tabs, server, scene):
+def follow_getting_started(tabs, server, demo):
     cart = {"file_path": "cart.py"}
     run_tests = Call("Bash", {"command": "python3 -B -m unittest", "description": "Run the tests"})
     edit = Call("Read", cart), Call("Write", cart | {"content": EXACT_CART})
-    scene.model.script(PROMPT, *edit, run_tests, Say("Totals now round to a cent, and the tests pass."))
+    demo.model.script(PROMPT, *edit, run_tests, Say("Totals now round to a cent, and the tests pass."))
     documented = EXACT_CART.replace("costs.", "costs. Half a cent rounds up.")
-    scene.model.script(COMMENT, Call("Write", cart | {"content": documented}), Say("The docstring now says so."))
+    demo.model.script(COMMENT, Call("Write", cart | {"content": documented}), Say("The docstring now says so."))
     page = tabs.signed_in(server, color_scheme="dark")
     start_the_first_task(page, server)
 
     session, node = only_session(page), only_node(page)
-    server.wait_for_state(session, "blocked", PATIENCE_SECONDS)
+    server.wait_for_state(session, "blocked", TIMEOUT_SECONDS)
     node.shows("Do you want to proceed?")
     node.element.get_by_role("heading").dblclick()
     page.keyboard.press("Control+A")
     page.keyboard.type("Totals\n")
     expect(node.element.get_by_role("heading")).to_have_text("Totals")
     expect(allow := page.get_by_role("button", name="Allow", exact=True)).to_be_enabled()
-    photograph(page, server, "request", clip={"x": 0, "y": 0, "width": 1180, "height": 640})
+    screenshot(page, server, "request", clip={"x": 0, "y": 0, "width": 1180, "height": 640})
     allow.click()
-    server.wait_for_state(session, "done", PATIENCE_SECONDS)
+    server.wait_for_state(session, "done", TIMEOUT_SECONDS)
 
     choose_in_menu(node, "Show changes")
     (line := page.locator(".cm-line", has_text="quantize")).hover()
@@ -90,21 +90,21 @@ def follow_getting_started(tabs, server, scene):
     page.get_by_role("textbox", name="Comment", exact=True).fill(COMMENT)
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("article").filter(has_text=COMMENT)).to_be_visible()
-    photograph(page, server, "review", diff := page.locator("[data-node-id]", has=page.locator(".diff")))
+    screenshot(page, server, "review", diff := page.locator("[data-node-id]", has=page.locator(".diff")))
     page.get_by_role("button", name="Send to agent").click()
     diff.get_by_role("button", name=re.compile("^Send 1")).click()
-    expect(diff).to_contain_text("Half a cent rounds up.", timeout=PATIENCE_SECONDS * 1000)
-    server.wait_for_state(session, "done", PATIENCE_SECONDS)
+    expect(diff).to_contain_text("Half a cent rounds up.", timeout=TIMEOUT_SECONDS * 1000)
+    server.wait_for_state(session, "done", TIMEOUT_SECONDS)
 
     commands = re.search(r"```sh\n(cd .*?)```", WALK, re.S)[1]
     (server.home / ".gitconfig").write_text("[user]\nname = Example\nemail = example@example.com\n")
     subprocess.run(["sh", "-ec", commands], env=server.env, check=True)
-    assert (scene.shop / "cart.py").read_text() == documented
+    assert (demo.shop / "cart.py").read_text() == documented
     node.element.get_by_role("button", name="Close").click()
     expect(node.element).to_have_count(0)
 
 
-def on_a_laptop(tabs, server, scene, nodes):
+def on_a_laptop(tabs, server, demo, nodes):
     page = tabs.signed_in(server, viewport=WINDOW, color_scheme="dark")
     page.locator(".project-row").get_by_text("shop").first.click()
     zoom_to(page, 100)
@@ -115,46 +115,46 @@ def on_a_laptop(tabs, server, scene, nodes):
         Node(page, nodes[name]).shows(text)
     expect(frame_of(page, nodes["diff"])).to_contain_text("quantize")
     page.mouse.move(WINDOW["width"] - 1, 0)
-    photograph(page, server, "canvas")
+    screenshot(page, server, "canvas")
 
-    scene.sort_into_groups(nodes)
+    demo.sort_into_groups(nodes)
     page.set_viewport_size(DESKTOP)
     expect(page.get_by_text("Checkout", exact=True)).to_be_attached()
     page.get_by_role("button", name="Fit all").click()
     expect(page.locator(".card")).to_have_count(len(nodes))
     page.mouse.move(DESKTOP["width"] - 1, 0)
-    photograph(page, server, "cards")
+    screenshot(page, server, "cards")
 
 
 def on_a_phone(tabs, server):
     page = tabs.signed_in(server, **TOUCH, color_scheme="dark", device_scale_factor=2)
     phone = Phone(page)
     expect(phone.button("Allow")).to_be_enabled()
-    photograph(page, server, "phone")
+    screenshot(page, server, "phone")
 
     page.locator("html").evaluate("html => html.style.webkitTapHighlightColor = 'transparent'")  # It outlasts a tap.
     phone.open("Rounding")
     phone.tap("Conversation")
     expect(page.get_by_text("Totals now round to a cent.").last).to_be_visible()
     phone.box.fill("Add a test for half a cent")
-    photograph(page, server, "phone-conversation")
+    screenshot(page, server, "phone-conversation")
 
 
 @contextmanager
-def fresh_scene():
+def fresh_demo():
     with tempfile.TemporaryDirectory() as root, ModelServer() as model, closing(Server(Path(root))) as server:
-        scene = Scene(server, model)
+        demo = DemoProject(server, model)
         server.start()
-        yield scene, server
+        yield demo, server
 
 
 def main():
     with launch_chromium() as browser:
-        with fresh_scene() as (scene, server), closing(Tabs(browser)) as tabs:
-            follow_getting_started(tabs, server, scene)
-        with fresh_scene() as (scene, server), closing(Tabs(browser)) as tabs:
-            nodes = scene.play()
-            on_a_laptop(tabs, server, scene, nodes)
+        with fresh_demo() as (demo, server), closing(Tabs(browser)) as tabs:
+            follow_getting_started(tabs, server, demo)
+        with fresh_demo() as (demo, server), closing(Tabs(browser)) as tabs:
+            nodes = demo.populate()
+            on_a_laptop(tabs, server, demo, nodes)
             on_a_phone(tabs, server)
 
 

@@ -95,15 +95,18 @@ def test_a_body_past_the_limit_is_refused(server):
 
 
 def test_an_upload_that_is_cut_short_leaves_no_file(server):
+    def stored_files():
+        return list((server.data / "uploads").glob("*/*/*"))
+
     def half_a_file():
         yield b"the first half"
+        wait_until(lambda: any(path.name == "cut" for path in stored_files()))
         raise ConnectionAbortedError
 
     id = server.open("shell")["id"]
     with pytest.raises((ConnectionAbortedError, httpx.TransportError)):
         server.api.post(f"/api/sessions/{id}/uploads?name=cut", content=half_a_file())
-    server.session(id)
-    assert not (server.data / "uploads" / id).exists()
+    wait_until(lambda: not any(path.name == "cut" for path in stored_files()))
 
 
 def test_every_tab_is_told_of_a_session_from_its_start_to_its_end(server):
