@@ -59,7 +59,7 @@ def mark_legacy(models: list[Model]) -> list[Model]:
         family, version = ranks[model.id]
         return not model.is_default and () < version < newest[family]
 
-    return [model.model_copy(update={"legacy": model.legacy or is_superseded(model)}) for model in models]
+    return [model.replace(legacy=model.legacy or is_superseded(model)) for model in models]
 
 
 def _split_suffixes(id: str) -> tuple[str, Variant]:

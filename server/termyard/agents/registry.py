@@ -105,11 +105,9 @@ def _define_custom(where: str, id: str, custom: CustomAgent, earlier: list[Defin
         )
     if twin := next((each.id for each in earlier if each.id.casefold() == id.casefold()), None):
         raise BadUsage(f"{where}: the name differs from {twin!r} only in letter case.")
-    backend = (
-        GENERIC_BACKEND
-        if custom.base is None
-        else _require_backend(custom.base, f"{where}: unknown base {custom.base!r}")
-    )
+    backend = GENERIC_BACKEND
+    if custom.base is not None:
+        backend = _require_backend(custom.base, f"{where}: unknown base {custom.base!r}")
     _check_mode(where, backend, custom)
     return _define(id, backend, custom, is_custom=True)
 
@@ -122,7 +120,6 @@ def _require_backend(name: str, fault: str) -> Backend:
 
 def _check_mode(where: str, backend: Backend, options: AgentOptions) -> None:
     if options.permission_mode and options.permission_mode not in backend.permission_args:
-        valid = ", ".join(backend.permission_args) or (
-            "none without a `base`" if backend is GENERIC_BACKEND else "none"
-        )
+        none = "none without a `base`" if backend is GENERIC_BACKEND else "none"
+        valid = ", ".join(backend.permission_args) or none
         raise BadUsage(f"{where}: permission_mode '{options.permission_mode}' is not supported. Valid modes: {valid}.")

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
+from pydantic import AliasChoices, BaseModel, Field
+
 from termyard.model.base import Json
 from termyard.model.edits import Edit, EditCell, Replace, Replacement, Write
 from termyard.model.signals import Asked
-from termyard.model.status import RequestKind
+from termyard.model.status import Option, Question, RequestKind
 
 PATH_ARGUMENTS = ("file_path", "filePath", "notebook_path", "path")
 MAIN_ARGUMENTS = ("command", *PATH_ARGUMENTS, "url", "pattern", "query", "description")
@@ -76,6 +78,23 @@ class ToolCall:
     @property
     def _main_argument(self) -> str | None:
         return next((name for name in MAIN_ARGUMENTS if self.arguments.get(name)), None)
+
+
+class NativeQuestion(BaseModel):
+    question: str
+    options: list[Option] = []
+    multiple: bool = Field(default=False, validation_alias=AliasChoices("multiple", "multiSelect"))
+
+
+class NativeQuestions(BaseModel):
+    """The arguments of the tool with which Claude Code and OpenCode ask the user."""
+
+    questions: list[NativeQuestion] = []
+
+    def view(self) -> tuple[Question, ...]:
+        return tuple(
+            Question(text=each.question, options=each.options, multiple=each.multiple) for each in self.questions
+        )
 
 
 def as_text(arguments: object) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Literal
 
 import typer
@@ -30,7 +31,8 @@ Verdict = Literal["ok", "note", "warning", "problem"]
 STYLES = {"ok": "green", "note": "dim", "warning": "yellow", "problem": "red"}
 
 
-class Check(Output):
+@dataclass(frozen=True)
+class Check:
     name: str
     verdict: Verdict
     message: str
@@ -49,7 +51,7 @@ def run_doctor(*, as_json: bool, **flags: object) -> None:
             checks = asyncio.run(_run_checks(load_settings(**flags)))
     except Problem as problem:
         exit_code = 2 if isinstance(problem, BadUsage) else 1
-        checks = [Check(name="set-up", verdict="problem", message=str(problem), remedy="Fix that, and run this again.")]
+        checks = [Check("set-up", "problem", str(problem), "Fix that, and run this again.")]
     report = Report(ok=all(check.verdict != "problem" for check in checks), checks=checks)
     if as_json:
         typer.echo(report.model_dump_json(indent=2))
@@ -64,7 +66,7 @@ async def _run_checks(settings: Settings) -> list[Check]:
         agents, folder = await probe_agents(container), container.get(DataFolder)
         config = str(settings.config) if settings.config.exists() else f"There is none at {settings.config}."
         return [
-            Check(name="config", verdict="ok", message=config),
+            Check("config", "ok", config),
             _check_data(folder),
             _check_server(folder),
             *await _check_machines(folder, product),
@@ -78,20 +80,18 @@ async def _run_checks(settings: Settings) -> list[Check]:
 def _check_data(folder: DataFolder) -> Check:
     if folder.database.exists() and read_version(folder.database) > len(MIGRATIONS):
         message = f"{folder.database} was written by a newer Termyard."
-        return Check(name="data folder", verdict="problem", message=message, remedy="Upgrade Termyard.")
+        return Check("data folder", "problem", message, "Upgrade Termyard.")
     others = other_folders(folder)
-    return Check(name="data folder", verdict="ok", message=f"{folder.path}. {others}" if others else str(folder.path))
+    return Check("data folder", "ok", f"{folder.path}. {others}" if others else str(folder.path))
 
 
 def _check_server(folder: DataFolder) -> Check:
     if folder.use() is FolderUse.ELSEWHERE:
         message = "The data folder is in use on another machine, or in another container."
-        return Check(
-            name="server", verdict="warning", message=message, remedy="Use the default data folder, or another."
-        )
+        return Check("server", "warning", message, "Use the default data folder, or another.")
     if server := folder.server_process():
-        return Check(name="server", verdict="ok", message=f"Running, as process {server.pid}.")
-    return Check(name="server", verdict="note", message="Not running.", remedy="termyard serve")
+        return Check("server", "ok", f"Running, as process {server.pid}.")
+    return Check("server", "note", "Not running.", "termyard serve")
 
 
 async def _check_machines(folder: DataFolder, product: Product) -> list[Check]:
@@ -102,13 +102,13 @@ async def _check_machines(folder: DataFolder, product: Product) -> list[Check]:
         listing = await Client.as_user(folder.path).call("machine.list", {})
     except Problem:
         remedy = "Start the server, or restart it."
-        return [Check(name="machines", verdict="note", message="No server is connecting to them.", remedy=remedy)]
+        return [Check("machines", "note", "No server is connecting to them.", remedy)]
     return [
         Check(
-            name=f"machine {each['id']}",
-            verdict="warning" if each["state"] == "offline" else "ok",
-            message=f"{each['state'].capitalize()}. {each['reason'] or ''}".strip(),
-            remedy=each["remedy"],
+            f"machine {each['id']}",
+            "warning" if each["state"] == "offline" else "ok",
+            f"{each['state'].capitalize()}. {each['reason'] or ''}".strip(),
+            each["remedy"],
         )
         for each in listing["machines"]
     ]
@@ -117,37 +117,32 @@ async def _check_machines(folder: DataFolder, product: Product) -> list[Check]:
 def _check_parts(product: Product) -> Iterator[Check]:
     """List the transports and modules that the next start would load."""
     for name, part in STANDARD.transports.items():
-        if name in product.transports:
-            yield Check(name=f"{name} transport", verdict="ok", message=f"On. {part.about}.")
-        else:
-            yield Check(name=f"{name} transport", verdict="note", message=f"Off. {part.about}.")
+        verdict: Verdict = "ok" if name in product.transports else "note"
+        yield Check(f"{name} transport", verdict, f"{'On' if verdict == 'ok' else 'Off'}. {part.about}.")
     off = [name for name in STANDARD.modules if name not in product.modules]
     message = f"On: {', '.join(product.modules)}." + (f" Off: {', '.join(off)}." if off else "")
-    yield Check(name="modules", verdict="ok", message=message)
+    yield Check("modules", "ok", message)
     for fault in product.warnings:
-        yield Check(name="composition", verdict="warning", message=fault)
+        yield Check("composition", "warning", fault)
 
 
 def _check_login(login: LoginEnvironment) -> Check:
     shell = login.env.get("SHELL", "Your shell")
     if login.complete:
-        return Check(name="login shell", verdict="ok", message=f"{shell} gave its environment.")
-    return Check(
-        name="login shell",
-        verdict="problem",
-        message=f"{shell} did not give its environment, so agents on its PATH may not be found.",
-        remedy="In your rc files, guard commands that block or exec another shell with `[ -t 0 ]`.",
-    )
+        return Check("login shell", "ok", f"{shell} gave its environment.")
+    message = f"{shell} did not give its environment, so agents on its PATH may not be found."
+    remedy = "In your rc files, guard commands that block or exec another shell with `[ -t 0 ]`."
+    return Check("login shell", "problem", message, remedy)
 
 
 def _check_agent(agent: Agent) -> Check:
     def check(verdict: Verdict, message: str | None, remedy: str | None = None) -> Check:
-        return Check(name=agent.id, verdict=verdict, message=message or "", remedy=remedy)
+        return Check(agent.id, verdict, message or "", remedy)
 
+    if agent.availability == "missing" and agent.is_custom:
+        return check("problem", agent.reason)
     if agent.availability == "missing":
-        return (
-            check("problem", agent.reason) if agent.is_custom else check("note", "Not installed.", agent.install_hint)
-        )
+        return check("note", "Not installed.", agent.install_hint)
     if agent.availability == "unknown":
         return check("warning", agent.reason, agent.executable and f"Run `{agent.executable} --help` to see why.")
     if agent.auth == "signed_out":
@@ -166,18 +161,13 @@ async def _check_integration(container: Container, agent: Agent) -> Check | None
         return None
     name, integration = f"{agent.id} integration", await find_integration(container, agent.id)
     if not integration or integration.is_current():
-        return Check(name=name, verdict="ok", message="Integrated.")
+        return Check(name, "ok", "Integrated.")
     remedy, backend = f"termyard integrate {agent.id}", integration.backend
     if integration.own_files():
-        return Check(name=name, verdict="warning", message="Its files are out of date, or incomplete.", remedy=remedy)
+        return Check(name, "warning", "Its files are out of date, or incomplete.", remedy)
     if backend.titles or backend.report_name:
-        return Check(
-            name=name,
-            verdict="note",
-            message="Not integrated, so it has a status but no MCP servers.",
-            remedy=remedy,
-        )
-    return Check(name=name, verdict="warning", message="Not integrated, so it has no status.", remedy=remedy)
+        return Check(name, "note", "Not integrated, so it has a status but no MCP servers.", remedy)
+    return Check(name, "warning", "Not integrated, so it has no status.", remedy)
 
 
 def _print(checks: list[Check]) -> None:

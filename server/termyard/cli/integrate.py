@@ -1,7 +1,5 @@
 """`termyard integrate`: installs or removes Termyard's files in an agent's config folder."""
 
-import asyncio
-
 import typer
 
 from termyard.agents.backend import Capability
@@ -19,10 +17,6 @@ from termyard.store.folder import DataFolder
 LOGIN_WARNING = "Your login shell did not give its environment, so a folder set in its rc files was missed."
 
 
-def integrate_agent(settings: Settings, name: str, *, remove: bool) -> None:
-    asyncio.run(_integrate(settings, name, remove))
-
-
 async def find_integration(container: Container, name: str) -> Integration | None:
     """Return an agent's integration, or None if it needs none."""
     definition, folder = container.get(Registry).get(name), container.get(DataFolder)
@@ -37,7 +31,7 @@ async def find_integration(container: Container, name: str) -> Integration | Non
     )
 
 
-async def _integrate(settings: Settings, name: str, remove: bool) -> None:
+async def integrate_agent(settings: Settings, name: str, *, remove: bool) -> None:
     async with standalone_services(settings) as container:
         try:
             definition = container.get(Registry).get(name)

@@ -172,9 +172,11 @@ def integrate(
     config: Config = None,
 ) -> None:
     """Install Termyard's hooks and tools for an agent that can't take them at launch."""
+    import asyncio
+
     from termyard.cli.integrate import integrate_agent
 
-    integrate_agent(load_settings(data_dir=data_dir, config=config), agent, remove=remove)
+    asyncio.run(integrate_agent(load_settings(data_dir=data_dir, config=config), agent, remove=remove))
 
 
 @app.command()

@@ -70,9 +70,8 @@ class Server(uvicorn.Server):
 def run_server(settings: Settings) -> None:
     token = take_token_from_environment()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If inherited as ignored, it would hide every exit code.
-    handlers = (
-        [RotatingFileHandler(settings.log_file, maxBytes=LOG_BYTES, backupCount=1)] if settings.log_file else None
-    )
+    log_file = settings.log_file
+    handlers = [RotatingFileHandler(log_file, maxBytes=LOG_BYTES, backupCount=1)] if log_file else None
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
     registry, folder = load_registry(settings), DataFolder(settings.data_dir)
     product = compose(profile_for(settings), settings)

@@ -25,9 +25,6 @@ class Service:
 class Stopping(asyncio.Event):
     """Set when the server is told to stop, so that calls that are waiting can end."""
 
-    def __init__(self) -> None:
-        super().__init__()
-
 
 class Container:
     """Makes a service when its class is first asked for. The type hints of a constructor name what it needs.

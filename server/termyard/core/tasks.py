@@ -1,8 +1,19 @@
-"""Helpers for asyncio: waiting for an event with a timeout, and cancelling tasks."""
+"""Helpers for asyncio: locks by key, waiting for an event with a timeout, and cancelling tasks."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
+from weakref import WeakValueDictionary
+
+
+class KeyedLocks:
+    """One lock for each key. A lock is freed once nothing holds it or waits for it."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+
+    def __getitem__(self, key: Hashable) -> asyncio.Lock:
+        return self._locks.setdefault(key, asyncio.Lock())
 
 
 async def wait_until_set(event: asyncio.Event, *, at_most: float | None) -> None:

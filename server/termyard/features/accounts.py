@@ -15,7 +15,7 @@ from termyard.features.projects import Projects
 from termyard.launch.accounts import Account, AccountList, Accounts
 from termyard.launch.catalog import Catalog
 from termyard.launch.request import Launch
-from termyard.model.base import Input
+from termyard.model.base import IdRequest, Input
 from termyard.model.choices import DEFAULT_ACCOUNT, Choices
 from termyard.model.config import Label
 from termyard.model.errors import Conflict, Invalid
@@ -32,12 +32,7 @@ class CreateAccountRequest(Input):
     label: Label
 
 
-class AccountRequest(Input):
-    id: str
-
-
-class ActivateRequest(Input):
-    id: str
+class ActivateRequest(IdRequest):
     account: str = Field(max_length=200)
     """An id or a label, or `default` for the CLI's own login."""
 
@@ -98,7 +93,7 @@ async def create_account(
 
 @module.operation("account.delete", route="DELETE /api/accounts/{id}", for_agents=False, machine=NAMED_MACHINE)
 async def delete_account(
-    accounts: Accounts, sessions: SessionStore, catalog: Catalog, refresher: CatalogRefresher, request: AccountRequest
+    accounts: Accounts, sessions: SessionStore, catalog: Catalog, refresher: CatalogRefresher, request: IdRequest
 ) -> None:
     """Log an account out, and delete it permanently with its conversations. Refused while a session uses it."""
     account = accounts.get(request.id)

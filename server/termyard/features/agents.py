@@ -25,7 +25,7 @@ from termyard.launch.catalog import Catalog, CatalogEntry
 from termyard.launch.environment import LoginShell
 from termyard.launch.folders import complete_folder
 from termyard.launch.preflight import ModelSource, billed_key_variable, model_options
-from termyard.model.base import Input, Output
+from termyard.model.base import IdRequest, Input, Output
 from termyard.model.choices import DEFAULT_ACCOUNT, Mode
 from termyard.model.errors import Invalid, NotFound
 from termyard.model.machines import LOCAL
@@ -220,8 +220,7 @@ class CatalogRefresher(Service):
 module = Module(messages=[CatalogMessage])
 
 
-class AgentRequest(Input):
-    id: str
+class AgentRequest(IdRequest):
     account: str | None = Field(default=None, max_length=200)
     """Defaults to the agent's active account."""
 

@@ -16,12 +16,12 @@ from termyard.host import protocol
 from termyard.launch.environment import TERMINAL
 from termyard.launch.launcher import Launcher, PreparedLaunch
 from termyard.launch.request import Launch
-from termyard.model.base import Output
+from termyard.model.base import IdRequest, Output
 from termyard.model.choices import Argument, Choices, Mode, ModeInForce, ModelChoices
 from termyard.model.errors import Conflict, Problem
 from termyard.sessions.host_connection import PROBE_SUFFIX, HostConnection, appearance_of, command_of
 from termyard.sessions.lifecycle import SessionLifecycle
-from termyard.sessions.model import MAX_TITLE_LENGTH, Session, SessionRequest, Title
+from termyard.sessions.model import MAX_TITLE_LENGTH, Session, Title
 from termyard.sessions.operations import all_sessions
 from termyard.sessions.poller import Poller
 from termyard.sessions.record import Conversation, Run, SessionRecord
@@ -177,8 +177,7 @@ class Conversations:
             launch = launch.in_mode(await self._probe.run(record, launch, modes))
             prepared = await self._lifecycle.prepare(record.id, launch)
         conversation.id = conversation.id or prepared.conversation_id
-        run = Run(is_resumed=resumes)
-        await self._lifecycle.spawn(record, prepared, conversation, run)
+        await self._lifecycle.spawn(record, prepared, conversation, Run(is_resumed=resumes))
 
     async def _catch_up(self, record: SessionRecord) -> None:
         await self._modes.catch_up(record)
@@ -211,13 +210,12 @@ def _launch_of(record: SessionRecord) -> Launch:
     )
 
 
+@dataclass(eq=False)
 class IdConflictRestarter(Poller):
     """Resumes a CLI that restarted itself and then refused its conversation id, because that id now exists."""
 
-    def __init__(self, sessions: SessionStore, host: HostConnection, conversations: Conversations) -> None:
-        super().__init__(sessions)
-        self._host = host
-        self._conversations = conversations
+    _host: HostConnection
+    _conversations: Conversations
 
     def should_poll(self, record: SessionRecord) -> bool:
         run = record.run
@@ -234,7 +232,7 @@ class IdConflictRestarter(Poller):
 module = Module(services=[IdConflictRestarter])
 
 
-class RestartRequest(SessionRequest, ModelChoices):
+class RestartRequest(IdRequest, ModelChoices):
     """A choice that is left out stays as it is, but changing `model` resets the model's other options."""
 
     permission_mode: Mode | None = None
@@ -248,7 +246,7 @@ class RestartRequest(SessionRequest, ModelChoices):
         return choices.model_copy(update=(ModelChoices().model_dump() if is_switch else {}) | given)
 
 
-class ForkRequest(SessionRequest):
+class ForkRequest(IdRequest):
     title: Title | None = None
     prompt: Argument | None = None
 
@@ -274,7 +272,7 @@ async def restart_session(sessions: SessionStore, conversations: Conversations, 
 
 
 @module.operation("session.park", route="POST /api/sessions/{id}/park", for_agents=False, machine=machine_of("id"))
-async def park_session(conversations: Conversations, request: SessionRequest) -> Session:
+async def park_session(conversations: Conversations, request: IdRequest) -> Session:
     """End an idle agent's processes to free their memory. A restart resumes it."""
     return (await conversations.park(request.id)).view()
 

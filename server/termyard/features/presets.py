@@ -9,7 +9,7 @@ from termyard.core.routing import NAMED_MACHINE, machine_of
 from termyard.features.agents import CatalogRefresher
 from termyard.features.projects import Projects
 from termyard.launch.launcher import Launcher
-from termyard.model.base import Input, Output
+from termyard.model.base import IdRequest, Output
 from termyard.model.choices import Argument
 from termyard.model.config import Label
 from termyard.model.errors import Conflict, NotFound
@@ -41,11 +41,7 @@ class PresetList(Output):
     presets: list[Preset]
 
 
-class PresetRequest(Input):
-    id: str
-
-
-class LaunchPresetRequest(PresetRequest):
+class LaunchPresetRequest(IdRequest):
     cwd: Argument | None = None
     """Overrides the preset's own folder."""
     project: str | None = None
@@ -111,6 +107,6 @@ async def launch_preset(
 
 
 @module.operation("preset.delete", route="DELETE /api/presets/{id}", for_agents=False, machine=NAMED_MACHINE)
-async def delete_preset(presets: Presets, request: PresetRequest) -> None:
+async def delete_preset(presets: Presets, request: IdRequest) -> None:
     """Delete a preset."""
     await presets.delete(request.id)

@@ -11,7 +11,7 @@ from termyard.core.module import Module
 from termyard.core.routing import NAMED_MACHINE, LastKnown, machine_of
 from termyard.core.tabs import Broadcast
 from termyard.launch.folders import find_folder, printable
-from termyard.model.base import Input, Output
+from termyard.model.base import IdRequest, Input, Output
 from termyard.model.choices import Argument
 from termyard.model.config import Label
 from termyard.model.errors import Conflict, NotFound
@@ -108,11 +108,7 @@ class AddProjectRequest(Input):
     """Defaults to the folder's name."""
 
 
-class ProjectRequest(Input):
-    id: str
-
-
-class ChangeProjectRequest(ProjectRequest):
+class ChangeProjectRequest(IdRequest):
     folder: Argument | None = None
     name: Label | None = None
 
@@ -140,4 +136,4 @@ async def change_project(projects: Projects, request: ChangeProjectRequest) -> P
     changes = {"name": request.name} if request.name else {}
     if request.folder and request.folder != projects.get(request.id).folder:
         changes["folder"] = printable(str(await asyncio.to_thread(find_folder, request.folder)))
-    return await projects.save(projects.get(request.id).model_copy(update=changes))
+    return await projects.save(projects.get(request.id).replace(**changes))

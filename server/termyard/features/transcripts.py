@@ -14,9 +14,8 @@ from termyard.core.module import Module
 from termyard.core.permissions import Right
 from termyard.core.routing import machine_of
 from termyard.launch.catalog import Catalog
-from termyard.model.base import Output
+from termyard.model.base import IdRequest, Output
 from termyard.model.errors import Problem
-from termyard.sessions.model import SessionRequest
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 from termyard.status.reducer import ACTIVE_STATES
@@ -26,7 +25,7 @@ MAX_LIMIT = 500
 Cursor = Annotated[str, Field(pattern=r"^[0-9a-f]{8}-[0-9]{1,20}-[0-9]{1,18}$")]
 
 
-class TranscriptRequest(SessionRequest):
+class TranscriptRequest(IdRequest):
     limit: int = Field(50, ge=1, le=MAX_LIMIT)
     """Entries that were saved together stay together, so a page can have a few more."""
     kind: EntryKind | None = None

@@ -1,29 +1,16 @@
 """The paths of a host's files, and the id of its installed build."""
 
 import hashlib
-from dataclasses import dataclass
 from pathlib import Path
 
 
-@dataclass(frozen=True)
 class HostLocation:
-    folder: Path
-
-    @property
-    def socket(self) -> Path:
-        return self.folder / "host.sock"
-
-    @property
-    def lock(self) -> Path:
-        return self.folder / "host.lock"
-
-    @property
-    def log(self) -> Path:
-        return self.folder / "host.log"
-
-    @property
-    def screens(self) -> Path:
-        return self.folder / "screens"
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.socket = folder / "host.sock"
+        self.lock = folder / "host.lock"
+        self.log = folder / "host.log"
+        self.screens = folder / "screens"
 
 
 def installed_build() -> str:

@@ -43,9 +43,7 @@ class Accounts:
         self._path = folder.accounts / "accounts.json"
         self._changing = asyncio.Lock()
         try:
-            self.saved = (
-                AccountList.model_validate_json(self._path.read_bytes()) if self._path.exists() else AccountList()
-            )
+            self.saved = AccountList.model_validate_json(self._path.read_bytes() if self._path.exists() else "{}")
         except ValidationError as error:
             raise Conflict(f"{self._path} is damaged: {describe_errors(error)}. Nothing was changed.") from None
 

@@ -4,12 +4,12 @@ import hashlib
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
+from pathlib import Path
 
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from termyard.agents.models import Model
 from termyard.store.files import write_private
-from termyard.store.folder import DataFolder
 
 HIDE_AFTER = timedelta(days=7)
 PRUNE_AFTER = timedelta(days=30)
@@ -86,24 +86,20 @@ class AgentCache(BaseModel):
                 del self.inventories[account]
 
 
-class CacheFiles:
-    """Loads and saves the cache. Blocking."""
+def load_caches(folder: Path) -> dict[str, AgentCache]:
+    """Blocking, as is `save_cache`."""
+    caches = {}
+    for path in folder.glob("*.json"):
+        with suppress(OSError, ValidationError), path.open("rb") as file:  # A damaged file is rebuilt.
+            cache = AgentCache.model_validate_json(file.read(MAX_FILE_BYTES))
+            stored = len(cache.inventories)
+            cache.prune()
+            caches[cache.agent] = cache
+            if len(cache.inventories) < stored:
+                save_cache(folder, cache.agent, cache.model_dump_json())
+    return caches
 
-    def __init__(self, folder: DataFolder) -> None:
-        self._folder = folder.catalog
 
-    def load(self) -> dict[str, AgentCache]:
-        caches = {}
-        for path in self._folder.glob("*.json"):
-            with suppress(OSError, ValidationError), path.open("rb") as file:  # A damaged file is rebuilt.
-                cache = AgentCache.model_validate_json(file.read(MAX_FILE_BYTES))
-                stored = len(cache.inventories)
-                cache.prune()
-                caches[cache.agent] = cache
-                if len(cache.inventories) < stored:
-                    self.save(cache.agent, cache.model_dump_json())
-        return caches
-
-    def save(self, agent: str, text: str) -> None:
-        # The digest keeps `Work` and `work` apart on a case-insensitive disk.
-        write_private(self._folder / f"{agent}-{hashlib.sha256(agent.encode()).hexdigest()[:8]}.json", text)
+def save_cache(folder: Path, agent: str, text: str) -> None:
+    # The digest keeps `Work` and `work` apart on a case-insensitive disk.
+    write_private(folder / f"{agent}-{hashlib.sha256(agent.encode()).hexdigest()[:8]}.json", text)

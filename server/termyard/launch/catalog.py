@@ -12,7 +12,7 @@ from termyard.agents.help import Help
 from termyard.agents.registry import Registry
 from termyard.launch.account_run import log_out
 from termyard.launch.accounts import Account, Accounts
-from termyard.launch.cache import AgentCache, CacheFiles, Health, Location, ModelInventory
+from termyard.launch.cache import AgentCache, Health, Location, ModelInventory, load_caches, save_cache
 from termyard.launch.environment import LoginShell
 from termyard.launch.folders import printable
 from termyard.launch.probe import Prober, ProbeTarget
@@ -59,8 +59,8 @@ class Catalog:
         self._registry = registry
         self._shell = shell
         self._accounts = accounts
-        self._files = CacheFiles(folder)
-        self._caches = self._files.load()
+        self._folder = folder.catalog
+        self._caches = load_caches(folder.catalog)
         self._prober = Prober(folder.catalog / "empty")
         self._runs: dict[tuple[object, ...], asyncio.Task[None]] = {}
         self._saving = asyncio.Lock()
@@ -193,7 +193,7 @@ class Catalog:
             cache = self._caches[agent]
             cache.prune()
             try:
-                await asyncio.to_thread(self._files.save, agent, cache.model_dump_json())
+                await asyncio.to_thread(save_cache, self._folder, agent, cache.model_dump_json())
             except OSError as error:
                 log.warning("Could not save the cache of %s: %s", agent, error)
 

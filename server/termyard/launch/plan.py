@@ -116,13 +116,8 @@ def _conversation_args(definition: Definition, backend: Backend, launch: Launch)
 def _attach_hooks(
     backend: Backend, endpoints: ServerEndpoints | None, args: Arguments, given: set[str], env: Environment
 ) -> Attachment:
-    if (
-        (hooks := backend.hooks)
-        and hooks.attach
-        and endpoints
-        and endpoints.hook_client
-        and given.isdisjoint(hooks.conflicting_flags)
-    ):
+    hooks = backend.hooks
+    if hooks and hooks.attach and endpoints and endpoints.hook_client and given.isdisjoint(hooks.conflicting_flags):
         return hooks.attach(HookContext((str(endpoints.hook_client), backend.id), endpoints.folder, env, args))
     return Attachment()
 

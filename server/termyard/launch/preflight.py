@@ -71,7 +71,7 @@ def _with_supported_traits(backend: Backend, model: Model) -> Model:
         "service_tiers": backend.tier_args,
         "context_windows": backend.context_args,
     }
-    return model if model.variants else model.model_copy(update={trait: [] for trait in flags if not flags[trait]})
+    return model if model.variants else model.replace(**{trait: [] for trait in flags if not flags[trait]})
 
 
 def _default_model(backend: Backend, models: list[Model]) -> Model:

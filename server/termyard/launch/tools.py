@@ -22,8 +22,8 @@ MANUAL_REMEDY = "Give it a first prompt at launch, or tell it to run `$TERMYARD_
 @dataclass(frozen=True)
 class ToolPlan:
     attachment: Attachment = field(default_factory=Attachment)
-    prompt_suffix: str = ""  # Appended to the first prompt.
     tool_connection: ToolConnection | None = None
+    prompt_suffix: str = ""  # Appended to the first prompt.
 
 
 def plan_tools(
@@ -36,25 +36,18 @@ def plan_tools(
     is_native = backend.mcp is not None and endpoints.mcp_server is not None and remedy is None
     if endpoints.has_ctl and (flag := _instruction_args(definition, backend, launch, is_native=is_native)):
         attachment = replace(attachment, args=(*attachment.args, *fill(flag, INSTRUCTIONS)))
-        return ToolPlan(
-            attachment,
-            tool_connection=ToolConnection(state="connecting" if is_native else "cli-fallback", remedy=remedy),
-        )
+        return ToolPlan(attachment, ToolConnection(state="connecting" if is_native else "cli-fallback", remedy=remedy))
     if is_native:
-        return ToolPlan(attachment, tool_connection=ToolConnection(state="connecting"))
+        return ToolPlan(attachment, ToolConnection(state="connecting"))
     if not endpoints.has_ctl:
-        return ToolPlan(
-            attachment, tool_connection=ToolConnection(state="needs-setup", remedy=remedy) if remedy else None
-        )
+        return ToolPlan(attachment, ToolConnection(state="needs-setup", remedy=remedy) if remedy else None)
     # Text after a CLI's own command would become its arguments.
     if launch.has_prompt and not (launch.prompt or "").lstrip().startswith(("/", "!")):
-        return ToolPlan(attachment, f"\n\n({INSTRUCTIONS})", ToolConnection(state="cli-fallback", remedy=remedy))
-    manual = (
-        f"{MANUAL_REMEDY} To automate that, set `instruction_flag` in the config file."
-        if definition.is_custom
-        else MANUAL_REMEDY
-    )
-    return ToolPlan(attachment, tool_connection=ToolConnection(state="needs-setup", remedy=remedy or manual))
+        return ToolPlan(attachment, ToolConnection(state="cli-fallback", remedy=remedy), f"\n\n({INSTRUCTIONS})")
+    manual = MANUAL_REMEDY
+    if definition.is_custom:
+        manual += " To automate that, set `instruction_flag` in the config file."
+    return ToolPlan(attachment, ToolConnection(state="needs-setup", remedy=remedy or manual))
 
 
 def _attach_servers(

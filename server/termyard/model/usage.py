@@ -18,4 +18,4 @@ class Usage(Output):
     context_window: PositiveInt | None = None
 
     def updated(self, update: Self) -> Self:
-        return self.model_copy(update=update.model_dump(exclude_none=True))
+        return self.replace(**update.model_dump(exclude_none=True))

@@ -190,9 +190,8 @@ class HostConnection:
 
     def write(self, view: int, data: bytes) -> None:
         client, terminal = self._ready_client(), self._views[view][0]
-        if (buffered := self._delayed_keys.get(terminal)) is not None and len(buffered) + len(
-            data
-        ) <= MAX_DELAYED_BYTES:
+        buffered = self._delayed_keys.get(terminal)
+        if buffered is not None and len(buffered) + len(data) <= MAX_DELAYED_BYTES:
             buffered += data
             return
         self._release_keys(terminal)

@@ -9,10 +9,10 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from weakref import WeakValueDictionary
 
 from termyard.core.config_file import ConfigFile
 from termyard.core.events import Events
+from termyard.core.tasks import KeyedLocks
 from termyard.host import protocol
 from termyard.host.process_tree import terminate_tree
 from termyard.launch.environment import TERMINAL
@@ -45,7 +45,7 @@ class SessionLifecycle:
     _events: Events
 
     def __post_init__(self) -> None:
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks = KeyedLocks()
         # The launches that the host has been asked for, and has not yet reported as started.
         self._starting: dict[str, tuple[PreparedLaunch, Conversation, Run]] = {}
 
@@ -170,7 +170,7 @@ class SessionLifecycle:
     @asynccontextmanager
     async def locked(self, id: str) -> AsyncIterator[SessionRecord]:
         """Hold the session's lock. A restart that overlapped a close would leave a process without a session."""
-        async with self._locks.setdefault(id, asyncio.Lock()):
+        async with self._locks[id]:
             yield self._sessions.get(id)
 
     def _check_limit(self) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StringConstraints
 
 from termyard.launch.request import Launch
-from termyard.model.base import Input, Output
+from termyard.model.base import Output
 from termyard.model.choices import Argument, Choices, Mode
 from termyard.model.machines import LOCAL
 from termyard.model.status import Source, State, Status, Subagent
@@ -28,10 +28,6 @@ class Grid(Output):
 
 
 DEFAULT_SIZE = Grid(cols=100, rows=30)
-
-
-class SessionRequest(Input):
-    id: str
 
 
 class LaunchRequest(Choices):

@@ -6,19 +6,10 @@ from typing import Any
 from termyard.core.module import Call, Module
 from termyard.core.permissions import Right
 from termyard.core.routing import LastKnown, MachineRouter, Routing, RunOn, machine_of
-from termyard.model.base import Output
+from termyard.model.base import IdRequest, Output
 from termyard.model.status import State
 from termyard.sessions.lifecycle import SessionLifecycle
-from termyard.sessions.model import (
-    Cols,
-    Rows,
-    Session,
-    SessionMessage,
-    SessionRemovedMessage,
-    SessionRequest,
-    Sessions,
-    Title,
-)
+from termyard.sessions.model import Cols, Rows, Session, SessionMessage, SessionRemovedMessage, Sessions, Title
 from termyard.sessions.rows import SessionRow
 from termyard.sessions.store import SessionStore
 
@@ -31,11 +22,11 @@ BUSY_STATES = {
 module = Module(tables={"sessions": SessionRow})
 
 
-class RenameRequest(SessionRequest):
+class RenameRequest(IdRequest):
     title: Title
 
 
-class ResizeRequest(SessionRequest):
+class ResizeRequest(IdRequest):
     cols: Cols
     rows: Rows
 
@@ -71,7 +62,7 @@ async def list_sessions(sessions: SessionStore) -> Sessions:
     for_agents=Right.READ.on("id"),
     machine=LastKnownIfOffline(fields=("id",)),
 )
-async def get_session(sessions: SessionStore, request: SessionRequest) -> Session:
+async def get_session(sessions: SessionStore, request: IdRequest) -> Session:
     """Get a session's summary: its agent, folder and status, and the start of its last message."""
     return sessions.get(request.id).view()
 
@@ -86,7 +77,7 @@ async def rename_session(sessions: SessionStore, request: RenameRequest) -> Sess
 @module.operation(
     "session.close", route="DELETE /api/sessions/{id}", for_agents=Right.CLOSE.on("id"), machine=machine_of("id")
 )
-async def close_session(lifecycle: SessionLifecycle, request: SessionRequest) -> None:
+async def close_session(lifecycle: SessionLifecycle, request: IdRequest) -> None:
     """End a session's processes, and remove it. The user can reopen it."""
     await lifecycle.close(request.id)
 
@@ -100,7 +91,7 @@ async def resize_session(lifecycle: SessionLifecycle, request: ResizeRequest) ->
 @module.operation(
     "session.activity", route="GET /api/sessions/{id}/activity", for_agents=False, machine=machine_of("id")
 )
-async def get_activity(sessions: SessionStore, request: SessionRequest) -> Activity:
+async def get_activity(sessions: SessionStore, request: IdRequest) -> Activity:
     """Say whether closing a session would interrupt something."""
     record = sessions.get(request.id)
     reason = BUSY_STATES.get(record.status.state)

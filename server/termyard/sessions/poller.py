@@ -2,22 +2,25 @@
 
 import asyncio
 import logging
+from dataclasses import dataclass
 
 from termyard.core.container import Service
 from termyard.core.events import on
 from termyard.core.tasks import cancel_and_wait, wait_until_set
-from termyard.sessions.events import SignalApplied
+from termyard.sessions.events import SessionEvent, SignalApplied
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(eq=False)
 class Poller(Service):
     """Polls a session after each signal, and then for as long as `poll` asks for more."""
 
-    def __init__(self, sessions: SessionStore) -> None:
-        self._sessions = sessions
+    _sessions: SessionStore
+
+    def __post_init__(self) -> None:
         self._wake_ups: dict[str, asyncio.Event] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._is_running = False
@@ -43,7 +46,7 @@ class Poller(Service):
         await cancel_and_wait(self._tasks)
 
     @on(SignalApplied)
-    def wake_on_signal(self, event: SignalApplied) -> None:
+    def wake_on_event(self, event: SessionEvent) -> None:
         self.wake(event.session)
 
     def wake(self, record: SessionRecord) -> None:

@@ -211,6 +211,7 @@ class SessionRecord(BaseModel):
     def view(self) -> Session:
         choices, hooks = self.choices, self.backend.hooks
         is_silent = self.annotations.get("hooks_are_silent") and Source.HOOK not in self.tracked.heard
+        warning = f"Status is not connected. {hooks.remedy}".strip() if hooks and is_silent else None
         has_users_title = self.is_renamed and not (self.opened_by or self.parent)
         return Session(
             id=self.id,
@@ -243,9 +244,7 @@ class SessionRecord(BaseModel):
             subagents=[Subagent(id=each.id, title=each.title, since=each.since) for each in self.tracked.subagents],
             last_message=self.conversation.last_message,
             usage=self.conversation.usage,
-            warning=f"Status is not connected. {hooks.remedy}".strip()
-            if hooks and is_silent and self.is_running
-            else None,
+            warning=warning if self.is_running else None,
             integration=self.annotations.get("tool_connection") if self.is_running else None,
             can_resume=self.can_resume,
             resume_problem=self.run.resume_problem,

@@ -26,7 +26,7 @@ def reduce(before: TrackedStatus, signal: Signal) -> TrackedStatus:
 
 
 def mark_seen(tracked: TrackedStatus) -> TrackedStatus:
-    return tracked.replace(status=tracked.status.model_copy(update={"unread": False}))
+    return tracked.replace(status=tracked.status.replace(unread=False))
 
 
 def _is_outranked(tracked: TrackedStatus, signal: Signal) -> bool:

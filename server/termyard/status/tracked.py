@@ -37,12 +37,7 @@ def truncate(text: str, length: int = MAX_REASON_LENGTH) -> str:
     return (text if len(text) <= length else f"{text[: length - 1]}…").encode(errors="replace").decode()
 
 
-class Immutable(Output):
-    def replace(self, **changes: object) -> Self:
-        return self.model_copy(update=changes)
-
-
-class Activity(Immutable):
+class Activity(Output):
     state: State = State.UNKNOWN
     source: Source = Source.PROCESS
     words: str = ""
@@ -53,7 +48,7 @@ class Activity(Immutable):
         return cls(state=state, source=signal.source, words=truncate(signal.detail), at=signal.at)
 
 
-class TrackedRequest(Request, Immutable):
+class TrackedRequest(Request):
     source: Source
     at: datetime
     key: str | None = None
@@ -90,12 +85,12 @@ class TrackedRequest(Request, Immutable):
         return Request(**{name: getattr(self, name) for name in Request.model_fields})
 
 
-class TrackedSubagent(Subagent, Immutable):
+class TrackedSubagent(Subagent):
     source: Source
     outlasts_turn: bool
 
 
-class TrackedStatus(Immutable):
+class TrackedStatus(Output):
     """A session's status, and the history needed to judge the next signal."""
 
     status: Status

@@ -84,9 +84,8 @@ def _apply_state(tracked: TrackedStatus, fact: StateReported, signal: Signal) ->
     if fact.state is State.WORKING:
         return _set_working(pending.close_requests(tracked, signal), signal)
     # Steps that trail an interrupt don't make it stale. Only the next prompt does.
-    if signal.source in OUT_OF_BAND and signal.at < (
-        tracked.prompted_at if fact.state is State.IDLE else tracked.told_at
-    ):
+    stale_before = tracked.prompted_at if fact.state is State.IDLE else tracked.told_at
+    if signal.source in OUT_OF_BAND and signal.at < stale_before:
         return tracked
     ending, outcome = Activity.of(fact.state, signal), tracked.outcome
     if outcome and outcome.state is fact.state and outcome.words:

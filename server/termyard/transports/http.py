@@ -38,9 +38,8 @@ class Http(Transport):
     async def _describe_api(self, _: Request) -> Response:
         """Serve the OpenAPI document. It is built on demand, as that is slow and the page never needs it."""
         async with self._document_lock:
-            self._document = self._document or await asyncio.to_thread(
-                lambda: json.dumps(openapi_document(self._product))
-            )
+            if not self._document:
+                self._document = await asyncio.to_thread(lambda: json.dumps(openapi_document(self._product)))
         return Response(self._document, media_type="application/json")
 
     def _plain_route(self, route: module.Route) -> ProtectedRoute:

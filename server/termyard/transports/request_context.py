@@ -48,13 +48,8 @@ def find_context(address: Address, connection: HTTPConnection) -> RequestContext
 
     def fit(site: Site) -> tuple[int, ...]:
         is_named = site is address.direct or site.has_host(host)
-        return (
-            site.contains(path) and len(site.root),
-            site.origin == origin,
-            is_named,
-            not site.root,
-            site.scheme == "https",
-        )
+        root_length = site.contains(path) and len(site.root)
+        return root_length, site.origin == origin, is_named, not site.root, site.scheme == "https"
 
     site = max(sites, key=fit)
     may_be_hidden = not site.root and any(each.root for each in sites)

@@ -95,9 +95,8 @@ class Sockets(Transport):
 
     def _receive_keys(self, tab: Tab, frame: bytes) -> None:
         if len(frame) < CHANNEL_BYTES:
-            return _send_error(
-                tab, None, Invalid(f"A binary frame must start with a channel of {CHANNEL_BYTES} bytes.")
-            )
+            problem = Invalid(f"A binary frame must start with a channel of {CHANNEL_BYTES} bytes.")
+            return _send_error(tab, None, problem)
         channel = int.from_bytes(frame[:CHANNEL_BYTES])
         try:
             self._channels.get(tab, channel).write(frame[CHANNEL_BYTES:])

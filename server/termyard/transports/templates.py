@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +15,6 @@ PACKAGE = Path(termyard.__file__).parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parents[1]
 STATIC = ASSETS / "static"
 MANIFEST = STATIC / "dist" / "manifest.json"
-
-
-@dataclass(frozen=True)
-class Bundle:
-    """One entry point's files, as paths in the build folder."""
-
-    script: str
-    imports: list[str]
-    styles: list[str]
 
 
 class Templates:
@@ -49,10 +39,11 @@ def _read_build() -> dict[str, Any]:
     if not {"web/main.tsx", "web/login.ts", "web/plain.css"} <= manifest.keys():
         return {}
 
-    def bundle(source: str) -> Bundle:
+    def bundle(source: str) -> dict[str, Any]:
+        """Return one entry point's files, as paths in the build folder."""
         entry = manifest[source]
         imports = [manifest[each]["file"] for each in entry.get("imports", [])]
-        return Bundle(entry["file"], imports, entry.get("css", []))
+        return {"script": entry["file"], "imports": imports, "styles": entry.get("css", [])}
 
     return {
         "app": bundle("web/main.tsx"),

@@ -68,10 +68,9 @@ def _translate(body: Json, event: str | None) -> AgentEvent:
     payload = Payload.model_validate({"hookEventName": event} | body)
     fact, detail = _interpret(payload)
     if payload.subagent_id or payload.subagent_type or payload.hook_event_name.lower().startswith("subagent"):
-        is_its_own = isinstance(fact, Asked | SubagentStarted | Closed) or (
-            isinstance(fact, Progressed) and fact.resolves
-        )
-        return AgentEvent(fact if is_its_own else None, detail or "")
+        is_its_own = isinstance(fact, Asked | SubagentStarted | Closed)
+        resolves = isinstance(fact, Progressed) and fact.resolves
+        return AgentEvent(fact if is_its_own or resolves else None, detail or "")
     return AgentEvent(
         fact,
         detail or "",

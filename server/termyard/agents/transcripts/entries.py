@@ -59,8 +59,8 @@ class TranscriptEntry(Output):
     def with_result(self, tool_result: "ToolResult | None") -> Self:
         if not (tool_result and self.tool and self.is_pending):
             return self
-        ending = {"state": "failed" if tool_result.has_failed else "done", "result": tool_result.result}
-        return self.model_copy(update={"tool": self.tool.model_copy(update=ending)})
+        state = "failed" if tool_result.has_failed else "done"
+        return self.replace(tool=self.tool.replace(state=state, result=tool_result.result))
 
 
 @dataclass(frozen=True)
@@ -105,11 +105,10 @@ def tool_call(id: str, at: datetime, name: str, arguments: object, *, record: st
     summary = " ".join(call.summary[: 2 * MAX_SUMMARY_LENGTH].split())
     if len(summary) > MAX_SUMMARY_LENGTH:
         summary = f"{summary[: MAX_SUMMARY_LENGTH - 1]}…"
-    input = (
-        call.subject if call.is_plain and call.subject == fields.get("command") else text or _format_arguments(fields)
-    )
+    is_command = call.is_plain and call.subject == fields.get("command")
+    input = call.subject if is_command else text or _format_arguments(fields)
     tool = ToolUse(name=call.tool, input=clip(input, MAX_TOOL_TEXT_LENGTH), state="pending", result="")
-    return entry(EntryKind.TOOL, record + id, at, summary).model_copy(update={"tool": tool, "call": id})
+    return entry(EntryKind.TOOL, record + id, at, summary).replace(tool=tool, call=id)
 
 
 def tool_result(call: str, result: str, *, has_failed: bool) -> ToolResult:

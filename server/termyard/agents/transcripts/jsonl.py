@@ -174,11 +174,8 @@ class PageReader:
             yield line, items
 
     def _offset(self, position: PagePosition | None) -> int | None:
-        return (
-            position.number
-            if position and position.file_id == self.file_id and position.number <= self.lines.size
-            else None
-        )
+        is_valid = position and position.file_id == self.file_id and position.number <= self.lines.size
+        return position.number if position and is_valid else None
 
     def _earlier(self, builder: PageBuilder) -> PagePosition | None:
         return PagePosition(self.file_id, builder.start) if builder.start else None

@@ -66,7 +66,7 @@ class PageBuilder:
             self.length += len(item.result)
         elif later := self.entries.pop(item.id, None):  # A rewritten entry keeps its first position and its last text.
             self.results.pop(item.call, None)
-            self.entries[item.id] = later.model_copy(update={"at": item.at})
+            self.entries[item.id] = later.replace(at=item.at)
         else:
             self.entries[item.id] = item.with_result(self.results.pop(item.call, None))
             self.length += item.length

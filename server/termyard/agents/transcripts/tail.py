@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec
+from termyard.model.base import Json
 from termyard.model.usage import Usage
 
 # An id comes from a hook, and must not lead outside the CLI's folder.
@@ -39,11 +40,8 @@ class TranscriptUpdate:
     mode: AgentEvent | None = None
 
     def __iter__(self) -> Iterator[AgentEvent]:
-        return (
-            each
-            for each in (self.summary, self.mode, *self.facts, *self.prompts, self.switch)
-            if each and each != AgentEvent()
-        )
+        events = (self.summary, self.mode, *self.facts, *self.prompts, self.switch)
+        return (each for each in events if each and each != AgentEvent())
 
     def add(self, event: AgentEvent) -> None:
         if event.conversation_id or event.is_cleared:
@@ -63,6 +61,10 @@ class TranscriptUpdate:
             last_message=event.last_message or known.last_message,
             usage=known.usage.updated(event.usage) if known.usage and event.usage else event.usage or known.usage,
         )
+
+
+def time_of(record: Json) -> datetime:
+    return datetime.fromisoformat(record["timestamp"])
 
 
 def find_transcript(transcripts: TranscriptSpec, folder: Path, conversation: str) -> Path | None:

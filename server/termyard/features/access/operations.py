@@ -12,7 +12,7 @@ from termyard.core.product import Product
 from termyard.core.routing import THIS_MACHINE
 from termyard.features.access.sign_ins import OpenSockets, SignIn, SignIns, SignOut
 from termyard.features.access.token import AccessToken
-from termyard.model.base import Input, Output
+from termyard.model.base import IdRequest, Output
 from termyard.model.errors import Conflict, NotFound
 
 # A device's id is a digest. This much of it is shown, so that it can be typed.
@@ -48,10 +48,6 @@ class Devices(Output):
     devices: list[Device]
     can_rotate_token: bool
     """False while the token comes from TERMYARD_TOKEN."""
-
-
-class DeviceRequest(Input):
-    id: str
 
 
 class NewToken(Output):
@@ -110,7 +106,7 @@ async def list_devices(sign_ins: SignIns, sockets: OpenSockets, token: AccessTok
 
 
 @module.operation("device.revoke", route="DELETE /api/devices/{id}", for_agents=False, machine=THIS_MACHINE)
-async def revoke_device(sign_ins: SignIns, request: DeviceRequest) -> None:
+async def revoke_device(sign_ins: SignIns, request: IdRequest) -> None:
     """Sign a browser out, close its sockets and stop its push notifications."""
     if not (device := next((id for id in sign_ins.devices if id[:DEVICE_ID_LENGTH] == request.id.lower()), None)):
         raise NotFound(f"There is no signed-in device {request.id!r}. `termyard devices` lists them.")

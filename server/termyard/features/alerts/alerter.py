@@ -13,7 +13,7 @@ from termyard.core.events import on
 from termyard.core.routing import MachineRouter, RemoteMessage
 from termyard.core.tabs import Broadcast
 from termyard.core.tasks import cancel_and_wait
-from termyard.features.alerts.incidents import Alert, AlertMessage, Incident, IncidentHistory, build_alert, without_text
+from termyard.features.alerts.incidents import AlertMessage, Incident, IncidentHistory, build_alert, without_text
 from termyard.features.alerts.preferences import Preferences
 from termyard.features.alerts.push import Push
 from termyard.features.alerts.webhook import Webhook
@@ -38,28 +38,6 @@ RECONNECT_SECONDS = 4
 MAX_ALERTS_A_MINUTE = 6
 
 
-class AlertChannels(Service):
-    """Hands an alert to every channel."""
-
-    def __init__(self, broadcast: Broadcast, webhook: Webhook, push: Push) -> None:
-        self._broadcast = broadcast
-        self._webhook = webhook
-        self._push = push
-        self._tasks: set[asyncio.Task[None]] = set()
-
-    async def stop(self) -> None:
-        if self._tasks:
-            _, late = await asyncio.wait(self._tasks, timeout=STOP_SECONDS)
-            await cancel_and_wait(late)
-
-    def send(self, alert: Alert, without_text: Alert) -> None:
-        self._broadcast.send(AlertMessage(alert=alert))
-        for sending in (self._webhook.send(alert, without_text), self._push.send(alert)):
-            task = asyncio.create_task(_deliver(sending))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
-
-
 async def _deliver(sending: Awaitable[object]) -> None:
     try:
         await sending
@@ -73,7 +51,9 @@ class Alerter(Service):
     _sessions: SessionStore
     _focus: FocusTracker
     _preferences: Preferences
-    _channels: AlertChannels
+    _broadcast: Broadcast
+    _webhook: Webhook
+    _push: Push
     _address: Address
     _projects: Projects
     _router: MachineRouter
@@ -97,7 +77,9 @@ class Alerter(Service):
     async def stop(self) -> None:
         for timer in self._timers.values():
             timer.cancel()
-        await asyncio.gather(*self._tasks)
+        if self._tasks:
+            _, late = await asyncio.wait(self._tasks, timeout=STOP_SECONDS)
+            await cancel_and_wait(late)
 
     @property
     def _all_sessions(self) -> dict[str, Session]:
@@ -147,19 +129,15 @@ class Alerter(Service):
         sent_at, now = self._sent_at[id], time.monotonic()
         is_flapping = len(sent_at) == MAX_ALERTS_A_MINUTE and now - sent_at[0] < 60
         if is_flapping or self._focus.is_watching(id):
-            # The alert is delayed, not dropped. A watching user marks it as seen, but a laptop that was just shut does
-            # not.
-            return self._schedule(id, DELAY_SECONDS)
-        if not (incident := self._histories[id].due):
-            return None
-        history = self._histories[id] = self._histories[id].close(incident)
-        self._table.save_soon(id, history)
-        if incident.kind in self._preferences.saved.kinds:
-            sent_at.append(now)
-            task = asyncio.create_task(self._send(self._all_sessions[id], incident))
-            self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
-        return None
+            # It is only delayed: a watching user marks it as seen, but a laptop that was just shut does not.
+            self._schedule(id, DELAY_SECONDS)
+        elif incident := self._histories[id].due:
+            history = self._histories[id] = self._histories[id].close(incident)
+            self._table.save_soon(id, history)
+            if incident.kind in self._preferences.saved.kinds:
+                sent_at.append(now)
+                self._tasks.add(task := asyncio.create_task(self._send(self._all_sessions[id], incident)))
+                task.add_done_callback(self._tasks.discard)
 
     async def _send(self, session: Session, incident: Incident) -> None:
         """Send an alert. It is stored as sent first, so that a crash can't repeat it."""
@@ -168,4 +146,6 @@ class Alerter(Service):
             remote = self._router.last_known(all_projects).get(session.project)
             project = remote or self._projects.get(self._projects.or_home(session.project))
             alert = build_alert(session, project, incident, self._address.preferred_url)
-            self._channels.send(alert, without_text(alert, session, project, incident))
+            self._broadcast.send(AlertMessage(alert=alert))
+            posting = self._webhook.send(alert, without_text(alert, session, project, incident))
+            await asyncio.gather(_deliver(posting), _deliver(self._push.send(alert)))

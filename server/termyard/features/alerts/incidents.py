@@ -122,7 +122,7 @@ def without_text(alert: Alert, session: Session, project: Project, incident: Inc
     request = session.status.request
     title = _title(project.name, session.plain_title or session.agent, session, incident.kind)
     body = REQUEST_TEXTS[request.kind] if request else f"It {KIND_PHRASES[incident.kind]}."
-    return alert.model_copy(update={"title": title, "body": body})
+    return alert.replace(title=title, body=body)
 
 
 def sample_alert(channel: str, server_url: str) -> Alert:

@@ -171,10 +171,8 @@ async def unsubscribe(subscriptions: Subscriptions, caller: Caller) -> None:
 async def send_test(webhook: Webhook, push: Push, address: Address, caller: Caller) -> Deliveries:
     """Send a test alert by webhook and push, and return each result. A calling browser gets the only push."""
     alert = sample_alert("webhook", address.preferred_url)
-    posted, pushed = await asyncio.gather(
-        webhook.send(alert, alert),
-        push.send(sample_alert("push", address.preferred_url), only_to=caller.device),
-    )
+    pushing = push.send(sample_alert("push", address.preferred_url), only_to=caller.device)
+    posted, pushed = await asyncio.gather(webhook.send(alert, alert), pushing)
     deliveries = [_delivery("push", result) for result in pushed]
     return Deliveries(deliveries=[*deliveries, _delivery("webhook", posted)] if posted else deliveries)
 

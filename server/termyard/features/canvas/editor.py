@@ -132,11 +132,11 @@ class CanvasEditor:
 
     async def undo(self, caller: Caller) -> Step:
         async with self._lock:
-            return await self._history.undo(caller)
+            return await self._history.apply(caller, "undo")
 
     async def redo(self, caller: Caller) -> Step:
         async with self._lock:
-            return await self._history.redo(caller)
+            return await self._history.apply(caller, "redo")
 
     def _check_limit(self, caller: Caller) -> None:
         nodes = (node for node in self._nodes if caller.session and node.kind != SESSION)

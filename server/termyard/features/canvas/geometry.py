@@ -55,9 +55,8 @@ def space_in_view(box: Box, taken: Sequence[Box], view: Box) -> Box:
             return 0 if view.contains(place) else 1, place.y, place.x
         return 2, _is_left_or_above(place, view), math.dist(place.centre, view.centre)
 
-    in_line = [box.at(each.right + GAP, view.y) for each in taken] + [
-        box.at(view.x, each.bottom + GAP) for each in taken
-    ]
+    in_line = [box.at(each.right + GAP, view.y) for each in taken]
+    in_line += [box.at(view.x, each.bottom + GAP) for each in taken]
     # A node that would only peek over the view's edge is better placed in line with the others.
     places = {box.at(view.x, view.y), *(each for each in in_line if view.contains(each)), *_beside_each(box, taken)}
     return _first_free(sorted(places, key=rank), taken)

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from termyard.core.permissions import Caller
 from termyard.features.canvas.nodes import SESSION, Node, NodeStore
@@ -47,15 +48,9 @@ class UndoHistory:
             stacks.done.append(step)
             stacks.undone.clear()
 
-    async def undo(self, caller: Caller) -> Step:
+    async def apply(self, caller: Caller, verb: Literal["undo", "redo"]) -> Step:
         stacks = self._stacks_of(caller)
-        return await self._apply_inverse(stacks.done, stacks.undone, "undo")
-
-    async def redo(self, caller: Caller) -> Step:
-        stacks = self._stacks_of(caller)
-        return await self._apply_inverse(stacks.undone, stacks.done, "redo")
-
-    async def _apply_inverse(self, source: deque[Step], target: deque[Step], verb: str) -> Step:
+        source, target = (stacks.done, stacks.undone) if verb == "undo" else (stacks.undone, stacks.done)
         if not source:
             raise Conflict(f"There is nothing to {verb}.", code="no_history")
         step = source[-1]
@@ -71,10 +66,9 @@ class UndoHistory:
 
     async def _reverse(self, step: Step) -> Step:
         nodes = {node.id: node for node in self._nodes}
-        present = {new.id: nodes[new.id] for _, new in step.changes if new.id in nodes}
         wanted = [_reverted(nodes[new.id], old, new) for old, new in step.changes if new.id in nodes]
         possible = [node for node in wanted if node != nodes[node.id] and self._has_project(node)]
-        changes = [(present[node.id], node) for node in await self._nodes.change(possible)]
+        changes = [(nodes[node.id], node) for node in await self._nodes.change(possible)]
         closed = [id for id in step.opened if id in self._nodes]
         for id in closed:
             await self._trash.close(id)

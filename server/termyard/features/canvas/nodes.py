@@ -60,9 +60,6 @@ class Node(Output):
     def box(self) -> Box:
         return Box(self.x, self.y, self.width, self.height)
 
-    def replace(self, **changes: object) -> Self:
-        return self.model_copy(update=changes)
-
     def at(self, box: Box) -> Self:
         return self.replace(**box._asdict())
 

@@ -28,8 +28,8 @@ from termyard.features.canvas.nodes import (
     Viewports,
 )
 from termyard.features.canvas.trash import ClosedNode, Trash, TrashRow
-from termyard.features.projects import HOME, ProjectRequest, Projects
-from termyard.model.base import Input, Output
+from termyard.features.projects import HOME, Projects
+from termyard.model.base import IdRequest, Input, Output
 from termyard.model.errors import Conflict, Invalid
 
 Ids = Annotated[list[str], Field(min_length=1, max_length=MAX_NODES)]
@@ -40,10 +40,6 @@ module = Module(
     tables={"nodes": NodeRow, "closed_nodes": TrashRow},
     node_kinds=[NodeKind(NOTE, 360, 280), NodeKind(GROUP, 900, 700)],
 )
-
-
-class NodeRequest(Input):
-    id: str
 
 
 class NodesRequest(Input):
@@ -62,7 +58,7 @@ class Placement(Input):
         return self.model_dump(include=set(Placement.model_fields), exclude_none=True)
 
 
-class NodePatch(NodeRequest, Placement):
+class NodePatch(IdRequest, Placement):
     """Fields that are left out stay as they are."""
 
 
@@ -82,7 +78,7 @@ class AddNodeRequest(Placement):
     """For a group: the nodes to draw it around."""
 
 
-class WriteNoteRequest(NodeRequest):
+class WriteNoteRequest(IdRequest):
     text: NoteText
     base: NoteText | None = None
     """The text that you edited. Give it to keep what others have written since."""
@@ -177,7 +173,7 @@ async def add_node(
 @module.operation(
     "canvas.read", route="GET /api/canvas/nodes/{id}", for_agents=Right.READ.on("id"), machine=machine_of("id")
 )
-async def read_node(nodes: NodeStore, request: NodeRequest) -> Node:
+async def read_node(nodes: NodeStore, request: IdRequest) -> Node:
     """Read a node, such as a note with its text."""
     return nodes.get(request.id)
 
@@ -253,25 +249,24 @@ async def list_closed(trash: Trash) -> ClosedNodes:
 @module.operation(
     "canvas.reopen", route="POST /api/canvas/closed/{id}/reopen", for_agents=False, machine=machine_of("id")
 )
-async def reopen_node(trash: Trash, request: NodeRequest) -> Node:
+async def reopen_node(trash: Trash, request: IdRequest) -> Node:
     """Reopen a closed node. An agent resumes its conversation, or its session says why it could not."""
     return await trash.reopen(request.id)
 
 
 @module.operation("canvas.forget", route="DELETE /api/canvas/closed/{id}", for_agents=False, machine=machine_of("id"))
-async def forget_node(trash: Trash, request: NodeRequest) -> None:
+async def forget_node(trash: Trash, request: IdRequest) -> None:
     """Delete a closed node permanently, with the files that were uploaded to it."""
     trash.forget(request.id)
 
 
 @module.operation("project.remove", route="DELETE /api/projects/{id}", for_agents=False, machine=machine_of("id"))
 async def remove_project(
-    projects: Projects, nodes: NodeStore, editor: CanvasEditor, caller: Caller, request: ProjectRequest
+    projects: Projects, nodes: NodeStore, editor: CanvasEditor, caller: Caller, request: IdRequest
 ) -> None:
     """Remove a project. Its nodes move to `home`, and no file is touched."""
     if projects.get(request.id).id == HOME:
         raise Conflict("The home project can't be removed, because it is the default for new nodes.")
-    for is_removed in (False, True):  # A node can arrive while the others are moving.
-        if is_removed:
-            await projects.remove(request.id)
-        await editor.transfer(caller, [node.id for node in nodes.of(request.id)], HOME)
+    await editor.transfer(caller, [node.id for node in nodes.of(request.id)], HOME)
+    await projects.remove(request.id)
+    await editor.transfer(caller, [node.id for node in nodes.of(request.id)], HOME)  # Any that arrived meanwhile.

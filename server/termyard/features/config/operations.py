@@ -9,7 +9,7 @@ from termyard.core.module import Module
 from termyard.core.routing import NAMED_MACHINE
 from termyard.features.config.masking import masked, unmasked
 from termyard.features.config.toml_edits import Document, edited, set_entry
-from termyard.model.base import Input, Json, Output
+from termyard.model.base import IdRequest, Json, Output
 from termyard.model.choices import Mode
 from termyard.model.config import AgentOptions, CustomAgent
 from termyard.model.errors import NotFound
@@ -40,10 +40,6 @@ class SetDefaultsRequest(AgentOptions):
     id: str
 
 
-class EntryRequest(Input):
-    id: str
-
-
 @module.operation("config.get", route="GET /api/config", for_agents=False, machine=NAMED_MACHINE)
 async def get_config(config: ConfigFile, registry: Registry) -> Config:
     """Get the agents from the last valid version of the config file. Their secrets are shown as `***`."""
@@ -70,7 +66,7 @@ async def set_agent(config: ConfigFile, registry: Registry, request: SetAgentReq
 @module.operation(
     "config.remove_agent", route="DELETE /api/config/agents/{id}", for_agents=False, machine=NAMED_MACHINE
 )
-async def remove_agent(config: ConfigFile, request: EntryRequest) -> None:
+async def remove_agent(config: ConfigFile, request: IdRequest) -> None:
     """Remove a custom agent from the config file. Its sessions go on running."""
 
     def remove(document: Document) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
-from weakref import WeakValueDictionary
 
+from termyard.core.tasks import KeyedLocks
 from termyard.features.diffs.model import MAX_FILES, Against, ChangedFile, FileKind, FileStatus
 from termyard.git.command import Git
 from termyard.git.files import MAX_FILE_BYTES, SUBMODULE, SYMLINK, Stamp, count_lines, read_file, stamp_of
@@ -177,7 +177,7 @@ class SnapshotCache:
         self._git = git
         self._checkouts = checkouts
         self._cache: dict[tuple[Path, Against], Snapshot] = {}
-        self._locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
+        self._locks = KeyedLocks()
 
     async def containing(self, root: Path, against: Against, path: str) -> Snapshot:
         """Return the cached snapshot if it lists `path`, because a page asks for many files at once."""
@@ -186,7 +186,7 @@ class SnapshotCache:
 
     async def fresh(self, root: Path, against: Against) -> Snapshot:
         key = (root, against)
-        async with self._locks.setdefault(root, asyncio.Lock()):
+        async with self._locks[root]:
             try:
                 snapshot = await self._take(root, against, self._cache.get(key))
             except Problem as problem:
@@ -217,11 +217,9 @@ class SnapshotCache:
         elif against == "head":
             commit = status.commit
         elif not (commit := await self._merge_base(root, base)):
-            reason = (
-                f"This branch has no commit in common with {display_path(base)}."
-                if base
-                else "There is no base branch."
-            )
+            reason = "There is no base branch."
+            if base:
+                reason = f"This branch has no commit in common with {display_path(base)}."
             return Snapshot(root, digest(reason), base, status=status, problem=f"{reason} Compare with HEAD instead.")
         changes, omitted = await list_changes(self._git, root, commit, status)
         files = await asyncio.to_thread(lambda: [change.view() for change in changes])

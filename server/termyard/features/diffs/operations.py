@@ -23,10 +23,11 @@ from termyard.features.diffs.model import (
     ReviewMessage,
     Side,
 )
-from termyard.features.diffs.patches import PatchBuilder
+from termyard.features.diffs.patches import build_patch
 from termyard.features.diffs.review import ReviewSender
 from termyard.features.git.session_checkout import folder_of
 from termyard.features.input.outcomes import Sent
+from termyard.git.command import Git
 from termyard.git.repository import Checkouts
 from termyard.model.base import Input, Output
 from termyard.model.errors import Invalid
@@ -79,7 +80,9 @@ class DiffNodes:
                 existing = node.kind == DIFF.name and self.settings_of(node.id)
                 if existing and (existing.session, existing.folder) == (session, root):
                     return await self.compare_with(node.id, against) if against else node
-            settings = DiffSettings(folder=root, session=session, against=against or await self._default_against(root))
+            # A branch that Termyard made is one piece of work, so show its commits too.
+            against = against or ("base" if await self._checkouts.stored_base(root) else "head")
+            settings = DiffSettings(folder=root, session=session, against=against)
             node = self._nodes.draft(DIFF, record.project)
             node = node.at(self._nodes.find_space(record.project, node.box, beside=session))
             node = node.replace(title=f"Changes: {record.title}", settings=settings.model_dump(mode="json"))
@@ -88,10 +91,6 @@ class DiffNodes:
     async def compare_with(self, id: str, against: Against) -> Node:
         self.settings_of(id)
         return await self._editor.configure(id, {"against": against})
-
-    async def _default_against(self, root: Path) -> Against:
-        """Choose the default comparison. A branch that Termyard made is one piece of work, so show its commits too."""
-        return "base" if await self._checkouts.stored_base(root) else "head"
 
 
 class OpenDiffRequest(Input):
@@ -202,13 +201,11 @@ async def read_diff(
 
 
 @module.operation("diff.file", route="GET /api/diffs/{id}/file", for_agents=False, machine=machine_of("id"))
-async def read_patch(
-    nodes: DiffNodes, snapshots: SnapshotCache, patches: PatchBuilder, request: DiffFileRequest
-) -> FilePatch:
+async def read_patch(nodes: DiffNodes, snapshots: SnapshotCache, git: Git, request: DiffFileRequest) -> FilePatch:
     """Read the lines of one file that the diff lists."""
     settings = nodes.settings_of(request.id)
     snapshot = await snapshots.containing(settings.folder, settings.against, request.path)
-    return await patches.of(snapshot, snapshot.change(request.path))
+    return await build_patch(git, snapshot, snapshot.change(request.path))
 
 
 @module.operation(
@@ -244,9 +241,8 @@ async def remove_comment(nodes: DiffNodes, comments: CommentStore, request: Comm
 @module.operation("diff.agents", route="GET /api/diffs/{id}/agents", for_agents=False, machine=machine_of("id"))
 async def list_recipients(nodes: DiffNodes, reviews: ReviewSender, request: DiffRequest) -> ReviewRecipients:
     """List the agents in a diff's checkout, to which its comments can go."""
-    return ReviewRecipients(
-        sessions=[record.id for record in await reviews.agents_in(nodes.settings_of(request.id).folder)]
-    )
+    agents = await reviews.agents_in(nodes.settings_of(request.id).folder)
+    return ReviewRecipients(sessions=[record.id for record in agents])
 
 
 @module.operation("diff.send", route="POST /api/diffs/{id}/send", for_agents=False, machine=machine_of("id", "session"))

@@ -59,27 +59,23 @@ def _line_ending(lines: list[bytes]) -> str:
     return "mixed" if len(with_return) == 2 else "CRLF" if True in with_return else "LF"
 
 
-class PatchBuilder:
-    def __init__(self, git: Git) -> None:
-        self._git = git
-
-    async def of(self, snapshot: Snapshot, change: Change) -> FilePatch:
-        if change.kind == "huge":
-            return FilePatch(notes=[f"A file of over {MAX_FILE_BYTES // 2**20} MiB is not shown."])
-        if change.kind == "binary":
-            return BINARY
-        if change.status == "untracked":
-            return await asyncio.to_thread(_untracked, snapshot, change)
-        if change.counts == (0, 0) and change.kind != "submodule":
-            return FilePatch()
-        # Send the whole file if it fits, and otherwise only the lines around its changes.
-        for context in (MAX_PATCH_LINES, USUAL_CONTEXT):
-            paths = (f":(literal){path}" for path in (change.old_path, change.path) if path)
-            options = (f"--unified={context}", snapshot.commit, "--", *paths)
-            printed = await self._git.run(snapshot.root, *DIFF_INDEX, *options, max_bytes=MAX_PATCH_BYTES)
-            if not printed.is_truncated and printed.stdout.count(b"\n") <= MAX_PATCH_LINES:
-                return await asyncio.to_thread(_parse, _own_hunks(printed.stdout), change)
-        return TOO_LARGE
+async def build_patch(git: Git, snapshot: Snapshot, change: Change) -> FilePatch:
+    if change.kind == "huge":
+        return FilePatch(notes=[f"A file of over {MAX_FILE_BYTES // 2**20} MiB is not shown."])
+    if change.kind == "binary":
+        return BINARY
+    if change.status == "untracked":
+        return await asyncio.to_thread(_untracked, snapshot, change)
+    if change.counts == (0, 0) and change.kind != "submodule":
+        return FilePatch()
+    # Send the whole file if it fits, and otherwise only the lines around its changes.
+    for context in (MAX_PATCH_LINES, USUAL_CONTEXT):
+        paths = (f":(literal){path}" for path in (change.old_path, change.path) if path)
+        options = (f"--unified={context}", snapshot.commit, "--", *paths)
+        printed = await git.run(snapshot.root, *DIFF_INDEX, *options, max_bytes=MAX_PATCH_BYTES)
+        if not printed.is_truncated and printed.stdout.count(b"\n") <= MAX_PATCH_LINES:
+            return await asyncio.to_thread(_parse, _own_hunks(printed.stdout), change)
+    return TOO_LARGE
 
 
 def _own_hunks(patch: bytes) -> list[bytes]:

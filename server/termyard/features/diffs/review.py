@@ -1,12 +1,11 @@
 """Sends a checkout's line comments to an agent, as one prompt."""
 
-import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from weakref import WeakValueDictionary
 
+from termyard.core.tasks import KeyedLocks
 from termyard.features.diffs.changes import SnapshotCache
 from termyard.features.diffs.comments import CommentStore
 from termyard.features.diffs.model import Against, LineComment
@@ -28,7 +27,7 @@ class ReviewSender:
     _sender: PromptSender
 
     def __post_init__(self) -> None:
-        self._locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
+        self._locks = KeyedLocks()
 
     async def agents_in(self, root: Path) -> list[SessionRecord]:
         agents = [record for record in self._sessions if _is_agent(record)]
@@ -37,7 +36,7 @@ class ReviewSender:
 
     async def send(self, root: Path, against: Against, session: str, remark: str, *, clear: bool) -> tuple[int, Sent]:
         """Send the comments, and return their number too. A second call waits for the first, and then finds none."""
-        async with self._locks.setdefault(root, asyncio.Lock()):
+        async with self._locks[root]:
             if not (comments := self._comments.of(str(root))):
                 raise Conflict("There are no comments to send. They may have been sent already.", code="no_comments")
             placed = await self._comments.place(await self._snapshots.fresh(root, against), comments)

@@ -140,8 +140,7 @@ class WorktreeLauncher:
                 undo.push_async_callback(self._git.run, root, "branch", "-D", branch, accept=None)
                 if not is_same:
                     await self._git.run(root, "config", base_setting(branch), base)
-            # Register the undo first, as git keeps a worktree whose hook failed. The second --force removes a locked
-            # one.
+            # Register the undo first: git keeps a worktree whose hook failed. The second --force removes a locked one.
             removal = ("worktree", "remove", "--force", "--force", str(worktree))
             undo.push_async_callback(self._git.run, root, *removal, seconds=WRITE_SECONDS, accept=None)
             added = await self._git.run(

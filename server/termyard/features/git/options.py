@@ -53,6 +53,7 @@ class WorktreeOptions(Service):
         main = trees[0]
         defaults = self.defaults.get(printable(str(main.path)), WorktreeDefaults())
         files = await asyncio.to_thread(copyable_files, root, ignored.fields)
+        copies = list(filter(is_copied_by_default, files)) if defaults.copies is None else defaults.copies
         bases = (defaults.base, default, main.branch, *local, *remote)
         base = next((each for each in bases if each in local or each in remote), None)
         name = printable(main.path.name.removesuffix(".git").removesuffix(".bare") or main.path.parent.name)
@@ -64,11 +65,7 @@ class WorktreeOptions(Service):
             ignored_files=files,
             base=base,
             location=defaults.location or f"{USUAL_LOCATION}/{name}",
-            copies=[
-                each
-                for each in files
-                if (is_copied_by_default(each) if defaults.copies is None else each in defaults.copies)
-            ],
+            copies=[name for name in files if name in copies],
             set_up=defaults.set_up,
         )
 

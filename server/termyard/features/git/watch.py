@@ -77,7 +77,7 @@ class CheckoutStats:
         if (head := (status.branch, status.commit, time.monotonic() // BASE_SECONDS)) != self._ahead_for:
             self._ahead, self._ahead_for = await self._count_commits(status), head
         base, ahead = self._ahead
-        return checkout.model_copy(update=self._lines._asdict() | {"base": base and printable(base), "ahead": ahead})
+        return checkout.replace(**self._lines._asdict(), base=base and printable(base), ahead=ahead)
 
     def _describe(self, status: Status) -> Checkout:
         folder = git_folder(self._root)
@@ -234,7 +234,7 @@ class CheckoutWatch(Service):
         if watched.state:
             sessions = [record.id for record in watched.members]
             agents = [record.id for record in watched.members if is_running_agent(record)]
-            checkout = watched.state.model_copy(update={"sessions": sessions, "agents": agents})
+            checkout = watched.state.replace(sessions=sessions, agents=agents)
             if checkout != watched.shown:
                 watched.shown = checkout
                 self._broadcast.send(CheckoutMessage(checkout=checkout))

@@ -11,18 +11,18 @@ from termyard.features.inbox.answers import AnswerSender, open_request
 from termyard.features.inbox.request_details import RequestDetails
 from termyard.features.input.sender import PromptSender
 from termyard.features.links.consents import Consents
-from termyard.model.base import Output
+from termyard.model.base import IdRequest, Output
 from termyard.model.errors import Conflict, Invalid, Problem
 from termyard.model.status import Answer
 from termyard.sessions.lifecycle import SessionLifecycle
-from termyard.sessions.model import Session, SessionRequest, Sessions
+from termyard.sessions.model import Session, Sessions
 from termyard.sessions.operations import all_sessions
 from termyard.sessions.store import SessionStore
 
 module = Module()
 
 
-class SeenRequest(SessionRequest):
+class SeenRequest(IdRequest):
     request: str = Field(max_length=100)
     """The id of the request that the user has seen."""
 
@@ -103,7 +103,7 @@ async def answer_request(
 
 
 @module.operation("session.seen", route="POST /api/sessions/{id}/seen", for_agents=False, machine=machine_of("id"))
-async def mark_seen(sessions: SessionStore, consents: Consents, request: SessionRequest) -> Session:
+async def mark_seen(sessions: SessionStore, consents: Consents, request: IdRequest) -> Session:
     """Clear a session's unread mark, on every device."""
     record = sessions.get(request.id)
     consents.mark_seen(record)

@@ -5,10 +5,10 @@ import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from weakref import WeakValueDictionary
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from termyard.core.tasks import KeyedLocks
 from termyard.features.input.outcomes import MAYBE_TYPED, Delivery
 from termyard.model.errors import Conflict, Problem, Unavailable
 from termyard.sessions.record import SessionRecord
@@ -86,14 +86,14 @@ class IdempotencyStore:
 
     def __init__(self, folder: DataFolder) -> None:
         self._folder = folder
-        self._locks: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = WeakValueDictionary()
+        self._locks = KeyedLocks()
 
     @asynccontextmanager
     async def submission(self, record: SessionRecord, key: str | None, content: str = "") -> AsyncIterator[Submission]:
         """Start a submission. A second one with the same key waits for the first."""
         path = self._folder.sessions / record.id / "receipts.json"
-        async with self._locks.setdefault((record.id, key), asyncio.Lock()) if key else asyncio.Lock():
-            yield Submission(path, self._locks.setdefault((record.id,), asyncio.Lock()), key, content)
+        async with self._locks[record.id, key] if key else asyncio.Lock():
+            yield Submission(path, self._locks[record.id], key, content)
 
 
 def _digest(text: str) -> str:

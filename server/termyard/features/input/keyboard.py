@@ -57,9 +57,8 @@ class Keyboard:
 
     def shows_dialog(self, screen: protocol.Screen) -> bool:
         # The status lags behind the screen, and the user can clear it.
-        return bool(
-            self.record.status.request or (self.backend.screens and self.backend.screens.find_dialog(screen.text))
-        )
+        screens = self.backend.screens
+        return bool(self.record.status.request or (screens and screens.find_dialog(screen.text)))
 
     async def has_pre_turn_dialog(self) -> bool:
         """Whether a dialog has opened before the turn. Gemini asks about a prompt's files before it records that."""
@@ -79,11 +78,8 @@ class Keyboard:
         if screen.cursor or not self.backend.input:
             return screen
         at, known = self._replayed or (0, screen)
-        if (
-            at < max(self.typed_at, time.monotonic() - REPLAY_SECONDS)
-            or known.text != screen.text
-            or known.is_half_drawn
-        ):
+        is_old = at < max(self.typed_at, time.monotonic() - REPLAY_SECONDS)
+        if is_old or known.text != screen.text or known.is_half_drawn:
             known = await self._host.replay_screen(self.record.id)
             self._replayed = time.monotonic(), known
         return known

@@ -11,8 +11,8 @@ from termyard.features.input.outcomes import Sent
 from termyard.features.input.policy import PromptPolicy
 from termyard.features.input.progress import InputRow
 from termyard.features.input.sender import Options, PromptSender
+from termyard.model.base import IdRequest
 from termyard.model.errors import Forbidden
-from termyard.sessions.model import SessionRequest
 
 # This leaves room for the 16 MiB of input that a terminal queues.
 MAX_PASTE_BYTES = 17 * 2**20
@@ -21,7 +21,7 @@ MAX_FILES = 10
 module = Module(tables={"input_states": InputRow})
 
 
-class TypingRequest(SessionRequest):
+class TypingRequest(IdRequest):
     key: str | None = Field(None, min_length=1, max_length=200)
     """An idempotency key. A request that repeats one of the session's last 100 types nothing."""
 

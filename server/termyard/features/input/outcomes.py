@@ -5,6 +5,7 @@ from enum import StrEnum
 from termyard.agents.input_box import BoxContent, OtherView
 from termyard.model.base import Output
 from termyard.model.errors import Conflict
+from termyard.status.tracked import truncate
 
 # Every other error code means that the agent did not get the prompt.
 UNSURE, MAYBE_TYPED = IN_DOUBT = ("unsure", "maybe_typed")
@@ -34,8 +35,7 @@ def obstacle_error(found: BoxContent | OtherView, label: str) -> Conflict:
         return Conflict(f"{label} shows {found.name}.{advice}", code=code)
     if found.is_shell and found.text == "!":
         return Conflict(f"{label} is in shell mode, and would run it as a command.", code="view_open")
-    draft = " ".join(found.text.split())
-    quote = f"{draft[: QUOTED_DRAFT_LENGTH - 1]}…" if len(draft) > QUOTED_DRAFT_LENGTH else draft
+    quote = truncate(" ".join(found.text.split()), QUOTED_DRAFT_LENGTH)
     return Conflict(f"{label} has a draft in its box{f', “{quote}”' if quote else ''}.", code="draft")
 
 

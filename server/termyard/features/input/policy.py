@@ -46,10 +46,8 @@ class PromptPolicy:
         await self._readiness.wait_for(target)
         backend = target.backend
         if target.status.state is State.UNKNOWN and Mode.MANUAL in backend.permission_args and not backend.screens:
-            message = (
-                f"{backend.label} gives no status here, so it may be showing a dialog. Only the user can prompt it."
-            )
-            raise Conflict(message, code="no_status")
+            reason = f"{backend.label} gives no status here, so it may be showing a dialog."
+            raise Conflict(f"{reason} Only the user can prompt it.", code="no_status")
 
 
 def reject_cli_command(prompt: str) -> None:

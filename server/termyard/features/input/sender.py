@@ -6,12 +6,11 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from weakref import WeakValueDictionary
 
 import psutil
 
 from termyard.core.container import Service, Stopping
-from termyard.core.tasks import cancel_and_wait
+from termyard.core.tasks import KeyedLocks, cancel_and_wait
 from termyard.features.input.box import InputBox
 from termyard.features.input.confirmation import Confirmation
 from termyard.features.input.idempotency import IdempotencyStore, Submission
@@ -69,8 +68,8 @@ class PromptSender(Service):
     _sources: SourceStates
 
     def __post_init__(self) -> None:
-        self._prompt_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._typing_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._prompt_locks = KeyedLocks()
+        self._typing_locks = KeyedLocks()
         self._leftovers: dict[str, tuple[InputBox, asyncio.Task[None]]] = {}
 
     async def stop(self) -> None:
@@ -113,14 +112,14 @@ class PromptSender(Service):
         """Type raw keys. Unlike a prompt, they may go into a dialog."""
         async with self._idempotency.submission(self._sessions.get(session), key, repr(keys)) as submission:
             if not await submission.earlier():
-                async with self._typing_locks.setdefault(session, asyncio.Lock()), submission.writing():
+                async with self._typing_locks[session], submission.writing():
                     await self._host.execute(protocol.Write(terminal=session, data=keys.encode()))
                 await submission.complete(Delivery.UNCONFIRMED)
 
     @asynccontextmanager
     async def _when_ready(self, session: str) -> AsyncIterator[SessionRecord]:
         """Wait for earlier prompts, and for the CLI to be ready. If it restarts meanwhile, wait again."""
-        async with self._prompt_locks.setdefault(session, asyncio.Lock()):
+        async with self._prompt_locks[session]:
             while True:
                 record = self._sessions.get(session)
                 awaited = record.run
@@ -133,7 +132,7 @@ class PromptSender(Service):
 
     @asynccontextmanager
     async def _typing(self, session: str) -> AsyncIterator[None]:
-        async with self._typing_locks.setdefault(session, asyncio.Lock()):
+        async with self._typing_locks[session]:
             with self._host.delaying_keys(session):
                 yield
 

@@ -77,7 +77,7 @@ class Links(Permissions, Service):
             raise Invalid("A session can read itself without a link.")
         async with self._lock:
             if link := self.between(source, target):
-                return await self._save(link.model_copy(update={"may_write": may_write or link.may_write}))
+                return await self._save(link.replace(may_write=may_write or link.may_write))
             if len(self.shown) >= MAX_LINKS:
                 raise Conflict(f"There are {MAX_LINKS} links, which is the limit. Remove one first.")
             return await self._save(Link(id=secrets.token_hex(6), source=source, target=target, may_write=may_write))
@@ -91,7 +91,7 @@ class Links(Permissions, Service):
 
     async def change(self, id: str, *, may_write: bool) -> Link:
         async with self._lock:
-            return await self._save(self._get(id).model_copy(update={"may_write": may_write}))
+            return await self._save(self._get(id).replace(may_write=may_write))
 
     async def remove(self, id: str) -> None:
         async with self._lock:

@@ -5,7 +5,7 @@ from termyard.core.permissions import Permissions
 from termyard.core.routing import LastKnown, machine_of
 from termyard.features.links.consents import ConsentsRow
 from termyard.features.links.links import Link, LinkRow, Links, LinksMessage
-from termyard.model.base import Input, Output
+from termyard.model.base import IdRequest, Input, Output
 
 module = Module(provides={Permissions: Links}, tables={"links": LinkRow, "consents": ConsentsRow})
 
@@ -17,11 +17,7 @@ class AddLinkRequest(Input):
     """The source may also prompt the target session, or edit the target note."""
 
 
-class LinkRequest(Input):
-    id: str
-
-
-class ChangeLinkRequest(LinkRequest):
+class ChangeLinkRequest(IdRequest):
     may_write: bool
 
 
@@ -55,6 +51,6 @@ async def change_link(links: Links, request: ChangeLinkRequest) -> Link:
 
 
 @module.operation("link.remove", route="DELETE /api/links/{id}", for_agents=False, machine=machine_of("id"))
-async def remove_link(links: Links, request: LinkRequest) -> None:
+async def remove_link(links: Links, request: IdRequest) -> None:
     """Remove a link, and the rights that it gave."""
     await links.remove(request.id)

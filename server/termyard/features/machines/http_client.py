@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import quote
@@ -22,33 +22,26 @@ MAX_REPLY_BYTES = 64 * 2**20
 LIMITS = httpx.Limits(max_connections=100, keepalive_expiry=2)
 
 
-@asynccontextmanager
-async def open_client(socket: Path, token: str) -> AsyncIterator[httpx.AsyncClient]:
-    # There is no TLS, so no certificates to load.
-    transport = httpx.AsyncHTTPTransport(uds=str(socket), verify=False, limits=LIMITS)
-    async with httpx.AsyncClient(
-        transport=transport,
+def open_client(socket: Path, token: str) -> httpx.AsyncClient:
+    return httpx.AsyncClient(
+        # There is no TLS, so no certificates to load.
+        transport=httpx.AsyncHTTPTransport(uds=str(socket), verify=False, limits=LIMITS),
         base_url="http://localhost",
         headers={"Authorization": f"Bearer {token}"},
         timeout=CALL_SECONDS,
         trust_env=False,
-    ) as client:
-        yield client
+    )
 
 
 async def call_machine(client: httpx.AsyncClient, machine: str, call: Call) -> BaseModel | None:
     try:
-        response = await client.send(_request(client, machine, call), stream=True)
-        try:
+        async with aclosing(await client.send(_request(client, machine, call), stream=True)) as response:
             content = await RawBody(response.aiter_bytes(), 0).read(MAX_REPLY_BYTES)
-        finally:
-            await response.aclose()
     except httpx.TransportError:
         if call.operation.is_read_only:
             raise Unavailable(f"The connection to {machine} was lost.", code="machine_offline") from None
-        raise Unavailable(
-            f"The connection to {machine} was lost, so this may or may not be done.", code=UNSURE
-        ) from None
+        message = f"The connection to {machine} was lost, so this may or may not be done."
+        raise Unavailable(message, code=UNSURE) from None
     try:
         if not response.is_success:
             raise _problem_in(content, response.status_code, machine)
@@ -63,10 +56,10 @@ def _request(client: httpx.AsyncClient, machine: str, call: Call) -> httpx.Reque
     operation, fields = call.operation, to_machine_ids(call.fields, machine)
     in_path = {name: quote(str(fields.pop(name)), safe="") for name in list(fields) if f"{{{name}}}" in operation.path}
     in_query = {} if operation.takes_json else {name: value for name, value in fields.items() if value is not None}
-    content: str | AsyncIterator[bytes] | None = (
-        json.dumps(fields, ensure_ascii=False) if operation.takes_json else None
-    )
-    if operation.takes_file and call.body:
+    content: str | AsyncIterator[bytes] | None = None
+    if operation.takes_json:
+        content = json.dumps(fields, ensure_ascii=False)
+    elif operation.takes_file and call.body:
         content = call.body.stream(operation.max_bytes)
     return client.build_request(
         operation.method,

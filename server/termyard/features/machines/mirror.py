@@ -66,9 +66,8 @@ class Mirror:
     def apply(self, message: Output) -> bool:
         """Update the copy. Return whether the message was about one of its lists."""
         kind = type(message)
-        if not (
-            part := next((each for each in self._parts if kind in (each.changed, each.removed, each.replaced)), None)
-        ):
+        part = next((each for each in self._parts if kind in (each.changed, each.removed, each.replaced)), None)
+        if not part:
             return False
         payload = getattr(message, payload_field(kind))
         if kind is part.changed:

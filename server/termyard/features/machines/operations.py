@@ -3,15 +3,11 @@
 from termyard.core.module import Module
 from termyard.core.routing import THIS_MACHINE, Machine, MachineRouter
 from termyard.features.machines.hub import Hub, MachinesMessage, MirrorRow
-from termyard.model.base import Input, Output
+from termyard.model.base import IdRequest, Output
 
 module = Module(
     provides={MachineRouter: Hub}, tables={"machines": MirrorRow}, messages=[MachinesMessage], relays_messages=False
 )
-
-
-class MachineRequest(Input):
-    id: str
 
 
 class Machines(Output):
@@ -25,7 +21,7 @@ async def list_machines(hub: Hub) -> Machines:
 
 
 @module.operation("machine.connect", route="POST /api/machines/{id}/connect", for_agents=False, machine=THIS_MACHINE)
-async def connect_machine(hub: Hub, request: MachineRequest) -> Machine:
+async def connect_machine(hub: Hub, request: IdRequest) -> Machine:
     """Retry an offline machine now, and wait for the result."""
     remote = hub.get(request.id)
     await remote.retry_now()

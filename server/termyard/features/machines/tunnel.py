@@ -47,17 +47,6 @@ class Unreachable(Exception):
         self.remedy = remedy
 
 
-def not_installed(options: MachineOptions) -> Unreachable:
-    remedy = f"{_installation(options)} If it is there already, give its path as this machine's `command`."
-    return Unreachable(f"{options.command} was not found there.", remedy)
-
-
-def login_refused(options: MachineOptions, stderr: str) -> Unreachable:
-    return Unreachable(
-        stderr, f"`ssh {shlex.quote(options.ssh)}` must log in without asking anything. Try it in a shell."
-    )
-
-
 def unreadable_reply(options: MachineOptions) -> Unreachable:
     return Unreachable(f"Termyard {__version__} cannot read what its server sends.", _installation(options))
 
@@ -67,12 +56,10 @@ def check_versions(options: MachineOptions, *, installed: str, running: str) -> 
     if _release(running) >= _release(__version__):
         return
     reason = f"It runs Termyard {running}, which is older than this server's {__version__}."
-    stop = (
-        f"`{shlex.join(['ssh', options.ssh, options.command_line('stop')])}` restarts its server, and ends no terminal."
-    )
-    raise Unreachable(
-        reason, stop if _release(installed) >= _release(__version__) else f"{_installation(options)} Then {stop}"
-    )
+    command = shlex.join(["ssh", options.ssh, options.command_line("stop")])
+    stop = f"`{command}` restarts its server, and ends no terminal."
+    is_installed = _release(installed) >= _release(__version__)
+    raise Unreachable(reason, stop if is_installed else f"{_installation(options)} Then {stop}")
 
 
 def _installation(options: MachineOptions) -> str:
@@ -112,9 +99,13 @@ class Tunnel:
         lines = self._stderr.decode(errors="replace").strip().splitlines()
         stderr, code = "\n".join(lines[-STDERR_LINES:]), self._process.returncode
         if code == NOT_FOUND:
-            return not_installed(self._options)
+            remedy = (
+                f"{_installation(self._options)} If it is there already, give its path as this machine's `command`."
+            )
+            return Unreachable(f"{self._options.command} was not found there.", remedy)
         if code == SSH_FAILED and LOGIN_ERRORS.search(stderr):
-            return login_refused(self._options, stderr)
+            remedy = f"`ssh {shlex.quote(self._options.ssh)}` must log in without asking anything. Try it in a shell."
+            return Unreachable(stderr, remedy)
         if code is None and "open failed" in stderr:
             return Unreachable(f"Its server is not answering, or its sshd forwards no Unix sockets. {lines[-1]}")
         return Unreachable(stderr if code and stderr else otherwise)

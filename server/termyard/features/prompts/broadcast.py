@@ -93,9 +93,8 @@ class PromptBroadcast:
 
     async def _deliver(self, request: BroadcastRequest, session: str) -> Sent | None:
         """Send the prompt, or queue it and return None. Only the key is compared, so a retry may change the text."""
-        async with self._idempotency.submission(
-            self._sessions.get(session), request.key and f"round {request.key}"
-        ) as submission:
+        key = request.key and f"round {request.key}"
+        async with self._idempotency.submission(self._sessions.get(session), key) as submission:
             if entry := await submission.earlier():
                 return Sent(delivery=entry.delivery) if entry.delivery else None
             if request.when == "now":

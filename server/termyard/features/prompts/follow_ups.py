@@ -82,9 +82,6 @@ class Queue(Output):
     def from_now(cls, record: SessionRecord, items: tuple[FollowUp, ...] = ()) -> Self:
         return cls(items=items, pid=record.pid, mark=(record.status.state, record.status.since))
 
-    def replace(self, **changes: object) -> Self:
-        return self.model_copy(update=changes)
-
 
 def reason_to_hold(queue: Queue, record: SessionRecord, now: datetime) -> Hold | None:
     """Return why the queue must be held. The timeline also covers what happened while no server ran."""

@@ -7,17 +7,16 @@ from termyard.features.prompts.broadcast import BroadcastRequest, PromptBroadcas
 from termyard.features.prompts.follow_ups import FollowUpQueue, FollowUpsMessage, PromptText, QueueRow
 from termyard.features.prompts.queues import QueueStore
 from termyard.features.prompts.scheduler import FollowUpScheduler
-from termyard.model.base import Output
-from termyard.sessions.model import SessionRequest
+from termyard.model.base import IdRequest, Output
 
 module = Module(tables={"follow_ups": QueueRow}, messages=[FollowUpsMessage])
 
 
-class NewFollowUp(SessionRequest):
+class NewFollowUp(IdRequest):
     text: PromptText
 
 
-class FollowUpRequest(SessionRequest):
+class FollowUpRequest(IdRequest):
     follow_up: str
 
 
@@ -60,7 +59,7 @@ async def add_follow_up(queues: QueueStore, request: NewFollowUp) -> FollowUpQue
 @module.operation(
     "followup.release", route="POST /api/sessions/{id}/follow-ups/release", for_agents=False, machine=machine_of("id")
 )
-async def release_follow_ups(queues: QueueStore, request: SessionRequest) -> None:
+async def release_follow_ups(queues: QueueStore, request: IdRequest) -> None:
     """Release held follow-ups. The first is sent as soon as the agent is idle."""
     await queues.release(request.id)
 

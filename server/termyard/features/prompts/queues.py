@@ -1,16 +1,15 @@
 """Stores each session's follow-ups. Every change passes through here, to the database and to every tab."""
 
-import asyncio
 import secrets
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from weakref import WeakValueDictionary
 
 from termyard.core.container import Service
-from termyard.core.events import Event, Events, on
+from termyard.core.events import Events, on
 from termyard.core.tabs import Broadcast
+from termyard.core.tasks import KeyedLocks
 from termyard.features.canvas.trash import Trash
 from termyard.features.input.idempotency import IdempotencyStore, Submission
 from termyard.features.input.outcomes import UNSURE
@@ -26,15 +25,14 @@ from termyard.features.prompts.follow_ups import (
 )
 from termyard.model.errors import Conflict, NotFound
 from termyard.model.status import State
-from termyard.sessions.events import SessionDeleted, SessionOpened
+from termyard.sessions.events import SessionDeleted, SessionEvent, SessionOpened
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 from termyard.store.database import Database
 
 
-@dataclass(frozen=True)
-class QueueChanged(Event):
-    session: str
+class QueueChanged(SessionEvent):
+    """The session's follow-ups have changed."""
 
 
 @dataclass(eq=False)
@@ -50,7 +48,7 @@ class QueueStore(Service):
         self._table = self._database.table(QueueRow)
         self._queues: dict[str, Queue] = {}
         self._waiting_for_user: set[str] = set()
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks = KeyedLocks()
 
     async def start(self) -> None:
         for session, row in (await self._table.load()).items():
@@ -101,7 +99,7 @@ class QueueStore(Service):
     @asynccontextmanager
     async def locked(self, session: str) -> AsyncIterator[tuple[SessionRecord, Queue]]:
         """Lock a session's queue, so that no follow-up changes while it is being typed."""
-        async with self._locks.setdefault(session, asyncio.Lock()):
+        async with self._locks[session]:
             record = self._sessions.get(session)
             yield record, self._queues.get(session) or Queue.from_now(record)
 
@@ -157,12 +155,13 @@ class QueueStore(Service):
             self._table.delete_soon(event.session.id)
 
     def _publish(self, session: str) -> None:
-        self._events.publish(QueueChanged(session))
+        if record := self._sessions.find(session):
+            self._events.publish(QueueChanged(record))
         self._broadcast.send(FollowUpsMessage(queue=self.view(session)))
 
     def _mark_session(self, session: str) -> None:
-        queue, record = self._queues[session], self._sessions.find(session)
-        if record:
+        if record := self._sessions.find(session):
+            queue = self._queues[session]
             self._sessions.annotate(record, follow_ups_stuck=bool(queue.items and (queue.held or queue.obstacle)))
 
     def set_waiting_for_user(self, session: str, is_giving_way: bool) -> None:

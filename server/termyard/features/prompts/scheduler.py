@@ -1,14 +1,11 @@
 """Sends each follow-up when it is due, and at most once."""
 
 import asyncio
-import logging
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from termyard.core.container import Service
 from termyard.core.events import on
-from termyard.core.tasks import wait_until_set
 from termyard.features.input.outcomes import CLEARABLE, IN_DOUBT, NOT_AT_PROMPT, UNSURE, Delivery, Sent
 from termyard.features.input.prompt import Prompt
 from termyard.features.input.sender import Options, PromptSender
@@ -16,14 +13,12 @@ from termyard.features.prompts.follow_ups import Obstacle, Queue, reason_to_hold
 from termyard.features.prompts.queues import QueueChanged, QueueStore, find, without
 from termyard.model.errors import NotFound, Problem, Unavailable
 from termyard.model.status import State
-from termyard.sessions.events import SessionChanged
+from termyard.sessions.events import SessionChanged, SessionEvent
 from termyard.sessions.host_connection import HostConnection
 from termyard.sessions.lifecycle import SessionLifecycle
+from termyard.sessions.poller import Poller
 from termyard.sessions.record import SessionRecord
-from termyard.sessions.store import SessionStore
 from termyard.store.database import RETRY_SECONDS
-
-log = logging.getLogger(__name__)
 
 # The user must have stopped typing for longer than it takes to think of a word.
 QUIET_SECONDS = 5
@@ -32,29 +27,29 @@ OBSTACLES, OBSTACLE_SECONDS = (*CLEARABLE, NOT_AT_PROMPT, "dialog_open"), 5
 
 
 @dataclass(eq=False)
-class FollowUpScheduler(Service):
+class FollowUpScheduler(Poller):
     _queues: QueueStore
     _sender: PromptSender
     _host: HostConnection
     _lifecycle: SessionLifecycle
-    _sessions: SessionStore
 
     def __post_init__(self) -> None:
-        self._watches: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}
-        self._is_stopping = False
+        super().__post_init__()
         # When we last typed in each session, so that our own keys don't count as the user's typing.
         self._typed_at: dict[str, float] = {}
 
     async def start(self) -> None:
-        for queue in self._queues.views:
-            self._wake(queue.session)
+        await super().start()
+        for record in self._sessions:
+            if not record.is_running:  # Its queue may have yet to be put on hold.
+                self.wake(record)
 
     async def stop(self) -> None:
         """Stop, but finish a follow-up that is being typed."""
-        self._is_stopping = True
-        for _, changed in self._watches.values():
-            changed.set()
-        await asyncio.gather(*(task for task, _ in self._watches.values()))
+        self._is_running = False
+        for woken in self._wake_ups.values():
+            woken.set()
+        await asyncio.gather(*self._tasks)
 
     async def send_now(self, session: str, id: str, *, clear: bool) -> Sent:
         async with self._queues.locked(session) as (record, queue):
@@ -64,34 +59,19 @@ class FollowUpScheduler(Service):
             return await self._send(record, queue, id, clear=clear)
 
     @on(SessionChanged, QueueChanged)
-    def wake(self, event: SessionChanged | QueueChanged) -> None:
-        self._wake(event.session if isinstance(event, QueueChanged) else event.session.id)
+    def wake_on_event(self, event: SessionEvent) -> None:
+        self.wake(event.session)
 
-    def _wake(self, session: str) -> None:
-        if watch := self._watches.get(session):
-            watch[1].set()
-        elif self._queues.has_waiting(session):
-            changed = asyncio.Event()
-            self._watches[session] = asyncio.create_task(self._watch(session, changed)), changed
+    def should_poll(self, record: SessionRecord) -> bool:
+        return self._queues.has_waiting(record.id)
 
-    async def _watch(self, session: str, changed: asyncio.Event) -> None:
-        """Keep checking a queue, until only an event can change its state."""
+    async def poll(self, record: SessionRecord) -> float | None:
         try:
-            while not self._is_stopping and self._queues.has_waiting(session):
-                changed.clear()
-                try:
-                    seconds = await self._check(session)
-                except Unavailable:
-                    seconds = RETRY_SECONDS  # Nothing is typed until the disk can record it.
-                if seconds is None and not changed.is_set():
-                    return
-                await wait_until_set(changed, at_most=seconds)
+            return await self._check(record.id)
+        except Unavailable:
+            return RETRY_SECONDS  # Nothing is typed until the disk can record it.
         except NotFound:
-            pass  # The session has been closed. If it is reopened, its queue is held as restarted.
-        except Problem as problem:
-            log.error("%s", problem)
-        finally:
-            del self._watches[session]
+            return None  # The session has been closed. If it is reopened, its queue is held as restarted.
 
     async def _check(self, session: str) -> float | None:
         """Send the next follow-up if it is due. Return the seconds until the next check, if one is needed."""

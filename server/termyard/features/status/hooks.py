@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import psutil
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
@@ -40,23 +40,18 @@ MAX_IGNORED_CONVERSATIONS = 32
 REMEMBERED_EVENTS = 1000
 
 
-class HeldHook(NamedTuple):
-    session: str
-    key: str | None
-    fingerprint: str
-
-
 class HeldHooks:
     """Holds hooks open until the user answers their request, so that they can pass the answer to the agent."""
 
     def __init__(self) -> None:
-        self._held: dict[asyncio.Future[Answer], HeldHook] = {}
+        # The session, and the key and fingerprint of the request, for which each hook waits.
+        self._held: dict[asyncio.Future[Answer], tuple[str, str | None, str]] = {}
 
     async def wait_for_answer(self, record: SessionRecord, asked: Asked) -> Answer | None:
-        if sum(hook.session == record.id for hook in self._held.values()) >= MAX_HELD_HOOKS:
+        if sum(session == record.id for session, _, _ in self._held.values()) >= MAX_HELD_HOOKS:
             raise Conflict(f"{MAX_HELD_HOOKS} hooks of this session are waiting already.")
         answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
-        self._held[answer] = HeldHook(record.id, asked.key, asked.fingerprint)
+        self._held[answer] = record.id, asked.key, asked.fingerprint
         try:
             if any(each.key == asked.key for each in record.tracked.requests):
                 await asyncio.wait([answer], timeout=HOLD_SECONDS)
@@ -68,8 +63,8 @@ class HeldHooks:
         """Give the answer to the request's hooks. Return whether any was waiting."""
         waiting = [
             future
-            for future, hook in self._held.items()
-            if (hook.session, hook.key) == (record.id, request.key) and request.fingerprint in (hook.fingerprint, None)
+            for future, (session, key, fingerprint) in self._held.items()
+            if (session, key) == (record.id, request.key) and request.fingerprint in (fingerprint, None)
             if not future.done()
         ]
         for future in waiting:

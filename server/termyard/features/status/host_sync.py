@@ -91,16 +91,11 @@ class TerminalEvents:
 
     def _read_title(self, record: SessionRecord, event: Event, at: datetime) -> None:
         for backend in known_backends().values() if record.can_host_agents else [record.backend]:
-            if backend.titles and (parsed := backend.titles.read(event.text)):
+            if (titles := backend.titles) and (parsed := titles.read(event.text)):
                 if parsed.fact:
                     self._liveness.note_foreground(record, event.pid, backend.id, at)
                 handle = partial(
-                    self._agent_events.handle,
-                    record,
-                    parsed,
-                    Source.TITLE,
-                    at,
-                    is_unreliable=backend.titles.is_unreliable,
+                    self._agent_events.handle, record, parsed, Source.TITLE, at, is_unreliable=titles.is_unreliable
                 )
                 self._transcripts.release(record)
                 # Only the transcript knows how the turn has ended, and a finished one must not pass through `idle`.

@@ -52,9 +52,8 @@ class LivenessMonitor(Poller):
     def _check_foreground(self, record: SessionRecord, at: datetime) -> None:
         if record.run.foreground_pid and not _is_alive(record.run.foreground_pid):
             record.run.foreground_pid = record.run.foreground_backend = None
-            self._sessions.signal(
-                record, Signal(AgentLeft(), Source.PROCESS, at, "The program that was reporting has ended")
-            )
+            reason = "The program that was reporting has ended"
+            self._sessions.signal(record, Signal(AgentLeft(), Source.PROCESS, at, reason))
 
     def _awaits_hooks(self, record: SessionRecord) -> bool:
         hooks, state = record.backend.hooks, record.status.state

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from termyard.agents.backend import Capability
@@ -16,7 +17,6 @@ from termyard.sessions.events import SessionClosing
 from termyard.sessions.host_connection import HostConnection, TerminalInput
 from termyard.sessions.poller import Poller
 from termyard.sessions.record import SessionRecord
-from termyard.sessions.store import SessionStore
 
 POLL_SECONDS = 0.3
 # Polling continues for this long, because a CLI draws later than it acts.
@@ -28,18 +28,14 @@ READ_SECONDS = 2
 PASTE = b"\x1b[200~"
 
 
+@dataclass(eq=False)
 class ModeWatch(Poller):
-    def __init__(
-        self,
-        sessions: SessionStore,
-        host: HostConnection,
-        agent_events: AgentEventHandler,
-        transcripts: TranscriptWatch,
-    ) -> None:
-        super().__init__(sessions)
-        self._host = host
-        self._agent_events = agent_events
-        self._transcripts = transcripts
+    _host: HostConnection
+    _agent_events: AgentEventHandler
+    _transcripts: TranscriptWatch
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         # The monotonic times of each session's last key or status change, and of its last key that switches modes.
         self._woken_at: dict[str, float] = {}
         self._switched_at: dict[str, float] = {}

@@ -8,11 +8,11 @@ from termyard.features.status.hooks import DeclaredStatus
 from termyard.features.status.host_sync import HostSync
 from termyard.features.status.modes import ModeWatch
 from termyard.features.status.screens import ScreenWatch
-from termyard.model.base import Input, Output
+from termyard.model.base import IdRequest, Input, Output
 from termyard.model.errors import Conflict
 from termyard.model.signals import StateReported
 from termyard.model.status import Source, State
-from termyard.sessions.model import Session, SessionRequest, StatusChange
+from termyard.sessions.model import Session, StatusChange
 from termyard.sessions.store import SessionStore
 
 # The pollers start first, so that they get the events that `HostSync` replays.
@@ -30,7 +30,7 @@ class Timeline(Output):
 @module.operation(
     "session.clear_status", route="DELETE /api/sessions/{id}/status", for_agents=False, machine=machine_of("id")
 )
-async def clear_status(sessions: SessionStore, request: SessionRequest) -> Session:
+async def clear_status(sessions: SessionStore, request: IdRequest) -> Session:
     """Clear a status that is wrong. The session's next signal sets a new one."""
     record = sessions.get(request.id)
     if not record.is_running:
@@ -50,6 +50,6 @@ async def report_status(sessions: SessionStore, caller: Caller, request: StatusR
 @module.operation(
     "session.timeline", route="GET /api/sessions/{id}/timeline", for_agents=False, machine=machine_of("id")
 )
-async def get_timeline(sessions: SessionStore, request: SessionRequest) -> Timeline:
+async def get_timeline(sessions: SessionStore, request: IdRequest) -> Timeline:
     """List a session's recent changes of status, oldest first."""
     return Timeline(timeline=sessions.get(request.id).timeline)

@@ -13,17 +13,17 @@ from termyard.features.terminals.channels import ChannelMessage, Channels, Error
 from termyard.features.terminals.focus import FocusTracker
 from termyard.features.terminals.size_overrides import SizeOverrides
 from termyard.features.terminals.uploads import MAX_UPLOAD_BYTES, Uploads
-from termyard.model.base import Output
+from termyard.model.base import IdRequest, Output
 from termyard.sessions.host_connection import HostConnection
-from termyard.sessions.model import Cols, Grid, Rows, SessionRequest
+from termyard.sessions.model import Cols, Grid, Rows
 from termyard.sessions.store import SessionStore
 
 
-class ScreenRequest(SessionRequest):
+class ScreenRequest(IdRequest):
     scrollback: bool = False
 
 
-class UploadRequest(SessionRequest):
+class UploadRequest(IdRequest):
     name: str = Field(max_length=1000)
 
 

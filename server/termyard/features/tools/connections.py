@@ -1,5 +1,6 @@
 """Tracks whether each agent has connected to Termyard's tools."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -11,7 +12,6 @@ from termyard.sessions.events import ProcessLaunched
 from termyard.sessions.poller import Poller
 from termyard.sessions.process_state import ProcessState
 from termyard.sessions.record import SessionRecord
-from termyard.sessions.store import SessionStore
 from termyard.store.database import Row
 
 # An agent should have asked for the tools by then. Some CLIs start their MCP servers only with the first turn.
@@ -46,12 +46,11 @@ class ToolConnections(ProcessState[ToolConnectionRow]):
                 row.state, row.remedy = "connected", None
 
 
+@dataclass(eq=False)
 class ToolConnectionMonitor(Poller):
     """Notices an agent that was given the tools, and never asks for them."""
 
-    def __init__(self, sessions: SessionStore, connections: ToolConnections) -> None:
-        super().__init__(sessions)
-        self._connections = connections
+    _connections: ToolConnections
 
     def should_poll(self, record: SessionRecord) -> bool:
         return self._connections.of(record).state == "connecting" and record.status.state in TIMEOUT_SECONDS

@@ -19,7 +19,7 @@ from termyard.features.links.links import Links
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.features.tools.connections import ToolConnectionMonitor, ToolConnectionRow
 from termyard.features.tools.waits import Progress, Waits
-from termyard.model.base import Input, Output
+from termyard.model.base import IdRequest, Input, Output
 from termyard.model.choices import Mode
 from termyard.model.errors import Invalid
 from termyard.model.status import State
@@ -99,8 +99,7 @@ class WaitResult(Output):
     sessions: list[WaitedSession]
 
 
-class ConsentRequest(Input):
-    id: str
+class ConsentRequest(IdRequest):
     timeout: Timeout = DEFAULT_WAIT_SECONDS
 
 

@@ -1,14 +1,14 @@
 """Attaches, parses and answers Claude Code's hooks. Esc, a denial and an approval come only by OSC 7501."""
 
-import json
 from dataclasses import replace
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, PositiveInt
 
 from termyard.agents.arguments import Attachment
 from termyard.agents.backends.claude.modes import REPORTED_MODES
+from termyard.agents.mcp import json_file
 from termyard.agents.status_sources import AgentEvent, HookContext, HookSpec
-from termyard.agents.tool_calls import ToolCall
+from termyard.agents.tool_calls import NativeQuestions, ToolCall
 from termyard.model.base import Json
 from termyard.model.choices import Name
 from termyard.model.signals import (
@@ -22,7 +22,7 @@ from termyard.model.signals import (
     StateReported,
     SubagentStarted,
 )
-from termyard.model.status import Answer, Option, Question, RequestKind, Source, State
+from termyard.model.status import Answer, RequestKind, Source, State
 from termyard.model.usage import Usage
 
 # An unknown event name would block its start with a dialog.
@@ -45,16 +45,6 @@ class ContextWindow(BaseModel):
 
 class Task(BaseModel):
     type: str = ""
-
-
-class NativeQuestion(BaseModel):
-    question: str
-    options: list[Option] = []
-    multiple: bool = Field(default=False, alias="multiSelect")
-
-
-class Questions(BaseModel):
-    questions: list[NativeQuestion] = []
 
 
 class Payload(BaseModel):
@@ -89,7 +79,7 @@ def _attach(context: HookContext) -> Attachment:
         for event, seconds in TIMEOUT_SECONDS.items()
     }
     path = context.folder / "claude-settings.json"
-    return Attachment(args=("--settings", str(path)), files={path: json.dumps({"hooks": hooks}, indent=2)})
+    return Attachment(("--settings", str(path)), json_file(path, {"hooks": hooks}))
 
 
 def _translate(body: Json, event: str | None) -> AgentEvent:
@@ -150,15 +140,13 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str | None]:
 def _request(payload: Payload) -> tuple[Asked, str]:
     key, is_main = payload.call.key, payload.agent_id is None
     if payload.tool_name == QUESTION_TOOL:
-        asked = Questions.model_validate(payload.tool_input).questions
-        questions = tuple(Question(text=each.question, options=each.options, multiple=each.multiple) for each in asked)
+        questions = NativeQuestions.model_validate(payload.tool_input).view()
         summary = questions[0].text if questions else ""
         return Asked(RequestKind.QUESTION, key, questions=questions, is_answerable=is_main), summary
     if payload.tool_name == PLAN_TOOL:
         plan = str(payload.tool_input.get("plan") or "")
-        return Asked(
-            RequestKind.PERMISSION, key, detail=plan, sign=PLAN_TOOL, is_answerable=is_main
-        ), "Approve the plan"
+        asked = Asked(RequestKind.PERMISSION, key, detail=plan, sign=PLAN_TOOL, is_answerable=is_main)
+        return asked, "Approve the plan"
     if not (is_main or payload.call.is_plain):  # The answer would be typed, so the screen must identify the dialog.
         return Asked(RequestKind.PERMISSION, key), payload.call.summary
     scope = describe_scope(payload.permission_suggestions or [])
@@ -178,7 +166,7 @@ def _answer(body: Json, answer: Answer) -> Json:
     elif not answer.allows:  # It ends the turn, as No in the dialog does.
         decision = {"behavior": "deny", "message": "The user denied this.", "interrupt": True}
     elif payload.tool_name == QUESTION_TOOL:
-        asked = zip(Questions.model_validate(payload.tool_input).questions, answer.answers, strict=False)
+        asked = zip(NativeQuestions.model_validate(payload.tool_input).questions, answer.answers, strict=False)
         answers = {each.question: ", ".join(chosen) for each, chosen in asked}
         decision["updatedInput"] = payload.tool_input | {"answers": answers}
     elif payload.tool_name == PLAN_TOOL:  # Without an input it would still ask. An empty one keeps the plan.

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 
 from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec
@@ -17,7 +16,7 @@ from termyard.agents.transcripts.entries import (
     without_tag,
 )
 from termyard.agents.transcripts.jsonl import JsonlPager
-from termyard.agents.transcripts.tail import TokenCounter
+from termyard.agents.transcripts.tail import TokenCounter, time_of
 from termyard.model.base import Json
 from termyard.model.signals import StateReported
 from termyard.model.status import State
@@ -59,15 +58,15 @@ class Reader(TranscriptReader):
                 yield AgentEvent(has_history=True, last_message=_text_blocks(message), usage=usage)
             # A version without OSC 7501 gives no other sign of Esc.
             case {"type": "user", "message": message} if (_text_blocks(message) or "").startswith(INTERRUPT):
-                at = datetime.fromisoformat(record["timestamp"])
+                at = time_of(record)
                 yield AgentEvent(StateReported(State.IDLE), turn=record.get("promptId"), at=at)
             case {"type": "user", "message": {"content": str(text)}} | {"operation": "enqueue", "content": str(text)}:
-                yield AgentEvent(prompt=text, at=datetime.fromisoformat(record["timestamp"]))
+                yield AgentEvent(prompt=text, at=time_of(record))
             case {"type": "user", "message": message} if prompt := _text_blocks(message):
-                yield AgentEvent(prompt=prompt, at=datetime.fromisoformat(record["timestamp"]))
+                yield AgentEvent(prompt=prompt, at=time_of(record))
             case {"type": "system", "content": str(text)} if text.startswith(BLOCKED):
                 reason = record.get("promptSubmitEnding", {}).get("ending", {}).get("reason") or ""
-                yield AgentEvent(blocked=reason, at=datetime.fromisoformat(record["timestamp"]))
+                yield AgentEvent(blocked=reason, at=time_of(record))
 
 
 def _text_blocks(message: Json) -> str | None:
@@ -78,7 +77,7 @@ def _text_blocks(message: Json) -> str | None:
 def parse_record(record: Json) -> Iterator[ParsedItem]:
     if any(record.get(flag) for flag in ("isSidechain", "isMeta", "isCompactSummary")):
         return
-    id, at = record.get("uuid") or record["timestamp"], datetime.fromisoformat(record["timestamp"])
+    id, at = record.get("uuid") or record["timestamp"], time_of(record)
     match record:
         case {"type": "system", "subtype": "compact_boundary"}:
             yield entry(EntryKind.COMPACTION, id, at)

@@ -57,7 +57,9 @@ class Payload(BaseModel):
 
     @property
     def patched_files(self) -> list[str]:
-        return _patched_files(self.call.subject) if self.tool_name == PATCH_TOOL else []
+        """The files of a patch, including the targets of moves."""
+        paths = NAMED_FILE.findall(self.call.subject) if self.tool_name == PATCH_TOOL else []
+        return list(dict.fromkeys(path.strip() for path in paths))
 
     @property
     def summary(self) -> str:
@@ -127,10 +129,8 @@ def _permission(payload: Payload) -> Asked:
     call = payload.call
     asked = replace(call.permission(payload.cwd), is_tentative=True, tool=tool_name(call.tool.removeprefix("mcp__")))
     if files := payload.patched_files:
-        edits, sign = (
-            edits_of(call.subject, payload.cwd or ""),
-            "\n".join(sorted(PurePath(each).name for each in files)),
-        )
+        edits = edits_of(call.subject, payload.cwd or "")
+        sign = "\n".join(sorted(PurePath(each).name for each in files))
         return replace(asked, sign=sign, edits=edits, detail="", folder=None) if edits else replace(asked, sign=sign)
     if call.tool == "Bash":
         # The hook doesn't say why it asks. Only a call that wants out of the sandbox gives a justification.
@@ -152,11 +152,6 @@ def _spawned(payload: Payload) -> str | None:
         if payload.tool_name == SPAWN_TOOL:
             return str(json.loads(payload.tool_response)["agent_id"])
     return None
-
-
-def _patched_files(patch: str) -> list[str]:
-    """List a patch's files, including the targets of moves."""
-    return list(dict.fromkeys(path.strip() for path in NAMED_FILE.findall(patch)))
 
 
 def edits_of(patch: str, folder: str) -> tuple[Edit, ...]:

@@ -23,7 +23,7 @@ def _parse(output: str) -> ModelListing:
     models = {entry["id"]: _model(entry) for entry in results["4"]["data"] if not entry.get("hidden")}
     if configured := config.get("model"):  # It may be an unlisted model of a self-hosted provider.
         models.setdefault(configured, Model(id=configured, label=configured, efforts=list(EFFORTS)))
-        models = {id: model.model_copy(update={"is_default": id == configured}) for id, model in models.items()}
+        models = {id: model.replace(is_default=id == configured) for id, model in models.items()}
     signed_in = bool(account.get("account")) or account.get("requiresOpenaiAuth") is False
     return ModelListing(list(models.values()), signed_in if account else None)
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec
-from termyard.agents.transcripts.tail import TranscriptTail
+from termyard.agents.transcripts.tail import TranscriptTail, time_of
 from termyard.model.base import Json
 from termyard.model.signals import Closed, SubagentStarted
 
@@ -21,7 +21,7 @@ def transcript_pattern(id: str) -> str:
 
 class SubagentReader(TranscriptReader):
     def read(self, record: Json) -> Iterator[AgentEvent]:
-        id, at = self.path.stem[-ID_LENGTH:], datetime.fromisoformat(record["timestamp"])
+        id, at = self.path.stem[-ID_LENGTH:], time_of(record)
         match record:
             case {"type": "event_msg", "payload": {"type": "task_started"}}:
                 yield AgentEvent(SubagentStarted(id, outlasts_turn=True), at=at)

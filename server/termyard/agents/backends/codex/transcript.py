@@ -23,6 +23,7 @@ from termyard.agents.transcripts.entries import (
     tool_result,
 )
 from termyard.agents.transcripts.jsonl import JsonlPager
+from termyard.agents.transcripts.tail import time_of
 from termyard.model.base import Json
 from termyard.model.signals import Asked, Closed, Finished
 from termyard.model.status import RequestKind, State
@@ -85,13 +86,11 @@ class Reader(TranscriptReader):
                     conversation_id=owner, is_side_conversation=self._is_side_conversation, has_history=True
                 )
             case {"type": "turn_context", "payload": settings} | {"payload": {"thread_settings": settings}}:
-                yield AgentEvent(
-                    permission_mode=read_settings(settings), at=datetime.fromisoformat(record["timestamp"])
-                )
+                yield AgentEvent(permission_mode=read_settings(settings), at=time_of(record))
             case {"type": "event_msg", "payload": event}:
-                yield from self._read_event(event, datetime.fromisoformat(record["timestamp"]))
+                yield from self._read_event(event, time_of(record))
             case {"type": "response_item", "payload": item}:
-                yield from self._commands.read(item, datetime.fromisoformat(record["timestamp"]))
+                yield from self._commands.read(item, time_of(record))
 
     def poll_other_files(self) -> Iterator[AgentEvent]:
         if not self._is_side_conversation:
@@ -153,7 +152,7 @@ def _error_message(message: str) -> str:
 
 
 def parse_record(record: Json) -> Iterator[ParsedItem]:
-    at = datetime.fromisoformat(record["timestamp"])
+    at = time_of(record)
     id = f"{record['payload'].get('type', record['type'])}@{record['timestamp']}"  # For records without an id.
     match record["type"], record["payload"]:
         case "event_msg", {"type": "item_completed", "item": item}:

@@ -33,10 +33,9 @@ class ConversationFolder:
                 return None
             self._named_at = changed_at
             if found := NAME.search(file.read(MAX_WORKSPACE_LENGTH)):
-                quoted = (found["single"] or "").replace("''", "'") or re.sub(
-                    r'\\(["\\])', r"\1", found["double"] or ""
-                )
-                return quoted or found["plain"] or found["bare"]
+                single = (found["single"] or "").replace("''", "'")
+                double = re.sub(r'\\(["\\])', r"\1", found["double"] or "")
+                return single or double or found["plain"] or found["bare"]
         return None
 
     def next_conversation(self) -> AgentEvent | None:

@@ -69,11 +69,10 @@ def _enforce(context: ModeContext) -> Attachment:
     if ALLOW_ALL in context.args or ASSISTED in context.args:
         return Attachment()
     env = {VARIABLE: "false"} if _is_true(context.env.get(VARIABLE)) and ALLOW_TOOLS not in context.args else {}
+    is_prompted = context.has_prompt or not PROMPT_FLAGS.isdisjoint(split_flags(context.other_args.args))
     if not context.is_resumed and (policy := _default_policy(context.env)) == "manual":
         return Attachment(env=env)
-    if not context.is_resumed and (
-        context.has_prompt or not PROMPT_FLAGS.isdisjoint(split_flags(context.other_args.args))
-    ):
+    if not context.is_resumed and is_prompted:
         raise Invalid(
             f"Copilot's settings make `{policy}` its defaultPermissionMode, and it would take a first prompt in that "
             "mode. Start it without one, and send the prompt then.",

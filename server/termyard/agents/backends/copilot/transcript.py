@@ -15,7 +15,7 @@ from termyard.agents.status_sources import AgentEvent, TranscriptReader, Transcr
 from termyard.agents.tool_calls import ToolCall, as_text, risk_notes
 from termyard.agents.transcripts.entries import EntryKind, ParsedItem, entry, text_entry, tool_call, tool_result
 from termyard.agents.transcripts.jsonl import JsonlPager
-from termyard.agents.transcripts.tail import PARSE_ERRORS, TokenCounter
+from termyard.agents.transcripts.tail import PARSE_ERRORS, TokenCounter, time_of
 from termyard.model.base import Json
 from termyard.model.edits import Delete, Edit, Patch, Write
 from termyard.model.signals import Asked, Closed, Finished, Progressed, Prompted, StateReported, SubagentStarted
@@ -44,7 +44,7 @@ class Reader(TranscriptReader):
         self._calls: dict[str, Json] = {}
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
-        at, subagent = datetime.fromisoformat(record["timestamp"]), record.get("agentId")
+        at, subagent = time_of(record), record.get("agentId")
         kind, data = record["type"], record["data"]
         yield from (replace(each, at=at) for each in self._read_request(kind, data))
         if kind == "session.usage_record":
@@ -141,7 +141,7 @@ class Reader(TranscriptReader):
         usage = self._tokens.count(record, counts["inputTokens"], counts["outputTokens"])
         is_own = is_main and counts.get("interactionType", "conversation-agent") == "conversation-agent"
         context = {"context_window": counts.get("maxPromptTokens") or None} if is_own else {"context_tokens": None}
-        return AgentEvent(usage=usage.model_copy(update=context))
+        return AgentEvent(usage=usage.replace(**context))
 
 
 def _is_rewound(checkpoint: Json) -> bool:
@@ -155,7 +155,7 @@ def _arguments(call: Json) -> Json:
 
 
 def parse_record(record: Json) -> Iterator[ParsedItem]:
-    id, at, data = record["id"], datetime.fromisoformat(record["timestamp"]), record["data"]
+    id, at, data = record["id"], time_of(record), record["data"]
     if record.get("agentId") or data.get("parentToolCallId"):
         return
     match record["type"]:

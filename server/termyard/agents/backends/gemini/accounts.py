@@ -1,12 +1,6 @@
 """Gemini's accounts. It loads the nearest `.env` above its folder, but never overrides a variable that is set."""
 
-from termyard.agents.accounts import (
-    AccountContext,
-    AccountLayout,
-    parse_settings,
-    read_settings,
-    variables_named_in,
-)
+from termyard.agents.accounts import AccountContext, AccountLayout, parse_settings, read_settings, variables_named_in
 from termyard.agents.arguments import Arguments, Attachment
 from termyard.model.base import Json
 from termyard.model.errors import Invalid

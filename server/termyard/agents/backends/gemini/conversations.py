@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from termyard.agents.status_sources import AgentEvent
-from termyard.agents.transcripts.tail import MAX_RECORD_BYTES, PARSE_ERRORS
+from termyard.agents.transcripts.tail import MAX_RECORD_BYTES, PARSE_ERRORS, time_of
 from termyard.model.base import Json
 
 CLEAR_COMMAND = re.compile(r"/(clear|new)(\s|$)")
@@ -60,7 +60,7 @@ class PromptLog:
             found = self._path.stat()
             if (version := (found.st_mtime_ns, found.st_size)) != self._version and found.st_size < MAX_LOG_BYTES:
                 self.entries = [
-                    LogEntry(each["message"].strip(), datetime.fromisoformat(each["timestamp"]), each["sessionId"])
+                    LogEntry(each["message"].strip(), time_of(each), each["sessionId"])
                     for each in json.loads(self._path.read_bytes())[-MAX_ENTRIES:]
                 ]
                 self._version = version
@@ -93,7 +93,7 @@ def read_prompt(record: Json) -> TypedText | None:
     text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
     if not text or text.startswith("<session_context>"):
         return None
-    return TypedText(text.strip(), datetime.fromisoformat(record["timestamp"]))
+    return TypedText(text.strip(), time_of(record))
 
 
 def read_conversations(folder: Path, changed_since: datetime) -> Iterator[Conversation]:
@@ -111,9 +111,8 @@ def _read_conversation(path: Path) -> Conversation:
         conversation = Conversation(header["sessionId"], datetime.fromisoformat(header["startTime"]))
         for line in lines:
             with suppress(*PARSE_ERRORS):
-                conversation.prompt = (
-                    read_prompt(json.loads(line)) if b'"user"' in line[:200] else None
-                ) or conversation.prompt
+                if b'"user"' in line[:200]:
+                    conversation.prompt = read_prompt(json.loads(line)) or conversation.prompt
     return conversation
 
 

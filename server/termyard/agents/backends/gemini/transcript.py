@@ -35,7 +35,7 @@ from termyard.agents.transcripts.entries import (
     without_tag,
 )
 from termyard.agents.transcripts.jsonl import JsonlPager
-from termyard.agents.transcripts.tail import PARSE_ERRORS, TokenCounter
+from termyard.agents.transcripts.tail import PARSE_ERRORS, TokenCounter, time_of
 from termyard.model.base import Json
 from termyard.model.signals import Asked, Closed, Finished, Progressed, Prompted, SubagentStarted
 from termyard.model.status import RequestKind, State
@@ -97,7 +97,7 @@ class Reader(TranscriptReader):
                 self._end(State.ERROR, _error_message(text), record)
             case {"type": "warning", "content": str(text)} if text.startswith(BLOCKED):
                 # A hook that rejects a reply leaves the same warning, with nothing typed in between.
-                if typed := self._take_typed(at := datetime.fromisoformat(record["timestamp"])):
+                if typed := self._take_typed(at := time_of(record)):
                     self._held = blocked_turn(typed, text.removeprefix(BLOCKED).strip(), at)
             case {"type": "info", "content": str(text)} if text.startswith(STOPPED):
                 self._end(State.IDLE, "", record)
@@ -129,22 +129,20 @@ class Reader(TranscriptReader):
 
     def _read_reply(self, record: Json) -> Iterator[AgentEvent]:
         text = record["content"].strip() if isinstance(record["content"], str) else ""
-        self._answered_at = datetime.fromisoformat(record["timestamp"])
+        self._answered_at = time_of(record)
         yield AgentEvent(has_history=True, last_message=text, usage=self._count(record))
         if not (calls := record.get("toolCalls")):
             self._end(State.DONE, text, record)
             return
         self._is_in_turn, self._held = True, None
         for call in calls:
-            at, arguments = datetime.fromisoformat(call["timestamp"]), call.get("args") or {}
+            at, arguments = time_of(call), call.get("args") or {}
             is_over = call["status"] != "scheduled"
-            if call["name"] == SUBAGENT_TOOL:
+            if call["name"] == SUBAGENT_TOOL and is_over:
+                yield AgentEvent(Closed(call["id"]), at=at)
+            elif call["name"] == SUBAGENT_TOOL:
                 title = f"{arguments.get('agent_name', 'Subagent')}: {arguments.get('prompt', '')}"
-                yield (
-                    AgentEvent(Closed(call["id"]), at=at)
-                    if is_over
-                    else AgentEvent(SubagentStarted(call["id"]), title, at=at)
-                )
+                yield AgentEvent(SubagentStarted(call["id"]), title, at=at)
             if not is_over:
                 yield AgentEvent(Progressed(), ToolCall(call["name"], arguments).summary, at=at)
                 if expected := _expected_request(call, self._project_folder()):
@@ -167,7 +165,7 @@ class Reader(TranscriptReader):
 
     def _end(self, state: State, words: str, record: Json) -> None:
         self._is_in_turn = False
-        self._held = AgentEvent(Finished(state), words, at=datetime.fromisoformat(record["timestamp"]))
+        self._held = AgentEvent(Finished(state), words, at=time_of(record))
 
 
 def _error_message(error: str) -> str:
@@ -193,7 +191,7 @@ def _expected_request(native: Json, folder: str | None) -> tuple[Asked, str] | N
 
 
 def parse_record(record: Json) -> Iterator[ParsedItem]:
-    id, at = record["id"], datetime.fromisoformat(record["timestamp"])
+    id, at = record["id"], time_of(record)
     match record:
         case {"type": "user"} if (prompt := read_prompt(record)) and not prompt.text.startswith(NOTES):
             yield from text_entry(EntryKind.PROMPT, id, at, without_tag(prompt.text, "hook_context"))

@@ -7,7 +7,7 @@ from pydantic import AwareDatetime, BaseModel, NonNegativeInt, PositiveInt
 from termyard.agents.backends.opencode.attach import TUI_VARIABLE, attach_plugin
 from termyard.agents.diffs import hunks_of
 from termyard.agents.status_sources import AgentEvent, HookSpec
-from termyard.agents.tool_calls import ToolCall, as_text
+from termyard.agents.tool_calls import NativeQuestions, ToolCall, as_text
 from termyard.model.base import Json
 from termyard.model.choices import Name
 from termyard.model.edits import Delete, Edit, Patch
@@ -22,7 +22,7 @@ from termyard.model.signals import (
     StateReported,
     SubagentStarted,
 )
-from termyard.model.status import Answer, Option, Question, RequestKind, State
+from termyard.model.status import Answer, RequestKind, State
 from termyard.model.usage import Usage
 
 EDIT_PERMISSION = "edit"
@@ -48,16 +48,6 @@ class Tokens(BaseModel):
     @property
     def total_output(self) -> int:
         return self.output + self.reasoning
-
-
-class NativeQuestion(BaseModel):
-    question: str
-    options: list[Option] = []
-    multiple: bool = False
-
-
-class Questions(BaseModel):
-    questions: list[NativeQuestion] = []
 
 
 class NativeCall(BaseModel):
@@ -87,7 +77,7 @@ class Payload(BaseModel):
     tool: str = ""
     input: Json = {}
     permission: Permission = Permission()
-    question: Questions = Questions()
+    question: NativeQuestions = NativeQuestions()
     title: str | None = None
     last_message: str | None = None
     total_tokens: Tokens | None = None
@@ -146,8 +136,7 @@ def _request(payload: Payload) -> tuple[Asked, str]:
     if payload.name == "login":
         return Asked(RequestKind.AUTH, payload.key, outlasts_turn=True), "Connect a provider"
     if payload.name == "question":
-        asked = payload.question.questions
-        questions = tuple(Question(text=each.question, options=each.options, multiple=each.multiple) for each in asked)
+        questions = payload.question.view()
         fact = Asked(RequestKind.QUESTION, payload.key, questions=questions, is_answerable=True, outlasts_turn=True)
         return fact, questions[0].text if questions else ""
     return _permission_request(payload.key, payload.permission)
@@ -157,10 +146,8 @@ def _answer(body: Json, answer: Answer) -> Json:
     """Describe the client call that the plug-in must make."""
     if body.get("name") == "permission":
         reply = "always" if answer.for_session else "once" if answer.allows else "reject"
-        return {
-            "method": "reply",
-            "arguments": {"reply": reply} | ({"message": answer.reason} if answer.reason else {}),
-        }
+        message = {"message": answer.reason} if answer.reason else {}
+        return {"method": "reply", "arguments": {"reply": reply} | message}
     return {"method": "reply", "arguments": {"answers": answer.answers}} if answer.allows else {"method": "reject"}
 
 

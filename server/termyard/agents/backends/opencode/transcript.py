@@ -92,9 +92,8 @@ class PageReader:
             if created < builder.start and (is_full or count >= MAX_MESSAGES or self._bytes_read >= MAX_SEARCH_BYTES):
                 return builder.in_order, PagePosition(0, builder.start)
             builder.start = created
-            for item in reversed(
-                [each for each in self._parse_message(id, created) if self._query.kind in (None, each.kind)]
-            ):
+            entries = [each for each in self._parse_message(id, created) if self._query.kind in (None, each.kind)]
+            for item in reversed(entries):
                 builder.add(item)
         return builder.in_order, None
 

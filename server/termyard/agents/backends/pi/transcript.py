@@ -16,7 +16,7 @@ from termyard.agents.transcripts.entries import (
     tool_result,
 )
 from termyard.agents.transcripts.jsonl import JsonlPager
-from termyard.agents.transcripts.tail import TokenCounter
+from termyard.agents.transcripts.tail import TokenCounter, time_of
 from termyard.model.base import Json
 
 INPUT_COUNTS = ("input", "cacheRead", "cacheWrite")
@@ -44,7 +44,7 @@ class Reader(TranscriptReader):
 
 
 def parse_record(record: Json) -> Iterator[ParsedItem]:
-    id, at = record["id"], datetime.fromisoformat(record["timestamp"])
+    id, at = record["id"], time_of(record)
     match record["type"], record.get("message", {}):
         case "compaction", _:
             yield entry(EntryKind.COMPACTION, id, at)
