@@ -42,6 +42,17 @@ def json_file(path: Path, content: Json) -> dict[Path, str]:
     return {path: json.dumps(content, indent=2)}
 
 
+def server_commands(site: McpSite) -> tuple[dict[str, list[str]], dict[Path, str]]:
+    """Return each server's argv, and the scripts that start those with variables."""
+    commands, scripts = {}, {}
+    for name, server in site.servers.items():
+        commands[name] = [server.command, *server.args]
+        if server.env:
+            scripts[path := site.folder / f"mcp-{name}.sh"] = start_script(server)
+            commands[name] = ["/bin/sh", str(path)]
+    return commands, scripts
+
+
 def start_script(server: McpServer) -> str:
     """Return a script that starts the server, to keep its secret variables off the CLI's command line."""
     exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in server.env.items())

@@ -26,8 +26,6 @@ class ModeContext:
 
 @dataclass(frozen=True, kw_only=True)
 class ModeSpec:
-    """A backend's functions and keys for its permission modes."""
-
     # Returns None if the screen doesn't show the mode. The model's output must never pass for it.
     read_screen: Callable[[str], ModeInForce | None]
     # Whether the terminal is too narrow to show the mode, so that a change would go unseen.

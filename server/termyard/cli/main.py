@@ -196,19 +196,12 @@ def run(
     config: Config = None,
 ) -> None:
     """Run an agent in this terminal, with no server."""
+    given = {name: value for name, value in locals().items() if name in Choices.model_fields}
     from termyard.cli.run import run_agent
     from termyard.launch.request import Launch
 
     try:
-        choices = Choices(
-            model=model,
-            effort=effort,
-            model_mode=model_mode,
-            service_tier=service_tier,
-            context_window=context_window,
-            permission_mode=permission_mode,
-            account=account,
-        )
+        choices = Choices(**given)
     except ValidationError as error:
         raise BadUsage(f"Bad flag: {describe_errors(error)}.") from None
     launch = Launch(agent=agent, cwd=str(Path.cwd()), choices=choices, prompt=prompt, extra_args=tuple(args or ()))

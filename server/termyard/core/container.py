@@ -29,7 +29,7 @@ class Stopping(asyncio.Event):
 class Container:
     """Makes a service when its class is first asked for. The type hints of a constructor name what it needs.
 
-    A service whose constructor would not fit on one line lists what it needs as dataclass fields instead.
+    A service that needs several others may list them as dataclass fields, instead of writing that constructor.
     """
 
     def __init__(self, *given: object) -> None:

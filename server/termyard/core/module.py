@@ -276,7 +276,6 @@ class Module:
 
 
 def message_type(message: type[BaseModel]) -> str:
-    """Return the value of a socket message's `type` field."""
     (name,) = get_args(message.model_fields["type"].annotation)
     return str(name)
 

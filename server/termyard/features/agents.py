@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -99,11 +100,11 @@ class CatalogMessage(Output):
     machine: str = LOCAL
 
 
+@dataclass(eq=False)
 class AgentViews:
-    def __init__(self, catalog: Catalog, accounts: Accounts, shell: LoginShell) -> None:
-        self._catalog = catalog
-        self._accounts = accounts
-        self._shell = shell
+    _catalog: Catalog
+    _accounts: Accounts
+    _shell: LoginShell
 
     def of(self, agent: str, account_name: str | None = None) -> Agent:
         entry = self._catalog.entry(agent)

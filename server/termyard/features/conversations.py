@@ -41,6 +41,7 @@ EXIT_SECONDS, POLL_SECONDS = 5, 0.02
 FORK_SUFFIX = " (branch)"
 
 
+@dataclass(eq=False)
 class ModeProbe:
     """Finds out which permission mode a new conversation would start in.
 
@@ -48,9 +49,8 @@ class ModeProbe:
     started in a hidden terminal with no prompt, and ended as soon as it shows its mode.
     """
 
-    def __init__(self, launcher: Launcher, host: HostConnection) -> None:
-        self._launcher = launcher
-        self._host = host
+    _launcher: Launcher
+    _host: HostConnection
 
     async def run(self, record: SessionRecord, launch: Launch, modes: ModeSpec) -> ModeInForce:
         fresh = Launch(agent=launch.agent, cwd=launch.cwd, choices=launch.choices, keeps_model=launch.keeps_model)

@@ -43,12 +43,12 @@ class GitLocation(NamedTuple):
     repository: Path
 
 
+@dataclass(eq=False)
 class RepositoryBoundary:
     """Tells whether a folder is in an agent's own repository, where it may start a session without asking."""
 
-    def __init__(self, git: Git, checkouts: Checkouts) -> None:
-        self._git = git
-        self._checkouts = checkouts
+    _git: Git
+    _checkouts: Checkouts
 
     async def contains(self, own: Path, folder: Path) -> bool:
         """Compare two real paths. A nested repository counts as outside, and so does any failure of git."""

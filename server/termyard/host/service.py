@@ -7,10 +7,10 @@ from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import assert_never
+from weakref import WeakValueDictionary
 
 from pydantic import ValidationError
 
-from termyard.core.tasks import KeyedLocks
 from termyard.host import protocol
 from termyard.host.context import HostContext
 from termyard.host.framing import ACK, COUNT, DATA, MESSAGE, FramedConnection
@@ -35,7 +35,7 @@ class Host:
         self.context = HostContext(ScreenFiles(screens), self._publish)
         self.finished = asyncio.Event()
         self._active_changes = 0
-        self._locks = KeyedLocks()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def find(self, id: str) -> Terminal:
         if id not in self.terminals:
@@ -100,7 +100,7 @@ class Host:
         """Serialize the spawns and closes of one terminal."""
         self._active_changes += 1
         try:
-            async with self._locks[id]:
+            async with self._locks.setdefault(id, asyncio.Lock()):
                 yield
         finally:
             self._active_changes -= 1

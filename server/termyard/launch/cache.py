@@ -1,4 +1,4 @@
-"""Caches each agent's location, help and models in files that the server and commands share."""
+"""Caches each agent's location, help and models in files that the server and commands share. Blocking."""
 
 import hashlib
 from contextlib import suppress
@@ -87,7 +87,6 @@ class AgentCache(BaseModel):
 
 
 def load_caches(folder: Path) -> dict[str, AgentCache]:
-    """Blocking, as is `save_cache`."""
     caches = {}
     for path in folder.glob("*.json"):
         with suppress(OSError, ValidationError), path.open("rb") as file:  # A damaged file is rebuilt.

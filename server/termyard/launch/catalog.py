@@ -10,8 +10,7 @@ from termyard.agents.backend import Backend
 from termyard.agents.definition import Definition, read_help
 from termyard.agents.help import Help
 from termyard.agents.registry import Registry
-from termyard.launch.account_run import log_out
-from termyard.launch.accounts import Account, Accounts
+from termyard.launch.accounts import Account, Accounts, log_out
 from termyard.launch.cache import AgentCache, Health, Location, ModelInventory, load_caches, save_cache
 from termyard.launch.environment import LoginShell
 from termyard.launch.folders import printable

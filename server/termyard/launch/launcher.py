@@ -13,11 +13,10 @@ from termyard.launch.accounts import Account, Accounts
 from termyard.launch.cache import Health
 from termyard.launch.catalog import Catalog, CatalogEntry
 from termyard.launch.folders import find_folder
-from termyard.launch.plan import Plan, plan_arguments
+from termyard.launch.plan import Plan, plan_arguments, plan_tools
 from termyard.launch.preflight import billed_key_variable, model_options, preflight
 from termyard.launch.request import Launch
 from termyard.launch.resolve import Installation
-from termyard.launch.tools import plan_tools
 from termyard.model.choices import DEFAULT_ACCOUNT, Choices, ModeInForce
 from termyard.model.errors import Invalid, Stale
 from termyard.model.tools import ToolConnection
@@ -42,11 +41,11 @@ class PreparedLaunch:
     tool_connection: ToolConnection | None
 
 
+@dataclass(eq=False)
 class Launcher:
-    def __init__(self, registry: Registry, catalog: Catalog, accounts: Accounts) -> None:
-        self._registry = registry
-        self._catalog = catalog
-        self._accounts = accounts
+    _registry: Registry
+    _catalog: Catalog
+    _accounts: Accounts
 
     async def prepare(self, launch: Launch) -> PreparedLaunch:
         entry = self._catalog.entry(launch.agent)

@@ -189,13 +189,13 @@ class Database:
                 self._connection.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
 
 
+@dataclass(eq=False)
 class Table(Generic[R]):
     """Rows of one type, each stored whole under its id."""
 
-    def __init__(self, database: Database, name: str, row: type[R]) -> None:
-        self._database = database
-        self._name = name
-        self._row = row
+    _database: Database
+    _name: str
+    _row: type[R]
 
     async def load(self) -> dict[str, R]:
         """Read all rows from the disk, oldest first."""

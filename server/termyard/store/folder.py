@@ -118,7 +118,6 @@ class DataFolder:
         return self.short_path / "server.sock"
 
     def is_listening(self) -> bool:
-        """Whether a server listens on its socket."""
         with socket.socket(socket.AF_UNIX) as probe:
             probe.settimeout(WAIT_SECONDS)
             return probe.connect_ex(str(self.socket)) == 0

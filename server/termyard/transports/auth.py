@@ -24,7 +24,7 @@ from termyard.features.access.token import AccessToken
 from termyard.model.errors import Forbidden, Problem, Unauthorized
 from termyard.sessions.store import SessionStore
 from termyard.transports.errors import ErrorResponder
-from termyard.transports.request_context import client_address, find_context
+from termyard.transports.requests import client_address, find_context
 
 log = logging.getLogger(__name__)
 
@@ -94,11 +94,6 @@ class Transport(Service):
     def error_page(self, connection: HTTPConnection, status: int, message: str) -> Response | None:
         """Return an error as a page, if this transport has pages."""
         return None
-
-
-def caller_of(connection: HTTPConnection) -> Caller:
-    caller: Caller = connection.scope["caller"]
-    return caller
 
 
 class AuthMiddleware:

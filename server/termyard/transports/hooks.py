@@ -1,5 +1,6 @@
 """Serves `POST /hooks/{id}`, where a session's programs report their status."""
 
+from dataclasses import dataclass
 from http import HTTPStatus
 
 from pydantic import ValidationError
@@ -18,11 +19,11 @@ MAX_HOOK_BYTES = 8 * 1024 * 1024
 HEADER_PREFIX = "x-termyard-"
 
 
+@dataclass(eq=False)
 class Hooks(Transport):
-    def __init__(self, sessions: SessionStore, receiver: HookReceiver, database: Database) -> None:
-        self._database = database
-        self._sessions = sessions
-        self._receiver = receiver
+    _sessions: SessionStore
+    _receiver: HookReceiver
+    _database: Database
 
     def routes(self) -> list[ProtectedRoute]:
         return [

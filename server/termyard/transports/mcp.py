@@ -13,8 +13,8 @@ from termyard.core.events import Events
 from termyard.core.module import Operation
 from termyard.core.product import Product
 from termyard.model.errors import NotFound
-from termyard.transports.auth import Access, ProtectedRoute, Transport, caller_of
-from termyard.transports.requests import json_object, perform
+from termyard.transports.auth import Access, ProtectedRoute, Transport
+from termyard.transports.requests import caller_of, json_object, perform
 
 
 class Mcp(Transport):

@@ -4,6 +4,7 @@ A browser sends no secret when it loads a page. So every page is public, and non
 """
 
 import re
+from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import parse_qsl
 
@@ -19,8 +20,7 @@ from termyard.features.access.sign_ins import SignIns
 from termyard.features.access.token import AccessToken
 from termyard.model.errors import Unavailable
 from termyard.transports.auth import Access, ProtectedRoute, RefusalLog, Transport
-from termyard.transports.request_context import client_address, context_of
-from termyard.transports.requests import raw_body
+from termyard.transports.requests import client_address, context_of, raw_body
 from termyard.transports.templates import STATIC, Templates
 
 MAX_FORM_BYTES = 64 * 1024
@@ -40,12 +40,12 @@ class Assets(StaticFiles):
         return response
 
 
+@dataclass(eq=False)
 class Pages(Transport):
-    def __init__(self, templates: Templates, sign_ins: SignIns, token: AccessToken, refusals: RefusalLog) -> None:
-        self._templates = templates
-        self._sign_ins = sign_ins
-        self._token = token
-        self._refusals = refusals
+    _templates: Templates
+    _sign_ins: SignIns
+    _token: AccessToken
+    _refusals: RefusalLog
 
     def routes(self) -> list[ProtectedRoute]:
         assets = Mount("/static", Assets(directory=STATIC), middleware=[Middleware(GZipMiddleware, compresslevel=4)])

@@ -22,8 +22,9 @@ from termyard.features.terminals.channels import CHANNEL_BYTES, ChannelMessage, 
 from termyard.model.base import Output
 from termyard.model.errors import Invalid, Problem, TooLarge, describe_errors
 from termyard.model.machines import LOCAL
-from termyard.transports.auth import ProtectedRoute, Transport, caller_of
+from termyard.transports.auth import ProtectedRoute, Transport
 from termyard.transports.direct_socket import DirectSocket
+from termyard.transports.requests import caller_of
 
 log = logging.getLogger(__name__)
 

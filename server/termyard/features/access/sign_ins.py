@@ -176,8 +176,6 @@ def _name_of(user_agent: str) -> str:
 
 
 class OpenSockets:
-    """Counts the open sockets of each device."""
-
     def __init__(self) -> None:
         self._sockets: Counter[str | None] = Counter()
 

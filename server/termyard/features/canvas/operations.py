@@ -10,9 +10,8 @@ from termyard.core.permissions import Caller, Right
 from termyard.core.product import Product
 from termyard.core.routing import NAMED_MACHINE, AllMachines, LastKnown, machine_of
 from termyard.core.tabs import Tab, TabMessage
-from termyard.features.canvas.editor import CanvasEditor, frame_around
+from termyard.features.canvas.editor import CanvasEditor, Step, frame_around
 from termyard.features.canvas.geometry import Box
-from termyard.features.canvas.history import Step
 from termyard.features.canvas.nodes import (
     GROUP,
     MAX_NODES,

@@ -12,7 +12,7 @@ from termyard.core.routing import machine_of
 from termyard.features.canvas.editor import CanvasEditor
 from termyard.features.canvas.nodes import Node, NodeStore
 from termyard.features.diffs.changes import SnapshotCache, display_path
-from termyard.features.diffs.comments import MAX_COMMENTED_LINES, CommentStore, StoredComment
+from termyard.features.diffs.comments import MAX_COMMENTED_LINES, CommentStore, ReviewSender, StoredComment
 from termyard.features.diffs.model import (
     DIFF,
     MAX_LINE_LENGTH,
@@ -24,7 +24,6 @@ from termyard.features.diffs.model import (
     Side,
 )
 from termyard.features.diffs.patches import build_patch
-from termyard.features.diffs.review import ReviewSender
 from termyard.features.git.session_checkout import folder_of
 from termyard.features.input.outcomes import Sent
 from termyard.git.command import Git

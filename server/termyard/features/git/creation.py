@@ -1,4 +1,4 @@
-"""Creates a worktree, and starts a session in it. A launch that fails leaves no worktree or branch behind."""
+"""Offers the options for a new worktree, creates it, and starts a session in it. A failed launch leaves nothing."""
 
 import asyncio
 import itertools
@@ -10,9 +10,10 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from termyard.features.git.ignored_files import copy_files
+from termyard.core.container import Service
+from termyard.features.git.ignored_files import copy_files, copyable_files, is_copied_by_default
 from termyard.features.git.model import WorktreeChoices, WorktreeOffer, WorktreeOpenRequest
-from termyard.features.git.options import WorktreeDefaults, WorktreeOptions
+from termyard.features.git.session_checkout import is_running_agent, locate
 from termyard.features.projects import Projects
 from termyard.git.command import WRITE_SECONDS, Git
 from termyard.git.repository import LOCAL, REMOTE, Checkouts, base_setting
@@ -22,9 +23,71 @@ from termyard.launch.request import SetUpCommand
 from termyard.model.errors import Conflict, Invalid
 from termyard.sessions.lifecycle import SessionLifecycle
 from termyard.sessions.record import SessionRecord
+from termyard.sessions.store import SessionStore
+from termyard.store.database import Database, Row
 
 TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm", "/run/user")
 MAX_NAME_LENGTH = 60
+
+# It is outside the data folder, which people delete to start afresh.
+USUAL_LOCATION = "~/worktrees"
+MAX_OFFERED_BRANCHES = 300
+
+
+class WorktreeDefaults(Row):
+    base: str | None = None
+    location: str | None = None
+    copies: list[str] | None = None
+    set_up: str = ""
+
+
+class WorktreeOptions(Service):
+    def __init__(self, git: Git, checkouts: Checkouts, sessions: SessionStore, database: Database) -> None:
+        self._git = git
+        self._checkouts = checkouts
+        self._sessions = sessions
+        self._table = database.table(WorktreeDefaults)
+        # The keys are the paths of main checkouts.
+        self.defaults: dict[str, WorktreeDefaults] = {}
+
+    async def start(self) -> None:
+        self.defaults = await self._table.load()
+
+    async def remember(self, main: Path, defaults: WorktreeDefaults) -> None:
+        await self._table.save(printable(str(main)), defaults)
+        self.defaults[printable(str(main))] = defaults
+
+    async def offer(self, root: Path) -> WorktreeOffer:
+        agents = await locate(filter(is_running_agent, self._sessions))
+        trees, local, remote, default, ignored = await asyncio.gather(
+            self._checkouts.trees(root),
+            self._checkouts.branches(root, LOCAL),
+            self._checkouts.branches(root, REMOTE),
+            self._checkouts.default_branch(root),
+            self._git.run(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"),
+        )
+        main = trees[0]
+        defaults = self.defaults.get(printable(str(main.path)), WorktreeDefaults())
+        files = await asyncio.to_thread(copyable_files, root, ignored.fields)
+        copies = list(filter(is_copied_by_default, files)) if defaults.copies is None else defaults.copies
+        bases = (defaults.base, default, main.branch, *local, *remote)
+        base = next((each for each in bases if each in local or each in remote), None)
+        name = printable(main.path.name.removesuffix(".git").removesuffix(".bare") or main.path.parent.name)
+        return WorktreeOffer(
+            root=printable(str(root)),
+            agents=[id for id, place in agents.items() if place == root],
+            local_branches=_newest(local, base),
+            remote_branches=_newest(remote, base),
+            ignored_files=files,
+            base=base,
+            location=defaults.location or f"{USUAL_LOCATION}/{name}",
+            copies=[name for name in files if name in copies],
+            set_up=defaults.set_up,
+        )
+
+
+def _newest(branches: list[str], base: str | None) -> list[str]:
+    return [each for index, each in enumerate(branches) if index < MAX_OFFERED_BRANCHES or each == base]
 
 
 def check_location(typed: str, checkouts: list[Path]) -> Path:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from termyard.core.module import Call, Module
 from termyard.core.routing import NAMED_MACHINE, AllMachines, machine_of
-from termyard.features.git.creation import WorktreeLauncher
+from termyard.features.git.creation import WorktreeDefaults, WorktreeLauncher, WorktreeOptions
 from termyard.features.git.model import (
     Checkout,
     CheckoutMessage,
@@ -16,7 +16,6 @@ from termyard.features.git.model import (
     WorktreeOffer,
     WorktreeOpenRequest,
 )
-from termyard.features.git.options import WorktreeDefaults, WorktreeOptions
 from termyard.features.git.watch import CheckoutWatch
 from termyard.features.git.worktrees import Worktrees
 from termyard.features.launch import SpawnPolicy

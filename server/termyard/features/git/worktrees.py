@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
+from termyard.features.git.creation import WorktreeOptions
 from termyard.features.git.ignored_files import is_copy, walk
 from termyard.features.git.model import Excerpt, Losses, Worktree
-from termyard.features.git.options import WorktreeOptions
 from termyard.features.git.session_checkout import locate, running_below
 from termyard.features.projects import Projects
 from termyard.git.command import WRITE_SECONDS, Git

@@ -1,6 +1,7 @@
 """Checks whether an agent may prompt another session."""
 
 import re
+from dataclasses import dataclass
 
 from termyard.core.module import Call
 from termyard.core.permissions import Right
@@ -18,12 +19,12 @@ from termyard.sessions.store import SessionStore
 CLI_COMMAND = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff]*[!/]")
 
 
+@dataclass(eq=False)
 class PromptPolicy:
-    def __init__(self, sessions: SessionStore, readiness: ReadinessWaiter, links: Links, consents: Consents) -> None:
-        self._consents = consents
-        self._sessions = sessions
-        self._readiness = readiness
-        self._links = links
+    _sessions: SessionStore
+    _readiness: ReadinessWaiter
+    _links: Links
+    _consents: Consents
 
     async def check(self, call: Call, session: str, text: str) -> None:
         if (caller := call.caller).session is None:

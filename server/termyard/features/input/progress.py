@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from enum import Enum, auto
 
@@ -78,13 +79,13 @@ def seconds_until_launch_turn(record: SessionRecord, now: datetime) -> float:
     return max(0, TURN_START_SECONDS - (now - status.since).total_seconds())
 
 
+@dataclass(eq=False)
 class ReadinessWaiter:
     """Waits for a CLI to start. What is typed before that is lost, or goes into its first dialog."""
 
-    def __init__(self, host: HostConnection, states: InputStates, stopping: Stopping) -> None:
-        self._host = host
-        self._states = states
-        self._stopping = stopping
+    _host: HostConnection
+    _states: InputStates
+    _stopping: Stopping
 
     async def wait_for(self, record: SessionRecord) -> None:
         run, screen, changed_at = record.run, "", time.monotonic()

@@ -10,10 +10,9 @@ from functools import cached_property
 
 import psutil
 
+from termyard.agents.forms import CONTROL
 from termyard.agents.input_box import SHELL_COMMAND, BoxContent, InputSpec, is_shell_command
 
-# Any of these could end a paste early, or act as a key.
-CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 SLASH_COMMAND = re.compile(r"/[A-Za-z][\w:.-]*(?=\s|$)")
 # The CLIs quit on these.
 EXITS = frozenset(("exit", "quit", ":q", ":q!", ":wq", ":wq!"))

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import psutil
@@ -12,18 +13,16 @@ from termyard.model.signals import AgentLeft, Signal
 from termyard.model.status import Source, State
 from termyard.sessions.poller import Poller
 from termyard.sessions.record import SessionRecord
-from termyard.sessions.store import SessionStore
 
 POLL_SECONDS = 0.5
 # A hook should have fired within this time in each state. Some CLIs fire their first only with the first turn.
 HOOK_TIMEOUT_SECONDS = {State.UNKNOWN: 20, State.DONE: 2, State.ERROR: 2}
 
 
+@dataclass(eq=False)
 class LivenessMonitor(Poller):
-    def __init__(self, sessions: SessionStore, states: SourceStates, product: Product) -> None:
-        super().__init__(sessions)
-        self._states = states
-        self._takes_hooks = "hooks" in product.transports
+    _states: SourceStates
+    _product: Product
 
     def should_poll(self, record: SessionRecord) -> bool:
         return record.is_running and (record.run.foreground_pid is not None or self._awaits_hooks(record))
@@ -57,9 +56,9 @@ class LivenessMonitor(Poller):
 
     def _awaits_hooks(self, record: SessionRecord) -> bool:
         hooks, state = record.backend.hooks, record.status.state
-        if not (self._takes_hooks and hooks) or record.sign_in or Source.HOOK in record.tracked.heard:
+        if not (hooks and "hooks" in self._product.transports) or record.sign_in:
             return False
-        if self._states.of(record).hooks_are_silent:
+        if Source.HOOK in record.tracked.heard or self._states.of(record).hooks_are_silent:
             return False
         # A CLI that is given no hooks at launch needs none, as long as it has a status.
         return state in HOOK_TIMEOUT_SECONDS if hooks.attach else state is State.UNKNOWN

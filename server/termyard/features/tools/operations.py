@@ -1,6 +1,7 @@
 """The operations with which an agent looks around the canvas, waits for sessions, and reads guides."""
 
 import asyncio
+from dataclasses import dataclass
 from importlib.resources import files
 from typing import Annotated, Any, Literal
 
@@ -119,11 +120,11 @@ class Guide(Output):
     text: str
 
 
+@dataclass(eq=False)
 class NodeSummaries:
-    def __init__(self, nodes: NodeStore, sessions: SessionStore, links: Links) -> None:
-        self._nodes = nodes
-        self._sessions = sessions
-        self._links = links
+    _nodes: NodeStore
+    _sessions: SessionStore
+    _links: Links
 
     def seen_by(self, caller: Caller) -> list[NodeSummary]:
         return [self._summary(caller, node) for node in self._nodes]

@@ -13,7 +13,7 @@ import tomlkit
 
 from termyard.agents.arguments import Arguments, Attachment
 from termyard.agents.backends.codex.terminal import TITLE_ITEMS
-from termyard.agents.mcp import Mcp, McpSite, start_script
+from termyard.agents.mcp import Mcp, McpSite, server_commands
 from termyard.agents.status_sources import HookContext
 from termyard.model.base import Json
 from termyard.model.tools import CALL_SECONDS, OWN_SERVER
@@ -86,13 +86,9 @@ def _toml(value: Any) -> str:
 
 def _attach_mcp(site: McpSite) -> Attachment:
     settings: Json = {"mcp_optional_startup_grace_ms": GRACE_SECONDS * 1000}
-    files = {}
-    for name, server in site.servers.items():
-        entry: Json = {"command": server.command, "args": server.args}
-        if server.env:
-            files[script := site.folder / f"mcp-{name}.sh"] = start_script(server)
-            entry = {"command": "/bin/sh", "args": [str(script)]}
-        entry |= OWN_SETTINGS if name == OWN_SERVER else {}
+    commands, files = server_commands(site)
+    for name, (command, *args) in commands.items():
+        entry = {"command": command, "args": args, **(OWN_SETTINGS if name == OWN_SERVER else {})}
         settings |= {f"mcp_servers.{name}.{key}": value for key, value in entry.items()}
     return Attachment(as_flags(settings), files)
 

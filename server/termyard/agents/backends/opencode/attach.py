@@ -12,7 +12,7 @@ from pathlib import Path
 from termyard.agents import jsonc
 from termyard.agents.arguments import Attachment
 from termyard.agents.mailbox import mailbox_files
-from termyard.agents.mcp import Mcp, McpSite, NotSetUp, json_file, start_script
+from termyard.agents.mcp import Mcp, McpSite, NotSetUp, json_file, server_commands
 from termyard.agents.status_sources import HookContext
 from termyard.model.base import Json
 from termyard.model.tools import CALL_SECONDS, OWN_SERVER
@@ -63,14 +63,8 @@ def _with_absolute_path(plugin: str | list[object], folder: Path) -> object:
 
 
 def _attach_mcp(site: McpSite) -> Attachment:
-    servers: dict[str, Json] = {}
-    files = {}
-    for name, server in site.servers.items():
-        command = [server.command, *server.args]
-        if server.env:
-            files[script := site.folder / f"mcp-{name}.sh"] = start_script(server)
-            command = ["/bin/sh", str(script)]
-        servers[name] = {"type": "local", "command": command}
+    commands, files = server_commands(site)
+    servers: dict[str, Json] = {name: {"type": "local", "command": command} for name, command in commands.items()}
     if OWN_SERVER in servers:
         servers[OWN_SERVER]["timeout"] = CALL_SECONDS * 1000
     # Both variables add to its config. A Termyard started inside OpenCode inherits our own file.
