@@ -172,9 +172,11 @@ def integrate(
     config: Config = None,
 ) -> None:
     """Install Termyard's hooks and tools for an agent that can't take them at launch."""
+    import asyncio
+
     from termyard.cli.integrate import integrate_agent
 
-    integrate_agent(load_settings(data_dir=data_dir, config=config), agent, remove=remove)
+    asyncio.run(integrate_agent(load_settings(data_dir=data_dir, config=config), agent, remove=remove))
 
 
 @app.command()
@@ -194,19 +196,12 @@ def run(
     config: Config = None,
 ) -> None:
     """Run an agent in this terminal, with no server."""
+    given = {name: value for name, value in locals().items() if name in Choices.model_fields}
     from termyard.cli.run import run_agent
     from termyard.launch.request import Launch
 
     try:
-        choices = Choices(
-            model=model,
-            effort=effort,
-            model_mode=model_mode,
-            service_tier=service_tier,
-            context_window=context_window,
-            permission_mode=permission_mode,
-            account=account,
-        )
+        choices = Choices(**given)
     except ValidationError as error:
         raise BadUsage(f"Bad flag: {describe_errors(error)}.") from None
     launch = Launch(agent=agent, cwd=str(Path.cwd()), choices=choices, prompt=prompt, extra_args=tuple(args or ()))

@@ -25,14 +25,11 @@ class Service:
 class Stopping(asyncio.Event):
     """Set when the server is told to stop, so that calls that are waiting can end."""
 
-    def __init__(self) -> None:
-        super().__init__()
-
 
 class Container:
     """Makes a service when its class is first asked for. The type hints of a constructor name what it needs.
 
-    A service whose constructor would not fit on one line lists what it needs as dataclass fields instead.
+    A service that needs several others may list them as dataclass fields, instead of writing that constructor.
     """
 
     def __init__(self, *given: object) -> None:

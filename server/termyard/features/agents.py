@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -25,7 +26,7 @@ from termyard.launch.catalog import Catalog, CatalogEntry
 from termyard.launch.environment import LoginShell
 from termyard.launch.folders import complete_folder
 from termyard.launch.preflight import ModelSource, billed_key_variable, model_options
-from termyard.model.base import Input, Output
+from termyard.model.base import IdRequest, Input, Output
 from termyard.model.choices import DEFAULT_ACCOUNT, Mode
 from termyard.model.errors import Invalid, NotFound
 from termyard.model.machines import LOCAL
@@ -99,11 +100,11 @@ class CatalogMessage(Output):
     machine: str = LOCAL
 
 
+@dataclass(eq=False)
 class AgentViews:
-    def __init__(self, catalog: Catalog, accounts: Accounts, shell: LoginShell) -> None:
-        self._catalog = catalog
-        self._accounts = accounts
-        self._shell = shell
+    _catalog: Catalog
+    _accounts: Accounts
+    _shell: LoginShell
 
     def of(self, agent: str, account_name: str | None = None) -> Agent:
         entry = self._catalog.entry(agent)
@@ -220,8 +221,7 @@ class CatalogRefresher(Service):
 module = Module(messages=[CatalogMessage])
 
 
-class AgentRequest(Input):
-    id: str
+class AgentRequest(IdRequest):
     account: str | None = Field(default=None, max_length=200)
     """Defaults to the agent's active account."""
 

@@ -22,8 +22,9 @@ from termyard.features.terminals.channels import CHANNEL_BYTES, ChannelMessage, 
 from termyard.model.base import Output
 from termyard.model.errors import Invalid, Problem, TooLarge, describe_errors
 from termyard.model.machines import LOCAL
-from termyard.transports.auth import ProtectedRoute, Transport, caller_of
+from termyard.transports.auth import ProtectedRoute, Transport
 from termyard.transports.direct_socket import DirectSocket
+from termyard.transports.requests import caller_of
 
 log = logging.getLogger(__name__)
 
@@ -95,9 +96,8 @@ class Sockets(Transport):
 
     def _receive_keys(self, tab: Tab, frame: bytes) -> None:
         if len(frame) < CHANNEL_BYTES:
-            return _send_error(
-                tab, None, Invalid(f"A binary frame must start with a channel of {CHANNEL_BYTES} bytes.")
-            )
+            problem = Invalid(f"A binary frame must start with a channel of {CHANNEL_BYTES} bytes.")
+            return _send_error(tab, None, problem)
         channel = int.from_bytes(frame[:CHANNEL_BYTES])
         try:
             self._channels.get(tab, channel).write(frame[CHANNEL_BYTES:])

@@ -1,6 +1,7 @@
 """Checks whether an agent may prompt another session."""
 
 import re
+from dataclasses import dataclass
 
 from termyard.core.module import Call
 from termyard.core.permissions import Right
@@ -18,12 +19,12 @@ from termyard.sessions.store import SessionStore
 CLI_COMMAND = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff]*[!/]")
 
 
+@dataclass(eq=False)
 class PromptPolicy:
-    def __init__(self, sessions: SessionStore, readiness: ReadinessWaiter, links: Links, consents: Consents) -> None:
-        self._consents = consents
-        self._sessions = sessions
-        self._readiness = readiness
-        self._links = links
+    _sessions: SessionStore
+    _readiness: ReadinessWaiter
+    _links: Links
+    _consents: Consents
 
     async def check(self, call: Call, session: str, text: str) -> None:
         if (caller := call.caller).session is None:
@@ -46,10 +47,8 @@ class PromptPolicy:
         await self._readiness.wait_for(target)
         backend = target.backend
         if target.status.state is State.UNKNOWN and Mode.MANUAL in backend.permission_args and not backend.screens:
-            message = (
-                f"{backend.label} gives no status here, so it may be showing a dialog. Only the user can prompt it."
-            )
-            raise Conflict(message, code="no_status")
+            reason = f"{backend.label} gives no status here, so it may be showing a dialog."
+            raise Conflict(f"{reason} Only the user can prompt it.", code="no_status")
 
 
 def reject_cli_command(prompt: str) -> None:

@@ -1,6 +1,7 @@
 """The operations with which an agent looks around the canvas, waits for sessions, and reads guides."""
 
 import asyncio
+from dataclasses import dataclass
 from importlib.resources import files
 from typing import Annotated, Any, Literal
 
@@ -19,7 +20,7 @@ from termyard.features.links.links import Links
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.features.tools.connections import ToolConnectionMonitor, ToolConnectionRow
 from termyard.features.tools.waits import Progress, Waits
-from termyard.model.base import Input, Output
+from termyard.model.base import IdRequest, Input, Output
 from termyard.model.choices import Mode
 from termyard.model.errors import Invalid
 from termyard.model.status import State
@@ -99,8 +100,7 @@ class WaitResult(Output):
     sessions: list[WaitedSession]
 
 
-class ConsentRequest(Input):
-    id: str
+class ConsentRequest(IdRequest):
     timeout: Timeout = DEFAULT_WAIT_SECONDS
 
 
@@ -120,11 +120,11 @@ class Guide(Output):
     text: str
 
 
+@dataclass(eq=False)
 class NodeSummaries:
-    def __init__(self, nodes: NodeStore, sessions: SessionStore, links: Links) -> None:
-        self._nodes = nodes
-        self._sessions = sessions
-        self._links = links
+    _nodes: NodeStore
+    _sessions: SessionStore
+    _links: Links
 
     def seen_by(self, caller: Caller) -> list[NodeSummary]:
         return [self._summary(caller, node) for node in self._nodes]

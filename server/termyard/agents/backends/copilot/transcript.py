@@ -1,13 +1,13 @@
 """Parses Copilot's transcript, the only source of its permissions, interrupts and errors."""
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from termyard.agents.backends.copilot.conversation_folder import ConversationFolder
 from termyard.agents.backends.copilot.terminal import questions_of
 from termyard.agents.diffs import hunks_of
 from termyard.agents.forms import are_distinct
@@ -15,7 +15,7 @@ from termyard.agents.status_sources import AgentEvent, TranscriptReader, Transcr
 from termyard.agents.tool_calls import ToolCall, as_text, risk_notes
 from termyard.agents.transcripts.entries import EntryKind, ParsedItem, entry, text_entry, tool_call, tool_result
 from termyard.agents.transcripts.jsonl import JsonlPager
-from termyard.agents.transcripts.tail import PARSE_ERRORS, TokenCounter
+from termyard.agents.transcripts.tail import PARSE_ERRORS, TokenCounter, time_of
 from termyard.model.base import Json
 from termyard.model.edits import Delete, Edit, Patch, Write
 from termyard.model.signals import Asked, Closed, Finished, Progressed, Prompted, StateReported, SubagentStarted
@@ -26,6 +26,54 @@ PARENT_WAKE_TIME = timedelta(seconds=2)
 REMEMBERED_SUBAGENTS = REMEMBERED_CALLS = 100
 
 SHELL_FOOTER = re.compile(r"<shellId: \S+ completed with exit code -?\d+>$")
+
+# Only the first line of a YAML block is taken.
+NAME = re.compile(
+    r"^name: (?:[|>]\S*\n +(?P<plain>.*)|'(?P<single>.*)'|\"(?P<double>.*)\"|(?P<bare>.*))$", re.MULTILINE
+)
+MAX_WORKSPACE_LENGTH = 64 * 1024
+# A new conversation's lock comes a little after its folder.
+SETTLING_SECONDS = 3
+
+
+class ConversationFolder:
+    """Reads the title and lock files beside a transcript. Blocking."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._named_at = 0.0
+        self._lock: Path | None = None
+        self._since = self._searched_at = time.time()
+
+    def new_title(self) -> str | None:
+        workspace = self._path / "workspace.yaml"
+        with suppress(OSError), workspace.open(errors="replace") as file:
+            if (changed_at := workspace.stat().st_mtime) == self._named_at:
+                return None
+            self._named_at = changed_at
+            if found := NAME.search(file.read(MAX_WORKSPACE_LENGTH)):
+                single = (found["single"] or "").replace("''", "'")
+                double = re.sub(r'\\(["\\])', r"\1", found["double"] or "")
+                return single or double or found["plain"] or found["bare"]
+        return None
+
+    def next_conversation(self) -> AgentEvent | None:
+        """Find the next conversation after /clear or /new, which no hook names until its first prompt.
+
+        A process locks each conversation that it opens, with a file named after the process.
+        """
+        if locks := sorted((each.stat().st_mtime, each) for each in self._path.glob("inuse.*.lock")):
+            self._since, self._lock = max(self._since, locks[-1][0]), locks[-1][1]
+        conversations = self._path.parent
+        if not self._lock or (locks and conversations.stat().st_mtime + SETTLING_SECONDS < self._searched_at):
+            return None
+        self._searched_at = time.time()
+        others = [(each.stat().st_mtime, each.parent) for each in conversations.glob(f"*/{self._lock.name}")]
+        opened_at, newest = max(others, default=(0, self._path))
+        if opened_at <= self._since or newest == self._path:
+            return None
+        at = datetime.fromtimestamp(opened_at, UTC)
+        return AgentEvent(StateReported(State.IDLE), at=at, conversation_id=newest.name, is_cleared=True)
 
 
 class Reader(TranscriptReader):
@@ -44,7 +92,7 @@ class Reader(TranscriptReader):
         self._calls: dict[str, Json] = {}
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
-        at, subagent = datetime.fromisoformat(record["timestamp"]), record.get("agentId")
+        at, subagent = time_of(record), record.get("agentId")
         kind, data = record["type"], record["data"]
         yield from (replace(each, at=at) for each in self._read_request(kind, data))
         if kind == "session.usage_record":
@@ -141,7 +189,7 @@ class Reader(TranscriptReader):
         usage = self._tokens.count(record, counts["inputTokens"], counts["outputTokens"])
         is_own = is_main and counts.get("interactionType", "conversation-agent") == "conversation-agent"
         context = {"context_window": counts.get("maxPromptTokens") or None} if is_own else {"context_tokens": None}
-        return AgentEvent(usage=usage.model_copy(update=context))
+        return AgentEvent(usage=usage.replace(**context))
 
 
 def _is_rewound(checkpoint: Json) -> bool:
@@ -155,7 +203,7 @@ def _arguments(call: Json) -> Json:
 
 
 def parse_record(record: Json) -> Iterator[ParsedItem]:
-    id, at, data = record["id"], datetime.fromisoformat(record["timestamp"]), record["data"]
+    id, at, data = record["id"], time_of(record), record["data"]
     if record.get("agentId") or data.get("parentToolCallId"):
         return
     match record["type"]:
