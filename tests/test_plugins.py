@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from tests.support.agent import Agent, mcp_client
-from tests.support.fakes import install_recorder, recorded_launch
+from tests.support.fakes import install_recorder, recorded_launch, run_python
 from tests.support.loop import run_async
 from tests.support.plugins import install_example, install_source
 from tests.support.tab import Tab
@@ -43,9 +43,37 @@ module = Module(tables={"sessions": SessionTitle}, node_kinds=[NodeKind("clock",
 def shout(tab: Tab, message: Shout) -> None:
     tab.send_message(Echo(text=message.text[0].upper() + message.text[1:].upper()))
 
+class Job(Output):
+    id: str
+
+class JobsMessage(Output):
+    type: Literal["jobs"] = "jobs"
+    jobs: list[Job]
+
+class Jobs(Output):
+    jobs: list[Job]
+    warnings: list[str]
+
+@module.hello("jobs", replaced=JobsMessage)
+def broken_list() -> list[Job]:
+    return [None]
+
+@module.operation("job.list", route="GET /api/jobs", for_agents=False, machine=LastKnown(broken_list))
+async def list_jobs() -> Jobs:
+    return Jobs(jobs=[], warnings=["once"])
+
 @module.route("GET /api/extras/titles.txt")
 async def titles(titles: Titles, request: Request) -> Response:
     return PlainTextResponse(request.query_params["by"].join(row.title for row in (await titles.table.load()).values()))
+"""
+SLOW_TURN = r"""
+import os, pathlib, signal, time
+os.write(1, b"\x1b]7501;state=working\a")
+while not (pathlib.Path.home() / "go").exists():
+    time.sleep(0.05)
+os.write(1, b"\x1b]7501;state=done\a")
+(pathlib.Path.home() / "ended").touch()
+signal.pause()
 """
 RIVAL = """
 from termyard.plugin import Backend, Module, NodeKind, Output, Service
@@ -78,6 +106,7 @@ async def show() -> Vague: ...
 
 module.operation("rival.say", route="GET /api/rival")(say)
 notes = Module(node_kinds=[NodeKind("note", 1, 1)])
+untyped = Module(messages=[Said])
 """
 RIVAL_ENTRY_POINTS = """
 [termyard.backends]
@@ -88,6 +117,7 @@ rival = rival:module
 git = rival:module
 broken = no_such_package:module
 notes = rival:notes
+untyped = rival:untyped
 mistaken = rival:Said
 """
 
@@ -161,17 +191,19 @@ def test_a_plug_ins_module_is_disabled_like_any_other(stopped_server, site):
 
 
 def test_a_plug_in_adds_a_node_kind_a_socket_message_a_route_and_a_table_with_a_name_that_is_taken(stopped_server):
-    server = install_source(stopped_server, "extras", EXTRAS, "[termyard.modules]\nextras = extras:module").start()
+    server = install_source(stopped_server, "extras", EXTRAS, "[termyard.modules]\ninbox = extras:module").start()
     sessions = [server.open("shell", title=title)["id"] for title in ("One", "Two")]
 
     node = server.api.post("/api/canvas/nodes", json={"kind": "clock"}).json()
     assert (node["kind"], node["width"], node["height"]) == ("clock", 200, 100)
     assert "note, group, clock" in server.api.post("/api/canvas/nodes", json={"kind": "diff"}).text
     with Tab(server) as tab:
+        assert tab.hello["jobs"] == []
         tab.send("shout", text="")
         tab.wait_for("error", code="internal")
         tab.send("shout", text="hello")
         tab.wait_for("echo", text="HELLO")
+    assert server.api.get("/api/jobs").json() == {"jobs": [], "warnings": ["once"]}
     path = "/api/extras/titles.txt?by=/"
     wait_until(lambda: server.api.get(path).text == "One/Two")
     assert httpx.get(server.url + path, trust_env=False).status_code == 401
@@ -191,6 +223,7 @@ def test_what_collides_or_is_broken_is_reported_and_left_out_and_the_rest_works(
         "The module 'broken' of the package rival is left out: ModuleNotFoundError",
         "The module 'git' of the package rival is left out: ValueError: that name is taken",
         "The module 'notes' is left out: the node kind 'note' is taken",
+        "The module 'untyped' is left out: Said needs a `type` field",
         "rival:Said is not a Module",
         "'session.list' of the module 'rival' is left out: its id collides with 'session.list' of 'sessions'",
         "'rival.screen' of the module 'rival' is left out: its route collides with 'session.screen' of 'terminals'",
@@ -204,3 +237,16 @@ def test_what_collides_or_is_broken_is_reported_and_left_out_and_the_rest_works(
     assert server.api.get("/api/rival").json() == {"word": "rival"}
     assert "rival.Stalled has failed: OSError('no fuel')" in server.api.post("/api/rival").json()["error"]["message"]
     assert server.agents()["claude"]["label"] == "Claude Code"
+
+
+def test_the_example_counts_a_turn_that_ended_while_no_server_ran(stopped_server, site):
+    stopped_server.env["PYTHONPATH"] = str(site)
+    server = stopped_server.start()
+    id = run_python(server, SLOW_TURN)
+    server.wait_for_state(id, "working")
+
+    server.stop()
+    (server.home / "go").touch()
+    wait_until((server.home / "ended").exists)
+    server.start().wait_for_state(id, "done")
+    assert server.api.get("/api/turns").json()["counts"] == [{"id": id, "turns": 1}]

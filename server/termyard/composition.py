@@ -63,12 +63,10 @@ def _without_collisions(modules: Mapping[str, Module], plugins: frozenset[str]) 
     taken = {"the message 'hello'", *(f"the list {name!r}" for name in HelloBase.model_fields)}
     warnings = []
     for name, module in modules.items():
-        claimed = _claimed_names(module)
-        collisions = [f"{each} is taken" for each in sorted(claimed & taken)]
-        if why := next(filter(None, (*collisions, *(_collision(each, accepted) for each in module.routes))), None):
+        if why := _unusable(module, taken, accepted) if name in plugins else None:
             warnings.append(f"The module {name!r} is left out: {why}.")
             continue
-        taken |= claimed
+        taken |= _claimed_names(module)
         accepted[name] = replace(module, operations=[])
         for operation in module.operations:
             if why := _collision(operation, accepted) or (_schema_error(operation) if name in plugins else None):
@@ -76,6 +74,17 @@ def _without_collisions(modules: Mapping[str, Module], plugins: frozenset[str]) 
             else:
                 accepted[name].operations.append(operation)
     return accepted, warnings
+
+
+def _unusable(module: Module, taken: set[str], accepted: Mapping[str, Module]) -> str | None:
+    """Return why a plug-in's whole module must be left out, if it must."""
+    try:
+        reasons = [f"{each} is taken" for each in sorted(_claimed_names(module) & taken)]
+        for model in (*module.messages, *module.socket_handlers):
+            model.model_json_schema()
+    except (ValueError, PydanticUserError) as error:
+        return str(error)
+    return next(filter(None, (*reasons, *(_collision(each, accepted) for each in module.routes))), None)
 
 
 def _claimed_names(module: Module) -> set[str]:

@@ -23,6 +23,7 @@ def _feature(path: str, about: str, *, is_core: bool = False, needs: tuple[str, 
     return Part(f"termyard.features.{path}:module", about, is_core, needs)
 
 
+# A plug-in may already have any plain name, so a new core module gets one with a dot.
 # Modules start in this order, and stop in reverse. Those after `status` find the PTY host connected.
 STANDARD = Profile(
     modules={
@@ -36,9 +37,9 @@ STANDARD = Profile(
         "canvas": _feature("canvas.operations", "Layout, notes and groups", is_core=True),
         "links": _feature("links.operations", "What an agent may see and do", is_core=True),
         "terminals": _feature("terminals.operations", "Terminal streams, screens and uploads", is_core=True),
-        "input": _feature("input.operations", "Typing and prompts", is_core=True),
-        "launch": _feature("launch", "Opening sessions", is_core=True),
-        "inbox": _feature("inbox.operations", "The inbox and answers", is_core=True),
+        "terminals.input": _feature("input.operations", "Typing and prompts", is_core=True),
+        "sessions.launch": _feature("launch", "Opening sessions", is_core=True),
+        "status.inbox": _feature("inbox.operations", "The inbox and answers", is_core=True),
         "config": _feature("config.operations", "Editing agents in the config file", is_core=True),
         "tools": _feature("tools.operations", "Tools that are meant for agents, and their guides", is_core=True),
         "presets": _feature("presets", "Saved launches"),

@@ -64,6 +64,30 @@ def test_the_queue_of_a_slow_listener_is_bounded(monkeypatch, caplog):
     assert "Recorder.record_later is too slow" in caplog.text
 
 
+class Repeater:
+    """Answers each tick with the next."""
+
+    def __init__(self, events):
+        self._events = events
+
+    @on(Tick)
+    def repeat(self, event):
+        self._events.publish(Tick(event.number + 1))
+
+
+def test_all_listeners_get_nested_events_in_order_and_an_endless_chain_is_cut(monkeypatch, caplog):
+    async def run():
+        events, recorder = Events(), Recorder()
+        events.subscribe(Repeater(events))
+        async with events.subscribed(recorder):
+            events.publish(Tick(0))
+        return recorder.at_once
+
+    monkeypatch.setattr(module, "MAX_QUEUED_EVENTS", 3)
+    assert run_async(run()) == [0, 1, 2]
+    assert "keep publishing in reply to a Tick" in caplog.text
+
+
 def test_a_listener_of_a_base_class_gets_the_events_of_its_subclasses():
     class LoudTick(Tick):
         pass

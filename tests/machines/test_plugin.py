@@ -5,9 +5,10 @@ from contextlib import closing
 import pytest
 
 from tests.support.machine import Machine, wait_for_machine
-from tests.support.plugins import install_example
+from tests.support.plugins import EXAMPLE, install_example, install_source
 from tests.support.server import TERMYARD
 from tests.support.tab import Tab
+from tests.support.wait import wait_until
 
 
 @pytest.fixture
@@ -42,3 +43,28 @@ def test_the_plugins_calls_messages_and_list_cover_every_machine_and_work_offlin
     gpu.sshd.close()
     with Tab(hub.start()) as tab:
         assert tab.hello["counts"] == hub.api.get("/api/turns").json()["counts"] == counts
+
+
+def test_another_version_of_the_plugin_on_the_hub_loses_only_its_own_list(stopped_hub, gpu):
+    """This version's items have one more field, and it lists a session of the other machine as its own."""
+    source = (EXAMPLE / "termyard_example" / "__init__.py").read_text()
+    source = source.replace("    turns: int\n\n\nclass Counts(", "    turns: int\n    label: str\n\n\nclass Counts(")
+    source = source.replace(
+        "    return counter.counts", "    return [Count(id=STARRED.read_text(), turns=0, label='')]"
+    )
+    (starred := stopped_hub.root / "starred").write_text("none")
+    source += f"\nimport pathlib\nSTARRED = pathlib.Path({str(starred)!r})\n"
+    hub = install_source(stopped_hub, "turns", source, "[termyard.modules]\nturns = turns:module").start()
+    wait_for_machine(hub, "online")
+    remote = hub.open_shell(machine="gpu", cwd="~")["id"]
+    starred.write_text(remote)
+
+    gpu.connect_api().hook(remote, {"state": "working"})
+    gpu.hook(remote, {"state": "done"})
+    wait_until(lambda: "'turn_counts' message from gpu was dropped" in hub.output)
+    assert "$" in hub.screen(remote)
+    assert "offline" not in hub.output
+
+    hub.stop()
+    wait_for_machine(hub.start(), "online")
+    assert "list 'counts' is left empty" in hub.output

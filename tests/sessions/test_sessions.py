@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import sqlite3
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -12,6 +13,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from tests.support.agent import Agent, install_idle_claude
 from tests.support.fakes import install_recorder, install_script, recorded_launch, run_python
 from tests.support.tab import Tab
 from tests.support.wait import wait_until
@@ -291,3 +293,33 @@ def test_folders_complete_whatever_the_letter_case(server):
     assert complete("~/projects/we") == ["~/projects/Web site/", "~/projects/webapp/"]
     assert complete("~/projects/.") == ["~/projects/.web/"]
     assert complete("/no/such/") == complete("x" * 4000 + "/") == []
+
+
+def test_a_restart_tells_tabs_of_nothing_but_the_new_process(stopped_server):
+    install_idle_claude(server := stopped_server.start())
+    agent = Agent.open(server)
+    agent.ask("session.open", agent="shell", cwd="/")
+    agent.report("done")
+
+    with Tab(server) as tab:
+        server.api.post(f"/api/sessions/{agent.id}/restart").raise_for_status()
+        tab.send("ping")
+        tab.wait_for("pong")
+    assert [each["session"]["status"]["state"] for each in tab.messages if each["type"] == "session"] == ["unknown"]
+
+
+def test_what_features_know_of_a_launch_is_on_disk_before_its_process_starts(stopped_server):
+    def stored():
+        with closing(sqlite3.connect(server.data / "termyard.db")) as database:
+            return database.execute("SELECT a.document, b.document FROM tool_connections a, input_states b").fetchone()
+
+    install_idle_claude(server := stopped_server.start())
+    server.host.suspend()
+    with ThreadPoolExecutor(1) as pool:
+        launch = pool.submit(server.open, "claude", prompt="Begin")
+        try:
+            tools, input = wait_until(stored)
+        finally:
+            server.host.resume()
+    assert launch.result()["pid"]
+    assert ('"connecting"' in tools, '"prompted_at":null' in input) == (True, False)

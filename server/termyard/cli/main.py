@@ -138,7 +138,9 @@ def devices(
 
 @app.command()
 def token(
-    rotate: Annotated[bool, typer.Option("--rotate", help="Replace it first, and sign every browser out.")] = False,
+    rotate: Annotated[
+        bool, typer.Option("--rotate", help="Replace the token first, and sign every browser out.")
+    ] = False,
     data_dir: DataDir = None,
     config: Config = None,
 ) -> None:
@@ -167,7 +169,7 @@ def doctor(as_json: AsJson = False, data_dir: DataDir = None, config: Config = N
 @app.command()
 def integrate(
     agent: Annotated[str, typer.Argument(help="An agent's id.")],
-    remove: Annotated[bool, typer.Option("--remove", help="Remove them instead.")] = False,
+    remove: Annotated[bool, typer.Option("--remove", help="Remove the integration instead.")] = False,
     data_dir: DataDir = None,
     config: Config = None,
 ) -> None:
@@ -212,7 +214,7 @@ def run(
 def ctl(
     operation: Annotated[str | None, typer.Argument(help="Such as session.list. Leave it out to list them.")] = None,
     input: Annotated[str, typer.Argument(metavar="[JSON]", help="Its input; - reads it from stdin.")] = "{}",
-    explain: Annotated[bool, typer.Option("--explain", help="Print its input schema instead.")] = False,
+    explain: Annotated[bool, typer.Option("--explain", help="Print the operation's input schema instead.")] = False,
     data_dir: DataDir = None,
     config: Config = None,
 ) -> None:

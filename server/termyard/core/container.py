@@ -63,6 +63,7 @@ class Container:
     async def running(self) -> AsyncIterator[None]:
         """Start the services in the order of their creation, and subscribe each to its events once it has started."""
         events = self.get(Events)
+        events.from_start_up = []
         async with AsyncExitStack() as stack:
             for instance in self._instances.values():
                 with self._isolating_plugins(type(instance)):
@@ -70,6 +71,9 @@ class Container:
                         await instance.start()
                         stack.push_async_callback(self._stop, instance)
                     await stack.enter_async_context(events.subscribed(instance))
+                    if _is_from_plugin(type(instance)):  # It must hear what happened while no server ran.
+                        events.replay_start_up(instance)
+            events.from_start_up = None
             yield
 
     async def _stop(self, service: Service) -> None:
@@ -82,7 +86,11 @@ class Container:
         try:
             yield
         except Exception as error:
-            if kind.__module__.startswith("termyard."):
+            if not _is_from_plugin(kind):
                 raise
             self._failures[kind] = f"The plug-in's service {kind.__module__}.{kind.__name__} has failed: {error!r}."
             log.warning("%s", self._failures[kind])
+
+
+def _is_from_plugin(kind: type) -> bool:
+    return not kind.__module__.startswith("termyard.")

@@ -6,6 +6,7 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 log = logging.getLogger(__name__)
@@ -63,21 +64,47 @@ class Listener(NamedTuple):
     # Only an `async` method has one.
     queue: EventQueue | None
 
+    def notify(self, event: Event) -> None:
+        if self.queue:
+            self.queue.add(self.method, event)
+        else:
+            with _logging_failure(self.method):
+                self.method(event)
+
 
 class Events:
     """Passes each event to its listeners. A listener that fails is logged, and stops no other."""
 
     def __init__(self) -> None:
         self._listeners: dict[type[Event], tuple[Listener, ...]] = {}
+        self._undelivered: list[Event] = []
+        # The events of the server's start, for services that start too late to hear them. It is None afterwards.
+        self.from_start_up: list[Event] | None = None
 
     def publish(self, event: Event) -> None:
-        """Call the plain listeners now, and queue the `async` ones."""
-        for method, queue in self._listeners_of(event):
-            if queue:
-                queue.add(method, event)
-            else:
-                with _logging_failure(method):
-                    method(event)
+        """Call the plain listeners now, and queue the `async` ones.
+
+        An event that a listener publishes waits for the current one, so that all listeners get the same order.
+        """
+        if self.from_start_up is not None and len(self.from_start_up) < MAX_QUEUED_EVENTS:
+            self.from_start_up.append(event)
+        self._undelivered.append(event)
+        if len(self._undelivered) > 1:
+            return
+        try:
+            for each in islice(self._undelivered, MAX_QUEUED_EVENTS):  # The list grows meanwhile.
+                for listener in self._listeners_of(each):
+                    listener.notify(each)
+            if len(self._undelivered) > MAX_QUEUED_EVENTS:
+                log.error("Listeners keep publishing in reply to a %s, so the rest is dropped.", type(event).__name__)
+        finally:
+            self._undelivered.clear()
+
+    def replay_start_up(self, service: object) -> None:
+        for event in list(self.from_start_up or ()):
+            for listener in self._listeners_of(event):
+                if _belongs_to(listener, service):
+                    listener.notify(event)
 
     async def publish_and_wait(self, event: Event) -> None:
         """Call every listener now, and wait for each."""

@@ -267,6 +267,8 @@ class Module:
             if "id" not in item.model_fields or not (replaced or (changed and removed)):
                 raise ValueError(f"{name!r} needs items with an `id`, and `replaced` or both `changed` and `removed`")
             messages: Json = {"changed": changed, "removed": removed, "replaced": replaced}
+            if any(len(each.model_fields) != 2 for each in messages.values() if each):
+                raise ValueError(f"each message of {name!r} needs one field beside its `type`")
             part = HelloPart(function=function, parameters=parameters, name=name, item=item, **messages)
             self.hello_parts.append(part)
             self.messages += filter(None, messages.values())
@@ -276,8 +278,11 @@ class Module:
 
 
 def message_type(message: type[BaseModel]) -> str:
-    (name,) = get_args(message.model_fields["type"].annotation)
-    return str(name)
+    """Return the value of a message's `type` field."""
+    match (type_field := message.model_fields.get("type")) and get_args(type_field.annotation):
+        case (str(name),):
+            return name
+    raise ValueError(f"{message.__name__} needs a `type` field that is a Literal with one value")
 
 
 def payload_field(message: type[Output]) -> str:

@@ -7,13 +7,14 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, RootModel, create_model
+from pydantic import Field, RootModel, ValidationError, create_model
 
 from termyard.core.container import Container
 from termyard.core.module import Handler, HelloPart, Module, NodeKind, Operation
 from termyard.core.routing import Machine
 from termyard.core.tabs import TabMessage
-from termyard.model.base import Output
+from termyard.model.base import Json, Output
+from termyard.model.errors import describe_errors
 from termyard.store.database import Row
 
 log = logging.getLogger(__name__)
@@ -62,6 +63,20 @@ class Product:
             for table, row in module.tables.items()
         }
 
+    def is_from_plugin(self, declared: HelloPart[Any] | type[Output]) -> bool:
+        plugins = (module for name, module in self.modules.items() if name in self.plugins)
+        return any(declared in module.hello_parts or declared in module.messages for module in plugins)
+
+    def read_lists(self, hello: Json) -> Output:
+        """Parse another machine's lists. A plug-in's that can't be read is left empty, as its version may differ."""
+        for part in filter(self.is_from_plugin, self.hello_parts):
+            try:
+                self.lists_model.model_validate({part.name: hello.get(part.name, [])})
+            except ValidationError as error:
+                log.warning("Another machine's list %r is left empty: %s", part.name, describe_errors(error))
+                hello = hello | {part.name: []}
+        return self.lists_model.model_validate(hello)
+
     @cached_property
     def lists_model(self) -> type[Output]:
         """A model with a list for each module's part of `hello`."""
@@ -88,7 +103,9 @@ class HelloLists:
 
     def local(self, part: HelloPart[Any]) -> list[Any]:
         try:
-            return list(part.function(**self._container.arguments(part.parameters)))
+            return [
+                part.item.model_validate(each) for each in part.function(**self._container.arguments(part.parameters))
+            ]
         except Exception as error:  # A broken plug-in must not keep the page from loading.
             log.warning("The list %r is left empty: %r", part.name, error)
             return []

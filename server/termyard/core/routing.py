@@ -151,8 +151,8 @@ class LastKnown(Routing):
         own = await super().run(router, call, run_on)
         if call.machine:
             return own
-        items = list(filter(self.where, router.last_known(self.part).values()))
-        return _join(own, [own.model_copy(update={self.part.name: items})], self.sort_key)
+        items = [*getattr(own, self.part.name), *filter(self.where, router.last_known(self.part).values())]
+        return own.model_copy(update={self.part.name: sorted(items, key=self.sort_key) if self.sort_key else items})
 
 
 def _join(

@@ -15,7 +15,7 @@ class SessionEvent(Event):
 
 @dataclass(frozen=True)
 class ProcessLaunched(SessionEvent):
-    """A new process has started in the session's terminal, and has not yet sent any signal."""
+    """A new process has yet to send its first signal. For a new session, this also comes before the spawn."""
 
     launch: PreparedLaunch
 

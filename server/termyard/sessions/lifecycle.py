@@ -89,6 +89,8 @@ class SessionLifecycle:
         _record_launch(record, prepared, conversation, run)
         await self._sessions.add(record)  # It is stored first, so that a crash leaves no process without a session.
         try:
+            self._events.publish(ProcessLaunched(record, prepared))
+            await self._database.flush()
             await self.spawn(record, prepared, conversation, run)
         except Exception:
             self._host.cancel_spawn(id)

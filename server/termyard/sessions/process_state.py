@@ -7,7 +7,7 @@ from typing import Generic
 from termyard.core.container import Service
 from termyard.core.events import on
 from termyard.sessions.events import ProcessLaunched, SessionClosed, SessionDeleted, SessionEvent
-from termyard.sessions.record import SessionRecord
+from termyard.sessions.record import Annotations, SessionRecord
 from termyard.sessions.store import SessionStore
 from termyard.store.database import Database, R
 
@@ -25,7 +25,7 @@ class ProcessState(Service, Generic[R]):
     async def start(self) -> None:
         self._rows = await self._table.load()
         for record in self._sessions:
-            self.annotate(record, self.of(record))
+            self._sessions.annotate(record, **self.annotations(self.of(record)))
 
     def of(self, record: SessionRecord) -> R:
         return self._rows.get(record.id) or self.row_type()
@@ -36,19 +36,22 @@ class ProcessState(Service, Generic[R]):
         row = self.of(record)
         before = row.model_copy(deep=True)
         yield row
-        if row != before:
+        if row != before and record in self._sessions:
             self._set(record, row)
+            self._sessions.annotate(record, **self.annotations(row))
 
     def initial(self, event: ProcessLaunched) -> R:
         """Return the row of a new process. `of` still gives the row of the previous one."""
         return self.row_type()
 
-    def annotate(self, record: SessionRecord, row: R) -> None:
-        """Show the row as part of the session, if clients need it."""
+    def annotations(self, row: R) -> Annotations:
+        """Return what clients see of the row, as part of the session."""
+        return {}
 
     @on(ProcessLaunched)
     def reset(self, event: ProcessLaunched) -> None:
-        self._set(event.session, self.initial(event))
+        self._set(event.session, row := self.initial(event))
+        event.session.annotations |= self.annotations(row)  # Clients are told once, with the new process's status.
 
     @on(SessionClosed, SessionDeleted)
     def delete(self, event: SessionEvent) -> None:
@@ -56,7 +59,5 @@ class ProcessState(Service, Generic[R]):
             self._table.delete_soon(event.session.id)
 
     def _set(self, record: SessionRecord, row: R) -> None:
-        if record in self._sessions:
-            self._rows[record.id] = row
-            self._table.save_soon(record.id, row)
-            self.annotate(record, row)
+        self._rows[record.id] = row
+        self._table.save_soon(record.id, row)

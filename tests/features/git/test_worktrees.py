@@ -291,3 +291,16 @@ def test_a_bare_repository_in_a_hidden_folder_is_named_after_its_parent_folder(s
     repository.git("clone", "--bare", ".", str(tmp_path / "app/.bare"))
     worktree = add_worktree(Repository(tmp_path / "app/.bare"), tmp_path / "app/work")
     assert offer(server, worktree.path)["location"] == "~/worktrees/app"
+
+
+def test_a_hard_link_made_elsewhere_does_not_count_as_a_change(server, tmp_path):
+    repository, worktree = Repository.create(tmp_path / "linked", {".gitignore": "modules\n"}), tmp_path / "tree"
+    repository.git("worktree", "add", "-b", "tree", str(worktree))
+    (worktree / "modules").mkdir()
+    (shared := worktree / "modules" / "shared.js").write_text("shared")
+    which = {"repository": str(repository.path), "path": str(worktree)}
+    fingerprint = server.api.get("/api/worktrees/losses", params=which).json()["fingerprint"]
+
+    (tmp_path / "store.js").hardlink_to(shared)
+
+    assert server.api.post("/api/worktrees/remove", json=which | {"fingerprint": fingerprint}).status_code == 204

@@ -14,7 +14,7 @@ from termyard.features.git.model import Excerpt, Losses, Worktree
 from termyard.features.git.session_checkout import locate, running_below
 from termyard.features.projects import Projects
 from termyard.git.command import WRITE_SECONDS, Git
-from termyard.git.files import SUBMODULE, stamp_of
+from termyard.git.files import SUBMODULE
 from termyard.git.repository import Checkouts, WorktreeEntry
 from termyard.git.status import Status, find_root, git_folder, read_status
 from termyard.launch.folders import find_folder, printable
@@ -80,7 +80,7 @@ def _classify(root: Path, others: list[Path], status: Status, index: list[str]) 
     for name in (*files.edits, *files.untracked, *files.ignored):
         below = islice(walk(root / name), MAX_STAMPED_FILES) if name.endswith("/") else ()
         for path in (root / name, *below):
-            digest.update(os.fsencode(f"{path} {stamp_of(path)}"))
+            digest.update(os.fsencode(f"{path} {_size_and_mtime(path)}"))
     files.digest = digest.hexdigest()
     return files
 
@@ -180,3 +180,10 @@ def _obstacle_of(tree: WorktreeEntry, trees: list[WorktreeEntry], files: UniqueF
 
 def _excerpt(lines: list[str]) -> Excerpt:
     return Excerpt(count=len(lines), first=[truncate(printable(line), MAX_LINE_LENGTH) for line in lines[:MAX_LISTED]])
+
+
+def _size_and_mtime(path: Path) -> tuple[int, int] | None:
+    """Leave out the ctime, which changes when a package manager hard-links the file elsewhere."""
+    with suppress(OSError):
+        return (found := path.lstat()).st_size, found.st_mtime_ns
+    return None

@@ -11,7 +11,7 @@ from termyard.model.base import Input, Json
 from termyard.model.errors import Forbidden, NotFound, Problem, TooLarge
 from termyard.model.status import Request, RequestKind, Source, State, Status
 from termyard.sessions.process_state import ProcessState
-from termyard.sessions.record import SessionRecord
+from termyard.sessions.record import Annotations, SessionRecord
 from termyard.sessions.store import SessionStore
 from termyard.status.tracked import truncate
 from termyard.store.database import Database, Row
@@ -122,8 +122,8 @@ class Consents(ProcessState[ConsentsRow]):
         finally:
             self._running.discard(consent.id)
 
-    def annotate(self, record: SessionRecord, row: ConsentsRow) -> None:
-        self._sessions.annotate(record, consent=_as_status(row.pending[0]) if row.pending else None)
+    def annotations(self, row: ConsentsRow) -> Annotations:
+        return {"consent": _as_status(row.pending[0]) if row.pending else None}
 
 
 def _as_status(consent: Consent) -> Status:

@@ -1,14 +1,15 @@
 """Keeps the connections to all other machines, and passes calls and messages to and from them."""
 
 import asyncio
+import json
 import logging
 from collections import ChainMap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from termyard.core.container import Service
 from termyard.core.events import Events, on
@@ -74,8 +75,8 @@ class Hub(MachineRouter, Service):
             if not (remote := self._remotes.get(name)) or remote.view.ssh != row.ssh:
                 self._table.delete_soon(name)
                 continue
-            with suppress(ValidationError):
-                for change in list(remote.mirror.changes_to(self._product.lists_model.model_validate_json(row.state))):
+            with suppress(ValueError):
+                for change in list(remote.mirror.changes_to(self._product.read_lists(json.loads(row.state)))):
                     remote.mirror.apply(change)
         self._tasks = [asyncio.create_task(remote.stay_connected()) for remote in self._remotes.values()]
 
@@ -94,11 +95,12 @@ class Hub(MachineRouter, Service):
         return self._remotes[name]
 
     def owners(self, ids: Iterable[str]) -> dict[str, str]:
-        if not (ids := set(ids)):
-            return {}
-        owners = {id: name for name, remote in reversed(self._remotes.items()) for id in ids if id in remote.mirror}
-        own = (item for part in self._product.hello_parts for item in self._lists.local(part))
-        return owners | {item.id: LOCAL for item in own if item.id in ids}
+        owners, unknown = dict[str, str](), set(ids)
+        for machine, known in self._known_ids() if unknown else ():
+            owners |= dict.fromkeys(unknown.intersection(known), machine)
+            if not (unknown := unknown - owners.keys()):
+                break
+        return owners
 
     def last_known(self, part: HelloPart[Item], machine: str | None = None) -> Mapping[str, Item]:
         remotes = (remote for name, remote in reversed(self._remotes.items()) if machine in (None, name))
@@ -121,6 +123,16 @@ class Hub(MachineRouter, Service):
     def forget_tab(self, event: TabClosed) -> None:
         for remote in self._remotes.values():
             remote.streams.forget_tab(event.tab)
+
+    def _known_ids(self) -> Iterator[tuple[str, Iterable[str]]]:
+        """Yield each machine's ids. Plug-ins' lists come last, since their items may reuse the id of a session."""
+        for of_plugins in (False, True):
+            for part in self._product.hello_parts:
+                if self._product.is_from_plugin(part) == of_plugins:
+                    yield LOCAL, (item.id for item in self._lists.local(part))
+                    yield from ((name, remote.mirror.items[part.name]) for name, remote in self._remotes.items())
+            if not of_plugins:
+                yield from ((name, remote.mirror.other_ids) for name, remote in self._remotes.items())
 
     def _owner_of_token(self, token: str) -> str | None:
         if self._token.matches(token):

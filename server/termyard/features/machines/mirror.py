@@ -50,9 +50,6 @@ class Mirror:
         # The ids of other things on the machine, such as closed nodes that it can reopen.
         self.other_ids: deque[str] = deque(maxlen=MAX_OTHER_IDS)
 
-    def __contains__(self, id: str) -> bool:
-        return any(id in items for items in self.items.values()) or id in self.other_ids
-
     def changes_to(self, hello: BaseModel) -> Iterator[Output]:
         """Yield the messages that would bring the copy up to date."""
         for part in self._parts:

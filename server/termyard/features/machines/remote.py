@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 import httpx
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from websockets.exceptions import InvalidStatus, WebSocketException
 
 from termyard.core.module import Call
@@ -115,7 +115,7 @@ class RemoteMachine:
                 open_socket(self._socket, info.token, self.streams) as socket,
             ):
                 check_versions(self._options, installed=info.termyard, running=socket.hello["version"])
-                lists = to_hub_ids(self._hub.product.lists_model.model_validate(socket.hello), self.name)
+                lists = to_hub_ids(self._hub.product.read_lists(socket.hello), self.name)
                 for change in list(self.mirror.changes_to(lists)):
                     self._hub.on_message(self, change)
                 self._connection = client, socket
@@ -128,8 +128,16 @@ class RemoteMachine:
             self.token = None
 
     def _receive(self, message: Json) -> None:
-        if model := self._hub.messages.get(message["type"]):
+        if not (model := self._hub.messages.get(message["type"])):
+            return
+        try:
             self._hub.on_message(self, to_hub_ids(model.model_validate(message), self.name))
+        except ValidationError:
+            if not self._hub.product.is_from_plugin(model):
+                raise
+            log.warning(
+                "A %r message from %s was dropped. Its plug-in may have another version.", message["type"], self.name
+            )
 
     def _set_state(self, state: Literal["online", "offline"], **facts: str | None) -> None:
         since = self.view.since if state == self.view.state else datetime.now(UTC)

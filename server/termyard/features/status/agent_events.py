@@ -12,7 +12,7 @@ from termyard.model.signals import Prompted, Signal
 from termyard.model.status import Source
 from termyard.sessions.model import MAX_TITLE_LENGTH
 from termyard.sessions.process_state import ProcessState
-from termyard.sessions.record import Conversation, SessionRecord
+from termyard.sessions.record import Annotations, Conversation, SessionRecord
 from termyard.sessions.store import SessionStore
 from termyard.status.tracked import truncate
 from termyard.store.database import Row
@@ -40,8 +40,8 @@ class SourceRow(Row):
 class SourceStates(ProcessState[SourceRow]):
     row_type = SourceRow
 
-    def annotate(self, record: SessionRecord, row: SourceRow) -> None:
-        self._sessions.annotate(record, hooks_are_silent=row.hooks_are_silent)
+    def annotations(self, row: SourceRow) -> Annotations:
+        return {"hooks_are_silent": row.hooks_are_silent}
 
 
 class AgentEventHandler:

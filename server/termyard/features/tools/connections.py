@@ -11,7 +11,7 @@ from termyard.model.tools import ToolConnection
 from termyard.sessions.events import ProcessLaunched
 from termyard.sessions.poller import Poller
 from termyard.sessions.process_state import ProcessState
-from termyard.sessions.record import SessionRecord
+from termyard.sessions.record import Annotations, SessionRecord
 from termyard.store.database import Row
 
 # An agent should have asked for the tools by then. Some CLIs start their MCP servers only with the first turn.
@@ -36,8 +36,8 @@ class ToolConnections(ProcessState[ToolConnectionRow]):
             row.state = "cli-fallback"
         return row
 
-    def annotate(self, record: SessionRecord, row: ToolConnectionRow) -> None:
-        self._sessions.annotate(record, tool_connection=row.to(ToolConnection) if row.state else None)
+    def annotations(self, row: ToolConnectionRow) -> Annotations:
+        return {"tool_connection": row.to(ToolConnection) if row.state else None}
 
     @on(AgentCalled)
     def note_call(self, event: AgentCalled) -> None:
