@@ -21,7 +21,7 @@ function SocketBanner() {
   const { offline, offlineReason, serverVersion } = useConnection();
   if (offline) {
     return (
-      <div className="banner offline" role="status">
+      <div className="banner row offline" role="status">
         <WifiOff size={15} />
         <span>
           <strong>Offline.</strong>{" "}
@@ -32,7 +32,7 @@ function SocketBanner() {
   }
   if (serverVersion === null || serverVersion === pageVersion) return <SlotItems slot={connectionBanners} />;
   return (
-    <div className="banner" role="status">
+    <div className="banner row" role="status">
       <RefreshCw size={15} />
       <span>The server now runs Termyard {serverVersion}.</span>
       <Button onClick={() => location.reload()}>Reload</Button>
@@ -53,7 +53,7 @@ function PlainHttpBanner() {
   }
 
   return (
-    <aside className="plain-http" aria-label="Plain HTTP">
+    <aside className="plain-http row" aria-label="Plain HTTP">
       <Info size={16} />
       <p>
         <strong>This address is plain HTTP.</strong> Notifications, push, installing the app and reading the clipboard

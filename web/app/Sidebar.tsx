@@ -3,8 +3,8 @@ import { SlotItems, sidebarFooterItems, sidebarHeaderItems, sidebarItems } from 
 
 export function Sidebar() {
   return (
-    <div className="sidebar">
-      <header>
+    <div className="sidebar column">
+      <header className="spread">
         <p className="brand line">
           <img src="static/icon.svg" alt="" width={20} height={20} />
           Termyard

@@ -54,7 +54,7 @@ export function FindBar({ terminal, onClose }: { terminal: Terminal; onClose(): 
   }
 
   return (
-    <search className="find-bar popup">
+    <search className="find-bar row popup">
       <input
         ref={focus}
         aria-label="Find in terminal"

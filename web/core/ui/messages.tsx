@@ -27,7 +27,7 @@ type CalloutProps = { text: string; icon?: LucideIcon; children?: ReactNode };
 /** A warning that blocks nothing, with an optional button that deals with it. */
 export function Callout({ text, icon: Icon = TriangleAlert, children }: CalloutProps) {
   return (
-    <div className="callout">
+    <div className="callout line">
       <Icon size={14} />
       <p>
         <ServerText text={text} />

@@ -55,7 +55,7 @@ export function NoticeStack() {
   return (
     <div className="notices">
       {notices.map((notice) => (
-        <div key={notice.text} className="notice popup" role={notice.kind === "error" ? "alert" : "status"}>
+        <div key={notice.text} className="notice row popup" role={notice.kind === "error" ? "alert" : "status"}>
           {notice.kind === "error" ? <CircleAlert size={16} className="problem" /> : <Info size={16} />}
           <p>
             <ServerText text={notice.text} />

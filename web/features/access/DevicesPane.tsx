@@ -21,7 +21,7 @@ export function DevicesPane() {
   return (
     <>
       <p className="hint">Each of these browsers can open a shell as you. Signing one out deletes its unsent drafts.</p>
-      <ul className="rows devices" aria-label="Signed-in devices">
+      <ul className="rows boxed-list devices" aria-label="Signed-in devices">
         {devices.map((device) => (
           <DeviceRow key={device.id} device={device} />
         ))}

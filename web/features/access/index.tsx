@@ -9,7 +9,7 @@ function signOut(): void {
 
 function SignOutButton() {
   return (
-    <button type="button" onClick={signOut}>
+    <button className="line" type="button" onClick={signOut}>
       <LogOut size={14} />
       Sign out
     </button>

@@ -39,7 +39,7 @@ export function AccountsPane({ onClose: onLeave }: { onClose(): void }) {
             <AgentIcon id={agent.id} />
             {agent.label}
           </h3>
-          <ul className="rows">
+          <ul className="rows boxed-list">
             {[OWN_LOGIN, ...accountsOf(agent, accounts)].map((account) => (
               <AccountRow key={account.id} agent={agent} account={account} onLeave={onLeave} />
             ))}
@@ -50,7 +50,7 @@ export function AccountsPane({ onClose: onLeave }: { onClose(): void }) {
       {orphaned.length > 0 && (
         <section>
           <h3>Accounts for unavailable agents</h3>
-          <ul className="rows">
+          <ul className="rows boxed-list">
             {orphaned.map((account) => (
               <li key={account.id} className="line">
                 <span className="name">

@@ -224,7 +224,7 @@ function List({ rows, onChange, legend, noun, children }: ListProps) {
     <fieldset className="field list-field">
       <legend>{legend}</legend>
       {rows.map((row, index) => (
-        <div key={row.key}>
+        <div key={row.key} className="row">
           {children(row, index + 1, (change) => onChange(rows.with(index, { ...row, ...change })))}
           <IconButton icon={X} label={`Remove ${noun} ${index + 1}`} onClick={() => remove(row)} />
         </div>

@@ -43,7 +43,7 @@ function AgentList() {
     Number(Boolean(each.builtIn && found && isMissing(found)));
   return (
     <>
-      <div className="pane-head">
+      <div className="pane-head line">
         <p className="hint">
           Changes are written to <code>{shortenPath(config.path, home)}</code>
         </p>
@@ -53,7 +53,7 @@ function AgentList() {
         </Button>
       </div>
       <Problem text={config.error && `Nothing can be changed here until the file is fixed. ${config.error}`} />
-      <ul className="rows">
+      <ul className="rows boxed-list">
         {rows
           .sort((a, b) => isNotInstalled(a) - isNotInstalled(b))
           .map(({ each, found }) => (

@@ -157,13 +157,13 @@ function ModelListStatus({ agent, account }: { agent: Agent; account?: string })
       .then(() => refreshCatalogOf(agent.machine));
   return (
     <>
-      <div className="list-state hint">
+      <div className="list-state spread hint">
         <p>
           {source === "runtime" && listed_at && <ListedAt by={agent.label} at={listed_at} />}
           {source === "fallback" && `A fallback list, not from ${agent.label}. It may be out of date.`}
           {source === "none" && `${agent.label} has listed no models.`}
         </p>
-        <button type="button" aria-live="polite" onClick={() => run(refresh)}>
+        <button className="row" type="button" aria-live="polite" onClick={() => run(refresh)}>
           <RefreshCw size={12} />
           {isPending || agent.refreshing ? "Refreshing…" : "Refresh"}
         </button>

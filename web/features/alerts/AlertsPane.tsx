@@ -104,7 +104,7 @@ function BrowserChannels({ isSubscribed }: { isSubscribed: boolean }) {
     <section>
       <h3>In this browser</h3>
       {why && <Callout text={why} />}
-      <ul className="rows alert-channels">
+      <ul className="rows boxed-list alert-channels">
         <Switch
           channel="notifications"
           label="Notifications"

@@ -34,7 +34,7 @@ export function WebhookForm({ settings }: { settings: AlertSettings }) {
       <h3>Webhook</h3>
       <p className="hint">Posts the project, the session and the kind of request, in ntfy’s format.</p>
       <Form onSubmit={submit} data-edited={isEdited}>
-        <div className="alert-webhook">
+        <div className="alert-webhook field-row">
           <TextField
             label="URL"
             inputMode="url"

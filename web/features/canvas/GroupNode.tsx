@@ -32,7 +32,7 @@ export function GroupNode({ id }: NodeProps) {
 function GroupHeader({ node, isZoomedOut }: { node: CanvasNode; isZoomedOut: boolean }) {
   const fontSize = useCardFontSize();
   return (
-    <header className="group-header" style={isZoomedOut ? { fontSize } : undefined}>
+    <header className="group-header spread" style={isZoomedOut ? { fontSize } : undefined}>
       <EditableTitle id={node.id} title={nodeTitle(node)} onRename={renameNode} />
       {!isZoomedOut && <IconButton icon={Ungroup} label="Ungroup" onClick={() => closeWithoutAsking([node])} />}
     </header>

@@ -34,7 +34,7 @@ const Panel = memo(function Panel({ node, isLive }: { node: CanvasNode; isLive: 
   const HeaderButtons = findNodeKind(node.kind)?.HeaderButtons;
   return (
     <>
-      <header className="session-header panel-header">
+      <header className="session-header row panel-header">
         <Icon size={15} className="muted" />
         <EditableTitle id={node.id} title={node.title || kindName(node.kind)} onRename={renameNode} />
         {HeaderButtons && <HeaderButtons node={node} />}

@@ -51,7 +51,7 @@ const SessionWindow = memo(function SessionWindow({ session, isLive }: { session
         onClose={() => closeNodes([session.id])}
       />
       <TerminalBody session={session} isLive={isLive} />
-      <footer className="node-footer">
+      <footer className="node-footer stack">
         <SlotItems slot={sessionFooterItems} session={session} />
       </footer>
     </>
@@ -100,7 +100,7 @@ function SizeOverrideHint({ session: { cols, rows } }: { session: Session }) {
   // Waits a moment, since this tab's own override looks the same while it changes or ends.
   if (useClickGuard("size override")) return null;
   return (
-    <p className="size-override popup">
+    <p className="size-override row hint popup">
       <MonitorSmartphone size={13} /> Fitted to another screen, {cols} × {rows}
     </p>
   );

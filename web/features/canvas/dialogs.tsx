@@ -53,9 +53,9 @@ export function CloseDialog({ nodes, reasons }: Props) {
         </AlertDialog.Description>
         {!only && (
           // biome-ignore lint/a11y/noNoninteractiveTabindex: it can scroll
-          <ul className="node-list" tabIndex={0} aria-label="Items to close">
+          <ul className="node-list boxed-list" tabIndex={0} aria-label="Items to close">
             {nodes.map((node, index) => (
-              <li key={node.id}>
+              <li key={node.id} className="row">
                 <span className="truncate">{nodeTitle(node)}</span>
                 <span className="busy truncate">{reasons[index]}</span>
               </li>
@@ -105,9 +105,9 @@ export function ClosedNodesDialog() {
       open={Boolean(closed || error)}
     >
       {closed && closed.length > 0 && (
-        <ul className="node-list">
+        <ul className="node-list boxed-list">
           {closed.map((node) => (
-            <li key={node.id}>
+            <li key={node.id} className="row">
               <ClosedNodeSummary node={node} />
               <Button
                 aria-label={`Reopen ${node.title}`}

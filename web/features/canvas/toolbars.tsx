@@ -13,7 +13,7 @@ import { selectionActions, toolbarButtons } from "./registries";
 
 export const CanvasToolbar = memo(function CanvasToolbar() {
   return (
-    <Panel position="bottom-left" className="canvas-bar popup">
+    <Panel position="bottom-left" className="canvas-bar row popup">
       <IconButton icon={Minus} label="Zoom out" onClick={() => zoomCanvas("out")} />
       <ZoomLevel />
       <IconButton icon={Plus} label="Zoom in" onClick={() => zoomCanvas("in")} />
@@ -48,7 +48,7 @@ export function SelectionBar() {
     </Button>
   );
   return (
-    <Panel position="top-center" className="canvas-bar popup" role="group" aria-label="Selection">
+    <Panel position="top-center" className="canvas-bar row popup" role="group" aria-label="Selection">
       <output>{selected.length} selected</output>
       <hr />
       {selectionActions.list().map(({ label, isOffered, run }) => isOffered(selected) && button(label, run))}

@@ -70,7 +70,7 @@ export function Palette({ typeAhead }: { typeAhead: TypeAheadBuffer }) {
           value={selected?.id ?? ""}
           onValueChange={pick}
         >
-          <header>
+          <header className="row">
             <Search size={16} />
             <Command.Input
               ref={field}

@@ -29,7 +29,7 @@ export function ShortcutsDialog() {
     <Dialog.Root open onOpenChange={closeDialog}>
       <Dialog.Overlay className="overlay">
         <Dialog.Content className="dialog tall popup shortcuts" {...focusReturn}>
-          <header>
+          <header className="spread">
             <Dialog.Title>Keyboard shortcuts</Dialog.Title>
             <IconButton icon={X} label="Close" onClick={closeDialog} />
           </header>
@@ -39,10 +39,10 @@ export function ShortcutsDialog() {
           <div className="columns">
             {sections().map(([heading, lines]) => (
               <section key={heading} aria-label={heading}>
-                <h3>{heading}</h3>
+                <h3 className="hint">{heading}</h3>
                 <dl>
                   {lines.map(({ title, chords }) => (
-                    <div key={title + chords}>
+                    <div key={title + chords} className="spread">
                       <dt>{title}</dt>
                       <dd>
                         {chords.map((chord) => (

@@ -22,7 +22,7 @@ function PaletteButton() {
   return (
     <button
       type="button"
-      className="palette-button"
+      className="palette-button line"
       aria-haspopup="dialog"
       onMouseDown={keepFocus}
       onClick={openPalette}

@@ -12,7 +12,7 @@ export function ResumeBar({ session }: { session: Session }) {
   const failure = session.resume_problem;
   if (failure) {
     return (
-      <div className="resume-bar" role="alert">
+      <div className="resume-bar row" role="alert">
         <CircleAlert size={16} className="problem" />
         <p>
           <ServerText text={failure} />
@@ -23,7 +23,7 @@ export function ResumeBar({ session }: { session: Session }) {
   }
   if (!session.parked) return null;
   return (
-    <div className="resume-bar">
+    <div className="resume-bar row">
       <CircleParking size={16} />
       <p>
         <strong>Parked.</strong> It uses no memory, and its conversation is kept.
@@ -76,8 +76,8 @@ export function ResumeAll() {
   if (failed.length === 0 && !isPending && (lost.length === 0 || losses === dismissed)) return null;
   const count = (sessions: unknown[]) => counted(sessions.length, "session");
   return (
-    <section className="resume-all" aria-label="Stopped sessions">
-      <header>
+    <section className="resume-all stack" aria-label="Stopped sessions">
+      <header className="spread">
         <p role="status">
           {failed.length > 0
             ? `${count(failed)} could not be resumed.`

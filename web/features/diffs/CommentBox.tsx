@@ -36,8 +36,8 @@ export function CommentBox({ thread, isQuoted, onDone }: Props) {
   }
 
   return (
-    <article className="diff-comment" aria-label={`Comment on ${describeRange(range)}`}>
-      <header>
+    <article className="diff-comment stack" aria-label={`Comment on ${describeRange(range)}`}>
+      <header className="row hint">
         <span className="truncate">Comment on {describeRange(range)}</span>
         {saved?.outdated && <span className="diff-tag outdated">outdated</span>}
         {saved && !isDraft && (
@@ -122,7 +122,7 @@ function CommentForm({ thread, onDone }: Omit<Props, "isQuoted">) {
         />
       </div>
       <Problem text={limitError ?? problem} />
-      <footer>
+      <footer className="line">
         <kbd>{SUBMIT_HINT}</kbd>
         <Button onClick={close}>Cancel</Button>
         <Button variant="primary" aria-disabled={!text.trim() || isPending} onClick={save}>

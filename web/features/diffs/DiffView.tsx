@@ -33,7 +33,7 @@ export function DiffView({ node }: { node: CanvasNode }) {
   const fontSize = useAppearance((appearance) => appearance.fontSize);
   return (
     <DiffStateContext value={diffState}>
-      <div className="diff nodrag nopan nokey" style={{ ["--code-size" as string]: `${fontSize - 1}px` }}>
+      <div className="diff column nodrag nopan nokey" style={{ ["--code-size" as string]: `${fontSize - 1}px` }}>
         <Problem text={problem} />
         {diff && <DiffContent key={node.id} diff={diff} against={against} session={session} />}
         {!diff && !problem && <p className="diff-empty">Reading the changes…</p>}
@@ -204,16 +204,16 @@ export function DiffScreen({ opened }: { opened: CanvasNode }) {
   return (
     <Dialog.Root open onOpenChange={goBack}>
       <Dialog.Content
-        className="diff-screen"
+        className="diff-screen column"
         aria-describedby={undefined}
         // In a comment, Escape belongs to the comment.
         onEscapeKeyDown={(event) => event.target instanceof HTMLTextAreaElement && event.preventDefault()}
         onInteractOutside={(event) => event.preventDefault()}
         {...useFocusReturn()}
       >
-        <header>
+        <header className="row">
           <IconButton icon={ChevronLeft} label="Back" onClick={goBack} />
-          <Dialog.Title className="truncate">{node.title}</Dialog.Title>
+          <Dialog.Title className="dialog-title truncate">{node.title}</Dialog.Title>
         </header>
         <DiffView node={node} />
       </Dialog.Content>

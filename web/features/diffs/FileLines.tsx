@@ -50,7 +50,7 @@ export function FileLines({ path, patch, threads }: { path: string; patch: Parse
       },
     );
     const gaps = rows.flatMap(({ skipped }, index): InsetContent[] => {
-      const content = skipped > 0 && <p className="diff-fold">{counted(skipped, "unchanged line")}</p>;
+      const content = skipped > 0 && <p className="diff-fold row hint">{counted(skipped, "unchanged line")}</p>;
       return content ? [{ key: `gap ${index}`, kind: "gap", span: [index, index], content }] : [];
     });
     const contents = [...gaps, ...folds, ...comments].map((inset) => {
@@ -120,8 +120,8 @@ function Fold({ rows, span: [first, last], onUnfold }: Props) {
   const [from, to] = [rows[first]?.old ?? 0, rows[last]?.old ?? 0];
   const isLong = last - first > STEP * 1.5;
   return (
-    <div className="diff-fold">
-      <button type="button" onClick={() => onUnfold([from, to])}>
+    <div className="diff-fold row hint">
+      <button className="row" type="button" onClick={() => onUnfold([from, to])}>
         <UnfoldVertical size={14} />
         Show {counted(last - first + 1, "unchanged line")}
       </button>

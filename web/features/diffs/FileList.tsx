@@ -50,7 +50,7 @@ export function FileList({ files, onPick }: { files: ChangedFile[]; onPick(path:
 
   const start = Math.min(first, Math.max(0, entries.length - RENDERED_ROWS));
   return (
-    <nav className="diff-files" aria-label="Changed files">
+    <nav className="diff-files column" aria-label="Changed files">
       <div className="field">
         <input
           {...VERBATIM}
@@ -71,7 +71,7 @@ export function FileList({ files, onPick }: { files: ChangedFile[]; onPick(path:
         {entries.length === 0 && <p className="muted">No file matches.</p>}
         <ul style={{ height: entries.length * ROW_HEIGHT, paddingTop: start * ROW_HEIGHT }}>
           {entries.slice(start, start + RENDERED_ROWS).map(({ folder, file }) => (
-            <li key={file?.path ?? folder} style={{ height: ROW_HEIGHT }} title={file?.path ?? folder}>
+            <li key={file?.path ?? folder} className="row" style={{ height: ROW_HEIGHT }} title={file?.path ?? folder}>
               {file ? (
                 <button
                   type="button"
@@ -85,7 +85,7 @@ export function FileList({ files, onPick }: { files: ChangedFile[]; onPick(path:
                   <LineCounts {...file} />
                 </button>
               ) : (
-                <span className="diff-folder truncate">{folder.slice(0, -1)}</span>
+                <span className="diff-folder hint truncate">{folder.slice(0, -1)}</span>
               )}
             </li>
           ))}

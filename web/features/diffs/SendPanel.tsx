@@ -60,11 +60,11 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
   }
 
   return (
-    <Form className="diff-send" aria-label="Send comments" onKeyDown={onKeyDown}>
+    <Form className="diff-send stack" aria-label="Send comments" onKeyDown={onKeyDown}>
       <ul>
         {comments.map((comment) => (
           <li key={comment.id}>
-            <button type="button" title={comment.path} onClick={() => onShow(comment)}>
+            <button className="line" type="button" title={comment.path} onClick={() => onShow(comment)}>
               <span className="truncate muted">
                 {splitPath(comment.path)[1]}, {describeRange(comment)}
               </span>
@@ -96,7 +96,7 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
       ) : (
         <Problem text={problem ?? listProblem} />
       )}
-      <div className="diff-send-row">
+      <div className="diff-send-row line">
         <Button variant="primary" title={SUBMIT_HINT} aria-disabled={!agent || isPending} onClick={() => send()}>
           <Send size={14} />
           {isPending ? "Sending…" : `Send ${counted(comments.length, "comment")}`}

@@ -34,7 +34,7 @@ export function DiffToolbar({ diff: { files, omitted, base }, against, isListSho
           <LineCounts added={sum("added")} removed={sum("removed")} />
         </>
       )}
-      <fieldset className="diff-against" aria-label="Compare with">
+      <fieldset className="diff-against row" aria-label="Compare with">
         {choice("head", "HEAD", "What is not committed yet")}
         {(base || against === "base") &&
           choice("base", base ?? "base", `Everything since this branch left ${base ?? "its base"}`)}

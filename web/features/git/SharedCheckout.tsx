@@ -30,7 +30,7 @@ export function SharedCheckout({ session: { id } }: { session: Session }) {
   const names = useSessionStore(({ sessions }) => listTitles(others.flatMap((other) => sessions[other]?.title ?? [])));
   if (!names) return null;
   return (
-    <div className="callout shared-checkout">
+    <div className="callout line shared-checkout">
       <TriangleAlert size={14} />
       <p>Shares its checkout with {names}, so their edits can collide.</p>
       <IconButton icon={X} label="Dismiss the warning" onClick={() => dismiss(agents)} />

@@ -45,7 +45,7 @@ export function WorktreeSection({ ref, folder, agent, prompt, isWanted, onWanted
 
   return (
     <div className="worktree-section">
-      <div className="worktree-switch">
+      <div className="worktree-switch row">
         <label className="checkbox">
           <input
             ref={checkbox}

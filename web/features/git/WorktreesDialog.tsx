@@ -57,7 +57,7 @@ function WorktreeList({ onRemove }: { onRemove(worktree: Worktree): void }) {
       {[...new Set(worktrees?.map(({ repository }) => repository))].map((repository) => (
         <section key={repository}>
           <h3 className="hint">{shortenPath(repository, home)}</h3>
-          <ul className="worktree-list">
+          <ul className="worktree-list boxed-list">
             {worktrees
               ?.filter((each) => each.repository === repository)
               .map((each) => (
@@ -90,7 +90,7 @@ function WorktreeRow({ worktree, path, onRemove }: { worktree: Worktree; path: s
   const name = headName(worktree);
   const remarks = [!branch && "detached", is_locked && "locked", is_missing && "its folder is gone"].filter(Boolean);
   return (
-    <li>
+    <li className="row">
       <div>
         <p>
           <strong>{name}</strong> <span className="hint">{remarks.join(", ")}</span>
@@ -121,7 +121,7 @@ function SessionButton({ id }: { id: string }) {
   }
 
   return (
-    <button type="button" onClick={visit}>
+    <button className="row" type="button" onClick={visit}>
       <AgentIcon id={session.agent} size={13} />
       <span className="truncate">{session.title}</span>
     </button>

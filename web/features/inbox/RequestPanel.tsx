@@ -23,7 +23,7 @@ export function RequestPanel({ session, request }: { session: Session; request: 
   const isForm = answerable && questions.length > 0;
   const lines = detail.text.split("\n").length;
   return (
-    <div ref={panel} className="request" data-answerable={answerable} data-expanded={isExpanded}>
+    <div ref={panel} className="request stack" data-answerable={answerable} data-expanded={isExpanded}>
       {!isForm && <p className="request-heading">{escapeInvisible(requestHeading(request))}</p>}
       {requestRisks(request, session.cwd).map((risk) => (
         <p key={risk} className="risk">

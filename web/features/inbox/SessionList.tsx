@@ -44,6 +44,7 @@ export function SessionList() {
       {entries.map((entry, index) => (
         <div
           key={entry}
+          className="stack"
           ref={watchForMoves}
           data-entry={entry}
           // The row under the pointer may grow, since that moves only what is below.
@@ -59,7 +60,7 @@ export function SessionList() {
 function InboxHeading({ count }: { count: number }) {
   return (
     <header data-urgent={count > 0}>
-      <h2>
+      <h2 className="line overline">
         Needs you <span className="count">{count}</span>
       </h2>
       {count > 0 && (

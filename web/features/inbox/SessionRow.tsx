@@ -25,7 +25,7 @@ export const SessionRow = memo(function SessionRow({ session, identified, projec
   return (
     // biome-ignore lint/a11y: it only widens the target of the title's button
     <div
-      className={`session-row tone-${status.state}`}
+      className={`session-row compact stack tone-${status.state}`}
       aria-current={isActive}
       data-urgent={needsYou(session)}
       onClick={(event) => isBackgroundClick(event) && goToNode(id)}

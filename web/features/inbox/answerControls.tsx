@@ -36,7 +36,7 @@ export function AllowForSession({ scope, answering }: { scope: string; answering
   return (
     <button
       type="button"
-      className="option"
+      className="option line"
       aria-disabled={isDisabled}
       onMouseDown={keepFocus}
       onClick={() => send({ decision: "allow", for_session: true })}
@@ -160,7 +160,7 @@ function QuestionFields({
           <button
             key={label}
             type="button"
-            className="option"
+            className="option line"
             aria-disabled={oneClick.isDisabled}
             onMouseDown={keepFocus}
             onClick={() => oneClick.send({ answers: [[label]] })}
@@ -168,7 +168,7 @@ function QuestionFields({
             {caption}
           </button>
         ) : (
-          <label key={label} className="option">
+          <label key={label} className="option line">
             <input
               type={multiple ? "checkbox" : "radio"}
               name={name}

@@ -26,7 +26,7 @@ export function Composer(props: ComposerProps) {
   }, [isRaw, ctrl]);
 
   return (
-    <div ref={element} className="composer">
+    <div ref={element} className="composer stack">
       {isRaw ? <RawLine {...props} /> : <PromptBox {...props} />}
     </div>
   );

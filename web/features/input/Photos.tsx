@@ -46,7 +46,7 @@ export function Photos({ session, photos, uploads }: { session: string; photos: 
   return (
     <>
       {failed[0] && (
-        <div className="composer-note">
+        <div className="composer-note row">
           <p className="problem" role="alert">
             {failed[0].file.name} was not uploaded. {failed[0].problem}
           </p>
@@ -85,7 +85,7 @@ interface Props extends Omit<Photo, "path"> {
 
 function Thumbnail({ name, thumbnail, onRemove, children }: Props) {
   return (
-    <li>
+    <li className="row">
       <div className="picture">
         {thumbnail ? <img src={thumbnail} alt={name} /> : <FileImage size={20} className="muted" />}
         {children}

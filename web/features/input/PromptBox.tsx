@@ -86,7 +86,7 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
         <AnswerWithDraft session={session} text={text} onAnswered={onAnswered} />
       ) : (
         failure && (
-          <div className="composer-note">
+          <div className="composer-note row">
             <Problem text={failure.text} />
             <ClearAndSend code={failure.code} onClick={() => submit(true)} />
           </div>
@@ -148,7 +148,7 @@ function AnswerOffer({ session, request, text, onAnswered }: Props & { request: 
   const [question] = request.questions;
   const answer: Answer = question ? { answers: [answerFrom(question, text)] } : { decision: "deny", reason: text };
   return (
-    <div className="composer-note">
+    <div className="composer-note row">
       <Problem text={NEEDS_ANSWER} />
       <Button
         aria-disabled={isDisabled}

@@ -19,7 +19,7 @@ export function EmptyState() {
   const { run, isPending, problem } = useAction();
   return (
     <div className="empty-state">
-      <section>
+      <section className="stack">
         <header>
           <h1>
             Start a session

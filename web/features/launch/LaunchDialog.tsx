@@ -132,7 +132,7 @@ function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
   return (
     <form onSubmit={start} onKeyDown={onKeyDown} onChange={() => setSaved(null)}>
       <fieldset className="agent-choices">
-        <legend>Agent</legend>
+        <legend className="hint">Agent</legend>
         {agents.map((each) => (
           <label key={each.id} className="button" title={each.reason ?? undefined}>
             <input type="radio" name="agent" checked={each === agent} onChange={() => setWanted(each.id)} />

@@ -12,7 +12,7 @@ export function PresetList() {
   if (presets.length === 0) return null;
   return (
     <div className="presets">
-      <h2>Presets</h2>
+      <h2 className="overline">Presets</h2>
       <ul>
         {presets.map((preset) => (
           <PresetRow key={preset.id} preset={preset} />
@@ -28,10 +28,10 @@ function PresetRow({ preset }: { preset: Preset }) {
   const summary = [cwd, model, effort, mode && MODE_LABELS[mode]].filter(Boolean).join(" · ");
   const start = () => launchPreset(id).catch(showError);
   return (
-    <li>
+    <li className="row">
       <button
         type="button"
-        className="preset"
+        className="preset line"
         aria-label={`Start ${label}`}
         title={[`Start ${label}`, summary, prompt?.slice(0, 300)].filter(Boolean).join("\n")}
         onClick={() => run(start)}

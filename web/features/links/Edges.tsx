@@ -101,7 +101,7 @@ const EdgeButton = memo(function EdgeButton({ link, source, target, x, y }: Edge
       </DropdownMenu.Trigger>
       <DropdownMenu.Portal>
         <DropdownMenu.Content className="menu popup link-menu" sideOffset={4} collisionPadding={8}>
-          <DropdownMenu.Label>{label}</DropdownMenu.Label>
+          <DropdownMenu.Label className="hint">{label}</DropdownMenu.Label>
           <DropdownMenu.Item onSelect={() => toggleWriting(link).catch(showError)}>
             {link.may_write ? <Eye size={14} /> : <Pencil size={14} />}
             {link.may_write ? "Let it only read" : `Let it ${verbFor(target)} too`}

@@ -89,16 +89,16 @@ function LinkRows({
   if (rows.length === 0) return null;
   return (
     <section aria-label={heading}>
-      <h3>{heading}</h3>
-      <ul className="node-list">
+      <h3 className="hint">{heading}</h3>
+      <ul className="node-list boxed-list">
         {rows.map(({ link, node, target }) => (
-          <li key={link.id}>
+          <li key={link.id} className="row">
             <NodeIcon node={node} agent={sessions[node.id]?.agent} />
             <span className="about">
               <span className="truncate">{nodeTitle(node)}</span>
               {link.opened && <span className="hint">{end === "target" ? "It opened this" : "This opened it"}</span>}
             </span>
-            <label>
+            <label className="row">
               <input type="checkbox" checked={link.may_write} onChange={() => run(() => toggleWriting(link))} />
               May {verbFor(target)}
             </label>

@@ -71,6 +71,7 @@ export function FolderField({ label = "Folder", machine, value, onChange }: Prop
         {folders.map((folder, position) => (
           <div
             key={folder}
+            className="line"
             ref={position === index ? scrollIntoView : undefined}
             id={`${listId}-${position}`}
             role="option"

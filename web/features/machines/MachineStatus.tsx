@@ -10,7 +10,7 @@ export function MachineRow({ machine, onAddProject }: { machine: Machine; onAddP
   const Icon = state === "offline" ? ServerOff : Server;
   return (
     <section className="machine" aria-label={`Machine ${id}`} data-connection={state}>
-      <header>
+      <header className="line">
         <Icon size={13} />
         <h3 className="truncate">{id}</h3>
         {state === "online" ? (
@@ -47,7 +47,7 @@ export function MachineBanner({ id }: { id: string }) {
   const machine = useOfflineMachine(id);
   if (!machine) return null;
   return (
-    <div className="banner offline" role="status">
+    <div className="banner row offline" role="status">
       <ServerOff size={15} />
       <span>
         <strong>{machine.state === "offline" ? `${machine.id} is offline.` : `Connecting to ${machine.id}…`}</strong>{" "}

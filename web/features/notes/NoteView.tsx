@@ -24,7 +24,7 @@ export function NoteView({ node: { id, text: saved } }: { node: CanvasNode }) {
   );
 
   return (
-    <div className="note-view">
+    <div className="note-view column">
       {isEditing ? (
         <NoteEditor id={id} text={text} />
       ) : (

@@ -8,7 +8,7 @@ import { useCurrentProject } from "../projects/projects";
 
 const LazyMarkdown = lazyComponent<{ text: string }>(
   async () => (await import("../../core/ui/Markdown")).Markdown,
-  ({ text }) => <p className="source">{text}</p>,
+  ({ text }) => <p className="pre-wrap">{text}</p>,
 );
 
 function nameOf({ title, text }: CanvasNode): string {
@@ -25,9 +25,9 @@ export function NoteList() {
   if (!useIsPhone() || notes.length === 0) return null;
   return (
     <details className="note-list">
-      <summary>Notes {notes.length}</summary>
+      <summary className="overline">Notes {notes.length}</summary>
       {notes.map((note) => (
-        <button key={note.id} type="button" onClick={() => activate(note.id)}>
+        <button key={note.id} className="line" type="button" onClick={() => activate(note.id)}>
           <StickyNote size={15} className="muted" />
           <span className="truncate">{nameOf(note)}</span>
         </button>
@@ -40,8 +40,8 @@ export function NoteScreen({ id, onBack }: PhoneScreenProps) {
   const note = useNodeStore(({ nodesById }) => nodesById[id]);
   if (!note) return null;
   return (
-    <section className="phone-note">
-      <header>
+    <section className="phone-note column">
+      <header className="row">
         <IconButton icon={ChevronLeft} label="Back to sessions" onClick={onBack} />
         <h2 className="truncate">{note.title || "Note"}</h2>
       </header>

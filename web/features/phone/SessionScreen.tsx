@@ -49,7 +49,7 @@ function SessionContent({ session, onBack }: { session: Session; onBack(): void 
 
   return (
     <section
-      className="phone-session"
+      className="phone-session column"
       data-session-id={session.id}
       data-state={state}
       data-parked={session.parked}
@@ -63,13 +63,13 @@ function SessionContent({ session, onBack }: { session: Session; onBack(): void 
         {/* The terminal stays mounted behind the conversation, to keep its scroll position and size, and the session seen. */}
         <TouchTerminal session={session} terminal={terminal} onOpen={setTerminal} isHidden={isReading} />
         {isReading && (
-          <div className="phone-conversation">
+          <div className="phone-conversation column">
             <LazyTranscript session={session} />
           </div>
         )}
       </div>
       <footer ref={notes}>
-        <div ref={watchForMoves} className="phone-footer">
+        <div ref={watchForMoves} className="phone-footer stack">
           {request?.answerable && <RequestPanel key={request.id} session={session} request={request} />}
           <SlotItems slot={sessionFooterItems} session={session} />
           <SlotItems slot={terminalOverlays} session={session} />

@@ -111,7 +111,7 @@ export function ProjectPicker({ title, isOffered, onPick }: Props) {
       {projects.length === 0 ? (
         <p className="muted">There is no other project yet.</p>
       ) : (
-        <Command className="project-picker" label="Project" filter={contains} loop>
+        <Command className="project-picker stack" label="Project" filter={contains} loop>
           <div className="field">
             <Command.Input placeholder="Name or folder" />
           </div>
@@ -121,6 +121,7 @@ export function ProjectPicker({ title, isOffered, onPick }: Props) {
               return (
                 <Command.Item
                   key={project.id}
+                  className="line"
                   value={project.id}
                   keywords={[projectLabel(project), folder]}
                   onSelect={() => pick(project)}

@@ -27,8 +27,8 @@ import {
 
 export function ProjectsHeading() {
   return (
-    <div className="projects-heading">
-      <h2>Projects</h2>
+    <div className="projects-heading spread">
+      <h2 className="line overline">Projects</h2>
       <IconButton icon={Plus} label="Add project" onClick={() => addProject(LOCAL)} />
     </div>
   );
@@ -38,8 +38,14 @@ export const ProjectRow = memo(function ProjectRow({ project, urgent }: { projec
   const { id, name, folder } = project;
   const isCurrent = useCurrentProject().id === id;
   return (
-    <div className="project-row">
-      <button type="button" className="project" title={folder} aria-current={isCurrent} onClick={() => showProject(id)}>
+    <div className="project-row row">
+      <button
+        type="button"
+        className="project line"
+        title={folder}
+        aria-current={isCurrent}
+        onClick={() => showProject(id)}
+      >
         <Folder size={15} />
         <span className="truncate">{name}</span>
         {urgent > 0 && (

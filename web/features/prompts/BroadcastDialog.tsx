@@ -122,13 +122,13 @@ const wasDelivered = (result: PromptResult | undefined) => result !== undefined 
 function Recipients({ sessions, chosen, results, onChoose, onClear }: Props) {
   const toggle = (id: string) => onChoose(chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id]);
   return (
-    <ul className="prompt-rows recipients" aria-label="Recipients">
+    <ul className="prompt-rows boxed-list recipients" aria-label="Recipients">
       {sessions.map((session) => {
         const { id, title } = session;
         const result = results[id];
         return (
           <li key={id} aria-label={title}>
-            <label>
+            <label className="line">
               <input
                 type="checkbox"
                 aria-label={title}

@@ -72,7 +72,7 @@ export function FollowUpsDialog({ id, typeAhead }: { id: string; typeAhead: Type
         </Callout>
       )}
       {rows.length > 0 && (
-        <ol className="prompt-rows" aria-label="Queued">
+        <ol className="prompt-rows boxed-list" aria-label="Queued">
           {rows.map((item) =>
             item.id === edited?.id ? (
               <FollowUpEditor key={item.id} session={id} item={item} onDone={stopEditing} />
@@ -111,7 +111,7 @@ function FollowUpRow({ session, item, onEdit, onDone }: Props & { onEdit(): void
     event.detail < 2 && run(() => act(session, item.id).then(onDone));
   return (
     <li>
-      <div className="queued">
+      <div className="queued row">
         <p>{item.text}</p>
         <IconButton icon={Pencil} label="Edit" onClick={onEdit} />
         <IconButton icon={Send} label="Send now" onClick={once(sendFollowUpNow)} />

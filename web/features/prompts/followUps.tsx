@@ -105,10 +105,10 @@ function FollowUpBar({ session, queue, first }: { session: Session; queue: Follo
   const isStuck = Boolean(queue.held || queue.obstacle);
   const Icon = isStuck ? CirclePause : ListEnd;
   return (
-    <section className="follow-ups nodrag nopan" aria-label="Follow-ups" data-held={isStuck}>
+    <section className="follow-ups row nodrag nopan" aria-label="Follow-ups" data-held={isStuck}>
       <button
         type="button"
-        className="next"
+        className="next line"
         title="Show and edit the follow-ups"
         onMouseDown={keepFocus}
         onClick={() => openFollowUps(session.id)}

@@ -22,11 +22,11 @@ interface Props {
 
 export function SessionHeader({ session, children, buttons, onClose }: Props) {
   return (
-    <header className="session-header">
+    <header className="session-header row">
       {children}
       <AgentIcon id={session.agent} machine={session.machine} />
       <EditableTitle id={session.id} title={session.title} onRename={renameSession} />
-      <div className="about">
+      <div className="about row">
         <SessionFolder session={session} hasBranch />
         <SlotItems slot={sessionHeaderItems} session={session} />
       </div>

@@ -18,7 +18,7 @@ export function AppearancePane() {
           {THEMES.map((each) => {
             const { label, icon: Icon } = THEME_DISPLAY[each];
             return (
-              <label key={each}>
+              <label key={each} className="line">
                 <input
                   type="radio"
                   name={id}

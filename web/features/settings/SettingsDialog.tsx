@@ -23,7 +23,7 @@ export function SettingsDialog({ panes, first = panes[0]?.label, onClose }: Prop
             onInteractOutside={keepOpenForm}
             {...focusReturn}
           >
-            <header>
+            <header className="row">
               <Dialog.Title>Settings</Dialog.Title>
               <Tabs.List aria-label="Settings">
                 {panes.map(({ label }) => (

@@ -35,7 +35,7 @@ export function StatusDetails({ id, badge }: { id: string; badge: HTMLElement })
     <Popover.Root open onOpenChange={closeDialog}>
       <Popover.Anchor virtualRef={anchor} />
       <Popover.Content
-        className="status-details popup"
+        className="status-details stack popup"
         aria-label="Status"
         align="end"
         sideOffset={6}
@@ -56,7 +56,7 @@ function StatusFacts({ session }: { session: Session }) {
   const mode = describeMode(session);
   return (
     <>
-      <header>
+      <header className="spread">
         <StatusBadge session={session} />
         {status.state !== "exited" && status.source !== "tool" && (
           <Button

@@ -17,12 +17,12 @@ export const Entries = memo(function Entries({ entries, cwd }: { entries: Transc
       return (
         <div key={id} className="transcript-error">
           <TriangleAlert size={16} role="img" aria-label="Error" />
-          <p>{text || "The turn failed."}</p>
+          <p className="pre-wrap">{text || "The turn failed."}</p>
         </div>
       );
     if (kind === "interrupt" || kind === "compaction")
       return (
-        <p key={id} className="transcript-rule">
+        <p key={id} className="transcript-rule row hint">
           {kind === "interrupt" ? <CircleStop size={13} /> : <FoldVertical size={13} />}
           {kind === "interrupt" ? "Interrupted" : "Conversation compacted"}
         </p>
@@ -44,8 +44,8 @@ const UserMessage = memo(function UserMessage({ entry }: { entry: TranscriptEntr
   const preview = entry.text.match(PREVIEW)?.[0] ?? "";
   const isLong = preview.length < entry.text.length;
   return (
-    <article className="transcript-prompt" aria-label="You">
-      <div className="transcript-bubble">
+    <article className="transcript-prompt stack" aria-label="You">
+      <div className="transcript-bubble pre-wrap">
         <p>{isLong && !isWhole ? `${preview.trimEnd()}…` : entry.text}</p>
         {isLong && (
           <button type="button" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
@@ -80,7 +80,7 @@ function MessageFooter({ entry: { text, at } }: { entry: TranscriptEntry }) {
   const time = new Date(at);
   const isToday = time.toDateString() === new Date().toDateString();
   return (
-    <div className="transcript-footer">
+    <div className="transcript-footer row hint">
       <IconButton
         icon={isCopied ? Check : Copy}
         label={isCopied ? "Copied" : "Copy"}
@@ -104,11 +104,11 @@ const ToolLine = memo(function ToolLine({ summary, tool: { name, input, state, r
   const subject = summary.slice(`${name}: `.length).replaceAll(`${cwd}/`, "");
   return (
     <div className="transcript-tool">
-      <button type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+      <button className="row" type="button" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
         <Chevron size={14} />
         <b className="truncate">{name}</b> <span className="truncate">{subject}</span>{" "}
         {state === "failed" && (
-          <small>
+          <small className="row">
             <CircleX size={13} />
             Failed
           </small>
@@ -116,11 +116,11 @@ const ToolLine = memo(function ToolLine({ summary, tool: { name, input, state, r
       </button>
       {isOpen && (
         <div className="transcript-details">
-          {input && <pre className="transcript-text">{input}</pre>}
+          {input && <pre className="transcript-text pre-wrap">{input}</pre>}
           {result ? (
-            <pre className="transcript-text">{result}</pre>
+            <pre className="transcript-text pre-wrap">{result}</pre>
           ) : (
-            <p>{state === "pending" ? "No result so far." : "No output."}</p>
+            <p className="hint">{state === "pending" ? "No result so far." : "No output."}</p>
           )}
         </div>
       )}

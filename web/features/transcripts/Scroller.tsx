@@ -72,7 +72,7 @@ export function Scroller({ label, top, subject, children }: Props) {
         onScroll={savePosition}
         onClickCapture={stayAtOpened}
       >
-        <div className="transcript-column">{children}</div>
+        <div className="transcript-column column">{children}</div>
       </section>
       {isAway && (
         <button type="button" className="transcript-latest" aria-label="Go to the latest" onClick={goToEnd}>

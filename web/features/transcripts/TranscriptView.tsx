@@ -14,7 +14,7 @@ import { Scroller, useFrozenWhileSelected } from "./Scroller";
 
 export function TranscriptView({ session }: { session: Session }) {
   return (
-    <div className="transcript">
+    <div className="transcript column">
       <ConversationView key={session.id} session={session} />
     </div>
   );
@@ -58,7 +58,7 @@ function EarlierButton({ read }: { read(): Promise<void> }) {
 function CurrentStatus({ session: { status } }: { session: Session }) {
   const { icon: Icon, word } = stateDisplay(status.state);
   return (
-    <p className="transcript-status" role="status">
+    <p className="transcript-status line" role="status">
       <span className={`badge tone-${status.state}`}>
         <Icon size="1.1em" />
         {word}
@@ -80,7 +80,7 @@ function TerminalText({ session, why }: { session: Session; why: string }) {
       </div>
       <LoadError text={error?.message} onRetry={() => refetch()} />
       <Scroller label="Terminal text">
-        <pre ref={element} className="transcript-text">
+        <pre ref={element} className="transcript-text pre-wrap">
           {text}
         </pre>
       </Scroller>
@@ -127,8 +127,8 @@ function TranscriptFrame({ session }: { session: Session }) {
     <Dialog.Root open onOpenChange={close}>
       <Dialog.Overlay className="overlay" />
       <Dialog.Content className="transcript-dialog popup" aria-describedby={undefined} onOpenAutoFocus={focusText}>
-        <div className="transcript-title">
-          <Dialog.Title className="truncate">{session.title}</Dialog.Title>
+        <div className="transcript-title row">
+          <Dialog.Title className="dialog-title truncate">{session.title}</Dialog.Title>
           <StatusBadge session={session} />
           <IconButton icon={X} label="Close" onClick={close} />
         </div>
