@@ -3,7 +3,7 @@ import { type ISearchOptions, type ISearchResultChangeEvent, SearchAddon } from 
 import type { Terminal } from "@xterm/xterm";
 import { ChevronDown, ChevronUp, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
-import { IconButton, VERBATIM } from "#core/ui";
+import { IconButton, TextInput } from "#core/ui";
 
 const OPTIONS: ISearchOptions = {
   decorations: {
@@ -55,16 +55,15 @@ export function FindBar({ terminal, onClose }: { terminal: Terminal; onClose(): 
 
   return (
     <search className="find-bar row popup">
-      <input
+      <TextInput
         ref={focus}
         aria-label="Find in terminal"
         placeholder="Find"
-        {...VERBATIM}
         value={text}
-        onChange={(event) => change(event.target.value)}
+        onChange={change}
         onKeyDown={onKeyDown}
       />
-      <output className="muted">{text && result && describe(result)}</output>
+      <output className="hint">{text && result && describe(result)}</output>
       <IconButton icon={ChevronUp} label="Older match" onClick={older} />
       <IconButton icon={ChevronDown} label="Newer match" onClick={newer} />
       <IconButton icon={X} label="Close find" onClick={close} />

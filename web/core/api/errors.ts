@@ -1,13 +1,12 @@
 /** Turns failed requests into errors that can be shown to the user. */
 
 export class ApiError extends Error {
-  readonly status: number;
-  readonly code: unknown;
-
-  constructor(message: string, status: number, code?: unknown) {
+  constructor(
+    message: string,
+    readonly status: number,
+    readonly code?: unknown,
+  ) {
     super(message);
-    this.status = status;
-    this.code = code;
   }
 }
 
@@ -22,3 +21,6 @@ export async function apiErrorOf(response: Response): Promise<ApiError> {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Returns the server's code for an error. One from a proxy or the network has none. */
+export const codeOf = (error: unknown) => (error instanceof ApiError ? error.code : undefined);

@@ -1,7 +1,7 @@
 /** Sets up TanStack Query, which holds all fetched state, and adds the helpers that the features share. */
 import { notifyManager, QueryClient, type QueryKey, queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
-import { ApiError, messageOf } from "./errors";
+import { codeOf, messageOf } from "./errors";
 
 /**
  * Query's defaults suit a page without a socket. Here the socket says what has changed, an error shows at once, and
@@ -66,12 +66,7 @@ export function useAction() {
     isRunning.current = false;
   }
 
-  return {
-    run,
-    isPending,
-    problem: error && messageOf(error),
-    code: error instanceof ApiError ? error.code : undefined,
-  };
+  return { run, isPending, problem: error && messageOf(error), code: codeOf(error) };
 }
 
 /** Returns `value` once it has stopped changing, so that typing sends one request and not one per key. */

@@ -32,6 +32,9 @@ export const useConnection = create<Connection>(() => ({
   serverVersion: null,
 }));
 
+export const useSocket = () => useConnection(({ socket }) => socket);
+export const useIsOffline = () => useConnection(({ offline }) => offline);
+
 const messageListeners = new Set<(message: ServerMessage) => void>();
 
 /** Calls `listener` for each message, after the features' handlers. Returns the function that unsubscribes. */

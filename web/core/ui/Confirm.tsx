@@ -1,9 +1,10 @@
-/** Buttons that ask for confirmation before they act. */
+/** Buttons and dialogs that ask for confirmation before they act. */
 import { Trash2 } from "lucide-react";
 import { AlertDialog } from "radix-ui";
 import { type ReactNode, useState } from "react";
 import { useAction } from "../api/query";
 import { Button, IconButton } from "./controls";
+import { closeDialog, useFocusReturn } from "./dialogs";
 import { Problem } from "./messages";
 
 interface Props {
@@ -31,7 +32,19 @@ export function Confirm({ children, ...props }: Props & { children: ReactNode })
   );
 }
 
-function ConfirmContent({ question, warning, verb, progress, onConfirm }: Props) {
+/** The frame of a question that `showDialog` opens. */
+export function AlertFrame({ children }: { children: ReactNode }) {
+  return (
+    <AlertDialog.Root open onOpenChange={closeDialog}>
+      <AlertDialog.Overlay className="overlay" />
+      <AlertDialog.Content className="dialog popup" {...useFocusReturn()}>
+        {children}
+      </AlertDialog.Content>
+    </AlertDialog.Root>
+  );
+}
+
+export function ConfirmContent({ question, warning, verb, progress, onConfirm }: Props) {
   const { run, isPending, problem } = useAction();
   return (
     <>

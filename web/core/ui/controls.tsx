@@ -27,8 +27,7 @@ export function keepFocus(event: MouseEvent): void {
   event.preventDefault();
 }
 
-type FieldProps<Tag extends "input" | "select"> = Omit<ComponentProps<Tag>, "onChange"> & {
-  label: string;
+type ValueProps<Tag extends "input" | "select"> = Omit<ComponentProps<Tag>, "onChange"> & {
   onChange(value: string): void;
 };
 
@@ -43,7 +42,11 @@ export function Form({ onSubmit, ...props }: Omit<ComponentProps<"form">, "onSub
   return <form onSubmit={submit} {...props} />;
 }
 
-export function TextField({ label, onChange, ...props }: FieldProps<"input">) {
+export function TextInput({ onChange, ...props }: ValueProps<"input">) {
+  return <input {...VERBATIM} {...props} onChange={(event) => onChange(event.target.value)} />;
+}
+
+export function TextField({ label, onChange, ...props }: ValueProps<"input"> & { label: string }) {
   return (
     <label className="field">
       {label}
@@ -52,7 +55,7 @@ export function TextField({ label, onChange, ...props }: FieldProps<"input">) {
   );
 }
 
-export function SelectField({ label, onChange, ...props }: FieldProps<"select">) {
+export function SelectField({ label, onChange, ...props }: ValueProps<"select"> & { label: string }) {
   const id = useId();
   return (
     <div className="field">
@@ -60,6 +63,21 @@ export function SelectField({ label, onChange, ...props }: FieldProps<"select">)
       <select id={id} {...props} onChange={(event) => onChange(event.target.value)} />
     </div>
   );
+}
+
+type Option = string | { id: string; label: string };
+
+/** A select's options. With `group`, they are listed under that heading, unless there are none. */
+export function Options({ items, group }: { items: readonly Option[]; group?: string }) {
+  const options = items.map((item) => {
+    const { id, label } = typeof item === "string" ? { id: item, label: item } : item;
+    return (
+      <option key={id} value={id}>
+        {label}
+      </option>
+    );
+  });
+  return group === undefined ? options : items.length > 0 && <optgroup label={group}>{options}</optgroup>;
 }
 
 /** Shows a shortcut beside a control, without adding to its accessible name. */
@@ -71,3 +89,6 @@ export function KeyHint({ keys }: { keys: string | undefined }) {
     </kbd>
   );
 }
+
+/** As a `ref`, this scrolls an element into view when it appears. */
+export const scrollIntoView = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });

@@ -42,38 +42,42 @@ export function useFocusReturn() {
   };
 }
 
-interface ModalProps extends Omit<ComponentProps<typeof Dialog.Content>, "title"> {
-  title: ReactNode;
-  description?: string;
+interface FrameProps extends Omit<ComponentProps<typeof Dialog.Content>, "title"> {
   /** It may outgrow the window, so it scrolls. */
   isTall?: boolean;
   open?: boolean;
   onClose?(): void;
 }
 
-/** The usual frame of a dialog. When it closes, the focus returns to where it was. */
-export function Modal({ title, description, isTall, open = true, onClose = closeDialog, ...props }: ModalProps) {
+/** The frame of a dialog that draws its own title. When it closes, the focus returns to where it was. */
+export function DialogFrame({ isTall, open = true, onClose = closeDialog, ...props }: FrameProps) {
   const focusReturn = useFocusReturn();
   const content = (
     <Dialog.Content
       {...focusReturn}
-      {...(!description && { "aria-describedby": undefined })}
       {...props}
       className={`dialog popup ${isTall ? "tall" : ""} ${props.className ?? ""}`}
       onOpenAutoFocus={(event) => {
         focusReturn.onOpenAutoFocus();
         props.onOpenAutoFocus?.(event);
       }}
-    >
-      <Dialog.Title>{title}</Dialog.Title>
-      {description && <Dialog.Description className="muted">{description}</Dialog.Description>}
-      {props.children}
-    </Dialog.Content>
+    />
   );
   return (
     <Dialog.Root open={open} onOpenChange={() => onClose()}>
       <Dialog.Overlay className="overlay">{isTall && content}</Dialog.Overlay>
       {!isTall && content}
     </Dialog.Root>
+  );
+}
+
+/** The usual dialog, with a title and an optional description above its content. */
+export function Modal({ title, description, ...props }: FrameProps & { title: ReactNode; description?: string }) {
+  return (
+    <DialogFrame {...(!description && { "aria-describedby": undefined })} {...props}>
+      <Dialog.Title>{title}</Dialog.Title>
+      {description && <Dialog.Description className="muted">{description}</Dialog.Description>}
+      {props.children}
+    </DialogFrame>
   );
 }

@@ -1,6 +1,6 @@
-/** Inline messages: server text, errors, warnings and loading states. */
+/** Inline messages: server text, errors, warnings, loading states and badges. */
 import { type LucideIcon, TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import type { ComponentProps, ReactNode } from "react";
 
 /** Shows text from the server, with its `backticked` commands as code. */
 export function ServerText({ text }: { text: string }): ReactNode {
@@ -8,13 +8,12 @@ export function ServerText({ text }: { text: string }): ReactNode {
   return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
 }
 
+export function ServerParagraph({ text, ...props }: ComponentProps<"p"> & { text: string | null | undefined }) {
+  return <p {...props}>{text && <ServerText text={text} />}</p>;
+}
+
 export function Problem({ text }: { text: string | null | undefined }) {
-  if (!text) return null;
-  return (
-    <p className="problem" role="alert">
-      <ServerText text={text} />
-    </p>
-  );
+  return text ? <ServerParagraph className="problem" role="alert" text={text} /> : null;
 }
 
 /** Stands in for data that has not arrived: the error if there is one, or else "Loading…". */
@@ -29,10 +28,21 @@ export function Callout({ text, icon: Icon = TriangleAlert, children }: CalloutP
   return (
     <div className="callout line">
       <Icon size={14} />
-      <p>
-        <ServerText text={text} />
-      </p>
+      <ServerParagraph text={text} />
       {children}
     </div>
+  );
+}
+
+type BadgeProps = { icon: LucideIcon; word: string; tone?: string; children?: ReactNode };
+
+/** A state, as an icon and a word in the colour of its `tone`. */
+export function Badge({ icon: Icon, word, tone = "unknown", children }: BadgeProps) {
+  return (
+    <span className={`badge tone-${tone}`}>
+      <Icon size="1.1em" />
+      {word}
+      {children}
+    </span>
   );
 }

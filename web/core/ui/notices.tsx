@@ -3,7 +3,7 @@ import { CircleAlert, Info, X } from "lucide-react";
 import { create } from "zustand";
 import { ApiError, messageOf } from "../api/errors";
 import { Button, IconButton } from "./controls";
-import { ServerText } from "./messages";
+import { ServerParagraph } from "./messages";
 
 const BRIEF_MS = 8000;
 
@@ -57,9 +57,7 @@ export function NoticeStack() {
       {notices.map((notice) => (
         <div key={notice.text} className="notice row popup" role={notice.kind === "error" ? "alert" : "status"}>
           {notice.kind === "error" ? <CircleAlert size={16} className="problem" /> : <Info size={16} />}
-          <p>
-            <ServerText text={notice.text} />
-          </p>
+          <ServerParagraph text={notice.text} />
           {notice.action && (
             <Button
               variant="primary"

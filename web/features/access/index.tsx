@@ -9,7 +9,7 @@ function signOut(): void {
 
 function SignOutButton() {
   return (
-    <button className="line" type="button" onClick={signOut}>
+    <button className="line ghost" type="button" onClick={signOut}>
       <LogOut size={14} />
       Sign out
     </button>

@@ -1,7 +1,7 @@
 /** The Accounts settings: each agent's logins, and which one is active. */
 import { useState } from "react";
 import { type Account, type Agent, api, useAction } from "#core";
-import { Button, DeleteButton, Form, LoadingState, Problem, ServerText, VERBATIM } from "#core/ui";
+import { Button, DeleteButton, Form, LoadingState, Problem, ServerParagraph, TextInput } from "#core/ui";
 import { byIdOn, onMachine } from "../projects/projects";
 import { AgentIcon } from "./AgentIcon";
 import {
@@ -95,9 +95,7 @@ function AccountRow({ agent, account, onLeave }: { agent: Agent; account: Login;
         {account === OWN_LOGIN ? <span className="icon-button" inert /> : <DeleteAccount account={account} />}
       </div>
       {state?.api_key_variable && (
-        <p className="hint">
-          <ServerText text={`It inherits the API key in \`${state.api_key_variable}\`.`} />
-        </p>
+        <ServerParagraph className="hint" text={`It inherits the API key in \`${state.api_key_variable}\`.`} />
       )}
       <Problem text={problem} />
     </li>
@@ -119,25 +117,22 @@ function NewAccount({ agent }: { agent: Agent }) {
   const [label, setLabel] = useState("");
   const { run, isPending, problem } = useAction();
 
-  function submit() {
-    run(async () => {
-      await api.POST("/api/accounts", { ...onMachine(), body: { agent: agent.id, label } });
-      setLabel("");
-      await refreshCatalog();
-    });
+  async function add() {
+    await api.POST("/api/accounts", { ...onMachine(), body: { agent: agent.id, label } });
+    setLabel("");
+    await refreshCatalog();
   }
 
   return (
-    <Form onSubmit={submit}>
+    <Form onSubmit={() => run(add)}>
       <div className="field-row">
         <div className="field">
-          <input
-            {...VERBATIM}
+          <TextInput
             aria-label="Name of a new account"
             placeholder="A name, such as Work"
             maxLength={100}
             value={label}
-            onChange={(event) => setLabel(event.target.value)}
+            onChange={setLabel}
           />
         </div>
         <Button type="submit" disabled={!label.trim()}>

@@ -1,9 +1,9 @@
 /** The form that adds or edits an agent in the config file. */
 import { Eye, EyeOff, Plus, X } from "lucide-react";
-import { type ComponentProps, type ReactNode, useRef, useState } from "react";
+import { type ComponentProps, type ComponentType, useRef, useState } from "react";
 import { type Config, useAction } from "#core";
-import { Button, Form, IconButton, Problem, SelectField, TextField, VERBATIM } from "#core/ui";
-import { MODE_LABELS } from "./choices";
+import { Button, Form, IconButton, Options, Problem, SelectField, TextField, TextInput } from "#core/ui";
+import { modeOption } from "./choices";
 import { type ConfiguredAgent, changeAgent } from "./config";
 
 interface Props {
@@ -80,26 +80,24 @@ export function AgentForm({ config, agent, onDone }: Props) {
           <SelectField label="Based on" value={base} onChange={setBase}>
             <option value="">Nothing: run it as it is</option>
             {isAlias && <option>{base}</option>}
-            {config.built_ins.map((each) => (
-              <option key={each.id} value={each.id}>
-                {each.label}
-              </option>
-            ))}
+            <Options items={config.built_ins} />
           </SelectField>
         )}
         {modes.length > 0 && (
           <SelectField label="Default permissions" value={permissionMode ?? ""} onChange={setMode}>
             <option value="">The CLI’s default</option>
-            {modes.map((each) => (
-              <option key={each} value={each}>
-                {MODE_LABELS[each]}
-              </option>
-            ))}
+            <Options items={modes.map(modeOption)} />
           </SelectField>
         )}
       </div>
-      <ArgumentsField rows={args} onChange={setArgs} />
-      <VariablesField rows={env} onChange={setEnv} />
+      <List
+        legend="Arguments: one in each box, without shell quotes"
+        noun="argument"
+        Row={Argument}
+        rows={args}
+        onChange={setArgs}
+      />
+      <List legend="Environment variables" noun="variable" Row={Variable} rows={env} onChange={setEnv} />
       <footer>
         <Problem text={problem} />
         <Button onClick={onDone}>Cancel</Button>
@@ -122,11 +120,6 @@ interface ListRow {
   isNew?: boolean;
 }
 
-interface ArgumentsFieldProps {
-  rows: ListRow[];
-  onChange(rows: ListRow[]): void;
-}
-
 function toRows(pairs: [string, string][]): ListRow[] {
   return pairs.map(([name, value], key) => ({ key, name, value }));
 }
@@ -140,33 +133,25 @@ function toEnv(rows: ListRow[]): Record<string, string> {
   return Object.fromEntries(pairs);
 }
 
-function ArgumentsField(props: ArgumentsFieldProps) {
+interface RowProps {
+  row: ListRow;
+  number: number;
+  edit(change: Partial<ListRow>): void;
+}
+
+function Argument({ row, number, edit }: RowProps) {
   return (
-    <List {...props} legend="Arguments: one in each box, without shell quotes" noun="argument">
-      {(row, number, edit) => (
-        <Input
-          aria-label={`Argument ${number}`}
-          placeholder="(empty)"
-          autoFocus={row.isNew}
-          value={row.value}
-          onEdit={(value) => edit({ value })}
-        />
-      )}
-    </List>
+    <Input
+      aria-label={`Argument ${number}`}
+      placeholder="(empty)"
+      autoFocus={row.isNew}
+      value={row.value}
+      onChange={(value) => edit({ value })}
+    />
   );
 }
 
-function VariablesField(props: ArgumentsFieldProps) {
-  return (
-    <List {...props} legend="Environment variables" noun="variable">
-      {(row, number, edit) => <Variable row={row} number={number} edit={edit} />}
-    </List>
-  );
-}
-
-type Edit = (change: Partial<ListRow>) => void;
-
-function Variable({ row, number, edit }: { row: ListRow; number: number; edit: Edit }) {
+function Variable({ row, number, edit }: RowProps) {
   const [isShown, setShown] = useState(false);
   const [wasSaved] = useState(row.value === MASK);
   const isSaved = wasSaved && row.value === MASK;
@@ -177,7 +162,7 @@ function Variable({ row, number, edit }: { row: ListRow; number: number; edit: E
         placeholder="NAME"
         autoFocus={row.isNew}
         value={row.name}
-        onEdit={(name) => edit({ name })}
+        onChange={(name) => edit({ name })}
       />
       <Input
         aria-label={`Value ${number}`}
@@ -186,7 +171,7 @@ function Variable({ row, number, edit }: { row: ListRow; number: number; edit: E
         // Otherwise a browser fills in the token that it saved for the login page.
         autoComplete="new-password"
         value={isSaved ? "" : row.value}
-        onEdit={(value) => edit({ value: value || (wasSaved ? MASK : "") })}
+        onChange={(value) => edit({ value: value || (wasSaved ? MASK : "") })}
       />
       {isSaved ? (
         <span className="icon-button" inert />
@@ -201,17 +186,17 @@ function Variable({ row, number, edit }: { row: ListRow; number: number; edit: E
   );
 }
 
-function Input({ onEdit, ...props }: ComponentProps<"input"> & { onEdit(value: string): void }) {
-  return <input className="path" {...VERBATIM} {...props} onChange={(event) => onEdit(event.target.value)} />;
-}
+const Input = (props: ComponentProps<typeof TextInput>) => <TextInput className="path" {...props} />;
 
-interface ListProps extends ArgumentsFieldProps {
+interface ListProps {
   legend: string;
   noun: string;
-  children(row: ListRow, number: number, edit: Edit): ReactNode;
+  Row: ComponentType<RowProps>;
+  rows: ListRow[];
+  onChange(rows: ListRow[]): void;
 }
 
-function List({ rows, onChange, legend, noun, children }: ListProps) {
+function List({ legend, noun, Row, rows, onChange }: ListProps) {
   const addButton = useRef<HTMLButtonElement>(null);
   const add = () => onChange([...rows, { key: (rows.at(-1)?.key ?? 0) + 1, name: "", value: "", isNew: true }]);
 
@@ -225,7 +210,7 @@ function List({ rows, onChange, legend, noun, children }: ListProps) {
       <legend>{legend}</legend>
       {rows.map((row, index) => (
         <div key={row.key} className="row">
-          {children(row, index + 1, (change) => onChange(rows.with(index, { ...row, ...change })))}
+          <Row row={row} number={index + 1} edit={(change) => onChange(rows.with(index, { ...row, ...change }))} />
           <IconButton icon={X} label={`Remove ${noun} ${index + 1}`} onClick={() => remove(row)} />
         </div>
       ))}

@@ -3,7 +3,7 @@ import { Pencil, Plus } from "lucide-react";
 import { useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { type Agent, shortenPath, useAction } from "#core";
-import { Button, DeleteButton, IconButton, LoadingState, Problem, ServerText } from "#core/ui";
+import { Button, DeleteButton, IconButton, LoadingState, Problem, ServerParagraph } from "#core/ui";
 import { useHome } from "../machines";
 import { useCurrentProject } from "../projects/projects";
 import { AgentForm } from "./AgentForm";
@@ -43,7 +43,7 @@ function AgentList() {
     Number(Boolean(each.builtIn && found && isMissing(found)));
   return (
     <>
-      <div className="pane-head line">
+      <div className="pane-head spread line">
         <p className="hint">
           Changes are written to <code>{shortenPath(config.path, home)}</code>
         </p>
@@ -75,7 +75,7 @@ function AgentRow({ configured: { id, label, entry, builtIn }, agent, onEdit }: 
   const { run, problem } = useAction();
   const isEnabled = entry.enabled !== false;
   const toggle = () => changeAgent(id, Boolean(builtIn), { enabled: !isEnabled });
-  const reason = agent?.reason && <ServerText text={agent.reason} />;
+
   return (
     <li aria-label={label}>
       <div className="line">
@@ -107,10 +107,10 @@ function AgentRow({ configured: { id, label, entry, builtIn }, agent, onEdit }: 
       {agent && isMissing(agent) ? (
         <details className="hint">
           <summary>How to install it</summary>
-          <p>{reason}</p>
+          <ServerParagraph text={agent.reason} />
         </details>
       ) : (
-        reason && <p className="hint">{reason}</p>
+        agent?.reason && <ServerParagraph className="hint" text={agent.reason} />
       )}
       <Problem text={problem} />
     </li>

@@ -1,11 +1,11 @@
 /** The fields for an agent's model, traits, permission mode and account, and the warnings below them. */
 import { KeyRound, RefreshCw } from "lucide-react";
 import { useState } from "react";
-import { type Agent, api, type Model, useAction } from "#core";
-import { Button, Callout, Problem, SelectField, TextField, useAge } from "#core/ui";
+import { type Agent, api, useAction } from "#core";
+import { Button, Callout, Options, Problem, SelectField, TextField, useAge } from "#core/ui";
 import { onMachine } from "../projects/projects";
 import { hasCapability, refreshCatalogOf, signInToAgent } from "./catalog";
-import { type AgentPicker, findModel, MODE_LABELS, MODEL_TRAITS, takesTypedModel } from "./choices";
+import { type AgentPicker, findModel, MODE_LABELS, MODEL_TRAITS, modeOption, takesTypedModel } from "./choices";
 
 const KEEP = "keep";
 
@@ -29,9 +29,7 @@ export function ChoiceFields({ picker, keptMode }: Props) {
           onChange={(value) => setTraits({ [name]: value })}
         >
           <option value="">Default</option>
-          {model[list].map((value) => (
-            <option key={value}>{value}</option>
-          ))}
+          <Options items={model[list]} />
         </SelectField>
       ))}
       {modes.length > 0 && (
@@ -42,21 +40,13 @@ export function ChoiceFields({ picker, keptMode }: Props) {
         >
           {keptMode && <option value={KEEP}>{keptMode}</option>}
           <option value="">{usualMode ? `Default (${MODE_LABELS[usualMode]})` : "Default"}</option>
-          {modes.map((mode) => (
-            <option key={mode} value={mode}>
-              {MODE_LABELS[mode]}
-            </option>
-          ))}
+          <Options items={modes.map(modeOption)} />
         </SelectField>
       )}
       {accounts.length > 0 && (
         <SelectField label="Account" value={account ?? ""} onChange={(id) => setPreference({ account: id })}>
           <option value="">Active ({activeAccount?.label})</option>
-          {accounts.map(({ id, label }) => (
-            <option key={id} value={id}>
-              {label}
-            </option>
-          ))}
+          <Options items={accounts} />
         </SelectField>
       )}
     </div>
@@ -105,8 +95,6 @@ export function ModelField({ picker }: { picker: AgentPicker }) {
   const [wantsToType, setWantsToType] = useState(false);
   const isTyping =
     takesTypedModel(agent) && (wantsToType || Boolean(choices.model && !findModel(items, choices.model)));
-  const current = items.filter((model) => !model.legacy);
-  const legacy = items.filter((model) => model.legacy);
 
   function choose(id: string) {
     setWantsToType(id === OTHER);
@@ -123,8 +111,8 @@ export function ModelField({ picker }: { picker: AgentPicker }) {
       <div className="field-grid">
         <SelectField label="Model" value={isTyping ? OTHER : (choices.model ?? "")} onChange={choose}>
           <option value="">Default</option>
-          <ModelGroup label="Current" models={current} />
-          <ModelGroup label="Legacy" models={legacy} />
+          <Options group="Current" items={items.filter((model) => !model.legacy)} />
+          <Options group="Legacy" items={items.filter((model) => model.legacy)} />
           {takesTypedModel(agent) && <option value={OTHER}>Type an id…</option>}
         </SelectField>
         {isTyping && <TextField label="Model id" maxLength={200} value={preferences.model ?? ""} onChange={type} />}
@@ -132,19 +120,6 @@ export function ModelField({ picker }: { picker: AgentPicker }) {
       <ModelListStatus agent={agent} account={account} />
       {diagnostic && <Callout text={diagnostic} />}
     </div>
-  );
-}
-
-function ModelGroup({ label, models }: { label: string; models: Model[] }) {
-  if (models.length === 0) return null;
-  return (
-    <optgroup label={label}>
-      {models.map((model) => (
-        <option key={model.id} value={model.id}>
-          {model.label}
-        </option>
-      ))}
-    </optgroup>
   );
 }
 
@@ -163,7 +138,7 @@ function ModelListStatus({ agent, account }: { agent: Agent; account?: string })
           {source === "fallback" && `A fallback list, not from ${agent.label}. It may be out of date.`}
           {source === "none" && `${agent.label} has listed no models.`}
         </p>
-        <button className="row" type="button" aria-live="polite" onClick={() => run(refresh)}>
+        <button className="row ghost" type="button" aria-live="polite" onClick={() => run(refresh)}>
           <RefreshCw size={12} />
           {isPending || agent.refreshing ? "Refreshing…" : "Refresh"}
         </button>

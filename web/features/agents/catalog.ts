@@ -4,9 +4,9 @@ import { useEffect } from "react";
 import {
   type Account,
   type Agent,
-  ApiError,
   api,
   bodyOf,
+  codeOf,
   goToNode,
   hasModule,
   type Preset,
@@ -73,7 +73,7 @@ async function load(machine: string): Promise<Catalog> {
 
 /** Tolerates another machine whose own config disables presets. */
 function noneIfDisabled(error: unknown): { presets: Preset[] } {
-  if (error instanceof ApiError && error.code === "not_found") return { presets: [] };
+  if (codeOf(error) === "not_found") return { presets: [] };
   throw error;
 }
 
@@ -102,11 +102,7 @@ export function accountsOf(agent: Agent, accounts: Account[]): Account[] {
 
 type AgentRef = Pick<Agent, "id" | "machine">;
 
-export function fetchAgent(
-  { id, machine }: AgentRef,
-  account: string | undefined,
-  signal?: AbortSignal,
-): Promise<Agent> {
+export function fetchAgent({ id, machine }: AgentRef, account?: string, signal?: AbortSignal): Promise<Agent> {
   return bodyOf(api.GET("/api/agents/{id}", { params: { path: { id }, query: { account, machine } }, signal }));
 }
 

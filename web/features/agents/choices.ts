@@ -18,6 +18,8 @@ export const MODE_LABELS: Record<Mode, string> = {
   bypass: "Bypass all checks",
 };
 
+export const modeOption = (id: Mode) => ({ id, label: MODE_LABELS[id] });
+
 type Traits = Partial<Record<(typeof MODEL_TRAITS)[number]["name"], string>>;
 
 /** What the user last chose for one agent, valid or not. */
@@ -88,10 +90,8 @@ export type AgentPicker = ReturnType<typeof useAgentPicker>;
 export function useAgentPicker(listed: Agent, initial?: Preferences) {
   const [edited, setEdited] = useState<ReadonlyMap<string, Preferences>>(new Map());
   const preferences = edited.get(listed.id) ?? initial ?? savedPreferences(listed.id);
-  const managed = accountsOf(
-    listed,
-    useCatalog((catalog) => catalog.accounts, listed.machine),
-  );
+  const allAccounts = useCatalog((catalog) => catalog.accounts, listed.machine);
+  const managed = accountsOf(listed, allAccounts);
   const accounts = managed.length > 0 ? [OWN_LOGIN, ...managed] : [];
   const account = accounts.find(({ id }) => id === preferences.account)?.id;
   const known = useAgentWithAccount(listed, account);

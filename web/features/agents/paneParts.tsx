@@ -1,6 +1,7 @@
 /** The badges and the hint that the Agents and Accounts settings share. */
-import { CircleCheck, CircleDashed, CircleOff, type LucideIcon, TriangleAlert } from "lucide-react";
+import { CircleCheck, CircleDashed, CircleOff, TriangleAlert } from "lucide-react";
 import type { Agent } from "#core";
+import { Badge } from "#core/ui";
 import { LOCAL, useMachineStore } from "../machines";
 import { useCurrentProject } from "../projects/projects";
 
@@ -17,15 +18,6 @@ export function AuthState({ agent }: { agent?: Agent }) {
   if (agent?.auth === "signed_in") return <Badge icon={CircleCheck} tone="done" word="Signed in" />;
   if (agent?.auth === "signed_out") return <Badge icon={TriangleAlert} tone="waiting" word="Signed out" />;
   return <Badge icon={CircleDashed} word={!agent || agent.refreshing ? "Checking…" : "Not known"} />;
-}
-
-function Badge({ icon: Icon, word, tone = "unknown" }: { icon: LucideIcon; word: string; tone?: string }) {
-  return (
-    <span className={`badge tone-${tone}`}>
-      <Icon size="1.1em" />
-      {word}
-    </span>
-  );
 }
 
 export function MachineHint() {

@@ -3,7 +3,7 @@ import "./alerts.css";
 import { useQuery } from "@tanstack/react-query";
 import { CircleCheck, CircleX } from "lucide-react";
 import { useEffect, useId, useRef, useState } from "react";
-import { type AlertSettings, api, bodyOf, messageOf, useAction } from "#core";
+import { type AlertSettings, api, bodyOf, messageOf, toggled, useAction } from "#core";
 import { Button, Callout, LoadingState, Problem } from "#core/ui";
 import { type AlertChannel, isChannelOn, setChannelOn } from "./channels";
 import { subscribeToPush, unsubscribeFromPush } from "./delivery";
@@ -44,10 +44,8 @@ export function AlertsPane() {
 
 function Kinds({ kinds }: { kinds: Kind[] }) {
   const { run, isPending, problem } = useAction();
-  const toggle = (kind: Kind) => {
-    const chosen = kinds.includes(kind) ? kinds.filter((other) => other !== kind) : [...kinds, kind];
-    return api.PUT("/api/alerts/kinds", { body: { kinds: chosen } }).then(refreshAlerts);
-  };
+  const toggle = (kind: Kind) =>
+    api.PUT("/api/alerts/kinds", { body: { kinds: toggled(kinds, kind) } }).then(refreshAlerts);
   return (
     <section aria-busy={isPending}>
       <h3>Alert when a session</h3>
@@ -100,6 +98,7 @@ function TestAlertButton() {
 
 function BrowserChannels({ isSubscribed }: { isSubscribed: boolean }) {
   const why = whyNoNotifications();
+  const startPush = () => askPermission().then(() => subscribeToPush({ renew: true }));
   return (
     <section>
       <h3>In this browser</h3>
@@ -119,11 +118,7 @@ function BrowserChannels({ isSubscribed }: { isSubscribed: boolean }) {
           hint="Also with no tab open"
           disabled={why !== null}
           isOn={() => isSubscribed && canNotify()}
-          toggle={(on) =>
-            (on ? askPermission().then(() => subscribeToPush({ renew: true })) : unsubscribeFromPush()).then(
-              refreshAlerts,
-            )
-          }
+          toggle={(on) => (on ? startPush() : unsubscribeFromPush()).then(refreshAlerts)}
         />
         <Switch
           channel="sound"
@@ -217,15 +212,13 @@ async function trySound(): Promise<string> {
 
 async function tryServer(): Promise<TestResult[]> {
   const { deliveries } = await bodyOf(api.POST("/api/alerts/test"));
-  const results = deliveries.map(({ channel, ...rest }) => ({
-    channel: channel === "push" ? "Push" : "Webhook",
-    ...rest,
-  }));
-  if (isChannelOn("push") && !deliveries.some(({ channel }) => channel === "push"))
-    results.unshift({
-      channel: "Push",
-      ok: false,
-      detail: "This browser's subscription has ended: turn push on again.",
-    });
-  return results;
+  const results = deliveries.map((each) => ({ ...each, channel: each.channel === "push" ? "Push" : "Webhook" }));
+  const pushEnded = {
+    channel: "Push",
+    ok: false,
+    detail: "This browser's subscription has ended: turn push on again.",
+  };
+  return isChannelOn("push") && !deliveries.some(({ channel }) => channel === "push")
+    ? [pushEnded, ...results]
+    : results;
 }

@@ -15,13 +15,11 @@ export function WebhookForm({ settings }: { settings: AlertSettings }) {
   const { run, isPending, problem } = useAction();
   const isEdited = url.trim() !== (webhook?.url ?? "") || token !== "";
 
-  function submit() {
-    run(async () => {
-      await api.PUT("/api/alerts/webhook", { body: { url: url.trim(), token: token.trim() || null } });
-      setToken("");
-      await refreshAlerts();
-      setUrl(null);
-    });
+  async function save() {
+    await api.PUT("/api/alerts/webhook", { body: { url: url.trim(), token: token.trim() || null } });
+    setToken("");
+    await refreshAlerts();
+    setUrl(null);
   }
 
   const includeText = (include_text: boolean) =>
@@ -33,7 +31,7 @@ export function WebhookForm({ settings }: { settings: AlertSettings }) {
     <section aria-busy={isPending}>
       <h3>Webhook</h3>
       <p className="hint">Posts the project, the session and the kind of request, in ntfy’s format.</p>
-      <Form onSubmit={submit} data-edited={isEdited}>
+      <Form onSubmit={() => run(save)} data-edited={isEdited}>
         <div className="alert-webhook field-row">
           <TextField
             label="URL"

@@ -1,6 +1,6 @@
 /** Delivers alerts in this browser, and subscribes it to Web Push. It is loaded only once a channel is on. */
 import { type Alert, api, bodyOf, messageOf } from "#core";
-import { useSessionStore } from "../sessions/sessions";
+import { findSession } from "../sessions/sessions";
 import { isChannelOn } from "./channels";
 import { canNotify, closeNotifications, findWorker, showNotification, startWorker } from "./notifications";
 import { chimeOnce } from "./sound";
@@ -12,7 +12,7 @@ export async function deliverAlert(alert: Alert): Promise<void> {
 }
 
 export function closeSeen(): Promise<void> {
-  return closeNotifications(({ session }) => !!session && !useSessionStore.getState().sessions[session]?.status.unread);
+  return closeNotifications(({ session }) => !!session && !findSession(session)?.status.unread);
 }
 
 /** Catches up after connecting. The browser may have renewed its subscription, or have signed in again. */

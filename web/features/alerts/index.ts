@@ -3,13 +3,13 @@ import { Bell } from "lucide-react";
 import { type Feature, goToNode, hasModule, settingsPanes, useConnection } from "#core";
 import { showErrorBriefly } from "#core/ui";
 import icon from "../../../static/icon.svg?raw";
-import { needsYou, useSessionStore } from "../sessions/sessions";
+import { allSessions, isSession, needsYou, useSessionStore } from "../sessions/sessions";
 import { isChannelOn } from "./channels";
 
 let lastUrgent = "";
 
 function updateCount(): void {
-  const sessions = Object.values(useSessionStore.getState().sessions).filter(needsYou);
+  const sessions = allSessions().filter(needsYou);
   const urgent = sessions.map(({ id, status }) => `${id} ${status.unread}`).join();
   if (urgent === lastUrgent) return;
   lastUrgent = urgent;
@@ -26,7 +26,7 @@ function openLink(): void {
 }
 
 function openSession(id: string): void {
-  if (Object.hasOwn(useSessionStore.getState().sessions, id)) goToNode(id);
+  if (isSession(id)) goToNode(id);
   else showErrorBriefly("That session has been closed.");
 }
 

@@ -9,10 +9,10 @@ import { useCardFontSize, useIsZoomedOut } from "./detailLevel";
 import { renameNode } from "./edits";
 import { NodeFrame, useFocusTarget } from "./NodeFrame";
 import { nodeTitle } from "./registries";
-import { useNodeStore } from "./store";
+import { useNode } from "./store";
 
 export function GroupNode({ id }: NodeProps) {
-  const node = useNodeStore(({ nodesById }) => nodesById[id]);
+  const node = useNode(id);
   const isZoomedOut = useIsZoomedOut();
   const frame = useFocusTarget(id);
   if (!node) return null;

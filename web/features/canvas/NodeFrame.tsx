@@ -19,7 +19,15 @@ import type { DetailLevel } from "./detailLevel";
 import { previewBoxes, saveBoxes } from "./edits";
 import { gridFor } from "./geometry";
 import { resized, type Sides, trackPointer } from "./gestures";
-import { activeNode, extendSelection, focusFrame, type PendingBoxes, projectNodes, useCanvas } from "./store";
+import {
+  activeNode,
+  extendSelection,
+  focusFrame,
+  type PendingBoxes,
+  projectNodes,
+  useCanvas,
+  useIsMaximised,
+} from "./store";
 
 interface Props extends ComponentProps<"section"> {
   id: string;
@@ -32,7 +40,7 @@ interface Props extends ComponentProps<"section"> {
 export function NodeFrame({ id, label, detailLevel, handles, className = "", children, ...props }: Props) {
   const isActive = useFocus(({ active }) => active === id);
   const isSelected = useFocus(({ selected }) => selected.includes(id));
-  const isMaximised = useCanvas(({ maximised }) => maximised === id);
+  const isMaximised = useIsMaximised(id);
   const hasHandles = detailLevel !== "frame" && !isMaximised;
 
   // Zooming out has just removed the focused element.
@@ -119,7 +127,7 @@ export function toggleMaximised(id: string): void {
 }
 
 export function MaximiseButton({ id }: { id: string }) {
-  const isMaximised = useCanvas(({ maximised }) => maximised === id);
+  const isMaximised = useIsMaximised(id);
   const label = isMaximised ? "Back to the canvas" : "Maximise";
   return (
     <IconButton

@@ -12,10 +12,10 @@ import type { Size } from "./geometry";
 import { useWheel } from "./gestures";
 import { MaximiseButton, NodeFrame, useFocusTarget } from "./NodeFrame";
 import { findNodeKind, kindName, nodeIcon, nodeTitle } from "./registries";
-import { focusFrame, useNodeStore } from "./store";
+import { focusFrame, useNode } from "./store";
 
 export function PanelNode({ id, positionAbsoluteX: x, positionAbsoluteY: y, width = 0, height = 0 }: NodeProps) {
-  const node = useNodeStore(({ nodesById }) => nodesById[id]);
+  const node = useNode(id);
   const detailLevel = useDetailLevel(id, { x, y, width, height });
   if (!node) return null;
   return (
@@ -72,7 +72,7 @@ function PanelCard({ node, width, height }: { node: CanvasNode } & Size) {
   const rest = node.title ? start : start.replace(/[^\s#].*/, "");
   return (
     <div className="card panel-card" style={{ fontSize }}>
-      <button type="button" className="card-text" onClick={({ shiftKey }) => shiftKey || goToNode(node.id)}>
+      <button type="button" className="card-text column" onClick={({ shiftKey }) => shiftKey || goToNode(node.id)}>
         <span className="title">
           <Icon size="0.9em" className="muted" /> {title}
         </span>

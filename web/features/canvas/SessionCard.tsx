@@ -38,7 +38,7 @@ export function SessionCard({ session, x, y, width, height }: { session: Session
 
   return (
     <div className="card" style={{ fontSize }}>
-      <button type="button" className="card-text" onClick={({ shiftKey }) => shiftKey || goToNode(session.id)}>
+      <button type="button" className="card-text column" onClick={({ shiftKey }) => shiftKey || goToNode(session.id)}>
         <span className="line">
           <AgentIcon id={session.agent} machine={session.machine} size="1.2em" />
           <span className="title truncate">{session.title}</span>
@@ -70,7 +70,7 @@ export function SessionCard({ session, x, y, width, height }: { session: Session
 function CardNote({ session: { warning, subagents } }: { session: Session }) {
   const count = subagents.length > 1 ? `${subagents.length} subagents: ` : "";
   return (
-    <span className="line card-note">
+    <span className="line card-note muted">
       {warning ? <TriangleAlert size="1em" className="agent-warning" /> : <CornerDownRight size="1em" />}
       <span className="truncate">{warning ?? count + subagents.map(({ title }) => title).join(", ")}</span>
     </span>

@@ -15,7 +15,7 @@ import { useWheel } from "./gestures";
 import { MaximiseButton, NodeFrame } from "./NodeFrame";
 import { sessionHandles } from "./registries";
 import { SessionCard } from "./SessionCard";
-import { useCanvas } from "./store";
+import { useIsMaximised } from "./store";
 
 export function SessionNode({ id, positionAbsoluteX: x, positionAbsoluteY: y, width = 0, height = 0 }: NodeProps) {
   const session = useSession(id);
@@ -61,7 +61,7 @@ const SessionWindow = memo(function SessionWindow({ session, isLive }: { session
 /** A node's terminal. It grows when maximised, and shrinks to fit while another screen has resized it. */
 function TerminalBody({ session, isLive }: { session: Session; isLive: boolean }) {
   const body = useRef<HTMLDivElement>(null);
-  const isMaximised = useCanvas(({ maximised }) => maximised === session.id);
+  const isMaximised = useIsMaximised(session.id);
   const [room, setRoom] = useState<Size | null>(null);
   useWheel(body);
 

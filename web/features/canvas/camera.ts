@@ -20,7 +20,7 @@ import {
   viewportFitting,
   viewportShowing,
 } from "./geometry";
-import { activeNode, projectNodes, useCanvas, useNodeStore } from "./store";
+import { activeNode, projectNodes, useCanvas, useNode } from "./store";
 
 /** Viewports and the pane are divided by the font's scale, so that a zoom of 1 is 100%. */
 interface Camera {
@@ -113,7 +113,7 @@ export function useCamera(): string | null {
   }, [camera, viewportStore, project, isMaximised, socket]);
 
   const toReveal = useFocus((focus) => focus.toReveal);
-  const wanted = useNodeStore(({ nodesById }) => nodesById[toReveal?.id ?? ""]);
+  const wanted = useNode(toReveal?.id ?? "");
   useLayoutEffect(() => {
     if (!camera || !wanted) return;
     // The requested node replaces the maximised one, unless it is a group, which can't be maximised.

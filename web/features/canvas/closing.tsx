@@ -1,14 +1,14 @@
 /** Closes and reopens nodes. */
 import { api, bodyOf, byId, type CanvasNode, goToNode, idsOf } from "#core";
 import { notifyBriefly, showDialog, showError } from "#core/ui";
-import { useSessionStore } from "../sessions/sessions";
+import { findSession } from "../sessions/sessions";
 import { enqueueEdit } from "./edits";
 import { nodeTitle } from "./registries";
-import { useNodeStore } from "./store";
+import { findNode } from "./store";
 
 /** Closes nodes, asking first for several of them or for a busy session. */
 export function closeNodes(ids: string[]): void {
-  const nodes = ids.flatMap((id) => useNodeStore.getState().nodesById[id] ?? []);
+  const nodes = ids.flatMap((id) => findNode(id) ?? []);
   const askIfBusy = async ({ id, kind }: CanvasNode) =>
     kind === "session" ? bodyOf(api.GET("/api/sessions/{id}/activity", byId(id))) : null;
   Promise.all(nodes.map(askIfBusy)).then((activities) => {
@@ -19,13 +19,11 @@ export function closeNodes(ids: string[]): void {
 }
 
 export function closeWithoutAsking(nodes: CanvasNode[]): void {
-  const { nodesById } = useNodeStore.getState();
-  const { sessions } = useSessionStore.getState();
-  const present = nodes.flatMap(({ id }) => nodesById[id] ?? []);
+  const present = nodes.flatMap(({ id }) => findNode(id) ?? []);
   if (!present[0]) return;
   const text = present.length > 1 ? `Closed ${present.length} items.` : `Closed “${nodeTitle(present[0])}”.`;
   // A sign-in session can't be reopened.
-  const kept = idsOf(present).filter((id) => !sessions[id]?.sign_in);
+  const kept = idsOf(present).filter((id) => !findSession(id)?.sign_in);
   const action = { label: "Reopen", run: () => reopenNodes(kept).catch(showError) };
   const announce = () => kept.length > 0 && notifyBriefly({ kind: "info", topic: "canvas", text, action });
   // Queued behind a note's last save, but not awaited, as a terminal can take seconds to end.

@@ -51,6 +51,8 @@ function targetGroups(): CanvasNode[] {
   return groups.length > 0 ? groups : holders.sort((a, b) => a.width - b.width).slice(0, 1);
 }
 
+const zoomStep = (to: "in" | "out") => ({ repeats: true, isOffered: canPan, run: () => zoomCanvas(to) });
+
 const VIEW: CanvasCommand[] = [
   {
     title: "Maximise, or go back",
@@ -64,16 +66,8 @@ const VIEW: CanvasCommand[] = [
     ),
   },
   { title: "Fit all", icon: Scan, keywords: "overview", keys: "shift+1", isOffered: canPan, run: fitAll },
-  {
-    title: "Zoom in",
-    icon: Plus,
-    keys: "=",
-    alias: "+",
-    repeats: true,
-    isOffered: canPan,
-    run: () => zoomCanvas("in"),
-  },
-  { title: "Zoom out", icon: Minus, keys: "-", repeats: true, isOffered: canPan, run: () => zoomCanvas("out") },
+  { ...zoomStep("in"), title: "Zoom in", icon: Plus, keys: "=", alias: "+" },
+  { ...zoomStep("out"), title: "Zoom out", icon: Minus, keys: "-" },
   { title: "Zoom to 100%", icon: Scan, keys: "0", isOffered: canPan, run: () => zoomCanvas(1) },
 ];
 

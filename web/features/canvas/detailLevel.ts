@@ -7,7 +7,7 @@ import { useEffect, useState } from "react";
 import { useFocus } from "#core";
 import { textScale, useAppearance } from "../settings/appearance";
 import { areaOf, overlaps, READABLE_ZOOM } from "./geometry";
-import { useCanvas } from "./store";
+import { useIsMaximised } from "./store";
 
 /** "card" when a node is too small to read, "frame" while it is out of view, and otherwise "live". */
 export type DetailLevel = "card" | "frame" | "live";
@@ -57,7 +57,7 @@ export function useDetailLevel(id: string, box: Rect): DetailLevel {
     const [x, y, zoom] = view.transform;
     return overlaps(box, areaOf({ x, y, zoom }, view));
   });
-  const isMaximised = useCanvas(({ maximised }) => maximised === id);
+  const isMaximised = useIsMaximised(id);
   const isActive = useFocus(({ active }) => active === id);
   const wanted = isMaximised ? "live" : isZoomedOut ? "card" : isInView ? "live" : "frame";
   const [detailLevel, setDetailLevel] = useState<DetailLevel>(isZoomedOut ? "card" : "frame");

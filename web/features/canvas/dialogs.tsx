@@ -10,10 +10,12 @@ import {
   type ClosedNode,
   goToNode,
   type Project,
+  refetch,
   shortenPath,
   useAction,
 } from "#core";
 import {
+  AlertFrame,
   Button,
   closeDialog,
   DeleteButton,
@@ -22,7 +24,6 @@ import {
   notifyBriefly,
   Problem,
   useAge,
-  useFocusReturn,
 } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { useHome } from "../machines";
@@ -31,45 +32,37 @@ import { machineOf, projectLabel, useProjectStore } from "../projects/projects";
 import { closeWithoutAsking } from "./closing";
 import { enqueueEdit } from "./edits";
 import { nodeIcon, nodeTitle } from "./registries";
-import { useNodeStore } from "./store";
+import { findNode } from "./store";
 
-interface Props {
-  nodes: CanvasNode[];
-  reasons: (string | null)[];
-}
-
-export function CloseDialog({ nodes, reasons }: Props) {
+export function CloseDialog({ nodes, reasons }: { nodes: CanvasNode[]; reasons: (string | null)[] }) {
   const only = nodes.length === 1 ? nodes[0] : undefined;
   const hasSessions = nodes.some(({ kind }) => kind === "session");
   return (
-    <AlertDialog.Root open onOpenChange={closeDialog}>
-      <AlertDialog.Overlay className="overlay" />
-      <AlertDialog.Content className="dialog popup" {...useFocusReturn()}>
-        <AlertDialog.Title>Close {only ? `“${nodeTitle(only)}”` : `${nodes.length} items`}?</AlertDialog.Title>
-        <AlertDialog.Description>
-          {only
-            ? `${reasons[0] ?? ""} Closing ends everything that runs in it.`
-            : `${hasSessions ? "Closing ends everything that runs in them. " : ""}They can be reopened.`}
-        </AlertDialog.Description>
-        {!only && (
-          // biome-ignore lint/a11y/noNoninteractiveTabindex: it can scroll
-          <ul className="node-list boxed-list" tabIndex={0} aria-label="Items to close">
-            {nodes.map((node, index) => (
-              <li key={node.id} className="row">
-                <span className="truncate">{nodeTitle(node)}</span>
-                <span className="busy truncate">{reasons[index]}</span>
-              </li>
-            ))}
-          </ul>
-        )}
-        <footer>
-          <AlertDialog.Cancel className="button">{only ? "Keep it" : "Keep them"}</AlertDialog.Cancel>
-          <AlertDialog.Action className="button destructive" onClick={() => closeWithoutAsking(nodes)}>
-            {only ? "Close session" : "Close all"}
-          </AlertDialog.Action>
-        </footer>
-      </AlertDialog.Content>
-    </AlertDialog.Root>
+    <AlertFrame>
+      <AlertDialog.Title>Close {only ? `“${nodeTitle(only)}”` : `${nodes.length} items`}?</AlertDialog.Title>
+      <AlertDialog.Description>
+        {only
+          ? `${reasons[0] ?? ""} Closing ends everything that runs in it.`
+          : `${hasSessions ? "Closing ends everything that runs in them. " : ""}They can be reopened.`}
+      </AlertDialog.Description>
+      {!only && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it can scroll
+        <ul className="node-list boxed-list" tabIndex={0} aria-label="Items to close">
+          {nodes.map((node, index) => (
+            <li key={node.id} className="row">
+              <span className="truncate">{nodeTitle(node)}</span>
+              <span className="busy truncate">{reasons[index]}</span>
+            </li>
+          ))}
+        </ul>
+      )}
+      <footer>
+        <AlertDialog.Cancel className="button">{only ? "Keep it" : "Keep them"}</AlertDialog.Cancel>
+        <AlertDialog.Action className="button destructive" onClick={() => closeWithoutAsking(nodes)}>
+          {only ? "Close session" : "Close all"}
+        </AlertDialog.Action>
+      </footer>
+    </AlertFrame>
   );
 }
 
@@ -83,11 +76,7 @@ async function reopen({ id }: ClosedNode): Promise<void> {
 
 /** Opens only once the list has loaded, so that the focus starts on the newest. */
 export function ClosedNodesDialog() {
-  const {
-    data: closed,
-    error,
-    refetch,
-  } = useQuery({
+  const { data: closed, error } = useQuery({
     queryKey: ["closed-nodes"],
     queryFn: async () => (await bodyOf(api.GET("/api/canvas/closed"))).closed,
   });
@@ -95,7 +84,7 @@ export function ClosedNodesDialog() {
 
   async function deleteForGood({ id }: ClosedNode) {
     await api.DELETE("/api/canvas/closed/{id}", byId(id));
-    await refetch();
+    await refetch("closed-nodes");
   }
 
   return (
@@ -158,7 +147,7 @@ function ClosedNodeSummary({ node }: { node: ClosedNode }) {
 }
 
 export function MoveToProjectDialog({ ids }: { ids: string[] }) {
-  const first = useNodeStore.getState().nodesById[ids[0] ?? ""];
+  const first = findNode(ids[0] ?? "");
   if (!first) return null;
   const what = ids.length > 1 ? `${ids.length} items` : `“${nodeTitle(first)}”`;
   const move = ({ id, name }: Project) =>

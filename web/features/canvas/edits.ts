@@ -4,7 +4,7 @@ import { notifyBriefly, showError } from "#core/ui";
 import { currentMachine, currentProject, onMachine, showProject } from "../projects/projects";
 import { areaInView, fitAll, keepInView } from "./camera";
 import { boxAround, overlaps } from "./geometry";
-import { type PendingBoxes, projectNodes, putNode, useCanvas, useNodeStore } from "./store";
+import { findNode, type PendingBoxes, projectNodes, putNode, useCanvas, useNodeStore } from "./store";
 
 const UNDO_NOTICE_MS = 2500;
 /** Key presses closer together than this make one step. */
@@ -26,7 +26,7 @@ export function enqueueEdit(request: () => Promise<unknown>, machine = currentMa
 async function applyReply(request: Promise<{ nodes: CanvasNode[] }>): Promise<CanvasNode[]> {
   const before = useNodeStore.getState().nodesById;
   const { nodes } = await request;
-  for (const node of nodes) if (useNodeStore.getState().nodesById[node.id] === before[node.id]) putNode(node);
+  for (const node of nodes) if (findNode(node.id) === before[node.id]) putNode(node);
   return nodes;
 }
 
@@ -113,7 +113,7 @@ export function stepHistory(direction: "undo" | "redo"): void {
 /** Brings undone or redone nodes into view, or it would look as if nothing happened. */
 function showChange(ids: string[]): void {
   const changed = projectNodes().filter(({ id }) => ids.includes(id));
-  const [area, elsewhere] = [areaInView(), useNodeStore.getState().nodesById[ids[0] ?? ""]];
+  const [area, elsewhere] = [areaInView(), findNode(ids[0] ?? "")];
   if (!changed[0] && elsewhere) showProject(elsewhere.project);
   if (changed[0] && area && !changed.some((node) => overlaps(node, area))) keepInView(changed[0]);
 }

@@ -10,7 +10,7 @@ import { Canvas } from "./Canvas";
 import { closeNodes } from "./closing";
 import { CANVAS_COMMANDS, moveToProject } from "./commands";
 import { recoverLostFocus } from "./keyboard";
-import { putNode, useNodeStore } from "./store";
+import { findNode, putNode, useNodeStore } from "./store";
 
 export default {
   registers: [
@@ -36,7 +36,7 @@ export default {
     recoverLostFocus();
     // Going to a node switches to its project. This is not left to the camera, since a phone has none.
     useFocus.subscribe(({ toReveal }, before) => {
-      const node = toReveal && toReveal !== before.toReveal && useNodeStore.getState().nodesById[toReveal.id];
+      const node = toReveal && toReveal !== before.toReveal && findNode(toReveal.id);
       if (node) showProject(node.project);
     });
   },

@@ -1,7 +1,7 @@
 /** What other features can add to the canvas, and the icon and title of each kind of node. */
 import { Group, Square } from "lucide-react";
 import { type CanvasNode, nodeKinds, Registry, type Session, Slot } from "#core";
-import { useSessionStore } from "../sessions/sessions";
+import { findSession } from "../sessions/sessions";
 
 /** Overlays inside React Flow, such as edges. */
 export const canvasLayers = new Slot();
@@ -27,6 +27,6 @@ export const kindName = (kind: string) => kind.charAt(0).toUpperCase() + kind.sl
 /** Returns a node's title. A note without one uses its first line. */
 export function nodeTitle({ id, kind, title, text }: CanvasNode): string {
   const firstLine = /[^\s#].{0,79}/.exec(text)?.[0];
-  const ofSession = useSessionStore.getState().sessions[id]?.title;
+  const ofSession = findSession(id)?.title;
   return ofSession || title || firstLine || kindName(kind);
 }

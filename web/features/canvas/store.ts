@@ -1,11 +1,14 @@
 /** The canvas's state: the server's nodes, this tab's drags in progress, and its selection. */
 import type { Rect } from "@xyflow/react";
 import { create } from "zustand";
-import { activate, type CanvasNode, idsOf, selectNodes, useFocus } from "#core";
+import { activate, type CanvasNode, idsOf, selectNodes, toggled, useFocus } from "#core";
 import { currentProject } from "../projects/projects";
 import { useSessionStore } from "../sessions/sessions";
 
 export const useNodeStore = create<{ nodesById: Record<string, CanvasNode> }>(() => ({ nodesById: {} }));
+
+export const findNode = (id: string): CanvasNode | undefined => useNodeStore.getState().nodesById[id];
+export const useNode = (id: string) => useNodeStore(({ nodesById }) => nodesById[id]);
 
 export function putNode(node: CanvasNode): void {
   useNodeStore.setState(({ nodesById }) => ({ nodesById: { ...nodesById, [node.id]: node } }));
@@ -21,6 +24,8 @@ interface CanvasState {
 }
 
 export const useCanvas = create<CanvasState>(() => ({ pendingBoxes: {}, guides: {}, maximised: null }));
+
+export const useIsMaximised = (id: string) => useCanvas(({ maximised }) => maximised === id);
 
 /** Returns the current project's nodes, with pending moves applied. */
 export function projectNodes(): CanvasNode[] {
@@ -53,8 +58,7 @@ export function focusFrame(id: string | null): void {
 }
 
 export function toggleSelected(id: string): void {
-  const { selected } = useFocus.getState();
-  selectNodes(selected.includes(id) ? selected.filter((each) => each !== id) : [...selected, id]);
+  selectNodes(toggled(useFocus.getState().selected, id));
 }
 
 /** Handles a Shift+click. The node that was clicked before it is selected too. */

@@ -5,10 +5,10 @@ import { Search, X } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { type KeyboardEvent, useMemo, useRef, useState } from "react";
 import { chordOf, chordParts, hasModule } from "#core";
-import { IconButton, isMac, KeyHint, type TypeAheadBuffer, useTypeAhead, VERBATIM } from "#core/ui";
+import { DialogFrame, IconButton, isMac, KeyHint, type TypeAheadBuffer, useTypeAhead, VERBATIM } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { useScreenSearch } from "../search/useScreenSearch";
-import { useSession, useSessionStore } from "../sessions/sessions";
+import { findSession, useSession } from "../sessions/sessions";
 import { StatusBadge } from "../status/StatusBadge";
 import { PALETTE_KEYS } from "./index";
 import {
@@ -45,6 +45,11 @@ export function Palette({ typeAhead }: { typeAhead: TypeAheadBuffer }) {
     list.current?.scrollTo(0, 0);
   }
 
+  function choose({ run }: PaletteEntry) {
+    close();
+    run();
+  }
+
   function onKeyDown(event: KeyboardEvent) {
     const chord = chordOf(event.nativeEvent);
     if (!Object.values(PALETTE_KEYS).some((keys) => chordParts(keys, isMac).join("+") === chord)) return;
@@ -53,65 +58,48 @@ export function Palette({ typeAhead }: { typeAhead: TypeAheadBuffer }) {
   }
 
   return (
-    <Dialog.Root open onOpenChange={close}>
-      <Dialog.Overlay className="overlay" />
-      <Dialog.Content
-        className="dialog popup palette"
-        aria-describedby={undefined}
-        onKeyDown={onKeyDown}
-        {...focusProps}
+    <DialogFrame className="palette" aria-describedby={undefined} onClose={close} onKeyDown={onKeyDown} {...focusProps}>
+      <Dialog.Title hidden>Search and commands</Dialog.Title>
+      <Command
+        label="Search"
+        loop
+        shouldFilter={false}
+        vimBindings={false}
+        value={selected?.id ?? ""}
+        onValueChange={pick}
       >
-        <Dialog.Title hidden>Search and commands</Dialog.Title>
-        <Command
-          label="Search"
-          loop
-          shouldFilter={false}
-          vimBindings={false}
-          value={selected?.id ?? ""}
-          onValueChange={pick}
-        >
-          <header className="row">
-            <Search size={16} />
-            <Command.Input
-              ref={field}
-              {...VERBATIM}
-              value={query}
-              onValueChange={changeQuery}
-              placeholder="Sessions, text, commands…"
-            />
-            <IconButton icon={X} label="Close" tabIndex={-1} onClick={close} />
-          </header>
-          <Command.List ref={list} label="Results" hidden={groups.length === 0}>
-            {groups.map(({ heading, entries }) => (
-              <Command.Group key={heading} heading={heading}>
-                {entries.map((entry) => (
-                  <PaletteRow
-                    key={entry.id}
-                    entry={entry}
-                    query={query}
-                    onSelect={() => {
-                      close();
-                      entry.run();
-                    }}
-                  />
-                ))}
-              </Command.Group>
-            ))}
-          </Command.List>
-        </Command>
-        <p className="status-text hint" role="status">
-          {statusText || (groups.length === 0 ? "Nothing matches." : scopeHint)}
-        </p>
-      </Dialog.Content>
-    </Dialog.Root>
+        <header className="row">
+          <Search size={16} />
+          <Command.Input
+            ref={field}
+            {...VERBATIM}
+            value={query}
+            onValueChange={changeQuery}
+            placeholder="Sessions, text, commands…"
+          />
+          <IconButton icon={X} label="Close" tabIndex={-1} onClick={close} />
+        </header>
+        <Command.List ref={list} label="Results" hidden={groups.length === 0}>
+          {groups.map(({ heading, entries }) => (
+            <Command.Group key={heading} heading={heading}>
+              {entries.map((entry) => (
+                <PaletteRow key={entry.id} entry={entry} query={query} onSelect={() => choose(entry)} />
+              ))}
+            </Command.Group>
+          ))}
+        </Command.List>
+      </Command>
+      <p className="status-text hint" role="status">
+        {statusText || (groups.length === 0 ? "Nothing matches." : scopeHint)}
+      </p>
+    </DialogFrame>
   );
 }
 
 function onScreens(hits: ReturnType<typeof useScreenSearch>["hits"], above: PaletteGroup[]): PaletteGroup[] {
-  const { sessions } = useSessionStore.getState();
   const listed = new Set(above.flatMap(({ entries }) => entries.map(({ id }) => id)));
   const entries = hits.flatMap(({ session: id, line, in_scrollback }) => {
-    const session = sessions[id];
+    const session = findSession(id);
     if (!session || listed.has(id)) return [];
     const entry = sessionEntry(session);
     return { ...entry, text: line, detail: in_scrollback ? `In scrollback · ${entry.detail}` : entry.detail };

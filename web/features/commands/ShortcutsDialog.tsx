@@ -3,7 +3,7 @@ import "./shortcuts.css";
 import { X } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { bySection, commands, formatKeys, sessionCommands } from "#core";
-import { closeDialog, IconButton, isMac, useFocusReturn } from "#core/ui";
+import { closeDialog, DialogFrame, IconButton, isMac } from "#core/ui";
 
 function sections(): [string, ShortcutLine[]][] {
   const all = [...bySection(commands), ...bySection(sessionCommands)];
@@ -24,40 +24,35 @@ function sections(): [string, ShortcutLine[]][] {
 }
 
 export function ShortcutsDialog() {
-  const focusReturn = useFocusReturn();
   return (
-    <Dialog.Root open onOpenChange={closeDialog}>
-      <Dialog.Overlay className="overlay">
-        <Dialog.Content className="dialog tall popup shortcuts" {...focusReturn}>
-          <header className="spread">
-            <Dialog.Title>Keyboard shortcuts</Dialog.Title>
-            <IconButton icon={X} label="Close" onClick={closeDialog} />
-          </header>
-          <Dialog.Description className="muted">
-            In a terminal, every other key goes to the program. Commands without keys are in “Search and commands”.
-          </Dialog.Description>
-          <div className="columns">
-            {sections().map(([heading, lines]) => (
-              <section key={heading} aria-label={heading}>
-                <h3 className="hint">{heading}</h3>
-                <dl>
-                  {lines.map(({ title, chords }) => (
-                    <div key={title + chords} className="spread">
-                      <dt>{title}</dt>
-                      <dd>
-                        {chords.map((chord) => (
-                          <kbd key={chord}>{chord}</kbd>
-                        ))}
-                      </dd>
-                    </div>
-                  ))}
-                </dl>
-              </section>
-            ))}
-          </div>
-        </Dialog.Content>
-      </Dialog.Overlay>
-    </Dialog.Root>
+    <DialogFrame isTall className="shortcuts">
+      <header className="spread">
+        <Dialog.Title>Keyboard shortcuts</Dialog.Title>
+        <IconButton icon={X} label="Close" onClick={closeDialog} />
+      </header>
+      <Dialog.Description className="muted">
+        In a terminal, every other key goes to the program. Commands without keys are in “Search and commands”.
+      </Dialog.Description>
+      <div className="columns">
+        {sections().map(([heading, lines]) => (
+          <section key={heading} aria-label={heading}>
+            <h3 className="hint">{heading}</h3>
+            <dl>
+              {lines.map(({ title, chords }) => (
+                <div key={title + chords} className="spread">
+                  <dt>{title}</dt>
+                  <dd>
+                    {chords.map((chord) => (
+                      <kbd key={chord}>{chord}</kbd>
+                    ))}
+                  </dd>
+                </div>
+              ))}
+            </dl>
+          </section>
+        ))}
+      </div>
+    </DialogFrame>
   );
 }
 

@@ -96,16 +96,10 @@ export function snapshotEntries(): (query: string) => PaletteGroup[] {
   const { general, forSession } = allCommands();
   const dynamic = (session: Session, where: string) =>
     dynamicSessionCommands.list().flatMap(({ list, place }) => (place === where ? list(session) : []));
+  const groupFor = (session: Session) =>
+    commandGroup(`“${session.title}”`, [...dynamic(session, "before"), ...forSession, ...dynamic(session, "after")]);
   const commandGroups = [
-    ...(present
-      ? [
-          commandGroup(`“${present.title}”`, [
-            ...dynamic(present, "before"),
-            ...forSession,
-            ...dynamic(present, "after"),
-          ]),
-        ]
-      : []),
+    ...(present ? [groupFor(present)] : []),
     commandGroup("Commands", [...general, ...dynamicCommands.list().flatMap(({ list }) => list())]),
   ];
   const recent = ordered.slice(urgent.length).filter((session) => session !== present);

@@ -2,8 +2,8 @@
 import { CircleAlert, CircleParking, Play, RotateCw, X } from "lucide-react";
 import { create } from "zustand";
 import { useShallow } from "zustand/react/shallow";
-import { ApiError, api, bodyOf, byId, counted, focusContent, goToNode, type Session, useAction } from "#core";
-import { Button, IconButton, Problem, ServerText, showError, useClickGuard } from "#core/ui";
+import { api, bodyOf, byId, codeOf, counted, focusContent, goToNode, type Session, useAction } from "#core";
+import { Button, IconButton, Problem, ServerParagraph, showError, useClickGuard } from "#core/ui";
 import { useMachineStore } from "../machines";
 import { useSessionStore } from "../sessions/sessions";
 
@@ -14,9 +14,7 @@ export function ResumeBar({ session }: { session: Session }) {
     return (
       <div className="resume-bar row" role="alert">
         <CircleAlert size={16} className="problem" />
-        <p>
-          <ServerText text={failure} />
-        </p>
+        <ServerParagraph text={failure} />
         <Button onClick={() => startNewConversation(session.id)}>Start a new conversation</Button>
       </div>
     );
@@ -81,7 +79,7 @@ export function ResumeAll() {
         <p role="status">
           {failed.length > 0
             ? `${count(failed)} could not be resumed.`
-            : `${count(lost)} ended when the machine or the PTY host stopped.`}
+            : `${count(lost)} ended when the machine or its terminals stopped.`}
         </p>
         <IconButton icon={X} label="Dismiss" onClick={() => useBanner.setState({ attempted: [], dismissed: losses })} />
       </header>
@@ -90,9 +88,7 @@ export function ResumeAll() {
           <button type="button" className="title truncate" onClick={() => goToNode(session.id)}>
             {session.title}
           </button>
-          <p className="problem">
-            <ServerText text={session.resume_problem ?? ""} />
-          </p>
+          <ServerParagraph className="problem" text={session.resume_problem} />
           {session.can_resume && (
             <Button aria-disabled={isGuarded} onClick={() => isGuarded || startNewConversation(session.id)}>
               Start a new conversation
@@ -121,7 +117,7 @@ async function showingProgress(id: string, words: string, act: () => Promise<unk
 }
 
 export function isConversationLost(error: unknown): boolean {
-  return error instanceof ApiError && error.code === "conversation_lost";
+  return codeOf(error) === "conversation_lost";
 }
 
 /** Restarts a session, resuming its conversation if it has one. */

@@ -11,12 +11,12 @@ import {
   terminalOverlays,
 } from "#core";
 import { showDialog, showError } from "#core/ui";
-import { catalogOf, findAgent, hasCapability } from "../agents/catalog";
-import { isInTurn, useSessionStore } from "../sessions/sessions";
+import { hasCapability } from "../agents/catalog";
+import { agentOf, allSessions, isInTurn } from "../sessions/sessions";
 import { fork, park, RestartButton, ResumeAll, ResumeBar, restartSession, resumeAll } from "./actions";
 
 function canSwitchModel(session: Session): boolean {
-  const agent = findAgent(catalogOf(session.machine), session.agent);
+  const agent = agentOf(session);
   return agent !== undefined && hasCapability(agent, "models") && !session.sign_in;
 }
 
@@ -29,7 +29,7 @@ export default {
       title: "Resume all",
       icon: Play,
       section: "Conversation",
-      isOffered: () => Object.values(useSessionStore.getState().sessions).some(({ lost }) => lost),
+      isOffered: () => allSessions().some(({ lost }) => lost),
       run: () => resumeAll().catch(showError),
     }),
     sessionCommands.entries(

@@ -47,8 +47,8 @@ export function CommentBox({ thread, isQuoted, onDone }: Props) {
           </>
         )}
       </header>
-      {isQuoted && <pre>{range.lines.join("\n")}</pre>}
-      {isDraft ? <CommentForm thread={thread} onDone={onDone} /> : <p>{saved?.text}</p>}
+      {isQuoted && <pre className="pre-wrap">{range.lines.join("\n")}</pre>}
+      {isDraft ? <CommentForm thread={thread} onDone={onDone} /> : <p className="pre-wrap">{saved?.text}</p>}
       <Problem text={removal.problem} />
     </article>
   );
@@ -123,7 +123,7 @@ function CommentForm({ thread, onDone }: Omit<Props, "isQuoted">) {
       </div>
       <Problem text={limitError ?? problem} />
       <footer className="line">
-        <kbd>{SUBMIT_HINT}</kbd>
+        <kbd className="keys">{SUBMIT_HINT}</kbd>
         <Button onClick={close}>Cancel</Button>
         <Button variant="primary" aria-disabled={!text.trim() || isPending} onClick={save}>
           {saved ? "Save" : "Add comment"}

@@ -9,7 +9,7 @@ import { type KeyboardEvent, memo, useContext, useEffect, useLayoutEffect, useMe
 import { useStore } from "zustand";
 import { type CanvasNode, type ChangedFile, counted, type Diff } from "#core";
 import { Callout, closeDialog, IconButton, Problem, useFocusReturn } from "#core/ui";
-import { useNodeStore } from "../canvas/store";
+import { useNode } from "../canvas/store";
 import { useAppearance } from "../settings/appearance";
 import { DIFF_KEYS, type DiffAction, shownDiffs } from "./actions";
 import { CommentBox, useThreads } from "./CommentBox";
@@ -193,7 +193,7 @@ function OrphanedComments({ files }: { files: ChangedFile[] }) {
 }
 
 export function DiffScreen({ opened }: { opened: CanvasNode }) {
-  const node = useNodeStore(({ nodesById }) => nodesById[opened.id]) ?? opened;
+  const node = useNode(opened.id) ?? opened;
   // Adds a history entry, so that the phone's Back closes only this.
   useEffect(() => {
     if (!history.state?.diff) history.pushState({ ...history.state, diff: true }, "");

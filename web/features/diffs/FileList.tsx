@@ -2,7 +2,7 @@
 import "./fileList.css";
 import { type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
 import type { ChangedFile } from "#core";
-import { VERBATIM } from "#core/ui";
+import { TextInput } from "#core/ui";
 import { useDiffStore } from "./DiffState";
 import { scaleOf, scrollIntoView } from "./FileColumn";
 import { CommentCount, FileStatus, LineCounts, splitPath } from "./labels";
@@ -52,13 +52,12 @@ export function FileList({ files, onPick }: { files: ChangedFile[]; onPick(path:
   return (
     <nav className="diff-files column" aria-label="Changed files">
       <div className="field">
-        <input
-          {...VERBATIM}
+        <TextInput
           type="search"
           aria-label="Find a file"
           placeholder="Find a file"
           value={filter}
-          onChange={({ target }) => setFilter(target.value)}
+          onChange={setFilter}
           onKeyDown={onKeyDown}
         />
       </div>
@@ -75,7 +74,7 @@ export function FileList({ files, onPick }: { files: ChangedFile[]; onPick(path:
               {file ? (
                 <button
                   type="button"
-                  className={folder ? "nested" : undefined}
+                  className={folder ? "row nested" : "row"}
                   aria-current={file.path === current}
                   onClick={() => onPick(file.path)}
                 >

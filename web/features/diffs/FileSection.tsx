@@ -62,7 +62,7 @@ function FileHeader({ file, isOpen }: { file: ChangedFile; isOpen: boolean }) {
   return (
     <h3>
       <button type="button" aria-expanded={isOpen} title={old_path ? `${old_path} → ${path}` : path} onClick={toggle}>
-        <Chevron size={14} />
+        <Chevron size={14} className="muted" />
         <FileStatus status={file.status} />
         <span className="diff-path">
           <span className="truncate muted">
@@ -107,7 +107,7 @@ function FileBody({ file, height }: { file: ChangedFile; height: number }) {
   return (
     <div ref={body} className="diff-body" style={isDrawn ? undefined : { height }}>
       <Problem text={problem} />
-      {notes.length > 0 && !problem && <p className="diff-notes">{notes.join(" ")}</p>}
+      {notes.length > 0 && !problem && <p className="diff-notes muted">{notes.join(" ")}</p>}
       {patch && hasRows && <FileLines path={path} patch={patch} threads={threads} />}
       {patch &&
         !hasRows &&

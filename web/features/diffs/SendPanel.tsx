@@ -64,7 +64,7 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
       <ul>
         {comments.map((comment) => (
           <li key={comment.id}>
-            <button className="line" type="button" title={comment.path} onClick={() => onShow(comment)}>
+            <button className="line ghost" type="button" title={comment.path} onClick={() => onShow(comment)}>
               <span className="truncate muted">
                 {splitPath(comment.path)[1]}, {describeRange(comment)}
               </span>

@@ -42,7 +42,7 @@ export function FileStatus({ status }: Pick<ChangedFile, "status">) {
 
 export function LineCounts({ added, removed }: Pick<ChangedFile, "added" | "removed">) {
   return (
-    <span className="diff-counts">
+    <span className="diff-counts row">
       {Boolean(added) && <ins>+{added?.toLocaleString("en")}</ins>}
       {Boolean(removed) && <del>−{removed?.toLocaleString("en")}</del>}
     </span>
@@ -53,7 +53,7 @@ export function CommentCount({ path }: { path: string }) {
   const count = useDiffStore(({ diff }) => diff?.comments.filter((comment) => comment.path === path).length);
   if (!count) return null;
   return (
-    <span className="diff-comment-count" role="img" aria-label={counted(count, "comment")}>
+    <span className="diff-comment-count row" role="img" aria-label={counted(count, "comment")}>
       <MessageSquare size={12} />
       {count}
     </span>

@@ -5,6 +5,8 @@ import type { DiffAction } from "./actions";
 import type { DiffState } from "./DiffState";
 import type { FileColumn } from "./FileColumn";
 
+export type CommentRef = Pick<LineComment, "id" | "path">;
+
 /** Returns the focused file, or else the one at the top. */
 function currentFile(diffState: DiffState, column: FileColumn): string | undefined {
   const { diff, current } = diffState.state;
@@ -44,11 +46,7 @@ function commentHere(diffState: DiffState, column: FileColumn): void {
     diffState.set({ pendingAction: { path, action: "comment" } });
 }
 
-export function goToComment(
-  diffState: DiffState,
-  column: FileColumn,
-  { id, path }: Pick<LineComment, "id" | "path">,
-): void {
+export function goToComment(diffState: DiffState, column: FileColumn, { id, path }: CommentRef): void {
   if (!column.sectionOf(path)) column.scroller.scrollTop = 0;
   else {
     diffState.setOpen([path], true);

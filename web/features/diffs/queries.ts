@@ -1,7 +1,7 @@
 /** Fetches a diff and its files, and keeps them current. */
 import { useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
-import { api, bodyOf, type ChangedFile, type Diff, onServerMessage, useConnection } from "#core";
+import { api, bodyOf, type ChangedFile, type Diff, onServerMessage, useIsOffline } from "#core";
 import { useIsTabVisible } from "#core/ui";
 import type { DiffState } from "./DiffState";
 import { type SyntaxHighlighter, syntaxOf } from "./editor/highlighting";
@@ -16,7 +16,7 @@ const PAUSE_FACTOR = 5;
 /** Polls a diff while it is visible. Returns the error, if any. */
 export function useCurrentDiff(diffState: DiffState, against: string | undefined, session: string): string | null {
   const isVisible = useIsTabVisible();
-  const isOnline = useConnection(({ offline }) => !offline);
+  const isOnline = !useIsOffline();
   const pause = useRef(SHORTEST_PAUSE_MS);
 
   /** Puts the diff into its state, which outlasts this query. Returns how long the request took. */

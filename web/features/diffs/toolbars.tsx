@@ -1,12 +1,12 @@
 /** The bars above and below a diff. */
 import { ChevronsDownUp, ChevronsUpDown, PanelLeft, Send } from "lucide-react";
 import { useShallow } from "zustand/react/shallow";
-import { counted, type Diff, type DiffBase, type LineComment } from "#core";
+import { counted, type Diff, type DiffBase } from "#core";
 import { Button, IconButton } from "#core/ui";
 import { useDiffState, useDiffStore } from "./DiffState";
 import { isOpenByDefault } from "./FileSection";
 import { LineCounts } from "./labels";
-import { compareWith } from "./navigation";
+import { type CommentRef, compareWith } from "./navigation";
 
 interface Props {
   diff: Diff;
@@ -19,6 +19,7 @@ interface Props {
 export function DiffToolbar({ diff: { files, omitted, base }, against, isListShown, onToggleList }: Props) {
   const diffState = useDiffState();
   const isAnyOpen = useDiffStore(({ isOpen }) => files.some((file) => isOpen.get(file.path) ?? isOpenByDefault(file)));
+  const paths = files.map(({ path }) => path);
   const sum = (key: "added" | "removed") => files.reduce((total, file) => total + (file[key] ?? 0), 0);
   const choice = (value: DiffBase, label: string, title: string) => (
     <button type="button" aria-pressed={against === value} title={title} onClick={() => compareWith(diffState, value)}>
@@ -26,7 +27,7 @@ export function DiffToolbar({ diff: { files, omitted, base }, against, isListSho
     </button>
   );
   return (
-    <div className="diff-toolbar">
+    <div className="diff-toolbar line">
       {files.length > 0 && (
         <>
           <IconButton icon={PanelLeft} label="File list" aria-expanded={isListShown} onClick={onToggleList} />
@@ -43,12 +44,7 @@ export function DiffToolbar({ diff: { files, omitted, base }, against, isListSho
         <IconButton
           icon={isAnyOpen ? ChevronsDownUp : ChevronsUpDown}
           label={isAnyOpen ? "Close all files" : "Open all files"}
-          onClick={() =>
-            diffState.setOpen(
-              files.map(({ path }) => path),
-              !isAnyOpen,
-            )
-          }
+          onClick={() => diffState.setOpen(paths, !isAnyOpen)}
         />
       )}
     </div>
@@ -57,7 +53,7 @@ export function DiffToolbar({ diff: { files, omitted, base }, against, isListSho
 
 interface DiffFooterProps {
   diff: Diff;
-  onShow(comment: Pick<LineComment, "id" | "path">): void;
+  onShow(comment: CommentRef): void;
   onSend(): void;
 }
 
@@ -77,7 +73,7 @@ export function DiffFooter({ diff: { comments, files }, onShow, onSend }: DiffFo
   }
 
   return (
-    <footer className="diff-footer">
+    <footer className="diff-footer line">
       {/* On the left, since the minimap covers the canvas's lower right. */}
       {comments.length > 0 && (
         <Button variant="primary" onClick={onSend}>
@@ -98,7 +94,7 @@ export function DiffFooter({ diff: { comments, files }, onShow, onSend }: DiffFo
           {unfinished.length} unfinished
         </button>
       )}
-      <p className="diff-keys muted">
+      <p className="diff-keys hint">
         <kbd>J</kbd> <kbd>K</kbd> files <kbd>C</kbd> comment
       </p>
     </footer>

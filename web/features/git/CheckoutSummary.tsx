@@ -32,7 +32,7 @@ export function CheckoutSummary({ session, isInButton }: { session: Session; isI
   return (
     <Tag
       type={isButton ? "button" : undefined}
-      className="checkout nodrag"
+      className="checkout ghost hint nodrag"
       title={describeCheckout(checkout)}
       onClick={viewer && open}
     >

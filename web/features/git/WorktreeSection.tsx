@@ -3,7 +3,7 @@ import "./worktrees.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useId, useImperativeHandle, useRef, useState } from "react";
 import { api, bodyOf, messageOf, type OfferReply, useDebounced, type WorktreeOffer } from "#core";
-import { Button, Callout, SelectField, ServerText, TextField } from "#core/ui";
+import { Button, Callout, Options, SelectField, ServerText, scrollIntoView, TextField } from "#core/ui";
 import { isShell } from "../agents/catalog";
 import type { WorktreePickerProps } from "../launch/LaunchDialog";
 import { FolderField } from "../machines/FolderField";
@@ -44,9 +44,9 @@ export function WorktreeSection({ ref, folder, agent, prompt, isWanted, onWanted
   }
 
   return (
-    <div className="worktree-section">
+    <div className="worktree-section stack">
       <div className="worktree-switch row">
-        <label className="checkbox">
+        <label className="checkbox row">
           <input
             ref={checkbox}
             type="checkbox"
@@ -136,7 +136,7 @@ function WorktreeFields({ offer, draft, suggestion, onChange }: Props) {
   }
 
   return (
-    <div ref={reveal} className="worktree-fields">
+    <div ref={scrollIntoView} className="worktree-fields stack">
       <div className="field-grid">
         <TextField
           label="New branch"
@@ -148,8 +148,8 @@ function WorktreeFields({ offer, draft, suggestion, onChange }: Props) {
           onChange={(branch) => onChange({ branch })}
         />
         <SelectField label="From" value={draft.base} onChange={(base) => onChange({ base })}>
-          <Branches label="Local" names={local} />
-          <Branches label="Remote" names={remote} />
+          <Options group="Local" items={local} />
+          <Options group="Remote" items={remote} />
         </SelectField>
       </div>
       {nameError && (
@@ -168,7 +168,7 @@ function WorktreeFields({ offer, draft, suggestion, onChange }: Props) {
           <legend className="hint">Ignored files to copy</legend>
           <div className="copies">
             {ignored.map((file) => (
-              <label key={file} className="checkbox">
+              <label key={file} className="checkbox row">
                 <input type="checkbox" checked={draft.copies.includes(file)} onChange={() => toggle(file)} />
                 {file}
               </label>
@@ -184,20 +184,5 @@ function WorktreeFields({ offer, draft, suggestion, onChange }: Props) {
         onChange={(set_up) => onChange({ set_up })}
       />
     </div>
-  );
-}
-
-function reveal(fields: HTMLElement | null) {
-  fields?.scrollIntoView({ block: "nearest" });
-}
-
-function Branches({ label, names }: { label: string; names: string[] }) {
-  if (names.length === 0) return null;
-  return (
-    <optgroup label={label}>
-      {names.map((name) => (
-        <option key={name}>{name}</option>
-      ))}
-    </optgroup>
   );
 }

@@ -4,8 +4,8 @@ import { useQuery } from "@tanstack/react-query";
 import { Plus, Trash2 } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { useRef, useState } from "react";
-import { api, bodyOf, counted, type Excerpt, goToNode, shortenPath, useAction, type Worktree } from "#core";
-import { Button, Callout, closeDialog, IconButton, Problem, useFocusReturn } from "#core/ui";
+import { api, bodyOf, counted, type Excerpt, goToNode, refetch, shortenPath, useAction, type Worktree } from "#core";
+import { Button, Callout, closeDialog, DialogFrame, IconButton, Problem } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { openLaunchDialog } from "../launch/launch";
 import { useHome } from "../machines";
@@ -23,17 +23,9 @@ export function WorktreesDialog() {
   }
 
   return (
-    <Dialog.Root open onOpenChange={() => (removing ? show(null) : closeDialog())}>
-      <Dialog.Overlay className="overlay">
-        <Dialog.Content ref={content} className="dialog tall popup worktrees" {...useFocusReturn()}>
-          {removing ? (
-            <RemoveWorktree worktree={removing} onDone={() => show(null)} />
-          ) : (
-            <WorktreeList onRemove={show} />
-          )}
-        </Dialog.Content>
-      </Dialog.Overlay>
-    </Dialog.Root>
+    <DialogFrame ref={content} isTall className="worktrees" onClose={() => (removing ? show(null) : closeDialog())}>
+      {removing ? <RemoveWorktree worktree={removing} onDone={() => show(null)} /> : <WorktreeList onRemove={show} />}
+    </DialogFrame>
   );
 }
 
@@ -131,11 +123,7 @@ function SessionButton({ id }: { id: string }) {
 function RemoveWorktree({ worktree, onDone }: { worktree: Worktree; onDone(): void }) {
   const { repository, path } = worktree;
   const query = { repository, path, machine: currentMachine() };
-  const {
-    data: losses,
-    error,
-    refetch,
-  } = useQuery({
+  const { data: losses, error } = useQuery({
     queryKey: ["worktree-losses", query],
     queryFn: () => bodyOf(api.GET("/api/worktrees/losses", { params: { query } })),
   });
@@ -147,7 +135,7 @@ function RemoveWorktree({ worktree, onDone }: { worktree: Worktree; onDone(): vo
   async function remove(fingerprint: string) {
     const body = { repository, path, fingerprint, delete_branch: deletesBranch };
     await api.POST("/api/worktrees/remove", { ...onMachine(), body }).then(onDone, async (error) => {
-      await refetch();
+      await refetch("worktree-losses");
       throw error;
     });
   }
@@ -182,7 +170,7 @@ function RemoveWorktree({ worktree, onDone }: { worktree: Worktree; onDone(): vo
             </>
           )}
           {branch && (
-            <label className="checkbox">
+            <label className="checkbox row">
               <input type="checkbox" checked={deletesBranch} onChange={() => setDeletesBranch(!deletesBranch)} />
               Also delete the branch {branch}
             </label>

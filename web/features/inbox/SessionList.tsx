@@ -66,6 +66,7 @@ function InboxHeading({ count }: { count: number }) {
       {count > 0 && (
         <button
           type="button"
+          className="ghost"
           title="Go to the session that has waited longest"
           onMouseDown={keepFocus}
           onClick={goToNextWaiting}

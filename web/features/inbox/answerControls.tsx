@@ -1,9 +1,9 @@
 /** The controls that allow or deny a permission request, or answer an agent's questions. */
 import { useId, useState } from "react";
 import { create } from "zustand";
-import type { Question } from "#core";
+import { type Question, toggled } from "#core";
 import { Button, Form, keepFocus } from "#core/ui";
-import { type Answering, MAX_WORDS_LENGTH } from "./answers";
+import { type Answer, type Answering, MAX_WORDS_LENGTH } from "./answers";
 import { answerFrom, escapeInvisible } from "./requestText";
 
 interface Props {
@@ -12,35 +12,31 @@ interface Props {
   canAllow?: boolean;
 }
 
-export function Decision({ answering: { sent, isDisabled, send }, canAllow = true }: Props) {
+/** Returns the props of a button that sends `answer`. */
+function sending({ isDisabled, send }: Answering, answer: Answer) {
+  return { "aria-disabled": isDisabled, onMouseDown: keepFocus, onClick: () => send(answer) };
+}
+
+export function Decision({ answering, canAllow = true }: Props) {
+  const { sent } = answering;
   const chosen = sent && "decision" in sent && Object.keys(sent).length === 1 ? sent.decision : null;
-  const propsFor = (decision: "allow" | "deny") => ({
-    "aria-disabled": isDisabled,
-    onMouseDown: keepFocus,
-    onClick: () => send({ decision }),
-  });
+
   return (
     <div className="answers nodrag" aria-live="polite">
       {canAllow && (
-        <Button variant="primary" {...propsFor("allow")}>
+        <Button variant="primary" {...sending(answering, { decision: "allow" })}>
           {chosen === "allow" ? "Allowing…" : "Allow"}
         </Button>
       )}
-      <Button {...propsFor("deny")}>{chosen === "deny" ? "Denying…" : "Deny"}</Button>
+      <Button {...sending(answering, { decision: "deny" })}>{chosen === "deny" ? "Denying…" : "Deny"}</Button>
     </div>
   );
 }
 
 export function AllowForSession({ scope, answering }: { scope: string; answering: Answering }) {
-  const { sent, isDisabled, send } = answering;
+  const { sent } = answering;
   return (
-    <button
-      type="button"
-      className="option line"
-      aria-disabled={isDisabled}
-      onMouseDown={keepFocus}
-      onClick={() => send({ decision: "allow", for_session: true })}
-    >
+    <button type="button" className="option line" {...sending(answering, { decision: "allow", for_session: true })}>
       <span>
         {sent && "for_session" in sent ? "Allowing…" : "Allow for this session"}{" "}
         <small>Covers {escapeInvisible(scope)}</small>
@@ -130,22 +126,12 @@ interface QuestionFieldsProps {
   oneClick?: Answering;
 }
 
-function QuestionFields({
-  question: { text, options, multiple },
-  draft: { chosen, words },
-  onChange,
-  oneClick,
-}: QuestionFieldsProps) {
+function QuestionFields({ question, draft: { chosen, words }, onChange, oneClick }: QuestionFieldsProps) {
+  const { text, options, multiple } = question;
   const name = useId();
 
-  function toggle(label: string) {
-    if (!multiple) onChange({ chosen: [label], words: "" });
-    else
-      onChange({
-        chosen: chosen.includes(label) ? chosen.filter((each) => each !== label) : [...chosen, label],
-        words,
-      });
-  }
+  const toggle = (label: string) =>
+    onChange(multiple ? { chosen: toggled(chosen, label), words } : { chosen: [label], words: "" });
 
   return (
     <fieldset>
@@ -157,14 +143,7 @@ function QuestionFields({
           </span>
         );
         return oneClick ? (
-          <button
-            key={label}
-            type="button"
-            className="option line"
-            aria-disabled={oneClick.isDisabled}
-            onMouseDown={keepFocus}
-            onClick={() => oneClick.send({ answers: [[label]] })}
-          >
+          <button key={label} type="button" className="option line" {...sending(oneClick, { answers: [[label]] })}>
             {caption}
           </button>
         ) : (

@@ -1,17 +1,7 @@
 /** Sends the answer to a request, from a button or from the palette. */
 import { Check, X } from "lucide-react";
 import { create } from "zustand";
-import {
-  type AgentRequest,
-  ApiError,
-  api,
-  byId,
-  type Command,
-  goToNode,
-  messageOf,
-  randomId,
-  type Session,
-} from "#core";
+import { type AgentRequest, api, byId, type Command, codeOf, goToNode, messageOf, randomId, type Session } from "#core";
 import { notify, showError } from "#core/ui";
 import { useOfflineMachine } from "../machines";
 import { escapeInvisible, requestText } from "./requestText";
@@ -38,14 +28,12 @@ export interface Answering {
   send(answer: Answer): Promise<boolean>;
 }
 
-type OnFailure = (text: string, answer: Answer, code: unknown) => void;
-
 /** Answers the request that is shown, never a newer one. */
 export function useAnswering(
   session: Session,
   request: AgentRequest,
   isGuarded: boolean,
-  onFailure?: OnFailure,
+  onFailure?: (text: string) => void,
 ): Answering {
   const key = `${session.id} ${request.id}`;
   const sent = usePendingAnswers((answers) => answers[key]);
@@ -61,9 +49,9 @@ export function useAnswering(
       return true;
     } catch (error) {
       const text = signal.aborted ? NO_REPLY : messageOf(error);
-      const code = error instanceof ApiError ? error.code : undefined;
-      if (onFailure) onFailure(text, answer, code);
-      else notifyFailure(session, text, answer, code);
+
+      if (onFailure) onFailure(text);
+      else notifyFailure(session, text, answer, codeOf(error));
       return false;
     } finally {
       usePendingAnswers.setState(({ [key]: _, ...others }) => others, true);

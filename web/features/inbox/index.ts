@@ -12,16 +12,15 @@ import {
   useFocus,
 } from "#core";
 import { currentProject, useProjectStore } from "../projects/projects";
-import { inOpeningOrder, markSeen, useSessionStore } from "../sessions/sessions";
+import { allSessions, inOpeningOrder, markSeen } from "../sessions/sessions";
 import { answerCommands } from "./answers";
 import { goToNextWaiting } from "./order";
 import { SessionList } from "./SessionList";
 
 /** Steps through all sessions, project by project, in an order that status doesn't affect. */
 function step(by: 1 | -1): void {
-  const { sessions } = useSessionStore.getState();
   const { projects } = useProjectStore.getState();
-  const opened = inOpeningOrder(Object.values(sessions));
+  const opened = inOpeningOrder(allSessions());
   const all = projects.flatMap(({ id }) => opened.filter(({ project }) => project === id));
   const here = all.findIndex(({ id }) => id === useFocus.getState().active);
   const first = all.find(({ project }) => project === currentProject().id) ?? all[0];
@@ -33,6 +32,8 @@ function leaveTerminal(): void {
   const find = (selector: string) => document.querySelector<HTMLElement>(selector);
   (find('.session-row[aria-current="true"] .open') ?? find(".session-row .open") ?? find(".layout button"))?.focus();
 }
+
+const GO = { section: "Go", scope: "anywhere" } as const;
 
 export default {
   registers: [
@@ -46,39 +47,11 @@ export default {
       run: ({ id }) => markSeen(id),
     }),
     commands.entries(
-      {
-        title: "Next that needs you",
-        icon: Inbox,
-        section: "Go",
-        keys: "ctrl+shift+space",
-        scope: "anywhere",
-        run: goToNextWaiting,
-      },
-      {
-        title: "Next session",
-        icon: ArrowRight,
-        section: "Go",
-        keys: "ctrl+shift+.",
-        scope: "anywhere",
-        run: () => step(1),
-      },
-      {
-        title: "Previous session",
-        icon: ArrowLeft,
-        section: "Go",
-        keys: "ctrl+shift+,",
-        scope: "anywhere",
-        run: () => step(-1),
-      },
-      {
-        // Tab belongs to the program, so this is the keyboard's way out of a terminal.
-        title: "Leave the terminal for the session list",
-        icon: List,
-        section: "Go",
-        keys: "ctrl+shift+e",
-        scope: "anywhere",
-        run: leaveTerminal,
-      },
+      { ...GO, title: "Next that needs you", icon: Inbox, keys: "ctrl+shift+space", run: goToNextWaiting },
+      { ...GO, title: "Next session", icon: ArrowRight, keys: "ctrl+shift+.", run: () => step(1) },
+      { ...GO, title: "Previous session", icon: ArrowLeft, keys: "ctrl+shift+,", run: () => step(-1) },
+      // Tab belongs to the program, so this is the keyboard's way out of a terminal.
+      { ...GO, title: "Leave the terminal for the session list", icon: List, keys: "ctrl+shift+e", run: leaveTerminal },
     ),
   ],
 } satisfies Feature;

@@ -1,7 +1,7 @@
 /** Orders the session list, and goes to the next session that needs you. */
 import { goToNode, idsOf, type Session, useFocus } from "#core";
 import { notifyBriefly } from "#core/ui";
-import { inOpeningOrder, sessionsNeedingYou, useSessionStore } from "../sessions/sessions";
+import { allSessions, inOpeningOrder, sessionsNeedingYou } from "../sessions/sessions";
 
 /** The ids of the list's two headings, which sit among those of its projects and sessions. */
 export const INBOX = "-inbox";
@@ -15,10 +15,8 @@ export function orderEntries(sessions: Session[], projects: string[], pinned: st
   const inbox = pinned.includes(PROJECTS) ? [] : sessionsNeedingYou(sessions);
   const others = inOpeningOrder(sessions.filter((each) => !inbox.includes(each)));
   // A new session in a project above the pointer waits too, or it would show under the wrong one.
-  const from = Math.max(
-    0,
-    projects.findLastIndex((id) => pinned.includes(id)),
-  );
+  const lastPinned = projects.findLastIndex((id) => pinned.includes(id));
+  const from = Math.max(0, lastPinned);
   const sections = projects.slice(from).map((id) => [id, ...idsOf(others.filter(({ project }) => project === id))]);
   return [...new Set([...pinned, INBOX, ...idsOf(inbox), PROJECTS, ...sections.flat()])];
 }
@@ -41,7 +39,7 @@ let cycle: { at?: string; visited: string[] } = { visited: [] };
 
 /** Goes to the session that has waited longest. Repeated calls cycle through the inbox. */
 export function goToNextWaiting(): void {
-  const inbox = sessionsNeedingYou(Object.values(useSessionStore.getState().sessions));
+  const inbox = sessionsNeedingYou(allSessions());
   const { active, toFocus } = useFocus.getState();
   const typingIn = document.activeElement?.closest(".screen") ? active : toFocus;
   const here = inbox.filter(({ id }) => id === typingIn).map(waitKey);

@@ -16,7 +16,7 @@ import { catalogOf, isMissing } from "../agents/catalog";
 import { emptyCanvasItems } from "../canvas/registries";
 import { homeOf } from "../machines";
 import { currentProject } from "../projects/projects";
-import { useHasSessions } from "../sessions/sessions";
+import { useSessionStore } from "../sessions/sessions";
 import { EmptyState } from "./EmptyState";
 import { LaunchDialog } from "./LaunchDialog";
 import { launch, openLaunchDialog } from "./launch";
@@ -35,7 +35,7 @@ function NewSessionButton() {
 
 /** A phone has no canvas, so while there are no sessions its sidebar shows the empty state, presets included. */
 function useIsEmptyPhone(): boolean {
-  const hasSessions = useHasSessions();
+  const hasSessions = useSessionStore(({ sessions }) => Object.keys(sessions).length > 0);
   return useIsPhone() && !hasSessions;
 }
 

@@ -7,7 +7,7 @@ import { memo } from "react";
 import type { CanvasNode, Link } from "#core";
 import { showError } from "#core/ui";
 import { useCardFontSize } from "../canvas/detailLevel";
-import { centreOf } from "../canvas/geometry";
+import { centreOf, clamp } from "../canvas/geometry";
 import { useNodeStore } from "../canvas/store";
 import { useSessionStore } from "../sessions/sessions";
 import { canBeLinked, describeLink, removeLink, toggleWriting, useEdgeDrag, useLinkStore, verbFor } from "./links";
@@ -19,7 +19,7 @@ const BUTTON_SIZE = { least: 20, most: 56 };
 export function Edges() {
   const { links } = useLinkStore();
   const { nodesById } = useNodeStore();
-  const size = Math.min(Math.max(useCardFontSize() * 1.25, BUTTON_SIZE.least), BUTTON_SIZE.most);
+  const size = clamp(useCardFontSize() * 1.25, BUTTON_SIZE.least, BUTTON_SIZE.most);
   // React Flow's nodes are used, since they follow a drag.
   const boxes = new Map(
     useNodes().map(({ id, position, width = 0, height = 0 }) => [id, { ...position, width, height }]),
@@ -51,15 +51,8 @@ function buttonPosition({ from, to, heading }: EdgeRoute, size: number) {
   return movedAlong(to, heading, -Math.min(1.5 * size, 0.6 * Math.hypot(to.x - from.x, to.y - from.y)));
 }
 
-function Arrow({
-  route: { from, to, heading },
-  size,
-  isDashed,
-}: {
-  route: EdgeRoute;
-  size: number;
-  isDashed: boolean;
-}) {
+function Arrow({ route, size, isDashed }: { route: EdgeRoute; size: number; isDashed: boolean }) {
+  const { from, to, heading } = route;
   const neck = movedAlong(to, heading, -0.45 * size);
   const [left, right] = [-0.25, 0.25].map((side) => movedAlong(neck, { x: -heading.y, y: heading.x }, side * size));
   return (

@@ -4,7 +4,7 @@ import { Unlink } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { useEffect, useRef, useState } from "react";
 import { type CanvasNode, type Link, type Session, useAction } from "#core";
-import { Button, closeDialog, Form, IconButton, Modal, Problem, SelectField, ServerText } from "#core/ui";
+import { Button, closeDialog, Form, IconButton, Modal, Options, Problem, SelectField, ServerText } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { nodeIcon, nodeTitle } from "../canvas/registries";
 import { useNodeStore } from "../canvas/store";
@@ -30,6 +30,7 @@ export function LinksDialog({ id }: { id: string }) {
   }
 
   const outgoing = links.filter(({ source }) => source === id);
+  const incoming = links.filter(({ target }) => target === id);
   return (
     <Modal
       title={`Links and tools of ${session.title}`}
@@ -42,12 +43,7 @@ export function LinksDialog({ id }: { id: string }) {
       <ToolStatus session={session} />
       <LinkRows heading="It may read" links={outgoing} end="target" run={run} />
       <AddLinkForm id={id} linked={outgoing} run={run} />
-      <LinkRows
-        heading="It may be read by"
-        links={links.filter(({ target }) => target === id)}
-        end="source"
-        run={run}
-      />
+      <LinkRows heading="It may be read by" links={incoming} end="source" run={run} />
       <footer>
         <Problem text={problem} />
         <Dialog.Close className="button">Done</Dialog.Close>
@@ -69,17 +65,9 @@ function ToolStatus({ session: { integration } }: { session: Session }) {
   );
 }
 
-function LinkRows({
-  heading,
-  links,
-  end,
-  run,
-}: {
-  heading: string;
-  links: Link[];
-  end: "source" | "target";
-  run: Run;
-}) {
+type LinkRowsProps = { heading: string; links: Link[]; end: "source" | "target"; run: Run };
+
+function LinkRows({ heading, links, end, run }: LinkRowsProps) {
   const { nodesById } = useNodeStore();
   const { sessions } = useSessionStore();
   const rows = links.flatMap((link) => {
@@ -124,26 +112,17 @@ function AddLinkForm({ id, linked, run }: { id: string; linked: Link[]; run: Run
     (node) => canBeLinked(node) && node.id !== id && !linked.some(({ target }) => target === node.id),
   );
   const target = free.some((node) => node.id === chosen) ? chosen : "";
+  const optionsIn = (project: string) =>
+    free.filter((node) => node.project === project).map((node) => ({ id: node.id, label: nodeTitle(node) }));
 
   return (
     <Form onSubmit={() => run(() => addLink(id, target))}>
       <div className="field-row">
         <SelectField label="Link it to" required value={target} onChange={choose}>
           <option value="">{free.length > 0 ? "Choose a session or a note" : "Nothing is left to link"}</option>
-          {projects.map((project) => {
-            const nodes = free.filter((node) => node.project === project.id);
-            return (
-              nodes.length > 0 && (
-                <optgroup key={project.id} label={project.name}>
-                  {nodes.map((node) => (
-                    <option key={node.id} value={node.id}>
-                      {nodeTitle(node)}
-                    </option>
-                  ))}
-                </optgroup>
-              )
-            );
-          })}
+          {projects.map((project) => (
+            <Options key={project.id} group={project.name} items={optionsIn(project.id)} />
+          ))}
         </SelectField>
         <Button type="submit">Link</Button>
       </div>

@@ -27,7 +27,7 @@ export function ToolConnection({ session: { id, integration } }: { session: Sess
   return (
     <button
       type="button"
-      className="setting tool-connection nodrag"
+      className="setting hint tool-connection nodrag"
       data-connection={integration.state}
       aria-label={word}
       title={`${word}\n${meaning} ${integration.remedy ?? ""}`.trim()}

@@ -6,7 +6,7 @@ import { api, byId, type CanvasNode, type Link } from "#core";
 import { showDialog, showError } from "#core/ui";
 import { trackPointer } from "../canvas/gestures";
 import { nodeTitle } from "../canvas/registries";
-import { useNodeStore } from "../canvas/store";
+import { findNode } from "../canvas/store";
 
 export const useLinkStore = create<{ links: Link[] }>(() => ({ links: [] }));
 
@@ -57,7 +57,7 @@ export const LinkHandle = memo(function LinkHandle({ id }: { id: string }) {
       ({ clientX: x, clientY: y }) => {
         if (!useEdgeDrag.getState() && Math.hypot(x - down.clientX, y - down.clientY) < MIN_DRAG) return;
         const under = document.elementFromPoint(x, y)?.closest<HTMLElement>("[data-node-id]")?.dataset.nodeId;
-        const node = useNodeStore.getState().nodesById[under ?? ""];
+        const node = findNode(under ?? "");
         const target = node && node.id !== id && canBeLinked(node) ? node.id : undefined;
         useEdgeDrag.setState({ source: id, pointer: screenToFlowPosition({ x, y }), target }, true);
       },

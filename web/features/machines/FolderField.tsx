@@ -2,7 +2,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Folder } from "lucide-react";
 import { type KeyboardEvent, useId, useState } from "react";
-import { VERBATIM } from "#core/ui";
+import { scrollIntoView, TextField } from "#core/ui";
 import { completeFolder } from "./index";
 
 interface Props {
@@ -45,21 +45,18 @@ export function FolderField({ label = "Folder", machine, value, onChange }: Prop
 
   return (
     <div className="folder-field">
-      <label className="field">
-        {label}
-        <input
-          role="combobox"
-          aria-autocomplete="list"
-          aria-expanded={folders.length > 0}
-          aria-controls={listId}
-          aria-activedescendant={index === -1 ? undefined : `${listId}-${index}`}
-          {...VERBATIM}
-          value={value}
-          onChange={(event) => change(event.target.value)}
-          onBlur={() => setCompleting(false)}
-          onKeyDown={onKeyDown}
-        />
-      </label>
+      <TextField
+        label={label}
+        role="combobox"
+        aria-autocomplete="list"
+        aria-expanded={folders.length > 0}
+        aria-controls={listId}
+        aria-activedescendant={index === -1 ? undefined : `${listId}-${index}`}
+        value={value}
+        onChange={change}
+        onBlur={() => setCompleting(false)}
+        onKeyDown={onKeyDown}
+      />
       <div
         id={listId}
         className="popup"
@@ -89,10 +86,6 @@ export function FolderField({ label = "Folder", machine, value, onChange }: Prop
       </div>
     </div>
   );
-}
-
-function scrollIntoView(option: HTMLElement | null) {
-  option?.scrollIntoView({ block: "nearest" });
 }
 
 function useCompletions(typed: string | null, machine: string): string[] {

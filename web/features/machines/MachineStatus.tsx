@@ -1,7 +1,7 @@
 /** Shows whether another machine is connected, in the session list and as a banner. */
 import { Plus, Server, ServerOff } from "lucide-react";
 import { api, byId, type Machine, useAction } from "#core";
-import { Button, IconButton, Problem, ServerText, useAge } from "#core/ui";
+import { Button, IconButton, Problem, ServerParagraph, useAge } from "#core/ui";
 import { useOfflineMachine } from "./index";
 
 export function MachineRow({ machine, onAddProject }: { machine: Machine; onAddProject(machine: string): void }) {
@@ -29,14 +29,8 @@ function OfflineDetails({ machine: { id, reason, remedy } }: { machine: Machine 
   const connect = () => api.POST("/api/machines/{id}/connect", byId(id));
   return (
     <div className="offline-details">
-      <p>
-        <ServerText text={reason ?? ""} />
-      </p>
-      {remedy && (
-        <p>
-          <ServerText text={remedy} />
-        </p>
-      )}
+      <ServerParagraph text={reason} />
+      {remedy && <ServerParagraph text={remedy} />}
       <Problem text={problem} />
       <Button onClick={() => run(connect)}>{isPending ? "Trying…" : "Try now"}</Button>
     </div>

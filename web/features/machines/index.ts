@@ -2,7 +2,7 @@
 import "./machines.css";
 import { queryOptions, useQuery } from "@tanstack/react-query";
 import { create } from "zustand";
-import { api, bodyOf, type Feature, type Machine, queryClient, type ServerSocket, useConnection } from "#core";
+import { api, bodyOf, type Feature, type Machine, queryClient, type ServerSocket, useSocket } from "#core";
 
 export const LOCAL = "local";
 const HOME_TIMEOUT_MS = 15_000;
@@ -16,7 +16,7 @@ export function useOfflineMachine(machine: string): Machine | undefined {
 
 /** Returns the socket, or null while the server or this machine is offline. */
 export function useSocketTo(machine: string): ServerSocket | null {
-  const socket = useConnection((connection) => connection.socket);
+  const socket = useSocket();
   return useOfflineMachine(machine) ? null : socket;
 }
 

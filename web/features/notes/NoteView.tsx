@@ -1,7 +1,7 @@
 /** A note's body: rendered Markdown, or its editor. */
 import "./notes.css";
 import { type FocusEvent, type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
-import { type CanvasNode, useConnection } from "#core";
+import { type CanvasNode, useIsOffline } from "#core";
 import { Markdown } from "../../core/ui/Markdown";
 import { useNodeStore } from "../canvas/store";
 import { followOffset } from "./caret";
@@ -11,7 +11,7 @@ import { editNote, useEditing } from "./editing";
 export function NoteView({ node: { id, text: saved } }: { node: CanvasNode }) {
   const isEditing = useEditing((editing) => editing.id === id);
   const draft = useNoteDrafts((drafts) => drafts[id]);
-  const isOffline = useConnection(({ offline }) => offline);
+  const isOffline = useIsOffline();
   const text = draft?.text ?? saved;
   const problem = draft && (isOffline ? "It will be once the server is back." : draft.problem);
 

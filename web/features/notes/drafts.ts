@@ -6,6 +6,7 @@ import {
   bodyOf,
   byId,
   type CanvasNode,
+  codeOf,
   messageOf,
   onServerMessage,
   readStored,
@@ -15,7 +16,7 @@ import {
 import { notify, showError } from "#core/ui";
 import { reopenNodes } from "../canvas/closing";
 import { enqueueEdit } from "../canvas/edits";
-import { putNode, useNodeStore } from "../canvas/store";
+import { findNode, putNode } from "../canvas/store";
 import { currentProject } from "../projects/projects";
 import { editNote, UNSAVED, useEditing } from "./editing";
 
@@ -88,7 +89,7 @@ async function write(id: string): Promise<void> {
   if (text !== draft.text) await write(id);
 }
 
-const isGone = (error: unknown) => error instanceof ApiError && error.code === "not_found";
+const isGone = (error: unknown) => codeOf(error) === "not_found";
 
 /** Reopens a note that was closed elsewhere, and saves the text. If it was deleted too, a new note gets it. */
 async function restoreNote(id: string, { base, text }: NoteDraft): Promise<CanvasNode> {
@@ -100,14 +101,14 @@ async function restoreNote(id: string, { base, text }: NoteDraft): Promise<Canva
     if (!isGone(error)) throw error;
     note = await bodyOf(api.POST("/api/canvas/nodes", { body: { kind: "note", project: currentProject().id, text } }));
   }
-  if (!useNodeStore.getState().nodesById[note.id]) putNode(note);
+  if (!findNode(note.id)) putNode(note);
   notify({ kind: "info", text: "A note was closed elsewhere while you wrote in it. It is back, with your text." });
   return note;
 }
 
 /** Drops a saved draft, but only once the socket has delivered it. Until then the note's text is older. */
 function dropSavedDraft(id: string): void {
-  const [draft, note] = [draftOf(id), useNodeStore.getState().nodesById[id]];
+  const [draft, note] = [draftOf(id), findNode(id)];
   if (draft && !isUnsaved(draft) && (!note || note.revision >= draft.revision))
     useNoteDrafts.setState({ [id]: undefined });
 }
@@ -115,7 +116,7 @@ function dropSavedDraft(id: string): void {
 /** Handles a note closed mid-edit. Saving reopens it if it lacks typed text; otherwise the user decides. */
 async function offerToReopen(id: string): Promise<void> {
   await saveDraft(id);
-  if (useNodeStore.getState().nodesById[id]) return;
+  if (findNode(id)) return;
   editNote(null);
   const action = { label: "Reopen", run: () => reopenNodes([id]).then(() => editNote(id), showError) };
   notify({ kind: "info", text: "The note that you were writing in was closed elsewhere.", action });

@@ -6,7 +6,7 @@ import { IconButton, lazyComponent } from "#core/ui";
 import { hasCanvas } from "../canvas/camera";
 import { enqueueEdit } from "../canvas/edits";
 import { toolbarButtons } from "../canvas/registries";
-import { useNodeStore } from "../canvas/store";
+import { findNode } from "../canvas/store";
 import { currentProject } from "../projects/projects";
 import { editNote, resumeSaving } from "./editing";
 import { NoteList, NoteScreen } from "./phoneNotes";
@@ -42,7 +42,7 @@ export default {
       run: addNote,
     }),
     sidebarItems.item(NoteList, 40),
-    phoneScreens.entries({ shows: (id) => useNodeStore.getState().nodesById[id]?.kind === "note", Screen: NoteScreen }),
+    phoneScreens.entries({ shows: (id) => findNode(id)?.kind === "note", Screen: NoteScreen }),
   ],
   onMessage: { hello: resumeSaving },
 } satisfies Feature;

@@ -3,7 +3,7 @@ import { ChevronLeft, StickyNote } from "lucide-react";
 import { useShallow } from "zustand/react/shallow";
 import { activate, type CanvasNode, type PhoneScreenProps } from "#core";
 import { IconButton, lazyComponent, useIsPhone } from "#core/ui";
-import { useNodeStore } from "../canvas/store";
+import { useNode, useNodeStore } from "../canvas/store";
 import { useCurrentProject } from "../projects/projects";
 
 const LazyMarkdown = lazyComponent<{ text: string }>(
@@ -37,7 +37,7 @@ export function NoteList() {
 }
 
 export function NoteScreen({ id, onBack }: PhoneScreenProps) {
-  const note = useNodeStore(({ nodesById }) => nodesById[id]);
+  const note = useNode(id);
   if (!note) return null;
   return (
     <section className="phone-note column">

@@ -1,10 +1,10 @@
 /** The dialogs that add, edit, remove and pick a project. */
 import { Command } from "cmdk";
 import { Folder } from "lucide-react";
-import { AlertDialog, Dialog } from "radix-ui";
+import { Dialog } from "radix-ui";
 import { useState } from "react";
 import { api, bodyOf, byId, type Project, shortenPath, useAction } from "#core";
-import { Button, closeDialog, Form, Modal, Problem, TextField, useFocusReturn } from "#core/ui";
+import { AlertFrame, Button, ConfirmContent, closeDialog, Form, Modal, Problem, TextField } from "#core/ui";
 import { homeOf, LOCAL } from "../machines";
 import { closeCompletionsFirst, FolderField } from "../machines/FolderField";
 import { addProject, removeProject } from "./index";
@@ -58,25 +58,16 @@ export function ProjectDialog({ machine, project }: { machine: string; project?:
 
 export function RemoveProjectDialog({ project }: { project: Project }) {
   const home = useProjectStore(({ projects }) => projects.find(({ machine }) => machine === project.machine));
-  const { run, isPending, problem } = useAction();
-  const remove = () => api.DELETE("/api/projects/{id}", byId(project.id)).then(closeDialog);
   return (
-    <AlertDialog.Root open onOpenChange={closeDialog}>
-      <AlertDialog.Overlay className="overlay" />
-      <AlertDialog.Content className="dialog popup" {...useFocusReturn()}>
-        <AlertDialog.Title>Remove the project “{project.name}”?</AlertDialog.Title>
-        <AlertDialog.Description>
-          Anything on its canvas moves to {home?.name}, and its sessions keep running. No file is touched.
-        </AlertDialog.Description>
-        <Problem text={problem} />
-        <footer>
-          <AlertDialog.Cancel className="button">Keep it</AlertDialog.Cancel>
-          <Button variant="destructive" onClick={() => run(remove)}>
-            {isPending ? "Removing…" : "Remove project"}
-          </Button>
-        </footer>
-      </AlertDialog.Content>
-    </AlertDialog.Root>
+    <AlertFrame>
+      <ConfirmContent
+        question={`Remove the project “${project.name}”?`}
+        warning={`Anything on its canvas moves to ${home?.name}, and its sessions keep running. No file is touched.`}
+        verb="Remove project"
+        progress="Removing…"
+        onConfirm={() => api.DELETE("/api/projects/{id}", byId(project.id)).then(closeDialog)}
+      />
+    </AlertFrame>
   );
 }
 
@@ -128,7 +119,7 @@ export function ProjectPicker({ title, isOffered, onPick }: Props) {
                 >
                   <Folder size={15} className="muted" />
                   <span className="truncate">{projectLabel(project)}</span>
-                  <span className="folder truncate">{folder}</span>
+                  <span className="folder hint truncate">{folder}</span>
                 </Command.Item>
               );
             })}

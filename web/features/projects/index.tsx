@@ -63,13 +63,13 @@ export function addProject(machine = currentMachine()): void {
   showDialog(import("./dialogs").then(({ ProjectDialog }) => <ProjectDialog machine={machine} />));
 }
 
-function editProject(project: Project): void {
+function editProject(project = currentProject()): void {
   showDialog(
     import("./dialogs").then(({ ProjectDialog }) => <ProjectDialog machine={project.machine} project={project} />),
   );
 }
 
-export function removeProject(project: Project): void {
+export function removeProject(project = currentProject()): void {
   showDialog(import("./dialogs").then(({ RemoveProjectDialog }) => <RemoveProjectDialog project={project} />));
 }
 
@@ -78,6 +78,7 @@ function switchProject(): void {
 }
 
 const section = "Project";
+const SWITCH = { icon: Folder, section, isOffered: hasSeveralProjects };
 
 function step(by: number): void {
   const { projects } = useProjectStore.getState();
@@ -104,31 +105,12 @@ export default {
     connectionBanners.item(() => <MachineBanner id={useCurrentProject().machine} />),
     dynamicCommands.entries({ list: goToProjectCommands, order: -1 }),
     commands.entries(
-      { title: "Switch project…", icon: Folder, section, keys: "p", isOffered: hasSeveralProjects, run: switchProject },
-      { title: "Next project", icon: Folder, section, keys: "]", isOffered: hasSeveralProjects, run: () => step(1) },
-      {
-        title: "Previous project",
-        icon: Folder,
-        section,
-        keys: "[",
-        isOffered: hasSeveralProjects,
-        run: () => step(-1),
-      },
+      { ...SWITCH, title: "Switch project…", keys: "p", run: switchProject },
+      { ...SWITCH, title: "Next project", keys: "]", run: () => step(1) },
+      { ...SWITCH, title: "Previous project", keys: "[", run: () => step(-1) },
       { title: "Add project…", icon: Plus, section, keywords: "new folder", run: () => addProject() },
-      {
-        title: "Edit project…",
-        icon: Pencil,
-        section,
-        keywords: "rename folder",
-        run: () => editProject(currentProject()),
-      },
-      {
-        title: "Remove project…",
-        icon: X,
-        section,
-        isOffered: () => !isHome(currentProject()),
-        run: () => removeProject(currentProject()),
-      },
+      { title: "Edit project…", icon: Pencil, section, keywords: "rename folder", run: editProject },
+      { title: "Remove project…", icon: X, section, isOffered: () => !isHome(currentProject()), run: removeProject },
     ),
   ],
   onMessage: { hello: setProjects, projects: setProjects },

@@ -2,13 +2,13 @@
 import { Check, ListEnd, TriangleAlert } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { useState } from "react";
-import { counted, type PromptResult, type Session, useAction } from "#core";
+import { counted, type PromptResult, type Session, toggled, useAction } from "#core";
 import { Button, Form, KeyHint, Modal, notifyBriefly, Problem, type TypeAheadBuffer, useTypeAhead } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { ClearAndSend, showCleared, UNCONFIRMED } from "../input/ClearAndSend";
 import { currentProject } from "../projects/projects";
 import { SessionFolder } from "../sessions/SessionHeader";
-import { inOpeningOrder, isInTurn, runsShell, useSessionStore } from "../sessions/sessions";
+import { allSessions, inOpeningOrder, isInTurn, runsShell, useSessionStore } from "../sessions/sessions";
 import { StatusBadge } from "../status/StatusBadge";
 import { isValidPrompt, PromptField, SUBMIT_KEYS, submitOnChord, usePromptDraft } from "./PromptField";
 
@@ -17,7 +17,7 @@ const NOTICE_MS = 4000;
 /** Lists the possible recipients: the requested ones, then this project's, then the rest. */
 function candidates(ids: string[]): Session[] {
   const rank = ({ id, project }: Session) => (ids.includes(id) ? 0 : project === currentProject().id ? 1 : 2);
-  const sessions = inOpeningOrder(Object.values(useSessionStore.getState().sessions));
+  const sessions = inOpeningOrder(allSessions());
   return sessions.filter(({ sign_in }) => !sign_in).sort((a, b) => rank(a) - rank(b));
 }
 
@@ -120,7 +120,6 @@ interface Props {
 const wasDelivered = (result: PromptResult | undefined) => result !== undefined && result.outcome !== "refused";
 
 function Recipients({ sessions, chosen, results, onChoose, onClear }: Props) {
-  const toggle = (id: string) => onChoose(chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id]);
   return (
     <ul className="prompt-rows boxed-list recipients" aria-label="Recipients">
       {sessions.map((session) => {
@@ -134,7 +133,7 @@ function Recipients({ sessions, chosen, results, onChoose, onClear }: Props) {
                 aria-label={title}
                 checked={chosen.includes(id) || wasDelivered(result)}
                 disabled={wasDelivered(result)}
-                onChange={() => toggle(id)}
+                onChange={() => onChoose(toggled(chosen, id))}
               />
               <AgentIcon id={session.agent} machine={session.machine} />
               <span className="name truncate">{title}</span>

@@ -2,7 +2,8 @@
 import "./dialogs.css";
 import type { KeyboardEvent, Ref } from "react";
 import { create } from "zustand";
-import { api, bodyOf, type PromptResult, randomId } from "#core";
+import { api, bodyOf, counted, type PromptResult, randomId } from "#core";
+import { Problem } from "#core/ui";
 
 export const SUBMIT_KEYS = "mod+enter";
 const MAX_LENGTH = 50_000;
@@ -25,6 +26,7 @@ export function submitOnChord(event: KeyboardEvent<HTMLFormElement>): void {
 }
 
 export function PromptField({ label, onChange, ...props }: Props) {
+  const { length } = props.value;
   return (
     <div className="field">
       <textarea
@@ -34,11 +36,10 @@ export function PromptField({ label, onChange, ...props }: Props) {
         {...props}
         onChange={(event) => onChange(event.target.value)}
       />
-      {props.value.length > MAX_LENGTH && (
-        <p className="problem" role="alert">
-          That is {props.value.length.toLocaleString("en")} characters, and the limit is{" "}
-          {MAX_LENGTH.toLocaleString("en")}.
-        </p>
+      {length > MAX_LENGTH && (
+        <Problem
+          text={`That is ${counted(length, "character")}, and the limit is ${MAX_LENGTH.toLocaleString("en")}.`}
+        />
       )}
     </div>
   );

@@ -3,7 +3,7 @@ import { ListEnd, Send } from "lucide-react";
 import { commands, type Feature, sessionCommands, sessionFooterItems, sessionRowItems, useFocus } from "#core";
 import { showApiError } from "#core/ui";
 import { selectionActions } from "../canvas/registries";
-import { runsShell, useSessionStore } from "../sessions/sessions";
+import { allSessions, isSession, runsShell } from "../sessions/sessions";
 import { FollowUps, followUps, HeldFollowUps, openBroadcastDialog, openFollowUps, withQueue } from "./followUps";
 
 const reload = () => followUps.reload().catch(showApiError);
@@ -16,7 +16,7 @@ export default {
     sessionRowItems.item(HeldFollowUps, 30),
     selectionActions.entries({
       label: "Send prompt",
-      isOffered: (ids) => ids.some((id) => id in useSessionStore.getState().sessions),
+      isOffered: (ids) => ids.some(isSession),
       run: openBroadcastDialog,
     }),
     commands.entries({
@@ -24,7 +24,7 @@ export default {
       icon: Send,
       section: "Conversation",
       keywords: "send broadcast selected all many",
-      isOffered: () => Object.keys(useSessionStore.getState().sessions).length > 0,
+      isOffered: () => allSessions().length > 0,
       run: () => openBroadcastDialog(useFocus.getState().selected),
     }),
     sessionCommands.entries({

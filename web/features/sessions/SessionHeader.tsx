@@ -94,7 +94,7 @@ export function SessionFolder({ session, hasBranch }: { session: Session; hasBra
   const where = hasBranch && machine !== LOCAL ? `${machine}:` : "";
   if (hasBranch && cwd === worktree && !where) return null;
   return (
-    <span className="folder truncate" title={cwd}>
+    <span className="folder hint truncate" title={cwd}>
       {where + (worktree ? cwd.slice(worktree.lastIndexOf("/") + 1) : shortenPath(cwd, home))}
     </span>
   );
@@ -137,7 +137,7 @@ interface SettingProps {
 
 function Setting({ icon: Icon, text, title, className = "" }: SettingProps) {
   return (
-    <span className={`setting ${className}`} role="img" aria-label={title} title={title}>
+    <span className={`setting hint ${className}`} role="img" aria-label={title} title={title}>
       <Icon size={13} />
       <span className="truncate">{text}</span>
     </span>

@@ -6,12 +6,12 @@ import { catalogOf, findAgent, isShell } from "../agents/catalog";
 
 export const useSessionStore = create<{ sessions: Record<string, Session> }>(() => ({ sessions: {} }));
 
+export const allSessions = () => Object.values(useSessionStore.getState().sessions);
+export const findSession = (id: string): Session | undefined => useSessionStore.getState().sessions[id];
+export const isSession = (id: string) => Object.hasOwn(useSessionStore.getState().sessions, id);
+
 export function useSession(id: string | null): Session | undefined {
   return useSessionStore(({ sessions }) => (id === null ? undefined : sessions[id]));
-}
-
-export function useHasSessions(): boolean {
-  return useSessionStore(({ sessions }) => Object.keys(sessions).length > 0);
 }
 
 export function isInTurn({ state }: Status): boolean {
@@ -41,10 +41,12 @@ export function markSeen(id: string): void {
 }
 
 export function activeSession(): Session | undefined {
-  return useSessionStore.getState().sessions[useFocus.getState().active ?? ""];
+  return findSession(useFocus.getState().active ?? "");
 }
 
+export const agentOf = ({ machine, agent }: Session) => findAgent(catalogOf(machine), agent);
+
 export function runsShell(session: Session): boolean {
-  const agent = findAgent(catalogOf(session.machine), session.agent);
+  const agent = agentOf(session);
   return agent !== undefined && isShell(agent);
 }

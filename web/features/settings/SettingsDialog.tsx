@@ -3,7 +3,7 @@ import "./settings.css";
 import { X } from "lucide-react";
 import { Dialog, Tabs } from "radix-ui";
 import type { ComponentType } from "react";
-import { IconButton, useFocusReturn } from "#core/ui";
+import { DialogFrame, IconButton } from "#core/ui";
 
 interface Props {
   panes: { label: string; Pane: ComponentType<{ onClose(): void }> }[];
@@ -12,37 +12,33 @@ interface Props {
 }
 
 export function SettingsDialog({ panes, first = panes[0]?.label, onClose }: Props) {
-  const focusReturn = useFocusReturn();
   return (
-    <Dialog.Root open onOpenChange={onClose}>
-      <Dialog.Overlay className="overlay">
-        <Tabs.Root defaultValue={first} asChild>
-          <Dialog.Content
-            className="dialog tall popup settings"
-            aria-describedby={undefined}
-            onInteractOutside={keepOpenForm}
-            {...focusReturn}
-          >
-            <header className="row">
-              <Dialog.Title>Settings</Dialog.Title>
-              <Tabs.List aria-label="Settings">
-                {panes.map(({ label }) => (
-                  <Tabs.Trigger key={label} value={label}>
-                    {label}
-                  </Tabs.Trigger>
-                ))}
-              </Tabs.List>
-              <IconButton icon={X} label="Close settings" onClick={onClose} />
-            </header>
-            {panes.map(({ label, Pane }) => (
-              <Tabs.Content key={label} value={label} tabIndex={-1}>
-                <Pane onClose={onClose} />
-              </Tabs.Content>
+    <Tabs.Root defaultValue={first} asChild>
+      <DialogFrame
+        isTall
+        className="settings"
+        aria-describedby={undefined}
+        onClose={onClose}
+        onInteractOutside={keepOpenForm}
+      >
+        <header className="row">
+          <Dialog.Title>Settings</Dialog.Title>
+          <Tabs.List aria-label="Settings">
+            {panes.map(({ label }) => (
+              <Tabs.Trigger key={label} value={label}>
+                {label}
+              </Tabs.Trigger>
             ))}
-          </Dialog.Content>
-        </Tabs.Root>
-      </Dialog.Overlay>
-    </Dialog.Root>
+          </Tabs.List>
+          <IconButton icon={X} label="Close settings" onClick={onClose} />
+        </header>
+        {panes.map(({ label, Pane }) => (
+          <Tabs.Content key={label} value={label} tabIndex={-1}>
+            <Pane onClose={onClose} />
+          </Tabs.Content>
+        ))}
+      </DialogFrame>
+    </Tabs.Root>
   );
 }
 

@@ -31,7 +31,7 @@ async function openSettings(label?: string): Promise<void> {
 function SettingsButton() {
   const { run, isPending } = useAction();
   return (
-    <button type="button" className="line" onClick={() => run(openSettings)}>
+    <button type="button" className="line ghost" onClick={() => run(openSettings)}>
       <Gear size={14} />
       {isPending ? "Loading…" : "Settings"}
     </button>

@@ -13,8 +13,8 @@ import {
   TriangleAlert,
 } from "lucide-react";
 import type { MouseEvent } from "react";
-import type { Session, State, Status } from "#core";
-import { Callout, closeDialog, keepFocus, showDialog, useAge } from "#core/ui";
+import type { Session, State } from "#core";
+import { Badge, Callout, closeDialog, keepFocus, showDialog, useAge } from "#core/ui";
 import { useOfflineMachine } from "../machines";
 
 const STATE_DISPLAY: Record<State | "parked", { icon: LucideIcon; word: string }> = {
@@ -35,16 +35,13 @@ export function stateDisplay(state: State | "parked") {
 }
 
 export function StatusBadge({ session: { machine, status, parked } }: { session: Session }) {
-  const { icon: Icon, word } = stateDisplay(parked ? "parked" : status.state);
   const age = useAge(status.since);
   const isUnavailable = useOfflineMachine(machine) !== undefined;
   return (
-    <span className={`badge tone-${status.state}`}>
-      <Icon size="1.1em" />
-      {word}
+    <Badge {...stateDisplay(parked ? "parked" : status.state)} tone={status.state}>
       {(isUnavailable || status.guess) && <span className="guess">{isUnavailable ? "offline" : "guess"}</span>}
       {status.state !== "unknown" && <time dateTime={status.since}>{age}</time>}
-    </span>
+    </Badge>
   );
 }
 
@@ -59,9 +56,9 @@ export function StatusButton({ session, tabIndex }: { session: Session; tabIndex
   return (
     <button
       type="button"
-      className="badge-button nodrag"
+      className="badge-button ghost nodrag"
       aria-haspopup="dialog"
-      title={`${status.reason}\nFrom ${describeSource(status.source)}. Click for details.`}
+      title={`${status.reason}\nClick for details.`}
       tabIndex={tabIndex}
       onMouseDown={keepFocus}
       onClick={open}
@@ -69,21 +66,6 @@ export function StatusButton({ session, tabIndex }: { session: Session; tabIndex
       <StatusBadge session={session} />
     </button>
   );
-}
-
-const SOURCES: Record<Status["source"], string> = {
-  process: "its process",
-  user: "you",
-  osc7501: "its own report to the terminal",
-  hook: "a hook",
-  tool: "its call of a Termyard tool",
-  transcript: "its transcript",
-  title: "its window title",
-  screen: "the text on its screen",
-};
-
-export function describeSource(source: Status["source"]): string {
-  return SOURCES[source] ?? source;
 }
 
 /** No place that shows a message has room for more. */

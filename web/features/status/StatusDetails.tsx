@@ -3,12 +3,25 @@ import "./details.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Popover } from "radix-ui";
 import { useEffect, useState } from "react";
-import { api, bodyOf, byId, type Session, useAction } from "#core";
+import { api, bodyOf, byId, type Session, type Status, useAction } from "#core";
 import { Button, closeDialog, Problem, useFocusReturn } from "#core/ui";
 import { describeMode } from "../sessions/SessionHeader";
 import { useSession } from "../sessions/sessions";
-import { describeSource, SessionWarning, StatusBadge, Subagents, stateDisplay } from "./StatusBadge";
+import { SessionWarning, StatusBadge, Subagents, stateDisplay } from "./StatusBadge";
 import { describeContext, describeTotals } from "./UsageMeter";
+
+const SOURCES: Record<Status["source"], string> = {
+  process: "its process",
+  user: "you",
+  osc7501: "its own report to the terminal",
+  hook: "a hook",
+  tool: "its call of a Termyard tool",
+  transcript: "its transcript",
+  title: "its window title",
+  screen: "the text on its screen",
+};
+
+const describeSource = (source: Status["source"]) => SOURCES[source] ?? source;
 
 export function StatusDetails({ id, badge }: { id: string; badge: HTMLElement }) {
   const session = useSession(id);

@@ -2,14 +2,13 @@
 import type { Terminal } from "@xterm/xterm";
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
 import { create } from "zustand";
-import { type Grid, type Session, useConnection, useFocus } from "#core";
+import { type Grid, type Session, useFocus, useSocket } from "#core";
 import { useIsTabVisible } from "#core/ui";
 import { PADDING, screenSize } from "../../terminal/appearance";
 import { FindBar } from "../../terminal/FindBar";
 import { TerminalClient } from "../../terminal/TerminalClient";
-import { catalogOf, findAgent } from "../agents/catalog";
 import { useOfflineMachine } from "../machines";
-import { markSeen } from "../sessions/sessions";
+import { agentOf, markSeen } from "../sessions/sessions";
 
 export const useFindBar = create<string | null>(() => null);
 
@@ -25,7 +24,7 @@ export function TerminalView({ session, isAlone = false, onOpen }: Props) {
   const element = useRef<HTMLDivElement>(null);
   const [client, setClient] = useState<TerminalClient | null>(null);
   const [hasKeyboard, setHasKeyboard] = useState(false);
-  const socket = useConnection((connection) => connection.socket);
+  const socket = useSocket();
   const isUnavailable = useOfflineMachine(session.machine) !== undefined;
   const isTabVisible = useIsTabVisible();
   const wantsFocus = useFocus(({ toFocus }) => toFocus === session.id);
@@ -33,7 +32,7 @@ export function TerminalView({ session, isAlone = false, onOpen }: Props) {
 
   const open = useEffectEvent((parent: HTMLElement) => {
     const opened = new TerminalClient(parent, session, {
-      newline: () => findAgent(catalogOf(session.machine), session.agent)?.newline ?? null,
+      newline: () => agentOf(session)?.newline ?? null,
       onFind: () => useFindBar.setState(session.id),
     });
     onOpen?.(opened.terminal);
@@ -77,7 +76,7 @@ const SETTLE_MS = 120;
 
 /** Overrides a terminal's size while `grid` is set and the tab is visible. The server restores it if the tab dies. */
 export function useSizeOverride(session: string, grid: Grid | null): void {
-  const socket = useConnection((connection) => connection.socket);
+  const socket = useSocket();
   const isWanted = useIsTabVisible() && grid !== null;
   const { cols, rows } = grid ?? {};
 
@@ -94,7 +93,7 @@ export function useSizeOverride(session: string, grid: Grid | null): void {
 
 /** While the user is looking at a session, this suppresses its alerts and marks it as seen on every device. */
 export function useMarkSeen({ id, status }: Session, isInFront: boolean): void {
-  const socket = useConnection((connection) => connection.socket);
+  const socket = useSocket();
   const isTabVisible = useIsTabVisible();
   const isWindowFocused = useSyncExternalStore(subscribeToFocus, () => document.hasFocus());
   const isLooking = isInFront && isTabVisible && isWindowFocused;

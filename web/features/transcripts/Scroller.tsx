@@ -14,7 +14,6 @@ interface Props {
   children: ReactNode;
 }
 
-/** Follows the end while the user is there. */
 export function Scroller({ label, top, subject, children }: Props) {
   const viewport = useRef<HTMLElement>(null);
   const position = useRef({ isFollowing: true, fromTop: 0, fromEnd: 0 });

@@ -3,8 +3,8 @@ import "./transcript.css";
 import { Info, MessagesSquare, X } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { useEffect, useRef } from "react";
-import { focusContent, type Session, useAction, useConnection } from "#core";
-import { Button, Callout, closeDialog, IconButton, Problem } from "#core/ui";
+import { focusContent, type Session, useAction, useIsOffline } from "#core";
+import { Badge, Button, Callout, closeDialog, IconButton, Problem } from "#core/ui";
 import { isInTurn, useSession } from "../sessions/sessions";
 import { StatusBadge, stateDisplay } from "../status/StatusBadge";
 import { useMarkSeen } from "../terminals/TerminalView";
@@ -56,13 +56,9 @@ function EarlierButton({ read }: { read(): Promise<void> }) {
 }
 
 function CurrentStatus({ session: { status } }: { session: Session }) {
-  const { icon: Icon, word } = stateDisplay(status.state);
   return (
     <p className="transcript-status line" role="status">
-      <span className={`badge tone-${status.state}`}>
-        <Icon size="1.1em" />
-        {word}
-      </span>
+      <Badge {...stateDisplay(status.state)} tone={status.state} />
       <span className="truncate">{status.request?.summary}</span>
     </p>
   );
@@ -90,7 +86,7 @@ function TerminalText({ session, why }: { session: Session; why: string }) {
 
 /** Says why the text may be out of date. Being offline has its own banner. */
 function LoadError({ text, onRetry }: { text: string | undefined; onRetry(): void }) {
-  const isOffline = useConnection(({ offline }) => offline);
+  const isOffline = useIsOffline();
   if (!text || isOffline) return null;
   return (
     <div className="transcript-load-error" role="alert">

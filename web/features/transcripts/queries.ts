@@ -9,7 +9,7 @@ import {
   type Session,
   type TranscriptEntry,
   type TranscriptPage,
-  useConnection,
+  useSocket,
 } from "#core";
 import { useIsTabVisible } from "#core/ui";
 import { useSocketTo } from "../machines";
@@ -43,16 +43,8 @@ function useLiveQuery<Data>(session: Session, name: string, read: () => Promise<
       isOnline && (status.state === "working" || lastReadAt.current < changedAt + POLL_MS / 2) && POLL_MS,
   });
 
-  const version = JSON.stringify([
-    status.state,
-    status.since,
-    conversation_id,
-    last_message,
-    usage,
-    pid,
-    isOnline,
-    isVisible,
-  ]);
+  const sessionFacts = [status.state, status.since, conversation_id, last_message, usage, pid];
+  const version = JSON.stringify([sessionFacts, isOnline, isVisible]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: `version` triggers it
   useEffect(markChanged, [version]);
   useEffect(() => {
@@ -64,7 +56,7 @@ function useLiveQuery<Data>(session: Session, name: string, read: () => Promise<
 
 export function useTerminalText(session: Session) {
   const { id } = session;
-  const socket = useConnection((connection) => connection.socket);
+  const socket = useSocket();
   const isVisible = useIsTabVisible();
   const { markChanged, ...query } = useLiveQuery(session, "terminal-text", async () => {
     const params = { path: { id }, query: { scrollback: true } };

@@ -43,11 +43,8 @@ export function classesOf({ rows, marked }: DiffDocument, index: number): string
 const ESTIMATED_HEIGHTS = { fold: 28, gap: 28, comment: 90 };
 
 export class InsetWidget extends WidgetType {
-  readonly inset: Inset;
-
-  constructor(inset: Inset) {
+  constructor(readonly inset: Inset) {
     super();
-    this.inset = inset;
   }
 
   override eq(other: InsetWidget): boolean {
