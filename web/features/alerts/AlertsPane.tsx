@@ -212,13 +212,15 @@ async function trySound(): Promise<string> {
 
 async function tryServer(): Promise<TestResult[]> {
   const { deliveries } = await bodyOf(api.POST("/api/alerts/test"));
-  const results = deliveries.map((each) => ({ ...each, channel: each.channel === "push" ? "Push" : "Webhook" }));
-  const pushEnded = {
-    channel: "Push",
-    ok: false,
-    detail: "This browser's subscription has ended: turn push on again.",
-  };
-  return isChannelOn("push") && !deliveries.some(({ channel }) => channel === "push")
-    ? [pushEnded, ...results]
-    : results;
+  const results = deliveries.map(({ channel, ...rest }) => ({
+    channel: channel === "push" ? "Push" : "Webhook",
+    ...rest,
+  }));
+  if (isChannelOn("push") && !deliveries.some(({ channel }) => channel === "push"))
+    results.unshift({
+      channel: "Push",
+      ok: false,
+      detail: "This browser's subscription has ended: turn push on again.",
+    });
+  return results;
 }
