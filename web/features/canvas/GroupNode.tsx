@@ -9,10 +9,10 @@ import { useCardFontSize, useIsZoomedOut } from "./detailLevel";
 import { renameNode } from "./edits";
 import { NodeFrame, useFocusTarget } from "./NodeFrame";
 import { nodeTitle } from "./registries";
-import { useNodeStore } from "./store";
+import { useNode } from "./store";
 
 export function GroupNode({ id }: NodeProps) {
-  const node = useNodeStore(({ nodesById }) => nodesById[id]);
+  const node = useNode(id);
   const isZoomedOut = useIsZoomedOut();
   const frame = useFocusTarget(id);
   if (!node) return null;
@@ -32,7 +32,7 @@ export function GroupNode({ id }: NodeProps) {
 function GroupHeader({ node, isZoomedOut }: { node: CanvasNode; isZoomedOut: boolean }) {
   const fontSize = useCardFontSize();
   return (
-    <header className="group-header" style={isZoomedOut ? { fontSize } : undefined}>
+    <header className="group-header spread" style={isZoomedOut ? { fontSize } : undefined}>
       <EditableTitle id={node.id} title={nodeTitle(node)} onRename={renameNode} />
       {!isZoomedOut && <IconButton icon={Ungroup} label="Ungroup" onClick={() => closeWithoutAsking([node])} />}
     </header>

@@ -15,7 +15,7 @@ import { useWheel } from "./gestures";
 import { MaximiseButton, NodeFrame } from "./NodeFrame";
 import { sessionHandles } from "./registries";
 import { SessionCard } from "./SessionCard";
-import { useCanvas } from "./store";
+import { useIsMaximised } from "./store";
 
 export function SessionNode({ id, positionAbsoluteX: x, positionAbsoluteY: y, width = 0, height = 0 }: NodeProps) {
   const session = useSession(id);
@@ -51,7 +51,7 @@ const SessionWindow = memo(function SessionWindow({ session, isLive }: { session
         onClose={() => closeNodes([session.id])}
       />
       <TerminalBody session={session} isLive={isLive} />
-      <footer className="node-footer">
+      <footer className="node-footer stack">
         <SlotItems slot={sessionFooterItems} session={session} />
       </footer>
     </>
@@ -61,7 +61,7 @@ const SessionWindow = memo(function SessionWindow({ session, isLive }: { session
 /** A node's terminal. It grows when maximised, and shrinks to fit while another screen has resized it. */
 function TerminalBody({ session, isLive }: { session: Session; isLive: boolean }) {
   const body = useRef<HTMLDivElement>(null);
-  const isMaximised = useCanvas(({ maximised }) => maximised === session.id);
+  const isMaximised = useIsMaximised(session.id);
   const [room, setRoom] = useState<Size | null>(null);
   useWheel(body);
 
@@ -100,7 +100,7 @@ function SizeOverrideHint({ session: { cols, rows } }: { session: Session }) {
   // Waits a moment, since this tab's own override looks the same while it changes or ends.
   if (useClickGuard("size override")) return null;
   return (
-    <p className="size-override popup">
+    <p className="size-override row hint popup">
       <MonitorSmartphone size={13} /> Fitted to another screen, {cols} × {rows}
     </p>
   );

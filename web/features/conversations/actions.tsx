@@ -2,8 +2,8 @@
 import { CircleAlert, CircleParking, Play, RotateCw, X } from "lucide-react";
 import { create } from "zustand";
 import { useShallow } from "zustand/react/shallow";
-import { ApiError, api, bodyOf, byId, counted, focusContent, goToNode, type Session, useAction } from "#core";
-import { Button, IconButton, Problem, ServerText, showError, useClickGuard } from "#core/ui";
+import { api, bodyOf, byId, codeOf, counted, focusContent, goToNode, type Session, useAction } from "#core";
+import { Button, IconButton, Problem, ServerParagraph, showError, useClickGuard } from "#core/ui";
 import { useMachineStore } from "../machines";
 import { useSessionStore } from "../sessions/sessions";
 
@@ -12,18 +12,16 @@ export function ResumeBar({ session }: { session: Session }) {
   const failure = session.resume_problem;
   if (failure) {
     return (
-      <div className="resume-bar" role="alert">
+      <div className="resume-bar row" role="alert">
         <CircleAlert size={16} className="problem" />
-        <p>
-          <ServerText text={failure} />
-        </p>
+        <ServerParagraph text={failure} />
         <Button onClick={() => startNewConversation(session.id)}>Start a new conversation</Button>
       </div>
     );
   }
   if (!session.parked) return null;
   return (
-    <div className="resume-bar">
+    <div className="resume-bar row">
       <CircleParking size={16} />
       <p>
         <strong>Parked.</strong> It uses no memory, and its conversation is kept.
@@ -76,12 +74,12 @@ export function ResumeAll() {
   if (failed.length === 0 && !isPending && (lost.length === 0 || losses === dismissed)) return null;
   const count = (sessions: unknown[]) => counted(sessions.length, "session");
   return (
-    <section className="resume-all" aria-label="Stopped sessions">
-      <header>
+    <section className="resume-all stack" aria-label="Stopped sessions">
+      <header className="spread">
         <p role="status">
           {failed.length > 0
             ? `${count(failed)} could not be resumed.`
-            : `${count(lost)} ended when the machine or the PTY host stopped.`}
+            : `${count(lost)} ended when the machine or its terminals stopped.`}
         </p>
         <IconButton icon={X} label="Dismiss" onClick={() => useBanner.setState({ attempted: [], dismissed: losses })} />
       </header>
@@ -90,9 +88,7 @@ export function ResumeAll() {
           <button type="button" className="title truncate" onClick={() => goToNode(session.id)}>
             {session.title}
           </button>
-          <p className="problem">
-            <ServerText text={session.resume_problem ?? ""} />
-          </p>
+          <ServerParagraph className="problem" text={session.resume_problem} />
           {session.can_resume && (
             <Button aria-disabled={isGuarded} onClick={() => isGuarded || startNewConversation(session.id)}>
               Start a new conversation
@@ -121,7 +117,7 @@ async function showingProgress(id: string, words: string, act: () => Promise<unk
 }
 
 export function isConversationLost(error: unknown): boolean {
-  return error instanceof ApiError && error.code === "conversation_lost";
+  return codeOf(error) === "conversation_lost";
 }
 
 /** Restarts a session, resuming its conversation if it has one. */

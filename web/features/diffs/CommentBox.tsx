@@ -36,8 +36,8 @@ export function CommentBox({ thread, isQuoted, onDone }: Props) {
   }
 
   return (
-    <article className="diff-comment" aria-label={`Comment on ${describeRange(range)}`}>
-      <header>
+    <article className="diff-comment stack" aria-label={`Comment on ${describeRange(range)}`}>
+      <header className="row hint">
         <span className="truncate">Comment on {describeRange(range)}</span>
         {saved?.outdated && <span className="diff-tag outdated">outdated</span>}
         {saved && !isDraft && (
@@ -47,8 +47,8 @@ export function CommentBox({ thread, isQuoted, onDone }: Props) {
           </>
         )}
       </header>
-      {isQuoted && <pre>{range.lines.join("\n")}</pre>}
-      {isDraft ? <CommentForm thread={thread} onDone={onDone} /> : <p>{saved?.text}</p>}
+      {isQuoted && <pre className="pre-wrap">{range.lines.join("\n")}</pre>}
+      {isDraft ? <CommentForm thread={thread} onDone={onDone} /> : <p className="pre-wrap">{saved?.text}</p>}
       <Problem text={removal.problem} />
     </article>
   );
@@ -122,8 +122,8 @@ function CommentForm({ thread, onDone }: Omit<Props, "isQuoted">) {
         />
       </div>
       <Problem text={limitError ?? problem} />
-      <footer>
-        <kbd>{SUBMIT_HINT}</kbd>
+      <footer className="line">
+        <kbd className="keys">{SUBMIT_HINT}</kbd>
         <Button onClick={close}>Cancel</Button>
         <Button variant="primary" aria-disabled={!text.trim() || isPending} onClick={save}>
           {saved ? "Save" : "Add comment"}

@@ -9,7 +9,7 @@ import { type KeyboardEvent, memo, useContext, useEffect, useLayoutEffect, useMe
 import { useStore } from "zustand";
 import { type CanvasNode, type ChangedFile, counted, type Diff } from "#core";
 import { Callout, closeDialog, IconButton, Problem, useFocusReturn } from "#core/ui";
-import { useNodeStore } from "../canvas/store";
+import { useNode } from "../canvas/store";
 import { useAppearance } from "../settings/appearance";
 import { DIFF_KEYS, type DiffAction, shownDiffs } from "./actions";
 import { CommentBox, useThreads } from "./CommentBox";
@@ -33,7 +33,7 @@ export function DiffView({ node }: { node: CanvasNode }) {
   const fontSize = useAppearance((appearance) => appearance.fontSize);
   return (
     <DiffStateContext value={diffState}>
-      <div className="diff nodrag nopan nokey" style={{ ["--code-size" as string]: `${fontSize - 1}px` }}>
+      <div className="diff column nodrag nopan nokey" style={{ ["--code-size" as string]: `${fontSize - 1}px` }}>
         <Problem text={problem} />
         {diff && <DiffContent key={node.id} diff={diff} against={against} session={session} />}
         {!diff && !problem && <p className="diff-empty">Reading the changes…</p>}
@@ -193,7 +193,7 @@ function OrphanedComments({ files }: { files: ChangedFile[] }) {
 }
 
 export function DiffScreen({ opened }: { opened: CanvasNode }) {
-  const node = useNodeStore(({ nodesById }) => nodesById[opened.id]) ?? opened;
+  const node = useNode(opened.id) ?? opened;
   // Adds a history entry, so that the phone's Back closes only this.
   useEffect(() => {
     if (!history.state?.diff) history.pushState({ ...history.state, diff: true }, "");
@@ -204,16 +204,16 @@ export function DiffScreen({ opened }: { opened: CanvasNode }) {
   return (
     <Dialog.Root open onOpenChange={goBack}>
       <Dialog.Content
-        className="diff-screen"
+        className="diff-screen column"
         aria-describedby={undefined}
         // In a comment, Escape belongs to the comment.
         onEscapeKeyDown={(event) => event.target instanceof HTMLTextAreaElement && event.preventDefault()}
         onInteractOutside={(event) => event.preventDefault()}
         {...useFocusReturn()}
       >
-        <header>
+        <header className="row">
           <IconButton icon={ChevronLeft} label="Back" onClick={goBack} />
-          <Dialog.Title className="truncate">{node.title}</Dialog.Title>
+          <Dialog.Title className="dialog-title truncate">{node.title}</Dialog.Title>
         </header>
         <DiffView node={node} />
       </Dialog.Content>

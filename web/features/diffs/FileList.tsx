@@ -2,7 +2,7 @@
 import "./fileList.css";
 import { type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
 import type { ChangedFile } from "#core";
-import { VERBATIM } from "#core/ui";
+import { TextInput } from "#core/ui";
 import { useDiffStore } from "./DiffState";
 import { scaleOf, scrollIntoView } from "./FileColumn";
 import { CommentCount, FileStatus, LineCounts, splitPath } from "./labels";
@@ -50,15 +50,14 @@ export function FileList({ files, onPick }: { files: ChangedFile[]; onPick(path:
 
   const start = Math.min(first, Math.max(0, entries.length - RENDERED_ROWS));
   return (
-    <nav className="diff-files" aria-label="Changed files">
+    <nav className="diff-files column" aria-label="Changed files">
       <div className="field">
-        <input
-          {...VERBATIM}
+        <TextInput
           type="search"
           aria-label="Find a file"
           placeholder="Find a file"
           value={filter}
-          onChange={({ target }) => setFilter(target.value)}
+          onChange={setFilter}
           onKeyDown={onKeyDown}
         />
       </div>
@@ -71,11 +70,11 @@ export function FileList({ files, onPick }: { files: ChangedFile[]; onPick(path:
         {entries.length === 0 && <p className="muted">No file matches.</p>}
         <ul style={{ height: entries.length * ROW_HEIGHT, paddingTop: start * ROW_HEIGHT }}>
           {entries.slice(start, start + RENDERED_ROWS).map(({ folder, file }) => (
-            <li key={file?.path ?? folder} style={{ height: ROW_HEIGHT }} title={file?.path ?? folder}>
+            <li key={file?.path ?? folder} className="row" style={{ height: ROW_HEIGHT }} title={file?.path ?? folder}>
               {file ? (
                 <button
                   type="button"
-                  className={folder ? "nested" : undefined}
+                  className={folder ? "row nested" : "row"}
                   aria-current={file.path === current}
                   onClick={() => onPick(file.path)}
                 >
@@ -85,7 +84,7 @@ export function FileList({ files, onPick }: { files: ChangedFile[]; onPick(path:
                   <LineCounts {...file} />
                 </button>
               ) : (
-                <span className="diff-folder truncate">{folder.slice(0, -1)}</span>
+                <span className="diff-folder hint truncate">{folder.slice(0, -1)}</span>
               )}
             </li>
           ))}

@@ -1,7 +1,7 @@
 /** Shows whether another machine is connected, in the session list and as a banner. */
 import { Plus, Server, ServerOff } from "lucide-react";
 import { api, byId, type Machine, useAction } from "#core";
-import { Button, IconButton, Problem, ServerText, useAge } from "#core/ui";
+import { Button, IconButton, Problem, ServerParagraph, useAge } from "#core/ui";
 import { useOfflineMachine } from "./index";
 
 export function MachineRow({ machine, onAddProject }: { machine: Machine; onAddProject(machine: string): void }) {
@@ -10,7 +10,7 @@ export function MachineRow({ machine, onAddProject }: { machine: Machine; onAddP
   const Icon = state === "offline" ? ServerOff : Server;
   return (
     <section className="machine" aria-label={`Machine ${id}`} data-connection={state}>
-      <header>
+      <header className="line">
         <Icon size={13} />
         <h3 className="truncate">{id}</h3>
         {state === "online" ? (
@@ -29,14 +29,8 @@ function OfflineDetails({ machine: { id, reason, remedy } }: { machine: Machine 
   const connect = () => api.POST("/api/machines/{id}/connect", byId(id));
   return (
     <div className="offline-details">
-      <p>
-        <ServerText text={reason ?? ""} />
-      </p>
-      {remedy && (
-        <p>
-          <ServerText text={remedy} />
-        </p>
-      )}
+      <ServerParagraph text={reason} />
+      {remedy && <ServerParagraph text={remedy} />}
       <Problem text={problem} />
       <Button onClick={() => run(connect)}>{isPending ? "Trying…" : "Try now"}</Button>
     </div>
@@ -47,7 +41,7 @@ export function MachineBanner({ id }: { id: string }) {
   const machine = useOfflineMachine(id);
   if (!machine) return null;
   return (
-    <div className="banner offline" role="status">
+    <div className="banner row offline" role="status">
       <ServerOff size={15} />
       <span>
         <strong>{machine.state === "offline" ? `${machine.id} is offline.` : `Connecting to ${machine.id}…`}</strong>{" "}

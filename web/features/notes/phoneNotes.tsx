@@ -3,12 +3,12 @@ import { ChevronLeft, StickyNote } from "lucide-react";
 import { useShallow } from "zustand/react/shallow";
 import { activate, type CanvasNode, type PhoneScreenProps } from "#core";
 import { IconButton, lazyComponent, useIsPhone } from "#core/ui";
-import { useNodeStore } from "../canvas/store";
+import { useNode, useNodeStore } from "../canvas/store";
 import { useCurrentProject } from "../projects/projects";
 
 const LazyMarkdown = lazyComponent<{ text: string }>(
   async () => (await import("../../core/ui/Markdown")).Markdown,
-  ({ text }) => <p className="source">{text}</p>,
+  ({ text }) => <p className="pre-wrap">{text}</p>,
 );
 
 function nameOf({ title, text }: CanvasNode): string {
@@ -25,9 +25,9 @@ export function NoteList() {
   if (!useIsPhone() || notes.length === 0) return null;
   return (
     <details className="note-list">
-      <summary>Notes {notes.length}</summary>
+      <summary className="overline">Notes {notes.length}</summary>
       {notes.map((note) => (
-        <button key={note.id} type="button" onClick={() => activate(note.id)}>
+        <button key={note.id} className="line" type="button" onClick={() => activate(note.id)}>
           <StickyNote size={15} className="muted" />
           <span className="truncate">{nameOf(note)}</span>
         </button>
@@ -37,11 +37,11 @@ export function NoteList() {
 }
 
 export function NoteScreen({ id, onBack }: PhoneScreenProps) {
-  const note = useNodeStore(({ nodesById }) => nodesById[id]);
+  const note = useNode(id);
   if (!note) return null;
   return (
-    <section className="phone-note">
-      <header>
+    <section className="phone-note column">
+      <header className="row">
         <IconButton icon={ChevronLeft} label="Back to sessions" onClick={onBack} />
         <h2 className="truncate">{note.title || "Note"}</h2>
       </header>

@@ -22,11 +22,11 @@ interface Props {
 
 export function SessionHeader({ session, children, buttons, onClose }: Props) {
   return (
-    <header className="session-header">
+    <header className="session-header row">
       {children}
       <AgentIcon id={session.agent} machine={session.machine} />
       <EditableTitle id={session.id} title={session.title} onRename={renameSession} />
-      <div className="about">
+      <div className="about row">
         <SessionFolder session={session} hasBranch />
         <SlotItems slot={sessionHeaderItems} session={session} />
       </div>
@@ -94,7 +94,7 @@ export function SessionFolder({ session, hasBranch }: { session: Session; hasBra
   const where = hasBranch && machine !== LOCAL ? `${machine}:` : "";
   if (hasBranch && cwd === worktree && !where) return null;
   return (
-    <span className="folder truncate" title={cwd}>
+    <span className="folder hint truncate" title={cwd}>
       {where + (worktree ? cwd.slice(worktree.lastIndexOf("/") + 1) : shortenPath(cwd, home))}
     </span>
   );
@@ -137,7 +137,7 @@ interface SettingProps {
 
 function Setting({ icon: Icon, text, title, className = "" }: SettingProps) {
   return (
-    <span className={`setting ${className}`} role="img" aria-label={title} title={title}>
+    <span className={`setting hint ${className}`} role="img" aria-label={title} title={title}>
       <Icon size={13} />
       <span className="truncate">{text}</span>
     </span>

@@ -14,7 +14,6 @@ interface Props {
   children: ReactNode;
 }
 
-/** Follows the end while the user is there. */
 export function Scroller({ label, top, subject, children }: Props) {
   const viewport = useRef<HTMLElement>(null);
   const position = useRef({ isFollowing: true, fromTop: 0, fromEnd: 0 });
@@ -72,7 +71,7 @@ export function Scroller({ label, top, subject, children }: Props) {
         onScroll={savePosition}
         onClickCapture={stayAtOpened}
       >
-        <div className="transcript-column">{children}</div>
+        <div className="transcript-column column">{children}</div>
       </section>
       {isAway && (
         <button type="button" className="transcript-latest" aria-label="Go to the latest" onClick={goToEnd}>

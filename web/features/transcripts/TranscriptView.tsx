@@ -3,8 +3,8 @@ import "./transcript.css";
 import { Info, MessagesSquare, X } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { useEffect, useRef } from "react";
-import { focusContent, type Session, useAction, useConnection } from "#core";
-import { Button, Callout, closeDialog, IconButton, Problem } from "#core/ui";
+import { focusContent, type Session, useAction, useIsOffline } from "#core";
+import { Badge, Button, Callout, closeDialog, IconButton, Problem } from "#core/ui";
 import { isInTurn, useSession } from "../sessions/sessions";
 import { StatusBadge, stateDisplay } from "../status/StatusBadge";
 import { useMarkSeen } from "../terminals/TerminalView";
@@ -14,7 +14,7 @@ import { Scroller, useFrozenWhileSelected } from "./Scroller";
 
 export function TranscriptView({ session }: { session: Session }) {
   return (
-    <div className="transcript">
+    <div className="transcript column">
       <ConversationView key={session.id} session={session} />
     </div>
   );
@@ -56,13 +56,9 @@ function EarlierButton({ read }: { read(): Promise<void> }) {
 }
 
 function CurrentStatus({ session: { status } }: { session: Session }) {
-  const { icon: Icon, word } = stateDisplay(status.state);
   return (
-    <p className="transcript-status" role="status">
-      <span className={`badge tone-${status.state}`}>
-        <Icon size="1.1em" />
-        {word}
-      </span>
+    <p className="transcript-status line" role="status">
+      <Badge {...stateDisplay(status.state)} tone={status.state} />
       <span className="truncate">{status.request?.summary}</span>
     </p>
   );
@@ -80,7 +76,7 @@ function TerminalText({ session, why }: { session: Session; why: string }) {
       </div>
       <LoadError text={error?.message} onRetry={() => refetch()} />
       <Scroller label="Terminal text">
-        <pre ref={element} className="transcript-text">
+        <pre ref={element} className="transcript-text pre-wrap">
           {text}
         </pre>
       </Scroller>
@@ -90,7 +86,7 @@ function TerminalText({ session, why }: { session: Session; why: string }) {
 
 /** Says why the text may be out of date. Being offline has its own banner. */
 function LoadError({ text, onRetry }: { text: string | undefined; onRetry(): void }) {
-  const isOffline = useConnection(({ offline }) => offline);
+  const isOffline = useIsOffline();
   if (!text || isOffline) return null;
   return (
     <div className="transcript-load-error" role="alert">
@@ -127,8 +123,8 @@ function TranscriptFrame({ session }: { session: Session }) {
     <Dialog.Root open onOpenChange={close}>
       <Dialog.Overlay className="overlay" />
       <Dialog.Content className="transcript-dialog popup" aria-describedby={undefined} onOpenAutoFocus={focusText}>
-        <div className="transcript-title">
-          <Dialog.Title className="truncate">{session.title}</Dialog.Title>
+        <div className="transcript-title row">
+          <Dialog.Title className="dialog-title truncate">{session.title}</Dialog.Title>
           <StatusBadge session={session} />
           <IconButton icon={X} label="Close" onClick={close} />
         </div>
