@@ -9,12 +9,17 @@ import { codeOf, messageOf } from "./errors";
  */
 export const queryClient = new QueryClient({
   defaultOptions: {
-    queries: { gcTime: 0, retry: false, networkMode: "always", refetchOnWindowFocus: false },
+    // With a `staleTime` of 0, data would count as fresh after the clock has been set back.
+    queries: { gcTime: 0, staleTime: -Infinity, retry: false, networkMode: "always", refetchOnWindowFocus: false },
     mutations: { gcTime: 0, networkMode: "always" },
   },
 });
 // With the default timer, the page would be painted once with the old state.
 notifyManager.setScheduler(queueMicrotask);
+// A dialog that is opened again must send a new request, and not wait for one that may have stalled.
+queryClient.getQueryCache().subscribe(({ type, query }) => {
+  if (type === "observerRemoved" && !query.getObserversCount() && !query.gcTime) query.cancel({ revert: true });
+});
 
 /** Refetches the mounted queries under a key. A fetch in progress may have missed the change, so it is awaited first. */
 export async function refetch(...queryKey: QueryKey): Promise<void> {

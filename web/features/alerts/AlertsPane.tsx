@@ -34,6 +34,7 @@ export function AlertsPane() {
   return (
     <>
       <p className="hint">You get one alert when a session needs you, unless you are looking at its terminal.</p>
+      <Problem text={error?.message} />
       <Kinds kinds={settings.kinds} />
       <BrowserChannels isSubscribed={settings.is_subscribed} />
       <WebhookForm key={settings.webhook?.url} settings={settings} />
