@@ -24,7 +24,7 @@ def _feature(path: str, about: str, *, is_core: bool = False, needs: tuple[str, 
 
 
 # A plug-in may already have any plain name, so a new core module gets one with a dot.
-# Modules start in this order, and stop in reverse. Those after `status` find the PTY host connected.
+# Modules start in this order, and stop in reverse. Those before `sessions.host` hear what it replays.
 STANDARD = Profile(
     modules={
         "access": _feature("access.operations", "Sign-ins, devices and the access token", is_core=True),
@@ -33,6 +33,7 @@ STANDARD = Profile(
         "sessions": Part("termyard.sessions.operations:module", "Listing, renaming and closing sessions", is_core=True),
         "accounts": _feature("accounts", "An agent's logins", is_core=True),
         "status": _feature("status.operations", "Finding out what each session is doing", is_core=True),
+        "sessions.host": Part("termyard.sessions.host_sync:module", "The connection to the PTY host", is_core=True),
         "conversations": _feature("conversations", "Restarting, parking and forking", is_core=True),
         "canvas": _feature("canvas.operations", "Layout, notes and groups", is_core=True),
         "links": _feature("links.operations", "What an agent may see and do", is_core=True),

@@ -9,7 +9,7 @@ from pathlib import Path
 from termyard.agents.transcripts.tail import TranscriptTail
 from termyard.cli.main import main
 from termyard.features.status.hooks import HookReceiver
-from termyard.features.status.host_sync import TerminalEvents
+from termyard.features.status.terminal_events import TerminalEvents
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.model.signals import DialogShown
 from termyard.sessions.host_connection import HostConnection

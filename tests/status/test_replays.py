@@ -11,7 +11,7 @@ import pytest
 
 from termyard.features.status import agent_events, screens, transcripts
 from termyard.features.status.agent_events import SourceStates
-from termyard.features.status.host_sync import TerminalEvents
+from termyard.features.status.terminal_events import TerminalEvents
 from termyard.host.protocol import Event
 from termyard.sessions import store
 from termyard.sessions.record import Conversation, Run

@@ -1,3 +1,4 @@
+/** Tests that every shortcut is unique and is in the manual. */
 import { describe, expect, test } from "vitest";
 import { chordParts, commands, formatKeys, registerFeature, sessionCommands } from "#core";
 import manual from "../../docs/reference/keyboard.md?raw";

@@ -1,3 +1,4 @@
+/** Tests how ages and paths are shortened. */
 import { expect, test } from "vitest";
 import { formatAge, shortenPath } from "./format";
 

@@ -1,3 +1,4 @@
+/** Tests how shortcuts are parsed and shown. */
 import { expect, test } from "vitest";
 import { chordsOf, formatKeys } from "./keyboard";
 

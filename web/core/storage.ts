@@ -1,5 +1,5 @@
 /**
- * Reads and writes local storage, and does without it if it is full, blocked or holds stale values. Everything but the
+ * Reads and writes local storage, and tolerates it being full, blocked or out of date. Everything but the
  * preferences is stored per server, since one origin can serve several, and is deleted at sign-out.
  */
 

@@ -1,3 +1,4 @@
+/** Tests the decoding of a program's clipboard writes. */
 import { expect, test } from "vitest";
 import { decodeClipboardWrite } from "./clipboard";
 

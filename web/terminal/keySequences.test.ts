@@ -1,3 +1,4 @@
+/** Tests the key sequences of a phone's key bar. */
 import { expect, test } from "vitest";
 import { addedCharacter, withCtrl } from "./keySequences";
 

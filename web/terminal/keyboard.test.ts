@@ -1,3 +1,4 @@
+/** Tests which keys a terminal intercepts. */
 import { expect, test } from "vitest";
 import { type KeyContext, terminalKeyAction } from "./keyboard";
 

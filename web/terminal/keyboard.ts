@@ -1,4 +1,4 @@
-/** Handles the few keys that a terminal doesn't pass to its program: copy, paste, find and new line. */
+/** Intercepts a terminal's copy, paste and find keys, and remaps Shift+Enter and Alt+Shift+W/T/N/V. */
 import type { Terminal } from "@xterm/xterm";
 import { chordOf, type KeyPress } from "#core";
 import { copyText, isMac, showError } from "#core/ui";

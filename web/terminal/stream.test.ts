@@ -1,3 +1,4 @@
+/** Tests how a terminal's stream is written and acknowledged. */
 import { Terminal } from "@xterm/headless";
 import { expect, test } from "vitest";
 import { createViewer } from "./stream";

@@ -1,4 +1,4 @@
-"""Opens a session for the user, or for an agent within the limits that its own rights set."""
+"""Handles `session.open`, and limits the sessions that an agent may open."""
 
 import asyncio
 import os

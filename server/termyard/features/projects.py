@@ -1,4 +1,4 @@
-"""Stores projects, and has their operations. A project is a folder with a canvas of its own."""
+"""Stores, lists, adds and edits projects. `project.remove` moves nodes, and so is in the canvas feature."""
 
 import asyncio
 import secrets
@@ -31,7 +31,7 @@ class Project(Output):
 
     @property
     def is_home(self) -> bool:
-        """A hub puts the name of another machine in front of the id of that machine's home project."""
+        """On a hub, the id of another machine's home project is `MACHINE:home`."""
         return self.id.rpartition(":")[2] == HOME
 
 

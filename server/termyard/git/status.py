@@ -29,7 +29,7 @@ MAX_POINTER_BYTES = 8192
 
 @dataclass
 class Status:
-    """Two of these are equal only if HEAD and the changed files are the same."""
+    """A checkout's state. Two are equal only if HEAD and the changed files are the same."""
 
     is_truncated: bool
     branch: str | None = None

@@ -117,6 +117,6 @@ class Launcher:
 def _require_revision(entry: CatalogEntry, revision: int | None) -> None:
     if revision not in (None, entry.cache.revision):
         raise Stale(
-            f"The set-up of {entry.definition.label} has changed: it is at revision {entry.cache.revision}, "
+            f"The config of {entry.definition.label} has changed: it is at revision {entry.cache.revision}, "
             f"not {revision}. Check your choices, and launch again."
         )

@@ -1,4 +1,4 @@
-"""The config of a remote machine, and the line that it sends to its hub."""
+"""A remote machine's config, and the handshake that it sends to its hub."""
 
 import shlex
 from typing import Annotated

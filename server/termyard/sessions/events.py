@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from termyard.core.events import Event
 from termyard.launch.launcher import PreparedLaunch
 from termyard.model.status import State
+from termyard.sessions.model import Session
 from termyard.sessions.record import SessionRecord
 
 
@@ -15,7 +16,7 @@ class SessionEvent(Event):
 
 @dataclass(frozen=True)
 class ProcessLaunched(SessionEvent):
-    """A new process has yet to send its first signal. For a new session, this also comes before the spawn."""
+    """A process has started, and has sent no signal yet. A new session also gets this before the spawn."""
 
     launch: PreparedLaunch
 
@@ -28,8 +29,10 @@ class SignalApplied(SessionEvent):
     """A signal has changed what the status reducer knows, though perhaps not the status itself."""
 
 
+@dataclass(frozen=True)
 class SessionChanged(SessionEvent):
-    """What clients see of the session has changed."""
+    # What clients now see of it.
+    view: Session
 
 
 @dataclass(frozen=True)

@@ -148,7 +148,7 @@ class SessionStore(Service):
         if session == before:
             return
         self.shown[record.id] = session
-        self._events.publish(SessionChanged(record))
+        self._events.publish(SessionChanged(record, session))
         if (previous := before.status.state if before else None) != session.status.state:
             self._events.publish(StateChanged(record, session.status.state, previous))
         if self.shown.get(record.id) is session:  # Otherwise a listener has changed it, and tabs have the newer view.

@@ -40,7 +40,7 @@ def is_locked(lock: Path) -> bool:
 
 
 def lock_holder(lock: Path, pid: int) -> psutil.Process | None:
-    """Return the process with this pid, if it has the lock file open. The result detects a reuse of its pid.
+    """Return the process with this pid, if it has the lock file open. psutil guards it against pid reuse.
 
     A pid in a file proves nothing by itself: it may be from another machine, or from before a reboot.
     """

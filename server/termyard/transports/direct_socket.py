@@ -24,7 +24,7 @@ MAX_UNSENT_BYTES = 64 * 1024 * 1024
 TIMED_OUT = 4408
 # This is the fastest level, because it runs on the event loop. A full window lets a redraw refer to the last one.
 DEFLATE = ServerPerMessageDeflateFactory(compress_settings={"level": 1})
-# Another port of the host can give a browser about 700 KiB of cookies, which it then sends here in one header. With the
+# Another app on this host can give a browser about 700 KiB of cookies, which it then sends here in one header. With the
 # libraries' own limits, that port could lock the user out.
 MAX_HEADER_BYTES = 1024 * 1024
 

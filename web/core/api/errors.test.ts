@@ -1,3 +1,4 @@
+/** Tests how a failed call becomes a message. */
 import { expect, test } from "vitest";
 import { apiErrorOf } from "./errors";
 

@@ -1,4 +1,4 @@
-/** How features plug into the page: a feature adds entries to registries, and whoever owns a registry shows them. */
+/** Defines a feature and the registries that it adds to, starts the features, and gives them socket messages. */
 import type { ComponentType } from "react";
 import { randomId } from "../api/client";
 import { restartFetches } from "../api/query";

@@ -5,7 +5,7 @@ import { Heartbeat } from "./heartbeat";
 
 /** A quarter of the server's window, so that output never waits for an acknowledgement. */
 const ACK_BYTES = 32 * 1024;
-/** Keys already sent can't be recalled, so the server drops a socket that is silent for this long. */
+/** The server drops a socket that is silent for this long, so that delayed keys can't arrive late. */
 const MAX_SILENCE_SECONDS = 10;
 
 export interface Viewer {

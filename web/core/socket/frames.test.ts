@@ -1,3 +1,4 @@
+/** Tests the encoding of the socket's binary frames. */
 import { expect, test } from "vitest";
 import { decodeFrame, encodeFrames, MAX_PAYLOAD_BYTES } from "./frames";
 

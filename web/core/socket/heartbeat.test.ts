@@ -1,3 +1,4 @@
+/** Tests the pings that notice a dead connection. */
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Heartbeat, PING_INTERVAL_MS } from "./heartbeat";
 

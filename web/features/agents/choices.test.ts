@@ -1,3 +1,4 @@
+/** Tests how launch choices follow saved preferences. */
 import { expect, test } from "vitest";
 import type { Model } from "#core";
 import { type AgentOptions, isPreferences, preferencesAfterLaunch, resolveChoices } from "./choices";

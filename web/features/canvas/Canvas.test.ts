@@ -1,3 +1,4 @@
+/** Tests how the server's nodes become React Flow nodes. */
 import { expect, test } from "vitest";
 import type { CanvasNode } from "#core";
 import { reconcileNodes } from "./Canvas";

@@ -1,3 +1,4 @@
+/** Tests the canvas's sizes, snapping and zoom. */
 import { expect, test } from "vitest";
 import { areaOf, gridFor, nodeSize, overlaps, READABLE_ZOOM, snap, stepZoom, viewportShowing } from "./geometry";
 

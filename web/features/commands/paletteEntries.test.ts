@@ -1,3 +1,4 @@
+/** Tests how the palette matches and shortens text. */
 import { expect, test } from "vitest";
 import { createMatcher, excerpt } from "./paletteEntries";
 

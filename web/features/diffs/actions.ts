@@ -1,4 +1,4 @@
-/** Lets the commands, which are in the first load, reach the lazily loaded diffs on screen. */
+/** Lets the commands, which are in the main bundle, reach the lazily loaded diffs. */
 import { useFocus } from "#core";
 
 export type DiffAction = "next" | "previous" | "toggle" | "comment" | "send" | "compare";

@@ -1,3 +1,4 @@
+/** Tests a diff's folded rows, its line ranges, and how the editor is updated. */
 import { ChangeSet, Text } from "@codemirror/state";
 import { expect, test } from "vitest";
 import { changesBetween } from "./editor/FileEditor";

@@ -1,3 +1,4 @@
+/** Tests how branch names are suggested and checked. */
 import { expect, test } from "vitest";
 import { branchNameError, suggestBranch } from "./branches";
 

@@ -1,3 +1,4 @@
+/** Tests the order of the session list. */
 import { expect, test } from "vitest";
 import type { Session } from "#core";
 import { INBOX, nextInCycle, orderEntries, PROJECTS } from "./order";

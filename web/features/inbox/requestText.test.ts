@@ -1,3 +1,4 @@
+/** Tests how a request is worded, and how its answer is built. */
 import { expect, test } from "vitest";
 import { answerFrom, escapeInvisible, requestHeading, requestRisks } from "./requestText";
 

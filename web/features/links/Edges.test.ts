@@ -1,3 +1,4 @@
+/** Tests the route of a link between two nodes. */
 import { expect, test } from "vitest";
 import { routeBetween } from "./Edges";
 

@@ -1,3 +1,4 @@
+/** Tests that a note's caret follows edits from elsewhere. */
 import { expect, test } from "vitest";
 import { followOffset } from "./caret";
 

@@ -60,7 +60,7 @@ function SessionContent({ session, onBack }: { session: Session; onBack(): void 
       </SessionHeader>
       <PhoneToolbar session={session.id} isReading={isReading} onRead={setReading} fit={fit} />
       <div ref={body} className="phone-body">
-        {/* The terminal stays mounted behind the conversation, to keep its scroll position and size, and the session seen. */}
+        {/* The hidden terminal stays mounted: it keeps its scroll and size, and marks the session as seen. */}
         <TouchTerminal session={session} terminal={terminal} onOpen={setTerminal} isHidden={isReading} />
         {isReading && (
           <div className="phone-conversation column">
@@ -114,7 +114,7 @@ function PhoneToolbar({ session, isReading, onRead, fit }: Props) {
   );
 }
 
-/** The waits already visited. An unanswered request stays the longest, and must not hide the others. */
+/** What Next has already visited. Otherwise it would keep returning to the oldest open request. */
 let visited: string[] = [];
 
 function NextButton({ after }: { after: string }) {

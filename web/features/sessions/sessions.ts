@@ -1,4 +1,4 @@
-/** Holds the server's sessions, with the basic questions and actions on them. */
+/** Holds the server's sessions, with their selectors and basic actions. */
 import { create } from "zustand";
 import { api, byId, type Session, type Status, useFocus } from "#core";
 import { showError } from "#core/ui";

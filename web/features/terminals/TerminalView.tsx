@@ -1,4 +1,4 @@
-/** A session's live terminal, with the hooks that resize it for a while and mark it as seen. */
+/** A session's live terminal, with React hooks that override its size and mark it as seen. */
 import type { Terminal } from "@xterm/xterm";
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
 import { create } from "zustand";

@@ -1,3 +1,4 @@
+/** Tests how pages of a transcript are joined. */
 import { expect, test } from "vitest";
 import type { TranscriptPage } from "#core";
 import { type Conversation, withEarlier, withNewer } from "./queries";

@@ -1,4 +1,4 @@
-/** Keeps a phone's keyboard out of xterm.js, where Android's suggestions double words. A text box takes the typing. */
+/** Stops xterm.js opening the soft keyboard, as Android's suggestions repeat words there. A text box is used instead. */
 import type { Terminal } from "@xterm/xterm";
 import { internalsOf } from "./internals";
 

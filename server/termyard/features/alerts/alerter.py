@@ -87,7 +87,7 @@ class Alerter(Service):
 
     @on(SessionChanged)
     def update_local_session(self, event: SessionChanged) -> None:
-        self._update(self._sessions.shown[event.session.id])
+        self._update(event.view)
 
     @on(SessionClosed)
     def forget_local_session(self, event: SessionClosed) -> None:

@@ -158,8 +158,8 @@ class InputBox:
             await self.erase_pasted()
         self.pasted = None
 
-    async def flush(self) -> None:
-        """Resolve a paste that has not appeared. Once a later key shows, the paste can be erased or was dropped."""
+    async def erase_unseen_paste(self) -> None:
+        """Find out whether an unseen paste arrived: type a probe, wait for it to show, then erase both."""
         if self.pasted and not self._keyboard.is_gone and await self.read() == EMPTY:
             await self._press(as_paste(PROBE))
             if not _ends_in_probe(await self._until(_ends_in_probe, PASTE_SECONDS - KEY_SECONDS)):
@@ -236,7 +236,7 @@ class InputBox:
                 found = await self._until(partial(operator.ne, before), KEY_SECONDS)
             if found != EMPTY or not may_retry:
                 break
-            await self.flush()  # Copilot drops a paste that comes as one of its dialogs closes.
+            await self.erase_unseen_paste()  # Copilot drops a paste that comes as one of its dialogs closes.
         found = await self._until(self._shows_pasted, PASTE_SECONDS)
         if isinstance(found, BoxContent) and self._shows_pasted(found):
             return found

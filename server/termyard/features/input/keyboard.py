@@ -73,7 +73,7 @@ class Keyboard:
             raise Conflict(message, code="dialog_open")
 
     async def _read(self) -> protocol.Screen:
-        """Read the screen with its cursor, or a suggestion would look like a draft, and a menu like the box."""
+        """Read the screen with its cursor, which tells a suggestion from a draft, and a menu from the box."""
         screen = await self._host.read_screen(self.record.id)
         if screen.cursor or not self.backend.input:
             return screen

@@ -29,7 +29,7 @@ class Mailbox:
         self._label = label
 
     async def has_listener(self, *, may_be_starting: bool) -> bool:
-        """Whether our plug-in is running. An empty file means that it is still loading, as it is when Pi says ready."""
+        """Whether our plug-in is running. An empty pid file means that it is loading, even if Pi is ready."""
         async for _ in polling(PICK_UP_SECONDS if may_be_starting else 0):
             if (pid := await asyncio.to_thread(_read, self._folder / LISTENER_FILE)) != "":
                 return pid is not None and pid.isdecimal() and psutil.pid_exists(int(pid))

@@ -53,7 +53,7 @@ class Options:
 
 @dataclass(eq=False)
 class PromptSender(Service):
-    """An error whose code is not in `IN_DOUBT` means that the session did not get the prompt."""
+    """Sends prompts. After an error, nothing was delivered unless the error's code is in `IN_DOUBT`."""
 
     _sessions: SessionStore
     _lifecycle: SessionLifecycle
@@ -180,7 +180,7 @@ class PromptSender(Service):
                 self._leftovers[record.id] = box, asyncio.create_task(self._watch_leftover(keyboard, box))
 
     def _may_be_starting(self, record: SessionRecord) -> bool:
-        """Whether the CLI may still be starting. After any key, a missing box may instead be behind a view."""
+        """Whether the CLI may still be starting. Once a key is typed, a menu may be hiding the box instead."""
         age = (datetime.now(UTC) - record.tracked.started_at).total_seconds()
         return age < SLOWEST_START_SECONDS and self._host.typed_at(record.id) < time.monotonic() - age
 
@@ -222,7 +222,7 @@ class PromptSender(Service):
         if leftover := self._leftovers.get(session):
             async with self._typing(session):
                 await leftover[0].erase_pasted()
-                await leftover[0].flush()
+                await leftover[0].erase_unseen_paste()
             await cancel_and_wait([leftover[1]])
             self._leftovers.pop(session, None)
 

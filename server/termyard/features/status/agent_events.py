@@ -1,4 +1,4 @@
-"""Applies the events that a backend parses from hooks, transcripts and titles to their session."""
+"""Applies an agent's parsed events to its session, and stores what the status sources know of its process."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -100,7 +100,7 @@ def _update_conversation(record: SessionRecord, state: SourceRow, event: AgentEv
     if is_another and not may_switch:
         return
     if is_another:
-        # A CLI that names a fork only at its first turn has not left the conversation.
+        # A fork may get its id only at its first turn. That is not a switch of conversation.
         fork_of = None if conversation.id or event.is_cleared else conversation.fork_of
         cleared = None if event.conversation_id else conversation.id
         conversation = record.conversation = Conversation(id=event.conversation_id, fork_of=fork_of, cleared=cleared)

@@ -1,4 +1,4 @@
-"""Receives agents' hook events, live or from a session's spool, and turns them into status signals."""
+"""Receives agents' hooks, live or spooled, and holds permission hooks open for the user's answer."""
 
 import asyncio
 import logging

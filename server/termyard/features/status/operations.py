@@ -5,9 +5,9 @@ from termyard.core.permissions import Caller
 from termyard.core.routing import THIS_MACHINE, machine_of
 from termyard.features.status.agent_events import SourceRow
 from termyard.features.status.hooks import DeclaredStatus
-from termyard.features.status.host_sync import HostSync
 from termyard.features.status.modes import ModeWatch
 from termyard.features.status.screens import ScreenWatch
+from termyard.features.status.terminal_events import TerminalEvents
 from termyard.model.base import IdRequest, Input, Output
 from termyard.model.errors import Conflict
 from termyard.model.signals import StateReported
@@ -15,8 +15,7 @@ from termyard.model.status import Source, State
 from termyard.sessions.model import Session, StatusChange
 from termyard.sessions.store import SessionStore
 
-# The pollers start first, so that they get the events that `HostSync` replays.
-module = Module(services=[ScreenWatch, ModeWatch, HostSync], tables={"status_sources": SourceRow})
+module = Module(services=[ScreenWatch, ModeWatch, TerminalEvents], tables={"status_sources": SourceRow})
 
 
 class StatusReport(Input, DeclaredStatus):

@@ -1,4 +1,4 @@
-"""Parses Codex's hooks and their patches. None fires before the first prompt, or on an approval or API error."""
+"""Parses Codex's hooks and `apply_patch` text. No hook fires before a prompt, on approval or on an API error."""
 
 import json
 import os
