@@ -113,6 +113,9 @@ def machine_of(*fields: str) -> Routing:
     return Routing(fields=fields)
 
 
+BY_ID = machine_of("id")
+
+
 @dataclass(frozen=True, kw_only=True)
 class AllMachines(Routing):
     """Runs on every machine unless the caller names one, and joins the lists in the results."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from termyard.agents.backend import Capability
 from termyard.agents.modes import ModeSpec
 from termyard.core.module import Module
-from termyard.core.routing import AllMachines, MachineRouter, machine_of
+from termyard.core.routing import BY_ID, AllMachines, MachineRouter
 from termyard.features.status.modes import ModeWatch
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.host import protocol
@@ -261,9 +261,7 @@ class Resumed(Output):
     failures: list[ResumeFailure]
 
 
-@module.operation(
-    "session.restart", route="POST /api/sessions/{id}/restart", for_agents=False, machine=machine_of("id")
-)
+@module.operation("session.restart", route="POST /api/sessions/{id}/restart", for_agents=False, machine=BY_ID)
 async def restart_session(sessions: SessionStore, conversations: Conversations, request: RestartRequest) -> Session:
     """Restart a session's program, with another model if one is given. An agent resumes its conversation if it can."""
     choices = request.applied_to(sessions.get(request.id).choices)
@@ -271,15 +269,13 @@ async def restart_session(sessions: SessionStore, conversations: Conversations, 
     return (await conversations.restart(request.id, choices, fresh=request.fresh, switches_mode=switches_mode)).view()
 
 
-@module.operation("session.park", route="POST /api/sessions/{id}/park", for_agents=False, machine=machine_of("id"))
+@module.operation("session.park", route="POST /api/sessions/{id}/park", for_agents=False, machine=BY_ID)
 async def park_session(conversations: Conversations, request: IdRequest) -> Session:
     """End an idle agent's processes to free their memory. A restart resumes it."""
     return (await conversations.park(request.id)).view()
 
 
-@module.operation(
-    "session.branch", route="POST /api/sessions/{id}/branch", for_agents=False, machine=machine_of("id"), status=201
-)
+@module.operation("session.branch", route="POST /api/sessions/{id}/branch", for_agents=False, machine=BY_ID, status=201)
 async def fork_session(conversations: Conversations, request: ForkRequest) -> Session:
     """Fork a session's conversation into a new session beside it."""
     return (await conversations.fork(request.id, title=request.title, prompt=request.prompt)).view()

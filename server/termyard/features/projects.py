@@ -8,7 +8,7 @@ from typing import Literal
 
 from termyard.core.container import Service
 from termyard.core.module import Module
-from termyard.core.routing import NAMED_MACHINE, LastKnown, machine_of
+from termyard.core.routing import BY_ID, NAMED_MACHINE, LastKnown
 from termyard.core.tabs import Broadcast
 from termyard.launch.folders import find_folder, printable
 from termyard.model.base import IdRequest, Input, Output
@@ -130,7 +130,7 @@ async def add_project(projects: Projects, request: AddProjectRequest) -> Project
     return await projects.add(await asyncio.to_thread(find_folder, request.folder), request.name)
 
 
-@module.operation("project.change", route="PATCH /api/projects/{id}", for_agents=False, machine=machine_of("id"))
+@module.operation("project.change", route="PATCH /api/projects/{id}", for_agents=False, machine=BY_ID)
 async def change_project(projects: Projects, request: ChangeProjectRequest) -> Project:
     """Rename a project, or change its folder."""
     changes = {"name": request.name} if request.name else {}

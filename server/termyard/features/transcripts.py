@@ -12,7 +12,7 @@ from termyard.agents.transcripts.entries import EntryKind, TranscriptEntry
 from termyard.agents.transcripts.pages import PagePosition, PageQuery, TranscriptPager
 from termyard.core.module import Module
 from termyard.core.permissions import Right
-from termyard.core.routing import machine_of
+from termyard.core.routing import BY_ID
 from termyard.launch.catalog import Catalog
 from termyard.model.base import IdRequest, Output
 from termyard.model.errors import Problem
@@ -132,10 +132,7 @@ module = Module()
 
 
 @module.operation(
-    "session.transcript",
-    route="GET /api/sessions/{id}/transcript",
-    for_agents=Right.READ.on("id"),
-    machine=machine_of("id"),
+    "session.transcript", route="GET /api/sessions/{id}/transcript", for_agents=Right.READ.on("id"), machine=BY_ID
 )
 async def read_transcript(sessions: SessionStore, reader: ConversationReader, request: TranscriptRequest) -> Transcript:
     """Read a session's conversation: its newest prompts, messages and tool calls, or those at a cursor."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from termyard.core.module import Call, Module
 from termyard.core.permissions import Right
-from termyard.core.routing import LastKnown, MachineRouter, Routing, RunOn, machine_of
+from termyard.core.routing import BY_ID, LastKnown, MachineRouter, Routing, RunOn
 from termyard.model.base import IdRequest, Output
 from termyard.model.status import State
 from termyard.sessions.lifecycle import SessionLifecycle
@@ -67,30 +67,26 @@ async def get_session(sessions: SessionStore, request: IdRequest) -> Session:
     return sessions.get(request.id).view()
 
 
-@module.operation("session.rename", route="PATCH /api/sessions/{id}", for_agents=False, machine=machine_of("id"))
+@module.operation("session.rename", route="PATCH /api/sessions/{id}", for_agents=False, machine=BY_ID)
 async def rename_session(sessions: SessionStore, request: RenameRequest) -> Session:
     """Rename a session. An agent that can take a title gets it with its next turn."""
     await sessions.rename(record := sessions.get(request.id), request.title)
     return record.view()
 
 
-@module.operation(
-    "session.close", route="DELETE /api/sessions/{id}", for_agents=Right.CLOSE.on("id"), machine=machine_of("id")
-)
+@module.operation("session.close", route="DELETE /api/sessions/{id}", for_agents=Right.CLOSE.on("id"), machine=BY_ID)
 async def close_session(lifecycle: SessionLifecycle, request: IdRequest) -> None:
     """End a session's processes, and remove it. The user can reopen it."""
     await lifecycle.close(request.id)
 
 
-@module.operation("session.resize", route="POST /api/sessions/{id}/resize", for_agents=False, machine=machine_of("id"))
+@module.operation("session.resize", route="POST /api/sessions/{id}/resize", for_agents=False, machine=BY_ID)
 async def resize_session(lifecycle: SessionLifecycle, request: ResizeRequest) -> Session:
     """Resize a session's terminal and its node."""
     return lifecycle.resize(request.id, request.cols, request.rows).view()
 
 
-@module.operation(
-    "session.activity", route="GET /api/sessions/{id}/activity", for_agents=False, machine=machine_of("id")
-)
+@module.operation("session.activity", route="GET /api/sessions/{id}/activity", for_agents=False, machine=BY_ID)
 async def get_activity(sessions: SessionStore, request: IdRequest) -> Activity:
     """Say whether closing a session would interrupt something."""
     record = sessions.get(request.id)

@@ -8,7 +8,7 @@ from pydantic import Field, StringConstraints
 from termyard.core.module import Module, NodeKind
 from termyard.core.permissions import Caller, Right
 from termyard.core.product import Product
-from termyard.core.routing import NAMED_MACHINE, AllMachines, LastKnown, machine_of
+from termyard.core.routing import BY_ID, NAMED_MACHINE, AllMachines, LastKnown, machine_of
 from termyard.core.tabs import Tab, TabMessage
 from termyard.features.canvas.editor import CanvasEditor, Step, frame_around
 from termyard.features.canvas.geometry import Box
@@ -169,15 +169,13 @@ async def add_node(
     return await editor.add(caller, node.replace(**request.given(), text=request.text))
 
 
-@module.operation(
-    "canvas.read", route="GET /api/canvas/nodes/{id}", for_agents=Right.READ.on("id"), machine=machine_of("id")
-)
+@module.operation("canvas.read", route="GET /api/canvas/nodes/{id}", for_agents=Right.READ.on("id"), machine=BY_ID)
 async def read_node(nodes: NodeStore, request: IdRequest) -> Node:
     """Read a node, such as a note with its text."""
     return nodes.get(request.id)
 
 
-@module.operation("canvas.change", route="PATCH /api/canvas/nodes/{id}", for_agents=False, machine=machine_of("id"))
+@module.operation("canvas.change", route="PATCH /api/canvas/nodes/{id}", for_agents=False, machine=BY_ID)
 async def change_node(nodes: NodeStore, editor: CanvasEditor, caller: Caller, request: NodePatch) -> Node:
     """Move, resize or rename a node. A group's members move with it."""
     await editor.arrange(caller, {request.id: request.given()})
@@ -193,7 +191,7 @@ async def arrange_nodes(editor: CanvasEditor, caller: Caller, request: ArrangeRe
 
 
 @module.operation(
-    "canvas.write", route="PUT /api/canvas/nodes/{id}/text", for_agents=Right.WRITE.on("id"), machine=machine_of("id")
+    "canvas.write", route="PUT /api/canvas/nodes/{id}/text", for_agents=Right.WRITE.on("id"), machine=BY_ID
 )
 async def write_note(editor: CanvasEditor, request: WriteNoteRequest) -> Node:
     """Set a note's Markdown."""
@@ -245,21 +243,19 @@ async def list_closed(trash: Trash) -> ClosedNodes:
     return ClosedNodes(closed=trash.newest_first)
 
 
-@module.operation(
-    "canvas.reopen", route="POST /api/canvas/closed/{id}/reopen", for_agents=False, machine=machine_of("id")
-)
+@module.operation("canvas.reopen", route="POST /api/canvas/closed/{id}/reopen", for_agents=False, machine=BY_ID)
 async def reopen_node(trash: Trash, request: IdRequest) -> Node:
     """Reopen a closed node. An agent resumes its conversation, or its session says why it could not."""
     return await trash.reopen(request.id)
 
 
-@module.operation("canvas.forget", route="DELETE /api/canvas/closed/{id}", for_agents=False, machine=machine_of("id"))
+@module.operation("canvas.forget", route="DELETE /api/canvas/closed/{id}", for_agents=False, machine=BY_ID)
 async def forget_node(trash: Trash, request: IdRequest) -> None:
     """Delete a closed node permanently, with the files that were uploaded to it."""
     trash.forget(request.id)
 
 
-@module.operation("project.remove", route="DELETE /api/projects/{id}", for_agents=False, machine=machine_of("id"))
+@module.operation("project.remove", route="DELETE /api/projects/{id}", for_agents=False, machine=BY_ID)
 async def remove_project(
     projects: Projects, nodes: NodeStore, editor: CanvasEditor, caller: Caller, request: IdRequest
 ) -> None:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from termyard.core.module import Module
 from termyard.core.permissions import Caller, Right
-from termyard.core.routing import machine_of
+from termyard.core.routing import BY_ID, machine_of
 from termyard.features.canvas.editor import CanvasEditor
 from termyard.features.canvas.nodes import Node, NodeStore
 from termyard.features.diffs.changes import SnapshotCache, display_path
@@ -170,13 +170,13 @@ async def open_diff(nodes: DiffNodes, caller: Caller, request: OpenDiffRequest) 
     return await nodes.open(caller, request.session, request.against)
 
 
-@module.operation("diff.compare", route="PATCH /api/diffs/{id}", for_agents=False, machine=machine_of("id"))
+@module.operation("diff.compare", route="PATCH /api/diffs/{id}", for_agents=False, machine=BY_ID)
 async def compare_diff(nodes: DiffNodes, request: CompareRequest) -> Node:
     """Set whether a diff is against HEAD or the base branch."""
     return await nodes.compare_with(request.id, request.against)
 
 
-@module.operation("diff.read", route="GET /api/diffs/{id}", for_agents=False, machine=machine_of("id"), compressed=True)
+@module.operation("diff.read", route="GET /api/diffs/{id}", for_agents=False, machine=BY_ID, compressed=True)
 async def read_diff(
     nodes: DiffNodes, snapshots: SnapshotCache, comments: CommentStore, request: ReadDiffRequest
 ) -> DiffUpdate:
@@ -199,7 +199,7 @@ async def read_diff(
     return DiffUpdate(diff=diff)
 
 
-@module.operation("diff.file", route="GET /api/diffs/{id}/file", for_agents=False, machine=machine_of("id"))
+@module.operation("diff.file", route="GET /api/diffs/{id}/file", for_agents=False, machine=BY_ID)
 async def read_patch(nodes: DiffNodes, snapshots: SnapshotCache, git: Git, request: DiffFileRequest) -> FilePatch:
     """Read the lines of one file that the diff lists."""
     settings = nodes.settings_of(request.id)
@@ -207,9 +207,7 @@ async def read_patch(nodes: DiffNodes, snapshots: SnapshotCache, git: Git, reque
     return await build_patch(git, snapshot, snapshot.change(request.path))
 
 
-@module.operation(
-    "diff.comment", route="POST /api/diffs/{id}/comments", for_agents=False, machine=machine_of("id"), status=201
-)
+@module.operation("diff.comment", route="POST /api/diffs/{id}/comments", for_agents=False, machine=BY_ID, status=201)
 async def add_comment(
     nodes: DiffNodes, snapshots: SnapshotCache, comments: CommentStore, request: AddCommentRequest
 ) -> LineComment:
@@ -222,7 +220,7 @@ async def add_comment(
 
 
 @module.operation(
-    "diff.edit_comment", route="PATCH /api/diffs/{id}/comments/{comment}", for_agents=False, machine=machine_of("id")
+    "diff.edit_comment", route="PATCH /api/diffs/{id}/comments/{comment}", for_agents=False, machine=BY_ID
 )
 async def edit_comment(nodes: DiffNodes, comments: CommentStore, request: EditCommentRequest) -> None:
     """Change a comment's text."""
@@ -230,14 +228,14 @@ async def edit_comment(nodes: DiffNodes, comments: CommentStore, request: EditCo
 
 
 @module.operation(
-    "diff.remove_comment", route="DELETE /api/diffs/{id}/comments/{comment}", for_agents=False, machine=machine_of("id")
+    "diff.remove_comment", route="DELETE /api/diffs/{id}/comments/{comment}", for_agents=False, machine=BY_ID
 )
 async def remove_comment(nodes: DiffNodes, comments: CommentStore, request: CommentRequest) -> None:
     """Remove a comment without sending it."""
     await comments.remove([comments.get(str(nodes.settings_of(request.id).folder), request.comment)])
 
 
-@module.operation("diff.agents", route="GET /api/diffs/{id}/agents", for_agents=False, machine=machine_of("id"))
+@module.operation("diff.agents", route="GET /api/diffs/{id}/agents", for_agents=False, machine=BY_ID)
 async def list_recipients(nodes: DiffNodes, reviews: ReviewSender, request: DiffRequest) -> ReviewRecipients:
     """List the agents in a diff's checkout, to which its comments can go."""
     agents = await reviews.agents_in(nodes.settings_of(request.id).folder)

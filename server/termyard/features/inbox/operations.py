@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from termyard.core.module import Module
-from termyard.core.routing import LastKnown, machine_of
+from termyard.core.routing import BY_ID, LastKnown
 from termyard.features.inbox.answers import AnswerSender, open_request
 from termyard.features.inbox.request_details import RequestDetails
 from termyard.features.input.sender import PromptSender
@@ -58,9 +58,7 @@ async def list_inbox(sessions: SessionStore) -> Sessions:
     return Sessions(sessions=sorted(filter(_is_in_inbox, sessions.shown.values()), key=_waiting_since))
 
 
-@module.operation(
-    "session.request", route="GET /api/sessions/{id}/requests/{request}", for_agents=False, machine=machine_of("id")
-)
+@module.operation("session.request", route="GET /api/sessions/{id}/requests/{request}", for_agents=False, machine=BY_ID)
 async def read_request(
     sessions: SessionStore, consents: Consents, details: RequestDetails, request: SeenRequest
 ) -> RequestDetail:
@@ -71,7 +69,7 @@ async def read_request(
     return RequestDetail(detail=await details.whole(record, open_request(record, request.request)))
 
 
-@module.operation("session.answer", route="POST /api/sessions/{id}/answer", for_agents=False, machine=machine_of("id"))
+@module.operation("session.answer", route="POST /api/sessions/{id}/answer", for_agents=False, machine=BY_ID)
 async def answer_request(
     sessions: SessionStore,
     lifecycle: SessionLifecycle,
@@ -102,7 +100,7 @@ async def answer_request(
     return record.view()
 
 
-@module.operation("session.seen", route="POST /api/sessions/{id}/seen", for_agents=False, machine=machine_of("id"))
+@module.operation("session.seen", route="POST /api/sessions/{id}/seen", for_agents=False, machine=BY_ID)
 async def mark_seen(sessions: SessionStore, consents: Consents, request: IdRequest) -> Session:
     """Clear a session's unread mark, on every device."""
     record = sessions.get(request.id)

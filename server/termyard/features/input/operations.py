@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from termyard.core.module import Call, Module
 from termyard.core.permissions import Right
-from termyard.core.routing import machine_of
+from termyard.core.routing import BY_ID
 from termyard.features.input.outcomes import Sent
 from termyard.features.input.policy import PromptPolicy
 from termyard.features.input.progress import InputRow
@@ -48,11 +48,7 @@ class PromptRequest(TypingRequest):
 
 
 @module.operation(
-    "session.input",
-    route="POST /api/sessions/{id}/input",
-    for_agents=False,
-    machine=machine_of("id"),
-    max_bytes=MAX_PASTE_BYTES,
+    "session.input", route="POST /api/sessions/{id}/input", for_agents=False, machine=BY_ID, max_bytes=MAX_PASTE_BYTES
 )
 async def send_input(sender: PromptSender, request: InputRequest) -> None:
     """Type into a session's terminal."""
@@ -64,7 +60,7 @@ async def send_input(sender: PromptSender, request: InputRequest) -> None:
     "session.prompt",
     route="POST /api/sessions/{id}/prompt",
     for_agents=Right.READ.on("id"),
-    machine=machine_of("id"),
+    machine=BY_ID,
     max_bytes=MAX_PASTE_BYTES,
 )
 async def send_prompt(sender: PromptSender, policy: PromptPolicy, call: Call, request: PromptRequest) -> Sent:

@@ -2,7 +2,7 @@
 
 from termyard.core.module import Module
 from termyard.core.permissions import Permissions
-from termyard.core.routing import LastKnown, machine_of
+from termyard.core.routing import BY_ID, LastKnown, machine_of
 from termyard.features.links.consents import ConsentsRow
 from termyard.features.links.links import Link, LinkRow, Links, LinksMessage
 from termyard.model.base import IdRequest, Input, Output
@@ -44,13 +44,13 @@ async def add_link(links: Links, request: AddLinkRequest) -> Link:
     return await links.add(request.source, request.target, may_write=request.may_write)
 
 
-@module.operation("link.change", route="PATCH /api/links/{id}", for_agents=False, machine=machine_of("id"))
+@module.operation("link.change", route="PATCH /api/links/{id}", for_agents=False, machine=BY_ID)
 async def change_link(links: Links, request: ChangeLinkRequest) -> Link:
     """Allow or forbid a link's source to prompt or edit its target."""
     return await links.change(request.id, may_write=request.may_write)
 
 
-@module.operation("link.remove", route="DELETE /api/links/{id}", for_agents=False, machine=machine_of("id"))
+@module.operation("link.remove", route="DELETE /api/links/{id}", for_agents=False, machine=BY_ID)
 async def remove_link(links: Links, request: IdRequest) -> None:
     """Remove a link, and the rights that it gave."""
     await links.remove(request.id)

@@ -1,7 +1,7 @@
 """Operations that prompt several sessions at once, and manage follow-ups."""
 
 from termyard.core.module import Module
-from termyard.core.routing import AllMachines, machine_of
+from termyard.core.routing import BY_ID, AllMachines
 from termyard.features.input.outcomes import Sent
 from termyard.features.prompts.broadcast import BroadcastRequest, PromptBroadcast, PromptResults, SplitByMachine
 from termyard.features.prompts.follow_ups import FollowUpQueue, FollowUpsMessage, PromptText, QueueRow
@@ -48,7 +48,7 @@ async def list_follow_ups(queues: QueueStore) -> FollowUpQueues:
 
 
 @module.operation(
-    "followup.add", route="POST /api/sessions/{id}/follow-ups", for_agents=False, machine=machine_of("id"), status=201
+    "followup.add", route="POST /api/sessions/{id}/follow-ups", for_agents=False, machine=BY_ID, status=201
 )
 async def add_follow_up(queues: QueueStore, request: NewFollowUp) -> FollowUpQueue:
     """Queue a prompt for when an agent is done. An idle agent gets it at once."""
@@ -57,7 +57,7 @@ async def add_follow_up(queues: QueueStore, request: NewFollowUp) -> FollowUpQue
 
 
 @module.operation(
-    "followup.release", route="POST /api/sessions/{id}/follow-ups/release", for_agents=False, machine=machine_of("id")
+    "followup.release", route="POST /api/sessions/{id}/follow-ups/release", for_agents=False, machine=BY_ID
 )
 async def release_follow_ups(queues: QueueStore, request: IdRequest) -> None:
     """Release held follow-ups. The first is sent as soon as the agent is idle."""
@@ -65,7 +65,7 @@ async def release_follow_ups(queues: QueueStore, request: IdRequest) -> None:
 
 
 @module.operation(
-    "followup.edit", route="PATCH /api/sessions/{id}/follow-ups/{follow_up}", for_agents=False, machine=machine_of("id")
+    "followup.edit", route="PATCH /api/sessions/{id}/follow-ups/{follow_up}", for_agents=False, machine=BY_ID
 )
 async def edit_follow_up(queues: QueueStore, request: FollowUpEdit) -> None:
     """Change the text of a follow-up."""
@@ -73,10 +73,7 @@ async def edit_follow_up(queues: QueueStore, request: FollowUpEdit) -> None:
 
 
 @module.operation(
-    "followup.drop",
-    route="DELETE /api/sessions/{id}/follow-ups/{follow_up}",
-    for_agents=False,
-    machine=machine_of("id"),
+    "followup.drop", route="DELETE /api/sessions/{id}/follow-ups/{follow_up}", for_agents=False, machine=BY_ID
 )
 async def drop_follow_up(queues: QueueStore, request: FollowUpRequest) -> None:
     """Remove a follow-up without sending it."""
@@ -84,10 +81,7 @@ async def drop_follow_up(queues: QueueStore, request: FollowUpRequest) -> None:
 
 
 @module.operation(
-    "followup.send",
-    route="POST /api/sessions/{id}/follow-ups/{follow_up}/send",
-    for_agents=False,
-    machine=machine_of("id"),
+    "followup.send", route="POST /api/sessions/{id}/follow-ups/{follow_up}/send", for_agents=False, machine=BY_ID
 )
 async def send_follow_up(scheduler: FollowUpScheduler, request: SendFollowUp) -> Sent:
     """Send a follow-up now. Any others are released, and are sent after its turn."""

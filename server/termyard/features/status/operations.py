@@ -2,7 +2,7 @@
 
 from termyard.core.module import Module
 from termyard.core.permissions import Caller
-from termyard.core.routing import THIS_MACHINE, machine_of
+from termyard.core.routing import BY_ID, THIS_MACHINE
 from termyard.features.status.agent_events import SourceRow
 from termyard.features.status.hooks import DeclaredStatus
 from termyard.features.status.modes import ModeWatch
@@ -26,9 +26,7 @@ class Timeline(Output):
     timeline: list[StatusChange]
 
 
-@module.operation(
-    "session.clear_status", route="DELETE /api/sessions/{id}/status", for_agents=False, machine=machine_of("id")
-)
+@module.operation("session.clear_status", route="DELETE /api/sessions/{id}/status", for_agents=False, machine=BY_ID)
 async def clear_status(sessions: SessionStore, request: IdRequest) -> Session:
     """Clear a status that is wrong. The session's next signal sets a new one."""
     record = sessions.get(request.id)
@@ -46,9 +44,7 @@ async def report_status(sessions: SessionStore, caller: Caller, request: StatusR
     sessions.report(record, StateReported(State(request.state)), Source.HOOK, request.message or "")
 
 
-@module.operation(
-    "session.timeline", route="GET /api/sessions/{id}/timeline", for_agents=False, machine=machine_of("id")
-)
+@module.operation("session.timeline", route="GET /api/sessions/{id}/timeline", for_agents=False, machine=BY_ID)
 async def get_timeline(sessions: SessionStore, request: IdRequest) -> Timeline:
     """List a session's recent changes of status, oldest first."""
     return Timeline(timeline=sessions.get(request.id).timeline)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from termyard.core.module import Module, RawBody
 from termyard.core.permissions import Right
-from termyard.core.routing import THIS_MACHINE, machine_of
+from termyard.core.routing import BY_ID, THIS_MACHINE, machine_of
 from termyard.core.tabs import Tab, TabMessage
 from termyard.features.terminals.channels import ChannelMessage, Channels, ErrorMessage, Reset, Size, Uint32
 from termyard.features.terminals.focus import FocusTracker
@@ -86,7 +86,7 @@ module = Module(messages=[Reset, Size, ErrorMessage, Pong], relays_messages=Fals
 
 
 @module.operation(
-    "session.screen", route="GET /api/sessions/{id}/screen", for_agents=Right.READ.on("id"), machine=machine_of("id")
+    "session.screen", route="GET /api/sessions/{id}/screen", for_agents=Right.READ.on("id"), machine=BY_ID
 )
 async def read_screen(sessions: SessionStore, host: HostConnection, request: ScreenRequest) -> Screen:
     """Read the text of a session's terminal."""
@@ -97,7 +97,7 @@ async def read_screen(sessions: SessionStore, host: HostConnection, request: Scr
     "session.upload",
     route="POST /api/sessions/{id}/uploads",
     for_agents=False,
-    machine=machine_of("id"),
+    machine=BY_ID,
     status=201,
     max_bytes=MAX_UPLOAD_BYTES,
 )
