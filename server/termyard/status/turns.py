@@ -2,17 +2,7 @@
 
 from typing import assert_never
 
-from termyard.model.signals import (
-    Asked,
-    BackAtPrompt,
-    Finished,
-    Progressed,
-    Prompted,
-    Ready,
-    Signal,
-    StateReported,
-    TurnFact,
-)
+from termyard.model import signals
 from termyard.model.status import RequestKind, Source, State
 from termyard.status import pending
 from termyard.status.tracked import IN_BAND, OUT_OF_BAND, Activity, TrackedStatus
@@ -20,10 +10,10 @@ from termyard.status.tracked import IN_BAND, OUT_OF_BAND, Activity, TrackedStatu
 REMEMBERED_TURNS = 16
 
 
-def is_stale(tracked: TrackedStatus, signal: Signal) -> bool:
+def is_stale(tracked: TrackedStatus, signal: signals.Signal) -> bool:
     """Whether the signal belongs to an earlier process or turn, or would revive a finished turn."""
     if signal.source is Source.TITLE:  # A restarted server may have read the transcript first.
-        return isinstance(signal.fact, StateReported) and tracked.turn_is_over and signal.at < tracked.told_at
+        return isinstance(signal.fact, signals.StateReported) and tracked.turn_is_over and signal.at < tracked.told_at
     if signal.source not in OUT_OF_BAND:
         return False
     if signal.at < tracked.started_at or signal.turn in tracked.turns[:-1]:
@@ -33,16 +23,16 @@ def is_stale(tracked: TrackedStatus, signal: Signal) -> bool:
     # A failure is not always final: a helper request can fail in a healthy turn.
     is_sealed = tracked.turn_is_over and signal.turn is not None and tracked.activity.state is not State.ERROR
     match signal.fact:
-        case Finished(state) if state is tracked.activity.state:
+        case signals.Finished(state) if state is tracked.activity.state:
             return False  # It may carry the agent's last message.
-        case Progressed() | Asked() | Finished():
+        case signals.Progressed() | signals.Asked() | signals.Finished():
             return is_sealed or tracked.is_interrupted
-        case Prompted():
+        case signals.Prompted():
             return is_sealed
     return False
 
 
-def record_turn_id(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
+def record_turn_id(tracked: TrackedStatus, signal: signals.Signal) -> TrackedStatus:
     if signal.turn is None or signal.turn in tracked.turns:
         return tracked
     turns = (*tracked.turns, signal.turn)[-REMEMBERED_TURNS:]
@@ -51,30 +41,34 @@ def record_turn_id(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
     )
 
 
-def advance(tracked: TrackedStatus, fact: TurnFact, signal: Signal) -> TrackedStatus:
+def advance(tracked: TrackedStatus, fact: signals.TurnFact, signal: signals.Signal) -> TrackedStatus:
     if signal.source in IN_BAND and not signal.is_unreliable:
-        is_busy = isinstance(fact, StateReported) and fact.state in (State.WORKING, State.BLOCKED, State.WAITING)
+        is_busy = isinstance(fact, signals.StateReported) and fact.state in (
+            State.WORKING,
+            State.BLOCKED,
+            State.WAITING,
+        )
         tracked = tracked.replace(terminal_is_busy=is_busy, hinted_at=None)
     match fact:
-        case Ready():
+        case signals.Ready():
             is_new = tracked.activity.state is State.UNKNOWN
             return tracked.replace(activity=Activity.of(State.IDLE, signal)) if is_new else tracked
-        case Prompted():
+        case signals.Prompted():
             tracked = tracked.replace(prompted_at=max(tracked.prompted_at, signal.at))
             return _set_working(pending.begin_turn(tracked, signal), signal, is_new_turn=True)
-        case Progressed(resolves):
+        case signals.Progressed(resolves):
             return _set_working(pending.resolve(tracked, resolves, signal.at) if resolves else tracked, signal)
-        case Finished(state):
+        case signals.Finished(state):
             return _finish(tracked, state, signal)
-        case BackAtPrompt():
+        case signals.BackAtPrompt():
             return _return_to_prompt(tracked, signal)
-        case StateReported():
+        case signals.StateReported():
             return _apply_state(tracked, fact, signal)
         case _:
             assert_never(fact)
 
 
-def _apply_state(tracked: TrackedStatus, fact: StateReported, signal: Signal) -> TrackedStatus:
+def _apply_state(tracked: TrackedStatus, fact: signals.StateReported, signal: signals.Signal) -> TrackedStatus:
     if fact.state in (State.BLOCKED, State.WAITING):
         default_kind = RequestKind.QUESTION if fact.state is State.WAITING else RequestKind.PERMISSION
         return pending.report_request(tracked, fact.kind or default_kind, signal)
@@ -98,7 +92,7 @@ def _apply_state(tracked: TrackedStatus, fact: StateReported, signal: Signal) ->
     return _end_turn(pending.close_requests(tracked, signal), ending, is_over=signal.source is not Source.USER)
 
 
-def _set_working(tracked: TrackedStatus, signal: Signal, *, is_new_turn: bool = False) -> TrackedStatus:
+def _set_working(tracked: TrackedStatus, signal: signals.Signal, *, is_new_turn: bool = False) -> TrackedStatus:
     if signal.source in OUT_OF_BAND:
         if signal.at < tracked.told_at:
             return tracked
@@ -110,7 +104,7 @@ def _set_working(tracked: TrackedStatus, signal: Signal, *, is_new_turn: bool = 
     return tracked.replace(activity=activity, turn_is_over=False, is_interrupted=False)
 
 
-def _finish(tracked: TrackedStatus, state: State, signal: Signal) -> TrackedStatus:
+def _finish(tracked: TrackedStatus, state: State, signal: signals.Signal) -> TrackedStatus:
     if signal.at < tracked.told_at:
         return tracked
     tracked, outcome = tracked.replace(told_at=signal.at), Activity.of(state, signal)
@@ -119,7 +113,7 @@ def _finish(tracked: TrackedStatus, state: State, signal: Signal) -> TrackedStat
     return _end_turn(pending.close_requests(tracked, signal, is_done=state is State.DONE), outcome)
 
 
-def _return_to_prompt(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
+def _return_to_prompt(tracked: TrackedStatus, signal: signals.Signal) -> TrackedStatus:
     tracked = pending.close_requests(tracked, signal)
     if tracked.outcome:
         return _end_turn(tracked, tracked.outcome.replace(at=signal.at))

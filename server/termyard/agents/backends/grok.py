@@ -12,19 +12,9 @@ from termyard.agents.discovery import Discovery, ModelListing
 from termyard.agents.models import Model
 from termyard.agents.status_sources import AgentEvent, HookSpec, integrated_command
 from termyard.agents.tool_calls import ToolCall
+from termyard.model import signals
 from termyard.model.base import Json
 from termyard.model.choices import Mode, Name
-from termyard.model.signals import (
-    Asked,
-    Closed,
-    Fact,
-    Finished,
-    Progressed,
-    Prompted,
-    Ready,
-    StateReported,
-    SubagentStarted,
-)
 from termyard.model.status import RequestKind, State
 
 TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionDenied")
@@ -68,43 +58,43 @@ def _translate(body: Json, event: str | None) -> AgentEvent:
     payload = Payload.model_validate({"hookEventName": event} | body)
     fact, detail = _interpret(payload)
     if payload.subagent_id or payload.subagent_type or payload.hook_event_name.lower().startswith("subagent"):
-        is_its_own = isinstance(fact, Asked | SubagentStarted | Closed)
-        resolves = isinstance(fact, Progressed) and fact.resolves
+        is_its_own = isinstance(fact, signals.Asked | signals.SubagentStarted | signals.Closed)
+        resolves = isinstance(fact, signals.Progressed) and fact.resolves
         return AgentEvent(fact if is_its_own or resolves else None, detail or "")
     return AgentEvent(
         fact,
         detail or "",
         # Other events might be a subagent's, with its id and no marker.
-        conversation_id=payload.session_id if isinstance(fact, Ready | Prompted) else None,
-        has_history=isinstance(fact, Prompted),
-        is_cleared=isinstance(fact, Ready) and payload.source == "clear",
+        conversation_id=payload.session_id if isinstance(fact, signals.Ready | signals.Prompted) else None,
+        has_history=isinstance(fact, signals.Prompted),
+        is_cleared=isinstance(fact, signals.Ready) and payload.source == "clear",
         last_message=payload.last_assistant_message,
     )
 
 
-def _interpret(payload: Payload) -> tuple[Fact | None, str | None]:
+def _interpret(payload: Payload) -> tuple[signals.Fact | None, str | None]:
     call = ToolCall(payload.tool_name, payload.tool_input if isinstance(payload.tool_input, dict) else {})
     match to_snake(payload.hook_event_name):
         case "session_start":
-            return Ready(), None
+            return signals.Ready(), None
         case "user_prompt_submit":
-            return Prompted(), None
+            return signals.Prompted(), None
         case "pre_tool_use":
-            return Progressed(), call.summary
+            return signals.Progressed(), call.summary
         case "post_tool_use" | "post_tool_use_failure" | "permission_denied":
-            return Progressed(resolves=call.key), None
+            return signals.Progressed(resolves=call.key), None
         case "notification" if payload.notification_type in DIALOG_NOTIFICATIONS:
-            return Asked(DIALOG_NOTIFICATIONS[payload.notification_type]), payload.message
+            return signals.Asked(DIALOG_NOTIFICATIONS[payload.notification_type]), payload.message
         case "subagent_start" if payload.subagent_id:
-            return SubagentStarted(payload.subagent_id), payload.subagent_type
+            return signals.SubagentStarted(payload.subagent_id), payload.subagent_type
         case "subagent_stop" if payload.subagent_id:
-            return Closed(payload.subagent_id), None
+            return signals.Closed(payload.subagent_id), None
         case "stop" if payload.reason not in EXITS:
-            return Finished(State.DONE), payload.last_assistant_message
+            return signals.Finished(State.DONE), payload.last_assistant_message
         case "stop_failure":
-            return Finished(State.ERROR), payload.error or payload.message
+            return signals.Finished(State.ERROR), payload.error or payload.message
         case "stop_cancelled":
-            return StateReported(State.IDLE), None
+            return signals.StateReported(State.IDLE), None
     return None, None
 
 

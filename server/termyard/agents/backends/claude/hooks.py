@@ -9,19 +9,9 @@ from termyard.agents.backends.claude.modes import REPORTED_MODES
 from termyard.agents.mcp import json_file
 from termyard.agents.status_sources import AgentEvent, HookContext, HookSpec
 from termyard.agents.tool_calls import NativeQuestions, ToolCall
+from termyard.model import signals
 from termyard.model.base import Json
 from termyard.model.choices import Name
-from termyard.model.signals import (
-    Asked,
-    Closed,
-    Fact,
-    Finished,
-    Progressed,
-    Prompted,
-    Ready,
-    StateReported,
-    SubagentStarted,
-)
 from termyard.model.status import Answer, RequestKind, Source, State
 from termyard.model.usage import Usage
 
@@ -86,9 +76,11 @@ def _translate(body: Json, event: str | None) -> AgentEvent:
     payload = Payload.model_validate({"hook_event_name": event} | body)
     fact, detail = _interpret(payload)
     if payload.agent_id:  # A subagent can outlive its parent's turn, so its steps say nothing about that.
-        if isinstance(fact, Progressed) and fact.resolves:
-            fact = Closed(fact.resolves)
-        return AgentEvent(fact if isinstance(fact, Asked | SubagentStarted | Closed) else None, detail or "")
+        if isinstance(fact, signals.Progressed) and fact.resolves:
+            fact = signals.Closed(fact.resolves)
+        return AgentEvent(
+            fact if isinstance(fact, signals.Asked | signals.SubagentStarted | signals.Closed) else None, detail or ""
+        )
     is_start = payload.hook_event_name == "SessionStart"
     return AgentEvent(
         fact,
@@ -103,16 +95,16 @@ def _translate(body: Json, event: str | None) -> AgentEvent:
     )
 
 
-def _interpret(payload: Payload) -> tuple[Fact | None, str | None]:
+def _interpret(payload: Payload) -> tuple[signals.Fact | None, str | None]:
     match payload.hook_event_name:
         case "SessionStart" if payload.source == "clear":
-            return StateReported(State.IDLE), None
+            return signals.StateReported(State.IDLE), None
         case "SessionStart" if payload.source != "compact":
-            return Ready(), None
+            return signals.Ready(), None
         case "UserPromptSubmit":
-            return Prompted(), None
+            return signals.Prompted(), None
         case "PreToolUse" if payload.tool_name not in DIALOG_TOOLS:
-            return Progressed(), payload.call.summary
+            return signals.Progressed(), payload.call.summary
         case "PreToolUse":  # A mode or a user's hook may still deny it with no dialog.
             asked, summary = _request(payload)
             return replace(asked, is_tentative=True), summary
@@ -120,35 +112,35 @@ def _interpret(payload: Payload) -> tuple[Fact | None, str | None]:
             asked, summary = _request(payload)
             return replace(asked, is_tentative=payload.agent_id is not None, caller=payload.agent_id), summary
         case "PostToolUse" | "PostToolUseFailure":
-            return Progressed(resolves=payload.call.key), None
+            return signals.Progressed(resolves=payload.call.key), None
         case "Notification" if payload.notification_type in DIALOG_NOTIFICATIONS:
-            return Asked(DIALOG_NOTIFICATIONS[payload.notification_type]), payload.message
+            return signals.Asked(DIALOG_NOTIFICATIONS[payload.notification_type]), payload.message
         case "SubagentStart" if payload.agent_id:
-            return SubagentStarted(payload.agent_id), payload.agent_type
+            return signals.SubagentStarted(payload.agent_id), payload.agent_type
         case "SubagentStop" if payload.agent_id:
-            return Closed(payload.agent_id), None
+            return signals.Closed(payload.agent_id), None
         # A subagent's end will wake it again, but a command such as a dev server may never end.
         case "Stop" if any(task.type != "shell" for task in payload.background_tasks or ()):
-            return Progressed(), "Work goes on in the background"
+            return signals.Progressed(), "Work goes on in the background"
         case "Stop":
-            return Finished(State.DONE), payload.last_assistant_message
+            return signals.Finished(State.DONE), payload.last_assistant_message
         case "StopFailure":
-            return Finished(State.ERROR), payload.last_assistant_message or payload.error
+            return signals.Finished(State.ERROR), payload.last_assistant_message or payload.error
     return None, None
 
 
-def _request(payload: Payload) -> tuple[Asked, str]:
+def _request(payload: Payload) -> tuple[signals.Asked, str]:
     key, is_main = payload.call.key, payload.agent_id is None
     if payload.tool_name == QUESTION_TOOL:
         questions = NativeQuestions.model_validate(payload.tool_input).view()
         summary = questions[0].text if questions else ""
-        return Asked(RequestKind.QUESTION, key, questions=questions, is_answerable=is_main), summary
+        return signals.Asked(RequestKind.QUESTION, key, questions=questions, is_answerable=is_main), summary
     if payload.tool_name == PLAN_TOOL:
         plan = str(payload.tool_input.get("plan") or "")
-        asked = Asked(RequestKind.PERMISSION, key, detail=plan, sign=PLAN_TOOL, is_answerable=is_main)
+        asked = signals.Asked(RequestKind.PERMISSION, key, detail=plan, sign=PLAN_TOOL, is_answerable=is_main)
         return asked, "Approve the plan"
     if not (is_main or payload.call.is_plain):  # The answer would be typed, so the screen must identify the dialog.
-        return Asked(RequestKind.PERMISSION, key), payload.call.summary
+        return signals.Asked(RequestKind.PERMISSION, key), payload.call.summary
     scope = describe_scope(payload.permission_suggestions or [])
     return replace(payload.call.permission(payload.cwd), session_scope=scope), payload.call.summary
 

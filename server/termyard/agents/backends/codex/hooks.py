@@ -15,20 +15,10 @@ from termyard.agents.backends.codex.terminal import questions_of, tool_name
 from termyard.agents.forms import are_distinct
 from termyard.agents.status_sources import AgentEvent, HookSpec
 from termyard.agents.tool_calls import OUTSIDE_SANDBOX, ToolCall
+from termyard.model import signals
 from termyard.model.base import Json
 from termyard.model.choices import Name
 from termyard.model.edits import Delete, Edit, Patch, Write
-from termyard.model.signals import (
-    Asked,
-    Closed,
-    Fact,
-    Finished,
-    Progressed,
-    Prompted,
-    Ready,
-    StateReported,
-    SubagentStarted,
-)
 from termyard.model.status import RequestKind, State
 
 PATCH_TOOL, QUESTION_TOOL, SPAWN_TOOL = "apply_patch", "request_user_input", "spawn_agent"
@@ -85,46 +75,46 @@ def _translate(body: Json, event: str | None) -> AgentEvent:
     )
 
 
-def _interpret(payload: Payload) -> tuple[Fact | None, str]:
+def _interpret(payload: Payload) -> tuple[signals.Fact | None, str]:
     match payload.hook_event_name, payload.call.arguments:
         case "SessionStart", _:
-            return Ready(), ""
+            return signals.Ready(), ""
         case "UserPromptSubmit", _:
-            return Prompted(), ""
+            return signals.Prompted(), ""
         # Outside plan mode it refuses the call, and shows nothing.
         case "PreToolUse", {"questions": [{"question": str(text)}, *_]} if payload.tool_name == QUESTION_TOOL:
             return _questions(payload), text
         case "PreToolUse", _:
-            return Progressed(), payload.summary
+            return signals.Progressed(), payload.summary
         case "PermissionRequest", _:
             return _permission(payload), payload.summary
         # SubagentStart can come after the parent's Stop.
         case "PostToolUse", arguments if subagent := _spawned(payload):
-            return SubagentStarted(subagent, outlasts_turn=True), str(arguments.get("message") or "")
+            return signals.SubagentStarted(subagent, outlasts_turn=True), str(arguments.get("message") or "")
         case "PostToolUse", _:
-            return Progressed(resolves=payload.call.key), ""
+            return signals.Progressed(resolves=payload.call.key), ""
         case "Stop", _:
-            return Finished(State.DONE), payload.last_assistant_message or ""
+            return signals.Finished(State.DONE), payload.last_assistant_message or ""
         case "Interrupt", _:
-            return StateReported(State.IDLE), ""
+            return signals.StateReported(State.IDLE), ""
     return None, ""
 
 
-def _interpret_subagent(payload: Payload, subagent: str) -> tuple[Fact | None, str]:
+def _interpret_subagent(payload: Payload, subagent: str) -> tuple[signals.Fact | None, str]:
     """Parse a subagent's hook. It can outlive its parent's turn, so it says nothing about that."""
     match payload.hook_event_name:
         case "SubagentStart" | "UserPromptSubmit":
-            return SubagentStarted(subagent, outlasts_turn=True), payload.prompt
+            return signals.SubagentStarted(subagent, outlasts_turn=True), payload.prompt
         case "SubagentStop" | "Interrupt":
-            return Closed(subagent), ""
+            return signals.Closed(subagent), ""
         case "PermissionRequest":
             return _permission(payload), payload.summary
         case "PostToolUse":
-            return Closed(payload.call.key), ""
+            return signals.Closed(payload.call.key), ""
     return None, ""
 
 
-def _permission(payload: Payload) -> Asked:
+def _permission(payload: Payload) -> signals.Asked:
     """Build a tentative request, since auto-review or a user's hook may resolve it with no dialog."""
     call = payload.call
     asked = replace(call.permission(payload.cwd), is_tentative=True, tool=tool_name(call.tool.removeprefix("mcp__")))
@@ -139,8 +129,8 @@ def _permission(payload: Payload) -> Asked:
     return asked
 
 
-def _questions(payload: Payload) -> Asked:
-    asked = Asked(RequestKind.QUESTION, payload.call.key, is_tentative=True)
+def _questions(payload: Payload) -> signals.Asked:
+    asked = signals.Asked(RequestKind.QUESTION, payload.call.key, is_tentative=True)
     with suppress(ValidationError):
         questions = questions_of(payload.call.arguments)
         return replace(asked, questions=questions, is_answerable=are_distinct([each.text for each in questions]))

@@ -8,20 +8,10 @@ from termyard.agents.backends.opencode.attach import TUI_VARIABLE, attach_plugin
 from termyard.agents.diffs import hunks_of
 from termyard.agents.status_sources import AgentEvent, HookSpec
 from termyard.agents.tool_calls import NativeQuestions, ToolCall, as_text
+from termyard.model import signals
 from termyard.model.base import Json
 from termyard.model.choices import Name
 from termyard.model.edits import Delete, Edit, Patch
-from termyard.model.signals import (
-    Asked,
-    Closed,
-    Fact,
-    Finished,
-    Progressed,
-    Prompted,
-    Ready,
-    StateReported,
-    SubagentStarted,
-)
 from termyard.model.status import Answer, RequestKind, State
 from termyard.model.usage import Usage
 
@@ -107,37 +97,39 @@ def _translate(body: Json, _event: str | None) -> AgentEvent:
     )
 
 
-def _interpret(payload: Payload) -> tuple[Fact | None, str]:
+def _interpret(payload: Payload) -> tuple[signals.Fact | None, str]:
     match payload.name:
         case "ready":
-            return Ready(), ""
+            return signals.Ready(), ""
         case "switched" | "interrupted":
-            return StateReported(State.IDLE), ""
+            return signals.StateReported(State.IDLE), ""
         case "prompted":
-            return Prompted(), ""
+            return signals.Prompted(), ""
         case "called":
-            return Progressed(), ToolCall(payload.tool, payload.input).summary
+            return signals.Progressed(), ToolCall(payload.tool, payload.input).summary
         case "retrying":
-            return Progressed(), f"Retrying: {payload.message}"
+            return signals.Progressed(), f"Retrying: {payload.message}"
         case "finished":
-            return Finished(State.DONE), payload.last_message or ""
+            return signals.Finished(State.DONE), payload.last_message or ""
         case "failed":
-            return Finished(State.ERROR), payload.message
+            return signals.Finished(State.ERROR), payload.message
         case "delegated" if payload.key:
-            return SubagentStarted(payload.key, outlasts_turn=True), payload.message
+            return signals.SubagentStarted(payload.key, outlasts_turn=True), payload.message
         case "closed" if payload.key:
-            return Closed(payload.key), ""
+            return signals.Closed(payload.key), ""
         case "permission" | "question" | "login":
             return _request(payload)
     return None, ""
 
 
-def _request(payload: Payload) -> tuple[Asked, str]:
+def _request(payload: Payload) -> tuple[signals.Asked, str]:
     if payload.name == "login":
-        return Asked(RequestKind.AUTH, payload.key, outlasts_turn=True), "Connect a provider"
+        return signals.Asked(RequestKind.AUTH, payload.key, outlasts_turn=True), "Connect a provider"
     if payload.name == "question":
         questions = payload.question.view()
-        fact = Asked(RequestKind.QUESTION, payload.key, questions=questions, is_answerable=True, outlasts_turn=True)
+        fact = signals.Asked(
+            RequestKind.QUESTION, payload.key, questions=questions, is_answerable=True, outlasts_turn=True
+        )
         return fact, questions[0].text if questions else ""
     return _permission_request(payload.key, payload.permission)
 
@@ -157,11 +149,11 @@ def _rename(body: Json, title: str) -> Json | None:
     return {"title": title} if is_settled and body.get("name") not in ("permission", "question") else None
 
 
-def _permission_request(key: str | None, wanted: Permission) -> tuple[Asked, str]:
+def _permission_request(key: str | None, wanted: Permission) -> tuple[signals.Asked, str]:
     # A command's patterns cover only the parts that need permission. An MCP tool's pattern is `*`.
     subject = str(wanted.metadata.get("command") or ", ".join(each for each in wanted.patterns if each != "*"))
     arguments = wanted.call.input if wanted.call else {}
-    asked = Asked(RequestKind.PERMISSION, is_answerable=True)
+    asked = signals.Asked(RequestKind.PERMISSION, is_answerable=True)
     if edits := _edits(wanted.metadata):
         asked = replace(asked, edits=edits)
     elif wanted.permission == "bash":
