@@ -248,6 +248,8 @@ async def _post(
     try:
         await mailbox.post(prompt, submission)
     except Conflict as refusal:
+        if refusal.code in CLEARABLE:  # The plug-in takes a dialog that has just opened for a view.
+            keyboard.require_no_dialog(await keyboard.screen())
         if not (options.clear and refusal.code in CLEARABLE):
             raise
         await box.clear()
