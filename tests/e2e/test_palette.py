@@ -113,6 +113,8 @@ def test_without_a_canvas_the_palette_lists_only_nodes_that_can_be_opened(server
     expect(page.locator(".checkout")).to_be_visible()
     choose_in_menu(Node(page, session), "Show changes")
     expect(page.get_by_role("region", name="Changes: build")).to_be_visible()
+    # The node arrives before the call's reply, which at a phone's size would open the diff as a screen.
+    expect(page.locator(".panel-body:focus-within")).to_have_count(1)
     page.set_viewport_size(PHONE)
     expect(page.locator(".react-flow")).to_have_count(0)
 
