@@ -120,3 +120,20 @@ def test_without_a_canvas_the_palette_lists_only_nodes_that_can_be_opened(server
 
     found = open_palette(page, "changes").get_by_role("group", name="On the canvas").get_by_role("option")
     expect(found).to_have_text([re.compile("Changes to make")])
+
+
+def test_keys_typed_while_the_palette_loads_over_a_phones_diff_are_kept(server, open_page, tmp_path):
+    open_shell(server, cwd=str(Repository.create(tmp_path / "shop").path), title="build")
+    page, loading = open_page(server, viewport=PHONE), []
+    page.get_by_role("button", name="build", exact=True).click()
+    page.get_by_role("button", name="Session menu").click()
+    page.get_by_role("menuitem", name="Show changes").click()
+    expect(page.locator(".diff-screen:focus-within")).to_have_count(1)
+    page.route("**/Palette-*.js", lambda route: loading.append(route))
+
+    page.keyboard.press("Control+Shift+K")
+    page.keyboard.type("build")
+    wait_until(lambda: page.evaluate("true") and loading)  # Playwright calls route handlers only during a call.
+    loading[0].continue_()
+
+    expect(page.get_by_role("combobox")).to_have_value("build")

@@ -33,7 +33,8 @@ export function showTypeAheadDialog(loading: Promise<(typeAhead: TypeAheadBuffer
     if (event.key === "Tab" || event.key === "Escape") event.preventDefault();
     if (event.key === "Escape") cancel();
   };
-  document.body.append(field);
+  // A modal screen, such as a phone's diff, takes the focus back from anything outside it.
+  (opener?.closest("[role=dialog]") ?? document.body).append(field);
   field.focus({ preventScroll: true });
   loading.catch(cancel);
   showDialog(loading.then((draw) => !isCancelled && draw({ take, restoreFocus })));
