@@ -138,7 +138,8 @@ class SessionLifecycle:
         now = datetime.now(UTC)
         record = closed.model_copy(deep=True, update=closed.own_size.model_dump())
         record.token, record.project, record.annotations = secrets.token_urlsafe(32), project, {}
-        record.run, record.borrowed_from, record.pid, record.exit_code, record.cursor = Run(), None, None, None, 0
+        record.run = Run(folder=closed.run.folder)
+        record.borrowed_from, record.pid, record.exit_code, record.cursor = None, None, None, 0
         record.tracked = reduce(TrackedStatus.initial(now), Signal(Exited(), Source.PROCESS, now, "It was closed"))
         await self._sessions.add(record, *more)
         return record

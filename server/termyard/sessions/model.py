@@ -72,6 +72,9 @@ class Session(Output):
     """Its last title that did not come from an agent or a prompt, if that is known."""
     project: str
     cwd: str
+    """The folder in which it was launched."""
+    folder: str | None = None
+    """The folder in which it works now, after a shell's `cd` or an agent's move to a worktree."""
     pid: int | None
     cols: int
     rows: int

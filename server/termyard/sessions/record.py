@@ -79,6 +79,8 @@ class Run(BaseModel):
     # An agent that was started by hand in this terminal, and that has reported a status.
     foreground_pid: int | None = None
     foreground_backend: str | None = None
+    # Where the program works, once it has left the folder in which it was launched.
+    folder: str | None = None
 
 
 class Annotations(TypedDict, total=False):
@@ -155,6 +157,11 @@ class SessionRecord(BaseModel):
         return consent if consent and self.is_running and not self.status.request else self.status
 
     @property
+    def folder(self) -> str:
+        """Where the program works now, or where it worked last. `cwd` is where it was launched."""
+        return self.run.folder or self.cwd
+
+    @property
     def own_size(self) -> Grid:
         return self.borrowed_from or Grid(cols=self.cols, rows=self.rows)
 
@@ -220,6 +227,7 @@ class SessionRecord(BaseModel):
             plain_title=self.title if has_users_title else self.plain_title,
             project=self.project,
             cwd=self.cwd,
+            folder=self.folder,
             pid=self.pid,
             cols=self.cols,
             rows=self.rows,

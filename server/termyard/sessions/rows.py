@@ -35,6 +35,7 @@ class RunRow(Row):
     is_lost: bool
     foreground_pid: int | None
     foreground_backend: str | None
+    folder: str | None = None
 
 
 class ConversationRow(Row):

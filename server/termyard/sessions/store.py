@@ -127,6 +127,11 @@ class SessionStore(Service):
         record.project = project
         self.save(record)
 
+    def set_folder(self, record: SessionRecord, folder: str) -> None:
+        if folder != record.folder:
+            record.run.folder = None if folder == record.cwd else folder
+            self.save(record)
+
     def set_cli_folder(self, record: SessionRecord, folder: Path) -> None:
         record.cli_folder = str(folder)
         self.save(record)
