@@ -5,7 +5,7 @@ from pathlib import Path
 
 from termyard.agents.arguments import Arguments
 from termyard.launch.environment import Environment
-from termyard.model.choices import Choices, ModeInForce
+from termyard.model.choices import Choices, ModeInForce, ModelChoices
 from termyard.model.config import McpServer
 
 
@@ -34,6 +34,8 @@ class Launch:
     choices: Choices = field(default_factory=Choices)
     # A mode read from the CLI, to be restored. Set it with `in_mode`.
     kept_mode: ModeInForce = field(default_factory=ModeInForce)
+    # What the CLI's config gives for the omitted choices. Without them, a resumed conversation would keep its own.
+    defaults: ModelChoices = field(default_factory=ModelChoices)
     prompt: str | None = None
     extra_args: Arguments = ()
     # The revision of the agent that the choices were made for.
