@@ -4,7 +4,7 @@ import asyncio
 import logging
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import psutil
 
@@ -15,6 +15,7 @@ from termyard.core.tasks import cancel_and_wait
 from termyard.host.client import HostClient
 from termyard.host.process_tree import terminate_tree
 from termyard.host.protocol import Close, Event, HostError, Restore, TerminalState, Welcome
+from termyard.model import clock
 from termyard.model.errors import Unavailable
 from termyard.sessions.events import SessionEvent
 from termyard.sessions.files import SessionFiles
@@ -66,7 +67,7 @@ class HostSync(Service):
     async def stop(self) -> None:
         await cancel_and_wait(self._tasks)
         for record in self._sessions:
-            if not record.is_running and datetime.now(UTC) - record.status.since < SHUTDOWN_WINDOW:
+            if not record.is_running and clock.now() - record.status.since < SHUTDOWN_WINDOW:
                 record.run.ended_at_shutdown = record.exit_code is not None and not record.run.is_parked
                 self._sessions.save(record)
 
@@ -94,7 +95,7 @@ class HostSync(Service):
         record.cols, record.rows = state.cols, state.rows
         record.run.ended_at_shutdown = False
         self._sessions.save(record)
-        for event in sorted(state.events, key=lambda event: event.at):
+        for event in sorted(state.events, key=lambda event: event.sequence):
             self._apply(event)
         self._events.publish(ReplayEnded(record))
         record.run.is_parked &= not record.is_running  # The last server may have died before it ended the processes.

@@ -7,7 +7,6 @@ import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 from termyard.core.config_file import ConfigFile
@@ -18,6 +17,7 @@ from termyard.host.process_tree import terminate_tree
 from termyard.launch.environment import TERMINAL
 from termyard.launch.launcher import Launcher, PreparedLaunch
 from termyard.launch.request import Launch
+from termyard.model import clock
 from termyard.model.errors import Conflict
 from termyard.model.signals import Exited, Signal
 from termyard.model.status import Source
@@ -61,7 +61,7 @@ class SessionLifecycle:
         opener: SessionRecord | None = None,
     ) -> SessionRecord:
         """Launch a new session. Without a `title`, it has a default one until its conversation gets one."""
-        id, now = secrets.token_hex(6), datetime.now(UTC)
+        id, now = secrets.token_hex(6), clock.now()
         prepared = await self.prepare(id, replace(launch, conversation_id=str(uuid.uuid4()), title=title))
         self._check_limit()
         definition = prepared.entry.definition
@@ -135,7 +135,7 @@ class SessionLifecycle:
     async def restore(self, closed: SessionRecord, project: str, *more: Write) -> SessionRecord:
         """Store a closed session again, as one that has exited, in one transaction with `more`."""
         self._check_limit()
-        now = datetime.now(UTC)
+        now = clock.now()
         record = closed.model_copy(deep=True, update=closed.own_size.model_dump())
         record.token, record.project, record.annotations = secrets.token_urlsafe(32), project, {}
         record.run = Run(folder=closed.run.folder)
@@ -193,6 +193,7 @@ class SessionLifecycle:
 def _record_launch(record: SessionRecord, prepared: PreparedLaunch, conversation: Conversation, run: Run) -> None:
     backend = prepared.backend
     record.conversation, record.run, record.choices = conversation, run, prepared.choices
+    record.cwd = str(prepared.plan.cwd)
     record.mode = KnownMode(launched=prepared.mode, unseen_flags=prepared.unseen_flags, is_used=run.has_launch_prompt)
     record.backend_id, record.capabilities = backend.id, backend.capabilities
     record.cli_folder = str(backend.accounts.folder_in(prepared.plan.env)) if backend.accounts else None

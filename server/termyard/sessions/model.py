@@ -63,6 +63,9 @@ class OpenRequest(LaunchRequest):
         return {}
 
 
+Stall = Literal["resume_failed", "lost", "follow_ups"]
+
+
 class Session(Output):
     id: str
     machine: str = LOCAL
@@ -123,6 +126,8 @@ class Session(Output):
     """It was running when the machine or the PTY host stopped."""
     follow_ups_stuck: bool = False
     """Its follow-ups are on hold, or something in its terminal blocks them."""
+    stall: Stall | None = None
+    """What keeps it from going on until you act. It stays in the inbox meanwhile, even once it has been seen."""
 
 
 class Sessions(Output):

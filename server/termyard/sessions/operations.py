@@ -12,6 +12,7 @@ from termyard.sessions.lifecycle import SessionLifecycle
 from termyard.sessions.model import Cols, Rows, Session, SessionMessage, SessionRemovedMessage, Sessions, Title
 from termyard.sessions.rows import SessionRow
 from termyard.sessions.store import SessionStore
+from termyard.sessions.stored_clock import ClockRow, StoredClock
 
 BUSY_STATES = {
     State.WORKING: "It is still working.",
@@ -19,7 +20,7 @@ BUSY_STATES = {
     State.BLOCKED: "It is waiting for your answer.",
 }
 
-module = Module(tables={"sessions": SessionRow})
+module = Module(services=[StoredClock], tables={"sessions": SessionRow, "clock": ClockRow})
 
 
 class RenameRequest(IdRequest):

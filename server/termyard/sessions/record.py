@@ -10,11 +10,12 @@ from typing_extensions import TypedDict
 
 from termyard.agents.backend import GENERIC_BACKEND, Backend, Capability
 from termyard.agents.registry import known_backends
+from termyard.model import clock
 from termyard.model.choices import DEFAULT_ACCOUNT, Choices, Mode, ModeInForce
 from termyard.model.status import Source, State, Status, Subagent
 from termyard.model.tools import ToolConnection
 from termyard.model.usage import Usage
-from termyard.sessions.model import Grid, Session, StatusChange
+from termyard.sessions.model import Grid, Session, Stall, StatusChange
 from termyard.status.tracked import NEVER, TrackedStatus
 
 
@@ -76,6 +77,8 @@ class Run(BaseModel):
     # It ended while the server was stopping, so the machine may have been shutting down.
     ended_at_shutdown: bool = False
     is_lost: bool = False
+    # The user has chosen to leave it stopped, after it was lost or could not be resumed.
+    is_dismissed: bool = False
     # An agent that was started by hand in this terminal, and that has reported a status.
     foreground_pid: int | None = None
     foreground_backend: str | None = None
@@ -95,7 +98,8 @@ class Annotations(TypedDict, total=False):
 class SessionRecord(BaseModel):
     """What runs in a terminal, its status, and how to start it again.
 
-    Only this package and the `status` feature assign to its fields. Other features call `SessionStore`.
+    Only this package and the `status` feature assign to its fields. Other features call `SessionStore`. Its
+    times are those of the steady clock.
     """
 
     id: str
@@ -155,6 +159,13 @@ class SessionRecord(BaseModel):
         """The status that clients see. A dialog in the terminal outranks a consent request, as it blocks the agent."""
         consent = self.annotations.get("consent")
         return consent if consent and self.is_running and not self.status.request else self.status
+
+    @property
+    def stall(self) -> Stall | None:
+        run = self.run
+        if not self.is_running and not run.is_dismissed and (run.resume_problem or run.is_lost):
+            return "resume_failed" if run.resume_problem else "lost"
+        return "follow_ups" if self.annotations.get("follow_ups_stuck") else None
 
     @property
     def folder(self) -> str:
@@ -245,11 +256,14 @@ class SessionRecord(BaseModel):
             account=self.account,
             api_key_variable=self.api_key_variable,
             sign_in=self.sign_in,
-            created_at=self.created_at,
+            created_at=clock.to_wall(self.created_at),
             parent=self.parent,
             opened_by=self.opened_by,
-            status=self.shown_status,
-            subagents=[Subagent(id=each.id, title=each.title, since=each.since) for each in self.tracked.subagents],
+            status=self.shown_status.replace(since=clock.to_wall(self.shown_status.since)),
+            subagents=[
+                Subagent(id=each.id, title=each.title, since=clock.to_wall(each.since))
+                for each in self.tracked.subagents
+            ],
             last_message=self.conversation.last_message,
             usage=self.conversation.usage,
             warning=warning if self.is_running else None,
@@ -261,4 +275,5 @@ class SessionRecord(BaseModel):
             parked=self.run.is_parked and not self.is_running,
             lost=self.run.is_lost,
             follow_ups_stuck=self.annotations.get("follow_ups_stuck", False),
+            stall=self.stall,
         )

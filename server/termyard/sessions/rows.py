@@ -33,6 +33,7 @@ class RunRow(Row):
     is_parked: bool
     ended_at_shutdown: bool
     is_lost: bool
+    is_dismissed: bool = False
     foreground_pid: int | None
     foreground_backend: str | None
     folder: str | None = None

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Unpack
@@ -10,6 +9,7 @@ from typing import Unpack
 from termyard.core.container import Service
 from termyard.core.events import Events
 from termyard.core.tabs import Broadcast
+from termyard.model import clock
 from termyard.model.errors import NotFound
 from termyard.model.signals import Fact, Signal
 from termyard.model.status import Source, State
@@ -105,10 +105,13 @@ class SessionStore(Service):
 
     def report(self, record: SessionRecord, fact: Fact, source: Source, detail: str = "") -> None:
         """Signal a fact that has just been observed."""
-        self.signal(record, Signal(fact, source, datetime.now(UTC), detail))
+        self.signal(record, Signal(fact, source, clock.now(), detail))
 
     def mark_seen(self, record: SessionRecord) -> None:
         self._set_status(record, mark_seen(record.tracked))
+
+    def mark_unread(self, record: SessionRecord) -> None:
+        self._set_status(record, record.tracked.replace(status=record.status.replace(unread=True)))
 
     def annotate(self, record: SessionRecord, **changes: Unpack[Annotations]) -> None:
         """Show a feature's state as part of the session."""
@@ -137,7 +140,11 @@ class SessionStore(Service):
         self.save(record)
 
     def set_resume_problem(self, record: SessionRecord, problem: str) -> None:
-        record.run.resume_problem = problem
+        record.run.resume_problem, record.run.is_dismissed = problem, False
+        self.save(record)
+
+    def dismiss(self, record: SessionRecord) -> None:
+        record.run.is_dismissed = True
         self.save(record)
 
     def _register(self, record: SessionRecord) -> None:

@@ -3,10 +3,11 @@
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from termyard.agents.backend import Capability
 from termyard.agents.status_sources import AgentEvent
+from termyard.model import clock
 from termyard.model.choices import ModeInForce
 from termyard.model.signals import Prompted, Signal
 from termyard.model.status import Source
@@ -54,7 +55,7 @@ class AgentEventHandler:
     def collecting_prompts(self, record: SessionRecord) -> Iterator[deque[AgentEvent]]:
         """Collect events about prompts that the CLI takes or blocks. A session allows one collector at a time."""
         prompts: deque[AgentEvent] = deque(maxlen=COLLECTED_PROMPTS)
-        self._prompts[record.id] = datetime.now(UTC) - TIMESTAMP_STEP, prompts
+        self._prompts[record.id] = clock.now() - TIMESTAMP_STEP, prompts
         try:
             yield prompts
         finally:
@@ -63,7 +64,7 @@ class AgentEventHandler:
     def handle(
         self, record: SessionRecord, event: AgentEvent, source: Source, at: datetime, *, is_unreliable: bool = False
     ) -> None:
-        at = min(event.at or at, datetime.now(UTC))
+        at = clock.from_wall(event.at) if event.at else at
         if event.resolves_prompt and (wanted := self._prompts.get(record.id)) and at >= wanted[0]:
             wanted[1].append(event)
         # The conversation of an agent that was started by hand is not the session's, and a restart would not resume it.

@@ -18,6 +18,7 @@ from termyard.features.status.agent_events import AgentEventHandler, SourceRow, 
 from termyard.features.status.liveness import LivenessMonitor
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.launch.hook_client import CUT_MARK
+from termyard.model import clock
 from termyard.model.base import Json
 from termyard.model.errors import Conflict, Invalid, describe_errors
 from termyard.model.signals import Asked, StateReported
@@ -122,6 +123,10 @@ class HookEvent(BaseModel):
     backend: str | None = None
     event: str | None = None
 
+    @property
+    def at(self) -> datetime:
+        return clock.from_wall(self.time)
+
 
 class DeclaredStatus(BaseModel):
     """A status that any program may post."""
@@ -173,17 +178,17 @@ class HookReceiver:
         if hooks:
             backend = event.backend or record.backend_id
             # A hook from a replaced process must not make that process the owner.
-            if event.time < record.tracked.started_at and not record.can_host_agents:
+            if event.at < record.tracked.started_at and not record.can_host_agents:
                 return Reply()
             with self._states.edit(record) as state:
                 is_own = claim_hook(record, state, parsed, backend=backend, pid=event.pid, is_live=is_live)
             if not is_own:
                 return Reply()
-            self._liveness.note_foreground(record, event.pid, backend, event.time)
+            self._liveness.note_foreground(record, event.pid, backend, event.at)
         if hooks and isinstance(parsed.fact, Asked):
             waits = is_live and bool(event.id) and hooks.can_wait(event.payload, record.tracked.heard)
             parsed = replace(parsed, fact=_with_answer_options(parsed.fact, record, hooks, event, waits=waits))
-        self._agent_events.handle(record, parsed, Source.HOOK, event.time)
+        self._agent_events.handle(record, parsed, Source.HOOK, event.at)
         return self._reply(record, hooks, event) if hooks and event.id and is_live else Reply()
 
     def receive_late(self, session: str, event: HookEvent) -> None:

@@ -3,12 +3,13 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 import psutil
 
 from termyard.core.product import Product
 from termyard.features.status.agent_events import SourceStates
+from termyard.model import clock
 from termyard.model.signals import AgentLeft, Signal
 from termyard.model.status import Source, State
 from termyard.sessions.poller import Poller
@@ -28,7 +29,7 @@ class LivenessMonitor(Poller):
         return record.is_running and (record.run.foreground_pid is not None or self._awaits_hooks(record))
 
     async def poll(self, record: SessionRecord) -> float | None:
-        now = datetime.now(UTC)
+        now = clock.now()
         self._check_foreground(record, now)
         seconds = None
         if self._awaits_hooks(record):

@@ -4,13 +4,13 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from termyard.agents.backend import Capability
 from termyard.agents.status_sources import AgentEvent
 from termyard.core.events import on
 from termyard.features.status.agent_events import AgentEventHandler
 from termyard.features.status.transcripts import TranscriptWatch
+from termyard.model import clock
 from termyard.model.errors import Problem
 from termyard.model.status import Source
 from termyard.sessions.events import SessionClosing
@@ -73,7 +73,7 @@ class ModeWatch(Poller):
 
     async def _read(self, record: SessionRecord, *, is_final: bool = False) -> None:
         """Read the mode. A final reading accounts for every key, however recent."""
-        known, modes, at = record.mode, record.backend.modes, datetime.now(UTC)
+        known, modes, at = record.mode, record.backend.modes, clock.now()
         switched_at, now, screen = self._switched_at.get(record.id), time.monotonic(), ""
         if modes and self.should_poll(record):
             with suppress(Problem, TimeoutError):

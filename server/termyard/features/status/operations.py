@@ -8,6 +8,7 @@ from termyard.features.status.hooks import DeclaredStatus
 from termyard.features.status.modes import ModeWatch
 from termyard.features.status.screens import ScreenWatch
 from termyard.features.status.terminal_events import TerminalEvents
+from termyard.model import clock
 from termyard.model.base import IdRequest, Input, Output
 from termyard.model.errors import Conflict
 from termyard.model.signals import StateReported
@@ -47,4 +48,4 @@ async def report_status(sessions: SessionStore, caller: Caller, request: StatusR
 @module.operation("session.timeline", route="GET /api/sessions/{id}/timeline", for_agents=False, machine=BY_ID)
 async def get_timeline(sessions: SessionStore, request: IdRequest) -> Timeline:
     """List a session's recent changes of status, oldest first."""
-    return Timeline(timeline=sessions.get(request.id).timeline)
+    return Timeline(timeline=[each.replace(at=clock.to_wall(each.at)) for each in sessions.get(request.id).timeline])

@@ -2,10 +2,11 @@
 
 import time
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 from termyard.core.events import on
 from termyard.features.status.transcripts import TranscriptWatch
+from termyard.model import clock
 from termyard.model.errors import Problem
 from termyard.model.signals import Asked, DialogShown, Ready
 from termyard.model.status import RequestKind, Source, State
@@ -68,7 +69,7 @@ class ScreenWatch(Poller):
                     return POLL_SECONDS / 2
                 else:
                     self._sessions.report(record, Asked(RequestKind.PERMISSION), Source.TITLE)
-        return POLL_SECONDS if datetime.now(UTC) - record.status.since < FRESH else LATER_POLL_SECONDS
+        return POLL_SECONDS if clock.now() - record.status.since < FRESH else LATER_POLL_SECONDS
 
     def forget(self, session: str) -> None:
         self._unexplained.pop(session, None)
@@ -77,11 +78,11 @@ class ScreenWatch(Poller):
         """Return the time since we noticed the mismatch. The hint can be far older, if a quiet command has ended."""
         known = self._unexplained.get(session)
         if not known or known[0] != hinted_at:
-            known = self._unexplained[session] = (hinted_at, datetime.now(UTC))
-        return datetime.now(UTC) - known[1]
+            known = self._unexplained[session] = (hinted_at, clock.now())
+        return clock.now() - known[1]
 
 
 def _is_starting(record: SessionRecord) -> bool:
-    now, tracked, state = datetime.now(UTC), record.tracked, record.status.state
+    now, tracked, state = clock.now(), record.tracked, record.status.state
     timeout = {State.UNKNOWN: SILENT_START, State.IDLE: FIRST_IDLE}.get(state) if tracked.told_at == NEVER else None
     return now - tracked.started_at < START or (timeout is not None and now - record.status.since < timeout)

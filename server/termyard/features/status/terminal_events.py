@@ -1,6 +1,5 @@
 """Turns the PTY host's events into signals: a start, an exit, a status report or a title."""
 
-import math
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -12,6 +11,7 @@ from termyard.features.status.hooks import HookEvent, HookReceiver
 from termyard.features.status.liveness import LivenessMonitor
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.host.protocol import Event
+from termyard.model import clock
 from termyard.model.signals import BackAtPrompt, Exited, Signal, Started
 from termyard.model.status import Source, State
 from termyard.sessions.host_sync import ReplayEnded, ReplayStarting, TerminalEvent
@@ -47,17 +47,17 @@ class TerminalEvents:
 
     @on(TerminalEvent)
     def receive(self, event: TerminalEvent) -> None:
-        self._apply_spooled(event.session.id, before=event.event.at)
+        self._apply_spooled(event.session.id, before=_time_of(event.event))
         self.apply(event.session, event.event)
 
     @on(ReplayEnded)
     def end_replay(self, event: ReplayEnded) -> None:
-        self._apply_spooled(event.session.id, before=math.inf)
+        self._apply_spooled(event.session.id, before=datetime.max.replace(tzinfo=UTC))
         if event.is_lost:
             self._mark_lost(event.session)
 
     def apply(self, record: SessionRecord, event: Event) -> None:
-        at = datetime.fromtimestamp(event.at, UTC)
+        at = _time_of(event)
         match event.kind:
             case "start":
                 record.pid, record.exit_code, record.run.is_parked, record.run.is_lost = event.pid, None, False, False
@@ -75,9 +75,9 @@ class TerminalEvents:
             case "title":
                 self._read_title(record, event, at)
 
-    def _apply_spooled(self, session: str, before: float) -> None:
-        for hook in sorted(self._spooled.pop(session, ()), key=lambda hook: hook.time):
-            if hook.time.timestamp() < before:
+    def _apply_spooled(self, session: str, before: datetime) -> None:
+        for hook in sorted(self._spooled.pop(session, ()), key=lambda hook: hook.at):
+            if hook.at < before:
                 self._hooks.receive_late(session, hook)
             else:
                 self._spooled.setdefault(session, []).append(hook)
@@ -116,3 +116,7 @@ class TerminalEvents:
                 if parsed.conversation_id:
                     self._transcripts.wake(record)
                 return
+
+
+def _time_of(event: Event) -> datetime:
+    return clock.from_wall(datetime.fromtimestamp(event.at, UTC))

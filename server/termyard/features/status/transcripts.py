@@ -4,11 +4,12 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from termyard.agents.transcripts.tail import TranscriptTail, TranscriptUpdate, find_transcript
 from termyard.features.status.agent_events import AgentEventHandler
+from termyard.model import clock
 from termyard.model.status import Source
 from termyard.sessions.poller import Poller
 from termyard.sessions.record import SessionRecord
@@ -53,7 +54,7 @@ class TranscriptWatch(Poller):
         if not record.is_running:
             self.forget(record.id)
             return None
-        if datetime.now(UTC) - record.status.since < AFTER_TURN or record.conversation is not conversation:
+        if clock.now() - record.status.since < AFTER_TURN or record.conversation is not conversation:
             return IN_TURN_SECONDS
         if record.status.state in ACTIVE_STATES:
             return WITH_REPORTS_SECONDS if Source.REPORT in record.tracked.heard else IN_TURN_SECONDS
@@ -89,7 +90,7 @@ class TranscriptWatch(Poller):
             conversation.has_transcript |= bool(conversation.id) and transcript.tail.is_found
             for event in update:
                 conversation.read_until = max(conversation.read_until, event.at or NEVER)
-                self._agent_events.handle(record, event, Source.TRANSCRIPT, datetime.now(UTC))
+                self._agent_events.handle(record, event, Source.TRANSCRIPT, clock.now())
 
     async def has_vanished(self, record: SessionRecord) -> bool:
         transcripts, conversation = record.backend.transcripts, record.conversation

@@ -4,6 +4,8 @@ import { spawn } from "node:child_process";
 
 // The newest events decide the status, so the oldest go.
 const MAX_QUEUED = 200;
+// If the last event is further ahead than this, the clock has been set back.
+const MAX_LEAD_MILLISECONDS = 100;
 
 export class HookSender {
   #client;
@@ -18,7 +20,8 @@ export class HookSender {
   // Queues an event. `then` gets the event as sent, and the client's output.
   send(event, then) {
     // Times are unique, so that a request is always older than its end.
-    this.#lastTime = Math.max(Date.now(), this.#lastTime + 1);
+    const now = Date.now();
+    this.#lastTime = this.#lastTime < now || this.#lastTime > now + MAX_LEAD_MILLISECONDS ? now : this.#lastTime + 1;
     this.#queue.push({ event: { ...event, time: this.#lastTime }, then });
     if (this.#queue.length > MAX_QUEUED) this.#queue.shift();
     if (!this.#isSending) this.#drain();
