@@ -10,7 +10,7 @@ from termyard.core.container import Service
 from termyard.core.module import Module
 from termyard.core.routing import BY_ID, NAMED_MACHINE, LastKnown
 from termyard.core.tabs import Broadcast
-from termyard.launch.folders import find_folder, printable
+from termyard.launch.folders import find_folder, printable, real_path
 from termyard.model.base import IdRequest, Input, Output
 from termyard.model.choices import Argument
 from termyard.model.config import Label
@@ -55,9 +55,13 @@ class Projects(Service):
         self._table = database.table(ProjectRow)
         self._broadcast = broadcast
         self._all = {HOME: Project(id=HOME, name="Home", folder="~")}
+        # The real path of each project's folder. Home has none until it is given a folder, as it only takes the rest.
+        self._real_folders: dict[str, Path] = {}
+        self._lock = asyncio.Lock()
 
     async def start(self) -> None:
         self._all |= {id: row.to(Project) for id, row in (await self._table.load()).items()}
+        self._real_folders = await asyncio.to_thread(_real_folders, self.all)
 
     @property
     def all(self) -> list[Project]:
@@ -72,9 +76,9 @@ class Projects(Service):
         return id if id in self._all else HOME
 
     def containing(self, folder: Path) -> str:
-        """Return the project whose folder is the nearest one above `folder`."""
-        containing = [each for each in self.all if folder.is_relative_to(each.folder)]
-        return max(containing, key=lambda each: len(each.folder)).id if containing else HOME
+        """Return the project whose folder is the nearest one above `folder`, which is a real path."""
+        containing = {id: real for id, real in self._real_folders.items() if folder.is_relative_to(real)}
+        return max(containing, key=lambda id: len(containing[id].parts), default=HOME)
 
     def chooser(self, id: str | None) -> Callable[[Path], str]:
         """Return the function that gives a new session its project: the one that is named, or that of its folder."""
@@ -88,15 +92,29 @@ class Projects(Service):
         return await self.save(Project(id=secrets.token_hex(6), name=name, folder=printable(str(folder))))
 
     async def save(self, project: Project) -> Project:
-        await self._table.save(project.id, ProjectRow.of(project))
-        self._all[project.id] = project
+        async with self._lock:
+            others = [each for each in self.all if each.id != project.id]
+            real = await asyncio.to_thread(_real_folders, [*others, project])
+            # Two projects that already share a folder can still be renamed.
+            if project.id not in self._all or project.folder != self._all[project.id].folder:
+                for other in others:
+                    if other.id in real and real[other.id] == real.get(project.id):
+                        raise Conflict(f"That folder is already the project “{other.name}”.", code="project_exists")
+            await self._table.save(project.id, ProjectRow.of(project))
+            self._all[project.id], self._real_folders = project, real
         self._broadcast.send(ProjectsMessage(projects=self.all))
         return project
 
     async def remove(self, id: str) -> None:
-        await self._table.delete(id)
-        self._all.pop(id, None)
+        async with self._lock:
+            await self._table.delete(id)
+            self._all.pop(id, None)
+            self._real_folders.pop(id, None)
         self._broadcast.send(ProjectsMessage(projects=self.all))
+
+
+def _real_folders(projects: list[Project]) -> dict[str, Path]:
+    return {each.id: real_path(each.folder) for each in projects if Path(each.folder).is_absolute()}
 
 
 module = Module(tables={"projects": ProjectRow})
@@ -126,7 +144,7 @@ async def list_projects(projects: Projects) -> ProjectList:
 
 @module.operation("project.add", route="POST /api/projects", for_agents=False, machine=NAMED_MACHINE, status=201)
 async def add_project(projects: Projects, request: AddProjectRequest) -> Project:
-    """Give a folder a canvas of its own."""
+    """Give a folder a canvas of its own, unless it has one already."""
     return await projects.add(await asyncio.to_thread(find_folder, request.folder), request.name)
 
 

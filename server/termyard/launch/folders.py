@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from itertools import islice
 from pathlib import Path
 
 from termyard.model.errors import Invalid
@@ -12,7 +13,7 @@ MAX_ENTRIES_READ = 20_000
 
 
 def find_folder(typed: str) -> Path:
-    """Resolve a path from the home folder, tolerating other letter case and accent forms. Blocking."""
+    """Resolve a path from the home folder, and correct its letter case and accent forms. Blocking."""
     if len(typed) > MAX_PATH_LENGTH:
         raise Invalid(f"A folder's path can be at most {MAX_PATH_LENGTH} characters long.", code="bad_folder")
     for text in (typed, typed.strip().strip("'\"")):
@@ -23,6 +24,14 @@ def find_folder(typed: str) -> Path:
             return Path(os.path.normpath(folder))
     fault = "is a file, not a folder" if os.path.lexists(folder) else "does not exist"
     raise Invalid(f"The folder {typed} {fault}.", code="bad_folder")
+
+
+def real_path(path: str | Path) -> Path:
+    """Return the one spelling by which a path can be compared: without symlinks, and in the disk's case. Blocking."""
+    spelled = Path("/")
+    for part in Path(os.path.realpath(path)).parts[1:]:
+        spelled /= _stored_name(spelled, part)
+    return spelled
 
 
 def complete_folder(typed: str) -> list[str]:
@@ -46,18 +55,30 @@ def _match(path: Path) -> Path:
     matched = Path(path.anchor)
     for part in path.parts[1:]:
         alike = [] if os.path.lexists(matched / part) else [n for n in _subfolders(matched) if _fold(n) == _fold(part)]
-        matched /= alike[0] if len(alike) == 1 else part
+        matched /= alike[0] if len(alike) == 1 else _stored_name(matched, part)
     return matched
 
 
+def _stored_name(folder: Path, name: str) -> str:
+    """Return a name as its folder lists it. That can differ only on a disk that also finds it by other spellings."""
+    spellings = {name.swapcase(), unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)} - {name}
+    if not (any(os.path.lexists(folder / each) for each in spellings) and os.path.lexists(folder / name)):
+        return name
+    alike = [entry.name for entry in _entries(folder) if _fold(entry.name) == _fold(name)]
+    return alike[0] if len(alike) == 1 else name
+
+
 def _subfolders(folder: Path) -> list[str]:
+    # A name that is not valid UTF-8 can't be sent to the page.
+    return [each.name for each in _entries(folder) if printable(each.name) == each.name and os.path.isdir(each)]  # noqa: PTH112
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as entries:
-            first = [entry for entry, _ in zip(entries, range(MAX_ENTRIES_READ), strict=False)]
+            return list(islice(entries, MAX_ENTRIES_READ))
     except OSError:
         return []
-    # A name that is not valid UTF-8 can't be sent to the page.
-    return [entry.name for entry in first if printable(entry.name) == entry.name and os.path.isdir(entry)]  # noqa: PTH112
 
 
 def _fold(name: str) -> str:
