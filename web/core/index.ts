@@ -5,6 +5,7 @@ export * from "./api/query";
 export * from "./api/signIn";
 export * from "./api/types";
 export * from "./collections";
+export * from "./drafts";
 export * from "./format";
 export * from "./keyboard";
 export * from "./registries/commands";

@@ -28,13 +28,62 @@ export function readStored<Value>(key: string, isValid: (value: unknown) => valu
   }
 }
 
-export function writeStored(key: string, value: unknown): void {
+export const isSignedOut = () => wasSignedIn && storedSecret() === null;
+
+/** Returns whether it could be stored. */
+export function writeStored(key: string, value: unknown): boolean {
   // A tab that closes after a sign-out must not write back what it still holds.
-  if (wasSignedIn && storedSecret() === null) return;
+  if (isSignedOut()) return false;
   try {
     localStorage.setItem(storageKey(key), JSON.stringify(value));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+export function removeStored(key: string): void {
+  try {
+    for (const name of [storageKey(key), SHARED_PREFIX + key]) localStorage.removeItem(name);
   } catch {}
 }
+
+export function storedKeys(prefix: string): string[] {
+  try {
+    const names = Object.keys(localStorage).filter((name) => name.startsWith(ownPrefix() + prefix));
+    return names.map((name) => name.slice(ownPrefix().length));
+  } catch {
+    return [];
+  }
+}
+
+/** Calls `listener` with each key under `prefix` that another tab writes or removes. */
+export function onStoredChange(prefix: string, listener: (key: string) => void): void {
+  window.addEventListener("storage", ({ key }) => {
+    if (key?.startsWith(ownPrefix() + prefix)) listener(key.slice(ownPrefix().length));
+  });
+}
+
+/** Reads what this tab has stored for itself. That outlives a reload, and a duplicate of the tab gets a copy. */
+export function readTabStored<Value>(key: string, isValid: (value: unknown) => value is Value): Value | undefined {
+  try {
+    const value: unknown = JSON.parse(sessionStorage.getItem(storageKey(key)) ?? "null");
+    return isValid(value) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Stores a value for this tab alone. `undefined` removes it. */
+export function writeTabStored(key: string, value: unknown): void {
+  try {
+    if (value === undefined) sessionStorage.removeItem(storageKey(key));
+    else if (!isSignedOut()) sessionStorage.setItem(storageKey(key), JSON.stringify(value));
+  } catch {}
+}
+
+/** The name of the IndexedDB database that holds files which wait to be uploaded. */
+export const fileDatabase = () => storageKey("files");
 
 /** Returns the secret that signs this browser in. Unlike a cookie, the host's other ports can't read it. */
 export function storedSecret(): string | null {
@@ -67,6 +116,14 @@ export function clearUserData(): void {
   try {
     for (const name of Object.keys(localStorage))
       if (name.startsWith(ownPrefix()) || isOld(name)) localStorage.removeItem(name);
+    indexedDB.deleteDatabase(fileDatabase());
+  } catch {}
+  clearTabData();
+}
+
+export function clearTabData(): void {
+  try {
+    for (const name of Object.keys(sessionStorage)) if (name.startsWith(ownPrefix())) sessionStorage.removeItem(name);
   } catch {}
 }
 

@@ -1,5 +1,5 @@
 /** How the page proves that it is signed in, and what it does once it is signed out. */
-import { clearUserData, storedSecret } from "../storage";
+import { clearTabData, clearUserData, storedSecret } from "../storage";
 
 export const SECRET_HEADER = "X-Termyard-Secret";
 /** The error code when the user has ended a sign-in. An expired one has a different code. */
@@ -18,5 +18,6 @@ export function goToLogin(): void {
 /** Clears the user's data and goes to the login page. If another tab has replaced `secret` since, the data stays. */
 export function handleSignedOut(secret = storedSecret()): void {
   if (secret !== null && secret === storedSecret()) clearUserData();
+  clearTabData(); // Another tab can clear everything but this.
   goToLogin();
 }
