@@ -25,13 +25,16 @@ class EventLog:
         self._sent_in_period = 0
         self._unsent: dict[str, Event] = {}
 
-    def record(self, kind: str, *, text: str = "", pid: int | None = None, exit_code: int | None = None) -> None:
+    def record(
+        self, kind: str, *, text: str = "", row: str = "", pid: int | None = None, exit_code: int | None = None
+    ) -> None:
         event = Event(
             terminal=self._terminal,
             sequence=next(_sequence),
             at=time.time(),
             kind=kind,
             text=text,
+            row=row,
             pid=pid,
             exit_code=exit_code,
         )

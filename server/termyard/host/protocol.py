@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-VERSION = 2
+VERSION = 3
 
 Shade = Annotated[int, Field(ge=0, le=255)]
 Color = tuple[Shade, Shade, Shade]
@@ -89,6 +89,13 @@ class ReadScreen(Message):
     scrollback: bool
 
 
+class End(Message):
+    """Ends the program, and keeps the screen as it is now. What the program writes as it exits is dropped."""
+
+    type: Literal["end"] = "end"
+    terminal: str
+
+
 class Close(Message):
     type: Literal["close"] = "close"
     terminal: str
@@ -107,8 +114,9 @@ class Event(Message):
     terminal: str
     sequence: int
     at: float
-    kind: str  # "start", "report" (OSC 7501), "title" or "exit"
+    kind: str  # "start", "report" (OSC 7501), "title", "exit", or for OSC 133 "prompt", "command" or "result"
     text: str = ""
+    row: str = ""  # command: the row above the cursor, where the command line ends
     pid: int | None = None  # start: the process; report and title: the foreground process group
     exit_code: int | None = None
 
@@ -173,7 +181,7 @@ class Size(Message):
     rows: int
 
 
-Request = Hello | Spawn | Restore | Attach | Detach | Resize | Write | ReadScreen | Close | Shutdown
+Request = Hello | Spawn | Restore | Attach | Detach | Resize | Write | ReadScreen | End | Close | Shutdown
 Response = Welcome | Screen | Done | Failure | Event | Reset | Size
 
 REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])

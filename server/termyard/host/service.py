@@ -72,6 +72,10 @@ class Host:
             terminal = self.terminals[request.terminal] = Terminal(request.terminal, request.appearance, self.context)
             self.context.start(terminal.restore())
 
+    async def end(self, id: str) -> None:
+        async with self._changing(id):
+            await self.find(id).end_keeping_screen()
+
     async def close(self, id: str) -> None:
         async with self._changing(id):
             if terminal := self.terminals.get(id):
@@ -176,6 +180,8 @@ class Connection(FramedConnection):
                 return host.spawn(request)
             case protocol.ReadScreen():
                 return host.find(request.terminal).read_screen(scrollback=request.scrollback)
+            case protocol.End():
+                return host.end(request.terminal)
             case protocol.Close():
                 return host.close(request.terminal)
             case protocol.Shutdown():

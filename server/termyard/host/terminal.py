@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 # Cancels an unfinished sequence, turns off mouse reporting and synchronized output, and hides the cursor.
 AFTER_EXIT = b"\x18\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?2026l\x1b[?25l"
 SNAPSHOT_FAILED = b"[Termyard could not restore this screen. New output appears below.]\r\n"
+# The kinds of event for the marks of OSC 133, by letter. Some shells mark a prompt with P.
+MARK_KINDS = {"A": "prompt", "P": "prompt", "C": "command", "D": "result"}
 
 
 class Terminal:
@@ -34,6 +36,7 @@ class Terminal:
             on_reply=self._reply,
             on_report=lambda body: self._record("report", body),
             on_title=lambda title: self._record("title", title),
+            on_mark=self._record_mark,
         )
         self._emulator_is_locked = False
         self._program: Program | None = None
@@ -126,6 +129,16 @@ class Terminal:
             await program.tree.end()
             await program.child.reap()
 
+    async def end_keeping_screen(self) -> None:
+        """End the program without its last output, with which it may leave its alternate screen."""
+        if self._exiting or self._ended:
+            return
+        await self.end()
+        async with self._lock_emulator():
+            self.write_output(AFTER_EXIT)
+        self.report_end()
+        await self.save()
+
     def report_end(self) -> None:
         """Report the exit after `end`, if no program replaces this one."""
         if self._program:
@@ -148,6 +161,10 @@ class Terminal:
         if self._program:
             group = self._program.child.foreground_group() if self._program.connected else None
             self._events.record(kind, text=text, pid=group)
+
+    def _record_mark(self, body: str) -> None:
+        if self._program and (kind := MARK_KINDS.get(body[0])):
+            self._events.record(kind, text=body, row=self._emulator.row_above() if kind == "command" else "")
 
     def _pace(self, wait: bool) -> None:
         if program := self._running:

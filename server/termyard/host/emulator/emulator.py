@@ -9,6 +9,7 @@ from typing import Any
 from pyghostty._ffi import ffi, lib
 
 from termyard.host.emulator.ghostty import CData, Color, Ghostty, copy
+from termyard.host.emulator.marks import MarkScanner
 from termyard.host.emulator.snapshot import take_snapshot
 from termyard.host.emulator.xterm_compat import PALETTE, CorrectingWriter, is_dark, translate_reply
 
@@ -40,7 +41,9 @@ class Emulator:
         on_reply: Callable[[bytes], None],
         on_report: Callable[[str], None],
         on_title: Callable[[str], None],
+        on_mark: Callable[[str], None] = lambda _: None,
     ) -> None:
+        self._marks, self._on_mark = MarkScanner(), on_mark
         self._ghostty = ghostty = Ghostty(cols, rows)
         ghostty.set_colors("COLOR_FOREGROUND", [foreground])
         ghostty.set_colors("COLOR_BACKGROUND", [background])
@@ -60,9 +63,12 @@ class Emulator:
         self._writer = CorrectingWriter(ghostty, self._callbacks.reply)
 
     def feed(self, data: bytes) -> None:
-        self._writer.write(data)
-        while self._callbacks.pending:
-            self._callbacks.pending.popleft()()
+        for part, mark in self._marks.split(data):
+            self._writer.write(part)
+            while self._callbacks.pending:
+                self._callbacks.pending.popleft()()
+            if mark:
+                self._on_mark(mark)
 
     def resize(self, cols: int, rows: int) -> None:
         ghostty = self._ghostty
@@ -90,6 +96,12 @@ class Emulator:
         """Return (column, row)."""
         x, y = self._ghostty.terminal.cursor
         return x, y
+
+    def row_above(self) -> str:
+        """Return the row above the cursor. A line that fills its last row can leave a blank one, which is skipped."""
+        y = self.cursor()[1]
+        rows = (self._ghostty.rest_of_row(0, row).rstrip() for row in (y - 1, y - 2) if row >= 0)
+        return next(filter(None, rows), "")
 
     def hint(self) -> str:
         """Return the rest of the cursor's row if it is dim. The cursor's own cell is often inverted instead."""
