@@ -1,11 +1,12 @@
 /** The bar that searches a terminal's scrollback, starting from the latest output. */
 import { type ISearchOptions, type ISearchResultChangeEvent, SearchAddon } from "@xterm/addon-search";
-import type { Terminal } from "@xterm/xterm";
 import { ChevronDown, ChevronUp, X } from "lucide-react";
-import { type KeyboardEvent, useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, type Ref, useEffect, useRef, useState } from "react";
 import { IconButton, TextInput } from "#core/ui";
+import type { TerminalClient } from "./TerminalClient";
 
 const OPTIONS: ISearchOptions = {
+  regex: true,
   decorations: {
     matchBackground: "#4d4020",
     matchOverviewRuler: "#4d4020",
@@ -15,14 +16,33 @@ const OPTIONS: ISearchOptions = {
   },
 };
 
-function focus(input: HTMLInputElement | null) {
-  input?.focus({ preventScroll: true });
+/** What is being searched for. A new one is scrolled to, and an old one is only marked again. */
+export interface FindQuery {
+  text: string;
 }
 
-export function FindBar({ terminal, onClose }: { terminal: Terminal; onClose(): void }) {
+const searched = new WeakSet<FindQuery>();
+
+/** Matches the text literally, except that a space matches a run of them, as in the palette. */
+function patternOf(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/(?<=\S) (?=\S)/g, "\\s+");
+}
+
+/** The addon's typings leave out the last parameter. */
+type Find = (pattern: string, options: ISearchOptions, scrolling: { noScroll: boolean }) => boolean;
+
+interface Props {
+  ref: Ref<HTMLInputElement>;
+  client: TerminalClient;
+  query: FindQuery;
+  onQuery(query: FindQuery): void;
+  onClose(): void;
+}
+
+export function FindBar({ ref, client: { terminal, place }, query, onQuery, onClose }: Props) {
   const search = useRef<SearchAddon>(null);
-  const [text, setText] = useState("");
   const [result, setResult] = useState<ISearchResultChangeEvent | null>(null);
+  const { text } = query;
 
   useEffect(() => {
     const addon = new SearchAddon();
@@ -32,13 +52,18 @@ export function FindBar({ terminal, onClose }: { terminal: Terminal; onClose(): 
     return () => addon.dispose();
   }, [terminal]);
 
-  const older = () => search.current?.findPrevious(text, OPTIONS);
-  const newer = () => search.current?.findNext(text, OPTIONS);
+  useEffect(
+    () =>
+      place.whenLoaded(() => {
+        const find: Find | undefined = search.current?.findPrevious.bind(search.current);
+        find?.(patternOf(query.text), { ...OPTIONS, incremental: true }, { noScroll: searched.has(query) });
+        searched.add(query);
+      }),
+    [place, query],
+  );
 
-  function change(typed: string) {
-    setText(typed);
-    search.current?.findPrevious(typed, { ...OPTIONS, incremental: true });
-  }
+  const older = () => search.current?.findPrevious(patternOf(text), OPTIONS);
+  const newer = () => search.current?.findNext(patternOf(text), OPTIONS);
 
   function close() {
     // A match left selected would turn the next Ctrl+C into a copy.
@@ -56,11 +81,11 @@ export function FindBar({ terminal, onClose }: { terminal: Terminal; onClose(): 
   return (
     <search className="find-bar row popup">
       <TextInput
-        ref={focus}
+        ref={ref}
         aria-label="Find in terminal"
         placeholder="Find"
         value={text}
-        onChange={change}
+        onChange={(typed) => onQuery({ text: typed })}
         onKeyDown={onKeyDown}
       />
       <output className="hint">{text && result && describe(result)}</output>

@@ -6,20 +6,23 @@ import "@xterm/xterm/css/xterm.css";
 import "./terminal.css";
 import { Terminal } from "@xterm/xterm";
 import type { Channel, ServerSocket, Session } from "#core";
+import type { HeldKey } from "#core/ui";
 import { terminalAppearance } from "./appearance";
-import { handleClipboardWrites, handlePasteAndDrop } from "./clipboard";
+import { handleClipboardWrites, handlePasteAndDrop, pasteText } from "./clipboard";
 import { handleLinks } from "./hyperlinks";
 import { handleKeys, type KeyOptions } from "./keyboard";
 import { emulatorOptions, matchHostEmulator } from "./patches/emulation";
 import { correctPointerForScale } from "./patches/pointerScale";
 import { moveScrollbarOncePerWrite, openWithSharedStyles, scheduleRendering } from "./patches/rendering";
 import { applyEmulatorWidths } from "./patches/unicode";
-import { createViewer, keepScrollPosition, watchForQueries } from "./stream";
+import { ReadingPlace } from "./ReadingPlace";
+import { createViewer, watchForQueries } from "./stream";
 
 const encoder = new TextEncoder();
 
 export class TerminalClient {
   readonly terminal: Terminal;
+  readonly place: ReadingPlace;
   /** Removes our DOM listeners. Those on the terminal end with it. */
   private readonly listeners = new AbortController();
   private channel: Channel | null = null;
@@ -47,7 +50,7 @@ export class TerminalClient {
     scheduleRendering(terminal, signal);
     correctPointerForScale(terminal, signal);
     moveScrollbarOncePerWrite(terminal);
-    keepScrollPosition(terminal);
+    this.place = new ReadingPlace(terminal, session.id);
     handleKeys(terminal, keyOptions);
     handleLinks(terminal);
     handleClipboardWrites(terminal);
@@ -61,14 +64,37 @@ export class TerminalClient {
 
   /** Streams over `socket` until the returned function is called. At other times, input is dropped. */
   connect(socket: ServerSocket): () => void {
-    this.channel = socket.attach(this.session.id, createViewer(this.terminal));
+    this.channel = socket.attach(this.session.id, createViewer(this.terminal, this.place));
     return () => {
       this.channel?.detach();
       this.channel = null;
     };
   }
 
+  /** Sends keys as if they were typed now. */
+  replay(keys: HeldKey[]): void {
+    for (const each of keys) {
+      if (!("text" in each)) this.terminal.textarea?.dispatchEvent(new KeyboardEvent("keydown", each));
+      else if (each.isPasted) pasteText(this.terminal, each.text);
+      else this.terminal.input(each.text);
+    }
+  }
+
+  /** Calls `listener` once, when output next leaves text on the screen. Returns the function that cancels this. */
+  onceDrawn(listener: () => void): () => void {
+    const { terminal } = this;
+    const subscription = terminal.onWriteParsed(() => {
+      const buffer = terminal.buffer.active;
+      const rows = Array.from({ length: terminal.rows }, (_, row) => buffer.getLine(buffer.baseY + row));
+      if (!rows.some((row) => row?.translateToString().trim())) return;
+      subscription.dispose();
+      listener();
+    });
+    return () => subscription.dispose();
+  }
+
   dispose(): void {
+    this.place.save();
     this.listeners.abort();
     // The browser would search the whole canvas for a detached caret, in every frame.
     if (this.terminal.element?.contains(getSelection()?.anchorNode ?? null)) getSelection()?.removeAllRanges();

@@ -37,6 +37,11 @@ function offerCopy(text: string): void {
   });
 }
 
+export function pasteText(terminal: Terminal, text: string): void {
+  // An escape character could end a bracketed paste early, and the rest would run as if typed.
+  terminal.paste(terminal.modes.bracketedPasteMode ? text.replaceAll("\x1b", "␛") : text);
+}
+
 /** Pasted text goes to the program. A pasted or dropped file goes to the server, and its path to the program. */
 export function handlePasteAndDrop(
   terminal: Terminal,
@@ -44,16 +49,11 @@ export function handlePasteAndDrop(
   session: string,
   signal: AbortSignal,
 ): void {
-  function paste(text: string) {
-    // An escape character could end a bracketed paste early, and the rest would run as if typed.
-    terminal.paste(terminal.modes.bracketedPasteMode ? text.replaceAll("\x1b", "␛") : text);
-  }
-
   async function insertFiles(files: File[]) {
     for (const file of files) {
       const { path, quoted } = await upload(session, file);
       if (signal.aborted) notify({ kind: "info", text: `The terminal went out of view. The file is at ${path}` });
-      else paste(`${quoted} `);
+      else pasteText(terminal, `${quoted} `);
     }
   }
 
@@ -66,7 +66,7 @@ export function handlePasteAndDrop(
     // Office programs copy text together with a picture of it.
     const isRichText = text !== "" && data.types.includes("text/html");
     if (data.files.length > 0 && !isRichText) insertFiles([...data.files]).catch(showError);
-    else if (text) paste(text);
+    else if (text) pasteText(terminal, text);
   }
 
   element.addEventListener("paste", (event) => receive(event, event.clipboardData), { signal, capture: true });

@@ -1,25 +1,46 @@
-/** Writes a session's output to a terminal, without answering its queries or losing the user's scroll position. */
+/** Writes a session's output to a terminal, without answering its queries. */
 import type { IFunctionIdentifier, IParser, Terminal } from "@xterm/xterm";
 import type { Viewer } from "#core";
 
 /** Cancels a half-read sequence, resets, then undoes what a reset in xterm.js leaves: a hidden cursor, and colours. */
 const FRESH_TERMINAL = "\x18\x1bc\x1b[?25h\x1b]104\x07\x1b]110\x07\x1b]111\x07\x1b]112\x07";
 
+/** The server cuts a snapshot into frames of this size, so a shorter frame is its last. */
+const FULL_FRAME_BYTES = 256 * 1024;
+
+/** Each of these is called when the parser reaches that point of the stream. */
+export interface StreamEvents {
+  beforeResize(): void;
+  onSnapshotStart(): void;
+  onSnapshotEnd(): void;
+}
+
 /** Writes a channel's output to a terminal. xterm.js parses later, so a resize goes through its queue too. */
-export function createViewer(terminal: Pick<Terminal, "write" | "resize">): Viewer {
+export function createViewer(terminal: Pick<Terminal, "write" | "resize">, events?: StreamEvents): Viewer {
   // Given bytes, xterm.js 6.0 drops some characters that are split across two writes.
   const createDecoder = () => new TextDecoder("utf-8", { ignoreBOM: true });
   let decoder = createDecoder();
+  let isInSnapshot = false;
   return {
     reset({ cols, rows }) {
       decoder = createDecoder();
-      terminal.write(FRESH_TERMINAL, () => terminal.resize(cols, rows));
+      isInSnapshot = true;
+      terminal.write(FRESH_TERMINAL, () => {
+        terminal.resize(cols, rows);
+        events?.onSnapshotStart();
+      });
     },
     resize({ cols, rows }) {
-      terminal.write("", () => terminal.resize(cols, rows));
+      terminal.write("", () => {
+        events?.beforeResize();
+        terminal.resize(cols, rows);
+      });
     },
     write(bytes, processed) {
       terminal.write(decoder.decode(bytes, { stream: true }), processed);
+      if (!isInSnapshot || bytes.length === FULL_FRAME_BYTES) return;
+      isInSnapshot = false;
+      terminal.write("", () => events?.onSnapshotEnd());
     },
   };
 }
@@ -55,38 +76,4 @@ export function watchForQueries(parser: IParser): () => boolean {
   for (const query of COLOR_QUERIES) parser.registerOscHandler(query, onQuery);
   parser.registerDcsHandler(SETTING_QUERY, onQuery);
   return () => isAnswering;
-}
-
-/** A redraw or a snapshot takes less than this. If the line is not back by then, the history was really cleared. */
-const REDRAW_MS = 2000;
-
-/**
- * Keeps the user's place while the scrollback is erased and rewritten, as by an agent's redraw or a snapshot. Otherwise
- * xterm.js would jump to the top or the bottom.
- */
-export function keepScrollPosition(terminal: Terminal): void {
-  let held: { line: number; until: number } | null = null;
-
-  function hold() {
-    const { viewportY, baseY } = terminal.buffer.active;
-    const line = held && performance.now() < held.until ? held.line : viewportY < baseY ? viewportY : null;
-    held = line === null ? null : { line, until: performance.now() + REDRAW_MS };
-    return false;
-  }
-
-  terminal.parser.registerCsiHandler({ final: "J" }, ([part]) => part === 3 && hold());
-  terminal.parser.registerEscHandler({ final: "c" }, hold);
-  terminal.onKey(() => {
-    held = null;
-  });
-  terminal.onWriteParsed(() => {
-    if (!held) return;
-    if (performance.now() > held.until) {
-      held = null;
-      terminal.scrollToBottom();
-    } else if (terminal.buffer.active.baseY > held.line) {
-      terminal.scrollToLine(held.line);
-      held = null;
-    }
-  });
 }

@@ -5,6 +5,7 @@ export * from "./clipboard";
 export * from "./controls";
 export * from "./dialogs";
 export * from "./environment";
+export * from "./heldKeys";
 export * from "./lazy";
 export * from "./messages";
 export * from "./notices";

@@ -1,19 +1,9 @@
 /** Each machine's catalog: the agents, accounts and presets that it can launch. */
 import { useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
-import {
-  type Account,
-  type Agent,
-  api,
-  bodyOf,
-  codeOf,
-  goToNode,
-  hasModule,
-  type Preset,
-  refetch,
-  syncedQuery,
-} from "#core";
-import { showApiError } from "#core/ui";
+import { flushSync } from "react-dom";
+import { type Account, type Agent, api, bodyOf, codeOf, hasModule, type Preset, refetch, syncedQuery } from "#core";
+import { showApiError, startNode } from "#core/ui";
 import { LOCAL, loadHome, useMachineStore } from "../machines";
 import { byIdOn, currentMachine, onMachine, useCurrentProject } from "../projects/projects";
 
@@ -119,8 +109,10 @@ export function useAgentWithAccount(agent: Agent, account: string | undefined): 
 }
 
 /** Opens the terminal that runs an agent's own login. `leave` closes whatever covers it. */
-export async function signInToAgent({ id, machine }: AgentRef, account: string, leave: () => void): Promise<void> {
-  const session = await bodyOf(api.POST("/api/agents/{id}/sign-in", { ...byIdOn(id, machine), body: { account } }));
-  leave();
-  goToNode(session.id);
+export function signInToAgent({ id, machine }: AgentRef, account: string, leave: () => void): Promise<void> {
+  return startNode(async () => {
+    const session = await bodyOf(api.POST("/api/agents/{id}/sign-in", { ...byIdOn(id, machine), body: { account } }));
+    flushSync(leave);
+    return session.id;
+  });
 }

@@ -13,21 +13,12 @@ import {
   useState,
 } from "react";
 import { activate, focusContent, type Grid, selectNodes, useFocus } from "#core";
-import { IconButton } from "#core/ui";
+import { handOver, IconButton, typeIntoField, useHold } from "#core/ui";
 import { keepInView } from "./camera";
 import type { DetailLevel } from "./detailLevel";
-import { previewBoxes, saveBoxes } from "./edits";
 import { gridFor } from "./geometry";
-import { resized, type Sides, trackPointer } from "./gestures";
-import {
-  activeNode,
-  extendSelection,
-  focusFrame,
-  type PendingBoxes,
-  projectNodes,
-  useCanvas,
-  useIsMaximised,
-} from "./store";
+import { endGesture, isInGesture, previewGesture, resized, type Sides, trackPointer } from "./gestures";
+import { activeNode, extendSelection, focusFrame, projectNodes, useCanvas, useIsMaximised } from "./store";
 
 interface Props extends ComponentProps<"section"> {
   id: string;
@@ -43,10 +34,11 @@ export function NodeFrame({ id, label, detailLevel, handles, className = "", chi
   const isMaximised = useIsMaximised(id);
   const hasHandles = detailLevel !== "frame" && !isMaximised;
 
-  // Zooming out has just removed the focused element.
+  // Zooming out has just removed the focused element, or panning away did so earlier.
   useLayoutEffect(() => {
-    if (detailLevel === "card" && useFocus.getState().active === id && document.activeElement === document.body)
-      focusFrame(id);
+    if (useFocus.getState().active !== id || document.activeElement !== document.body) return;
+    if (detailLevel === "card") focusFrame(id);
+    if (detailLevel === "live") focusContent(id);
   }, [id, detailLevel]);
 
   function onFocus({ target, currentTarget }: FocusEvent) {
@@ -69,9 +61,7 @@ export function NodeFrame({ id, label, detailLevel, handles, className = "", chi
   }
 
   function onPointerUp(event: PointerEvent) {
-    // After a drag, Ctrl+Z means undo. In a terminal it would suspend the program.
-    if (id in useCanvas.getState().pendingBoxes) return focusFrame(id);
-    if (event.shiftKey || !isOwn(event) || (event.target as Element).closest(HAS_OWN_CLICK)) return;
+    if (isInGesture() || event.shiftKey || !isOwn(event) || (event.target as Element).closest(HAS_OWN_CLICK)) return;
     if (isSelected || detailLevel !== "live") focusFrame(id);
     else focusContent(id);
   }
@@ -112,11 +102,13 @@ const isInUse = ({ target }: PointerEvent) =>
 export function useFocusTarget<Target extends HTMLElement>(id: string) {
   const element = useRef<Target>(null);
   const isWanted = useFocus(({ toFocus }) => toFocus === id);
+  const { hold } = useHold(id);
   useEffect(() => {
-    if (!isWanted) return;
-    if (!element.current?.contains(document.activeElement)) element.current?.focus({ preventScroll: true });
-    useFocus.setState({ toFocus: null });
-  }, [isWanted]);
+    const target = element.current;
+    if (!isWanted && !hold) return;
+    const focus = () => target?.contains(document.activeElement) || target?.focus({ preventScroll: true });
+    handOver(id, focus, (keys) => typeIntoField(target, keys));
+  }, [id, isWanted, hold]);
   return element;
 }
 
@@ -161,17 +153,16 @@ const ResizeHandles = memo(function ResizeHandles({ id }: { id: string }) {
     down.preventDefault();
     down.currentTarget.setPointerCapture(down.pointerId);
     const zoom = viewportStore.getState().transform[2];
-    let changes: PendingBoxes | undefined;
     trackPointer(
       ({ clientX, clientY, altKey }) => {
         const by = { x: (clientX - down.clientX) / zoom, y: (clientY - down.clientY) / zoom };
-        changes = resized(node, sides, { by, zoom, ignoresSnap: altKey });
-        previewBoxes(changes);
+        const changes = resized(node, sides, { by, zoom, ignoresSnap: altKey });
+        previewGesture(changes);
         if (node.kind === "session") setPreview(gridFor({ ...node, ...changes[id] }));
       },
       () => {
         setPreview(null);
-        if (changes) saveBoxes(changes);
+        endGesture(id);
       },
     );
   }

@@ -18,7 +18,7 @@ import {
   X,
 } from "lucide-react";
 import { type CanvasNode, type Command, idsOf, selectNodes, useFocus } from "#core";
-import { showDialog } from "#core/ui";
+import { isMac, showDialog } from "#core/ui";
 import { hasSeveralProjects } from "../projects/projects";
 import { canPan, fitAll, hasCanvas, zoomCanvas } from "./camera";
 import { closeNodes, closeWithoutAsking, showClosedNodes } from "./closing";
@@ -104,6 +104,8 @@ const EDIT: CanvasCommand[] = [
     icon: X,
     keywords: "delete remove",
     keys: "delete",
+    // A Mac's delete key is Backspace.
+    alias: isMac ? "backspace" : undefined,
     // The key may be meant for a terminal that scrolled out of view and lost the focus.
     isOffered: () =>
       hasCanvas() &&

@@ -1,9 +1,10 @@
 /** Moves and resizes nodes with the pointer, snapping unless Alt is held, and routes the wheel. */
 import { type Node, type OnNodeDrag, type Rect, useReactFlow, type XYPosition } from "@xyflow/react";
 import { type RefObject, useEffect, useMemo } from "react";
-import { type CanvasNode, useFocus } from "#core";
+import { type CanvasNode, chordOf, chordParts, focusContent, useFocus } from "#core";
+import { isMac } from "#core/ui";
 import { areaInView } from "./camera";
-import { previewBoxes, saveBoxes } from "./edits";
+import { previewBoxes, saveBoxes, stepHistory } from "./edits";
 import {
   AXIS_LENGTH,
   type Axis,
@@ -14,7 +15,7 @@ import {
   overlaps,
   snap,
 } from "./geometry";
-import { type PendingBoxes, projectNodes, useCanvas } from "./store";
+import { focusFrame, frameOf, type PendingBoxes, projectNodes, useCanvas } from "./store";
 
 const SNAP_TOLERANCE_PX = 8;
 const AXES = ["x", "y"] as const;
@@ -87,26 +88,68 @@ export function trackPointer(onMove: (event: PointerEvent) => void, onEnd: () =>
   for (const type of ["pointerup", "pointercancel"]) window.addEventListener(type, () => listeners.abort(), { signal });
 }
 
+/** The boxes of the move or resize that is under way. */
+let gesture: PendingBoxes | null = null;
+
+export const isInGesture = () => gesture !== null;
+
+export function previewGesture(changes: PendingBoxes): void {
+  gesture = changes;
+  previewBoxes(changes);
+}
+
+/** Saves a move or resize. A terminal gets the keyboard, as after a click. Any other node is left ready for arranging. */
+export function endGesture(id: string): void {
+  if (!gesture) return;
+  saveBoxes(gesture);
+  gesture = null;
+  const frame = frameOf(id);
+  if (frame?.matches("[data-session-id][data-detail=live][data-selected=false]")) {
+    focusContent(id);
+    undoUntilTyping();
+  } else if (!frame?.querySelector(".node-body:focus-within")) focusFrame(id);
+}
+
+/** Until another key or a click, Ctrl+Z takes the gesture back. In the terminal it would suspend the program. */
+function undoUntilTyping(): void {
+  const listeners = new AbortController();
+  const options = { capture: true, signal: listeners.signal };
+  const is = (event: KeyboardEvent, keys: string) => chordOf(event) === chordParts(keys, isMac).join("+");
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (["Control", "Meta", "Shift", "Alt"].includes(event.key)) return;
+    const direction = is(event, "mod+z") ? "undo" : is(event, "mod+shift+z") ? "redo" : null;
+    if (!direction || event.defaultPrevented) return listeners.abort();
+    event.preventDefault();
+    event.stopPropagation();
+    if (!event.repeat) stepHistory(direction);
+  }
+
+  window.addEventListener("keydown", onKeyDown, options);
+  window.addEventListener("pointerdown", () => listeners.abort(), options);
+}
+
 /** Returns React Flow's drag props. It follows the pointer and pans at the edge; we decide what moves where. */
 export function useDragging() {
   const { getZoom } = useReactFlow();
   return useMemo(() => {
-    let drag: { from: Node["position"]; move: ReturnType<typeof startMove>; changes?: PendingBoxes } | undefined;
+    let drag: { from: Node["position"]; move: ReturnType<typeof startMove> } | undefined;
 
-    function finish() {
-      if (drag?.changes) saveBoxes(drag.changes);
-      drag = undefined;
-    }
     const onNodeDragStart: OnNodeDrag = (_, { id, position }) => {
       drag = { from: position, move: startMove(id) };
       // React Flow reports no end if the node is closed meanwhile, or a second finger comes down.
-      for (const type of ["pointerup", "pointercancel"]) window.addEventListener(type, finish, { once: true });
+      trackPointer(
+        () => {},
+        () => {
+          drag = undefined;
+          endGesture(id);
+        },
+      );
     };
     const onNodeDrag: OnNodeDrag = ({ altKey }, { position }) => {
       if (!drag) return;
       const by = { x: position.x - drag.from.x, y: position.y - drag.from.y };
-      drag.changes = drag.move({ by, zoom: getZoom(), ignoresSnap: altKey });
-      previewBoxes(drag.changes);
+      previewGesture(drag.move({ by, zoom: getZoom(), ignoresSnap: altKey }));
     };
     return { onNodeDragStart, onNodeDrag };
   }, [getZoom]);

@@ -5,7 +5,7 @@ import { CELL } from "../../terminal/appearance";
 import { areaInView, keepInView } from "./camera";
 import { saveBoxesSoon } from "./edits";
 import { centreOf, nearestInDirection, nearestValidSize, overlaps, SNAP_GRID } from "./geometry";
-import { shifted, withMembers } from "./gestures";
+import { shifted, trackPointer, withMembers } from "./gestures";
 import { findNodeKind } from "./registries";
 import { activeNode, focusFrame, projectNodes, targetNodes, useCanvas } from "./store";
 
@@ -102,4 +102,31 @@ export function recoverLostFocus(): void {
 
   window.addEventListener("keydown", watch, options);
   for (const type of ["pointerdown", "wheel"]) window.addEventListener(type, stop, options);
+}
+
+/** Where the pointer moves the view: the background, the minimap and the toolbar. */
+const VIEW_CONTROLS = ".react-flow__pane, .react-flow__minimap, .canvas-bar";
+
+/** Returns the keyboard to a terminal after the pointer has only moved the view, or typing would run shortcuts. */
+export function keepFocusWhilePanning(): void {
+  function onPointerDown({ target }: PointerEvent) {
+    const [typingIn, { active }] = [document.activeElement, useFocus.getState()];
+    if (!(typingIn instanceof HTMLElement && typingIn.closest(".screen") && target instanceof Element)) return;
+    if (!target.closest(VIEW_CONTROLS) || target.closest(".node, .edges")) return;
+
+    function restore() {
+      const [focused, now] = [document.activeElement, useFocus.getState()];
+      // A click on the background leaves the node, and a button may have opened something.
+      if (now.active !== active || now.selected.length > 0 || document.body.matches(".loading")) return;
+      if (focused === document.body || focused?.closest(".canvas-bar"))
+        (typingIn as HTMLElement).focus({ preventScroll: true });
+    }
+    // It waits for the click, which follows the release.
+    trackPointer(
+      () => {},
+      () => setTimeout(restore),
+    );
+  }
+
+  window.addEventListener("pointerdown", onPointerDown, true);
 }

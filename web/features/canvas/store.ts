@@ -48,7 +48,7 @@ export function targetNodes(): CanvasNode[] {
   return projectNodes().filter(({ id }) => (selected.length > 0 ? selected.includes(id) : id === active));
 }
 
-function frameOf(id: string | null): HTMLElement | null {
+export function frameOf(id: string | null): HTMLElement | null {
   return document.querySelector(`[data-node-id="${CSS.escape(id ?? "")}"]`);
 }
 

@@ -10,6 +10,7 @@ import { AgentIcon } from "../agents/AgentIcon";
 import { useScreenSearch } from "../search/useScreenSearch";
 import { findSession, useSession } from "../sessions/sessions";
 import { StatusBadge } from "../status/StatusBadge";
+import { openFind } from "../terminals/find";
 import { PALETTE_KEYS } from "./index";
 import {
   excerpt,
@@ -31,7 +32,7 @@ export function Palette({ typeAhead }: { typeAhead: TypeAheadBuffer }) {
 
   // Hits in terminals arrive late, so they go last, where they move nothing.
   const found = useMemo(() => groupsFor(query), [groupsFor, query]);
-  const groups = [...found, ...onScreens(hits, found)];
+  const groups = [...found, ...onScreens(hits, query, found)];
   const entries = groups.flatMap((group) => group.entries);
   const selected = entries.find(({ id }) => id === picked) ?? entries[0];
 
@@ -96,13 +97,20 @@ export function Palette({ typeAhead }: { typeAhead: TypeAheadBuffer }) {
   );
 }
 
-function onScreens(hits: ReturnType<typeof useScreenSearch>["hits"], above: PaletteGroup[]): PaletteGroup[] {
+function onScreens(
+  hits: ReturnType<typeof useScreenSearch>["hits"],
+  query: string,
+  above: PaletteGroup[],
+): PaletteGroup[] {
   const listed = new Set(above.flatMap(({ entries }) => entries.map(({ id }) => id)));
   const entries = hits.flatMap(({ session: id, line, in_scrollback }) => {
     const session = findSession(id);
     if (!session || listed.has(id)) return [];
-    const entry = sessionEntry(session);
-    return { ...entry, text: line, detail: in_scrollback ? `In scrollback · ${entry.detail}` : entry.detail };
+    const entry = { ...sessionEntry(session), text: line };
+    if (!in_scrollback) return entry;
+    // The find bar needs the text as it was printed, with its accents.
+    const printed = excerpt(line, wordsOf(query).join(" "))?.[1] ?? query.trim();
+    return { ...entry, detail: `In scrollback · ${entry.detail}`, run: () => openFind(id, printed) };
   });
   return entries.length > 0 ? [{ heading: "On screens", entries }] : [];
 }

@@ -1,8 +1,9 @@
-/** The commands feature: the palette, the keyboard shortcuts and their help. */
+/** The commands feature: the palette, the keyboard shortcuts with their help, and keys that are being held. */
 import "./commands.css";
 import { Keyboard, Search } from "lucide-react";
-import { commands, type Feature, sidebarItems } from "#core";
-import { isMac, KeyHint, keepFocus, showDialog, showTypeAheadDialog } from "#core/ui";
+import { commands, type Feature, pageOverlays, sidebarItems } from "#core";
+import { holdKeysWhileRevealing, isMac, KeyHint, keepFocus, showDialog, showTypeAheadDialog } from "#core/ui";
+import { HeldKeys } from "./HeldKeys";
 import { trackRecentNodes } from "./recent";
 import { listenForShortcuts } from "./shortcuts";
 
@@ -37,6 +38,7 @@ function PaletteButton() {
 export default {
   registers: [
     sidebarItems.item(PaletteButton, 10),
+    pageOverlays.item(HeldKeys),
     commands.entries(
       {
         title: "Search and commands",
@@ -61,6 +63,7 @@ export default {
   ],
   start() {
     listenForShortcuts();
+    holdKeysWhileRevealing();
     trackRecentNodes();
   },
 } satisfies Feature;

@@ -1,10 +1,10 @@
 /** Starts sessions, and holds the state of the launch dialog. */
+import { flushSync } from "react-dom";
 import { create } from "zustand";
 import {
   ApiError,
   api,
   bodyOf,
-  goToNode,
   isText,
   type LaunchRequest,
   type Project,
@@ -14,6 +14,7 @@ import {
   type WorktreeChoices,
   writeStored,
 } from "#core";
+import { startNode } from "#core/ui";
 import { refreshCatalog } from "../agents/catalog";
 import { homeOf, LOCAL } from "../machines";
 import { currentProject, isHome } from "../projects/projects";
@@ -47,7 +48,13 @@ export const lastAgent = () => readStored("agent", isText);
 
 export const folderOrHome = (typed: string) => typed.trim() || "~";
 
-export async function launch(request: LaunchRequest, worktree?: WorktreeChoices): Promise<void> {
+/** Starts a session and goes to it. */
+export function launch(request: LaunchRequest, worktree?: WorktreeChoices): Promise<void> {
+  return startNode(() => openSession(request, worktree));
+}
+
+/** Starts a session, closes the launch dialog, and returns the session's id. Call it within `startNode`. */
+export async function openSession(request: LaunchRequest, worktree?: WorktreeChoices): Promise<string> {
   const body = { project: currentProject().id, ...request };
   const call = worktree
     ? api.POST("/api/worktrees", { body: { ...body, worktree } })
@@ -55,8 +62,9 @@ export async function launch(request: LaunchRequest, worktree?: WorktreeChoices)
   const session = await bodyOf<Session>(call).catch(explainStale);
   writeStored("agent", body.agent);
   writeStored(folderKey(session.machine), body.cwd);
-  closeLaunchDialog();
-  goToNode(session.id);
+  // At once, or a user who had clicked in the dialog would seem to have gone on to type there.
+  flushSync(closeLaunchDialog);
+  return session.id;
 }
 
 async function explainStale(error: unknown): Promise<never> {

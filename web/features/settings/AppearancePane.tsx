@@ -1,7 +1,7 @@
-/** The Appearance settings: theme and font size. */
+/** The Appearance settings: theme, font size and, on a Mac, the Option key. */
 import "./appearance.css";
 import { useId } from "react";
-import { Button } from "#core/ui";
+import { Button, isMac } from "#core/ui";
 import { TERMINAL_FONT_SIZE } from "../../terminal/appearance";
 import { FONT_SIZES, setAppearance, THEME_DISPLAY, THEMES, textScale, useAppearance } from "./appearance";
 
@@ -58,6 +58,20 @@ export function AppearancePane() {
         </figure>
         <p className="hint">The size of terminal text at 100% zoom. Rows and columns stay the same.</p>
       </section>
+      {isMac && (
+        <section>
+          <h3>Keyboard</h3>
+          <label className="line">
+            <input
+              type="checkbox"
+              checked={appearance.optionIsMeta === true}
+              onChange={(event) => setAppearance({ optionIsMeta: event.target.checked })}
+            />
+            Option as Meta
+          </label>
+          <p className="hint">In terminals, Option+B then reaches the program as Meta+B, and no longer types “∫”.</p>
+        </section>
+      )}
     </>
   );
 }

@@ -1,4 +1,4 @@
-/** Holds the theme and the font size. They depend on the screen, so each browser stores its own. */
+/** Holds the theme, the font size and the Option key's role. They depend on the device, so each browser stores its own. */
 import { type LucideIcon, Monitor, Moon, Sun } from "lucide-react";
 import { create } from "zustand";
 import { readStored, writeStored } from "#core";
@@ -10,6 +10,8 @@ export const FONT_SIZES = { smallest: 10, default: 13, largest: 20 };
 interface Appearance {
   theme: (typeof THEMES)[number];
   fontSize: number;
+  /** Whether a Mac's Option key is Meta in terminals, instead of typing accents and signs. */
+  optionIsMeta?: boolean;
 }
 
 function isAppearance(value: unknown): value is Appearance {

@@ -1,16 +1,18 @@
 /** A session's live terminal, with React hooks that override its size and mark it as seen. */
 import type { Terminal } from "@xterm/xterm";
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
-import { create } from "zustand";
-import { type Grid, type Session, useFocus, useSocket } from "#core";
+import { type Grid, type Session, useSocket } from "#core";
 import { useIsTabVisible } from "#core/ui";
 import { PADDING, screenSize } from "../../terminal/appearance";
 import { FindBar } from "../../terminal/FindBar";
 import { TerminalClient } from "../../terminal/TerminalClient";
 import { useOfflineMachine } from "../machines";
 import { agentOf, markSeen } from "../sessions/sessions";
+import { useAppearance } from "../settings/appearance";
+import { openFind, useFindBar, useFindQuery } from "./find";
+import { useKeyboardHandOver } from "./handOver";
 
-export const useFindBar = create<string | null>(() => null);
+export { useFindBar };
 
 interface Props {
   session: Session;
@@ -27,13 +29,15 @@ export function TerminalView({ session, isAlone = false, onOpen }: Props) {
   const socket = useSocket();
   const isUnavailable = useOfflineMachine(session.machine) !== undefined;
   const isTabVisible = useIsTabVisible();
-  const wantsFocus = useFocus(({ toFocus }) => toFocus === session.id);
+  const optionIsMeta = useAppearance((appearance) => appearance.optionIsMeta === true);
+  const findField = useRef<HTMLInputElement>(null);
   const isFinding = useFindBar((id) => id === session.id);
+  const query = useFindQuery((current) => (isFinding ? current : null));
 
   const open = useEffectEvent((parent: HTMLElement) => {
     const opened = new TerminalClient(parent, session, {
       newline: () => agentOf(session)?.newline ?? null,
-      onFind: () => useFindBar.setState(session.id),
+      onFind: () => openFind(session.id),
     });
     onOpen?.(opened.terminal);
     return opened;
@@ -49,11 +53,10 @@ export function TerminalView({ session, isAlone = false, onOpen }: Props) {
   useLayoutEffect(() => (socket && isTabVisible ? client?.connect(socket) : undefined), [client, socket, isTabVisible]);
 
   useEffect(() => {
-    if (!client || !wantsFocus) return;
-    client.terminal.focus();
-    useFocus.setState({ toFocus: null });
-  }, [client, wantsFocus]);
+    if (client) client.terminal.options.macOptionIsMeta = optionIsMeta;
+  }, [client, optionIsMeta]);
 
+  useKeyboardHandOver(session, client, findField);
   useMarkSeen(session, socket !== null && !isUnavailable && (isAlone || hasKeyboard));
 
   return (
@@ -66,7 +69,15 @@ export function TerminalView({ session, isAlone = false, onOpen }: Props) {
         onFocus={() => setHasKeyboard(true)}
         onBlur={() => setHasKeyboard(false)}
       />
-      {client && isFinding && <FindBar terminal={client.terminal} onClose={() => useFindBar.setState(null)} />}
+      {client && query && (
+        <FindBar
+          ref={findField}
+          client={client}
+          query={query}
+          onQuery={(next) => useFindQuery.setState(next, true)}
+          onClose={() => useFindBar.setState(null)}
+        />
+      )}
     </>
   );
 }

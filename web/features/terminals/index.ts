@@ -1,7 +1,7 @@
 /** The terminals feature: a session's live terminal, and finding text in it. */
 import { Search } from "lucide-react";
-import { type Feature, revealNode, sessionCommands } from "#core";
-import { useFindBar } from "./TerminalView";
+import { type Feature, sessionCommands } from "#core";
+import { openFind } from "./find";
 
 export default {
   registers: [
@@ -11,10 +11,7 @@ export default {
       section: "Session",
       keys: "ctrl+shift+f",
       scope: "anywhere",
-      run({ id }) {
-        revealNode(id);
-        useFindBar.setState(id);
-      },
+      run: ({ id }) => openFind(id),
     }),
   ],
 } satisfies Feature;

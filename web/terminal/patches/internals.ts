@@ -6,11 +6,16 @@ export type TakesPoint = (point: Pick<MouseEvent, "clientX" | "clientY">, ...res
 interface Internals {
   element: HTMLElement;
   screenElement: HTMLElement;
-  coreService: { isCursorInitialized: boolean };
+  coreService: { isCursorInitialized: boolean; onUserInput(listener: () => void): void };
+  _bufferService: { isUserScrolling: boolean; scrollLines(count: number): void };
   _mouseService: Record<"getCoords" | "getMouseReportCoords", TakesPoint>;
   _selectionService: Record<"_getMouseEventScrollAmount", TakesPoint>;
   _renderService: { _renderer: { value: Renderer } };
-  _viewport: { _sync(line?: number): void };
+  _viewport: {
+    _sync(line?: number): void;
+    scrollToLine(line: number, atOnce: boolean): void;
+    _scrollableElement: { _verticalScrollbar: { _sliderPointerPosition(event: PointerEvent): number } };
+  };
   _themeService: { onChangeColors(listener: () => void): void };
 }
 

@@ -1,12 +1,12 @@
 /**
- * Corrects pointer positions for the canvas's zoom. xterm.js ignores CSS transforms, so its selection, links and mouse
- * reports would miss.
+ * Corrects pointer positions for the canvas's zoom. xterm.js ignores CSS transforms, so its selection, links, mouse
+ * reports and scrollbar would miss.
  */
 import type { Terminal } from "@xterm/xterm";
 import { internalsOf, type TakesPoint } from "./internals";
 
 export function correctPointerForScale(terminal: Terminal, signal: AbortSignal): void {
-  const { screenElement, _mouseService, _selectionService } = internalsOf(terminal);
+  const { screenElement, _mouseService, _selectionService, _viewport } = internalsOf(terminal);
 
   function locate({ clientX, clientY }: Pick<MouseEvent, "clientX" | "clientY">) {
     const { left, top, width } = screenElement.getBoundingClientRect();
@@ -25,6 +25,7 @@ export function correctPointerForScale(terminal: Terminal, signal: AbortSignal):
   correct(_mouseService, "getCoords");
   correct(_mouseService, "getMouseReportCoords");
   correct(_selectionService, "_getMouseEventScrollAmount");
+  _viewport._scrollableElement._verticalScrollbar._sliderPointerPosition = (event) => locate(event).y;
 
   // The browser's menu offers Copy and Paste only because xterm.js slips its text area under the pointer.
   function placeTextArea(event: MouseEvent) {
