@@ -66,3 +66,38 @@ export function useTypeAhead<Field extends HTMLInputElement | HTMLTextAreaElemen
 
   return { field, close, focusProps: { onOpenAutoFocus, onCloseAutoFocus: (event: Event) => event.preventDefault() } };
 }
+
+/** A load that takes longer has stalled, and must not keep the keyboard from the terminals. */
+const STALLED_MS = 5000;
+
+/**
+ * For every other dialog: keeps keys from the page while it loads, and types their text into its first field. Enter is
+ * dropped, since it would confirm what the user has not seen.
+ */
+export function holdKeysWhileDialogsLoad(): void {
+  let held: { text: string; until: number } | null = null;
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (!document.body.classList.contains("loading")) held = null;
+    else if (!event.ctrlKey && !event.metaKey && !document.querySelector(".type-ahead, .dialog")) {
+      held ??= { text: "", until: performance.now() + STALLED_MS };
+      if (performance.now() > held.until) return;
+      event.preventDefault();
+      event.stopImmediatePropagation();
+      if (event.key === "Backspace") held.text = held.text.slice(0, -1);
+      if (event.key.length === 1) held.text += event.key;
+    }
+  }
+
+  function onFocus({ target }: FocusEvent) {
+    if (!held || !(target instanceof Element && target.closest(".dialog"))) return;
+    const { text } = held;
+    held = null;
+    // The dialog selects its field's text just after focusing it.
+    if (text && target.matches("input, textarea"))
+      queueMicrotask(() => document.execCommand("insertText", false, text));
+  }
+
+  window.addEventListener("keydown", onKeyDown, true);
+  window.addEventListener("focusin", onFocus);
+}

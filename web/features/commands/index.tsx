@@ -2,7 +2,15 @@
 import "./commands.css";
 import { Keyboard, Search } from "lucide-react";
 import { commands, type Feature, pageOverlays, sidebarItems } from "#core";
-import { holdKeysWhileRevealing, isMac, KeyHint, keepFocus, showDialog, showTypeAheadDialog } from "#core/ui";
+import {
+  holdKeysWhileDialogsLoad,
+  holdKeysWhileRevealing,
+  isMac,
+  KeyHint,
+  keepFocus,
+  showDialog,
+  showTypeAheadDialog,
+} from "#core/ui";
 import { HeldKeys } from "./HeldKeys";
 import { trackRecentNodes } from "./recent";
 import { listenForShortcuts } from "./shortcuts";
@@ -62,6 +70,8 @@ export default {
     ),
   ],
   start() {
+    // First, so that no shortcut gets those keys.
+    holdKeysWhileDialogsLoad();
     listenForShortcuts();
     holdKeysWhileRevealing();
     trackRecentNodes();
