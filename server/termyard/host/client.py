@@ -114,7 +114,7 @@ class HostClient(FramedConnection):
 
 
 def _unreachable() -> HostError:
-    return HostError("host_unreachable", "The PTY host is not answering. Try again in a moment.")
+    return HostError("host_unreachable", "The terminals are not answering. Try again in a moment.")
 
 
 async def connect_or_start_host(
@@ -136,7 +136,7 @@ async def connect_or_start_host(
                 except asyncio.CancelledError:
                     client.transport.abort()
                     raise
-    raise HostError("host_unreachable", f"The PTY host did not answer in {START_SECONDS} s. See {location.log}.")
+    raise HostError("host_unreachable", f"The terminal service did not start in {START_SECONDS} s. See {location.log}.")
 
 
 async def _start_host(location: HostLocation) -> None:
@@ -151,4 +151,4 @@ async def _start_host(location: HostLocation) -> None:
     _, stderr = await starter.communicate()
     if starter.returncode:
         last_line = stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise HostError("host_unreachable", f"The PTY host could not start: {last_line}")
+        raise HostError("host_unreachable", f"The terminal service could not start: {last_line}")

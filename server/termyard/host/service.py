@@ -39,7 +39,7 @@ class Host:
 
     def find(self, id: str) -> Terminal:
         if id not in self.terminals:
-            raise HostError("not_found", "The PTY host has no such terminal.")
+            raise HostError("not_found", "That terminal has been closed.")
         return self.terminals[id]
 
     def welcome(self, hello: protocol.Hello) -> protocol.Welcome:
@@ -212,7 +212,7 @@ def _as_failure(error: Exception) -> protocol.Failure:
     if isinstance(error, HostError):
         return error.as_failure()
     if isinstance(error, ValidationError):
-        message = "The running PTY host is too old for this. It is replaced once all its terminals are closed."
+        message = "The terminals run in an older version, which can't do this. Close them all to upgrade it."
         return protocol.Failure(code="unsupported", message=message)
     log.error("A request failed", exc_info=error)
-    return protocol.Failure(code="host_fault", message=f"The PTY host failed: {error}")
+    return protocol.Failure(code="host_fault", message=f"The terminal service failed: {error}")
