@@ -83,19 +83,20 @@ function MenuItems({ session, onChoose }: { session: Session; onChoose(action: (
   });
 }
 
-/** Shows a session's folder. A worktree's long path is cut to its name, or left out beside its branch. */
+/** Shows where a session works now. A worktree's long path is cut to its name, or left out beside its branch. */
 export function SessionFolder({ session, hasBranch }: { session: Session; hasBranch?: boolean }) {
-  const { id, machine, cwd } = session;
+  const { id, machine } = session;
+  const folder = session.folder ?? session.cwd;
   const home = useHome(machine);
   const worktree = checkouts.use(({ [id]: checkout }) =>
-    checkout?.is_worktree && `${cwd}/`.startsWith(`${checkout.root}/`) ? checkout.root : null,
+    checkout?.is_worktree && `${folder}/`.startsWith(`${checkout.root}/`) ? checkout.root : null,
   );
   // On the canvas, nothing else shows which machine a node is on.
   const where = hasBranch && machine !== LOCAL ? `${machine}:` : "";
-  if (hasBranch && cwd === worktree && !where) return null;
+  if (hasBranch && folder === worktree && !where) return null;
   return (
-    <span className="folder hint truncate" title={cwd}>
-      {where + (worktree ? cwd.slice(worktree.lastIndexOf("/") + 1) : shortenPath(cwd, home))}
+    <span className="folder hint truncate" title={folder}>
+      {where + (worktree ? folder.slice(worktree.lastIndexOf("/") + 1) : shortenPath(folder, home))}
     </span>
   );
 }
