@@ -1,0 +1,77 @@
+"""Reads from the system's processes what a terminal has in the foreground, and which folder its shell is in."""
+
+import os
+import re
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from termyard.launch.folders import printable
+
+SHELL_NAME = re.compile(r"-?(\S*/)?((ba|da|a|z|k|mk|ok|ya|c|tc)?sh|fish|nu|elvish|xonsh|pwsh)(-?[\d.]+)?")
+# These flags take no value, and give a shell nothing to run.
+INTERACTIVE_FLAG = re.compile(r"-[a-bd-z]+|--[a-z-]+")
+PROC = Path("/proc")
+PS_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Job:
+    group: int
+    # Its arguments are left out, since they hold the values of variables that the screen never showed.
+    program: str
+    started_at: float
+
+
+@dataclass(frozen=True)
+class Foreground:
+    folder: str | None
+    job: Job | None = None
+    # Without a job and without this, the terminal runs something that we can't see into, such as tmux.
+    is_shell: bool = False
+
+
+def is_interactive_shell(argv: list[str]) -> bool:
+    return bool(argv and SHELL_NAME.fullmatch(argv[0]) and all(map(INTERACTIVE_FLAG.fullmatch, argv[1:])))
+
+
+def read_foreground(pid: int) -> Foreground | None:
+    """Look at the terminal whose first process is `pid`. Return None if that fails, as when a job ends. Blocking."""
+    with suppress(psutil.Error, OSError, ValueError, subprocess.SubprocessError):
+        first, group = psutil.Process(pid), _foreground_group(pid)
+        if group == pid:
+            return Foreground(folder_of(pid), is_shell=bool(SHELL_NAME.fullmatch(first.name())))
+        leader = psutil.Process(group) if psutil.pid_exists(group) else _member_of(group, first)
+        program = leader
+        if leader and is_interactive_shell(leader.cmdline()):
+            # A subshell looks like a nested shell, but runs its commands in its own group.
+            if not (program := _member_of(group, leader)):
+                return Foreground(folder_of(leader.pid), is_shell=True)
+        if leader and program:
+            return Foreground(folder_of(leader.ppid()), Job(group, program.name(), program.create_time()))
+    return None
+
+
+def folder_of(pid: int) -> str | None:
+    """Return a process's folder, unless it is another user's or can't be stored. Blocking."""
+    with suppress(psutil.Error):
+        folder = psutil.Process(pid).cwd()
+        return folder if folder and printable(folder) == folder else None
+    return None
+
+
+def _foreground_group(pid: int) -> int:
+    if (PROC / "self" / "stat").exists():
+        return int((PROC / str(pid) / "stat").read_bytes().rpartition(b")")[2].split()[5])
+    return int(subprocess.check_output(["/bin/ps", "-o", "tpgid=", "-p", str(pid)], timeout=PS_SECONDS))
+
+
+def _member_of(group: int, ancestor: psutil.Process) -> psutil.Process | None:
+    for child in ancestor.children(recursive=True):
+        with suppress(OSError):
+            if os.getpgid(child.pid) == group:
+                return child
+    return None
