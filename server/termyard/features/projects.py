@@ -3,11 +3,14 @@
 import asyncio
 import secrets
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from termyard.core.container import Service
+from termyard.core.events import Event, Events
 from termyard.core.module import Module
+from termyard.core.permissions import Caller
 from termyard.core.routing import BY_ID, NAMED_MACHINE, LastKnown
 from termyard.core.tabs import Broadcast
 from termyard.launch.folders import find_folder, printable, real_path
@@ -48,6 +51,15 @@ class ProjectList(Output):
 class ProjectsMessage(Output):
     type: Literal["projects"] = "projects"
     projects: list[Project]
+
+
+@dataclass(frozen=True)
+class ProjectEdited(Event):
+    """A caller has added or changed a project. `before` is None for a new one."""
+
+    caller: Caller
+    before: Project | None
+    after: Project
 
 
 class Projects(Service):
@@ -143,15 +155,20 @@ async def list_projects(projects: Projects) -> ProjectList:
 
 
 @module.operation("project.add", route="POST /api/projects", for_agents=False, machine=NAMED_MACHINE, status=201)
-async def add_project(projects: Projects, request: AddProjectRequest) -> Project:
+async def add_project(projects: Projects, events: Events, caller: Caller, request: AddProjectRequest) -> Project:
     """Give a folder a canvas of its own, unless it has one already."""
-    return await projects.add(await asyncio.to_thread(find_folder, request.folder), request.name)
+    project = await projects.add(await asyncio.to_thread(find_folder, request.folder), request.name)
+    events.publish(ProjectEdited(caller, None, project))
+    return project
 
 
 @module.operation("project.change", route="PATCH /api/projects/{id}", for_agents=False, machine=BY_ID)
-async def change_project(projects: Projects, request: ChangeProjectRequest) -> Project:
+async def change_project(projects: Projects, events: Events, caller: Caller, request: ChangeProjectRequest) -> Project:
     """Rename a project, or change its folder."""
     changes = {"name": request.name} if request.name else {}
     if request.folder and request.folder != projects.get(request.id).folder:
         changes["folder"] = printable(str(await asyncio.to_thread(find_folder, request.folder)))
-    return await projects.save(projects.get(request.id).replace(**changes))
+    before = projects.get(request.id)
+    project = await projects.save(before.replace(**changes))
+    events.publish(ProjectEdited(caller, before, project))
+    return project
