@@ -45,13 +45,12 @@ def read_foreground(pid: int) -> Foreground | None:
         if group == pid:
             return Foreground(folder_of(pid), is_shell=bool(SHELL_NAME.fullmatch(first.name())))
         leader = psutil.Process(group) if psutil.pid_exists(group) else _member_of(group, first)
-        program = leader
-        if leader and is_interactive_shell(leader.cmdline()):
-            # A subshell looks like a nested shell, but runs its commands in its own group.
-            if not (program := _member_of(group, leader)):
-                return Foreground(folder_of(leader.pid), is_shell=True)
-        if leader and program:
+        if leader is None:
+            return None
+        # A subshell looks like a nested shell, but runs its commands in its own group.
+        if program := _member_of(group, leader) if is_interactive_shell(leader.cmdline()) else leader:
             return Foreground(folder_of(leader.ppid()), Job(group, program.name(), program.create_time()))
+        return Foreground(folder_of(leader.pid), is_shell=True)
     return None
 
 

@@ -36,7 +36,9 @@ function __termyard_end {
 
 function __termyard_install {
   builtin local version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1])) line=$'[^\n]*'
-  builtin local end='({ __termyard_end $?; } 2>/dev/null)' compares="BASH_COMMAND$line=${line}PROMPT_COMMAND"
+  builtin local end='({ __termyard_end $?; } 2>/dev/null)'
+  # The brackets keep this pattern from matching itself.
+  builtin local compares="BASH_[C]OMMAND$line=${line}PROMPT_COMMAND"
   # An audited shell makes it read-only.
   if ! (builtin unset PROMPT_COMMAND) 2>/dev/null; then builtin return; fi
   if ((version >= 501)); then
