@@ -22,7 +22,7 @@ run: .venv/.runtime $(PAGE)
 	exec $(BIN)/termyard serve $(ARGS)
 
 test: lint $(PAGE) chromium
-	scripts/install_programs.sh systemd-analyze:systemd
+	scripts/install_programs.sh systemd-analyze:systemd zsh:zsh fish:fish tmux:tmux
 	npm test
 	$(PYTEST) --dist loadfile -m "not slow" $(ARGS)
 

@@ -33,6 +33,7 @@ STANDARD = Profile(
         "sessions": Part("termyard.sessions.operations:module", "Listing, renaming and closing sessions", is_core=True),
         "accounts": _feature("accounts", "An agent's logins", is_core=True),
         "status": _feature("status.operations", "Finding out what each session is doing", is_core=True),
+        "status.shells": _feature("shells.watch", "What each shell is running", is_core=True),
         "sessions.host": Part("termyard.sessions.host_sync:module", "The connection to the PTY host", is_core=True),
         "conversations": _feature("conversations", "Restarting, parking and forking", is_core=True),
         "canvas": _feature("canvas.operations", "Layout, notes and groups", is_core=True),

@@ -15,7 +15,8 @@ LISTS_VALUES = re.compile(r"choices|possible values|\w\s?\|\s?\w|\w, [\w-]+, \w"
 
 
 class Help:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, version: str | None = None) -> None:
+        self.version = version
         self.flags = set(FLAG.findall(text))
         names = [*(PLACEHOLDER.sub("", line) for line in COMMAND_LINE.findall(text)), *ALIASES.findall(text)]
         self.commands = set(re.findall(r"[\w-]+", " ".join(names)))

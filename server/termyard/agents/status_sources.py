@@ -20,6 +20,19 @@ INTEGRATION_MARK = "Written by termyard integrate"
 
 
 @dataclass(frozen=True)
+class ModelReading:
+    """What a CLI says of its model. Names and values are those that its launch flags take."""
+
+    model: str | None = None
+    # Other fields of `ModelChoices`, such as the effort. One that is left out is unknown.
+    traits: Mapping[str, str | None] = field(default_factory=dict)
+    # False for a model that the CLI may have picked by itself, as a fallback or for plan mode.
+    is_selection: bool = True
+    # The choices that the user has just made, which may name the model by an alias.
+    chosen: Mapping[str, str | None] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class AgentEvent:
     """What one hook, transcript record or title says. A field that is None is unchanged."""
 
@@ -49,6 +62,9 @@ class AgentEvent:
     usage: Usage | None = None
     # The user can change it in the CLI, and a restart must not undo that.
     permission_mode: ModeInForce | None = None
+    model: ModelReading | None = None
+    # The folder that the CLI works in. Only transcripts and `TranscriptSpec.read_process` give it.
+    folder: str | None = None
 
     @property
     def resolves_prompt(self) -> bool:
@@ -69,6 +85,8 @@ class HookContext:
     folder: Path
     env: Mapping[str, str]  # The launch's environment.
     args: Arguments = ()  # The user's arguments, which come before ours.
+    cwd: Path = Path()
+    version: str | None = None
 
     def command(self, *more: str) -> str:
         """Return a shell command. `exec` makes the agent the client's parent, which reveals a nested agent."""
@@ -129,6 +147,9 @@ class TranscriptSpec:
     # Maps a conversation's id to a glob for its JSONL file in the CLI's folder.
     pattern: Callable[[str], str]
     reader: type[TranscriptReader]
+    # Takes the CLI's folder and the pid of a terminal's program, and reads what the CLI keeps about that process. This
+    # finds the conversation without hooks. It runs in a thread at each poll.
+    read_process: Callable[[Path, int], AgentEvent | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -140,7 +161,7 @@ class TitleSpec:
 
 @dataclass(frozen=True, kw_only=True)
 class ScreenSpec:
-    """How to read a CLI's screen, which happens at start-up and while a request is open."""
+    """How to read a CLI's screen."""
 
     find_dialog: Callable[[str], Dialog | None]
     # Needed for a CLI that doesn't report that it has started.
@@ -153,6 +174,10 @@ class ScreenSpec:
     has_id_conflict: Callable[[str], bool] = lambda _: False
     # A turn can stop at an unannounced dialog, so the screen is read during turns too.
     has_silent_dialogs: bool = False
+    # Finds the line that says that a request to the model is being retried, as a `Retrying` event.
+    find_retry: Callable[[str], AgentEvent | None] | None = None
+    # For a CLI that shows its model nowhere else.
+    read_model: Callable[[str], ModelReading | None] = lambda _: None
     # How long a new dialog ignores keys.
     key_delay_seconds: float = 0
     # These read and fill in a dialog that needs several keys. `type_reason` is used only if it `takes_reason`.

@@ -5,6 +5,7 @@ processes come in through `from_wall`, and times for clients go out through `to_
 """
 
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
@@ -13,6 +14,7 @@ from datetime import UTC, datetime, timedelta
 MIN_STEP_SECONDS = 0.1
 # A program may round its times up, or add a little to keep them distinct.
 ROUNDING = timedelta(seconds=MIN_STEP_SECONDS)
+REMEMBERED_STEPS = 16
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Correction:
 class SteadyClock:
     def __init__(self) -> None:
         self.correction = Correction(time.time() - time.monotonic())
+        # The latest forward steps: the middle of the time that each skipped, and its length.
+        self._leaps: deque[tuple[datetime, timedelta]] = deque(maxlen=REMEMBERED_STEPS)
         self.on_step: Callable[[], object] = lambda: None
 
     def now(self) -> datetime:
@@ -35,8 +39,17 @@ class SteadyClock:
         if abs(step := known.offset - offset) > MIN_STEP_SECONDS + after - before:
             back = Correction(offset, known.total + step, step)
             self.correction = back if step > 0 else replace(known, offset=offset)
+            if step < 0:
+                middle = datetime.fromtimestamp(wall + known.total + step / 2, UTC)
+                self._leaps.append((middle, timedelta(seconds=-step)))
             self.on_step()
         return datetime.fromtimestamp(wall + self.correction.total, UTC)
+
+    def elapsed(self, since: datetime, until: datetime | None = None) -> timedelta:
+        """Return the time that programs have had to run, for a time-out. A forward step or a suspend doesn't count."""
+        until = until or self.now()
+        skipped = sum((length for middle, length in self._leaps if since < middle < until), timedelta())
+        return max(until - since - skipped, timedelta())
 
     def from_wall(self, stamp: datetime) -> datetime:
         """Convert another process's time. One that lies in the future was taken before the latest step."""
@@ -49,4 +62,4 @@ class SteadyClock:
 
 
 CLOCK = SteadyClock()
-now, from_wall, to_wall = CLOCK.now, CLOCK.from_wall, CLOCK.to_wall
+now, elapsed, from_wall, to_wall = CLOCK.now, CLOCK.elapsed, CLOCK.from_wall, CLOCK.to_wall

@@ -112,8 +112,28 @@ class SubagentStarted:
 
 
 @dataclass(frozen=True)
+class BackgroundStarted:
+    """A command runs in the background, and may outlast any number of turns. The signal's detail is its title."""
+
+    key: str
+
+
+@dataclass(frozen=True)
+class Retrying:
+    """A request to the model has failed, and will be tried again. The signal's detail says why."""
+
+    attempt: int | None = None
+    limit: int | None = None
+
+
+@dataclass(frozen=True)
+class RetryEnded:
+    """The model is answering again."""
+
+
+@dataclass(frozen=True)
 class Closed:
-    """The request or subagent with this key has ended. The turn is unaffected."""
+    """The request, subagent or background command with this key has ended. The turn is unaffected."""
 
     key: str
 
@@ -143,6 +163,9 @@ Fact = (
     | DiffReady
     | AttentionHinted
     | SubagentStarted
+    | BackgroundStarted
+    | Retrying
+    | RetryEnded
     | Closed
     | DialogShown
     | AnswerSent

@@ -115,6 +115,12 @@ class Subagent(Output):
     since: datetime
 
 
+class BackgroundCommand(Output):
+    id: str
+    title: str
+    since: datetime
+
+
 class Status(Output):
     state: State
     source: Source
@@ -123,6 +129,8 @@ class Status(Output):
     unread: bool = False
     guess: bool = False
     """It was inferred from the window title or the screen."""
+    retrying: bool = False
+    """It is `working`, but a request to its model has failed and is being tried again. `reason` says why."""
     request: Request | None = None
 
     @property

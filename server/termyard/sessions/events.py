@@ -1,8 +1,10 @@
 """The events in a session's life, in their usual order."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from termyard.core.events import Event
+from termyard.core.permissions import Caller
 from termyard.launch.launcher import PreparedLaunch
 from termyard.model.status import State
 from termyard.sessions.model import Session
@@ -41,6 +43,24 @@ class StateChanged(SessionEvent):
 
     state: State
     previous: State | None
+
+
+class Naming(NamedTuple):
+    """A session's title, and whether it is the user's."""
+
+    title: str
+    plain_title: str | None
+    is_renamed: bool
+
+    @classmethod
+    def of(cls, record: SessionRecord) -> Self:
+        return cls(record.title, record.plain_title, record.is_renamed)
+
+
+@dataclass(frozen=True)
+class SessionRenamed(SessionEvent):
+    caller: Caller
+    before: Naming
 
 
 class SessionClosing(SessionEvent):

@@ -168,7 +168,7 @@ class HostConnection:
         finally:
             self.unwatch(view)
         if not snapshot.received.is_set():
-            raise Unavailable("The PTY host is not answering. Try again in a moment.", code="host_unreachable")
+            raise Unavailable("The terminals are not answering. Try again in a moment.", code="host_unreachable")
         return await asyncio.to_thread(render_snapshot, snapshot.data, *snapshot.grid)
 
     def typed_at(self, terminal: str) -> float:
@@ -231,7 +231,9 @@ class HostConnection:
 
     def _ready_client(self) -> HostClient:
         if not self._ready.is_set():
-            raise Unavailable("The PTY host is restarting. Try again in a moment.", code="host_unreachable")
+            raise Unavailable(
+                "The terminals are not available just now. Try again in a moment.", code="host_unreachable"
+            )
         return self._client
 
     def _attach(self, view: int) -> None:

@@ -15,6 +15,7 @@ from termyard.core.tasks import KeyedLocks
 from termyard.host import protocol
 from termyard.host.process_tree import terminate_tree
 from termyard.launch.environment import TERMINAL
+from termyard.launch.folders import real_path
 from termyard.launch.launcher import Launcher, PreparedLaunch
 from termyard.launch.request import Launch
 from termyard.model import clock
@@ -63,6 +64,7 @@ class SessionLifecycle:
         """Launch a new session. Without a `title`, it has a default one until its conversation gets one."""
         id, now = secrets.token_hex(6), clock.now()
         prepared = await self.prepare(id, replace(launch, conversation_id=str(uuid.uuid4()), title=title))
+        real_folder = await asyncio.to_thread(real_path, prepared.plan.cwd)
         self._check_limit()
         definition = prepared.entry.definition
         plain_title = self._unused_title(default_title or definition.label)
@@ -73,7 +75,7 @@ class SessionLifecycle:
             title=title or plain_title,
             plain_title=plain_title,
             is_renamed=title is not None,
-            project=project_for(prepared.plan.cwd),
+            project=project_for(real_folder),
             cwd=str(prepared.plan.cwd),
             cols=size.cols,
             rows=size.rows,
@@ -96,7 +98,7 @@ class SessionLifecycle:
             self._host.cancel_spawn(id)
             await self._remove(record)
             raise
-        self._sessions.move(record, project_for(prepared.plan.cwd))  # Its project may have been removed meanwhile.
+        self._sessions.move(record, project_for(real_folder))  # Its project may have been removed meanwhile.
         self._sessions.announce(record)
         return record
 
@@ -152,6 +154,15 @@ class SessionLifecycle:
         self._host.resize(id, cols, rows)
         record.cols, record.rows, record.borrowed_from = cols, rows, borrowed_from
         self._sessions.save(record)  # The host knows the size too, so there is no need to wait for the disk.
+        return record
+
+    def set_own_size(self, id: str, cols: int, rows: int) -> SessionRecord:
+        """Resize a terminal. While a tab has fitted it to its screen, only change the size that it goes back to."""
+        record = self._sessions.get(id)
+        if record.borrowed_from is None:
+            return self.resize(id, cols, rows)
+        record.borrowed_from = Grid(cols=cols, rows=rows)
+        self._sessions.save(record)
         return record
 
     async def park(self, record: SessionRecord, pid: int) -> None:

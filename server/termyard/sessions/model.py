@@ -10,7 +10,8 @@ from termyard.launch.request import Launch
 from termyard.model.base import Output
 from termyard.model.choices import Argument, Choices, Mode
 from termyard.model.machines import LOCAL
-from termyard.model.status import Source, State, Status, Subagent
+from termyard.model.shell import ShellStatus
+from termyard.model.status import BackgroundCommand, Source, State, Status, Subagent
 from termyard.model.tools import ToolConnection
 from termyard.model.usage import Usage
 
@@ -86,6 +87,9 @@ class Session(Output):
     exit_code: int | None
     conversation_id: str | None
     model: str | None
+    """The model chosen at launch, or later inside the CLI. Null is the CLI's default."""
+    model_in_force: str | None = None
+    """The model that the CLI last said it was using."""
     effort: str | None
     model_mode: str | None
     service_tier: str | None
@@ -108,7 +112,13 @@ class Session(Output):
     opened_by: str | None
     """The session whose agent opened it."""
     status: Status
+    steady_since: datetime | None = None
+    """Like `status.since`, but it stays the same when the clock is set, so it identifies the status. Don't show it."""
     subagents: list[Subagent]
+    background: list[BackgroundCommand] = []
+    """The commands that its agent has left running. They end when the agent does."""
+    shell: ShellStatus | None = None
+    """What a shell is running, and what it ran last. Null for any other program, and if that can't be told."""
     last_message: str | None
     usage: Usage
     warning: str | None

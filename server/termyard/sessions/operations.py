@@ -3,11 +3,13 @@
 import asyncio
 from typing import Any
 
+from termyard.core.events import Events
 from termyard.core.module import Call, Module
-from termyard.core.permissions import Right
+from termyard.core.permissions import Caller, Right
 from termyard.core.routing import BY_ID, LastKnown, MachineRouter, Routing, RunOn
 from termyard.model.base import IdRequest, Output
 from termyard.model.status import State
+from termyard.sessions.events import Naming, SessionRenamed
 from termyard.sessions.lifecycle import SessionLifecycle
 from termyard.sessions.model import Cols, Rows, Session, SessionMessage, SessionRemovedMessage, Sessions, Title
 from termyard.sessions.rows import SessionRow
@@ -69,9 +71,11 @@ async def get_session(sessions: SessionStore, request: IdRequest) -> Session:
 
 
 @module.operation("session.rename", route="PATCH /api/sessions/{id}", for_agents=False, machine=BY_ID)
-async def rename_session(sessions: SessionStore, request: RenameRequest) -> Session:
+async def rename_session(sessions: SessionStore, events: Events, caller: Caller, request: RenameRequest) -> Session:
     """Rename a session. An agent that can take a title gets it with its next turn."""
-    await sessions.rename(record := sessions.get(request.id), request.title)
+    before = Naming.of(record := sessions.get(request.id))
+    await sessions.rename(record, Naming(request.title, plain_title=request.title, is_renamed=True))
+    events.publish(SessionRenamed(record, caller, before))
     return record.view()
 
 
@@ -84,14 +88,14 @@ async def close_session(lifecycle: SessionLifecycle, request: IdRequest) -> None
 @module.operation("session.resize", route="POST /api/sessions/{id}/resize", for_agents=False, machine=BY_ID)
 async def resize_session(lifecycle: SessionLifecycle, request: ResizeRequest) -> Session:
     """Resize a session's terminal and its node."""
-    return lifecycle.resize(request.id, request.cols, request.rows).view()
+    return lifecycle.set_own_size(request.id, request.cols, request.rows).view()
 
 
 @module.operation("session.activity", route="GET /api/sessions/{id}/activity", for_agents=False, machine=BY_ID)
 async def get_activity(sessions: SessionStore, request: IdRequest) -> Activity:
     """Say whether closing a session would interrupt something."""
     record = sessions.get(request.id)
-    reason = BUSY_STATES.get(record.status.state)
+    reason = BUSY_STATES.get(record.status.state) or record.describe_background()
     if not reason and (job := await asyncio.to_thread(record.running_job)):
         reason = f"It is running {job}."
     return Activity(busy=reason is not None, reason=reason)

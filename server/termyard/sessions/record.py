@@ -12,7 +12,8 @@ from termyard.agents.backend import GENERIC_BACKEND, Backend, Capability
 from termyard.agents.registry import known_backends
 from termyard.model import clock
 from termyard.model.choices import DEFAULT_ACCOUNT, Choices, Mode, ModeInForce
-from termyard.model.status import Source, State, Status, Subagent
+from termyard.model.shell import ShellStatus
+from termyard.model.status import BackgroundCommand, Source, State, Status, Subagent
 from termyard.model.tools import ToolConnection
 from termyard.model.usage import Usage
 from termyard.sessions.model import Grid, Session, Stall, StatusChange
@@ -65,6 +66,8 @@ class Conversation(BaseModel):
     has_transcript: bool = False
     # The time of the last event that was read from its transcript.
     read_until: datetime = NEVER
+    # How much of that file had been read. What lies beyond is new, whatever its time.
+    read_bytes: int | None = None
 
 
 class Run(BaseModel):
@@ -93,6 +96,8 @@ class Annotations(TypedDict, total=False):
     tool_connection: ToolConnection | None
     hooks_are_silent: bool
     follow_ups_stuck: bool
+    shell: ShellStatus | None
+    model_in_force: str | None
 
 
 class SessionRecord(BaseModel):
@@ -226,6 +231,11 @@ class SessionRecord(BaseModel):
                 return next((child.name() for child in psutil.Process(self.pid).children()), None)
         return None
 
+    def describe_background(self) -> str | None:
+        """Return a sentence that names the agent's background commands, if it has any."""
+        titles = [f"“{each.title}”" for each in self.tracked.background]
+        return f"It is running {', '.join(titles)} in the background." if titles else None
+
     def view(self) -> Session:
         choices, hooks = self.choices, self.backend.hooks
         is_silent = self.annotations.get("hooks_are_silent") and Source.HOOK not in self.tracked.heard
@@ -246,6 +256,7 @@ class SessionRecord(BaseModel):
             exit_code=self.exit_code,
             conversation_id=self.conversation.id,
             model=choices.model,
+            model_in_force=self.annotations.get("model_in_force"),
             effort=choices.effort,
             model_mode=choices.model_mode,
             service_tier=choices.service_tier,
@@ -260,10 +271,16 @@ class SessionRecord(BaseModel):
             parent=self.parent,
             opened_by=self.opened_by,
             status=self.shown_status.replace(since=clock.to_wall(self.shown_status.since)),
+            steady_since=self.shown_status.since,
             subagents=[
                 Subagent(id=each.id, title=each.title, since=clock.to_wall(each.since))
                 for each in self.tracked.subagents
             ],
+            background=[
+                BackgroundCommand(id=each.id, title=each.title, since=clock.to_wall(each.since))
+                for each in self.tracked.background
+            ],
+            shell=self.annotations.get("shell") if self.is_running else None,
             last_message=self.conversation.last_message,
             usage=self.conversation.usage,
             warning=warning if self.is_running else None,

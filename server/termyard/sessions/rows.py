@@ -48,6 +48,7 @@ class ConversationRow(Row):
     usage: Usage
     has_transcript: bool
     read_until: datetime
+    read_bytes: int | None = None
 
 
 class StatusChangeRow(Row):

@@ -14,6 +14,7 @@ from termyard.model.errors import NotFound
 from termyard.model.signals import Fact, Signal
 from termyard.model.status import Source, State
 from termyard.sessions.events import (
+    Naming,
     SessionChanged,
     SessionClosed,
     SessionDeleted,
@@ -64,7 +65,7 @@ class SessionStore(Service):
     def get(self, id: str) -> SessionRecord:
         if record := self.find(id):
             return record
-        raise NotFound(f"There is no session {id!r}.")
+        raise NotFound(f"There is no session {id!r}. It may have been closed.")
 
     def owner_of(self, token: str) -> str | None:
         return self._by_token.get(_digest(token))
@@ -119,11 +120,12 @@ class SessionStore(Service):
         if record in self and record.id in self.shown:
             self._show(record)
 
-    async def rename(self, record: SessionRecord, title: str) -> None:
+    async def rename(self, record: SessionRecord, naming: Naming) -> None:
         """Save the title, and then apply it. If it can't be saved, nothing changes."""
-        changes = {"title": title, "plain_title": title, "is_renamed": True, "title_is_passed": False}
+        changes = naming._asdict() | {"title_is_passed": not naming.is_renamed}
         await self._table.save(record.id, SessionRow.of(record).model_copy(update=changes))
-        record.title, record.plain_title, record.is_renamed, record.title_is_passed = title, title, True, False
+        record.title, record.plain_title, record.is_renamed = naming
+        record.title_is_passed = not naming.is_renamed
         self.save(record)
 
     def move(self, record: SessionRecord, project: str) -> None:

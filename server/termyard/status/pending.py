@@ -1,4 +1,4 @@
-"""The part of the reducer that tracks open requests and running subagents."""
+"""The part of the reducer that tracks open requests, subagents and background commands."""
 
 import hashlib
 from collections.abc import Callable
@@ -6,13 +6,14 @@ from dataclasses import replace
 from datetime import datetime
 
 from termyard.model.dialog import Dialog
-from termyard.model.signals import AnswerSent, Asked, DiffReady, Signal, SubagentStarted
+from termyard.model.signals import AnswerSent, Asked, BackgroundStarted, DiffReady, Signal, SubagentStarted
 from termyard.model.status import RequestKind, Source
 from termyard.status.tracked import (
     DEFAULT_REASONS,
     MAX_DETAIL_LENGTH,
     NEVER,
     OUT_OF_BAND,
+    TrackedCommand,
     TrackedRequest,
     TrackedStatus,
     TrackedSubagent,
@@ -22,6 +23,7 @@ from termyard.status.tracked import (
 MAX_OPEN = MAX_NOTES = 32
 REMEMBERED_KEYS = 16
 MAX_QUESTIONS_LENGTH = 32_000
+MAX_TITLE_LENGTH = 200
 
 
 def open_request(tracked: TrackedStatus, fact: Asked, signal: Signal) -> TrackedStatus:
@@ -85,7 +87,7 @@ def start_subagent(tracked: TrackedStatus, fact: SubagentStarted, signal: Signal
     keeps_title = known and (not signal.detail or known.source is Source.REPORT is not signal.source)
     subagents[fact.key] = TrackedSubagent(
         id=fact.key,
-        title=known.title if known and keeps_title else truncate(signal.detail, 200) or "Subagent",
+        title=known.title if known and keeps_title else truncate(signal.detail, MAX_TITLE_LENGTH) or "Subagent",
         since=known.since if known else signal.at,
         source=known.source if known and keeps_title else signal.source,
         outlasts_turn=fact.outlasts_turn or bool(known and known.outlasts_turn),
@@ -93,10 +95,19 @@ def start_subagent(tracked: TrackedStatus, fact: SubagentStarted, signal: Signal
     return _keep(tracked, lambda each: each.key != fact.key).replace(subagents=tuple(subagents.values())[:MAX_OPEN])
 
 
+def start_background(tracked: TrackedStatus, fact: BackgroundStarted, signal: Signal) -> TrackedStatus:
+    if _is_closed(tracked, fact.key, signal) or any(each.id == fact.key for each in tracked.background):
+        return tracked
+    title = truncate(" ".join(signal.detail.split()), MAX_TITLE_LENGTH) or "A command"
+    command = TrackedCommand(id=fact.key, title=title, since=signal.at, source=signal.source)
+    return tracked.replace(background=(*tracked.background, command)[-MAX_OPEN:])
+
+
 def close(tracked: TrackedStatus, key: str, at: datetime) -> TrackedStatus:
     closed_at = tracked.closed_at | {key: max(at, tracked.closed_at.get(key, NEVER))}
     return _keep(tracked, lambda each: each.key != key or each.at > at).replace(
         subagents=tuple(each for each in tracked.subagents if each.id != key or each.since > at),
+        background=tuple(each for each in tracked.background if each.id != key or each.since > at),
         foreseen=tuple(each for each in tracked.foreseen if key not in (each.key, each.caller)),
         closed_at=dict(sorted(closed_at.items(), key=lambda item: item[1])[-REMEMBERED_KEYS:]),
     )

@@ -55,6 +55,12 @@ def _apply(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
             return tracked.replace(hinted_at=signal.at, terminal_is_busy=True)
         case signals.SubagentStarted():
             return pending.start_subagent(tracked, fact, signal)
+        case signals.BackgroundStarted():
+            return pending.start_background(tracked, fact, signal)
+        case signals.Retrying():
+            return turns.start_retry(tracked, fact, signal)
+        case signals.RetryEnded():
+            return tracked.replace(retry=None)
         case signals.Closed():
             return pending.close(tracked, fact.key, signal.at)
         case signals.DialogShown():
@@ -79,8 +85,11 @@ def _note_report(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
 def _update_status(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
     shown, activity = tracked.status, tracked.activity
     request = tracked.requests[0] if tracked.requests else None
+    retry = tracked.retry if activity.state is State.WORKING and not request else None
     if request:
         state, source, reason = request.kind.state, request.source, request.summary
+    elif retry:
+        state, source, reason = State.WORKING, activity.source, retry.words
     elif tracked.subagents and activity.state is not State.WORKING:
         state, source, reason = State.WORKING, tracked.subagents[0].source, "A subagent is still running"
     else:
@@ -93,6 +102,7 @@ def _update_status(tracked: TrackedStatus, signal: Signal) -> TrackedStatus:
         since=max(signal.at, shown.since) if is_new else shown.since,
         unread=_is_unread(state, shown, signal) if is_new else shown.unread,
         guess=source.is_guess,
+        retrying=retry is not None,
         request=request.view() if request else None,
     )
     return tracked.replace(status=status)

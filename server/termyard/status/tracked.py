@@ -8,7 +8,7 @@ from pydantic import Field
 from termyard.model.base import Output
 from termyard.model.edits import Edit
 from termyard.model.signals import Signal
-from termyard.model.status import Request, Source, State, Status, Subagent
+from termyard.model.status import BackgroundCommand, Request, Source, State, Status, Subagent
 
 NEVER = datetime.fromtimestamp(0, UTC)
 MAX_REASON_LENGTH = 500
@@ -90,6 +90,10 @@ class TrackedSubagent(Subagent):
     outlasts_turn: bool
 
 
+class TrackedCommand(BackgroundCommand):
+    source: Source
+
+
 class TrackedStatus(Output):
     """A session's status, and the history needed to judge the next signal."""
 
@@ -100,6 +104,8 @@ class TrackedStatus(Output):
     """The state to show when no request is open."""
     outcome: Activity | None = None
     """The turn's result, deferred while the terminal still reports working."""
+    retry: Activity | None = None
+    """The failed request that the turn is trying again."""
     terminal_is_busy: bool = False
     has_reported_no_dialog: bool = False
     """The last report showed no dialog, so the next one can't mean that one was answered."""
@@ -114,6 +120,7 @@ class TrackedStatus(Output):
     foreseen: tuple[TrackedRequest, ...] = ()
     """Expected calls: the tentative requests of this turn and of running subagents."""
     subagents: tuple[TrackedSubagent, ...] = ()
+    background: tuple[TrackedCommand, ...] = ()
 
     # These times are used to order late hooks and transcript records.
     started_at: datetime = NEVER
@@ -123,7 +130,7 @@ class TrackedStatus(Output):
     cleared_at: datetime = NEVER
     """When all requests were last closed."""
     closed_at: dict[str, datetime] = {}
-    """When each request or subagent was closed, by key."""
+    """When each request, subagent or background command was closed, by key."""
 
     @classmethod
     def initial(cls, at: datetime) -> Self:

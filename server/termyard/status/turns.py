@@ -1,11 +1,12 @@
 """The part of the reducer that follows a turn from its prompt to its end."""
 
+from dataclasses import replace
 from typing import assert_never
 
 from termyard.model import signals
 from termyard.model.status import RequestKind, Source, State
 from termyard.status import pending
-from termyard.status.tracked import IN_BAND, OUT_OF_BAND, Activity, TrackedStatus
+from termyard.status.tracked import IN_BAND, OUT_OF_BAND, Activity, TrackedStatus, truncate
 
 REMEMBERED_TURNS = 16
 
@@ -68,6 +69,16 @@ def advance(tracked: TrackedStatus, fact: signals.TurnFact, signal: signals.Sign
             assert_never(fact)
 
 
+def start_retry(tracked: TrackedStatus, fact: signals.Retrying, signal: signals.Signal) -> TrackedStatus:
+    if tracked.activity.state is not State.WORKING or signal.at < tracked.prompted_at:
+        return tracked
+    count = " of ".join(str(each) for each in (fact.attempt, fact.limit) if each)
+    words = ": ".join(filter(None, (f"Retrying (attempt {count})" if fact.attempt else "Retrying", signal.detail)))
+    if tracked.retry and tracked.retry.words == truncate(words):
+        return tracked
+    return tracked.replace(retry=Activity.of(State.WORKING, replace(signal, detail=words)))
+
+
 def _apply_state(tracked: TrackedStatus, fact: signals.StateReported, signal: signals.Signal) -> TrackedStatus:
     if fact.state in (State.BLOCKED, State.WAITING):
         default_kind = RequestKind.QUESTION if fact.state is State.WAITING else RequestKind.PERMISSION
@@ -96,7 +107,8 @@ def _set_working(tracked: TrackedStatus, signal: signals.Signal, *, is_new_turn:
     if signal.source in OUT_OF_BAND:
         if signal.at < tracked.told_at:
             return tracked
-        tracked = tracked.replace(told_at=signal.at, outcome=None)
+        retry = tracked.retry if tracked.retry and tracked.retry.at >= signal.at else None
+        tracked = tracked.replace(told_at=signal.at, outcome=None, retry=retry)
         if signal.at < tracked.activity.at and tracked.activity.state is not State.WORKING:
             return tracked
     activity = Activity.of(State.WORKING, signal)
@@ -124,7 +136,7 @@ def _return_to_prompt(tracked: TrackedStatus, signal: signals.Signal) -> Tracked
 def _end_turn(tracked: TrackedStatus, ending: Activity, *, is_over: bool = True) -> TrackedStatus:
     subagents = tuple(each for each in tracked.subagents if each.outlasts_turn and ending.state is not State.ERROR)
     return tracked.replace(
-        activity=_merge(tracked.activity, ending), outcome=None, turn_is_over=is_over, subagents=subagents
+        activity=_merge(tracked.activity, ending), outcome=None, retry=None, turn_is_over=is_over, subagents=subagents
     )
 
 

@@ -1,4 +1,4 @@
-/** Shows a session's status: its state as an icon and a word, its latest message, its subagents and any warning. */
+/** Shows a session's status: its state as an icon and a word, its latest message, its side work and any warning. */
 import {
   Activity,
   CircleCheck,
@@ -10,12 +10,15 @@ import {
   Hand,
   type LucideIcon,
   MessageCircleQuestionMark,
+  RefreshCw,
+  SquareTerminal,
   TriangleAlert,
 } from "lucide-react";
 import type { MouseEvent } from "react";
 import type { Session, State } from "#core";
 import { Badge, Callout, closeDialog, keepFocus, showDialog, useAge } from "#core/ui";
 import { useOfflineMachine } from "../machines";
+import { shellBadge, shellSummary } from "../shells/shellStatus";
 
 const STATE_DISPLAY: Record<State | "parked", { icon: LucideIcon; word: string }> = {
   unknown: { icon: CircleDashed, word: "No status" },
@@ -29,18 +32,24 @@ const STATE_DISPLAY: Record<State | "parked", { icon: LucideIcon; word: string }
   parked: { icon: CircleParking, word: "Parked" },
 };
 
+const RETRYING = { icon: RefreshCw, word: "Retrying" };
+
 export function stateDisplay(state: State | "parked") {
   // A newer server may know more states than this page.
   return STATE_DISPLAY[state] ?? STATE_DISPLAY.unknown;
 }
 
-export function StatusBadge({ session: { machine, status, parked } }: { session: Session }) {
-  const age = useAge(status.since);
+export function StatusBadge({ session }: { session: Session }) {
+  const { machine, status, parked } = session;
+  const shell = shellBadge(session);
+  const since = status.state === "unknown" ? shell?.since : status.since;
+  const age = useAge(since ?? status.since);
+  const display = status.retrying ? RETRYING : stateDisplay(parked ? "parked" : status.state);
   const isUnavailable = useOfflineMachine(machine) !== undefined;
   return (
-    <Badge {...stateDisplay(parked ? "parked" : status.state)} tone={status.state}>
+    <Badge {...(shell ?? display)} tone={status.state}>
       {(isUnavailable || status.guess) && <span className="guess">{isUnavailable ? "offline" : "guess"}</span>}
-      {status.state !== "unknown" && <time dateTime={status.since}>{age}</time>}
+      {since && <time dateTime={since}>{age}</time>}
     </Badge>
   );
 }
@@ -58,7 +67,7 @@ export function StatusButton({ session, tabIndex }: { session: Session; tabIndex
       type="button"
       className="badge-button ghost nodrag"
       aria-haspopup="dialog"
-      title={`${status.reason}\nClick for details.`}
+      title={`${shellSummary(session) ?? shellBadge(session)?.word ?? status.reason}\nClick for details.`}
       tabIndex={tabIndex}
       onMouseDown={keepFocus}
       onClick={open}
@@ -76,7 +85,7 @@ export function statusSummary(session: Session): string | null {
   const { status, exit_code, last_message, parked } = session;
   const lastMessage = last_message?.slice(0, MAX_SUMMARY_LENGTH).replaceAll(MARKDOWN_MARKS, "") ?? null;
   if (status.request) return status.request.summary;
-  if (status.state === "idle" || status.state === "unknown" || parked) return lastMessage;
+  if (status.state === "idle" || status.state === "unknown" || parked) return shellSummary(session) ?? lastMessage;
   if (status.state === "done") return lastMessage ?? status.reason;
   if (status.state === "exited" && exit_code !== null && !session.resume_problem) return `Exit code ${exit_code}`;
   return status.reason;
@@ -110,22 +119,35 @@ export function HeaderSummary({ session }: { session: Session }) {
 
 const DEFAULT_LIMIT = 4;
 
-export function Subagents({ session: { subagents }, limit = DEFAULT_LIMIT }: { session: Session; limit?: number }) {
-  if (subagents.length === 0) return null;
+/** Lists what an agent runs beside its own turn: subagents, and commands in the background. */
+export function SideWork({ session, limit = DEFAULT_LIMIT }: { session: Session; limit?: number }) {
+  const commands = (session.background ?? []).map((each) => ({ ...each, title: `In background: ${each.title}` }));
   return (
-    <ul className="subagents" aria-label="Subagents">
-      {subagents.slice(0, limit).map(({ id, title, since }) => (
-        <Subagent key={id} title={title} since={since} />
+    <>
+      <WorkList label="Subagents" icon={CornerDownRight} items={session.subagents} limit={limit} />
+      <WorkList label="Background commands" icon={SquareTerminal} items={commands} limit={limit} />
+    </>
+  );
+}
+
+type Work = Session["subagents"][number];
+
+function WorkList({ label, icon, items, limit }: { label: string; icon: LucideIcon; items: Work[]; limit: number }) {
+  if (items.length === 0) return null;
+  return (
+    <ul className="subagents" aria-label={label}>
+      {items.slice(0, limit).map((item) => (
+        <WorkItem key={item.id} icon={icon} item={item} />
       ))}
-      {subagents.length > limit && <li className="more">and {subagents.length - limit} more</li>}
+      {items.length > limit && <li className="more">and {items.length - limit} more</li>}
     </ul>
   );
 }
 
-function Subagent({ title, since }: { title: string; since: string }) {
+function WorkItem({ icon: Icon, item: { title, since } }: { icon: LucideIcon; item: Work }) {
   return (
     <li title={title}>
-      <CornerDownRight size={12} />
+      <Icon size={12} />
       <span className="truncate">{title}</span>
       <time dateTime={since}>{useAge(since)}</time>
     </li>

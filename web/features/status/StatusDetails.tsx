@@ -7,7 +7,9 @@ import { api, bodyOf, byId, type Session, type Status, useAction } from "#core";
 import { Button, closeDialog, Problem, useFocusReturn } from "#core/ui";
 import { describeMode } from "../sessions/SessionHeader";
 import { useSession } from "../sessions/sessions";
-import { SessionWarning, StatusBadge, Subagents, stateDisplay } from "./StatusBadge";
+import { ShellFacts } from "../shells/ShellFacts";
+import { shellBadge } from "../shells/shellStatus";
+import { SessionWarning, SideWork, StatusBadge, stateDisplay } from "./StatusBadge";
 import { describeContext, describeTotals } from "./UsageMeter";
 
 const SOURCES: Record<Status["source"], string> = {
@@ -66,12 +68,13 @@ export function StatusDetails({ id, badge }: { id: string; badge: HTMLElement })
 function StatusFacts({ session }: { session: Session }) {
   const { id, status, usage, last_message } = session;
   const { run, isPending, problem } = useAction();
+  const isPlainShell = shellBadge(session) !== null;
   const mode = describeMode(session);
   return (
     <>
       <header className="spread">
         <StatusBadge session={session} />
-        {status.state !== "exited" && status.source !== "tool" && (
+        {status.state !== "exited" && status.source !== "tool" && !isPlainShell && (
           <Button
             title="Clear a wrong status until the agent next reports one"
             onClick={() => run(() => api.DELETE("/api/sessions/{id}/status", byId(id)))}
@@ -83,16 +86,27 @@ function StatusFacts({ session }: { session: Session }) {
       <Problem text={problem} />
       <SessionWarning session={session} />
       <dl>
-        <dt>Reason</dt>
-        <dd>{status.reason}</dd>
-        <dt>Source</dt>
-        <dd>
-          {status.guess ? "A guess from" : "From"} {describeSource(status.source)}
-        </dd>
+        {!isPlainShell && (
+          <>
+            <dt>Reason</dt>
+            <dd>{status.reason}</dd>
+            <dt>Source</dt>
+            <dd>
+              {status.guess ? "A guess from" : "From"} {describeSource(status.source)}
+            </dd>
+          </>
+        )}
+        <ShellFacts session={session} />
         {last_message && last_message !== status.reason && (
           <>
             <dt>Last said</dt>
             <dd>{last_message}</dd>
+          </>
+        )}
+        {session.model_in_force && (
+          <>
+            <dt>Model</dt>
+            <dd>{[session.model_in_force, session.effort].filter(Boolean).join(", ")}</dd>
           </>
         )}
         {mode && (
@@ -101,12 +115,16 @@ function StatusFacts({ session }: { session: Session }) {
             <dd>{mode}</dd>
           </>
         )}
-        <dt>Context</dt>
-        <dd>{describeContext(usage)}</dd>
-        <dt>Tokens</dt>
-        <dd>{describeTotals(usage)}</dd>
+        {!session.shell && (
+          <>
+            <dt>Context</dt>
+            <dd>{describeContext(usage)}</dd>
+            <dt>Tokens</dt>
+            <dd>{describeTotals(usage)}</dd>
+          </>
+        )}
       </dl>
-      <Subagents session={session} limit={Infinity} />
+      <SideWork session={session} limit={Infinity} />
       <Timeline session={session} />
     </>
   );

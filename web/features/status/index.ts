@@ -10,7 +10,7 @@ import {
   sessionHeaderItems,
   sessionRowItems,
 } from "#core";
-import { HeaderSummary, SessionWarning, StatusButton, Subagents } from "./StatusBadge";
+import { HeaderSummary, SessionWarning, SideWork, StatusButton } from "./StatusBadge";
 import { HeaderUsage } from "./UsageMeter";
 
 function statusDetailsCommands({ id }: Session): Command[] {
@@ -29,9 +29,9 @@ export default {
     sessionHeaderItems.item(HeaderSummary, 20),
     sessionHeaderItems.item(HeaderUsage, 50),
     sessionHeaderItems.item(StatusButton, 60),
-    sessionFooterItems.item(Subagents, 20),
+    sessionFooterItems.item(SideWork, 20),
     sessionFooterItems.item(SessionWarning, 30),
-    sessionRowItems.item(Subagents, 10),
+    sessionRowItems.item(SideWork, 10),
     sessionRowItems.item(SessionWarning, 20),
     dynamicSessionCommands.entries({ list: statusDetailsCommands, place: "after" }),
   ],

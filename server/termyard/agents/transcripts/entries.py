@@ -18,6 +18,7 @@ MAX_SUMMARY_LENGTH = 200
 CONTROL_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.*)", re.MULTILINE)
 IMAGE = "[Image]"
+IMAGE_MARK = re.compile(r"\[Image #\d+\]")
 REWRITE_WINDOW = timedelta(milliseconds=250)
 
 
@@ -36,6 +37,8 @@ class ToolUse(Output):
     state: Literal["pending", "done", "failed"]
     """`pending` until a result is saved, and for ever if the CLI was killed first."""
     result: str
+    denied: bool = False
+    """It is `failed` because the user, or a permission rule, did not let it run."""
 
 
 class TranscriptEntry(Output):
@@ -60,7 +63,9 @@ class TranscriptEntry(Output):
         if not (tool_result and self.tool and self.is_pending):
             return self
         state = "failed" if tool_result.has_failed else "done"
-        return self.replace(tool=self.tool.replace(state=state, result=tool_result.result))
+        # A patch takes no time, so it can only be aborted at its permission dialog.
+        denied = tool_result.is_denied or (tool_result.is_aborted and bool(PATCHED_FILE.search(self.tool.input)))
+        return self.replace(tool=self.tool.replace(state=state, result=tool_result.result, denied=denied))
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,9 @@ class ToolResult:
     call: str
     result: str
     has_failed: bool
+    is_denied: bool = False
+    # The user stopped it, and the CLI doesn't say whether it had started.
+    is_aborted: bool = False
     kind = EntryKind.TOOL
 
 
@@ -111,15 +119,22 @@ def tool_call(id: str, at: datetime, name: str, arguments: object, *, record: st
     return entry(EntryKind.TOOL, record + id, at, summary).replace(tool=tool, call=id)
 
 
-def tool_result(call: str, result: str, *, has_failed: bool) -> ToolResult:
-    return ToolResult(call, CONTROL_SEQUENCE.sub("", clip(result.strip("\r\n"), MAX_TOOL_TEXT_LENGTH)), has_failed)
+def tool_result(
+    call: str, result: str, *, has_failed: bool, is_denied: bool = False, is_aborted: bool = False
+) -> ToolResult:
+    text = CONTROL_SEQUENCE.sub("", clip(result.strip("\r\n"), MAX_TOOL_TEXT_LENGTH))
+    return ToolResult(call, text, has_failed, has_failed and is_denied, is_aborted)
 
 
 def text_of(content: str | list[Json] | None) -> str:
     """Return the text of a string, or of a model API's content blocks."""
     if isinstance(content, str):
         return content
-    parts = (IMAGE if "image" in block.get("type", "").lower() else block.get("text") for block in content or ())
+    parts = [IMAGE if "image" in block.get("type", "").lower() else block.get("text") for block in content or ()]
+    # A prompt's text may already mark the place of each image.
+    marks = {mark for part in parts for mark in IMAGE_MARK.findall(part or "")}
+    for _ in range(min(len(marks), parts.count(IMAGE))):
+        parts.remove(IMAGE)
     return "\n".join(filter(None, parts))
 
 

@@ -1,6 +1,7 @@
 """Follows a transcript as it grows, and counts its tokens."""
 
 import json
+import math
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ SAFE_ID = re.compile(r"\w[\w.-]*", re.ASCII)
 # A longer record holds an image or a whole file, and is skipped.
 MAX_RECORD_BYTES = 8 * 1024 * 1024
 MAX_BYTES_AT_ONCE = 64 * 1024 * 1024
-MAX_FACTS_AT_ONCE, MAX_PROMPTS_AT_ONCE = 200, 10
+MAX_FACTS_AT_ONCE, MAX_PROMPTS_AT_ONCE, MAX_MODELS_AT_ONCE = 200, 10, 10
 # A parser raises these on JSON of an unexpected shape.
 PARSE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
@@ -34,13 +35,16 @@ class TranscriptUpdate:
     summary: AgentEvent = field(default_factory=AgentEvent)
     facts: deque[AgentEvent] = field(default_factory=lambda: deque(maxlen=MAX_FACTS_AT_ONCE))
     prompts: deque[AgentEvent] = field(default_factory=lambda: deque(maxlen=MAX_PROMPTS_AT_ONCE))
+    models: deque[AgentEvent] = field(default_factory=lambda: deque(maxlen=MAX_MODELS_AT_ONCE))
+    # The latest folder, with its time.
+    move: AgentEvent | None = None
     # A switch to another conversation.
     switch: AgentEvent | None = None
     # The latest permission mode, with its time.
     mode: AgentEvent | None = None
 
     def __iter__(self) -> Iterator[AgentEvent]:
-        events = (self.summary, self.mode, *self.facts, *self.prompts, self.switch)
+        events = (self.summary, self.mode, *self.models, *self.facts, *self.prompts, self.switch)
         return (each for each in events if each and each != AgentEvent())
 
     def add(self, event: AgentEvent) -> None:
@@ -49,6 +53,10 @@ class TranscriptUpdate:
             return
         if event.permission_mode:
             self.mode = AgentEvent(permission_mode=event.permission_mode, at=event.at)
+        if event.model and not (self.models and self.models[-1].model == event.model):
+            self.models.append(AgentEvent(model=event.model, at=event.at))
+        if event.folder:
+            self.move = AgentEvent(folder=event.folder, at=event.at)
         if event.fact:
             self.facts.append(AgentEvent(event.fact, event.detail, turn=event.turn, at=event.at))
         if event.resolves_prompt:
@@ -77,55 +85,76 @@ def find_transcript(transcripts: TranscriptSpec, folder: Path, conversation: str
 
 
 class TranscriptTail:
-    def __init__(self, transcripts: TranscriptSpec, folder: Path, conversation: str, read_until: datetime) -> None:
+    """Reads a transcript from its start. What was read before, by both its time and its place, only adds tokens."""
+
+    def __init__(
+        self,
+        transcripts: TranscriptSpec,
+        folder: Path,
+        conversation: str,
+        read_until: datetime,
+        read_bytes: int | None = None,
+    ) -> None:
         self._transcripts = transcripts
         self._folder = folder
         self._conversation = conversation
         self._read_until = read_until
+        self._read_bytes = math.inf if read_bytes is None else read_bytes
         self._reader: TranscriptReader | None = None
-        self._inode = self._offset = 0
+        self._inode = self.offset = 0
+        self._has_caught_up = False
 
     @property
     def is_found(self) -> bool:
         return self._reader is not None
 
     def read(self) -> TranscriptUpdate:
-        """Read the new records. Facts up to `read_until` are dropped, but their tokens count. Blocking."""
+        """Read all the new records. Blocking."""
         update = TranscriptUpdate()
+        while self.read_some(update):
+            pass
+        return update
+
+    def read_some(self, update: TranscriptUpdate) -> bool:
+        """Add a bounded share of the new records to `update`, and return whether there may be more. Blocking."""
         if not self._reader and (path := find_transcript(self._transcripts, self._folder, self._conversation)):
-            self._reader, self._inode, self._offset = self._transcripts.reader(path), 0, 0
+            self._reader, self._inode, self.offset = self._transcripts.reader(path), 0, 0
         if not (reader := self._reader):
-            return update
+            return False
+        end = self.offset + MAX_BYTES_AT_ONCE
         try:
-            for line in self._new_lines(reader.path):
+            for line in self._new_lines(reader.path, end):
                 with suppress(*PARSE_ERRORS):
                     for event in reader.read(json.loads(line)):
-                        update.add(self._without_known(event))
+                        update.add(event if self.offset > self._read_bytes else self._without_known(event))
+            if self.offset >= end:
+                return True
         except OSError:
-            self._reader = None
+            self._reader, self._has_caught_up = None, False
         with suppress(OSError, *PARSE_ERRORS):
             for event in reader.poll_other_files():
-                update.add(self._without_known(event))
-        return update
+                update.add(event if self._has_caught_up else self._without_known(event))
+        self._has_caught_up = self.is_found
+        return False
 
     def _without_known(self, event: AgentEvent) -> AgentEvent:
         is_known = event.at and event.at <= self._read_until
-        return replace(event, fact=None, prompt=None, blocked=None) if is_known else event
+        return replace(event, fact=None, prompt=None, blocked=None, model=None, folder=None) if is_known else event
 
-    def _new_lines(self, path: Path) -> Iterator[bytes]:
+    def _new_lines(self, path: Path, end: int) -> Iterator[bytes]:
         found = path.stat()
-        if found.st_size < self._offset or self._inode not in (0, found.st_ino):
+        if found.st_size < self.offset or self._inode not in (0, found.st_ino):
             raise FileNotFoundError(path)  # The file was replaced, so it is reread from the start.
-        self._inode, end = found.st_ino, self._offset + MAX_BYTES_AT_ONCE
-        if found.st_size == self._offset:
+        self._inode = found.st_ino
+        if found.st_size == self.offset:
             return
         with path.open("rb") as file:
-            file.seek(self._offset)
+            file.seek(self.offset)
             # A piece of an overlong record fails to parse, and is skipped. A short line with no newline is unfinished.
-            while self._offset < end and (line := file.readline(MAX_RECORD_BYTES)):
+            while self.offset < end and (line := file.readline(MAX_RECORD_BYTES)):
                 if not line.endswith(b"\n") and len(line) < MAX_RECORD_BYTES:
                     return
-                self._offset += len(line)
+                self.offset += len(line)
                 yield line
 
 

@@ -43,7 +43,7 @@ class PromptRequest(TypingRequest):
     @model_validator(mode="after")
     def _require_content(self) -> Self:
         if not self.text and not self.files:
-            raise ValueError("text: A prompt needs text or a file")
+            raise ValueError("A prompt needs text or a file")
         return self
 
 

@@ -7,9 +7,10 @@ from datetime import datetime, timedelta
 
 from termyard.agents.backend import Capability
 from termyard.agents.status_sources import AgentEvent
+from termyard.features.status.models import ModelTracker
 from termyard.model import clock
 from termyard.model.choices import ModeInForce
-from termyard.model.signals import Prompted, Signal
+from termyard.model.signals import Closed, Prompted, Signal
 from termyard.model.status import Source
 from termyard.sessions.model import MAX_TITLE_LENGTH
 from termyard.sessions.process_state import ProcessState
@@ -46,9 +47,10 @@ class SourceStates(ProcessState[SourceRow]):
 
 
 class AgentEventHandler:
-    def __init__(self, sessions: SessionStore, states: SourceStates) -> None:
+    def __init__(self, sessions: SessionStore, states: SourceStates, models: ModelTracker) -> None:
         self._sessions = sessions
         self._states = states
+        self._models = models
         self._prompts: dict[str, tuple[datetime, deque[AgentEvent]]] = {}
 
     @contextmanager
@@ -71,11 +73,18 @@ class AgentEventHandler:
         if not record.can_host_agents:
             # A process that is being parked, or has been replaced, must not switch the conversation.
             may_switch = at >= record.tracked.started_at and not record.run.is_parked
+            conversation = record.conversation
             with self._states.edit(record) as state:
                 _update_conversation(record, state, event, may_switch=may_switch)
+            if record.conversation is not conversation:  # The transcript that would tell of their end is read no more.
+                for command in record.tracked.background:
+                    if command.source is Source.TRANSCRIPT:
+                        self._sessions.report(record, Closed(command.id), Source.TRANSCRIPT)
             record.mode.is_used |= may_switch and isinstance(event.fact, Prompted)
             if event.permission_mode:
                 _update_mode(record, event.permission_mode, at)
+            if event.model and event.conversation_id in (None, record.conversation.id):
+                self._models.apply(record, event.model, at)
         if event.fact and not (event.is_fallback and record.conversation.has_transcript):
             self._sessions.signal(record, Signal(event.fact, source, at, event.detail, event.turn, is_unreliable))
         self._sessions.save(record)

@@ -33,7 +33,7 @@ class LivenessMonitor(Poller):
         self._check_foreground(record, now)
         seconds = None
         if self._awaits_hooks(record):
-            seconds = HOOK_TIMEOUT_SECONDS[record.status.state] - (now - record.status.since).total_seconds()
+            seconds = HOOK_TIMEOUT_SECONDS[record.status.state] - clock.elapsed(record.status.since).total_seconds()
             with self._states.edit(record) as state:
                 state.hooks_are_silent = seconds <= 0
         return POLL_SECONDS if record.run.foreground_pid else seconds
@@ -52,7 +52,7 @@ class LivenessMonitor(Poller):
     def _check_foreground(self, record: SessionRecord, at: datetime) -> None:
         if record.run.foreground_pid and not _is_alive(record.run.foreground_pid):
             record.run.foreground_pid = record.run.foreground_backend = None
-            reason = "The program that was reporting has ended"
+            reason = "The agent has ended"
             self._sessions.signal(record, Signal(AgentLeft(), Source.PROCESS, at, reason))
 
     def _awaits_hooks(self, record: SessionRecord) -> bool:

@@ -1,4 +1,4 @@
-"""Reads a session's permission mode off its screen, whenever a key or a turn may have changed it."""
+"""Reads a session's permission mode and model off its screen, whenever a key or a turn may have changed them."""
 
 import asyncio
 import time
@@ -85,6 +85,8 @@ class ModeWatch(Poller):
                 screen = ""
         if record.mode is not known:  # It has been restarted meanwhile.
             return
+        if (screens := record.backend.screens) and (model := screens.read_model(screen)):
+            self._agent_events.handle(record, AgentEvent(model=model), Source.SCREEN, at)
         reading = modes.read_screen(screen) if modes else None
         if modes and known.is_used and not known.is_in_doubt and modes.is_cut_off(screen):
             known.is_in_doubt, known.read_at = True, at

@@ -5,7 +5,9 @@ from termyard.core.permissions import Caller
 from termyard.core.routing import BY_ID, THIS_MACHINE
 from termyard.features.status.agent_events import SourceRow
 from termyard.features.status.hooks import DeclaredStatus
+from termyard.features.status.models import ModelRow
 from termyard.features.status.modes import ModeWatch
+from termyard.features.status.retries import RetryWatch
 from termyard.features.status.screens import ScreenWatch
 from termyard.features.status.terminal_events import TerminalEvents
 from termyard.model import clock
@@ -16,7 +18,10 @@ from termyard.model.status import Source, State
 from termyard.sessions.model import Session, StatusChange
 from termyard.sessions.store import SessionStore
 
-module = Module(services=[ScreenWatch, ModeWatch, TerminalEvents], tables={"status_sources": SourceRow})
+module = Module(
+    services=[ScreenWatch, ModeWatch, RetryWatch, TerminalEvents],
+    tables={"status_sources": SourceRow, "models_in_force": ModelRow},
+)
 
 
 class StatusReport(Input, DeclaredStatus):

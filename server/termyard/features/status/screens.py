@@ -83,6 +83,8 @@ class ScreenWatch(Poller):
 
 
 def _is_starting(record: SessionRecord) -> bool:
-    now, tracked, state = clock.now(), record.tracked, record.status.state
+    tracked, state = record.tracked, record.status.state
     timeout = {State.UNKNOWN: SILENT_START, State.IDLE: FIRST_IDLE}.get(state) if tracked.told_at == NEVER else None
-    return now - tracked.started_at < START or (timeout is not None and now - record.status.since < timeout)
+    return clock.elapsed(tracked.started_at) < START or (
+        timeout is not None and clock.elapsed(record.status.since) < timeout
+    )

@@ -20,7 +20,7 @@ from termyard.sessions.store import SessionStore
 from termyard.status.osc7501 import read_report
 from termyard.status.tracked import NEVER
 
-LOST = "Ended when the machine or the PTY host stopped"
+LOST = "Ended when the machine restarted or Termyard was stopped"
 PARKED = "Parked, to free its memory"
 NOT_RESUMED = "Its conversation could not be resumed. The terminal says why"
 RESUME_TIME = timedelta(seconds=30)

@@ -1,12 +1,14 @@
 """Tails each session's transcript, for the events that its hooks and its terminal leave out."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
 
+from termyard.agents.status_sources import AgentEvent
 from termyard.agents.transcripts.tail import TranscriptTail, TranscriptUpdate, find_transcript
 from termyard.features.status.agent_events import AgentEventHandler
 from termyard.model import clock
@@ -40,6 +42,8 @@ class TranscriptWatch(Poller):
         # It has its own threads, so that long transcripts can't keep a hook waiting for one.
         self._readers = ThreadPoolExecutor(2, "transcripts")
         self._open: dict[str, OpenTranscript] = {}
+        # What each session's CLI last said about its process.
+        self._processes: dict[str, AgentEvent] = {}
         self._postponed: dict[str, Callable[[], None]] = {}
 
     def should_poll(self, record: SessionRecord) -> bool:
@@ -74,20 +78,27 @@ class TranscriptWatch(Poller):
 
     def forget(self, session: str) -> None:
         self._open.pop(session, None)
+        self._processes.pop(session, None)
         self._postponed.pop(session, None)
 
     async def catch_up(self, record: SessionRecord) -> None:
+        await self._follow_process(record)
         conversation = record.conversation
         if not (transcript := self._open_transcript(record)):
             return
         async with transcript.lock:
-            update = await asyncio.get_running_loop().run_in_executor(self._readers, transcript.tail.read)
+            update = await self._read(record, transcript)
+            folder = await self._folder_of(record, update.move)
             if record.conversation is not conversation:
                 self._open.pop(record.id, None)  # Start a new tail, which will read these events again.
                 return
             if not conversation.id:
                 update = TranscriptUpdate(switch=update.switch)
             conversation.has_transcript |= bool(conversation.id) and transcript.tail.is_found
+            if transcript.tail.is_found:
+                conversation.read_bytes = transcript.tail.offset
+            if folder:
+                self._sessions.set_folder(record, folder)
             for event in update:
                 conversation.read_until = max(conversation.read_until, event.at or NEVER)
                 self._agent_events.handle(record, event, Source.TRANSCRIPT, clock.now())
@@ -98,12 +109,51 @@ class TranscriptWatch(Poller):
             return False
         return not await asyncio.to_thread(find_transcript, transcripts, Path(record.cli_folder), conversation.id)
 
+    async def _read(self, record: SessionRecord, transcript: OpenTranscript) -> TranscriptUpdate:
+        """Read to the end, since a part of a long transcript would show an old message and old counts."""
+        update, loop = TranscriptUpdate(), asyncio.get_running_loop()
+        try:
+            while await loop.run_in_executor(self._readers, transcript.tail.read_some, update):
+                pass
+        except asyncio.CancelledError:
+            self._open.pop(record.id, None)  # A new tail will read these events again.
+            raise
+        return update
+
+    async def _follow_process(self, record: SessionRecord) -> None:
+        """Follow the conversation and the folder that the CLI notes for its process, when they change."""
+        transcripts, pid, conversation = record.backend.transcripts, record.pid, record.conversation
+        if not (transcripts and transcripts.read_process and record.cli_folder and pid and record.is_running):
+            return
+        found = await asyncio.to_thread(transcripts.read_process, Path(record.cli_folder), pid)
+        if not found or found == self._processes.get(record.id):
+            return
+        id, folder = found.conversation_id or conversation.id, await self._folder_of(record, found)
+        # A CLI that is still loading a resumed conversation may have a passing id, which gets no transcript.
+        is_real = not id or id == conversation.id
+        is_real = is_real or bool(
+            await asyncio.to_thread(find_transcript, transcripts, Path(record.cli_folder), str(id))
+        )
+        if is_real and record.pid == pid and record.conversation is conversation:
+            self._processes[record.id] = found
+            self._sessions.set_folder(record, folder or record.folder)
+            if id != conversation.id:
+                self._agent_events.handle(record, found, Source.TRANSCRIPT, clock.now())
+
+    async def _folder_of(self, record: SessionRecord, move: AgentEvent | None) -> str | None:
+        """Return the folder to which this process has moved. A CLI resolves the links in its launch folder."""
+        if not (move and move.folder) or (move.at and clock.from_wall(move.at) < record.tracked.started_at):
+            return None
+        return record.cwd if move.folder == await asyncio.to_thread(os.path.realpath, record.cwd) else move.folder
+
     def _open_transcript(self, record: SessionRecord) -> OpenTranscript | None:
         transcripts, conversation = record.backend.transcripts, record.conversation
         if not (transcripts and record.cli_folder and (id := conversation.id or conversation.cleared)):
             return None
         subject, transcript = (id, record.pid), self._open.get(record.id)
         if not transcript or transcript.subject != subject:
-            tail = TranscriptTail(transcripts, Path(record.cli_folder), id, conversation.read_until)
+            tail = TranscriptTail(
+                transcripts, Path(record.cli_folder), id, conversation.read_until, conversation.read_bytes
+            )
             transcript = self._open[record.id] = OpenTranscript(subject, tail)
         return transcript

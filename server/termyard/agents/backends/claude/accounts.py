@@ -1,7 +1,6 @@
 """Claude Code's accounts. `--settings` overrides settings files, which override the environment."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,15 +10,12 @@ from termyard.agents.accounts import (
     AccountLayout,
     Logout,
     matches_any,
-    parse_settings,
     read_settings,
     variables_named_in,
 )
 from termyard.agents.arguments import Arguments, Attachment
-from termyard.model.base import Json
-from termyard.model.errors import Invalid
+from termyard.agents.backends.claude.settings import FLAG, load_settings, take_settings
 
-FLAG = "--settings"
 KEY_VARIABLES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
 PROVIDERS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "GATEWAY")
 # These are always overridden, since it reloads its settings when they change.
@@ -45,8 +41,8 @@ HELPERS = {"apiKeyHelper": "", "customHeadersHelper": ""}
 def _pin(context: AccountContext, args: Arguments, ours: Attachment) -> Attachment:
     """Force the account's provider with `--settings`. Only the last one counts, so earlier ones are merged in."""
     end = ours.args.index("--") if "--" in ours.args else len(ours.args)
-    (args, earlier), (options, later) = _take_settings(args), _take_settings(ours.args[:end])
-    given = _load(source, context, ours) if (source := later or earlier) else {}
+    (args, earlier), (options, later) = take_settings(args), take_settings(ours.args[:end])
+    given = load_settings(source, context.cwd, ours.files) if (source := later or earlier) else {}
     given_env = env if isinstance(env := given.get("env"), dict) else {}
     # A variable can only be emptied, and the agent's commands inherit that, so empty as few as possible.
     emptied = dict.fromkeys(variables_named_in(_settings_files(context), DROPPED_VARIABLES), "")
@@ -59,25 +55,6 @@ def _pin(context: AccountContext, args: Arguments, ours: Attachment) -> Attachme
     path = context.folder / "claude-account.json"
     files = {**ours.files, path: json.dumps(settings, indent=2)}
     return Attachment((*args, FLAG, str(path), *options, *ours.args[end:]), files, ours.env)
-
-
-def _take_settings(args: Arguments) -> tuple[Arguments, str | None]:
-    """Return the arguments without `--settings`, and its last value."""
-    others, value, remaining = [], None, iter(args)
-    for argument in remaining:
-        if argument.partition("=")[0] == FLAG:
-            value = argument.partition("=")[2] or next(remaining, None)
-        else:
-            others.append(argument)
-    return tuple(others), value
-
-
-def _load(source: str, context: AccountContext, ours: Attachment) -> Json:
-    is_inline = source.lstrip().startswith("{")
-    path = context.cwd / os.path.expanduser(source)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
-    if (settings := parse_settings(source if is_inline else ours.files.get(path) or read_settings(path))) is None:
-        raise Invalid(f"{FLAG} must be given a JSON object, or a file that holds one.", code="bad_choice")
-    return settings
 
 
 def _settings_files(context: AccountContext) -> Iterator[Path]:

@@ -1,13 +1,15 @@
 """Attaches, parses and answers Claude Code's hooks. Esc, a denial and an approval come only by OSC 7501."""
 
+import re
 from dataclasses import replace
 
 from pydantic import BaseModel, PositiveInt
 
 from termyard.agents.arguments import Attachment
 from termyard.agents.backends.claude.modes import REPORTED_MODES
+from termyard.agents.backends.claude.settings import FLAG, load_settings, take_settings
 from termyard.agents.mcp import json_file
-from termyard.agents.status_sources import AgentEvent, HookContext, HookSpec
+from termyard.agents.status_sources import AgentEvent, HookContext, HookSpec, ModelReading
 from termyard.agents.tool_calls import NativeQuestions, ToolCall
 from termyard.model import signals
 from termyard.model.base import Json
@@ -20,8 +22,9 @@ EVENTS = (
     *("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "PostToolUseFailure"),
     *("SubagentStart", "SubagentStop", "Notification", "Stop", "StopFailure"),
 )
+MODEL_SWITCH, MODEL_SWITCH_VERSION = "PostModelSwitch", [2, 1, 251]
 # PermissionRequest waits for an answer from the inbox while the dialog is shown.
-TIMEOUT_SECONDS = dict.fromkeys(EVENTS, 5) | {"PermissionRequest": 24 * 3600}
+TIMEOUT_SECONDS = dict.fromkeys((*EVENTS, MODEL_SWITCH), 5) | {"PermissionRequest": 24 * 3600}
 # These open a dialog even with permissions bypassed.
 QUESTION_TOOL, PLAN_TOOL = DIALOG_TOOLS = ("AskUserQuestion", "ExitPlanMode")
 DIALOG_NOTIFICATIONS = {"permission_prompt": RequestKind.PERMISSION, "elicitation_dialog": RequestKind.QUESTION}
@@ -45,6 +48,9 @@ class Payload(BaseModel):
     agent_type: str = ""
     source: str | None = None
     permission_mode: str = ""
+    model: Json | str | None = None
+    to_model: str | None = None
+    requested_model: str | None = None
     tool_name: str = ""
     tool_input: Json = {}
     cwd: str | None = None
@@ -64,12 +70,16 @@ class Payload(BaseModel):
 
 def _attach(context: HookContext) -> Attachment:
     """Add our hooks to the user's with `--settings`. They are commands, since SessionStart skips HTTP hooks."""
-    hooks = {
-        event: [{"hooks": [{"type": "command", "command": context.command(), "timeout": seconds}]}]
-        for event, seconds in TIMEOUT_SECONDS.items()
-    }
+    source = take_settings(context.args)[1]
+    settings = load_settings(source, context.cwd, {}) if source else {}
+    hooks = given if isinstance(given := settings.get("hooks"), dict) else {}
+    version = [int(number) for number in re.findall(r"\d+", context.version or "")]
+    for event, seconds in TIMEOUT_SECONDS.items():
+        if event != MODEL_SWITCH or version >= MODEL_SWITCH_VERSION:
+            own = hooks[event] if isinstance(hooks.get(event), list) else []
+            hooks[event] = [*own, {"hooks": [{"type": "command", "command": context.command(), "timeout": seconds}]}]
     path = context.folder / "claude-settings.json"
-    return Attachment(("--settings", str(path)), json_file(path, {"hooks": hooks}))
+    return Attachment((FLAG, str(path)), json_file(path, settings | {"hooks": hooks}))
 
 
 def _translate(body: Json, event: str | None) -> AgentEvent:
@@ -91,8 +101,19 @@ def _translate(body: Json, event: str | None) -> AgentEvent:
         is_cleared=is_start and payload.source == "clear",
         last_message=payload.last_assistant_message if payload.hook_event_name == "Stop" else None,
         permission_mode=REPORTED_MODES.get(payload.permission_mode),
+        model=_read_model(payload),
         usage=Usage(context_window=payload.context_window.context_window_size),
     )
+
+
+def _read_model(payload: Payload) -> ModelReading | None:
+    if payload.hook_event_name == "SessionStart" and isinstance(payload.model, str):
+        return ModelReading(payload.model, is_selection=False)
+    if payload.hook_event_name != MODEL_SWITCH:
+        return None
+    is_users = payload.source in ("command", "picker", "sdk")
+    chosen = {"model": payload.requested_model or "default"} if is_users else {}
+    return ModelReading(payload.to_model, is_selection=False, chosen=chosen)
 
 
 def _interpret(payload: Payload) -> tuple[signals.Fact | None, str | None]:
@@ -212,8 +233,7 @@ HOOKS = HookSpec(
     translate=_translate,
     attach=_attach,
     needs=("--settings",),
-    conflicting_flags=("--settings",),
-    remedy="Check that its settings don't have `disableAllHooks`, and that `args` doesn't pass --settings.",
+    remedy="Check that its settings don't have `disableAllHooks`.",
     can_wait=_can_wait,
     needs_waiting_hook=lambda body: body.get("tool_name") in DIALOG_TOOLS,
     answer=_answer,

@@ -8,7 +8,7 @@ from termyard.agents.backends.claude.hooks import ALL_EDITS
 from termyard.agents.forms import Form, FormDriver
 from termyard.agents.status_sources import AgentEvent, ScreenSpec, TitleSpec
 from termyard.model.dialog import Dialog, excerpts_of
-from termyard.model.signals import BackAtPrompt, Closed, Signal, StateReported, SubagentStarted
+from termyard.model.signals import BackAtPrompt, BackgroundStarted, Retrying, Signal, StateReported, SubagentStarted
 from termyard.model.status import RequestKind, State
 
 RULE = re.compile(r"^─{10,}\s*$", re.MULTILINE)
@@ -21,6 +21,7 @@ NUMBERED_LINE = re.compile(r"^ *\d+ (.*)", re.MULTILINE)
 CUT_OFF = "It asks for a permission, in a dialog that is taller than its terminal"
 NO_REASON = "and tell Claude what to do differently"
 COMMAND_ID_PREFIX = "b"
+RETRY = re.compile(r"[·✢✳✶✻✽*] (?P<cause>.*?) · [Rr]etrying\b.*? · attempt (?P<attempt>\d+)(?:/(?P<limit>\d+))?")
 # Each is recognised by one of its options.
 STARTUP_DIALOGS = {
     r"Yes, I trust this folder": (RequestKind.PERMISSION, "Do you trust this folder?"),
@@ -102,11 +103,19 @@ async def _type_reason(driver: FormDriver, reason: str) -> None:
     await driver.finish(forms.ENTER)
 
 
+def _find_retry(screen: str) -> AgentEvent | None:
+    """Read the spinner's line, which is the last unindented one above the input box."""
+    above = re.split(r"^─.*\n[❯>!]\xa0", screen, flags=re.MULTILINE)[:-1]
+    if not (above and (found := RETRY.match(" ".join(re.split(r"\n(?=\S)", above[-1].rstrip())[-1].split())))):
+        return None
+    return AgentEvent(Retrying(int(found["attempt"]), int(found["limit"] or 0)), found["cause"])
+
+
 def _read_title(title: str) -> AgentEvent | None:
     """Parse the title of a version without OSC 7501. The idle glyph also shows at a dialog."""
     if title.startswith("✳ "):
         return AgentEvent(BackAtPrompt())
-    return AgentEvent(StateReported(State.WORKING)) if re.match("[◐◑◒◓] ", title) else None
+    return AgentEvent(StateReported(State.WORKING)) if re.match("[◐◑◒◓⠂⠐] ", title) else None
 
 
 def adjust_report(signal: Signal) -> Signal:
@@ -115,9 +124,16 @@ def adjust_report(signal: Signal) -> Signal:
         case StateReported(State.WORKING) if re.fullmatch(r"\d+ shells? still running", signal.detail):
             return replace(signal, fact=BackAtPrompt())
         case SubagentStarted(key):  # Its own state covers its subagents.
-            return replace(signal, fact=Closed(key) if key.startswith(COMMAND_ID_PREFIX) else SubagentStarted(key))
+            is_command = key.startswith(COMMAND_ID_PREFIX)
+            return replace(signal, fact=BackgroundStarted(key) if is_command else SubagentStarted(key))
     return signal
 
 
-SCREENS = ScreenSpec(find_dialog=_find_dialog, key_delay_seconds=1.5, read_form=_read_form, type_reason=_type_reason)
+SCREENS = ScreenSpec(
+    find_dialog=_find_dialog,
+    find_retry=_find_retry,
+    key_delay_seconds=1.5,
+    read_form=_read_form,
+    type_reason=_type_reason,
+)
 TITLES = TitleSpec(_read_title, is_unreliable=True)

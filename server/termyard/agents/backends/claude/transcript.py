@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec
+from termyard.agents.backends.claude.process import read_process
+from termyard.agents.status_sources import AgentEvent, ModelReading, TranscriptReader, TranscriptSpec
 from termyard.agents.transcripts.entries import (
     EntryKind,
     ParsedItem,
@@ -24,6 +25,8 @@ from termyard.model.status import State
 INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 INTERRUPT = "[Request interrupted by user"
 BLOCKED = "UserPromptSubmit operation blocked by hook"
+# A denied call's result starts with the CLI's own words, or with those of our hook.
+DENIALS = ("The user doesn't want to proceed with this tool use", "The user denied this")
 # The model name in a message that the CLI wrote itself, such as an error.
 NO_MODEL = "<synthetic>"
 
@@ -31,6 +34,10 @@ NO_MODEL = "<synthetic>"
 INJECTED = ("<command-name>", "<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>")
 PASTE_TAG = re.compile(r'<pasted_content id="\w+">\n?|\n?</pasted_content id="\w+">')
 TOOL_ERROR_TAG = re.compile(r"</?tool_use_error>")
+MODEL_SET = "<local-command-stdout>Set model to "
+EFFORT_SET = re.compile(r"<local-command-stdout>Set effort level to (low|medium|high|xhigh|max)\b")
+# The picker's result names a model only by its label.
+LABELLED_CHOICES = {"(default)": "default", "in plan mode, else": "opusplan"}
 
 
 class Reader(TranscriptReader):
@@ -38,6 +45,9 @@ class Reader(TranscriptReader):
         super().__init__(path)
         self._tokens = TokenCounter()
         self._is_named = False
+        self._command_args = ""
+        # The user has picked a model, and the next reply will give its id.
+        self._has_picked = False
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
         match record:
@@ -56,6 +66,9 @@ class Reader(TranscriptReader):
                 input_tokens = sum(counts.get(name) or 0 for name in INPUT_COUNTS)
                 usage = self._tokens.count(message["id"], input_tokens, counts["output_tokens"])
                 yield AgentEvent(has_history=True, last_message=_text_blocks(message), usage=usage)
+                yield AgentEvent(model=self._model_of(record), at=time_of(record))
+            case {"type": "user", "message": {"content": str(text)}} if reading := self._read_command(text):
+                yield AgentEvent(model=reading, at=time_of(record))
             # A version without OSC 7501 gives no other sign of Esc.
             case {"type": "user", "message": message} if (_text_blocks(message) or "").startswith(INTERRUPT):
                 at = time_of(record)
@@ -67,6 +80,21 @@ class Reader(TranscriptReader):
             case {"type": "system", "content": str(text)} if text.startswith(BLOCKED):
                 reason = record.get("promptSubmitEnding", {}).get("ending", {}).get("reason") or ""
                 yield AgentEvent(blocked=reason, at=time_of(record))
+
+    def _model_of(self, reply: Json) -> ModelReading:
+        has_picked, self._has_picked = self._has_picked, False
+        model = reply.get("requestedModel") or reply["message"]["model"]
+        return ModelReading(model, {"effort": reply.get("effort")}, is_selection=has_picked)
+
+    def _read_command(self, text: str) -> ModelReading | None:
+        """Read the result of /model or /effort."""
+        if text.startswith("<command-name>"):
+            self._command_args = _inside(text, "command-args").strip()
+        if text.startswith(MODEL_SET):
+            model = self._command_args or next((id for label, id in LABELLED_CHOICES.items() if label in text), None)
+            self._has_picked = model is None
+            return ModelReading(chosen={"model": model} if model else {})
+        return ModelReading(chosen={"effort": found[1]}) if (found := EFFORT_SET.match(text)) else None
 
 
 def _text_blocks(message: Json) -> str | None:
@@ -90,7 +118,9 @@ def parse_record(record: Json) -> Iterator[ParsedItem]:
         case {"type": "user", "message": message} if results := _blocks(message, "tool_result"):
             for block in results:
                 result = TOOL_ERROR_TAG.sub("", without_tag(text_of(block.get("content")), "system-reminder"))
-                yield tool_result(block["tool_use_id"], result, has_failed=bool(block.get("is_error")))
+                is_denied = result.startswith(DENIALS) or record.get("toolDenialKind") == "permission-rule"
+                has_failed = bool(block.get("is_error"))
+                yield tool_result(block["tool_use_id"], result, has_failed=has_failed, is_denied=is_denied)
         case {"type": "user", "message": message} if text_of(message["content"]).startswith(INTERRUPT):
             yield entry(EntryKind.INTERRUPT, id, at)
         case {"type": "user", "message": message} if _is_from_user(record):
@@ -121,5 +151,5 @@ def _inside(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
 
 
-TRANSCRIPTS = TranscriptSpec(lambda id: f"projects/*/{id}.jsonl", Reader)
+TRANSCRIPTS = TranscriptSpec(lambda id: f"projects/*/{id}.jsonl", Reader, read_process)
 PAGER = JsonlPager(TRANSCRIPTS, parse_record)

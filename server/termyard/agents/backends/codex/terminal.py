@@ -12,6 +12,7 @@ from termyard.agents.forms import Form, FormDriver, numbered_options
 from termyard.agents.status_sources import AgentEvent, ScreenSpec, TitleSpec
 from termyard.model.base import Json
 from termyard.model.dialog import Dialog
+from termyard.model.signals import Retrying
 from termyard.model.status import Option, Question, RequestKind
 
 QUESTION_HEADING = re.compile(r"^  Question \d+/\d+\b.*\n", re.MULTILINE)
@@ -59,6 +60,12 @@ SESSION_OPTIONS = {
 }
 # Matches a note above a command, but not the justification, which is only the model's claim.
 NOTE = re.compile(r"^  (?!Reason:|Environment: local$)(\w[\w ]*: .+(?:\n.+)*)", re.MULTILINE)
+# The status line, which only the input box and its hints follow.
+RETRY = re.compile(
+    r"^(?:\S )?Reconnecting\.\.\.(?: (?P<attempt>\d+)/(?P<limit>\d+))?.*\(\d.*\n(?:  └ (?P<cause>.*(?:\n    .+)*))?"
+    r"(?=(?:(?!^•)(?s:.))*\Z)",
+    re.MULTILINE,
+)
 MAX_SHOWN_ARGUMENTS = 3
 ALLOW, DENY = "1", "\x1b"
 # Used when other text quotes a dialog's heading, so that the real one can't be found.
@@ -175,11 +182,24 @@ def _unindent(text: str) -> str:
     return re.sub(r"^  ", "", text, flags=re.MULTILINE).strip()
 
 
+def _find_retry(screen: str) -> AgentEvent | None:
+    if not (found := RETRY.search(screen)):
+        return None
+    counts = (int(found[name] or 0) for name in ("attempt", "limit"))
+    return AgentEvent(Retrying(*counts), " ".join((found["cause"] or "").split()))
+
+
 def _read_title(title: str) -> AgentEvent | None:
     found = NAMELESS_TITLE.fullmatch(title)
     return AgentEvent(conversation_id=found["id"], is_cleared=True) if found else None
 
 
 # Codex has been seen to drop a key sent just as a dialog was drawn.
-SCREENS = ScreenSpec(find_dialog=_find_dialog, key_delay_seconds=0.3, read_form=read_form, type_answers=type_answers)
+SCREENS = ScreenSpec(
+    find_dialog=_find_dialog,
+    find_retry=_find_retry,
+    key_delay_seconds=0.3,
+    read_form=read_form,
+    type_answers=type_answers,
+)
 TITLES = TitleSpec(_read_title)

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
 from termyard.agents.backends.codex.modes import read_settings
-from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec
+from termyard.agents.status_sources import AgentEvent, ModelReading, TranscriptReader, TranscriptSpec
 from termyard.agents.tool_calls import risk_notes
 from termyard.agents.transcripts.entries import (
     EntryKind,
@@ -25,7 +25,7 @@ from termyard.agents.transcripts.entries import (
 from termyard.agents.transcripts.jsonl import JsonlPager
 from termyard.agents.transcripts.tail import TranscriptTail, time_of
 from termyard.model.base import Json
-from termyard.model.signals import Asked, Closed, Finished, SubagentStarted
+from termyard.model.signals import Asked, BackgroundStarted, Closed, Finished, SubagentStarted
 from termyard.model.status import RequestKind, State
 from termyard.model.usage import Usage
 
@@ -40,8 +40,10 @@ REMEMBERED_CALLS = 32
 MAX_INDEX_BYTES = 1024 * 1024
 
 SHELL_TOOL = "exec_command"
-FAILURE = re.compile(r"^((Process exited with code|Exit code:) -?[1-9]|aborted by user|Script failed)", re.MULTILINE)
-# A failure is named in these first characters, before the tool's own output.
+STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
+ABORTED = "aborted by user"
+FAILURE = re.compile(rf"^((Process exited with code|Exit code:) -?[1-9]|{ABORTED}|Script failed)", re.MULTILINE)
+# Either is named in these first characters, before the tool's own output.
 HEADER_LENGTH = 100
 
 MAX_FOLLOWED = 32
@@ -93,24 +95,30 @@ class Subagents:
                 yield AgentEvent(latest.fact, each.title, at=latest.at)
 
 
-class CommandNotes:
-    """Adds notes for a command's unusual arguments, such as a custom shell. Only the transcript has them."""
+class Commands:
+    """Reads what no hook tells of a command: unusual arguments, such as a custom shell, and that it keeps running."""
 
     def __init__(self) -> None:
         self._noted: deque[str] = deque(maxlen=REMEMBERED_CALLS)
+        self._started: deque[tuple[str, str]] = deque(maxlen=REMEMBERED_CALLS)
 
     def read(self, item: Json, at: datetime) -> Iterator[AgentEvent]:
         match item:
             case {"type": "function_call", "name": "exec_command", "call_id": str(id)}:
                 arguments = json.loads(item["arguments"])
+                self._started.append((id, str(arguments["cmd"])))
                 if notes := risk_notes({name: each for name, each in arguments.items() if name not in KNOWN_ARGUMENTS}):
                     self._noted.append(id)
                     asked = Asked(
                         RequestKind.PERMISSION, id, sign=str(arguments["cmd"]), notes=notes, is_tentative=True
                     )
                     yield AgentEvent(asked, at=at)
-            case {"type": "function_call_output", "call_id": str(id)} if id in self._noted:
-                yield AgentEvent(Closed(id), at=at)
+            case {"type": "function_call_output", "call_id": str(id)}:
+                if id in self._noted:
+                    yield AgentEvent(Closed(id), at=at)
+                command, header = dict(self._started).get(id), text_of(item["output"])[:HEADER_LENGTH]
+                if command and (running := STILL_RUNNING.search(header)):
+                    yield AgentEvent(BackgroundStarted(f"process-{running[1]}"), command, at=at)
 
 
 class Reader(TranscriptReader):
@@ -118,7 +126,7 @@ class Reader(TranscriptReader):
         super().__init__(path)
         self._id, folder = path.stem[-ID_LENGTH:], path.parents[4]
         self._index, self._index_size = folder / "session_index.jsonl", 0
-        self._subagents, self._commands = Subagents(folder), CommandNotes()
+        self._subagents, self._commands = Subagents(folder), Commands()
         self._is_side_conversation = False
         # The user's prompt has begun a turn that has no items yet.
         self._turn_is_empty = False
@@ -133,8 +141,13 @@ class Reader(TranscriptReader):
                 yield AgentEvent(
                     conversation_id=owner, is_side_conversation=self._is_side_conversation, has_history=True
                 )
-            case {"type": "turn_context", "payload": settings} | {"payload": {"thread_settings": settings}}:
+            case {"type": "turn_context", "payload": settings}:
                 yield AgentEvent(permission_mode=read_settings(settings), at=time_of(record))
+            case {"payload": {"thread_settings": settings}}:
+                yield AgentEvent(permission_mode=read_settings(settings), at=time_of(record))
+                traits = {"effort": settings.get("reasoning_effort"), "service_tier": settings.get("service_tier")}
+                model = ModelReading(settings.get("model"), traits)
+                yield AgentEvent(model=model, folder=settings.get("cwd"), at=time_of(record))
             case {"type": "event_msg", "payload": event}:
                 yield from self._read_event(event, time_of(record))
             case {"type": "response_item", "payload": item}:
@@ -168,6 +181,8 @@ class Reader(TranscriptReader):
                 yield AgentEvent(last_message=event.get("last_agent_message"))
             case {"item": {"type": "UserMessage", "content": blocks}}:
                 yield AgentEvent(prompt="".join(block.get("text", "") for block in blocks), at=at)
+            case {"type": "item_completed", "item": {"type": "CommandExecution", "process_id": str(id)}}:
+                yield AgentEvent(Closed(f"process-{id}"), at=at)
             case {"item": {"type": "AgentMessage", "content": blocks}}:
                 yield AgentEvent(last_message="".join(block["text"] for block in blocks))
             case {"item": {"type": "CollabAgentToolCall", "tool": "spawn_agent", "receiver_thread_ids": [str(id)]}}:
@@ -219,11 +234,13 @@ def parse_record(record: Json) -> Iterator[ParsedItem]:
             yield tool_call(call, at, name, input)
         case "response_item", {"type": "function_call_output" | "custom_tool_call_output", "call_id": call} as output:
             result = text_of(output["output"])
-            yield tool_result(call, result, has_failed=bool(FAILURE.search(result[:HEADER_LENGTH])))
+            failure = FAILURE.search(result[:HEADER_LENGTH])
+            yield tool_result(call, result, has_failed=bool(failure), is_aborted=ABORTED in result[:HEADER_LENGTH])
 
 
 def _parse_item(item: Json, at: datetime) -> Iterator[ParsedItem]:
-    id, has_failed = item["id"], item.get("status") in ("failed", "declined")
+    id, is_denied = item["id"], item.get("status") == "declined"
+    has_failed = is_denied or item.get("status") == "failed"
     match item:
         case {"type": "UserMessage", "content": blocks}:
             yield from text_entry(EntryKind.PROMPT, id, at, text_of(blocks))
@@ -234,12 +251,13 @@ def _parse_item(item: Json, at: datetime) -> Iterator[ParsedItem]:
         # Yield the call too, since a command run by the model's script has no call record.
         case {"type": "CommandExecution", "command": argv}:
             command = argv[2] if len(argv) == 3 and argv[1] in ("-c", "-lc") else shlex.join(argv)
-            result = item.get("aggregated_output") or ("Declined." if item["status"] == "declined" else "")
+            result = item.get("aggregated_output") or ("Declined." if is_denied else "")
             yield tool_call(id, at, SHELL_TOOL, {"command": command}).with_result(
-                tool_result(id, result, has_failed=has_failed)
+                tool_result(id, result, has_failed=has_failed, is_denied=is_denied)
             )
         case {"type": "FileChange" | "McpToolCall"} if has_failed:
-            yield tool_result(id, item.get("stderr") or (item.get("error") or {}).get("message", ""), has_failed=True)
+            result = item.get("stderr") or (item.get("error") or {}).get("message", "")
+            yield tool_result(id, result, has_failed=True, is_denied=is_denied)
         case {"type": "WebSearch", "query": query}:
             yield tool_call(id, at, "web_search", {"query": query}).with_result(tool_result(id, "", has_failed=False))
 

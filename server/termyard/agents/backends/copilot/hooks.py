@@ -12,11 +12,15 @@ from termyard.agents.arguments import Attachment
 from termyard.agents.status_sources import AgentEvent, HookContext, HookSpec
 from termyard.model.base import Json
 from termyard.model.choices import Name
-from termyard.model.signals import Asked, Finished, Prompted
+from termyard.model.signals import Asked, Finished, Prompted, Retrying
 from termyard.model.status import RequestKind, State
 
-EVENTS = ("userPromptSubmitted", "notification", "agentStop")
+EVENTS = ("userPromptSubmitted", "notification", "errorOccurred", "agentStop")
 TIMEOUT_SECONDS = 5
+
+
+class Error(BaseModel):
+    message: str = ""
 
 
 class Payload(BaseModel):
@@ -25,6 +29,8 @@ class Payload(BaseModel):
     timestamp: AwareDatetime | None = None
     notification_type: str = ""
     message: str = ""
+    error: Error = Error()
+    error_context: str = Field(default="", alias="errorContext")
 
 
 def _attach(context: HookContext) -> Attachment:
@@ -49,6 +55,9 @@ def _translate(body: Json, event: str | None) -> AgentEvent:
         # This can overtake the record of a subagent that is still working. The transcript has both, in order.
         case "agentStop" if not payload.subagent:
             return AgentEvent(Finished(State.DONE), at=at, is_fallback=True)
+        # The transcript ends the turn, if this was the last attempt.
+        case "errorOccurred" if payload.error_context == "model_call" and not payload.subagent:
+            return AgentEvent(Retrying(), payload.error.message, at=at)
         # An MCP server's question has no other sign.
         case "notification" if payload.notification_type == "elicitation_dialog":
             return AgentEvent(Asked(RequestKind.QUESTION), payload.message, at=at)

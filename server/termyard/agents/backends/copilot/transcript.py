@@ -11,21 +11,34 @@ from pathlib import Path
 from termyard.agents.backends.copilot.terminal import questions_of
 from termyard.agents.diffs import hunks_of
 from termyard.agents.forms import are_distinct
-from termyard.agents.status_sources import AgentEvent, TranscriptReader, TranscriptSpec, blocked_turn
+from termyard.agents.status_sources import AgentEvent, ModelReading, TranscriptReader, TranscriptSpec, blocked_turn
 from termyard.agents.tool_calls import ToolCall, as_text, risk_notes
 from termyard.agents.transcripts.entries import EntryKind, ParsedItem, entry, text_entry, tool_call, tool_result
 from termyard.agents.transcripts.jsonl import JsonlPager
 from termyard.agents.transcripts.tail import PARSE_ERRORS, TokenCounter, time_of
 from termyard.model.base import Json
 from termyard.model.edits import Delete, Edit, Patch, Write
-from termyard.model.signals import Asked, Closed, Finished, Progressed, Prompted, StateReported, SubagentStarted
+from termyard.model.signals import (
+    Asked,
+    BackgroundStarted,
+    Closed,
+    Finished,
+    Progressed,
+    Prompted,
+    StateReported,
+    SubagentStarted,
+)
 from termyard.model.status import RequestKind, State
 
 # A finished subagent stays listed until its parent wakes, or the parent would seem done for a moment.
 PARENT_WAKE_TIME = timedelta(seconds=2)
 REMEMBERED_SUBAGENTS = REMEMBERED_CALLS = 100
 
-SHELL_FOOTER = re.compile(r"<shellId: \S+ completed with exit code -?\d+>$")
+SHELL_FOOTER = re.compile(r"<shellId: (\S+) completed with exit code -?\d+>$")
+STILL_RUNNING = re.compile(
+    r"<command (?:started in background with|with) shellId: ([^\s>]+)(?:>| is still running.*>)$"
+)
+DENIAL_CODES = ("denied", "rejected")
 
 # Only the first line of a YAML block is taken.
 NAME = re.compile(
@@ -43,7 +56,9 @@ class ConversationFolder:
         self._path = path
         self._named_at = 0.0
         self._lock: Path | None = None
-        self._since = self._searched_at = time.time()
+        # Locks are compared, and not their ages, since the clock may have been set back between two of them.
+        self._known_locks = set(_locks_in(path.parent, "inuse.*.lock"))
+        self._changed_at = self._searched_at = self._search_until = 0.0
 
     def new_title(self) -> str | None:
         workspace = self._path / "workspace.yaml"
@@ -63,17 +78,25 @@ class ConversationFolder:
         A process locks each conversation that it opens, with a file named after the process.
         """
         if locks := sorted((each.stat().st_mtime, each) for each in self._path.glob("inuse.*.lock")):
-            self._since, self._lock = max(self._since, locks[-1][0]), locks[-1][1]
-        conversations = self._path.parent
-        if not self._lock or (locks and conversations.stat().st_mtime + SETTLING_SECONDS < self._searched_at):
+            self._lock = locks[-1][1]
+        conversations, is_due = self._path.parent, self._searched_at < self._search_until
+        if (changed_at := conversations.stat().st_mtime) != self._changed_at:
+            self._changed_at, self._search_until, is_due = changed_at, time.monotonic() + SETTLING_SECONDS, True
+        if not self._lock or (locks and not is_due):
             return None
-        self._searched_at = time.time()
-        others = [(each.stat().st_mtime, each.parent) for each in conversations.glob(f"*/{self._lock.name}")]
-        opened_at, newest = max(others, default=(0, self._path))
-        if opened_at <= self._since or newest == self._path:
+        self._searched_at = time.monotonic()
+        new = set(_locks_in(conversations, self._lock.name)) - self._known_locks
+        opened_at, newest = max(new, default=(0, self._lock))
+        if newest.parent == self._path:
             return None
         at = datetime.fromtimestamp(opened_at, UTC)
-        return AgentEvent(StateReported(State.IDLE), at=at, conversation_id=newest.name, is_cleared=True)
+        return AgentEvent(StateReported(State.IDLE), at=at, conversation_id=newest.parent.name, is_cleared=True)
+
+
+def _locks_in(conversations: Path, name: str) -> Iterator[tuple[float, Path]]:
+    for lock in conversations.glob(f"*/{name}"):
+        with suppress(OSError):
+            yield lock.stat().st_mtime, lock
 
 
 class Reader(TranscriptReader):
@@ -94,6 +117,8 @@ class Reader(TranscriptReader):
     def read(self, record: Json) -> Iterator[AgentEvent]:
         at, subagent = time_of(record), record.get("agentId")
         kind, data = record["type"], record["data"]
+        if not subagent:
+            yield from (replace(each, at=at) for each in self._read_background(kind, data))
         yield from (replace(each, at=at) for each in self._read_request(kind, data))
         if kind == "session.usage_record":
             yield self._count(record["id"], data["usage"], is_main=not subagent)
@@ -110,6 +135,21 @@ class Reader(TranscriptReader):
         yield AgentEvent(title=self._folder.new_title())
         if next_conversation := self._folder.next_conversation():
             yield next_conversation
+
+    def _read_background(self, kind: str, data: Json) -> Iterator[AgentEvent]:
+        """Follow the commands that keep running. A detached one is left out, as it doesn't depend on the CLI."""
+        if kind == "system.notification" and data["kind"]["type"] == "shell_completed":
+            yield AgentEvent(Closed(f"shell-{data['kind']['shellId']}"))
+        elif kind == "tool.execution_start" and data["toolName"] == "stop_bash":
+            yield AgentEvent(Closed(f"shell-{_arguments(data).get('shellId')}"))
+        elif kind == "tool.execution_complete":
+            call, result = self._calls.get(data["toolCallId"], {}), (data.get("result") or {}).get("content") or ""
+            if ended := SHELL_FOOTER.search(result):
+                yield AgentEvent(Closed(f"shell-{ended[1]}"))
+            elif (running := STILL_RUNNING.search(result)) and "command" in call and not call.get("detach"):
+                yield AgentEvent(
+                    BackgroundStarted(f"shell-{running[1]}"), str(call.get("description") or call["command"])
+                )
 
     def _read_request(self, kind: str, data: Json) -> Iterator[AgentEvent]:
         """Yield requests, including a subagent's. A call that is already allowed leaves no record."""
@@ -133,12 +173,17 @@ class Reader(TranscriptReader):
         match kind:
             case "session.resume":
                 self._has_hooks = self._is_in_turn = False
+            case "session.model_change":
+                traits = {"effort": data.get("reasoningEffort"), "context_window": data.get("contextTier")}
+                yield AgentEvent(model=ModelReading(data["newModel"], traits))
+            case "session.context_changed":
+                yield AgentEvent(folder=data["cwd"])
             case "user.message":
                 self._reply = {}
                 yield AgentEvent(None if self._has_hooks else Prompted(), has_history=True, prompt=data.get("content"))
             case "assistant.turn_start":  # Its "turn" is one request to the model.
                 yield AgentEvent(Progressed())
-                yield from self._close_subagents(before=datetime.now(UTC))
+                yield from self._close_subagents(before=datetime.max.replace(tzinfo=UTC))
             case "assistant.message":
                 self._reply = data
                 yield AgentEvent(last_message=data["content"])
@@ -217,7 +262,11 @@ def parse_record(record: Json) -> Iterator[ParsedItem]:
         case "tool.execution_complete":
             result = (data.get("result") or {}).get("content") or (data.get("error") or {}).get("message", "")
             has_failed = data.get("success") is False or bool((data.get("shellExecution") or {}).get("exitCode"))
-            yield tool_result(data["toolCallId"], SHELL_FOOTER.sub("", result), has_failed=has_failed)
+            result, is_denied = SHELL_FOOTER.sub("", result), (data.get("error") or {}).get("code") in DENIAL_CODES
+            yield tool_result(data["toolCallId"], result, has_failed=has_failed, is_denied=is_denied)
+        # Esc at the dialog ends the turn, and the call gets no result of its own.
+        case "permission.completed" if data["result"]["kind"] == "cancelled":
+            yield tool_result(data["toolCallId"], "", has_failed=True, is_denied=True)
         case "abort":
             yield entry(EntryKind.INTERRUPT, id, at)
         case "session.error":

@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 
 from termyard.agents import forms
 from termyard.agents.forms import Form, FormDriver
-from termyard.agents.status_sources import AgentEvent, ScreenSpec, TitleSpec
+from termyard.agents.status_sources import AgentEvent, ModelReading, ScreenSpec, TitleSpec
 from termyard.model.base import Json
 from termyard.model.dialog import Dialog, excerpts_of, strip_layout
-from termyard.model.signals import AttentionHinted, BackAtPrompt, StateReported
+from termyard.model.signals import AttentionHinted, BackAtPrompt, Retrying, StateReported
 from termyard.model.status import Option, Question, RequestKind, State
 
 ROW = re.compile(r"(?P<cursor>●)? *(?P<number>\d+)\. +(?:\[(?P<tick>[ x])\] )?(?P<label>.*)")
@@ -49,6 +49,9 @@ SILENT_DIALOGS = {
     r"(\? +)?A potential loop was detected": (RequestKind.PERMISSION, "It may be in a loop. Let it go on?"),
     r"●? *\d\. (Keep trying|Switch to )": (RequestKind.PERMISSION, "Its model can't be used now. Choose what to do"),
 }
+RETRY = re.compile(r"^.*\(Attempt (?P<attempt>\d+)/(?P<limit>\d+)\)\s+\(esc\s+to\s+cancel,", re.MULTILINE)
+# The footer's last column, below its heading. A name that is cut short doesn't match.
+FOOTER_MODEL = re.compile(r"  /model *\n.*  (?:(?P<auto>Auto)(?: \(.*\))?|(?P<id>[a-z][\w.:/-]*))\Z")
 
 
 class NativeQuestion(BaseModel):
@@ -216,6 +219,19 @@ def _is_busy(screen: str) -> bool:
     return "tab to focus" in screen.lower()
 
 
+def _find_retry(screen: str) -> AgentEvent | None:
+    """Read the status line, which is below the last message. Its start, with the cause, may be overwritten."""
+    if not (found := RETRY.search(screen.rpartition("\n✦ ")[2].partition("\n")[2])):
+        return None
+    cause = "Its rate limit is reached" if "Cooling down" in found[0] else ""
+    return AgentEvent(Retrying(int(found["attempt"]), int(found["limit"])), cause)
+
+
+def _read_model(screen: str) -> ModelReading | None:
+    found = FOOTER_MODEL.search(screen.rstrip())
+    return ModelReading("auto" if found["auto"] else found["id"]) if found else None
+
+
 def _is_loading_history(screen: str) -> bool:
     """Whether the history is not drawn yet, so a prompt would be lost or replace it. A long reply hides the banner."""
     above = RULE.split(screen)[0].strip()
@@ -233,6 +249,8 @@ SCREENS = ScreenSpec(
     is_loading_history=_is_loading_history,
     is_busy=_is_busy,
     has_id_conflict=_has_id_conflict,
+    find_retry=_find_retry,
+    read_model=_read_model,
     has_silent_dialogs=True,
     read_form=_read_form,
     type_answers=type_answers,

@@ -11,6 +11,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+import psutil
+
 from termyard.agents.backends.gemini.conversations import (
     MAX_DELAY,
     Conversation,
@@ -37,7 +39,7 @@ from termyard.agents.transcripts.entries import (
 from termyard.agents.transcripts.jsonl import JsonlPager
 from termyard.agents.transcripts.tail import PARSE_ERRORS, TokenCounter, time_of
 from termyard.model.base import Json
-from termyard.model.signals import Asked, Closed, Finished, Progressed, Prompted, SubagentStarted
+from termyard.model.signals import Asked, BackgroundStarted, Closed, Finished, Progressed, Prompted, SubagentStarted
 from termyard.model.status import RequestKind, State
 from termyard.model.usage import Usage
 
@@ -58,6 +60,8 @@ NOTES = ("System: ", "[System", "<state_snapshot>")
 WRAPPING = re.compile(r"^<untrusted_context>\n(Output: )?|(\nProcess Group PGID: \d+)?\n</untrusted_context>$")
 EXIT_CODE = re.compile(r"^Exit Code: -?[1-9]\d*$", re.MULTILINE)
 SHELL_TOOL = "run_shell_command"
+IN_BACKGROUND = re.compile(r"Command (?:moved to|is running in) background\W+PID: (\d{1,9})\b")
+DENIED = "[Operation Cancelled] Reason: User denied"
 FINAL_STATUSES = ("success", "error", "cancelled")
 
 
@@ -73,6 +77,8 @@ class Reader(TranscriptReader):
         self._is_in_turn = False
         # A prompt or a result is held until the poll ends, since the next records may cancel it.
         self._held: AgentEvent | None = None
+        # The pids of background commands. No record says that one has ended.
+        self._background: set[int] = set()
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
         match record:
@@ -103,6 +109,9 @@ class Reader(TranscriptReader):
                 self._end(State.IDLE, "", record)
 
     def poll_other_files(self) -> Iterator[AgentEvent]:
+        for pid in [each for each in self._background if not psutil.pid_exists(each)]:
+            self._background.remove(pid)
+            yield AgentEvent(Closed(f"process-{pid}"))
         self._log.reload()
         self._conversation = self._conversation or self._header_from_log()
         held, self._held, conversation = self._held, None, self._conversation
@@ -149,6 +158,10 @@ class Reader(TranscriptReader):
                     yield AgentEvent(*expected, at=at)
             elif call["status"] == "success":
                 yield AgentEvent(Progressed(resolves=call["id"]), at=at)
+                if call["name"] == SHELL_TOOL and (moved := IN_BACKGROUND.match(str(call.get("resultDisplay")))):
+                    self._background.add(int(moved[1]))
+                    title = str(arguments.get("description") or arguments.get("command"))
+                    yield AgentEvent(BackgroundStarted(f"process-{moved[1]}"), title, at=at)
             elif call["name"] != SUBAGENT_TOOL:
                 yield AgentEvent(Closed(call["id"]), at=at)
 
@@ -217,7 +230,8 @@ def _parse_call(call: Json, at: datetime) -> ParsedItem:
     ]
     result = WRAPPING.sub("", "\n".join(str(each.get("error") or each.get("output", "")) for each in responses))
     has_failed = call["status"] != "success" or (call["name"] == SHELL_TOOL and bool(EXIT_CODE.search(result)))
-    return pending.with_result(tool_result(call["id"], result, has_failed=has_failed))
+    is_denied = result.startswith(DENIED)
+    return pending.with_result(tool_result(call["id"], result, has_failed=has_failed, is_denied=is_denied))
 
 
 TRANSCRIPTS = TranscriptSpec(lambda id: f".gemini/tmp/*/chats/session-*-{id[:8]}.jsonl", Reader)

@@ -15,7 +15,9 @@ export function describe(state, id) {
   const replies = state.session.messages(id).filter((each) => each.role === "assistant" && each.time.completed);
   const counted = replies.findLast((each) => each.tokens?.output > 0);
   const model = state.provider.find((each) => each.id === counted?.providerID)?.models[counted.modelID];
+  const asked = state.session.messages(id).findLast((each) => each.role === "user")?.model;
   return {
+    model: asked && `${asked.providerID}/${asked.modelID}`,
     title: session && !UNTITLED.test(session.title) ? session.title : undefined,
     last_message: replies.length ? textOf(state, replies.at(-1)) : undefined,
     total_tokens: counted && session?.tokens,

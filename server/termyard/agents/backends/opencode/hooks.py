@@ -6,7 +6,7 @@ from pydantic import AwareDatetime, BaseModel, NonNegativeInt, PositiveInt
 
 from termyard.agents.backends.opencode.attach import TUI_VARIABLE, attach_plugin
 from termyard.agents.diffs import hunks_of
-from termyard.agents.status_sources import AgentEvent, HookSpec
+from termyard.agents.status_sources import AgentEvent, HookSpec, ModelReading
 from termyard.agents.tool_calls import NativeQuestions, ToolCall, as_text
 from termyard.model import signals
 from termyard.model.base import Json
@@ -15,6 +15,7 @@ from termyard.model.edits import Delete, Edit, Patch
 from termyard.model.status import Answer, RequestKind, State
 from termyard.model.usage import Usage
 
+TURN_ENDS = ("finished", "failed", "interrupted")
 EDIT_PERMISSION = "edit"
 # What each permission's patterns match.
 KINDS = {"bash": "commands", EDIT_PERMISSION: "edits", "external_directory": "paths"}
@@ -63,6 +64,8 @@ class Payload(BaseModel):
     session: Name | None = None
     key: Name | None = None  # The id of a request or a subagent.
     message: str = ""
+    attempt: int | None = None
+    model: str | None = None  # That of the last prompt.
     prompt: str | None = None
     tool: str = ""
     input: Json = {}
@@ -88,6 +91,8 @@ def _translate(body: Json, _event: str | None) -> AgentEvent:
         prompt=payload.prompt,
         title=payload.title,
         last_message=payload.last_message,
+        # Until a prompt is sent, the last one may be from before a restart with another model.
+        model=ModelReading(payload.model) if payload.name in TURN_ENDS and payload.model else None,
         usage=Usage(
             input_tokens=total.total_input if total and is_counted else None,
             output_tokens=total.total_output if total and is_counted else None,
@@ -108,7 +113,9 @@ def _interpret(payload: Payload) -> tuple[signals.Fact | None, str]:
         case "called":
             return signals.Progressed(), ToolCall(payload.tool, payload.input).summary
         case "retrying":
-            return signals.Progressed(), f"Retrying: {payload.message}"
+            return signals.Retrying(payload.attempt), payload.message
+        case "answering":
+            return signals.RetryEnded(), ""
         case "finished":
             return signals.Finished(State.DONE), payload.last_message or ""
         case "failed":

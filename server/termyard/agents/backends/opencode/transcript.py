@@ -27,6 +27,7 @@ MAX_MESSAGES = 2000
 # A row is stamped shortly before its commit, so rows this new are read again next time.
 COMMIT_MILLISECONDS = 1000
 FAR_FUTURE = 2**62
+DENIALS = ("The user rejected permission", "The user has specified a rule which prevents")
 
 # A message is one request to the model, and its parts change in place as that goes on.
 CHANGED_MESSAGES = """
@@ -128,7 +129,9 @@ def _parse_part(part: Json, message: Json, id: str, at: datetime) -> Iterator[Tr
         case {"type": "tool", "tool": name, "state": state}:
             call = tool_call(id, at, name, state.get("input"))
             has_failed = state["status"] == "error" or bool((state.get("metadata") or {}).get("exit"))
-            result = tool_result(id, state.get("output") or state.get("error") or "", has_failed=has_failed)
+            error = state.get("error") or ""
+            is_denied = error.startswith(DENIALS)
+            result = tool_result(id, state.get("output") or error, has_failed=has_failed, is_denied=is_denied)
             yield call.with_result(result) if state["status"] in ("completed", "error") else call
 
 

@@ -13,6 +13,7 @@ export class Watcher {
   #shown;
   #hasStarted = false;
   #isBusy = false;
+  #isRetrying = false;
   // A conversation whose first prompt has been sent. Just after start-up, its turn may take seconds to begin.
   #created;
   #about = "";
@@ -42,11 +43,18 @@ export class Watcher {
     } else if (type === "session.status") {
       this.#busySessions.add(sessionID);
       this.#failures.delete(sessionID); // It goes on, as after compacting a context that overflowed.
-      if (status.type === "retry" && sessionID === this.#shown) this.#send("retrying", { message: status.message });
+      if (status.type === "retry" && sessionID === this.#shown) {
+        this.#isRetrying = true;
+        this.#send("retrying", { message: status.message, attempt: status.attempt });
+      }
     } else if (type === "session.error" && error && error.name !== "MessageAbortedError") {
       this.#failures.set(sessionID, error.data?.message || error.name);
       if (this.#failures.size > MAX_FAILURES) this.#failures.delete(this.#failures.keys().next().value);
     } else if (type === "message.part.updated") {
+      if (this.#isRetrying && part.sessionID === this.#shown) {
+        this.#isRetrying = false;
+        this.#send("answering");
+      }
       return this.#noteCall(part);
     }
     this.poll();

@@ -19,6 +19,7 @@ const DETAILS = {
   session_start: ({ reason }) => ({ reason }),
   session_info_changed: () => ({}),
   model_select: () => ({}),
+  thinking_level_select: () => ({}),
   before_agent_start: ({ prompt }) => ({ prompt }),
   agent_start: () => ({}),
   message_start: ({ message }) => message.role === "user" && { prompt: textOf(message) },
@@ -85,6 +86,8 @@ function send(pi, event, { sessionManager, model }) {
     session_id: sessionManager.getSessionId(),
     is_saved: Boolean(file) && existsSync(file),
     name: sessionManager.getSessionName(),
+    model: model && `${model.provider}/${model.id}`,
+    effort: model?.reasoning ? pi.getThinkingLevel() : undefined,
     context_window: model?.contextWindow || undefined,
   });
   // The first entry is being sent.

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, BaseModel, PositiveInt
 
 from termyard.agents.arguments import Attachment
 from termyard.agents.mailbox import mailbox_files
-from termyard.agents.status_sources import AgentEvent, HookContext, HookSpec
+from termyard.agents.status_sources import AgentEvent, HookContext, HookSpec, ModelReading
 from termyard.agents.tool_calls import ToolCall
 from termyard.model.base import Json
 from termyard.model.choices import Name
@@ -26,6 +26,8 @@ class Payload(BaseModel):
     is_saved: bool = False
     name: str | None = None
     context_window: PositiveInt | None = None
+    model: str | None = None
+    effort: str | None = None
     reason: str | None = None
     tool: str = ""
     arguments: Any = None  # The model may not have written an object.
@@ -52,6 +54,7 @@ def _translate(body: Json, event: str | None) -> AgentEvent:
         prompt=payload.prompt,
         title=payload.name,
         last_message=payload.text,
+        model=ModelReading(payload.model, {"effort": payload.effort}) if payload.model else None,
         usage=Usage(context_window=payload.context_window),
     )
 

@@ -18,6 +18,7 @@ from termyard.agents.transcripts.entries import (
 from termyard.agents.transcripts.jsonl import JsonlPager
 from termyard.agents.transcripts.tail import TokenCounter, time_of
 from termyard.model.base import Json
+from termyard.model.signals import Retrying
 
 INPUT_COUNTS = ("input", "cacheRead", "cacheWrite")
 
@@ -29,14 +30,20 @@ class Reader(TranscriptReader):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._tokens = TokenCounter()
+        self._reply: Json = {}
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
         match record:
             case {"type": "session_info", "name": str(name)}:
                 yield AgentEvent(title=name)
+            # Before it tries again, it takes the failed reply out of the context.
+            case {"type": "context_edit", "targetId": id} if id == self._reply.get("id"):
+                if cause := self._reply["message"].get("errorMessage"):
+                    yield AgentEvent(Retrying(), cause, at=time_of(record))
             case {"type": "message", "message": {"role": "user"}}:
                 yield AgentEvent(has_history=True)
             case {"type": "message", "message": {"role": "assistant", "content": blocks, "usage": counts}}:
+                self._reply = record
                 yield AgentEvent(last_message="\n".join(block["text"] for block in blocks if block["type"] == "text"))
                 # A failed or aborted reply has counts of zero.
                 if input_tokens := sum(counts.get(name) or 0 for name in INPUT_COUNTS):
