@@ -38,11 +38,10 @@ def test_a_node_shows_its_branch_and_changes_as_they_happen(server, open_page, r
 
 @pytest.mark.journey
 def test_a_second_agent_is_warned_and_can_take_a_worktree(server, open_page, start_claude, repository):
-    project = server.api.post("/api/projects", json={"folder": str(repository.path)}).json()["id"]
+    server.api.post("/api/projects", json={"folder": str(repository.path)}).raise_for_status()
     first = start_claude("Login", cwd=str(repository.path))
     page = open_page(server)
-    page.evaluate("id => localStorage.setItem('termyard.project', JSON.stringify(id))", project)
-    page.reload()
+    page.locator(".project", has_text=repository.path.name).click()
     dialog = open_launch_dialog(page, "Shell")
     expect(dialog.get_by_label("Folder")).to_have_value(str(repository.path))
     dialog.get_by_role("radio", name="Claude Code").check()

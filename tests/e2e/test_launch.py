@@ -23,8 +23,7 @@ def test_an_empty_project_starts_in_its_own_folder(server, open_page):
     (folder := server.home / "side").mkdir()
     project = server.api.post("/api/projects", json={"folder": str(folder)}).json()["id"]
     page = open_page(server)
-    page.evaluate("id => localStorage.setItem('termyard.project', JSON.stringify(id))", project)
-    page.reload()
+    page.locator(".project", has_text="side").click()
     expect(page.get_by_role("combobox", name="Folder")).to_have_value("~/side")
     page.get_by_role("button", name="Shell").click()
     assert server.session(only_session(page)).items() >= {"cwd": str(folder), "project": project}.items()

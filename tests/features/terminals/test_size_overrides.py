@@ -27,11 +27,12 @@ def test_the_newest_override_applies_and_the_size_is_restored_as_tabs_leave(serv
         assert (size(server, id), server.session(id)["borrowed_from"]) == ((100, 30), None)
 
 
-def test_a_resize_during_an_override_is_kept(server):
+def test_a_resize_during_an_override_applies_once_that_ends(server):
     id = server.open("shell")["id"]
     with Tab(server) as phone:
         fit(phone, id, (46, 20))
         server.api.post(f"/api/sessions/{id}/resize", json={"cols": 70, "rows": 25})
+        assert size(server, id) == (46, 20)
         fit(phone, id, None)
     assert size(server, id) == (70, 25)
 

@@ -1,7 +1,7 @@
 /** Pans and zooms the canvas, saves each project's viewport, and brings requested nodes into view. */
 import { type Rect, useReactFlow, useReactFlowStoreApi, useViewportStore, type Viewport } from "@xyflow/react";
 import { useEffect, useLayoutEffect, useMemo, useState } from "react";
-import { type CanvasNode, readStored, useFocus, writeStored } from "#core";
+import { type CanvasNode, readStored, readTabStored, useFocus, writeStored, writeTabStored } from "#core";
 import { useSocketTo } from "../machines";
 import { showProject, useCurrentProject } from "../projects/projects";
 import { useScale } from "./detailLevel";
@@ -65,7 +65,7 @@ export function keepInView(box: Rect): void {
 
 const SETTLE_MS = 150;
 
-/** This tab's viewport in each project. A new tab starts from the browser's last. */
+/** This tab's viewport in each project, which is also stored for a reload. A new tab starts from the browser's last. */
 const viewports = new Map<string, Viewport>();
 
 function isViewport(value: unknown): value is Viewport {
@@ -97,7 +97,7 @@ export function useCamera(): string | null {
   useEffect(() => {
     if (!camera || isMaximised) return;
     const report = () => {
-      writeStored(`viewport.${project}`, camera.viewport());
+      for (const write of [writeStored, writeTabStored]) write(`viewport.${project}`, camera.viewport());
       socket?.send({ type: "look", project, ...roomForNewNodes(camera) });
     };
     report();
@@ -156,7 +156,8 @@ function useFlowCamera(): Camera | null {
 
 /** Returns the saved viewport, unless it would show no node or miss the active one. */
 function initialViewport(project: string, camera: Camera): Viewport {
-  const saved = viewports.get(project) ?? readStored(`viewport.${project}`, isViewport);
+  const key = `viewport.${project}`;
+  const saved = viewports.get(project) ?? readTabStored(key, isViewport) ?? readStored(key, isViewport);
   const [nodes, active, pane] = [projectNodes(), activeNode(), camera.pane()];
   if (saved && active && !overlaps(active, areaOf(saved, pane))) return centredOn(active, saved.zoom, pane);
   return saved && nodes.some((node) => overlaps(node, areaOf(saved, pane))) ? saved : viewportFitting(nodes, pane);

@@ -1,6 +1,6 @@
 /** Holds the projects, and which one this tab shows. That also decides the current machine. */
 import { create } from "zustand";
-import { isText, type Project, readStored, writeStored } from "#core";
+import { isText, type Project, readStored, readTabStored, writeStored, writeTabStored } from "#core";
 import { LOCAL } from "../machines";
 
 export const useProjectStore = create<{ projects: Project[] }>(() => ({ projects: [] }));
@@ -12,11 +12,13 @@ const HOME = "home";
 /** Tests for a machine's Home project, which can't be removed. */
 export const isHome = ({ id, machine }: Project) => id === HOME || id === `${machine}:${HOME}`;
 
-/** This tab's project. A new tab starts where this browser last was. */
-const useCurrentId = create(() => ({ id: readStored("project", isText) ?? HOME }));
+/** This tab's project, which it keeps over a reload. A new tab starts where this browser last was. */
+const useCurrentId = create(() => ({ id: readTabStored("project", isText) ?? readStored("project", isText) ?? HOME }));
+writeTabStored("project", useCurrentId.getState().id);
 
 export function showProject(id: string): void {
   writeStored("project", id);
+  writeTabStored("project", id);
   useCurrentId.setState({ id });
 }
 

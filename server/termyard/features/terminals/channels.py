@@ -22,6 +22,7 @@ from termyard.sessions.store import SessionStore
 CHANNEL_BYTES = 4
 MAX_CHANNELS = 512
 # A snapshot can run to megabytes, and many WebSocket clients refuse a frame of more than one.
+# The page takes a shorter frame as the end of a snapshot.
 MAX_FRAME_BYTES = 256 * 1024
 # Busy-poll this long for an echo, which is usually faster. A key with no echo costs this much processor time.
 ECHO_SECONDS = 0.001
@@ -126,7 +127,7 @@ class Channels:
 
     def resize(self, tab: Tab, number: int, cols: int, rows: int) -> None:
         if (channel := self.get(tab, number)).machine == LOCAL:
-            self._lifecycle.resize(channel.session, cols, rows)
+            self._lifecycle.set_own_size(channel.session, cols, rows)
         else:
             self._router.streams(channel.machine).resize(channel.view, cols, rows)
 

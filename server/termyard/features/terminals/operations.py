@@ -1,6 +1,7 @@
 """The operations and socket messages that stream, resize and read a terminal, and upload files to it."""
 
 import shlex
+import time
 from typing import Literal
 
 from pydantic import Field
@@ -80,6 +81,8 @@ class Ping(TabMessage):
 
 class Pong(Output):
     type: Literal["pong"] = "pong"
+    time: float = Field(default_factory=time.time)
+    """The server's Unix time. A hub corrects the machine's times by it."""
 
 
 module = Module(messages=[Reset, Size, ErrorMessage, Pong], relays_messages=False)
