@@ -16,20 +16,17 @@ from termyard.core.module import Call
 from termyard.core.product import Product
 from termyard.core.routing import Machine
 from termyard.core.tasks import wait_until_set
+from termyard.features.machines.failures import Unreachable
 from termyard.features.machines.http_client import call_machine, open_client
 from termyard.features.machines.mirror import Mirror, to_hub_ids
 from termyard.features.machines.socket_client import MachineSocket, MachineStreams, open_socket
-from termyard.features.machines.tunnel import Unreachable, check_versions, open_tunnel, unreadable_reply
+from termyard.features.machines.tunnel import check_versions, open_tunnel, unreadable_reply
 from termyard.launch.environment import LoginShell
 from termyard.model.base import Json, Output
 from termyard.model.errors import Unavailable
 from termyard.model.machines import MachineOptions, TetherInfo
 
 log = logging.getLogger(__name__)
-
-FIRST_RETRY_SECONDS, SLOWEST_RETRY_SECONDS = 1, 10
-# This is for failures that only the user can fix. Many refused logins could get this machine banned there.
-RARE_RETRY_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -60,16 +57,19 @@ class RemoteMachine:
         self._retry_now, self._has_tried = asyncio.Event(), asyncio.Event()
 
     async def stay_connected(self) -> None:
-        pause = FIRST_RETRY_SECONDS
+        failures, was_network = 0, False
         while True:
             try:
                 await self._connect_and_run()
             except Exception as error:
                 if not isinstance(error, Unreachable | OSError):
                     log.exception("The connection to %s failed", self.name)
-                pause = FIRST_RETRY_SECONDS if self.view.state == "online" else min(pause * 2, SLOWEST_RETRY_SECONDS)
-                self._set_state("offline", reason=str(error), remedy=getattr(error, "remedy", None))
-            await wait_until_set(self._retry_now, at_most=RARE_RETRY_SECONDS if self.view.remedy else pause)
+                failure = error if isinstance(error, Unreachable) else Unreachable(str(error))
+                # A machine that is back after a long outage gets quick tries again, as it may still be starting.
+                is_same = self.view.state == "offline" and (failure.is_network or not was_network)
+                failures, was_network = failures + 1 if is_same else 1, failure.is_network
+                self._set_state("offline", reason=str(failure), remedy=failure.remedy)
+                await wait_until_set(self._retry_now, at_most=failure.seconds_until_retry(failures))
 
     async def retry_now(self) -> None:
         """Try to connect now, and wait for the result."""

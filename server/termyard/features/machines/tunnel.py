@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from termyard import __version__
+from termyard.features.machines.failures import Unreachable, is_unexplained, last_words, ssh_failure
 from termyard.launch.capture import capture, kill_group
 from termyard.model.machines import MachineOptions, TetherInfo
 
@@ -31,20 +32,14 @@ OPTIONS = {
     "RemoteCommand": "none",
     "RequestTTY": "no",
 }
+OPTION_ARGS = [f"-o{name}={value}" for name, value in OPTIONS.items()]
 # pipx installs into this folder, which only a login shell has on its PATH.
 WITH_USERS_PATH = 'PATH="$PATH:$HOME/.local/bin"; exec "$0" "$@"'
-TETHER_SECONDS, FORWARD_SECONDS, EXIT_SECONDS = 60, 10, 0.5
-MAX_STDERR_BYTES, STDERR_LINES = 2000, 2
+TETHER_SECONDS, FORWARD_SECONDS, VERBOSE_SECONDS, EXIT_SECONDS = 60, 10, 15, 0.5
+MAX_STDERR_BYTES = 8000
 NOT_FOUND, SSH_FAILED = 127, 255
-LOGIN_ERRORS = re.compile("Permission denied|Host key verification|authentication failures|Bad configuration")
-
-
-class Unreachable(Exception):
-    """Why a machine is offline. A failure with a `remedy` lasts until the user acts, so it is seldom retried."""
-
-    def __init__(self, reason: str, remedy: str | None = None) -> None:
-        super().__init__(reason)
-        self.remedy = remedy
+# A jump host's ssh gets none of the options above, and would open a window to ask for a password.
+NO_PROMPTS = {"SSH_ASKPASS_REQUIRE": "never"}
 
 
 def unreadable_reply(options: MachineOptions) -> Unreachable:
@@ -73,10 +68,12 @@ def _release(version: str) -> tuple[int, ...]:
 
 
 class Tunnel:
-    def __init__(self, options: MachineOptions, process: Process) -> None:
+    def __init__(self, options: MachineOptions, process: Process, ssh: str, env: Mapping[str, str]) -> None:
+        self._ssh, self._env = ssh, env
         self._options = options
         self._process = process
         self._stderr = b""
+        self._has_logged_in = False
         self.stderr_reader = asyncio.create_task(self._read_stderr())
 
     async def info(self) -> TetherInfo:
@@ -86,6 +83,7 @@ class Tunnel:
                 async for line in self._process.stdout:
                     # The remote shell's rc files may print anything before it.
                     if (start := line.find(b'{"termyard":')) >= 0:
+                        self._has_logged_in = True
                         return TetherInfo.model_validate_json(line[start:])
         except ValueError:
             raise unreadable_reply(self._options) from None
@@ -96,19 +94,25 @@ class Tunnel:
     async def explain(self, otherwise: str) -> Unreachable:
         """Return the error that explains why a connection through this tunnel has failed."""
         await asyncio.wait([self.stderr_reader], timeout=EXIT_SECONDS)
-        lines = self._stderr.decode(errors="replace").strip().splitlines()
-        stderr, code = "\n".join(lines[-STDERR_LINES:]), self._process.returncode
+        stderr, code = self._stderr.decode(errors="replace"), self._process.returncode
         if code == NOT_FOUND:
             remedy = (
                 f"{_installation(self._options)} If it is there already, give its path as this machine's `command`."
             )
             return Unreachable(f"{self._options.command} was not found there.", remedy)
-        if code == SSH_FAILED and LOGIN_ERRORS.search(stderr):
-            remedy = f"`ssh {shlex.quote(self._options.ssh)}` must log in without asking anything. Try it in a shell."
-            return Unreachable(stderr, remedy)
+        if code == SSH_FAILED and self._has_logged_in:
+            return Unreachable(last_words(stderr) or "The connection was lost.", is_network=True)
+        if code == SSH_FAILED:
+            return ssh_failure(self._options.ssh, await self._verbose_log() if is_unexplained(stderr) else stderr)
         if code is None and "open failed" in stderr:
-            return Unreachable(f"Its server is not answering, or its sshd forwards no Unix sockets. {lines[-1]}")
-        return Unreachable(stderr if code and stderr else otherwise)
+            cause = last_words(stderr).rpartition("\n")[2]
+            return Unreachable(f"Its server is not answering, or its sshd forwards no Unix sockets. {cause}")
+        return Unreachable((code and last_words(stderr)) or otherwise)
+
+    async def _verbose_log(self) -> str:
+        """Log in once more with `-v`, the only option that overrides a jump host's `LogLevel QUIET`."""
+        argv = [self._ssh, "-v", *OPTION_ARGS, "--", self._options.ssh, "true"]
+        return (await capture(argv, self._env, seconds=VERBOSE_SECONDS)).stderr.decode(errors="replace")
 
     async def _read_stderr(self) -> None:
         assert self._process.stderr
@@ -124,21 +128,21 @@ async def open_tunnel(
     """Forward `socket` to the machine's server. If this process dies, ssh's stdin closes, and ssh exits."""
     if not (ssh := await asyncio.to_thread(shutil.which, "ssh", path=env.get("PATH"))):
         raise Unreachable("There is no `ssh` on this server's PATH.", "Install OpenSSH's client.")
-    control = socket.with_suffix(".ctl")
+    control, env = socket.with_suffix(".ctl"), {**env, **NO_PROMPTS}
     for stale in (socket, control):
         await asyncio.to_thread(stale.unlink, missing_ok=True)
     # The paths are relative, because ssh would lengthen its control socket's path past the limit.
     process = await asyncio.create_subprocess_exec(
-        *(ssh, "-M", "-S", control.name, *(f"-o{name}={value}" for name, value in OPTIONS.items())),
+        *(ssh, "-M", "-S", control.name, *OPTION_ARGS),
         *("--", options.ssh, _remote_command(options)),
         stdin=PIPE,
         stdout=PIPE,
         stderr=PIPE,
-        env=dict(env),
+        env=env,
         cwd=socket.parent,
         start_new_session=True,
     )
-    tunnel = Tunnel(options, process)
+    tunnel = Tunnel(options, process, ssh, env)
     try:
         info = await tunnel.info()
         escaped = re.sub(r"[\\:]", r"\\\g<0>", info.socket)
