@@ -3,6 +3,8 @@
 const PAGE = new URL("..", self.location.href);
 // Shared with the tabs: see web/features/alerts/notifications.ts.
 const LOCK = "notifications";
+const SHOWN = "shown-alerts";
+const MAX_SHOWN = 100;
 
 self.addEventListener("install", () => self.skipWaiting());
 self.addEventListener("push", (event) => event.waitUntil(navigator.locks.request(LOCK, () => show(event.data.json()))));
@@ -11,16 +13,24 @@ self.addEventListener("notificationclick", (event) => {
   event.waitUntil(openSession(event.notification.data.session));
 });
 
-/** Shows every push, or the browser would end the subscription. A copy that a tab has shown is replaced silently. */
+/** Shows every push, or the browser would end the subscription. A repeat takes the place of its copy, silently. */
 async function show(alert) {
+  const isNew = await noteShown(alert.id).catch(() => true);
+  // Safari ignores the tag, so the copy is closed too. With the same tag, that could close the new one.
+  const tag = isNew ? alert.id : `${alert.id} ${Math.random()}`;
   for (const older of await self.registration.getNotifications())
-    if (alert.session && older.data.session === alert.session && older.tag !== alert.id) older.close();
-  await self.registration.showNotification(alert.title, {
-    body: alert.body,
-    tag: alert.id,
-    data: alert,
-    icon: "icon.svg",
-  });
+    if (alert.session && older.data.session === alert.session && older.tag !== tag) older.close();
+  const options = { body: alert.body, tag, data: alert, icon: "icon.svg" };
+  await self.registration.showNotification(alert.title, isNew ? options : { ...options, silent: true });
+}
+
+/** Notes that an alert is shown, so that no tab shows it too. Returns whether it is new. */
+async function noteShown(id) {
+  const [shown, key] = [await caches.open(SHOWN), `/${encodeURIComponent(id)}`];
+  if (await shown.match(key)) return false;
+  await shown.put(key, new Response());
+  for (const oldest of (await shown.keys()).slice(0, -MAX_SHOWN)) await shown.delete(oldest);
+  return true;
 }
 
 /** Opens a session at the address where this browser is signed in, which may not be the one in the alert. */

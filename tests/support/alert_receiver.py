@@ -25,16 +25,24 @@ class Post:
     path: str
     headers: Message
     body: bytes
+    at: float
 
     @property
     def title(self):
         return str(make_header(decode_header(self.headers["Title"])))
 
 
-class AlertReceiver:
-    """An HTTP server that records each POST and answers with `status`. If that is None, it never answers."""
+DROP = "drop the connection"
 
-    def __init__(self):
+
+class AlertReceiver:
+    """An HTTP server that records each POST and answers with `status`. If that is None, it never answers.
+
+    The `script` comes first, with one step for each post: a status, a status and headers, or DROP.
+    """
+
+    def __init__(self, *script, port=0):
+        self.script = list(script)
         self.posts = []
         self.status = 201
         closing = self._closing = threading.Event()
@@ -42,12 +50,17 @@ class AlertReceiver:
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                status, body = receiver.status, self.rfile.read(int(self.headers["Content-Length"]))
-                receiver.posts.append(Post(self.path, self.headers, body))
+                step = receiver.script.pop(0) if receiver.script else receiver.status
+                status, headers = step if isinstance(step, tuple) else (step, {})
+                body = self.rfile.read(int(self.headers["Content-Length"]))
+                receiver.posts.append(Post(self.path, self.headers, body, time.monotonic()))
                 if status is None:
                     closing.wait()
+                if status in (None, DROP):
                     return
                 self.send_response(status)
+                for name, value in headers.items():
+                    self.send_header(name, value)
                 self.send_header("Location", "/elsewhere")
                 self.send_header("Content-Length", "0")
                 self.end_headers()
@@ -55,7 +68,7 @@ class AlertReceiver:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -67,8 +80,8 @@ class AlertReceiver:
         self._server.shutdown()
         self._server.server_close()
 
-    def wait_for(self, count):
-        wait_until(lambda: len(self.posts) >= count, explain=lambda: str(self.texts()))
+    def wait_for(self, count, timeout=20):
+        wait_until(lambda: len(self.posts) >= count, timeout, explain=lambda: str(self.texts()))
         return self.posts[count - 1]
 
     def texts(self):

@@ -16,6 +16,7 @@ import {
   whyNoNotifications,
 } from "./notifications";
 import { chime } from "./sound";
+import { Undelivered } from "./Undelivered";
 import { refreshAlerts, WebhookForm } from "./WebhookForm";
 
 type Kind = AlertSettings["kinds"][number];
@@ -28,6 +29,8 @@ const KINDS: [Kind, string][] = [
   ["exited", "Exits unexpectedly"],
 ];
 
+const PUSH_ENDED = "This browser’s subscription has ended: turn push on again.";
+
 export function AlertsPane() {
   const { data: settings, error } = useQuery({ queryKey: ["alerts"], queryFn: () => bodyOf(api.GET("/api/alerts")) });
   if (!settings) return <LoadingState error={error} />;
@@ -35,8 +38,9 @@ export function AlertsPane() {
     <>
       <p className="hint">You get one alert when a session needs you, unless you are looking at its terminal.</p>
       <Problem text={error?.message} />
+      <Undelivered alerts={settings.undelivered} />
       <Kinds kinds={settings.kinds} />
-      <BrowserChannels isSubscribed={settings.is_subscribed} />
+      <BrowserChannels settings={settings} />
       <WebhookForm key={settings.webhook?.url} settings={settings} />
       <TestAlertButton />
     </>
@@ -97,9 +101,17 @@ function TestAlertButton() {
   );
 }
 
-function BrowserChannels({ isSubscribed }: { isSubscribed: boolean }) {
+function BrowserChannels({ settings }: { settings: AlertSettings }) {
+  const { is_subscribed: isSubscribed, push_problem, undelivered } = settings;
   const why = whyNoNotifications();
-  const startPush = () => askPermission().then(() => subscribeToPush({ renew: true }));
+  const hasEnded = isChannelOn("push") && !isSubscribed && !why;
+
+  async function togglePush(on: boolean) {
+    await (on ? askPermission().then(() => subscribeToPush({ renew: true })) : unsubscribeFromPush());
+    setChannelOn("push", on);
+    await refreshAlerts();
+  }
+
   return (
     <section>
       <h3>In this browser</h3>
@@ -119,7 +131,7 @@ function BrowserChannels({ isSubscribed }: { isSubscribed: boolean }) {
           hint="Also with no tab open"
           disabled={why !== null}
           isOn={() => isSubscribed && canNotify()}
-          toggle={(on) => (on ? startPush() : unsubscribeFromPush()).then(refreshAlerts)}
+          toggle={togglePush}
         />
         <Switch
           channel="sound"
@@ -129,6 +141,10 @@ function BrowserChannels({ isSubscribed }: { isSubscribed: boolean }) {
           toggle={async (on) => on && chime()}
         />
       </ul>
+      {push_problem && !undelivered.some(({ problem }) => problem === push_problem) && (
+        <Callout text={`The last push failed. ${push_problem}`} />
+      )}
+      {hasEnded && <Callout text={PUSH_ENDED} />}
     </section>
   );
 }
@@ -199,7 +215,7 @@ function attempt(channel: string, action: () => Promise<string>): Promise<TestRe
 
 async function tryNotification(): Promise<string> {
   await askPermission();
-  const id = `test ${Date.now()}`;
+  const id = `test ${Math.random()}`;
   const body = "Alerts reach you by notification.";
   await showNotification({ id, session: null, kind: null, title: "Termyard test", body, url: location.href });
   if (!(await listNotifications()).some(({ tag }) => tag === id)) throw new Error("The browser dropped it.");
@@ -221,7 +237,7 @@ async function tryServer(): Promise<TestResult[]> {
     results.unshift({
       channel: "Push",
       ok: false,
-      detail: "This browser's subscription has ended: turn push on again.",
+      detail: PUSH_ENDED,
     });
   return results;
 }

@@ -1,6 +1,5 @@
 /** The form for the webhook that alerts are posted to. */
-import { useState } from "react";
-import { type AlertSettings, api, refetch, useAction } from "#core";
+import { type AlertSettings, api, refetch, useAction, useDraft } from "#core";
 import { Button, Callout, Form, Problem, TextField } from "#core/ui";
 
 const LOOPBACK = /^http:\/\/(127\.|localhost\b|\[::1\])/;
@@ -8,18 +7,20 @@ const LOOPBACK = /^http:\/\/(127\.|localhost\b|\[::1\])/;
 export const refreshAlerts = () => refetch("alerts");
 
 export function WebhookForm({ settings }: { settings: AlertSettings }) {
-  const { webhook, link_url } = settings;
-  const [typedUrl, setUrl] = useState<string | null>(null);
-  const url = typedUrl ?? webhook?.url ?? "";
-  const [token, setToken] = useState("");
+  const { webhook, link_url, undelivered } = settings;
+  // An ntfy topic's URL is as secret as its token.
+  const [{ url, token }, edit, discard] = useDraft(
+    "webhook",
+    { url: webhook?.url ?? "", token: "" },
+    { isSecret: true },
+  );
   const { run, isPending, problem } = useAction();
   const isEdited = url.trim() !== (webhook?.url ?? "") || token !== "";
 
   async function save() {
     await api.PUT("/api/alerts/webhook", { body: { url: url.trim(), token: token.trim() || null } });
-    setToken("");
     await refreshAlerts();
-    setUrl(null);
+    discard();
   }
 
   const includeText = (include_text: boolean) =>
@@ -38,7 +39,7 @@ export function WebhookForm({ settings }: { settings: AlertSettings }) {
             inputMode="url"
             placeholder="https://ntfy.example.com/TOPIC"
             value={url}
-            onChange={setUrl}
+            onChange={(url) => edit({ url })}
           />
           <TextField
             label="Token"
@@ -46,7 +47,7 @@ export function WebhookForm({ settings }: { settings: AlertSettings }) {
             autoComplete="new-password"
             placeholder={webhook?.has_token ? "Saved" : "Optional"}
             value={token}
-            onChange={setToken}
+            onChange={(token) => edit({ token })}
           />
           <Button type="submit" disabled={!isEdited || !url.trim()}>
             Save
@@ -72,7 +73,9 @@ export function WebhookForm({ settings }: { settings: AlertSettings }) {
         </p>
       )}
       <Problem text={problem} />
-      {webhook?.problem && <Callout text={`The last post failed. ${webhook.problem}`} />}
+      {webhook?.problem && !undelivered.some(({ problem }) => problem === webhook.problem) && (
+        <Callout text={`The last post failed. ${webhook.problem}`} />
+      )}
       {webhook && LOOPBACK.test(link_url) && (
         <p className="hint">
           Links lead to {link_url}. For a phone, start the server with <code>--public-url</code>.

@@ -5,14 +5,28 @@ import { isChannelOn } from "./channels";
 import { canNotify, closeNotifications, findWorker, showNotification, startWorker } from "./notifications";
 import { chimeOnce } from "./sound";
 
+/** A push that has not come within this time is probably not on its way. */
+const PUSH_MS = 5000;
+
 export async function deliverAlert(alert: Alert): Promise<void> {
   const notifies = isChannelOn("notifications") && canNotify();
-  // It may have been seen while the notification was being put up.
-  await Promise.all([notifies && showNotification(alert).then(closeSeen), isChannelOn("sound") && chimeOnce(alert.id)]);
+  await Promise.all([notifies && notify(alert), isChannelOn("sound") && chimeOnce(alert.id)]);
 }
 
+/** The worker must show every push, and Safari merges no notifications. So a tab only stands in for a missing push. */
+async function notify(alert: Alert): Promise<void> {
+  const expectsPush = isChannelOn("push");
+  if (expectsPush) await new Promise((done) => setTimeout(done, PUSH_MS));
+  if (isSeen(alert) || !(await showNotification(alert))) return;
+  await closeSeen(); // It may have been seen while the notification was being put up.
+  if (expectsPush && alert.session)
+    await api.POST("/api/alerts/received", { body: { session: alert.session, alert: alert.id } });
+}
+
+const isSeen = ({ session }: Alert) => !!session && !findSession(session)?.status.unread;
+
 export function closeSeen(): Promise<void> {
-  return closeNotifications(({ session }) => !!session && !findSession(session)?.status.unread);
+  return closeNotifications(isSeen);
 }
 
 /** Catches up after connecting. The browser may have renewed its subscription, or have signed in again. */

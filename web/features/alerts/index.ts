@@ -1,6 +1,6 @@
 /** The alerts feature: the count in the tab's title, links to a session, notifications, push and sound. */
 import { Bell } from "lucide-react";
-import { type Feature, goToNode, hasModule, settingsPanes, useConnection } from "#core";
+import { type Feature, goToNode, hasModule, refetch, settingsPanes, useConnection } from "#core";
 import { showErrorBriefly } from "#core/ui";
 import icon from "../../../static/icon.svg?raw";
 import { allSessions, isSession, needsYou, useSessionStore } from "../sessions/sessions";
@@ -66,8 +66,10 @@ export default {
   onMessage: {
     hello() {
       openLink();
+      refetch("alerts");
       withDelivery((delivery) => delivery.syncAfterConnect());
     },
+    alert_deliveries: () => refetch("alerts"),
     alert: ({ alert }) => withDelivery((delivery) => delivery.deliverAlert(alert)),
   },
   start() {

@@ -6,6 +6,9 @@ import type { Alert } from "#core";
 const WORKER = "static/alerts-worker.js";
 /** Chromium loses a notification if the list is read while it is being shown, so tabs and the worker share a lock. */
 const LOCK = "notifications";
+/** The cache that holds the ids of the alerts that this browser has shown. The worker has no localStorage. */
+const SHOWN = "shown-alerts";
+const MAX_SHOWN = 100;
 
 /** Why this browser can't show notifications, if it can't. */
 export function whyNoNotifications(): string | null {
@@ -39,12 +42,31 @@ export async function startWorker(): Promise<ServiceWorkerRegistration> {
   return registration;
 }
 
-/** Shows an alert as the worker does a push. The tag merges the copies from all tabs and from push into one. */
-export async function showNotification(alert: Alert): Promise<void> {
+/** Shows an alert as the worker does a push, unless the worker or a tab has shown it. Returns whether it did. */
+export async function showNotification(alert: Alert): Promise<boolean> {
   const worker = await startWorker();
-  await closeNotifications(({ id, session }) => session === alert.session && id !== alert.id && session !== null);
-  const options = { body: alert.body, tag: alert.id, data: alert, icon: "static/icon.svg" };
-  await navigator.locks.request(LOCK, () => worker.showNotification(alert.title, options));
+  return navigator.locks.request(LOCK, async () => {
+    // Without storage, the tag still merges the copies in most browsers.
+    if (!(await noteShown(alert.id).catch(() => true))) return false;
+    for (const older of await worker.getNotifications())
+      if (alert.session && older.data.session === alert.session && older.tag !== alert.id) older.close();
+    await worker.showNotification(alert.title, {
+      body: alert.body,
+      tag: alert.id,
+      data: alert,
+      icon: "static/icon.svg",
+    });
+    return true;
+  });
+}
+
+/** Notes that an alert is shown, and returns whether it is new. Unlike the list of notifications, this outlasts a swipe. */
+async function noteShown(id: string): Promise<boolean> {
+  const [shown, key] = [await caches.open(SHOWN), `/${encodeURIComponent(id)}`];
+  if (await shown.match(key)) return false;
+  await shown.put(key, new Response());
+  for (const oldest of (await shown.keys()).slice(0, -MAX_SHOWN)) await shown.delete(oldest);
+  return true;
 }
 
 export async function listNotifications(): Promise<Notification[]> {

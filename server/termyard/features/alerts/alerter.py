@@ -1,10 +1,8 @@
-"""Decides when a session's incident becomes an alert, and sends it on every channel."""
+"""Decides when a session's incident becomes an alert, and when that is out of date."""
 
 import asyncio
-import logging
 import time
 from collections import defaultdict, deque
-from collections.abc import Awaitable
 from dataclasses import dataclass
 
 from termyard.core.address import Address
@@ -12,37 +10,22 @@ from termyard.core.container import Service
 from termyard.core.events import on
 from termyard.core.routing import MachineRouter, RemoteMessage
 from termyard.core.tabs import Broadcast
-from termyard.core.tasks import cancel_and_wait
-from termyard.features.alerts.incidents import AlertMessage, Incident, IncidentHistory, build_alert, without_text
+from termyard.features.alerts.incidents import AlertMessage, AlertVersions, Incident, IncidentHistory, build_alert
+from termyard.features.alerts.outbox import Outbox
 from termyard.features.alerts.preferences import Preferences
-from termyard.features.alerts.push import Push
-from termyard.features.alerts.webhook import Webhook
 from termyard.features.projects import Projects, all_projects
 from termyard.features.terminals.focus import FocusTracker
-from termyard.model.errors import Problem
 from termyard.sessions.events import SessionChanged, SessionClosed
 from termyard.sessions.model import Session, SessionMessage, SessionRemovedMessage
 from termyard.sessions.operations import all_sessions
 from termyard.sessions.store import SessionStore
 from termyard.store.database import Database
 
-log = logging.getLogger(__name__)
-
-# An alert is never retried, so one that is being sent gets this long when the server stops.
-STOP_SECONDS = 2
-
 # Within this time a request gets its final wording, or is approved by a rule and vanishes.
 DELAY_SECONDS = 1
 # After a server start, tabs need up to three seconds to reconnect and say what they are watching.
 RECONNECT_SECONDS = 4
 MAX_ALERTS_A_MINUTE = 6
-
-
-async def _deliver(sending: Awaitable[object]) -> None:
-    try:
-        await sending
-    except Problem as problem:
-        log.warning("An alert was not delivered. %s", problem)
 
 
 @dataclass(eq=False)
@@ -52,8 +35,7 @@ class Alerter(Service):
     _focus: FocusTracker
     _preferences: Preferences
     _broadcast: Broadcast
-    _webhook: Webhook
-    _push: Push
+    _outbox: Outbox
     _address: Address
     _projects: Projects
     _router: MachineRouter
@@ -62,7 +44,6 @@ class Alerter(Service):
         self._table = self._database.table(IncidentHistory)
         self._histories: dict[str, IncidentHistory] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
         self._sent_at: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=MAX_ALERTS_A_MINUTE))
 
     async def start(self) -> None:
@@ -71,15 +52,14 @@ class Alerter(Service):
                 self._histories[id] = history
             else:
                 self._table.delete_soon(id)
+        for id in self._outbox.sessions - self._all_sessions.keys():
+            self._outbox.drop(id)
         for session in self._all_sessions.values():
             self._update(session, after_gap=True)
 
     async def stop(self) -> None:
         for timer in self._timers.values():
             timer.cancel()
-        if self._tasks:
-            _, late = await asyncio.wait(self._tasks, timeout=STOP_SECONDS)
-            await cancel_and_wait(late)
 
     @property
     def _all_sessions(self) -> dict[str, Session]:
@@ -103,6 +83,7 @@ class Alerter(Service):
 
     def _forget(self, id: str) -> None:
         self._schedule(id, None)
+        self._outbox.drop(id)
         self._histories.pop(id, None)
         self._table.delete_soon(id)
         self._sent_at.pop(id, None)
@@ -112,12 +93,19 @@ class Alerter(Service):
         history = self._histories[session.id] = before.updated(session.status, after_gap=after_gap)
         if history != before:
             self._table.save_soon(session.id, history)
-        if not history.due:
+        if not history.unread:
             self._schedule(session.id, None)
-        elif after_gap:
+            self._outbox.drop(session.id)
+        elif after_gap:  # An alert that is waiting to be retried may turn out to have been seen.
             self._schedule(session.id, RECONNECT_SECONDS)
-        elif not before.due or before.due.key != history.due.key:
-            self._schedule(session.id, DELAY_SECONDS)
+            self._outbox.update(session.id, None)
+        elif history != before and history.due:
+            self._outbox.update(session.id, None)
+            if not before.due or before.due.key != history.due.key:
+                self._schedule(session.id, DELAY_SECONDS)
+        elif history != before:
+            self._schedule(session.id, None)
+            self._resume(session, history.unread)
 
     def _schedule(self, id: str, seconds: float | None) -> None:
         if timer := self._timers.pop(id, None):
@@ -126,26 +114,33 @@ class Alerter(Service):
             self._timers[id] = asyncio.get_running_loop().call_later(seconds, self._decide, id)
 
     def _decide(self, id: str) -> None:
+        session, history = self._all_sessions[id], self._histories[id]
         sent_at, now = self._sent_at[id], time.monotonic()
         is_flapping = len(sent_at) == MAX_ALERTS_A_MINUTE and now - sent_at[0] < 60
-        if is_flapping or self._focus.is_watching(id):
+        if not (incident := history.unread):
+            return
+        if not history.due:
+            self._resume(session, incident)
+        elif is_flapping or self._focus.is_watching(id):
             # It is only delayed: a watching user marks it as seen, but a laptop that was just shut does not.
             self._schedule(id, DELAY_SECONDS)
-        elif incident := self._histories[id].due:
-            history = self._histories[id] = self._histories[id].close(incident)
-            self._table.save_soon(id, history)
+        else:
+            self._histories[id] = history.close(incident)
+            self._table.save_soon(id, self._histories[id])
             if incident.kind in self._preferences.saved.kinds:
                 sent_at.append(now)
-                self._tasks.add(task := asyncio.create_task(self._send(self._all_sessions[id], incident)))
-                task.add_done_callback(self._tasks.discard)
+                self._outbox.add(id, alert := self._alert_of(session, incident))
+                self._broadcast.send(AlertMessage(alert=alert.whole))
+            else:
+                self._outbox.drop(id)
 
-    async def _send(self, session: Session, incident: Incident) -> None:
-        """Send an alert. It is stored as sent first, so that a crash can't repeat it."""
-        await self._database.flush()
-        if session.id in self._histories:
-            remote = self._router.last_known(all_projects).get(session.project)
-            project = remote or self._projects.get(self._projects.or_home(session.project))
-            alert = build_alert(session, project, incident, self._address.preferred_url)
-            self._broadcast.send(AlertMessage(alert=alert))
-            posting = self._webhook.send(alert, without_text(alert, session, project, incident))
-            await asyncio.gather(_deliver(posting), _deliver(self._push.send(alert)))
+    def _resume(self, session: Session, incident: Incident) -> None:
+        """Let the deliveries of an alert that has been raised go on, with its current wording."""
+        if session.id in self._outbox.sessions:
+            self._outbox.update(session.id, self._alert_of(session, incident))
+            self._outbox.drop_unwanted()
+
+    def _alert_of(self, session: Session, incident: Incident) -> AlertVersions:
+        remote = self._router.last_known(all_projects).get(session.project)
+        project = remote or self._projects.get(self._projects.or_home(session.project))
+        return build_alert(session, project, incident, self._address.preferred_url)

@@ -5,7 +5,12 @@ import logging
 import os
 import socket
 import ssl
+import time
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
+from http import HTTPStatus
 from http.client import responses
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
@@ -16,9 +21,10 @@ if TYPE_CHECKING:
     import httpx
 
 
-# This includes the wait for a free connection, which keeps the queue short.
-TIMEOUT_SECONDS = 10
-MAX_CONNECTIONS = 8
+CONNECT_SECONDS = 8
+# A mistaken `Retry-After` must not silence a receiver for days.
+MAX_RETRY_AFTER_SECONDS = 3600
+PASSING_STATUSES = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_EARLY, HTTPStatus.TOO_MANY_REQUESTS)
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # It would log each address.
 
@@ -50,21 +56,30 @@ def origin_of(url: str) -> str:
 class PostResult:
     detail: str
     status: int | None = None
+    # The seconds for which the receiver wants no more posts.
+    retry_after: float = 0
+    # The post was sent and never answered, so it may have arrived.
+    is_in_doubt: bool = False
 
     @property
     def ok(self) -> bool:
         return self.status is not None and 200 <= self.status < 300
 
+    @property
+    def may_pass(self) -> bool:
+        """Whether the same post may succeed later, with nothing changed."""
+        return self.status is None or self.status >= 500 or self.status in PASSING_STATUSES
+
 
 class HttpSender:
-    """Each channel has its own sender, so that one that hangs delays no other."""
+    """Posts once. Callers limit their own posts, because a shared limit would let one receiver hold up the others."""
 
     def __init__(self, recipient: str) -> None:
         self._recipient = recipient
         self._client: httpx.AsyncClient | None = None
         self._opening = asyncio.Lock()
 
-    async def post(self, url: str, headers: dict[str, str], body: bytes) -> PostResult:
+    async def post(self, url: str, headers: dict[str, str], body: bytes, seconds: float) -> PostResult:
         try:
             async with self._opening:
                 client = self._client = self._client or await asyncio.to_thread(_open_client)
@@ -74,14 +89,19 @@ class HttpSender:
 
         try:
             # The reply is streamed, so that its body is never read, however long it is.
-            async with asyncio.timeout(TIMEOUT_SECONDS), client.stream("POST", url, headers=headers, content=body) as r:
-                status = r.status_code
+            async with asyncio.timeout(seconds), client.stream("POST", url, headers=headers, content=body) as reply:
+                status = reply.status_code
         except TimeoutError:
-            return PostResult(f"{self._recipient} did not answer within {TIMEOUT_SECONDS} seconds.")
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            return PostResult(f"{self._recipient} did not answer within {seconds} seconds.", is_in_doubt=True)
+        except httpx.ConnectTimeout:
+            return PostResult(f"{self._recipient} could not be reached within {CONNECT_SECONDS} seconds.")
+        except (httpx.ReadError, httpx.RemoteProtocolError):
+            return PostResult(f"{self._recipient} ended the connection without a proper answer.", is_in_doubt=True)
+        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OSError) as error:
             return PostResult(f"{self._recipient} could not be reached: {_cause_of(error)}.")
         answer = f"{self._recipient} answered {status} {responses.get(status, '')}".strip()
-        return PostResult(f"{answer}. Redirects are not followed." if 300 <= status < 400 else f"{answer}.", status)
+        detail = f"{answer}. Redirects are not followed." if 300 <= status < 400 else f"{answer}."
+        return PostResult(detail, status, retry_after(reply.headers))
 
     async def close(self) -> None:
         if self._client:
@@ -91,7 +111,23 @@ class HttpSender:
 def _open_client() -> "httpx.AsyncClient":
     import httpx  # It is imported late, to save time and memory on a server that sends no alerts.
 
-    return httpx.AsyncClient(timeout=None, follow_redirects=False, limits=httpx.Limits(max_connections=MAX_CONNECTIONS))
+    # No connection is reused. If the receiver had just closed it, we couldn't tell whether the post arrived.
+    limits = httpx.Limits(max_connections=None, max_keepalive_connections=0)
+    return httpx.AsyncClient(
+        timeout=httpx.Timeout(None, connect=CONNECT_SECONDS), follow_redirects=False, limits=limits
+    )
+
+
+def retry_after(headers: Mapping[str, str]) -> float:
+    """Read `Retry-After` as seconds. A date is compared with the receiver's own clock, if it gives that."""
+    text, seconds = headers.get("Retry-After", ""), 0.0
+    with suppress(ValueError, OverflowError):
+        if until := parsedate_tz(text):
+            now = parsedate_tz(headers.get("Date", ""))
+            seconds = mktime_tz(until) - (mktime_tz(now) if now else time.time())
+        else:
+            seconds = float(text)
+    return min(seconds, MAX_RETRY_AFTER_SECONDS) if seconds > 0 else 0
 
 
 def _cause_of(error: BaseException) -> str:

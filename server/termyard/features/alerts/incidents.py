@@ -4,7 +4,7 @@ import re
 import secrets
 from datetime import datetime
 from pathlib import PurePosixPath
-from typing import Literal, Self, get_args
+from typing import Literal, NamedTuple, Self, get_args
 from urllib.parse import quote
 
 from termyard.features.projects import Project
@@ -65,9 +65,12 @@ class IncidentHistory(Row):
     """The keys of the incidents that have caused an alert, newest last."""
 
     @property
+    def unread(self) -> Incident | None:
+        return self.current if self.current and self.current.is_unread else None
+
+    @property
     def due(self) -> Incident | None:
-        incident = self.current
-        return incident if incident and incident.is_unread and incident.key not in self.closed else None
+        return self.unread if self.unread and self.unread.key not in self.closed else None
 
     def close(self, incident: Incident) -> "IncidentHistory":
         return IncidentHistory(current=self.current, closed=(*self.closed, incident.key)[-REMEMBERED_INCIDENTS:])
@@ -100,14 +103,20 @@ class Alert(Output):
     url: str
 
 
+class AlertVersions(NamedTuple):
+    whole: Alert
+    # This has no text from the agent or a prompt.
+    without_text: Alert
+
+
 class AlertMessage(Output):
     type: Literal["alert"] = "alert"
     alert: Alert
 
 
-def build_alert(session: Session, project: Project, incident: Incident, server_url: str) -> Alert:
+def build_alert(session: Session, project: Project, incident: Incident, server_url: str) -> AlertVersions:
     place = (PurePosixPath(session.cwd).name or session.cwd) if project.is_home else project.name
-    return Alert(
+    alert = Alert(
         id=f"{session.id}/{incident.key}",
         session=session.id,
         kind=incident.kind,
@@ -115,9 +124,10 @@ def build_alert(session: Session, project: Project, incident: Incident, server_u
         body=_clip(incident.text, MAX_BODY_LENGTH),
         url=f"{server_url}/#session={quote(session.id)}",
     )
+    return AlertVersions(alert, _without_text(alert, session, project, incident))
 
 
-def without_text(alert: Alert, session: Session, project: Project, incident: Incident) -> Alert:
+def _without_text(alert: Alert, session: Session, project: Project, incident: Incident) -> Alert:
     """Remove all text from the agent or a prompt. A session's title and a worktree's name can contain that too."""
     request = session.status.request
     title = _title(project.name, session.plain_title or session.agent, session, incident.kind)

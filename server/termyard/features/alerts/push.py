@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import logging
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,13 +13,12 @@ from termyard.core.container import Service
 from termyard.features.access.sign_ins import SignIns
 from termyard.features.alerts.http_sender import HttpSender, PostResult, origin_of
 from termyard.features.alerts.incidents import Alert
+from termyard.model.errors import Problem
 from termyard.store.database import Database, Row
 from termyard.store.folder import DataFolder
 
 if TYPE_CHECKING:
     from termyard.features.alerts.push_crypto import WebPushCrypto
-
-log = logging.getLogger(__name__)
 
 MAX_SUBSCRIPTIONS = 20
 
@@ -43,42 +41,51 @@ class SubscriptionRow(Row):
     subscription: Subscription
 
 
-class Subscriptions:
+class Subscriptions(Service):
     def __init__(self, database: Database, sign_ins: SignIns) -> None:
         self._table = database.table(SubscriptionRow)
         self._database = database
         self._sign_ins = sign_ins
+        self._by_device: dict[str, Subscription] = {}
 
-    async def current(self) -> dict[str, Subscription]:
+    async def start(self) -> None:
+        self._by_device = {device: row.subscription for device, row in (await self._table.load()).items()}
+
+    def current(self) -> dict[str, Subscription]:
         """Return the subscriptions by device, oldest first. Delete those of browsers that are signed out."""
-        entries = await self._table.load()
-        for id in list(entries):
-            if not self._sign_ins.is_signed_in(id):
-                entry = entries.pop(id)
+        for device, subscription in list(self._by_device.items()):
+            if not self._sign_ins.is_signed_in(device):
                 # An iPhone's app has a copy of Safari's cookie, and must not lose its pushes when Safari signs in.
-                if (successor := self._sign_ins.successor_of(id)) and successor not in entries:
-                    entries[successor] = entry
-                    self._table.save_soon(successor, entry)
-                self._table.delete_soon(id)
-        await self._database.flush()
-        return {id: entry.subscription for id, entry in entries.items()}
+                if (successor := self._sign_ins.successor_of(device)) and successor not in self._by_device:
+                    self._by_device[successor] = subscription
+                    self._table.save_soon(successor, SubscriptionRow(subscription=subscription))
+                self._drop(device)
+        return dict(self._by_device)
 
     async def add(self, device: str, subscription: Subscription) -> None:
         """Add a subscription, and drop the least recently used if needed. Pages subscribe again at each connect."""
-        await self.remove(device)
-        await self.forget(subscription.endpoint)  # A browser that has signed in again is a new device.
-        await self._table.save(device, SubscriptionRow(subscription=subscription))
-        for oldest in list(await self.current())[:-MAX_SUBSCRIPTIONS]:
-            await self.remove(oldest)
+        self.current()
+        row = SubscriptionRow(subscription=subscription)
+        await self._database.commit(self._table.deleting(device), self._table.saving(device, row))
+        self._by_device.pop(device, None)
+        self.forget(subscription.endpoint)  # A browser that has signed in again is a new device.
+        self._by_device[device] = subscription
+        for oldest in list(self._by_device)[:-MAX_SUBSCRIPTIONS]:
+            self._drop(oldest)
 
     async def remove(self, device: str) -> None:
-        await self.current()  # The device may first have to inherit a subscription.
+        self.current()  # The device may first have to inherit a subscription.
         await self._table.delete(device)
+        self._by_device.pop(device, None)
 
-    async def forget(self, endpoint: str) -> None:
-        for device, subscription in (await self.current()).items():
+    def forget(self, endpoint: str) -> None:
+        for device, subscription in self.current().items():
             if subscription.endpoint == endpoint:
-                await self.remove(device)
+                self._drop(device)
+
+    def _drop(self, device: str) -> None:
+        del self._by_device[device]
+        self._table.delete_soon(device)
 
 
 class Push(Service):
@@ -100,13 +107,14 @@ class Push(Service):
         await self._encrypt(subscription, b"{}")  # This refuses now what would otherwise fail at the first alert.
         await self._subscriptions.add(device, subscription)
 
-    async def send(self, alert: Alert, only_to: str | None = None) -> list[PostResult]:
-        current = await self._subscriptions.current()
-        chosen = (each for device, each in current.items() if only_to in (None, device))
-        return await asyncio.gather(*(self._send_to(each, alert) for each in chosen))
-
-    async def _send_to(self, subscription: Subscription, alert: Alert) -> PostResult:
-        authorization, body = await self._encrypt(subscription, alert.model_dump_json().encode())
+    async def send(self, device: str, alert: Alert, seconds: float) -> PostResult | None:
+        """Push an alert once. Return None if the device has no subscription."""
+        if not (subscription := self._subscriptions.current().get(device)):
+            return None
+        try:
+            authorization, body = await self._encrypt(subscription, alert.model_dump_json().encode())
+        except Problem as problem:
+            return PostResult(str(problem))
         headers = {
             "Authorization": authorization,
             "Content-Encoding": "aes128gcm",
@@ -116,12 +124,10 @@ class Push(Service):
             # A session's next alert replaces one that is still waiting for the device.
             "Topic": hashlib.sha256((alert.session or alert.id).encode()).hexdigest()[:32],
         }
-        result = await self._sender.post(subscription.endpoint, headers, body)
+        result = await self._sender.post(subscription.endpoint, headers, body, seconds)
         if result.status in GONE:
-            await self._subscriptions.forget(subscription.endpoint)
+            self._subscriptions.forget(subscription.endpoint)
             return PostResult(f"{result.detail} The subscription has ended: turn push on again.", result.status)
-        if not result.ok:
-            log.warning("An alert was not delivered. %s", result.detail)
         return result
 
     async def _encrypt(self, to: Subscription, message: bytes) -> tuple[str, bytes]:

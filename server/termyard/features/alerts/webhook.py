@@ -1,16 +1,14 @@
 """Posts alerts to the user's webhook, in the format that ntfy takes."""
 
 import base64
-import logging
+import hashlib
 from urllib.parse import quote
 
 from termyard.core.container import Service
 from termyard.features.alerts.http_sender import HttpSender, PostResult
-from termyard.features.alerts.incidents import Alert, IncidentKind
+from termyard.features.alerts.incidents import AlertVersions, IncidentKind
 from termyard.features.alerts.preferences import Preferences
 from termyard.model.redaction import redact
-
-log = logging.getLogger(__name__)
 
 # ntfy shows a tag that names an emoji as that emoji.
 PRIORITY_AND_TAG: dict[IncidentKind | None, tuple[str, str]] = {
@@ -27,17 +25,17 @@ class Webhook(Service):
     def __init__(self, preferences: Preferences) -> None:
         self._preferences = preferences
         self._sender = HttpSender("The webhook")
-        self.problem: str | None = None  # Why the last post failed.
 
     async def stop(self) -> None:
         await self._sender.close()
 
-    async def send(self, alert: Alert, without_text: Alert) -> PostResult | None:
-        """Post an alert. Return None if there is no webhook."""
+    async def send(self, versions: AlertVersions, seconds: float) -> PostResult | None:
+        """Post an alert once. Return None if there is no webhook."""
         if not (target := self._preferences.saved.webhook):
             return None
         # Unlike a push, this can be read by the server that relays it, and no pattern finds every secret in a command.
-        alert = alert if target.include_text else without_text
+        alert = versions.whole if target.include_text else versions.without_text
+        key = hashlib.sha256(alert.id.encode()).hexdigest()[:32]
         priority, tag = PRIORITY_AND_TAG[alert.kind]
         headers = {
             "Content-Type": "text/plain; charset=utf-8",
@@ -45,15 +43,13 @@ class Webhook(Service):
             "Click": quote(alert.url, safe=":/#=[]%"),
             "Priority": priority,
             "Tags": tag,
+            # A post that got no answer is repeated. With these, a receiver can tell, and ntfy shows it only once.
+            "Idempotency-Key": f'"{key}"',
+            "X-Sequence-ID": key,
         }
         if target.token:
             headers["Authorization"] = f"Bearer {target.token}"
-        result = await self._sender.post(target.url, headers, redact(alert.body, {}).encode())
-        if target is self._preferences.saved.webhook:
-            self.problem = None if result.ok else result.detail
-        if not result.ok:
-            log.warning("An alert was not delivered. %s", result.detail)
-        return result
+        return await self._sender.post(target.url, headers, redact(alert.body, {}).encode(), seconds)
 
 
 def _as_header(text: str) -> str:

@@ -7,6 +7,7 @@ from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from pydantic import BaseModel
@@ -26,6 +27,7 @@ from termyard.model.base import Output
 from termyard.model.errors import NotFound
 from termyard.model.machines import LOCAL
 from termyard.model.settings import Settings
+from termyard.sessions.model import SessionMessage
 from termyard.store.database import Database, Row
 from termyard.store.folder import DataFolder
 
@@ -142,6 +144,8 @@ class Hub(MachineRouter, Service):
     def _forward(self, remote: RemoteMachine, message: Output) -> None:
         if remote.mirror.apply(message) and remote not in self._unsaved:
             self._unsaved[remote] = asyncio.get_running_loop().call_later(SAVE_SECONDS, self._save, remote)
+        if isinstance(message, SessionMessage) and message.session.status.unread:
+            self._save(remote)  # After a crash, an older copy would make its alert look out of date, and then new.
         self._events.publish(RemoteMessage(message))
 
     def _publish_state(self, remote: RemoteMachine) -> None:
@@ -153,5 +157,8 @@ class Hub(MachineRouter, Service):
 
     def _save(self, remote: RemoteMachine) -> None:
         self._unsaved.pop(remote).cancel()
+        self._table.save_soon(remote.name, partial(self._row_of, remote))
+
+    def _row_of(self, remote: RemoteMachine) -> MirrorRow:
         lists = self._product.lists_model(**{name: list(items.values()) for name, items in remote.mirror.items.items()})
-        self._table.save_soon(remote.name, MirrorRow(ssh=remote.view.ssh, state=lists.model_dump_json()))
+        return MirrorRow(ssh=remote.view.ssh, state=lists.model_dump_json())
