@@ -1,7 +1,6 @@
 /** Holds the server's sessions, with their selectors and basic actions. */
 import { create } from "zustand";
 import { api, byId, type Session, type Status, useFocus } from "#core";
-import { showError } from "#core/ui";
 import { catalogOf, findAgent, isShell } from "../agents/catalog";
 
 export const useSessionStore = create<{ sessions: Record<string, Session> }>(() => ({ sessions: {} }));
@@ -18,8 +17,8 @@ export function isInTurn({ state }: Status): boolean {
   return state === "working" || state === "blocked" || state === "waiting";
 }
 
-export function needsYou({ status, follow_ups_stuck }: Session): boolean {
-  return Boolean(status.request || status.unread || follow_ups_stuck);
+export function needsYou({ status, stall }: Session): boolean {
+  return Boolean(status.request || status.unread || stall);
 }
 
 export function sessionsNeedingYou(sessions: Session[]): Session[] {
@@ -31,8 +30,8 @@ export function inOpeningOrder(sessions: Session[]): Session[] {
   return sessions.toSorted((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));
 }
 
-export function renameSession(id: string, title: string): void {
-  api.PATCH("/api/sessions/{id}", { ...byId(id), body: { title } }).catch(showError);
+export function renameSession(id: string, title: string): Promise<unknown> {
+  return api.PATCH("/api/sessions/{id}", { ...byId(id), body: { title } });
 }
 
 export function markSeen(id: string): void {

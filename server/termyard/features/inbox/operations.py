@@ -1,4 +1,4 @@
-"""Operations that list the inbox, and that read and answer a session's request."""
+"""Operations that list the inbox and take a session out of it, and that read and answer a session's request."""
 
 from datetime import datetime
 from typing import Self
@@ -40,7 +40,7 @@ class AnswerRequest(SeenRequest, Answer):
 
 
 def _is_in_inbox(session: Session) -> bool:
-    return session.status.is_in_inbox or session.follow_ups_stuck
+    return session.status.is_in_inbox or session.stall is not None
 
 
 def _waiting_since(session: Session) -> datetime:
@@ -54,7 +54,7 @@ def _waiting_since(session: Session) -> datetime:
     machine=LastKnown(all_sessions, _is_in_inbox, _waiting_since),
 )
 async def list_inbox(sessions: SessionStore) -> Sessions:
-    """List the sessions that have a request, are unread or have stuck follow-ups. The longest wait comes first."""
+    """List the sessions that have a request, are unread or have stalled. The longest wait comes first."""
     return Sessions(sessions=sorted(filter(_is_in_inbox, sessions.shown.values()), key=_waiting_since))
 
 
@@ -106,4 +106,15 @@ async def mark_seen(sessions: SessionStore, consents: Consents, request: IdReque
     record = sessions.get(request.id)
     consents.mark_seen(record)
     sessions.mark_seen(record)
+    return record.view()
+
+
+@module.operation("session.dismiss", route="POST /api/sessions/{id}/dismiss", for_agents=False, machine=BY_ID)
+async def dismiss_session(sessions: SessionStore, request: IdRequest) -> Session:
+    """Leave a session stopped that was lost or could not be resumed. It leaves the inbox, and can still be resumed."""
+    record = sessions.get(request.id)
+    if record.is_running:
+        raise Conflict("It is running. Only a session that has stopped can be left stopped.")
+    sessions.mark_seen(record)
+    sessions.dismiss(record)
     return record.view()
