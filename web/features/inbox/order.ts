@@ -22,8 +22,8 @@ export function orderEntries(sessions: Session[], projects: string[], pinned: st
 }
 
 /** Identifies one wait of one session. Its next request has another key. */
-function waitKey({ id, status }: Session): string {
-  return `${id} ${status.since}`;
+function waitKey({ id, status, steady_since }: Session): string {
+  return `${id} ${steady_since ?? status.since}`;
 }
 
 /** Returns the longest wait not yet visited, and the updated list of visits. When none is left, it starts over. */

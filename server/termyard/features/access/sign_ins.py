@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import secrets
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 from termyard.core.container import Service
 from termyard.features.access.token import AccessToken
+from termyard.model import clock
 from termyard.model.errors import Conflict
 from termyard.store.database import Database, Row
 
@@ -72,13 +72,13 @@ class SignIns(Service):
 
     def issue_link_code(self) -> str:
         code = secrets.token_urlsafe(24)
-        self._link_expiries[_digest(code)] = time.time() + LINK_SECONDS
+        self._link_expiries[_digest(code)] = clock.now().timestamp() + LINK_SECONDS
         if len(self._link_expiries) > MAX_OPEN_LINKS:
             del self._link_expiries[next(iter(self._link_expiries))]
         return code
 
     def redeem_link_code(self, code: str) -> bool:
-        return self._link_expiries.pop(_digest(code), 0) > time.time()
+        return self._link_expiries.pop(_digest(code), 0) > clock.now().timestamp()
 
     async def sign_in(self, user_agent: str, address: str, cookies: Iterable[str]) -> str:
         """Sign a browser in, replacing any sign-in by one of its cookies. Return its new secret.
@@ -130,7 +130,7 @@ class SignIns(Service):
         if not self.is_signed_in(id := _digest(secret)) or self.devices[id].is_by_cookie:
             return None
         device, now = self.devices[id], datetime.now(UTC)
-        if now - (device.seen_at or device.signed_in_at) > SEEN_INTERVAL:
+        if abs(now - (device.seen_at or device.signed_in_at)) > SEEN_INTERVAL:
             device.seen_at, device.address = now, address
             self._table.save_soon(id, device)
         return id

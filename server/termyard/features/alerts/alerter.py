@@ -90,7 +90,10 @@ class Alerter(Service):
 
     def _update(self, session: Session, *, after_gap: bool = False) -> None:
         before = self._histories.get(session.id) or IncidentHistory()
-        history = self._histories[session.id] = before.updated(session.status, after_gap=after_gap)
+        # The shown time changes when the clock is set, and the same incident would then look like a new one.
+        status = session.status.replace(since=session.steady_since or session.status.since)
+        history = before.updated(status, after_gap=after_gap, is_stuck=session.follow_ups_stuck)
+        self._histories[session.id] = history
         if history != before:
             self._table.save_soon(session.id, history)
         if not history.unread:

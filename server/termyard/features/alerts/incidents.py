@@ -33,6 +33,7 @@ KIND_PHRASES: dict[IncidentKind, str] = {
     "error": "has failed",
     "exited": "has exited",
 }
+STUCK_NOTE = "\nIts follow-ups are waiting for you."
 REQUEST_TEXTS = {
     RequestKind.PERMISSION: "It asks for permission.",
     RequestKind.QUESTION: "It waits for your answer.",
@@ -75,13 +76,19 @@ class IncidentHistory(Row):
     def close(self, incident: Incident) -> "IncidentHistory":
         return IncidentHistory(current=self.current, closed=(*self.closed, incident.key)[-REMEMBERED_INCIDENTS:])
 
-    def updated(self, status: Status, *, after_gap: bool = False) -> "IncidentHistory":
-        """Return the history after a new status. `after_gap` means that states may have been missed."""
+    def updated(self, status: Status, *, after_gap: bool = False, is_stuck: bool = False) -> "IncidentHistory":
+        """Return the history after a new status.
+
+        `after_gap` means that states may have been missed, and `is_stuck` that the session's follow-ups are.
+        """
         before, now = self.current, Incident.from_status(status)
         if before and now:
             if status.state is State.EXITED and before.is_unread and now.is_unread:
                 # The unread mark is left from the earlier state. A result outlives its process, but a question doesn't.
                 now = before if before.kind in ("done", "error") else now.model_copy(update={"key": before.key})
+            elif is_stuck and before.since == now.since and now.is_unread and not before.is_unread:
+                # A result is unread again if the follow-up that came after it has started no turn.
+                now = now.model_copy(update={"key": f"{now.key}-stuck"})
             elif not status.request and _is_same_incident(before, now, after_gap):
                 now = now.model_copy(update={"key": before.key})
         return IncidentHistory(current=now, closed=self.closed)
@@ -116,15 +123,17 @@ class AlertMessage(Output):
 
 def build_alert(session: Session, project: Project, incident: Incident, server_url: str) -> AlertVersions:
     place = (PurePosixPath(session.cwd).name or session.cwd) if project.is_home else project.name
+    note = STUCK_NOTE if session.follow_ups_stuck else ""
     alert = Alert(
         id=f"{session.id}/{incident.key}",
         session=session.id,
         kind=incident.kind,
         title=_title(place, session.title, session, incident.kind),
-        body=_clip(incident.text, MAX_BODY_LENGTH),
+        body=_clip(incident.text, MAX_BODY_LENGTH - len(note)) + note,
         url=f"{server_url}/#session={quote(session.id)}",
     )
-    return AlertVersions(alert, _without_text(alert, session, project, incident))
+    plain = _without_text(alert, session, project, incident)
+    return AlertVersions(alert, plain.replace(body=plain.body + note))
 
 
 def _without_text(alert: Alert, session: Session, project: Project, incident: Incident) -> Alert:

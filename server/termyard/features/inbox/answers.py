@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from enum import Enum, auto
 
 from termyard.agents.forms import ESC, Form
@@ -12,6 +12,7 @@ from termyard.agents.status_sources import ScreenSpec
 from termyard.features.inbox.request_details import RequestDetails
 from termyard.features.status.hooks import HeldHooks
 from termyard.host import protocol
+from termyard.model import clock
 from termyard.model.dialog import Dialog
 from termyard.model.errors import Conflict, Invalid
 from termyard.model.signals import AnswerSent
@@ -110,7 +111,7 @@ class AnswerSender:
             await self._details.whole(record, request)
         deadline = time.monotonic() + DIALOG_SECONDS
         while not (method := self._answer_hook(record, id, answer) or await self._type(record, id, answer)):
-            may_yet_be_drawn = not request.dialog and datetime.now(UTC) - request.at < DRAWN_WITHIN
+            may_yet_be_drawn = not request.dialog and clock.elapsed(request.at) < DRAWN_WITHIN
             if time.monotonic() > deadline and not may_yet_be_drawn:
                 message = "Nothing was typed: the screen doesn't clearly show this dialog. Answer in the terminal."
                 raise Conflict(message, code="no_dialog")
@@ -133,7 +134,7 @@ class AnswerSender:
 
     async def _type(self, record: SessionRecord, id: str, answer: Answer) -> AnswerMethod | None:
         request, screens, read_at = open_request(record, id), record.active_backend.screens, time.monotonic()
-        if not screens or (datetime.now(UTC) - request.at).total_seconds() < screens.key_delay_seconds:
+        if not screens or clock.elapsed(request.at).total_seconds() < screens.key_delay_seconds:
             return None
         screen = (await self._host.read_screen(record.id)).text
         request = open_request(record, id)
@@ -171,7 +172,7 @@ async def _wait_for_details(record: SessionRecord, id: str) -> TrackedRequest:
     """Wait for the request's details. If they show it to be another request, its id changes and this raises."""
     while not (request := open_request(record, id)).answerable:
         is_start_up = request.source is Source.SCREEN or request.kind is RequestKind.AUTH
-        if is_start_up or datetime.now(UTC) - request.at > (DRAWN_WITHIN if request.edits else DETAILS_WITHIN):
+        if is_start_up or clock.elapsed(request.at) > (DRAWN_WITHIN if request.edits else DETAILS_WITHIN):
             raise Conflict("This can only be answered in the terminal.", code="not_answerable")
         await asyncio.sleep(POLL_SECONDS)
     return request

@@ -4,11 +4,12 @@ Our hooks can't confirm that. They run beside the user's own, which may still bl
 """
 
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from termyard.agents.input_box import InputSpec
 from termyard.agents.status_sources import AgentEvent
 from termyard.features.input.prompt import Prompt
+from termyard.model import clock
 from termyard.model.status import State
 from termyard.sessions.record import SessionRecord
 from termyard.status.tracked import truncate
@@ -26,7 +27,7 @@ class Confirmation:
         self._input = input
         self._reports = reports
         self._has_plug_in = has_plug_in
-        self._began = datetime.now(UTC)
+        self._began = clock.now()
         self._prompted_at = record.tracked.prompted_at
         self._lacked_transcript = record.conversation.has_history and not record.conversation.has_transcript
         self.was_working = record.status.state is State.WORKING
@@ -51,10 +52,10 @@ class Confirmation:
             return self._has_plug_in
         if record.can_host_agents:  # We follow no transcript of an agent that was started by hand.
             return False
-        overdue = datetime.now(UTC) - TRANSCRIPT_DELAY
-        has_no_transcript = self._lacked_transcript and not record.conversation.has_transcript and self._began < overdue
-        turn_is_long_over = self.has_begun_turn and status.state is State.DONE and self._began < status.since < overdue
-        return not (has_no_transcript or turn_is_long_over)
+        if self._lacked_transcript and not record.conversation.has_transcript:
+            return clock.elapsed(self._began) <= TRANSCRIPT_DELAY
+        turn_is_over = self.has_begun_turn and status.state is State.DONE and self._began < status.since
+        return not (turn_is_over and clock.elapsed(status.since) > TRANSCRIPT_DELAY)
 
     def _is_about(self, report: AgentEvent, prompt: Prompt) -> bool:
         """Whether a report is about this prompt. During a turn, one without text could be about a queued prompt."""

@@ -3,11 +3,12 @@
 import asyncio
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from termyard.core.container import Stopping
 from termyard.launch import set_up
+from termyard.model import clock
 from termyard.model.errors import Unavailable
 from termyard.model.status import State
 from termyard.sessions.events import ProcessLaunched
@@ -54,7 +55,7 @@ def stage_of(record: SessionRecord, prompted_at: datetime | None, now: datetime)
     status = record.status
     if not record.is_running:
         return Stage.FINISHED
-    elapsed = (now - status.since).total_seconds()
+    elapsed = clock.elapsed(status.since, now).total_seconds()
     if status.state not in STABLE_SECONDS or elapsed < STABLE_SECONDS[status.state]:
         return Stage.RUNNING
     if prompted_at is None:
@@ -65,7 +66,7 @@ def stage_of(record: SessionRecord, prompted_at: datetime | None, now: datetime)
         return Stage.FINISHED if elapsed >= QUEUED_TURN_SECONDS else Stage.RUNNING
     if not since_prompt.isdisjoint(TURN_STATES):
         return Stage.FINISHED
-    is_overdue = (now - max(prompted_at, status.since)).total_seconds() > TURN_START_SECONDS
+    is_overdue = clock.elapsed(max(prompted_at, status.since), now).total_seconds() > TURN_START_SECONDS
     return Stage.NEVER_STARTED if is_overdue else Stage.RUNNING
 
 
@@ -76,7 +77,7 @@ def seconds_until_launch_turn(record: SessionRecord, now: datetime) -> float:
         return 0
     if any(each.state in TURN_STATES and each.reason != set_up.RUNNING for each in record.timeline):
         return 0
-    return max(0, TURN_START_SECONDS - (now - status.since).total_seconds())
+    return max(0, TURN_START_SECONDS - clock.elapsed(status.since, now).total_seconds())
 
 
 @dataclass(eq=False)
@@ -103,7 +104,7 @@ class ReadinessWaiter:
             await self._pause()
         while _is_recently_started(record) and await self._is_idle_too_soon(record):
             await self._pause()
-        while seconds_until_launch_turn(record, datetime.now(UTC)):
+        while seconds_until_launch_turn(record, clock.now()):
             await self._pause()
 
     async def _is_idle_too_soon(self, record: SessionRecord) -> bool:
@@ -121,4 +122,4 @@ class ReadinessWaiter:
 
 
 def _is_recently_started(record: SessionRecord) -> bool:
-    return datetime.now(UTC) - record.tracked.started_at < START_TIMEOUT
+    return clock.elapsed(record.tracked.started_at) < START_TIMEOUT

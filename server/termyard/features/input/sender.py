@@ -5,7 +5,6 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 import psutil
 
@@ -23,6 +22,7 @@ from termyard.features.status.agent_events import AgentEventHandler, SourceState
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.host import protocol
 from termyard.launch import set_up
+from termyard.model import clock
 from termyard.model.errors import Conflict, Invalid, Problem
 from termyard.sessions.host_connection import HostConnection
 from termyard.sessions.lifecycle import SessionLifecycle
@@ -95,7 +95,7 @@ class PromptSender(Service):
         """Send a prompt. The caller must already have checked for an earlier submission."""
         async with self._when_ready(session) as record:
             _check(record, options)
-            keyboard, began_at = Keyboard(record, self._lifecycle, self._host), datetime.now(UTC)
+            keyboard, began_at = Keyboard(record, self._lifecycle, self._host), clock.now()
             try:
                 sent = await self._send(keyboard, prompt, options, submission)
             except Problem as problem:
@@ -181,7 +181,7 @@ class PromptSender(Service):
 
     def _may_be_starting(self, record: SessionRecord) -> bool:
         """Whether the CLI may still be starting. Once a key is typed, a menu may be hiding the box instead."""
-        age = (datetime.now(UTC) - record.tracked.started_at).total_seconds()
+        age = clock.elapsed(record.tracked.started_at).total_seconds()
         return age < SLOWEST_START_SECONDS and self._host.typed_at(record.id) < time.monotonic() - age
 
     async def _empty_box(self, record: SessionRecord, box: InputBox, options: Options) -> None:

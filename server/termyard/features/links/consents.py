@@ -1,12 +1,13 @@
 """Asks the user whether an agent may make one call. The question shows as a request of that agent's session."""
 
 import secrets
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Literal
 
 from termyard.core.dispatcher import Dispatcher
 from termyard.core.module import Call
 from termyard.core.permissions import Caller
+from termyard.model import clock
 from termyard.model.base import Input, Json
 from termyard.model.errors import Forbidden, NotFound, Problem, TooLarge
 from termyard.model.status import Request, RequestKind, Source, State, Status
@@ -72,7 +73,7 @@ class Consents(ProcessState[ConsentsRow]):
                 detail=detail,
                 operation=operation,
                 input=input,
-                asked_at=datetime.now(UTC),
+                asked_at=clock.now(),
             )
             with self.edit(record) as row:
                 decided = [each for each in row.consents if each.verdict != "pending"]

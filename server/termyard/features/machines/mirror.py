@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 from termyard.core.module import HelloPart, message_of, payload_field
 from termyard.features.projects import HOME, Project
 from termyard.model.base import Output
+from termyard.sessions.model import Session
 
 Value = TypeVar("Value")
 
@@ -33,6 +35,24 @@ def to_hub_ids(value: Value, machine: str) -> Value:
         changes["machine"] = machine
     if getattr(value, key := "id" if isinstance(value, Project) else "project", None) == HOME:
         changes[key] = home_on(machine)
+    return cast(Value, value.model_copy(update=changes))
+
+
+def to_hub_time(value: Value, lag: timedelta) -> Value:
+    """Add a machine's clock's lag to the times of the sessions in a value, so that all machines' waits sort rightly."""
+    if not lag or not isinstance(value, BaseModel | list):
+        return value
+    if isinstance(value, list):
+        return cast(Value, [to_hub_time(each, lag) for each in value])
+    changes: dict[str, Any]
+    if isinstance(value, Session):
+        changes = {
+            "created_at": value.created_at + lag,
+            "status": value.status.replace(since=value.status.since + lag),
+            "subagents": [each.replace(since=each.since + lag) for each in value.subagents],
+        }
+    else:
+        changes = {name: to_hub_time(each, lag) for name, each in value if name in ("session", "sessions")}
     return cast(Value, value.model_copy(update=changes))
 
 

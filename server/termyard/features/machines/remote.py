@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -18,15 +19,20 @@ from termyard.core.routing import Machine
 from termyard.core.tasks import wait_until_set
 from termyard.features.machines.failures import Unreachable
 from termyard.features.machines.http_client import call_machine, open_client
-from termyard.features.machines.mirror import Mirror, to_hub_ids
+from termyard.features.machines.mirror import Mirror, to_hub_ids, to_hub_time
 from termyard.features.machines.socket_client import MachineSocket, MachineStreams, open_socket
 from termyard.features.machines.tunnel import check_versions, open_tunnel, unreadable_reply
 from termyard.launch.environment import LoginShell
 from termyard.model.base import Json, Output
 from termyard.model.errors import Unavailable
 from termyard.model.machines import MachineOptions, TetherInfo
+from termyard.sessions.model import SessionMessage
+from termyard.sessions.operations import all_sessions
 
 log = logging.getLogger(__name__)
+
+# A smaller difference between two clocks may only be the time that a message took.
+MIN_CLOCK_LAG = timedelta(seconds=20)
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,8 @@ class RemoteMachine:
         self.streams = MachineStreams(name)
         self.token: str | None = None
         self._options = options
+        # How far the machine's clock is behind this one. The mirror has the times of this one.
+        self._clock_lag = timedelta()
         self._socket = socket
         self._hub = hub
         self._connection: tuple[httpx.AsyncClient, MachineSocket] | None = None
@@ -85,7 +93,7 @@ class RemoteMachine:
         result = await call_machine(connection[0], self.name, call)
         if not call.operation.is_read_only and self._connection is connection:
             await connection[1].ping().wait()  # The caller's next call must find what this one has created.
-        return result
+        return to_hub_time(result, self._clock_lag)
 
     async def _connect_and_run(self) -> None:
         env = (await self._hub.shell.login()).env  # Unlike a service's environment, this has the user's ssh-agent.
@@ -116,7 +124,7 @@ class RemoteMachine:
             ):
                 check_versions(self._options, installed=info.termyard, running=socket.hello["version"])
                 lists = to_hub_ids(self._hub.product.read_lists(socket.hello), self.name)
-                for change in list(self.mirror.changes_to(lists)):
+                for change in list(self.mirror.changes_to(to_hub_time(lists, self._clock_lag))):
                     self._hub.on_message(self, change)
                 self._connection = client, socket
                 self._set_state("online", version=socket.hello["version"])
@@ -128,16 +136,27 @@ class RemoteMachine:
             self.token = None
 
     def _receive(self, message: Json) -> None:
+        if message["type"] == "pong" and "time" in message:
+            self._compare_clocks(message["time"])
         if not (model := self._hub.messages.get(message["type"])):
             return
         try:
-            self._hub.on_message(self, to_hub_ids(model.model_validate(message), self.name))
+            mapped = to_hub_ids(model.model_validate(message), self.name)
+            self._hub.on_message(self, to_hub_time(mapped, self._clock_lag))
         except ValidationError:
             if not self._hub.product.is_from_plugin(model):
                 raise
             log.warning(
                 "A %r message from %s was dropped. Its plug-in may have another version.", message["type"], self.name
             )
+
+    def _compare_clocks(self, its_time: float) -> None:
+        lag = timedelta(seconds=round(time.time() - its_time))
+        if abs(lag - self._clock_lag) >= MIN_CLOCK_LAG:
+            lag = lag if abs(lag) >= MIN_CLOCK_LAG else timedelta()
+            change, self._clock_lag = lag - self._clock_lag, lag
+            for session in list(self.mirror.items[all_sessions.name].values()):
+                self._hub.on_message(self, SessionMessage(session=to_hub_time(session, change)))
 
     def _set_state(self, state: Literal["online", "offline"], **facts: str | None) -> None:
         since = self.view.since if state == self.view.state else datetime.now(UTC)

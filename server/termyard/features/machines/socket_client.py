@@ -177,6 +177,7 @@ class MachineSocket:
         match message["type"]:
             case "pong" if self._pongs:
                 self._pongs.popleft().set()
+                on_message(message)
             case "reset" if sink:
                 sink.reset(message["cols"], message["rows"])
             case "size" if sink:

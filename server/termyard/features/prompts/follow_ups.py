@@ -7,6 +7,7 @@ from pydantic import StringConstraints
 
 from termyard.features.input.progress import STABLE_SECONDS, TURN_START_SECONDS, seconds_until_launch_turn
 from termyard.launch import set_up
+from termyard.model import clock
 from termyard.model.base import Output
 from termyard.model.status import State
 from termyard.sessions.model import StatusChange
@@ -15,6 +16,8 @@ from termyard.store.database import Row
 
 MAX_PROMPT_LENGTH = 50_000
 MAX_FOLLOW_UPS = 20
+# A CLI that has had no status for this long may never get one, so its follow-ups need the user.
+FIRST_STATUS_SECONDS = 30
 
 PromptText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PROMPT_LENGTH)]
 Hold = Literal["failed", "interrupted", "exited", "restarted", "no_turn", "refused", "unsure"]
@@ -31,6 +34,9 @@ class Obstacle(Output):
     code: str
     """`draft` and `view_open` can be cleared."""
     message: str
+
+
+NO_STATUS = Obstacle(code="no_status", message="It reports no status, so Termyard can't tell when it is done.")
 
 
 class FollowUpQueue(Output):
@@ -114,6 +120,13 @@ def seconds_to_wait(queue: Queue, record: SessionRecord, now: datetime) -> float
     return 0 if _has_finished(queue, record.timeline) else _seconds_until_overdue(queue, now)
 
 
+def seconds_until_silent(record: SessionRecord, now: datetime) -> float | None:
+    """Return the seconds until a CLI counts as one that reports no status. None means that it has a status."""
+    if record.status.state is not State.UNKNOWN:
+        return None
+    return max(0, FIRST_STATUS_SECONDS - clock.elapsed(record.status.since, now).total_seconds())
+
+
 def awaits_turn(queue: Queue, record: SessionRecord, now: datetime) -> bool:
     """Whether a follow-up has just been sent, and the status has yet to show it."""
     return queue.mark == (record.status.state, record.status.since) and _seconds_until_overdue(queue, now) > 0
@@ -140,8 +153,8 @@ def _has_finished(queue: Queue, timeline: list[StatusChange]) -> bool:
 
 
 def _seconds_until_stable(record: SessionRecord, now: datetime) -> float:
-    return STABLE_SECONDS[record.status.state] - (now - record.status.since).total_seconds()
+    return STABLE_SECONDS[record.status.state] - clock.elapsed(record.status.since, now).total_seconds()
 
 
 def _seconds_until_overdue(queue: Queue, now: datetime) -> float:
-    return TURN_START_SECONDS - (now - queue.sent_at).total_seconds() if queue.sent_at else 0
+    return TURN_START_SECONDS - clock.elapsed(queue.sent_at, now).total_seconds() if queue.sent_at else 0

@@ -4,7 +4,6 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from termyard.core.container import Service
 from termyard.core.events import Events, on
@@ -23,6 +22,7 @@ from termyard.features.prompts.follow_ups import (
     awaits_turn,
     reason_to_hold,
 )
+from termyard.model import clock
 from termyard.model.errors import Conflict, NotFound
 from termyard.model.status import State
 from termyard.sessions.events import SessionDeleted, SessionEvent, SessionOpened
@@ -69,7 +69,7 @@ class QueueStore(Service):
                     rest = without(queue, item.id)
                     if not entry.is_complete:
                         return queue.replace(items=(item, *rest), held=UNSURE)
-                    return queue.replace(items=rest, held=None, obstacle=None, sent_at=datetime.now(UTC))
+                    return queue.replace(items=rest, held=None, obstacle=None, sent_at=clock.now())
         return queue
 
     def submission(self, record: SessionRecord, item: FollowUp) -> AbstractAsyncContextManager[Submission]:
@@ -109,7 +109,7 @@ class QueueStore(Service):
                 raise Conflict("Follow-ups need an agent, and none is running here.", code="shell")
             if len(queue.items) >= MAX_FOLLOW_UPS:
                 raise Conflict(f"It has {MAX_FOLLOW_UPS} follow-ups, which is the limit. Drop one first.")
-            now = datetime.now(UTC)
+            now = clock.now()
             if not queue.items and not awaits_turn(queue, record, now):
                 queue = Queue.from_now(record).replace(held="failed" if record.status.state is State.ERROR else None)
             items = (*queue.items, FollowUp(id=secrets.token_hex(6), text=text))

@@ -3,14 +3,21 @@
 import asyncio
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from termyard.core.events import on
 from termyard.features.input.outcomes import CLEARABLE, IN_DOUBT, NOT_AT_PROMPT, UNSURE, Delivery, Sent
 from termyard.features.input.prompt import Prompt
 from termyard.features.input.sender import Options, PromptSender
-from termyard.features.prompts.follow_ups import Obstacle, Queue, reason_to_hold, seconds_to_wait
+from termyard.features.prompts.follow_ups import (
+    NO_STATUS,
+    Obstacle,
+    Queue,
+    reason_to_hold,
+    seconds_to_wait,
+    seconds_until_silent,
+)
 from termyard.features.prompts.queues import QueueChanged, QueueStore, find, without
+from termyard.model import clock
 from termyard.model.errors import NotFound, Problem, Unavailable
 from termyard.model.status import State
 from termyard.sessions.events import SessionChanged, SessionEvent
@@ -78,11 +85,18 @@ class FollowUpScheduler(Poller):
         async with self._queues.locked(session) as (record, queue):
             async with self._lifecycle.locked(session):
                 pass  # Wait for any restart, which would put the queue on hold.
-            now = datetime.now(UTC)
+            now = clock.now()
             if queue.held or not queue.items:
                 return None
             if hold := reason_to_hold(queue, record, now):
                 await self._queues.save(session, queue.replace(held=hold, obstacle=None))
+                if hold == "no_turn" and record.status.state is State.DONE:
+                    # We marked this result as seen because the work went on. It has not, and the user must be told.
+                    self._sessions.mark_unread(record)
+                return None
+            if (until_silent := seconds_until_silent(record, now)) == 0:
+                if queue.obstacle != NO_STATUS:
+                    await self._queues.save(session, queue.replace(obstacle=NO_STATUS))
                 return None
             seconds = seconds_to_wait(queue, record, now)
             is_due = seconds is not None and seconds <= 0
@@ -91,7 +105,7 @@ class FollowUpScheduler(Poller):
             pause = self._seconds_until_quiet(session)
             self._queues.set_waiting_for_user(session, is_due and pause > 0)
             if not is_due or pause > 0:
-                return pause if is_due else seconds
+                return pause if is_due else until_silent or seconds
             try:
                 await self._send(record, queue, queue.items[0].id, clear=False)
             except Problem as problem:
@@ -112,7 +126,7 @@ class FollowUpScheduler(Poller):
 
     async def _send(self, record: SessionRecord, queue: Queue, id: str, *, clear: bool) -> Sent:
         item, rest, status = find(queue, id), without(queue, id), record.status
-        sent = Queue.from_now(record, rest).replace(sent_at=datetime.now(UTC))
+        sent = Queue.from_now(record, rest).replace(sent_at=clock.now())
         try:
             async with self._queues.submission(record, item) as submission:
                 if entry := await submission.earlier():

@@ -1,11 +1,11 @@
 """Tracks whether each agent has connected to Termyard's tools."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Literal
 
 from termyard.core.dispatcher import AgentCalled
 from termyard.core.events import on
+from termyard.model import clock
 from termyard.model.status import State
 from termyard.model.tools import ToolConnection
 from termyard.sessions.events import ProcessLaunched
@@ -56,7 +56,7 @@ class ToolConnectionMonitor(Poller):
         return self._connections.of(record).state == "connecting" and record.status.state in TIMEOUT_SECONDS
 
     async def poll(self, record: SessionRecord) -> float | None:
-        seconds = TIMEOUT_SECONDS[record.status.state] - (datetime.now(UTC) - record.status.since).total_seconds()
+        seconds = TIMEOUT_SECONDS[record.status.state] - clock.elapsed(record.status.since).total_seconds()
         if seconds > 0:
             return seconds
         advice = record.backend.mcp.remedy if record.backend.mcp else ""

@@ -4,12 +4,13 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
 
 from termyard.core.container import Stopping
 from termyard.core.permissions import Caller
 from termyard.features.input.progress import InputStates, Stage, stage_of
+from termyard.model import clock
 from termyard.model.errors import Conflict, Unavailable
+from termyard.model.status import Source
 from termyard.sessions.record import SessionRecord
 
 # Waits are polled, because no event says that time has passed or that a shell's job has ended.
@@ -49,8 +50,10 @@ class Progress:
         self._quiet_since: dict[str, float] = {}
 
     async def of(self, record: SessionRecord) -> Stage:
-        stage = stage_of(record, self._states.of(record).prompted_at, datetime.now(UTC))
-        if stage is Stage.FINISHED or not record.active_backend.is_shell:
+        stage = stage_of(record, self._states.of(record).prompted_at, clock.now())
+        # A shell's failed command says nothing of what it runs now.
+        is_reported = stage is Stage.FINISHED and record.status.source is not Source.PROCESS
+        if is_reported or not (record.is_running and record.active_backend.is_shell):
             return stage
         job = await asyncio.to_thread(record.running_job)
         if job or record.status.request:
