@@ -38,7 +38,7 @@ def test_a_node_shows_its_branch_and_changes_as_they_happen(server, open_page, r
 
 @pytest.mark.journey
 def test_a_second_agent_is_warned_and_can_take_a_worktree(server, open_page, start_claude, repository):
-    server.api.post("/api/projects", json={"folder": str(repository.path)}).raise_for_status()
+    project = server.api.post("/api/projects", json={"folder": str(repository.path)}).json()["id"]
     first = start_claude("Login", cwd=str(repository.path))
     page = open_page(server)
     page.locator(".project", has_text=repository.path.name).click()
