@@ -60,18 +60,18 @@ def _(original, self, record, fact, *more):
     original(self, record, fact, *more)
 
 
-@around(TranscriptTail, "read")
-def _(original, self):
+@around(TranscriptTail, "read_some")
+def _(original, self, update):
     """Records the transcript, and any other files that its reader opens."""
     if getattr(opened, "paths", None) is not None:  # A subagent's, read as part of its parent's.
-        return original(self)
+        return original(self, update)
     opened.paths = set()
-    update, paths, opened.paths = original(self), opened.paths, None
+    has_more, paths, opened.paths = original(self, update), opened.paths, None
     for path in filter(lambda path: path.is_relative_to(self._folder) and path.is_file(), paths):
         is_transcript = self._reader and path == self._reader.path
-        content = path.read_bytes()[: self._offset if is_transcript else None]
+        content = path.read_bytes()[: self.offset if is_transcript else None]
         pending_files.setdefault(self, {})[str(path.relative_to(self._folder))] = content.decode()
-    return update
+    return has_more
 
 
 @around(TranscriptWatch, "catch_up")

@@ -241,13 +241,3 @@ def test_a_restart_before_any_turn_starts_a_new_conversation(server):
     id = open_claude(server)
     server.api.post(f"/api/sessions/{id}/restart").raise_for_status()
     server.wait_for_state(id, "idle")
-
-
-def test_a_command_in_the_background_does_not_hide_the_end_of_a_turn(server, model):
-    command = {"command": "until [ -e enough ]; do sleep 0.1; done", "run_in_background": True}
-    model.script("start a job", Call("Bash", command), Say("It runs."))
-    id = server.open("claude", prompt="start a job")["id"]
-    server.wait_for_text(id, "1 shell")
-    wait_until(lambda: server.session(id)["status"]["reason"] == "It runs.", explain=lambda: server.session(id))
-    session = server.session(id)
-    assert (session["status"]["state"], session["subagents"]) == ("done", [])

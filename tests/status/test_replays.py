@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from termyard.features.status import agent_events, screens, transcripts
+from termyard.features.status import screens, transcripts
 from termyard.features.status.agent_events import SourceStates
 from termyard.features.status.terminal_events import TerminalEvents
 from termyard.host.protocol import Event
-from termyard.sessions import store
+from termyard.model import clock
 from termyard.sessions.record import Conversation, Run
 from tests.agents.clis import CLIS
 from tests.agents.install import pinned_version
@@ -27,12 +27,11 @@ CELLS = [
 ]
 
 
-class Clock(datetime):
-    time = None
+class Clock:
+    """Stands in for the `time` module."""
 
-    @classmethod
-    def now(cls, zone):
-        return cls.time
+    seconds = 0
+    time = monotonic = classmethod(lambda cls: cls.seconds)
 
 
 async def replay(harness, entries):
@@ -40,7 +39,7 @@ async def replay(harness, entries):
     # It looks when the recording says that it did.
     watch._is_running, watch.wake = True, lambda record: None
     for entry in entries:
-        Clock.time = datetime.fromisoformat(entry["at"])
+        Clock.seconds = datetime.fromisoformat(entry["at"]).timestamp()
         if "conversation" in entry:
             is_resumed = entry["conversation"] and entry["conversation"] == record.conversation.id
             record.conversation = record.conversation if is_resumed else Conversation(id=entry["conversation"])
@@ -69,8 +68,8 @@ def write(path, mode, text):
 def test_replay(agent, scenario, tmp_path, monkeypatch):
     path = RECORDINGS / f"{agent}-{pinned_version(CLIS[agent].package)}" / f"{scenario}.jsonl"
     expected, *entries = map(json.loads, path.read_text().splitlines())
-    for module in (screens, transcripts, agent_events, store):
-        monkeypatch.setattr(module, "datetime", Clock)
+    monkeypatch.setattr(clock, "time", Clock)
+    monkeypatch.setattr(clock.CLOCK, "correction", clock.Correction(offset=0))
     harness = StatusHarness(agent, cli_folder=str(tmp_path))
 
     run_async(replay(harness, entries))

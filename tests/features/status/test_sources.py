@@ -1,5 +1,6 @@
 """Which hooks, titles and transcripts set a session's status, and the usage, titles and subagents that they give."""
 
+import asyncio
 import json
 import os
 import signal
@@ -8,9 +9,12 @@ from datetime import UTC, datetime, timedelta
 import psutil
 import pytest
 
+from termyard.agents.transcripts import tail
+from termyard.features.status.transcripts import TranscriptWatch
 from tests.support.clock import let_time_pass
 from tests.support.fake_claude import FakeClaude, reply
 from tests.support.signals import bash
+from tests.support.status_harness import StatusHarness
 
 
 @pytest.fixture
@@ -41,6 +45,7 @@ def test_a_nested_agent_changes_neither_status_nor_conversation(server, agent, s
 def test_an_agent_in_a_shell_has_a_status_until_it_is_gone(server):
     shell = server.open_shell()
     sequences = {r"\033]7501;state=blocked\007": "blocked", r"\033]0;\342\227\220 Fixing\007": "working"}
+    sequences[r"\033]0;\342\240\202 An older Claude Code\007"] = "working"
     for sequence, state in sequences.items():
         server.type(shell["id"], f"""sh -c 'printf "{sequence}"; exec sleep 100'\r""")
         assert server.wait_for_state(shell["id"], state)["status"]["guess"] == (state == "working")
@@ -169,3 +174,13 @@ def test_a_long_silence_ends_no_turn_and_warns_only_if_no_signal_ever_came(serve
     assert datetime.fromisoformat(session["status"]["since"]) == since - duration
     agent.fire("Stop")
     agent.wait_for_state("done")
+
+
+def test_a_long_transcript_is_read_to_its_end_before_anything_is_shown(tmp_path, monkeypatch):
+    monkeypatch.setattr(tail, "MAX_BYTES_AT_ONCE", 100)
+    (file := tmp_path / "projects" / "home" / "id.jsonl").parent.mkdir(parents=True)
+    file.write_text("".join(f"{json.dumps(reply(str(number), f'Reply {number}'))}\n" for number in range(10)))
+    harness = StatusHarness("claude", cli_folder=str(tmp_path), conversation={"id": "id"})
+    asyncio.run(harness.container.get(TranscriptWatch).catch_up(harness.record))
+    conversation = harness.record.conversation
+    assert (conversation.last_message, conversation.usage.output_tokens) == ("Reply 9", 100)

@@ -37,7 +37,7 @@ export class Watcher {
     if (["session.status", "session.error"].includes(type) && sessionID === this.#created?.id)
       this.#created = undefined;
     if (type === "session.created" && this.#hasStarted && this.#api.route.current.name === "home" && !info.parentID) {
-      this.#created = { id: info.id, until: Date.now() + FIRST_TURN_MILLISECONDS };
+      this.#created = { id: info.id, until: performance.now() + FIRST_TURN_MILLISECONDS };
     } else if (type === "session.status" && status.type === "idle") {
       this.#busySessions.delete(sessionID);
     } else if (type === "session.status") {
@@ -69,7 +69,7 @@ export class Watcher {
     if (this.#shown === undefined) return;
     const family = [...this.#busySessions].filter((id) => rootOf(state, id) === this.#shown);
     const isBusy =
-      family.includes(this.#shown) || (this.#created?.id === this.#shown && Date.now() < this.#created.until);
+      family.includes(this.#shown) || (this.#created?.id === this.#shown && performance.now() < this.#created.until);
     if (isBusy && !this.#isBusy) this.#send("prompted");
     this.#followSubagents(family.filter((id) => id !== this.#shown));
     this.#followRequests(family);

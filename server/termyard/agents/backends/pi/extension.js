@@ -63,8 +63,8 @@ function takePrompts(pi) {
 
 // No event says that a prompt has joined the queue of a running turn.
 async function reportQueued(pi, prompt, context) {
-  const deadline = Date.now() + QUEUE_MILLISECONDS;
-  while (!context.isIdle() && Date.now() < deadline) {
+  const deadline = performance.now() + QUEUE_MILLISECONDS;
+  while (!context.isIdle() && performance.now() < deadline) {
     if (context.hasPendingMessages()) return send(pi, { type: "queued", prompt }, context);
     await sleep(20);
   }
