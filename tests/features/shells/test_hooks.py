@@ -158,6 +158,15 @@ BASH_SET_UPS = {
     "strict": "set -u -C; trap 'echo error >> ~/log' ERR; alias printf=false history=false local=false",
     "rewritten prompt": "draw() { echo $? >> ~/log; PS1='new> '; }; PROMPT_COMMAND=draw; PS0='$(echo ps0 >> ~/log)'",
     "debug trap": """PROMPT_COMMAND=true; trap 'echo "debug $BASH_COMMAND" >> ~/log' DEBUG""",
+    "bash-preexec": """
+        __bp_precmd_invoke_cmd() { __bp_last_ret_value=$?; echo $__bp_last_ret_value >> ~/log; }
+        install() {
+          PROMPT_COMMAND=$'__bp_precmd_invoke_cmd\\n'${PROMPT_COMMAND/install/:}$'\\nready=1'
+          trap '[[ $ready ]] && ready= && echo "preexec $BASH_COMMAND" >> ~/log; : "$_"' DEBUG
+          ready=1
+        }
+        PROMPT_COMMAND=install
+    """,
     "own marks": r"""PS0='\e]133;C\a'; PROMPT_COMMAND='printf "\e]133;D;$?\a\e]133;A\a"'""",
     "no promptvars": "shopt -u promptvars",
 }
@@ -191,7 +200,12 @@ def test_fish_keeps_its_status_for_the_prompt(home):
 
 
 @pytest.mark.parametrize(
-    "rc", ["readonly PROMPT_COMMAND=:", """PROMPT_COMMAND=:; trap '[ "$BASH_COMMAND" = "$PROMPT_COMMAND" ]' DEBUG"""]
+    "rc",
+    [
+        "readonly PROMPT_COMMAND=:",
+        "set -T; trap : DEBUG",
+        """PROMPT_COMMAND=:; trap '[ "$BASH_COMMAND" = "$PROMPT_COMMAND" ]' DEBUG""",
+    ],
 )
 def test_bash_goes_without_hooks_where_they_would_do_harm(home, rc):
     home.write({".bash_profile": rc})

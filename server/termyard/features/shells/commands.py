@@ -34,8 +34,9 @@ class Result(Row):
 
 
 class ShellRow(Row):
-    # Something has shown that a shell is there, and whether it is at its prompt.
-    is_known: bool = False
+    has_marks: bool = False
+    # When no job last ran, the foreground process was a shell.
+    is_shell: bool = False
     # What our own hooks mark.
     coverage: Coverage = "none"
     # The newest entry of bash's history at the last prompt. It is empty if there was none.
@@ -50,6 +51,11 @@ class ShellRow(Row):
     @property
     def running(self) -> Command | None:
         return self.inner or self.command
+
+    @property
+    def is_known(self) -> bool:
+        """Whether we can tell what runs. An rc file may have replaced the shell with a program such as tmux."""
+        return self.has_marks or self.is_shell or self.running is not None
 
     @property
     def needs_foreground(self) -> bool:
@@ -69,11 +75,11 @@ class ShellRow(Row):
 
     def mark_prompt(self) -> None:
         """Apply the mark of a prompt, which our own hooks never print."""
-        self.is_known, self.inner = True, None
+        self.has_marks, self.inner = True, None
         self.is_nested |= self.command is not None
 
     def mark_start(self, mark: Mark, at: datetime) -> None:
-        self.is_known, opens_shell = True, _opens_shell(mark.text)
+        self.has_marks, opens_shell = True, _opens_shell(mark.text)
         command = None if opens_shell else Command(text=mark.text, started_at=at)
         if mark.is_ours:
             self.command, self.inner, self.is_nested = command, None, opens_shell
@@ -94,10 +100,10 @@ class ShellRow(Row):
         if command:
             self._end(command, at, mark.exit_code)
         self.command = self.inner = None
-        self.is_known, self.is_nested, self.coverage, self.entry = True, False, mark.coverage, mark.entry
+        self.has_marks, self.is_nested, self.coverage, self.entry = True, False, mark.coverage, mark.entry
 
     def see_job(self, job: Job, started_at: datetime, now: datetime) -> None:
-        self.is_known, name, command = True, as_shown(job.program), self.command
+        name, command = as_shown(job.program), self.command
         if command and command.group not in (None, job.group):
             if self._lacks_own_marks:
                 self.see_no_job(now, is_shell=True)
@@ -109,7 +115,7 @@ class ShellRow(Row):
             self.command = Command(text=name, started_at=started_at, group=job.group)
 
     def see_no_job(self, at: datetime, *, is_shell: bool) -> None:
-        self.is_known |= is_shell
+        self.is_shell = is_shell
         if self.may_end_unmarked and (self.command or is_shell):
             # If ends are marked, this was no command, but a program that the prompt or a key has run.
             if self._lacks_own_marks and (command := self.command or self.inner):

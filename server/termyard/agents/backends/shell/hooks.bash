@@ -26,11 +26,11 @@ function __termyard_start {
 }
 
 function __termyard_end {
-  if [[ ${PS0-} == *__termyard_start* ]]; then
-    __termyard_mark "D;$1;termyard=1;marks=all"
-  else
-    __termyard_mark "D;$1;termyard=1;marks=ends"
-  fi
+  builtin local code=$1 marks=ends
+  if [[ ${PS0-} == *__termyard_start* ]]; then marks=all; fi
+  # At the first prompt, bash-preexec puts its own hook before ours, and that doesn't always pass `$?` on.
+  if [[ ${PROMPT_COMMAND-} == __bp_precmd_invoke_cmd*__termyard_end* ]]; then code=${__bp_last_ret_value-$1}; fi
+  __termyard_mark "D;$code;termyard=1;marks=$marks"
   builtin return "$1"
 }
 
@@ -41,6 +41,8 @@ function __termyard_install {
   builtin local compares="BASH_[C]OMMAND$line=${line}PROMPT_COMMAND"
   # An audited shell makes it read-only.
   if ! (builtin unset PROMPT_COMMAND) 2>/dev/null; then builtin return; fi
+  # With this option, a DEBUG trap would take the hooks for the user's commands.
+  if [[ -o functrace && -n $(builtin trap -p DEBUG) ]]; then builtin return; fi
   if ((version >= 501)); then
     # Each element gets the command's `$?`. The first is left to the user, who may assign to it as to a string.
     if [[ -z ${PROMPT_COMMAND[*]+set} ]]; then PROMPT_COMMAND[1]="! $end"; else PROMPT_COMMAND+=("! $end"); fi
