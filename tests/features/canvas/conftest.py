@@ -14,6 +14,11 @@ class CanvasClient:
     def call(self, method, path, **body):
         return self.server.api.request(method, f"/api/canvas/{path}", json=body, headers=self.headers)
 
+    def request(self, method, path, **body):
+        """Calls an operation of any feature."""
+        response = self.server.api.request(method, path, json=body or None, headers=self.headers).raise_for_status()
+        return response.json() if response.content else None
+
     def do(self, path, **body):
         response = self.call("POST", path, **body).raise_for_status()
         return response.json() if response.content else None

@@ -1,106 +1,23 @@
-"""Applies edits to the canvas one at a time, and undoes them.
-
-Each tab has its own undo history, and undoes only what nobody has changed since.
-"""
+"""Applies edits to the canvas one at a time, and records each as a step that can be undone."""
 
 import asyncio
-from collections import deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import SequenceMatcher
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from termyard.core.permissions import Caller, Permissions, Right
 from termyard.features.canvas.geometry import GAP, Box, grid_layout, space_near
+from termyard.features.canvas.history import Step, UndoHistory
 from termyard.features.canvas.nodes import MAX_NOTE_LENGTH, NOTE, SESSION, Node, NodeStore
 from termyard.features.canvas.trash import MAX_KEPT, Trash
-from termyard.features.projects import Projects
+from termyard.features.projects import HOME, Projects
 from termyard.model.errors import Conflict, Forbidden, Invalid, TooLarge
 
 MAX_NODES_OPENED = 50
 SCREEN_ASPECT = 1.5
 # This leaves room for a group's name.
 GROUP_HEADER = 40
-
-KEPT_STEPS, KEPT_TABS = 100, 32
-# The fields of each group are undone together or not at all. A note's editor has its own undo for the text.
-FIELD_GROUPS = (("project", "x", "y"), ("width", "height"), ("title",))
-
-
-@dataclass(frozen=True)
-class Step:
-    label: str
-    changes: Sequence[tuple[Node, Node]] = ()
-    """Each changed node, before and after."""
-    opened: Sequence[str] = ()
-    closed: Sequence[str] = ()
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.opened or self.closed or any(_reverted(new, old, new) != new for old, new in self.changes))
-
-
-@dataclass
-class Stacks:
-    done: deque[Step] = field(default_factory=lambda: deque(maxlen=KEPT_STEPS))
-    undone: deque[Step] = field(default_factory=lambda: deque(maxlen=KEPT_STEPS))
-
-
-class UndoHistory:
-    def __init__(self, nodes: NodeStore, trash: Trash, projects: Projects) -> None:
-        self._nodes = nodes
-        self._trash = trash
-        self._projects = projects
-        self._stacks: dict[Caller, Stacks] = {}
-
-    def record(self, caller: Caller, step: Step) -> None:
-        if not (step.is_empty or caller.session):  # An agent has no undo.
-            stacks = self._stacks_of(caller)
-            stacks.done.append(step)
-            stacks.undone.clear()
-
-    async def apply(self, caller: Caller, verb: Literal["undo", "redo"]) -> Step:
-        stacks = self._stacks_of(caller)
-        source, target = (stacks.done, stacks.undone) if verb == "undo" else (stacks.undone, stacks.done)
-        if not source:
-            raise Conflict(f"There is nothing to {verb}.", code="no_history")
-        step = source[-1]
-        inverse = await self._reverse(step)
-        source.pop()
-        if inverse.is_empty:
-            raise Conflict(f"Could not {verb} “{step.label}”: that has been changed since.", code="overtaken")
-        # One keypress too many must never end an agent, so reopening a session can't be undone.
-        closable = [id for id in inverse.opened if id in self._nodes and self._nodes.get(id).kind != SESSION]
-        if not (again := Step(step.label, inverse.changes, closable, inverse.closed)).is_empty:
-            target.append(again)
-        return inverse
-
-    async def _reverse(self, step: Step) -> Step:
-        nodes = {node.id: node for node in self._nodes}
-        wanted = [_reverted(nodes[new.id], old, new) for old, new in step.changes if new.id in nodes]
-        possible = [node for node in wanted if node != nodes[node.id] and self._has_project(node)]
-        changes = [(nodes[node.id], node) for node in await self._nodes.change(possible)]
-        closed = [id for id in step.opened if id in self._nodes]
-        for id in closed:
-            await self._trash.close(id)
-        opened = [(await self._trash.reopen(id)).id for id in reversed(step.closed) if id in self._trash]
-        return Step(step.label, changes, opened, closed)
-
-    def _has_project(self, node: Node) -> bool:
-        return self._projects.or_home(node.project) == node.project
-
-    def _stacks_of(self, caller: Caller) -> Stacks:
-        stacks = self._stacks[caller] = self._stacks.pop(caller, Stacks())
-        if len(self._stacks) > KEPT_TABS:
-            del self._stacks[next(iter(self._stacks))]
-        return stacks
-
-
-def _reverted(present: Node, before: Node, after: Node) -> Node:
-    untouched = (
-        names for names in FIELD_GROUPS if all(getattr(present, name) == getattr(after, name) for name in names)
-    )
-    return present.replace(**{name: getattr(before, name) for names in untouched for name in names})
 
 
 class LineEdit(NamedTuple):
@@ -128,12 +45,15 @@ def _edits(base: list[str], text: str) -> list[LineEdit]:
     return [LineEdit(start, end, tuple(lines[low:high])) for kind, start, end, low, high in steps if kind != "equal"]
 
 
+@dataclass(eq=False)
 class CanvasEditor:
-    def __init__(self, nodes: NodeStore, trash: Trash, history: UndoHistory, permissions: Permissions) -> None:
-        self._permissions = permissions
-        self._nodes = nodes
-        self._trash = trash
-        self._history = history
+    _nodes: NodeStore
+    _trash: Trash
+    _history: UndoHistory
+    _projects: Projects
+    _permissions: Permissions
+
+    def __post_init__(self) -> None:
         self._lock = asyncio.Lock()
 
     async def add(self, caller: Caller, node: Node) -> Node:
@@ -148,7 +68,7 @@ class CanvasEditor:
         async with self._lock:
             nodes = {id: self._nodes.get(id).replace(**patch) for id, patch in patches.items()}
             if any("title" in patches[id] and node.kind == SESSION for id, node in nodes.items()):
-                raise Invalid("A session's node has the session's title. Rename the session.")
+                raise Invalid("A session has its own title. Change it with `session.rename`.")
             moved = [node for node in nodes.values() if not patches[node.id].keys() & {"width", "height"}]
             is_renaming = all(patch.keys() == {"title"} for patch in patches.values())
             label = "Rename" if is_renaming else "Move" if len(moved) == len(nodes) else "Resize"
@@ -156,48 +76,73 @@ class CanvasEditor:
             carried = {id: node for id, node in members if self._permissions.allows(caller, Right.READ, id)}
             return await self._apply(caller, label, carried | nodes)
 
+    async def group(self, caller: Caller, group: Node, ids: Sequence[str]) -> Node:
+        """Add a group around nodes. If its frame would take in others, the nodes are first gathered in free space."""
+        async with self._lock:
+            self._check_limit(caller)
+            chosen = [self._nodes.get(id) for id in dict.fromkeys(ids)]
+            others = self._others(chosen)
+            moved: dict[str, Node] = {}
+            if any(map(group.at(frame_around(chosen)).contains, others)):
+                grid = self._in_grid(chosen).items()
+                gathered = {id: node for id, node in grid if self._permissions.allows(caller, Right.READ, id)}
+                frame = frame_around(list(gathered.values()))
+                space = space_near(frame, [each.box for each in others])
+                moved = {id: node.shifted(space.x - frame.x, space.y - frame.y) for id, node in gathered.items()}
+            group = group.at(frame_around(list(moved.values()) or chosen))
+            await self._nodes.add(group, opened_by=caller.session)
+            self._history.record(caller, Step("Add group", await self._change(moved), opened=[group.id]))
+            return group
+
     async def tidy(self, caller: Caller, project: str, ids: Sequence[str] | None) -> list[Node]:
         async with self._lock:
-            everything = self._nodes.of(project)
-            chosen = [node for node in everything if ids is None or node.id in ids]
-            units = [node for node in chosen if not any(other.contains(node) for other in chosen)]
-            if not units:
+            if not (chosen := [node for node in self._nodes.of(project) if ids is None or node.id in ids]):
                 return []
-            grid = grid_layout([node.box for node in units], SCREEN_ASPECT)
-            tidied = [node.at(box) for node, box in zip(units, grid, strict=True)]
-            nodes = self._members_moved_with(tidied) | {node.id: node for node in tidied}
-            others = [each for each in everything if each.id not in nodes and not all(map(each.contains, units))]
-            space = space_near(Box.around(node.box for node in nodes.values()), [each.box for each in others])
+            nodes, taken = self._in_grid(chosen), [each.box for each in self._others(chosen)]
+            space = space_near(Box.around(node.box for node in nodes.values()), taken)
             return await self._apply(caller, "Tidy", _moved_to(space, nodes))
 
     async def transfer(self, caller: Caller, ids: Sequence[str], project: str) -> list[Node]:
         """Move nodes to another project, keeping their relative positions."""
         async with self._lock:
             chosen = [node for node in map(self._nodes.get, ids) if node.project != project]
-            if not chosen:
-                return []
-            nodes = self._members_moved_with(chosen) | {node.id: node for node in chosen}
-            space = self._nodes.find_space(project, Box.around(node.box for node in nodes.values()))
-            moved = {id: node.replace(project=project) for id, node in _moved_to(space, nodes).items()}
-            return await self._apply(caller, "Move to project", moved)
+            return await self._apply(caller, "Move to project", self._transferred(chosen, project))
 
-    async def write(self, id: str, text: str, base: str | None) -> Node:
+    async def remove_project(self, caller: Caller, id: str) -> None:
+        """Remove a project, and move its nodes to Home."""
+        async with self._lock:
+            removal = self._history.project_change(id, self._projects.get(id), None)
+            changes = await self._change(self._transferred(self._nodes.of(id), HOME))
+            await self._projects.remove(id)
+            changes += await self._change(self._transferred(self._nodes.of(id), HOME))  # Any that arrived meanwhile.
+            self._history.record(caller, Step("Remove project", changes, values=[removal]))
+
+    async def write(self, caller: Caller, id: str, text: str, base: str | None) -> Node:
         async with self._lock:
             note = self._nodes.get(id)
             if note.kind != NOTE:
-                raise Invalid(f"Only a note has text, and that node is a {note.kind}.")
+                raise Invalid(f"Only a note has text, and that is a {note.kind}.")
             if base not in (None, note.text):
                 text = await asyncio.to_thread(merge, base or "", note.text, text)
             if len(text) > MAX_NOTE_LENGTH:
-                raise TooLarge(f"With another tab's edits, the note would pass {MAX_NOTE_LENGTH:,} characters.")
+                message = f"With another tab's edits, the note would pass {MAX_NOTE_LENGTH:,} characters. Shorten it."
+                raise TooLarge(message)
             await self._nodes.change([self._nodes.get(id).replace(text=text, revision=note.revision + 1)])
+            self._history.record_writing(caller, note, self._nodes.get(id))
             return self._nodes.get(id)
 
-    async def configure(self, id: str, settings: Mapping[str, str]) -> Node:
+    async def configure(self, id: str, settings: Mapping[str, str], *, title: str | None = None) -> Node:
+        """Change what a feature keeps in a node. It is not the user's edit, so it can't be undone."""
         async with self._lock:
             node = self._nodes.get(id)
-            await self._nodes.change([node.replace(settings=node.settings | dict(settings))])
+            await self._nodes.change([node.replace(settings=node.settings | dict(settings), title=title or node.title)])
             return self._nodes.get(id)
+
+    async def reopen(self, caller: Caller, id: str) -> Node:
+        node = await self._history.reopen(id)
+        if node.kind != SESSION:  # Undo never ends a session.
+            self._history.record(caller, Step("Reopen", opened=[id]))
+        return node
 
     async def close(self, caller: Caller, ids: Sequence[str]) -> None:
         nodes = [self._nodes.get(id) for id in dict.fromkeys(ids)]
@@ -237,11 +182,43 @@ class CanvasEditor:
                 members[member.id] = member.shifted(new.x - old.x, new.y - old.y)
         return members
 
-    async def _apply(self, caller: Caller, label: str, nodes: Mapping[str, Node]) -> list[Node]:
+    def _in_grid(self, chosen: Sequence[Node]) -> dict[str, Node]:
+        """Arrange nodes in a grid. A group takes its members along."""
+        units = _outermost(chosen)
+        grid = grid_layout([node.box for node in units], SCREEN_ASPECT)
+        tidied = [node.at(box) for node, box in zip(units, grid, strict=True)]
+        return self._members_moved_with(tidied) | {node.id: node for node in tidied}
+
+    def _others(self, chosen: Sequence[Node]) -> list[Node]:
+        """Return the project's nodes that are not chosen, in a chosen group, or a group around all that are chosen."""
+        units = _outermost(chosen)
+        own = {node.id for node in units} | self._members_moved_with(units).keys()
+        return [
+            each
+            for each in self._nodes.of(units[0].project)
+            if each.id not in own and not all(map(each.contains, units))
+        ]
+
+    def _transferred(self, chosen: Sequence[Node], project: str) -> dict[str, Node]:
+        if not chosen:
+            return {}
+        nodes = self._members_moved_with(chosen) | {node.id: node for node in chosen}
+        space = self._nodes.find_space(project, Box.around(node.box for node in nodes.values()))
+        return {id: node.replace(project=project) for id, node in _moved_to(space, nodes).items()}
+
+    async def _change(self, nodes: Mapping[str, Node]) -> list[tuple[Node, Node]]:
+        """Store nodes, and return each one before and after."""
         before = {id: self._nodes.get(id) for id in nodes}
-        after = await self._nodes.change(list(nodes.values()))
-        self._history.record(caller, Step(label, [(before[node.id], node) for node in after]))
-        return after
+        return [(before[node.id], node) for node in await self._nodes.change(list(nodes.values()))] if nodes else []
+
+    async def _apply(self, caller: Caller, label: str, nodes: Mapping[str, Node]) -> list[Node]:
+        changes = await self._change(nodes)
+        self._history.record(caller, Step(label, changes))
+        return [after for _, after in changes]
+
+
+def _outermost(nodes: Sequence[Node]) -> list[Node]:
+    return [node for node in nodes if not any(other.contains(node) for other in nodes)]
 
 
 def frame_around(nodes: Sequence[Node]) -> Box:

@@ -180,7 +180,7 @@ class NodeStore(Service):
 
     def get(self, id: str) -> Node:
         if id not in self._nodes:
-            raise NotFound(f"There is no node {id!r}. It may have been closed in another tab.")
+            raise NotFound(f"There is no item {id!r}. It may have been closed in another tab.")
         return self._nodes[id]
 
     def of(self, project: str) -> list[Node]:
@@ -207,7 +207,7 @@ class NodeStore(Service):
     async def add(self, node: Node, *more: Write, opened_by: str | None = None) -> None:
         """Store a node, in one transaction with `more`."""
         if len(self._nodes) >= MAX_NODES:
-            raise Conflict(f"There are {MAX_NODES} nodes, which is the limit. Close one first.")
+            raise Conflict(f"There are {MAX_NODES} items on the canvas, which is the limit. Close one first.")
         await self._database.commit(self._saving(node), *more)
         self._publish(node)
         self._events.publish(NodeAdded(node, opened_by))
@@ -273,7 +273,7 @@ class NodeStore(Service):
         if node.project != record.project:
             self._sessions.move(record, node.project)
         if (grid := grid_for(node.box)) != grid_for(before.box):
-            self._lifecycle.resize(node.id, grid.cols, grid.rows)
+            self._lifecycle.set_own_size(node.id, grid.cols, grid.rows)
         self._publish(_fitted(node, record))
 
     def _saving(self, node: Node) -> Write:

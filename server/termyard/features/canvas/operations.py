@@ -10,8 +10,9 @@ from termyard.core.permissions import Caller, Right
 from termyard.core.product import Product
 from termyard.core.routing import BY_ID, NAMED_MACHINE, AllMachines, LastKnown, machine_of
 from termyard.core.tabs import Tab, TabMessage
-from termyard.features.canvas.editor import CanvasEditor, Step, frame_around
+from termyard.features.canvas.editor import CanvasEditor, frame_around
 from termyard.features.canvas.geometry import Box
+from termyard.features.canvas.history import Step
 from termyard.features.canvas.nodes import (
     GROUP,
     MAX_NODES,
@@ -74,7 +75,7 @@ class AddNodeRequest(Placement):
     """Defaults to an agent's own project, or else `home`."""
     text: NoteText = ""
     around: Ids | None = None
-    """For a group: the nodes to draw it around."""
+    """For a group: the nodes to draw it around. They are gathered first if others lie between them."""
 
 
 class WriteNoteRequest(IdRequest):
@@ -157,11 +158,13 @@ async def add_node(
     """Add a note in Markdown, or a group."""
     kinds = {name: kind for name, kind in product.node_kinds.items() if kind.can_be_added}
     if not (kind := kinds.get(request.kind)):
-        raise Invalid(f"The request is not valid: kind: choose one of {', '.join(kinds)}.")
+        raise Invalid(f"`kind` must be one of {', '.join(kinds)}.")
     if members := [nodes.get(id) for id in request.around or ()]:
         if request.kind != GROUP or len({node.project for node in members}) > 1:
-            raise Invalid("Only a group can be drawn around nodes, and they must be in one project.")
+            raise Invalid("Only a group can be drawn around items, and they must be in one project.")
         node = nodes.draft(kind, members[0].project).at(frame_around(members))
+        if request.given().keys() <= {"title"}:
+            return await editor.group(caller, node.replace(**request.given(), text=request.text), request.around or ())
     else:
         project = request.project or (nodes.get(caller.session).project if caller.session else HOME)
         node = nodes.draft(kind, project).replace(**request.given())
@@ -193,9 +196,9 @@ async def arrange_nodes(editor: CanvasEditor, caller: Caller, request: ArrangeRe
 @module.operation(
     "canvas.write", route="PUT /api/canvas/nodes/{id}/text", for_agents=Right.WRITE.on("id"), machine=BY_ID
 )
-async def write_note(editor: CanvasEditor, request: WriteNoteRequest) -> Node:
+async def write_note(editor: CanvasEditor, caller: Caller, request: WriteNoteRequest) -> Node:
     """Set a note's Markdown."""
-    return await editor.write(request.id, request.text, request.base)
+    return await editor.write(caller, request.id, request.text, request.base)
 
 
 @module.operation("canvas.tidy", route="POST /api/canvas/tidy", for_agents=False, machine=machine_of("project", "ids"))
@@ -244,9 +247,9 @@ async def list_closed(trash: Trash) -> ClosedNodes:
 
 
 @module.operation("canvas.reopen", route="POST /api/canvas/closed/{id}/reopen", for_agents=False, machine=BY_ID)
-async def reopen_node(trash: Trash, request: IdRequest) -> Node:
+async def reopen_node(editor: CanvasEditor, caller: Caller, request: IdRequest) -> Node:
     """Reopen a closed node. An agent resumes its conversation, or its session says why it could not."""
-    return await trash.reopen(request.id)
+    return await editor.reopen(caller, request.id)
 
 
 @module.operation("canvas.forget", route="DELETE /api/canvas/closed/{id}", for_agents=False, machine=BY_ID)
@@ -256,12 +259,8 @@ async def forget_node(trash: Trash, request: IdRequest) -> None:
 
 
 @module.operation("project.remove", route="DELETE /api/projects/{id}", for_agents=False, machine=BY_ID)
-async def remove_project(
-    projects: Projects, nodes: NodeStore, editor: CanvasEditor, caller: Caller, request: IdRequest
-) -> None:
+async def remove_project(projects: Projects, editor: CanvasEditor, caller: Caller, request: IdRequest) -> None:
     """Remove a project. Its nodes move to `home`, and no file is touched."""
     if projects.get(request.id).id == HOME:
-        raise Conflict("The home project can't be removed, because it is the default for new nodes.")
-    await editor.transfer(caller, [node.id for node in nodes.of(request.id)], HOME)
-    await projects.remove(request.id)
-    await editor.transfer(caller, [node.id for node in nodes.of(request.id)], HOME)  # Any that arrived meanwhile.
+        raise Conflict("The home project can't be removed, because it is the default for new sessions and notes.")
+    await editor.remove_project(caller, request.id)

@@ -12,6 +12,7 @@ from termyard.model.base import Output
 from termyard.model.errors import NotFound
 from termyard.sessions.events import SessionClosed, SessionDeleted
 from termyard.sessions.lifecycle import SessionLifecycle
+from termyard.sessions.record import SessionRecord
 from termyard.sessions.rows import SessionRow
 from termyard.status.tracked import truncate
 from termyard.store.database import Database, Row
@@ -63,6 +64,16 @@ class Trash(Service):
     def __contains__(self, id: str) -> bool:
         return id in self._rows
 
+    def get(self, id: str) -> Node:
+        if id not in self._rows:
+            raise NotFound(f"There is no closed item {id!r}. It may have been reopened or deleted in another tab.")
+        return self._rows[id].node.to(Node)
+
+    @property
+    def records(self) -> list[SessionRecord]:
+        """The closed sessions, newest first."""
+        return [row.record.to_record() for row in reversed(self._rows.values()) if row.record]
+
     @property
     def newest_first(self) -> list[ClosedNode]:
         return [self._view(row) for row in reversed(self._rows.values())]
@@ -109,8 +120,7 @@ class Trash(Service):
         self._delete(self._take(id))
 
     def _take(self, id: str) -> TrashRow:
-        if id not in self._rows:
-            raise NotFound(f"There is no closed node {id!r}. It may have been reopened in another tab.")
+        self.get(id)
         return self._rows.pop(id)
 
     def _keep(self, row: TrashRow) -> None:

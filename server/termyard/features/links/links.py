@@ -91,14 +91,24 @@ class Links(Permissions, Service):
 
     async def change(self, id: str, *, may_write: bool) -> Link:
         async with self._lock:
-            return await self._save(self._get(id).replace(may_write=may_write))
+            return await self._save(self.get(id).replace(may_write=may_write))
 
     async def remove(self, id: str) -> None:
         async with self._lock:
-            link = self._get(id)
+            link = self.get(id)
             await self._table.delete(id)
             self._links.pop((link.source, link.target), None)
             self._publish()
+
+    async def restore(self, source: str, target: str, link: Link | None) -> None:
+        """Put back the link that two nodes had, or remove theirs if they had none."""
+        if source not in self._nodes or target not in self._nodes:
+            return
+        if link:
+            async with self._lock:
+                await self._save(link)
+        elif present := self.between(source, target):
+            await self.remove(present.id)
 
     @on(NodeAdded, NodeRemoved)
     def update_for_nodes(self, event: Event) -> None:
@@ -111,7 +121,7 @@ class Links(Permissions, Service):
         for ends in [ends for ends in self._links if event.id in ends]:
             self._table.delete_soon(self._links.pop(ends).id)
 
-    def _get(self, id: str) -> Link:
+    def get(self, id: str) -> Link:
         if link := next((each for each in self.shown if each.id == id), None):
             return link
         raise NotFound(f"There is no link {id!r}. It may have been removed in another tab.")

@@ -1,8 +1,13 @@
 """Operations with which the user adds, changes and removes links."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
 from termyard.core.module import Module
-from termyard.core.permissions import Permissions
+from termyard.core.permissions import Caller, Permissions
 from termyard.core.routing import BY_ID, LastKnown, machine_of
+from termyard.features.canvas.history import Step, UndoHistory, ValueChange
 from termyard.features.links.consents import ConsentsRow
 from termyard.features.links.links import Link, LinkRow, Links, LinksMessage
 from termyard.model.base import IdRequest, Input, Output
@@ -39,18 +44,35 @@ async def list_links(links: Links) -> LinkList:
 @module.operation(
     "link.add", route="POST /api/links", for_agents=False, machine=machine_of("source", "target"), status=201
 )
-async def add_link(links: Links, request: AddLinkRequest) -> Link:
+async def add_link(links: Links, history: UndoHistory, caller: Caller, request: AddLinkRequest) -> Link:
     """Let the session `source` read `target`, which is another session or a note."""
-    return await links.add(request.source, request.target, may_write=request.may_write)
+    with _undo_step("Add link", history, caller, links, request.source, request.target):
+        return await links.add(request.source, request.target, may_write=request.may_write)
 
 
 @module.operation("link.change", route="PATCH /api/links/{id}", for_agents=False, machine=BY_ID)
-async def change_link(links: Links, request: ChangeLinkRequest) -> Link:
+async def change_link(links: Links, history: UndoHistory, caller: Caller, request: ChangeLinkRequest) -> Link:
     """Allow or forbid a link's source to prompt or edit its target."""
-    return await links.change(request.id, may_write=request.may_write)
+    link = links.get(request.id)
+    with _undo_step("Edit link", history, caller, links, link.source, link.target):
+        return await links.change(request.id, may_write=request.may_write)
 
 
 @module.operation("link.remove", route="DELETE /api/links/{id}", for_agents=False, machine=BY_ID)
-async def remove_link(links: Links, request: IdRequest) -> None:
+async def remove_link(links: Links, history: UndoHistory, caller: Caller, request: IdRequest) -> None:
     """Remove a link, and the rights that it gave."""
-    await links.remove(request.id)
+    link = links.get(request.id)
+    with _undo_step("Remove link", history, caller, links, link.source, link.target):
+        await links.remove(request.id)
+
+
+@contextmanager
+def _undo_step(
+    label: str, history: UndoHistory, caller: Caller, links: Links, source: str, target: str
+) -> Iterator[None]:
+    """Record what happens meanwhile to the link between two nodes."""
+    read = partial(links.between, source, target)
+    before = read()
+    yield
+    change = ValueChange(before, read(), read, partial(links.restore, source, target))
+    history.record(caller, Step(label, values=[change]))
