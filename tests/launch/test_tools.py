@@ -163,7 +163,7 @@ def test_opencode_keeps_the_users_own_config_variables(tmp_path):
         ('[mcp_servers.Termyard]\ncommand = "x"', "Termyard's own"),
         ('[mcp_servers."a.b"]\ncommand = "x"', "a name is"),
         ('[mcp_servers.docs]\nurl = "https://example.com"', "unknown key 'url'"),
-        ("[mcp_servers.docs]\nargs = []", "command: Field required"),
+        ("[mcp_servers.docs]\nargs = []", "`command` is missing"),
         ('[mcp_servers.docs]\ncommand = "x"\nenv = { "A B" = "c" }', "env"),
     ],
 )

@@ -35,7 +35,7 @@ def test_a_file_from_a_windows_editor_works(config, folder):
     ("text", "words"),
     [
         ("prot = 1", "unknown key 'prot'. Valid keys: .*port"),
-        ('port = "high"', "port: Input should be a valid integer"),
+        ('port = "high"', "`port` must be a whole number"),
         ("port = ", "not valid TOML"),
         ('public_url = "dev.example.test"', "public_url"),
     ],

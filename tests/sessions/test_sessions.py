@@ -42,7 +42,7 @@ def test_a_shell_runs_in_the_chosen_folder_at_the_chosen_size(server):
         ('{"agent": "shell", ', "bad_json", "not valid JSON"),
         ("[]", "bad_json", "JSON object"),
         ("[" * 100_000, "bad_json", "not valid JSON"),
-        ('{"agent": "shell"}', "invalid", "cwd: Field required"),
+        ('{"agent": "shell"}', "invalid", "`cwd` is missing"),
         ('{"agent": "shell", "cwd": "~", "colums": 80}', "invalid", "colums"),
         ('{"agent": "shell", "cwd": "~", "cols": 100000}', "invalid", "cols"),
         ('{"agent": "shell", "cwd": "a\\u0000b"}', "invalid", "NUL"),

@@ -13,7 +13,7 @@ from termyard.core.product import Product
 from termyard.core.routing import THIS_MACHINE, MachineRouter, Routing, machine_of
 from termyard.core.tabs import Tab, TabMessage
 from termyard.model.base import Json
-from termyard.model.errors import Forbidden, Invalid, NotFound, describe_errors
+from termyard.model.errors import Forbidden, Invalid, NotFound, explain_errors
 from termyard.model.machines import LOCAL
 from termyard.store.database import Database
 
@@ -53,7 +53,7 @@ class Dispatcher:
         try:
             call = Call(caller, operation, fields, operation.input.model_validate(fields), body, machine)
         except ValidationError as error:
-            raise Invalid(f"The request is not valid: {describe_errors(error)}.") from None
+            raise Invalid(explain_errors(error)) from None
         self._require_rights(caller, operation, call.request)
         return cast(BaseModel | None, await _routing(caller, operation).run(self._router, call, self._run_on))
 

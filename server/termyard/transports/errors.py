@@ -54,4 +54,4 @@ def _explain(connection: HTTPConnection, error: Exception) -> tuple[int, ErrorDe
         return 503, ErrorDetail(code="storage", message="The server's disk is full. Free some space, and try again.")
     if isinstance(error, OSError):
         return 503, ErrorDetail(code="storage", message=f"The server could not use its disk: {error}.")
-    return 500, ErrorDetail(code="internal", message="The server failed. Its log says why.")
+    return 500, ErrorDetail(code="internal", message="The server failed. Try again, or see its log for why.")
