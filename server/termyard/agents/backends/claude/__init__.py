@@ -8,10 +8,11 @@ from termyard.agents.backends.claude.accounts import ACCOUNTS, KEY_VARIABLES
 from termyard.agents.backends.claude.hooks import HOOKS
 from termyard.agents.backends.claude.input import INPUT
 from termyard.agents.backends.claude.modes import MODES, NAMES
+from termyard.agents.backends.claude.policy import forbids_mcp_config
 from termyard.agents.backends.claude.terminal import SCREENS, TITLES, adjust_report
 from termyard.agents.backends.claude.transcript import PAGER, TRANSCRIPTS
 from termyard.agents.discovery import Discovery, ModelListing, json_lines, json_objects
-from termyard.agents.mcp import Mcp, McpSite, common_entry, json_file
+from termyard.agents.mcp import Mcp, McpSite, NotSetUp, common_entry, json_file
 from termyard.agents.models import Model
 from termyard.model.choices import Mode
 from termyard.model.tools import OWN_SERVER
@@ -52,9 +53,10 @@ def _is_signed_in(account: dict[str, Any] | None) -> bool | None:
 DISCOVERY = Discovery(
     args=(
         *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
-        *("--no-session-persistence", "--strict-mcp-config", "--safe-mode"),
+        *("--no-session-persistence", "--safe-mode"),
     ),
-    needs=("--safe-mode",),  # Without it, the user's SessionStart hooks run.
+    # Without it, the user's hooks and MCP servers run. A managed machine refuses `--strict-mcp-config`.
+    needs=("--safe-mode",),
     requests=json_lines({"type": "control_request", "request_id": "1", "request": {"subtype": "initialize"}}),
     is_answered=lambda output: bool(_responses(output)),
     parse=_parse_models,
@@ -63,6 +65,8 @@ DISCOVERY = Discovery(
 
 def _attach_mcp(site: McpSite) -> Attachment:
     """Pass the servers in a file. Both flags take a list, and need `=` not to swallow the next word."""
+    if forbids_mcp_config(site.env):
+        raise NotSetUp("Your organisation's policy for Claude Code allows no extra MCP servers.")
     path = site.folder / "claude-mcp.json"
     servers = {name: common_entry(server) for name, server in site.servers.items()}
     allowed = (f"--allowedTools=mcp__{OWN_SERVER}",) if OWN_SERVER in servers else ()
