@@ -61,3 +61,9 @@ def test_remove_deletes_only_our_own_unit(stopped_server, unit):
     for command in ("install", "remove"):
         assert "was not written by Termyard" in stopped_server.run("service", command).stderr
     assert unit.read_text() == "[Service]\n"
+
+
+def test_it_runs_the_installers_link_which_outlasts_an_upgrade(stopped_server, unit):
+    (link := stopped_server.bin / "termyard").symlink_to(stopped_server.command)
+    stopped_server.run("service", "install")
+    assert shlex.split(service_in(unit)["ExecStart"])[:2] == [str(link), "serve"]

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -55,13 +56,14 @@ def install_service(**flags: object) -> None:
     path, settings = _own_unit(), load_settings(**flags)
     require_encryption(settings)
     load_certificate(settings)
-    if re.search(r"""["'\\\x00-\x1f]""", sys.executable):
-        raise BadUsage(f"systemd can't run {sys.executable}, because of the quote or backslash in its path.")
+    program, *arguments = _lasting_command()
+    if re.search(r"""["'\\\x00-\x1f]""", program):
+        raise BadUsage(f"systemd can't run {program}, because of the quote or backslash in its path.")
     given = given_settings(flags).keys() - {"open", "no_link", "modules", "transports", "machines"}
     # A service lacks this shell's XDG_* variables, so its folders are passed as flags.
     named = ({"data_dir"} & settings.model_fields_set) | ({"config"} if settings.config.exists() else set())
-    arguments = ["-P", "-m", "termyard", "serve", "--no-link", *_flags(settings, (given | named) - {*WITHOUT_FLAG})]
-    command = " ".join([_quoted(sys.executable), *(_quoted(each).replace("$", "$$") for each in arguments)])
+    arguments += ["serve", "--no-link", *_flags(settings, (given | named) - {*WITHOUT_FLAG})]
+    command = " ".join([_quoted(program), *(_quoted(each).replace("$", "$$") for each in arguments)])
     variables = [f"TERMYARD_{name.upper()}={getattr(settings, name)}" for name in WITHOUT_FLAG if name in given]
     if "config" not in given | named:  # --config would require a file that doesn't exist yet.
         variables.append(f"XDG_CONFIG_HOME={settings.config.parents[1]}")
@@ -82,6 +84,14 @@ def remove_service() -> None:
     (path.parent / "default.target.wants" / path.name).unlink(missing_ok=True)
     path.unlink()
     typer.echo(f"Removed {path}.\nA server that it has started runs until `termyard stop`.")
+
+
+def _lasting_command() -> list[str]:
+    """Prefer an installer's link to us. It stays, while an upgrade may move a Python whose path has a version in it."""
+    link, script = shutil.which("termyard"), Path(sys.executable).with_name("termyard")
+    if link and Path(link).is_absolute() and Path(link) != script and Path(link).resolve() == script.resolve():
+        return [link]
+    return [sys.executable, "-P", "-m", "termyard"]
 
 
 def _own_unit() -> Path:

@@ -3,6 +3,8 @@
 It runs at every step of every agent, so it imports little, and nothing of Termyard's. It always exits with 0, prints
 only the server's reply, and spools an event that the server doesn't accept at once.
 
+If Termyard's own Python is removed, it runs on the system's, which may be as old as 3.9.
+
 It waits for the user's answer only if the server says that this won't block the agent, or with `--wait`, which also
 waits for a server that is down.
 """
@@ -58,7 +60,7 @@ def read_payload() -> bytes:
     if len(whole) > MAX_CALL_BYTES:
         kept |= {name: clip(value) for name, value in call.items()} | {CUT_MARK: True}
     if len(json.dumps(kept)) > MAX_EVENT_BYTES:
-        kept = {name: value for name, value in kept.items() if not isinstance(value, dict | list)}
+        kept = {name: value for name, value in kept.items() if not isinstance(value, (dict, list))}
     return json.dumps(kept if CUT_MARK in kept else kept | json.loads(whole)).encode()
 
 
@@ -70,7 +72,7 @@ def read_session(path: str) -> dict[str, str]:
 
 def post(
     server: socket.socket, session: dict[str, str], origin: dict[str, object], body: bytes, route: str = ""
-) -> tuple[int, bytes] | None:
+) -> "tuple[int, bytes] | None":
     """Return the reply's status and body, or None if a retry may help. A 4xx is final."""
     headers = "".join(f"X-Termyard-{name}: {value}\r\n" for name, value in origin.items())
     head = (
@@ -88,7 +90,7 @@ def post(
     return (int(reply[9:12]), reply.partition(b"\r\n\r\n")[2]) if is_final else None
 
 
-def await_answer(session: dict[str, str], origin: dict[str, object], body: bytes) -> tuple[int, bytes] | None:
+def await_answer(session: dict[str, str], origin: dict[str, object], body: bytes) -> "tuple[int, bytes] | None":
     """Wait for the user's answer while the request is open and the agent lives, across server restarts."""
     signal.alarm(0)
     while os.getppid() == origin["pid"]:
@@ -116,7 +118,7 @@ def spool(folder: str, origin: dict[str, object], body: bytes) -> None:
 
 def main() -> None:
     origin: dict[str, object] = {"time": time.time(), "id": os.urandom(8).hex(), "pid": os.getppid()}
-    origin |= zip(("backend", "event"), (word for word in sys.argv[1:] if word != "--wait"), strict=False)
+    origin |= zip(("backend", "event"), (word for word in sys.argv[1:] if word != "--wait"))  # noqa: B905 (not in 3.9)
     session_file = os.environ["TERMYARD_SESSION_FILE"]
     body, session, server = read_payload(), read_session(session_file), socket.socket(socket.AF_UNIX)
     # Spool before closing the socket, so that a slow server finds the event when it sees us hang up.
