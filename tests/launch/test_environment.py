@@ -9,6 +9,7 @@ import pytest
 from tests.support.fakes import install_recorder, recorded_launch
 
 OUR_BIN = str(Path(sys.executable).parent)
+VS_CODE = "/home/me/.vscode-server/cli/servers/Stable-1/server"
 
 
 def test_the_servers_runtime_does_not_leak(stopped_server):
@@ -24,8 +25,16 @@ def test_the_servers_runtime_does_not_leak(stopped_server):
         "CLAUDE_CODE_SESSION_ID": "outer",
         "CLAUDE_CODE_ENTRYPOINT": "cli",
         "TERMYARD_SAVE_SCREENS": "1",
+        "GPG_TTY": "/dev/pts/99",
+        "GIT_ASKPASS": f"{VS_CODE}/extensions/git/dist/askpass.sh",
+        "BROWSER": f"{VS_CODE}/bin/helpers/browser.sh",
+        "VSCODE_GIT_IPC_HANDLE": "/run/vscode-git.sock",
+        "CLAUDE_CODE_SSE_PORT": "40000",
+        "GEMINI_CLI_IDE_SERVER_PORT": "40001",
+        "NVIM": "/run/nvim.sock",
     }
-    server.env |= leaks | {"PATH": f"{OUR_BIN}:{server.env['PATH']}", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "9000"}
+    own = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": "9000", "SSH_ASKPASS": "/usr/bin/ksshaskpass", "CURSOR_API_KEY": "made-up"}
+    server.env |= leaks | own | {"PATH": f"{OUR_BIN}:{VS_CODE}/bin/remote-cli:{server.env['PATH']}"}
     recorder = install_recorder(server)
     server.start()
     agent, shell = server.open("claude")["id"], server.open_shell()["id"]
@@ -35,7 +44,8 @@ def test_the_servers_runtime_does_not_leak(stopped_server):
         env = recorded_launch(server, id)["env"]
         assert env.keys() & {*leaks, "TERMYARD_TOKEN"} == set()
         assert OUR_BIN not in env["PATH"].split(":")
-        assert env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] == "9000"
+        assert VS_CODE not in env["PATH"]
+        assert own.items() <= env.items()
         assert (env["TERM"], env["TERMYARD_SESSION_ID"]) == ("xterm-256color", id)
         assert "UTF-8" in env["LANG"]
 
@@ -46,6 +56,7 @@ def test_an_agent_is_found_on_the_path_of_an_rc_file_that_prints(stopped_server)
     install_recorder(server).rename(folder / "claude")
     (server.home / ".bash_profile").write_text(
         f'echo "Welcome! PATH=/wrong"; read answer; [[ $- == *i* ]] && export PATH={folder}:$PATH FROM_RC="a\nb"\n'
+        "export GPG_TTY=$(tty)\n"
     )
     server.env["PATH"] = "/usr/bin:/bin"
     server.start()
@@ -54,6 +65,7 @@ def test_an_agent_is_found_on_the_path_of_an_rc_file_that_prints(stopped_server)
 
     assert env["PATH"].startswith(str(folder))
     assert env["FROM_RC"] == "a\nb"
+    assert "GPG_TTY" not in env
 
 
 @pytest.mark.parametrize("kind", ["plain", "broken", "read-only", "symlink"])

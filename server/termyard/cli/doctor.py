@@ -131,7 +131,7 @@ def _check_login(login: LoginEnvironment) -> Check:
     if login.complete:
         return Check("login shell", "ok", f"{shell} gave its environment.")
     message = f"{shell} did not give its environment, so agents on its PATH may not be found."
-    remedy = "In your rc files, guard commands that block or exec another shell with `[ -t 0 ]`."
+    remedy = "In your rc files, guard commands that wait or exit with `[ -t 0 ]`."
     return Check("login shell", "problem", message, remedy)
 
 

@@ -13,9 +13,9 @@ import typer
 
 from termyard.cli.standalone import standalone_services
 from termyard.launch.accounts import Accounts
-from termyard.launch.environment import in_current_terminal
 from termyard.launch.launcher import Launcher, PreparedLaunch
 from termyard.launch.request import Launch, ServerEndpoints
+from termyard.launch.variables import terminal_environment
 from termyard.model.errors import BadUsage, Invalid
 from termyard.model.redaction import MASK, redact_arguments, redact_variables
 from termyard.model.settings import Settings
@@ -32,8 +32,7 @@ def run_agent(settings: Settings, launch: Launch, *, dry_run: bool) -> None:
     plan = prepared.plan
     if prepared.tool_connection and prepared.tool_connection.remedy:
         typer.echo(f"termyard: The agent gets no [mcp_servers]. {prepared.tool_connection.remedy}", err=True)
-    own = prepared.entry.definition.options.env
-    env = in_current_terminal(plan.env, os.environ, keep=own)
+    own, env = prepared.entry.definition.options.env, plan.env
     if dry_run:
         changed = {name: value for name, value in env.items() if os.environ.get(name) != value}
         shown = {
@@ -69,7 +68,7 @@ def _clear_ended(runs: Path) -> None:
 async def _prepare(settings: Settings, launch: Launch) -> PreparedLaunch:
     async with standalone_services(settings) as services:
         launcher = services.get(Launcher)
-        prepared = await launcher.prepare(launch)
+        prepared = await launcher.prepare(launch, terminal_environment(os.environ))
         launcher.confirm(prepared)
         if prepared.account:
             services.get(Accounts).lock(prepared.account)

@@ -14,6 +14,7 @@ from termyard.features.input.policy import reject_cli_command
 from termyard.features.links.consents import Consents
 from termyard.features.links.links import Links
 from termyard.features.projects import Projects
+from termyard.features.set_up import SetUpFinisher
 from termyard.features.status.modes import ModeWatch
 from termyard.git.command import Git
 from termyard.git.repository import Checkouts
@@ -34,7 +35,7 @@ Request = TypeVar("Request", bound=OpenRequest)
 MAX_OPENED = 8
 OUTSIDE = "outside this agent's repository"
 
-module = Module()
+module = Module(services=[SetUpFinisher])
 
 
 class GitLocation(NamedTuple):

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import subprocess
+import tty
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -44,9 +45,11 @@ class _Collector(asyncio.SubprocessProtocol):
         self._pipes: set[int] = set()
 
     @contextmanager
-    def pipe_into(self, output: bytearray) -> Iterator[int]:
+    def pipe_into(self, output: bytearray, *, is_terminal: bool = False) -> Iterator[int]:
         """Yield a pipe's write end. uvloop's pipes are sockets, which a script can't open as /dev/stderr."""
-        pipe, write_end = os.pipe()
+        pipe, write_end = os.openpty() if is_terminal else os.pipe()
+        if is_terminal:
+            tty.setraw(write_end)
         self._pipes.add(pipe)
         self._loop.add_reader(pipe, self._read, pipe, output)
         try:
@@ -63,7 +66,10 @@ class _Collector(asyncio.SubprocessProtocol):
             self._close_pipe(pipe)
 
     def _read(self, pipe: int, output: bytearray) -> None:
-        if not (data := os.read(pipe, READ_BYTES)):
+        data = b""
+        with suppress(OSError):  # On Linux, a terminal ends with an error.
+            data = os.read(pipe, READ_BYTES)
+        if not data:
             self._close_pipe(pipe)
             if self.exited.is_set() and not self._pipes:
                 self._end(EndReason.EXITED)
@@ -92,13 +98,21 @@ async def capture(
     seconds: float,
     cwd: Path = Path("/"),
     requests: bytes = b"",
+    ends_input: bool = False,
+    to_terminal: bool = False,
     is_answered: Callable[[bytearray], bool] | None = None,
     max_bytes: int = MAX_OUTPUT_BYTES,
 ) -> Capture:
-    """Run a program, then kill it and its children. Raise OSError if it can't start."""
+    """Run a program, then kill it and its children. Raise OSError if it can't start.
+
+    Its input stays open after `requests`, unless `ends_input`. With `to_terminal`, its stdout is a terminal.
+    """
     with closing(_Collector(is_answered, max_bytes)) as collector:
         run = collector.capture
-        with collector.pipe_into(run.stdout) as stdout, collector.pipe_into(run.stderr) as stderr:
+        with (
+            collector.pipe_into(run.stdout, is_terminal=to_terminal) as stdout,
+            collector.pipe_into(run.stderr) as stderr,
+        ):
             process, _ = await asyncio.get_running_loop().subprocess_exec(
                 lambda: collector,
                 *argv,
@@ -113,6 +127,8 @@ async def capture(
         try:
             if requests and not (stdin := cast(asyncio.WriteTransport, process.get_pipe_transport(0))).is_closing():
                 stdin.write(requests)
+                if ends_input:
+                    stdin.close()
             with suppress(TimeoutError):
                 async with asyncio.timeout(seconds):
                     await collector.ended.wait()

@@ -3,8 +3,10 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from typing import NamedTuple
 
 from termyard.agents.backend import Backend
 from termyard.agents.definition import Definition, read_help
@@ -12,7 +14,7 @@ from termyard.agents.help import Help
 from termyard.agents.registry import Registry
 from termyard.launch.accounts import Account, Accounts, log_out
 from termyard.launch.cache import AgentCache, Health, Location, ModelInventory, load_caches, save_cache
-from termyard.launch.environment import LoginShell
+from termyard.launch.environment import Environment, LoginShell
 from termyard.launch.folders import printable
 from termyard.launch.probe import Prober, ProbeTarget
 from termyard.launch.resolve import Installation, resolve
@@ -25,6 +27,7 @@ log = logging.getLogger(__name__)
 # An unchanged executable may be a shim for something that has changed.
 PROBE_LIFETIME = timedelta(days=1)
 LIST_LIFETIME = timedelta(minutes=10)
+MAX_OTHER_BUILDS = 32
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,13 @@ class CatalogEntry:
         return self.cache.probe.help if self.cache.probe else ""
 
 
+class FolderInstallation(NamedTuple):
+    entry: CatalogEntry
+    found: Installation
+    # The same build, in the environment for its probes. One folder's variables must not shape what all folders share.
+    probed: Installation
+
+
 class Catalog:
     """Locates and probes agents, lists their models, and caches the results."""
 
@@ -60,6 +70,8 @@ class Catalog:
         self._accounts = accounts
         self._folder = folder.catalog
         self._caches = load_caches(folder.catalog)
+        # The builds that only some folders have on their PATH, by agent, revision and identity.
+        self._other_builds: dict[tuple[str, int, str], AgentCache] = {}
         self._prober = Prober(folder.catalog / "empty")
         self._runs: dict[tuple[object, ...], asyncio.Task[None]] = {}
         self._saving = asyncio.Lock()
@@ -82,7 +94,7 @@ class Catalog:
     async def locate(self, entry: CatalogEntry) -> Installation:
         definition = entry.definition
         # A shell reads the rc files itself, and must not get their effects twice.
-        login = self._shell.initial if definition.backend.is_shell else await self._shell.login()
+        login = self._shell.initial if definition.backend.is_shell else await self._shell.current_login()
         try:
             found = await asyncio.to_thread(resolve, definition, login.env | definition.options.env)
         except Invalid as error:
@@ -92,6 +104,23 @@ class Catalog:
             entry.cache.probe = None  # Another build has other flags.
         await self._set_location(entry, Location(command=found.command, executable=printable(str(found.executable))))
         return found
+
+    async def locate_in(self, entry: CatalogEntry, env: Environment) -> FolderInstallation:
+        """Find the agent on a folder's PATH. If that has another build, its flags and models are cached apart."""
+        definition, usual = entry.definition, None
+        with suppress(Invalid):
+            usual = await self.locate(entry)
+        login_path = self._shell.latest.env["PATH"]
+        found = await asyncio.to_thread(resolve, definition, env | definition.options.env, login_path)
+        if usual and usual.identity == found.identity:
+            return FolderInstallation(entry, found, probed=usual)
+        key = (definition.id, entry.cache.revision, found.identity)
+        cache = self._other_builds[key] = self._other_builds.pop(key, None) or entry.cache.model_copy(
+            update={"location": Location(command=found.command), "probe": None, "inventories": {}}
+        )
+        if len(self._other_builds) > MAX_OTHER_BUILDS:
+            del self._other_builds[next(iter(self._other_builds))]
+        return FolderInstallation(CatalogEntry(definition, cache), found, probed=found)
 
     async def probe(self, entry: CatalogEntry, found: Installation, *, retry: bool = False) -> None:
         """Read the CLI's help and version unless they are cached. `retry` skips the back-off."""
@@ -199,7 +228,7 @@ class Catalog:
 
 def _probe_target(entry: CatalogEntry, found: Installation) -> ProbeTarget:
     options = entry.definition.options
-    return ProbeTarget((str(found.executable), *options.args), found.env, found.identity, options.env)
+    return ProbeTarget((*found.argv, *options.args), found.env, found.identity, options.env)
 
 
 def _account_key(account: Account | None) -> str:

@@ -1,88 +1,35 @@
-"""Builds an agent's environment from the user's login shell, without the server's own variables."""
+"""Keeps the environment that the user's shell has at home and in each folder, until a file that decides it changes."""
 
 import asyncio
 import logging
 import os
-import pwd
-import re
-import secrets
-import sys
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from weakref import WeakValueDictionary
 
-from termyard.agents.registry import known_backends
-from termyard.launch.capture import capture
+import psutil
+
+from termyard.launch.shell_reader import read_folder, read_profile
+from termyard.launch.variables import user_environment
+from termyard.launch.watched_files import Stamps, have_changed, stamp_dependencies, stamp_inputs
+from termyard.model.errors import Unavailable
 
 Environment = dict[str, str]
 
-SERVER_RUNTIME = {"VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "PYTHONPATH", "PYTHONHOME", "__PYVENV_LAUNCHER__", "PORT", "PS1"}
-LAUNCHERS = {
-    *("MAKEFLAGS", "MAKELEVEL", "MAKEOVERRIDES", "MFLAGS", "MAKE_TERMOUT", "MAKE_TERMERR"),
-    *("INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID", "NOTIFY_SOCKET"),
-}
-ENCLOSING_SHELL = {"SHLVL", "PWD", "OLDPWD", "_", "COLUMNS", "LINES"}
-ENCLOSING_TERMINAL = {"TMUX", "TMUX_PANE", "STY", "TERMINFO", "TERMCAP", "VTE_VERSION", "WT_SESSION", "WINDOWID"}
-DROPPED = SERVER_RUNTIME | LAUNCHERS | ENCLOSING_SHELL | ENCLOSING_TERMINAL
-DROPPED_PREFIXES = ("TERMYARD_", "TERM_", "LC_TERMINAL", "ZELLIJ", "KITTY_", "ITERM_", "WEZTERM_", "GHOSTTY_")
-
 TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": "termyard"}
-UTF8_LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
 
 log = logging.getLogger(__name__)
 
-# Most version managers load from the rc file, so try an interactive shell first. If it hangs, use the profile.
-ATTEMPTS = ((("-l", "-i"), 5.0), (("-l",), 2.0))
+READ_SECONDS = 20
+# If the rc files take longer, the profile alone is used until they finish.
+RC_WAIT_SECONDS, PROFILE_SECONDS = 5, 2
 RETRY_SECONDS = 60
-SYSTEM_FOLDER = re.compile(r"(/usr(/local)?)?/s?bin")
-# This is the only command that we give a shell. It is constant, and works in sh, zsh and fish.
-PRINT_ENVIRONMENT = 'printf %s "$TERMYARD_START"; /usr/bin/env -0; printf %s%s "$TERMYARD_START" end'
-
-
-def user_environment(server: Mapping[str, str]) -> Environment:
-    """Strip the server's variables. Any that the user's rc files set come back through them."""
-    dropped = DROPPED | session_markers()
-    env = {name: value for name, value in server.items() if not (name in dropped or name.startswith(DROPPED_PREFIXES))}
-    virtualenvs = [server.get("VIRTUAL_ENV"), _virtualenv()]
-    ours = {Path(folder, "bin") for folder in virtualenvs if folder}
-    path = [folder for folder in env.get("PATH", "").split(os.pathsep) if folder and Path(folder) not in ours]
-    env["PATH"] = os.pathsep.join(path) or os.defpath
-    if not (env.get("LANG") or env.get("LC_ALL")):
-        env["LANG"] = UTF8_LOCALE
-    return _from_passwd() | env
-
-
-def in_current_terminal(planned: Environment, current: Mapping[str, str], keep: Mapping[str, str]) -> Environment:
-    """Adapt a planned environment for `termyard run`, keeping the current terminal and virtualenv."""
-    ours = _virtualenv()
-    inherited = {
-        name: value
-        for name, value in current.items()
-        if (name in DROPPED - LAUNCHERS or name.startswith(DROPPED_PREFIXES)) and not name.startswith("TERMYARD_")
-    }
-    if inherited.get("VIRTUAL_ENV") == ours:
-        inherited = {name: value for name, value in inherited.items() if not name.startswith("VIRTUAL_ENV")}
-    elif project := inherited.get("VIRTUAL_ENV"):
-        inherited["PATH"] = f"{Path(project, 'bin')}{os.pathsep}{planned['PATH']}"
-    return planned | inherited | dict(keep.items() & planned.items())
-
-
-def _virtualenv() -> str | None:
-    return sys.prefix if sys.prefix != sys.base_prefix else None
-
-
-def session_markers() -> set[str]:
-    return {marker for backend in known_backends().values() for marker in backend.session_markers}
-
-
-def _from_passwd() -> Environment:
-    try:
-        user = pwd.getpwuid(os.getuid())
-    except KeyError:  # A container may run us under an id that has no entry.
-        return {"HOME": "/", "SHELL": "/bin/sh"}
-    return {"HOME": user.pw_dir, "SHELL": user.pw_shell or "/bin/sh", "USER": user.pw_name, "LOGNAME": user.pw_name}
+# Not everything comes from a file. An rc file may fetch a token that expires.
+MAX_AGE_SECONDS = 600
+MAX_FOLDERS = 64
+READS_AT_ONCE = 4
 
 
 @dataclass(frozen=True)
@@ -92,70 +39,125 @@ class LoginEnvironment:
     complete: bool
 
 
+@dataclass(frozen=True)
+class Reading:
+    env: Environment
+    stamps: Stamps
+    started_at: float
+
+
 class LoginShell:
-    """Reads the login shell's environment once, and retries in the background after a failure."""
+    """Runs the user's shell when an environment is needed and none is cached."""
 
     def __init__(self) -> None:
         self.base_env = user_environment(os.environ)
         self.initial = self.latest = LoginEnvironment(self.base_env, complete=True)
-        self._first: asyncio.Task[None] | None = None
+        self._home = Path(self.base_env["HOME"])
+        self._home_stamps: Stamps = {}
         self._reading: asyncio.Task[None] | None = None
+        self._has_login = asyncio.Event()
         self._retry_at = 0.0
+        self._folders: dict[Path, Reading] = {}
+        self._locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
+        self._slots = asyncio.Semaphore(READS_AT_ONCE)
 
     async def login(self) -> LoginEnvironment:
-        if self._first is None:
-            self._first = self._reading = asyncio.create_task(self._refresh())
-        elif time.monotonic() > self._retry_at:
-            self._retry()
-        await asyncio.shield(self._first)
+        """Return the environment at home, as it was last read. A failure is retried in the background."""
+        is_due = not self.latest.complete and time.monotonic() > self._retry_at
+        if self._reading is None or (is_due and self._reading.done()):
+            self._reading = asyncio.create_task(self._read_login())
+        await self._has_login.wait()
         return self.latest
 
+    async def current_login(self) -> LoginEnvironment:
+        """Return the environment at home, and read it again first if the rc files have changed."""
+        await self.login()
+        stamps = self._home_stamps
+        if await asyncio.to_thread(have_changed, stamps) and stamps is self._home_stamps:
+            self._discard_login()
+        return await self.login()
+
+    async def in_folder(self, folder: Path, max_age: float = MAX_AGE_SECONDS) -> Environment:
+        """Return the environment that the user would have after a `cd` to this folder."""
+        oldest = time.monotonic() - max_age
+        if not (login := await self.current_login()).complete:
+            return login.env
+        async with self._locks.setdefault(folder, asyncio.Lock()):
+            last = self._folders.get(folder)
+            if last and last.started_at > oldest and not await asyncio.to_thread(have_changed, last.stamps):
+                return last.env
+            try:
+                async with self._slots:
+                    reading = await self._read(folder, await asyncio.to_thread(stamp_inputs, folder, login.env))
+            except TimeoutError:
+                # Without the folder's variables, the agent might use the wrong tools or bill the wrong key.
+                raise Unavailable(
+                    f"Your shell took over {READ_SECONDS} s to load the environment of {folder}. "
+                    "Open a shell there to see what it waits for, and then try again.",
+                    code="environment_timeout",
+                ) from None
+            return reading.env if reading else login.env
+
+    def forget(self, folder: Path) -> None:
+        self._folders.pop(folder, None)
+
     async def retry_now(self) -> None:
-        self._retry()
-        if self._reading:
-            await asyncio.shield(self._reading)
+        """Forget every environment, and read the one at home again."""
+        self._folders.clear()
+        self._discard_login()
+        await self.login()
 
     async def close(self) -> None:
         if self._reading:
             self._reading.cancel()
             await asyncio.wait([self._reading])
+            self._has_login.set()
 
-    def _retry(self) -> None:
-        if not self.latest.complete and self._reading and self._reading.done():
-            self._reading = asyncio.create_task(self._refresh())
+    def _discard_login(self) -> None:
+        if self._reading and self._has_login.is_set():
+            self._reading.cancel()
+            self._reading = None
+            self._has_login.clear()
 
-    async def _refresh(self) -> None:
-        self.latest = await self._read()
-        self._retry_at = time.monotonic() + RETRY_SECONDS
+    async def _read_login(self) -> None:
+        stamps = await asyncio.to_thread(stamp_inputs, self._home, self.latest.env)
+        self._home_stamps = stamps
+        full = asyncio.create_task(self._read_home(stamps))
+        try:
+            await asyncio.wait([full], timeout=RC_WAIT_SECONDS)
+            if not (full.done() and full.result()):
+                log.warning("%s did not give its environment in %g s.", self.base_env["SHELL"], RC_WAIT_SECONDS)
+                env = await read_profile(self._start_env(), PROFILE_SECONDS)
+                self.latest = LoginEnvironment(env or self.base_env, complete=False)
+                self._has_login.set()
+            if reading := await full:
+                self.latest, self._home_stamps = LoginEnvironment(reading.env, complete=True), reading.stamps
+        finally:
+            if self._reading is asyncio.current_task():  # Otherwise it has been discarded, and another answers.
+                self._retry_at = time.monotonic() + RETRY_SECONDS
+                self._has_login.set()
+            full.cancel()
+            await asyncio.wait([full])
 
-    async def _read(self) -> LoginEnvironment:
-        for attempt, (flags, seconds) in enumerate(ATTEMPTS):
-            with suppress(OSError):
-                if env := await self._run_shell(flags, seconds):
-                    return LoginEnvironment(env, complete=attempt == 0)
-            log.warning(
-                "`%s %s` did not give its environment in %g s.", self.base_env["SHELL"], " ".join(flags), seconds
-            )
-        return LoginEnvironment(self.base_env, complete=False)
+    async def _read_home(self, stamps: Stamps) -> Reading | None:
+        with suppress(TimeoutError):
+            return await self._read(self._home, stamps)
+        return None
 
-    async def _run_shell(self, flags: tuple[str, ...], seconds: float) -> Environment | None:
-        mark = secrets.token_hex(8)
-        argv = [self.base_env["SHELL"], *flags, "-c", PRINT_ENVIRONMENT]
-        env = self.base_env | {"TERMYARD_START": mark}
-        run = await capture(argv, env, seconds=seconds, is_answered=lambda stdout: f"{mark}end".encode() in stdout)
-        listing, ended, _ = os.fsdecode(bytes(run.stdout)).partition(mark)[2].partition(f"{mark}end")
-        if not ended:
+    async def _read(self, folder: Path, inputs: Stamps) -> Reading | None:
+        started_at = time.monotonic()
+        self.forget(folder)
+        if not (env := await read_folder(self._start_env(), folder, READ_SECONDS)):
             return None
-        entries = (entry.partition("=") for entry in listing.split("\0"))
-        env = {name: value for name, _, value in entries if name and not name.startswith("TERMYARD_")}
-        env = {name: value for name, value in env.items() if name not in ENCLOSING_SHELL}
-        return env | {"PATH": _restore_path(env.get("PATH", ""), self.base_env["PATH"])}
+        stamps = await asyncio.to_thread(stamp_dependencies, env) | inputs
+        reading = self._folders[folder] = Reading(env, stamps, started_at)
+        if len(self._folders) > MAX_FOLDERS:
+            del self._folders[next(iter(self._folders))]
+        return reading
 
-
-def _restore_path(login_path: str, start_path: str) -> str:
-    """Restore the PATH entries that a profile dropped, as Debian's does, ahead of the system's."""
-    folders = login_path.split(os.pathsep)
-    lost = [folder for folder in start_path.split(os.pathsep) if folder not in folders]
-    system = next((index for index, folder in enumerate(folders) if SYSTEM_FOLDER.fullmatch(folder)), len(folders))
-    folders[system:system] = [folder for folder in lost if not SYSTEM_FOLDER.fullmatch(folder)]
-    return os.pathsep.join(dict.fromkeys(filter(None, [*folders, *lost])))
+    def _start_env(self) -> Environment:
+        """Pass on an ssh-agent that the rc files started, so that they need not start one each time."""
+        last = self.latest.env
+        pid = last.get("SSH_AGENT_PID", "")
+        names = ("SSH_AGENT_PID", "SSH_AUTH_SOCK") if pid.isdecimal() and psutil.pid_exists(int(pid)) else ()
+        return self.base_env | TERMINAL | {name: last[name] for name in names if name in last}

@@ -2,20 +2,24 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from termyard.agents.accounts import join_arguments
 from termyard.agents.arguments import Arguments, split_flags
 from termyard.agents.backend import Backend
+from termyard.agents.backends.shell.integration import integrate
 from termyard.agents.registry import Registry
 from termyard.launch import set_up
 from termyard.launch.accounts import Account, Accounts
 from termyard.launch.cache import Health
 from termyard.launch.catalog import Catalog, CatalogEntry
+from termyard.launch.environment import MAX_AGE_SECONDS, Environment, LoginShell
 from termyard.launch.folders import find_folder
 from termyard.launch.plan import Plan, plan_arguments, plan_tools
 from termyard.launch.preflight import billed_key_variable, model_options, preflight
-from termyard.launch.request import Launch
+from termyard.launch.programs import any_python
+from termyard.launch.request import Launch, SetUpCommand
 from termyard.launch.resolve import Installation
 from termyard.model.choices import DEFAULT_ACCOUNT, Choices, ModeInForce
 from termyard.model.errors import Invalid, Stale
@@ -23,6 +27,8 @@ from termyard.model.tools import ToolConnection
 
 # A launch with no choices to check waits this long for a first probe, then trusts the CLI's name.
 PROBE_WAIT_SECONDS = 4
+# A user may restart an agent because its environment has changed. Those that restart together share one reading.
+RESTART_MAX_AGE_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,8 @@ class PreparedLaunch:
     conversation_id: str | None
     api_key_variable: str | None
     tool_connection: ToolConnection | None
+    # The launch to plan again once the set-up command has ended.
+    after_set_up: Launch | None
 
 
 @dataclass(eq=False)
@@ -46,13 +54,17 @@ class Launcher:
     _registry: Registry
     _catalog: Catalog
     _accounts: Accounts
+    _shell: LoginShell
 
-    async def prepare(self, launch: Launch) -> PreparedLaunch:
+    async def prepare(self, launch: Launch, env: Environment | None = None) -> PreparedLaunch:
+        """Plan a launch in `env`, or else in the environment that the user's shell has in its folder."""
         entry = self._catalog.entry(launch.agent)
         definition = entry.definition
         _require_revision(entry, launch.revision)
         cwd = await asyncio.to_thread(find_folder, launch.cwd)
-        found = await self._catalog.locate(entry)
+        if env is None:
+            env = await self._environment(launch, cwd, is_shell=definition.backend.is_shell)
+        entry, found, probed = await self._catalog.locate_in(entry, env)
         choices = launch.choices
         if not (choices.permission_mode or launch.sign_in) and launch.kept_mode.args is None:
             choices = choices.model_copy(update={"permission_mode": definition.options.permission_mode})
@@ -61,36 +73,43 @@ class Launcher:
         if probe is None or probe.attempt.health is not Health.TIMEOUT:
             with suppress(TimeoutError):
                 timeout = None if choices.permission_mode or choices.has_model_choice else PROBE_WAIT_SECONDS
-                await asyncio.wait_for(self._catalog.probe(entry, found), timeout)
+                await asyncio.wait_for(self._catalog.probe(entry, probed), timeout)
         backend = entry.backend
         account = self._accounts.choose(definition, backend, choices.account)
-        checked = await self._check(entry, found, account, choices, resuming=launch.keeps_model)
-        servers = self._registry.config.mcp_servers
-        tools = await asyncio.to_thread(plan_tools, definition, backend, launch, servers, found.env)
+        checked = await self._check(entry, probed, found.env, account, choices, resuming=launch.keeps_model)
         if account and launch.sign_in:  # In the home folder, a CLI would take the user's settings for a project's.
             cwd = self._accounts.folder_of(account)
         run = self._accounts.run(
             account, definition, backend, cwd, launch.endpoints.folder if launch.endpoints else None
         )
         env, join = (await asyncio.to_thread(run.prepare, found.env), run.pin) if run else (found.env, join_arguments)
+        servers = self._registry.config.mcp_servers
+        tools = await asyncio.to_thread(plan_tools, definition, backend, launch, servers, env)
         arguments = await asyncio.to_thread(
             plan_arguments, definition, backend, entry.help, launch, checked, tools, env, cwd, join
         )
         env = env | dict(arguments.env)
-        argv = (str(found.executable), *arguments.args)
-        if first := launch.set_up:
-            argv = set_up.wrap(argv, first.command, first.env, definition.label, is_shell=backend.is_shell)
+        plan = Plan((*found.argv, *arguments.args), env | {"PWD": str(cwd)}, cwd, arguments.files)
+        if backend.is_shell and launch.endpoints:
+            argv, scripts = await asyncio.to_thread(integrate, plan.argv, env, launch.endpoints.folder)
+            plan = replace(plan, argv=argv, files={**plan.files, **scripts})
+        choices = choices.model_copy(update={"account": account.id if account else DEFAULT_ACCOUNT})
+        after_set_up = None
+        if launch.set_up and launch.endpoints:
+            plan = await self._with_set_up(plan, launch.set_up, entry, launch.endpoints.folder)
+            after_set_up = None if backend.is_shell else replace(launch, set_up=None, choices=choices)
         return PreparedLaunch(
-            plan=Plan(argv, env | {"PWD": str(cwd)}, cwd, arguments.files),
+            plan=plan,
             entry=entry,
             backend=backend,
             account=account,
-            choices=choices.model_copy(update={"account": account.id if account else DEFAULT_ACCOUNT}),
+            choices=choices,
             mode=ModeInForce(mode=choices.permission_mode) if launch.kept_mode.args is None else launch.kept_mode,
             unseen_flags=backend.modes.unseen_flags(arguments.args, env) if backend.modes else (),
             conversation_id=launch.conversation_id if launch.conversation_id in split_flags(arguments.args) else None,
             api_key_variable=billed_key_variable(backend, env),
             tool_connection=tools.tool_connection,
+            after_set_up=after_set_up,
         )
 
     def confirm(self, prepared: PreparedLaunch) -> None:
@@ -98,11 +117,31 @@ class Launcher:
         _require_revision(self._catalog.entry(prepared.entry.definition.id), prepared.entry.cache.revision)
         self._accounts.choose(prepared.entry.definition, prepared.entry.backend, prepared.choices.account)
 
+    async def _environment(self, launch: Launch, cwd: Path, *, is_shell: bool) -> Environment:
+        if is_shell:  # It reads the rc files itself, and must not get their effects twice.
+            return self._shell.initial.env
+        return await self._shell.in_folder(cwd, RESTART_MAX_AGE_SECONDS if launch.resume else MAX_AGE_SECONDS)
+
+    async def _with_set_up(self, plan: Plan, first: SetUpCommand, entry: CatalogEntry, folder: Path) -> Plan:
+        definition, is_shell = entry.definition, entry.backend.is_shell
+        # A shell's own environment is not yet the one that its rc files make.
+        env = await self._shell.in_folder(plan.cwd) | definition.options.env if is_shell else {}
+        script, files = set_up.wrap(first.command, env | first.env, definition.label, folder, is_shell=is_shell)
+        python = await asyncio.to_thread(any_python)
+        return replace(plan, argv=(*python, *script, *plan.argv), files={**plan.files, **files})
+
     async def _check(
-        self, entry: CatalogEntry, found: Installation, account: Account | None, choices: Choices, *, resuming: bool
+        self,
+        entry: CatalogEntry,
+        found: Installation,
+        env: Environment,
+        account: Account | None,
+        choices: Choices,
+        *,
+        resuming: bool,
     ) -> Choices:
         def check() -> Choices:
-            options = model_options(entry.definition, entry.backend, entry.help, entry.inventory(account), found.env)
+            options = model_options(entry.definition, entry.backend, entry.help, entry.inventory(account), env)
             return preflight(entry.definition.label, entry.backend, options, choices, resuming=resuming)
 
         if choices.has_model_choice:
