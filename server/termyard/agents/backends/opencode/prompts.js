@@ -25,9 +25,9 @@ export async function submit(api, { text, files }) {
 // OpenCode attaches a file when its path is pasted alone.
 async function attach(api, box, path, hasKeyboard) {
   if (!hasKeyboard()) return;
-  const [before, deadline] = [box.plainText, Date.now() + ATTACH_MILLISECONDS];
+  const [before, deadline] = [box.plainText, performance.now() + ATTACH_MILLISECONDS];
   api.renderer.keyInput.processPaste(new TextEncoder().encode(path));
-  while (hasKeyboard() && box.plainText === before && Date.now() < deadline) await sleep(20);
+  while (hasKeyboard() && box.plainText === before && performance.now() < deadline) await sleep(20);
 }
 
 // Only the parts of a reply have a time.
