@@ -171,7 +171,11 @@ BASH_SET_UPS = {
     "no promptvars": "shopt -u promptvars",
 }
 ZSH_SET_UPS = {
-    "hooks": "precmd() { echo $? $pipestatus >> ~/log }; f() { echo $? $1 >> ~/log }; precmd_functions=(f) preexec_functions=(f)",
+    "hooks": """
+        precmd() { echo $? $pipestatus >> ~/log }
+        log() { echo $? $1 >> ~/log }
+        precmd_functions=(log) preexec_functions=(log)
+    """,
     "strict": "setopt nounset ksharrays shwordsplit noclobber warncreateglobal; alias printf=false local=false",
     "own marks": r"""preexec() { printf '\e]133;C\a' }; precmd() { printf "\e]133;D;$?\a\e]133;A\a" }""",
 }

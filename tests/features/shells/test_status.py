@@ -113,6 +113,19 @@ def test_a_shell_inside_a_shell_shows_its_program_and_its_folder(server, line):
     assert shell.end() == ("hold", None, False)
 
 
+def test_a_job_of_the_start_up_files_is_no_command_that_has_failed(server):
+    server.install("hold", HOLD)
+    server.configure(CONFIG.replace('args = ["-l"]', "", 1))
+    (server.home / ".bashrc").write_text("PS1='ready> '; hold 1")
+    id = server.open("my-bash")["id"]
+    wait_until(lambda: (server.session(id)["shell"] or {}).get("running"))
+    server.type(id, "\r")
+    server.wait_for_text(id, "ready>")
+    (server.home / ".bashrc").unlink()
+    assert server.session(id)["shell"]["running"] is None
+    assert (server.session(id)["shell"]["last"] or {}).get("exit_code") is None
+
+
 @pytest.mark.slow
 def test_the_marks_of_a_remote_shell_count_inside_the_command_that_reaches_it(server):
     shell = Shell(server)

@@ -8,7 +8,7 @@ export function ShellFacts({ session: { shell } }: { session: Session }) {
     <>
       {running && (
         <>
-          <dt>Running</dt>
+          <dt>Command</dt>
           <dd>
             <CommandLine text={running.text} />
           </dd>

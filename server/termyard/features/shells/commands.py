@@ -92,7 +92,8 @@ class ShellRow(Row):
                 self._end(self.inner, at, mark.exit_code)
                 self.inner = None
             return
-        command = self.command
+        # A job of the start-up files, or of another shell, is not what this mark is about.
+        command = None if self.may_end_unmarked and self._lacks_own_marks else self.command
         if self.coverage == mark.coverage == "ends" and self.entry not in (None, mark.entry):
             # The history has grown, so a command has run, though it may have been too short to be seen.
             command = command or Command(text=None, started_at=at)

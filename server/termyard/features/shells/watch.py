@@ -12,7 +12,7 @@ from termyard.features.shells.commands import ShellRow
 from termyard.features.shells.foreground import Foreground, folder_of, read_foreground
 from termyard.features.shells.tracker import MARK_KINDS, ShellTracker
 from termyard.model import clock
-from termyard.sessions.events import SessionEvent
+from termyard.sessions.events import SessionClosed, SessionEvent
 from termyard.sessions.host_connection import TerminalInput
 from termyard.sessions.host_sync import ReplayEnded, TerminalEvent
 from termyard.sessions.poller import Poller
@@ -49,6 +49,10 @@ class ForegroundWatch(Poller):
     def watch_after_replay(self, event: SessionEvent) -> None:
         self._watch(event.session)
 
+    @on(SessionClosed)
+    def forget_closed(self, event: SessionEvent) -> None:
+        self.forget(event.session.id)
+
     def should_poll(self, record: SessionRecord) -> bool:
         return record.is_running and record.id in self._active_at
 
@@ -60,7 +64,7 @@ class ForegroundWatch(Poller):
         await self._look(record)
         if record.id in self._jobless_at:
             return SHORTEST_PAUSE
-        elapsed = time.monotonic() - self._active_at[record.id]
+        elapsed = time.monotonic() - self._active_at.get(record.id, 0)
         if elapsed < SETTLE_SECONDS or self._tracker.of(record).may_end_unmarked:
             return min(max(elapsed, SHORTEST_PAUSE), LONGEST_PAUSE)
         self.forget(record.id)
