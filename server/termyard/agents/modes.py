@@ -22,6 +22,8 @@ class ModeContext:
     cwd: Path
     is_resumed: bool
     has_prompt: bool
+    # The id of the conversation that is resumed or forked.
+    conversation: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +39,9 @@ class ModeSpec:
 
     # Returns the launch's flags that permit or forbid more than the CLI shows.
     unseen_flags: Callable[[Arguments, Mapping[str, str]], Arguments] = lambda _args, _env: ()
+    # Returns the same for settings that the CLI obeys and doesn't show. It takes the launch's environment and folder,
+    # and may read the disk.
+    unseen_settings: Callable[[Mapping[str, str], Path], Arguments] = lambda _env, _cwd: ()
     # Corrects a mode reading for those flags.
     adjust_for_flags: Callable[[ModeInForce, Arguments], ModeInForce] = lambda reading, _flags: reading
 
