@@ -28,6 +28,7 @@ test: lint $(PAGE) chromium
 
 test-slow: .venv/.dev $(PAGE) chromium $(GECKODRIVER)
 	scripts/install_programs.sh nginx:nginx-light sshd:openssh-server ssh:openssh-client \
+		direnv:direnv tmux:tmux zsh:zsh fish:fish faketime:faketime \
 		firefox-esr:firefox-esr WebKitWebDriver:webkit2gtk-driver Xvfb:xvfb
 	$(PYTEST) --dist loadfile -m slow $(ARGS)
 

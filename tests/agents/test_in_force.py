@@ -34,7 +34,7 @@ SWITCHES = {
     "claude": ([*PICKER, ("Select model", DOWN), ("❯ 5. Haiku", "s"), ("Yes, switch to", ENTER)], "haiku"),
     "codex": ([*PICKER, ("Select Model", "2"), ("Reasoning Level", "s")], "gpt-6.2-sol"),
     "copilot": ([("", "/model gpt-6-astra"), ("/model gpt-6-astra", ENTER)], "gpt-6-astra"),
-    "gemini": ([*PICKER, ("Select Model", "1")], "auto"),
+    "gemini": ([("", "/model"), ("Manage model", ENTER), ("Select Model", "1")], "auto"),
     "opencode": ([*PICKER, ("Select model", "home-g"), ("home-g\n", ENTER)], "scripted/home-grown"),
     "pi": ([("", CTRL_P)], "scripted/home-grown"),
 }

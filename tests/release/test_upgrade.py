@@ -108,6 +108,11 @@ def check_hooks(asking, request, held_hook, working):
 
 
 def check_shell(server, id):
+    server.type(id, "cd bin; head -1\r")  # The old host passes no marks on, so the foreground process must tell.
+    wait_until(lambda: ((server.session(id)["shell"] or {}).get("running") or {}).get("text") == "head")
+    assert server.session(id)["folder"] == str(server.bin)
+    server.type(id, "\r")
+    wait_until(lambda: server.session(id)["shell"]["running"] is None)
     server.type(id, """"$TERMYARD_CTL" status.report '{"state": "waiting", "message": "'$kept'"}'\r""")
     assert server.wait_for_state(id, "waiting")["status"]["reason"] == "42"
 

@@ -11,6 +11,7 @@ from termyard.agents.input_box import InputSpec
 from termyard.agents.mcp import Mcp
 from termyard.agents.models import Model
 from termyard.agents.modes import ModeSpec
+from termyard.agents.resuming import ResumeSpec
 from termyard.agents.status_sources import HookSpec, ScreenSpec, TitleSpec, TranscriptSpec
 from termyard.agents.transcripts.pages import TranscriptPager
 from termyard.model.choices import Mode
@@ -95,6 +96,7 @@ class Backend:
 
     discovery: Discovery | None = None
     accounts: AccountLayout | None = None
+    resuming: ResumeSpec = field(default_factory=ResumeSpec)
 
     hooks: HookSpec | None = None
     mcp: Mcp | None = None

@@ -2,15 +2,14 @@
 
 import asyncio
 import json
-import shlex
 import shutil
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 from termyard.core.address import Address
 from termyard.core.product import Product
 from termyard.launch import hook_client
+from termyard.launch.programs import command_script, hook_script
 from termyard.launch.request import ServerEndpoints
 from termyard.model.config import McpServer
 from termyard.sessions.record import SessionRecord
@@ -36,13 +35,9 @@ class SessionFiles:
         """Install the programs. Running agents use these paths, so they must survive an upgrade, move or removal."""
         script = self._hook.with_suffix(".py")
         write_private(script, Path(hook_client.__file__).read_text())
-        # Run Python outside any virtualenv. -I -S skips site packages, and ignores the user's PYTHON* variables.
-        python = shlex.quote(str(Path(sys.executable).resolve()))
-        run_hook = f'[ -x {python} ] && exec {python} -I -S {shlex.quote(str(script))} "$@" 2>/dev/null\nexit 0'
-        write_private(self._hook, f"#!/bin/sh\n{run_hook}\n", mode=0o700)
+        write_private(self._hook, hook_script(script), mode=0o700)
         for program in (self._ctl, self._mcp):
-            run_command = f'exec {shlex.quote(sys.executable)} -E -P -m termyard {program.name} "$@"'
-            write_private(program, f"#!/bin/sh\n{run_command}\n", mode=0o700)
+            write_private(program, command_script(program.name), mode=0o700)
 
     def write(self, record: SessionRecord, launch_files: Mapping[Path, str]) -> None:
         url = self._address.plain_loopback_url

@@ -19,7 +19,7 @@ from termyard.launch.folders import real_path
 from termyard.launch.launcher import Launcher, PreparedLaunch
 from termyard.launch.request import Launch
 from termyard.model import clock
-from termyard.model.errors import Conflict
+from termyard.model.errors import Conflict, Problem
 from termyard.model.signals import Exited, Signal
 from termyard.model.status import Source
 from termyard.sessions.events import ProcessLaunched, SessionClosing
@@ -86,7 +86,7 @@ class SessionLifecycle:
             created_at=now,
             tracked=TrackedStatus.initial(now),
         )
-        conversation = Conversation(id=prepared.conversation_id, fork_of=launch.fork_of)
+        conversation = Conversation(id=prepared.conversation_id, fork_of=launch.fork_of, defaults=launch.defaults)
         run = Run(is_resumed=launch.fork_of is not None, has_launch_prompt=launch.has_prompt)
         _record_launch(record, prepared, conversation, run)
         await self._sessions.add(record)  # It is stored first, so that a crash leaves no process without a session.
@@ -170,7 +170,12 @@ class SessionLifecycle:
         record.run.is_parked = True
         self._sessions.save(record)
         await self._database.flush()
-        await terminate_tree(pid)
+        try:
+            await self._host.execute(protocol.End(terminal=record.id))
+        except Problem as problem:
+            if problem.code != "unsupported":
+                raise
+            await terminate_tree(pid)  # An older host can't keep the screen.
 
     async def close(self, id: str) -> None:
         async with self.locked(id) as record:

@@ -129,6 +129,8 @@ class Session(Output):
     """A restart would bring its conversation back."""
     resume_problem: str | None
     """Why the last resume failed."""
+    resume_problem_code: str | None = None
+    """The error code of that failure, if it was refused: `folder_missing` or `conversation_lost`, for example."""
     can_branch: bool
     can_park: bool
     parked: bool

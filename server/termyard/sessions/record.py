@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from termyard.agents.backend import GENERIC_BACKEND, Backend, Capability
 from termyard.agents.registry import known_backends
 from termyard.model import clock
-from termyard.model.choices import DEFAULT_ACCOUNT, Choices, Mode, ModeInForce
+from termyard.model.choices import DEFAULT_ACCOUNT, Choices, Mode, ModeInForce, ModelChoices
 from termyard.model.shell import ShellStatus
 from termyard.model.status import BackgroundCommand, Source, State, Status, Subagent
 from termyard.model.tools import ToolConnection
@@ -64,6 +64,8 @@ class Conversation(BaseModel):
     last_message: str | None = None
     usage: Usage = Usage()
     has_transcript: bool = False
+    # What the CLI's config gave for the omitted choices, at the last switch of model. A resume passes these.
+    defaults: ModelChoices = ModelChoices()
     # The time of the last event that was read from its transcript.
     read_until: datetime = NEVER
     # How much of that file had been read. What lies beyond is new, whatever its time.
@@ -75,6 +77,7 @@ class Run(BaseModel):
 
     is_resumed: bool = False
     resume_problem: str | None = None
+    resume_problem_code: str | None = None
     has_launch_prompt: bool = False
     is_parked: bool = False
     # It ended while the server was stopping, so the machine may have been shutting down.
@@ -287,6 +290,7 @@ class SessionRecord(BaseModel):
             integration=self.annotations.get("tool_connection") if self.is_running else None,
             can_resume=self.can_resume,
             resume_problem=self.run.resume_problem,
+            resume_problem_code=self.run.resume_problem_code if self.run.resume_problem else None,
             can_branch=self.can_fork,
             can_park=self.can_park,
             parked=self.run.is_parked and not self.is_running,

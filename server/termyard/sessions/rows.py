@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from termyard.agents.backend import Capability
-from termyard.model.choices import Mode, ModeInForce
+from termyard.model.choices import Mode, ModeInForce, ModelChoices
 from termyard.model.status import Source, State
 from termyard.model.usage import Usage
 from termyard.sessions.record import KnownMode, SessionRecord
@@ -29,6 +29,7 @@ class GridRow(Row):
 class RunRow(Row):
     is_resumed: bool
     resume_problem: str | None
+    resume_problem_code: str | None = None
     has_launch_prompt: bool = False
     is_parked: bool
     ended_at_shutdown: bool
@@ -47,6 +48,7 @@ class ConversationRow(Row):
     last_message: str | None
     usage: Usage
     has_transcript: bool
+    defaults: ModelChoices = ModelChoices()
     read_until: datetime
     read_bytes: int | None = None
 

@@ -141,8 +141,9 @@ class SessionStore(Service):
         record.cli_folder = str(folder)
         self.save(record)
 
-    def set_resume_problem(self, record: SessionRecord, problem: str) -> None:
+    def set_resume_problem(self, record: SessionRecord, problem: str, code: str | None = None) -> None:
         record.run.resume_problem, record.run.is_dismissed = problem, False
+        record.run.resume_problem_code = code
         self.save(record)
 
     def dismiss(self, record: SessionRecord) -> None:

@@ -130,7 +130,7 @@ function StatusFacts({ session }: { session: Session }) {
   );
 }
 
-function Timeline({ session: { id, status } }: { session: Session }) {
+function Timeline({ session: { id, status, shell } }: { session: Session }) {
   const { data, error } = useQuery({
     // Each change of status adds an entry.
     queryKey: ["timeline", id, status.since, status.source, status.reason],
@@ -139,10 +139,11 @@ function Timeline({ session: { id, status } }: { session: Session }) {
   });
   if (error) return <Problem text={error.message} />;
   if (!data) return <p className="hint">Loading the timeline…</p>;
-  if (data.timeline.length === 0) return null;
+  const changes = data.timeline.filter(({ state }) => !(shell && state === "unknown"));
+  if (changes.length === 0) return null;
   return (
     <ul className="timeline" aria-label="Timeline">
-      {data.timeline.toReversed().map(({ at, state, source, reason }, index) => (
+      {changes.toReversed().map(({ at, state, source, reason }, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: they hold no state, and two may share a time
         <li key={index}>
           <time dateTime={at} title={new Date(at).toLocaleString()}>
