@@ -3,7 +3,7 @@ import "./core/ui/theme.css";
 import "./core/ui/controls.css";
 import "./core/ui/ui.css";
 import { createRoot } from "react-dom/client";
-import { api, installFeatures, restoreDrafts, stayConnected, storedSecret } from "#core";
+import { api, installFeatures, keepTabId, restoreDrafts, stayConnected, storedSecret } from "#core";
 import { App } from "./app/App";
 import { features } from "./app/features";
 import { ignoreInputMethodKeys } from "./app/inputMethod";
@@ -11,6 +11,7 @@ import { loadFont } from "./terminal/appearance";
 
 // First, so that its key listener runs before any feature's.
 ignoreInputMethodKeys();
+keepTabId();
 restoreDrafts();
 installFeatures(features);
 

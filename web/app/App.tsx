@@ -11,6 +11,7 @@ import { Sidebar } from "./Sidebar";
 export function App() {
   return (
     <QueryClientProvider client={queryClient}>
+      {useIsPhone() && <NoticeStack />}
       <SlotItems slot={topBanners} />
       <div className="layout">
         <Shell />
@@ -18,7 +19,6 @@ export function App() {
       <ConnectionBanner />
       <SlotItems slot={pageOverlays} />
       <DialogHost />
-      <NoticeStack />
     </QueryClientProvider>
   );
 }
@@ -35,7 +35,9 @@ function Shell() {
 function DesktopShell() {
   return (
     <>
-      <Sidebar />
+      <Sidebar>
+        <NoticeStack />
+      </Sidebar>
       <SlotItems slot={mainViews} />
     </>
   );

@@ -1,7 +1,8 @@
 /** The sidebar of both shells. Features supply its contents. */
+import type { ReactNode } from "react";
 import { SlotItems, sidebarFooterItems, sidebarHeaderItems, sidebarItems } from "#core";
 
-export function Sidebar() {
+export function Sidebar({ children }: { children?: ReactNode }) {
   return (
     <div className="sidebar column">
       <header className="spread">
@@ -12,6 +13,7 @@ export function Sidebar() {
         <SlotItems slot={sidebarHeaderItems} />
       </header>
       <SlotItems slot={sidebarItems} />
+      {children}
       <footer>
         <SlotItems slot={sidebarFooterItems} />
       </footer>

@@ -1,7 +1,7 @@
 /** Sets up TanStack Query, which holds all fetched state, and adds the helpers that the features share. */
 import { notifyManager, QueryClient, type QueryKey, queryOptions, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
-import { codeOf, messageOf } from "./errors";
+import { codeOf, messageOf, onRecovery } from "./errors";
 
 /**
  * Query's defaults suit a page without a socket. Here the socket says what has changed, an error shows at once, and
@@ -50,18 +50,39 @@ export function syncedQuery<Data>(queryKey: QueryKey, initialData: Data, load: (
   };
 }
 
-/** Restarts the fetches in progress. One that began before a reconnect may never end, and would hold up the next. */
+/** Restarts the fetches that have failed or are in progress. One that began before a reconnect may never end. */
 export function restartFetches(): void {
-  for (const query of queryClient.getQueryCache().findAll({ fetchStatus: "fetching" })) {
+  for (const query of queryClient.getQueryCache().getAll()) {
+    if (query.state.fetchStatus !== "fetching" && query.state.status !== "error") continue;
     query.cancel({ revert: true });
     if (query.isActive()) query.fetch().catch(() => {});
   }
 }
 
-/** Runs one action at a time, and gives its progress and its error for a form to show. */
+/** Tests for the event that completes an edit in a form. A render before it would reset a select or a checkbox. */
+function isEdit(event: Event): boolean {
+  const field = event.target as Element;
+  if (field.matches("select, [type=checkbox], [type=radio]")) return event.type === "change";
+  return event.type === "input" && field.closest("form, [role=dialog], .field") !== null;
+}
+
+/**
+ * Runs one action at a time, and gives its progress and its error for a form to show. The error goes when the user
+ * edits a field, or when the connection that it lacked is back.
+ */
 export function useAction() {
-  const { mutateAsync, isPending, error } = useMutation({ mutationFn: (started: Promise<unknown>) => started });
+  const { mutateAsync, isPending, error, reset } = useMutation({ mutationFn: (started: Promise<unknown>) => started });
   const isRunning = useRef(false);
+
+  useEffect(() => {
+    if (!error) return;
+    const listeners = new AbortController();
+    const { signal } = listeners;
+    for (const type of ["input", "change"])
+      document.addEventListener(type, (event) => isEdit(event) && reset(), { signal });
+    signal.addEventListener("abort", onRecovery(error, reset));
+    return () => listeners.abort();
+  }, [error, reset]);
 
   async function run(action: () => Promise<unknown>): Promise<void> {
     if (isRunning.current) return;

@@ -1,9 +1,9 @@
 /** Keeps the tab connected to the server, and passes its messages to listeners. */
 import { create } from "zustand";
 import { api } from "../api/client";
-import { ApiError } from "../api/errors";
+import { ApiError, announceRecovery } from "../api/errors";
 import { handleSignedOut, socketProtocols } from "../api/signIn";
-import type { ServerMessage } from "../api/types";
+import type { Machine, ServerMessage } from "../api/types";
 import { storedSecret } from "../storage";
 import { showErrorBriefly } from "../ui/notices";
 import { ServerSocket } from "./ServerSocket";
@@ -43,6 +43,14 @@ export function onServerMessage(listener: (message: ServerMessage) => void): () 
   return () => messageListeners.delete(listener);
 }
 
+let onlineMachines: string[] = [];
+
+function followMachines(machines: Machine[]): void {
+  const before = onlineMachines;
+  onlineMachines = machines.filter(({ state }) => state === "online").map(({ id }) => id);
+  if (onlineMachines.some((id) => !before.includes(id))) announceRecovery("machine");
+}
+
 export function stayConnected(): void {
   let socket: ServerSocket | null = null;
   let secret: string | null = null;
@@ -63,7 +71,9 @@ export function stayConnected(): void {
     for (const listener of messageListeners) listener(message);
     // A key or an attach can race with the closing of its session, which is no error.
     if (message.type === "error" && message.code !== "not_found") showErrorBriefly(message.message);
+    if (message.type === "machines" || message.type === "hello") followMachines(message.machines ?? []);
     if (message.type !== "hello") return;
+    announceRecovery("server");
     retryMs = FIRST_RETRY_MS;
     unexplained = 0;
     useConnection.setState({ socket, offline: false, offlineReason: null, serverVersion: message.version });

@@ -1,7 +1,7 @@
 /** Renders Markdown, with any HTML left as text. The parser is large, so import this file lazily. */
 import "./markdown.css";
-import { type ComponentProps, memo } from "react";
-import ReactMarkdown from "react-markdown";
+import { type ComponentProps, createContext, memo, useContext } from "react";
+import ReactMarkdown, { type ExtraProps } from "react-markdown";
 import remarkGfm from "remark-gfm";
 
 function SafeLink({ href, children }: ComponentProps<"a">) {
@@ -24,18 +24,76 @@ function CodeBlock({ children }: ComponentProps<"pre">) {
   return <pre tabIndex={0}>{children}</pre>;
 }
 
-function TaskCheckbox({ checked }: ComponentProps<"input">) {
-  return <input type="checkbox" checked={checked} disabled aria-label={checked ? "Done" : "To do"} />;
+/** Ticks or clears the box of the list item that starts at an offset in the text. Null if the text is read-only. */
+const ToggleTask = createContext<((offset: number) => void) | null>(null);
+const ItemOffset = createContext(0);
+
+function ListItem({ node, ...props }: ComponentProps<"li"> & ExtraProps) {
+  return (
+    <ItemOffset value={node?.position?.start.offset ?? 0}>
+      <li {...props} />
+    </ItemOffset>
+  );
 }
 
-const COMPONENTS = { a: SafeLink, img: ImageLink, pre: CodeBlock, input: TaskCheckbox };
+function TaskCheckbox({ checked }: ComponentProps<"input">) {
+  const toggle = useContext(ToggleTask);
+  const offset = useContext(ItemOffset);
+  return (
+    <input
+      type="checkbox"
+      checked={checked}
+      disabled={!toggle}
+      aria-label={checked ? "Done" : "To do"}
+      onChange={() => toggle?.(offset)}
+      onDoubleClick={(event) => event.stopPropagation()}
+    />
+  );
+}
 
-export const Markdown = memo(function Markdown({ text }: { text: string }) {
+function withTaskToggled(text: string, offset: number): string {
+  const toggle = (box: string) => (/x/i.test(box) ? "[ ]" : "[x]");
+  return text.slice(0, offset) + text.slice(offset).replace(/\[[\sx]\]/i, toggle);
+}
+
+interface SyntaxNode {
+  type: string;
+  value?: string;
+  children?: SyntaxNode[];
+}
+
+/** Turns each line ending inside a paragraph into a break. Plain Markdown would join the lines. */
+function addBreaks(node: SyntaxNode): void {
+  if (!node.children) return;
+  node.children = node.children.flatMap((child) => {
+    addBreaks(child);
+    if (child.type !== "text") return child;
+    return (child.value ?? "")
+      .split(/\r?\n/)
+      .flatMap((value, index) => [...(index ? [{ type: "break" }] : []), { type: "text", value }]);
+  });
+}
+
+const COMPONENTS = { a: SafeLink, img: ImageLink, pre: CodeBlock, li: ListItem, input: TaskCheckbox };
+
+interface Props {
+  text: string;
+  keepsLineBreaks?: boolean;
+  /** Lets the reader tick task boxes, and gets the changed text. */
+  onChange?(text: string): void;
+}
+
+export const Markdown = memo(function Markdown({ text, keepsLineBreaks, onChange }: Props) {
   return (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={[remarkGfm]} components={COMPONENTS}>
-        {text}
-      </ReactMarkdown>
+      <ToggleTask value={onChange ? (offset) => onChange(withTaskToggled(text, offset)) : null}>
+        <ReactMarkdown
+          remarkPlugins={keepsLineBreaks ? [remarkGfm, () => addBreaks] : [remarkGfm]}
+          components={COMPONENTS}
+        >
+          {text}
+        </ReactMarkdown>
+      </ToggleTask>
     </div>
   );
 });

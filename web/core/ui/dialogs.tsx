@@ -61,6 +61,10 @@ export function DialogFrame({ isTall, open = true, onClose = closeDialog, ...pro
         focusReturn.onOpenAutoFocus();
         props.onOpenAutoFocus?.(event);
       }}
+      onInteractOutside={(event) => {
+        if (event.target instanceof Element && event.target.closest(".notices")) event.preventDefault();
+        props.onInteractOutside?.(event);
+      }}
     />
   );
   return (

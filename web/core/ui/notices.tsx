@@ -1,11 +1,15 @@
-/** Notices: the messages that stack up at the bottom of the page. */
+/** Notices: messages about what has just happened. They take room of their own, so that they cover no control. */
 import { CircleAlert, Info, X } from "lucide-react";
 import { create } from "zustand";
-import { ApiError, messageOf } from "../api/errors";
+import { ApiError, CallError, messageOf, onRecovery } from "../api/errors";
+import { checkForMoves } from "./clickGuard";
 import { Button, IconButton } from "./controls";
 import { ServerParagraph } from "./messages";
 
 const BRIEF_MS = 8000;
+/** Nothing says when the cause of some errors has gone, so each goes once there has been time to read it. */
+const ERROR_MS = 20_000;
+const MAX_NOTICES = 20;
 
 interface Notice {
   kind: "error" | "info";
@@ -19,25 +23,45 @@ const useNotices = create<Notice[]>(() => []);
 
 /** Shows a notice, replacing any with the same text. Returns the function that dismisses it. */
 export function notify(notice: Notice): () => void {
-  const isOutdated = ({ text, topic }: Notice) => text === notice.text || (topic && topic === notice.topic);
-  useNotices.setState((notices) => [...notices.filter((other) => !isOutdated(other)), notice], true);
-  return () => dismissNotice(notice);
+  dismissAll(({ text, topic }) => text === notice.text || (topic !== undefined && topic === notice.topic));
+  useNotices.setState((notices) => [notice, ...notices].slice(0, MAX_NOTICES), true);
+  return () => dismissAll((other) => other === notice);
 }
 
-function dismissNotice(notice: Notice): void {
-  useNotices.setState((notices) => notices.filter((other) => other !== notice), true);
+function dismissAll(isOutdated: (notice: Notice) => boolean): void {
+  const notices = useNotices.getState();
+  if (notices.some(isOutdated))
+    useNotices.setState(
+      notices.filter((notice) => !isOutdated(notice)),
+      true,
+    );
 }
 
 export function dismissTopic(topic: string): void {
-  useNotices.setState((notices) => notices.filter((notice) => notice.topic !== topic), true);
+  dismissAll((notice) => notice.topic === topic);
 }
 
-export function showError(error: unknown): void {
-  notify({ kind: "error", text: messageOf(error) });
+/** Shows a notice for a while, and for longer if the user is reading it or is in another tab. */
+export function notifyBriefly(notice: Notice, milliseconds = BRIEF_MS): () => void {
+  const dismiss = notify(notice);
+  function expire() {
+    const isHeld =
+      document.querySelector(".notices:focus-within") || (canHover() && document.querySelector(".notices:hover"));
+    if ((document.hidden || isHeld) && useNotices.getState().includes(notice)) setTimeout(expire, milliseconds);
+    else dismiss();
+  }
+  setTimeout(expire, milliseconds);
+  return dismiss;
 }
 
-export function notifyBriefly(notice: Notice, milliseconds = BRIEF_MS): void {
-  setTimeout(notify(notice), milliseconds);
+/** On a touch screen, `:hover` stays wherever the last tap was. */
+const canHover = () => matchMedia("(hover: hover)").matches;
+
+/** Shows an error. That of a call goes as soon as the same call succeeds, or the connection that it lacked is back. */
+export function showError(error: unknown, action?: Notice["action"]): void {
+  const topic = error instanceof CallError ? error.call : undefined;
+  const dismiss = notifyBriefly({ kind: "error", text: messageOf(error), topic, action }, ERROR_MS);
+  setTimeout(onRecovery(error, dismiss), 10 * ERROR_MS);
 }
 
 /** Shows the error of a background fetch. Being offline is left out: it has a banner, and ends in a new fetch. */
@@ -50,28 +74,47 @@ export function showErrorBriefly(text: string): void {
   notifyBriefly({ kind: "error", text });
 }
 
+/** A ref that gives the styles the stack's height, so that a phone's dialogs can stay below it. */
+function publishHeight(stack: HTMLElement | null) {
+  if (!stack) return;
+  const { style } = document.documentElement;
+  const observer = new ResizeObserver(() => {
+    style.setProperty("--notices-height", `${stack.offsetHeight}px`);
+    checkForMoves();
+  });
+  observer.observe(stack);
+  return () => observer.disconnect();
+}
+
 export function NoticeStack() {
   const notices = useNotices();
   return (
-    <div className="notices">
+    // A modal dialog hides everything else from screen readers, except for live regions.
+    <div ref={publishHeight} className="notices" aria-live="polite">
       {notices.map((notice) => (
-        <div key={notice.text} className="notice row popup" role={notice.kind === "error" ? "alert" : "status"}>
-          {notice.kind === "error" ? <CircleAlert size={16} className="problem" /> : <Info size={16} />}
-          <ServerParagraph text={notice.text} />
-          {notice.action && (
-            <Button
-              variant="primary"
-              onClick={() => {
-                dismissNotice(notice);
-                notice.action?.run();
-              }}
-            >
-              {notice.action.label}
-            </Button>
-          )}
-          <IconButton icon={X} label="Dismiss" onClick={() => dismissNotice(notice)} />
-        </div>
+        <NoticeRow key={notice.text} notice={notice} />
       ))}
+    </div>
+  );
+}
+
+function NoticeRow({ notice }: { notice: Notice }) {
+  const { kind, text, action } = notice;
+  const dismiss = () => dismissAll((other) => other === notice);
+
+  function act() {
+    dismiss();
+    action?.run();
+  }
+
+  return (
+    <div className="notice" data-kind={kind} role={kind === "error" ? "alert" : "status"}>
+      {kind === "error" ? <CircleAlert size={16} className="problem" /> : <Info size={16} />}
+      <div className="words">
+        <ServerParagraph text={text} />
+        {action && <Button onClick={act}>{action.label}</Button>}
+      </div>
+      <IconButton icon={X} label="Dismiss" onClick={dismiss} />
     </div>
   );
 }

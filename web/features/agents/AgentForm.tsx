@@ -1,8 +1,9 @@
 /** The form that adds or edits an agent in the config file. */
 import { Eye, EyeOff, Plus, X } from "lucide-react";
 import { type ComponentProps, type ComponentType, useRef, useState } from "react";
-import { type Config, useAction } from "#core";
+import { type Config, useAction, useDraft } from "#core";
 import { Button, Form, IconButton, Options, Problem, SelectField, TextField, TextInput } from "#core/ui";
+import { useCurrentProject } from "../projects/projects";
 import { modeOption } from "./choices";
 import { type ConfiguredAgent, changeAgent } from "./config";
 
@@ -15,13 +16,20 @@ interface Props {
 
 export function AgentForm({ config, agent, onDone }: Props) {
   const { entry = {}, builtIn } = agent ?? {};
-  const [id, setId] = useState(agent?.id ?? "");
-  const [label, setLabel] = useState(entry.label ?? "");
-  const [base, setBase] = useState(entry.base ?? "");
-  const [command, setCommand] = useState(entry.command ?? "");
-  const [mode, setMode] = useState<string>(entry.permission_mode ?? "");
-  const [args, setArgs] = useState(() => toRows((entry.args ?? []).map((value) => ["", value])));
-  const [env, setEnv] = useState(() => toRows(Object.entries(entry.env ?? {})));
+  const name = `agent.${useCurrentProject().machine}.${agent?.id ?? ""}`;
+  const [form, edit, discard] = useDraft(name, {
+    id: agent?.id ?? "",
+    label: entry.label ?? "",
+    base: entry.base ?? "",
+    command: entry.command ?? "",
+    mode: (entry.permission_mode ?? "") as string,
+    env: toRows(Object.entries(entry.env ?? {})),
+  });
+  const { id, label, base, command, mode } = form;
+  // An argument or a variable's value may be a key, which must never reach the disk.
+  const saved = { args: toRows((entry.args ?? []).map((value) => ["", value])), values: {} as Record<number, string> };
+  const [{ args, values }, editSecrets, discardSecrets] = useDraft(`${name}.secrets`, saved, { isSecret: true });
+  const env = form.env.map((row) => ({ ...row, value: values[row.key] ?? row.value }));
   const { run, isPending, problem } = useAction();
 
   const backend = builtIn ?? config.built_ins.find((each) => each.id === base);
@@ -31,7 +39,8 @@ export function AgentForm({ config, agent, onDone }: Props) {
   const permissionMode = modes.find((each) => each === mode) ?? null;
 
   async function save() {
-    if (!agent && Object.hasOwn(config.agents, id)) throw new Error(`There is already an agent “${id}”.`);
+    if (!agent && Object.hasOwn(config.agents, id))
+      throw new Error(`There is already an agent “${id}”. Choose another id.`);
     await changeAgent(id, Boolean(builtIn), {
       label: label.trim() || null,
       command: command.trim() || null,
@@ -40,6 +49,19 @@ export function AgentForm({ config, agent, onDone }: Props) {
       permission_mode: permissionMode,
       ...(!builtIn && { base: base || null }),
     });
+    finish();
+  }
+
+  function setEnv(rows: ListRow[]) {
+    const stored = (row: ListRow) => (row.wasSaved ? MASK : "");
+    const typed = rows.filter((row) => row.value !== stored(row));
+    editSecrets({ values: Object.fromEntries(typed.map(({ key, value }) => [key, value])) });
+    edit({ env: rows.map((row) => ({ ...row, value: stored(row) })) });
+  }
+
+  function finish() {
+    discard();
+    discardSecrets();
     onDone();
   }
 
@@ -53,11 +75,10 @@ export function AgentForm({ config, agent, onDone }: Props) {
             placeholder="my-agent"
             title="A letter or a digit, then more of those, _, . or -"
             pattern="[\p{L}\p{N}_][\p{L}\p{N}_.\-]*"
-            maxLength={64}
             required
             autoFocus
             value={id}
-            onChange={setId}
+            onChange={(id) => edit({ id })}
           />
         )}
         <TextField
@@ -65,26 +86,26 @@ export function AgentForm({ config, agent, onDone }: Props) {
           placeholder={builtIn?.label ?? id}
           autoFocus={Boolean(agent)}
           value={label}
-          onChange={setLabel}
+          onChange={(label) => edit({ label })}
         />
       </div>
       <TextField
         label="Command"
         className="path"
-        placeholder={builtIn?.command ?? (id || "A name on the PATH, or a full path")}
+        placeholder={backend?.command ?? (id || "A name on the PATH, or a full path")}
         value={command}
-        onChange={setCommand}
+        onChange={(command) => edit({ command })}
       />
       <div className="field-grid">
         {!builtIn && (
-          <SelectField label="Based on" value={base} onChange={setBase}>
+          <SelectField label="Based on" value={base} onChange={(base) => edit({ base })}>
             <option value="">Nothing: run it as it is</option>
             {isAlias && <option>{base}</option>}
             <Options items={config.built_ins} />
           </SelectField>
         )}
         {modes.length > 0 && (
-          <SelectField label="Default permissions" value={permissionMode ?? ""} onChange={setMode}>
+          <SelectField label="Default permissions" value={permissionMode ?? ""} onChange={(mode) => edit({ mode })}>
             <option value="">The CLI’s default</option>
             <Options items={modes.map(modeOption)} />
           </SelectField>
@@ -95,12 +116,12 @@ export function AgentForm({ config, agent, onDone }: Props) {
         noun="argument"
         Row={Argument}
         rows={args}
-        onChange={setArgs}
+        onChange={(args) => editSecrets({ args })}
       />
       <List legend="Environment variables" noun="variable" Row={Variable} rows={env} onChange={setEnv} />
       <footer>
         <Problem text={problem} />
-        <Button onClick={onDone}>Cancel</Button>
+        <Button onClick={finish}>Cancel</Button>
         <Button type="submit" variant="primary">
           {isPending ? "Saving…" : "Save"}
         </Button>
@@ -117,50 +138,51 @@ interface ListRow {
   key: number;
   name: string;
   value: string;
-  isNew?: boolean;
+  wasSaved?: boolean;
 }
 
 function toRows(pairs: [string, string][]): ListRow[] {
-  return pairs.map(([name, value], key) => ({ key, name, value }));
+  return pairs.map(([name, value], key) => ({ key, name, value, wasSaved: value === MASK }));
 }
 
 function toEnv(rows: ListRow[]): Record<string, string> {
   const pairs = rows.filter(({ name, value }) => name || value).map(({ name, value }) => [name.trim(), value] as const);
   const names = pairs.map(([name]) => name);
-  if (names.includes("")) throw new Error("A variable has a value but no name.");
+  if (names.includes("")) throw new Error("A variable has a value but no name. Name it, or remove it.");
   const twice = names.find((name, index) => names.indexOf(name) !== index);
-  if (twice) throw new Error(`The variable \`${twice}\` is there twice.`);
+  if (twice) throw new Error(`The variable \`${twice}\` is there twice. Remove one.`);
   return Object.fromEntries(pairs);
 }
 
 interface RowProps {
   row: ListRow;
   number: number;
+  isNew: boolean;
   edit(change: Partial<ListRow>): void;
 }
 
-function Argument({ row, number, edit }: RowProps) {
+function Argument({ row, number, isNew, edit }: RowProps) {
   return (
     <Input
       aria-label={`Argument ${number}`}
       placeholder="(empty)"
-      autoFocus={row.isNew}
+      autoFocus={isNew}
       value={row.value}
       onChange={(value) => edit({ value })}
     />
   );
 }
 
-function Variable({ row, number, edit }: RowProps) {
+function Variable({ row, number, isNew, edit }: RowProps) {
   const [isShown, setShown] = useState(false);
-  const [wasSaved] = useState(row.value === MASK);
+  const { wasSaved } = row;
   const isSaved = wasSaved && row.value === MASK;
   return (
     <>
       <Input
         aria-label={`Name ${number}`}
         placeholder="NAME"
-        autoFocus={row.isNew}
+        autoFocus={isNew}
         value={row.name}
         onChange={(name) => edit({ name })}
       />
@@ -198,7 +220,13 @@ interface ListProps {
 
 function List({ legend, noun, Row, rows, onChange }: ListProps) {
   const addButton = useRef<HTMLButtonElement>(null);
-  const add = () => onChange([...rows, { key: (rows.at(-1)?.key ?? 0) + 1, name: "", value: "", isNew: true }]);
+  const [added, setAdded] = useState<number>();
+
+  function add() {
+    const key = (rows.at(-1)?.key ?? 0) + 1;
+    setAdded(key);
+    onChange([...rows, { key, name: "", value: "" }]);
+  }
 
   function remove(row: ListRow) {
     addButton.current?.focus();
@@ -210,7 +238,12 @@ function List({ legend, noun, Row, rows, onChange }: ListProps) {
       <legend>{legend}</legend>
       {rows.map((row, index) => (
         <div key={row.key} className="row">
-          <Row row={row} number={index + 1} edit={(change) => onChange(rows.with(index, { ...row, ...change }))} />
+          <Row
+            row={row}
+            number={index + 1}
+            isNew={row.key === added}
+            edit={(change) => onChange(rows.with(index, { ...row, ...change }))}
+          />
           <IconButton icon={X} label={`Remove ${noun} ${index + 1}`} onClick={() => remove(row)} />
         </div>
       ))}

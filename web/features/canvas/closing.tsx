@@ -1,10 +1,16 @@
 /** Closes and reopens nodes. */
-import { api, bodyOf, byId, type CanvasNode, goToNode, idsOf } from "#core";
-import { notifyBriefly, showDialog, showError } from "#core/ui";
+import { api, bodyOf, byId, type CanvasNode, idsOf } from "#core";
+import { isPhone, notifyBriefly, showDialog, showError, startNode } from "#core/ui";
 import { findSession } from "../sessions/sessions";
 import { enqueueEdit } from "./edits";
 import { nodeTitle } from "./registries";
 import { findNode } from "./store";
+
+/** A finger easily hits the wrong button, so on a touch screen no single tap ends a program. */
+function endsProgramByTouch({ id }: CanvasNode): boolean {
+  const state = findSession(id)?.status.state ?? "exited";
+  return state !== "exited" && (isPhone() || matchMedia("(pointer: coarse)").matches);
+}
 
 /** Closes nodes, asking first for several of them or for a busy session. */
 export function closeNodes(ids: string[]): void {
@@ -12,7 +18,7 @@ export function closeNodes(ids: string[]): void {
   const askIfBusy = async ({ id, kind }: CanvasNode) =>
     kind === "session" ? bodyOf(api.GET("/api/sessions/{id}/activity", byId(id))) : null;
   Promise.all(nodes.map(askIfBusy)).then((activities) => {
-    if (nodes.length < 2 && !activities[0]?.busy) return closeWithoutAsking(nodes);
+    if (nodes.length < 2 && !activities[0]?.busy && !nodes.some(endsProgramByTouch)) return closeWithoutAsking(nodes);
     const reasons = activities.map((activity) => (activity?.busy ? activity.reason : null));
     showDialog(import("./dialogs").then(({ CloseDialog }) => <CloseDialog nodes={nodes} reasons={reasons} />));
   }, showError);
@@ -32,9 +38,11 @@ export function closeWithoutAsking(nodes: CanvasNode[]): void {
   );
 }
 
-export async function reopenNodes(ids: string[]): Promise<void> {
-  for (const id of ids) await api.POST("/api/canvas/closed/{id}/reopen", byId(id));
-  if (ids[0]) goToNode(ids[0]);
+export function reopenNodes(ids: string[]): Promise<void> {
+  return startNode(async () => {
+    for (const id of ids) await api.POST("/api/canvas/closed/{id}/reopen", byId(id));
+    return ids[0] ?? null;
+  });
 }
 
 export function showClosedNodes(): void {

@@ -2,6 +2,7 @@
 import "./canvas.css";
 import { useQuery } from "@tanstack/react-query";
 import { AlertDialog, Dialog } from "radix-ui";
+import { flushSync } from "react-dom";
 import {
   api,
   bodyOf,
@@ -23,6 +24,7 @@ import {
   Modal,
   notifyBriefly,
   Problem,
+  startNode,
   useAge,
 } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
@@ -66,12 +68,14 @@ export function CloseDialog({ nodes, reasons }: { nodes: CanvasNode[]; reasons: 
   );
 }
 
-async function reopen({ id }: ClosedNode): Promise<void> {
-  await api.POST("/api/canvas/closed/{id}/reopen", byId(id));
-  dismissTopic("canvas"); // It may still offer to reopen this node.
-  // Closed first, or the dialog would keep the focus.
-  closeDialog();
-  goToNode(id);
+function reopen({ id }: ClosedNode): Promise<void> {
+  return startNode(async () => {
+    await api.POST("/api/canvas/closed/{id}/reopen", byId(id));
+    dismissTopic("canvas"); // It may still offer to reopen this node.
+    // Closed first, or the dialog would keep the focus.
+    flushSync(closeDialog);
+    return id;
+  });
 }
 
 /** Opens only once the list has loaded, so that the focus starts on the newest. */

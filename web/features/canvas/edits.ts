@@ -1,7 +1,8 @@
 /** Sends layout changes to the server. Each is one step in this tab's undo history. */
-import { ApiError, api, bodyOf, byId, type CanvasNode, selectNodes, startRenaming } from "#core";
-import { notifyBriefly, showError } from "#core/ui";
+import { ApiError, api, bodyOf, byId, type CanvasNode, focusContent, selectNodes, startRenaming } from "#core";
+import { notifyBriefly, showError, startNode } from "#core/ui";
 import { currentMachine, currentProject, onMachine, showProject } from "../projects/projects";
+import { titlesSaved } from "../sessions/EditableTitle";
 import { areaInView, fitAll, keepInView } from "./camera";
 import { boxAround, overlaps } from "./geometry";
 import { findNode, type PendingBoxes, projectNodes, putNode, useCanvas, useNodeStore } from "./store";
@@ -15,11 +16,29 @@ const lastRequests = new Map<string, Promise<unknown>>();
 let burst: { changes: PendingBoxes; timer: ReturnType<typeof setTimeout> } | undefined;
 
 /** Sends edits one at a time, or an undo could overtake the edit that it is meant for. */
-export function enqueueEdit(request: () => Promise<unknown>, machine = currentMachine()): Promise<unknown> {
+function inTurn<Reply>(request: () => Promise<Reply>, machine = currentMachine()): Promise<Reply> {
   endBurst();
-  const last = (lastRequests.get(machine) ?? Promise.resolve()).then(request).catch(showError);
-  lastRequests.set(machine, last);
-  return last;
+  const reply = (lastRequests.get(machine) ?? Promise.resolve()).then(request);
+  lastRequests.set(
+    machine,
+    reply.catch(() => {}),
+  );
+  return reply;
+}
+
+/** Sends an edit in its turn, and shows its error. */
+export function enqueueEdit(request: () => Promise<unknown>, machine?: string): Promise<unknown> {
+  return inTurn(request, machine).catch(showError);
+}
+
+/** Adds a node in its turn among the edits, and holds what is typed meanwhile for it. */
+export function addNode(add: () => Promise<CanvasNode>, go: (node: CanvasNode) => void): void {
+  let node: CanvasNode;
+  async function start() {
+    node = await inTurn(add);
+    return node.id;
+  }
+  startNode(start, () => go(node)).catch(showError);
 }
 
 /** Stores a reply's nodes, except those that the socket has updated meanwhile, which may be newer. */
@@ -71,19 +90,22 @@ export function saveBoxes(changes: PendingBoxes): void {
   );
 }
 
-export function renameNode(id: string, title: string): void {
-  enqueueEdit(() => api.PATCH("/api/canvas/nodes/{id}", { ...byId(id), body: { title } }));
+export function renameNode(id: string, title: string): Promise<unknown> {
+  return inTurn(() => api.PATCH("/api/canvas/nodes/{id}", { ...byId(id), body: { title } }));
 }
 
 /** Adds a group around these nodes, or an empty one. */
 export function addGroup(ids: string[]): void {
   const body = { kind: "group", project: currentProject().id, text: "", around: ids.length > 0 ? ids : null } as const;
-  enqueueEdit(async () => {
-    const group = await bodyOf(api.POST("/api/canvas/nodes", { body }));
-    selectNodes([]);
-    keepInView(group);
-    startRenaming(group.id);
-  });
+  addNode(
+    () => bodyOf(api.POST("/api/canvas/nodes", { body })),
+    (group) => {
+      selectNodes([]);
+      keepInView(group);
+      focusContent(group.id);
+      startRenaming(group.id);
+    },
+  );
 }
 
 /** Tidies these nodes, or the whole project if there are none. */
@@ -98,7 +120,9 @@ export function tidy(ids: string[]): void {
 
 export function stepHistory(direction: "undo" | "redo"): void {
   const announce = (text: string) => notifyBriefly({ kind: "info", topic: "canvas", text }, UNDO_NOTICE_MS);
+  const renaming = titlesSaved();
   enqueueEdit(async () => {
+    await renaming; // A session's rename is not in this queue.
     try {
       const { label, nodes } = await bodyOf(api.POST(`/api/canvas/${direction}`, onMachine()));
       announce(`${direction === "undo" ? "Undid" : "Redid"} “${label}”.`);

@@ -40,7 +40,7 @@ export function RequestPanel({ session, request }: { session: Session; request: 
             : `Show more${lines > SHORT.lines ? ` of its ${lines.toLocaleString()} lines` : ""}`}
         </button>
       )}
-      {isForm && <Questions questions={questions} answering={answering} />}
+      {isForm && <Questions session={session.id} questions={questions} answering={answering} />}
       {answerable && !isForm && (
         <>
           <Decision answering={answering} canAllow={detail.isWhole} />

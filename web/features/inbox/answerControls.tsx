@@ -1,9 +1,8 @@
 /** The controls that allow or deny a permission request, or answer an agent's questions. */
-import { useId, useState } from "react";
-import { create } from "zustand";
-import { type Question, toggled } from "#core";
+import { useId } from "react";
+import { type Question, toggled, useDraft } from "#core";
 import { Button, Form, keepFocus } from "#core/ui";
-import { type Answer, type Answering, MAX_WORDS_LENGTH } from "./answers";
+import { type Answer, type Answering, reasonDraft } from "./answers";
 import { answerFrom, escapeInvisible } from "./requestText";
 
 interface Props {
@@ -45,18 +44,12 @@ export function AllowForSession({ scope, answering }: { scope: string; answering
   );
 }
 
-/** Kept per session, so that a typed reason survives a new request id or a move of its row. */
-const useReasons = create<Record<string, string>>(() => ({}));
-
 export function DenyWithReason({ session, answering }: { session: string; answering: Answering }) {
-  const text = useReasons((reasons) => reasons[session] ?? "");
+  const [{ text }, edit, discard] = useDraft(reasonDraft(session), { text: "" });
   const reason = text.trim();
 
   async function submit() {
-    if (!reason || answering.isDisabled) return;
-    await answering.send({ decision: "deny", reason });
-    // After a failure the notice has the text. It must not carry over to the next request.
-    useReasons.setState(({ [session]: _, ...others }) => others, true);
+    if (reason && !answering.isDisabled && (await answering.send({ decision: "deny", reason }))) discard();
   }
 
   return (
@@ -67,9 +60,8 @@ export function DenyWithReason({ session, answering }: { session: string; answer
         placeholder="Deny, and tell it why…"
         autoComplete="off"
         enterKeyHint="send"
-        maxLength={MAX_WORDS_LENGTH}
         value={text}
-        onChange={({ target }) => useReasons.setState({ [session]: target.value })}
+        onChange={({ target }) => edit({ text: target.value })}
       />
       {reason && (
         <Button type="submit" aria-live="polite" aria-disabled={answering.isDisabled}>
@@ -87,10 +79,27 @@ interface AnswerDraft {
 
 const BLANK: AnswerDraft = { chosen: [], words: "" };
 
-export function Questions({ questions, answering }: { questions: Question[]; answering: Answering }) {
-  const [drafts, setDrafts] = useState<Record<number, AnswerDraft>>({});
+interface QuestionsProps {
+  session: string;
+  questions: Question[];
+  answering: Answering;
+}
+
+export function Questions({ session, questions, answering: given }: QuestionsProps) {
+  // Named by what is asked, since the same questions can get a new request id.
+  const name = `answers.${session}.${questions.map(({ text }) => text.slice(0, 100)).join()}`;
+  const [{ drafts }, edit, discard] = useDraft(name, { drafts: {} as Record<number, AnswerDraft> });
+  const answering = { ...given, send };
+
+  async function send(answer: Answer) {
+    const isSent = await given.send(answer);
+    if (isSent) discard();
+    return isSent;
+  }
+
   const answers = questions.map((question, index) => {
-    const { chosen, words } = drafts[index] ?? BLANK;
+    const { chosen: kept, words } = drafts[index] ?? BLANK;
+    const chosen = kept.filter((label) => question.options.some((option) => option.label === label));
     return words.trim() ? [...new Set([...chosen, ...answerFrom(question, words)])] : chosen;
   });
   const isComplete = answers.every((answer) => answer.length > 0);
@@ -108,7 +117,7 @@ export function Questions({ questions, answering }: { questions: Question[]; ans
           key={index}
           question={question}
           draft={drafts[index] ?? BLANK}
-          onChange={(draft) => setDrafts({ ...drafts, [index]: draft })}
+          onChange={(draft) => edit({ drafts: { ...drafts, [index]: draft } })}
           oneClick={isOneClick ? answering : undefined}
         />
       ))}
@@ -163,7 +172,6 @@ function QuestionFields({ question, draft: { chosen, words }, onChange, oneClick
         aria-label="Your own words"
         placeholder="Your own words"
         autoComplete="off"
-        maxLength={MAX_WORDS_LENGTH}
         value={words}
         onChange={(event) => onChange({ chosen: multiple ? chosen : [], words: event.target.value })}
       />

@@ -1,8 +1,19 @@
 /** Sends the answer to a request, from a button or from the palette. */
 import { Check, X } from "lucide-react";
 import { create } from "zustand";
-import { type AgentRequest, api, byId, type Command, codeOf, goToNode, messageOf, randomId, type Session } from "#core";
-import { notify, showError } from "#core/ui";
+import {
+  type AgentRequest,
+  api,
+  byId,
+  type Command,
+  codeOf,
+  discardDraft,
+  goToNode,
+  messageOf,
+  randomId,
+  type Session,
+} from "#core";
+import { dismissTopic, notify, notifyBriefly, showError } from "#core/ui";
 import { useOfflineMachine } from "../machines";
 import { escapeInvisible, requestText } from "./requestText";
 
@@ -16,6 +27,7 @@ export const MAX_WORDS_LENGTH = 4000;
  */
 const TIMEOUT_MS = 30_000;
 const TIMEOUT_WITH_WORDS_MS = 90_000;
+const FAILURE_MS = 20_000;
 const NO_REPLY = "The server has not replied. If the request is still shown once it is back, answer again.";
 
 /** Kept per request, since a row and a card may show the same one. */
@@ -46,6 +58,7 @@ export function useAnswering(
     try {
       const body = { request: request.id, ...answer };
       await api.POST("/api/sessions/{id}/answer", { ...byId(session.id), body, signal });
+      dismissTopic(answerTopic(session));
       return true;
     } catch (error) {
       const text = signal.aborted ? NO_REPLY : messageOf(error);
@@ -61,13 +74,30 @@ export function useAnswering(
   return { sent, isDisabled: isGuarded || isUnavailable || sent !== undefined, send };
 }
 
-/** Shows a failure as a notice, with any undelivered reason, since the row may have gone with its request. */
+/** The name of a reason's draft. It is per session, so that it survives a new request id or a move of its row. */
+export const reasonDraft = (session: string) => `reason.${session}`;
+
+/** Shows a failure as a notice, since the row may have gone with its request. Typed text stays in its field. */
 function notifyFailure(session: Session, text: string, answer: Answer, code: unknown) {
   const reason = "reason" in answer ? answer.reason : undefined;
-  if (reason && (code === "reason_not_sent" || code === "stale_request")) return offerPrompt(session, text, reason);
+  if (reason && (code === "reason_not_sent" || code === "stale_request")) {
+    discardDraft(reasonDraft(session.id)); // The notice has it, and it must not carry over to the next request.
+    return offerPrompt(session, text, reason);
+  }
+  const words =
+    code === "stale_request" && "answers" in answer ? ` You answered: ${answer.answers.flat().join(", ")}` : "";
   const action = { label: "Open terminal", run: () => goToNode(session.id, { toRead: true }) };
-  notify({ kind: "error", text: `${session.title}: ${text}${reason ? ` You wrote: ${reason}` : ""}`, action });
+  const notice = {
+    kind: "error",
+    topic: answerTopic(session),
+    text: `${session.title}: ${text}${words}`,
+    action,
+  } as const;
+  if (words) notify(notice);
+  else notifyBriefly(notice, FAILURE_MS);
 }
+
+const answerTopic = ({ id }: Session) => `answer ${id}`;
 
 function offerPrompt(session: Session, failure: string, reason: string, key = randomId()) {
   const body = { text: `About your last tool call: ${reason}`, key };

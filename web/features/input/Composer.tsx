@@ -2,7 +2,7 @@
 import "./composer.css";
 import { Eye, EyeOff } from "lucide-react";
 import { type KeyboardEvent, useLayoutEffect, useRef, useState } from "react";
-import type { Session } from "#core";
+import { readDraft, type Session, useDraft } from "#core";
 import { Button, IconButton, keepFocus, Problem, VERBATIM } from "#core/ui";
 import { type SendAttempt, useSending } from "./drafts";
 import type { KeyInput } from "./KeyBar";
@@ -35,10 +35,14 @@ export function Composer(props: ComposerProps) {
 const AT_A_MENU =
   "The agent is showing a menu, which takes one key at a time. To send text, use the answer field above.";
 
-/** Types a line as it is: a key in a dialog, `:wq`, a password. It is never stored. */
+const EMPTY_LINE = { text: "", wasHidden: false };
+
+/** Types a line as it is: a key in a dialog, `:wq`, a password. It is never written to the disk. */
 function RawLine({ session, keys, onSent }: ComposerProps) {
-  const [text, setText] = useState("");
-  const [isSecret, setSecret] = useState(false);
+  const name = `keys.${session.id}`;
+  const [{ text, wasHidden }, edit] = useDraft(name, EMPTY_LINE, { isSecret: true });
+  const [isSecret, setSecret] = useState(wasHidden);
+  const setText = (now: string) => edit({ text: now, wasHidden: isSecret && now !== "" });
   const [tried, saveAttempt] = useState<SendAttempt | null>(null);
   const { send, isPending, failure } = useSending(session.id, tried, saveAttempt);
 
@@ -51,7 +55,8 @@ function RawLine({ session, keys, onSent }: ComposerProps) {
   async function type(key = "") {
     const data = isAtMenu && keys.takesPastes() ? `\x1b[200~${text}\x1b[201~` : text + key;
     if (!text || isHeld || !(await send({ data }))) return;
-    setText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
+    const now = readDraft(name, EMPTY_LINE).text;
+    setText(now.startsWith(text) ? now.slice(text.length) : now);
     onSent();
   }
 
@@ -80,7 +85,10 @@ function RawLine({ session, keys, onSent }: ComposerProps) {
           label="Hide what I type"
           aria-pressed={isSecret}
           onMouseDown={keepFocus}
-          onClick={() => setSecret(!isSecret)}
+          onClick={() => {
+            setSecret(!isSecret);
+            edit({ wasHidden: !isSecret && text !== "" });
+          }}
         />
         <input
           className="text-box raw"

@@ -6,6 +6,7 @@ import { create } from "zustand";
 import { apiErrorOf, messageOf, randomId, SECRET_HEADER, storedSecret, type UploadedFile, useConnection } from "#core";
 import { Button, IconButton, keepFocus } from "#core/ui";
 import { changeDraft, type Photo } from "./drafts";
+import { keepFile, takeFile, type WaitingFile, waitingFiles } from "./waitingFiles";
 
 /** The camera and the library each have an input, since Android's photo picker has no camera. */
 export function PhotoPicker({ onPick }: { onPick(files: File[]): void }) {
@@ -100,10 +101,11 @@ export const MAX_PHOTOS = 10;
 const MAX_BYTES = 32 * 1024 * 1024;
 const THUMBNAIL_PIXELS = 128;
 
-interface PhotoUpload {
-  id: string;
-  session: string;
-  file: File;
+const UNREACHABLE = "The server cannot be reached. It will be once that is back.";
+
+interface PhotoUpload extends WaitingFile {
+  /** Whether it has been stored, so that another tab may be uploading it too. */
+  isKept: Promise<boolean>;
   thumbnail: string | null;
   progress: number;
   problem: string | null;
@@ -119,9 +121,23 @@ function change(id: string, changes: Partial<PhotoUpload>): void {
   useUploads.setState((uploads) => uploads.map((each) => (each.id === id ? { ...each, ...changes } : each)), true);
 }
 
+let attached = 0;
+
 export function attachPhoto(session: string, file: File): void {
-  const cancel = new AbortController();
-  const upload = { id: randomId(), session, file, thumbnail: null, progress: 0, problem: null, cancel };
+  const waiting = { id: `${Date.now()}.${String(attached++).padStart(6, "0")}.${randomId()}`, session, file };
+  addUpload(waiting, file.size > MAX_BYTES ? Promise.resolve(false) : keepFile(waiting));
+}
+
+/** Uploads the photos that could not reach the server, including those from before a reload. */
+export async function resumeUploads(session: string): Promise<void> {
+  const waiting = await waitingFiles(session);
+  const uploads = useUploads.getState();
+  if (useConnection.getState().socket) uploads.filter(({ problem }) => problem === UNREACHABLE).forEach(startUpload);
+  for (const each of waiting) if (!uploads.some(({ id }) => id === each.id)) addUpload(each, Promise.resolve(true));
+}
+
+function addUpload(waiting: WaitingFile, isKept: Promise<boolean>): void {
+  const upload = { ...waiting, isKept, thumbnail: null, progress: 0, problem: null, cancel: new AbortController() };
   useUploads.setState((uploads) => [...uploads, upload], true);
   startUpload(upload);
 }
@@ -131,19 +147,21 @@ function startUpload(upload: PhotoUpload): void {
   change(id, { progress: 0, problem: null });
   queue = queue
     .then(async () => {
-      if (file.size > MAX_BYTES) throw new Error("It is larger than 32 MiB.");
+      if (file.size > MAX_BYTES) throw new Error("It is larger than 32 MiB. Remove it, and choose a smaller one.");
       const thumbnail = await drawThumbnail(file).catch(() => null);
       change(id, { thumbnail });
       const { path } = await transfer(upload);
       upload.cancel.signal.throwIfAborted();
-      changeDraft(session, ({ photos }) => ({ photos: [...photos, { name: file.name, path, thumbnail }] }));
+      if (!(await upload.isKept) || (await takeFile(id)))
+        changeDraft(session, ({ photos }) => ({ photos: [...photos, { name: file.name, path, thumbnail }] }));
       discardUpload(upload);
     })
     .catch((error) => change(id, { problem: messageOf(error) }));
 }
 
-function discardUpload({ id, cancel }: PhotoUpload): void {
+function discardUpload({ id, cancel, isKept }: PhotoUpload): void {
   cancel.abort();
+  isKept.then(() => takeFile(id));
   useUploads.setState((uploads) => uploads.filter((each) => each.id !== id), true);
 }
 
@@ -161,7 +179,7 @@ function transfer({ id, session, file, cancel: { signal } }: PhotoUpload): Promi
   request.send(file);
   return new Promise<void>((ended) => request.addEventListener("loadend", () => ended())).then(async () => {
     const { status, responseText } = request;
-    if (status === 0) throw new Error("The server cannot be reached.");
+    if (status === 0) throw new Error(UNREACHABLE);
     if (status !== 201) throw await apiErrorOf(new Response(responseText, { status }));
     return JSON.parse(responseText);
   });

@@ -1,16 +1,16 @@
 /** Writes and sends a prompt with photos, or answers an open request with its text. */
 import { ArrowUp, Ellipsis } from "lucide-react";
-import { type ChangeEvent, type ClipboardEvent, type KeyboardEvent, useLayoutEffect, useRef } from "react";
+import { type ChangeEvent, type ClipboardEvent, type KeyboardEvent, useEffect, useLayoutEffect, useRef } from "react";
 import { useShallow } from "zustand/react/shallow";
-import type { AgentRequest, Session } from "#core";
-import { Button, keepFocus, notify, Problem, showErrorBriefly, useClickGuard, VERBATIM } from "#core/ui";
+import { type AgentRequest, type Session, useSocket } from "#core";
+import { Button, keepFocus, Problem, showError, showErrorBriefly, useClickGuard, VERBATIM } from "#core/ui";
 import { findAgent, useCatalog } from "../agents/catalog";
 import { type Answer, MAX_WORDS_LENGTH, useAnswering } from "../inbox/answers";
 import { answerFrom } from "../inbox/requestText";
 import { ClearAndSend } from "./ClearAndSend";
 import type { ComposerProps } from "./Composer";
 import { changeDraft, type OutgoingMessage, useComposerDraft, useSending } from "./drafts";
-import { attachPhoto, MAX_PHOTOS, PhotoPicker, Photos, useUploads } from "./Photos";
+import { attachPhoto, MAX_PHOTOS, PhotoPicker, Photos, resumeUploads, useUploads } from "./Photos";
 
 export function PromptBox({ session, keys, onSent }: ComposerProps) {
   const { id, machine, agent } = session;
@@ -23,6 +23,17 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
   // A program with no key for a line break, such as a shell, takes commands.
   const takesCommands = useCatalog((catalog) => findAgent(catalog, agent)?.newline === null, machine);
   const canSend = !isPending && uploads.length === 0 && (text.trim() !== "" || photos.length > 0);
+
+  const socket = useSocket();
+  const hasRequest = session.status.request !== null;
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a new socket means that the connection is back
+  useEffect(() => void resumeUploads(id), [id, socket]);
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only for when the request goes
+  useEffect(() => {
+    if (!hasRequest && failure?.code === "dialog_open") forgetFailure();
+  }, [hasRequest]);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: the text decides the height
   useLayoutEffect(() => {
@@ -143,8 +154,7 @@ function AnswerWithDraft({ session, text, onAnswered }: Props) {
 
 function AnswerOffer({ session, request, text, onAnswered }: Props & { request: AgentRequest }) {
   // The draft stays in its box, and this offer may have gone with its request.
-  const onFailure = (failure: string) => notify({ kind: "error", text: failure });
-  const { sent, isDisabled, send } = useAnswering(session, request, useClickGuard(request.id), onFailure);
+  const { sent, isDisabled, send } = useAnswering(session, request, useClickGuard(request.id), showError);
   const [question] = request.questions;
   const answer: Answer = question ? { answers: [answerFrom(question, text)] } : { decision: "deny", reason: text };
   return (

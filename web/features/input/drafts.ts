@@ -1,24 +1,22 @@
-/** Keeps each session's unsent prompt in local storage, and sends it with a key so that a retry is never typed twice. */
-import { useRef, useState } from "react";
-import { create } from "zustand";
+/** Keeps each session's unsent prompt as a draft, and sends it with a key so that a retry is never typed twice. */
+import { useEffect, useRef, useState } from "react";
 import {
   ApiError,
   api,
   bodyOf,
   byId,
+  editDraft,
   isText,
   randomId,
+  readDraft,
   readStored,
+  removeStored,
   type Sent,
   useConnection,
-  writeStored,
+  useDraft,
 } from "#core";
 import { notifyBriefly } from "#core/ui";
-import { useSessionStore } from "../sessions/sessions";
 import { showCleared, UNCONFIRMED } from "./ClearAndSend";
-
-/** A closed session can be reopened, so its draft waits this long. */
-const ORPHAN_MS = 7 * 24 * 60 * 60 * 1000;
 
 export interface Photo {
   name: string;
@@ -37,38 +35,28 @@ interface ComposerDraft {
   text: string;
   photos: Photo[];
   tried: SendAttempt | null;
-  changed: number;
 }
 
-type Drafts = Record<string, ComposerDraft>;
+const EMPTY: ComposerDraft = { text: "", photos: [], tried: null };
 
-const EMPTY: ComposerDraft = { text: "", photos: [], tried: null, changed: 0 };
-
-function areDrafts(value: unknown): value is Drafts {
-  const isDraft = (each?: Partial<ComposerDraft>) => isText(each?.text) && Array.isArray(each.photos);
-  return value instanceof Object && Object.values(value).every(isDraft);
-}
-
-const stored = () => readStored("drafts", areDrafts) ?? {};
-const useDrafts = create<Drafts>(stored);
+const nameOf = (session: string) => `message.${session}`;
 
 export function useComposerDraft(session: string): ComposerDraft {
-  return useDrafts((drafts) => drafts[session] ?? EMPTY);
+  return useDraft(nameOf(session), EMPTY)[0];
 }
 
 export function changeDraft(session: string, change: (draft: ComposerDraft) => Partial<ComposerDraft>): void {
-  const before = useDrafts.getState()[session] ?? EMPTY;
-  const after = { ...before, ...change(before), changed: Date.now() };
+  const before = readDraft(nameOf(session), EMPTY);
+  const after = { ...before, ...change(before) };
   // The same text typed again is a new prompt, so the last attempt is dropped with the text.
-  const draft = after.text || after.photos.length > 0 ? after : EMPTY;
-  useDrafts.setState({ [session]: draft });
-
-  // Read again, since another tab may have written for another session.
-  const { sessions } = useSessionStore.getState();
-  const isKept = ([id, each]: [string, ComposerDraft]) =>
-    each !== EMPTY && (id in sessions || Date.now() - each.changed < ORPHAN_MS);
-  writeStored("drafts", Object.fromEntries(Object.entries({ ...stored(), [session]: draft }).filter(isKept)));
+  editDraft(nameOf(session), EMPTY, after.text || after.photos.length > 0 ? after : EMPTY);
 }
+
+// Version 0.1.0 stored every session's draft under one key.
+const areDrafts = (value: unknown): value is Record<string, ComposerDraft> => value instanceof Object;
+for (const [session, draft] of Object.entries(readStored("drafts", areDrafts) ?? {}))
+  if (isText(draft?.text)) changeDraft(session, () => ({ text: draft.text, photos: draft.photos, tried: draft.tried }));
+removeStored("drafts");
 
 /** Longer than the server waits for a slow agent to take in ten photos. */
 const TIMEOUT_MS = 90_000;
@@ -93,6 +81,11 @@ export function useSending(
   const [isPending, setPending] = useState(false);
   const [failure, setFailure] = useState<SendFailure | null>(null);
   const isRunning = useRef(false);
+  const isOnline = useConnection(({ socket }) => socket !== null);
+
+  useEffect(() => {
+    if (isOnline) setFailure((failure) => (failure?.text === OFFLINE ? null : failure));
+  }, [isOnline]);
 
   /** Resolves to whether it has been typed. */
   async function send(message: OutgoingMessage, clear = false): Promise<boolean> {

@@ -1,6 +1,6 @@
 /** The quick way to start a session in an empty project, and hints on installing agents. */
 import { useState } from "react";
-import { type Agent, useAction } from "#core";
+import { type Agent, useAction, useDraft } from "#core";
 import { Button, Problem, ServerText } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { AgentProblem } from "../agents/ChoiceFields";
@@ -14,8 +14,7 @@ export function EmptyState() {
   const agents = useCatalog((catalog) => catalog.agents);
   const installed = agents?.filter((agent) => !isMissing(agent));
   const project = useCurrentProject();
-  const [typed, setTyped] = useState<Record<string, string>>({});
-  const folder = typed[project.id] ?? defaultFolder(project);
+  const [{ folder }, edit, discard] = useDraft(`start.${project.id}`, { folder: defaultFolder(project) });
   const { run, isPending, problem } = useAction();
   return (
     <div className="empty-state">
@@ -27,13 +26,13 @@ export function EmptyState() {
           </h1>
           <p className="muted">It runs in a real terminal on the server, and keeps running when you close this tab.</p>
         </header>
-        <FolderField machine={project.machine} value={folder} onChange={(path) => setTyped({ [project.id]: path })} />
+        <FolderField machine={project.machine} value={folder} onChange={(folder) => edit({ folder })} />
         <div className="agent-buttons">
           {installed?.map((agent) => (
             <Button
               key={agent.id}
               disabled={isPending}
-              onClick={() => run(() => launch({ agent: agent.id, cwd: folderOrHome(folder) }))}
+              onClick={() => run(() => launch({ agent: agent.id, cwd: folderOrHome(folder) }).then(discard))}
             >
               <AgentIcon id={agent.id} size={18} />
               <span className="truncate">{agent.label}</span>

@@ -1,18 +1,30 @@
 /** The "New session" dialog and its form: agent, folder, prompt and options. */
 import { TriangleAlert } from "lucide-react";
 import { Dialog } from "radix-ui";
-import { type KeyboardEvent, type Ref, type SyntheticEvent, useEffect, useRef, useState } from "react";
-import { type Agent, api, Slot, SlotItems, useAction, useHasModule, type WorktreeChoices } from "#core";
-import { Button, isMac, Modal, Problem } from "#core/ui";
+import { type KeyboardEvent, type Ref, type SyntheticEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
+import {
+  type Agent,
+  api,
+  discardDraft,
+  editDraft,
+  readDraft,
+  Slot,
+  SlotItems,
+  useAction,
+  useDraft,
+  useHasModule,
+  type WorktreeChoices,
+} from "#core";
+import { Button, isMac, Modal, Problem, startNode } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { ChoiceFields, LaunchWarnings, ModelField } from "../agents/ChoiceFields";
 import { hasCapability, isMissing, refreshCatalog, useCatalog, useFreshCatalog } from "../agents/catalog";
-import { useAgentPicker } from "../agents/choices";
+import { findModel, type Preferences, useAgentPicker } from "../agents/choices";
 import { useOfflineMachine } from "../machines";
 import { closeCompletionsFirst, FolderField } from "../machines/FolderField";
-import { currentProject, OnMachine, onMachine, useCurrentProject } from "../projects/projects";
+import { OnMachine, onMachine, useCurrentProject } from "../projects/projects";
 import { InstallHints } from "./EmptyState";
-import { closeLaunchDialog, defaultFolder, folderOrHome, lastAgent, launch, useLaunchDialog } from "./launch";
+import { closeLaunchDialog, defaultFolder, folderOrHome, lastAgent, openSession, useLaunchDialog } from "./launch";
 import { SavePreset } from "./presets";
 
 export function LaunchDialog() {
@@ -84,20 +96,35 @@ export interface WorktreePickerProps {
 /** The form's worktree options. The form itself is in the first load, so that it gets the keys after its shortcut. */
 export const worktreePickers = new Slot<WorktreePickerProps>();
 
+/** The choices that go with typed text, so that a prompt that was kept doesn't start with others. */
+interface KeptChoices {
+  agent: string | null;
+  inWorktree: boolean;
+  preferences: Record<string, Preferences>;
+}
+
+const NO_CHOICES: KeptChoices = { agent: null, inWorktree: false, preferences: {} };
+
 function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
-  // Fixed at the start, so that an agent that loads later doesn't change the choice.
-  const [wanted, setWanted] = useState(() => (agents.find(({ id }) => id === lastAgent()) ?? agents[0]).id);
+  const project = useCurrentProject();
+  const name = `launch.${project.id}`;
   const { start: given } = useLaunchDialog();
-  const [folder, setFolder] = useState(() => given.folder ?? defaultFolder(currentProject()));
-  const [inWorktree, setInWorktree] = useState(given.inWorktree ?? false);
+  const [usual] = useState(() => ({ prompt: "", folder: given.folder ?? defaultFolder(project) }));
+  const [{ prompt, folder }, edit] = useDraft(name, usual);
+  const [kept] = useState(() => readDraft(`${name}.choices`, NO_CHOICES));
+  // Fixed at the start, so that an agent that loads later doesn't change the choice.
+  const [wanted, setWanted] = useState(
+    () => (agents.find(({ id }) => id === (kept.agent ?? lastAgent())) ?? agents[0]).id,
+  );
+  const [inWorktree, setInWorktree] = useState(given.inWorktree ?? kept.inWorktree);
   const hasPresets = useHasModule("presets");
   const confirmWorktree = useRef<ConfirmWorktree>(null);
-  const [prompt, setPrompt] = useState("");
+  const [isEdited, setEdited] = useState(kept.agent !== null);
   const [isNaming, setNaming] = useState(false);
   const [saved, setSaved] = useState<string | null>(null);
   const presetButton = useRef<HTMLButtonElement>(null);
   const agent = agents.find(({ id }) => id === wanted) ?? agents[0];
-  const picker = useAgentPicker(agent);
+  const picker = useAgentPicker(agent, kept.preferences[agent.id]);
   const { run, isPending, problem } = useAction();
   const basics = {
     agent: agent.id,
@@ -105,15 +132,31 @@ function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
     prompt: hasCapability(agent, "prompt") && prompt.trim() ? prompt : undefined,
   };
 
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a folder that was asked for replaces the draft's, once
+  useLayoutEffect(() => void (given.folder && edit({ folder: given.folder })), []);
+
+  const { model } = picker.preferences;
+  const hasTypedModel = isEdited && Boolean(model) && !findModel(agent.models.items, model);
+  const choices = { agent: agent.id, inWorktree, preferences: { [agent.id]: picker.preferences } };
+  const toKeep = JSON.stringify(prompt || folder !== usual.folder || hasTypedModel ? choices : NO_CHOICES);
+  useEffect(() => editDraft(`${name}.choices`, NO_CHOICES, JSON.parse(toKeep)), [name, toKeep]);
+
+  async function open(): Promise<string> {
+    const { choices, revision, remember } = await picker.confirm();
+    const worktree = inWorktree ? await confirmWorktree.current?.() : undefined;
+    if (inWorktree && !worktree) throw new Error("The worktree’s choices have not loaded yet. Start again.");
+    const id = await openSession({ ...basics, ...choices, revision }, worktree);
+    remember();
+    // A prompt stays if this agent takes none, or if it has been changed while the agent started.
+    const { prompt: now } = readDraft(name, usual);
+    edit({ ...usual, prompt: now === basics.prompt || !now.trim() ? "" : now });
+    for (const part of ["choices", "worktree"]) discardDraft(`${name}.${part}`);
+    return id;
+  }
+
   function start(event: SyntheticEvent) {
     event.preventDefault();
-    run(async () => {
-      const { choices, revision, remember } = await picker.confirm();
-      const worktree = inWorktree ? await confirmWorktree.current?.() : undefined;
-      if (inWorktree && !worktree) throw new Error("The worktree’s choices have not loaded yet. Start again.");
-      await launch({ ...basics, ...choices, revision }, worktree);
-      remember();
-    });
+    run(() => startNode(open));
   }
 
   async function savePreset(label: string) {
@@ -125,12 +168,17 @@ function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
     setSaved(label);
   }
 
+  function onChange() {
+    setEdited(true);
+    setSaved(null);
+  }
+
   function onKeyDown(event: KeyboardEvent) {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.defaultPrevented) start(event);
   }
 
   return (
-    <form onSubmit={start} onKeyDown={onKeyDown} onChange={() => setSaved(null)}>
+    <form onSubmit={start} onKeyDown={onKeyDown} onChange={onChange}>
       <fieldset className="agent-choices">
         <legend className="hint">Agent</legend>
         {agents.map((each) => (
@@ -142,7 +190,7 @@ function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
           </label>
         ))}
       </fieldset>
-      <FolderField machine={agent.machine} value={folder} onChange={setFolder} />
+      <FolderField machine={agent.machine} value={folder} onChange={(folder) => edit({ folder })} />
       {hasCapability(agent, "prompt") && (
         <label className="field">
           Prompt
@@ -150,7 +198,7 @@ function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
             rows={3}
             placeholder={`Optional. ${isMac ? "⌘" : "Ctrl+"}Enter starts.`}
             value={prompt}
-            onChange={(event) => setPrompt(event.target.value)}
+            onChange={(event) => edit({ prompt: event.target.value })}
           />
         </label>
       )}

@@ -1,7 +1,7 @@
 /** Lists, starts and saves presets. */
-import { type KeyboardEvent, useState } from "react";
-import { api, bodyOf, byId, goToNode, type Preset, useAction } from "#core";
-import { Button, DeleteButton, Problem, showError, TextField } from "#core/ui";
+import type { KeyboardEvent } from "react";
+import { api, bodyOf, byId, type Preset, useAction, useDraft } from "#core";
+import { Button, DeleteButton, Problem, showError, startNode, TextField } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { refreshCatalog, useCatalog } from "../agents/catalog";
 import { MODE_LABELS } from "../agents/choices";
@@ -50,17 +50,17 @@ function PresetRow({ preset }: { preset: Preset }) {
   );
 }
 
-export async function launchPreset(id: string): Promise<void> {
-  const call = api.POST("/api/presets/{id}/launch", { ...byId(id), body: { project: currentProject().id } });
-  goToNode((await bodyOf(call)).id);
+export function launchPreset(id: string): Promise<void> {
+  const body = { project: currentProject().id };
+  return startNode(async () => (await bodyOf(api.POST("/api/presets/{id}/launch", { ...byId(id), body }))).id);
 }
 
 export function SavePreset({ onSave }: { onSave(label: string): Promise<void> }) {
-  const [typed, setTyped] = useState("");
+  const [{ typed }, edit, discard] = useDraft("preset", { typed: "" });
   const label = typed.trim();
   const isTaken = useCatalog(({ presets }) => presets.some((preset) => preset.label === label));
   const { run, isPending, problem } = useAction();
-  const save = () => label && run(() => onSave(label));
+  const save = () => label && run(() => onSave(label).then(discard));
 
   function onKeyDown(event: KeyboardEvent) {
     if (event.key !== "Enter" || event.nativeEvent.isComposing) return;
@@ -76,9 +76,8 @@ export function SavePreset({ onSave }: { onSave(label: string): Promise<void> })
         <TextField
           label="Preset name"
           autoFocus
-          maxLength={100}
           value={typed}
-          onChange={setTyped}
+          onChange={(typed) => edit({ typed })}
           onKeyDown={onKeyDown}
         />
         <Button disabled={!label} onClick={save}>

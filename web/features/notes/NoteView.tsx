@@ -1,19 +1,17 @@
 /** A note's body: rendered Markdown, or its editor. */
 import "./notes.css";
 import { type FocusEvent, type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
-import { type CanvasNode, useIsOffline } from "#core";
-import { Markdown } from "../../core/ui/Markdown";
+import type { CanvasNode } from "#core";
 import { useNodeStore } from "../canvas/store";
 import { followOffset } from "./caret";
-import { editDraft, saveDraft, useNoteDrafts } from "./drafts";
+import { editDraft, saveDraft } from "./drafts";
 import { editNote, useEditing } from "./editing";
+import { NoteText, SaveProblem, useNoteText } from "./NoteText";
 
-export function NoteView({ node: { id, text: saved } }: { node: CanvasNode }) {
+export function NoteView({ node }: { node: CanvasNode }) {
+  const { id } = node;
   const isEditing = useEditing((editing) => editing.id === id);
-  const draft = useNoteDrafts((drafts) => drafts[id]);
-  const isOffline = useIsOffline();
-  const text = draft?.text ?? saved;
-  const problem = draft && (isOffline ? "It will be once the server is back." : draft.problem);
+  const text = useNoteText(node);
 
   // Ends editing, or the note would take the focus when next in view. One closed mid-edit should take it when reopened.
   useEffect(
@@ -30,14 +28,10 @@ export function NoteView({ node: { id, text: saved } }: { node: CanvasNode }) {
       ) : (
         // biome-ignore lint/a11y/noStaticElementInteractions: Enter and the header's button do the same
         <div className="note-text" onDoubleClick={() => editNote(id)}>
-          {text.trim() ? <Markdown text={text} /> : <p className="muted">Double-click to write.</p>}
+          {text.trim() ? <NoteText node={node} /> : <p className="muted">Double-click to write.</p>}
         </div>
       )}
-      {problem && (
-        <p className="unsaved" role="status">
-          Not saved yet. {problem}
-        </p>
-      )}
+      <SaveProblem id={id} />
     </div>
   );
 }

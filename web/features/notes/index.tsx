@@ -4,7 +4,7 @@ import { Pencil, StickyNote } from "lucide-react";
 import { api, bodyOf, commands, type Feature, goToNode, nodeKinds, phoneScreens, sidebarItems } from "#core";
 import { IconButton, lazyComponent } from "#core/ui";
 import { hasCanvas } from "../canvas/camera";
-import { enqueueEdit } from "../canvas/edits";
+import { addNode } from "../canvas/edits";
 import { toolbarButtons } from "../canvas/registries";
 import { findNode } from "../canvas/store";
 import { currentProject } from "../projects/projects";
@@ -13,11 +13,13 @@ import { NoteList, NoteScreen } from "./phoneNotes";
 
 function addNote(): void {
   const body = { kind: "note", project: currentProject().id, text: "" } as const;
-  enqueueEdit(async () => {
-    const [{ id }] = await Promise.all([bodyOf(api.POST("/api/canvas/nodes", { body })), NoteBody.preload()]);
-    goToNode(id);
-    editNote(id);
-  });
+  addNode(
+    async () => (await Promise.all([bodyOf(api.POST("/api/canvas/nodes", { body })), NoteBody.preload()]))[0],
+    ({ id }) => {
+      goToNode(id);
+      editNote(id);
+    },
+  );
 }
 
 const NoteBody = lazyComponent(async () => (await import("./NoteView")).NoteView);

@@ -1,4 +1,4 @@
-/** Notes on a phone: a list in the sidebar, and a read-only screen. */
+/** Notes on a phone: a list in the sidebar, and a screen for reading one and ticking its tasks. */
 import { ChevronLeft, StickyNote } from "lucide-react";
 import { useShallow } from "zustand/react/shallow";
 import { activate, type CanvasNode, type PhoneScreenProps } from "#core";
@@ -6,9 +6,9 @@ import { IconButton, lazyComponent, useIsPhone } from "#core/ui";
 import { useNode, useNodeStore } from "../canvas/store";
 import { useCurrentProject } from "../projects/projects";
 
-const LazyMarkdown = lazyComponent<{ text: string }>(
-  async () => (await import("../../core/ui/Markdown")).Markdown,
-  ({ text }) => <p className="pre-wrap">{text}</p>,
+const LazyNotePage = lazyComponent<{ node: CanvasNode }>(
+  async () => (await import("./NoteText")).NotePage,
+  ({ node }) => <p className="pre-wrap">{node.text}</p>,
 );
 
 function nameOf({ title, text }: CanvasNode): string {
@@ -47,7 +47,7 @@ export function NoteScreen({ id, onBack }: PhoneScreenProps) {
       </header>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <article tabIndex={0}>
-        <LazyMarkdown text={note.text} />
+        <LazyNotePage node={note} />
       </article>
     </section>
   );

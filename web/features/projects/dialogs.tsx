@@ -3,7 +3,7 @@ import { Command } from "cmdk";
 import { Folder } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { useState } from "react";
-import { api, bodyOf, byId, type Project, shortenPath, useAction } from "#core";
+import { api, bodyOf, byId, type Project, shortenPath, useAction, useDraft } from "#core";
 import { AlertFrame, Button, ConfirmContent, closeDialog, Form, Modal, Problem, TextField } from "#core/ui";
 import { homeOf, LOCAL } from "../machines";
 import { closeCompletionsFirst, FolderField } from "../machines/FolderField";
@@ -12,8 +12,8 @@ import { currentProject, isHome, onMachine, projectLabel, showProject, useProjec
 
 export function ProjectDialog({ machine, project }: { machine: string; project?: Project }) {
   const [before] = useState(() => (project ? shortenPath(project.folder, homeOf(machine)) : "~/"));
-  const [folder, setFolder] = useState(before);
-  const [name, setName] = useState(project?.name ?? "");
+  const initial = { folder: before, name: project?.name ?? "" };
+  const [{ folder, name }, edit, discard] = useDraft(`project.${machine}.${project?.id ?? ""}`, initial);
   const { run, isPending, problem } = useAction();
 
   async function save() {
@@ -22,11 +22,17 @@ export function ProjectDialog({ machine, project }: { machine: string; project?:
     const changes = folder === before ? { name: body.name } : body;
     if (project) await api.PATCH("/api/projects/{id}", { ...byId(project.id), body: changes });
     else showProject((await bodyOf(api.POST("/api/projects", { ...onMachine(machine), body }))).id);
+    discard();
     closeDialog();
   }
 
   const nameField = (
-    <TextField label="Name" placeholder={project?.name ?? "The folder’s name"} value={name} onChange={setName} />
+    <TextField
+      label="Name"
+      placeholder={project?.name ?? "The folder’s name"}
+      value={name}
+      onChange={(name) => edit({ name })}
+    />
   );
   return (
     <Modal
@@ -37,7 +43,7 @@ export function ProjectDialog({ machine, project }: { machine: string; project?:
     >
       <Form onSubmit={() => run(save)}>
         {project && nameField}
-        <FolderField machine={machine} value={folder} onChange={setFolder} />
+        <FolderField machine={machine} value={folder} onChange={(folder) => edit({ folder })} />
         {!project && nameField}
         <Problem text={problem} />
         <footer>
@@ -46,7 +52,9 @@ export function ProjectDialog({ machine, project }: { machine: string; project?:
               Remove…
             </Button>
           )}
-          <Dialog.Close className="button">Cancel</Dialog.Close>
+          <Dialog.Close className="button" onClick={discard}>
+            Cancel
+          </Dialog.Close>
           <Button type="submit" variant="primary">
             {isPending ? "Saving…" : project ? "Save" : "Add project"}
           </Button>
@@ -58,6 +66,15 @@ export function ProjectDialog({ machine, project }: { machine: string; project?:
 
 export function RemoveProjectDialog({ project }: { project: Project }) {
   const home = useProjectStore(({ projects }) => projects.find(({ machine }) => machine === project.machine));
+
+  async function remove() {
+    const wasShown = currentProject().id === project.id;
+    await api.DELETE("/api/projects/{id}", byId(project.id));
+    // Its own machine's Home has its nodes, and is where Undo finds this step.
+    if (home && wasShown) showProject(home.id);
+    closeDialog();
+  }
+
   return (
     <AlertFrame>
       <ConfirmContent
@@ -65,7 +82,7 @@ export function RemoveProjectDialog({ project }: { project: Project }) {
         warning={`Anything on its canvas moves to ${home?.name}, and its sessions keep running. No file is touched.`}
         verb="Remove project"
         progress="Removing…"
-        onConfirm={() => api.DELETE("/api/projects/{id}", byId(project.id)).then(closeDialog)}
+        onConfirm={remove}
       />
     </AlertFrame>
   );

@@ -32,7 +32,7 @@ export function BroadcastDialog({ ids, typeAhead }: { ids: string[]; typeAhead: 
   const [chosen, choose] = useState(() => agents.filter((id) => ids.includes(id)));
   const [results, setResults] = useState<Record<string, PromptResult>>({});
   const draft = usePromptDraft("many");
-  const { field, close, focusProps } = useTypeAhead<HTMLTextAreaElement>(typeAhead, draft.setText);
+  const { field, close, focusProps } = useTypeAhead<HTMLTextAreaElement>(typeAhead, draft.replaceText);
   const { run, isPending, problem } = useAction();
 
   const left = sessions.filter(({ id }) => chosen.includes(id) && !wasDelivered(results[id]));
@@ -57,7 +57,8 @@ export function BroadcastDialog({ ids, typeAhead }: { ids: string[]; typeAhead: 
   }
 
   function leave() {
-    if (isUnderWay) draft.clear();
+    // The text stays while a session still lacks it.
+    if (isUnderWay && left.length === 0) draft.clear();
     close();
   }
 

@@ -1,7 +1,7 @@
 /** Adds to and edits a session's queue of follow-ups. */
 import { Pencil, Send, X } from "lucide-react";
 import { useState } from "react";
-import { api, useAction } from "#core";
+import { api, useAction, useDraft } from "#core";
 import {
   Button,
   Callout,
@@ -31,7 +31,7 @@ export function FollowUpsDialog({ id, typeAhead }: { id: string; typeAhead: Type
   const queue = followUps.use((queues) => queues[id]);
   const draft = usePromptDraft(id);
   const [edited, edit] = useState<FollowUp | null>(null);
-  const { field, close, focusProps } = useTypeAhead<HTMLTextAreaElement>(typeAhead, draft.setText);
+  const { field, close, focusProps } = useTypeAhead<HTMLTextAreaElement>(typeAhead, draft.replaceText);
   const { run, isPending, problem } = useAction();
 
   const items = queue?.items ?? [];
@@ -129,21 +129,26 @@ const focusAtEnd = (field: HTMLTextAreaElement | null) => {
 };
 
 function FollowUpEditor({ session, item, onDone }: Props) {
-  const [text, setText] = useState(item.text);
+  const [{ text }, edit, discard] = useDraft(`follow-up.${item.id}`, { text: item.text });
   const { run, isPending, problem } = useAction();
+
+  function finish() {
+    discard();
+    onDone();
+  }
 
   function save() {
     const options = { ...byFollowUp(session, item.id), body: { text } };
-    if (isValidPrompt(text)) run(() => api.PATCH("/api/sessions/{id}/follow-ups/{follow_up}", options).then(onDone));
+    if (isValidPrompt(text)) run(() => api.PATCH("/api/sessions/{id}/follow-ups/{follow_up}", options).then(finish));
   }
 
   return (
     <li className="editor">
       <Form onSubmit={save} onKeyDown={submitOnChord}>
-        <PromptField ref={focusAtEnd} label="Queued text" value={text} onChange={setText} />
+        <PromptField ref={focusAtEnd} label="Queued text" value={text} onChange={(text) => edit({ text })} />
         <Problem text={problem} />
         <div className="buttons">
-          <Button onClick={onDone}>Cancel</Button>
+          <Button onClick={finish}>Cancel</Button>
           <Button type="submit" aria-disabled={!isValidPrompt(text)}>
             {isPending ? "Saving…" : "Save"}
           </Button>

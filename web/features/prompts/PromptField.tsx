@@ -1,9 +1,8 @@
 /** The text area for a prompt, and the draft behind it. */
 import "./dialogs.css";
 import type { KeyboardEvent, Ref } from "react";
-import { create } from "zustand";
-import { api, bodyOf, counted, type PromptResult, randomId } from "#core";
-import { Problem } from "#core/ui";
+import { api, bodyOf, counted, type PromptResult, randomId, readDraft, useDraft } from "#core";
+import { notify, Problem } from "#core/ui";
 
 export const SUBMIT_KEYS = "mod+enter";
 const MAX_LENGTH = 50_000;
@@ -38,7 +37,7 @@ export function PromptField({ label, onChange, ...props }: Props) {
       />
       {length > MAX_LENGTH && (
         <Problem
-          text={`That is ${counted(length, "character")}, and the limit is ${MAX_LENGTH.toLocaleString("en")}.`}
+          text={`That is ${counted(length, "character")}, and the limit is ${MAX_LENGTH.toLocaleString("en")}. Shorten it.`}
         />
       )}
     </div>
@@ -48,12 +47,21 @@ export function PromptField({ label, onChange, ...props }: Props) {
 const TIMEOUT_MS = 60_000;
 const NO_REPLY = "The server has not replied. Try again: no session will get it twice.";
 
-/** Drafts outlive their dialogs, so that Esc loses nothing. The key lets the server recognise a retry. */
-const useDrafts = create<Record<string, { text: string; key: string }>>(() => ({}));
+/** The key lets the server recognise a retry. */
+const EMPTY = { text: "", key: "" };
 
-export function usePromptDraft(name: string) {
-  const draft = useDrafts((drafts) => drafts[name]);
-  const setText = (text: string) => useDrafts.setState({ [name]: { text, key: randomId() } });
+export function usePromptDraft(subject: string) {
+  const name = `prompt.${subject}`;
+  const [draft, edit, discard] = useDraft(name, EMPTY);
+  const setText = (text: string) => (text ? edit({ text, key: randomId() }) : discard());
+
+  /** Takes what was typed while the dialog loaded, and so before the user could see the draft that it replaces. */
+  function replaceText(text: string) {
+    const run = () => setText(`${draft.text}\n${readDraft(name, EMPTY).text}`.trimEnd());
+    const action = { label: "Put it back", run };
+    if (draft.text) notify({ kind: "info", text: `Your typing replaced an unsent draft: ${draft.text}`, action });
+    setText(text);
+  }
 
   async function send(
     sessions: string[],
@@ -62,13 +70,13 @@ export function usePromptDraft(name: string) {
     clear: string[] = [],
   ): Promise<PromptResult[]> {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
-    const call = api.POST("/api/prompts", { body: { text: "", ...draft, sessions, when, shells, clear }, signal });
+    const call = api.POST("/api/prompts", { body: { ...draft, sessions, when, shells, clear }, signal });
     const reply = await bodyOf(call).catch((error) => Promise.reject(signal.aborted ? new Error(NO_REPLY) : error));
     return reply.results;
   }
 
   /** Clears the draft, unless the user has typed more since it was sent. */
-  const clear = () => useDrafts.getState()[name] === draft && setText("");
+  const clear = () => readDraft(name, EMPTY).key === draft.key && discard();
 
-  return { text: draft?.text ?? "", setText, send, clear };
+  return { text: draft.text, setText, replaceText, send, clear };
 }

@@ -30,6 +30,7 @@ const HELD_LABELS: Record<NonNullable<FollowUpQueue["held"]>, string> = {
 
 const OBSTACLE_LABELS: Record<string, string> = {
   draft: "Once its input box is empty",
+  no_status: "Once it has a status",
   view_open: "Once its view is closed",
 };
 
@@ -65,7 +66,7 @@ export function resumeAction({ id, status }: Session, { held, obstacle, items: [
   const first = item?.id;
   if (!first || status.state === "exited") return null;
   if (isClearable(obstacle?.code)) return { label: CLEAR_AND_SEND, act: () => sendFollowUpNow(id, first, true) };
-  if (!held) return null;
+  if (!held && obstacle?.code !== "no_status") return null;
   return isInTurn(status)
     ? { label: "Send when done", act: () => api.POST("/api/sessions/{id}/follow-ups/release", byId(id)) }
     : { label: "Send now", act: () => sendFollowUpNow(id, first) };
@@ -85,22 +86,38 @@ export function HeldFollowUps({ session }: { session: Session }) {
   const text = queue.held
     ? `Follow-ups: ${describeQueue(queue, session).toLowerCase()}${cause}`
     : explainQueue(queue, session);
+  const action = resumeAction(session, queue);
   return (
-    <Callout icon={CirclePause} text={text}>
-      <IconButton icon={Pencil} label="Show the follow-ups" onClick={() => openFollowUps(session.id)} />
-    </Callout>
+    <>
+      <Callout icon={CirclePause} text={text}>
+        <IconButton icon={Pencil} label="Show the follow-ups" onClick={() => openFollowUps(session.id)} />
+      </Callout>
+      {action && <ResumeButton action={action} meaning={`${queue.items[0]?.id} ${action.label}`} />}
+    </>
   );
 }
 
-function FollowUpBar({ session, queue, first }: { session: Session; queue: FollowUpQueue; first: FollowUp }) {
+function ResumeButton({ action, meaning }: { action: { label: string; act(): Promise<unknown> }; meaning: string }) {
+  return (
+    <div className="stall-actions line">
+      <Button {...useGuardedButtons(meaning)(action.act)}>{action.label}</Button>
+    </div>
+  );
+}
+
+/** Returns a function that gives a button's props. Unguarded, half of a double click would hit the next follow-up. */
+function useGuardedButtons(meaning: string) {
   const { run, isPending } = useAction();
-  // The second half of a double click would drop the next one.
-  const isGuarded = useClickGuard(first.id);
-  const propsFor = (act: () => Promise<unknown>) => ({
+  const isGuarded = useClickGuard(meaning);
+  return (act: () => Promise<unknown>) => ({
     "aria-disabled": isGuarded || isPending,
     onMouseDown: keepFocus,
     onClick: () => isGuarded || run(() => act().catch(showError)),
   });
+}
+
+function FollowUpBar({ session, queue, first }: { session: Session; queue: FollowUpQueue; first: FollowUp }) {
+  const propsFor = useGuardedButtons(first.id);
   const action = resumeAction(session, queue);
   const isStuck = Boolean(queue.held || queue.obstacle);
   const Icon = isStuck ? CirclePause : ListEnd;

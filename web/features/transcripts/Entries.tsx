@@ -1,5 +1,15 @@
 /** Renders a conversation's entries: prompts, replies, tool calls and errors. */
-import { Check, ChevronDown, ChevronRight, CircleStop, CircleX, Copy, FoldVertical, TriangleAlert } from "lucide-react";
+import {
+  Ban,
+  Check,
+  ChevronDown,
+  ChevronRight,
+  CircleStop,
+  CircleX,
+  Copy,
+  FoldVertical,
+  TriangleAlert,
+} from "lucide-react";
 import { memo, useEffect, useRef, useState } from "react";
 import type { ToolUse, TranscriptEntry } from "#core";
 import { copyText, IconButton, showError } from "#core/ui";
@@ -98,7 +108,7 @@ interface Props {
   cwd: string;
 }
 
-const ToolLine = memo(function ToolLine({ summary, tool: { name, input, state, result }, cwd }: Props) {
+const ToolLine = memo(function ToolLine({ summary, tool: { name, input, state, result, denied }, cwd }: Props) {
   const [isOpen, setOpen] = useState(false);
   const Chevron = isOpen ? ChevronDown : ChevronRight;
   const subject = summary.slice(`${name}: `.length).replaceAll(`${cwd}/`, "");
@@ -108,9 +118,9 @@ const ToolLine = memo(function ToolLine({ summary, tool: { name, input, state, r
         <Chevron size={14} />
         <b className="truncate">{name}</b> <span className="truncate">{subject}</span>{" "}
         {state === "failed" && (
-          <small className="row">
-            <CircleX size={13} />
-            Failed
+          <small className={denied ? "row denied" : "row"}>
+            {denied ? <Ban size={13} /> : <CircleX size={13} />}
+            {denied ? "Denied" : "Failed"}
           </small>
         )}
       </button>
@@ -120,7 +130,9 @@ const ToolLine = memo(function ToolLine({ summary, tool: { name, input, state, r
           {result ? (
             <pre className="transcript-text pre-wrap">{result}</pre>
           ) : (
-            <p className="hint">{state === "pending" ? "No result so far." : "No output."}</p>
+            <p className="hint">
+              {state === "pending" ? "No result so far." : denied ? "It did not run." : "No output."}
+            </p>
           )}
         </div>
       )}
