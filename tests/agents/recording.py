@@ -59,6 +59,8 @@ def _significant(entries, backend, root):
             has_title = False
         elif "hook" in entry:
             entry["hook"]["payload"] = _trim(entry["hook"]["payload"])
+        elif "process" in entry:
+            pass
         elif entry["event"]["kind"] == "title":
             parsed = backend.titles and backend.titles.read(entry["event"].get("text", ""))
             if not parsed or (has_reported and parsed == last.get("title")):
