@@ -24,15 +24,15 @@ function useLiveQuery<Data>(session: Session, name: string, read: () => Promise<
   const { id, machine, status, conversation_id, last_message, usage, pid } = session;
   const isOnline = useSocketTo(machine) !== null;
   const isVisible = useIsTabVisible();
-  const lastReadAt = useRef(0);
+  const lastReadAt = useRef(-Infinity);
   const [changedAt, setChangedAt] = useState(0);
   // Rounded up, so that a flood of changes renders once a second.
-  const markChanged = useCallback(() => setChangedAt(Math.ceil(Date.now() / POLL_MS) * POLL_MS), []);
+  const markChanged = useCallback(() => setChangedAt(Math.ceil(performance.now() / POLL_MS) * POLL_MS), []);
 
   const query = useQuery<Data | null>({
     queryKey: [name, id],
     queryFn() {
-      lastReadAt.current = Date.now();
+      lastReadAt.current = performance.now();
       return read();
     },
     // With data, an error stays up during the next try.
@@ -48,7 +48,7 @@ function useLiveQuery<Data>(session: Session, name: string, read: () => Promise<
   // biome-ignore lint/correctness/useExhaustiveDependencies: `version` triggers it
   useEffect(markChanged, [version]);
   useEffect(() => {
-    if (changedAt && !document.hidden && Date.now() - lastReadAt.current >= POLL_MS) refetch(name, id);
+    if (changedAt && !document.hidden && performance.now() - lastReadAt.current >= POLL_MS) refetch(name, id);
   }, [changedAt, name, id]);
 
   return { data: query.data, error: query.error, refetch: query.refetch, markChanged };

@@ -1,13 +1,14 @@
 """The trash: nodes that were closed, and can be reopened."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 
 from termyard.core.container import Service
 from termyard.core.events import Events, on
 from termyard.features.canvas.nodes import SESSION, Node, NodeDeleted, NodeRow, NodeStore
 from termyard.features.conversations import Conversations
 from termyard.features.projects import Projects
+from termyard.model import clock
 from termyard.model.base import Output
 from termyard.model.errors import NotFound
 from termyard.sessions.events import SessionClosed, SessionDeleted
@@ -83,7 +84,7 @@ class Trash(Service):
         if node.kind == SESSION:
             await self._lifecycle.close(id)
         else:
-            row = TrashRow(node=NodeRow.of(node), closed_at=datetime.now(UTC), record=None, by_agent=by_agent)
+            row = TrashRow(node=NodeRow.of(node), closed_at=clock.now(), record=None, by_agent=by_agent)
             await self._nodes.remove(id, self._table.saving(id, row))
             self._keep(row)
 
@@ -92,7 +93,7 @@ class Trash(Service):
         """Move a closed session to the trash. The writes are deferred, so this works even if the disk is full."""
         record, node = event.session, NodeRow.of(self._nodes.get(event.session.id))
         saved = SessionRow.of(record).model_copy(update={"token": "", "timeline": []})
-        row = TrashRow(node=node, closed_at=datetime.now(UTC), record=saved, by_agent=record.opened_by is not None)
+        row = TrashRow(node=node, closed_at=clock.now(), record=saved, by_agent=record.opened_by is not None)
         self._nodes.remove_soon(record.id)
         if record.sign_in:
             self._delete(row)
@@ -142,7 +143,7 @@ class Trash(Service):
             kind=node.kind,
             project=self._projects.or_home(node.project),
             title=record.title if record else node.title or truncate(first_line, 80) or node.kind.capitalize(),
-            closed_at=row.closed_at,
+            closed_at=clock.to_wall(row.closed_at),
             agent=record.agent if record else None,
             cwd=record.cwd if record else None,
             can_resume=record is not None and record.can_resume,
