@@ -3,10 +3,11 @@ import { bySection, type Command, chordParts, chordsOf, commands, sessionCommand
 import { isMac } from "#core/ui";
 import { activeSession } from "../sessions/sessions";
 
-const TAKES_KEYS = "input, textarea, select, [contenteditable=true], [role=menu], [role=dialog], [role=alertdialog]";
+const TAKES_KEYS =
+  "input:not(.markdown *), textarea, select, [contenteditable=true], [role=menu], [role=dialog], [role=alertdialog]";
 /** Keys that already mean something on such an element. */
 const OWN_KEYS: [string, RegExp][] = [
-  ["button, a, summary", /^(enter|space)$/],
+  ["button, a, summary, [type=checkbox]", /^(enter|space)$/],
   ["pre, [role=tab], [role=radio], [role=slider]", /^(arrow|page|home|end)/],
 ];
 

@@ -5,7 +5,7 @@ import { type HeldKey, handOver, typeIntoField, useHold } from "#core/ui";
 import type { TerminalClient } from "../../terminal/TerminalClient";
 import { hasCapability } from "../agents/catalog";
 import { useOfflineMachine } from "../machines";
-import { agentOf } from "../sessions/sessions";
+import { agentOf, runsShell } from "../sessions/sessions";
 import { isFindWanted } from "./find";
 
 /** A program that has drawn nothing after this long may be waiting for input. */
@@ -27,9 +27,12 @@ export function useKeyboardHandOver(
   useEffect(() => client?.onceDrawn(() => setDrawnPid(pid)), [client, pid]);
 
   const agent = agentOf(session);
-  const isLoading = hasKeys && status.state === "unknown" && agent !== undefined && hasCapability(agent, "hooks");
+  const hasStatus = agent !== undefined && (hasCapability(agent, "hooks") || hasCapability(agent, "transcript"));
+  const hasDrawn = drawnPid === pid;
+  // Once it shows something, the user may want to answer that, even if its status is not known.
+  const isLoading = hasStatus && status.state === "unknown" && (hasKeys || !hasDrawn);
   // The reply to a restart can come before the news that the session runs again.
-  const isRunning = drawnPid === pid && status.state !== "exited";
+  const isRunning = hasDrawn && status.state !== "exited";
   const startedAt = hold?.startedAt ?? null;
   const dueAt = startedAt === null ? 0 : startedAt + (isLoading ? AGENT_START_MS : isRunning ? 0 : DRAW_MS);
 
@@ -47,7 +50,7 @@ export function useKeyboardHandOver(
       // What was typed before a question showed is not its answer.
       const isAsking = startedAt !== null && (status.state === "blocked" || status.state === "waiting");
       if (isAsking || !isReachable || status.state === "exited") return keys;
-      ready.replay(keys);
+      ready.replay(keys, { pausesBeforeEnter: !runsShell(session) });
       return [];
     }
 
