@@ -27,6 +27,7 @@ STARTUP_DIALOGS = {
     r"Yes, I trust this folder": (RequestKind.PERMISSION, "Do you trust this folder?"),
     r"No \(recommended\)": (RequestKind.AUTH, "Use the API key from the environment?"),
     r"Yes, I accept": (RequestKind.PERMISSION, "Accept the risks of bypassing permissions?"),
+    r"Yes, set auto mode as my default.*": (RequestKind.PERMISSION, "Make Auto your default mode?"),
     r"Claude account with subscription.*": (RequestKind.AUTH, "Choose how to sign in"),
     r"Dark mode \(colorblind-friendly\)": (RequestKind.PERMISSION, "Finish its first-run set-up"),
 }
