@@ -81,6 +81,14 @@ async def _(original, self, record):
     write_entry(record.id, files=pending_files.pop(transcript.tail, {}) if transcript else {})
 
 
+@around(TranscriptWatch, "_follow_process")
+async def _(original, self, record):
+    before = record.conversation.id
+    await original(self, record)
+    if record.conversation.id != before:
+        write_entry(record.id, process=record.conversation.id)
+
+
 def record_open(event, args):
     if event == "open" and getattr(opened, "paths", None) is not None and not isinstance(args[0], int):
         opened.paths.add(Path(args[0]))

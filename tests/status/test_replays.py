@@ -49,6 +49,8 @@ async def replay(harness, entries):
             harness.container.get(TerminalEvents).apply(record, Event(terminal="", sequence=0, pid=1, **entry["event"]))
         elif "hook" in entry:
             harness.hook(**entry["hook"])
+        elif "process" in entry:
+            record.conversation = Conversation(id=entry["process"])
         elif "screen" in entry:
             harness.screen = entry["screen"]
             await harness.container.get(screens.ScreenWatch).poll(record)

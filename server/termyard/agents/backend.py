@@ -72,6 +72,7 @@ class Backend:
     effort_args: Arguments | None = None
     tier_args: Arguments | None = None
     context_args: Arguments | None = None
+    # Without these, a first prompt is typed into the `input` box as a follow-up.
     prompt_args: Arguments | None = None
     new_conversation_args: Arguments | None = None
     resume_args: Arguments | None = None
@@ -100,7 +101,6 @@ class Backend:
 
     hooks: HookSpec | None = None
     mcp: Mcp | None = None
-    # Transcripts lie in the folder that `accounts` describes.
     transcripts: TranscriptSpec | None = None
     pager: TranscriptPager | None = None
     titles: TitleSpec | None = None
@@ -118,7 +118,7 @@ class Backend:
         """The capabilities that the other fields imply."""
         code = {
             Capability.SHELL: self.is_shell,
-            Capability.PROMPT: self.prompt_args,
+            Capability.PROMPT: self.prompt_args or self.input,
             Capability.MODELS: self.model_args,
             Capability.PERMISSION_MODES: self.permission_args,
             Capability.HOOKS: self.hooks and self.hooks.attach,

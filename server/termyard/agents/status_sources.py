@@ -150,6 +150,8 @@ class TranscriptSpec:
     # Takes the CLI's folder and the pid of a terminal's program, and reads what the CLI keeps about that process. This
     # finds the conversation without hooks. It runs in a thread at each poll.
     read_process: Callable[[Path, int], AgentEvent | None] | None = None
+    # Finds the CLI's folder, for a backend without `accounts`.
+    find_folder: Callable[[Mapping[str, str]], Path] | None = None
 
 
 @dataclass(frozen=True)
@@ -170,6 +172,8 @@ class ScreenSpec:
     is_loading_history: Callable[[str], bool] = lambda _: False
     # Whether it is still working, despite hinting at a dialog.
     is_busy: Callable[[str], bool] = lambda _: False
+    # Whether its dialog has certainly closed, for a CLI whose title can say "working" while one is open.
+    has_left_dialog: Callable[[str], bool] | None = None
     # Whether it exited while restarting itself, because its conversation id now exists.
     has_id_conflict: Callable[[str], bool] = lambda _: False
     # A turn can stop at an unannounced dialog, so the screen is read during turns too.

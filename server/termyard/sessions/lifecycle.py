@@ -87,7 +87,8 @@ class SessionLifecycle:
             tracked=TrackedStatus.initial(now),
         )
         conversation = Conversation(id=prepared.conversation_id, fork_of=launch.fork_of, defaults=launch.defaults)
-        run = Run(is_resumed=launch.fork_of is not None, has_launch_prompt=launch.has_prompt)
+        has_launch_prompt = launch.has_prompt and prepared.backend.prompt_args is not None
+        run = Run(is_resumed=launch.fork_of is not None, has_launch_prompt=has_launch_prompt)
         _record_launch(record, prepared, conversation, run)
         await self._sessions.add(record)  # It is stored first, so that a crash leaves no process without a session.
         try:
@@ -212,6 +213,7 @@ def _record_launch(record: SessionRecord, prepared: PreparedLaunch, conversation
     record.cwd = str(prepared.plan.cwd)
     record.mode = KnownMode(launched=prepared.mode, unseen_flags=prepared.unseen_flags, is_used=run.has_launch_prompt)
     record.backend_id, record.capabilities = backend.id, backend.capabilities
-    record.cli_folder = str(backend.accounts.folder_in(prepared.plan.env)) if backend.accounts else None
+    find_folder = backend.accounts.folder_in if backend.accounts else getattr(backend.transcripts, "find_folder", None)
+    record.cli_folder = str(find_folder(prepared.plan.env)) if find_folder else None
     record.api_key_variable = prepared.api_key_variable
     record.title_is_passed = not record.is_renamed or backend.title_args is not None

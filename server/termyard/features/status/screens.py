@@ -8,7 +8,7 @@ from termyard.core.events import on
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.model import clock
 from termyard.model.errors import Problem
-from termyard.model.signals import Asked, DialogShown, Ready
+from termyard.model.signals import Asked, DialogShown, Ready, StateReported
 from termyard.model.status import RequestKind, Source, State
 from termyard.sessions.host_connection import HostConnection, TerminalInput
 from termyard.sessions.poller import Poller
@@ -61,6 +61,9 @@ class ScreenWatch(Poller):
             # If another signal has arrived meanwhile, this screen is already out of date.
             if record.tracked is before and screens:
                 self._sessions.report(record, DialogShown(dialog), Source.SCREEN)
+                has_seen_one = any(each.dialog for each in record.tracked.requests)
+                if has_seen_one and not dialog and screens.has_left_dialog and screens.has_left_dialog(text):
+                    self._sessions.report(record, StateReported(State.WORKING), Source.TITLE)
                 if not dialog and record.status.state is State.UNKNOWN and screens.is_ready(text):
                     self._sessions.report(record, Ready(), Source.SCREEN)
                 if not before.hinted_at or dialog or before.requests or screens.is_busy(text):

@@ -12,7 +12,7 @@ from termyard.features.status.liveness import LivenessMonitor
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.host.protocol import Event
 from termyard.model import clock
-from termyard.model.signals import BackAtPrompt, Exited, Signal, Started
+from termyard.model.signals import BackAtPrompt, Exited, Signal, Started, StateReported
 from termyard.model.status import Source, State
 from termyard.sessions.host_sync import ReplayEnded, ReplayStarting, TerminalEvent
 from termyard.sessions.record import SessionRecord
@@ -102,6 +102,9 @@ class TerminalEvents:
     def _read_title(self, record: SessionRecord, event: Event, at: datetime) -> None:
         for backend in known_backends().values() if record.can_host_agents else [record.backend]:
             if (titles := backend.titles) and (parsed := titles.read(event.text)):
+                may_blink = backend.screens and backend.screens.has_left_dialog and record.tracked.requests
+                if may_blink and parsed.fact == StateReported(State.WORKING):
+                    return
                 if parsed.fact:
                     self._liveness.note_foreground(record, event.pid, backend.id, at)
                 handle = partial(
