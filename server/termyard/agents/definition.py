@@ -44,13 +44,16 @@ class Definition:
 
     @property
     def install_hint(self) -> str:
+        if self.base and not self.options.command:
+            return f"Install {self.backend.label} with `{self.backend.install_hint}`, or set `command`."
         return GENERIC_BACKEND.install_hint if self.has_own_command else self.backend.install_hint
 
     @property
     def commands(self) -> dict[str, Backend]:
         """The executables to look for, in order, each with its backend."""
         if self.has_own_command:
-            return {self.options.command or self.id: self.backend}
+            names = [self.options.command] if self.options.command else [self.id, *self.backend.commands]
+            return dict.fromkeys(names, self.backend)
         return {command: backend for backend in (self.backend, *self.alternatives) for command in backend.commands}
 
     @property
@@ -114,6 +117,7 @@ def narrow_to_help(backend: Backend, help: Help) -> Backend:
         new_conversation_args=confirmed(backend.new_conversation_args),
         resume_args=confirmed(backend.resume_args),
         fork_args=confirmed(backend.fork_args),
+        resuming=replace(backend.resuming, folder_args=confirmed(backend.resuming.folder_args)),
         title_args=confirmed(backend.title_args),
         instruction_args=confirmed(backend.instruction_args),
         # The main help shows only a subcommand's name. Without it, the CLI asks for a login when it starts.

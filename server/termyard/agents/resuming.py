@@ -1,7 +1,7 @@
 """Describes what a CLI needs to go on with a conversation: in another folder, on its default model, or much later."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from termyard.agents.arguments import Arguments
@@ -16,17 +16,21 @@ class DefaultsQuery:
     kept: tuple[str, ...]
     args: Arguments
     requests: bytes = b""
-    # Takes the output so far, the chosen model, and the environment. Raises one of `PARSE_ERRORS` until the output is
-    # complete. It may read the disk.
-    parse: Callable[[str, str | None, Mapping[str, str]], ModelChoices]
+    # Needed for a CLI that waits for more requests.
+    is_answered: Callable[[str], bool] = lambda _: False
+    # Takes the output, and the launch's folder and environment. It may read the disk.
+    parse: Callable[[str, Path, Mapping[str, str]], ModelChoices]
 
 
 @dataclass(frozen=True, kw_only=True)
 class ResumeSpec:
-    # These take the launch's folder, for a CLI that would return to the conversation's last one.
+    # These take the folder to go on in, for a CLI that would return to the conversation's last one.
     folder_args: Arguments | None = None
+    # These tell our plug-in that the user has chosen the launch's folder for the conversation.
+    move_variables: Mapping[str, str] = field(default_factory=dict)
     # Moves a transcript to where the CLI looks for it from a working folder, unless it is there. Blocking.
     move_transcript: Callable[[Path, Path], None] | None = None
-    # Maps a conversation's id to globs for those of its files that the CLI deletes after a time.
+    # Maps a conversation's id to globs for the files and folders that the CLI deletes with an old transcript.
+    # None if it deletes no transcripts.
     expiring_files: Callable[[str], tuple[str, ...]] | None = None
     defaults: DefaultsQuery | None = None

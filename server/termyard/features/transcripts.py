@@ -13,6 +13,7 @@ from termyard.agents.transcripts.pages import PagePosition, PageQuery, Transcrip
 from termyard.core.module import Module
 from termyard.core.permissions import Right
 from termyard.core.routing import BY_ID
+from termyard.features.conversations.backups import TranscriptBackups
 from termyard.launch.catalog import Catalog
 from termyard.model.base import IdRequest, Output
 from termyard.model.errors import Problem
@@ -64,7 +65,8 @@ NOT_STARTED = NoTranscript(reason="not_started", message="Nothing has been said 
 
 
 class ConversationReader:
-    def __init__(self, catalog: Catalog, sessions: SessionStore) -> None:
+    def __init__(self, catalog: Catalog, sessions: SessionStore, backups: TranscriptBackups) -> None:
+        self._backups = backups
         self._sessions = sessions
         self._catalog = catalog
         # It has its own threads, so that a slow disk can't keep a hook waiting for one.
@@ -78,8 +80,9 @@ class ConversationReader:
             folder = await self._find_folder(record, pager)
             # Until a fork has been saved, show its parent's conversation.
             for id in filter(None, (conversation.id, None if conversation.has_history else conversation.fork_of)):
-                if transcript := await self._read(pager, folder, id, request):
-                    return transcript
+                for each in filter(None, (folder, self._backups.folder_of(record))):
+                    if transcript := await self._read(pager, each, id, request):
+                        return transcript
         except (OSError, Problem) as error:
             message = f"The conversation can't be read: {getattr(error, 'strerror', None) or error}"
             return Transcript(missing=NoTranscript(reason="unreadable", message=f"{message.rstrip('.')}."))

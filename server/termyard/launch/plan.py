@@ -14,7 +14,7 @@ from termyard.agents.modes import ModeContext
 from termyard.agents.status_sources import HookContext
 from termyard.launch.environment import Environment
 from termyard.launch.request import Launch, ServerEndpoints
-from termyard.model.choices import Choices, is_name
+from termyard.model.choices import Choices, ModelChoices, is_name
 from termyard.model.config import McpServer
 from termyard.model.errors import Invalid
 from termyard.model.tools import OWN_SERVER, ToolConnection
@@ -104,24 +104,20 @@ def plan_arguments(
             raise Invalid(f"{definition.label} has no known login command.", code="bad_choice")
         return join(own_args, Attachment(backend.login_args))
     given = {argument.partition("=")[0] for argument in (*own_args, *launch.extra_args)}
-    hooks = _attach_hooks(backend, launch.endpoints, own_args, given, env)
+    hooks = _attach_hooks(backend, help, launch.endpoints, own_args, env, cwd)
     other_args = Attachment((*own_args, *hooks.args, *launch.extra_args), hooks.files)
     mode = _plan_mode(backend, launch, choices, other_args, {**env, **tools.attachment.env}, cwd)
-    chosen = (
-        *(mode.args if mode else ()),
-        *_filled(backend.model_args, choices.model),
-        *_filled(backend.effort_args, choices.effort),
-        *_filled(backend.tier_args, choices.service_tier),
-        *_filled(backend.context_args, choices.context_window),
-    )
+    chosen = (*(mode.args if mode else ()), *_model_args(backend, help, choices, launch.defaults, given))
     overridden = [chosen]
     if mode:
         overridden += [*backend.permission_args.values(), *((flag,) for flag in backend.other_permission_flags)]
     conversation = _conversation_args(definition, backend, launch)
     own_conversation = [backend.continue_flags, backend.resume_args or (), backend.new_conversation_args or ()]
     own_conversation += [backend.fork_args or ()]
+    moving = Attachment()
     if launch.resume or launch.fork_of:
-        overridden += own_conversation
+        moving = _plan_folder(backend, help, launch, cwd, given)
+        overridden += [*own_conversation, moving.args]
     elif not given.isdisjoint(_flags_in(own_conversation, help)):
         conversation = ()
     takes_title = is_name(launch.title or "") and (backend.titles_resumed or not launch.resume)
@@ -131,11 +127,12 @@ def plan_arguments(
         *tools.attachment.args,
         *chosen,
         *_filled(backend.title_args, launch.title if takes_title else None),
+        *moving.args,
         *conversation,
         *launch.extra_args,
         *_prompt_args(definition, backend, help, launch, tools.prompt_suffix, env),
     )
-    parts = (hooks, tools.attachment, mode or Attachment())
+    parts = (hooks, tools.attachment, moving, mode or Attachment())
     files = {path: text for part in parts for path, text in part.files.items()}
     ours = Attachment(args, files, {name: value for part in parts for name, value in part.env.items()})
     return join(_without(own_args, _flags_in(overridden, help)), ours)
@@ -152,10 +149,39 @@ def _plan_mode(
         return None
     is_resumed = launch.resume or launch.fork_of is not None
     context = ModeContext(
-        args=args, other_args=other_args, env=env, cwd=cwd, is_resumed=is_resumed, has_prompt=launch.has_prompt
+        args=args,
+        other_args=other_args,
+        env=env,
+        cwd=cwd,
+        is_resumed=is_resumed,
+        has_prompt=launch.has_prompt,
+        conversation=launch.conversation_id if launch.resume else launch.fork_of,
     )
     more = backend.modes.enforce(context) if backend.modes else Attachment()
     return replace(more, args=(*args, *more.args))
+
+
+def _model_args(backend: Backend, help: Help, choices: Choices, defaults: ModelChoices, given: set[str]) -> Arguments:
+    """Return the flags for the model and its traits. A default yields to a long flag in the user's own `args`."""
+    templates = {
+        "model": backend.model_args,
+        "effort": backend.effort_args,
+        "service_tier": backend.tier_args,
+        "context_window": backend.context_args,
+    }
+    args: list[str] = []
+    for name, template in templates.items():
+        default = getattr(defaults, name) if given.isdisjoint(_flags_in([template or ()], help)) else None
+        args += _filled(template, getattr(choices, name) or default)
+    return tuple(args)
+
+
+def _plan_folder(backend: Backend, help: Help, launch: Launch, cwd: Path, given: set[str]) -> Attachment:
+    """Return what keeps a resumed or forked conversation from returning to a folder that the session has left."""
+    template = backend.resuming.folder_args
+    is_set_by_user = template and not given.isdisjoint(help.spellings(template[0]))
+    args = () if is_set_by_user and not launch.is_moved else _filled(template, launch.folder or str(cwd))
+    return Attachment(args, env=backend.resuming.move_variables if launch.is_moved else {})
 
 
 def _filled(template: Arguments | None, value: str | None) -> Arguments:
@@ -174,11 +200,12 @@ def _conversation_args(definition: Definition, backend: Backend, launch: Launch)
 
 
 def _attach_hooks(
-    backend: Backend, endpoints: ServerEndpoints | None, args: Arguments, given: set[str], env: Environment
+    backend: Backend, help: Help, endpoints: ServerEndpoints | None, args: Arguments, env: Environment, cwd: Path
 ) -> Attachment:
     hooks = backend.hooks
-    if hooks and hooks.attach and endpoints and endpoints.hook_client and given.isdisjoint(hooks.conflicting_flags):
-        return hooks.attach(HookContext((str(endpoints.hook_client), backend.id), endpoints.folder, env, args))
+    if hooks and hooks.attach and endpoints and endpoints.hook_client:
+        client = (str(endpoints.hook_client), backend.id)
+        return hooks.attach(HookContext(client, endpoints.folder, env, args, cwd=cwd, version=help.version))
     return Attachment()
 
 
@@ -206,7 +233,7 @@ def _without(args: Arguments, takes_value: dict[str, bool]) -> Arguments:
 def _prompt_args(
     definition: Definition, backend: Backend, help: Help, launch: Launch, prompt_suffix: str, env: Environment
 ) -> Arguments:
-    if not launch.has_prompt:
+    if not launch.has_prompt or (backend.input and not backend.prompt_args):  # The second is typed after the launch.
         return ()
     prompt = f"{launch.prompt}{prompt_suffix}"
     if not (template := (launch.fork_of and backend.fork_prompt_args) or backend.prompt_args):

@@ -22,6 +22,16 @@ ModelSource = Literal["runtime", "fallback", "none"]
 MAX_NAMED_CHOICES = 30
 
 
+class RefusedChoice(Invalid):
+    """The agent or its model lacks what was chosen for `choice`, a field of `Choices`."""
+
+    code = "bad_choice"
+
+    def __init__(self, subject: str, choice: str, value: str, valid: Collection[str]) -> None:
+        super().__init__(_refusal(subject, choice.removeprefix("model_").replace("_", " "), value, list(valid)))
+        self.choice = choice
+
+
 @dataclass(frozen=True)
 class ModelOptions:
     """The models that one agent and account offer. The picker shows the same ones."""
@@ -90,15 +100,15 @@ def preflight(label: str, backend: Backend, options: ModelOptions, choices: Choi
     """Return the checked choices. Where the CLI encodes traits in the model id, they move there."""
     model = _model(label, backend, options, choices.model, resuming=resuming)
     subject = f"{label}'s model {choices.model!r}" if choices.model else label
-    _require(label, "permission mode", choices.permission_mode, backend.permission_args)
+    _require(label, choices, "permission_mode", backend.permission_args)
     modes = [mode for mode in backend.permission_args if mode not in model.refused_permission_modes]
-    _require(subject, "permission mode", choices.permission_mode, modes)
+    _require(subject, choices, "permission_mode", modes)
     if resuming and choices.model and not options.find(choices.model):
         return choices  # The model is no longer listed, and these traits were checked at the first launch.
-    _require(subject, "effort", choices.effort, model.efforts)
-    _require(subject, "mode", choices.model_mode, model.modes)
-    _require(subject, "service tier", choices.service_tier, model.service_tiers)
-    _require(subject, "context window", choices.context_window, model.context_windows)
+    _require(subject, choices, "effort", model.efforts)
+    _require(subject, choices, "model_mode", model.modes)
+    _require(subject, choices, "service_tier", model.service_tiers)
+    _require(subject, choices, "context_window", model.context_windows)
     if not model.variants:
         return choices
     variant = _variant(subject, model, choices)
@@ -131,11 +141,15 @@ def _variant(subject: str, model: Model, choices: Choices) -> Variant:
     )
 
 
-def _require(subject: str, trait: str, value: str | None, valid: Collection[str]) -> None:
-    if value is not None and value not in valid:
-        raise _invalid_choice(subject, trait, value, list(valid))
+def _require(subject: str, choices: Choices, choice: str, valid: Collection[str]) -> None:
+    if (value := getattr(choices, choice)) is not None and value not in valid:
+        raise RefusedChoice(subject, choice, value, valid)
 
 
 def _invalid_choice(subject: str, trait: str, value: str, valid: list[str]) -> Invalid:
+    return Invalid(_refusal(subject, trait, value, valid), code="bad_choice")
+
+
+def _refusal(subject: str, trait: str, value: str, valid: list[str]) -> str:
     named = ", ".join([*valid[:MAX_NAMED_CHOICES], *["…"] * (len(valid) > MAX_NAMED_CHOICES)]) or "none"
-    return Invalid(f"{subject} has no {trait} '{value}'. Valid choices: {named}.", code="bad_choice")
+    return f"{subject} has no {trait} '{value}'. Valid choices: {named}."

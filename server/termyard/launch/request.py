@@ -31,6 +31,10 @@ class SetUpCommand:
 class Launch:
     agent: str
     cwd: str
+    # Where the conversation works, if it has left `cwd`.
+    folder: str | None = None
+    # The user has chosen `cwd` for a conversation that began elsewhere.
+    is_moved: bool = False
     choices: Choices = field(default_factory=Choices)
     # A mode read from the CLI, to be restored. Set it with `in_mode`.
     kept_mode: ModeInForce = field(default_factory=ModeInForce)
@@ -44,6 +48,8 @@ class Launch:
     resume: bool = False
     # The id of the conversation to fork.
     fork_of: str | None = None
+    # The CLI's config folder that holds the conversation to resume or fork.
+    cli_folder: str | None = None
     # A title that the user chose.
     title: str | None = None
     # The conversation already uses this model, so it need not be listed.

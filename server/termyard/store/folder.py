@@ -82,6 +82,7 @@ class DataFolder:
         self.sessions = self.path / "sessions"
         self.runs = self.path / "runs"
         self.uploads = self.path / "uploads"
+        self.conversations = self.path / "conversations"
         self.programs = self.path / "bin"
         self.accounts = self.path / "accounts"
         self.catalog = self.path / "catalog"

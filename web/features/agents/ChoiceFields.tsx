@@ -5,7 +5,15 @@ import { type Agent, api, useAction } from "#core";
 import { Button, Callout, Options, Problem, SelectField, TextField, useAge } from "#core/ui";
 import { onMachine } from "../projects/projects";
 import { hasCapability, refreshCatalogOf, signInToAgent } from "./catalog";
-import { type AgentPicker, findModel, MODE_LABELS, MODEL_TRAITS, modeOption, takesTypedModel } from "./choices";
+import {
+  type AgentPicker,
+  CLI_DEFAULT,
+  findModel,
+  MODE_LABELS,
+  MODEL_TRAITS,
+  modeOption,
+  takesTypedModel,
+} from "./choices";
 
 const KEEP = "keep";
 
@@ -29,7 +37,7 @@ export function ChoiceFields({ picker, keptMode }: Props) {
           onChange={(value) => setTraits({ [name]: value })}
         >
           <option value="">Default</option>
-          <Options items={model[list]} />
+          <Options items={model[list].map((id) => (id === CLI_DEFAULT ? { id, label: "standard" } : id))} />
         </SelectField>
       ))}
       {modes.length > 0 && (
@@ -91,7 +99,9 @@ const OTHER = "-other";
 
 export function ModelField({ picker }: { picker: AgentPicker }) {
   const { agent, account, choices, preferences, setPreference } = picker;
-  const { items, diagnostic } = agent.models;
+  const { diagnostic } = agent.models;
+  // Our Default is whatever the user's config gives. A CLI's own entry of that name ignores the config.
+  const items = agent.models.items.map((each) => (each.id === CLI_DEFAULT ? { ...each, label: "Recommended" } : each));
   const [wantsToType, setWantsToType] = useState(false);
   const isTyping =
     takesTypedModel(agent) && (wantsToType || Boolean(choices.model && !findModel(items, choices.model)));
@@ -115,7 +125,7 @@ export function ModelField({ picker }: { picker: AgentPicker }) {
           <Options group="Legacy" items={items.filter((model) => model.legacy)} />
           {takesTypedModel(agent) && <option value={OTHER}>Type an id…</option>}
         </SelectField>
-        {isTyping && <TextField label="Model id" maxLength={200} value={preferences.model ?? ""} onChange={type} />}
+        {isTyping && <TextField label="Model id" value={preferences.model ?? ""} onChange={type} />}
       </div>
       <ModelListStatus agent={agent} account={account} />
       {diagnostic && <Callout text={diagnostic} />}

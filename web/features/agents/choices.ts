@@ -18,6 +18,9 @@ export const MODE_LABELS: Record<Mode, string> = {
   bypass: "Bypass all checks",
 };
 
+/** The id that some CLIs give to a model or a context window of their own choosing. */
+export const CLI_DEFAULT = "default";
+
 export const modeOption = (id: Mode) => ({ id, label: MODE_LABELS[id] });
 
 type Traits = Partial<Record<(typeof MODEL_TRAITS)[number]["name"], string>>;
@@ -41,7 +44,16 @@ export type AgentOptions = Pick<Agent, "capabilities" | "models" | "permission_m
 
 export function findModel(models: Model[], id: string | null | undefined): Model | undefined {
   if (!id) return undefined;
-  return models.find((model) => model.id === id) ?? models.find((model) => model.aliases.includes(id));
+  const named = models.filter((model) => model.aliases.includes(id));
+  return models.find((model) => model.id === id) ?? named.find((model) => model.id !== CLI_DEFAULT) ?? named[0];
+}
+
+/** Adds the model that a session runs, which may have been chosen inside the CLI and not be listed. */
+export function withModel<Offer extends AgentOptions>(offer: Offer, id: string | null | undefined): Offer {
+  const { items, unnamed } = offer.models;
+  if (!id || findModel(items, id)) return offer;
+  const model = { ...unnamed, id, label: id, aliases: [], legacy: false };
+  return { ...offer, models: { ...offer.models, items: [...items, model] } };
 }
 
 export function takesTypedModel({ capabilities, models }: AgentOptions): boolean {
@@ -86,8 +98,9 @@ export type AgentPicker = ReturnType<typeof useAgentPicker>;
 
 /**
  * Holds a form's choices for one agent. They are derived from preferences, so they stay valid as the catalog changes.
+ * A session's form also offers `currentModel`.
  */
-export function useAgentPicker(listed: Agent, initial?: Preferences) {
+export function useAgentPicker(listed: Agent, initial?: Preferences, currentModel?: string | null) {
   const [edited, setEdited] = useState<ReadonlyMap<string, Preferences>>(new Map());
   const preferences = edited.get(listed.id) ?? initial ?? savedPreferences(listed.id);
   const allAccounts = useCatalog((catalog) => catalog.accounts, listed.machine);
@@ -95,7 +108,8 @@ export function useAgentPicker(listed: Agent, initial?: Preferences) {
   const accounts = managed.length > 0 ? [OWN_LOGIN, ...managed] : [];
   const account = accounts.find(({ id }) => id === preferences.account)?.id;
   const known = useAgentWithAccount(listed, account);
-  const agent: Agent = known ?? { ...listed, refreshing: true, auth: "unknown", reason: null, api_key_variable: null };
+  const loading: Agent = { ...listed, refreshing: true, auth: "unknown", reason: null, api_key_variable: null };
+  const agent = withModel(known ?? loading, currentModel);
   const settled = resolveChoices(agent, preferences);
   const lostAccount =
     preferences.account && !account && preferences.account !== OWN_LOGIN.id ? ["a deleted account"] : [];
@@ -114,7 +128,7 @@ export function useAgentPicker(listed: Agent, initial?: Preferences) {
    */
   async function confirm() {
     const offer = known ?? (await fetchAgent(listed, account));
-    const { choices } = resolveChoices(offer, preferences);
+    const { choices } = resolveChoices(withModel(offer, currentModel), preferences);
     const remember = () => savePreferences(listed.id, preferencesAfterLaunch(preferences, choices, account));
     return { choices: { ...choices, account }, revision: offer.revision, remember };
   }

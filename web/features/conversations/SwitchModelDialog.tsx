@@ -1,14 +1,17 @@
 /** Restarts a session with another model or permission mode. */
 import { Dialog } from "radix-ui";
 import { useState } from "react";
+import { flushSync } from "react-dom";
 import { type Agent, api, byId, focusContent, type RestartRequest, type Session, useAction } from "#core";
-import { Button, Callout, closeDialog, Form, Modal, Problem } from "#core/ui";
+import { Button, Callout, closeDialog, Form, Modal, Problem, startNode } from "#core/ui";
 import { ChoiceFields, LaunchWarnings, ModelField } from "../agents/ChoiceFields";
 import { findAgent, useCatalog } from "../agents/catalog";
 import { findModel, MODEL_TRAITS, type Preferences, useAgentPicker } from "../agents/choices";
+import { closeCompletionsFirst } from "../machines/FolderField";
 import { modeLabel } from "../sessions/SessionHeader";
 import { isInTurn, useSession } from "../sessions/sessions";
-import { isConversationLost } from "./actions";
+import { isConversationLost, isFolderMissing } from "./actions";
+import { useNewFolder } from "./FolderDialog";
 
 export function SwitchModelDialog({ id }: { id: string }) {
   const session = useSession(id);
@@ -30,8 +33,9 @@ export function SwitchModelDialog({ id }: { id: string }) {
       }
       isTall
       onClose={close}
+      onEscapeKeyDown={closeCompletionsFirst}
     >
-      <SwitchModelForm session={session} agent={agent} onDone={close} />
+      <SwitchModelForm session={session} agent={agent} />
     </Modal>
   );
 }
@@ -48,27 +52,38 @@ function keptModeLabel(session: Session): string {
   return `As now (${modeLabel(session) ?? "Default"})`;
 }
 
-function SwitchModelForm({ session, agent, onDone }: { session: Session; agent: Agent; onDone(): void }) {
-  const picker = useAgentPicker(agent, preferencesOf(session, agent));
+function SwitchModelForm({ session, agent }: { session: Session; agent: Agent }) {
+  const picker = useAgentPicker(agent, preferencesOf(session, agent), session.model);
   const { run, isPending, problem } = useAction();
   const [isLost, setLost] = useState(false);
+  const [isAskingFolder, setAskingFolder] = useState(false);
+  const newFolder = useNewFolder(session);
   const isBusy = isInTurn(session.status);
   const { permission_mode: mode } = session;
   const isUnchosen = picker.preferences.permission_mode === undefined;
   const refusedMode = mode && picker.model.refused_permission_modes.includes(mode) ? mode : undefined;
 
-  async function restart(fresh: boolean) {
+  async function send(fresh: boolean) {
     const { choices } = await picker.confirm();
     const body: RestartRequest = { fresh, model: choices.model ?? null };
+    if (isAskingFolder) body.cwd = newFolder.folder;
     // The server keeps the mode in force, which may have changed since this tab last heard.
     if (!isUnchosen || refusedMode) body.permission_mode = choices.permission_mode ?? null;
     for (const { name } of MODEL_TRAITS) body[name] = choices[name] ?? null;
-    await api.POST("/api/sessions/{id}/restart", { ...byId(session.id), body }).catch((error) => {
+    try {
+      await api.POST("/api/sessions/{id}/restart", { ...byId(session.id), body });
+    } catch (error) {
       if (isConversationLost(error)) setLost(true);
-      throw error;
-    });
-    onDone();
+      if (!isFolderMissing(error)) throw error;
+      setAskingFolder(true);
+      return null;
+    }
+    if (isAskingFolder) newFolder.accept();
+    flushSync(closeDialog);
+    return session.id;
   }
+
+  const restart = (fresh: boolean) => startNode(() => send(fresh), focusContent);
 
   return (
     <Form onSubmit={() => run(() => restart(false))}>
@@ -79,11 +94,18 @@ function SwitchModelForm({ session, agent, onDone }: { session: Session; agent: 
         picker={{ ...picker, dropped: [...picker.dropped, ...(isUnchosen && refusedMode ? [refusedMode] : [])] }}
       />
       {isBusy && <Callout text="The agent is in the middle of a turn. Switching now interrupts it." />}
+      {session.background.length > 0 && (
+        <Callout
+          text={`Switching ends what it runs in the background: ${session.background.map(({ title }) => title).join(", ")}.`}
+        />
+      )}
+      {isAskingFolder && <Callout text={newFolder.question} />}
+      {isAskingFolder && newFolder.field}
       <footer>
         <Problem text={problem} />
         {isLost && <Button onClick={() => run(() => restart(true))}>Start a new conversation</Button>}
         <Dialog.Close className="button">Cancel</Dialog.Close>
-        <Button type="submit" variant={isBusy ? "destructive" : "primary"}>
+        <Button type="submit" variant={isBusy || session.background.length > 0 ? "destructive" : "primary"}>
           {isPending ? "Switching…" : isBusy ? "Interrupt and switch" : "Switch"}
         </Button>
       </footer>

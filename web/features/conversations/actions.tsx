@@ -2,8 +2,17 @@
 import { CircleAlert, CircleParking, Play, RotateCw, X } from "lucide-react";
 import { create } from "zustand";
 import { useShallow } from "zustand/react/shallow";
-import { api, bodyOf, byId, codeOf, counted, focusContent, goToNode, type Session, useAction } from "#core";
-import { Button, IconButton, Problem, ServerParagraph, showError, useClickGuard } from "#core/ui";
+import { api, bodyOf, byId, codeOf, counted, focusContent, goToNode, revealNode, type Session, useAction } from "#core";
+import {
+  Button,
+  IconButton,
+  Problem,
+  ServerParagraph,
+  showDialog,
+  showError,
+  startNode,
+  useClickGuard,
+} from "#core/ui";
 import { useMachineStore } from "../machines";
 import { useSessionStore } from "../sessions/sessions";
 
@@ -15,7 +24,7 @@ export function ResumeBar({ session }: { session: Session }) {
       <div className="resume-bar row" role="alert">
         <CircleAlert size={16} className="problem" />
         <ServerParagraph text={failure} />
-        <Button onClick={() => startNewConversation(session.id)}>Start a new conversation</Button>
+        <Remedy session={session} />
       </div>
     );
   }
@@ -30,6 +39,18 @@ export function ResumeBar({ session }: { session: Session }) {
         Resume
       </Button>
     </div>
+  );
+}
+
+/** The button that gets past a failed resume. */
+export function Remedy({ session, isGuarded }: { session: Session; isGuarded?: boolean }) {
+  const [label, run] = needsFolder(session)
+    ? ["Choose its folder…", restartSession]
+    : ["Start a new conversation", startNewConversation];
+  return (
+    <Button aria-disabled={isGuarded} onClick={() => isGuarded || run(session)}>
+      {label}
+    </Button>
   );
 }
 
@@ -62,7 +83,7 @@ export function ResumeAll() {
   const offline = useMachineStore().machines.flatMap(({ id, state }) => (state === "online" ? [] : id));
   const lost = useSessionStore(
     useShallow(({ sessions }) =>
-      Object.values(sessions).filter((each) => each.lost && !offline.includes(each.machine)),
+      Object.values(sessions).filter((each) => each.lost && each.stall && !offline.includes(each.machine)),
     ),
   );
   const failed = useSessionStore(
@@ -89,11 +110,7 @@ export function ResumeAll() {
             {session.title}
           </button>
           <ServerParagraph className="problem" text={session.resume_problem} />
-          {session.can_resume && (
-            <Button aria-disabled={isGuarded} onClick={() => isGuarded || startNewConversation(session.id)}>
-              Start a new conversation
-            </Button>
-          )}
+          {(session.can_resume || needsFolder(session)) && <Remedy session={session} isGuarded={isGuarded} />}
         </div>
       ))}
       <Problem text={problem} />
@@ -120,30 +137,55 @@ export function isConversationLost(error: unknown): boolean {
   return codeOf(error) === "conversation_lost";
 }
 
+export const isFolderMissing = (error: unknown) => codeOf(error) === "folder_missing";
+
+export const needsFolder = (session: Session) => session.resume_problem_code === "folder_missing";
+
+/** Starts a session's program, in another folder if one is given. Returns the id of the session that runs it. */
+export type Start = (cwd?: string) => Promise<string>;
+
+export async function restart({ id }: Session, cwd?: string, fresh = false): Promise<string> {
+  await api.POST("/api/sessions/{id}/restart", { ...byId(id), body: { fresh, cwd } });
+  return id;
+}
+
+/** Runs `start`, and asks for a new folder if the session's is gone. `verb` labels the button of that question. */
+function startOrAsk(session: Session, verb: string, progress: string, start: Start, go?: (id: string) => void): void {
+  function recover(error: unknown): null {
+    if (isFolderMissing(error)) {
+      showDialog(import("./FolderDialog").then(({ FolderDialog }) => <FolderDialog {...{ session, verb, start }} />));
+    } else if (!isConversationLost(error)) {
+      throw error; // A lost conversation shows on the session itself.
+    }
+    return null;
+  }
+  showingProgress(session.id, progress, () => startNode(() => start().catch(recover), go));
+}
+
 /** Restarts a session, resuming its conversation if it has one. */
 export function restartSession(session: Session): void {
-  focusContent(session.id);
-  showingProgress(session.id, session.can_resume ? "Resuming…" : "Restarting…", () =>
-    api.POST("/api/sessions/{id}/restart", { ...byId(session.id), body: {} }).catch((error) => {
-      if (!isConversationLost(error)) throw error; // That error shows on the session itself.
+  const [verb, progress] = session.can_resume ? ["Resume", "Resuming…"] : ["Restart", "Restarting…"];
+  startOrAsk(session, verb, progress, (cwd) => restart(session, cwd), focusContent);
+}
+
+export function startNewConversation(session: Session): void {
+  revealNode(session.id);
+  startOrAsk(session, "Start a new conversation", "Starting…", (cwd) => restart(session, cwd, true));
+}
+
+export function park(session: Session): void {
+  showingProgress(session.id, "Parking…", () =>
+    api.POST("/api/sessions/{id}/park", { ...byId(session.id), body: {} }).catch((error) => {
+      if (codeOf(error) !== "background_commands") throw error;
+      showDialog(
+        import("./ParkDialog").then(({ ParkDialog }) => <ParkDialog session={session} warning={error.message} />),
+      );
     }),
   );
 }
 
-function startNewConversation(id: string): void {
-  goToNode(id);
-  showingProgress(id, "Starting…", () =>
-    api.POST("/api/sessions/{id}/restart", { ...byId(id), body: { fresh: true } }),
-  );
-}
-
-export function park(id: string): void {
-  showingProgress(id, "Parking…", () => api.POST("/api/sessions/{id}/park", byId(id)));
-}
-
-export function fork(id: string): void {
-  showingProgress(id, "Forking…", async () => {
-    const child = await bodyOf(api.POST("/api/sessions/{id}/branch", { ...byId(id), body: {} }));
-    goToNode(child.id);
-  });
+export function fork(session: Session): void {
+  const start: Start = async (cwd) =>
+    (await bodyOf(api.POST("/api/sessions/{id}/branch", { ...byId(session.id), body: { cwd } }))).id;
+  startOrAsk(session, "Fork", "Forking…", start);
 }

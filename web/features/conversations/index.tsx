@@ -29,7 +29,7 @@ export default {
       title: "Resume all",
       icon: Play,
       section: "Conversation",
-      isOffered: () => allSessions().some(({ lost }) => lost),
+      isOffered: () => allSessions().some(({ lost, stall }) => lost && stall),
       run: () => resumeAll().catch(showError),
     }),
     sessionCommands.entries(
@@ -47,7 +47,7 @@ export default {
         keywords: "branch copy",
         section: "Conversation",
         isOffered: ({ can_branch }) => can_branch,
-        run: ({ id }) => fork(id),
+        run: fork,
       },
       {
         title: "Switch model…",
@@ -64,7 +64,7 @@ export default {
         hint: "Frees its memory",
         isOffered: ({ can_park }) => can_park,
         obstacle: ({ status }) => (isInTurn(status) ? "After this turn" : null),
-        run: ({ id }) => park(id),
+        run: park,
       },
     ),
   ],

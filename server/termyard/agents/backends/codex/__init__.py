@@ -7,6 +7,7 @@ from termyard.agents.backends.codex.hooks import HOOKS
 from termyard.agents.backends.codex.input import INPUT
 from termyard.agents.backends.codex.models import DISCOVERY, EFFORTS
 from termyard.agents.backends.codex.modes import MODES
+from termyard.agents.backends.codex.resuming import RESUMING
 from termyard.agents.backends.codex.terminal import SCREENS, TITLES
 from termyard.agents.backends.codex.transcript import PAGER, TRANSCRIPTS
 from termyard.agents.models import Model
@@ -45,6 +46,7 @@ BACKEND = Backend(
     efforts=EFFORTS,
     fallback_models=(Model(id="gpt-6.3-astra", label="GPT-6.3-Astra"), Model(id="gpt-6.2-sol", label="GPT-6.2-Sol")),
     discovery=DISCOVERY,
+    resuming=RESUMING,
     hooks=HOOKS,
     input=INPUT,
     mcp=MCP,

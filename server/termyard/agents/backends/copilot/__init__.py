@@ -9,6 +9,7 @@ from termyard.agents.backends.copilot.accounts import ACCOUNTS
 from termyard.agents.backends.copilot.hooks import HOOKS
 from termyard.agents.backends.copilot.input import INPUT
 from termyard.agents.backends.copilot.modes import MODES
+from termyard.agents.backends.copilot.resuming import RESUMING
 from termyard.agents.backends.copilot.terminal import SCREENS
 from termyard.agents.backends.copilot.transcript import PAGER, TRANSCRIPTS
 from termyard.agents.discovery import Discovery, ModelListing, replies_by_id
@@ -110,6 +111,7 @@ BACKEND = Backend(
         Model(id="gpt-6.1-sol", label="GPT-6.1 Sol"),
     ),
     discovery=DISCOVERY,
+    resuming=RESUMING,
     hooks=HOOKS,
     input=INPUT,
     mcp=MCP,

@@ -6,6 +6,7 @@ from termyard.agents.backends.gemini.extension import MCP
 from termyard.agents.backends.gemini.hooks import HOOKS
 from termyard.agents.backends.gemini.input import INPUT
 from termyard.agents.backends.gemini.modes import MODES
+from termyard.agents.backends.gemini.resuming import RESUMING
 from termyard.agents.backends.gemini.terminal import SCREENS, TITLES
 from termyard.agents.backends.gemini.transcript import PAGER, TRANSCRIPTS
 from termyard.agents.discovery import Discovery, ModelListing, json_values
@@ -52,6 +53,7 @@ BACKEND = Backend(
     login_args=(),
     fallback_models=(Model(id="auto", label="Auto", is_default=True), Model(id="gemini-2.5-pro", label="2.5 Pro")),
     discovery=Discovery(args=("models", "list", "-o", "json"), needs=("models",), parse=_parse),
+    resuming=RESUMING,
     hooks=HOOKS,
     input=INPUT,
     mcp=MCP,

@@ -7,6 +7,7 @@ from termyard.agents.backends.opencode.attach import MCP
 from termyard.agents.backends.opencode.hooks import HOOKS
 from termyard.agents.backends.opencode.input import INPUT
 from termyard.agents.backends.opencode.modes import MODES
+from termyard.agents.backends.opencode.resuming import RESUMING
 from termyard.agents.backends.opencode.transcript import PAGER
 from termyard.agents.discovery import Discovery, ModelListing, json_objects
 from termyard.agents.models import Model
@@ -51,6 +52,7 @@ BACKEND = Backend(
     fork_prompt_args=("--", "{}"),  # Our plug-in submits it.
     login_args=("auth", "login"),
     discovery=DISCOVERY,
+    resuming=RESUMING,
     hooks=HOOKS,
     input=INPUT,
     mcp=MCP,

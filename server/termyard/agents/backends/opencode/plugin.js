@@ -1,8 +1,11 @@
 // Termyard's plug-in for OpenCode's terminal interface.
 
+import { execFile } from "node:child_process";
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { parseArgs } from "node:util";
+import { parseArgs, promisify } from "node:util";
 import { HookSender } from "./hook-sender.js";
 import { listen } from "./mailbox.js";
 import { promptIn, submit } from "./prompts.js";
@@ -27,8 +30,12 @@ async function tui(api, { client }) {
     api.event.on(type, (event) => ignoreErrors(() => watcher.handleEvent(event)));
   }
   const agent = flags.agent && (await selectAgent(api, flags.agent).catch(() => flags.agent));
-  if (flags.fork) await enterFork(api, agent).catch(() => {});
-  else if (flags.session && flags.model) await switchModel(api.client, flags).catch(() => {});
+  if (flags.fork) {
+    await enterFork(api, agent).catch(() => {});
+  } else if (flags.session) {
+    await moveHere(api.client, flags.session).catch(() => {});
+    if (flags.model) await switchModel(api.client, flags).catch(() => {});
+  }
 
   ignoreErrors(() => takePrompts(api, sender));
   watcher.start();
@@ -43,8 +50,8 @@ async function selectAgent({ client, keymap, state }, name) {
   const names = data.filter((each) => each.mode !== "subagent" && !each.hidden).map((each) => each.name);
   const index = names.findIndex((each) => each.toLowerCase() === name);
   if (index < 0 || names.includes(name)) return name;
-  const deadline = Date.now() + START_MILLISECONDS;
-  while (!state.ready && Date.now() < deadline) await sleep(POLL_MILLISECONDS);
+  const deadline = performance.now() + START_MILLISECONDS;
+  while (!state.ready && performance.now() < deadline) await sleep(POLL_MILLISECONDS);
   for (let step = 0; step < index; step++) keymap.runCommand("agent.cycle");
   return names[index];
 }
@@ -62,13 +69,26 @@ function takePrompts(api, sender) {
 // OpenCode forks only after start-up, and an earlier prompt or --prompt would begin an empty conversation. So a fork's
 // first prompt comes after `--`, where OpenCode ignores it.
 async function enterFork({ route, client }, chosenAgent) {
-  const deadline = Date.now() + START_MILLISECONDS;
-  while (route.current.name !== "session" && Date.now() < deadline) await sleep(POLL_MILLISECONDS);
-  if (process.argv.at(-2) !== "--") return;
+  const deadline = performance.now() + START_MILLISECONDS;
+  while (route.current.name !== "session" && performance.now() < deadline) await sleep(POLL_MILLISECONDS);
   const { sessionID } = route.current.params;
+  await moveHere(client, sessionID).catch(() => {});
+  if (process.argv.at(-2) !== "--") return;
   const { model, agent: lastAgent } = await lastPrompt(client, sessionID);
   const agent = chosenAgent ?? lastAgent;
   await client.session.promptAsync({ sessionID, model, agent, parts: [{ type: "text", text: process.argv.at(-1) }] });
+}
+
+// A conversation keeps its folder, even one that is gone, and OpenCode's own move refuses another project. An import
+// of a conversation that it already has changes only the folder and the project.
+async function moveHere(client, sessionID) {
+  const { data: info } = await client.session.get({ sessionID });
+  const isChosen = process.env.TERMYARD_OPENCODE_MOVE || !existsSync(info.directory);
+  if (!isChosen || info.directory === process.cwd()) return;
+  const file = fileURLToPath(new URL("moved.json", import.meta.url));
+  await writeFile(file, JSON.stringify({ info, messages: [] }), { mode: 0o600 });
+  await promisify(execFile)(process.execPath, ["import", "--pure", file], { timeout: START_MILLISECONDS });
+  await client.session.update({ sessionID, title: info.title }); // This makes it show the new folder.
 }
 
 // A resumed conversation keeps the model of its last prompt, despite --model. So we add a hidden, empty prompt.

@@ -8,6 +8,7 @@ from termyard.agents.backend import Backend
 from termyard.agents.backends.pi.accounts import ACCOUNTS
 from termyard.agents.backends.pi.hooks import HOOKS
 from termyard.agents.backends.pi.input import INPUT
+from termyard.agents.backends.pi.resuming import RESUMING
 from termyard.agents.backends.pi.transcript import PAGER, TRANSCRIPTS
 from termyard.agents.discovery import Discovery, ModelListing, json_lines, json_objects
 from termyard.agents.mcp import Mcp, McpSite, common_entry
@@ -93,6 +94,7 @@ BACKEND = Backend(
     login_args=(),
     efforts=(*DEFAULT_LEVELS, *EXTRA_LEVELS),
     discovery=DISCOVERY,
+    resuming=RESUMING,
     hooks=HOOKS,
     input=INPUT,
     mcp=MCP,

@@ -1,0 +1,33 @@
+"""What Claude Code needs to go on with a conversation. It finds one from any folder, and re-enters its worktree."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from termyard.agents.discovery import json_lines, json_objects
+from termyard.agents.resuming import DefaultsQuery, ResumeSpec
+from termyard.model.base import Json
+from termyard.model.choices import ModelChoices
+
+
+def _responses(output: str) -> list[Json]:
+    return [value["response"] for value in json_objects(output) if value.get("type") == "control_response"]
+
+
+def _parse_defaults(output: str, _cwd: Path, _env: Mapping[str, str]) -> ModelChoices:
+    settings = _responses(output)[0]["response"]
+    return ModelChoices(model=settings["applied"]["model"])
+
+
+RESUMING = ResumeSpec(
+    expiring_files=lambda id: (f"projects/*/{id}", f"file-history/{id}", f"tasks/{id}"),
+    defaults=DefaultsQuery(
+        kept=("model",),
+        args=(
+            *("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
+            *("--no-session-persistence", "--safe-mode"),  # Safe mode starts no hooks or MCP servers.
+        ),
+        requests=json_lines({"type": "control_request", "request_id": "1", "request": {"subtype": "get_settings"}}),
+        is_answered=lambda output: bool(_responses(output)),
+        parse=_parse_defaults,
+    ),
+)
