@@ -10,7 +10,9 @@ from termyard.core.events import on
 from termyard.core.module import Module
 from termyard.core.routing import NAMED_MACHINE
 from termyard.features.agents import AgentRequest, CatalogRefresher
-from termyard.features.conversations import Conversations
+from termyard.features.conversations.backups import TranscriptBackups
+from termyard.features.conversations.restarts import Conversations
+from termyard.features.dependants import DeleteRequest, DependantFinder, Dependants
 from termyard.features.projects import Projects
 from termyard.launch.accounts import Account, AccountList, Accounts
 from termyard.launch.catalog import Catalog
@@ -91,15 +93,32 @@ async def create_account(
     return account
 
 
+@module.operation(
+    "account.dependants", route="GET /api/accounts/{id}/dependants", for_agents=False, machine=NAMED_MACHINE
+)
+async def list_dependants(accounts: Accounts, finder: DependantFinder, request: IdRequest) -> Dependants:
+    """List the sessions, open or closed, and the presets that need an account."""
+    return await finder.of_account(accounts.get(request.id))
+
+
 @module.operation("account.delete", route="DELETE /api/accounts/{id}", for_agents=False, machine=NAMED_MACHINE)
 async def delete_account(
-    accounts: Accounts, sessions: SessionStore, catalog: Catalog, refresher: CatalogRefresher, request: IdRequest
+    accounts: Accounts,
+    finder: DependantFinder,
+    backups: TranscriptBackups,
+    catalog: Catalog,
+    refresher: CatalogRefresher,
+    request: DeleteRequest,
 ) -> None:
-    """Log an account out, and delete it permanently with its conversations. Refused while a session uses it."""
+    """Log an account out, and delete it permanently with its conversations. Refused while a session runs in it."""
     account = accounts.get(request.id)
-    if users := [each.title for each in sessions if each.account == account.id and each.is_running]:
+    needed = await finder.of_account(account)
+    if users := [each.title for each in needed.dependants if each.kind == "running"]:
         raise Conflict(f"The account {account.label!r} is in use by: {', '.join(users)}. Close them first.")
+    if not request.force:
+        needed.refuse_deletion_of(f"The account {account.label!r}")
     await accounts.delete(account, lambda: catalog.log_out(account))
+    await asyncio.gather(*(backups.remove(each.id) for each in needed.dependants if each.kind != "preset"))
     await catalog.forget_account(account)
     refresher.announce()
 

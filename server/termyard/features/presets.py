@@ -4,9 +4,11 @@ import secrets
 from dataclasses import replace
 
 from termyard.core.container import Service
+from termyard.core.events import on
 from termyard.core.module import Module
 from termyard.core.routing import NAMED_MACHINE, machine_of
 from termyard.features.agents import CatalogRefresher
+from termyard.features.dependants import Dependant, DependantsSought
 from termyard.features.projects import Projects
 from termyard.launch.launcher import Launcher
 from termyard.model.base import IdRequest, Output
@@ -70,6 +72,11 @@ class Presets(Service):
         self.all[preset.id] = preset
         self._refresher.announce()
         return preset
+
+    @on(DependantsSought)
+    def add_dependants(self, event: DependantsSought) -> None:
+        matching = (each for each in self.all.values() if event.matches(each.agent, each.account))
+        event.found.extend(Dependant(kind="preset", id=each.id, title=each.label) for each in matching)
 
     async def delete(self, id: str) -> None:
         await self._table.delete(self.get(id).id)

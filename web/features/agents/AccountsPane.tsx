@@ -1,7 +1,8 @@
 /** The Accounts settings: each agent's logins, and which one is active. */
+import { Trash2 } from "lucide-react";
 import { useState } from "react";
-import { type Account, type Agent, api, useAction } from "#core";
-import { Button, DeleteButton, Form, LoadingState, Problem, ServerParagraph, TextInput } from "#core/ui";
+import { type Account, type Agent, api, useAction, useDraft } from "#core";
+import { Button, Form, IconButton, LoadingState, Problem, ServerParagraph, TextInput } from "#core/ui";
 import { byIdOn, onMachine } from "../projects/projects";
 import { AgentIcon } from "./AgentIcon";
 import {
@@ -15,6 +16,7 @@ import {
   useCatalog,
   useFreshCatalog,
 } from "./catalog";
+import { DependantsDialog, forced } from "./Dependants";
 import { AuthState, MachineHint } from "./paneParts";
 
 type Login = Pick<Account, "id" | "label">;
@@ -103,23 +105,34 @@ function AccountRow({ agent, account, onLeave }: { agent: Agent; account: Login;
 }
 
 function DeleteAccount({ account }: { account: Login }) {
+  const [isAsking, setAsking] = useState(false);
   return (
-    <DeleteButton
-      kind="account"
-      name={account.label}
-      warning="Its login and all of its conversations are lost. This can't be undone."
-      onDelete={() => api.DELETE("/api/accounts/{id}", byIdOn(account.id)).then(refreshCatalog)}
-    />
+    <>
+      <IconButton icon={Trash2} label={`Delete account ${account.label}`} onClick={() => setAsking(true)} />
+      {isAsking && (
+        <DependantsDialog
+          kind="account"
+          id={account.id}
+          question={`Delete the account “${account.label}”?`}
+          warning="Its login and all of its conversations are lost. This can't be undone."
+          consequence="These need it, and can never be started again:"
+          verb="Delete account"
+          progress="Deleting…"
+          onConfirm={() => api.DELETE("/api/accounts/{id}", forced(account.id)).then(refreshCatalog)}
+          onClose={() => setAsking(false)}
+        />
+      )}
+    </>
   );
 }
 
 function NewAccount({ agent }: { agent: Agent }) {
-  const [label, setLabel] = useState("");
+  const [{ label }, edit, discard] = useDraft(`account.${agent.machine}.${agent.id}`, { label: "" });
   const { run, isPending, problem } = useAction();
 
   async function add() {
     await api.POST("/api/accounts", { ...onMachine(), body: { agent: agent.id, label } });
-    setLabel("");
+    discard();
     await refreshCatalog();
   }
 
@@ -130,9 +143,8 @@ function NewAccount({ agent }: { agent: Agent }) {
           <TextInput
             aria-label="Name of a new account"
             placeholder="A name, such as Work"
-            maxLength={100}
             value={label}
-            onChange={setLabel}
+            onChange={(label) => edit({ label })}
           />
         </div>
         <Button type="submit" disabled={!label.trim()}>

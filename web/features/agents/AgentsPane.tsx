@@ -1,15 +1,16 @@
 /** The Agents settings: every configured agent, with its state and controls. */
-import { Pencil, Plus } from "lucide-react";
+import { Pencil, Plus, Trash2 } from "lucide-react";
 import { useRef, useState } from "react";
 import { flushSync } from "react-dom";
-import { type Agent, shortenPath, useAction } from "#core";
-import { Button, DeleteButton, IconButton, LoadingState, Problem, ServerParagraph } from "#core/ui";
+import { type Agent, api, shortenPath, useAction, useDraft } from "#core";
+import { Button, IconButton, LoadingState, Problem, ServerParagraph } from "#core/ui";
 import { useHome } from "../machines";
 import { useCurrentProject } from "../projects/projects";
 import { AgentForm } from "./AgentForm";
 import { AgentIcon } from "./AgentIcon";
-import { isMissing, useCatalog, useFreshCatalog } from "./catalog";
-import { type ConfiguredAgent, changeAgent, configuredAgents, removeAgent, useConfig } from "./config";
+import { isMissing, refreshCatalog, useCatalog, useFreshCatalog } from "./catalog";
+import { type ConfiguredAgent, changeAgent, configuredAgents, useConfig } from "./config";
+import { DependantsDialog, dependantsOf, forced } from "./Dependants";
 import { AgentState, MachineHint } from "./paneParts";
 
 export function AgentsPane() {
@@ -27,7 +28,9 @@ function AgentList() {
   const { data: config, error } = useConfig(machine);
   const agents = useCatalog((catalog) => catalog.agents);
   const home = useHome(machine);
-  const [editing, setEditing] = useState<ConfiguredAgent | "new" | null>(null);
+  // The id of the agent whose form is open, or "" for a new one.
+  const [{ editing }, edit] = useDraft(`agent-form.${machine}`, { editing: null as string | null });
+  const setEditing = (editing: string | null) => edit({ editing });
   const addButton = useRef<HTMLButtonElement>(null);
   if (!config || !agents) return <LoadingState error={error} />;
 
@@ -36,7 +39,8 @@ function AgentList() {
     addButton.current?.focus();
   }
 
-  if (editing) return <AgentForm config={config} agent={editing === "new" ? undefined : editing} onDone={closeForm} />;
+  const edited = configuredAgents(config).find(({ id }) => id === editing);
+  if (edited || editing === "") return <AgentForm config={config} agent={edited} onDone={closeForm} />;
 
   const rows = configuredAgents(config).map((each) => ({ each, found: agents.find(({ id }) => id === each.id) }));
   const isNotInstalled = ({ each, found }: (typeof rows)[number]) =>
@@ -47,7 +51,7 @@ function AgentList() {
         <p className="hint">
           Changes are written to <code>{shortenPath(config.path, home)}</code>
         </p>
-        <Button ref={addButton} onClick={() => setEditing("new")}>
+        <Button ref={addButton} onClick={() => setEditing("")}>
           <Plus size={14} />
           Add agent
         </Button>
@@ -57,7 +61,7 @@ function AgentList() {
         {rows
           .sort((a, b) => isNotInstalled(a) - isNotInstalled(b))
           .map(({ each, found }) => (
-            <AgentRow key={each.id} configured={each} agent={found} onEdit={() => setEditing(each)} />
+            <AgentRow key={each.id} configured={each} agent={found} onEdit={() => setEditing(each.id)} />
           ))}
       </ul>
     </>
@@ -74,7 +78,14 @@ interface Props {
 function AgentRow({ configured: { id, label, entry, builtIn }, agent, onEdit }: Props) {
   const { run, problem } = useAction();
   const isEnabled = entry.enabled !== false;
-  const toggle = () => changeAgent(id, Boolean(builtIn), { enabled: !isEnabled });
+  const [asking, setAsking] = useState<"delete" | "disable" | null>(null);
+  const setEnabled = (enabled: boolean) => changeAgent(id, Boolean(builtIn), { enabled });
+  const dialog = { kind: "agent", id, onClose: () => setAsking(null) } as const;
+
+  async function toggle() {
+    if (isEnabled && (await dependantsOf("agent", id)).length > 0) setAsking("disable");
+    else await setEnabled(!isEnabled);
+  }
 
   return (
     <li aria-label={label}>
@@ -85,14 +96,7 @@ function AgentRow({ configured: { id, label, entry, builtIn }, agent, onEdit }: 
           <span className="hint truncate">{[agent?.version, !builtIn && "custom"].filter(Boolean).join(" · ")}</span>
           <AgentState agent={agent} isEnabled={isEnabled} />
         </div>
-        {!builtIn && (
-          <DeleteButton
-            kind="agent"
-            name={label}
-            warning="Its entry is removed from the config file. Its sessions go on running, but can't be restarted."
-            onDelete={() => removeAgent(id)}
-          />
-        )}
+        {!builtIn && <IconButton icon={Trash2} label={`Delete agent ${label}`} onClick={() => setAsking("delete")} />}
         <IconButton icon={Pencil} label={`Edit ${label}`} onClick={onEdit} />
         <input
           type="checkbox"
@@ -113,6 +117,28 @@ function AgentRow({ configured: { id, label, entry, builtIn }, agent, onEdit }: 
         agent?.reason && <ServerParagraph className="hint" text={agent.reason} />
       )}
       <Problem text={problem} />
+      {asking === "delete" && (
+        <DependantsDialog
+          {...dialog}
+          question={`Delete the agent “${label}”?`}
+          warning="Its entry is removed from the config file. Its running sessions go on."
+          consequence={`These can't be started again until you add an agent with the id “${id}”:`}
+          verb="Delete agent"
+          progress="Deleting…"
+          onConfirm={() => api.DELETE("/api/config/agents/{id}", forced(id)).then(refreshCatalog)}
+        />
+      )}
+      {asking === "disable" && (
+        <DependantsDialog
+          {...dialog}
+          question={`Disable “${label}”?`}
+          warning="Its running sessions go on, and nothing is deleted."
+          consequence="These can't be started again until you enable it:"
+          verb="Disable"
+          progress="Disabling…"
+          onConfirm={() => setEnabled(false)}
+        />
+      )}
     </li>
   );
 }

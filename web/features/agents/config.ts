@@ -35,8 +35,3 @@ export async function changeAgent(id: string, isBuiltIn: boolean, change: AgentE
   else await api.PUT("/api/config/agents/{id}", { ...byIdOn(id), body: { ...agents[id], ...change } });
   await refreshCatalog();
 }
-
-export async function removeAgent(id: string): Promise<void> {
-  await api.DELETE("/api/config/agents/{id}", byIdOn(id));
-  await refreshCatalog();
-}

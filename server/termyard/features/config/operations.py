@@ -9,6 +9,7 @@ from termyard.core.module import Module
 from termyard.core.routing import NAMED_MACHINE
 from termyard.features.config.masking import masked, unmasked
 from termyard.features.config.toml_edits import Document, edited, set_entry
+from termyard.features.dependants import DeleteRequest, DependantFinder, Dependants
 from termyard.model.base import IdRequest, Json, Output
 from termyard.model.choices import Mode
 from termyard.model.config import AgentOptions, CustomAgent
@@ -63,11 +64,25 @@ async def set_agent(config: ConfigFile, registry: Registry, request: SetAgentReq
     return await get_config(config, registry)
 
 
+@module.operation("agent.dependants", route="GET /api/agents/{id}/dependants", for_agents=False, machine=NAMED_MACHINE)
+async def list_dependants(
+    config: ConfigFile, registry: Registry, finder: DependantFinder, request: IdRequest
+) -> Dependants:
+    """List the sessions, open or closed, and the presets that need an agent."""
+    await config.reload()
+    if not registry.find(request.id):
+        raise NotFound(f"There is no agent {request.id!r}.")
+    return await finder.of_agent(request.id)
+
+
 @module.operation(
     "config.remove_agent", route="DELETE /api/config/agents/{id}", for_agents=False, machine=NAMED_MACHINE
 )
-async def remove_agent(config: ConfigFile, request: IdRequest) -> None:
-    """Remove a custom agent from the config file. Its sessions go on running."""
+async def remove_agent(config: ConfigFile, registry: Registry, finder: DependantFinder, request: DeleteRequest) -> None:
+    """Remove a custom agent from the config file. Its sessions go on running, but can't be restarted."""
+    await config.reload()
+    if request.id in registry.config.agents and not request.force:
+        (await finder.of_agent(request.id)).refuse_deletion_of(f"The agent {request.id!r}")
 
     def remove(document: Document) -> None:
         if request.id not in document.get("agents", {}):
