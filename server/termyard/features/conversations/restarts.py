@@ -127,7 +127,7 @@ class Conversations:
         is_same_model = changes.get("model", record.choices.model) == record.choices.model
         reset = {} if is_same_model else ModelChoices().model_dump()
         choices = record.choices.model_copy(update={**reset, **changes})
-        launch = replace(await asyncio.to_thread(_launch_of, record, cwd), choices=choices, keeps_model=is_same_model)
+        launch = replace(await asyncio.to_thread(_launch_of, record, cwd), choices=choices)
         if not resumes:
             conversation = Conversation()
         elif conversation.has_history:
@@ -138,7 +138,7 @@ class Conversations:
         if "permission_mode" not in changes:
             launch = _in_same_mode(launch, record)
         if resumes:
-            launch = replace(launch, defaults=_defaults_to_repeat(record))
+            launch = replace(launch, keeps_model=is_same_model, defaults=_defaults_to_repeat(record))
         launch, prepared = await self._prepare(record, launch, changes)
         if resumes:
             await self._require_transcript(record)
