@@ -31,10 +31,12 @@ def test_follow_ups_and_answers_are_neither_delayed_nor_given_up(wall, stopped_s
     wall.set(minutes=10)  # The turn of "one" has yet to start, and must not count as overdue.
     path = f"/api/sessions/{agent.id}/follow-ups/{queue()[0]['items'][0]['id']}"
     server.api.patch(path, json={"text": "three"}).raise_for_status()
-    agent.work().ask("Bash", command="make")
+    agent.work().show_permission("make")
+    agent.ask("Bash", command="make")
     wall.set(minutes=-20)
-    agent.post("answer", request=agent.status["request"]["id"], decision="allow").raise_for_status()
-    agent.finish()
+    answered = agent.post("answer", request=agent.status["request"]["id"], decision="allow")
+    assert answered.is_success, answered.text
+    agent.show_box().work().finish()
     wait_until(lambda: agent.prompts == ["one", "three"], explain=queue)
 
 
@@ -55,9 +57,10 @@ def test_the_inbox_keeps_its_order_and_each_alert_arrives_once(wall, stopped_ser
         server.hook(third, {"state": "done", "message": "third"})
         assert [each["id"] for each in server.api.get("/api/inbox").json()["sessions"]] == [first, second, third]
 
-        # This is raised after any alert that the restart would have repeated.
+        # Each takes a second, so the last comes after any alert that the restart would have repeated.
         for count in range(4, 8):
             ntfy.wait_for(count)
             server.hook(third, {"state": "working"})
             server.hook(third, {"state": "done", "message": "third"})
-        assert sorted(ntfy.texts()[1:7]) == ["first", "second", *["third"] * 4]
+        ntfy.wait_for(8)
+        assert sorted(ntfy.texts()[1:]) == ["first", "second", *["third"] * 5]

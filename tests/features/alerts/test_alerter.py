@@ -69,7 +69,7 @@ def test_an_alert_names_the_project_of_a_session_that_has_one(server, ntfy):
 
 def test_a_passing_status_raises_no_alert_and_an_updated_one_sends_its_latest_text(server, ntfy):
     passing, refined = (server.open_shell()["id"] for _ in range(2))
-    server.type(passing, r"printf '\033]7501;state=%s\033\\' blocked working" + "\r")
+    server.type(passing, r"printf '\033]7501;state=%s\033\\' blocked working; cat" + "\r")
     words = " ".join(base64.b64encode(text).decode() for text in (b"Draft", b"Final"))
     server.type(refined, rf"printf '\033]7501;state=done:msg=%s\033\\' {words}" + "\r")
     server.wait_for_state(passing, "working")

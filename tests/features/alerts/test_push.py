@@ -130,7 +130,7 @@ def test_an_invalid_subscription_is_refused(server, service):
     phone = SubscribedBrowser(server, f"{service.url}/phone")
     keys = phone.subscription["keys"]
     for change, fault in [
-        ({"endpoint": service.url.replace("http:", "ftp:")}, "endpoint: must be a whole"),
+        ({"endpoint": service.url.replace("http:", "ftp:")}, "endpoint must be a whole"),
         ({"keys": keys | {"p256dh": encode(b"\4" + bytes(64))}}, "P-256 point"),
         ({"keys": keys | {"p256dh": "é"}}, "P-256 point"),
         ({"keys": keys | {"auth": encode(b"short")}}, "16 bytes"),

@@ -133,13 +133,13 @@ def test_any_text_is_encoded_safely_and_secrets_are_masked(server, ntfy):
 @pytest.mark.parametrize(
     ("fields", "fault"),
     [
-        ({"url": "my-topic"}, "url: must be a whole"),
-        ({"url": "ftp://127.0.0.1/topic"}, "url: must be a whole"),
-        ({"url": "http://127.0.0.1:port/topic"}, "url: must be a whole"),
-        ({"url": "http://127.0.0.1/a\nb"}, "url: must be ASCII"),
-        ({"url": "http://me:hunter2@127.0.0.1/"}, "url: must not hold a user name"),
+        ({"url": "my-topic"}, "URL must be a whole"),
+        ({"url": "ftp://127.0.0.1/topic"}, "URL must be a whole"),
+        ({"url": "http://127.0.0.1:port/topic"}, "URL must be a whole"),
+        ({"url": "http://127.0.0.1/a\nb"}, "URL must be ASCII"),
+        ({"url": "http://me:hunter2@127.0.0.1/"}, "URL must not hold a user name"),
         ({"url": "http://127.0.0.1/***x"}, "type it in full"),
-        ({"token": "hunter2\r\nTags: x"}, "token: must be ASCII"),
+        ({"token": "hunter2\r\nTags: x"}, "token must be ASCII"),
     ],
 )
 def test_a_bad_webhook_is_refused_and_the_old_one_stays(server, ntfy, fields, fault):
