@@ -13,6 +13,7 @@ import pytest
 from termyard.launch import environment
 from termyard.launch.environment import LoginShell
 from termyard.model.errors import Unavailable
+from tests.support.fake_claude import FakeClaude, install_fake_claude
 from tests.support.fakes import install_recorder, recorded_launch
 from tests.support.server import is_alive
 from tests.support.wait import wait_until
@@ -270,6 +271,26 @@ def test_launches_get_the_folders_executable_and_key_but_an_account_does_not(sto
     server_user.allow("export STAGE=two")
     restarted = server.api.post(f"/api/sessions/{session['id']}/restart", json={}).raise_for_status().json()
     assert (recorded_launch(server, session["id"], 2)["env"]["STAGE"], restarted["api_key_variable"]) == ("two", None)
+
+
+def test_a_folders_config_folder_does_not_part_a_conversation_or_an_account_from_its_own(stopped_server, server_user):
+    server, project = stopped_server, server_user.project
+    install_fake_claude(server)
+    id = server.start().open("claude", cwd=str(project))["id"]
+    agent = FakeClaude(server, id)
+    agent.turn()
+    server_user.write("work/CLAUDE.md", "For this project only.")
+    server_user.allow("export CLAUDE_CONFIG_DIR=~/work")
+
+    def config_folder(id):
+        FakeClaude(server, id)
+        return psutil.Process(server.session(id)["pid"]).environ().get("CLAUDE_CONFIG_DIR")
+
+    agent.post("restart").raise_for_status()
+    assert config_folder(id) is None
+    assert config_folder(server.open("claude", cwd=str(project))["id"]) == str(server.home / "work")
+    account = server.api.post("/api/accounts", json={"agent": "claude", "label": "Work"}).json()["id"]
+    assert not Path(config_folder(server.open("claude", cwd=str(project), account=account)["id"]), "CLAUDE.md").exists()
 
 
 def open_worktree(server, user, agent, set_up):

@@ -39,7 +39,7 @@ class CatalogEntry:
 
     @property
     def help(self) -> Help:
-        return read_help(self._help_text)
+        return read_help(self._help_text, self.cache.probe.version if self.cache.probe else None)
 
     @property
     def backend(self) -> Backend:

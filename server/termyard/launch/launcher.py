@@ -45,6 +45,8 @@ class PreparedLaunch:
     conversation_id: str | None
     api_key_variable: str | None
     tool_connection: ToolConnection | None
+    # The first prompt, if the CLI takes none as an argument.
+    prompt_to_type: str | None
     # The launch to plan again once the set-up command has ended.
     after_set_up: Launch | None
 
@@ -82,7 +84,8 @@ class Launcher:
         run = self._accounts.run(
             account, definition, backend, cwd, launch.endpoints.folder if launch.endpoints else None
         )
-        env, join = (await asyncio.to_thread(run.prepare, found.env), run.pin) if run else (found.env, join_arguments)
+        env = self._with_config_folder(found.env, launch, entry, account)
+        env, join = (await asyncio.to_thread(run.prepare, env), run.pin) if run else (env, join_arguments)
         servers = self._registry.config.mcp_servers
         tools = await asyncio.to_thread(plan_tools, definition, backend, launch, servers, env)
         arguments = await asyncio.to_thread(
@@ -98,6 +101,11 @@ class Launcher:
         if launch.set_up and launch.endpoints:
             plan = await self._with_set_up(plan, launch.set_up, entry, launch.endpoints.folder)
             after_set_up = None if backend.is_shell else replace(launch, set_up=None, choices=choices)
+        unseen_flags: Arguments = ()
+        if modes := backend.modes:
+            settings = await asyncio.to_thread(modes.unseen_settings, env, cwd)
+            unseen_flags = (*modes.unseen_flags(arguments.args, env), *settings)
+        is_typed = launch.has_prompt and not (backend.prompt_args or launch.sign_in)
         return PreparedLaunch(
             plan=plan,
             entry=entry,
@@ -105,10 +113,11 @@ class Launcher:
             account=account,
             choices=choices,
             mode=ModeInForce(mode=choices.permission_mode) if launch.kept_mode.args is None else launch.kept_mode,
-            unseen_flags=backend.modes.unseen_flags(arguments.args, env) if backend.modes else (),
+            unseen_flags=unseen_flags,
             conversation_id=launch.conversation_id if launch.conversation_id in split_flags(arguments.args) else None,
             api_key_variable=billed_key_variable(backend, env),
             tool_connection=tools.tool_connection,
+            prompt_to_type=f"{launch.prompt}{tools.prompt_suffix}" if is_typed else None,
             after_set_up=after_set_up,
         )
 
@@ -121,6 +130,23 @@ class Launcher:
         if is_shell:  # It reads the rc files itself, and must not get their effects twice.
             return self._shell.initial.env
         return await self._shell.in_folder(cwd, RESTART_MAX_AGE_SECONDS if launch.resume else MAX_AGE_SECONDS)
+
+    def _with_config_folder(
+        self, env: Environment, launch: Launch, entry: CatalogEntry, account: Account | None
+    ) -> Environment:
+        """Overrule a folder's choice of the CLI's config folder, where that would do harm."""
+        layout = entry.backend.accounts
+        if not layout or layout.variable in entry.definition.options.env:
+            return env
+        if account:  # It links the user's settings for good, so they must not be those of one folder.
+            wanted = layout.folder_in(self._shell.latest.env)
+        elif launch.cli_folder and (launch.resume or launch.fork_of):  # The conversation is there.
+            wanted = Path(launch.cli_folder)
+        else:
+            return env
+        unset = {name: value for name, value in env.items() if name != layout.variable}
+        fitting = (each for each in (env, unset) if layout.folder_in(each) == wanted)
+        return next(fitting, env | {layout.variable: str(wanted)})
 
     async def _with_set_up(self, plan: Plan, first: SetUpCommand, entry: CatalogEntry, folder: Path) -> Plan:
         definition, is_shell = entry.definition, entry.backend.is_shell

@@ -9,6 +9,7 @@ from termyard.agents.backends.claude.hooks import HOOKS
 from termyard.agents.backends.claude.input import INPUT
 from termyard.agents.backends.claude.modes import MODES, NAMES
 from termyard.agents.backends.claude.policy import forbids_mcp_config
+from termyard.agents.backends.claude.resuming import RESUMING
 from termyard.agents.backends.claude.terminal import SCREENS, TITLES, adjust_report
 from termyard.agents.backends.claude.transcript import PAGER, TRANSCRIPTS
 from termyard.agents.discovery import Discovery, ModelListing, json_lines, json_objects
@@ -112,6 +113,7 @@ BACKEND = Backend(
     titles=TITLES,
     screens=SCREENS,
     modes=MODES,
+    resuming=RESUMING,
     report_name="claude-code",
     adjust_report=adjust_report,
     accounts=ACCOUNTS,
