@@ -4,20 +4,11 @@ import os
 
 import pytest
 
-from termyard.git.command import Git
-from termyard.git.repository import Checkouts, base_setting
-from termyard.launch.environment import LoginEnvironment
+from termyard.git.base import base_setting, find_base
+from termyard.git.repository import Checkouts
 from termyard.model.errors import Problem
-from tests.support.git import ENV, Repository
+from tests.support.git import Repository, git_with
 from tests.support.loop import run_async
-
-
-def git_with(**variables):
-    class Shell:
-        async def login(self):
-            return LoginEnvironment(ENV | variables, complete=True)
-
-    return Git(Shell())
 
 
 def test_reading_ignores_the_users_git_config_and_leaves_the_index_alone(tmp_path):
@@ -60,7 +51,8 @@ def test_the_root_and_the_base_branch_are_found(tmp_path):
     assert roots == [clone.path, None, None]
 
     def base(repository):
-        return run_async(checkouts.base_of(repository.path))
+        found = run_async(find_base(git_with(), repository.path, repository.git("branch", "--show-current")))
+        return found and found.name
 
     assert (base(origin), base(clone)) == (None, "release")
     origin.git("branch", "master")

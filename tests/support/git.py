@@ -4,6 +4,9 @@ import os
 import subprocess
 from pathlib import Path
 
+from termyard.git.command import Git
+from termyard.launch.environment import LoginEnvironment
+
 ENV = {
     "PATH": os.environ["PATH"],
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -11,6 +14,14 @@ ENV = {
     **dict.fromkeys(("GIT_AUTHOR_NAME", "GIT_COMMITTER_NAME"), "Test"),
     **dict.fromkeys(("GIT_AUTHOR_EMAIL", "GIT_COMMITTER_EMAIL"), "test@example.com"),
 }
+
+
+def git_with(**variables):
+    class Shell:
+        async def login(self):
+            return LoginEnvironment(ENV | variables, complete=True)
+
+    return Git(Shell())
 
 
 class Repository:
@@ -49,6 +60,11 @@ class Repository:
         self.git("add", "--all")
         self.git("commit", "--allow-empty", "--message", message)
         return self.git("rev-parse", "HEAD")
+
+    def contents(self):
+        """Maps each file in `.git` to its bytes."""
+        files = filter(Path.is_file, (self.path / ".git").rglob("*"))
+        return {path: path.read_bytes() for path in files}
 
     def clone(self, path):
         self.git("clone", str(self.path), str(path))

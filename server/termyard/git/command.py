@@ -1,11 +1,13 @@
 """Runs the user's own `git` without disturbing an agent that works in the same checkout."""
 
 import asyncio
+import copy
 import os
 import shutil
 from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from termyard.launch.capture import MAX_OUTPUT_BYTES, EndReason, capture
 from termyard.launch.environment import Environment, LoginShell
@@ -29,9 +31,12 @@ SETTINGS = (
 # No setting turns external diff programs off, so these commands need flags.
 NO_EXTERNAL_DIFF = dict.fromkeys(("diff", "log", "show"), ("--no-ext-diff", "--no-textconv"))
 VARIABLES = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "LANGUAGE": "en"}
+# A partial clone downloads whatever a command finds missing. Older versions of git know only the second variable.
+NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 # These would point every call at one repository, or change what git prints.
 DROPPED_VARIABLES = {
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS"),
+    "GIT_OBJECT_DIRECTORY",
     *("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
 }
 
@@ -59,6 +64,14 @@ class Git:
     def __init__(self, shell: LoginShell) -> None:
         self._shell = shell
         self._slots = asyncio.Semaphore(MAX_AT_ONCE)
+        self._settings: tuple[str, ...] = SETTINGS
+        self._variables: Environment = VARIABLES
+
+    def using(self, *settings: str, **variables: str) -> Self:
+        """Return a `Git` that adds these settings and environment variables, and shares this one's limit."""
+        other = copy.copy(self)
+        other._settings, other._variables = (*self._settings, *settings), self._variables | variables
+        return other
 
     async def run(
         self,
@@ -67,10 +80,11 @@ class Git:
         max_bytes: int = MAX_OUTPUT_BYTES,
         seconds: float = READ_SECONDS,
         accept: Container[int] | None = (0,),
+        may_fetch: bool = False,
     ) -> GitResult:
         """Run git. An exit code that is not in `accept` raises `git_failed`, unless `accept` is None."""
-        env = _environment((await self._shell.login()).env)
-        settings = (part for setting in SETTINGS for part in ("-c", setting))
+        env = _environment((await self._shell.login()).env) | self._variables | ({} if may_fetch else NO_FETCH)
+        settings = (part for setting in self._settings for part in ("-c", setting))
         command = ("--no-pager", *settings, "-C", str(folder), args[0], *NO_EXTERNAL_DIFF.get(args[0], ()), *args[1:])
         async with self._slots:
             if not (program := await asyncio.to_thread(shutil.which, "git", path=env["PATH"])):
@@ -91,4 +105,4 @@ class Git:
 
 def _environment(login: Environment) -> Environment:
     path = os.pathsep.join(folder for folder in login["PATH"].split(os.pathsep) if Path(folder).is_absolute())
-    return {name: value for name, value in login.items() if name not in DROPPED_VARIABLES} | VARIABLES | {"PATH": path}
+    return {name: value for name, value in login.items() if name not in DROPPED_VARIABLES} | {"PATH": path}

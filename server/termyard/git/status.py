@@ -11,6 +11,7 @@ from typing import Literal
 from termyard.git.command import Git, GitResult
 from termyard.git.files import Stamp, stamp_of
 from termyard.git.repository import LOCAL
+from termyard.launch.folders import real_path
 
 GitOperation = Literal["rebase", "merge", "cherry-pick", "revert", "bisect"]
 
@@ -41,6 +42,12 @@ class Status:
     untracked: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     stamps: dict[str, Stamp | None] = field(default_factory=dict)
+    # The commits that changed submodules are at. `git status` doesn't say, so `CheckoutReader` adds them.
+    submodule_commits: dict[str, str] = field(default_factory=dict)
+
+    def is_edited(self, path: str) -> bool:
+        """Whether a tracked file differs from the index."""
+        return path in self.tracked and self.tracked[path][3] != "."
 
 
 async def read_status(git: Git, root: Path, *options: str, max_bytes: int, max_stamps: int | None = None) -> Status:
@@ -71,7 +78,7 @@ def _parse(root: Path, result: GitResult, max_stamps: int | None) -> Status:
 def find_root(folder: str) -> Path | None:
     """Find a checkout's root like `Checkouts.root_of`, but without running git. This blocks on the disk."""
     with suppress(OSError, RuntimeError):
-        path = Path(folder).resolve(strict=True)
+        path = real_path(Path(folder).resolve(strict=True))
         roots = (each for each in (path, *path.parents) if (each / ".git/HEAD").exists() or (each / ".git").is_file())
         return next(roots, None)
     return None
@@ -79,20 +86,34 @@ def find_root(folder: str) -> Path | None:
 
 def git_folder(root: Path) -> Path:
     """Return the checkout's own git folder. A worktree or submodule only points to it. This blocks on the disk."""
-    pointer = _read_pointer(root / ".git")
+    pointer = read_pointer(root / ".git")
     return root / (pointer.removeprefix("gitdir: ") if pointer else ".git")
+
+
+def common_folder(root: Path) -> Path:
+    """Return the git folder that all checkouts of a repository share. This blocks on the disk."""
+    folder = git_folder(root)
+    return folder / read_pointer(folder / "commondir")
+
+
+def worktree_identity(root: Path) -> str:
+    """Tell a worktree from an earlier one at its path. Other folders get an empty string. This blocks on the disk."""
+    with suppress(OSError):
+        return str((git_folder(root) / "commondir").stat().st_mtime_ns)  # Git writes this file only once.
+    return ""
 
 
 def operation_in_progress(folder: Path) -> tuple[GitOperation | None, str | None]:
     """Return the unfinished operation, and the branch that a rebase will return to. This blocks on the disk."""
     for name, operation in MARKERS.items():
         if os.path.lexists(folder / name):
-            head = _read_pointer(folder / name / "head-name")
+            head = read_pointer(folder / name / "head-name")
             return operation, head.removeprefix(LOCAL) if head.startswith(LOCAL) else None
     return None, None
 
 
-def _read_pointer(path: Path) -> str:
+def read_pointer(path: Path) -> str:
+    """Read one of git's small files, or return an empty string. This blocks on the disk."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:

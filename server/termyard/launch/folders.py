@@ -17,13 +17,18 @@ def find_folder(typed: str) -> Path:
     if len(typed) > MAX_PATH_LENGTH:
         raise Invalid(f"A folder's path can be at most {MAX_PATH_LENGTH} characters long.", code="bad_folder")
     for text in (typed, typed.strip().strip("'\"")):
-        folder = _match(Path.home() / os.path.expanduser(text))  # noqa: PTH111 (Path's raises on an unknown user)
+        folder = locate_folder(text)
         if os.path.isdir(folder):  # noqa: PTH112 (Path's raises on a long or forbidden path)
             if not os.access(folder, os.X_OK):
                 raise Invalid(f"You have no permission to enter the folder {folder}.", code="bad_folder")
             return Path(os.path.normpath(folder))
     fault = "is a file, not a folder" if os.path.lexists(folder) else "does not exist"
     raise Invalid(f"The folder {typed} {fault}.", code="bad_folder")
+
+
+def locate_folder(typed: str) -> Path:
+    """Return the path that `typed` stands for, whether it exists or not. Blocking."""
+    return _match(Path.home() / os.path.expanduser(typed))  # noqa: PTH111 (Path's raises on an unknown user)
 
 
 def real_path(path: str | Path) -> Path:

@@ -6,9 +6,10 @@ import shutil
 
 import pytest
 
-from termyard.features.diffs.model import MAX_FILES, MAX_LINE_LENGTH
+from termyard.features.diffs.model import MAX_LINE_LENGTH
+from termyard.git.base import base_setting
+from termyard.git.changes import MAX_FILES
 from termyard.git.files import MAX_FILE_BYTES
-from termyard.git.repository import base_setting
 from tests.support.diffs import Diff, numbered
 from tests.support.git import Repository
 
@@ -24,10 +25,6 @@ def start(shared_server, tmp_path):
     return start
 
 
-def contents_of(folder):
-    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in folder.rglob("*") if path.is_file()}
-
-
 def test_every_kind_of_change_is_listed_and_the_repository_is_left_alone(start):
     files = {name: numbered(9, name) for name in ("edited", "gone", "staged", "moved", "touched", "run.sh")}
     repository, diff = start(files | {".gitignore": "*.log\n", "logo.png": b"\0one"})
@@ -41,7 +38,7 @@ def test_every_kind_of_change_is_listed_and_the_repository_is_left_alone(start):
     repository.write(
         {"gone": None, "a/b/new": "1\n2", "empty": "", "x.log": "no", "logo.png": b"\0two", "o.bin": b"\0"}
     )
-    before = contents_of(repository.path / ".git")
+    before = repository.contents()
 
     assert diff.summary() == {
         "added": ("added", "text", 1, 0),
@@ -65,7 +62,9 @@ def test_every_kind_of_change_is_listed_and_the_repository_is_left_alone(start):
     assert patches["a/b/new"] == (["+1", "+2"], "No newline at the end of the file.")
     assert patches["logo.png"] == patches["o.bin"] == ([], "A binary file is not shown.")
     assert patches["empty"] == patches["run.sh"] == patches["elsewhere"] == ([], "")
-    assert contents_of(repository.path / ".git") == before
+    [header] = [each for each in diff.api.get("/api/checkouts").json()["checkouts"] if diff.session in each["sessions"]]
+    assert (header["files"], header["added"], header["removed"]) == (10, 5, 10)
+    assert repository.contents() == before
 
 
 def test_the_diff_follows_edits_and_commits_and_is_not_recomputed_when_nothing_changed(start, shared_server, tmp_path):
@@ -79,7 +78,7 @@ def test_the_diff_follows_edits_and_commits_and_is_not_recomputed_when_nothing_c
     finally:
         spy.unlink()
     assert "--no-ahead-behind" in calls.read_text()
-    assert "diff-index --find-renames" not in calls.read_text()
+    assert "diff-index" not in calls.read_text()
 
     repository.write({"a": "3\n"})
     second = diff.read(since=first["version"])

@@ -77,7 +77,7 @@ def test_a_bad_comment_is_refused_with_the_reason(shared_server, repository):
         ({"start": 0}, "start"),
         ({"start": 5, "end": 4}, "1 to 200 lines"),
         ({"start": 5, "text": " \n"}, "text"),
-        ({"start": 5, "text": "x" * 10_001}, "at most 10000"),
+        ({"start": 5, "text": "x" * 10_001}, "at most 10,000"),
     ]:
         assert reason in diff.try_comment("a.py", **fields).json()["error"]["message"]
     assert diff.places() == {}
@@ -146,9 +146,10 @@ def test_a_shells_diff_is_of_its_current_folder(shared_server, repository, tmp_p
         wait_until(lambda: psutil.Process(server.session(shell)["pid"]).cwd() == str(folder))
         return Diff(server, shell)
 
-    first, second = go_to(repository.path / "sub"), go_to(other.path)
+    first = go_to(repository.path / "sub")
+    first.comment("a.py", 5)  # So that it stays with this checkout.
+    second = go_to(other.path)
     assert [each.read()["folder"] for each in (first, second)] == [str(repository.path), str(other.path)]
-    first.comment("a.py", 5)
     assert "does not work in this checkout" in first.send().json()["error"]["message"]
     assert go_to(repository.path).node["id"] == first.node["id"]
     assert "is not an agent" in first.send().json()["error"]["message"]

@@ -10,10 +10,12 @@ import pytest
 from termyard.features.git.creation import check_location
 from termyard.model.errors import Invalid
 from tests.support.clock import let_time_pass
+from tests.support.diffs import Diff
 from tests.support.fake_claude import FakeClaude, install_fake_claude
 from tests.support.fakes import install_script
 from tests.support.git import Repository
 from tests.support.wait import wait_until
+from tests.support.worktrees import add_worktree, listed, losses, offer, refusal_to_remove, remove, start
 
 
 @pytest.fixture
@@ -30,30 +32,6 @@ def repository(tmp_path):
     repository.write({".env": "SECRET=1\n", "src/dev.key": "key", ".editor/settings": "{}"})
     repository.write({f"build/{number}": "" for number in range(30)})
     return repository
-
-
-def start(server, folder, branch, *, launch=None, **choices):
-    body = {"agent": "shell", "cwd": str(folder), "worktree": {"branch": branch, **choices}}
-    return server.api.post("/api/worktrees", json=body | (launch or {}))
-
-
-def offer(server, folder):
-    return server.api.get("/api/worktrees/offer", params={"cwd": str(folder)}).raise_for_status().json()["offer"]
-
-
-def listed(server, repository):
-    worktrees = server.api.get("/api/worktrees").raise_for_status().json()["worktrees"]
-    return [each for each in worktrees if each["repository"] == str(repository.path)]
-
-
-def losses(server, repository, worktree):
-    params = {"repository": str(repository.path), "path": str(worktree.path)}
-    return server.api.get("/api/worktrees/losses", params=params).raise_for_status().json()
-
-
-def remove(server, seen, **options):
-    body = {key: seen["worktree"][key] for key in ("repository", "path")} | {"fingerprint": seen["fingerprint"]}
-    return server.api.post("/api/worktrees/remove", json=body | options)
 
 
 def test_a_session_starts_in_a_new_worktree_and_the_choices_are_remembered(server, repository, tmp_path):
@@ -237,25 +215,16 @@ def test_a_worktree_that_was_deleted_by_hand_can_be_removed_with_its_branch(serv
     assert (repository.git("branch"), listed(server, repository)) == ("* main", [])
 
 
-def add_worktree(repository, path):
-    repository.git("worktree", "add", "-b", path.name, str(path))
-    return Repository(path.resolve())
-
-
-def refusal_to_remove(server, repository, worktree):
-    return remove(server, losses(server, repository, worktree)).json()["error"]["message"]
-
-
-def test_work_that_git_status_does_not_show_stops_a_removal(server, repository, tmp_path):
+def test_work_that_git_status_does_not_show_is_named_or_stops_a_removal(server, repository, tmp_path):
     embedding = add_worktree(repository, tmp_path / "embedding")
     Repository.create(embedding.path / "lib")
     embedding.commit()
-    assert "submodules" in refusal_to_remove(server, repository, embedding)
+    assert losses(server, repository, embedding)["submodule_commits"]["first"][0].endswith(" Begin")
 
     repository.git("merge", "embedding")
     other = add_worktree(repository, tmp_path / "other")
     other.write({"lib/notes": "In a submodule that is not checked out"})
-    assert "submodules" in refusal_to_remove(server, repository, other)
+    assert losses(server, repository, other)["untracked"]["first"] == ["lib/"]
     other.write({"lib/notes": None})
 
     other.commit({"done": ""})
@@ -304,3 +273,67 @@ def test_a_hard_link_made_elsewhere_does_not_count_as_a_change(server, tmp_path)
     (tmp_path / "store.js").hardlink_to(shared)
 
     assert server.api.post("/api/worktrees/remove", json=which | {"fingerprint": fingerprint}).status_code == 204
+
+
+def test_tags_with_the_names_of_the_branches_change_nothing(server, repository):
+    repository.git("tag", "main")
+    repository.git("tag", "work")
+    newest = repository.commit({"newer": "1\n"})
+    session = start(server, repository.path, "work").raise_for_status().json()
+    worktree, diff = Repository(session["cwd"]), Diff(server, session["id"]).read()
+    assert (worktree.git("rev-parse", "HEAD"), worktree.git("symbolic-ref", "HEAD")) == (newest, "refs/heads/work")
+    assert (diff["against"], diff["base"], diff["files"]) == ("base", "main", [])
+
+
+@pytest.mark.slow
+def test_a_removal_names_the_sessions_and_presets_that_need_the_worktree(server, repository, tmp_path):
+    worktree = add_worktree(repository, server.home / "needed")
+    (tmp_path / "link").symlink_to(worktree.path)
+    unused = losses(server, repository, worktree)
+    parked = FakeClaude.open(server, cwd=str(worktree.path / "src"), title="Parked")
+    parked.turn()
+    parked.post("park").raise_for_status()
+    stopped = server.open_shell(cwd=str(tmp_path / "link"), title="Stopped")["id"]
+    server.type(stopped, "exit 1\r")
+    server.wait_for_state(stopped, "exited")
+    visitor = server.open_shell(title="Visitor")["id"]
+    server.type(visitor, "cd needed\r")
+    wait_until(lambda: listed(server, repository)[0]["sessions"] == [visitor])
+    assert "in use by “Visitor”" in refusal_to_remove(server, repository, worktree)
+    server.api.delete(f"/api/sessions/{visitor}").raise_for_status()
+    for label, cwd in {"Here": "~/needed/", "Elsewhere": "~"}.items():
+        server.api.post("/api/presets", json={"label": label, "agent": "shell", "cwd": cwd}).raise_for_status()
+
+    assert remove(server, unused).status_code == 412
+    seen = losses(server, repository, worktree)
+    assert [(each["kind"], each["title"]) for each in seen["worktree"]["needed_by"]] == [
+        ("parked", "Parked"),
+        ("stopped", "Stopped"),
+        ("closed", "Visitor"),
+        ("preset", "Here"),
+    ]
+    assert listed(server, repository) == [seen["worktree"]]
+    remove(server, seen).raise_for_status()
+
+
+@pytest.mark.parametrize("by_hand", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_comments_are_named_as_losses_and_end_with_their_worktree(server, repository, by_hand):
+    def review():
+        session = start(server, repository.path, "reviewed").raise_for_status().json()
+        (worktree := Repository(session["cwd"])).write({"tuned": "2\n"})
+        diff = Diff(server, session["id"])
+        server.api.delete(f"/api/sessions/{session['id']}").raise_for_status()
+        return worktree, diff
+
+    worktree, diff = review()
+    diff.comment("tuned", 1)
+    seen = losses(server, repository, worktree)
+    assert seen["comments"]["first"] == ["tuned:1 Why?"]
+    if by_hand:
+        repository.git("worktree", "remove", "--force", str(worktree.path))
+        repository.git("branch", "-D", "reviewed")
+    else:
+        remove(server, seen, delete_branch=True).raise_for_status()
+        assert diff.places() == {}
+    again, diff = review()
+    assert (again.path, diff.places()) == (worktree.path, {})

@@ -1,6 +1,6 @@
 """Stores line comments, keeps them on their lines, and sends them to an agent as one prompt.
 
-They belong to a checkout, so they outlast a diff's node.
+They belong to a checkout, so they outlast a diff's node, and end with their worktree.
 """
 
 import asyncio
@@ -13,16 +13,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from termyard.core.container import Service
+from termyard.core.events import on
 from termyard.core.tabs import Broadcast
 from termyard.core.tasks import KeyedLocks
-from termyard.features.diffs.changes import Change, Snapshot, SnapshotCache, digest, display_path
-from termyard.features.diffs.model import Against, LineComment, ReviewMessage, Side
+from termyard.features.diffs.model import LineComment, ReviewMessage, Side
 from termyard.features.diffs.patches import decode_line, split_lines
 from termyard.features.git.session_checkout import locate
+from termyard.features.git.snapshots import Against, Snapshot, SnapshotCache
+from termyard.features.git.worktrees import LossesWanted, WorktreeRemoved
 from termyard.features.input.outcomes import Sent
 from termyard.features.input.sender import Options, PromptSender
-from termyard.git.command import Git
+from termyard.git.changes import Change, display_path
 from termyard.git.files import MAX_FILE_BYTES, SUBMODULE, read_file
+from termyard.git.status import worktree_identity
 from termyard.model.errors import Conflict, Invalid, NotFound, TooLarge
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
@@ -94,25 +97,45 @@ class StoredComment(Row):
     side: Side
     anchor: Anchor
     text: str
+    # It tells the worktree from a later one in the same folder. Version 0.1.0 didn't store it.
+    worktree: str | None = None
 
 
 class CommentStore(Service):
-    def __init__(self, database: Database, git: Git, broadcast: Broadcast) -> None:
+    def __init__(self, database: Database, broadcast: Broadcast) -> None:
         self._table = database.table(StoredComment)
         self._database = database
-        self._git = git
         self._broadcast = broadcast
         self._stored: dict[str, StoredComment] = {}
         self._lock = asyncio.Lock()
 
     async def start(self) -> None:
         self._stored = await self._table.load()
+        for comment in self._stored.values():
+            if comment.worktree is None:
+                comment.worktree = await asyncio.to_thread(worktree_identity, Path(comment.folder))
+                self._table.save_soon(comment.id, comment)
 
-    def of(self, folder: str) -> list[StoredComment]:
-        return [comment for comment in self._stored.values() if comment.folder == folder]
+    def has_any(self, folder: str) -> bool:
+        return bool(self._in(folder))
 
-    def version(self, folder: str) -> str:
-        return digest([(comment.id, comment.text) for comment in self.of(folder)])
+    async def of(self, root: Path) -> list[StoredComment]:
+        """Return a checkout's comments. Delete those of an earlier worktree, which was removed outside Termyard."""
+        comments = self._in(str(root))
+        # A folder without an identity may only be unmounted, or moved away for a while.
+        worktree = await asyncio.to_thread(worktree_identity, root) if comments else ""
+        if earlier := [comment for comment in comments if worktree and comment.worktree != worktree]:
+            await self.remove(earlier)
+        return self._in(str(root))
+
+    @on(LossesWanted)
+    async def name_losses(self, event: LossesWanted) -> None:
+        await self.of(event.path)
+        event.comments.extend(f"{each.path}:{each.anchor.start} {each.text}" for each in self._below(event.path))
+
+    @on(WorktreeRemoved)
+    async def forget_worktree(self, event: WorktreeRemoved) -> None:
+        await self.remove(self._below(event.path))
 
     async def add(
         self, snapshot: Snapshot, path: str, side: Side, start: int, end: int, lines: list[str] | None, text: str
@@ -124,9 +147,10 @@ class CommentStore(Service):
         if not lines and end > len(file):
             raise Invalid(f"The {side} side of that file has {len(file)} lines.")
         anchor = await asyncio.to_thread(Anchor.at, file, start, lines or file[start - 1 : end])
-        comment = StoredComment(id=secrets.token_hex(6), folder=folder, path=path, side=side, anchor=anchor, text=text)
+        id, worktree = secrets.token_hex(6), await asyncio.to_thread(worktree_identity, snapshot.root)
+        comment = StoredComment(id=id, folder=folder, path=path, side=side, anchor=anchor, text=text, worktree=worktree)
         async with self._lock:
-            if len(self.of(folder)) >= MAX_COMMENTS:
+            if len(self._in(folder)) >= MAX_COMMENTS:
                 raise Conflict(f"There are {MAX_COMMENTS} comments, which is the limit. Send them first.")
             return await self._save(comment)
 
@@ -166,6 +190,12 @@ class CommentStore(Service):
             placed += await asyncio.to_thread(_place_in, file, display_path(change.path) if change else path, group)
         return sorted(placed, key=lambda comment: (comment.path.rpartition("/")[::2], comment.start))
 
+    def _in(self, folder: str) -> list[StoredComment]:
+        return [comment for comment in self._stored.values() if comment.folder == folder]
+
+    def _below(self, root: Path) -> list[StoredComment]:
+        return [comment for comment in self._stored.values() if Path(comment.folder).is_relative_to(root)]
+
     async def _save(self, comment: StoredComment) -> StoredComment:
         await self._table.save(comment.id, comment)
         self._stored[comment.id] = comment
@@ -178,7 +208,7 @@ class CommentStore(Service):
             content = await asyncio.to_thread(read_file, snapshot.root, change.path)
         elif change.old_blob and change.old_mode != SUBMODULE:
             command = ("cat-file", "blob", change.old_blob)
-            content = (await self._git.run(snapshot.root, *command, max_bytes=MAX_FILE_BYTES, accept=None)).stdout
+            content = (await snapshot.git.run(snapshot.root, *command, max_bytes=MAX_FILE_BYTES, accept=None)).stdout
         return await asyncio.to_thread(lambda: [decode_line(line) for line in split_lines(content or b"")])
 
 
@@ -211,9 +241,9 @@ class ReviewSender:
     async def send(self, root: Path, against: Against, session: str, remark: str, *, clear: bool) -> tuple[int, Sent]:
         """Send the comments, and return their number too. A second call waits for the first, and then finds none."""
         async with self._locks[root]:
-            if not (comments := self._comments.of(str(root))):
+            if not (comments := await self._comments.of(root)):
                 raise Conflict("There are no comments to send. They may have been sent already.", code="no_comments")
-            placed = await self._comments.place(await self._snapshots.fresh(root, against), comments)
+            placed = await self._comments.place(await self._snapshots.of(root).fresh(against), comments)
             if len(prompt := write_prompt(root, placed, remark)) > MAX_PROMPT_LENGTH:
                 raise TooLarge(f"The prompt would pass {MAX_PROMPT_LENGTH:,} characters. Remove some comments.")
             await self._check_recipient(session, root)

@@ -1,18 +1,16 @@
 """The API models of a diff, its files and its comments."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from termyard.core.module import NodeKind
+from termyard.features.git.snapshots import Against
+from termyard.git.changes import Change, FileKind, FileStatus, digest, display_path
 from termyard.model.base import Output
 
 DIFF = NodeKind("diff", 900, 640, can_be_added=False)
-MAX_FILES = 3000
 MAX_LINE_LENGTH = 2000
 
-Against = Literal["head", "base"]
 Side = Literal["old", "new"]
-FileStatus = Literal["added", "untracked", "modified", "renamed", "deleted", "conflicted"]
-FileKind = Literal["text", "binary", "huge", "symlink", "submodule"]
 
 
 class ChangedFile(Output):
@@ -28,6 +26,21 @@ class ChangedFile(Output):
     removed: int | None
     version: str
     """Changes whenever the file's patch may have changed."""
+
+    @classmethod
+    def of(cls, change: Change) -> Self:
+        added, removed = change.counts or (None, None)
+        return cls(
+            path=display_path(change.path),
+            old_path=change.old_path and display_path(change.old_path),
+            status=change.status,
+            kind=change.kind,
+            old_mode=change.old_mode,
+            new_mode=change.new_mode,
+            added=added,
+            removed=removed,
+            version=digest(change),
+        )
 
 
 class Hunk(Output):

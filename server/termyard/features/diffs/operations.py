@@ -1,36 +1,31 @@
 """Operations on diff nodes and their line comments."""
 
 import asyncio
-from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from termyard.core.module import Module
 from termyard.core.permissions import Caller, Right
 from termyard.core.routing import BY_ID, machine_of
-from termyard.features.canvas.editor import CanvasEditor
-from termyard.features.canvas.nodes import Node, NodeStore
-from termyard.features.diffs.changes import SnapshotCache, display_path
+from termyard.features.canvas.nodes import Node
 from termyard.features.diffs.comments import MAX_COMMENTED_LINES, CommentStore, ReviewSender, StoredComment
 from termyard.features.diffs.model import (
     DIFF,
     MAX_LINE_LENGTH,
-    Against,
+    ChangedFile,
     Diff,
     FilePatch,
     LineComment,
     ReviewMessage,
     Side,
 )
+from termyard.features.diffs.nodes import DiffNodes
 from termyard.features.diffs.patches import build_patch
-from termyard.features.git.session_checkout import folder_of
+from termyard.features.git.snapshots import Against, SnapshotCache
 from termyard.features.input.outcomes import Sent
-from termyard.git.command import Git
-from termyard.git.repository import Checkouts
+from termyard.git.changes import digest
 from termyard.model.base import Input, Output
-from termyard.model.errors import Invalid
-from termyard.sessions.store import SessionStore
 
 MAX_COMMENT_LENGTH = 10_000
 
@@ -38,58 +33,6 @@ CommentText = Annotated[str, StringConstraints(strip_whitespace=True, min_length
 QuotedLine = Annotated[str, Field(max_length=MAX_LINE_LENGTH + 1)]
 
 module = Module(tables={"review_comments": StoredComment}, node_kinds=[DIFF], messages=[ReviewMessage])
-
-
-class DiffSettings(BaseModel):
-    """The `settings` of a diff's node."""
-
-    folder: Path
-    against: Against
-    session: str
-
-
-class DiffNodes:
-    """Opens diff nodes on the canvas, and reads the settings that say what each one compares."""
-
-    def __init__(self, nodes: NodeStore, editor: CanvasEditor, sessions: SessionStore, checkouts: Checkouts) -> None:
-        self._nodes = nodes
-        self._editor = editor
-        self._sessions = sessions
-        self._checkouts = checkouts
-        self._lock = asyncio.Lock()
-
-    def settings_of(self, id: str) -> DiffSettings:
-        node = self._nodes.get(id)
-        if node.kind != DIFF.name:
-            raise Invalid(f"That node is a {node.kind}, not a diff.")
-        return DiffSettings.model_validate(node.settings)
-
-    async def open(self, caller: Caller, session: str, against: Against | None) -> Node:
-        """Open or find a session's diff node. It has one for each checkout, and only a shell can change checkouts."""
-        async with self._lock:
-            record = self._sessions.get(session)
-            place = await asyncio.to_thread(folder_of, record)
-            if not (root := await self._checkouts.root_of(Path(place))):
-                raise Invalid(
-                    f"{display_path(place)} is in no git repository, so it has no changes.", code="not_a_repository"
-                )
-            if (folder := display_path(str(root))) != str(root):
-                raise Invalid(f"The name of {folder} is not UTF-8, so its changes can't be shown.")
-            for node in self._nodes:
-                existing = node.kind == DIFF.name and self.settings_of(node.id)
-                if existing and (existing.session, existing.folder) == (session, root):
-                    return await self.compare_with(node.id, against) if against else node
-            # A branch that Termyard made is one piece of work, so show its commits too.
-            against = against or ("base" if await self._checkouts.stored_base(root) else "head")
-            settings = DiffSettings(folder=root, session=session, against=against)
-            node = self._nodes.draft(DIFF, record.project)
-            node = node.at(self._nodes.find_space(record.project, node.box, beside=session))
-            node = node.replace(title=f"Changes: {record.title}", settings=settings.model_dump(mode="json"))
-            return await self._editor.add(caller, node)
-
-    async def compare_with(self, id: str, against: Against) -> Node:
-        self.settings_of(id)
-        return await self._editor.configure(id, {"against": against})
 
 
 class OpenDiffRequest(Input):
@@ -183,28 +126,28 @@ async def read_diff(
     """List the changed files, and the comments at their current lines."""
     settings = nodes.settings_of(request.id)
     root, against = settings.folder, settings.against
-    snapshot = await snapshots.fresh(root, against)
-    if (version := snapshot.version + comments.version(str(root))) == request.since:
+    snapshot, stored = await snapshots.of(root).fresh(against), await comments.of(root)
+    if (version := digest(root, snapshot.version, [(each.id, each.text) for each in stored])) == request.since:
         return DiffUpdate(diff=None)
     diff = Diff(
         version=version,
         folder=str(root),
         against=against,
-        base=snapshot.base and display_path(snapshot.base),
-        files=snapshot.files,
+        base=snapshot.base,
+        files=await asyncio.to_thread(lambda: [ChangedFile.of(each) for each in snapshot.changes.values()]),
         omitted=snapshot.omitted,
         problem=snapshot.problem,
-        comments=await comments.place(snapshot, comments.of(str(root))),
+        comments=await comments.place(snapshot, stored),
     )
     return DiffUpdate(diff=diff)
 
 
 @module.operation("diff.file", route="GET /api/diffs/{id}/file", for_agents=False, machine=BY_ID)
-async def read_patch(nodes: DiffNodes, snapshots: SnapshotCache, git: Git, request: DiffFileRequest) -> FilePatch:
+async def read_patch(nodes: DiffNodes, snapshots: SnapshotCache, request: DiffFileRequest) -> FilePatch:
     """Read the lines of one file that the diff lists."""
     settings = nodes.settings_of(request.id)
-    snapshot = await snapshots.containing(settings.folder, settings.against, request.path)
-    return await build_patch(git, snapshot, snapshot.change(request.path))
+    snapshot = await snapshots.of(settings.folder).containing(settings.against, request.path)
+    return await build_patch(snapshot, snapshot.change(request.path))
 
 
 @module.operation("diff.comment", route="POST /api/diffs/{id}/comments", for_agents=False, machine=BY_ID, status=201)
@@ -213,7 +156,7 @@ async def add_comment(
 ) -> LineComment:
     """Comment on a line or a range. It waits on the server until it is sent."""
     settings = nodes.settings_of(request.id)
-    snapshot = await snapshots.fresh(settings.folder, settings.against)
+    snapshot = await snapshots.of(settings.folder).fresh(settings.against)
     start, end = request.start, request.end or request.start
     comment = await comments.add(snapshot, request.path, request.side, start, end, request.lines, request.text)
     return (await comments.place(snapshot, [comment]))[0]

@@ -3,12 +3,13 @@
 import asyncio
 import re
 from codecs import BOM_UTF8
+from collections.abc import Iterable
 from itertools import dropwhile
 
-from termyard.features.diffs.changes import DIFF_INDEX, Change, Snapshot
 from termyard.features.diffs.model import MAX_LINE_LENGTH, FilePatch, Hunk
-from termyard.git.command import Git
-from termyard.git.files import MAX_FILE_BYTES, is_binary, read_file
+from termyard.features.git.snapshots import Snapshot
+from termyard.git.changes import Change
+from termyard.git.files import MAX_FILE_BYTES, SUBMODULE, is_binary, read_file
 
 CUT = "…"
 
@@ -20,6 +21,7 @@ NO_NEWLINE = b"\\ No newline at end of file"
 
 TOO_LARGE = FilePatch(notes=["This change is too large to show."])
 BINARY = FilePatch(notes=["A binary file is not shown."])
+UNREADABLE = FilePatch(notes=["This file can't be read."])
 
 
 def split_lines(content: bytes) -> list[bytes]:
@@ -59,49 +61,70 @@ def _line_ending(lines: list[bytes]) -> str:
     return "mixed" if len(with_return) == 2 else "CRLF" if True in with_return else "LF"
 
 
-async def build_patch(git: Git, snapshot: Snapshot, change: Change) -> FilePatch:
+async def build_patch(snapshot: Snapshot, change: Change) -> FilePatch:
+    if not change.is_downloaded:
+        return FilePatch(notes=["This partial clone has not downloaded both versions. A diff in a terminal gets them."])
     if change.kind == "huge":
         return FilePatch(notes=[f"A file of over {MAX_FILE_BYTES // 2**20} MiB is not shown."])
     if change.kind == "binary":
         return BINARY
-    if change.status == "untracked":
-        return await asyncio.to_thread(_untracked, snapshot, change)
+    if change.kind == "submodule" and change.status == "untracked":
+        return FilePatch(notes=["This folder is a repository of its own."])
     if change.counts == (0, 0) and change.kind != "submodule":
         return FilePatch()
+    if change.old_blob and change.new_mode and change.kind != "submodule":
+        return await _compare(snapshot, change, change.old_blob)
+    old = await _content(snapshot, change.path, change.old_mode, change.old_blob)
+    new = await _content(snapshot, change.path, change.new_mode, change.new_blob)
+    if old is None or new is None:
+        return UNREADABLE
+    if change.new_mode == SUBMODULE and change.state and change.state.split(" ")[2][2] == "M":
+        new = new.replace(b"\n", b"-dirty\n")
+    return await asyncio.to_thread(_replacement, old, new, change)
+
+
+async def _compare(snapshot: Snapshot, change: Change, old_blob: str) -> FilePatch:
+    """Compare two versions directly. A diff of a commit that is limited to one path would still walk the whole tree."""
+    # Git would follow a folder that has become a symlink since the file was listed.
+    if not change.new_blob and await asyncio.to_thread(read_file, snapshot.root, change.path, first=1) is None:
+        return UNREADABLE
+    sides = (old_blob, change.new_blob, "--") if change.new_blob else (old_blob, "--", f":(literal){change.path}")
     # Send the whole file if it fits, and otherwise only the lines around its changes.
     for context in (MAX_PATCH_LINES, USUAL_CONTEXT):
-        paths = (f":(literal){path}" for path in (change.old_path, change.path) if path)
-        options = (f"--unified={context}", snapshot.commit, "--", *paths)
-        printed = await git.run(snapshot.root, *DIFF_INDEX, *options, max_bytes=MAX_PATCH_BYTES)
+        options = (f"--unified={context}", "--text", "--diff-algorithm=myers")
+        printed = await snapshot.git.run(snapshot.root, "diff", *options, *sides, max_bytes=MAX_PATCH_BYTES)
         if not printed.is_truncated and printed.stdout.count(b"\n") <= MAX_PATCH_LINES:
-            return await asyncio.to_thread(_parse, _own_hunks(printed.stdout), change)
+            lines = dropwhile(lambda line: line[:2] != b"@@", split_lines(printed.stdout))
+            return await asyncio.to_thread(_parse, lines, change)
     return TOO_LARGE
 
 
-def _own_hunks(patch: bytes) -> list[bytes]:
-    """Return only this file's hunks. A path also matches a folder that replaced it. A type change is two patches."""
-    first, *others = patch.split(b"\ndiff --git ")
-    header = first.partition(b"\n")[0].removeprefix(b"diff --git ") + b"\n"
-    own = (first, *(other for other in others if other.startswith(header)))
-    return [line for part in own for line in dropwhile(lambda line: line[:2] != b"@@", split_lines(part))]
+async def _content(snapshot: Snapshot, path: str, mode: str | None, blob: str | None) -> bytes | None:
+    """Read one side of a change. Return None if its file can't be read."""
+    if not mode:
+        return b""
+    if mode == SUBMODULE:
+        return f"Subproject commit {blob or 'unknown'}\n".encode()
+    if blob:
+        return (await snapshot.git.run(snapshot.root, "cat-file", "blob", blob, max_bytes=MAX_PATCH_BYTES + 1)).stdout
+    return await asyncio.to_thread(read_file, snapshot.root, path)
 
 
-def _untracked(snapshot: Snapshot, change: Change) -> FilePatch:
-    if change.kind == "submodule":
-        return FilePatch(notes=["This folder is a repository of its own."])
-    if (content := read_file(snapshot.root, change.path)) is None:
-        return FilePatch(notes=["This file can't be read."])
-    if is_binary(content):
+def _replacement(old: bytes, new: bytes, change: Change) -> FilePatch:
+    """Build a patch that removes all of one text, and adds all of another."""
+    if is_binary(old) or is_binary(new):
         return BINARY
-    if len(content) > MAX_PATCH_BYTES or content.count(b"\n") > MAX_PATCH_LINES:
+    if len(old) + len(new) > MAX_PATCH_BYTES or old.count(b"\n") + new.count(b"\n") > MAX_PATCH_LINES:
         return TOO_LARGE
-    if not content:
-        return FilePatch()
-    ending = [] if content.endswith(b"\n") else [NO_NEWLINE]
-    return _parse([b"@@ -0,0 +1 @@", *(b"+" + line for line in split_lines(content)), *ending], change)
+    lines = [b"@@ -1 +1 @@"] if old or new else []
+    for sign, content in ((b"-", old), (b"+", new)):
+        lines += [sign + line for line in split_lines(content)]
+        if content and not content.endswith(b"\n"):
+            lines.append(NO_NEWLINE)
+    return _parse(lines, change)
 
 
-def _parse(lines: list[bytes], change: Change) -> FilePatch:
+def _parse(lines: Iterable[bytes], change: Change) -> FilePatch:
     hunks: list[Hunk] = []
     old, new, unended = [], [], set()
     for line in lines:

@@ -14,11 +14,13 @@ from termyard.core.container import Service
 from termyard.features.git.ignored_files import copy_files, copyable_files, is_copied_by_default
 from termyard.features.git.model import WorktreeChoices, WorktreeOffer, WorktreeOpenRequest
 from termyard.features.git.session_checkout import is_running_agent, locate
+from termyard.features.git.unfinished import UnfinishedWorktrees, remove_if_empty
 from termyard.features.projects import Projects
+from termyard.git.base import Branches, base_setting, short_name
 from termyard.git.command import WRITE_SECONDS, Git
-from termyard.git.repository import LOCAL, REMOTE, Checkouts, base_setting
-from termyard.launch.environment import LoginShell
-from termyard.launch.folders import find_folder, printable
+from termyard.git.repository import LOCAL, REMOTE, Checkouts
+from termyard.git.submodules import SubmoduleFiller
+from termyard.launch.folders import find_folder, printable, real_path
 from termyard.launch.request import SetUpCommand
 from termyard.model.errors import Conflict, Invalid
 from termyard.sessions.lifecycle import SessionLifecycle
@@ -32,6 +34,8 @@ MAX_NAME_LENGTH = 60
 # It is outside the data folder, which people delete to start afresh.
 USUAL_LOCATION = "~/worktrees"
 MAX_OFFERED_BRANCHES = 300
+# It runs in the session's terminal, where git can show its progress and ask for a password.
+FILL_SUBMODULES = "git submodule update --init --recursive"
 
 
 class WorktreeDefaults(Row):
@@ -59,18 +63,18 @@ class WorktreeOptions(Service):
 
     async def offer(self, root: Path) -> WorktreeOffer:
         agents = await locate(filter(is_running_agent, self._sessions))
-        trees, local, remote, default, ignored = await asyncio.gather(
+        trees, local, remote, branches, ignored = await asyncio.gather(
             self._checkouts.trees(root),
             self._checkouts.branches(root, LOCAL),
             self._checkouts.branches(root, REMOTE),
-            self._checkouts.default_branch(root),
+            Branches.read(self._git, root),
             self._git.run(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"),
         )
         main = trees[0]
         defaults = self.defaults.get(printable(str(main.path)), WorktreeDefaults())
         files = await asyncio.to_thread(copyable_files, root, ignored.fields)
         copies = list(filter(is_copied_by_default, files)) if defaults.copies is None else defaults.copies
-        bases = (defaults.base, default, main.branch, *local, *remote)
+        bases = (defaults.base, short_name(branches.default or ""), main.branch, *local, *remote)
         base = next((each for each in bases if each in local or each in remote), None)
         name = printable(main.path.name.removesuffix(".git").removesuffix(".bare") or main.path.parent.name)
         return WorktreeOffer(
@@ -93,7 +97,7 @@ def _newest(branches: list[str], base: str | None) -> list[str]:
 def check_location(typed: str, checkouts: list[Path]) -> Path:
     """Resolve a location for worktrees, or refuse it. `checkouts` starts with the repository's main checkout."""
     text = os.path.expanduser(typed.strip().strip("'\""))  # noqa: PTH111 (Path's raises on an unknown user)
-    location = Path(os.path.realpath(Path.home() / text))
+    location = real_path(Path.home() / text)
     if holder := next((each for each in checkouts if location.is_relative_to(each)), None):
         fault = f"is inside the checkout {holder}"
     # A temporary repository may have temporary worktrees.
@@ -124,7 +128,7 @@ def create_folder(location: Path, branch: str, checkouts: list[Path]) -> Path:
 
 def same_subfolder(folder: Path, root: Path, worktree: Path) -> Path:
     """Return the same subfolder in the worktree, or its nearest parent that exists on the branch."""
-    below = folder.resolve().relative_to(root)
+    below = folder.relative_to(root) if folder.is_relative_to(root) else Path()
     places = (worktree / each for each in (below, *below.parents))
     return next(each for each in places if each.is_dir() and each.resolve().is_relative_to(worktree))
 
@@ -138,9 +142,9 @@ class WorktreeLauncher:
     _git: Git
     _checkouts: Checkouts
     _options: WorktreeOptions
+    _unfinished: UnfinishedWorktrees
     _lifecycle: SessionLifecycle
     _projects: Projects
-    _shell: LoginShell
 
     def __post_init__(self) -> None:
         self._config_lock = asyncio.Lock()  # Git refuses a second writer of its config file.
@@ -148,19 +152,20 @@ class WorktreeLauncher:
     async def open(self, request: WorktreeOpenRequest, opener: SessionRecord | None) -> SessionRecord:
         launch, choices, branch = request.as_launch(), request.worktree, request.worktree.branch.strip()
         await self._lifecycle.check(launch)
-        folder = await asyncio.to_thread(find_folder, launch.cwd)
+        folder = await asyncio.to_thread(lambda: real_path(find_folder(launch.cwd)))
         project = self._projects.get(request.project).id if request.project else self._projects.containing(folder)
         if not (root := await self._checkouts.root_of(folder)):
             raise Invalid(f"The folder {launch.cwd} is not in a git repository.", code="not_a_repository")
         defaults = _resolve_choices(choices, await self._options.offer(root))
         checkouts = [tree.path for tree in await self._checkouts.trees(root)]
         location = await asyncio.to_thread(check_location, defaults.location or "", checkouts)
+        await self._unfinished.free(checkouts[0], branch)
         await self._require_free(root, branch)
-        if defaults.set_up:
-            # A shell session's own PATH is not yet the one that its rc files make.
-            env = {"PATH": (await self._shell.login()).env["PATH"], "TERMYARD_SOURCE_CHECKOUT": str(root)}
-            launch = replace(launch, set_up=SetUpCommand(defaults.set_up, env))
-        async with self._worktree(root, checkouts, location, branch, defaults.base or "") as worktree:
+        async with self._worktree(root, checkouts, location, branch, defaults.base or "") as (worktree, git):
+            is_filled = await SubmoduleFiller(git, self._config_lock).fill(worktree, root)
+            if commands := [*([] if is_filled else [FILL_SUBMODULES]), *filter(None, [defaults.set_up])]:
+                env = {"TERMYARD_SOURCE_CHECKOUT": str(root)}
+                launch = replace(launch, set_up=SetUpCommand("\n".join(commands), env))
             await asyncio.to_thread(copy_files, defaults.copies or [], root, worktree)
             if not opener:
                 await self._options.remember(checkouts[0], defaults)
@@ -185,33 +190,39 @@ class WorktreeLauncher:
                 if new.startswith(old := f"{other.casefold()}/") or old.startswith(new):
                     raise Conflict(f"There is a branch {other} already. Choose another name.", code="branch_taken")
 
+    async def _start_of(self, root: Path, base: str) -> tuple[str, str]:
+        """Return a branch's full name and its commit."""
+        branches = await Branches.read(self._git, root)
+        if (ref := branches.full_name(base)) not in branches:
+            raise Invalid(f"There is no branch {base} in {printable(str(root))}.", code="bad_branch")
+        return ref, branches[ref].commit
+
     @asynccontextmanager
     async def _worktree(
         self, root: Path, checkouts: list[Path], location: Path, branch: str, base: str
-    ) -> AsyncIterator[Path]:
+    ) -> AsyncIterator[tuple[Path, Git]]:
         """Create a branch and its worktree. Undo each step if a later step or the `with` block fails."""
-        starts = [ref for kind in (LOCAL, REMOTE) if await self._checkouts.commit_of(root, ref := kind + base)]
-        if not starts:
-            raise Invalid(f"There is no branch {base} in {printable(str(root))}.", code="bad_branch")
+        start, commit = await self._start_of(root, base)
         # Pushing a new branch must not push to its base, unless that is the same branch on a remote.
-        is_same = starts[0].startswith(REMOTE) and base.partition("/")[2] == branch
-        async with AsyncExitStack() as undo:
+        is_same = start.startswith(REMOTE) and short_name(start).partition("/")[2] == branch
+        async with AsyncExitStack() as stack:
             worktree = await asyncio.to_thread(create_folder, location, branch, checkouts)
-            undo.push_async_callback(asyncio.to_thread, _remove_if_empty, worktree)
+            stack.push_async_callback(asyncio.to_thread, remove_if_empty, worktree)
+            git = await stack.enter_async_context(self._unfinished.making(checkouts[0], worktree, branch, commit))
+            undo = await stack.enter_async_context(AsyncExitStack())
             async with self._config_lock:
-                await self._git.run(root, "branch", "--track" if is_same else "--no-track", branch, starts[0])
-                undo.push_async_callback(self._git.run, root, "branch", "-D", branch, accept=None)
+                # The reflog tells where the branch began. A bare repository keeps none unless it is asked to.
+                await git.run(root, "branch", "--create-reflog", "--track" if is_same else "--no-track", branch, start)
+                undo.push_async_callback(git.run, root, "branch", "-D", branch, accept=None)
                 if not is_same:
-                    await self._git.run(root, "config", base_setting(branch), base)
+                    await git.run(root, "config", base_setting(branch), start)
             # Register the undo first: git keeps a worktree whose hook failed. The second --force removes a locked one.
             removal = ("worktree", "remove", "--force", "--force", str(worktree))
-            undo.push_async_callback(self._git.run, root, *removal, seconds=WRITE_SECONDS, accept=None)
-            added = await self._git.run(
-                root, "worktree", "add", "--quiet", str(worktree), branch, seconds=WRITE_SECONDS
-            )
-            if added.is_truncated:
+            undo.push_async_callback(git.run, root, *removal, seconds=WRITE_SECONDS, accept=None)
+            addition = ("worktree", "add", "--quiet", str(worktree), branch)
+            if (await git.run(root, *addition, seconds=WRITE_SECONDS, may_fetch=True)).is_truncated:
                 raise Conflict("`git worktree add` was stopped, because a hook printed too much.", code="git_failed")
-            yield worktree
+            yield worktree, git
             undo.pop_all()
 
 
@@ -227,8 +238,3 @@ def _resolve_choices(choices: WorktreeChoices, offer: WorktreeOffer) -> Worktree
         copies=copies if offer.ignored_files else None,  # If nothing was offered, the user has declined nothing.
         set_up=offer.set_up if choices.set_up is None else choices.set_up.replace("\r\n", "\n").strip(),
     )
-
-
-def _remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()

@@ -86,6 +86,15 @@ class WorktreeOffer(Output):
     set_up: str
 
 
+class FolderUser(Output):
+    """A session or a preset that needs a folder."""
+
+    kind: Literal["running", "parked", "stopped", "closed", "preset"]
+    """A closed session can still be reopened."""
+    id: str
+    title: str
+
+
 class Worktree(Output):
     path: str
     repository: str
@@ -97,6 +106,8 @@ class Worktree(Output):
     is_locked: bool
     sessions: list[str] = []
     """The sessions that are running in it."""
+    needed_by: list[FolderUser] = []
+    """The other sessions, and the presets, that would start in it."""
 
 
 class Excerpt(Output):
@@ -114,6 +125,10 @@ class Losses(Output):
     """Leaves out files that are the same in another checkout."""
     commits: Excerpt
     """Commits on no other branch or tag. They are lost only if its branch is deleted, or if it has none."""
+    submodule_commits: Excerpt
+    """Commits and stashes in its submodules that are neither pushed nor in another checkout. They are always lost."""
+    comments: Excerpt
+    """Review comments that have not been sent."""
     obstacle: str | None
     """Why it can't be removed now."""
     fingerprint: str

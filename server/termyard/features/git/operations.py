@@ -16,6 +16,7 @@ from termyard.features.git.model import (
     WorktreeOffer,
     WorktreeOpenRequest,
 )
+from termyard.features.git.unfinished import UnfinishedWorktree
 from termyard.features.git.watch import CheckoutWatch
 from termyard.features.git.worktrees import Worktrees
 from termyard.features.launch import SpawnPolicy
@@ -26,7 +27,10 @@ from termyard.model.choices import Argument
 from termyard.model.errors import Forbidden, Invalid, Problem
 from termyard.sessions.model import Session
 
-module = Module(tables={"repositories": WorktreeDefaults}, messages=[CheckoutMessage, CheckoutsPausedMessage])
+module = Module(
+    tables={"repositories": WorktreeDefaults, "unfinished_worktrees": UnfinishedWorktree},
+    messages=[CheckoutMessage, CheckoutsPausedMessage],
+)
 
 
 class OfferRequest(Input):

@@ -5,7 +5,6 @@ import time
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from termyard.core.container import Service
 from termyard.core.events import Event, on
@@ -13,10 +12,8 @@ from termyard.core.tabs import Broadcast
 from termyard.core.tasks import cancel_and_wait, wait_until_set
 from termyard.features.git.model import Checkout, CheckoutMessage, CheckoutsPausedMessage
 from termyard.features.git.session_checkout import is_running_agent, locate
-from termyard.git.command import Git
-from termyard.git.files import BINARY_PROBE_BYTES, SYMLINK, count_lines, is_binary, read_file
-from termyard.git.repository import Checkouts
-from termyard.git.status import Status, git_folder, operation_in_progress, read_status
+from termyard.features.git.snapshots import CheckoutSnapshots, Snapshot, SnapshotCache
+from termyard.git.status import Status, git_folder, operation_in_progress
 from termyard.launch.folders import printable
 from termyard.model.errors import Problem
 from termyard.model.status import State
@@ -25,9 +22,6 @@ from termyard.sessions.host_connection import HostConnection
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 
-MAX_STATUS_BYTES = 1024 * 1024
-# Git doesn't count the lines of untracked files, so we read them, up to these limits.
-MAX_NEW_FILES, MAX_NEW_BYTES = 2000, 16 * 1024 * 1024
 # The base can move while this checkout stays as it is.
 BASE_SECONDS = 30
 
@@ -45,84 +39,44 @@ LIST_TIMEOUT_SECONDS = 3
 MAX_READINGS = 3
 
 
-class Lines(NamedTuple):
-    added: int = 0
-    removed: int = 0
-    is_partial: bool = False
-
-
 class CheckoutStats:
-    """Counts one checkout's changes. While nothing has changed, each reading takes one call of git."""
+    """Sums up one checkout, with the same changes that its diff against HEAD lists."""
 
-    def __init__(self, git: Git, checkouts: Checkouts, root: Path) -> None:
-        self._git = git
-        self._checkouts = checkouts
-        self._root = root
-        self._lines = Lines()
-        self._lines_for: Status | None = None
+    def __init__(self, snapshots: CheckoutSnapshots) -> None:
+        self._snapshots = snapshots
+        self._root = snapshots.root
         self._ahead: tuple[str | None, int] = None, 0
         self._ahead_for: object = None
 
     async def read(self) -> Checkout:
         try:
-            return await self._read()
+            snapshot = await self._snapshots.fresh("head")
+            if not (status := snapshot.status):
+                return Checkout(root=printable(str(self._root)), problem=snapshot.problem)
+            if (head := (status.branch, status.commit, time.monotonic() // BASE_SECONDS)) != self._ahead_for:
+                self._ahead, self._ahead_for = await self._snapshots.ahead(status), head
+            return await asyncio.to_thread(self._describe, snapshot, status)
         except (Problem, OSError) as problem:
             return Checkout(root=printable(str(self._root)), problem=printable(str(problem)))
 
-    async def _read(self) -> Checkout:
-        status = await read_status(self._git, self._root, max_bytes=MAX_STATUS_BYTES)
-        checkout = await asyncio.to_thread(self._describe, status)
-        if status != self._lines_for:
-            self._lines, self._lines_for = await self._count_lines(status), status
-        if (head := (status.branch, status.commit, time.monotonic() // BASE_SECONDS)) != self._ahead_for:
-            self._ahead, self._ahead_for = await self._count_commits(status), head
-        base, ahead = self._ahead
-        return checkout.replace(**self._lines._asdict(), base=base and printable(base), ahead=ahead)
-
-    def _describe(self, status: Status) -> Checkout:
-        folder = git_folder(self._root)
+    def _describe(self, snapshot: Snapshot, status: Status) -> Checkout:
+        folder, changes = git_folder(self._root), snapshot.changes.values()
         in_progress, rebased = operation_in_progress(folder)
-        branch = status.branch or rebased
+        branch, (base, ahead) = status.branch or rebased, self._ahead
         return Checkout(
             root=printable(str(self._root)),
             branch=branch and printable(branch),
             commit=status.commit,
             in_progress=in_progress,
             is_worktree=(folder / "commondir").exists(),
-            files=len({*status.tracked, *status.untracked}),
+            files=len(changes) + snapshot.omitted,
             conflicts=len(status.conflicted),
+            added=sum(each.counts[0] for each in changes if each.counts),
+            removed=sum(each.counts[1] for each in changes if each.counts),
+            is_partial=snapshot.omitted > 0 or any(each.kind == "text" and not each.counts for each in changes),
+            base=base and printable(base),
+            ahead=ahead,
         )
-
-    async def _count_lines(self, status: Status) -> Lines:
-        added, removed, is_partial = await asyncio.to_thread(_count_new_lines, self._root, status)
-        if status.commit and status.tracked:
-            diff = await self._git.run(self._root, "diff", "--numstat", "--find-renames", status.commit, "--")
-            is_partial |= diff.is_truncated
-            for line in diff.stdout.split(b"\n")[:-1]:
-                plus, minus, _ = line.split(b"\t", 2)
-                if plus.isdigit():  # A binary file has dashes.
-                    added, removed = added + int(plus), removed + int(minus)
-        return Lines(added, removed, is_partial or status.is_truncated)
-
-    async def _count_commits(self, status: Status) -> tuple[str | None, int]:
-        base = await self._checkouts.base_of(self._root)
-        if not (base and status.commit) or base == status.branch:
-            return base, 0
-        count = await self._git.run(self._root, "rev-list", "--count", f"{base}..{status.commit}", "--")
-        return base, int(count.text)
-
-
-def _count_new_lines(root: Path, status: Status) -> Lines:
-    paths = status.untracked if status.commit else [*status.tracked, *status.untracked]
-    lines, budget = 0, MAX_NEW_BYTES
-    for path in paths[:MAX_NEW_FILES]:
-        is_file = (stamp := status.stamps[path]) and stamp.mode != SYMLINK
-        if is_file and (start := read_file(root, path, first=BINARY_PROBE_BYTES)) and not is_binary(start):
-            content = read_file(root, path, first=BINARY_PROBE_BYTES + budget) or b""
-            lines += count_lines(content) or 0
-            if (budget := budget - len(content)) <= 0:
-                break
-    return Lines(lines, 0, budget <= 0 or len(paths) > MAX_NEW_FILES)
 
 
 @dataclass
@@ -139,14 +93,15 @@ class WatchedCheckout:
 
 @dataclass(eq=False)
 class CheckoutWatch(Service):
-    _git: Git
-    _checkouts: Checkouts
+    _snapshots: SnapshotCache
     _sessions: SessionStore
     _host: HostConnection
     _broadcast: Broadcast
 
     def __post_init__(self) -> None:
         self._roots: dict[str, Path | None] = {}
+        # The folders that those roots were found from.
+        self._folders: dict[str, str] = {}
         self._states: dict[str, State] = {}
         self._watched: dict[Path, WatchedCheckout] = {}
         self._located_at = self._wanted_until = 0.0
@@ -197,12 +152,16 @@ class CheckoutWatch(Service):
     async def _regroup(self, records: list[SessionRecord]) -> None:
         if is_time_for_all := time.monotonic() > self._located_at + LONGEST_PAUSE:
             self._located_at = time.monotonic()
-        moved = (each for each in records if is_time_for_all or each.id not in self._roots or self._is_typed_in(each))
+        before, self._folders = self._folders, {record.id: record.folder for record in records}
+        # A command such as `git init` changes a session's checkout without changing its folder.
+        moved = (
+            each for each in records if is_time_for_all or before.get(each.id) != each.folder or self._is_typed_in(each)
+        )
         roots = self._roots | await locate(moved)
-        self._roots = {record.id: roots[record.id] for record in records}
+        self._roots = {record.id: roots.get(record.id) for record in records}
         members: dict[Path, list[SessionRecord]] = defaultdict(list)
         for record in records:
-            if root := roots[record.id]:
+            if root := self._roots[record.id]:
                 members[root].append(record)
         for root in self._watched.keys() - members.keys():
             left = self._watched.pop(root)
@@ -212,7 +171,9 @@ class CheckoutWatch(Service):
             self._publish(left)
         for root, each in members.items():
             if root not in self._watched:
-                self._watched[root] = WatchedCheckout(CheckoutStats(self._git, self._checkouts, root), each)
+                self._watched[root] = WatchedCheckout(CheckoutStats(self._snapshots.of(root)), each)
+            elif not {record.id for record in each} <= {record.id for record in self._watched[root].members}:
+                self._watched[root].pause = 0
             self._watched[root].members = each
 
     def _is_typed_in(self, record: SessionRecord) -> bool:
