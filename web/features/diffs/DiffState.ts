@@ -1,7 +1,17 @@
 /** This tab's state in a diff: open files, scroll position and drafts. It is kept while the diff is off screen. */
 import { createContext, useContext } from "react";
 import { createStore, useStore } from "zustand";
-import { type Diff, type LineRange, randomId, readStored, refetch, writeStored } from "#core";
+import {
+  type Diff,
+  editDraft,
+  type LineRange,
+  onDraftChange,
+  randomId,
+  readDraft,
+  readStored,
+  refetch,
+  removeStored,
+} from "#core";
 import type { RowSpan } from "./rows";
 
 /** A comment that is being written. One that edits a saved comment has that one's id. */
@@ -15,6 +25,8 @@ interface Unsent {
   drafts: CommentDraft[];
   remark: string;
 }
+
+const NOTHING_UNSENT: Unsent = { drafts: [], remark: "" };
 
 interface State extends Unsent {
   diff: Diff | null;
@@ -42,13 +54,20 @@ export class DiffState {
   /** The heights of drawn files, so that one can be unmounted without moving the others. */
   readonly heights = new Map<string, number>();
   position: { path: string; offset: number } | null = null;
+  /** Stops following the drafts of other tabs. */
+  readonly dispose: () => void;
 
   constructor(node: string, subject: string) {
     this.node = node;
     // Not keyed by node, since that may be closed and a new one opened.
     const key = `review.${subject}`;
+    const released = readStored(key, isUnsent); // Version 0.1.0 kept it outside the drafts.
+    if (released) {
+      editDraft(key, NOTHING_UNSENT, released);
+      removeStored(key);
+    }
     this.store = createStore<State>(() => ({
-      ...(readStored(key, isUnsent) ?? { drafts: [], remark: "" }),
+      ...readDraft(key, NOTHING_UNSENT),
       diff: null,
       isOpen: new Map(),
       unfolded: new Map(),
@@ -57,9 +76,19 @@ export class DiffState {
       pendingAction: null,
       isSending: false,
     }));
+    // Each side's change would otherwise come back from the other.
+    let isCopying = false;
+    function copy(change: () => void) {
+      if (isCopying) return;
+      isCopying = true;
+      change();
+      isCopying = false;
+    }
     this.store.subscribe(({ drafts, remark }, before) => {
-      if (drafts !== before.drafts || remark !== before.remark) writeStored(key, { drafts, remark });
+      if (drafts !== before.drafts || remark !== before.remark)
+        copy(() => editDraft(key, NOTHING_UNSENT, { drafts, remark }));
     });
+    this.dispose = onDraftChange(key, () => copy(() => this.set(readDraft(key, NOTHING_UNSENT))));
   }
 
   get state(): State {
@@ -103,10 +132,14 @@ const MAX_DIFF_STATES = 50;
 const diffStates = new Map<string, DiffState>();
 
 export function diffStateOf(node: string, session: string, folder: string): DiffState {
-  const diffState = diffStates.get(node) ?? new DiffState(node, `${session}.${folder}`);
-  diffStates.delete(node);
-  diffStates.set(node, diffState);
-  for (const oldest of [...diffStates.keys()].slice(0, -MAX_DIFF_STATES)) diffStates.delete(oldest);
+  const key = `${node}.${folder}`; // A diff follows its session to another checkout.
+  const diffState = diffStates.get(key) ?? new DiffState(node, `${session}.${folder}`);
+  diffStates.delete(key);
+  diffStates.set(key, diffState);
+  for (const [oldest, dropped] of [...diffStates].slice(0, -MAX_DIFF_STATES)) {
+    dropped.dispose();
+    diffStates.delete(oldest);
+  }
   return diffState;
 }
 

@@ -28,14 +28,14 @@ const NARROW = 640;
 export function DiffView({ node }: { node: CanvasNode }) {
   const { against, session = "", folder = "" } = node.settings;
   const diffState = useMemo(() => diffStateOf(node.id, session, folder), [node.id, session, folder]);
-  const problem = useCurrentDiff(diffState, against, session);
+  const problem = useCurrentDiff(diffState, against, session, folder);
   const diff = useStore(diffState.store, (state) => state.diff);
   const fontSize = useAppearance((appearance) => appearance.fontSize);
   return (
     <DiffStateContext value={diffState}>
       <div className="diff column nodrag nopan nokey" style={{ ["--code-size" as string]: `${fontSize - 1}px` }}>
         <Problem text={problem} />
-        {diff && <DiffContent key={node.id} diff={diff} against={against} session={session} />}
+        {diff && <DiffContent key={node.id + folder} diff={diff} against={against} session={session} />}
         {!diff && !problem && <p className="diff-empty">Reading the changes…</p>}
       </div>
     </DiffStateContext>

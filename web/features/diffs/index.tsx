@@ -13,7 +13,7 @@ import {
   sessionCommands,
   useHasModule,
 } from "#core";
-import { lazyComponent, showDialog, showError } from "#core/ui";
+import { lazyComponent, showDialog, showError, startNode } from "#core/ui";
 import { hasCanvas } from "../canvas/camera";
 import { checkouts } from "../checkouts";
 import { CardCheckout, checkoutViewers } from "../git/CheckoutSummary";
@@ -22,10 +22,15 @@ import { activeDiff, DIFF_KEYS, type DiffAction } from "./actions";
 
 /** Goes to the session's diff, opening one if needed. A phone shows it full screen. */
 function showChanges(session: Pick<Session, "id">): void {
-  bodyOf(api.POST("/api/diffs", { body: { session: session.id } })).then((node) => {
-    if (hasCanvas()) goToNode(node.id, { toRead: true });
-    else showDialog(import("./DiffView").then(({ DiffScreen }) => <DiffScreen opened={node} />));
-  }, showError);
+  const open = () => bodyOf(api.POST("/api/diffs", { body: { session: session.id } }));
+  const show = (node: CanvasNode) =>
+    showDialog(import("./DiffView").then(({ DiffScreen }) => <DiffScreen opened={node} />));
+  if (hasCanvas())
+    startNode(
+      async () => (await open()).id,
+      (id) => goToNode(id, { toRead: true }),
+    ).catch(showError);
+  else open().then(show, showError);
 }
 
 function inDiff(action: DiffAction, title: string, icon: Command["icon"]): Command {
@@ -49,7 +54,7 @@ function DiffBody({ node }: { node: CanvasNode }) {
 
 function DiffCardLine({ node: { settings } }: { node: CanvasNode }) {
   const session = useSession(settings.session ?? null);
-  // A shell may have left the checkout that the diff shows.
+  // The session may have left the checkout that the diff shows.
   const isThere = checkouts.use((all) => all[session?.id ?? ""]?.root === settings.folder);
   if (!session || !isThere) return null;
   return (

@@ -14,7 +14,12 @@ const LONGEST_PAUSE_MS = 5000;
 const PAUSE_FACTOR = 5;
 
 /** Polls a diff while it is visible. Returns the error, if any. */
-export function useCurrentDiff(diffState: DiffState, against: string | undefined, session: string): string | null {
+export function useCurrentDiff(
+  diffState: DiffState,
+  against: string | undefined,
+  session: string,
+  folder: string,
+): string | null {
   const isVisible = useIsTabVisible();
   const isOnline = !useIsOffline();
   const pause = useRef(SHORTEST_PAUSE_MS);
@@ -24,13 +29,14 @@ export function useCurrentDiff(diffState: DiffState, against: string | undefined
     const began = performance.now();
     const params = { path: { id: diffState.node }, query: { since: diffState.state.diff?.version } };
     const { diff } = await bodyOf(api.GET("/api/diffs/{id}", { params, signal }));
-    if (diff) diffState.set({ diff: reuseUnchangedFiles(diffState.state.diff, diff) });
+    // The diff may have just moved to another checkout, which has its own state.
+    if (diff?.folder === folder) diffState.set({ diff: reuseUnchangedFiles(diffState.state.diff, diff) });
     pause.current = diff ? SHORTEST_PAUSE_MS : Math.min(pause.current * 1.5, LONGEST_PAUSE_MS);
     return performance.now() - began;
   }
 
   const { error } = useQuery({
-    queryKey: ["diff", diffState.node, against],
+    queryKey: ["diff", diffState.node, against, folder],
     queryFn: poll,
     initialData: 0,
     enabled: isVisible && isOnline && Boolean(against),

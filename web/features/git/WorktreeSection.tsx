@@ -1,26 +1,27 @@
 /** The part of the launch dialog that offers a worktree, and warns if the checkout is in use. */
 import "./worktrees.css";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useId, useImperativeHandle, useRef, useState } from "react";
-import { api, bodyOf, messageOf, type OfferReply, useDebounced, type WorktreeOffer } from "#core";
+import { useId, useImperativeHandle, useRef } from "react";
+import { api, bodyOf, messageOf, type OfferReply, useDebounced, useDraft, type WorktreeOffer } from "#core";
 import { Button, Callout, Options, SelectField, ServerText, scrollIntoView, TextField } from "#core/ui";
 import { isShell } from "../agents/catalog";
 import type { WorktreePickerProps } from "../launch/LaunchDialog";
 import { FolderField } from "../machines/FolderField";
-import { currentMachine } from "../projects/projects";
+import { currentMachine, currentProject } from "../projects/projects";
 import { useSessionStore } from "../sessions/sessions";
 import { branchNameError, suggestBranch } from "./branches";
 import { showWorktrees } from "./index";
 import { listTitles } from "./SharedCheckout";
 
 const NO_REPOSITORY = "The folder is not in a git repository.";
+const NO_EDITS: { edits: Record<string, Partial<WorktreeDraft>> } = { edits: {} };
 
 export function WorktreeSection({ ref, folder, agent, prompt, isWanted, onWanted }: WorktreePickerProps) {
   const reply = useWorktreeOffer(folder);
   const offer = reply?.offer;
   const checkbox = useRef<HTMLInputElement>(null);
   // Kept per checkout, so that one repository's set-up command never runs in another.
-  const [edits, setEdits] = useState<Record<string, Partial<WorktreeDraft>>>({});
+  const [{ edits }, edit] = useDraft(`launch.${currentProject().id}.worktree`, NO_EDITS);
   const otherAgents = useSessionStore(({ sessions }) =>
     listTitles(offer?.agents.flatMap((id) => sessions[id]?.title ?? []) ?? []),
   );
@@ -59,12 +60,9 @@ export function WorktreeSection({ ref, folder, agent, prompt, isWanted, onWanted
         <span className="hint">
           <ServerText text={reply && !offer ? (reply.problem ?? NO_REPOSITORY) : ""} />
         </span>
-        {/* Hidden once there is a prompt, which leaving this dialog would lose. */}
-        {!prompt && (
-          <button type="button" onClick={showWorktrees}>
-            Worktrees…
-          </button>
-        )}
+        <button type="button" onClick={showWorktrees}>
+          Worktrees…
+        </button>
       </div>
       {otherAgents && !isWanted && !isShell(agent) && (
         <Callout text={`This checkout is in use by ${otherAgents}. Agents that share one can undo each other’s edits.`}>
@@ -80,7 +78,7 @@ export function WorktreeSection({ ref, folder, agent, prompt, isWanted, onWanted
           offer={offer}
           draft={draftOf(offer)}
           suggestion={suggest(offer)}
-          onChange={(change) => setEdits({ ...edits, [offer.root]: { ...edits[offer.root], ...change } })}
+          onChange={(change) => edit({ edits: { ...edits, [offer.root]: { ...edits[offer.root], ...change } } })}
         />
       )}
     </div>
@@ -140,7 +138,6 @@ function WorktreeFields({ offer, draft, suggestion, onChange }: Props) {
       <div className="field-grid">
         <TextField
           label="New branch"
-          maxLength={200}
           placeholder={suggestion}
           aria-invalid={nameError !== null}
           aria-describedby={nameError ? nameErrorId : undefined}
@@ -178,7 +175,6 @@ function WorktreeFields({ offer, draft, suggestion, onChange }: Props) {
       )}
       <TextField
         label="Set-up command"
-        maxLength={4000}
         placeholder="Optional, such as npm ci"
         value={draft.set_up}
         onChange={(set_up) => onChange({ set_up })}

@@ -3,7 +3,7 @@ import "./worktrees.css";
 import { useQuery } from "@tanstack/react-query";
 import { Plus, Trash2 } from "lucide-react";
 import { Dialog } from "radix-ui";
-import { useRef, useState } from "react";
+import { type RefObject, useRef, useState } from "react";
 import { api, bodyOf, counted, type Excerpt, goToNode, refetch, shortenPath, useAction, type Worktree } from "#core";
 import { Button, Callout, closeDialog, DialogFrame, IconButton, Problem } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
@@ -14,17 +14,28 @@ import { useSession } from "../sessions/sessions";
 import { headName } from "./CheckoutSummary";
 
 export function WorktreesDialog() {
-  const [removing, setRemoving] = useState<Worktree | null>(null);
+  const [chosen, setChosen] = useState<Worktree | null>(null);
   const content = useRef<HTMLDivElement>(null);
+  // A removal can't be called off, so nothing that means "keep it" works once it has begun.
+  const isRemoving = useRef(false);
 
   function show(worktree: Worktree | null) {
     content.current?.focus(); // The button that was pressed is about to go.
-    setRemoving(worktree);
+    setChosen(worktree);
+  }
+
+  function close() {
+    if (!chosen) closeDialog();
+    else if (!isRemoving.current) show(null);
   }
 
   return (
-    <DialogFrame ref={content} isTall className="worktrees" onClose={() => (removing ? show(null) : closeDialog())}>
-      {removing ? <RemoveWorktree worktree={removing} onDone={() => show(null)} /> : <WorktreeList onRemove={show} />}
+    <DialogFrame ref={content} isTall className="worktrees" onClose={close}>
+      {chosen ? (
+        <RemoveWorktree worktree={chosen} isRemoving={isRemoving} onDone={() => show(null)} />
+      ) : (
+        <WorktreeList onRemove={show} />
+      )}
     </DialogFrame>
   );
 }
@@ -78,7 +89,7 @@ function launchFrom(start: Parameters<typeof openLaunchDialog>[0]) {
 }
 
 function WorktreeRow({ worktree, path, onRemove }: { worktree: Worktree; path: string; onRemove(): void }) {
-  const { branch, is_missing, is_locked, sessions } = worktree;
+  const { branch, is_missing, is_locked, sessions, needed_by } = worktree;
   const name = headName(worktree);
   const remarks = [!branch && "detached", is_locked && "locked", is_missing && "its folder is gone"].filter(Boolean);
   return (
@@ -92,7 +103,8 @@ function WorktreeRow({ worktree, path, onRemove }: { worktree: Worktree; path: s
           {sessions.map((id) => (
             <SessionButton key={id} id={id} />
           ))}
-          {sessions.length === 0 && <span className="hint">Not in use</span>}
+          {needed_by.length > 0 && <span className="hint">Needed by {countUsers(needed_by)}</span>}
+          {sessions.length + needed_by.length === 0 && <span className="hint">Not in use</span>}
         </p>
       </div>
       {!is_missing && (
@@ -101,6 +113,17 @@ function WorktreeRow({ worktree, path, onRemove }: { worktree: Worktree; path: s
       <IconButton icon={Trash2} label={`Remove ${name}…`} onClick={onRemove} />
     </li>
   );
+}
+
+type FolderUser = Worktree["needed_by"][number];
+
+const userNoun = (kind: FolderUser["kind"]) => (kind === "preset" ? kind : `${kind} session`);
+
+function countUsers(users: FolderUser[]): string {
+  const kinds = users.map(({ kind }) => kind);
+  return [...new Set(kinds)]
+    .map((kind) => counted(kinds.filter((each) => each === kind).length, userNoun(kind)))
+    .join(", ");
 }
 
 function SessionButton({ id }: { id: string }) {
@@ -120,7 +143,9 @@ function SessionButton({ id }: { id: string }) {
   );
 }
 
-function RemoveWorktree({ worktree, onDone }: { worktree: Worktree; onDone(): void }) {
+type RemovalProps = { worktree: Worktree; isRemoving: RefObject<boolean>; onDone(): void };
+
+function RemoveWorktree({ worktree, isRemoving, onDone }: RemovalProps) {
   const { repository, path } = worktree;
   const query = { repository, path, machine: currentMachine() };
   const { data: losses, error } = useQuery({
@@ -130,19 +155,33 @@ function RemoveWorktree({ worktree, onDone }: { worktree: Worktree; onDone(): vo
   const [deletesBranch, setDeletesBranch] = useState(false);
   const { run, isPending, problem } = useAction();
   const home = useHome(currentMachine());
-  const { branch, is_missing } = losses?.worktree ?? worktree;
+  const { branch, is_missing, needed_by } = losses?.worktree ?? worktree;
 
   async function remove(fingerprint: string) {
     const body = { repository, path, fingerprint, delete_branch: deletesBranch };
-    await api.POST("/api/worktrees/remove", { ...onMachine(), body }).then(onDone, async (error) => {
+    isRemoving.current = true;
+    try {
+      await api.POST("/api/worktrees/remove", { ...onMachine(), body });
+      onDone();
+    } catch (error) {
       await refetch("worktree-losses");
       throw error;
-    });
+    } finally {
+      isRemoving.current = false;
+    }
   }
 
   const losesCommits = deletesBranch || !branch;
   const hasLosses =
-    losses && [losses.edits, losses.untracked, losses.ignored, losesCommits && losses.commits].some(hasItems);
+    losses &&
+    [
+      losses.edits,
+      losses.untracked,
+      losses.ignored,
+      losses.submodule_commits,
+      losses.comments,
+      losesCommits && losses.commits,
+    ].some(hasItems);
   return (
     <>
       <Dialog.Title>Remove the worktree “{headName(worktree)}”?</Dialog.Title>
@@ -154,7 +193,7 @@ function RemoveWorktree({ worktree, onDone }: { worktree: Worktree; onDone(): vo
       {losses && (
         <>
           {losses.obstacle && <Callout text={losses.obstacle} />}
-          {(hasLosses || !losses.obstacle) && (
+          {(hasLosses || !(losses.obstacle || needed_by.length)) && (
             <p className={hasLosses ? "problem" : undefined}>
               {hasLosses ? "These exist nowhere else, and will be lost for good:" : "Nothing will be lost."}
             </p>
@@ -162,6 +201,8 @@ function RemoveWorktree({ worktree, onDone }: { worktree: Worktree; onDone(): vo
           <LossList excerpt={losses.edits} noun="uncommitted edit" />
           <LossList excerpt={losses.untracked} noun="untracked file" />
           <LossList excerpt={losses.ignored} noun="ignored item" />
+          <LossList excerpt={losses.submodule_commits} noun="unpushed submodule commit" />
+          <LossList excerpt={losses.comments} noun="unsent comment" />
           {losesCommits && <LossList excerpt={losses.commits} noun="unmerged commit" />}
           {!losesCommits && hasItems(losses.commits) && (
             <>
@@ -169,9 +210,23 @@ function RemoveWorktree({ worktree, onDone }: { worktree: Worktree; onDone(): vo
               <LossList excerpt={losses.commits} noun="unmerged commit" />
             </>
           )}
+          {needed_by.length > 0 && (
+            <section>
+              <p>These start in this folder, and will need another:</p>
+              <ScrollingList
+                label="Sessions and presets that need it"
+                lines={needed_by.map(({ title, kind }) => `${title} (${userNoun(kind)})`)}
+              />
+            </section>
+          )}
           {branch && (
             <label className="checkbox row">
-              <input type="checkbox" checked={deletesBranch} onChange={() => setDeletesBranch(!deletesBranch)} />
+              <input
+                type="checkbox"
+                checked={deletesBranch}
+                disabled={isPending}
+                onChange={() => setDeletesBranch(!deletesBranch)}
+              />
               Also delete the branch {branch}
             </label>
           )}
@@ -179,7 +234,9 @@ function RemoveWorktree({ worktree, onDone }: { worktree: Worktree; onDone(): vo
       )}
       <footer>
         <Problem text={problem ?? error?.message} />
-        <Dialog.Close className="button">Keep it</Dialog.Close>
+        <Dialog.Close className="button" disabled={isPending}>
+          Keep it
+        </Dialog.Close>
         <Button
           variant="destructive"
           disabled={!losses || losses.obstacle !== null}
@@ -201,13 +258,20 @@ function LossList({ excerpt: { count, first }, noun }: { excerpt: Excerpt; noun:
   return (
     <section>
       <h3 className="hint">{counted(count, noun)}</h3>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
-      <ul className="losses" tabIndex={0} aria-label={counted(count, noun)}>
-        {first.map((line) => (
-          <li key={line}>{line}</li>
-        ))}
-        {count > first.length && <li className="muted">and {count - first.length} more</li>}
-      </ul>
+      <ScrollingList label={counted(count, noun)} lines={first} more={count - first.length} />
     </section>
+  );
+}
+
+function ScrollingList({ label, lines, more = 0 }: { label: string; lines: string[]; more?: number }) {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
+    <ul className="losses" tabIndex={0} aria-label={label}>
+      {lines.map((line, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: two lines can be the same
+        <li key={index}>{line}</li>
+      ))}
+      {more > 0 && <li className="muted">and {more} more</li>}
+    </ul>
   );
 }
