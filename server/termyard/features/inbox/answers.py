@@ -197,7 +197,7 @@ def _key_for(answer: Answer, request: TrackedRequest, dialog: Dialog) -> str | N
         return dialog.allow_for_session if dialog.session_scope == request.session_scope else None
     if answer.allows:
         return dialog.allow
-    return ESC if request.questions else dialog.deny
+    return (dialog.deny or ESC) if request.questions else dialog.deny
 
 
 def _check(request: TrackedRequest, answer: Answer) -> None:
