@@ -105,8 +105,6 @@ class HookSpec:
     # None for a CLI that takes no hooks at launch.
     attach: Callable[[HookContext], Attachment] | None = None
     needs: Arguments = ()  # What the help must show.
-    # If the user passes one of these, our hooks are left out, since they would replace its value.
-    conflicting_flags: tuple[str, ...] = ()
     # Advice for when no hook arrives.
     remedy: str = ""
     # How long a fallback event waits for a transcript that is created only as the first turn ends.

@@ -13,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 # A smaller difference between the system's two clocks is drift, or the time between reading them.
 MIN_STEP_SECONDS = 0.1
 # A program may round its times up, or add a little to keep them distinct.
-ROUNDING = timedelta(seconds=MIN_STEP_SECONDS)
+ROUNDING = timedelta(seconds=2)
 REMEMBERED_STEPS = 16
 
 

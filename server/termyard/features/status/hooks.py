@@ -210,7 +210,7 @@ class HookReceiver:
         return Reply(is_pending=any(each.key == parsed.fact.key for each in record.tracked.requests))
 
     async def take_spooled(self, session: str) -> list[HookEvent]:
-        return await asyncio.to_thread(_empty_spool, self._files.spool(session))
+        return sorted(await asyncio.to_thread(_empty_spool, self._files.spool(session)), key=lambda event: event.at)
 
     async def catch_up(self, session: str) -> None:
         for event in await self.take_spooled(session):
