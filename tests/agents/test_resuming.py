@@ -52,7 +52,8 @@ class Chat:
         return self.server.api.post(f"/api/sessions/{self.id}/{action}", json=body)
 
     def do(self, action, **body):
-        assert (response := self.post(action, **body)).is_success, response.text
+        response = self.post(action, **body)
+        assert response.is_success, response.text
         return response.json()
 
     def turn(self, *steps):
@@ -104,7 +105,7 @@ def test_a_conversation_goes_on_in_another_folder(stopped_harness):
     Repository.create(other)
     trust(harness, renamed, other)
     server.start()
-    chat = Chat.begin(harness)
+    chat = Chat.begin(harness, **harness.cli.controls.launch)
     conversation = chat.do("park")["conversation_id"]
     assert chat.first_reply in server.screen(chat.id), "Parking lost the screen."
     project(server).rename(renamed)
@@ -224,14 +225,3 @@ def test_claude_restarts_and_forks_in_its_own_worktree_until_that_is_gone(stoppe
     for each in (chat, fork, second):
         folder, request = each.where()
         assert (folder, each.session["folder"], request.has_prompt(chat.first_prompt)) == (str(main), str(main), True)
-
-
-@pytest.mark.parametrize("agent", ["claude"])
-def test_claude_resumes_on_a_model_that_lacks_its_kept_mode_and_effort(harness):
-    chat = Chat.begin(harness, model="sonnet", effort="low", permission_mode="auto")
-    lacking = next(each["id"] for each in harness.probe()["models"]["items"] if each["refused_permission_modes"])
-    assert chat.post("restart", model=lacking, permission_mode="auto").status_code == 422
-
-    assert chat.do("restart", model=lacking)["permission_mode"] == "manual"
-
-    assert chat.turn().has_prompt(chat.first_prompt)

@@ -7,7 +7,8 @@ from playwright.sync_api import expect
 
 from tests.e2e.driver import PHONE, Node, choose_in_menu, open_shell, zoom_to
 from tests.support.browser import DESKTOP
-from tests.support.fake_claude import FakeClaude
+from tests.support.fake_claude import FakeClaude, install_fake_claude
+from tests.support.fake_cli import CLAUDE_HELP, claude_models
 
 NEW_CONVERSATION = "Start a new conversation"
 
@@ -99,6 +100,20 @@ def test_the_mode_in_force_is_shown_and_a_switch_keeps_one_that_cannot_be_chosen
     assert flags(claude.next_argv(), "--permission-mode") == ["dontAsk"]
 
 
+def test_the_models_have_one_default_and_keep_one_that_is_no_longer_listed(server, open_page, claude):
+    install_fake_claude(server, {"--help": CLAUDE_HELP, "models": claude_models("default", "sonnet")})
+    server.refresh("claude")
+    node = open_node(server, open_page, claude)
+    choose_in_menu(node, "Switch model")
+    dialog = node.page.get_by_role("dialog")
+    models = dialog.get_by_label("Model", exact=True).get_by_role("option")
+    expect(models).to_have_text(["Default", "Recommended", "Sonnet", "opus"])
+
+    dialog.get_by_role("button", name="Switch", exact=True).click()
+
+    assert flags(claude.next_argv(), "--model", "--effort") == ["opus", "low"]
+
+
 def test_switching_the_model_of_a_lost_conversation_offers_a_new_one(server, open_page, claude):
     claude.transcript.unlink()
     node = open_node(server, open_page, claude)
@@ -115,8 +130,8 @@ def test_switching_the_model_of_a_lost_conversation_offers_a_new_one(server, ope
 def test_a_failed_resume_gives_its_reason_and_starts_a_new_conversation_only_on_request(
     server, open_page, claude, reason
 ):
-    server.api.post(f"/api/sessions/{claude.id}/park").raise_for_status()
     claude.break_resume() if reason == "could not be resumed" else claude.transcript.unlink()
+    server.api.post(f"/api/sessions/{claude.id}/park").raise_for_status()
     node = open_node(server, open_page, claude)
 
     node.element.get_by_role("button", name="Resume").click()

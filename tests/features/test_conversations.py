@@ -1,9 +1,12 @@
 """Restarting, parking, resuming and forking conversations."""
 
+import json
+
 import psutil
 import pytest
 
-from tests.support.fake_claude import FakeClaude, reply
+from tests.support.fake_claude import FakeClaude, install_fake_claude, reply
+from tests.support.fake_cli import CLAUDE_HELP
 from tests.support.server import is_alive
 
 
@@ -32,6 +35,46 @@ def test_another_model_resumes_the_conversation_and_is_kept(agent):
 def test_a_mode_that_the_user_chose_in_the_agent_is_kept(agent):
     agent.fire("UserPromptSubmit", permission_mode="default")
     assert value(restarted(agent), "--permission-mode") == "manual"
+
+
+def test_a_switch_to_default_is_refused_if_the_cli_does_not_say_what_that_is(agent):
+    before = agent.session
+    assert "Choose the model by name" in agent.post("restart", model=None).text
+    assert agent.session == before
+
+
+def test_a_kept_mode_or_effort_gives_way_to_a_model_that_lacks_it(server):
+    models = [{"value": "opus", "supportsAutoMode": True, "supportedEffortLevels": ["high"]}, {"value": "haiku"}]
+    listing = json.dumps({"type": "control_response", "response": {"response": {"models": models}}})
+    install_fake_claude(server, {"--help": CLAUDE_HELP, "models": listing})
+    agent = FakeClaude(server, server.open("claude", model="opus", effort="high")["id"])
+    agent.fire("UserPromptSubmit", permission_mode="auto")
+    agent.fire("Stop", permission_mode="auto")
+    assert agent.post("restart", model="haiku", permission_mode="auto").status_code == 422
+
+    again = restarted(agent, model="haiku")
+
+    assert [value(again, flag) for flag in ("--model", "--effort", "--permission-mode")] == ["haiku", None, "manual"]
+
+
+def test_a_missing_folder_is_asked_for_and_a_bad_one_changes_nothing(server):
+    (old := server.root / "old").mkdir()
+    agent = FakeClaude.open(server, cwd=str(old))
+    agent.turn()
+    before, new = agent.session, old.rename(server.root / "new")
+    for action, body in (("restart", {}), ("restart", {"fresh": True}), ("branch", {})):
+        assert agent.post(action, **body).json()["error"]["code"] == "folder_missing"
+        assert agent.post(action, cwd=str(old), **body).json()["error"]["code"] == "bad_folder"
+    assert (agent.session["pid"], agent.session["cwd"]) == (before["pid"], str(old))
+    assert agent.post("branch", cwd=str(new)).json()["cwd"] == str(new)
+
+    server.api.delete(f"/api/sessions/{agent.id}").raise_for_status()
+    server.api.post(f"/api/canvas/closed/{agent.id}/reopen").raise_for_status()
+    assert agent.session["resume_problem_code"] == "folder_missing"
+
+    for again in (restarted(agent, cwd=str(new)), restarted(agent)):
+        assert value(again, "--resume") == agent.conversation
+    assert (psutil.Process(again.session["pid"]).cwd(), again.session["resume_problem_code"]) == (str(new), None)
 
 
 def test_a_refused_switch_leaves_the_agent_running(agent):
@@ -121,7 +164,7 @@ def test_after_a_reboot_one_action_resumes_all_that_were_running(server, agent):
     outcome = server.api.post("/api/resume-all").raise_for_status().json()
 
     assert outcome["resumed"] == [agent.id, shell["id"]]
-    assert [(each["session"], "gone" in each["message"]) for each in outcome["failures"]] == [(without_folder.id, True)]
+    assert [(each["session"], each["code"]) for each in outcome["failures"]] == [(without_folder.id, "folder_missing")]
     again = FakeClaude(server, agent.id)
     flags = [value(again, flag) for flag in ("--resume", "--model", "--effort", "--permission-mode")]
     assert (flags, again.session["lost"]) == ([agent.conversation, "opus", "high", "plan"], False)

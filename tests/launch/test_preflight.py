@@ -1,6 +1,9 @@
 """A launch is never an invalid command line."""
 
+import itertools
+import json
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -121,8 +124,10 @@ def test_a_model_that_the_config_names_is_accepted_and_passed_once(server, model
 
 
 def test_the_users_own_flag_is_not_replaced_by_our_hooks(server):
+    (server.home / "mine.json").write_text('{"theme": "dark"}')
     argv = recorded_launch(server, server.open("own-settings", prompt="-x")["id"])["argv"]
-    assert (argv[:2], argv.count("--settings"), argv[-1]) == (["--settings", "mine.json"], 1, "--task=-x")
+    last = [value for flag, value in itertools.pairwise(argv) if flag == "--settings"][-1]
+    assert (json.loads(Path(last).read_text())["theme"], argv[-1]) == ("dark", "--task=-x")
 
 
 def test_a_chosen_mode_and_a_resume_override_conflicting_configured_args(server):

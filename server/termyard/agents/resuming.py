@@ -8,6 +8,15 @@ from termyard.agents.arguments import Arguments
 from termyard.model.choices import ModelChoices
 
 
+@dataclass(frozen=True)
+class DefaultsContext:
+    """The launch whose defaults are wanted."""
+
+    model: str | None  # If one has been chosen, only its traits are.
+    cwd: Path
+    env: Mapping[str, str]
+
+
 @dataclass(frozen=True, kw_only=True)
 class DefaultsQuery:
     """Asks a CLI what a new conversation would use, with no call to a model. A resumed one would keep its own."""
@@ -18,8 +27,8 @@ class DefaultsQuery:
     requests: bytes = b""
     # Needed for a CLI that waits for more requests.
     is_answered: Callable[[str], bool] = lambda _: False
-    # Takes the output, and the launch's folder and environment. It may read the disk.
-    parse: Callable[[str, Path, Mapping[str, str]], ModelChoices]
+    # Takes the output. It may read the disk.
+    parse: Callable[[str, DefaultsContext], ModelChoices]
 
 
 @dataclass(frozen=True, kw_only=True)

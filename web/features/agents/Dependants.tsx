@@ -34,7 +34,6 @@ export function DependantsDialog({ kind, id, onConfirm, onClose, ...words }: Pro
     gcTime: 0,
   });
   const { run, isPending, problem } = useAction();
-  const isBlocked = kind === "account" && data?.some((each) => each.kind === "running");
   return (
     <AlertDialog.Root open onOpenChange={onClose}>
       <AlertDialog.Portal>
@@ -58,14 +57,10 @@ export function DependantsDialog({ kind, id, onConfirm, onClose, ...words }: Pro
               </ul>
             </>
           )}
-          <Problem text={problem ?? error?.message ?? (isBlocked ? "Close its running sessions first." : null)} />
+          <Problem text={problem ?? error?.message ?? null} />
           <footer>
             <AlertDialog.Cancel className="button">Keep it</AlertDialog.Cancel>
-            <Button
-              variant="destructive"
-              disabled={!data || isBlocked}
-              onClick={() => run(() => onConfirm().then(onClose))}
-            >
+            <Button variant="destructive" disabled={!data} onClick={() => run(() => onConfirm().then(onClose))}>
               {isPending ? words.progress : words.verb}
             </Button>
           </footer>

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from termyard.agents.modes import ModeSpec
-from termyard.agents.resuming import DefaultsQuery
+from termyard.agents.resuming import DefaultsContext, DefaultsQuery
 from termyard.agents.transcripts.tail import PARSE_ERRORS
 from termyard.host import protocol
 from termyard.launch.capture import capture
@@ -89,7 +89,7 @@ class DefaultsProbe:
 
         def parse(output: bytearray) -> ModelChoices | None:
             with suppress(*PARSE_ERRORS):
-                return query.parse(output.decode(errors="replace"), plan.cwd, plan.env)
+                return query.parse(output.decode(errors="replace"), DefaultsContext(model, plan.cwd, plan.env))
             return None
 
         with suppress(OSError):

@@ -191,7 +191,12 @@ class Conversations:
         """Spell out what a switch leaves to the user's config, since a resumed CLI would keep the conversation's."""
         modes, query = prepared.backend.modes, prepared.backend.resuming.defaults
         if query and changes.keys() & ModelChoices.model_fields.keys():
-            launch = replace(launch, defaults=await self._defaults_probe.run(launch, query))
+            try:
+                launch = replace(launch, defaults=await self._defaults_probe.run(launch, query))
+            except Conflict:
+                # The page sends every choice, also for a switch of the mode alone.
+                if any(getattr(launch.choices, name) != getattr(record.choices, name) for name in query.kept):
+                    raise
         if modes and "permission_mode" in changes and prepared.choices.permission_mode in modes.config_dependent:
             launch = launch.in_mode(await self._mode_probe.run(record, launch, modes))
         return launch

@@ -1,10 +1,7 @@
 """What Claude Code needs to go on with a conversation. It finds one from any folder, and re-enters its worktree."""
 
-from collections.abc import Mapping
-from pathlib import Path
-
 from termyard.agents.discovery import json_lines, json_objects
-from termyard.agents.resuming import DefaultsQuery, ResumeSpec
+from termyard.agents.resuming import DefaultsContext, DefaultsQuery, ResumeSpec
 from termyard.model.base import Json
 from termyard.model.choices import ModelChoices
 
@@ -13,7 +10,7 @@ def _responses(output: str) -> list[Json]:
     return [value["response"] for value in json_objects(output) if value.get("type") == "control_response"]
 
 
-def _parse_defaults(output: str, _cwd: Path, _env: Mapping[str, str]) -> ModelChoices:
+def _parse_defaults(output: str, _: DefaultsContext) -> ModelChoices:
     settings = _responses(output)[0]["response"]
     return ModelChoices(model=settings["applied"]["model"])
 

@@ -1,15 +1,12 @@
 """What Codex needs to go on with a conversation, which remembers its folder, model, effort and service tier."""
 
-from collections.abc import Mapping
-from pathlib import Path
-
 from termyard.agents.backends.codex.models import INITIALIZE
 from termyard.agents.discovery import json_lines, replies_by_id
-from termyard.agents.resuming import DefaultsQuery, ResumeSpec
+from termyard.agents.resuming import DefaultsContext, DefaultsQuery, ResumeSpec
 from termyard.model.choices import ModelChoices
 
 
-def _parse_defaults(output: str, _cwd: Path, _env: Mapping[str, str]) -> ModelChoices:
+def _parse_defaults(output: str, _: DefaultsContext) -> ModelChoices:
     """Any flag for the model also resets the effort, to the config's or the model's own."""
     replies = replies_by_id(output)
     config = replies["2"]["result"]["config"]

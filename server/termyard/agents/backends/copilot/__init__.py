@@ -1,6 +1,5 @@
 """The GitHub Copilot CLI backend: its flags, model discovery and MCP set-up."""
 
-import json
 from typing import Any
 
 from termyard.agents.arguments import Attachment
@@ -10,6 +9,7 @@ from termyard.agents.backends.copilot.hooks import HOOKS
 from termyard.agents.backends.copilot.input import INPUT
 from termyard.agents.backends.copilot.modes import MODES
 from termyard.agents.backends.copilot.resuming import RESUMING
+from termyard.agents.backends.copilot.rpc import HEADLESS, request
 from termyard.agents.backends.copilot.terminal import SCREENS
 from termyard.agents.backends.copilot.transcript import PAGER, TRANSCRIPTS
 from termyard.agents.discovery import Discovery, ModelListing, replies_by_id
@@ -19,11 +19,6 @@ from termyard.model.choices import Mode
 from termyard.model.tools import CALL_SECONDS, OWN_SERVER
 
 CONTEXT_WINDOWS = ("default", "long_context")
-
-
-def _request(id: int, method: str) -> bytes:
-    body = json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": {}}).encode()
-    return b"Content-Length: %d\r\n\r\n%s" % (len(body), body)
 
 
 def _parse_models(output: str) -> ModelListing:
@@ -48,9 +43,9 @@ def _model(entry: dict[str, Any]) -> Model:
 
 
 DISCOVERY = Discovery(
-    args=("--headless", "--stdio", "--no-auto-update"),
+    args=HEADLESS,
     needs=("--no-auto-update",),  # Its help leaves the other two out.
-    requests=_request(1, "auth.getStatus") + _request(2, "models.list"),
+    requests=request(1, "auth.getStatus") + request(2, "models.list"),
     is_answered=lambda output: replies_by_id(output).keys() >= {"1", "2"},
     parse=_parse_models,
 )

@@ -1,17 +1,16 @@
 """What OpenCode needs to go on with a conversation. Our plug-in gives it the launch's folder and model."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 from termyard.agents.accounts import parse_settings, read_settings
 from termyard.agents.discovery import json_objects
-from termyard.agents.resuming import DefaultsQuery, ResumeSpec
+from termyard.agents.resuming import DefaultsContext, DefaultsQuery, ResumeSpec
 from termyard.model.choices import ModelChoices
 
 
-def _parse_defaults(output: str, _cwd: Path, env: Mapping[str, str]) -> ModelChoices:
+def _parse_defaults(output: str, context: DefaultsContext) -> ModelChoices:
     """Without a model in its config, it starts with the last one that was chosen. If none ever was, nothing differs."""
-    config = json_objects(output)[0]
+    config, env = json_objects(output)[0], context.env
     agent = config.get("agent", {}).get(config.get("default_agent", "build"), {})
     state = Path(env["HOME"], env.get("XDG_STATE_HOME") or ".local/state", "opencode", "model.json")
     recent = (parse_settings(read_settings(state)) or {}).get("recent", [])

@@ -3,11 +3,10 @@
 import json
 import re
 import shutil
-from collections.abc import Mapping
 from pathlib import Path
 
 from termyard.agents.discovery import json_lines, json_objects
-from termyard.agents.resuming import DefaultsQuery, ResumeSpec
+from termyard.agents.resuming import DefaultsContext, DefaultsQuery, ResumeSpec
 from termyard.agents.transcripts.tail import MAX_RECORD_BYTES
 from termyard.model.base import Json
 from termyard.model.choices import ModelChoices
@@ -39,7 +38,7 @@ def _responses(output: str) -> list[Json]:
     return [value for value in json_objects(output) if value.get("command") == "get_state"]
 
 
-def _parse_defaults(output: str, _cwd: Path, _env: Mapping[str, str]) -> ModelChoices:
+def _parse_defaults(output: str, _: DefaultsContext) -> ModelChoices:
     state = _responses(output)[0]["data"]
     return ModelChoices(model=f"{state['model']['provider']}/{state['model']['id']}", effort=state["thinkingLevel"])
 
