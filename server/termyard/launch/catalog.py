@@ -115,9 +115,8 @@ class Catalog:
         if usual and usual.identity == found.identity:
             return FolderInstallation(entry, found, probed=usual)
         key = (definition.id, entry.cache.revision, found.identity)
-        cache = self._other_builds[key] = self._other_builds.pop(key, None) or entry.cache.model_copy(
-            update={"location": Location(command=found.command), "probe": None, "inventories": {}}
-        )
+        blank = {"location": Location(command=found.command), "probe": None, "inventories": {}}
+        cache = self._other_builds.setdefault(key, entry.cache.model_copy(update=blank))
         if len(self._other_builds) > MAX_OTHER_BUILDS:
             del self._other_builds[next(iter(self._other_builds))]
         return FolderInstallation(CatalogEntry(definition, cache), found, probed=found)
