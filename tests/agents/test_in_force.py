@@ -123,9 +123,11 @@ def test_a_model_chosen_inside_the_cli_is_shown_and_survives_a_restart(stopped_h
     session = wait_for(harness, id, lambda session: session["model"] != harness.cli.choices["model"])
     assert session["model"] == chosen
     restart(harness, id)
-    request = take_turn(harness, id, "three")
-    assert request.model != first.model
-    assert chosen == "auto" or session["model_in_force"].endswith(request.model)
+    if chosen == "auto":  # The scripted model can't route a prompt, so the new process's footer must do.
+        assert wait_for(harness, id, lambda session: session["model_in_force"])["model_in_force"] == "auto"
+    else:
+        assert session["model_in_force"].endswith(model := take_turn(harness, id, "three").model)
+        assert model != first.model
     assert harness.server.session(id)["model"] == session["model"]
 
 

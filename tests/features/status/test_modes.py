@@ -55,20 +55,19 @@ def test_a_mode_key_with_an_unreadable_effect_falls_back_to_manual(server, agent
 
 
 def test_a_cli_that_cannot_be_read_keeps_its_mode_only_until_it_is_typed_in(server):
-    install_recorder(server, "grok")
-    id = server.open("grok", permission_mode="bypass")["id"]
+    install_recorder(server, "cursor-agent")
+    id = server.open("cursor", permission_mode="bypass")["id"]
 
     def restart(number, **body):
         recorded_launch(server, id, number - 1)
         server.api.post(f"/api/sessions/{id}/restart", json=body).raise_for_status()
-        argv = recorded_launch(server, id, number)["argv"]
-        return argv[argv.index("--permission-mode") + 1]
+        return recorded_launch(server, id, number)["argv"][-1]
 
-    assert restart(2) == "bypassPermissions"
+    assert restart(2) == "--force"
     server.type(id, "x")
-    assert restart(3) == "default"
+    assert restart(3) == "plan"
     server.type(id, "x")
-    assert restart(4, permission_mode="bypass") == "bypassPermissions"
+    assert restart(4, permission_mode="bypass") == "--force"
 
 
 def open_screen_printer(server, name, mode):
