@@ -152,7 +152,7 @@ def test_zsh_reads_the_same_files_also_if_they_move_zdotdir(home):
 
 
 BASH_SET_UPS = {
-    "string": """PROMPT_COMMAND='echo "prompt $? $_" >> ~/log;'""",
+    "string": """PROMPT_COMMAND='echo "prompt $? $_ ${PIPESTATUS[*]}" >> ~/log;'""",
     "comment": "PROMPT_COMMAND='echo $? >> ~/log # mine'",
     "array": "PROMPT_COMMAND=('echo one $? ${PIPESTATUS[*]} >> ~/log' 'echo two $? >> ~/log')",
     "strict": "set -u -C; trap 'echo error >> ~/log' ERR; alias printf=false history=false local=false",
@@ -191,7 +191,7 @@ def test_the_users_prompt_and_traps_see_what_they_saw_before(home, shell, name):
     lines = ["true first", "true | sh -c 'exit 3' last", "", 'echo "$? $_" >> ~/log', "true word", "echo $_ >> ~/log"]
     plain, hooked = home.logs(shell, lines)
     # A trap that is set in a profile also sees the rest of the file that reads the profile.
-    start = "debug true first" if name == "debug trap" else "prompt 0 first" if name == "string" else None
+    start = "debug true first" if name == "debug trap" else "prompt 0 first 0" if name == "string" else None
     assert hooked[hooked.index(start) if start else 0 :] == plain[plain.index(start) if start else 0 :]
     assert home.results[:2] == [(lines[0], 0), (lines[1], 3)]
     assert "termyard" not in home.screen

@@ -1,5 +1,6 @@
 """A shell's status through the real server: what it runs, how that ended, its folder, and its failures."""
 
+import re
 import shutil
 import time
 
@@ -29,7 +30,7 @@ class Shell:
         (server.home / ".profile").write_text("PATH=~/bin:$PATH")
         server.configure(CONFIG)
         self.id = server.open(f"my-{name}")["id"]
-        self.wait_for_prompt()
+        wait_until(lambda: re.search(r"[$#%>]$", server.screen(self.id).strip()))
 
     @property
     def session(self):
@@ -95,6 +96,17 @@ def test_a_shell_shows_its_command_its_exit_code_and_its_folder(server, name):
     assert shell.session["cwd"] == str(server.home)
 
 
+def test_a_report_that_is_typed_at_the_prompt_is_the_shells_own_and_stays(server):
+    shell = Shell(server)
+    for state in ["working", "blocked"] * 5:
+        shell.end(f"{REPORT} {state}\r")
+    server.install("agent", f"#!/bin/sh\n{REPORT} working\nhold 0\n")
+    shell.start("agent")
+    server.wait_for_state(shell.id, "working")
+    timeline = server.api.get(f"/api/sessions/{shell.id}/timeline").json()["timeline"]
+    assert "unknown" not in [each["state"] for each in timeline[1:]]
+
+
 def test_any_other_shell_shows_the_program_without_its_arguments(server):
     shell = Shell(server, "dash")
     shell.start("cd bin; hold 3 secret", shown="hold")
@@ -113,17 +125,24 @@ def test_a_shell_inside_a_shell_shows_its_program_and_its_folder(server, line):
     assert shell.end() == ("hold", None, False)
 
 
+@pytest.mark.slow
 def test_a_job_of_the_start_up_files_is_no_command_that_has_failed(server):
     server.install("hold", HOLD)
-    server.configure(CONFIG.replace('args = ["-l"]', "", 1))
-    (server.home / ".bashrc").write_text("PS1='ready> '; hold 1")
-    id = server.open("my-bash")["id"]
-    wait_until(lambda: (server.session(id)["shell"] or {}).get("running"))
+    server.configure(CONFIG)
+    (server.home / ".zshrc").write_text("PS1='ready> '; ~/bin/hold 1")
+    id = server.open("my-zsh")["id"]
+    wait_until(lambda: server.session(id)["shell"]["running"])
     server.type(id, "\r")
     server.wait_for_text(id, "ready>")
-    (server.home / ".bashrc").unlink()
     assert server.session(id)["shell"]["running"] is None
     assert (server.session(id)["shell"]["last"] or {}).get("exit_code") is None
+
+
+@pytest.mark.slow
+def test_a_shell_that_runs_a_script_claims_no_prompt(server):
+    server.configure('[agents.script]\nbase = "shell"\ncommand = "bash"\nargs = ["-c", "cat; true"]\n')
+    id = server.open("script")["id"]
+    wait_until(lambda: server.session(id)["shell"] is None)
 
 
 @pytest.mark.slow

@@ -35,7 +35,7 @@ class Result(Row):
 
 class ShellRow(Row):
     has_marks: bool = False
-    # When no job last ran, the foreground process was a shell.
+    # When no job last ran, the foreground process was an interactive shell. At launch we assume so.
     is_shell: bool = False
     # What our own hooks mark.
     coverage: Coverage = "none"

@@ -5,15 +5,17 @@ import re
 import subprocess
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
 
 from termyard.launch.folders import printable
 
-SHELL_NAME = re.compile(r"-?(\S*/)?((ba|da|a|z|k|mk|ok|ya|c|tc)?sh|fish|nu|elvish|xonsh|pwsh)(-?[\d.]+)?")
+SHELL_NAME = re.compile(r"-?(.*/)?((ba|da|a|z|k|mk|ok|ya|c|tc)?sh|fish|nu|elvish|xonsh|pwsh)(-?[\d.]+)?")
 # These flags take no value, and give a shell nothing to run.
 INTERACTIVE_FLAG = re.compile(r"-[a-bd-z]+|--[a-z-]+")
+START_UP_FLAGS = ("--rcfile", "--init-file", "--init-command")
 PROC = Path("/proc")
 PS_SECONDS = 2
 
@@ -35,7 +37,8 @@ class Foreground:
 
 
 def is_interactive_shell(argv: list[str]) -> bool:
-    return bool(argv and SHELL_NAME.fullmatch(argv[0]) and all(map(INTERACTIVE_FLAG.fullmatch, argv[1:])))
+    flags = (each for before, each in pairwise(argv) if before not in START_UP_FLAGS)
+    return bool(argv and SHELL_NAME.fullmatch(argv[0]) and all(map(INTERACTIVE_FLAG.fullmatch, flags)))
 
 
 def read_foreground(pid: int) -> Foreground | None:
@@ -43,7 +46,9 @@ def read_foreground(pid: int) -> Foreground | None:
     with suppress(psutil.Error, OSError, ValueError, subprocess.SubprocessError):
         first, group = psutil.Process(pid), _foreground_group(pid)
         if group == pid:
-            return Foreground(folder_of(pid), is_shell=bool(SHELL_NAME.fullmatch(first.name())))
+            argv = first.cmdline()
+            is_starting = not argv or argv[0] == "/usr/bin/env"
+            return None if is_starting else Foreground(folder_of(pid), is_shell=is_interactive_shell(argv))
         leader = psutil.Process(group) if psutil.pid_exists(group) else _member_of(group, first)
         if leader is None:
             return None

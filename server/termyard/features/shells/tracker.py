@@ -44,10 +44,12 @@ class ShellTracker(ProcessState[ShellRow]):
     @on(TerminalEvent)
     def apply_mark(self, received: TerminalEvent) -> None:
         record, event = received.session, received.event
-        if event.kind == "start" and self.of(record) != ShellRow():  # The server that launched it has died meanwhile.
-            self._set(record, ShellRow())
-            self._sessions.annotate(record, shell=None)
-        if event.kind not in MARK_KINDS or not record.backend.is_shell:
+        if not record.backend.is_shell:
+            return
+        if event.kind == "start":  # There is no `ProcessLaunched` if the server died during the launch.
+            self._set(record, row := ShellRow(is_shell=True))
+            self._sessions.annotate(record, **self.annotations(row))
+        if event.kind not in MARK_KINDS:
             return
         mark, at = read_mark(event.text, event.row), clock.from_wall(datetime.fromtimestamp(event.at, UTC))
         with self.edit(record) as row:

@@ -1,4 +1,5 @@
-# Marks commands. The hooks run in subshells, so they change neither `$?` nor `$_`, and set off no DEBUG trap.
+# Marks commands. The hooks run in command substitutions, so they change neither `$?` nor `$_`, set off no DEBUG trap,
+# and never become the foreground job.
 # The user's aliases and options are in force here, and the syntax is that of bash 3.2.
 
 # Prints a mark, and adds the newest entry of the history to it.
@@ -36,7 +37,8 @@ function __termyard_end {
 
 function __termyard_install {
   builtin local version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1])) line=$'[^\n]*'
-  builtin local end='({ __termyard_end $?; } 2>/dev/null)'
+  # This closes a group with a command and a redirection that both do nothing. Expanding the latter runs the hook first.
+  builtin local end='for _ in; do :; done; } 0<&0$({ __termyard_end $?; } 2>/dev/null)'
   # The brackets keep this pattern from matching itself.
   builtin local compares="BASH_[C]OMMAND$line=${line}PROMPT_COMMAND"
   # An audited shell makes it read-only.
@@ -45,12 +47,11 @@ function __termyard_install {
   if [[ -o functrace && -n $(builtin trap -p DEBUG) ]]; then builtin return; fi
   if ((version >= 501)); then
     # Each element gets the command's `$?`. The first is left to the user, who may assign to it as to a string.
-    if [[ -z ${PROMPT_COMMAND[*]+set} ]]; then PROMPT_COMMAND[1]="! $end"; else PROMPT_COMMAND+=("! $end"); fi
+    if [[ -z ${PROMPT_COMMAND[*]+set} ]]; then PROMPT_COMMAND[1]="{ $end"; else PROMPT_COMMAND+=("{ $end"); fi
   elif [[ -n $(builtin trap -p DEBUG) && $(builtin trap -p DEBUG; builtin declare -f) =~ $compares ]]; then
     builtin return # That trap would no longer recognise the user's PROMPT_COMMAND.
   else
-    # The hook passes `$?` on. The `&&` keeps that from counting as an error.
-    PROMPT_COMMAND="$end && (:)"$'\n'${PROMPT_COMMAND-}
+    PROMPT_COMMAND=$'{\n'${PROMPT_COMMAND-}$'\n'$end
   fi
   if ((version >= 404)) && builtin shopt -q promptvars && (builtin unset PS0) 2>/dev/null; then
     PS0='$({ __termyard_start; } 2>/dev/null)'${PS0-}
