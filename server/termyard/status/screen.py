@@ -3,8 +3,8 @@
 from datetime import timedelta
 
 from termyard.model.dialog import Dialog, is_same_wording, strip_layout
-from termyard.model.signals import Signal
-from termyard.model.status import RequestKind, Source
+from termyard.model.signals import BackAtPrompt, Signal, StateReported
+from termyard.model.status import RequestKind, Source, State
 from termyard.status.pending import new_id
 from termyard.status.tracked import TrackedRequest, TrackedStatus, truncate
 
@@ -68,6 +68,11 @@ def matching_requests(dialog: Dialog, tracked: TrackedStatus) -> list[TrackedReq
 def may_hide_a_request(tracked: TrackedStatus) -> bool:
     """Whether an unannounced dialog may be open. One subagent's can follow another's with no new report."""
     return bool(tracked.foreseen) and tracked.reports_a_dialog
+
+
+def title_behind_dialog(tracked: TrackedStatus) -> StateReported | BackAtPrompt:
+    """Return what the title would say without the open dialog. After the turn, that is a background subagent's."""
+    return StateReported(State.WORKING) if tracked.activity.state is State.WORKING else BackAtPrompt()
 
 
 def _awaits_its_hook(tracked: TrackedStatus, request: TrackedRequest, signal: Signal) -> bool:

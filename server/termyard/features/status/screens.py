@@ -8,13 +8,13 @@ from termyard.core.events import on
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.model import clock
 from termyard.model.errors import Problem
-from termyard.model.signals import Asked, DialogShown, Ready, StateReported
+from termyard.model.signals import Asked, DialogShown, Ready
 from termyard.model.status import RequestKind, Source, State
 from termyard.sessions.host_connection import HostConnection, TerminalInput
 from termyard.sessions.poller import Poller
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
-from termyard.status.screen import matching_requests, may_hide_a_request
+from termyard.status.screen import matching_requests, may_hide_a_request, title_behind_dialog
 from termyard.status.tracked import NEVER
 
 POLL_SECONDS = 0.2
@@ -63,7 +63,7 @@ class ScreenWatch(Poller):
                 self._sessions.report(record, DialogShown(dialog), Source.SCREEN)
                 has_seen_one = any(each.dialog for each in record.tracked.requests)
                 if has_seen_one and not dialog and screens.has_left_dialog and screens.has_left_dialog(text):
-                    self._sessions.report(record, StateReported(State.WORKING), Source.TITLE)
+                    self._sessions.report(record, title_behind_dialog(record.tracked), Source.TITLE)
                 if not dialog and record.status.state is State.UNKNOWN and screens.is_ready(text):
                     self._sessions.report(record, Ready(), Source.SCREEN)
                 if not before.hinted_at or dialog or before.requests or screens.is_busy(text):

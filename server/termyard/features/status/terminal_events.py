@@ -12,12 +12,13 @@ from termyard.features.status.liveness import LivenessMonitor
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.host.protocol import Event
 from termyard.model import clock
-from termyard.model.signals import BackAtPrompt, Exited, Signal, Started, StateReported
+from termyard.model.signals import BackAtPrompt, Exited, Signal, Started
 from termyard.model.status import Source, State
 from termyard.sessions.host_sync import ReplayEnded, ReplayStarting, TerminalEvent
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 from termyard.status.osc7501 import read_report
+from termyard.status.screen import title_behind_dialog
 from termyard.status.tracked import NEVER
 
 LOST = "Ended when the machine restarted or Termyard was stopped"
@@ -103,7 +104,7 @@ class TerminalEvents:
         for backend in known_backends().values() if record.can_host_agents else [record.backend]:
             if (titles := backend.titles) and (parsed := titles.read(event.text)):
                 may_blink = backend.screens and backend.screens.has_left_dialog and record.tracked.requests
-                if may_blink and parsed.fact == StateReported(State.WORKING):
+                if may_blink and parsed.fact == title_behind_dialog(record.tracked):
                     return
                 if parsed.fact:
                     self._liveness.note_foreground(record, event.pid, backend.id, at)
