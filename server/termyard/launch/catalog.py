@@ -115,7 +115,7 @@ class Catalog:
         if usual and usual.identity == found.identity:
             return FolderInstallation(entry, found, probed=usual)
         key = (definition.id, entry.cache.revision, found.identity)
-        blank = {"location": Location(command=found.command), "probe": None, "inventories": {}}
+        blank: dict[str, object] = {"location": Location(command=found.command), "probe": None, "inventories": {}}
         cache = self._other_builds.setdefault(key, entry.cache.model_copy(update=blank))
         if len(self._other_builds) > MAX_OTHER_BUILDS:
             del self._other_builds[next(iter(self._other_builds))]
