@@ -19,6 +19,7 @@ from tests.e2e.driver import (
     write_clipboard,
 )
 from tests.e2e.palette import open_palette
+from tests.support.fake_claude import FakeClaude
 from tests.support.proxy import Proxy
 from tests.support.server import Server
 from tests.support.wait import wait_until
@@ -141,8 +142,11 @@ def test_a_fork_gets_what_is_typed_while_it_starts(server, page, stall, start_cl
     choose(page, "Fork")
     with stall():
         page.keyboard.type("\ntry the other way")
-    expect(focused_node(page)).to_contain_text("try the other way")
-    assert "other way" not in server.screen(parent.id)
+    active = page.locator(f'[data-session-id][aria-current=true]:not([data-session-id="{parent.id}"])')
+    fork = FakeClaude(server, active.get_attribute("data-session-id"))
+    fork.report("state=idle")
+    wait_until(lambda: fork.keys == b"try the other way")
+    assert parent.keys == b""
 
 
 def test_a_new_note_and_a_new_group_get_their_text(server, page, stall):
@@ -201,7 +205,8 @@ def test_after_a_failed_start_the_text_is_kept_and_runs_nowhere(server, page, pr
     page.keyboard.type("build\n")  # The user has not noticed yet.
 
     expect(not_sent(page)).to_contain_text("rm -r build")
-    assert_accessible(page)
+    page.keyboard.press("Control+c")
+    assert read_clipboard(page) == "rm -r build\n"
     not_sent(page).get_by_role("button", name="Copy").click()
     expect(Node(page, program.id).input).to_be_focused()
     assert read_clipboard(page) == "rm -r build"
@@ -216,11 +221,20 @@ def test_held_text_never_answers_a_start_up_dialog(server, page, stall):
     with stall():
         page.keyboard.type("\nfix it\n")
     expect(not_sent(page)).to_contain_text("fix it")
+    assert_accessible(page)
 
     page.keyboard.press("Escape")
     expect(focused_node(page)).to_contain_text("Trust this folder?")
     page.keyboard.type("y\n")
     wait_until(lambda: log.read_text() == "y\n")
+
+
+def test_text_held_for_a_start_that_loses_its_connection_is_kept(server, page, proxy, stall):
+    choose(page, "Start Shell")
+    proxy.lose_reply_to(b"POST /api/sessions ")
+    with stall():
+        page.keyboard.type(f"\n{COMMAND}")
+    expect(not_sent(page)).to_contain_text(COMMAND.strip())
 
 
 def test_a_user_who_has_moved_on_keeps_the_keyboard_and_the_held_command_still_runs(server, page, program, stall):

@@ -53,6 +53,15 @@ def test_a_terminal_keeps_the_keyboard(program, node, move):
     assert_typing_reaches(program, node)
 
 
+def test_typing_after_the_session_menu_has_closed_reaches_the_terminal(program, node):
+    menu = node.element.get_by_role("button", name="Session menu")
+    menu.click()
+    node.page.get_by_role("menu").press("Escape")
+    expect(menu).to_be_focused()
+    node.page.keyboard.type(TYPED)
+    wait_until(lambda: program.received() == TYPED.encode())
+
+
 def test_ctrl_z_undoes_a_drag_only_until_something_else_is_typed(program, node):
     start = node.position()
     MOVES["drag"](node)

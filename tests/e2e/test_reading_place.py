@@ -130,9 +130,27 @@ def test_a_program_that_rewraps_its_own_history_keeps_the_place(program, node):
     node.page.keyboard.press("Escape")
     first = node.rows.first.inner_text().split()[1]
     for words_per_row in (2, 5, 6):
-        program.print(history(words_per_row))
-        settle(program, node)
+        redraw = history(words_per_row)
+        for start in range(0, len(redraw), 4000):  # In pieces, of which the first ones end before the place.
+            program.print(redraw[start : start + 4000])
+            settle(program, node)
         expect(node.rows.first).to_contain_text(first)
+
+
+def test_a_full_scrollback_keeps_the_place_until_its_text_has_left(server, program, long_node):
+    node = long_node
+    program.print(LINES.replace("line", "next") + " last")
+    node.shows("last")
+    find(node, "line 2000")
+    node.page.keyboard.press("Escape")
+    before = top_line(node)
+
+    resize(server, program, 58, 13)
+    expect(node.rows).to_have_count(13)
+    settle(program, node)
+    assert top_line(node) == before
+    resize(server, program, 45)
+    expect(node.screen).to_contain_text("line 2666")  # Lines now take three rows, so this is among the oldest.
 
 
 def test_a_palette_hit_in_the_scrollback_leads_to_the_text(server, program, open_page):

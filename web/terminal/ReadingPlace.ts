@@ -16,7 +16,7 @@ interface Place {
   selection: (Anchor & { length: number; isInView: boolean }) | null;
 }
 
-/** A program's redraw takes less than this. If the text is not back by then, the history was really cleared. */
+/** A program's redraw pauses for less than this. If the text is not back by then, the history was really cleared. */
 const REDRAW_MS = 2000;
 /** As many as there can be sessions. */
 const MAX_SAVED = 500;
@@ -31,6 +31,8 @@ export class ReadingPlace implements StreamEvents {
   private snapshot: "awaited" | "parsed" | "shown" = "awaited";
   /** Where the view was last put. Until the user moves it, the same anchor is used again, so that it can't drift. */
   private placed: { top: Top | null; row: number; isAtEnd: boolean } | null = null;
+  /** The text that a redraw has brought so far. */
+  private text: BufferText | null = null;
   private readonly waiting = new Set<() => void>();
 
   constructor(
@@ -76,6 +78,7 @@ export class ReadingPlace implements StreamEvents {
   }
 
   private beforeErase(): false {
+    this.text = null;
     if (this.terminal.buffer.active.type === "alternate") return false;
     this.hold();
     // Otherwise the view would stay at the top while the text returns.
@@ -86,7 +89,7 @@ export class ReadingPlace implements StreamEvents {
   private hold(): void {
     this.dropIfOutdated();
     this.wanted ??= this.capture();
-    this.placed = null;
+    this.placed = this.text = null;
     this.deadline = performance.now() + REDRAW_MS;
   }
 
@@ -122,6 +125,7 @@ export class ReadingPlace implements StreamEvents {
   private afterWrite(): void {
     if (this.wanted) this.dropIfOutdated();
     if (this.wanted && this.snapshot !== "awaited") this.restore(this.wanted);
+    if (!this.wanted) this.text = null;
     if (this.snapshot !== "parsed") return;
     this.snapshot = "shown";
     for (const listener of this.waiting) listener();
@@ -132,10 +136,13 @@ export class ReadingPlace implements StreamEvents {
     const { terminal } = this;
     const buffer = terminal.buffer.active;
     if (buffer.type === "alternate") return;
-    const text = new BufferText(buffer);
-    const [first, start] = [top && text.find(top), selection && text.find(selection)];
-    // With a full scrollback, text that is missing has left it, and the nearest that remains is the oldest.
     const isFull = buffer.baseY === terminal.options.scrollback;
+    this.text = this.text && !isFull ? this.text.readNewOutput() : new BufferText(buffer);
+    const { text } = this;
+    const [first, start] = [top && text.find(top), selection && text.find(selection)];
+    // On a slow link, a redraw may take long to get as far as the place.
+    if (top && !isFull && text.length < top.offset) this.deadline = performance.now() + REDRAW_MS;
+    // With a full scrollback, text that is missing has left it, and the nearest that remains is the oldest.
     let row = top && first !== null ? text.cellAt(first).y - top.blankRows : top && isFull ? 0 : buffer.baseY;
 
     if (selection && start !== null) {

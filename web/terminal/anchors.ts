@@ -19,16 +19,25 @@ const withoutLayout = (text = "") => text.replace(LAYOUT, "");
 
 /** A buffer's text without its layout, and the mapping between offsets in that text and cells. */
 export class BufferText {
-  private readonly text: string;
+  private text = "";
   private readonly rowStarts: number[] = [];
+  /** How many rows were in the scrollback at the last reading. Output can't change those. */
+  private finalRows = 0;
 
   constructor(private readonly buffer: IBuffer) {
-    let text = "";
-    for (let y = 0; y < buffer.length; y++) {
-      this.rowStarts.push(text.length);
-      text += withoutLayout(buffer.getLine(y)?.translateToString(true));
+    this.readNewOutput();
+  }
+
+  /** Catches up with a buffer that has neither been resized nor lost rows. A full one takes 50 ms to read afresh. */
+  readNewOutput(): this {
+    this.text = this.text.slice(0, this.rowStarts[this.finalRows]);
+    this.rowStarts.length = this.finalRows;
+    for (let y = this.finalRows; y < this.buffer.length; y++) {
+      this.rowStarts.push(this.text.length);
+      this.text += withoutLayout(this.buffer.getLine(y)?.translateToString(true));
     }
-    this.text = text;
+    this.finalRows = this.buffer.baseY;
+    return this;
   }
 
   get length(): number {

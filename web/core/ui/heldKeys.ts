@@ -189,6 +189,7 @@ export class Hold {
 function textOf(keys: HeldKey[]): string {
   return keys.reduce((text, each) => {
     if ("text" in each) return text + each.text;
+    if (each.ctrlKey && /^[cu]$/.test(each.key)) return text.slice(0, text.lastIndexOf("\n") + 1);
     return each.key === "Backspace" ? text.replace(/.$/u, "") : each.key === "Enter" ? `${text}\n` : text;
   }, "");
 }

@@ -9,7 +9,7 @@ import { hasSeveralProjects, showProject } from "../projects/projects";
 import { Canvas } from "./Canvas";
 import { closeNodes } from "./closing";
 import { CANVAS_COMMANDS, moveToProject } from "./commands";
-import { keepFocusWhilePanning, recoverLostFocus } from "./keyboard";
+import { keepFocusWhilePanning, recoverLostFocus, typeThroughNodeButtons } from "./keyboard";
 import { findNode, putNode, useNodeStore } from "./store";
 
 export default {
@@ -35,6 +35,7 @@ export default {
   start() {
     recoverLostFocus();
     keepFocusWhilePanning();
+    typeThroughNodeButtons();
     // Going to a node switches to its project. This is not left to the camera, since a phone has none.
     useFocus.subscribe(({ toReveal }, before) => {
       const node = toReveal && toReveal !== before.toReveal && findNode(toReveal.id);

@@ -130,3 +130,17 @@ export function keepFocusWhilePanning(): void {
 
   window.addEventListener("pointerdown", onPointerDown, true);
 }
+
+/** Sends a character that is typed on a button of a terminal's node, as after its menu has closed, to the terminal. */
+export function typeThroughNodeButtons(): void {
+  function onKeyDown(event: KeyboardEvent) {
+    const { target, key, ctrlKey, metaKey } = event;
+    if (!(target instanceof HTMLButtonElement) || ctrlKey || metaKey || !/^\S$/u.test(key)) return;
+    const input = target.closest("[data-session-id]")?.querySelector<HTMLElement>(".xterm textarea");
+    if (!input || target.closest(".find-bar")) return;
+    event.stopImmediatePropagation();
+    input.focus({ preventScroll: true });
+  }
+
+  window.addEventListener("keydown", onKeyDown, true);
+}
