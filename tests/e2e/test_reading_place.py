@@ -207,7 +207,7 @@ def test_each_tab_keeps_its_project_and_view_over_a_reload(server, open_page):
     second = first.context.new_page()
     second.goto(server.url)
     zoom_to(second, 50)
-    second.wait_for_function("Object.values(localStorage).some((value) => value.includes('\"zoom\":0.5'))")
+    wait_until(lambda: '"zoom":0.5' in second.evaluate("Object.values(localStorage).join()"))
     second.locator(".project", has_text="shop").click()
 
     for page in (first, second):
