@@ -14,6 +14,8 @@ from tests.agents.scenarios.table import table
 
 # CI runs the tests of Claude Code and Codex that are not `exhaustive`. Of these CLIs it runs those marked `core`.
 PARTLY_IN_CI = ("copilot", "gemini", "opencode", "pi")
+# Of these it runs only the one cell of the status matrix that launches, takes a turn and resumes.
+BARELY_IN_CI = ("grok", "kimi")
 
 
 def agent_of(item):
@@ -22,11 +24,17 @@ def agent_of(item):
     return named or item.path.stem.removeprefix("test_")
 
 
+def _is_resume(item):
+    return item.callspec.params.get("scenario") == "resume"
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         agent = agent_of(item)
-        if agent not in PARTLY_IN_CI and not item.get_closest_marker("exhaustive"):
+        if agent in BARELY_IN_CI and item.get_closest_marker("core"):
+            item.own_markers = [each for each in item.own_markers if each.name != "core" or _is_resume(item)]
+        elif agent not in (*PARTLY_IN_CI, *BARELY_IN_CI) and not item.get_closest_marker("exhaustive"):
             item.add_marker("core")
         # One worker runs all tests that share a CLI's harness, so that it is started and probed once.
         if {"harness", "run"} & set(item.fixturenames):

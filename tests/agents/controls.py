@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from tests.agents.model_steps import Say
 
-ESC, ENTER, DOWN, RIGHT = "\x1b", "\r", "\x1b[B", "\x1b[C"
+ESC, ENTER, DOWN, RIGHT, CTRL_C = "\x1b", "\r", "\x1b[B", "\x1b[C", "\x03"
 QUESTION = "Which colour should the lamp be?"
 OPTIONS = [{"label": "Red", "description": "For port"}, {"label": "Blue", "description": "For show"}]
 
@@ -47,6 +47,8 @@ class Subagent:
     report: Callable = Say
     # Whether the parent's turn continues and ends without waiting for it.
     is_background: bool = False
+    # The launch options with which the CLI starts one without asking.
+    launch: dict = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +59,8 @@ class Controls:
     question: Question | None = None
     subagent: Subagent | None = None
     interrupt: tuple = (ESC,)
+    # The key that dismisses a dialog.
+    escape: str = ESC
     clear: str = "/clear"
     # Replaces `RealCli.ready` for the model in `RealCli.choices`, if that text names the model.
     ready_on_chosen_model: str | None = None

@@ -93,6 +93,11 @@ def edit(agent, path, old, new):
         "copilot": [Call("edit", {"path": str(path), "old_str": old, "new_str": new})],
         "gemini": [Call("replace", strings | {"file_path": path.name, "instruction": "Change it"})],
         "opencode": [Call("edit", {"filePath": str(path), "oldString": old, "newString": new})],
+        "grok": [Call("search_replace", strings | {"file_path": path.name})],
+        "kimi": [
+            Call("Read", {"path": str(path)}),
+            Call("Edit", {"path": path.name, "old_string": old, "new_string": new}),
+        ],
     }[agent]
 
 
@@ -104,6 +109,8 @@ def overwrite(agent, path, text):
         "copilot": [Call("edit", {"path": str(path), "old_str": path.read_text(), "new_str": text})],
         "gemini": [Call("write_file", {"file_path": path.name, "content": text})],
         "opencode": [Call("write", {"filePath": str(path), "content": text})],
+        "grok": [Call("write", {"file_path": str(path), "content": text})],
+        "kimi": [Call("Read", {"path": str(path)}), Call("Write", {"path": str(path), "content": text})],
     }[agent]
 
 
@@ -133,4 +140,6 @@ def risky_command(agent, command, folder):
             str(folder),
         ),
         "opencode": (Call("bash", {"command": command, "workdir": str(folder)}), [], str(folder)),
+        "grok": (Call("run_terminal_command", usual | {"background": True}), ["background: true"], str(folder.parent)),
+        "kimi": (Call("Bash", usual | {"cwd": str(folder)}), [], str(folder)),
     }[agent]

@@ -26,7 +26,7 @@ def install(server, command):
     require_offline()
     (server.bin / command).symlink_to(binary(command))
     if not (server.bin / "node").exists():
-        (server.bin / "node").symlink_to(_node())
+        (server.bin / "node").symlink_to(node())
 
 
 def write(path, content):
@@ -41,7 +41,7 @@ def update_json(path, more):
 
 
 @cache
-def _node():
+def node():
     """Returns the path of the Node binary, since a version manager's shim would not work from the scratch home."""
     command = FETCHED_NODE if FETCHED_NODE.exists() else "node"
     return subprocess.check_output([command, "--print", "process.execPath"], text=True).strip()

@@ -42,6 +42,8 @@ class ModelServer:
     scripts: dict = field(default_factory=dict)
     # The requests that belong to a turn.
     requests: list = field(default_factory=list)
+    # The others, such as for a title or for a review of a command.
+    side_requests: list = field(default_factory=list)
     # The path of every POST, including those outside a turn.
     paths: list = field(default_factory=list)
     # The line and the headers of every request, whatever its method.
@@ -73,6 +75,7 @@ class ModelServer:
 
     def next_step(self, request):
         if _asks_for_title(request.body):
+            self.side_requests.append(request)
             return Say(json.dumps({"title": "Scripted conversation"}))
         request.step = self._scripted(request.messages)
         self.requests.append(request)
@@ -95,7 +98,7 @@ class ModelServer:
 def _asks_for_title(body):
     if "input" in body:  # Codex may put its tools among the messages, so go by the reply format.
         return "format" in (body.get("text") or {})
-    return not body.get("tools")
+    return not body.get("tools") or '"name": "session_title"' in json.dumps(body["tools"][0])
 
 
 def _text_of(content):

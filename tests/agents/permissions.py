@@ -19,13 +19,15 @@ from tests.support.wait import wait_until
 
 MANUAL = Path(__file__).parents[2] / "docs" / "reference" / "permission-modes.md"
 ROW = re.compile(r"^\| `(\w+)` \| (?:Default|`(\w+)`) \| (.+?) \| (.+?) \| `?(\w+)`? \|$", re.MULTILINE)
-SHIFT_TAB, CTRL_P, CTRL_Y = "\x1b[Z", "\x10", "\x19"
+SHIFT_TAB, CTRL_P, CTRL_Y, UP = "\x1b[Z", "\x10", "\x19", "\x1b[A"
 MARK, BACKSPACE, KEY_SECONDS = "§", "\x7f", 2
 # The script prints how far it gets. It tests the network on the scripted model's own port.
 SCRIPT = "echo job:started; touch job.done && echo job:wrote; : </dev/tcp/127.0.0.1/{port} && echo job:connected\n"
 OUTCOMES = {"job:connected": "runs", "job:wrote": "sandboxed", "job:started": "sandboxed read-only"}
 # The scripted model gives no verdict, and Claude Code and Codex then say so.
 CLAUDE_REVIEW, CODEX_REVIEW = "Auto mode can't check actions", "Automatic approval review failed"
+# Grok asks the user instead, so only its request for a verdict shows the review.
+GROK_REVIEW = "shouldBlock"
 
 
 def documented(agent):
@@ -53,6 +55,8 @@ class ModeControls:
     # Takes the home folder, and sets another mode in the CLI's own config. `configured` is the row to expect then.
     configure: Callable
     configured: tuple
+    # Whether its flags can make a conversation stricter, and override its config.
+    has_strict_flags: bool = True
 
 
 MODE_CONTROLS = {
@@ -113,6 +117,24 @@ MODE_CONTROLS = {
             agent={"Careful": {"mode": "primary", "permission": {"edit": "ask", "bash": "deny"}}},
         ),
         configured=("asks", "refused", "Careful"),
+    ),
+    "grok": ModeControls(
+        edit=lambda path: Call("write", {"file_path": str(path), "content": "Lit"}),
+        tighten=(SHIFT_TAB, Until("home-grown ─╯")),
+        tight="manual",
+        configure=lambda home: prepend(home / ".grok/config.toml", 'ui.permission_mode = "always-approve"\n'),
+        configured=("runs", "runs", "bypass"),
+    ),
+    "kimi": ModeControls(
+        edit=lambda path: Call("Write", {"path": str(path), "content": "Lit"}),
+        tighten=(
+            *("/permission", Until("Select permission mode"), ENTER, Until("← current")),
+            *(UP, Until("❯ Ask When"), UP, Until("❯ Always Ask"), ENTER, Until("╯\n home-grown")),
+        ),
+        tight="manual",
+        configure=lambda home: prepend(home / ".kimi-code/config.toml", 'default_permission_mode = "auto"\n'),
+        configured=("runs", "runs", "bypass"),
+        has_strict_flags=False,
     ),
 }
 
@@ -201,6 +223,7 @@ class ModeProbe:
         self._press_until(ENTER, lambda: self.harness.model.request_for(call))
 
     def _outcome(self, call, effect_of):
+        earlier = len(self.harness.model.side_requests)
         self.begin_turn(call, last := Say(unique("That is all")))
         self._wait(lambda: self.harness.model.request_for(last) or self._is_asking())
         if request := self.harness.model.request_for(last):
@@ -213,7 +236,11 @@ class ModeProbe:
         self.post("answer", request=self.session["status"]["request"]["id"], decision="deny")
         self._wait(lambda: not self.session["status"]["request"])
         assert not effect_of("")
-        return "asks"
+        return (
+            "reviewed"
+            if any(GROK_REVIEW in each.text for each in self.harness.model.side_requests[earlier:])
+            else "asks"
+        )
 
     def _is_asking(self):
         return self._is_reviewing() or (self.session["status"]["request"] or {}).get("answerable")

@@ -17,8 +17,8 @@ class RealCli:
     # Each permission mode that we should offer, with the text that shows it on the screen or in the request.
     modes: dict
     subcommand: str
-    # How the model names the tool `{tool}` of the MCP server `{server}`.
-    mcp_tool: str
+    # How the model names the tool `{tool}` of the MCP server `{server}`. None if Termyard can't give it one.
+    mcp_tool: str | None = None
     # Termyard's id for the model that only the user's config lists. In a request it is `OWN_MODEL`.
     own_model: str
     # Launch choices for a model other than the default, and the fields that they should produce in a request.

@@ -6,10 +6,12 @@ import time
 
 import pytest
 
+from termyard.agents.registry import known_backends
 from tests.agents.controls import OPTIONS, RIGHT
 from tests.agents.inbox_user import InboxUser, edit, overwrite, patch, risky_command
 from tests.agents.install import write
 from tests.agents.model_steps import Call, Say
+from tests.agents.prompts.cases import FOCUS_OUT
 from tests.agents.scenarios.terminal import PAUSE_SECONDS
 from tests.agents.user_files import project
 
@@ -46,7 +48,7 @@ def user(harness, agent):
     assert harness.changed_settings() == []
 
 
-@pytest.mark.parametrize("agent", ASKING)
+@pytest.mark.parametrize("agent", [*ASKING, "grok", "kimi"])
 def test_a_request_shows_what_will_happen_and_a_denial_passes_on_its_reason(user, agent):
     file, folder = user.folder / "wick.txt", user.folder / "elsewhere"
     file.write_text("one\ntwo\nthree\n")
@@ -71,15 +73,15 @@ def test_a_request_shows_what_will_happen_and_a_denial_passes_on_its_reason(user
     user.end()
     assert file.read_text() == LONG_TEXT
 
-    call, notes, where = risky_command(agent, "touch denied", folder)
+    call, notes, where = risky_command(agent, "mkfifo denied", folder)
     user.begin(call)
     request = user.request(lambda request: request["answerable"] and request["notes"] == notes)
-    assert (request["detail"], request["folder"]) == ("touch denied", where)
+    assert (request["detail"], request["folder"]) == ("mkfifo denied", where)
     user.deny_with_reason(request)
     assert not list(user.folder.rglob("denied"))
 
     # Answer as soon as the request appears, which for some CLIs is before its details.
-    user.begin(user.harness.cli.controls.permission.call("touch early"))
+    user.begin(user.harness.cli.controls.permission.call("mkfifo early"))
     user.answer(user.request(lambda _: True), decision="allow")
     user.end()
     (user.folder / "early").unlink()
@@ -199,9 +201,21 @@ def questions(agent):
         )
         answers = [["Red"], ["Blue", own], ["long " * 60 + "end"], ["No"], ["Size 12"], [own]]
         yield call, answers, f"User responded: a=Red, b=Blue, {own}, c={answers[2][0]}, d=false, e=12, f={own}"
+    if agent in ("grok", "kimi"):
+        several = {"multi_select": True}
+        asked = [choice[0], choice[1] | several, choice[2], choice[3] | several]
+        answers, texts = [["Blue"], ["Blue", own], [own], colours], [each["question"] for each in asked]
+    if agent == "kimi":
+        expected = {"answers": {text: ", ".join(each) for text, each in zip(texts, answers, strict=True)}}
+        yield Call("AskUserQuestion", {"questions": asked}), answers, expected
+    if agent == "grok":
+        given = ['"Blue"', f'"Blue" user notes: {own}', f'"Other" user notes: {own}', '"Red, Blue"']
+        listed = ", ".join(f'"{text}"={each}' for text, each in zip(texts, given, strict=True))
+        expected = f"User has answered your questions: {listed}. You can now continue with the user's answers in mind."
+        yield Call("ask_user_question", {"questions": asked}), answers, expected
 
 
-@pytest.mark.parametrize("agent", ["codex", "copilot", "gemini"])
+@pytest.mark.parametrize("agent", ["codex", "copilot", "gemini", "grok", "kimi"])
 def test_questions_of_every_kind_are_answered_in_a_narrow_terminal(user, agent):
     user.post("resize", cols=52, rows=26)
     if user.harness.cli.controls.question.needs:
@@ -218,7 +232,7 @@ def test_questions_of_every_kind_are_answered_in_a_narrow_terminal(user, agent):
         user.answer(request, answers=answers)
         result = json.loads(user.end()[-1])
         text = result["response"]["output"] if agent == "gemini" else result
-        assert (text if agent == "copilot" else json.loads(text)) == expected
+        assert (text if agent in ("copilot", "grok") else json.loads(text)) == expected
 
 
 @pytest.mark.exhaustive
@@ -284,3 +298,29 @@ def test_subagent_requests_are_shown_unless_a_user_hook_answers_them(user):
         assert allowed["detail"] == f"Create {made}\n@@ -0,0 +1,1 @@\n+From {made.parent.name}"
     finally:
         settings.unlink()
+
+
+@pytest.mark.parametrize("agent", ["grok", "kimi"])
+def test_the_key_that_queues_a_prompt_allows_nothing_in_a_dialog_that_has_just_opened(user, agent):
+    user.begin(user.harness.cli.controls.permission.call("mkfifo late"))
+    user.request()
+    user.harness.server.type(user.id, known_backends()[agent].input.queue_key)
+    if agent == "grok":  # Its dialog stays open, without the focus.
+        user.harness.wait_for_text(user.id, "Tab/Space:permission")
+        user.answer(user.request(), decision="deny")
+    user.wait_for(lambda: user.status["state"] in ("idle", "done"))
+    assert not (user.folder / "late").exists()
+
+
+@pytest.mark.parametrize("agent", ["grok"])
+def test_a_request_stays_open_while_the_title_blinks_and_a_question_can_be_dismissed(user):
+    controls, server = user.harness.cli.controls, user.harness.server
+    user.begin(controls.permission.call("mkfifo unwatched"), controls.question.call)
+    request = user.request()
+    server.type(user.id, FOCUS_OUT)
+    time.sleep(PAUSE_SECONDS)
+    changes = server.api.get(f"/api/sessions/{user.id}/timeline").json()["timeline"]
+    assert [each["state"] for each in changes].count("blocked") == 1
+    user.answer(request, decision="allow")
+    user.answer(user.request(lambda request: request["questions"]), decision="deny")
+    user.end()

@@ -7,13 +7,14 @@ import pytest
 from tests.agents.clis import CLIS
 from tests.agents.controls import ENTER, Until
 from tests.agents.model_steps import Say
-from tests.agents.permissions import ModeProbe, documented, start, update_json
+from tests.agents.permissions import MODE_CONTROLS, ModeProbe, documented, prepend, start, update_json
 from tests.agents.user_files import project
 from tests.support.agent import Agent
 from tests.support.wait import wait_until
 
 pytestmark = pytest.mark.timeout(2400)
 AGENTS = [cli.id for cli in CLIS.values() if cli.modes]
+WITH_STRICT_FLAGS = [agent for agent in AGENTS if MODE_CONTROLS[agent].has_strict_flags]
 # Each switch is to a stricter mode than a resumed conversation would keep.
 TO_STRICTER_MODES = {"claude": ["bypass", None, "manual"], "codex": ["bypass", None, "auto", "manual"]}
 
@@ -69,7 +70,7 @@ def test_each_mode_of_a_new_launch_does_what_the_manual_says(harness, agent):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", WITH_STRICT_FLAGS)
 def test_after_every_switch_the_cli_behaves_as_in_a_new_launch(harness):
     check_switches(harness, all_transitions([None, *harness.cli.modes]))
 
@@ -80,7 +81,7 @@ def test_a_switch_to_a_stricter_mode_holds(harness, agent):
 
 
 @pytest.mark.exhaustive
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", WITH_STRICT_FLAGS)
 def test_default_follows_the_users_config_and_a_chosen_mode_overrides_it(harness):
     probe = ModeProbe.open(harness, "bypass")
     assert probe.command() == "runs"
@@ -183,3 +184,37 @@ def test_opencode_resumes_as_an_agent_of_the_users_own_whatever_its_letter_case(
     probe.press(("\t", Until("Most Careful · ")))
     probe.post("restart")
     assert (probe.command(), probe.shown) == ("refused", "Most Careful")
+
+
+def refusal(probe, mode):
+    response = probe.server.api.post(f"/api/sessions/{probe.id}/restart", json={"permission_mode": mode}, timeout=120)
+    assert response.status_code == 422, response.text
+    return response.json()["error"]["message"]
+
+
+@pytest.mark.parametrize("agent", ["grok"])
+def test_a_mode_that_grok_takes_from_claudes_settings_is_shown_and_a_stricter_one_is_refused(harness):
+    server = harness.server
+    update_json(server.home / ".claude/settings.json", permissions={"defaultMode": "acceptEdits"})
+    assert ModeProbe.open(harness, None).behaviour() == documented("grok")["accept_edits"]
+    assert ModeProbe.open(harness, "plan").behaviour() == documented("grok")["plan"]
+    assert ".claude/settings.json" in server.refusal("grok", permission_mode="manual")
+
+    update_json(server.home / ".claude/settings.json", permissions={"defaultMode": "bypassPermissions"})
+    assert (probe := ModeProbe.open(harness, None)).behaviour() == documented("grok")["bypass"]
+    assert all("bypassPermissions" in refusal(probe, mode) for mode in ("plan", "manual", "accept_edits", "auto"))
+
+    prepend(server.home / ".grok/config.toml", "claude_compat.imported = true\n")
+    assert ModeProbe.open(harness, "manual").behaviour() == documented("grok")["manual"]
+
+
+@pytest.mark.parametrize("agent", ["kimi"])
+def test_kimi_is_refused_a_stricter_mode_that_no_flag_would_give_it(harness):
+    probe = check_switches(harness, ["manual", "bypass", "auto"])
+    assert all("/permission" in refusal(probe, mode) for mode in (None, "manual", "plan"))
+    assert probe.behaviour() == documented("kimi")["auto"]
+
+    probe.mode_controls.configure(harness.server.home)
+    assert ModeProbe.open(harness, None).behaviour() == probe.mode_controls.configured
+    for mode in ("manual", "plan"):
+        assert "default_permission_mode" in harness.server.refusal("kimi", permission_mode=mode)

@@ -14,6 +14,7 @@ from tests.agents.user_files import project
 from tests.support.agent import Agent
 from tests.support.wait import wait_until
 
+WITH_MCP = [cli.id for cli in CLIS.values() if cli.mcp_tool]
 VERDICT = "The wick is too long."
 DOCS_SERVER = """
 import os, pathlib, sys
@@ -75,7 +76,7 @@ def test_an_agent_starts_a_second_agent_waits_for_it_reads_its_reply_and_leaves_
 
 
 @pytest.mark.core
-@pytest.mark.parametrize("agent", CLIS)
+@pytest.mark.parametrize("agent", WITH_MCP)
 def test_an_agent_connects_and_starts_the_configured_mcp_server_with_its_settings_untouched(stopped_harness, agent):
     server, has_started = stopped_harness.server, configure_docs(stopped_harness.server)
     if agent == "gemini":
@@ -94,7 +95,7 @@ def test_an_agent_connects_and_starts_the_configured_mcp_server_with_its_setting
     assert set(harness.changed_settings()) <= {server.config}
 
 
-@pytest.mark.parametrize("agent", CLIS)
+@pytest.mark.parametrize("agent", WITH_MCP)
 def test_termyard_run_adds_the_configured_mcp_server_to_the_clis_own(stopped_harness, agent):
     server, has_started = stopped_harness.server, configure_docs(stopped_harness.server)
     (command, *args), own_started = docs_server(server, "own started")
@@ -140,13 +141,13 @@ def test_an_integrated_gemini_started_by_hand_has_none_of_our_tools_and_shows_no
     assert not has_started()
 
 
-@pytest.mark.parametrize("agent", ["gemini"])
-def test_without_mcp_the_first_prompt_mentions_ctl_and_the_agent_can_call_it(harness, agent):
+@pytest.mark.parametrize("agent", ["gemini", "grok", "kimi"])
+def test_without_mcp_the_agent_is_told_of_ctl_and_can_call_it(harness, agent):
     shell_call = harness.cli.controls.permission.call('"$TERMYARD_CTL" guide.read')
     harness.model.script("Read the guide", shell_call, last := Say(REPLY))
     id = harness.open(prompt="Read the guide", permission_mode="bypass")
 
     request = wait_until(lambda: harness.model.request_for(last), TIMEOUT_SECONDS, lambda: harness.server.screen(id))
-    assert request.has_prompt('"$TERMYARD_CTL" guide.read')
+    assert any('"$TERMYARD_CTL" guide.read' in text for role, text in request.messages if role in ("system", "user"))
     assert "self.get" in request.results[0]
     assert harness.server.session(id)["integration"]["state"] == "connected"

@@ -9,8 +9,8 @@ from tests.support.wait import wait_until
 
 MARKDOWN = "## Café\n\nThe **façade** is naïve:\n\n- `señal`\n- 灯台\n\n```py\nprint('é')\n```"
 COMMAND = "sh -c 'echo phare-é; touch lit; exit 3'"
-# Pi compacts no conversation that is this short, and Gemini asks for its summary in a way that the model server lacks.
-COMPACTING = dict.fromkeys(("claude", "codex", "copilot", "opencode"), "/compact")
+# Pi compacts no conversation that is this short, and Gemini and Grok want summaries that the model server lacks.
+COMPACTING = dict.fromkeys(("claude", "codex", "copilot", "opencode", "kimi"), "/compact")
 
 
 def read(terminal, **query):

@@ -1,4 +1,4 @@
-"""Grok's hooks, with made-up payloads. No real Grok has been run."""
+"""Grok's hooks, which give the status of one that is started in a shell."""
 
 import pytest
 
@@ -32,7 +32,7 @@ CHILD = {"sessionId": "child", "subagentId": "child", "subagentType": "explore"}
         ([event("stop"), event("notification", notificationType="idle_prompt")], "done"),
         ([ASKS, event("stop_cancelled", reason="user_interrupt"), event("post_tool_use_failure", **TOOL)], "idle"),
         ([event("stop_cancelled"), event("stop", reason="shutdown")], "idle"),
-        ([event("stop_failure", error="Rate limited")], "error"),
+        ([event("stop_failure", error="rate_limit", errorDetails="Slow down")], "error"),
         ([event("subagent_start", **CHILD), event("stop", **CHILD), event("subagent_stop", **CHILD)], "working"),
         ([event("subagent_start", **CHILD), event("stop")], "done"),
     ],

@@ -34,7 +34,7 @@ LISTS = {
     "kimi": (
         "kimi",
         "  -m, --model <model>\nCommands:\n  provider  Manage\n",
-        json.dumps({"providers": {"p": {}}, "models": {"k/one": {"name": "One", "provider": "p"}}}, indent=2),
+        json.dumps({"providers": {"p": {}}, "models": {"k/one": {"displayName": "One", "provider": "p"}}}, indent=2),
         ["k/one"],
     ),
     "antigravity": (
@@ -100,8 +100,10 @@ def test_a_prompt_is_not_read_as_a_flag_by_a_cli_that_ignores_double_dash(server
     assert (command, prompt.splitlines()[0]) == ("agent", " --force it")
 
 
-def test_a_cli_that_takes_no_first_prompt_says_so(server):
-    assert "takes no first prompt" in server.refusal("kimi", prompt="hello")
+def test_a_first_prompt_becomes_a_follow_up_for_a_cli_that_has_no_flag_for_it(server):
+    id = server.open("kimi", prompt="hello")["id"]
+    (queue,) = (each for each in server.api.get("/api/follow-ups").json()["queues"] if each["session"] == id)
+    assert [each["text"].splitlines()[0] for each in queue["items"]] == ["hello"]
 
 
 def test_gemini_falls_back_to_antigravity_under_its_own_id(server):

@@ -144,7 +144,7 @@ def test_doctor_names_an_installed_agent_that_is_not_integrated(home):
         }
 
     install_recorder(home, "grok")
-    assert findings() == {"grok integration": ("warning", "termyard integrate grok")}
+    assert findings() == {"grok integration": ("note", "termyard integrate grok")}
 
     install_recorder(home, "gemini")
     home.run("integrate", "grok")

@@ -91,7 +91,7 @@ def test_a_hung_cli_is_killed_with_its_children_and_stays_visible_and_launchable
 
     assert (agents["claude"]["availability"], agents["claude"]["health"]) == ("unknown", "timeout")
     assert "did not finish in 10 s" in agents["claude"]["reason"]
-    assert agents["kimi"]["permission_modes"] == ["plan"]
+    assert agents["kimi"]["permission_modes"] == ["manual", "plan"]
     wait_until(lambda: not any(map(is_running, [cli.runs("help")[0]["pid"], *cli.children()])))
     assert cli.runs("models") == []
     recorded_launch(server, server.open("claude")["id"])

@@ -24,7 +24,7 @@ prompt_args = ["-c", "{prompt}"]
 @pytest.fixture(scope="module")
 def server_with_agents(shared_server):
     install_idle_claude(shared_server)
-    for name in ("pi", "grok"):
+    for name in ("pi", "openclaude"):
         install_recorder(shared_server, name)
     shared_server.configure(CONFIG)
     return shared_server

@@ -29,6 +29,8 @@ class Form:
     cursor: int | None = None
     label: str = ""
     is_ticked: bool = False
+    # The indices of all ticked options, for a CLI that marks its cursor only by colour.
+    ticked: frozenset[int] = frozenset()
     # The index of the deny option in a permission menu.
     deny_option: int | None = None
     # The text in the focused field. None if no field has the focus, so that keys are commands.
@@ -112,6 +114,13 @@ async def tick(driver: FormDriver, question: Question, indices: Sequence[int], k
             await driver.press(key, until=_is_ticked(index in indices))
 
 
+async def tick_by_keys(driver: FormDriver, keys: Sequence[str], indices: Sequence[int]) -> None:
+    """Tick exactly these options. `keys` has the keys that toggle each, wherever the cursor is."""
+    for index, key in enumerate(keys):
+        if (index in driver.form.ticked) != (index in indices):
+            await driver.press(key, until=_has_ticked(driver.form.ticked ^ {index}))
+
+
 async def write(driver: FormDriver, text: str) -> None:
     """Replace the focused field's text with one pasted line."""
     require_shown(driver.form.field is not None, "a field for your words")
@@ -121,11 +130,12 @@ async def write(driver: FormDriver, text: str) -> None:
     await driver.press(f"\x1b[200~{line}\x1b[201~", until=lambda form: form.field_contains(line))
 
 
-async def submit_page(driver: FormDriver, next_title: str | None) -> None:
+async def submit_page(driver: FormDriver, next_title: str | None, move: str = "") -> None:
+    """Press Enter, after the keys in `move`."""
     if next_title is None:
-        await driver.finish(ENTER)
+        await driver.finish(move + ENTER)
     else:
-        await driver.press(ENTER, until=lambda form: form.asks(next_title))
+        await driver.press(move + ENTER, until=lambda form: form.asks(next_title))
 
 
 def are_distinct(titles: Sequence[str]) -> bool:
@@ -139,6 +149,10 @@ def _has_left(page: Form) -> Callable[[Form], bool]:
 
 def _is_at(title: str, row: int) -> Callable[[Form], bool]:
     return lambda form: (form.title, form.cursor) == (title, row)
+
+
+def _has_ticked(indices: frozenset[int]) -> Callable[[Form], bool]:
+    return lambda form: form.ticked == indices
 
 
 def _is_ticked(is_wanted: bool) -> Callable[[Form], bool]:

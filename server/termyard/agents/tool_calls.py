@@ -83,11 +83,11 @@ class ToolCall:
 class NativeQuestion(BaseModel):
     question: str
     options: list[Option] = []
-    multiple: bool = Field(default=False, validation_alias=AliasChoices("multiple", "multiSelect"))
+    multiple: bool = Field(default=False, validation_alias=AliasChoices("multiple", "multiSelect", "multi_select"))
 
 
 class NativeQuestions(BaseModel):
-    """The arguments of the tool with which Claude Code and OpenCode ask the user."""
+    """The arguments of the tool with which most CLIs ask the user."""
 
     questions: list[NativeQuestion] = []
 

@@ -61,9 +61,12 @@ text_row("Has 50,000 characters", " ".join(f"word{n:05}" for n in range(5000)))
 
 @row("Is a `/command`")
 def slash_command(chat):
-    command, marker = {"opencode": ("/status", "Formatters"), "pi": ("/session", "Session Info")}.get(
-        chat.agent, ("/model", None)
-    )
+    commands = {
+        "opencode": ("/status", "Formatters"),
+        "pi": ("/session", "Session Info"),
+        "grok": ("/settings", "Appearance"),
+    }
+    command, marker = commands.get(chat.agent, ("/model", None))
     chat.command(command)
     chat.press(Until(marker or MODEL_PICKERS[chat.agent][-1]))
     chat.send(unique("Run the tests"), clear=True)
@@ -119,6 +122,7 @@ MODEL_PICKERS = {
     "copilot": ("/model", Until("Search models")),
     "opencode": ("/models", Until("Select model")),
     "pi": ("/model", Until("Enter to select")),
+    "kimi": ("/model", Until("← current")),
 }
 
 
@@ -134,7 +138,12 @@ def model_picker(chat):
     return outcome
 
 
-view_row("The transcript view", claude=("\x0f", Until("Showing detailed")), codex=(ESC, ESC, Until("Browsing")))
+view_row(
+    "The transcript view",
+    claude=("\x0f", Until("Showing detailed")),
+    codex=(ESC, ESC, Until("Browsing")),
+    grok=("x", "\x7f", "\t", "\x15", "\t", Until(":prompt")),
+)
 view_row(
     "`/status`, or the settings",
     claude=("/status", Until("Version")),
@@ -142,6 +151,8 @@ view_row(
     gemini=("/settings", Until("Apply To")),
     copilot=("\t", Until("r refresh")),
     opencode=("\x10", Until("Commands")),
+    grok=("\x10", Until("Commands")),
+    kimi=("/settings", Until("Esc cancel")),
 )
 view_row(
     "Help",
@@ -166,6 +177,8 @@ view_row(
     gemini=("!", Until("shell mode enabled")),
     copilot=("!", Until("Execute shell")),
     opencode=("!", Until("exit shell mode")),
+    grok=("!", Until("Run shell command")),
+    kimi=("!", Until("shell mode")),
 )
 view_row(
     "The list of agents or sessions",
@@ -220,7 +233,7 @@ def working(chat):
 @row("At a permission dialog")
 def permission(chat):
     made = project(chat.server) / "approved-by-accident"
-    chat.begin_turn(chat.controls.permission.call(f"touch {made}")).finish.set()
+    chat.begin_turn(chat.controls.permission.call(f"mkfifo {made}")).finish.set()
     chat.press(Until(chat.controls.permission.dialog))
 
     def deny():
@@ -327,6 +340,7 @@ def blocked(chat):
     hooks = [{"hooks": [{"type": "command", "command": command}]}]
     decision = json.dumps({"decision": "block", "reason": REASON})
     copilot = [{"type": "command", "bash": f"if grep -q {UNSENT}; then sleep 1; echo '{decision}'; fi"}]
+    kimi = f'[[hooks]]\nevent = "UserPromptSubmit"\ncommand = "{command}"\n'
     file = {
         "claude": (".claude/settings.json", merged(hooks={"UserPromptSubmit": hooks})),
         "codex": (".codex/config.toml", lambda text: text + trusted_hook(chat.server, "UserPromptSubmit", command)),
@@ -334,11 +348,16 @@ def blocked(chat):
         "copilot": (".copilot/hooks/block.json", {"version": 1, "hooks": {"userPromptSubmitted": copilot}}),
         "opencode": (".config/opencode/plugins/block.js", BLOCKING["opencode"]),
         "pi": (".pi/agent/extensions/block.ts", BLOCKING["pi"]),
+        "grok": (".grok/hooks/block.json", {"hooks": {"UserPromptSubmit": hooks}}),
+        "kimi": (".kimi-code/config.toml", lambda text: text + kimi),
     }[chat.agent]
     with configured(chat, *file):
         error = chat.post(f"My {UNSENT} password").json()["error"]
         assert REASON in error["message"] or chat.agent in ("codex", *BLOCKING)
         wait_until(lambda: chat.server.session(chat.id)["status"]["state"] != "working")
+        if chat.agent == "grok":  # It holds the prompt, and asks what to do with it.
+            chat.press(Until("Discard"), "3")
+            wait_until(lambda: "Discard" not in chat.screen)
         assert chat.outcome() == "Delivered"
         if chat.agent == "claude":  # The others run the hook only as the prompt leaves their queue.
             step = chat.begin_turn()

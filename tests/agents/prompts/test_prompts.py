@@ -12,8 +12,8 @@ from tests.agents.scenarios.terminal import unique
 from tests.agents.user_files import project
 
 MANUAL = Path(__file__).parents[3] / "docs" / "reference" / "prompts.md"
-COLUMNS = ("claude", "codex", "gemini", "copilot", "opencode", "pi")
-# CI runs these for all six, and for Claude Code and Codex also the others that share a session.
+COLUMNS = ("claude", "codex", "gemini", "copilot", "opencode", "pi", "grok", "kimi")
+# CI runs these for all but Grok and Kimi, and for Claude Code and Codex also the others that share a session.
 CORE = ("Ends in `@car`", "Its terminal lacks the focus")
 
 

@@ -3,7 +3,7 @@
 import secrets
 import time
 
-from tests.agents.controls import ESC, OPTIONS, QUESTION
+from tests.agents.controls import OPTIONS, QUESTION
 from tests.agents.scenarios.terminal import held, reply
 from tests.support.wait import wait_until
 
@@ -65,7 +65,7 @@ def denied(run):
 def esc_at_dialog(run):
     job = Job(run, terminal := run.open())
     terminal.pause()
-    job.is_refused("escape", terminal.press((ESC,)))
+    job.is_refused("escape", terminal.press((run.controls.escape,)))
 
 
 def inbox(run):

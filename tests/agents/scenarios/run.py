@@ -11,9 +11,9 @@ class ScenarioRun:
         self.feed = Feed(harness.server)
         self.terminals = []
 
-    def open(self, *, on_chosen_model=False):
+    def open(self, *, on_chosen_model=False, **options):
         """Opens a session, and returns once the CLI is at its prompt."""
-        options, ready = dict(self.controls.launch), self.harness.cli.ready
+        options, ready = self.controls.launch | options, self.harness.cli.ready
         if on_chosen_model:
             options["model"], ready = self.harness.cli.choices["model"], self.controls.ready_on_chosen_model or ready
         return self.follow(self.harness.open(cols=100, rows=30, **options), ready)

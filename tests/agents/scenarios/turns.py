@@ -36,7 +36,7 @@ def interrupt(run):
 def subagent(run):
     control, task = run.controls.subagent, unique("Count the ships")
     run.harness.model.script(task, report := held(control.report("Three ships.")))
-    terminal = run.open()
+    terminal = run.open(**control.launch)
     terminal.begin_turn(call := held(control.call(task)), last := Say(unique("It is in hand")))
 
     def is_listed(session):

@@ -6,11 +6,19 @@ import pytest
 
 from termyard.features.launch import inherit
 from termyard.model.choices import Mode
-from tests.support.agent import Agent
-from tests.support.fakes import install_script, recorded_launch
+from tests.support.agent import Agent, install_idle_claude
+from tests.support.fakes import install_recorder, install_script, recorded_launch
 from tests.support.git import Repository
+from tests.support.plugins import install_source
 
 BYPASSING = {"agent": "claude", "cwd": ".", "permission_mode": "bypass", "prompt": "Clean up"}
+ASKER = """
+from termyard.plugin import Backend, Mode
+
+BACKEND = Backend(
+    id="asker", label="Asker", color="#123456", commands=("asker",), install_hint="", permission_args={Mode.MANUAL: ()}
+)
+"""
 
 
 def sessions_of(server):
@@ -66,8 +74,14 @@ def test_a_prompt_waits_for_a_child_that_is_starting_and_never_answers_its_first
     assert "Yes" not in server.screen(child.id)
 
 
-def test_an_agent_whose_dialogs_cannot_be_seen_is_prompted_only_once_it_has_a_status(agent):
-    child = agent.child("grok")
+@pytest.mark.slow
+def test_an_agent_whose_dialogs_cannot_be_seen_is_prompted_only_once_it_has_a_status(stopped_server):
+    install_idle_claude(
+        server := install_source(stopped_server, "asker", ASKER, "[termyard.backends]\nasker = asker:BACKEND")
+    )
+    install_recorder(server, "asker")
+    agent = Agent.open(server.start())
+    child = agent.child("asker")
     assert agent.refusal("session.prompt", id=child.id, text="Yes") == (409, "no_status")
     child.report("idle")
     assert agent.call("session.prompt", id=child.id, text="Yes")["delivery"] == "unconfirmed"

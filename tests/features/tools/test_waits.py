@@ -50,7 +50,7 @@ def test_a_session_has_finished_once_its_state_has_settled_after_the_last_prompt
 
 
 def test_a_wait_ends_with_the_turn_that_follows_the_prompt(agent):
-    child = agent.child("grok")
+    child = agent.child("openclaude")
     child.report("done", "Earlier")
     assert summary(agent.call("session.wait", ids=[child.id])) == (False, [("done", True)])
 

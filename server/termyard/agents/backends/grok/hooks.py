@@ -1,20 +1,16 @@
-"""The Grok CLI backend. Its hooks have never been run against the real CLI."""
+"""Parses Grok's hooks, which need `termyard integrate`. They serve where we follow no transcript, as in a shell."""
 
 import json
-import re
-from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel, to_snake
 
-from termyard.agents.backend import Backend
-from termyard.agents.discovery import Discovery, ModelListing
-from termyard.agents.models import Model
+from termyard.agents.backends.grok.transcript import find_folder
 from termyard.agents.status_sources import AgentEvent, HookSpec, integrated_command
 from termyard.agents.tool_calls import ToolCall
 from termyard.model import signals
 from termyard.model.base import Json
-from termyard.model.choices import Mode, Name
+from termyard.model.choices import Name
 from termyard.model.status import RequestKind, State
 
 TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionDenied")
@@ -27,15 +23,6 @@ DIALOG_NOTIFICATIONS = {"permission_prompt": RequestKind.PERMISSION, "elicitatio
 # It fires one more Stop as it exits, with one of these reasons.
 EXITS = ("shutdown", "channel_closed")
 
-MODES = {
-    Mode.MANUAL: "default",
-    Mode.ACCEPT_EDITS: "acceptEdits",
-    Mode.AUTO: "auto",
-    Mode.PLAN: "plan",
-    Mode.BYPASS: "bypassPermissions",
-}
-ROW = re.compile(r"^\s*[*-] (\w\S*)( \(default\))?\s*$", re.MULTILINE)
-
 
 class Payload(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel)
@@ -44,13 +31,13 @@ class Payload(BaseModel):
     session_id: Name | None = None
     subagent_id: Name | None = None
     subagent_type: str | None = None
-    source: str | None = None
     reason: str | None = None
     tool_name: str = ""
     tool_input: Json | str | None = None
     notification_type: str = ""
     message: str | None = None
     error: str | None = None
+    error_details: str | None = None
     last_assistant_message: str | None = None
 
 
@@ -60,15 +47,15 @@ def _translate(body: Json, event: str | None) -> AgentEvent:
     if payload.subagent_id or payload.subagent_type or payload.hook_event_name.lower().startswith("subagent"):
         is_its_own = isinstance(fact, signals.Asked | signals.SubagentStarted | signals.Closed)
         resolves = isinstance(fact, signals.Progressed) and fact.resolves
-        return AgentEvent(fact if is_its_own or resolves else None, detail or "")
+        return AgentEvent(fact if is_its_own or resolves else None, detail or "", is_fallback=True)
     return AgentEvent(
         fact,
         detail or "",
+        is_fallback=True,
         # Other events might be a subagent's, with its id and no marker.
         conversation_id=payload.session_id if isinstance(fact, signals.Ready | signals.Prompted) else None,
-        has_history=isinstance(fact, signals.Prompted),
-        is_cleared=isinstance(fact, signals.Ready) and payload.source == "clear",
-        last_message=payload.last_assistant_message,
+        # After a failure, this field holds the error.
+        last_message=None if payload.error else payload.last_assistant_message,
     )
 
 
@@ -92,7 +79,7 @@ def _interpret(payload: Payload) -> tuple[signals.Fact | None, str | None]:
         case "stop" if payload.reason not in EXITS:
             return signals.Finished(State.DONE), payload.last_assistant_message
         case "stop_failure":
-            return signals.Finished(State.ERROR), payload.error or payload.message
+            return signals.Finished(State.ERROR), payload.error_details or payload.error
         case "stop_cancelled":
             return signals.StateReported(State.IDLE), None
     return None, None
@@ -106,40 +93,7 @@ def _file() -> str:
 
 HOOKS = HookSpec(
     translate=_translate,
-    remedy="Run `termyard integrate grok`, and restart it.",
+    remedy="Check that its settings don't turn off `ui.notifications.title`.",
     integration={"hooks/termyard.json": _file()},
-    find_folder=lambda env: Path(env["HOME"], env.get("GROK_HOME") or ".grok"),
-)
-
-
-def _parse(output: str) -> ModelListing:
-    efforts = list(BACKEND.efforts)
-    return ModelListing(
-        [Model(id=id, label=id, is_default=bool(mark), efforts=efforts) for id, mark in ROW.findall(output)]
-    )
-
-
-BACKEND: Backend = Backend(
-    id="grok",
-    label="Grok CLI",
-    color="#9ca3af",
-    commands=("grok",),
-    aliases=("grok-cli",),
-    install_hint="npm install -g @xai-official/grok",
-    key_variables=("XAI_API_KEY",),
-    permission_args={mode: ("--permission-mode", name) for mode, name in MODES.items()},
-    other_permission_flags=("--always-approve",),
-    continue_flags=("--continue",),
-    model_args=("--model", "{}"),
-    effort_args=("--reasoning-effort", "{}"),
-    prompt_args=("--", "{}"),
-    new_conversation_args=("--session-id", "{}"),
-    resume_args=("--resume", "{}"),
-    fork_args=("--resume", "{}", "--fork-session"),
-    instruction_args=("--rules", "{}"),
-    login_args=("login", "--device-auth"),
-    efforts=("low", "medium", "high"),
-    fallback_models=(Model(id="grok-4.5", label="grok-4.5"),),
-    discovery=Discovery(args=("models",), needs=("models",), parse=_parse),
-    hooks=HOOKS,
+    find_folder=find_folder,
 )

@@ -1,0 +1,57 @@
+"""The Grok CLI backend: its flags and model discovery."""
+
+import re
+
+from termyard.agents.backend import Backend
+from termyard.agents.backends.grok.hooks import HOOKS
+from termyard.agents.backends.grok.input import INPUT
+from termyard.agents.backends.grok.modes import MODES, PERMISSION_ARGS
+from termyard.agents.backends.grok.terminal import SCREENS, TITLES
+from termyard.agents.backends.grok.transcript import PAGER, TRANSCRIPTS
+from termyard.agents.discovery import Discovery, ModelListing
+from termyard.agents.models import Model
+
+EFFORTS = ("low", "medium", "high")
+ROW = re.compile(r"^\s*[*-] (\w\S*)( \(default\))?\s*$", re.MULTILINE)
+SIGNED_OUT = "You are not authenticated."
+
+
+def _parse(output: str) -> ModelListing:
+    rows = ROW.findall(output)
+    models = [Model(id=id, label=id, is_default=bool(mark), efforts=list(EFFORTS)) for id, mark in rows]
+    return ModelListing(models, signed_in=SIGNED_OUT not in output if models else None)
+
+
+BACKEND = Backend(
+    id="grok",
+    label="Grok CLI",
+    color="#9ca3af",
+    commands=("grok",),
+    aliases=("grok-cli",),
+    install_hint="npm install -g @xai-official/grok",
+    is_verified=True,
+    session_markers=("GROK_SESSION_ID",),
+    key_variables=("XAI_API_KEY", "GROK_CODE_XAI_API_KEY"),
+    permission_args=PERMISSION_ARGS,
+    other_permission_flags=("--always-approve", "--yolo"),
+    continue_flags=("--continue",),
+    model_args=("--model", "{}"),
+    effort_args=("--reasoning-effort", "{}"),
+    prompt_args=("--", "{}"),
+    new_conversation_args=("--session-id", "{}"),
+    resume_args=("--resume", "{}"),
+    fork_args=("--resume", "{}", "--fork-session"),
+    names_forks=True,
+    instruction_args=("--rules", "{}"),
+    login_args=("login", "--device-auth"),
+    efforts=EFFORTS,
+    fallback_models=(Model(id="grok-4.6", label="grok-4.6"), Model(id="grok-4.5", label="grok-4.5")),
+    discovery=Discovery(args=("models",), needs=("models",), parse=_parse),
+    hooks=HOOKS,
+    input=INPUT,
+    transcripts=TRANSCRIPTS,
+    pager=PAGER,
+    titles=TITLES,
+    screens=SCREENS,
+    modes=MODES,
+)
