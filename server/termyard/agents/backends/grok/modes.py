@@ -4,7 +4,6 @@ Its `--permission-mode` accepts `plan` and `acceptEdits`, but both act as `defau
 obeys the `defaultMode` in Claude Code's settings, which no flag overrides and its screen doesn't show.
 """
 
-import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 from termyard.agents import jsonc
 from termyard.agents.arguments import Arguments, Attachment
 from termyard.agents.backends.grok.terminal import box_label
-from termyard.agents.backends.grok.transcript import find_folder
+from termyard.agents.backends.grok.transcript import find_folder, read_config
 from termyard.agents.modes import LAX_PLAN, SHIFT_TAB, ModeContext, ModeSpec
 from termyard.agents.transcripts.tail import PARSE_ERRORS
 from termyard.model.choices import Mode, ModeInForce
@@ -58,8 +57,8 @@ def _adjust_for_flags(reading: ModeInForce, flags: Arguments) -> ModeInForce:
 
 def _claude_modes(env: Mapping[str, str], cwd: Path) -> Iterator[tuple[Path, str]]:
     """Yield each file of Claude Code's that lets Grok do more than ask, with its mode."""
-    with suppress(OSError, *PARSE_ERRORS):
-        if tomllib.loads((find_folder(env) / "config.toml").read_text())["claude_compat"]["imported"] is True:
+    with suppress(*PARSE_ERRORS):
+        if read_config(find_folder(env))["claude_compat"]["imported"] is True:
             return
     folders = [cwd, *cwd.parents]
     depth = next((index for index, folder in enumerate(folders) if _is_repository(folder)), 0)

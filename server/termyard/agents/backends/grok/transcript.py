@@ -1,12 +1,14 @@
 """Parses Grok's log of session updates, for its status and for the transcript viewer."""
 
 import json
+import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from termyard.agents import jsonc
 from termyard.agents.processes import is_led_by
 from termyard.agents.status_sources import AgentEvent, ModelReading, TranscriptReader, TranscriptSpec, blocked_turn
 from termyard.agents.tool_calls import NativeQuestions, ToolCall
@@ -30,10 +32,25 @@ from termyard.model.usage import Usage
 DENIALS = ("User rejected the execution", "User cancelled the execution", "The user elected to avoid running")
 RULE_DENIAL = "was not executed: "
 OUTCOMES = ("completed", "failed")
+ENDINGS = {"completed": State.DONE, "error": State.ERROR}
+LAST_EVENTS_BYTES = 4096
 
 
 def find_folder(env: Mapping[str, str]) -> Path:
     return Path(env["HOME"], env.get("GROK_HOME") or ".grok")
+
+
+def read_config(folder: Path) -> Json:
+    with suppress(OSError, ValueError):
+        return tomllib.loads((folder / "config.toml").read_text())
+    return {}
+
+
+def _listed_id(folder: Path, saved: str) -> str | None:
+    """Return the id that `--model` takes. For a model of the user's own, Grok may save the name that its API takes."""
+    own = read_config(folder).get("model", {})
+    ids = [] if saved in own else [id for id, fields in own.items() if fields.get("model") == saved]
+    return None if len(ids) > 1 else next(iter(ids), saved)
 
 
 def read_process(folder: Path, leader: int) -> AgentEvent | None:
@@ -52,7 +69,7 @@ class Reader(TranscriptReader):
         self._tokens = TokenCounter()
         self._reply = ""
         self._is_retrying = False
-        self._versions: dict[str, int] = {}
+        self._versions: dict[str, tuple[int, int]] = {}
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
         update, meta = record["params"]["update"], record["params"]["_meta"]
@@ -64,8 +81,11 @@ class Reader(TranscriptReader):
             yield AgentEvent(usage=Usage(context_tokens=meta["totalTokens"]))
 
     def poll_other_files(self) -> Iterator[AgentEvent]:
+        if ending := self._last_ending():
+            yield ending
         if summary := self._read_if_changed("summary.json"):
-            reading = ModelReading(summary["current_model_id"], {"effort": summary.get("reasoning_effort")})
+            model = _listed_id(self.path.parents[3], summary["current_model_id"])
+            reading = ModelReading(model, {"effort": summary.get("reasoning_effort")})
             at = datetime.fromisoformat(summary["updated_at"])
             yield AgentEvent(title=summary.get("generated_title"), model=reading, at=at)
         if counts := self._read_if_changed("signals.json"):
@@ -123,6 +143,18 @@ class Reader(TranscriptReader):
             sign = str(Path(cwd or "", call.subject)) if call.is_plain else f"Allow {description}?"
         return AgentEvent(replace(call.permission(cwd), key=id, sign=sign, is_tentative=True), call.summary)
 
+    def _last_ending(self) -> AgentEvent | None:
+        """Read a turn's end from the event log, since the title can say idle before the transcript has it."""
+        if not self._has_changed(path := self.path.with_name("events.jsonl")):
+            return None
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - LAST_EVENTS_BYTES))
+            last = next((line for line in reversed(file.read().splitlines()) if b'"type":"turn_' in line), b"")
+        with suppress(*PARSE_ERRORS):
+            event = json.loads(last)
+            return AgentEvent(signals.Finished(ENDINGS[event["outcome"]]), at=datetime.fromisoformat(event["ts"]))
+        return None
+
     def _cwd(self) -> str | None:
         with suppress(OSError, *PARSE_ERRORS):
             return str(json.loads(self.path.with_name("summary.json").read_bytes())["info"]["cwd"])
@@ -130,11 +162,14 @@ class Reader(TranscriptReader):
 
     def _read_if_changed(self, name: str) -> Json | None:
         path = self.path.with_name(name)
-        if not path.exists() or (version := path.stat().st_mtime_ns) == self._versions.get(name):
-            return None
-        content: Json = json.loads(path.read_bytes())
-        self._versions[name] = version
-        return content
+        return jsonc.read(path) if self._has_changed(path) else None
+
+    def _has_changed(self, path: Path) -> bool:
+        if not path.exists():
+            return False
+        known, found = self._versions.get(path.name), path.stat()
+        self._versions[path.name] = found.st_mtime_ns, found.st_size
+        return self._versions[path.name] != known
 
 
 def parse_record(record: Json) -> Iterator[ParsedItem]:
