@@ -18,6 +18,16 @@ LISTED = f"await navigator.locks.request('notifications', async () => (await {WO
 SHOWN = f"async () => ({LISTED}).map(each => each.body).sort()"
 # As on Android, where only a service worker may show one.
 NO_PAGE_NOTIFICATIONS = "Notification = new Proxy(Notification, {construct() { throw new TypeError('Illegal'); }})"
+# As in Safari, no notification replaces another. `shown` has every one that was put up.
+IGNORE_TAGS = """() => {
+  if (!self.ServiceWorkerRegistration) return;
+  self.shown = [];
+  const show = ServiceWorkerRegistration.prototype.showNotification;
+  ServiceWorkerRegistration.prototype.showNotification = function (title, {tag, ...options}) {
+    shown.push(options.silent ? "silent" : options.body);
+    return show.call(this, title, options);
+  };
+}"""
 COUNT_NOTES = """window.notes = 0;
 const start = OscillatorNode.prototype.start;
 OscillatorNode.prototype.start = function (at) { notes++; start.call(this, at); };"""
@@ -55,6 +65,15 @@ def results_of_test(dialog):
 
 def wait_for_notifications(page, bodies):
     wait_until(lambda: page.evaluate(SHOWN) == bodies, explain=lambda: page.evaluate(SHOWN))
+
+
+def deliver_push(server, page, alert):
+    devtools, registrations = page.context.new_cdp_session(page), []
+    devtools.on("ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"]))
+    devtools.send("ServiceWorker.enable")
+    wait_until(lambda: page.evaluate("true") and registrations)
+    push = {"origin": server.url, "registrationId": registrations[0]["registrationId"], "data": json.dumps(alert)}
+    devtools.send("ServiceWorker.deliverPushMessage", push)
 
 
 def set_window_focus(page, has_focus):
@@ -167,12 +186,7 @@ def test_a_push_shows_with_no_tab_open_and_its_click_opens_the_session(server, o
 
     report(server, id, "blocked", "make deploy")
     alert = subscriber.decrypt(receiver.wait_for(2))
-    devtools, registrations = page.context.new_cdp_session(page), []
-    devtools.on("ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"]))
-    devtools.send("ServiceWorker.enable")
-    wait_until(lambda: page.evaluate("true") and registrations)
-    push = {"origin": server.url, "registrationId": registrations[0]["registrationId"], "data": json.dumps(alert)}
-    devtools.send("ServiceWorker.deliverPushMessage", push)
+    deliver_push(server, page, alert)
     wait_for_notifications(page, ["make deploy"])
 
     page.goto(server.url)
@@ -188,6 +202,54 @@ def test_a_push_shows_with_no_tab_open_and_its_click_opens_the_session(server, o
     signed = {SECRET_HEADER: secret_of(page)}
     open_settings(page, "Alerts").get_by_label("Push", exact=True).uncheck()
     wait_until(lambda: not page.request.get(f"{server.url}/api/alerts", headers=signed).json()["is_subscribed"])
+
+
+def test_tabs_and_push_give_one_notification_where_tags_are_ignored(server, open_page, receiver):
+    pushed, unpushed = open_shell(server), open_shell(server)
+    page = open_page(server, permissions=["notifications"])
+    subscriber = PushSubscriber(f"{receiver.url}/push")
+    page.context.add_init_script(f"({FAKE_SUBSCRIBE})({json.dumps(subscriber.subscription)}); ({IGNORE_TAGS})()")
+    page.reload()
+    dialog = turn_on(page, "Push", "Notifications")
+    (other := page.context.new_page()).goto(server.url)
+    expect(other.locator(".session-row")).to_have_count(2)
+    (worker := page.context.service_workers[0]).evaluate(IGNORE_TAGS)
+
+    report(server, pushed, "blocked", "by push")
+    deliver_push(server, page, alert := subscriber.decrypt(receiver.wait_for(1)))
+    wait_for_notifications(page, ["by push"])
+
+    # When the push fails, one tab stands in, and the push is then no longer retried.
+    receiver.status = 503
+    report(server, unpushed, "blocked", "by a tab")
+    undelivered = dialog.get_by_role("list", name="Not delivered yet")
+    expect(undelivered).to_contain_text("The push service answered 503")
+    wait_for_notifications(page, ["by a tab", "by push"])
+    expect(undelivered).to_have_count(0)
+    assert page.evaluate("shown") + other.evaluate("shown") == ["by a tab"]
+
+    deliver_push(server, page, alert)
+    wait_until(lambda: worker.evaluate("shown") == ["by push", "silent"])
+    wait_for_notifications(page, ["by a tab", "by push"])
+    dialog.get_by_label("Push", exact=True).uncheck()
+
+
+def test_the_pane_shows_what_is_retried_or_has_failed_until_it_arrives(server, open_page, receiver):
+    server.api.put("/api/alerts/webhook", json={"url": receiver.url}).raise_for_status()
+    id = open_shell(server)
+    dialog = open_settings(open_page(server), "Alerts")
+    rows = dialog.get_by_role("list", name="Not delivered yet").get_by_role("listitem")
+    receiver.script = [(429, {"Retry-After": "600"}), 403]
+    report(server, id, "blocked", "make deploy")
+    expect(rows).to_contain_text(["needs youThe webhook answered 429 Too Many Requests.Retrying"])
+    for w, h in ((1366, 650), (390, 844), (1440, 900)): dialog.page.set_viewport_size({"width": w, "height": h}); dialog.page.wait_for_timeout(500); dialog.page.screenshot(path=f"/tmp/a-ssh/pane-{w}.png")  # SHOT
+
+    dialog.get_by_role("button", name="Try now").click()
+    expect(rows).to_contain_text(["403 Forbidden.Failed"])
+    dialog.get_by_role("button", name="Try now").click()
+    expect(rows).to_have_count(0)
+    expect(dialog).not_to_contain_text("403")
+    assert len(receiver.posts) == 3
 
 
 def test_a_link_opens_its_session_even_through_a_sign_in(server, tabs):

@@ -1,4 +1,4 @@
-/** One session in the list, with its status and any open request. */
+/** One session in the list, with its status and any open request or stall. */
 import { Check } from "lucide-react";
 import { type MouseEvent, memo } from "react";
 import { api, byId, goToNode, type Session, SlotItems, sessionRowItems, useFocus } from "#core";
@@ -9,6 +9,7 @@ import { needsYou } from "../sessions/sessions";
 import { StatusButton, StatusSummary } from "../status/StatusBadge";
 import { UsageMeter } from "../status/UsageMeter";
 import { RequestPanel } from "./RequestPanel";
+import { hasStopped, StallActions } from "./StallActions";
 
 interface Props {
   session: Session;
@@ -19,7 +20,7 @@ interface Props {
 }
 
 export const SessionRow = memo(function SessionRow({ session, identified, projectName }: Props) {
-  const { id, title, status } = session;
+  const { id, title, status, stall } = session;
   const isActive = useFocus(({ active }) => active === id);
   const dismiss = () => api.POST("/api/sessions/{id}/seen", byId(id)).catch(showError);
   return (
@@ -52,8 +53,9 @@ export const SessionRow = memo(function SessionRow({ session, identified, projec
       {status.request ? (
         <RequestPanel key={status.request.id} session={session} request={status.request} />
       ) : (
-        <StatusSummary session={session} />
+        stall !== "resume_failed" && <StatusSummary session={session} />
       )}
+      {hasStopped(session) && <StallActions session={session} />}
       <SlotItems slot={sessionRowItems} session={session} />
     </div>
   );

@@ -16,6 +16,7 @@ import { allSessions, inOpeningOrder, markSeen } from "../sessions/sessions";
 import { answerCommands } from "./answers";
 import { goToNextWaiting } from "./order";
 import { SessionList } from "./SessionList";
+import { hasStopped, leaveStopped } from "./StallActions";
 
 /** Steps through all sessions, project by project, in an order that status doesn't affect. */
 function step(by: 1 | -1): void {
@@ -39,13 +40,23 @@ export default {
   registers: [
     sidebarItems.item(SessionList, 30),
     dynamicSessionCommands.entries({ list: answerCommands, place: "before" }),
-    sessionCommands.entries({
-      title: "Mark as seen",
-      icon: Check,
-      section: "Session",
-      isOffered: ({ status }) => status.unread && !status.request,
-      run: ({ id }) => markSeen(id),
-    }),
+    sessionCommands.entries(
+      {
+        title: "Mark as seen",
+        icon: Check,
+        section: "Session",
+        isOffered: ({ status }) => status.unread && !status.request,
+        run: ({ id }) => markSeen(id),
+      },
+      {
+        title: "Leave it stopped",
+        icon: Check,
+        section: "Session",
+        keywords: "dismiss",
+        isOffered: hasStopped,
+        run: ({ id }) => leaveStopped(id),
+      },
+    ),
     commands.entries(
       { ...GO, title: "Next that needs you", icon: Inbox, keys: "ctrl+shift+space", run: goToNextWaiting },
       { ...GO, title: "Next session", icon: ArrowRight, keys: "ctrl+shift+.", run: () => step(1) },
