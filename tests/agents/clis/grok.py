@@ -80,6 +80,8 @@ CLI = RealCli(
     },
     controls=CONTROLS,
     transcripts=".grok/sessions/*/*/updates.jsonl",
+    # It saves an effort, or a resumed conversation's new model, as its default.
+    state_files=(".grok/config.toml",),
     subcommand="version",
     own_model="own",
     choices={"model": "thinker", "effort": "low"},

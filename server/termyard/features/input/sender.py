@@ -198,8 +198,9 @@ class PromptSender(Service):
     ) -> Delivery:
         record, label, began = keyboard.record, keyboard.backend.label, time.monotonic()
         async for _ in polling(CONFIRM_SECONDS):
+            is_queued = await box.has_queued(prompt)  # Grok also lists a prompt that a hook has blocked.
             await self._transcripts.catch_up(record)
-            if confirmation.is_confirmed(prompt) or await box.has_queued(prompt):
+            if confirmation.is_confirmed(prompt) or (is_queued and confirmation.why_blocked(prompt) is None):
                 box.pasted = None
                 return Delivery.CONFIRMED
             if confirmation.why_blocked(prompt) is not None or await box.is_restored(prompt):

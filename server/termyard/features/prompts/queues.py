@@ -25,7 +25,7 @@ from termyard.features.prompts.follow_ups import (
 from termyard.model import clock
 from termyard.model.errors import Conflict, NotFound
 from termyard.model.status import State
-from termyard.sessions.events import SessionDeleted, SessionEvent, SessionOpened
+from termyard.sessions.events import ProcessLaunched, SessionDeleted, SessionEvent, SessionOpened
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 from termyard.store.database import Database
@@ -49,6 +49,7 @@ class QueueStore(Service):
         self._queues: dict[str, Queue] = {}
         self._waiting_for_user: set[str] = set()
         self._locks = KeyedLocks()
+        self._first_prompts: dict[str, str] = {}
 
     async def start(self) -> None:
         for session, row in (await self._table.load()).items():
@@ -144,6 +145,20 @@ class QueueStore(Service):
         self._publish(session)
         self._mark_session(session)
 
+    @on(ProcessLaunched)
+    def note_first_prompt(self, event: ProcessLaunched) -> None:
+        if event.launch.prompt_to_type:
+            self._first_prompts[event.session.id] = event.launch.prompt_to_type
+
+    @on(SessionOpened)
+    def queue_first_prompt(self, event: SessionOpened) -> None:
+        """Make a follow-up of a first prompt that the CLI takes no flag for. It is queued before any other can be."""
+        record = event.session
+        if text := self._first_prompts.pop(record.id, None):
+            queue = self._queues[record.id] = Queue.from_now(record, (FollowUp(id=secrets.token_hex(6), text=text),))
+            self._table.save_soon(record.id, QueueRow.of(queue))
+            self._publish(record.id)
+
     @on(SessionOpened)
     def mark_reopened_session(self, event: SessionOpened) -> None:
         if event.session.id in self._queues:
@@ -151,6 +166,7 @@ class QueueStore(Service):
 
     @on(SessionDeleted)
     def delete_queue(self, event: SessionDeleted) -> None:
+        self._first_prompts.pop(event.session.id, None)
         if self._queues.pop(event.session.id, None):
             self._table.delete_soon(event.session.id)
 

@@ -1,10 +1,9 @@
 """Reads the file that Claude Code keeps for each of its processes, also when its hooks are off."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 
 from termyard.agents.accounts import parse_settings, read_settings
+from termyard.agents.processes import is_led_by
 from termyard.agents.status_sources import AgentEvent
 from termyard.model.choices import is_name
 
@@ -13,15 +12,9 @@ def read_process(folder: Path, leader: int) -> AgentEvent | None:
     """Return the conversation and folder of a terminal's Claude Code. Its `cwd` follows a worktree, but not a `cd`."""
     own = folder / "sessions" / f"{leader}.json"
     # A wrapper may have started it as a child.
-    paths = [own] if own.exists() else [each for each in own.parent.glob("*.json") if _is_led_by(each.stem, leader)]
+    paths = [own] if own.exists() else [each for each in own.parent.glob("*.json") if is_led_by(each.stem, leader)]
     found = [parse_settings(read_settings(path)) or {} for path in paths]
     match [each for each in found if each.get("kind") == "interactive" and "status" in each]:
         case [{"sessionId": str(id), "cwd": str(cwd)}] if is_name(id):
             return AgentEvent(conversation_id=id, folder=cwd)
     return None
-
-
-def _is_led_by(pid: str, leader: int) -> bool:
-    with suppress(OSError, ValueError, OverflowError):
-        return os.getsid(int(pid)) == leader
-    return False
