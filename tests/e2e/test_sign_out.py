@@ -31,6 +31,7 @@ def write_draft(server, page):
     phone.box.fill(DRAFT)
     page.locator("input[multiple]").set_input_files(STATIC / "icons" / "192.png")
     expect(page.get_by_role("img", name="192.png")).to_be_visible()
+    expect(phone.button("Send")).to_be_enabled()
     assert DRAFT in repr(stored(page))
     assert "data:image" in repr(stored(page))
     return phone
