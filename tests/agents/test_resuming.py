@@ -19,7 +19,7 @@ from tests.support.wait import wait_until
 DAY_SECONDS = 24 * 3600
 WHERE = "echo folder=$(pwd)="
 
-pytestmark = pytest.mark.exhaustive
+pytestmark = [pytest.mark.exhaustive, pytest.mark.timeout(300)]
 
 
 class Chat:
@@ -92,13 +92,14 @@ def trust(harness, *folders):
             update_json(home / ".copilot" / "config.json", {"trustedFolders": names})
         case "gemini":
             update_json(home / ".gemini" / "trustedFolders.json", dict.fromkeys(names, "TRUST_FOLDER"))
+    harness.settings = {path: path.read_bytes() for path in harness.settings}
 
 
 def requested(request, fields):
     return {name: reduce(lambda value, key: (value or {}).get(key), name.split("."), request.body) for name in fields}
 
 
-@pytest.mark.parametrize("agent", CLIS)
+@pytest.mark.parametrize("agent", [pytest.param(id, marks=[pytest.mark.core] * (id == "claude")) for id in CLIS])
 def test_a_conversation_goes_on_in_another_folder(stopped_harness):
     harness, server = stopped_harness, stopped_harness.server
     renamed, other = server.root / "renamed", server.root / "other" / "project"
@@ -130,11 +131,7 @@ def test_a_conversation_goes_on_in_another_folder(stopped_harness):
         folder, request = fork.where()
         assert (folder, request.has_prompt(chat.first_prompt)) == (str(renamed), True)
         assert chat.where()[0] == str(other), "The fork moved its parent."
-    assert harness.changed_settings() in (
-        [],
-        [server.home / ".codex" / "config.toml"],
-        [server.home / ".gemini" / "trustedFolders.json"],
-    )
+    assert harness.changed_settings() == []
 
 
 @pytest.mark.parametrize("agent", CLIS)
@@ -185,7 +182,7 @@ def test_parked_and_closed_conversations_outlive_the_clis_clean_up(stopped_harne
 
     Chat.begin(harness)
     if harness.cli.id in ("claude", "gemini"):
-        wait_until(lambda: not any(path.exists() for path in old), 3 * TIMEOUT_SECONDS)
+        wait_until(lambda: not any(path.exists() for path in old), TIMEOUT_SECONDS)
     else:
         assert all(path.exists() for path in old), "This CLI now deletes conversations too."
 

@@ -32,7 +32,6 @@ def choose_folder(page, folder, button):
     return dialog
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE], ids=["desktop", "phone"])
 def test_resume_asks_for_a_folder_that_has_moved(server, open_page, claude, old, viewport):
     claude.post("park").raise_for_status()
@@ -46,7 +45,6 @@ def test_resume_asks_for_a_folder_that_has_moved(server, open_page, claude, old,
     expect(dialog).to_have_count(0)
 
 
-@pytest.mark.slow
 def test_fork_and_switch_model_ask_too_and_the_last_answer_is_offered(server, open_page, claude, old):
     new, node = rename(old), open_node(server, open_page, claude)
     choose_in_menu(node, "Fork")
@@ -63,7 +61,6 @@ def test_fork_and_switch_model_ask_too_and_the_last_answer_is_offered(server, op
     assert (flags(claude.next_argv(), "--model"), claude.session["cwd"]) == (["sonnet"], new)
 
 
-@pytest.mark.slow
 def test_one_answer_resumes_all_that_failed_for_the_same_folder(server, open_page, claude, start_claude, old):
     second = start_claude("second", cwd=str(old)).work().finish()
     new = rename(old)
@@ -80,7 +77,6 @@ def test_one_answer_resumes_all_that_failed_for_the_same_folder(server, open_pag
         assert (flags(each.next_argv(), "--resume"), each.session["cwd"]) == ([each.conversation], new)
 
 
-@pytest.mark.slow
 def test_disabling_an_agent_first_names_what_needs_it(server, open_page, claude):
     claude.post("park").raise_for_status()
     server.api.post("/api/presets", json={"label": "Daily", "agent": "claude", "cwd": "~"}).raise_for_status()

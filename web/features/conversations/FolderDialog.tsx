@@ -17,7 +17,7 @@ export function useNewFolder({ id, machine, cwd }: Session) {
   const [{ folder }, edit, discard] = useDraft(`folder.${id}`, { folder: moves.get(`${machine} ${cwd}`) ?? old });
   return {
     folder,
-    question: `${old} has been moved or removed. Choose the folder to go on in.`,
+    question: `${old} has been moved or removed. Choose where to continue.`,
     field: <FolderField label="New folder" machine={machine} value={folder} onChange={(folder) => edit({ folder })} />,
     accept() {
       moves.set(`${machine} ${cwd}`, folder);

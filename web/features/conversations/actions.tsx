@@ -44,6 +44,7 @@ export function ResumeBar({ session }: { session: Session }) {
 
 /** The button that gets past a failed resume. */
 export function Remedy({ session, isGuarded }: { session: Session; isGuarded?: boolean }) {
+  if (session.resume_problem_code === "unknown_agent") return null; // A new conversation would need the agent too.
   const [label, run] = needsFolder(session)
     ? ["Choose its folder…", restartSession]
     : ["Start a new conversation", startNewConversation];

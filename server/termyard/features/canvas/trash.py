@@ -6,7 +6,8 @@ from datetime import datetime
 from termyard.core.container import Service
 from termyard.core.events import Events, on
 from termyard.features.canvas.nodes import SESSION, Node, NodeDeleted, NodeRow, NodeStore
-from termyard.features.conversations import Conversations
+from termyard.features.conversations.backups import TranscriptBackups
+from termyard.features.conversations.restarts import Conversations
 from termyard.features.projects import Projects
 from termyard.model import clock
 from termyard.model.base import Output
@@ -53,6 +54,7 @@ class Trash(Service):
     _projects: Projects
     _lifecycle: SessionLifecycle
     _conversations: Conversations
+    _backups: TranscriptBackups
     _events: Events
 
     def __post_init__(self) -> None:
@@ -61,6 +63,7 @@ class Trash(Service):
 
     async def start(self) -> None:
         self._rows = await self._table.load()
+        self._backups.adopt(self.records)
 
     def __contains__(self, id: str) -> bool:
         return id in self._rows

@@ -44,7 +44,8 @@ class ForkRequest(IdRequest):
 
 class ResumeFailure(Output):
     session: str
-    code: str
+    code: str | None = None
+    """The error's code, such as `folder_missing`."""
     message: str
 
 

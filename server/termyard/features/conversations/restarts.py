@@ -252,7 +252,7 @@ def _defaults_to_repeat(record: SessionRecord) -> ModelChoices:
 
 def _launch_of(record: SessionRecord, cwd: str | None, *, is_fork: bool = False) -> Launch:
     """Return a launch in `cwd`, or else where the session is. Blocking."""
-    has_left = not cwd and record.folder != record.cwd and os.path.isdir(record.folder)  # noqa: PTH112 (Path's may raise)
+    has_left = not cwd and record.folder != record.cwd and _is_folder(record.folder)
     launch = Launch(
         agent=record.agent,
         cwd=cwd or record.cwd,
@@ -269,10 +269,14 @@ def _launch_of(record: SessionRecord, cwd: str | None, *, is_fork: bool = False)
     try:
         find_folder(launch.cwd)
     except Invalid:
-        if cwd:
+        if cwd or _is_folder(record.cwd):
             raise
         raise Invalid(f"The folder {record.cwd} has been moved or removed.", code="folder_missing") from None
     return launch
+
+
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112 (Path's raises on a forbidden path)
 
 
 @dataclass(eq=False)

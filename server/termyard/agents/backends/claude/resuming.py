@@ -10,9 +10,11 @@ def _responses(output: str) -> list[Json]:
     return [value["response"] for value in json_objects(output) if value.get("type") == "control_response"]
 
 
-def _parse_defaults(output: str, _: DefaultsContext) -> ModelChoices:
+def _parse_defaults(output: str, context: DefaultsContext) -> ModelChoices:
     settings = _responses(output)[0]["response"]
-    return ModelChoices(model=settings["applied"]["model"])
+    configured = context.env.get("ANTHROPIC_MODEL") or settings["effective"].get("model") or ""
+    # That alias stands for two models, and only the one for the current mode is reported as applied.
+    return ModelChoices(model=configured if configured.startswith("opusplan") else settings["applied"]["model"])
 
 
 RESUMING = ResumeSpec(
