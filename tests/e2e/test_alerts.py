@@ -242,7 +242,6 @@ def test_the_pane_shows_what_is_retried_or_has_failed_until_it_arrives(server, o
     receiver.script = [(429, {"Retry-After": "600"}), 403]
     report(server, id, "blocked", "make deploy")
     expect(rows).to_contain_text(["needs youThe webhook answered 429 Too Many Requests.Retrying"])
-    for w, h in ((1366, 650), (390, 844), (1440, 900)): dialog.page.set_viewport_size({"width": w, "height": h}); dialog.page.wait_for_timeout(500); dialog.page.screenshot(path=f"/tmp/a-ssh/pane-{w}.png")  # SHOT
 
     dialog.get_by_role("button", name="Try now").click()
     expect(rows).to_contain_text(["403 Forbidden.Failed"])

@@ -32,7 +32,6 @@ def test_each_kind_of_stall_stays_in_the_inbox_once_seen_and_is_dealt_with_there
     heading = page.get_by_role("heading", name="Needs you")
     expect(heading).to_have_text("Needs you 4")
     expect(row_of(page, "broken")).to_contain_text("could not be resumed")
-    page.wait_for_timeout(900); page.screenshot(path=f"/tmp/a-ssh/stalls-{is_phone}.png")  # SHOT
     if not is_phone:
         page.keyboard.press("Control+Shift+Space")
         expect(row_of(page, "lost")).to_have_attribute("aria-current", "true")
