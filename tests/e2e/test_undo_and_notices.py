@@ -14,7 +14,8 @@ COVERED = """() => [...document.querySelectorAll("button, input, textarea:not(.x
     .filter((each) => !each.closest(".notices, .banner"))
     .filter((each) => {
         const { left, top, right, bottom } = each.getBoundingClientRect();
-        return [[left + 2, top + 2], [(left + right) / 2, (top + bottom) / 2], [right - 2, bottom - 2]].some((point) => {
+        const points = [[left + 2, top + 2], [(left + right) / 2, (top + bottom) / 2], [right - 2, bottom - 2]];
+        return points.some((point) => {
             const stack = document.elementsFromPoint(...point);
             return stack[0]?.closest(".notices, .banner") && stack.includes(each);
         });
