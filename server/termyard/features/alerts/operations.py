@@ -233,7 +233,7 @@ async def send_test(outbox: Outbox, subscriptions: Subscriptions, address: Addre
     async def send(receiver: str) -> AlertDelivery | None:
         channel = _channel_of(receiver)
         result = await outbox.test(receiver, sample_alert(channel, address.preferred_url))
-        return result and AlertDelivery(channel=channel, ok=result.ok, detail=result.detail)
+        return AlertDelivery(channel=channel, ok=result.ok, detail=result.detail) if result else None
 
     devices = [caller.device] if caller.device else subscriptions.current()
     return Deliveries(deliveries=list(filter(None, await asyncio.gather(*map(send, [*devices, WEBHOOK])))))
