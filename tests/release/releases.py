@@ -16,7 +16,7 @@ DELIBERATE_BREAKS = {
     "/api/config.*.env.* was *, and is '***'": "in place of an agent's `env` values",
     "/api/alerts.webhook.url was *, and is '*/***'": "and the webhook's path",
     "reopened session.api_key_variable was None, *": "A key in that `env` now applies under an account too.",
-    "/api/inbox.sessions had a length of 2, and has 3": "`inbox.list` also has sessions whose follow-ups are held",
+    "/api/inbox.sessions had a length of 2, and has 8": "`inbox.list` also has sessions that have stalled",
     "POST /api/sessions/{id}/prompt no longer answers 204": "`session.prompt` answers 200 with a `delivery`",
     "POST /api/sessions/{id}/follow-ups/{follow_up}/send no longer answers 204": "`followup.send`. Accept any 2xx",
 }

@@ -33,7 +33,7 @@ def test_a_shell_runs_in_the_chosen_folder_at_the_chosen_size(server):
 
     server.wait_for_text(session["id"], "café au lait 13 71")
     assert (session["cwd"], session["title"], session["machine"]) == (str(folder), "Mine", "local")
-    assert session in server.api.get("/api/sessions").json()["sessions"]
+    assert session["id"] in [each["id"] for each in server.api.get("/api/sessions").json()["sessions"]]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ from termyard.core.container import Service
 from termyard.core.events import on
 from termyard.launch import set_up
 from termyard.launch.environment import TERMINAL, LoginShell
-from termyard.launch.launcher import PreparedLaunch
 from termyard.launch.request import Launch
 from termyard.model.base import Json
 from termyard.model.errors import Problem
@@ -18,13 +17,11 @@ from termyard.sessions.files import SessionFiles
 from termyard.sessions.host_sync import TerminalEvent
 from termyard.sessions.lifecycle import SessionLifecycle
 from termyard.sessions.record import SessionRecord
-from termyard.sessions.store import SessionStore
 
 
 @dataclass(eq=False)
 class SetUpFinisher(Service):
     _lifecycle: SessionLifecycle
-    _sessions: SessionStore
     _files: SessionFiles
     _shell: LoginShell
 
@@ -57,9 +54,7 @@ class SetUpFinisher(Service):
         answer: Json
         try:
             self._shell.forget(Path(record.cwd))
-            prepared = await self._lifecycle.prepare(record.id, launch)
-            self._note(record, prepared)
-            plan = prepared.plan
+            plan = (await self._lifecycle.prepare_again(record, launch)).plan
             files = dict(plan.files)
             answer = {"argv": plan.argv, "env": plan.env | TERMINAL | self._files.environment(record.id)}
         except Problem as problem:
@@ -67,9 +62,3 @@ class SetUpFinisher(Service):
         # The answer is written last, since the agent starts as soon as it is there.
         files[self._files.endpoints(record.id).folder / set_up.PLAN_FILE] = json.dumps(answer)
         await asyncio.to_thread(self._files.write, record, files)
-
-    def _note(self, record: SessionRecord, prepared: PreparedLaunch) -> None:
-        record.api_key_variable = prepared.api_key_variable
-        if layout := prepared.backend.accounts:
-            record.cli_folder = str(layout.folder_in(prepared.plan.env))
-        self._sessions.save(record)

@@ -112,6 +112,13 @@ class SessionLifecycle:
         await self._config.reload()
         return await self._launcher.prepare(replace(launch, endpoints=self._files.endpoints(id)))
 
+    async def prepare_again(self, record: SessionRecord, launch: Launch) -> PreparedLaunch:
+        """Plan the launch of an agent that its terminal has yet to start, in the folder's environment as it is now."""
+        prepared = await self.prepare(record.id, launch)
+        _record_environment(record, prepared)
+        self._sessions.save(record)
+        return prepared
+
     async def spawn(
         self, record: SessionRecord, prepared: PreparedLaunch, conversation: Conversation, run: Run
     ) -> None:
@@ -213,7 +220,12 @@ def _record_launch(record: SessionRecord, prepared: PreparedLaunch, conversation
     record.cwd = str(prepared.plan.cwd)
     record.mode = KnownMode(launched=prepared.mode, unseen_flags=prepared.unseen_flags, is_used=run.has_launch_prompt)
     record.backend_id, record.capabilities = backend.id, backend.capabilities
+    record.title_is_passed = not record.is_renamed or backend.title_args is not None
+    _record_environment(record, prepared)
+
+
+def _record_environment(record: SessionRecord, prepared: PreparedLaunch) -> None:
+    backend = prepared.backend
     find_folder = backend.accounts.folder_in if backend.accounts else getattr(backend.transcripts, "find_folder", None)
     record.cli_folder = str(find_folder(prepared.plan.env)) if find_folder else None
     record.api_key_variable = prepared.api_key_variable
-    record.title_is_passed = not record.is_renamed or backend.title_args is not None

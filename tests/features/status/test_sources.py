@@ -1,6 +1,5 @@
 """Which hooks, titles and transcripts set a session's status, and the usage, titles and subagents that they give."""
 
-import asyncio
 import json
 import os
 import signal
@@ -13,6 +12,7 @@ from termyard.agents.transcripts import tail
 from termyard.features.status.transcripts import TranscriptWatch
 from tests.support.clock import let_time_pass
 from tests.support.fake_claude import FakeClaude, reply
+from tests.support.loop import run_async
 from tests.support.signals import bash
 from tests.support.status_harness import StatusHarness
 
@@ -181,6 +181,6 @@ def test_a_long_transcript_is_read_to_its_end_before_anything_is_shown(tmp_path,
     (file := tmp_path / "projects" / "home" / "id.jsonl").parent.mkdir(parents=True)
     file.write_text("".join(f"{json.dumps(reply(str(number), f'Reply {number}'))}\n" for number in range(10)))
     harness = StatusHarness("claude", cli_folder=str(tmp_path), conversation={"id": "id"})
-    asyncio.run(harness.container.get(TranscriptWatch).catch_up(harness.record))
+    run_async(harness.container.get(TranscriptWatch).catch_up(harness.record))
     conversation = harness.record.conversation
     assert (conversation.last_message, conversation.usage.output_tokens) == ("Reply 9", 100)
