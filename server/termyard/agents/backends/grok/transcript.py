@@ -99,7 +99,7 @@ class Reader(TranscriptReader):
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}:
                 self._reply = text
                 yield AgentEvent(last_message=text)
-            case {"sessionUpdate": "tool_call", "toolCallId": str(id), "title": str(tool), "rawInput": {**arguments}}:
+            case {"sessionUpdate": "tool_call", "toolCallId": str(id), "title": str(tool), "rawInput": dict(arguments)}:
                 yield self._expect(id, ToolCall(tool, arguments))
             case {"sessionUpdate": "tool_call_update", "toolCallId": str(id), "status": status} if status in OUTCOMES:
                 yield AgentEvent(signals.Closed(id))

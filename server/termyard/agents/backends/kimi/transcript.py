@@ -46,8 +46,10 @@ def read_process(folder: Path, leader: int) -> AgentEvent | None:
         with suppress(OSError):
             everyone = folder.glob("sessions/*/*/presence/*.json")
             markers[:] = [each for each in everyone if is_led_by(each.name.partition("-")[0], leader)]
-    ids = {each.parents[1].name for each in markers}
-    return AgentEvent(conversation_id=id) if len(ids) == 1 and is_name(id := ids.pop()) else None
+    match list({each.parents[1].name for each in markers}):
+        case [id] if is_name(id):
+            return AgentEvent(conversation_id=id)
+    return None
 
 
 @lru_cache(REMEMBERED_PROCESSES)
@@ -97,7 +99,7 @@ class Reader(TranscriptReader):
             case {"event": {"type": "content.part", "part": {"type": "text", "text": str(text)}}}:
                 self._reply = text
                 yield AgentEvent(last_message=text)
-            case {"event": {"type": "step.end", "uuid": str(step), "usage": {**counts}}}:
+            case {"event": {"type": "step.end", "uuid": str(step), "usage": dict(counts)}}:
                 input_tokens = sum(counts.get(name) or 0 for name in INPUT_COUNTS)
                 yield AgentEvent(usage=self._tokens.count(step, input_tokens, counts["output"]))
             case {"type": "interaction.request", "id": str(id), "kind": "question", "request": request}:
