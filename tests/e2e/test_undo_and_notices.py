@@ -40,6 +40,21 @@ def test_undo_takes_back_a_rename_after_a_reload_and_a_second_tab_has_its_own(se
     expect(title).to_have_text("old")
 
 
+def test_undo_waits_for_a_close_that_is_under_way(server, open_page):
+    id, page, held = open_shell(server, title="old"), open_page(server), []
+    title = Node(page, id).element.get_by_role("heading")
+    title.dblclick()
+    page.keyboard.type("new\n")
+    expect(title).to_have_text("new")
+    page.route("**/api/canvas/close", lambda route: held.append(route))
+    page.get_by_role("button", name="Close session").click()
+    wait_until(lambda: page.evaluate("true") and held)
+    page.get_by_role("button", name="Undo").click()
+    held[0].continue_()
+    expect(page.get_by_text("Undid “Close”.")).to_be_visible()
+    expect(title).to_have_text("new")
+
+
 def test_a_note_shows_its_line_breaks_and_its_tasks_can_be_ticked(server, open_page):
     text = "é😀 one\ntwo\n\n```\n- [ ] code\n```\n\n- [ ] a [ ] b\n  - [X] nested\n\n> 1. [ ] quoted"
     id, page = add_note(server, text, height=500), open_page(server)

@@ -1,5 +1,7 @@
 """Undo and redo on the canvas, with one tab and with two."""
 
+import pytest
+
 
 def test_steps_are_undone_and_redone_in_order(canvas):
     id = canvas.add(x=0, y=0)
@@ -90,6 +92,24 @@ def test_undo_goes_on_past_a_session_that_was_reopened_elsewhere(canvas, other_t
     canvas.do(f"closed/{id}/reopen")
     assert canvas.box(id)[:2] != (5000, 5000)
     assert (undo(canvas), canvas.box(id)) == ("Move", start)
+
+
+@pytest.mark.parametrize("kind", ["note", "session"])
+def test_undo_does_not_reopen_what_another_tab_closed_later(canvas, other_tab, kind):
+    id = other_tab.add() if kind == "note" else canvas.server.open("shell")["id"]
+    canvas.add("group")
+    canvas.do("close", ids=[id])
+    (other_tab if kind == "note" else canvas).do(f"closed/{id}/reopen")
+    other_tab.do("close", ids=[id])
+    assert (undo(canvas), canvas.server.nodes()) == ("Add group", {})
+    assert (undo(other_tab), list(canvas.server.nodes())) == ("Close", [id])
+
+
+def test_undo_does_not_close_a_note_that_another_tab_has_written_in(canvas, other_tab):
+    id = canvas.add()
+    other_tab.call("PUT", f"nodes/{id}/text", text="theirs").raise_for_status()
+    assert canvas.call("POST", "undo").json()["error"]["code"] == "overtaken"
+    assert canvas.server.nodes()[id]["text"] == "theirs"
 
 
 def test_reopening_a_note_is_a_step(canvas):

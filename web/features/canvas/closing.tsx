@@ -2,7 +2,7 @@
 import { api, bodyOf, byId, type CanvasNode, idsOf } from "#core";
 import { isPhone, notifyBriefly, showDialog, showError, startNode } from "#core/ui";
 import { findSession } from "../sessions/sessions";
-import { enqueueEdit } from "./edits";
+import { enqueueSlowEdit } from "./edits";
 import { nodeTitle } from "./registries";
 import { findNode } from "./store";
 
@@ -32,10 +32,8 @@ export function closeWithoutAsking(nodes: CanvasNode[]): void {
   const kept = idsOf(present).filter((id) => !findSession(id)?.sign_in);
   const action = { label: "Reopen", run: () => reopenNodes(kept).catch(showError) };
   const announce = () => kept.length > 0 && notifyBriefly({ kind: "info", topic: "canvas", text, action });
-  // Queued behind a note's last save, but not awaited, as a terminal can take seconds to end.
-  enqueueEdit(
-    async () => void api.POST("/api/canvas/close", { body: { ids: idsOf(present) } }).then(announce, showError),
-  );
+  // It goes after a note's last save, and a terminal can take seconds to end.
+  enqueueSlowEdit(() => api.POST("/api/canvas/close", { body: { ids: idsOf(present) } }).then(announce));
 }
 
 export function reopenNodes(ids: string[]): Promise<void> {

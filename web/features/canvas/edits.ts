@@ -13,6 +13,8 @@ const BURST_MS = 300;
 
 /** The last request per machine, so that a silent machine holds up no other. */
 const lastRequests = new Map<string, Promise<unknown>>();
+/** The slow edits that are under way on each machine. */
+const slowEdits = new Map<string, Promise<unknown>>();
 let burst: { changes: PendingBoxes; timer: ReturnType<typeof setTimeout> } | undefined;
 
 /** Sends edits one at a time, or an undo could overtake the edit that it is meant for. */
@@ -29,6 +31,18 @@ function inTurn<Reply>(request: () => Promise<Reply>, machine = currentMachine()
 /** Sends an edit in its turn, and shows its error. */
 export function enqueueEdit(request: () => Promise<unknown>, machine?: string): Promise<unknown> {
   return inTurn(request, machine).catch(showError);
+}
+
+/** Starts an edit in its turn. It may take seconds, so only an undo waits for its end. */
+export function enqueueSlowEdit(request: () => Promise<unknown>): void {
+  const machine = currentMachine();
+  enqueueEdit(async () => {
+    const [earlier, reply] = [slowEdits.get(machine), request().catch(showError)];
+    slowEdits.set(
+      machine,
+      reply.then(() => earlier),
+    );
+  });
 }
 
 /** Adds a node in its turn among the edits, and holds what is typed meanwhile for it. */
@@ -120,11 +134,12 @@ export function tidy(ids: string[]): void {
 
 export function stepHistory(direction: "undo" | "redo"): void {
   const announce = (text: string) => notifyBriefly({ kind: "info", topic: "canvas", text }, UNDO_NOTICE_MS);
-  const renaming = titlesSaved();
+  const [machine, renaming] = [currentMachine(), titlesSaved()];
   enqueueEdit(async () => {
     await renaming; // A session's rename is not in this queue.
+    await slowEdits.get(machine);
     try {
-      const { label, nodes } = await bodyOf(api.POST(`/api/canvas/${direction}`, onMachine()));
+      const { label, nodes } = await bodyOf(api.POST(`/api/canvas/${direction}`, onMachine(machine)));
       announce(`${direction === "undo" ? "Undid" : "Redid"} “${label}”.`);
       showChange(nodes);
     } catch (error) {

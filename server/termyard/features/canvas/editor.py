@@ -60,7 +60,7 @@ class CanvasEditor:
         async with self._lock:
             self._check_limit(caller)
             await self._nodes.add(node, opened_by=caller.session)
-        self._history.record(caller, Step(f"Add {node.kind}", opened=[node.id]))
+        self._history.record(caller, Step(f"Add {node.kind}", opened=[node]))
         return node
 
     async def arrange(self, caller: Caller, patches: Mapping[str, Mapping[str, object]]) -> list[Node]:
@@ -91,7 +91,7 @@ class CanvasEditor:
                 moved = {id: node.shifted(space.x - frame.x, space.y - frame.y) for id, node in gathered.items()}
             group = group.at(frame_around(list(moved.values()) or chosen))
             await self._nodes.add(group, opened_by=caller.session)
-            self._history.record(caller, Step("Add group", await self._change(moved), opened=[group.id]))
+            self._history.record(caller, Step("Add group", await self._change(moved), opened=[group]))
             return group
 
     async def tidy(self, caller: Caller, project: str, ids: Sequence[str] | None) -> list[Node]:
@@ -139,9 +139,9 @@ class CanvasEditor:
             return self._nodes.get(id)
 
     async def reopen(self, caller: Caller, id: str) -> Node:
-        node = await self._history.reopen(id)
+        node = await self._history.reopen(caller, id)
         if node.kind != SESSION:  # Undo never ends a session.
-            self._history.record(caller, Step("Reopen", opened=[id]))
+            self._history.record(caller, Step("Reopen", opened=[node]))
         return node
 
     async def close(self, caller: Caller, ids: Sequence[str]) -> None:

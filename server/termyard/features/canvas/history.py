@@ -53,7 +53,7 @@ class Step:
     label: str
     changes: Sequence[tuple[Node, Node]] = ()
     """Each changed node, before and after."""
-    opened: Sequence[str] = ()
+    opened: Sequence[Node] = ()
     closed: Sequence[str] = ()
     values: Sequence[ValueChange[Any]] = ()
     at: float = field(default_factory=time.monotonic)
@@ -124,7 +124,7 @@ class UndoHistory(Service):
     def project_change(self, id: str, before: Project | None, after: Project | None) -> ValueChange[Project]:
         return ValueChange(before, after, partial(self._find_project, id), partial(self._write_project, id))
 
-    async def reopen(self, id: str) -> Node:
+    async def reopen(self, caller: Caller, id: str) -> Node:
         """Reopen a node. If its place has been taken, the steps that led there now lead to its new place."""
         closed = self._trash.get(id)
         node = await self._trash.reopen(id)
@@ -133,22 +133,29 @@ class UndoHistory(Service):
             is_there = each.id == id and _fields(each, POSITION) == _fields(closed, POSITION)
             return each.replace(**_fields(node, POSITION)) if is_there else each
 
-        if follow(closed) != closed:
-            for steps in (each for stacks in self._stacks.values() for each in (stacks.done, stacks.undone)):
+        has_moved = follow(closed) != closed
+        for owner, stacks in self._stacks.items():
+            # A close is spent unless its owner can undo this reopening. Otherwise it would undo someone's later close.
+            is_spent = owner != caller or node.kind == SESSION
+            for steps in (stacks.done, stacks.undone):
                 for index, step in enumerate(list(steps)):
-                    steps[index] = replace(step, changes=[(follow(old), follow(new)) for old, new in step.changes])
+                    if has_moved:
+                        step = replace(step, changes=[(follow(old), follow(new)) for old, new in step.changes])
+                    if is_spent and id in step.closed:
+                        step = replace(step, closed=[each for each in step.closed if each != id])
+                    steps[index] = step
         return node
 
     async def apply(self, caller: Caller, verb: Literal["undo", "redo"]) -> Step:
         stacks = self._stacks_of(caller)
         source, target = (stacks.done, stacks.undone) if verb == "undo" else (stacks.undone, stacks.done)
-        while source and self._is_taken_back(source[-1]):
+        while source and self._is_spent(source[-1]):
             source.pop()
         if not source:
             raise Conflict(f"There is nothing to {verb}.", code="no_history")
         step = source.pop()
         try:
-            inverse = await self._reverse(step)
+            inverse = await self._reverse(caller, step)
         except Exception as error:
             # A full disk may clear, but a step that can never work must not block the earlier ones.
             if not isinstance(error, Conflict):
@@ -158,26 +165,27 @@ class UndoHistory(Service):
             message = f"Could not {verb} “{step.label}”, because that has been changed since."
             raise Conflict(f"{message} {verb.capitalize()} again for the next step.", code="overtaken")
         # One keypress too many must never end an agent, so reopening a session can't be undone.
-        closable = [id for id in inverse.opened if id in self._nodes and self._nodes.get(id).kind != SESSION]
+        closable = [node for node in inverse.opened if node.kind != SESSION]
         if not (again := replace(inverse, opened=closable, at=0)).is_empty:
             target.append(again)
         return inverse
 
-    def _is_taken_back(self, step: Step) -> bool:
-        """Whether the step closed nodes that have all been reopened."""
-        return bool(step.closed) and not step.changes and all(id in self._nodes for id in step.closed)
+    def _is_spent(self, step: Step) -> bool:
+        """Whether there is nothing left to take back, as when all that the step closed is open."""
+        return replace(step, closed=[id for id in step.closed if id not in self._nodes]).is_empty
 
-    async def _reverse(self, step: Step) -> Step:
+    async def _reverse(self, caller: Caller, step: Step) -> Step:
         # A project comes back before its nodes do, and goes after them.
         values = [each for value in step.values if value.before is not None for each in await value.revert()]
         nodes = {node.id: node for node in self._nodes}
         wanted = [_reverted(nodes[new.id], old, new) for old, new in step.changes if new.id in nodes]
         possible = [node for node in wanted if node != nodes[node.id] and self._find_project(node.project)]
         changes = [(nodes[node.id], node) for node in await self._nodes.change(possible)]
-        closed = [id for id in step.opened if id in self._nodes]
+        # A note that someone else has written in stays.
+        closed = [node.id for node in step.opened if node.id in nodes and nodes[node.id].text == node.text]
         for id in closed:
             await self._trash.close(id)
-        opened = [(await self.reopen(id)).id for id in reversed(step.closed) if id in self._trash]
+        opened = [await self.reopen(caller, id) for id in reversed(step.closed) if id in self._trash]
         values += [each for value in step.values if value.before is None for each in await value.revert()]
         return Step(step.label, changes, opened, closed, values)
 

@@ -109,7 +109,7 @@ class UndoResult(Output):
 
     @classmethod
     def of(cls, step: Step) -> "UndoResult":
-        return cls(label=step.label, nodes=[*(node.id for _, node in step.changes), *step.opened])
+        return cls(label=step.label, nodes=[*(node.id for _, node in step.changes), *(node.id for node in step.opened)])
 
 
 class ViewportMessage(TabMessage):
