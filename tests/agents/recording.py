@@ -34,7 +34,7 @@ def save(run, scenario):
     path.parent.mkdir(parents=True, exist_ok=True)
     # Replace the scratch folder's name, also where a CLI puts it in a file name or a screen truncates it.
     for part, placeholder in zip(root.parts[2:], ("scratch", "run", "rig"), strict=False):
-        text = re.sub(rf"(?<=[/-]){re.escape(part)}(?![a-z0-9])", placeholder, text)
+        text = re.sub(rf"(?:(?<=[/-])|(?<=%2F)){re.escape(part)}(?![a-z0-9])", placeholder, text)
     path.write_text(text)
 
 
@@ -76,6 +76,8 @@ def _abridge(backend, path, text):
     """Drops the records that the transcript reader ignores, and truncates long texts."""
     if path.suffix != ".jsonl":
         return text
+    if (backend.id, path.name) == ("grok", "events.jsonl"):  # It is not a transcript, and only its turns are read.
+        return "".join(line for line in text.splitlines(keepends=True) if '"type":"turn_' in line)
     reader, kept = backend.transcripts.reader(path), []
     for line in text.splitlines():
         before = repr(vars(reader))
