@@ -23,13 +23,14 @@ export function AgentForm({ config, agent, onDone }: Props) {
     base: entry.base ?? "",
     command: entry.command ?? "",
     mode: (entry.permission_mode ?? "") as string,
-    env: toRows(Object.entries(entry.env ?? {})),
   });
   const { id, label, base, command, mode } = form;
-  // An argument or a variable's value may be a key, which must never reach the disk.
-  const saved = { args: toRows((entry.args ?? []).map((value) => ["", value])), values: {} as Record<number, string> };
-  const [{ args, values }, editSecrets, discardSecrets] = useDraft(`${name}.secrets`, saved, { isSecret: true });
-  const env = form.env.map((row) => ({ ...row, value: values[row.key] ?? row.value }));
+  // These may hold a key, which must never reach the disk. So may a name, into which `NAME=value` was pasted.
+  const [{ args, env }, editSecrets, discardSecrets] = useDraft(
+    `${name}.secrets`,
+    { args: toRows((entry.args ?? []).map((value) => ["", value])), env: toRows(Object.entries(entry.env ?? {})) },
+    { isSecret: true },
+  );
   const { run, isPending, problem } = useAction();
 
   const backend = builtIn ?? config.built_ins.find((each) => each.id === base);
@@ -50,13 +51,6 @@ export function AgentForm({ config, agent, onDone }: Props) {
       ...(!builtIn && { base: base || null }),
     });
     finish();
-  }
-
-  function setEnv(rows: ListRow[]) {
-    const stored = (row: ListRow) => (row.wasSaved ? MASK : "");
-    const typed = rows.filter((row) => row.value !== stored(row));
-    editSecrets({ values: Object.fromEntries(typed.map(({ key, value }) => [key, value])) });
-    edit({ env: rows.map((row) => ({ ...row, value: stored(row) })) });
   }
 
   function finish() {
@@ -118,7 +112,13 @@ export function AgentForm({ config, agent, onDone }: Props) {
         rows={args}
         onChange={(args) => editSecrets({ args })}
       />
-      <List legend="Environment variables" noun="variable" Row={Variable} rows={env} onChange={setEnv} />
+      <List
+        legend="Environment variables"
+        noun="variable"
+        Row={Variable}
+        rows={env}
+        onChange={(env) => editSecrets({ env })}
+      />
       <footer>
         <Problem text={problem} />
         <Button onClick={finish}>Cancel</Button>
