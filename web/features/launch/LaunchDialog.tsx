@@ -99,19 +99,20 @@ export const worktreePickers = new Slot<WorktreePickerProps>();
 /** The choices that go with typed text, so that a prompt that was kept doesn't start with others. */
 interface KeptChoices {
   agent: string | null;
+  folder: string | null;
   inWorktree: boolean;
   preferences: Record<string, Preferences>;
 }
 
-const NO_CHOICES: KeptChoices = { agent: null, inWorktree: false, preferences: {} };
+const NO_CHOICES: KeptChoices = { agent: null, folder: null, inWorktree: false, preferences: {} };
 
 function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
   const project = useCurrentProject();
   const name = `launch.${project.id}`;
   const { start: given } = useLaunchDialog();
-  const [usual] = useState(() => ({ prompt: "", folder: given.folder ?? defaultFolder(project) }));
-  const [{ prompt, folder }, edit] = useDraft(name, usual);
   const [kept] = useState(() => readDraft(`${name}.choices`, NO_CHOICES));
+  const [usual] = useState(() => ({ prompt: "", folder: given.folder ?? kept.folder ?? defaultFolder(project) }));
+  const [{ prompt, folder }, edit] = useDraft(name, usual);
   // Fixed at the start, so that an agent that loads later doesn't change the choice.
   const [wanted, setWanted] = useState(
     () => (agents.find(({ id }) => id === (kept.agent ?? lastAgent())) ?? agents[0]).id,
@@ -137,7 +138,12 @@ function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
 
   const { model } = picker.preferences;
   const hasTypedModel = isEdited && Boolean(model) && !findModel(agent.models.items, model);
-  const choices = { agent: agent.id, inWorktree, preferences: { [agent.id]: picker.preferences } };
+  const choices = {
+    agent: agent.id,
+    folder: usual.folder,
+    inWorktree,
+    preferences: { [agent.id]: picker.preferences },
+  };
   const toKeep = JSON.stringify(prompt || folder !== usual.folder || hasTypedModel ? choices : NO_CHOICES);
   useEffect(() => editDraft(`${name}.choices`, NO_CHOICES, JSON.parse(toKeep)), [name, toKeep]);
 
