@@ -5,7 +5,7 @@ import tomllib
 from playwright.sync_api import expect
 
 from termyard.transports.templates import STATIC
-from tests.e2e.driver import Node, choose_in_menu, open_launch_dialog, open_settings, open_shell, row_of
+from tests.e2e.driver import Node, choose_in_menu, only_node, open_launch_dialog, open_settings, open_shell, row_of
 from tests.e2e.palette import run_command
 from tests.e2e.phone import TOUCH, Phone
 from tests.e2e.test_sign_in import expect_login
@@ -25,7 +25,8 @@ def test_a_launch_prompt_is_kept_with_its_choices_in_every_tab_until_it_starts(s
     prompt = dialog.get_by_role("textbox", name="Prompt")
     prompt.fill("Fix the lamp")
     dialog.get_by_label("Permissions").select_option("plan")
-    for leave in (lambda: page.keyboard.press("Escape"), lambda: page.mouse.click(1430, 450), page.reload):
+    # The click is first, since a dialog ignores one in the instant after it opens.
+    for leave in (lambda: page.mouse.click(1430, 450), lambda: page.keyboard.press("Escape"), page.reload):
         leave()
         expect(dialog).to_be_hidden()
         page.get_by_role("button", name="New session").click()
@@ -40,6 +41,21 @@ def test_a_launch_prompt_is_kept_with_its_choices_in_every_tab_until_it_starts(s
     wait_until(lambda: not [key for key in stored(page) if ".draft." in key])
 
 
+def test_a_launch_prompt_keeps_its_folder_when_another_becomes_the_usual_one(server, open_page, start_claude):
+    page = open_page(server)
+    dialog = open_launch_dialog(page, "Claude Code")
+    dialog.get_by_role("textbox", name="Prompt").fill("Fix the lamp")
+    page.keyboard.press("Escape")
+    page.get_by_role("combobox", name="Folder").fill("/")
+    page.keyboard.press("Escape")
+    page.locator(".agent-buttons").get_by_role("button", name="Shell").click()
+    only_node(page).shows("$")
+
+    page.get_by_role("button", name="New session").click()
+    expect(dialog.get_by_role("textbox", name="Prompt")).to_have_value("Fix the lamp")
+    expect(dialog.get_by_role("combobox", name="Folder")).to_have_value("~")
+
+
 def test_the_settings_keep_their_forms_and_store_no_secret(server, open_page):
     page, asked = open_page(server), []
     page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
@@ -47,7 +63,7 @@ def test_the_settings_keep_their_forms_and_store_no_secret(server, open_page):
     settings.get_by_role("button", name="Add agent").click()
     for button in ("Add variable", "Add argument"):
         settings.get_by_role("button", name=button).click()
-    typed = {"Id": "mine", "Name 1": "TOKEN", "Value 1": "hush-1", "Argument 1": "--key=hush-2"}
+    typed = {"Id": "mine", "Name 1": "KEY=hush-0", "Value 1": "hush-1", "Argument 1": "--key=hush-2"}
     for label, text in typed.items():
         settings.get_by_label(label, exact=True).fill(text)
     page.get_by_role("tab", name="Alerts").click()
@@ -65,7 +81,9 @@ def test_the_settings_keep_their_forms_and_store_no_secret(server, open_page):
 
     page.reload()
     assert asked == ["beforeunload"]
-    open_settings(page).get_by_label("Value 1", exact=True).fill("again")
+    open_settings(page).get_by_role("button", name="Add variable").click()
+    for label, text in {"Name 1": "TOKEN", "Value 1": "again"}.items():
+        settings.get_by_label(label, exact=True).fill(text)
     settings.get_by_role("button", name="Save").click()
     expect(settings.get_by_role("listitem", name="mine")).to_be_visible()
     assert tomllib.loads(server.config.read_text())["agents"]["mine"]["env"] == {"TOKEN": "again"}
@@ -118,6 +136,20 @@ def test_a_title_that_is_too_long_or_cannot_be_sent_is_kept(server, open_page):
     expect(field).to_have_value("x" * 200)
     field.press("Enter")
     wait_until(lambda: server.session(id)["title"] == "x" * 200)
+
+
+def test_a_photo_that_a_proxy_refused_is_uploaded_once_the_server_is_back(stopped_server, open_page):
+    server = stopped_server.start()
+    open_shell(server, title="build")
+    page = open_page(server, **TOUCH)
+    phone = Phone(page).open("build")
+    page.route("**/uploads?*", lambda route: route.fulfill(status=502, body="Bad Gateway"), times=1)
+    server.stop()
+    expect(page.get_by_text("Offline.")).to_be_visible()
+    page.locator("input[multiple]").set_input_files(STATIC / "icons" / "192.png")
+    expect(page.get_by_role("alert").filter(has_text="192.png was not uploaded")).to_be_visible()
+    server.start()
+    expect(phone.button("Send")).to_be_enabled()
 
 
 def test_a_photo_that_could_not_be_uploaded_outlives_a_reload_but_not_a_sign_out(server, open_page):

@@ -101,7 +101,7 @@ export const MAX_PHOTOS = 10;
 const MAX_BYTES = 32 * 1024 * 1024;
 const THUMBNAIL_PIXELS = 128;
 
-const UNREACHABLE = "The server cannot be reached. It will be once that is back.";
+const UNREACHABLE = "It will be once the connection is back.";
 
 interface PhotoUpload extends WaitingFile {
   /** Whether it has been stored, so that another tab may be uploading it too. */
@@ -179,9 +179,11 @@ function transfer({ id, session, file, cancel: { signal } }: PhotoUpload): Promi
   request.send(file);
   return new Promise<void>((ended) => request.addEventListener("loadend", () => ended())).then(async () => {
     const { status, responseText } = request;
-    if (status === 0) throw new Error(UNREACHABLE);
-    if (status !== 201) throw await apiErrorOf(new Response(responseText, { status }));
-    return JSON.parse(responseText);
+    if (status === 201) return JSON.parse(responseText);
+    const refusal = status ? await apiErrorOf(new Response(responseText, { status })) : null;
+    // An error without a code is a proxy's, which answers for a server that is down.
+    const isUnreachable = !refusal || refusal.code === "machine_offline" || (!refusal.code && status >= 500);
+    throw isUnreachable ? new Error(UNREACHABLE) : refusal;
   });
 }
 

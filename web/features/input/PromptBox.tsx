@@ -2,11 +2,12 @@
 import { ArrowUp, Ellipsis } from "lucide-react";
 import { type ChangeEvent, type ClipboardEvent, type KeyboardEvent, useEffect, useLayoutEffect, useRef } from "react";
 import { useShallow } from "zustand/react/shallow";
-import { type AgentRequest, type Session, useSocket } from "#core";
+import type { AgentRequest, Session } from "#core";
 import { Button, keepFocus, Problem, showError, showErrorBriefly, useClickGuard, VERBATIM } from "#core/ui";
 import { findAgent, useCatalog } from "../agents/catalog";
 import { type Answer, MAX_WORDS_LENGTH, useAnswering } from "../inbox/answers";
 import { answerFrom } from "../inbox/requestText";
+import { useSocketTo } from "../machines";
 import { ClearAndSend } from "./ClearAndSend";
 import type { ComposerProps } from "./Composer";
 import { changeDraft, type OutgoingMessage, useComposerDraft, useSending } from "./drafts";
@@ -24,7 +25,7 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
   const takesCommands = useCatalog((catalog) => findAgent(catalog, agent)?.newline === null, machine);
   const canSend = !isPending && uploads.length === 0 && (text.trim() !== "" || photos.length > 0);
 
-  const socket = useSocket();
+  const socket = useSocketTo(machine);
   const hasRequest = session.status.request !== null;
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new socket means that the connection is back
