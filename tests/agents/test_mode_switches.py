@@ -216,5 +216,6 @@ def test_kimi_is_refused_a_stricter_mode_that_no_flag_would_give_it(harness):
 
     probe.mode_controls.configure(harness.server.home)
     assert ModeProbe.open(harness, None).behaviour() == probe.mode_controls.configured
+    assert ModeProbe.open(harness, "auto").behaviour() == documented("kimi")["auto"]
     for mode in ("manual", "plan"):
         assert "default_permission_mode" in harness.server.refusal("kimi", permission_mode=mode)

@@ -100,12 +100,6 @@ def test_a_prompt_is_not_read_as_a_flag_by_a_cli_that_ignores_double_dash(server
     assert (command, prompt.splitlines()[0]) == ("agent", " --force it")
 
 
-def test_a_first_prompt_becomes_a_follow_up_for_a_cli_that_has_no_flag_for_it(server):
-    id = server.open("kimi", prompt="hello")["id"]
-    (queue,) = (each for each in server.api.get("/api/follow-ups").json()["queues"] if each["session"] == id)
-    assert [each["text"].splitlines()[0] for each in queue["items"]] == ["hello"]
-
-
 def test_gemini_falls_back_to_antigravity_under_its_own_id(server):
     agent, session = server.refresh("gemini"), server.open("gemini", model="star-3", effort="high")
     assert (agent["availability"], agent["backend"], session["agent"]) == ("available", "antigravity", "gemini")

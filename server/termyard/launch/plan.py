@@ -233,7 +233,7 @@ def _without(args: Arguments, takes_value: dict[str, bool]) -> Arguments:
 def _prompt_args(
     definition: Definition, backend: Backend, help: Help, launch: Launch, prompt_suffix: str, env: Environment
 ) -> Arguments:
-    if not launch.has_prompt or (backend.input and not backend.prompt_args):  # The second is typed after the launch.
+    if not launch.has_prompt or (launch.can_type_prompt and backend.input and not backend.prompt_args):
         return ()
     prompt = f"{launch.prompt}{prompt_suffix}"
     if not (template := (launch.fork_of and backend.fork_prompt_args) or backend.prompt_args):

@@ -41,6 +41,8 @@ class Launch:
     # What the CLI's config gives for the omitted choices. Without them, a resumed conversation would keep its own.
     defaults: ModelChoices = field(default_factory=ModelChoices)
     prompt: str | None = None
+    # Follow-ups are on, so the prompt can be typed if the CLI takes none as an argument.
+    can_type_prompt: bool = False
     extra_args: Arguments = ()
     # The revision of the agent that the choices were made for.
     revision: int | None = None

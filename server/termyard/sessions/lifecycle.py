@@ -11,6 +11,7 @@ from pathlib import Path
 
 from termyard.core.config_file import ConfigFile
 from termyard.core.events import Events
+from termyard.core.product import Product
 from termyard.core.tasks import KeyedLocks
 from termyard.host import protocol
 from termyard.host.process_tree import terminate_tree
@@ -44,6 +45,7 @@ class SessionLifecycle:
     _files: SessionFiles
     _database: Database
     _events: Events
+    _product: Product
 
     def __post_init__(self) -> None:
         self._locks = KeyedLocks()
@@ -110,7 +112,8 @@ class SessionLifecycle:
 
     async def prepare(self, id: str, launch: Launch) -> PreparedLaunch:
         await self._config.reload()
-        return await self._launcher.prepare(replace(launch, endpoints=self._files.endpoints(id)))
+        endpoints, has_follow_ups = self._files.endpoints(id), "prompts" in self._product.modules
+        return await self._launcher.prepare(replace(launch, endpoints=endpoints, can_type_prompt=has_follow_ups))
 
     async def prepare_again(self, record: SessionRecord, launch: Launch) -> PreparedLaunch:
         """Plan the launch of an agent that its terminal has yet to start, in the folder's environment as it is now."""

@@ -383,7 +383,9 @@ def starting(harness):
     assert after_follow_up(chat, first) == "Delivered"
     chat = Chat(harness, prompt=(first := unique("First this")))
     chat.delivered.append(first)
-    return chat.outcome()
+    outcome = chat.outcome()
+    assert all(each.has_prompt(first) for each in chat.requests if each.has_prompt(chat.delivered[-1]))
+    return outcome
 
 
 @row("A launch prompt that starts with `![shot](a.png)`", "harness")

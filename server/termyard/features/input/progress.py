@@ -35,13 +35,17 @@ class InputRow(Row):
     prompted_at: datetime | None = None
     # The screen has stopped changing. That is how we know that a CLI without a status has started.
     screen_has_settled: bool = False
+    # The CLI takes no first prompt as an argument, and the launch's has yet to be typed.
+    awaits_first_prompt: bool = False
 
 
 class InputStates(ProcessState[InputRow]):
     row_type = InputRow
 
     def initial(self, event: ProcessLaunched) -> InputRow:
-        return InputRow(prompted_at=event.session.created_at if event.session.run.has_launch_prompt else None)
+        record, is_typed = event.session, bool(event.launch.prompt_to_type)
+        has_prompt = record.run.has_launch_prompt or is_typed
+        return InputRow(prompted_at=record.created_at if has_prompt else None, awaits_first_prompt=is_typed)
 
 
 class Stage(Enum):
@@ -60,7 +64,7 @@ def stage_of(record: SessionRecord, prompted_at: datetime | None, now: datetime)
         return Stage.RUNNING
     if prompted_at is None:
         return Stage.FINISHED
-    since_prompt = {change.state for change in record.timeline if change.at >= prompted_at}
+    since_prompt = {each.state for each in record.timeline if each.at >= prompted_at and each.reason != set_up.RUNNING}
     before_prompt = [change.state for change in record.timeline if change.at < prompted_at]
     if State.WORKING not in since_prompt and before_prompt[-1:] == [State.WORKING]:
         return Stage.FINISHED if elapsed >= QUEUED_TURN_SECONDS else Stage.RUNNING
@@ -107,10 +111,23 @@ class ReadinessWaiter:
         while seconds_until_launch_turn(record, clock.now()):
             await self._pause()
 
+    async def wait_for_first_prompt(self, record: SessionRecord) -> None:
+        """Let a first prompt that must be typed go ahead. The wait has a limit, since the user may drop that one."""
+        while (
+            self._states.of(record).awaits_first_prompt
+            and record.status.state in (State.UNKNOWN, State.IDLE)
+            and clock.elapsed(record.status.since).total_seconds() < TURN_START_SECONDS
+        ):
+            await self._pause()
+
     async def _is_idle_too_soon(self, record: SessionRecord) -> bool:
         """Whether the CLI says that it is ready, but has yet to draw its prompt or load its conversation."""
-        screens, run = record.backend.screens, record.run
-        if not screens or self._states.of(record).prompted_at or record.status.state is not State.IDLE:
+        screens, run, state = record.backend.screens, record.run, self._states.of(record)
+        if (
+            not screens
+            or (state.prompted_at and not state.awaits_first_prompt)
+            or record.status.state is not State.IDLE
+        ):
             return False
         screen = (await self._host.read_screen(record.id)).text
         return not screen.strip() or (run.is_resumed and screens.is_loading_history(screen))

@@ -89,6 +89,7 @@ class PromptSender(Service):
         async with self._idempotency.submission(self._sessions.get(session), key, content) as submission:
             if entry := await submission.earlier():
                 return Sent(delivery=entry.delivery or Delivery.UNCONFIRMED)
+            await self._readiness.wait_for_first_prompt(self._sessions.get(session))
             return await self.deliver(session, prompt, options, submission)
 
     async def deliver(self, session: str, prompt: Prompt, options: Options, submission: Submission) -> Sent:
@@ -103,7 +104,7 @@ class PromptSender(Service):
                     raise unsure(str(problem)) from None
                 raise
             with self._states.edit(record) as state:
-                state.prompted_at = began_at
+                state.prompted_at, state.awaits_first_prompt = began_at, False
             with suppress(Problem):  # The prompt has arrived, even if the disk fails now.
                 await submission.complete(sent.delivery)
             return sent

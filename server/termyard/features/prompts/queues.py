@@ -49,7 +49,7 @@ class QueueStore(Service):
         self._queues: dict[str, Queue] = {}
         self._waiting_for_user: set[str] = set()
         self._locks = KeyedLocks()
-        self._first_prompts: dict[str, str] = {}
+        self._first_prompts: dict[str, FollowUp] = {}
 
     async def start(self) -> None:
         for session, row in (await self._table.load()).items():
@@ -147,15 +147,18 @@ class QueueStore(Service):
 
     @on(ProcessLaunched)
     def note_first_prompt(self, event: ProcessLaunched) -> None:
-        if event.launch.prompt_to_type:
-            self._first_prompts[event.session.id] = event.launch.prompt_to_type
+        """Store it before the process starts, on hold, so that a crash during the launch doesn't lose it."""
+        record, text = event.session, event.launch.prompt_to_type
+        if text and record.id not in self._first_prompts and record.id not in self._queues:
+            item = self._first_prompts[record.id] = FollowUp(id=secrets.token_hex(6), text=text)
+            self._table.save_soon(record.id, QueueRow.of(Queue.from_now(record, (item,)).replace(held="restarted")))
 
     @on(SessionOpened)
     def queue_first_prompt(self, event: SessionOpened) -> None:
         """Make a follow-up of a first prompt that the CLI takes no flag for. It is queued before any other can be."""
         record = event.session
-        if text := self._first_prompts.pop(record.id, None):
-            queue = self._queues[record.id] = Queue.from_now(record, (FollowUp(id=secrets.token_hex(6), text=text),))
+        if item := self._first_prompts.pop(record.id, None):
+            queue = self._queues[record.id] = Queue.from_now(record, (item,))
             self._table.save_soon(record.id, QueueRow.of(queue))
             self._publish(record.id)
 
@@ -166,8 +169,7 @@ class QueueStore(Service):
 
     @on(SessionDeleted)
     def delete_queue(self, event: SessionDeleted) -> None:
-        self._first_prompts.pop(event.session.id, None)
-        if self._queues.pop(event.session.id, None):
+        if self._queues.pop(event.session.id, None) or self._first_prompts.pop(event.session.id, None):
             self._table.delete_soon(event.session.id)
 
     def _publish(self, session: str) -> None:
