@@ -195,11 +195,12 @@ def test_a_failure_has_the_clis_error_message(project):
     assert (ending.fact, ending.detail) == (Finished(State.ERROR), "API Error: No oil")
 
 
-def test_a_rejected_reply_is_not_taken_for_a_blocked_prompt(project):
+@pytest.mark.parametrize("clock_step", [0, -600])
+def test_a_rejected_reply_is_not_taken_for_a_blocked_prompt(project, clock_step):
     project.reply("a", 2, "Lit.")
     project.add("a", 3, type="warning", content="Agent execution blocked: Try again")
-    project.type("a", 4, "My password")
-    project.add("a", 5, type="warning", content="Agent execution blocked: No secrets")
+    project.type("a", 4 + clock_step, "My password")
+    project.add("a", 5 + clock_step, type="warning", content="Agent execution blocked: No secrets")
     news = project.read("a")
     assert [(each.prompt, each.blocked) for each in news.prompts] == [("My password", "No secrets"), ("Hello a", None)]
     assert (news.facts[-1].fact, news.facts[-1].detail[-10:]) == (Finished(State.ERROR), "No secrets")
@@ -224,6 +225,14 @@ def test_a_clear_is_followed_by_the_next_prompt_of_the_process(project):
     project.clear("a", "a3", 20)
     project.prompt("a", "a3", 21, "Again")
     assert project.next_of("a2") == "a3"
+
+
+@pytest.mark.parametrize(("cleared_at", "prompted_at"), [(-600, -590), (10, -590)], ids=["before", "after"])
+def test_a_clear_is_followed_although_the_clock_is_set_back(project, cleared_at, prompted_at):
+    project.clear("a", "a2", cleared_at)
+    assert project.next_of("a") == "cleared"
+    project.prompt("a", "a2", prompted_at, "Go on")
+    assert (project.next_of("a"), project.next_of("a2"), project.next_of("b")) == ("a2", None, None)
 
 
 def test_a_clear_is_followed_from_a_transcript_that_was_deleted_after_its_prompt(project):

@@ -4,6 +4,7 @@ import json
 import sqlite3
 import time
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
@@ -11,6 +12,7 @@ from termyard.agents.registry import known_backends
 from termyard.agents.transcripts.pages import PageQuery
 from termyard.agents.transcripts.tail import MAX_RECORD_BYTES
 from tests.support.claude_records import message, prompt, record
+from tests.support.clock import fake_wall_clock
 
 AT = "2026-01-02T03:04:05.000Z"
 
@@ -188,6 +190,15 @@ def test_opencode_is_paged_and_repeats_changed_messages(tmp_path, store):
     store(4, "assistant", tool, changed=int(time.time() * 1000))
     changed = page_of(tmp_path, "opencode", after=newest.newer)
     assert (summary_of(changed), changed.entries[0].id) == ([("failed", "bash: make", "Refused")], newest.entries[0].id)
+
+
+def test_opencode_misses_no_change_after_the_clock_is_set_back(tmp_path, store, monkeypatch):
+    wall = fake_wall_clock(monkeypatch)
+    store(1, "user", text("Go"))
+    newest = page_of(tmp_path, "opencode")
+    wall.shift = -timedelta(minutes=10)
+    store(2, "assistant", text("Done"), changed=int(wall.time() * 1000))
+    assert summary_of(page_of(tmp_path, "opencode", after=newest.newer)) == [("message", "Done")]
 
 
 def test_a_corrupt_database_is_named_in_the_error(tmp_path):

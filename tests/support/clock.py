@@ -1,9 +1,24 @@
-"""Simulates the passing of time for a server's stored sessions."""
+"""Simulates the passing of time and clock steps, for a server's stored sessions or in this process."""
 
 import re
 import sqlite3
+import time
 from contextlib import closing
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+from termyard.model import clock
+
+
+def fake_wall_clock(monkeypatch):
+    """Returns the wall clock that the steady clock of this process now sees. It is off by its `shift`."""
+    wall = SimpleNamespace(shift=timedelta(), monotonic=time.monotonic)
+    wall.time = lambda: time.time() + wall.shift.total_seconds()
+    wall.now = lambda: datetime.now(UTC) + wall.shift
+    monkeypatch.setattr(clock, "time", wall)
+    for name, value in vars(clock.SteadyClock()).items():
+        monkeypatch.setattr(clock.CLOCK, name, value)
+    return wall
 
 
 def let_time_pass(server, duration):
@@ -22,8 +37,8 @@ def set_clock_back(server, duration):
 
 
 def _move_times(server, duration):
-    def earlier(time):
-        return (datetime.fromisoformat(time[0]) - duration).isoformat()
+    def earlier(found):
+        return (datetime.fromisoformat(found[0]) - duration).isoformat()
 
     server.stop()
     with closing(sqlite3.connect(server.data / "termyard.db")) as database, database:

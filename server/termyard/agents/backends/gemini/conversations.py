@@ -38,6 +38,9 @@ class LogEntry(TypedText):
     def may_cause(self, at: datetime) -> bool:
         return self.at <= at <= self.at + MAX_DELAY
 
+    def may_be(self, prompt: TypedText) -> bool:
+        return self.text == prompt.text and self.may_cause(prompt.at)
+
 
 @dataclass
 class Conversation:
@@ -66,7 +69,14 @@ class PromptLog:
                 self._version = version
 
     def typed_by(self, prompt: TypedText) -> set[str]:
-        return {each.process for each in self.entries if each.text == prompt.text and each.may_cause(prompt.at)}
+        return {each.process for each in self.entries if each.may_be(prompt)}
+
+    def typed_after(self, conversation: Conversation) -> list[LogEntry]:
+        """Return what was typed after the last prompt. Places are compared, since the clock may have been set back."""
+        prompt = conversation.prompt
+        if places := [place for place, each in enumerate(self.entries) if prompt and each.may_be(prompt)]:
+            return self.entries[places[-1] + 1 :]
+        return [each for each in self.entries if each.at > (prompt.at if prompt else conversation.started_at)]
 
     def author(self, conversation: Conversation, others: list[Conversation]) -> str | None:
         """Return the process that typed the last prompt. In a tie, pick the one whose launch or clear began it."""
@@ -126,18 +136,18 @@ class NextConversationFinder:
 
     def find(self, conversation: Conversation) -> AgentEvent | None:
         """Return any switch away from `chat`. Other transcripts are opened only after a command such as /clear."""
-        since = conversation.prompt.at if conversation.prompt else conversation.started_at
-        later = [each for each in self._log.entries if each.at > since]
+        later = self._log.typed_after(conversation)
         if not any(SWITCH_COMMAND.match(each.text) for each in later):
             return None
         typed = [each for each in later if each.process in (conversation.id, self._author_of(conversation))]
         command = next((each for each in reversed(typed) if SWITCH_COMMAND.match(each.text)), None)
         if not command or typed[-1] == self._searched_until:
             return None
-        if typed[-1] is command or datetime.now(UTC) - typed[-1].at > MAX_DELAY:
+        if typed[-1] is command or abs(datetime.now(UTC) - typed[-1].at) > MAX_DELAY:
             self._searched_until = typed[-1]
         is_clear = bool(CLEAR_COMMAND.match(command.text))
-        if typed[-1] is not command and (found := self._find_after(command, is_clear)) and found.prompt:
+        prompts = typed[typed.index(command) + 1 :]
+        if prompts and (found := self._find_after(command, prompts, is_clear)) and found.prompt:
             return AgentEvent(at=found.prompt.at, conversation_id=found.id, is_cleared=is_clear, has_history=True)
         return AgentEvent(at=command.at, is_cleared=True) if is_clear else None
 
@@ -148,12 +158,14 @@ class NextConversationFinder:
             self._authors = {conversation.prompt: self._log.author(conversation, others)}
         return self._authors[conversation.prompt]
 
-    def _find_after(self, command: LogEntry, is_clear: bool) -> Conversation | None:
-        conversations = list(read_conversations(self._folder, command.at - MAX_DELAY))
+    def _find_after(self, command: LogEntry, prompts: list[LogEntry], is_clear: bool) -> Conversation | None:
+        earliest = min(each.at for each in (command, *prompts))
+        conversations = list(read_conversations(self._folder, earliest - MAX_DELAY))
         found = [
             each
             for each in conversations
-            if each.prompt and each.prompt.at > command.at and (command.may_cause(each.started_at) or not is_clear)
+            if each.prompt and any(typed.may_be(each.prompt) for typed in prompts)
+            if command.may_cause(each.started_at) or not is_clear
             if self._log.author(each, conversations) == command.process
         ]
         return found[0] if len(found) == 1 else None

@@ -128,7 +128,9 @@ class Reader(TranscriptReader):
     def _take_typed(self, until: datetime) -> str:
         """Return the text typed since the last reply or block, which may include another process's."""
         self._log.reload()
-        since, self._answered_at = max(self._answered_at, until - MAX_DELAY), until
+        earliest = until - MAX_DELAY
+        # A reply that seems to come later was stamped before the clock was set back.
+        since, self._answered_at = self._answered_at if earliest < self._answered_at <= until else earliest, until
         return "\n".join(each.text for each in self._log.entries if since < each.at <= until)
 
     def _header_from_log(self) -> Conversation | None:

@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, suppress
 from datetime import UTC, datetime
@@ -20,6 +19,7 @@ from termyard.agents.transcripts.entries import (
 from termyard.agents.transcripts.jsonl import MAX_SEARCH_BYTES
 from termyard.agents.transcripts.pages import Page, PageBuilder, PagePosition, PageQuery, TranscriptPager
 from termyard.agents.transcripts.tail import MAX_RECORD_BYTES, PARSE_ERRORS
+from termyard.model import clock
 from termyard.model.base import Json
 
 BUSY_SECONDS = 1
@@ -64,7 +64,10 @@ class SqlitePager(TranscriptPager):
 
 
 class PageReader:
-    """Reads one page. Positions are milliseconds: a message's creation for `before`, the last read for `after`."""
+    """Reads one page. Positions are milliseconds: a message's creation for `before`, the last read for `after`.
+
+    The last read is by the steady clock, so no change is missed if the wall clock has been set back since.
+    """
 
     def __init__(self, database: sqlite3.Connection, conversation: str, query: PageQuery) -> None:
         self._database = database
@@ -73,11 +76,12 @@ class PageReader:
         self._bytes_read = 0
 
     def page(self) -> Page:
-        now = PagePosition(0, int(time.time() * 1000) - COMMIT_MILLISECONDS)
+        now = PagePosition(0, int(clock.now().timestamp() * 1000) - COMMIT_MILLISECONDS)
         if before := self._query.before:
             return Page(*self._fill(NEWEST_MESSAGES, before=before.number), None, continues=True)
         if after := self._query.after:
-            entries, earlier = self._fill(CHANGED_MESSAGES, after=after.number)
+            set_back = int(clock.CLOCK.correction.total * 1000)
+            entries, earlier = self._fill(CHANGED_MESSAGES, after=after.number - set_back)
             if not earlier:
                 return Page(entries, None, now, continues=True)
         return Page(*self._fill(NEWEST_MESSAGES), now, continues=False)
