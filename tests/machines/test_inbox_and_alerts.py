@@ -1,5 +1,7 @@
 """The inbox and alerts of a hub: retries, stalled sessions and a machine whose clock differs."""
 
+from datetime import datetime
+
 from tests.support.alert_receiver import AlertReceiver
 from tests.support.machine import wait_for_machine
 from tests.support.wait import wait_until
@@ -35,13 +37,23 @@ def test_a_machines_alert_outlasts_a_crash_of_the_hub_and_its_lost_session_can_b
 def test_the_longest_wait_comes_first_although_the_clocks_differ(gpu, stopped_hub):
     wall = WallClock(hub := stopped_hub)
     wait_for_machine(hub.start(), "online")
-    first, third = (hub.open_shell(machine="gpu", cwd="~")["id"] for _ in range(2))
+    first, third, busy = (hub.open_shell(machine="gpu", cwd="~")["id"] for _ in range(3))
     second = hub.open_shell()["id"]
     gpu.connect_api().hook(first, {"state": "done"})
     wait_until(lambda: hub.session(first)["status"]["unread"])
     hub.hook(second, {"state": "done"})
     gpu.hook(third, {"state": "done"})
+    hub.type(busy, "sleep 600\r")
+    wait_until(lambda: (hub.session(busy)["shell"] or {}).get("running"))
+
+    def age_at_start():
+        session = hub.session(busy)
+        started_at = session["shell"]["running"]["started_at"]
+        return datetime.fromisoformat(started_at) - datetime.fromisoformat(session["created_at"])
+
+    age = age_at_start()
 
     for minutes in (-10, 10):
         wall.set(minutes=minutes)
         wait_until(lambda: inbox(hub) == [first, second, third], explain=lambda: inbox(hub))
+        assert age_at_start() == age

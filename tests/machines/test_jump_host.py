@@ -3,10 +3,11 @@
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
 from termyard.features.machines.failures import Unreachable
-from termyard.features.machines.tunnel import open_tunnel
+from termyard.features.machines.tunnel import MAX_PROXY_PROCESSES, open_tunnel
 from termyard.model.machines import MachineOptions
 from tests.support.daemons import Sshd
 from tests.support.loop import run_async
@@ -20,6 +21,7 @@ def jump(gpu, tmp_path):
     with closing(Sshd(tmp_path / "jump", {"HOME": tmp_path}).start()) as sshd:
         config = gpu.sshd.client_config
         hop = sshd.client_config.read_text().replace("Host box", "Host jump")
+        # ProxyJump must stay in the block of `box`. If it applied to `jump` too, ssh would start itself without end.
         config.write_text(f"{config.read_text()}\nProxyJump jump\n{hop}\n")
         yield sshd
 
@@ -102,6 +104,22 @@ def test_an_outage_shows_its_cause_and_is_retried_soon(gpu, jump, tmp_path, down
     failure = failure_of(gpu, tmp_path)
     assert "Connection refused" in str(failure)
     assert (failure.remedy, failure.seconds_until_retry(1000)) == (None, 10)
+
+
+def test_a_chain_of_proxies_that_keeps_growing_is_ended_and_seldom_retried(gpu, tmp_path):
+    # This stands in for a loop of jump hosts, which would have no bound if the test failed.
+    script = f'#!/bin/sh\necho $$ >> "{tmp_path}/pids"\nif [ $1 -gt 0 ]; then "$0" $(($1 - 1)); else sleep 30; fi\n'
+    append(gpu.sshd.client_config, f"ProxyCommand {gpu.install('chain', script)} {MAX_PROXY_PROCESSES + 5}")
+    failure = failure_of(gpu, tmp_path)
+    assert "keeps starting itself" in str(failure)
+    assert failure.seconds_until_retry(1) >= 600
+
+    pids = set(map(int, (tmp_path / "pids").read_text().split()))
+
+    def states():
+        return {each.info["status"] for each in psutil.process_iter(["status"]) if each.pid in pids}
+
+    wait_until(lambda: states() <= {psutil.STATUS_ZOMBIE}, explain=states)
 
 
 def test_a_failure_after_the_login_is_retried_less_and_less(gpu, jump, tmp_path):

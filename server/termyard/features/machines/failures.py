@@ -64,6 +64,11 @@ def ssh_failure(host: str, stderr: str) -> Unreachable:
     return Unreachable(where + (last_words(stderr) or "The connection was closed."), is_network=True)
 
 
+def proxy_loop(host: str) -> Unreachable:
+    reason = "ssh keeps starting itself, as when a `ProxyJump` or `ProxyCommand` also applies to the jump host."
+    return LoginFailed(reason, FIX_CONFIG.format(host=shlex.quote(host)))
+
+
 def is_unexplained(stderr: str) -> bool:
     return bool(PROXY_CLOSED.search(stderr)) and not _telling_lines(stderr)
 

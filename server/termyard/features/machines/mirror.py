@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, TypeVar, cast
 
 from pydantic import BaseModel
@@ -44,16 +44,23 @@ def to_hub_time(value: Value, lag: timedelta) -> Value:
         return value
     if isinstance(value, list):
         return cast(Value, [to_hub_time(each, lag) for each in value])
-    changes: dict[str, Any]
     if isinstance(value, Session):
-        changes = {
-            "created_at": value.created_at + lag,
-            "status": value.status.replace(since=value.status.since + lag),
-            "subagents": [each.replace(since=each.since + lag) for each in value.subagents],
-        }
-    else:
-        changes = {name: to_hub_time(each, lag) for name, each in value if name in ("session", "sessions")}
+        return cast(Value, _shifted(value, lag))
+    changes = {name: to_hub_time(each, lag) for name, each in value if name in ("session", "sessions")}
     return cast(Value, value.model_copy(update=changes))
+
+
+def _shifted(value: object, lag: timedelta) -> object:
+    """Shift each time in a value, except `steady_since`, which identifies a status."""
+    match value:
+        case datetime():
+            return value + lag
+        case list():
+            return [_shifted(each, lag) for each in value]
+        case BaseModel():
+            shown = {name: _shifted(each, lag) for name, each in value if name != "steady_since"}
+            return value.model_copy(update=shown)
+    return value
 
 
 def to_machine_ids(fields: dict[str, Any], machine: str) -> dict[str, Any]:

@@ -10,8 +10,10 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
+import psutil
+
 from termyard import __version__
-from termyard.features.machines.failures import Unreachable, is_unexplained, last_words, ssh_failure
+from termyard.features.machines.failures import Unreachable, is_unexplained, last_words, proxy_loop, ssh_failure
 from termyard.launch.capture import capture, kill_group
 from termyard.model.machines import MachineOptions, TetherInfo
 
@@ -37,6 +39,8 @@ OPTION_ARGS = [f"-o{name}={value}" for name, value in OPTIONS.items()]
 WITH_USERS_PATH = 'PATH="$PATH:$HOME/.local/bin"; exec "$0" "$@"'
 TETHER_SECONDS, FORWARD_SECONDS, VERBOSE_SECONDS, EXIT_SECONDS = 60, 10, 15, 0.5
 MAX_STDERR_BYTES = 8000
+# Each jump host or proxy takes a few processes. In a loop of them, ssh would start thousands before it timed out.
+MAX_PROXY_PROCESSES, COUNT_SECONDS = 30, 0.5
 NOT_FOUND, SSH_FAILED = 127, 255
 # A jump host's ssh gets none of the options above, and would open a window to ask for a password.
 NO_PROMPTS = {"SSH_ASKPASS_REQUIRE": "never"}
@@ -73,11 +77,12 @@ class Tunnel:
         self._options = options
         self._process = process
         self._stderr = b""
-        self._has_logged_in = False
+        self._has_logged_in = self._is_looping = False
         self.stderr_reader = asyncio.create_task(self._read_stderr())
 
     async def info(self) -> TetherInfo:
         assert self._process.stdout
+        guard = asyncio.create_task(self._end_a_loop())
         try:
             async with asyncio.timeout(TETHER_SECONDS):
                 async for line in self._process.stdout:
@@ -89,7 +94,13 @@ class Tunnel:
             raise unreadable_reply(self._options) from None
         except TimeoutError:
             raise Unreachable(f"ssh has connected, but nothing answered in {TETHER_SECONDS} s.") from None
-        raise await self.explain("ssh exited with no message.")
+        finally:
+            guard.cancel()
+        raise proxy_loop(self._options.ssh) if self._is_looping else await self.explain("ssh exited with no message.")
+
+    def kill(self) -> None:
+        """End ssh, with its jump hosts' ssh and its ProxyCommand."""
+        kill_group(self._process.pid, is_reaped=self._process.returncode is not None)
 
     async def explain(self, otherwise: str) -> Unreachable:
         """Return the error that explains why a connection through this tunnel has failed."""
@@ -108,6 +119,14 @@ class Tunnel:
             cause = last_words(stderr).rpartition("\n")[2]
             return Unreachable(f"Its server is not answering, or its sshd forwards no Unix sockets. {cause}")
         return Unreachable((code and last_words(stderr)) or otherwise)
+
+    async def _end_a_loop(self) -> None:
+        with suppress(psutil.Error):
+            while not self._is_looping:
+                await asyncio.sleep(COUNT_SECONDS)
+                proxies = await asyncio.to_thread(lambda: psutil.Process(self._process.pid).children(recursive=True))
+                self._is_looping = len(proxies) > MAX_PROXY_PROCESSES
+            self.kill()
 
     async def _verbose_log(self) -> str:
         """Log in once more with `-v`, the only option that overrides a jump host's `LogLevel QUIET`."""
@@ -154,7 +173,7 @@ async def open_tunnel(
         yield tunnel, info
     finally:
         tunnel.stderr_reader.cancel()
-        kill_group(process.pid, is_reaped=process.returncode is not None)  # This ends its ProxyCommand too.
+        tunnel.kill()
         with suppress(TimeoutError):
             await asyncio.wait_for(process.wait(), EXIT_SECONDS)
 
