@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 from tests.e2e.driver import PHONE, Node, open_settings, open_shell
 from tests.support.alert_receiver import AlertReceiver, PushSubscriber
 from tests.support.browser import FLAGS, Tabs, secret_of
+from tests.support.proxy import Proxy
 from tests.support.sign_in import SECRET_HEADER
 from tests.support.wait import wait_until
 
@@ -146,6 +148,32 @@ def test_two_tabs_give_one_notification_and_one_sound_and_seeing_closes_it(serve
     server.api.post(f"/api/sessions/{id}/seen").raise_for_status()
     wait_for_notifications(page, [])
     assert sum(each.evaluate("notes") for each in pages) == 4
+
+
+def test_a_tab_that_was_offline_delivers_only_the_alerts_that_it_missed(stopped_server, tabs):
+    def raise_alert(text):
+        report(server, open_shell(server), "done", text)
+        wait_until(lambda: text in [each["body"] for each in server.api.get("/api/alerts/current").json()["alerts"]])
+
+    with closing(Proxy()) as proxy:
+        server = stopped_server.start("--public-url", proxy.url)
+        proxy.target_port = server.port
+        raise_alert("before the page")
+        page = tabs.signed_in(server, permissions=["notifications"])
+        page.add_init_script(COUNT_NOTES)
+        turn_on(page, "Notifications", "Sound")
+        with page.expect_response("**/api/alerts/current"):
+            page.reload()
+        page.get_by_role("heading", name="Needs you").click()  # A tab may play only after a click.
+
+        proxy.hold()
+        for text in ("first", "second"):
+            raise_alert(text)
+        proxy.cut()
+        proxy.release(loses_connections=True)
+
+        wait_for_notifications(page, ["first", "second"])
+        wait_until(lambda: page.evaluate("notes") == 2)
 
 
 def test_notifications_are_not_lost_while_another_tab_keeps_reading_the_list(server, open_page):

@@ -90,6 +90,19 @@ def test_an_open_tab_suppresses_nothing_and_receives_the_alert(server, ntfy):
     assert all_sent(server, ntfy) == ["Overloaded"]
 
 
+def test_an_alert_is_listed_until_it_is_out_of_date(server):
+    def listed():
+        return server.api.get("/api/alerts/current").json()["alerts"]
+
+    id = server.open("shell")["id"]
+    with Tab(server) as tab:
+        report(server, id, "done", "Built")
+        alert = tab.wait_for("alert")["alert"]
+    assert listed() == [alert]
+    server.api.post(f"/api/sessions/{id}/seen").raise_for_status()
+    assert listed() == []
+
+
 def test_a_watched_terminal_raises_no_alert(server, ntfy):
     id = server.open_shell()["id"]
     with Tab(server) as tab:

@@ -8,9 +8,27 @@ import { chimeOnce } from "./sound";
 /** A push that has not come within this time is probably not on its way. */
 const PUSH_MS = 5000;
 
-export async function deliverAlert(alert: Alert): Promise<void> {
-  const notifies = isChannelOn("notifications") && canNotify();
-  await Promise.all([notifies && notify(alert), isChannelOn("sound") && chimeOnce(alert.id)]);
+/** The id of each session's latest alert that this tab knows of. */
+const known = new Map<Alert["session"], string>();
+
+function keepNew(alerts: Alert[]): Alert[] {
+  const fresh = alerts.filter(({ session, id }) => known.get(session) !== id);
+  for (const { session, id } of fresh) known.set(session, id);
+  return fresh;
+}
+
+/** Shows a notification for each alert that is new to this tab, and plays one sound for them all. */
+export async function deliverAlerts(alerts: Alert[]): Promise<void> {
+  const fresh = keepNew(alerts);
+  const notified = isChannelOn("notifications") && canNotify() ? fresh.map(notify) : [];
+  await Promise.all([...notified, fresh[0] && isChannelOn("sound") && chimeOnce(fresh[0].id)]);
+}
+
+/** Delivers what was raised while the tab was offline or asleep. A page that was just opened shows all that anyway. */
+export async function catchUp(isReconnect: boolean): Promise<void> {
+  const { alerts } = await bodyOf(api.GET("/api/alerts/current"));
+  if (isReconnect) await deliverAlerts(alerts);
+  else keepNew(alerts);
 }
 
 /** The worker must show every push, and Safari merges no notifications. So a tab only stands in for a missing push. */

@@ -7,6 +7,7 @@ import { allSessions, isSession, needsYou, useSessionStore } from "../sessions/s
 import { isChannelOn } from "./channels";
 
 let lastUrgent = "";
+let hasConnected = false;
 
 function updateCount(): void {
   const sessions = allSessions().filter(needsYou);
@@ -67,10 +68,12 @@ export default {
     hello() {
       openLink();
       refetch("alerts");
-      withDelivery((delivery) => delivery.syncAfterConnect());
+      const isReconnect = hasConnected;
+      hasConnected = true;
+      withDelivery((delivery) => Promise.all([delivery.syncAfterConnect(), delivery.catchUp(isReconnect)]));
     },
     alert_deliveries: () => refetch("alerts"),
-    alert: ({ alert }) => withDelivery((delivery) => delivery.deliverAlert(alert)),
+    alert: ({ alert }) => withDelivery((delivery) => delivery.deliverAlerts([alert])),
   },
   start() {
     useSessionStore.subscribe(updateCount);

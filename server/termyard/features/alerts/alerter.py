@@ -10,7 +10,14 @@ from termyard.core.container import Service
 from termyard.core.events import on
 from termyard.core.routing import MachineRouter, RemoteMessage
 from termyard.core.tabs import Broadcast
-from termyard.features.alerts.incidents import AlertMessage, AlertVersions, Incident, IncidentHistory, build_alert
+from termyard.features.alerts.incidents import (
+    Alert,
+    AlertMessage,
+    AlertVersions,
+    Incident,
+    IncidentHistory,
+    build_alert,
+)
 from termyard.features.alerts.outbox import Outbox
 from termyard.features.alerts.preferences import Preferences
 from termyard.features.projects import Projects, all_projects
@@ -64,6 +71,15 @@ class Alerter(Service):
     @property
     def _all_sessions(self) -> dict[str, Session]:
         return {**self._sessions.shown, **self._router.last_known(all_sessions)}
+
+    def current(self) -> list[Alert]:
+        """Return the alerts that have been raised, and are not out of date."""
+        sessions, kinds = self._all_sessions, self._preferences.saved.kinds
+        return [
+            self._alert_of(sessions[id], history.unread).whole
+            for id, history in self._histories.items()
+            if id in sessions and history.unread and history.unread.kind in kinds and not history.due
+        ]
 
     @on(SessionChanged)
     def update_local_session(self, event: SessionChanged) -> None:

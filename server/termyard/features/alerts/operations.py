@@ -13,7 +13,7 @@ from termyard.core.routing import THIS_MACHINE
 from termyard.features.access.sign_ins import SignIns
 from termyard.features.alerts.alerter import Alerter
 from termyard.features.alerts.http_sender import Url, origin_of
-from termyard.features.alerts.incidents import KINDS, AlertMessage, IncidentHistory, IncidentKind, sample_alert
+from termyard.features.alerts.incidents import KINDS, Alert, AlertMessage, IncidentHistory, IncidentKind, sample_alert
 from termyard.features.alerts.outbox import WEBHOOK, DeliveriesMessage, DeliveryRow, Outbox
 from termyard.features.alerts.preferences import Preferences, PreferencesRow, WebhookRow
 from termyard.features.alerts.push import Push, Subscription, SubscriptionRow, Subscriptions
@@ -68,6 +68,10 @@ class AlertSettings(Output):
     """The alerts that have not arrived, and are not yet out of date."""
     link_url: str
     """The base address of the links in alerts."""
+
+
+class Alerts(Output):
+    alerts: list[Alert]
 
 
 class KindsRequest(Input):
@@ -166,6 +170,12 @@ async def get_settings(
         ],
         link_url=address.preferred_url,
     )
+
+
+@module.operation("alert.list", route="GET /api/alerts/current", for_agents=False, machine=THIS_MACHINE)
+async def list_alerts(alerter: Alerter) -> Alerts:
+    """List the alerts that are not yet out of date, for a client that may have missed them."""
+    return Alerts(alerts=alerter.current())
 
 
 @module.operation("alert.set_kinds", route="PUT /api/alerts/kinds", for_agents=False, machine=THIS_MACHINE)
