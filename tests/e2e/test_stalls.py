@@ -4,7 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.driver import PHONE, Node, row_of
+from tests.e2e.test_moved_folders import choose_folder, rename
 from tests.support.wait import wait_until
+
+ON_A_PHONE = {"viewport": PHONE, "is_mobile": True, "has_touch": True}
 
 
 def press(row, name):
@@ -28,7 +31,7 @@ def test_each_kind_of_stall_stays_in_the_inbox_once_seen_and_is_dealt_with_there
     for each in (lost, left, broken, held):
         each.post("seen").raise_for_status()
 
-    page = open_page(server, **({"viewport": PHONE, "is_mobile": True, "has_touch": True} if is_phone else {}))
+    page = open_page(server, **(ON_A_PHONE if is_phone else {}))
     heading = page.get_by_role("heading", name="Needs you")
     expect(heading).to_have_text("Needs you 4")
     expect(row_of(page, "broken")).to_contain_text("could not be resumed")
@@ -36,6 +39,7 @@ def test_each_kind_of_stall_stays_in_the_inbox_once_seen_and_is_dealt_with_there
         page.keyboard.press("Control+Shift+Space")
         expect(row_of(page, "lost")).to_have_attribute("aria-current", "true")
         expect(Node(page, lost.id).element).to_be_in_viewport()
+        server.api.patch(f"/api/canvas/nodes/{lost.id}", json={"x": 9000, "y": 9000}).raise_for_status()
 
     press(row_of(page, "left"), "Leave it stopped")
     expect(heading).to_have_text("Needs you 3")
@@ -43,7 +47,24 @@ def test_each_kind_of_stall_stays_in_the_inbox_once_seen_and_is_dealt_with_there
     wait_until(lambda: held.prompts == ["one"])
     press(row_of(page, "lost"), "Resume")
     assert "--resume" in lost.next_argv()
+    expect(Node(page, lost.id).screen).to_be_in_viewport()
     if is_phone:
         page.go_back()
-    press(row_of(page, "broken"), "New conversation")
+    press(row_of(page, "broken"), "Start a new conversation")
     expect(page).to_have_title("Termyard")
+
+
+def test_a_session_whose_folder_has_moved_gets_a_new_one_from_the_inbox(server, open_page, start_claude, tmp_path):
+    (old := tmp_path / "old").mkdir()
+    moved = start_claude("moved", cwd=str(old)).work().finish()
+    server.host.kill()
+    moved.wait_for(lambda session: session["stall"] == "lost")
+    new = rename(old)
+    server.api.post("/api/resume-all").raise_for_status()
+    page = open_page(server, **ON_A_PHONE)
+
+    press(row_of(page, "moved"), "Choose its folder…")
+    choose_folder(page, new, "Resume")
+
+    assert "--resume" in moved.next_argv()
+    assert (moved.session["cwd"], moved.session["stall"]) == (new, None)

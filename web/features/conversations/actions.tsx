@@ -125,7 +125,7 @@ export function ResumeAll() {
 }
 
 /** The action in progress on each session, such as "Parking…". */
-const useProgress = create<Record<string, string | undefined>>(() => ({}));
+export const useProgress = create<Record<string, string | undefined>>(() => ({}));
 
 async function showingProgress(id: string, words: string, act: () => Promise<unknown>): Promise<void> {
   if (useProgress.getState()[id]) return;
