@@ -1,8 +1,12 @@
-"""Grok's hooks, which give the status of one that is started in a shell."""
+"""Grok's hooks, which give the status of one that is started in a shell, and the config that a launch adds."""
+
+import json
 
 import pytest
 
 from termyard.agents.backends.grok import HOOKS
+from termyard.agents.backends.grok.models import model_environment
+from termyard.model.choices import ModelChoices
 from termyard.model.status import Source
 from tests.support.signals import play
 
@@ -49,3 +53,17 @@ def test_the_reason_is_the_clis_own_message():
 def test_a_subagent_does_not_name_the_conversation():
     assert HOOKS.translate(event("session_start"), None).conversation_id == "main"
     assert HOOKS.translate(event("session_start", **CHILD), None).conversation_id is None
+
+
+@pytest.mark.parametrize(
+    "env",
+    [
+        {"GROK_CONFIG": '{"features": {"x": true}, "models": {"default": "old", "y": 1}}'},
+        {"GROK_CONFIG": "[broken", "GROK_CONFIG_PATH": "overlay.toml"},
+    ],
+)
+def test_a_chosen_model_is_added_to_the_users_own_overlay(env, tmp_path):
+    (tmp_path / "overlay.toml").write_text("features.x = true\nmodels.y = 1")
+    overlay = model_environment(ModelChoices(model="new"), env, tmp_path)["GROK_CONFIG"]
+    assert json.loads(overlay) == {"features": {"x": True}, "models": {"default": "new", "y": 1}}
+    assert model_environment(ModelChoices(), env, tmp_path) == {}

@@ -104,7 +104,8 @@ def test_it_is_installed_and_removed_for_every_account(home):
 def test_other_agents_need_no_integration(home):
     before = tree(home.home)
     assert "Claude Code needs no integration" in home.run("integrate", "claude").stdout
-    assert "has no hooks for it" in home.run("integrate", "kimi").stdout
+    assert "Kimi Code needs no integration" in home.run("integrate", "kimi").stdout
+    assert "has no hooks for it" in home.run("integrate", "cursor").stdout
     assert_refused(home.run("integrate", "gemni"), 2, "no agent 'gemni'")
     assert tree(home.home) == before
 
@@ -133,7 +134,7 @@ def test_the_hooks_of_a_fake_grok_reach_its_session(home):
     for event, state in {"session_start": "idle", "user_prompt_submit": "working", "stop": "done"}.items():
         home.type(id, json.dumps({"hookEventName": event, "sessionId": "its-own"}) + "\r")
         session = home.wait_for_state(id, state)
-    assert (session["conversation_id"], session["can_resume"]) == ("its-own", True)
+    assert session["conversation_id"] == "its-own"
 
 
 def test_doctor_names_an_installed_agent_that_is_not_integrated(home):

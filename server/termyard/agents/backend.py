@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from pathlib import Path
 
 from termyard.agents.accounts import AccountLayout
 from termyard.agents.arguments import Arguments
@@ -14,7 +15,7 @@ from termyard.agents.modes import ModeSpec
 from termyard.agents.resuming import ResumeSpec
 from termyard.agents.status_sources import HookSpec, ScreenSpec, TitleSpec, TranscriptSpec
 from termyard.agents.transcripts.pages import TranscriptPager
-from termyard.model.choices import Mode
+from termyard.model.choices import Mode, ModelChoices
 from termyard.model.signals import Signal
 
 
@@ -72,6 +73,8 @@ class Backend:
     effort_args: Arguments | None = None
     tier_args: Arguments | None = None
     context_args: Arguments | None = None
+    # Takes the choices, the environment and the folder, and returns variables to go with those flags. Blocking.
+    model_environment: Callable[[ModelChoices, Mapping[str, str], Path], Mapping[str, str]] = lambda *_: {}
     # Without these, a first prompt is typed into the `input` box as a follow-up.
     prompt_args: Arguments | None = None
     new_conversation_args: Arguments | None = None

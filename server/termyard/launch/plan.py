@@ -107,7 +107,8 @@ def plan_arguments(
     hooks = _attach_hooks(backend, help, launch.endpoints, own_args, env, cwd)
     other_args = Attachment((*own_args, *hooks.args, *launch.extra_args), hooks.files)
     mode = _plan_mode(backend, launch, choices, other_args, {**env, **tools.attachment.env}, cwd)
-    chosen = (*(mode.args if mode else ()), *_model_args(backend, help, choices, launch.defaults, given))
+    model = _plan_model(backend, help, choices, launch.defaults, given, env, cwd)
+    chosen = (*(mode.args if mode else ()), *model.args)
     overridden = [chosen]
     if mode:
         overridden += [*backend.permission_args.values(), *((flag,) for flag in backend.other_permission_flags)]
@@ -132,7 +133,7 @@ def plan_arguments(
         *launch.extra_args,
         *_prompt_args(definition, backend, help, launch, tools.prompt_suffix, env),
     )
-    parts = (hooks, tools.attachment, moving, mode or Attachment())
+    parts = (hooks, tools.attachment, moving, model, mode or Attachment())
     files = {path: text for part in parts for path, text in part.files.items()}
     ours = Attachment(args, files, {name: value for part in parts for name, value in part.env.items()})
     return join(_without(own_args, _flags_in(overridden, help)), ours)
@@ -161,19 +162,22 @@ def _plan_mode(
     return replace(more, args=(*args, *more.args))
 
 
-def _model_args(backend: Backend, help: Help, choices: Choices, defaults: ModelChoices, given: set[str]) -> Arguments:
-    """Return the flags for the model and its traits. A default yields to a long flag in the user's own `args`."""
+def _plan_model(
+    backend: Backend, help: Help, choices: Choices, defaults: ModelChoices, given: set[str], env: Environment, cwd: Path
+) -> Attachment:
+    """Return what sets the model and its traits. A default yields to a long flag in the user's own `args`."""
     templates = {
         "model": backend.model_args,
         "effort": backend.effort_args,
         "service_tier": backend.tier_args,
         "context_window": backend.context_args,
     }
-    args: list[str] = []
+    values = {}
     for name, template in templates.items():
         default = getattr(defaults, name) if given.isdisjoint(_flags_in([template or ()], help)) else None
-        args += _filled(template, getattr(choices, name) or default)
-    return tuple(args)
+        values[name] = getattr(choices, name) or default
+    args = tuple(arg for name, template in templates.items() for arg in _filled(template, values[name]))
+    return Attachment(args, env=backend.model_environment(ModelChoices().model_copy(update=values), env, cwd))
 
 
 def _plan_folder(backend: Backend, help: Help, launch: Launch, cwd: Path, given: set[str]) -> Attachment:

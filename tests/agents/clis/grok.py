@@ -22,7 +22,12 @@ cli.auto_update = false
 features = {{ turn_summary = false, title_refresh = false }}
 models.default = "own"
 model.own = {{ model = "{own}", base_url = "{url}/v1", api_key = "{key}" }}
-model.thinker = {{ model = "deep", base_url = "{url}/v1", api_key = "{key}", supports_reasoning_effort = true }}
+[model.thinker]
+model = "deep"
+base_url = "{url}/v1"
+api_key = "{key}"
+supports_reasoning_effort = true
+reasoning_effort = "medium"
 """
 
 
@@ -80,8 +85,6 @@ CLI = RealCli(
     },
     controls=CONTROLS,
     transcripts=".grok/sessions/*/*/updates.jsonl",
-    # It saves an effort, or a resumed conversation's new model, as its default.
-    state_files=(".grok/config.toml",),
     subcommand="version",
     own_model="own",
     choices={"model": "thinker", "effort": "low"},

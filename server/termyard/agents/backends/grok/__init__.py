@@ -1,26 +1,13 @@
-"""The Grok CLI backend: its flags and model discovery."""
-
-import re
+"""The Grok CLI backend: its flags."""
 
 from termyard.agents.backend import Backend
 from termyard.agents.backends.grok.hooks import HOOKS
 from termyard.agents.backends.grok.input import INPUT
+from termyard.agents.backends.grok.models import DISCOVERY, EFFORTS, RESUMING, model_environment
 from termyard.agents.backends.grok.modes import MODES, PERMISSION_ARGS
 from termyard.agents.backends.grok.terminal import SCREENS, TITLES
 from termyard.agents.backends.grok.transcript import PAGER, TRANSCRIPTS
-from termyard.agents.discovery import Discovery, ModelListing
 from termyard.agents.models import Model
-
-EFFORTS = ("low", "medium", "high")
-ROW = re.compile(r"^\s*[*-] (\w\S*)( \(default\))?\s*$", re.MULTILINE)
-SIGNED_OUT = "You are not authenticated."
-
-
-def _parse(output: str) -> ModelListing:
-    rows = ROW.findall(output)
-    models = [Model(id=id, label=id, is_default=bool(mark), efforts=list(EFFORTS)) for id, mark in rows]
-    return ModelListing(models, signed_in=SIGNED_OUT not in output if models else None)
-
 
 BACKEND = Backend(
     id="grok",
@@ -37,6 +24,7 @@ BACKEND = Backend(
     continue_flags=("--continue",),
     model_args=("--model", "{}"),
     effort_args=("--reasoning-effort", "{}"),
+    model_environment=model_environment,
     prompt_args=("--", "{}"),
     new_conversation_args=("--session-id", "{}"),
     resume_args=("--resume", "{}"),
@@ -46,7 +34,8 @@ BACKEND = Backend(
     login_args=("login", "--device-auth"),
     efforts=EFFORTS,
     fallback_models=(Model(id="grok-4.6", label="grok-4.6"), Model(id="grok-4.5", label="grok-4.5")),
-    discovery=Discovery(args=("models",), needs=("models",), parse=_parse),
+    discovery=DISCOVERY,
+    resuming=RESUMING,
     hooks=HOOKS,
     input=INPUT,
     transcripts=TRANSCRIPTS,

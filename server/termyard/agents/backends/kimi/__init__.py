@@ -1,5 +1,7 @@
 """The Kimi Code backend: its flags and model discovery. It takes no hooks at launch, and reports its own state."""
 
+import re
+
 from termyard.agents.backend import Backend
 from termyard.agents.backends.kimi.input import INPUT
 from termyard.agents.backends.kimi.modes import MODES, PERMISSION_ARGS
@@ -7,6 +9,10 @@ from termyard.agents.backends.kimi.terminal import SCREENS, adjust_report
 from termyard.agents.backends.kimi.transcript import PAGER, TRANSCRIPTS
 from termyard.agents.discovery import Discovery, ModelListing, json_objects
 from termyard.agents.models import Model
+from termyard.agents.resuming import DefaultsContext, DefaultsQuery, ResumeSpec
+from termyard.model.choices import ModelChoices
+
+DEFAULT_MODEL = re.compile(r"^Default model: (.+)$", re.MULTILINE)
 
 
 def _parse(output: str) -> ModelListing:
@@ -15,6 +21,10 @@ def _parse(output: str) -> ModelListing:
         for alias, entry in json_objects(output)[0]["models"].items()
     ]
     return ModelListing(models, signed_in=bool(models))
+
+
+def _parse_defaults(output: str, _: DefaultsContext) -> ModelChoices:
+    return ModelChoices(model=DEFAULT_MODEL.findall(output)[0])
 
 
 BACKEND = Backend(
@@ -35,6 +45,7 @@ BACKEND = Backend(
     resume_args=("--session", "{}"),
     login_args=("login",),
     discovery=Discovery(args=("provider", "list", "--json"), needs=("provider",), parse=_parse),
+    resuming=ResumeSpec(defaults=DefaultsQuery(kept=("model",), args=("provider", "list"), parse=_parse_defaults)),
     input=INPUT,
     transcripts=TRANSCRIPTS,
     pager=PAGER,
