@@ -6,7 +6,6 @@ import time
 import pytest
 
 from tests.agents.clis import CLIS
-from tests.agents.controls import ESC
 from tests.agents.inbox_user import InboxUser, edit
 from tests.agents.install import write
 from tests.agents.model_steps import Say
@@ -35,43 +34,46 @@ def last_result(user, subject):
 
     tool = wait_until(found, 30, lambda: entries(user.harness, user.id, "tool"))
     user.wait_for(lambda: user.status["state"] in ("idle", "done"))
+    # Copilot saves a denial before it has erased the dialog, and a prompt is refused until then.
+    user.wait_for(lambda: user.harness.cli.controls.permission.dialog not in user.harness.server.screen(user.id))
     return tool["state"], tool["denied"]
 
 
 @pytest.mark.timeout(240)
-@pytest.mark.parametrize("agent", ASKING)
+@pytest.mark.parametrize("agent", [*ASKING, "grok", "kimi"])
 def test_a_denied_call_is_told_from_a_failed_one(harness, agent, request):
     if agent == "opencode":  # It edits without asking unless its config says otherwise.
         write(config := project(harness.server) / "opencode.json", {"permission": {"edit": "ask"}})
         request.addfinalizer(config.unlink)
     user = InboxUser(harness)
-    command = user.harness.cli.controls.permission.call
+    controls = user.harness.cli.controls
+    command = controls.permission.call
     file = user.folder / "wick.txt"
     file.write_text("one\n")
     results = {}
 
-    user.begin(command("touch plain"))
+    user.begin(command("mkfifo plain"))
     user.answer(user.request(), decision="deny")
-    results["from the inbox"] = last_result(user, "touch plain")
+    results["from the inbox"] = last_result(user, "mkfifo plain")
 
-    user.begin(command("touch reasoned"))
+    user.begin(command("mkfifo reasoned"))
     user.deny_with_reason(user.request())
-    results["with a reason"] = last_result(user, "touch reasoned")
+    results["with a reason"] = last_result(user, "mkfifo reasoned")
 
     user.begin(*edit(agent, file, "one", "deux"))
     user.answer(user.request(), decision="deny")
     results["an edit"] = last_result(user, "deux")
 
-    user.begin(command("touch escaped"))
+    user.begin(command("mkfifo escaped"))
     user.request()
-    user.wait_for(lambda: user.harness.cli.controls.permission.dialog in user.harness.server.screen(user.id))
+    user.wait_for(lambda: controls.permission.dialog in user.harness.server.screen(user.id))
     time.sleep(PAUSE_SECONDS)  # Claude Code's dialogs silently ignore keys at first.
-    user.harness.server.type(user.id, ESC)
-    results["with Esc"] = last_result(user, "touch escaped")
+    user.harness.server.type(user.id, controls.escape)
+    results["with Esc"] = last_result(user, "mkfifo escaped")
 
-    user.begin(command("touch broken; echo The user denied this; exit 3"))
+    user.begin(command("mkfifo broken; echo The user denied this; exit 3"))
     user.answer(user.request(), decision="allow")
-    assert last_result(user, "touch broken") == ("failed", False)
+    assert last_result(user, "mkfifo broken") == ("failed", False)
     assert results == dict.fromkeys(results, ("failed", True))
 
 

@@ -34,3 +34,12 @@ def test_only_a_call_that_was_not_allowed_is_denied(tmp_path, agent):
 def test_a_photo_that_the_text_already_marks_is_not_marked_again(tmp_path):
     blocks = [{"type": "text", "text": "See [Image #1]"}, {"type": "image"}, {"type": "image"}]
     assert read(tmp_path, "claude", prompt(blocks)) == [("prompt", "See [Image #1]\n[Image]")]
+
+
+def test_grok_does_not_list_a_photo_as_a_prompt_of_its_own(tmp_path):
+    def chunk(id, **content):
+        update = {"sessionUpdate": "user_message_chunk", "content": content}
+        return {"params": {"update": update, "_meta": {"eventId": id, "agentTimestampMs": 0}}}
+
+    records = chunk("a", type="text", text="See [Image #1]"), chunk("b", type="image")
+    assert read(tmp_path, "grok", *records) == [("prompt", "See [Image #1]")]

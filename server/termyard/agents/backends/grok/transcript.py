@@ -178,6 +178,8 @@ def parse_record(record: Json) -> Iterator[ParsedItem]:
     match update:
         case {"sessionUpdate": "user_message_chunk", "content": {"_meta": {"bash_command": command}}}:
             yield entry(EntryKind.PROMPT, id, at, f"! {command}")
+        case {"sessionUpdate": "user_message_chunk", "content": {"type": "image"}}:
+            return  # The prompt's text has already marked it.
         # The reason for a denial is saved twice, the second time with the turn's id.
         case {"sessionUpdate": "user_message_chunk", "content": content} if "promptId" not in meta:
             if not update.get("_meta", {}).get("hideFromScrollback"):
