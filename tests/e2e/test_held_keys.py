@@ -19,7 +19,10 @@ from tests.e2e.driver import (
     write_clipboard,
 )
 from tests.e2e.palette import open_palette
+from tests.e2e.phone import HIDE_TAB
+from tests.support.claude_driver import install_claude
 from tests.support.fake_claude import FakeClaude
+from tests.support.git import Repository
 from tests.support.proxy import Proxy
 from tests.support.server import Server
 from tests.support.wait import wait_until
@@ -83,6 +86,26 @@ def focused_node(page):
 
 def not_sent(page):
     return page.get_by_role("region", name="Text that was not sent")
+
+
+def start_claude_typing(server, page, stall, *keys, set_up=None):
+    """Starts the fake from the dialog, and presses keys before the reply. Returns the id of its session."""
+    install_claude(server)
+    dialog = open_launch_dialog(page, "Claude Code")
+    if set_up:
+        dialog.get_by_label("Folder").fill(str(Repository.create(server.root / "app").path))
+        dialog.get_by_role("checkbox", name="worktree").check()
+        dialog.get_by_label("Set-up command").fill(set_up)
+    with stall():
+        for key in ("Enter", *keys):
+            page.keyboard.press(key)
+    return page.get_by_role("region", name="Claude Code").get_attribute("data-session-id")
+
+
+def make_ready(server, id):
+    claude = FakeClaude(server, id).show_box()
+    claude.report("state=idle")
+    return claude
 
 
 def from_the_palette(server, page):
@@ -227,6 +250,73 @@ def test_held_text_never_answers_a_start_up_dialog(server, page, stall):
     expect(focused_node(page)).to_contain_text("Trust this folder?")
     page.keyboard.type("y\n")
     wait_until(lambda: log.read_text() == "y\n")
+
+
+def test_a_dialog_that_follows_the_first_idle_gets_no_key(server, page, stall):
+    claude = FakeClaude(server, start_claude_typing(server, page, stall, *"yes", "Enter"))
+    claude.show_permission("make")  # The status has yet to catch up with the screen.
+    claude.report("state=idle")
+    expect(not_sent(page)).to_contain_text("yes")
+    page.keyboard.type("1\n")  # The user has not noticed yet.
+    expect(not_sent(page)).to_contain_text("1")
+    assert claude.keys == b""
+
+
+def test_an_agent_without_a_status_gets_no_held_key(server, page, stall):
+    log = server.home / "helper-answers"
+    server.install("helper", f"#!/bin/sh\n[ -t 0 ] || exit 0\nprintf 'Delete all? [Y/n]'\nexec cat > {log}\n")
+    server.configure('[agents.helper]\ncommand = "helper"\nlabel = "Helper"')
+    open_launch_dialog(page, "Helper")
+    with stall():
+        page.keyboard.type("\nyes please\n")
+    expect(not_sent(page)).to_contain_text("yes please")
+    page.keyboard.press("Escape")
+    expect(focused_node(page)).to_contain_text("Delete all?")
+    page.keyboard.type("n\n")
+    wait_until(lambda: log.read_text() == "n\n")
+
+
+def test_a_prompt_waits_for_the_set_up_command_and_the_agent(server, page, stall):
+    id = start_claude_typing(server, page, stall, *"fix", "Enter", set_up='read answer; echo "<$answer>"')
+    expect(page.locator(f'[data-session-id="{id}"]')).to_contain_text("Working")
+    server.type(id, "own\r")
+    claude = make_ready(server, id)
+    wait_until(lambda: claude.prompts == ["fix"])
+    assert "<own>" in server.screen(id, scrollback=True)
+
+
+def test_prompts_are_submitted_while_the_tab_is_hidden_and_the_rest_waits(server, page, stall):
+    keys = ("Enter", *"one", "Enter", *"two", "Enter", *"three")
+    id = start_claude_typing(server, page, stall, *keys)
+    page.evaluate(HIDE_TAB, True)
+    claude = make_ready(server, id)
+    wait_until(lambda: claude.prompts == ["one", "two"])
+    page.evaluate(HIDE_TAB, False)
+    expect(focused_node(page)).to_contain_text("three")
+
+
+def test_a_command_runs_while_the_tab_is_hidden(server, page, stall):
+    choose(page, "Start Shell")
+    with stall():
+        page.keyboard.type(f"\n{COMMAND}")
+        page.evaluate(HIDE_TAB, True)
+    server.wait_for_text(page.get_by_role("region", name="Shell 2").get_attribute("data-session-id"), OUTPUT)
+
+
+def test_a_prompt_is_not_sent_without_the_switch_of_mode_before_it(server, page, stall):
+    claude = make_ready(server, start_claude_typing(server, page, stall, "Shift+Tab", *"plan", "Enter"))
+    expect(not_sent(page)).to_contain_text("plan")
+    assert claude.keys == b""
+
+
+def test_a_waiting_prompt_can_be_called_off(server, page, stall):
+    id = start_claude_typing(server, page, stall, *"oops", "Enter")
+    page.get_by_role("button", name="Don’t send").click()
+    claude = make_ready(server, id)
+    expect(page.locator(f'[data-session-id="{id}"]')).to_contain_text("Idle")
+    for key in ("Escape", "x"):
+        page.keyboard.press(key)
+    wait_until(lambda: claude.keys == b"x")
 
 
 def test_text_held_for_a_start_that_loses_its_connection_is_kept(server, page, proxy, stall):

@@ -19,8 +19,6 @@ import { ReadingPlace } from "./ReadingPlace";
 import { createViewer, watchForQueries } from "./stream";
 
 const encoder = new TextEncoder();
-/** Agents take an Enter that follows other keys sooner than this as part of a paste. Codex allows 120 ms. */
-const ENTER_PAUSE_MS = 400;
 
 export class TerminalClient {
   readonly terminal: Terminal;
@@ -28,8 +26,6 @@ export class TerminalClient {
   /** Removes our DOM listeners. Those on the terminal end with it. */
   private readonly listeners = new AbortController();
   private channel: Channel | null = null;
-  /** Input that waits behind a replayed Enter. */
-  private delayed: string[] | null = null;
 
   constructor(
     element: HTMLElement,
@@ -61,7 +57,7 @@ export class TerminalClient {
     handlePasteAndDrop(terminal, element, session.id, signal);
 
     const isAnswering = watchForQueries(terminal.parser);
-    terminal.onData((text) => isAnswering() || this.send(text));
+    terminal.onData((text) => isAnswering() || this.channel?.send(encoder.encode(text)));
     // The oldest form of mouse report is not UTF-8.
     terminal.onBinary((bytes) => this.channel?.send(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0))));
   }
@@ -70,21 +66,18 @@ export class TerminalClient {
   connect(socket: ServerSocket): () => void {
     this.channel = socket.attach(this.session.id, createViewer(this.terminal, this.place));
     return () => {
-      this.sendDelayed(Infinity);
       this.channel?.detach();
       this.channel = null;
     };
   }
 
-  /** Sends keys as if they were typed now. An agent needs a pause before each Enter. */
-  replay(keys: HeldKey[], { pausesBeforeEnter = false }): void {
-    if (pausesBeforeEnter) this.delayed ??= [];
+  /** Sends keys as if they were typed now. */
+  replay(keys: HeldKey[]): void {
     for (const each of keys) {
       if (!("text" in each)) this.terminal.textarea?.dispatchEvent(new KeyboardEvent("keydown", each));
       else if (each.isPasted) pasteText(this.terminal, each.text);
       else this.terminal.input(each.text);
     }
-    this.sendUntilEnter();
   }
 
   /** Calls `listener` once, when output next leaves text on the screen. Returns the function that cancels this. */
@@ -106,21 +99,5 @@ export class TerminalClient {
     // The browser would search the whole canvas for a detached caret, in every frame.
     if (this.terminal.element?.contains(getSelection()?.anchorNode ?? null)) getSelection()?.removeAllRanges();
     this.terminal.dispose();
-  }
-
-  private send(text: string): void {
-    if (this.delayed) this.delayed.push(text);
-    else this.channel?.send(encoder.encode(text));
-  }
-
-  private sendUntilEnter(): void {
-    const enter = this.delayed?.indexOf("\r", 1) ?? -1;
-    this.sendDelayed(enter < 0 ? Infinity : enter);
-    if (this.delayed) setTimeout(() => this.sendUntilEnter(), ENTER_PAUSE_MS);
-  }
-
-  private sendDelayed(count: number): void {
-    for (const text of this.delayed?.splice(0, count) ?? []) this.channel?.send(encoder.encode(text));
-    if (this.delayed?.length === 0) this.delayed = null;
   }
 }

@@ -11,7 +11,7 @@ import { notifyBriefly } from "./notices";
 export type HeldKey = { text: string; isPasted?: boolean } | KeyboardEvent;
 
 /** A node that has not taken its keys by then is not going to, as when it was closed again. */
-const HAND_OVER_MS = 20_000;
+const HAND_OVER_MS = 60_000;
 /** Someone who types straight on takes this long to notice that a start has failed. */
 const REACTION_MS = 1000;
 /** Only a stuck key gets this far. */
@@ -31,6 +31,9 @@ function isControlKey({ key, ctrlKey, altKey, shiftKey, metaKey }: KeyboardEvent
   return ctrlKey ? !shiftKey && (isMac || key !== "v") : !isMac;
 }
 
+const isSubmit = (key: HeldKey) => "key" in key && key.key === "Enter" && !key.shiftKey && !key.altKey;
+const erasesLine = ({ ctrlKey, key }: KeyboardEvent) => ctrlKey && /^[cu]$/.test(key);
+
 /** The holds, oldest first. Each gets a new array when it changes. */
 export const useHolds = create<Hold[]>(() => []);
 
@@ -40,9 +43,11 @@ export class Hold {
   private static count = 0;
   readonly id = Hold.count++;
   target: string | null = null;
-  /** When the server said that the target had started. Null for a node that only has to come into view. */
-  startedAt: number | null = null;
+  /** Whether the server has started the target. It stays false for a node that only has to come into view. */
+  hasStarted = false;
   hasFailed = false;
+  /** Whether a line is on its way to the target. If the hold has failed meanwhile, that line may have arrived. */
+  isSending = false;
   private keys: HeldKey[] = [];
   private timer?: ReturnType<typeof setTimeout>;
   private readonly opener: Element | null;
@@ -77,6 +82,15 @@ export class Hold {
     return textOf([...this.keys, { text: this.field.value }]);
   }
 
+  get hasLine(): boolean {
+    return this.lineLength > 0;
+  }
+
+  /** Whether `text` says all that the keys do. Only a program knows what an arrow, Tab or Esc would have done. */
+  get isPlainText(): boolean {
+    return this.keys.every((each) => "text" in each || erasesLine(each) || /^(Enter|Backspace)$/.test(each.key));
+  }
+
   /** Whether the user has gone on to type somewhere else. */
   get isLeft(): boolean {
     const focused = document.activeElement;
@@ -91,8 +105,25 @@ export class Hold {
 
   aimAt(target: string): void {
     this.target = target;
-    this.timer = setTimeout(() => this.fail(), HAND_OVER_MS);
-    this.publish();
+    this.wait();
+  }
+
+  /** Gives the first finished line to `send`, and goes on holding the rest. */
+  async sendLine(send: (line: string) => Promise<unknown>, mayHaveArrived: (error: unknown) => boolean): Promise<void> {
+    const count = this.lineLength;
+    this.isSending = true;
+    this.wait();
+    try {
+      await send(textOf(this.keys.slice(0, count)).replace(/^\n+|\n+$/g, ""));
+    } catch (error) {
+      this.isSending = mayHaveArrived(error);
+      this.fail();
+      throw error;
+    }
+    this.isSending = false;
+    this.keys.splice(0, count);
+    if (this.hasFailed) this.fail();
+    else this.wait();
   }
 
   /** Gives the keys to `type`, which returns those that it could not use. */
@@ -122,11 +153,22 @@ export class Hold {
     else if (opener instanceof HTMLElement) opener.focus({ preventScroll: true });
   }
 
+  private wait(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.fail(), HAND_OVER_MS);
+    this.publish();
+  }
+
   private end(): void {
     clearTimeout(this.timer);
     this.field.remove();
     this.listeners.abort();
     useHolds.setState((holds) => holds.filter((each) => each !== this), true);
+  }
+
+  /** How many keys there are up to the first Enter that follows some text, or 0 if there is none. */
+  private get lineLength(): number {
+    return this.keys.findIndex((key, at) => isSubmit(key) && textOf(this.keys.slice(0, at)).trim()) + 1;
   }
 
   private get isOverDialog(): boolean {
@@ -189,7 +231,7 @@ export class Hold {
 function textOf(keys: HeldKey[]): string {
   return keys.reduce((text, each) => {
     if ("text" in each) return text + each.text;
-    if (each.ctrlKey && /^[cu]$/.test(each.key)) return text.slice(0, text.lastIndexOf("\n") + 1);
+    if (erasesLine(each)) return text.slice(0, text.lastIndexOf("\n") + 1);
     return each.key === "Backspace" ? text.replace(/.$/u, "") : each.key === "Enter" ? `${text}\n` : text;
   }, "");
 }
@@ -207,7 +249,7 @@ export async function startNode(start: () => Promise<string | null>, go: (id: st
     if (id === null) hold.fail();
   }
   if (id === null) return;
-  hold.startedAt = performance.now();
+  hold.hasStarted = true;
   hold.aimAt(id);
   const action = { label: "Go there", run: go.bind(null, id) };
   if (hold.isLeft) notifyBriefly({ kind: "info", text: "It is ready.", action });
@@ -225,9 +267,10 @@ export function holdKeysWhileRevealing(): void {
   });
 }
 
-/** Returns the hold that waits for a node, and whether anything has been typed into it. */
-export function useHold(id: string): { hold?: Hold; hasKeys: boolean } {
-  return { hold: useHolds(() => holdFor(id)), hasKeys: useHolds(() => holdFor(id)?.isEmpty === false) };
+/** Returns the hold that waits for a node. The caller is drawn again whenever that hold changes. */
+export function useHold(id: string): Hold | undefined {
+  useHolds((holds) => holdFor(id) && holds);
+  return holdFor(id);
 }
 
 /**
@@ -237,7 +280,9 @@ export function useHold(id: string): { hold?: Hold; hasKeys: boolean } {
 export function handOver(id: string, focus: () => void, type: (keys: HeldKey[]) => HeldKey[]): void {
   const hold = holdFor(id);
   const isWanted = useFocus.getState().toFocus === id;
-  const shouldFocus = isWanted && !hold?.isLeft;
+  // The rest of a text that was not sent must not get there either.
+  const isRefused = useHolds.getState().some((each) => each.hasFailed && each.hasFocus && each.target === id);
+  const shouldFocus = isWanted && !hold?.isLeft && !isRefused;
   if (isWanted) useFocus.setState({ toFocus: null });
   if (shouldFocus) focus();
   hold?.deliver(type);

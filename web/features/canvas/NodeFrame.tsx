@@ -102,7 +102,7 @@ const isInUse = ({ target }: PointerEvent) =>
 export function useFocusTarget<Target extends HTMLElement>(id: string) {
   const element = useRef<Target>(null);
   const isWanted = useFocus(({ toFocus }) => toFocus === id);
-  const { hold } = useHold(id);
+  const hold = useHold(id);
   useEffect(() => {
     const target = element.current;
     if (!isWanted && !hold) return;

@@ -16,13 +16,19 @@ export function HeldKeys() {
 }
 
 function HeldText({ hold }: { hold: Hold }) {
-  const { text, hasFailed } = hold;
+  const { text, hasFailed, isSending } = hold;
   const copy = () => copyText(text.trimEnd()).then(() => hold.dismiss(), showError);
+  const [waiting, failed] = isSending ? ["Sending:", "May not have arrived:"] : ["Sent once it is ready:", "Not sent:"];
   return (
     <section className="row popup" aria-label={hasFailed ? "Text that was not sent" : "Text that waits to be sent"}>
       {hasFailed ? <CircleAlert size={16} className="problem" /> : <Keyboard size={16} />}
-      <p aria-live="polite">{hasFailed ? "Not sent:" : "Sent once it is ready:"}</p>
+      <p aria-live="polite">{hasFailed ? failed : waiting}</p>
       <samp>{text.trimEnd()}</samp>
+      {!hasFailed && !isSending && (
+        <Button onMouseDown={keepFocus} onClick={() => hold.fail()}>
+          Don’t send
+        </Button>
+      )}
       {hasFailed && (
         <>
           <Button onMouseDown={keepFocus} onClick={copy}>

@@ -1,17 +1,31 @@
 /** Gives a terminal the keyboard when the user goes to it, with the keys that were held while it started. */
 import { type RefObject, useEffect, useEffectEvent, useState } from "react";
 import { type Session, useFocus, useSocket } from "#core";
-import { type HeldKey, handOver, typeIntoField, useHold } from "#core/ui";
+import { type HeldKey, type Hold, handOver, typeIntoField, useHold, useIsTabVisible } from "#core/ui";
 import type { TerminalClient } from "../../terminal/TerminalClient";
-import { hasCapability } from "../agents/catalog";
 import { useOfflineMachine } from "../machines";
-import { agentOf, runsShell } from "../sessions/sessions";
+import { runsShell } from "../sessions/sessions";
 import { isFindWanted } from "./find";
+import { readinessOf } from "./readiness";
 
 /** A program that has drawn nothing after this long may be waiting for input. */
 const DRAW_MS = 2000;
-/** An agent may discard what is typed while it loads, or take it as the answer to a start-up dialog. */
-const AGENT_START_MS = 15_000;
+/** An agent can say that it is ready just before it shows a start-up dialog. */
+const SETTLE_MS = 1000;
+
+/** Returns how long to wait before a session that was just started gets the keyboard, or null until something changes. */
+function delayFor(session: Session, hold: Hold, hasDrawn: boolean): number | null {
+  const readiness = readinessOf(session);
+  // The reply to a restart can come before the news that the session runs again.
+  const untilDrawn = hasDrawn && session.status.state !== "exited" ? 0 : DRAW_MS;
+  const hasText = hold.text.trim() !== "";
+  if (hold.isSending) return null;
+  // Once it shows something, the user may want to answer that, even if its status is not known.
+  if (readiness === "loading") return hasDrawn && !hasText ? 0 : null;
+  if (readiness === "unfit" || runsShell(session) || !hasText || !hold.isPlainText) return untilDrawn;
+  // `HeldLines` sends an agent's finished lines.
+  return hold.hasLine ? null : untilDrawn + SETTLE_MS;
+}
 
 export function useKeyboardHandOver(
   session: Session,
@@ -20,21 +34,16 @@ export function useKeyboardHandOver(
 ): void {
   const { id, pid, status } = session;
   const wantsFocus = useFocus(({ toFocus }) => toFocus === id);
-  const { hold, hasKeys } = useHold(id);
+  const hold = useHold(id);
   const isOnline = useSocket() !== null;
   const isReachable = useOfflineMachine(session.machine) === undefined && isOnline;
+  const isTabVisible = useIsTabVisible();
   const [drawnPid, setDrawnPid] = useState<Session["pid"]>();
   useEffect(() => client?.onceDrawn(() => setDrawnPid(pid)), [client, pid]);
 
-  const agent = agentOf(session);
-  const hasStatus = agent !== undefined && (hasCapability(agent, "hooks") || hasCapability(agent, "transcript"));
-  const hasDrawn = drawnPid === pid;
-  // Once it shows something, the user may want to answer that, even if its status is not known.
-  const isLoading = hasStatus && status.state === "unknown" && (hasKeys || !hasDrawn);
-  // The reply to a restart can come before the news that the session runs again.
-  const isRunning = hasDrawn && status.state !== "exited";
-  const startedAt = hold?.startedAt ?? null;
-  const dueAt = startedAt === null ? 0 : startedAt + (isLoading ? AGENT_START_MS : isRunning ? 0 : DRAW_MS);
+  const started = hold?.hasStarted ? hold : null;
+  // A hidden tab's terminals are not connected, and would drop the keys.
+  const delay = hold && !isTabVisible ? null : started ? delayFor(session, started, drawnPid === pid) : 0;
 
   const take = useEffectEvent((ready: TerminalClient) => {
     const field = isFindWanted(id) ? findField.current : null;
@@ -47,10 +56,17 @@ export function useKeyboardHandOver(
 
     function type(keys: HeldKey[]): HeldKey[] {
       if (field) return typeIntoField(field, keys);
+      if (!isReachable || status.state === "exited") return keys;
       // What was typed before a question showed is not its answer.
-      const isAsking = startedAt !== null && (status.state === "blocked" || status.state === "waiting");
-      if (isAsking || !isReachable || status.state === "exited") return keys;
-      ready.replay(keys, { pausesBeforeEnter: !runsShell(session) });
+      if (started && readinessOf(session) !== "ready") return keys;
+      if (!started || runsShell(session)) {
+        ready.replay(keys);
+        return [];
+      }
+      const text = started.text.trimStart();
+      if (!text || !started.isPlainText || started.hasLine) return keys;
+      // A dialog that opens just now would take a typed letter as its answer, but not a paste.
+      ready.replay([{ text, isPasted: true }]);
       return [];
     }
 
@@ -58,9 +74,9 @@ export function useKeyboardHandOver(
   });
 
   useEffect(() => {
-    if (!client || (!wantsFocus && !hold)) return;
-    if (dueAt <= performance.now()) return take(client);
-    const timer = setTimeout(() => take(client), dueAt - performance.now());
+    if (!client || delay === null || (!wantsFocus && !hold)) return;
+    if (delay === 0) return take(client);
+    const timer = setTimeout(() => take(client), delay);
     return () => clearTimeout(timer);
-  }, [client, wantsFocus, hold, dueAt]);
+  }, [client, wantsFocus, hold, delay]);
 }

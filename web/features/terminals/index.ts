@@ -1,10 +1,12 @@
 /** The terminals feature: a session's live terminal, and finding text in it. */
 import { Search } from "lucide-react";
-import { type Feature, sessionCommands } from "#core";
+import { type Feature, pageOverlays, sessionCommands } from "#core";
 import { openFind } from "./find";
+import { HeldLines } from "./HeldLines";
 
 export default {
   registers: [
+    pageOverlays.item(HeldLines),
     sessionCommands.entries({
       title: "Find",
       icon: Search,
