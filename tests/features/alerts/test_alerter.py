@@ -113,7 +113,7 @@ def test_a_watched_terminal_raises_no_alert(server, ntfy):
     assert all_sent(server, ntfy) == []
 
 
-@pytest.mark.parametrize("end", ["looks away", "closes", "falls silent"])
+@pytest.mark.parametrize("end", ["looks away", "closes", pytest.param("falls silent", marks=pytest.mark.slow)])
 def test_an_unseen_alert_is_sent_when_the_watch_ends(server, ntfy, end):
     id = server.open_shell()["id"]
     with Tab(server) as tab:
@@ -129,6 +129,7 @@ def test_an_unseen_alert_is_sent_when_the_watch_ends(server, ntfy, end):
         assert all_sent(server, ntfy) == ["Unseen"]
 
 
+@pytest.mark.slow
 def test_pings_keep_a_watch_alive(server, ntfy):
     kept, dropped = (server.open_shell()["id"] for _ in range(2))
     with Tab(server) as pinging, Tab(server) as silent:
@@ -140,6 +141,7 @@ def test_pings_keep_a_watch_alive(server, ntfy):
         assert all_sent(server, ntfy) == ["Dropped"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leave", ["stop", "kill"])
 def test_a_restart_repeats_no_alert_and_reports_a_turn_that_ended_meanwhile(server, ntfy, leave):
     told, working = (server.open_shell()["id"] for _ in range(2))
@@ -166,6 +168,7 @@ def test_only_the_chosen_kinds_alert(server, ntfy):
     assert server.api.put("/api/alerts/kinds", json={"kinds": ["idle"]}).status_code == 422
 
 
+@pytest.mark.slow
 def test_a_flapping_session_is_rate_limited_without_affecting_others(server, ntfy):
     id = server.open_shell()["id"]
     for turn in range(1, 8):

@@ -1,11 +1,13 @@
 """An alert is retried until it arrives or is out of date, and one receiver holds up no other."""
 
+import httpx
 import pytest
 
-from termyard.features.alerts.http_sender import PostResult, retry_after
+from termyard.features.alerts.http_sender import HttpSender, PostResult, retry_after
 from termyard.features.alerts.outbox import back_off
 from tests.support.alert_receiver import DROP, AlertReceiver, PushSubscriber
 from tests.support.daemons import free_port
+from tests.support.loop import run_async
 from tests.support.sign_in import signed_in
 from tests.support.wait import wait_until
 
@@ -148,6 +150,16 @@ def test_a_receiver_that_hangs_holds_up_no_other(server):
 )
 def test_retry_after_is_read_in_both_forms_and_bounded(headers, seconds):
     assert retry_after(headers) == seconds
+
+
+def test_an_unexpected_error_of_the_http_library_is_a_failure_that_is_retried(monkeypatch):
+    def reset_while_connecting(*_):
+        raise AttributeError("'NoneType' object has no attribute 'getpeername'")
+
+    monkeypatch.setattr(httpx.AsyncHTTPTransport, "handle_async_request", reset_while_connecting)
+    result = run_async(HttpSender("The webhook").post(f"http://127.0.0.1:{free_port()}", {}, b"", 10))
+    assert result.may_pass
+    assert "AttributeError" in result.detail
 
 
 def test_the_back_off_is_bounded_and_slower_for_a_post_that_may_have_arrived():

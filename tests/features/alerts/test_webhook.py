@@ -45,7 +45,7 @@ def test_there_is_no_webhook_until_one_is_set(stopped_server):
         (200, True, "The webhook answered 200 OK."),
         (403, False, "The webhook answered 403 Forbidden."),
         (307, False, "The webhook answered 307 Temporary Redirect. Redirects are not followed."),
-        (None, False, "The webhook did not answer within 10 seconds."),
+        pytest.param(None, False, "The webhook did not answer within 10 seconds.", marks=pytest.mark.slow),
     ],
 )
 def test_a_test_alert_reports_the_real_result_and_reveals_no_secret(server, ntfy, status, ok, detail):

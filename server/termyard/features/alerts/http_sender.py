@@ -97,7 +97,7 @@ class HttpSender:
             return PostResult(f"{self._recipient} could not be reached within {CONNECT_SECONDS} seconds.")
         except (httpx.ReadError, httpx.RemoteProtocolError):
             return PostResult(f"{self._recipient} ended the connection without a proper answer.", is_in_doubt=True)
-        except (httpx.HTTPError, httpx.InvalidURL, UnicodeError, OSError) as error:
+        except Exception as error:  # httpx lets other errors through, as when a new connection is reset at once.
             return PostResult(f"{self._recipient} could not be reached: {_cause_of(error)}.")
         answer = f"{self._recipient} answered {status} {responses.get(status, '')}".strip()
         detail = f"{answer}. Redirects are not followed." if 300 <= status < 400 else f"{answer}."
