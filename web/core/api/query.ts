@@ -78,8 +78,11 @@ export function useAction() {
     if (!error) return;
     const listeners = new AbortController();
     const { signal } = listeners;
-    for (const type of ["input", "change"])
-      document.addEventListener(type, (event) => isEdit(event) && reset(), { signal });
+    // A checkbox acts on the click. Its own change event comes after that, and must not clear an error that was quick.
+    setTimeout(() => {
+      for (const type of ["input", "change"])
+        document.addEventListener(type, (event) => isEdit(event) && reset(), { signal });
+    });
     signal.addEventListener("abort", onRecovery(error, reset));
     return () => listeners.abort();
   }, [error, reset]);
