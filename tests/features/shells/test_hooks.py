@@ -95,7 +95,7 @@ def test_each_command_is_marked_with_its_line_and_its_exit_code(home, shell):
 
 @pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
 def test_a_command_after_a_space_stays_hidden_and_is_not_taken_for_the_one_before(home, shell):
-    home.write({".bash_profile": "HISTCONTROL=ignoreboth"})
+    home.write({".bash_profile": "HISTCONTROL=ignoreboth", ".zshrc": "setopt hist_ignore_space hist_reduce_blanks"})
     long = f"true {'x' * 150}"
     results = home.run(shell, ["true", "true", " false secret", long, long, "true token=abcdef"])
     assert results[:6] == [("true", 0), ("true", 0), (None, 1), (long, 0), (long, 0), ("true token=***", 0)]
@@ -114,11 +114,14 @@ def test_children_get_the_same_environment(home, shell, given):
 
 
 @pytest.mark.parametrize("shell", BASH_VERSIONS)
-def test_an_exported_prompt_carries_no_hook_to_a_nested_shell(home, shell):
-    home.write({".bash_profile": "export PROMPT_COMMAND='echo prompt >> ~/log' PS0=''"})
-    assert home.run(shell, ["env > ~/env"])[0] == ("env > ~/env", 0)
-    assert "__termyard" not in (home.path / "env").read_text()
-    assert (home.path / "log").read_text() == "prompt\nprompt\n"
+def test_an_exported_prompt_works_in_a_nested_shell_and_runs_no_hook_there(home, shell):
+    home.write({".bash_profile": "export PROMPT_COMMAND='echo $? $SHLVL >> ~/log' PS0='$(echo ps0 >> ~/log)'"})
+    home.write({".bashrc": "command_not_found_handle() { echo missing >> ~/log; }"})
+    plain, hooked = home.logs(shell, ["false", "bash", "(exit 3)", "exit"])
+    assert hooked == plain
+    assert "3 2" in hooked
+    assert home.results[0] == ("false", 1)
+    assert ("(exit 3)", 3) not in home.results
 
 
 @pytest.mark.parametrize("shell", ["bash", "bash-3.2"])
@@ -134,7 +137,7 @@ def test_bash_reads_the_same_files(home, shell, first):
 @pytest.mark.parametrize("flags", [("-l",), ()])
 def test_bash_has_the_same_options_variables_and_history(home, flags):
     home.write({".bashrc": "echo bashrc >> ~/log"})
-    changing = "BASH_|BASHPID|EPOCH|PPID|PS0|S?RANDOM|SECONDS|_="
+    changing = "BASH_|BASHPID|EPOCH|PPID|PS0|S?RANDOM|SECONDS|_=|__termyard"
     dump = (
         f"(shopt; set -o; trap; bind -p; history; unset PROMPT_COMMAND; declare -p | grep -Ev ' ({changing})') >> ~/log"
     )
@@ -194,6 +197,12 @@ def test_the_users_prompt_and_traps_see_what_they_saw_before(home, shell, name):
     start = "debug true first" if name == "debug trap" else "prompt 0 first 0" if name == "string" else None
     assert hooked[hooked.index(start) if start else 0 :] == plain[plain.index(start) if start else 0 :]
     assert home.results[:2] == [(lines[0], 0), (lines[1], 3)]
+    assert "termyard" not in home.screen
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_a_trace_shows_no_hook(home, shell):
+    assert home.run(shell, ["set -x", "false", "set +x"])[1] == ("false", 1)
     assert "termyard" not in home.screen
 
 

@@ -38,14 +38,17 @@ function __termyard_end {
 function __termyard_install {
   builtin local version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1])) line=$'[^\n]*'
   # This closes a group with a command and a redirection that both do nothing. Expanding the latter runs the hook first.
-  builtin local end='for _ in; do :; done; } 0<&0$({ __termyard_end $?; } 2>/dev/null)'
+  builtin local end='for _ in; do :; done; } 0<&0${__termyard_hooks+$({ __termyard_end $?; } 2>/dev/null)}'
+  builtin local exported='^declare -[b-z]*x' command="${PROMPT_COMMAND+$(builtin declare -p PROMPT_COMMAND)}"
+  builtin local prompt="${PS0+$(builtin declare -p PS0)}"
   # The brackets keep this pattern from matching itself.
   builtin local compares="BASH_[C]OMMAND$line=${line}PROMPT_COMMAND"
   # An audited shell makes it read-only.
   if ! (builtin unset PROMPT_COMMAND) 2>/dev/null; then builtin return; fi
   # With this option, a DEBUG trap would take the hooks for the user's commands.
   if [[ -o functrace && -n $(builtin trap -p DEBUG) ]]; then builtin return; fi
-  if ((version >= 501)); then
+  # An array can't be exported.
+  if ((version >= 501)) && ! [[ $command =~ $exported ]]; then
     # Each element gets the command's `$?`. The first is left to the user, who may assign to it as to a string.
     if [[ -z ${PROMPT_COMMAND[*]+set} ]]; then PROMPT_COMMAND[1]="{ $end"; else PROMPT_COMMAND+=("{ $end"); fi
   elif [[ -n $(builtin trap -p DEBUG) && $(builtin trap -p DEBUG; builtin declare -f) =~ $compares ]]; then
@@ -54,10 +57,12 @@ function __termyard_install {
     PROMPT_COMMAND=$'{\n'${PROMPT_COMMAND-}$'\n'$end
   fi
   if ((version >= 404)) && builtin shopt -q promptvars && (builtin unset PS0) 2>/dev/null; then
-    PS0='$({ __termyard_start; } 2>/dev/null)'${PS0-}
-    builtin export -n PS0
+    PS0='${__termyard_hooks+$({ __termyard_start; } 2>/dev/null)}'${PS0-}
+    if ! [[ $prompt =~ $exported ]]; then builtin export -n PS0; fi
   fi
-  builtin export -n PROMPT_COMMAND
+  if ! [[ $command =~ $exported ]]; then builtin export -n PROMPT_COMMAND; fi
+  # A nested shell inherits a prompt that the user has exported. Without this variable, our part of it does nothing.
+  builtin export -n __termyard_hooks=
   builtin export -fn __termyard_mark __termyard_start __termyard_end
 }
 

@@ -1,24 +1,25 @@
 # Marks commands. The functions are defined before any of the user's aliases.
+# Their error output is dropped, so that `set -x` doesn't show them.
 
 # It writes to the terminal itself, since a prompt theme may have redirected the output.
 __termyard_mark() {
   builtin printf '\033]133;%s\007' "$1" 2>/dev/null >/dev/tty
 }
 
-__termyard_start() {
+__termyard_start() { {
   builtin emulate -L zsh
   local line=${1[1,1000]//\%/%25}
   line=${${${line//;/%3B}//$'\n'/%0A}//[[:cntrl:]]/ }
   __termyard_mark "C;termyard=1;cmdline_url=$line"
   __termyard_add_hooks
-}
+} 2>/dev/null; }
 
-__termyard_end() {
+__termyard_end() { {
   local code=$?
   builtin emulate -L zsh
   __termyard_mark "D;$code;termyard=1;marks=all"
   __termyard_add_hooks
-}
+} 2>/dev/null; }
 
 # Each hook puts the other back, in case a command has replaced its list.
 __termyard_add_hooks() {
