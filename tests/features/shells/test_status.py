@@ -96,6 +96,14 @@ def test_a_shell_shows_its_command_its_exit_code_and_its_folder(server, name):
     assert shell.session["cwd"] == str(server.home)
 
 
+def test_a_folder_keeps_the_spelling_of_its_symlink(server):
+    (server.bin / "inner").mkdir()
+    (link := server.home / "link").symlink_to(server.bin)
+    id = server.open("shell", cwd=str(link))["id"]
+    server.type(id, "cd inner\r")
+    wait_until(lambda: server.session(id)["folder"] == str(link / "inner"))
+
+
 def test_a_report_that_is_typed_at_the_prompt_is_the_shells_own_and_stays(server):
     shell = Shell(server)
     for state in ["working", "blocked"] * 5:

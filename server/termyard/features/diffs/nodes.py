@@ -15,7 +15,7 @@ from termyard.features.diffs.comments import CommentStore
 from termyard.features.diffs.model import DIFF
 from termyard.features.git.session_checkout import locate
 from termyard.features.git.snapshots import Against
-from termyard.features.shells.foreground import read_foreground
+from termyard.features.shells.foreground import read_foreground, spelled_from
 from termyard.git.base import stored_base
 from termyard.git.changes import display_path
 from termyard.git.command import Git
@@ -71,7 +71,8 @@ class DiffNodes:
         record = self._sessions.get(session)
         if record.pid and record.is_running and record.backend.is_shell:  # It may have only just moved.
             found = await asyncio.to_thread(read_foreground, record.pid)
-            self._sessions.set_folder(record, (found and found.folder) or record.folder)
+            if found and found.folder:
+                self._sessions.set_folder(record, await asyncio.to_thread(spelled_from, record.cwd, found.folder))
         await self._follow(record)
         async with self._lock:
             if not (root := await self._checkouts.root_of(Path(record.folder))):

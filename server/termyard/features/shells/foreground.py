@@ -67,6 +67,14 @@ def folder_of(pid: int) -> str | None:
     return None
 
 
+def spelled_from(start: str, folder: str) -> str:
+    """Spell a real path by way of the shell's first folder or of home, either of which may be a symlink. Blocking."""
+    for base in (Path(start), Path.home()):
+        with suppress(ValueError):
+            return str(base / Path(folder).relative_to(os.path.realpath(base)))
+    return folder
+
+
 def _foreground_group(pid: int) -> int:
     if (PROC / "self" / "stat").exists():
         return int((PROC / str(pid) / "stat").read_bytes().rpartition(b")")[2].split()[5])

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from termyard.core.events import on
 from termyard.core.module import Module
 from termyard.features.shells.commands import ShellRow
-from termyard.features.shells.foreground import Foreground, folder_of, read_foreground
+from termyard.features.shells.foreground import Foreground, folder_of, read_foreground, spelled_from
 from termyard.features.shells.tracker import MARK_KINDS, ShellTracker
 from termyard.model import clock
 from termyard.sessions.events import SessionClosed, SessionEvent
@@ -87,6 +87,7 @@ class ForegroundWatch(Poller):
                 self._apply(record, found, jobless_at)
         else:
             return
+        folder = folder and await asyncio.to_thread(spelled_from, record.cwd, folder)
         if folder and record.pid == pid and record.is_running:
             self._sessions.set_folder(record, folder)
 
