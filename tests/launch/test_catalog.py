@@ -218,7 +218,7 @@ def test_a_version_managers_agent_is_found_with_its_interpreter(stopped_server):
     assert recorded_launch(server, server.open("claude")["id"])["argv"][0] == str(folder / "claude")
 
 
-@pytest.mark.parametrize("trap", ["sleep 600", "exec true"])
+@pytest.mark.parametrize("trap", [pytest.param("sleep 600", marks=pytest.mark.slow), "exec true"])
 def test_a_hanging_rc_file_means_unknown_and_is_retried(stopped_server, trap):
     server = stopped_server
     profile = server.home / ".bash_profile"

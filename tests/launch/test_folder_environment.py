@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from termyard.launch import environment
+from termyard.launch import environment, shell_reader
 from termyard.launch.environment import LoginShell
 from termyard.model.errors import Unavailable
 from tests.support.fake_claude import FakeClaude, install_fake_claude
@@ -177,6 +177,48 @@ def test_a_shell_that_bash_starts_is_followed(user, read, shell, line):
     assert {"OUTER": "1", "INNER": "1", "STAGE": "one"}.items() <= read().items()
 
 
+TERMINAL_GUARDS = [
+    ("bash", "tty -s || return"),
+    ("bash", 'if [ ! -t 0 ]; then\n  return\nfi\n[ -n "$TMUX" ] || exec tmux'),
+    ("zsh", "[[ -t 0 ]] || return"),
+]
+
+
+@pytest.mark.parametrize(("shell", "guard"), TERMINAL_GUARDS)
+def test_an_rc_file_that_stops_without_a_terminal_is_read_whole(user, read, shell, guard):
+    user.use(shell, f"{guard}\nsleep 600 &\nexport BELOW=1\n{QUESTIONS[shell]}\n{DIRENV[shell]}")
+    user.write(user.project / ".env", "export UNASKED=1")
+    user.allow("export STAGE=one")
+
+    env = read()
+
+    assert (env["BELOW"], env["STAGE"], env.get("UNASKED")) == ("1", "one", None)
+    wait_until(lambda: not _running_in(user.home), explain=lambda: _running_in(user.home))
+
+
+@pytest.mark.parametrize("line", ["read -p 'Passphrase: '", "exec zsh"])
+def test_an_rc_file_that_waits_on_its_terminal_is_read_without_one(user, read, monkeypatch, line):
+    monkeypatch.setattr(shell_reader, "TERMINAL_SECONDS", 0.5)
+    user.use("zsh", "")
+    user.use("bash", f"export ABOVE=1\n[ -t 0 ] || return\n{line}\nexport BELOW=1")
+    assert read().keys() & {"ABOVE", "BELOW"} == {"ABOVE"}
+    wait_until(lambda: not _running_in(user.home), explain=lambda: _running_in(user.home))
+
+
+def test_a_launch_waits_for_slow_rc_files_but_only_once_for_those_that_hang(user, read, monkeypatch):
+    monkeypatch.setattr(environment, "RC_WAIT_SECONDS", 0.01)
+    user.use("bash", f"[[ $- == *i* ]] || return\nsleep 1\n{DIRENV['bash']}")
+    user.allow("export STAGE=one")
+    assert read()["STAGE"] == "one"
+
+    monkeypatch.setattr(environment, "READ_SECONDS", 0.5)
+    monkeypatch.setattr(environment, "RETRY_SECONDS", 0)
+    user.use("bash", "[[ $- == *i* ]] || return\nsleep 600")
+    assert "STAGE" not in read()
+    monkeypatch.setattr(environment, "READ_SECONDS", 600)
+    assert "STAGE" not in read()
+
+
 TRACES = {
     "bash": "export HISTFILE=~/.history; PROMPT_COMMAND='builtin history -a; history -w'; trap 'history -a' DEBUG\n"
     "trap 'touch ~/exited' EXIT",
@@ -271,6 +313,30 @@ def test_launches_get_the_folders_executable_and_key_but_an_account_does_not(sto
     server_user.allow("export STAGE=two")
     restarted = server.api.post(f"/api/sessions/{session['id']}/restart", json={}).raise_for_status().json()
     assert (recorded_launch(server, session["id"], 2)["env"]["STAGE"], restarted["api_key_variable"]) == ("two", None)
+
+
+def test_a_folder_lists_the_agents_and_keys_that_only_it_has_and_runs_none_unasked(stopped_server, server_user):
+    server, project = stopped_server, server_user.project
+    (project / "tools").mkdir()
+    server.install("codex", "#!/bin/sh\ntouch ~/ran; echo 'codex-cli 9.9.9'").rename(project / "tools/codex")
+    server_user.allow("PATH_add tools; export ANTHROPIC_API_KEY=made-up")
+    server.start()
+
+    def agents_in(folder):
+        found = server.api.get("/api/folders/agents", params={"path": folder}).raise_for_status().json()
+        return {each["id"]: each for each in found["agents"]}
+
+    agents = agents_in("~/my project")
+    assert (agents["codex"]["availability"], agents["codex"]["executable"]) == ("available", f"{project}/tools/codex")
+    assert agents["claude"]["api_key_variable"] == "ANTHROPIC_API_KEY"
+    assert agents_in("~") == {}
+    assert server.api.get("/api/folders/agents", params={"path": "~/gone"}).json()["code"] == "bad_folder"
+    assert server.agents()["codex"]["availability"] == "missing"
+    assert server.api.get("/api/agents/codex", params={"folder": str(project)}).json()["availability"] == "available"
+    assert not (server.home / "ran").exists()
+
+    server.api.post("/api/agents/refresh", json={"agent": "codex", "folder": str(project)}).raise_for_status()
+    assert agents_in(str(project))["codex"]["version"] == "9.9.9"
 
 
 def test_a_folders_config_folder_does_not_part_a_conversation_or_an_account_from_its_own(stopped_server, server_user):

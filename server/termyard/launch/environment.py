@@ -23,7 +23,7 @@ TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": 
 log = logging.getLogger(__name__)
 
 READ_SECONDS = 20
-# If the rc files take longer, the profile alone is used until they finish.
+# If the rc files take longer, agents are listed by the profile alone until they finish.
 RC_WAIT_SECONDS, PROFILE_SECONDS = 5, 2
 RETRY_SECONDS = 60
 # Not everything comes from a file. An rc file may fetch a token that expires.
@@ -57,6 +57,7 @@ class LoginShell:
         self._reading: asyncio.Task[None] | None = None
         self._has_login = asyncio.Event()
         self._retry_at = 0.0
+        self._has_failed = False
         self._folders: dict[Path, Reading] = {}
         self._locks: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
         self._slots = asyncio.Semaphore(READS_AT_ONCE)
@@ -80,7 +81,7 @@ class LoginShell:
     async def in_folder(self, folder: Path, max_age: float = MAX_AGE_SECONDS) -> Environment:
         """Return the environment that the user would have after a `cd` to this folder."""
         oldest = time.monotonic() - max_age
-        if not (login := await self.current_login()).complete:
+        if not (login := await self._finished_login()).complete:
             return login.env
         async with self._locks.setdefault(folder, asyncio.Lock()):
             last = self._folders.get(folder)
@@ -113,10 +114,18 @@ class LoginShell:
             await asyncio.wait([self._reading])
             self._has_login.set()
 
+    async def _finished_login(self) -> LoginEnvironment:
+        """Wait for rc files that are slow, but not again for those that have failed."""
+        while not (login := await self.current_login()).complete:
+            if self._has_failed or not self._reading or self._reading.done():
+                break
+            await asyncio.wait([self._reading])
+        return login
+
     def _discard_login(self) -> None:
         if self._reading and self._has_login.is_set():
             self._reading.cancel()
-            self._reading = None
+            self._reading, self._has_failed = None, False
             self._has_login.clear()
 
     async def _read_login(self) -> None:
@@ -132,6 +141,7 @@ class LoginShell:
                 self._has_login.set()
             if reading := await full:
                 self.latest, self._home_stamps = LoginEnvironment(reading.env, complete=True), reading.stamps
+            self._has_failed = reading is None
         finally:
             if self._reading is asyncio.current_task():  # Otherwise it has been discarded, and another answers.
                 self._retry_at = time.monotonic() + RETRY_SECONDS

@@ -1,18 +1,20 @@
 """Asks the user's shell what environment it has in a folder, after its rc files, a `cd` and a prompt.
 
 The shell's input is a pipe and not a terminal, so nothing can wait for the user, or type into one of their terminals.
+Only rc files that would stop for that reason get a terminal, in which nothing is ever typed.
 """
 
 import asyncio
 import os
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from termyard.launch.capture import capture
 from termyard.launch.variables import ONE_SHELL
+from termyard.launch.watched_files import stops_without_terminal
 
 SCRIPTS = Path(__file__).with_name("read_environment")
 KNOWN_SHELL = re.compile(r"bash|zsh|fish")
@@ -23,6 +25,10 @@ PLAIN_COMMAND = f'cd "$TERMYARD_FOLDER"; {PRINT.format("folder")}'
 # A question gets "No". A shell that an rc file starts takes this input for a script, and so says which shell it is.
 NAME_SHELL = 'export TERMYARD_SHELL="$(readlink /proc/$PPID/exe || ps -o comm= -p $PPID)"'
 INPUT = "No\n" * 8 + f"/bin/sh -c '{NAME_SHELL}; {PRINT.format('nested')}'\nexec /usr/bin/env sleep 30\n"
+# This gives a shell the terminal of its output as input too. The pipe moves to 9, where its script finds it.
+WITH_TERMINAL = ("/bin/sh", "-c", 'TERMYARD_HAS_TERMINAL=1 exec "$@" 9<&0 <&1', "sh")
+# Rc files that take longer on that terminal are probably waiting for the user, and are read again without it.
+TERMINAL_SECONDS = 4
 MAX_SHELLS = 3
 MAX_OUTPUT_BYTES = 8 * 1024 * 1024
 
@@ -43,9 +49,14 @@ Listings = dict[str, dict[str, str]]
 async def read_folder(start: Mapping[str, str], folder: Path, seconds: float) -> dict[str, str] | None:
     """Return the environment, or None if the shell ended without giving it. Raise TimeoutError after `seconds`."""
     async with asyncio.timeout(seconds):
-        for temporary in (NO_MULTIPLEXER, NO_MULTIPLEXER | IN_MULTIPLEXER):
-            if listings := await _follow_shells({**start, **temporary}, folder, seconds):
-                return _environment(listings, start, temporary)
+        wants_terminal = await asyncio.to_thread(stops_without_terminal, start)
+        for read in (_run_on_terminal, _follow_shells) if wants_terminal else (_follow_shells,):
+            for temporary in (NO_MULTIPLEXER, NO_MULTIPLEXER | IN_MULTIPLEXER):
+                try:
+                    if listings := await read({**start, **temporary}, folder, seconds):
+                        return _environment(listings, start, temporary)
+                except TimeoutError:
+                    break
     return None
 
 
@@ -60,12 +71,8 @@ async def _follow_shells(env: dict[str, str], folder: Path, seconds: float) -> L
     """Run the login shell, and then any shell that its rc files start in its place."""
     shell, flags = env["SHELL"], ["-l", "-i"]
     for _ in range(MAX_SHELLS):
-        kind = known[0] if (known := KNOWN_SHELL.match(Path(shell).name)) else None
-        # Some rc files do less under `-c`, so a script is closer to a terminal.
-        script = (str(SCRIPTS / f"script.{kind}"),) if kind else ("-c", PLAIN_COMMAND)
-        no_history = ("+o", "history") if kind == "bash" else ()  # It alone would record the script's lines.
         # `[ -t 1 ] && exec zsh` is common in a .bashrc. The other shells would wait for answers on that terminal.
-        listings = await _run((shell, *no_history, *flags, *script), env, folder, seconds, to_terminal=kind == "bash")
+        listings = await _run(_argv(shell, flags), env, folder, seconds, to_terminal=_kind_of(shell) == "bash")
         if "rc" in listings or "nested" not in listings:
             return listings
         env = listings["nested"]
@@ -73,8 +80,40 @@ async def _follow_shells(env: dict[str, str], folder: Path, seconds: float) -> L
     return {}
 
 
+async def _run_on_terminal(env: dict[str, str], folder: Path, seconds: float) -> Listings:
+    """Run the login shell with a terminal as its rc files' input. Raise TimeoutError if they seem to wait there."""
+    if _kind_of(env["SHELL"]) not in ("bash", "zsh"):
+        return {}
+    argv = (*WITH_TERMINAL, *_argv(env["SHELL"], ["-l", "-i"]))
+    async with asyncio.timeout(TERMINAL_SECONDS) as limit:
+
+        def lift_limit() -> None:
+            if not limit.expired():
+                limit.reschedule(None)
+
+        return await _run(argv, env, folder, seconds, to_terminal=True, after_rc=lift_limit)
+
+
+def _kind_of(shell: str) -> str | None:
+    return known[0] if (known := KNOWN_SHELL.match(Path(shell).name)) else None
+
+
+def _argv(shell: str, flags: list[str]) -> tuple[str, ...]:
+    kind = _kind_of(shell)
+    # Some rc files do less under `-c`, so a script is closer to a terminal.
+    script = (str(SCRIPTS / f"script.{kind}"),) if kind else ("-c", PLAIN_COMMAND)
+    no_history = ("+o", "history") if kind == "bash" else ()  # It alone would record the script's lines.
+    return (shell, *no_history, *flags, *script)
+
+
 async def _run(
-    argv: tuple[str, ...], env: Mapping[str, str], folder: Path, seconds: float, *, to_terminal: bool = False
+    argv: tuple[str, ...],
+    env: Mapping[str, str],
+    folder: Path,
+    seconds: float,
+    *,
+    to_terminal: bool = False,
+    after_rc: Callable[[], None] = lambda: None,
 ) -> Listings:
     mark = secrets.token_hex(8)
 
@@ -83,7 +122,10 @@ async def _run(
         return {stage: dict(entry.split("=", 1) for entry in text.split("\0") if "=" in entry) for stage, text in found}
 
     def is_answered(stdout: bytearray) -> bool:
-        return f"{mark}>".encode() in stdout and bool(parse(stdout).keys() - {"rc"})
+        if f"{mark}>".encode() not in stdout:
+            return False
+        after_rc()
+        return bool(parse(stdout).keys() - {"rc"})
 
     # It starts at home, so that only the hooks that the user has for a `cd` or a prompt see the folder.
     home = Path(env.get("HOME", "/"))

@@ -15,9 +15,13 @@ from termyard.launch.variables import read_direnv
 Stamps = dict[Path, tuple[int, int, int] | None]
 
 XDG_DEFAULTS = {"XDG_CONFIG_HOME": ".config", "XDG_DATA_HOME": ".local/share", "XDG_STATE_HOME": ".local/state"}
+USER_RC_FILES = (
+    "~/.{profile,bash_profile,bash_login,bashrc,zshenv,kshrc}",
+    "${ZDOTDIR:-$HOME}/.{zshenv,zprofile,zshrc,zlogin}",
+)
 RC_FILES = (
     *("/etc/{profile,bash.bashrc,bashrc,zshenv,zprofile,zshrc}", "/etc/{zsh,fish,fish/conf.d}/*"),
-    *("~/.{profile,bash_profile,bash_login,bashrc,zshenv,kshrc}", "${ZDOTDIR:-$HOME}/.{zshenv,zprofile,zshrc,zlogin}"),
+    *USER_RC_FILES,
     "$XDG_CONFIG_HOME/fish/{config.fish,fish_variables,conf.d/*}",
 )
 # These say which folders are trusted, and which versions are installed.
@@ -40,6 +44,8 @@ MENTION = re.compile(
     r"""|^[ \t]*(?:(?:export[ \t]+)?(?=\w+=)|set[ \t]+(?:-\w+[ \t]+)*)(?P<name>\w+)[= ](?P<value>["']?[~/$][^\s;]*)""",
     re.MULTILINE,
 )
+# A line such as `tty -s || return`.
+TERMINAL_GUARD = re.compile(r"^[^#\n]*(-t [01]|tty -s)\b.*(then|\|\||&&)\s+(return|exit)\b", re.MULTILINE)
 VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*))?\})")
 BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 MAX_FILES = 500
@@ -59,6 +65,11 @@ def stamp_dependencies(env: Mapping[str, str]) -> Stamps:
     watched = (Path(path) for watch in watches if (path := watch.get("Path") or watch.get("path")))
     state = (path for pattern in TOOL_STATE for path in _paths(pattern, variables))
     return _stamp([*islice(watched, MAX_FILES), *state, *_scripts(variables)])
+
+
+def stops_without_terminal(env: Mapping[str, str]) -> bool:
+    """Whether one of the user's rc files skips the rest of its lines if it has no terminal."""
+    return any(TERMINAL_GUARD.search(_read(path)) for pattern in USER_RC_FILES for path in _paths(pattern, env))
 
 
 def have_changed(stamps: Stamps) -> bool:

@@ -6,6 +6,7 @@ _termyard_print() {
   builtin printf '%s>' "$TERMYARD_MARK"
 }
 _termyard_print rc
+if [[ -n ${TERMYARD_HAS_TERMINAL-} ]]; then exec <&9; fi
 
 # A prompt hook may save the history.
 builtin unset HISTFILE
