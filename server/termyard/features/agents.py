@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -23,8 +23,8 @@ from termyard.core.tabs import Broadcast
 from termyard.launch.accounts import Accounts
 from termyard.launch.cache import Health, ModelInventory
 from termyard.launch.catalog import Catalog, CatalogEntry
-from termyard.launch.environment import LoginShell
-from termyard.launch.folders import complete_folder
+from termyard.launch.environment import Environment, LoginShell
+from termyard.launch.folders import complete_folder, find_folder
 from termyard.launch.preflight import ModelSource, billed_key_variable, model_options
 from termyard.model.base import IdRequest, Input, Output
 from termyard.model.choices import DEFAULT_ACCOUNT, Mode
@@ -85,6 +85,8 @@ class Agent(Output):
     auth: Auth
     api_key_variable: str | None
     models: Models
+    folder: str | None = None
+    """The folder whose environment this is about, if it is not the usual one."""
 
 
 class Agents(Output):
@@ -107,10 +109,23 @@ class AgentViews:
     _shell: LoginShell
 
     def of(self, agent: str, account_name: str | None = None) -> Agent:
+        return self._view(self._catalog.entry(agent), self._shell.latest.env, account_name)
+
+    async def environment_of(self, folder: str) -> Environment:
+        return await self._shell.in_folder(await asyncio.to_thread(find_folder, folder))
+
+    async def in_folder(self, agent: str, env: Environment, account_name: str | None = None) -> Agent:
+        """Describe an agent in a folder's environment. It is not run, since the user may only be passing through."""
         entry = self._catalog.entry(agent)
+        if not entry.cache.location or entry.cache.location.absence:
+            with suppress(Invalid):
+                entry = (await self._catalog.locate_in(entry, env)).entry
+        return self._view(entry, env, account_name)
+
+    def _view(self, entry: CatalogEntry, shell_env: Environment, account_name: str | None) -> Agent:
         definition, snapshot, backend = entry.definition, entry.cache, entry.backend
         account = self._accounts.choose(definition, backend, account_name)
-        inventory, env = entry.inventory(account), self._shell.latest.env | definition.options.env
+        inventory, env = entry.inventory(account), shell_env | definition.options.env
         offer = model_options(definition, backend, entry.help, inventory, env)
         availability, reason = _availability(entry, inventory)
         return Agent(
@@ -221,18 +236,28 @@ class CatalogRefresher(Service):
 module = Module(messages=[CatalogMessage])
 
 
+FolderPath = Annotated[str, Field(max_length=4096, pattern=r"^[^\x00]*$")]
+
+
 class AgentRequest(IdRequest):
     account: str | None = Field(default=None, max_length=200)
     """Defaults to the agent's active account."""
 
 
+class FolderAgentRequest(AgentRequest):
+    folder: FolderPath | None = None
+    """Use this folder's environment."""
+
+
 class RefreshRequest(Input):
     agent: str | None = Field(default=None, max_length=200)
     account: str | None = Field(default=None, max_length=200)
+    folder: FolderPath | None = None
+    """Reload the builds that are on this folder's PATH."""
 
 
 class FolderQuery(Input):
-    path: str = Field(default="~", max_length=4096, pattern=r"^[^\x00]*$")
+    path: FolderPath = "~"
 
 
 class Folders(Output):
@@ -262,20 +287,38 @@ async def refresh_agents(
     await shell.retry_now()
     agents = [request.agent] if request.agent else [definition.id for definition in registry]
     account = request.account if request.agent else None
-    await asyncio.gather(*(catalog.refresh(catalog.entry(agent), account, force=True) for agent in agents))
+    env = await views.environment_of(request.folder) if request.folder else None
+    await asyncio.gather(*(catalog.refresh(catalog.entry(agent), account, force=True, env=env) for agent in agents))
     return Agents(agents=[views.of(definition.id) for definition in registry], config_error=config.error)
 
 
 @module.operation("agent.get", route="GET /api/agents/{id}", for_agents=False, machine=NAMED_MACHINE, compressed=True)
 async def get_agent(
-    registry: Registry, config: ConfigFile, refresher: CatalogRefresher, views: AgentViews, request: AgentRequest
+    registry: Registry, config: ConfigFile, refresher: CatalogRefresher, views: AgentViews, request: FolderAgentRequest
 ) -> Agent:
     """Get one agent, with the models of one of its accounts."""
     await config.reload()
     if not registry.find(request.id):
         raise NotFound(f"There is no agent {request.id!r}.")
     await refresher.locate_and_refresh([request.id], request.account)
+    if request.folder:
+        env = await views.environment_of(request.folder)
+        return (await views.in_folder(request.id, env, request.account)).replace(folder=request.folder)
     return views.of(request.id, request.account)
+
+
+@module.operation(
+    "folder.agents", route="GET /api/folders/agents", for_agents=False, machine=NAMED_MACHINE, compressed=True
+)
+async def list_folder_agents(registry: Registry, views: AgentViews, request: FolderQuery) -> Agents:
+    """List the agents that a folder's environment changes: those only on its PATH, and those with another API key."""
+    env = await views.environment_of(request.path)
+    agents = await asyncio.gather(*(views.in_folder(definition.id, env) for definition in registry))
+    return Agents(agents=[each.replace(folder=request.path) for each in agents if _differs(each, views.of(each.id))])
+
+
+def _differs(agent: Agent, usual: Agent) -> bool:
+    return (agent.executable, agent.api_key_variable) != (usual.executable, usual.api_key_variable)
 
 
 @module.operation("folder.complete", route="GET /api/folders", for_agents=False, machine=NAMED_MACHINE)

@@ -115,7 +115,8 @@ class Catalog:
         if usual and usual.identity == found.identity:
             return FolderInstallation(entry, found, probed=usual)
         key = (definition.id, entry.cache.revision, found.identity)
-        blank: dict[str, object] = {"location": Location(command=found.command), "probe": None, "inventories": {}}
+        location = Location(command=found.command, executable=printable(str(found.executable)))
+        blank: dict[str, object] = {"location": location, "probe": None, "inventories": {}}
         cache = self._other_builds.setdefault(key, entry.cache.model_copy(update=blank))
         if len(self._other_builds) > MAX_OTHER_BUILDS:
             del self._other_builds[next(iter(self._other_builds))]
@@ -138,9 +139,20 @@ class Catalog:
             key = ("discover", found.identity, _account_key(account))
             await self._once(entry, key, lambda: self._discover(entry, found, account))
 
-    async def refresh(self, entry: CatalogEntry, account_name: str | None = None, *, force: bool = False) -> None:
+    async def refresh(
+        self,
+        entry: CatalogEntry,
+        account_name: str | None = None,
+        *,
+        force: bool = False,
+        env: Environment | None = None,
+    ) -> None:
+        """Probe the agent and list its models. With a folder's `env`, do so for the build on its PATH."""
         try:
-            found = await self.locate(entry)
+            if env:
+                entry, _, found = await self.locate_in(entry, env)
+            else:
+                found = await self.locate(entry)
         except Invalid:
             return
         await self.probe(entry, found, retry=force)

@@ -136,10 +136,9 @@ export function ModelField({ picker }: { picker: AgentPicker }) {
 function ModelListStatus({ agent, account }: { agent: Agent; account?: string }) {
   const { run, isPending, problem } = useAction();
   const { source, listed_at } = agent.models;
+  const body = { agent: agent.id, account, folder: agent.folder ?? undefined };
   const refresh = () =>
-    api
-      .POST("/api/agents/refresh", { ...onMachine(agent.machine), body: { agent: agent.id, account } })
-      .then(() => refreshCatalogOf(agent.machine));
+    api.POST("/api/agents/refresh", { ...onMachine(agent.machine), body }).then(() => refreshCatalogOf(agent.machine));
   return (
     <>
       <div className="list-state spread hint">

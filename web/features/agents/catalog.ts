@@ -1,8 +1,19 @@
 /** Each machine's catalog: the agents, accounts and presets that it can launch. */
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { flushSync } from "react-dom";
-import { type Account, type Agent, api, bodyOf, codeOf, hasModule, type Preset, refetch, syncedQuery } from "#core";
+import {
+  type Account,
+  type Agent,
+  api,
+  bodyOf,
+  codeOf,
+  hasModule,
+  type Preset,
+  refetch,
+  syncedQuery,
+  useDebounced,
+} from "#core";
 import { showApiError, startNode } from "#core/ui";
 import { LOCAL, loadHome, useMachineStore } from "../machines";
 import { byIdOn, currentMachine, onMachine, useCurrentProject } from "../projects/projects";
@@ -30,6 +41,25 @@ export function useCatalog<Part>(select: (catalog: Catalog) => Part, machine?: s
 /** Reloads the catalog when the component mounts, since the user may just have installed an agent. */
 export function useFreshCatalog(): void {
   useEffect(() => void refreshCatalog(), []);
+}
+
+/** The server runs the user's shell in each folder that it is asked about, so the typing must have stopped. */
+const TYPING_MS = 600;
+
+/** Returns the current machine's agents as they are in a folder, which may have a PATH and API keys of its own. */
+export function useAgentsIn(folder: string): Agent[] | undefined {
+  const { machine } = useCurrentProject();
+  const agents = useCatalog((catalog) => catalog.agents);
+  const path = useDebounced(folder, TYPING_MS);
+  // An error is not shown. The path may be half typed, and a launch there says what is wrong.
+  const { data } = useQuery({
+    queryKey: ["agents", machine, { path }],
+    queryFn: ({ signal }) => bodyOf(api.GET("/api/folders/agents", { params: { query: { path, machine } }, signal })),
+    placeholderData: keepPreviousData,
+    // A form that is opened again can then start with the agent that was last used there.
+    gcTime: Infinity,
+  });
+  return agents?.map((agent) => data?.agents.find((each) => each.id === agent.id && each.machine === machine) ?? agent);
 }
 
 export function refreshCatalog(): Promise<void> {
@@ -92,8 +122,9 @@ export function accountsOf(agent: Agent, accounts: Account[]): Account[] {
 
 type AgentRef = Pick<Agent, "id" | "machine">;
 
-export function fetchAgent({ id, machine }: AgentRef, account?: string, signal?: AbortSignal): Promise<Agent> {
-  return bodyOf(api.GET("/api/agents/{id}", { params: { path: { id }, query: { account, machine } }, signal }));
+export function fetchAgent({ id, machine, folder }: Agent, account?: string, signal?: AbortSignal): Promise<Agent> {
+  const query = { account, machine, folder: folder ?? undefined };
+  return bodyOf(api.GET("/api/agents/{id}", { params: { path: { id }, query }, signal }));
 }
 
 /** Returns the agent with one account's models and sign-in state. Undefined while loading. */
@@ -101,7 +132,7 @@ export function useAgentWithAccount(agent: Agent, account: string | undefined): 
   const isActive = account === undefined || account === agent.account;
   // An error is not shown: the account may just have been deleted, which the next catalog shows.
   const { data } = useQuery({
-    queryKey: ["agents", agent.machine, agent.id, account],
+    queryKey: ["agents", agent.machine, agent.id, account, agent.folder],
     queryFn: ({ signal }) => fetchAgent(agent, account, signal),
     enabled: !isActive,
   });

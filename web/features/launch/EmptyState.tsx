@@ -4,17 +4,17 @@ import { type Agent, useAction, useDraft } from "#core";
 import { Button, Problem, ServerText } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { AgentProblem } from "../agents/ChoiceFields";
-import { isMissing, useCatalog } from "../agents/catalog";
+import { isMissing, useAgentsIn } from "../agents/catalog";
 import { FolderField } from "../machines/FolderField";
 import { OnMachine, useCurrentProject } from "../projects/projects";
 import { defaultFolder, folderOrHome, launch } from "./launch";
 import { PresetList } from "./presets";
 
 export function EmptyState() {
-  const agents = useCatalog((catalog) => catalog.agents);
-  const installed = agents?.filter((agent) => !isMissing(agent));
   const project = useCurrentProject();
   const [{ folder }, edit, discard] = useDraft(`start.${project.id}`, { folder: defaultFolder(project) });
+  const agents = useAgentsIn(folderOrHome(folder));
+  const installed = agents?.filter((agent) => !isMissing(agent));
   const { run, isPending, problem } = useAction();
   return (
     <div className="empty-state">
@@ -45,15 +45,15 @@ export function EmptyState() {
           <AgentProblem key={agent.id} agent={agent} />
         ))}
         <PresetList />
-        <InstallHints open />
+        <InstallHints agents={agents} open />
       </section>
     </div>
   );
 }
 
 /** Lists the agents that are missing, and shows how to install the chosen one. */
-export function InstallHints({ open }: { open?: boolean }) {
-  const missing = useCatalog((catalog) => catalog.agents)?.filter(isMissing) ?? [];
+export function InstallHints({ agents, open }: { agents?: Agent[] | null; open?: boolean }) {
+  const missing = agents?.filter(isMissing) ?? [];
   const [wanted, setWanted] = useState<string>();
   const shown = missing.find(({ id }) => id === wanted) ?? missing[0];
   if (!shown) return null;

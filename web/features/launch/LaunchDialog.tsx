@@ -18,7 +18,7 @@ import {
 import { Button, isMac, Modal, Problem, startNode } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { ChoiceFields, LaunchWarnings, ModelField } from "../agents/ChoiceFields";
-import { hasCapability, isMissing, refreshCatalog, useCatalog, useFreshCatalog } from "../agents/catalog";
+import { hasCapability, isMissing, refreshCatalog, useAgentsIn, useCatalog, useFreshCatalog } from "../agents/catalog";
 import { findModel, type Preferences, useAgentPicker } from "../agents/choices";
 import { useOfflineMachine } from "../machines";
 import { closeCompletionsFirst, FolderField } from "../machines/FolderField";
@@ -66,17 +66,17 @@ export function LaunchDialog() {
 function LaunchContent() {
   const agents = useCatalog((catalog) => catalog.agents);
   const offlineMachine = useOfflineMachine(useCurrentProject().machine);
-  const [first, ...others] = agents?.filter((agent) => !isMissing(agent)) ?? [];
+  const first = agents?.find((agent) => !isMissing(agent));
 
   useFreshCatalog();
 
-  if (first) return <LaunchForm agents={[first, ...others]} />;
+  if (first) return <LaunchForm first={first} />;
   if (offlineMachine)
     return <p className="muted">{offlineMachine.id} is not connected, so nothing can be started there now.</p>;
   return (
     <>
       <p className="muted">{agents ? "No agent is installed and enabled. See Settings." : "Looking for agents…"}</p>
-      <InstallHints open />
+      <InstallHints agents={agents} open />
     </>
   );
 }
@@ -106,17 +106,17 @@ interface KeptChoices {
 
 const NO_CHOICES: KeptChoices = { agent: null, folder: null, inWorktree: false, preferences: {} };
 
-function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
+function LaunchForm({ first }: { first: Agent }) {
   const project = useCurrentProject();
   const name = `launch.${project.id}`;
   const { start: given } = useLaunchDialog();
   const [kept] = useState(() => readDraft(`${name}.choices`, NO_CHOICES));
   const [usual] = useState(() => ({ prompt: "", folder: given.folder ?? kept.folder ?? defaultFolder(project) }));
   const [{ prompt, folder }, edit] = useDraft(name, usual);
+  const allAgents = useAgentsIn(folderOrHome(folder)) ?? [];
+  const agents = allAgents.filter((agent) => !isMissing(agent));
   // Fixed at the start, so that an agent that loads later doesn't change the choice.
-  const [wanted, setWanted] = useState(
-    () => (agents.find(({ id }) => id === (kept.agent ?? lastAgent())) ?? agents[0]).id,
-  );
+  const [wanted, setWanted] = useState(() => (agents.find(({ id }) => id === (kept.agent ?? lastAgent())) ?? first).id);
   const [inWorktree, setInWorktree] = useState(given.inWorktree ?? kept.inWorktree);
   const hasPresets = useHasModule("presets");
   const confirmWorktree = useRef<ConfirmWorktree>(null);
@@ -124,7 +124,7 @@ function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
   const [isNaming, setNaming] = useState(false);
   const [saved, setSaved] = useState<string | null>(null);
   const presetButton = useRef<HTMLButtonElement>(null);
-  const agent = agents.find(({ id }) => id === wanted) ?? agents[0];
+  const agent = agents.find(({ id }) => id === wanted) ?? agents[0] ?? first;
   const picker = useAgentPicker(agent, kept.preferences[agent.id]);
   const { run, isPending, problem } = useAction();
   const basics = {
@@ -220,7 +220,7 @@ function LaunchForm({ agents }: { agents: [Agent, ...Agent[]] }) {
         onWanted={setInWorktree}
       />
       <LaunchWarnings picker={picker} onSignIn={closeLaunchDialog} />
-      <InstallHints />
+      <InstallHints agents={allAgents} />
       <footer>
         <Problem text={problem} />
         {isNaming && <SavePreset onSave={savePreset} />}
