@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -70,8 +71,11 @@ def read(user, monkeypatch):
                 shells.append(LoginShell())
         return await shells[0].in_folder(folder or user.project)
 
-    with asyncio.Runner() as runner:
-        yield lambda folder=None: runner.run(in_folder(folder))
+    # After a browser test, Playwright's event loop holds this thread.
+    with ThreadPoolExecutor(1) as thread:
+        runner = asyncio.Runner()
+        yield lambda folder=None: thread.submit(runner.run, in_folder(folder)).result()
+        thread.submit(runner.close).result()
 
 
 @pytest.fixture
@@ -330,7 +334,7 @@ def test_a_folder_lists_the_agents_and_keys_that_only_it_has_and_runs_none_unask
     assert (agents["codex"]["availability"], agents["codex"]["executable"]) == ("available", f"{project}/tools/codex")
     assert agents["claude"]["api_key_variable"] == "ANTHROPIC_API_KEY"
     assert agents_in("~") == {}
-    assert server.api.get("/api/folders/agents", params={"path": "~/gone"}).json()["code"] == "bad_folder"
+    assert server.api.get("/api/folders/agents", params={"path": "~/gone"}).json()["error"]["code"] == "bad_folder"
     assert server.agents()["codex"]["availability"] == "missing"
     assert server.api.get("/api/agents/codex", params={"folder": str(project)}).json()["availability"] == "available"
     assert not (server.home / "ran").exists()

@@ -193,7 +193,7 @@ def test_only_a_long_command_that_fails_by_itself_is_unread_and_alerts(server):
         server.api.delete("/api/alerts/webhook").raise_for_status()
 
     assert failing.status == ("error", True)
-    assert failing.session["status"]["reason"] == "hold 2 -pHunter2 failed with exit code 2"
+    assert failing.session["status"]["reason"] == "Exit code 2: hold 2 -pHunter2"
     assert [each["id"] for each in server.api.get("/api/inbox").json()["sessions"]] == [failing.id]
     assert post.title.endswith("has failed")
     assert "Hunter2" not in f"{post.headers}{post.body}{server.output}"

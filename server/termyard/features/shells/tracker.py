@@ -94,7 +94,8 @@ class ShellTracker(ProcessState[ShellRow]):
             return
         if status.state is not State.UNKNOWN:  # Otherwise a second failure would not be unread.
             self._set_state(record, State.UNKNOWN, result.ended_at)
-        reason = f"{result.text or 'A command'} failed with exit code {result.exit_code}"
+        # The code comes first, since the end of a long line is cut off.
+        reason = ": ".join(filter(None, (f"Exit code {result.exit_code}", result.text)))
         self._set_state(record, State.ERROR, result.ended_at, reason)
 
     def _set_state(self, record: SessionRecord, state: State, at: datetime, reason: str = "") -> None:
