@@ -128,7 +128,8 @@ MODE_CONTROLS = {
     "kimi": ModeControls(
         edit=lambda path: Call("Write", {"path": str(path), "content": "Lit"}),
         tighten=(
-            *("/permission", Until("Select permission mode"), ENTER, Until("← current")),
+            # An Enter right after typed keys would count as part of a paste.
+            *("\x1b[200~/permission\x1b[201~", Until("> /permission"), ENTER, Until("← current")),
             *(UP, Until("❯ Ask When"), UP, Until("❯ Always Ask"), ENTER, Until("╯\n home-grown")),
         ),
         tight="manual",
@@ -233,7 +234,7 @@ class ModeProbe:
         if self._is_reviewing():
             self._press_until(ESC, self._is_idle)
             return "reviewed"
-        self.post("answer", request=self.session["status"]["request"]["id"], decision="deny")
+        self._wait(self._deny)
         self._wait(lambda: not self.session["status"]["request"])
         assert not effect_of("")
         return (
@@ -241,6 +242,13 @@ class ModeProbe:
             if any(GROK_REVIEW in each.text for each in self.harness.model.side_requests[earlier:])
             else "asks"
         )
+
+    def _deny(self):
+        """Returns whether that worked. A request gets a new id when its details arrive after its dialog."""
+        body = {"request": self.session["status"]["request"]["id"], "decision": "deny"}
+        response = self.server.api.post(f"/api/sessions/{self.id}/answer", json=body, timeout=TIMEOUT_SECONDS)
+        assert response.is_success or "stale_request" in response.text, response.text
+        return response.is_success
 
     def _is_asking(self):
         return self._is_reviewing() or (self.session["status"]["request"] or {}).get("answerable")

@@ -39,4 +39,4 @@ def test_a_wait_right_after_the_launch_lasts_until_the_first_turn_has_ended(harn
 
     result = harness.server.api.post("/api/wait", json=body, timeout=None).raise_for_status().json()
 
-    assert [each["status"]["state"] for each in result["sessions"]] == ["done"]
+    assert [each["state"] for each in result["sessions"]] == ["done"]

@@ -32,7 +32,7 @@ def test_a_photo_goes_with_its_prompt(harness, agent):
         harness.server.type(id, "\r")
     harness.wait_for_text(id, SEEN)
     request = next(each for each in reversed(harness.model.requests) if each.has_prompt(prompt))
-    if agent in ("pi", "gemini"):  # They pass only the path, for the model to read.
+    if agent in ("pi", "gemini", "kimi"):  # They pass only the path, for the model to read.
         assert path in request.text
     elif agent == "opencode":  # It sends an image only to a model that it knows to support images.
         assert "[Image 1]" in request.text

@@ -28,7 +28,7 @@ def test_a_cli_that_is_signed_out_says_so_and_takes_no_prompt(stopped_harness, a
     server = stopped_harness.server
     (server.home / CONFIGS[agent]).unlink()
     harness = stopped_harness.start()
-    assert harness.first_probe.agent["models"]["signed_in"] is False
+    assert harness.first_probe.agent["auth"] == "signed_out"
 
     id = harness.open()
     assert request_of(server, id)["kind"] == "auth"

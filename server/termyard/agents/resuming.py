@@ -39,6 +39,10 @@ class ResumeSpec:
     move_variables: Mapping[str, str] = field(default_factory=dict)
     # Moves a transcript to where the CLI looks for it from a working folder, unless it is there. Blocking.
     move_transcript: Callable[[Path, Path], None] | None = None
+    # For a CLI that resumes nowhere else, finds a conversation's folder from its id and the environment. Blocking.
+    only_folder: Callable[[str, Mapping[str, str]], Path | None] = lambda *_: None
+    # Takes a transcript's path, and saves choices as that conversation's own. No process may have it open. Blocking.
+    save_model: Callable[[Path, ModelChoices], None] | None = None
     # Maps a conversation's id to globs for the files and folders that the CLI deletes with an old transcript.
     # None if it deletes no transcripts.
     expiring_files: Callable[[str], tuple[str, ...]] | None = None

@@ -117,6 +117,7 @@ def plan_arguments(
     own_conversation += [backend.fork_args or ()]
     moving = Attachment()
     if launch.resume or launch.fork_of:
+        _require_its_folder(definition, backend, launch, env, cwd)
         moving = _plan_folder(backend, help, launch, cwd, given)
         overridden += [*own_conversation, moving.args]
     elif not given.isdisjoint(_flags_in(own_conversation, help)):
@@ -178,6 +179,17 @@ def _plan_model(
         values[name] = getattr(choices, name) or default
     args = tuple(arg for name, template in templates.items() for arg in _filled(template, values[name]))
     return Attachment(args, env=backend.model_environment(ModelChoices().model_copy(update=values), env, cwd))
+
+
+def _require_its_folder(definition: Definition, backend: Backend, launch: Launch, env: Environment, cwd: Path) -> None:
+    """Refuse a move that would end the running agent, and start one that exits at once."""
+    only = backend.resuming.only_folder(launch.fork_of or launch.conversation_id or "", env)
+    if only and only.resolve() != cwd.resolve():
+        raise Invalid(
+            f"{definition.label} resumes a conversation only in the folder where it began, {only}. "
+            "Put that folder back, or start a new conversation.",
+            code="bad_choice",
+        )
 
 
 def _plan_folder(backend: Backend, help: Help, launch: Launch, cwd: Path, given: set[str]) -> Attachment:

@@ -220,7 +220,7 @@ def early_escape(chat):
     chat.server.wait_for_state(chat.id, "working")
     chat.press(*chat.controls.interrupt)
     chat.server.wait_for_state(chat.id, "idle")
-    step.finish.set()
+    chat.harness.model.forget_scripts()  # A prompt that has no reply is sent again with the next.
     return chat.outcome()
 
 

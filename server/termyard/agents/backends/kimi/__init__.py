@@ -1,18 +1,13 @@
 """The Kimi Code backend: its flags and model discovery. It takes no hooks at launch, and reports its own state."""
 
-import re
-
 from termyard.agents.backend import Backend
 from termyard.agents.backends.kimi.input import INPUT
 from termyard.agents.backends.kimi.modes import MODES, PERMISSION_ARGS
+from termyard.agents.backends.kimi.resuming import RESUMING
 from termyard.agents.backends.kimi.terminal import SCREENS, adjust_report
 from termyard.agents.backends.kimi.transcript import PAGER, TRANSCRIPTS
 from termyard.agents.discovery import Discovery, ModelListing, json_objects
 from termyard.agents.models import Model
-from termyard.agents.resuming import DefaultsContext, DefaultsQuery, ResumeSpec
-from termyard.model.choices import ModelChoices
-
-DEFAULT_MODEL = re.compile(r"^Default model: (.+)$", re.MULTILINE)
 
 
 def _parse(output: str) -> ModelListing:
@@ -21,10 +16,6 @@ def _parse(output: str) -> ModelListing:
         for alias, entry in json_objects(output)[0]["models"].items()
     ]
     return ModelListing(models, signed_in=bool(models))
-
-
-def _parse_defaults(output: str, _: DefaultsContext) -> ModelChoices:
-    return ModelChoices(model=DEFAULT_MODEL.findall(output)[0])
 
 
 BACKEND = Backend(
@@ -45,7 +36,7 @@ BACKEND = Backend(
     resume_args=("--session", "{}"),
     login_args=("login",),
     discovery=Discovery(args=("provider", "list", "--json"), needs=("provider",), parse=_parse),
-    resuming=ResumeSpec(defaults=DefaultsQuery(kept=("model",), args=("provider", "list"), parse=_parse_defaults)),
+    resuming=RESUMING,
     input=INPUT,
     transcripts=TRANSCRIPTS,
     pager=PAGER,

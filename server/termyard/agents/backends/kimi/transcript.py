@@ -72,7 +72,7 @@ class Reader(TranscriptReader):
         super().__init__(path)
         self._tokens = TokenCounter()
         self._policy, self._is_planning = ASKS, False
-        self._prompt = self._reply = ""
+        self._reply = ""
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
         if record["type"] == SET_MODE:
@@ -89,8 +89,8 @@ class Reader(TranscriptReader):
         match record:
             case {"type": "profile.bind" | "config.update", "modelAlias": str(alias)}:
                 yield AgentEvent(model=ModelReading(alias))
-            case {"type": "turn.prompt", "input": content}:
-                self._prompt, self._reply = text_of(content), ""
+            case {"type": "turn.prompt"}:
+                self._reply = ""
                 yield AgentEvent(Prompted(), has_history=True)
             case {"type": "context.append_message", "message": {"origin": {"kind": "user"}, "content": content}}:
                 yield AgentEvent(prompt=text_of(content))
@@ -113,8 +113,8 @@ class Reader(TranscriptReader):
                 yield AgentEvent(Closed(id))
             case {"type": "turn.ended", "reason": "completed"}:
                 yield AgentEvent(Finished(State.DONE), self._reply)
-            case {"type": "turn.ended", "reason": "blocked"}:
-                yield blocked_turn(self._prompt, record.get("error", {}).get("message", ""))
+            case {"type": "turn.ended", "reason": "blocked"}:  # The prompt's text is not saved.
+                yield replace(blocked_turn("", record.get("error", {}).get("message", "")), prompt=None)
 
 
 def _approval(tool: str, display: Json) -> tuple[Asked, str]:
