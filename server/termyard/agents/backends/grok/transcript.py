@@ -139,8 +139,8 @@ class Reader(TranscriptReader):
         cwd, description = self._cwd(), call.arguments.get("description") or ""
         if "command" in call.arguments:
             sign = f"{description}\n{call.subject}"
-        else:
-            sign = str(Path(cwd or "", call.subject)) if call.is_plain else f"Allow {description}?"
+        else:  # A path is shown as the model gave it.
+            sign = call.subject if call.is_plain else f"Allow {description}?"
         return AgentEvent(replace(call.permission(cwd), key=id, sign=sign, is_tentative=True), call.summary)
 
     def _last_ending(self) -> AgentEvent | None:
