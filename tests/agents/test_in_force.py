@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from tests.agents.clis.codex import trusted_hook
 from tests.agents.controls import DOWN, ENTER
 from tests.agents.harness import TIMEOUT_SECONDS
 from tests.agents.install import update_json, write
@@ -85,10 +86,28 @@ def test_a_retry_is_shown_with_its_cause_until_the_model_answers(harness, agent)
     assert status["reason"].startswith("Retrying")
 
     harness.model.script("light the lamp", Say("Lit", finish := threading.Event()))
-    if agent != "copilot":  # It says nothing between a failure and the end of the next reply.
-        assert wait_for(harness, id, lambda each: not each["status"]["retrying"])["status"]["state"] == "working"
+    assert wait_for(harness, id, lambda each: not each["status"]["retrying"])["status"]["state"] == "working"
     finish.set()
     assert not wait_for(harness, id, lambda session: session["status"]["state"] == "done")["status"]["retrying"]
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_turn_that_a_hook_of_the_users_blocks_is_not_done(stopped_harness, agent):
+    harness, server = stopped_harness, stopped_harness.server
+    command = "if grep -q password; then echo 'No secrets' >&2; exit 2; fi"
+    if agent == "claude":
+        hooks = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": command}]}]}
+        update_json(server.home / ".claude" / "settings.json", {"hooks": hooks})
+    else:
+        config = server.home / ".codex" / "config.toml"
+        write(config, config.read_text() + trusted_hook(server, "UserPromptSubmit", command))
+    take_turn(harness, id := harness.start().open(), "one")
+
+    assert server.api.post(f"/api/sessions/{id}/prompt", json={"text": "my password"}).is_client_error
+
+    status = wait_for(harness, id, lambda session: session["status"]["state"] == "error")["status"]
+    assert status["reason"].startswith("A hook has blocked the prompt")
 
 
 @pytest.mark.parametrize("agent", BACKGROUND_CALLS)

@@ -27,6 +27,7 @@ PROMPT, ASK, STOP = hook("UserPromptSubmit"), hook("PermissionRequest", **BASH),
 BUSY_TITLE, ASKING_TITLE = (StateReported(State.WORKING), Source.TITLE), (StateReported(State.BLOCKED), Source.TITLE)
 IDLE_TITLE = (BackAtPrompt(), Source.TITLE)
 WRITTEN_REPLY = (Finished(State.DONE), Source.TRANSCRIPT)
+WRITTEN_FAILURE = (Finished(State.ERROR), Source.TRANSCRIPT)
 TRUST = (DialogShown(Dialog(summary="Trust it?", is_startup=True)), Source.SCREEN)
 NO_DIALOG = (DialogShown(None), Source.SCREEN)
 
@@ -84,6 +85,9 @@ SCENARIOS = {
     "failure": ([PROMPT, hook("StopFailure", error="rate_limit")], State.ERROR),
     "progress after a failure": ([PROMPT, hook("StopFailure"), hook("PreToolUse", **BASH)], State.WORKING),
     "failed helper in a healthy turn": (["state=working", PROMPT, *[hook("StopFailure")] * 10], State.WORKING),
+    "the end of that turn": (["state=working", PROMPT, hook("StopFailure"), "state=done"], State.DONE),
+    "blocked prompt that is reported as done": (["state=working", PROMPT, WRITTEN_FAILURE, "state=done"], State.ERROR),
+    "the same, reported first": (["state=working", PROMPT, "state=done", WRITTEN_FAILURE], State.ERROR),
     "compaction": ([PROMPT, hook("SessionStart", None, source="compact")], State.WORKING),
     "clear": ([PROMPT, STOP, hook("SessionStart", None, source="clear")], State.IDLE),
     "title beside reports": (["state=working", IDLE_TITLE], State.WORKING),

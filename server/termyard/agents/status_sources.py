@@ -71,7 +71,7 @@ class AgentEvent:
         return self.prompt is not None or self.blocked is not None
 
 
-def blocked_turn(prompt: str, reason: str, at: datetime | None = None) -> AgentEvent:
+def blocked_turn(prompt: str | None, reason: str, at: datetime | None = None) -> AgentEvent:
     """Return the event for a turn that a user's hook ended before the model got its prompt."""
     words = f"A hook has blocked the prompt: {reason}" if reason else "A hook has blocked the prompt"
     return AgentEvent(Finished(State.ERROR), words, at=at, prompt=prompt, blocked=reason)
@@ -178,6 +178,8 @@ class ScreenSpec:
     has_silent_dialogs: bool = False
     # Finds the line that says that a request to the model is being retried, as a `Retrying` event.
     find_retry: Callable[[str], AgentEvent | None] | None = None
+    # For a CLI whose hooks tell of a retry, but not of its end. The result changes as the model answers.
+    read_progress: Callable[[str], str | None] | None = None
     # For a CLI that shows its model nowhere else.
     read_model: Callable[[str], ModelReading | None] = lambda _: None
     # How long a new dialog ignores keys.

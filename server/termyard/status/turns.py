@@ -95,6 +95,9 @@ def _apply_state(tracked: TrackedStatus, fact: signals.StateReported, signal: si
     ending, outcome = Activity.of(fact.state, signal), tracked.outcome
     if outcome and outcome.state is fact.state and outcome.words:
         ending = ending.replace(words=outcome.words)
+    # A CLI reports a turn that a hook blocked as done. Unlike a hook, a transcript records only a final failure.
+    elif outcome and (outcome.state, outcome.source, fact.state) == (State.ERROR, Source.TRANSCRIPT, State.DONE):
+        ending = outcome.replace(at=signal.at)
     is_interrupt = fact.state is State.IDLE and tracked.activity.state is State.WORKING
     if signal.source is Source.USER:  # The user may be wrong, and then the agent's next step must count.
         tracked = tracked.replace(subagents=(), is_interrupted=False, terminal_is_busy=False, hinted_at=None)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from termyard.agents.backends.claude.process import read_process
-from termyard.agents.status_sources import AgentEvent, ModelReading, TranscriptReader, TranscriptSpec
+from termyard.agents.status_sources import AgentEvent, ModelReading, TranscriptReader, TranscriptSpec, blocked_turn
 from termyard.agents.transcripts.entries import (
     EntryKind,
     ParsedItem,
@@ -48,6 +48,8 @@ class Reader(TranscriptReader):
         self._command_args = ""
         # The user has picked a model, and the next reply will give its id.
         self._has_picked = False
+        # The last reply called a tool, so a queued prompt may be blocked while the turn goes on.
+        self._is_in_turn = False
 
     def read(self, record: Json) -> Iterator[AgentEvent]:
         match record:
@@ -62,7 +64,7 @@ class Reader(TranscriptReader):
             case {"type": "ai-title", "aiTitle": str(title)} if not self._is_named:
                 yield AgentEvent(title=title)
             case {"type": "assistant", "message": message} if message["model"] != NO_MODEL:
-                counts = message["usage"]
+                self._is_in_turn, counts = bool(_blocks(message, "tool_use")), message["usage"]
                 input_tokens = sum(counts.get(name) or 0 for name in INPUT_COUNTS)
                 usage = self._tokens.count(message["id"], input_tokens, counts["output_tokens"])
                 yield AgentEvent(has_history=True, last_message=_text_blocks(message), usage=usage)
@@ -71,7 +73,7 @@ class Reader(TranscriptReader):
                 yield AgentEvent(model=reading, at=time_of(record))
             # A version without OSC 7501 gives no other sign of Esc.
             case {"type": "user", "message": message} if (_text_blocks(message) or "").startswith(INTERRUPT):
-                at = time_of(record)
+                self._is_in_turn, at = False, time_of(record)
                 yield AgentEvent(StateReported(State.IDLE), turn=record.get("promptId"), at=at)
             case {"type": "user", "message": {"content": str(text)}} | {"operation": "enqueue", "content": str(text)}:
                 yield AgentEvent(prompt=text, at=time_of(record))
@@ -79,7 +81,8 @@ class Reader(TranscriptReader):
                 yield AgentEvent(prompt=prompt, at=time_of(record))
             case {"type": "system", "content": str(text)} if text.startswith(BLOCKED):
                 reason = record.get("promptSubmitEnding", {}).get("ending", {}).get("reason") or ""
-                yield AgentEvent(blocked=reason, at=time_of(record))
+                at = time_of(record)
+                yield AgentEvent(blocked=reason, at=at) if self._is_in_turn else blocked_turn(None, reason, at)
 
     def _model_of(self, reply: Json) -> ModelReading:
         has_picked, self._has_picked = self._has_picked, False

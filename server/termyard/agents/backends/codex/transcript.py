@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path, PurePosixPath
 
 from termyard.agents.backends.codex.modes import read_settings
-from termyard.agents.status_sources import AgentEvent, ModelReading, TranscriptReader, TranscriptSpec
+from termyard.agents.status_sources import AgentEvent, ModelReading, TranscriptReader, TranscriptSpec, blocked_turn
 from termyard.agents.tool_calls import risk_notes
 from termyard.agents.transcripts.entries import (
     EntryKind,
@@ -176,7 +176,7 @@ class Reader(TranscriptReader):
             case {"type": "task_complete", "error": {"message": str(message)}}:
                 yield AgentEvent(Finished(State.ERROR), _error_message(message), turn=event.get("turn_id"), at=at)
             case {"type": "task_complete"} if self._turn_is_empty:  # This is its only record of a blocked prompt.
-                yield AgentEvent(blocked="", at=at)
+                yield blocked_turn(None, "", at)
             case {"type": "task_complete"}:
                 yield AgentEvent(last_message=event.get("last_agent_message"))
             case {"item": {"type": "UserMessage", "content": blocks}}:

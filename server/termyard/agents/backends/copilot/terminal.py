@@ -29,6 +29,7 @@ INNER_BOX = re.compile(r"^╭─+╮\n((?:│.*\n)*)╰─+╯$", re.MULTILINE)
 # This is unindented, unlike the conversation, and above the folder and the prompt.
 LOGIN = re.compile(r"^Please use /login to sign in", re.MULTILINE)
 FOOTER = re.compile(r"/ commands|· (?:Manual Approval|Allow All)")
+RECEIVED = re.compile(r" · ([\d.]+ [KMG]?i?B)\b")
 NO_REASON, FIELD_HINT = "No, and tell Copilot what to do differently", "(Esc to stop)"
 # "Don't ask again in this directory" is left out, as it is saved for later sessions.
 SESSION_OPTIONS = {
@@ -177,7 +178,14 @@ def _is_ready(screen: str) -> bool:
     return bool(FOOTER.search("\n".join(screen.rstrip().splitlines()[-2:])))
 
 
+def _read_progress(screen: str) -> str | None:
+    """Return the footer's count of what the model has sent."""
+    found = RECEIVED.search("\n".join(screen.rstrip().splitlines()[-2:]))
+    return found[1] if found else None
+
+
 SCREENS = ScreenSpec(
+    read_progress=_read_progress,
     find_dialog=_find_dialog,
     is_ready=_is_ready,
     read_form=_read_form,
