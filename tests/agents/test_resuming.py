@@ -2,6 +2,7 @@
 
 import os
 import re
+import threading
 import time
 from functools import reduce
 
@@ -107,6 +108,7 @@ def test_a_conversation_goes_on_in_another_folder(stopped_harness):
     trust(harness, renamed, other)
     server.start()
     chat = Chat.begin(harness, **harness.cli.controls.launch)
+    harness.wait_for_text(chat.id, chat.first_reply)
     conversation = chat.do("park")["conversation_id"]
     assert chat.first_reply in server.screen(chat.id), "Parking lost the screen."
     project(server).rename(renamed)
@@ -152,9 +154,18 @@ def test_a_switch_to_default_gives_what_a_new_launch_gets(harness):
     chat.do("restart", model=None)
     chat.do("restart")  # No turn has yet recorded the new model.
     request = chat.turn()
-    assert (request.model, requested(request, fields)) == (fresh.model, requested(fresh, fields))
+    # No flag of Copilot's takes an effort away again.
+    expected = requested(fresh, fields) | ({"reasoning_effort": "medium"} if cli.id == "copilot" else {})
+    assert (request.model, requested(request, fields)) == (fresh.model, expected)
     assert request.has_prompt(chat.first_prompt)
     assert {chat.session[name] for name in cli.choices} == {None}
+
+
+@pytest.mark.parametrize("agent", ["copilot"])
+def test_a_switch_gives_no_effort_to_a_model_that_had_none(harness):
+    chat = Chat.begin(harness)
+    chat.do("restart", model=None, effort=None)
+    assert "reasoning_effort" not in chat.turn().body
 
 
 def age(home, pattern):
@@ -176,21 +187,45 @@ def test_parked_and_closed_conversations_outlive_the_clis_clean_up(stopped_harne
     server.api.delete(f"/api/sessions/{closed.id}").raise_for_status()
     server.stop()
     age(server.home, harness.cli.transcripts)
-    age(server.data / "conversations", f"*/*/{harness.cli.transcripts}")
-    old = list(server.home.glob(harness.cli.transcripts))
+    age(server.data / "conversations", f"*/{harness.cli.transcripts}")
+    old, has_swept = list(server.home.glob(harness.cli.transcripts)), threading.Event()
     server.start()
 
-    Chat.begin(harness)
+    if harness.cli.id == "claude":  # It cleans up after ten minutes, or after five seconds if it is headless.
+        server.configure('[agents.headless]\ncommand = "claude"\nargs = ["-p", "Sweep the floor"]')
+        harness.model.script("Sweep the floor", Say("Swept", has_swept))
+        server.open("headless", cwd=str(project(server)))
+    else:
+        Chat.begin(harness)
     if harness.cli.id in ("claude", "gemini"):
         wait_until(lambda: not any(path.exists() for path in old), TIMEOUT_SECONDS)
     else:
         assert all(path.exists() for path in old), "This CLI now deletes conversations too."
+    has_swept.set()
 
     assert parked.first_reply in parked.entries
     parked.do("restart")
-    assert parked.turn().has_prompt(parked.first_prompt)
     server.api.post(f"/api/canvas/closed/{closed.id}/reopen").raise_for_status()
-    assert closed.turn().has_prompt(closed.first_prompt)
+    for each in (parked, closed):
+        assert each.turn().has_prompt(each.first_prompt)
+
+
+@pytest.mark.parametrize("agent", ["claude", "gemini"])
+def test_a_conversation_that_is_cleaned_up_under_its_running_cli_stays_whole(stopped_harness):
+    harness, server = stopped_harness, stopped_harness.server
+    server.start()
+    chat = Chat.begin(harness)
+    server.stop()
+    for path in server.home.glob(harness.cli.transcripts):
+        path.unlink()
+    server.start()
+    chat.turn()
+
+    chat.do("restart")
+
+    request = chat.turn()
+    assert request.has_prompt(chat.first_prompt)
+    assert any("It is trimmed" in text for _, text in request.messages)
 
 
 @pytest.mark.parametrize("agent", ["claude"])

@@ -1,12 +1,15 @@
 """Backups of the transcripts that a CLI cleans up, and what needs an account or an agent before it is deleted."""
 
+import json
+import os
 import shutil
+from functools import partial
 
 import pytest
 
-from termyard.agents.backends.claude import BACKEND
-from termyard.features.conversations import backups
-from termyard.store.folder import DataFolder
+from termyard.features.conversations import backup_files
+from termyard.features.conversations.backup_files import Backup, BackupFolder
+from tests.support.claude_driver import Claude, install_claude
 from tests.support.fake_claude import FakeClaude, reply
 from tests.support.wait import wait_until
 
@@ -24,7 +27,7 @@ def talked(server, agent="claude", **options):
 
 
 def backed_up(server):
-    return {path.name for path in (server.data / "conversations").glob("*")}
+    return {path.stem for path in (server.data / "conversations").rglob("*.jsonl")}
 
 
 def test_a_transcript_comes_back_after_the_clean_up_until_its_session_is_deleted(server):
@@ -51,16 +54,85 @@ def test_a_transcript_comes_back_after_the_clean_up_until_its_session_is_deleted
     wait_until(lambda: not backed_up(server))
 
 
+def test_an_unused_fork_neither_brings_back_nor_deletes_an_older_copy_of_its_parent(server):
+    install_claude(server)
+    parent = Claude(server, "parent").work().finish("Before the fork.")
+    fork = parent.post("branch").raise_for_status().json()["id"]
+    server.api.delete(f"/api/sessions/{fork}").raise_for_status()
+    parent.work().finish("After the fork.").post("park").raise_for_status()
+    parent.transcript.unlink()
+
+    server.api.post(f"/api/canvas/closed/{fork}/reopen").raise_for_status()
+
+    assert "After the fork." in parent.transcript.read_text()
+    parent.transcript.unlink()
+    server.api.delete(f"/api/sessions/{fork}").raise_for_status()
+    server.api.delete(f"/api/canvas/closed/{fork}").raise_for_status()
+    parent.post("restart").raise_for_status()
+    assert "After the fork." in parent.transcript.read_text()
+
+
+def test_a_stopping_server_backs_up_a_running_session(server):
+    claude = talked(server)
+    server.stop()
+    assert backed_up(server) == {claude.conversation}
+
+
+def backup_of(root, id):
+    return Backup(root / "cli", root / "conversations" / id, f"*/{id}.jsonl", ())
+
+
+def records(*years):
+    """Returns a transcript with one record from each year, after a header that has no time."""
+    timed = ({"timestamp": f"{year}-01-01T00:00:00Z"} for year in years)
+    return "".join(f"{json.dumps(each)}\n" for each in ({"type": "mode"}, *timed))
+
+
+@pytest.mark.parametrize("step", ["save", "restore"])
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (records(2003), records(2000, 2001) + records(2003)),
+        (records(2000, 2001, 2003), records(2000, 2001, 2003)),
+        (records(2001, 2003), records(2001, 2003)),
+    ],
+    ids=["begun again after a clean-up", "continued", "shortened by the CLI"],
+)
+def test_only_a_transcript_that_has_lost_its_start_is_mended(tmp_path, step, written, expected):
+    (transcript := tmp_path / "cli" / "app" / "a.jsonl").parent.mkdir(parents=True)
+    transcript.write_text(records(2000, 2001))
+    os.utime(transcript, (1e9, 1e9))  # September 2001.
+    backup = backup_of(tmp_path, "a")
+    save = partial(backup.save, lambda _: 1000)
+    save()
+    transcript.write_text(written)
+
+    for _ in range(2):
+        save() if step == "save" else backup.restore()
+        assert transcript.read_text() == expected
+
+
+def test_a_moved_transcript_comes_back_only_in_its_new_place(tmp_path):
+    (transcript := tmp_path / "cli" / "old" / "a.jsonl").parent.mkdir(parents=True)
+    transcript.write_text(records(2000))
+    (backup := backup_of(tmp_path, "a")).save(lambda _: 1000)
+    moved = transcript.parent.rename(tmp_path / "cli" / "new") / "a.jsonl"
+    backup.restore()
+    backup.save(lambda _: 1000)
+    moved.unlink()
+    backup.restore()
+    assert list((tmp_path / "cli").glob("*/*")) == [moved]
+
+
 def test_full_backups_drop_those_of_closed_sessions_and_never_an_open_ones(tmp_path, monkeypatch):
-    monkeypatch.setattr(backups, "MAX_TOTAL_BYTES", 250)
-    service, folder = backups.TranscriptBackups(None, DataFolder(tmp_path)), tmp_path / "conversations"
-    (projects := tmp_path / "cli" / "projects" / "app").mkdir(parents=True)
+    monkeypatch.setattr(backup_files, "MAX_TOTAL_BYTES", 250)
+    folder = BackupFolder(tmp_path / "conversations")
+    (tmp_path / "cli" / "app").mkdir(parents=True)
 
     def save(id, open_ones):
-        (projects / f"{id}.jsonl").write_text("x" * 100)
-        backup = backups.Backup(tmp_path / "cli", folder / id / id, id, BACKEND.transcripts, ())
-        backup.save(lambda needed: service._make_room(open_ones, needed))
-        return sorted(path.stem for path in folder.rglob("*.jsonl"))
+        (tmp_path / "cli" / "app" / f"{id}.jsonl").write_text("x" * 100)
+        backup_of(tmp_path, id).save(partial(folder.make_room, {folder.path / each for each in open_ones}))
+        return sorted(path.stem for path in folder.path.rglob("*.jsonl"))
 
     save("a", {"a"})
     assert save("b", {"a", "b"}) == ["a", "b"]
@@ -91,11 +163,12 @@ def test_what_needs_an_account_or_an_agent_is_named_before_it_goes(server, kind)
     server.api.delete(f"/api/sessions/{sessions['Busy'].id}").raise_for_status()
     error = server.api.delete(deleting).json()["error"]
     assert (error["code"], all(title in error["message"] for title, _ in found)) == ("in_use", True)
-    assert len(backed_up(server)) == 4
+    wait_until(lambda: len(backed_up(server)) == 4)
     server.api.delete(deleting, params={"force": True}).raise_for_status()
-    refusal = sessions["Asleep"].post("restart").text
+    promise, refusal = sessions["Asleep"].session, sessions["Asleep"].post("restart").text
     if kind == "account":
-        assert (backed_up(server), "account has been deleted" in refusal) == ({other.id}, True)
+        assert (backed_up(server), "account has been deleted" in refusal) == ({other.conversation}, True)
+        assert (promise["resume_problem"] in refusal, promise["stall"]) == (True, None)
     else:
         assert "Add it again" in refusal
         server.configure('[agents.mine]\nbase = "claude"')

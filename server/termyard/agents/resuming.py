@@ -1,5 +1,6 @@
 """Describes what a CLI needs to go on with a conversation: in another folder, on its default model, or much later."""
 
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,6 +16,8 @@ class DefaultsContext:
     model: str | None  # If one has been chosen, only its traits are.
     cwd: Path
     env: Mapping[str, str]
+    # The conversation has been given an effort, which the CLI may keep.
+    had_effort: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,4 +49,6 @@ class ResumeSpec:
     # Maps a conversation's id to globs for the files and folders that the CLI deletes with an old transcript.
     # None if it deletes no transcripts.
     expiring_files: Callable[[str], tuple[str, ...]] | None = None
+    # Makes a transcript look new to the CLI's clean-up. Blocking.
+    renew_transcript: Callable[[Path], None] = os.utime
     defaults: DefaultsQuery | None = None

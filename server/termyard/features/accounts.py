@@ -10,7 +10,6 @@ from termyard.core.events import on
 from termyard.core.module import Module
 from termyard.core.routing import NAMED_MACHINE
 from termyard.features.agents import AgentRequest, CatalogRefresher
-from termyard.features.conversations.backups import TranscriptBackups
 from termyard.features.conversations.restarts import Conversations
 from termyard.features.dependants import DeleteRequest, DependantFinder, Dependants
 from termyard.features.projects import Projects
@@ -105,7 +104,7 @@ async def list_dependants(accounts: Accounts, finder: DependantFinder, request: 
 async def delete_account(
     accounts: Accounts,
     finder: DependantFinder,
-    backups: TranscriptBackups,
+    conversations: Conversations,
     catalog: Catalog,
     refresher: CatalogRefresher,
     request: DeleteRequest,
@@ -118,7 +117,7 @@ async def delete_account(
     if not request.force:
         needed.refuse_deletion_of(f"The account {account.label!r}")
     await accounts.delete(account, lambda: catalog.log_out(account))
-    await asyncio.gather(*(backups.remove(each.id) for each in needed.dependants if each.kind != "preset"))
+    await conversations.lose_account([each.id for each in needed.dependants if each.kind != "preset"])
     await catalog.forget_account(account)
     refresher.announce()
 

@@ -40,7 +40,7 @@ def test_a_session_that_cannot_be_restarted_is_reopened_and_says_why(canvas, tmp
     reopen(server, id).raise_for_status()
 
     assert server.session(id)["status"]["state"] == "exited"
-    assert "does not exist" in server.session(id)["resume_problem"]
+    assert server.session(id)["resume_problem_code"] == "folder_missing"
     assert server.screen(id).strip() == ""
     tmp_path.mkdir()
     assert server.api.post(f"/api/sessions/{id}/restart").json()["pid"]

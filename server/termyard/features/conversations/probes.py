@@ -77,7 +77,7 @@ class DefaultsProbe:
 
     _launcher: Launcher
 
-    async def run(self, launch: Launch, query: DefaultsQuery) -> ModelChoices:
+    async def run(self, record: SessionRecord, launch: Launch, query: DefaultsQuery) -> ModelChoices:
         model = launch.choices.model
         omitted = [name for name in query.kept if getattr(launch.choices, name) is None]
         if not omitted:
@@ -85,11 +85,12 @@ class DefaultsProbe:
         choices = Choices(model=model, account=launch.choices.account)
         fresh = Launch(agent=launch.agent, cwd=launch.cwd, choices=choices, keeps_model=True, extra_args=query.args)
         prepared = await self._launcher.prepare(fresh.in_mode(ModeInForce(args=())))
-        plan = prepared.plan
+        plan, had_effort = prepared.plan, bool(record.choices.effort or record.conversation.defaults.effort)
+        context = DefaultsContext(model, plan.cwd, plan.env, had_effort)
 
         def parse(output: bytearray) -> ModelChoices | None:
             with suppress(*PARSE_ERRORS):
-                return query.parse(output.decode(errors="replace"), DefaultsContext(model, plan.cwd, plan.env))
+                return query.parse(output.decode(errors="replace"), context)
             return None
 
         with suppress(OSError):

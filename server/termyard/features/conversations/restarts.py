@@ -36,6 +36,7 @@ from termyard.store.folder import DataFolder
 
 EXIT_SECONDS, POLL_SECONDS = 5, 0.02
 FORK_SUFFIX = " (branch)"
+ACCOUNT_DELETED = "Its account has been deleted, with all of its conversations."
 
 
 @dataclass(eq=False)
@@ -119,6 +120,13 @@ class Conversations:
             finally:
                 self._sessions.announce(record)
 
+    async def lose_account(self, ids: Collection[str]) -> None:
+        """Delete the backups of a deleted account's sessions, and stop saying that their conversations are kept."""
+        for record in filter(None, map(self._sessions.find, ids)):
+            self._sessions.set_resume_problem(record, ACCOUNT_DELETED, "bad_choice")
+            self._sessions.dismiss(record)
+        await self._backups.remove(ids)
+
     async def _restart(
         self, record: SessionRecord, changes: Mapping[str, object] = {}, *, fresh: bool = False, cwd: str | None = None
     ) -> None:
@@ -183,7 +191,7 @@ class Conversations:
         if not definition.options.enabled:
             raise Invalid(f"{definition.label} is disabled. Enable it in the settings.", code="unknown_agent")
         if record.account not in (DEFAULT_ACCOUNT, *(each.id for each in self._accounts.saved.accounts)):
-            raise Invalid("Its account has been deleted, with all of its conversations.", code="bad_choice")
+            raise Invalid(ACCOUNT_DELETED, code="bad_choice")
 
     async def _with_configured(
         self, record: SessionRecord, launch: Launch, prepared: PreparedLaunch, changes: Mapping[str, object]
@@ -192,7 +200,7 @@ class Conversations:
         modes, query = prepared.backend.modes, prepared.backend.resuming.defaults
         if query and changes.keys() & ModelChoices.model_fields.keys():
             try:
-                launch = replace(launch, defaults=await self._defaults_probe.run(launch, query))
+                launch = replace(launch, defaults=await self._defaults_probe.run(record, launch, query))
             except Conflict:
                 # The page sends every choice, also for a switch of the mode alone.
                 if any(getattr(launch.choices, name) != getattr(record.choices, name) for name in query.kept):

@@ -7,7 +7,7 @@ from termyard.agents.resuming import DefaultsContext, DefaultsQuery, ResumeSpec
 from termyard.model.choices import ModelChoices
 
 REPOSITORY_SETTINGS = (".github/copilot/settings.json", ".github/copilot/settings.local.json")
-# The models of a user's own provider are not listed, and start with this.
+# The models of a user's own provider are not listed. They start with this or with none, and no flag unsets an effort.
 UNLISTED_EFFORT = "medium"
 
 
@@ -21,7 +21,7 @@ def _parse_defaults(output: str, context: DefaultsContext) -> ModelChoices:
     named = env.get("COPILOT_MODEL") or env.get("COPILOT_PROVIDER_MODEL_ID") or settings.get("model")
     model = context.model or named or "auto"
     listed = next((each for each in replies["2"].get("result", {}).get("models", ()) if each["id"] == model), None)
-    effort = settings.get("effortLevel") or (None if listed else UNLISTED_EFFORT)
+    effort = settings.get("effortLevel") or (UNLISTED_EFFORT if context.had_effort and not listed else None)
     if listed and effort not in (listed.get("supportedReasoningEfforts") or ()):
         effort = listed.get("defaultReasoningEffort")
     return ModelChoices(model=model, effort=effort, context_window=settings.get("contextTier") or "default")

@@ -1,11 +1,14 @@
 """What Gemini needs to go on with a conversation. It looks for one only in the current folder's own store."""
 
 import itertools
+import os
 import re
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from termyard.agents.accounts import parse_settings, read_settings
+from termyard.agents.discovery import json_lines
 from termyard.agents.resuming import ResumeSpec
 
 # This file names the folder that a store belongs to. Gemini adopts a store by it.
@@ -53,7 +56,17 @@ def _owner(store: Path) -> str:
     return read_settings(store / MARKER).strip()
 
 
+def _renew_transcript(path: Path) -> None:
+    """Its clean-up goes by the last time that a transcript records, and would race another Gemini's resume."""
+    now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    with path.open("a+b") as file:
+        file.seek(-1, os.SEEK_END)
+        if file.read() == b"\n":
+            file.write(json_lines({"$set": {"lastUpdated": now}}))
+
+
 RESUMING = ResumeSpec(
+    renew_transcript=_renew_transcript,
     move_transcript=_move_transcript,
     expiring_files=lambda id: tuple(f".gemini/tmp/*/{pattern}" for pattern in _companions(id)),
 )
