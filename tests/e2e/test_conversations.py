@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.e2e.driver import PHONE, Node, choose_in_menu, open_shell, zoom_to
 from tests.support.browser import DESKTOP
-from tests.support.fake_claude import FakeClaude, install_fake_claude
+from tests.support.fake_claude import RULE, FakeClaude, install_fake_claude
 from tests.support.fake_cli import CLAUDE_HELP, claude_models
 
 NEW_CONVERSATION = "Start a new conversation"
@@ -52,6 +52,36 @@ def test_a_parked_agent_says_so_and_resumes(server, open_page, claude, viewport)
 
     assert flags(claude.next_argv(), "--resume", "--model") == [claude.conversation, "opus"]
     expect(node.element).not_to_contain_text("Parked")
+
+
+def test_a_background_command_and_a_retry_are_shown_and_park_asks_first(server, open_page, claude):
+    node = open_node(server, open_page, claude)
+    claude.delegate("b1", "npm run dev")
+    claude.work().show("✻ 529 Overloaded · retrying in 12s · attempt 7/10", RULE, "❯\xa0", RULE, "  plan mode on")
+    expect(node.element.locator(".badge")).to_contain_text("Retrying")
+    claude.finish()
+    expect(node.element.get_by_label("Background commands")).to_contain_text("npm run dev")
+
+    choose_in_menu(node, "Park")
+
+    expect(question := node.page.get_by_role("alertdialog")).to_contain_text("npm run dev")
+    question.get_by_role("button", name="Park anyway").click()
+    expect(node.element.locator(".badge")).to_contain_text("Parked")
+    expect(node.element.get_by_label("Background commands")).to_have_count(0)
+
+
+def test_a_session_of_a_deleted_account_says_so_and_offers_no_new_conversation(server, open_page, start_claude):
+    account = server.api.post("/api/accounts", json={"agent": "claude", "label": "Work"}).json()["id"]
+    claude = start_claude("parent", account=account).work()
+    claude.fire("Stop")
+    claude.report("state=done")
+    claude.wait_for_state("done")
+    claude.post("park").raise_for_status()
+    node = open_node(server, open_page, claude)
+
+    server.api.delete(f"/api/accounts/{account}", params={"force": True}).raise_for_status()
+
+    expect(node.element.get_by_role("alert")).to_have_text(re.compile(r"^Its account has been deleted.*\.$"))
 
 
 def test_the_menu_offers_only_what_can_be_done(server, open_page, start_claude):

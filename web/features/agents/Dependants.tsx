@@ -7,6 +7,9 @@ import { byIdOn, useCurrentProject } from "../projects/projects";
 
 const KINDS = { running: "Running", parked: "Parked", stopped: "Stopped", closed: "Recently closed", preset: "Preset" };
 
+/** A longer list may scroll, and not every browser shows that. */
+const ROWS_IN_VIEW = 4;
+
 export async function dependantsOf(kind: "agent" | "account", id: string) {
   const path = kind === "agent" ? "/api/agents/{id}/dependants" : "/api/accounts/{id}/dependants";
   return (await bodyOf(api.GET(path, byIdOn(id)))).dependants;
@@ -55,6 +58,7 @@ export function DependantsDialog({ kind, id, onConfirm, onClose, ...words }: Pro
                   </li>
                 ))}
               </ul>
+              {data.length > ROWS_IN_VIEW && <p className="hint">{data.length} in all.</p>}
             </>
           )}
           <Problem text={problem ?? error?.message ?? null} />

@@ -42,9 +42,12 @@ export function ResumeBar({ session }: { session: Session }) {
   );
 }
 
+/** A new conversation gets past these. It would meet any other, such as a deleted account or a missing program. */
+const CONVERSATION_PROBLEMS = [null, "conflict", "conversation_lost"];
+
 /** The button that gets past a failed resume. */
 export function Remedy({ session, isGuarded }: { session: Session; isGuarded?: boolean }) {
-  if (session.resume_problem_code === "unknown_agent") return null; // A new conversation would need the agent too.
+  if (!needsFolder(session) && !CONVERSATION_PROBLEMS.includes(session.resume_problem_code ?? null)) return null;
   const [label, run] = needsFolder(session)
     ? ["Choose its folder…", restartSession]
     : ["Start a new conversation", startNewConversation];

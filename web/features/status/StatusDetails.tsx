@@ -106,7 +106,7 @@ function StatusFacts({ session }: { session: Session }) {
         {session.model_in_force && (
           <>
             <dt>Model</dt>
-            <dd>{[session.model_in_force, session.effort].filter(Boolean).join(", ")}</dd>
+            <dd>{session.model_in_force + (session.effort ? `, ${session.effort} effort` : "")}</dd>
           </>
         )}
         {mode && (
