@@ -107,6 +107,7 @@ def main() -> None:
     if not options["is_shell"]:
         argv, env = plan_again(argv, folder, options["server"])
         scroll_away()
+        termios.tcflush(0, termios.TCIFLUSH)  # Unread keys would answer the agent's first dialog.
     report("clear")
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and the agent would inherit that.
         signal.signal(number, signal.SIG_DFL)
