@@ -5,10 +5,10 @@ from playwright.sync_api import expect
 
 from tests.agents.clis import CLIS
 from tests.agents.harness import REPLY, TIMEOUT_SECONDS
-from tests.agents.install import write
 from tests.agents.model_steps import Say
 from tests.agents.user_files import project
 from tests.e2e.driver import Node, only_session, open_launch_dialog
+from tests.support.git import Repository
 
 pytestmark = pytest.mark.exhaustive
 
@@ -48,13 +48,11 @@ def test_a_prompt_typed_right_after_start_is_submitted(harness, open_page, early
 def test_it_does_not_answer_the_trust_dialog(stopped_harness, open_page):
     server = stopped_harness.server
     server.env.pop("KIMI_CODE_TRUST_WORKSPACE", None)
-    # Pi and Grok ask only about a folder that has settings or instructions.
-    write((folder := server.root / "new") / ".pi" / "settings.json", {})
-    write(folder / "AGENTS.md", "Keep the lamp lit.")
+    # Codex asks only about a repository, and Pi and Grok about a folder that has settings or instructions.
+    folder = Repository.create(server.root / "new", {".pi/settings.json": "{}", "AGENTS.md": "Keep the lamp lit."}).path
     page = open_page(stopped_harness.start().server)
     id = start_typing(stopped_harness, page, folder, "y1\n")
 
-    expect(page.get_by_role("region", name="Text that was not sent")).to_contain_text(
-        "y1", timeout=TIMEOUT_SECONDS * 1000
-    )
+    not_sent = page.get_by_role("region", name="Text that was not sent")
+    expect(not_sent).to_contain_text("y1", timeout=TIMEOUT_SECONDS * 1000)
     assert "trust" in server.wait_for_state(id, "blocked")["status"]["request"]["summary"].lower()

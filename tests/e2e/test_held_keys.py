@@ -93,6 +93,7 @@ def start_claude_typing(server, page, stall, *keys, set_up=None):
     install_claude(server)
     dialog = open_launch_dialog(page, "Claude Code")
     if set_up:
+        expect(dialog).to_contain_text("not in a git repository")  # If this came later, it would disable the box.
         dialog.get_by_label("Folder").fill(str(Repository.create(server.root / "app").path))
         dialog.get_by_role("checkbox", name="worktree").check()
         dialog.get_by_label("Set-up command").fill(set_up)
@@ -307,6 +308,11 @@ def test_a_prompt_is_not_sent_without_the_switch_of_mode_before_it(server, page,
     claude = make_ready(server, start_claude_typing(server, page, stall, "Shift+Tab", *"plan", "Enter"))
     expect(not_sent(page)).to_contain_text("plan")
     assert claude.keys == b""
+
+
+def test_the_text_is_kept_if_its_session_is_closed(server, page, stall):
+    server.api.delete(f"/api/sessions/{start_claude_typing(server, page, stall, *'fix')}").raise_for_status()
+    expect(not_sent(page)).to_contain_text("fix")
 
 
 def test_a_waiting_prompt_can_be_called_off(server, page, stall):

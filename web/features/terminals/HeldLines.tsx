@@ -5,7 +5,7 @@
 import { useEffect } from "react";
 import { api, bodyOf, byId, codeOf } from "#core";
 import { type Hold, showError, useHolds } from "#core/ui";
-import { runsShell, useSession } from "../sessions/sessions";
+import { isSession, runsShell, useSession } from "../sessions/sessions";
 import { readinessOf } from "./readiness";
 
 /** A shell's terminal replays the keys themselves. One that has not by then is out of view. */
@@ -27,6 +27,10 @@ function LineSender({ hold }: { hold: Hold }) {
     const timer = setTimeout(() => hold.sendLine(send, mayHaveArrived).catch(showError), delay);
     return () => clearTimeout(timer);
   }, [hold, id, delay]);
+
+  // The session may be closed before it has taken its keys.
+  const target = session?.id;
+  useEffect(() => () => void (target && !isSession(target) && hold.fail()), [hold, target]);
   return null;
 }
 
