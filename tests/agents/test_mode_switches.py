@@ -6,6 +6,7 @@ import pytest
 
 from tests.agents.clis import CLIS
 from tests.agents.controls import ENTER, Until
+from tests.agents.harness import TIMEOUT_SECONDS
 from tests.agents.model_steps import Say
 from tests.agents.permissions import MODE_CONTROLS, ModeProbe, documented, prepend, start, update_json
 from tests.agents.user_files import project
@@ -51,7 +52,7 @@ def check_switches(harness, modes):
 
 
 def tighten(probe):
-    assert probe.shown == "bypass"
+    wait_until(lambda: probe.shown == "bypass", TIMEOUT_SECONDS)  # Kimi shows its last mode until it has started.
     probe.press(probe.mode_controls.tighten)
 
 

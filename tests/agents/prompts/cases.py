@@ -218,6 +218,8 @@ def early_escape(chat):
     assert chat.post(prompt).is_success
     wait_until(lambda: chat.harness.model.request_for(step), TIMEOUT_SECONDS)
     chat.server.wait_for_state(chat.id, "working")
+    if chat.agent == "grok":  # It leaves no trace of an interrupt that comes before it has drawn the turn.
+        chat.press(Until("[stop]"))
     chat.press(*chat.controls.interrupt)
     chat.server.wait_for_state(chat.id, "idle")
     chat.harness.model.forget_scripts()  # A prompt that has no reply is sent again with the next.

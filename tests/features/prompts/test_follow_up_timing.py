@@ -5,7 +5,6 @@ from datetime import timedelta
 import pytest
 
 from termyard.features.prompts.follow_ups import Queue, reason_to_hold, seconds_to_wait
-from termyard.launch import set_up
 from termyard.model.status import Source, State, Status
 from termyard.sessions.model import StatusChange
 from tests.support.signals import START
@@ -21,9 +20,8 @@ def decision(history, after=5, *, has_launch_prompt=False):
         if word in "+>":
             queue = Queue.from_now(record).replace(sent_at=at if word == ">" else None)
         else:
-            state, reason = (State.WORKING, set_up.RUNNING) if word == "set-up" else (State(word), "")
-            record.timeline.append(StatusChange(at=at, state=state, source=Source.HOOK, reason=reason))
-            status = Status(state=state, source=Source.HOOK, reason=reason, since=at)
+            record.timeline.append(StatusChange(at=at, state=State(word), source=Source.HOOK, reason=""))
+            status = Status(state=State(word), source=Source.HOOK, reason="", since=at)
             record.tracked = record.tracked.replace(status=status)
     now = at + timedelta(seconds=after)
     seconds = seconds_to_wait(queue, record, now)
@@ -35,7 +33,6 @@ def decision(history, after=5, *, has_launch_prompt=False):
     [
         ("working idle +", 5, "due"),
         ("unknown + blocked idle", 5, "due"),
-        ("unknown + set-up idle", 5, "due"),
         ("working + idle", 0.5, "waits"),
         ("working + idle done", 5, "due"),
         ("working + done idle", 5, "due"),

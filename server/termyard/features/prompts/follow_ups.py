@@ -140,7 +140,7 @@ def _first_new(queue: Queue, timeline: list[StatusChange]) -> int:
 def _ends_a_turn(earlier: list[StatusChange]) -> bool:
     """Whether an idle state after these ends a turn. A dialog outside a turn, as for trust, also ends in idle."""
     states = (each.state for each in reversed(earlier) if each.state not in ASKING)
-    return next(states, None) is State.WORKING and not _ends_set_up(earlier)
+    return next(states, None) is State.WORKING
 
 
 def _ends_set_up(earlier: list[StatusChange]) -> bool:

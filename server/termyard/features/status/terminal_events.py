@@ -11,6 +11,7 @@ from termyard.features.status.hooks import HookEvent, HookReceiver
 from termyard.features.status.liveness import LivenessMonitor
 from termyard.features.status.transcripts import TranscriptWatch
 from termyard.host.protocol import Event
+from termyard.launch import set_up
 from termyard.model import clock
 from termyard.model.signals import BackAtPrompt, Exited, Signal, Started
 from termyard.model.status import Source, State
@@ -72,7 +73,9 @@ class TerminalEvents:
             case "report" if report := read_report(event.text, at):
                 senders = (each.id for each in known_backends().values() if each.report_name == report.app)
                 self._liveness.note_foreground(record, event.pid, next(senders, None) if report.app else None, at)
-                self._sessions.signal(record, record.active_backend.adjust_report(report.signal))
+                is_from_set_up = not report.app and set_up.RUNNING in (report.signal.detail, record.status.reason)
+                signal = report.signal if is_from_set_up else record.active_backend.adjust_report(report.signal)
+                self._sessions.signal(record, signal)
             case "title":
                 self._read_title(record, event, at)
 

@@ -86,7 +86,9 @@ def _interpret(payload: Payload) -> tuple[signals.Fact | None, str | None]:
 
 
 def _file() -> str:
-    group = {"hooks": [{"type": "command", "command": integrated_command("grok"), "timeout": TIMEOUT_SECONDS}]}
+    # Outside our terminals, Grok would show an error for a variable that is unset and has no default.
+    command = integrated_command("grok").replace("$TERMYARD_HOOK", "${TERMYARD_HOOK:-}")
+    group = {"hooks": [{"type": "command", "command": command, "timeout": TIMEOUT_SECONDS}]}
     hooks = {event: [{"matcher": ".*"} | group if event in TOOL_EVENTS else group] for event in EVENTS}
     return json.dumps({"hooks": hooks}, indent=2)
 

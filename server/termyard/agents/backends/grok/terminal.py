@@ -25,6 +25,8 @@ SCOPE_HINT = re.compile(r"(?:← → \w+ scope)?[ ·]*(?:e edit pattern)?")
 CUT_HINT = "... Ctrl-F to expand"
 TRUST = re.compile(r"^ +Do you trust the contents of this directory\? *$", re.MULTILINE)
 SIGN_IN = re.compile(r"^ +ctrl\+q +quit\s*\Z", re.MULTILINE)
+# A resumed Grok shows its welcome menu, and then this notice. A prompt would wait in its queue, unchecked by hooks.
+LOADING = re.compile(r"^ +(?:│.* Quit +ctrl\+q\b.*|Loading session [\w-]+\.\.\.[ █]*)$", re.MULTILINE)
 FREE_TEXT_KEY, DISMISS_KEY = "z", "X"
 
 
@@ -135,6 +137,7 @@ TITLES = TitleSpec(read=_read_title)
 SCREENS = ScreenSpec(
     find_dialog=_find_dialog,
     is_ready=_has_box,
+    is_loading_history=lambda screen: bool(LOADING.search(screen)),
     is_busy=_has_box,
     has_left_dialog=_has_box,
     read_form=_read_form,
