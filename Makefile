@@ -80,8 +80,9 @@ $(BIN)/pip:
 node_modules/.package-lock.json: package-lock.json
 	npm ci --include=dev
 
+# An older npm ignores `allowScripts`, and Grok's install script writes to the home folder.
 tests/agents/node_modules/.package-lock.json: tests/agents/package-lock.json
-	cd tests/agents && npm ci
+	cd tests/agents && npm ci --ignore-scripts && npm rebuild @anthropic-ai/claude-code opencode-ai
 
 $(PAGE): node_modules/.package-lock.json vite.config.ts $(filter-out $(TYPES),$(shell find web -type f))
 	npm run build

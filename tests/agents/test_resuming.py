@@ -18,6 +18,7 @@ from tests.support.git import Repository
 from tests.support.wait import wait_until
 
 DAY_SECONDS = 24 * 3600
+MOVABLE = [id for id in CLIS if id != "kimi"]
 WHERE = "echo folder=$(pwd)="
 
 pytestmark = [pytest.mark.exhaustive, pytest.mark.timeout(300)]
@@ -100,7 +101,7 @@ def requested(request, fields):
     return {name: reduce(lambda value, key: (value or {}).get(key), name.split("."), request.body) for name in fields}
 
 
-@pytest.mark.parametrize("agent", [pytest.param(id, marks=[pytest.mark.core] * (id == "claude")) for id in CLIS])
+@pytest.mark.parametrize("agent", [pytest.param(id, marks=[pytest.mark.core] * (id == "claude")) for id in MOVABLE])
 def test_a_conversation_goes_on_in_another_folder(stopped_harness):
     harness, server = stopped_harness, stopped_harness.server
     renamed, other = server.root / "renamed", server.root / "other" / "project"
@@ -136,6 +137,17 @@ def test_a_conversation_goes_on_in_another_folder(stopped_harness):
     assert harness.changed_settings() == []
 
 
+@pytest.mark.parametrize("agent", ["kimi"])
+def test_kimi_is_refused_a_folder_where_it_cannot_resume_and_keeps_running(harness):
+    chat = Chat.begin(harness)
+    pid = chat.session["pid"]
+
+    refusal = chat.post("restart", cwd=str(harness.server.home)).json()["error"]
+
+    assert f"only in the folder where it began, {project(harness.server)}" in refusal["message"]
+    assert (chat.session["pid"], chat.session["status"]["state"]) == (pid, "done")
+
+
 @pytest.mark.parametrize("agent", CLIS)
 def test_a_switch_to_default_gives_what_a_new_launch_gets(harness):
     cli = harness.cli
@@ -159,6 +171,7 @@ def test_a_switch_to_default_gives_what_a_new_launch_gets(harness):
     assert (request.model, requested(request, fields)) == (fresh.model, expected)
     assert request.has_prompt(chat.first_prompt)
     assert {chat.session[name] for name in cli.choices} == {None}
+    assert harness.changed_settings() == []
 
 
 @pytest.mark.parametrize("agent", ["copilot"])

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import uuid
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -153,7 +153,9 @@ class Conversations:
             if (switched := await self._with_configured(record, launch, prepared, changes)) != launch:
                 launch, prepared = await self._prepare(record, switched, changes)
         if launch.resume:
-            await self._move_transcript(record, prepared.plan.cwd)
+            await self._move_transcript(record, Path(launch.folder or prepared.plan.cwd))
+            if changes.keys() & ModelChoices.model_fields.keys():
+                await self._save_model(record, launch)
         conversation.id, conversation.defaults = conversation.id or prepared.conversation_id, launch.defaults
         folder = launch.folder if resumes and prepared.backend.resuming.folder_args else None
         await self._lifecycle.spawn(record, prepared, conversation, Run(is_resumed=resumes, folder=folder))
@@ -234,16 +236,30 @@ class Conversations:
             raise problem
 
     async def _move_transcript(self, record: SessionRecord, cwd: Path) -> None:
-        transcripts, move = record.backend.transcripts, record.backend.resuming.move_transcript
-        if not (move and transcripts and record.cli_folder and (id := record.conversation.id)):
+        if move := record.backend.resuming.move_transcript:
+            await self._edit_transcript(
+                record, lambda path: move(path, real_path(cwd)), f"moved to {cwd}", must_end=str(cwd) != record.folder
+            )
+
+    async def _save_model(self, record: SessionRecord, launch: Launch) -> None:
+        if save := record.backend.resuming.save_model:
+            chosen = launch.choices.model_dump(include=set(ModelChoices.model_fields), exclude_none=True)
+            choices = launch.defaults.model_copy(update=chosen)
+            await self._edit_transcript(record, lambda path: save(path, choices), "given that model", must_end=True)
+
+    async def _edit_transcript(
+        self, record: SessionRecord, edit: Callable[[Path], None], purpose: str, *, must_end: bool
+    ) -> None:
+        transcripts = record.backend.transcripts
+        if not (transcripts and record.cli_folder and (id := record.conversation.id)):
             return
-        if str(cwd) != record.cwd and record.is_running and record.pid:
-            await self._end(record, record.pid)  # It would write its last records to the old place.
+        if must_end and record.is_running and record.pid:
+            await self._end(record, record.pid)  # It would write its last records as if nothing had changed.
         try:
             if path := await asyncio.to_thread(find_transcript, transcripts, Path(record.cli_folder), id):
-                await asyncio.to_thread(move, path, await asyncio.to_thread(real_path, cwd))
+                await asyncio.to_thread(edit, path)
         except OSError as error:
-            raise Conflict(f"The conversation could not be moved to {cwd}: {error.strerror}.") from None
+            raise Conflict(f"The conversation could not be {purpose}: {error.strerror}.") from None
         except PARSE_ERRORS:
             pass  # Another version's format is left to the CLI, which says what it can't resume.
 

@@ -3,8 +3,9 @@
 from termyard.agents.backend import Backend
 from termyard.agents.backends.grok.hooks import HOOKS
 from termyard.agents.backends.grok.input import INPUT
-from termyard.agents.backends.grok.models import DISCOVERY, EFFORTS, RESUMING, model_environment
+from termyard.agents.backends.grok.models import DISCOVERY, EFFORTS, model_environment
 from termyard.agents.backends.grok.modes import MODES, PERMISSION_ARGS
+from termyard.agents.backends.grok.resuming import RESUMING
 from termyard.agents.backends.grok.terminal import SCREENS, TITLES
 from termyard.agents.backends.grok.transcript import PAGER, TRANSCRIPTS
 from termyard.agents.models import Model

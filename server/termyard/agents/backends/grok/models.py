@@ -10,11 +10,10 @@ from pathlib import Path
 from termyard.agents.backends.grok.transcript import find_folder, read_config
 from termyard.agents.discovery import Discovery, ModelListing
 from termyard.agents.models import Model
-from termyard.agents.resuming import DefaultsContext, DefaultsQuery, ResumeSpec
+from termyard.agents.resuming import DefaultsContext, DefaultsQuery
 from termyard.agents.transcripts.tail import PARSE_ERRORS
 from termyard.model.base import Json
 from termyard.model.choices import ModelChoices
-from termyard.store.files import write_private
 
 EFFORTS = ("low", "medium", "high")
 # What xAI's own models start with. No command prints it.
@@ -64,16 +63,5 @@ def _parse_defaults(output: str, context: DefaultsContext) -> ModelChoices:
     return ModelChoices(model=model, effort=settings.get("default_reasoning_effort") or own.get("reasoning_effort"))
 
 
-def _save_model(transcript: Path, choices: ModelChoices) -> None:
-    """On a resume, Grok saves a flag that differs from the conversation's in the user's config file too."""
-    summary = json.loads((path := transcript.with_name("summary.json")).read_bytes())
-    summary.pop("reasoning_effort", None)
-    chosen = {"current_model_id": choices.model, "reasoning_effort": choices.effort}
-    write_private(path, json.dumps(summary | {key: value for key, value in chosen.items() if value}, indent=2))
-
-
 DISCOVERY = Discovery(args=("models",), needs=("models",), parse=_parse_list)
-RESUMING = ResumeSpec(
-    save_model=_save_model,
-    defaults=DefaultsQuery(kept=("model", "effort"), args=("models",), parse=_parse_defaults),
-)
+DEFAULTS = DefaultsQuery(kept=("model", "effort"), args=("models",), parse=_parse_defaults)
