@@ -10,6 +10,7 @@ from tests.agents.harness import TIMEOUT_SECONDS
 from tests.agents.install import update_json, write
 from tests.agents.model_steps import Call, Fail, Say
 from tests.agents.user_files import project
+from tests.support.diffs import Diff
 from tests.support.git import Repository
 from tests.support.wait import wait_until
 
@@ -166,8 +167,12 @@ def test_claude_is_followed_into_a_worktree_and_out_of_it(stopped_harness):
     allowed = {"permissions": {"allow": ["EnterWorktree", "ExitWorktree"]}}
     update_json(harness.server.home / ".claude" / "settings.json", allowed)
     id = harness.start().open(permission_mode="manual")
+    diff = Diff(harness.server, id)
     take_turn(harness, id, "step aside", Call("EnterWorktree", {"name": "side"}))
     wait_for(harness, id, lambda session: session["folder"] == str(folder / ".claude" / "worktrees" / "side"))
+    wait_until(lambda: diff.read()["folder"] == str(folder / ".claude" / "worktrees" / "side"))
+    api = harness.server.api
+    wait_until(lambda: [each["branch"] for each in api.get("/api/checkouts").json()["checkouts"]] == ["worktree-side"])
     take_turn(harness, id, "come back", Call("ExitWorktree", {"action": "keep"}))
     wait_for(harness, id, lambda session: session["folder"] == str(folder))
 

@@ -120,3 +120,35 @@ def test_a_commit_of_the_base_that_the_agent_has_amended_is_shown(project):
     project.work.git("reset", "--soft", "HEAD~")
     project.work.git("commit", "--amend", "--no-edit")
     assert project.shown() == ("main", 1, ["mine", "unpushed"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("update", "commits"), [("rebase", 1), ("merge", 2)])
+def test_a_base_that_is_rewritten_after_an_update_adds_nothing(project, update, commits):
+    project.start()
+    project.others_push()
+    project.work.git(update, "origin/main")
+    project.upstream.git("reset", "--hard", "HEAD~")
+    project.others_push({"instead": "1\n"})
+    assert project.shown() == ("main", commits, ["mine"])
+
+
+@pytest.mark.slow
+def test_work_that_was_merged_and_taken_out_again_is_still_the_branchs_own(project):
+    project.start()
+    project.main.git("merge", "work")
+    project.main.commit({"unpushed": "1\n"})
+    project.work.git("rebase", "main")
+    project.main.git("reset", "--hard", "origin/main")
+    assert "mine" in project.shown()[2]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("target", ["--create=other", "--detach"])
+def test_a_worktree_keeps_its_base_when_the_agent_leaves_its_branch(project, target):
+    project.main.git("switch", "--create", "feature")
+    project.main.commit({"feature": "1\n"})
+    project.start("refs/heads/feature")
+    project.work.git("switch", target)
+    project.work.commit({"more": "1\n"})
+    assert project.shown() == ("feature", 2, ["mine", "more"])

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from termyard.git.command import Git
 from termyard.git.repository import LOCAL, REMOTE
+from termyard.git.status import worktree_identity
 
 # These are tried if no remote names the default branch.
 USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
@@ -17,6 +18,8 @@ USUAL_REMOTES = ("origin", "upstream")
 MAX_LISTING_BYTES = 16 * 2**20
 # These bound the search for rebased copies: the commits of each side, the copies, and the originals tried for each.
 MAX_SEARCHED, MAX_COPIES, MAX_ALIKE = 5000, 200, 5
+# A reflog entry like this moved HEAD to a commit that existed already.
+VISIT = re.compile(r"$|(checkout|reset):|[^:]*(\((start|finish|abort)\):|: (fast-forward|Fast-forward)$)")
 
 
 def base_setting(branch: str) -> str:
@@ -78,25 +81,43 @@ class Base:
 
     name: str
     commit: str
-    # Whatever these commits contain is not the checkout's own work.
-    tips: tuple[str, ...]
-    # The checkout's branch, if Termyard made it.
+    # Maps branches to their commits. Whatever those contain is not the checkout's own work.
+    tips: dict[str, str]
+    # The branch that Termyard made for this checkout.
     made_branch: str | None
 
 
-async def stored_base(git: Git, root: Path, branch: str | None) -> str | None:
-    """Return the branch that Termyard made this one from. Version 0.1.0 stored its short name."""
-    return branch and (await git.run(root, "config", "--get", base_setting(branch), accept=(0, 1))).text
+async def stored_base(git: Git, root: Path, branch: str | None) -> tuple[str, str] | None:
+    """Return the branch that Termyard made, and its base. Version 0.1.0 stored the base's short name.
+
+    An agent may leave that branch for one of its own, which then has the same base.
+    """
+
+    async def read(name: str | None) -> tuple[str, str] | None:
+        base = name and (await git.run(root, "config", "--get", base_setting(name), accept=(0, 1))).text
+        return (name, base) if name and base else None
+
+    return await read(branch) or await read(await _first_branch(git, root))
+
+
+async def _first_branch(git: Git, root: Path) -> str | None:
+    """Return the branch that a worktree was made with, if it has since been on another."""
+    if not await asyncio.to_thread(worktree_identity, root):
+        return None
+    command = ("log", "--walk-reflogs", "--grep-reflog=^checkout: moving from", "--format=%gs", "HEAD", "--")
+    moves = re.findall(r"moving from (\S+)", (await git.run(root, *command, accept=None)).text)
+    return moves[-1] if moves else None
 
 
 async def find_base(git: Git, root: Path, branch: str | None) -> Base | None:
     """Return the branch that Termyard made this one from, or its counterpart if it is gone, or else the default."""
-    stored, branches = await stored_base(git, root, branch), await Branches.read(git, root)
+    made, stored = await stored_base(git, root, branch) or (None, None)
+    branches = await Branches.read(git, root)
     wanted = (stored and branches.full_name(stored), await asyncio.to_thread(lambda: branches.default))
     if not (refs := [version for ref in wanted if ref for version in branches.versions_of(ref)]):
         return None
-    tips = (branches[ref].commit for ref in refs if ref == refs[0] or _branch_name(ref) != branch)
-    return Base(short_name(refs[0]), branches[refs[0]].commit, tuple(dict.fromkeys(tips)), branch if stored else None)
+    tips = {ref: branches[ref].commit for ref in refs if ref == refs[0] or _branch_name(ref) != branch}
+    return Base(short_name(refs[0]), branches[refs[0]].commit, tips, made)
 
 
 @dataclass(frozen=True)
@@ -110,7 +131,9 @@ async def find_own_work(git: Git, root: Path, base: Base, head: str, merging: li
     """Find where the branch's own work begins. `merging` has the commits of an unfinished merge."""
     # The branch still holds what it started from, even if its base has since been rewritten or deleted.
     start = await _start_of(git, root, base.made_branch) if base.made_branch else []
-    others = [*base.tips, *start]
+    others = [*base.tips.values(), *start]
+    if base.made_branch:
+        others += await _former_tips(git, root, head, base, others)
     others += await _rebased_copies(git, root, head, others, originals={base.commit, *start})
     count = await git.run(root, "rev-list", "--count", head, "--not", *others, "--")
     points = []
@@ -125,6 +148,24 @@ async def _start_of(git: Git, root: Path, branch: str) -> list[str]:
     """Return the commit at which a branch was created, unless its reflog has expired."""
     command = ("log", "--walk-reflogs", "--grep-reflog=^branch: Created from", "--format=%H", LOCAL + branch, "--")
     return (await git.run(root, *command, accept=None)).text.split()[-1:]
+
+
+async def _former_tips(git: Git, root: Path, head: str, base: Base, others: list[str]) -> list[str]:
+    """Return the commits that the branch took from its bases before those were rewritten."""
+    reflog = await git.run(
+        root, "log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--", max_bytes=MAX_LISTING_BYTES, accept=None
+    )
+    entries = (line.partition(" ") for line in reflog.text.split("\n"))
+    made_here = await asyncio.to_thread(lambda: {commit for commit, _, action in entries if not VISIT.match(action)})
+    tips = []
+    for ref in base.tips:
+        tip = (await git.run(root, "merge-base", "--fork-point", ref, head, accept=None)).text
+        if tip and tip not in others:
+            taken = await git.run(root, "rev-list", tip, "--not", *others, "--", max_bytes=MAX_LISTING_BYTES)
+            # The base may instead have held the branch's own work for a while.
+            if made_here.isdisjoint(taken.text.split()):
+                tips.append(tip)
+    return tips
 
 
 async def _rebased_copies(git: Git, root: Path, head: str, others: list[str], originals: set[str]) -> list[str]:

@@ -18,6 +18,7 @@ class WorktreeEntry:
     branch: str | None
     commit: str
     is_locked: bool
+    lock_reason: str
 
 
 class Checkouts:
@@ -51,6 +52,5 @@ class Checkouts:
 
 def _tree_of(entry: dict[str, str]) -> WorktreeEntry:
     path = real_path(entry["worktree"])  # A parent folder may have become a link since git stored it.
-    return WorktreeEntry(
-        path, entry.get("branch", "").removeprefix(LOCAL) or None, entry.get("HEAD", ""), "locked" in entry
-    )
+    branch = entry.get("branch", "").removeprefix(LOCAL) or None
+    return WorktreeEntry(path, branch, entry.get("HEAD", ""), "locked" in entry, entry.get("locked", ""))

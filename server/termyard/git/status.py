@@ -79,9 +79,13 @@ def find_root(folder: str) -> Path | None:
     """Find a checkout's root like `Checkouts.root_of`, but without running git. This blocks on the disk."""
     with suppress(OSError, RuntimeError):
         path = real_path(Path(folder).resolve(strict=True))
-        roots = (each for each in (path, *path.parents) if (each / ".git/HEAD").exists() or (each / ".git").is_file())
-        return next(roots, None)
+        return next(filter(is_checkout, (path, *path.parents)), None)
     return None
+
+
+def is_checkout(folder: Path) -> bool:
+    """Git passes over a `.git` folder that has no HEAD. This blocks on the disk."""
+    return os.path.lexists(folder / ".git/HEAD") or os.path.isfile(folder / ".git")  # noqa: PTH113 (Path's can raise)
 
 
 def git_folder(root: Path) -> Path:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from termyard.git.command import WRITE_SECONDS, Git
 from termyard.git.files import SUBMODULE
-from termyard.git.status import git_folder, read_pointer
+from termyard.git.status import git_folder, is_checkout, read_pointer
 from termyard.model.errors import Problem
 
 # All downloads for one worktree share this time. They show no progress, and can't ask for a password.
@@ -134,7 +134,7 @@ async def unpushed_commits(git: Git, repository: Path, copies: list[Path], max_b
 
 
 async def _is_checkout(folder: Path) -> bool:
-    return await asyncio.to_thread(os.path.lexists, folder / ".git")
+    return await asyncio.to_thread(is_checkout, folder)
 
 
 def _is_empty(folder: Path) -> bool:

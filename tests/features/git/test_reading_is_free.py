@@ -29,7 +29,10 @@ def add_filter(repository, log):
     repository.git("config", "filter.upper.clean", f"echo %f >> {log}; tr a-z A-Z")
     repository.git("config", "filter.upper.required", "true")
     repository.git("config", "filter.upper.smudge", "tr A-Z a-z")
-    repository.commit({".gitattributes": "*.up filter=upper\n", "edited.up": "one\n", "touched.up": "same\n"})
+    repository.write({".gitattributes": "*.up filter=upper\n", "edited.up": "one\n", "touched.up": "same\n"})
+    for path in repository.path.glob("*.up"):
+        os.utime(path, (2, 2))  # Git can miss an edit of the same size in the same second, once the index is touched.
+    repository.commit()
 
 
 def test_a_clean_filter_runs_once_for_each_version_of_a_file(tmp_path):
@@ -43,7 +46,7 @@ def test_a_clean_filter_runs_once_for_each_version_of_a_file(tmp_path):
     async def watch():
         for _ in range(2):
             assert await patches(snapshots) == {"edited.up": ["-ONE", "+TWO"]}
-        repository.write({"plain": "2\n"})
+        repository.write({"plain": "longer\n"})
         assert list(await patches(snapshots, "base")) == ["edited.up", "plain"]
         (repository.path / ".git/index").touch()
         assert list(await patches(snapshots)) == ["edited.up", "plain"]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.git import Repository
 from tests.support.wait import wait_until
-from tests.support.worktrees import losses, remove, start
+from tests.support.worktrees import add_worktree, losses, refusal_to_remove, remove, start
 
 pytestmark = pytest.mark.slow
 
@@ -88,7 +88,7 @@ def test_their_edits_and_unpushed_commits_are_named_even_once_they_are_not_check
 
 def test_one_that_is_not_here_is_downloaded_or_else_left_to_the_terminal(server, repository):
     Repository(repository.path / "libs/one").git("submodule", "deinit", "--all")
-    session = start(server, repository.path, "refused").raise_for_status().json()
+    session = start(server, repository.path, "refused", set_up="true").raise_for_status().json()
     assert "failed" in wait_until(lambda: server.session(session["id"])["status"]["request"])["summary"]
     (server.home / ".gitconfig").write_text('[protocol "file"]\nallow = always\n')
     server.type(session["id"], "r")
@@ -101,3 +101,18 @@ def test_one_that_the_user_has_switched_off_stays_empty(server, repository):
     repository.git("config", "submodule.libs/one.active", "false")
     assert list((make_worktree(server, repository).path / "libs/one").iterdir()) == []
     assert repository.git("config", "submodule.libs/one.active") == "false"
+
+
+def test_one_that_has_a_worktree_of_its_own_stops_a_removal(server, repository, tmp_path):
+    worktree = make_worktree(server, repository)
+    inner = add_worktree(Repository(worktree.path / "libs/one"), tmp_path / "inner")
+    assert f"{inner.path} is a worktree of" in refusal_to_remove(server, repository, worktree)
+    remove(server, losses(server, Repository(worktree.path / "libs/one"), inner)).raise_for_status()
+    remove(server, losses(server, repository, worktree)).raise_for_status()
+
+
+def test_the_files_of_one_with_a_broken_git_folder_are_named(server, repository):
+    one = make_worktree(server, repository).path / "libs/one"
+    (one / ".git").unlink()
+    (one / ".git").mkdir()
+    assert named(server, repository, Repository(one.parents[1])) == {"untracked": ["libs/one/"]}

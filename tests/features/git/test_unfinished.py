@@ -52,3 +52,23 @@ def test_a_branch_that_has_got_a_commit_is_kept(server, repository):
     commit = Repository(server.home / "worktrees/app/work").commit()
     assert start(server.start(), repository.path, "work").json()["error"]["code"] == "branch_taken"
     assert repository.git("rev-parse", "work") == commit
+
+
+@pytest.mark.parametrize("case", ["ignored", "no index", "locked"])
+def test_a_worktree_is_kept_for_work_that_git_status_does_not_show(server, repository, case):
+    worktree = Repository(server.home / "worktrees/app/work")
+    if case == "locked":
+        repository.git("worktree", "lock", str(worktree.path))
+    else:
+        worktree.write({"notes": "mine"})
+        repository.write({".git/info/exclude": "notes"} if case == "ignored" else {".git/worktrees/work/index": None})
+    before = sorted(worktree.path.iterdir())
+    start(server.start(), repository.path, "work").raise_for_status()
+    assert sorted(worktree.path.iterdir()) == before
+    assert [each["branch"] for each in listed(server, repository)] == [None, "work"]
+
+
+def test_a_checkout_that_was_cut_short_is_cleared_away(server, repository):
+    (server.home / "worktrees/app/work/README.md").unlink()
+    repository.write({".git/worktrees/work/index": None, ".git/worktrees/work/locked": "initializing\n"})
+    assert Path(start(server.start(), repository.path, "work").raise_for_status().json()["cwd"]).name == "work"

@@ -157,15 +157,15 @@ class WorktreeLauncher:
         if not (root := await self._checkouts.root_of(folder)):
             raise Invalid(f"The folder {launch.cwd} is not in a git repository.", code="not_a_repository")
         defaults = _resolve_choices(choices, await self._options.offer(root))
+        await self._unfinished.free(root, branch)
         checkouts = [tree.path for tree in await self._checkouts.trees(root)]
         location = await asyncio.to_thread(check_location, defaults.location or "", checkouts)
-        await self._unfinished.free(checkouts[0], branch)
         await self._require_free(root, branch)
         async with self._worktree(root, checkouts, location, branch, defaults.base or "") as (worktree, git):
             is_filled = await SubmoduleFiller(git, self._config_lock).fill(worktree, root)
             if commands := [*([] if is_filled else [FILL_SUBMODULES]), *filter(None, [defaults.set_up])]:
                 env = {"TERMYARD_SOURCE_CHECKOUT": str(root)}
-                launch = replace(launch, set_up=SetUpCommand("\n".join(commands), env))
+                launch = replace(launch, set_up=SetUpCommand(" || exit\n".join(commands), env))
             await asyncio.to_thread(copy_files, defaults.copies or [], root, worktree)
             if not opener:
                 await self._options.remember(checkouts[0], defaults)

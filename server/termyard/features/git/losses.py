@@ -12,10 +12,10 @@ from termyard.features.git.ignored_files import is_copy, walk
 from termyard.git.command import Git
 from termyard.git.files import SUBMODULE
 from termyard.git.repository import WorktreeEntry
-from termyard.git.status import Status, common_folder, git_folder, read_pointer, read_status
+from termyard.git.status import Status, common_folder, git_folder, is_checkout, read_pointer, read_status
 from termyard.git.submodules import stored_repositories, unpushed_commits
-from termyard.launch.folders import real_path
-from termyard.model.errors import TooLarge
+from termyard.launch.folders import printable, real_path
+from termyard.model.errors import Conflict, TooLarge
 
 MAX_LISTING_BYTES = 32 * 1024 * 1024
 # At most this many files are stamped in a folder that git lists as a whole, such as `node_modules`.
@@ -50,6 +50,8 @@ async def unique_files(git: Git, root: Path, others: list[Path]) -> UniqueFiles:
         raise TooLarge("It has too many files to list. Remove it with `git worktree remove`.")
     files = await asyncio.to_thread(lambda: _classify(root, others, status, tracked.fields))
     for name in list(files.submodules):
+        if name == "./":  # Git did not accept the submodule's `.git`, and has listed the checkout around it.
+            raise Conflict(f"The `.git` folder in {printable(str(root))} is damaged. Repair or delete that first.")
         files.include(name, await unique_files(git, root / name, [other / name for other in others]))
     return files
 
@@ -72,6 +74,12 @@ async def unique_submodule_commits(
     for repository, (name, copies) in (await asyncio.to_thread(_repositories, main, root, others, files)).items():
         commits += [f"{name}: {each}" for each in await unpushed_commits(git, repository, copies, MAX_LISTING_BYTES)]
     return commits
+
+
+def submodule_worktrees(main: Path, root: Path, files: UniqueFiles) -> list[Path]:
+    """List the worktrees that were made of its submodules, and need their repositories. This blocks on the disk."""
+    pointers = (each for folder in _repositories(main, root, [], files) for each in folder.glob("worktrees/*/gitdir"))
+    return [link.parent for each in pointers if (link := real_path(each.parent / read_pointer(each))).is_file()]
 
 
 def _repositories(main: Path, root: Path, others: list[Path], files: UniqueFiles) -> dict[Path, tuple[str, list[Path]]]:
@@ -98,7 +106,7 @@ def _classify(root: Path, others: list[Path], status: Status, index: list[str]) 
     # `git status` omits a file that is marked assume-unchanged or skip-worktree.
     unwatched = [entry.partition("\t")[2] for entry in index if entry[0].islower() or entry[0] == "S"]
     submodules = sorted({entry.partition("\t")[2] for entry in index if entry.startswith(SUBMODULE, 2)})
-    filled = [name for name in submodules if not (root / name).is_symlink() and os.path.lexists(root / name / ".git")]
+    filled = [name for name in submodules if not (root / name).is_symlink() and is_checkout(root / name)]
     # Git says nothing of files in the folder of a submodule that is not checked out.
     strays = [f"{name}/" for name in submodules if name not in filled and any(walk(root / name))]
     files = UniqueFiles(

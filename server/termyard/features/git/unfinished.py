@@ -14,11 +14,11 @@ import psutil
 
 from termyard.core.container import Service
 from termyard.core.tasks import cancel_and_wait
+from termyard.features.git.losses import UniqueFiles, unique_files, unique_submodule_commits
 from termyard.features.git.users import FolderUsers
 from termyard.git.command import WRITE_SECONDS, Git
-from termyard.git.repository import LOCAL, Checkouts
-from termyard.git.status import git_folder, read_status
-from termyard.launch.capture import MAX_OUTPUT_BYTES
+from termyard.git.repository import LOCAL, Checkouts, WorktreeEntry
+from termyard.git.status import git_folder, is_checkout
 from termyard.model.errors import Problem
 from termyard.store.database import Database, Row
 
@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 # Git and its hooks outlive a killed server. This variable proves which processes they are.
 MARK = "TERMYARD_NEW_WORKTREE"
+# Git gives this reason for the lock that it holds during a checkout.
+GITS_LOCK = "initializing"
 
 
 class UnfinishedWorktree(Row):
@@ -70,11 +72,11 @@ class UnfinishedWorktrees(Service):
             raise
         self._table.delete_soon(id)
 
-    async def free(self, repository: Path, branch: str) -> None:
+    async def free(self, root: Path, branch: str) -> None:
         """Give up a branch that is left from an unfinished worktree, because the user is trying it again."""
         async with self._lock:
             for id, row in list(self._left.items()):
-                if (row.repository, row.branch) == (_encode(repository), branch):
+                if row.branch == branch and _decode(row.repository) == (await self._checkouts.trees(root))[0].path:
                     await self._clear(id, row, is_branch_wanted=True)
 
     async def _clear_all(self) -> None:
@@ -96,13 +98,14 @@ class UnfinishedWorktrees(Service):
         """Delete the folder and the branch, unless someone has used them since. Return whether that is settled."""
         repository, path = _decode(row.repository), _decode(row.path)
         commit = await self._checkouts.commit_of(repository, LOCAL + row.branch)
-        tree = next((each for each in await self._checkouts.trees(repository) if each.path == path), None)
+        trees = await self._checkouts.trees(repository)
+        tree = next((each for each in trees if each.path == path), None)
         has_moved = commit not in (None, row.commit) or (tree and tree.branch not in (None, row.branch))
         if has_moved or (await self._users.read()).below(path):
             return True
         if not tree:
             await asyncio.to_thread(remove_if_empty, path)
-        elif not await self._has_own_files(path, row.commit):
+        elif not await self._may_hold_work(trees, tree, row.commit):
             removal = ("worktree", "remove", "--force", "--force", str(path))
             await self._git.run(repository, *removal, seconds=WRITE_SECONDS)
         elif not is_branch_wanted:
@@ -113,12 +116,20 @@ class UnfinishedWorktrees(Service):
             await self._git.run(repository, "branch", "-D", "--", row.branch)
         return True
 
-    async def _has_own_files(self, path: Path, commit: str) -> bool:
-        # Git writes the index once it has checked everything out.
-        if not await asyncio.to_thread(lambda: (git_folder(path) / "index").exists()):
-            return False
-        status = await read_status(self._git, path, max_bytes=MAX_OUTPUT_BYTES, max_stamps=0)
-        return bool(status.tracked or status.untracked or status.commit != commit)
+    async def _may_hold_work(self, trees: list[WorktreeEntry], tree: WorktreeEntry, commit: str) -> bool:
+        """Whether the user would be warned before removing it, apart from files that were never checked out."""
+        if (tree.is_locked and tree.lock_reason != GITS_LOCK) or tree.commit.strip("0") not in ("", commit.strip("0")):
+            return True
+        files, others = UniqueFiles(), [each.path for each in trees if each != tree]
+        if await asyncio.to_thread(is_checkout, tree.path):
+            # Git writes the index once it has checked everything out.
+            if not await asyncio.to_thread(lambda: (git_folder(tree.path) / "index").exists()):
+                await asyncio.to_thread(lambda: (git_folder(tree.path) / "index.lock").unlink(missing_ok=True))
+                await self._git.run(tree.path, "read-tree", commit, seconds=WRITE_SECONDS)
+            files = await unique_files(self._git, tree.path, others)
+        edits = await asyncio.to_thread(lambda: [name for name in files.edits if os.path.lexists(tree.path / name)])
+        commits = await unique_submodule_commits(self._git, trees[0].path, tree.path, others, files)
+        return bool(edits or files.untracked or files.ignored or commits)
 
 
 def remove_if_empty(folder: Path) -> None:

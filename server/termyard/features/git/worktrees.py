@@ -9,7 +9,13 @@ from pathlib import Path
 
 from termyard.core.events import Event, Events
 from termyard.features.git.creation import WorktreeOptions
-from termyard.features.git.losses import UniqueFiles, unique_commits, unique_files, unique_submodule_commits
+from termyard.features.git.losses import (
+    UniqueFiles,
+    submodule_worktrees,
+    unique_commits,
+    unique_files,
+    unique_submodule_commits,
+)
 from termyard.features.git.model import Excerpt, Losses, Worktree
 from termyard.features.git.session_checkout import locate
 from termyard.features.git.users import FolderUsers, FolderUses
@@ -145,6 +151,8 @@ def _obstacle_of(tree: WorktreeEntry, trees: list[WorktreeEntry], files: UniqueF
     for other in trees:
         if tree.path in other.path.parents and os.path.lexists(other.path):
             return f"The checkout {printable(str(other.path))} lies inside it. Remove or move that first."
+    if dependants := submodule_worktrees(trees[0].path, tree.path, files):
+        return f"{printable(str(dependants[0]))} is a worktree of one of its submodules. Remove that first."
     folders = [git_folder(tree.path / each) for each in ("", *files.submodules)]
     if any(os.path.lexists(folder / name) for folder in folders for name in AUTOSTASHES):
         return "A rebase or merge has put its uncommitted edits aside. Finish or abort that first."
