@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -93,10 +94,11 @@ def records(*years):
     ("written", "expected"),
     [
         (records(2003), records(2000, 2001) + records(2003)),
+        (records(), records(2000, 2001) + records()),
         (records(2000, 2001, 2003), records(2000, 2001, 2003)),
         (records(2001, 2003), records(2001, 2003)),
     ],
-    ids=["begun again after a clean-up", "continued", "shortened by the CLI"],
+    ids=["begun again after a clean-up", "begun again with no time", "continued", "shortened by the CLI"],
 )
 def test_only_a_transcript_that_has_lost_its_start_is_mended(tmp_path, step, written, expected):
     (transcript := tmp_path / "cli" / "app" / "a.jsonl").parent.mkdir(parents=True)
@@ -122,6 +124,18 @@ def test_a_moved_transcript_comes_back_only_in_its_new_place(tmp_path):
     moved.unlink()
     backup.restore()
     assert list((tmp_path / "cli").glob("*/*")) == [moved]
+
+
+def test_the_copy_of_a_moved_transcript_keeps_the_files_that_did_not_move(tmp_path):
+    (transcript := tmp_path / "cli" / "old" / "a.jsonl").parent.mkdir(parents=True)
+    transcript.write_text(records(2000))
+    (history := tmp_path / "cli" / "history").write_text("Before the edit")
+    (backup := replace(backup_of(tmp_path, "a"), companions=("history",))).save(lambda _: 1000)
+    transcript.parent.rename(tmp_path / "cli" / "new")
+    backup.save(lambda _: 1000)
+    history.unlink()
+    backup.restore()
+    assert history.read_text() == "Before the edit"
 
 
 def test_full_backups_drop_those_of_closed_sessions_and_never_an_open_ones(tmp_path, monkeypatch):

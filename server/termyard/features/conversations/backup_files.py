@@ -36,6 +36,8 @@ class Backup:
         if not (transcripts := self._transcripts_in(self.original)):
             return
         self._mend(transcripts)
+        if self._has_moved(transcripts):
+            self.remove()
         others = _files(path for pattern in self.companions for path in self.original.glob(pattern))
         names = [*transcripts, *(path.relative_to(self.original) for path in islice(others, MAX_FILES_EACH))]
         growth = {
@@ -45,8 +47,6 @@ class Backup:
         }
         if not growth:
             return
-        if self._has_moved(transcripts):
-            self.remove()
         free = make_room(sum(growth.values()))
         for name, size in growth.items():
             if (free := free - size) < 0:
@@ -76,7 +76,8 @@ class Backup:
             rest, start = self.original / name, self.copy / name
             if _version(start) not in (None, _version(rest)):
                 began = _first_time(rest)
-                if began and began > _modified(start) and began != _first_time(start):
+                # The rest may so far have only records with no time, such as a title.
+                if began != _first_time(start) and (began is None or began > _modified(start)):
                     _write(rest, start, rest)
 
     def _has_moved(self, transcripts: Collection[Path]) -> bool:
