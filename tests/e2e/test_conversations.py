@@ -11,6 +11,7 @@ from tests.support.fake_claude import RULE, FakeClaude, install_fake_claude
 from tests.support.fake_cli import CLAUDE_HELP, claude_models
 
 NEW_CONVERSATION = "Start a new conversation"
+BADGE_PADDING = 4
 
 
 @pytest.fixture
@@ -52,6 +53,15 @@ def test_a_parked_agent_says_so_and_resumes(server, open_page, claude, viewport)
 
     assert flags(claude.next_argv(), "--resume", "--model") == [claude.conversation, "opus"]
     expect(node.element).not_to_contain_text("Parked")
+
+
+def test_a_long_title_does_not_push_the_status_under_the_menu(server, open_page, start_claude):
+    claude = start_claude("parent, with a title that is much too long for its header " * 2).work().finish()
+    claude.post("park").raise_for_status()
+    header = open_node(server, open_page, claude).element.locator(".session-header")
+    expect(header.locator(".usage")).to_be_visible()
+
+    assert header.locator(".about").evaluate("about => about.scrollWidth - about.clientWidth") <= BADGE_PADDING
 
 
 def test_a_background_command_and_a_retry_are_shown_and_park_asks_first(server, open_page, claude):
