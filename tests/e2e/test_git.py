@@ -101,7 +101,7 @@ def test_a_worktree_is_reused_and_then_removed_after_showing_what_would_be_lost(
     expect(open_worktrees(page).get_by_role("button", name="Shell")).to_be_visible()
     assert_accessible(page)
     dialog.get_by_role("button", name="Remove spike").click()
-    remove = dialog.get_by_role("button", name="Remove and lose these")
+    remove = dialog.get_by_role("button", name="Remove and lose this work")
     expect(dialog).to_contain_text("It is in use by “Shell”")
     expect(remove).to_be_disabled()
     server.clear_canvas()

@@ -74,7 +74,9 @@ def test_a_custom_agent_is_added_started_and_deleted_on_a_phone(server, open_pag
     assert (launch["argv"], launch["env"]["COLOUR"]) == (["--name", "two words; $HOME"], "blue")
 
     page.get_by_role("button", name="Back to sessions").click()
-    open_settings(page).get_by_role("button", name="Delete agent mine").click()
+    expect(open_settings(page).get_by_label("Id", exact=True)).to_have_value("mine")
+    settings.get_by_role("button", name="Cancel").click()
+    settings.get_by_role("button", name="Delete agent mine").click()
     page.get_by_role("alertdialog").get_by_role("button", name="Delete agent").click()
     expect(page.get_by_role("alertdialog")).to_have_count(0)
     expect(row(settings, "mine")).to_have_count(0)

@@ -242,7 +242,7 @@ function RemoveWorktree({ worktree, isRemoving, onDone }: RemovalProps) {
           disabled={!losses || losses.obstacle !== null}
           onClick={() => losses && run(() => remove(losses.fingerprint))}
         >
-          {isPending ? "Removing…" : hasLosses ? "Remove and lose these" : "Remove"}
+          {isPending ? "Removing…" : hasLosses ? "Remove and lose this work" : "Remove"}
         </Button>
       </footer>
     </>

@@ -54,6 +54,8 @@ export function FolderField({ label = "Folder", machine, value, onChange }: Prop
         aria-activedescendant={index === -1 ? undefined : `${listId}-${index}`}
         value={value}
         onChange={change}
+        // The end of a long path tells folders apart, and is the part to edit.
+        onFocus={({ target }) => target.scrollTo({ left: target.scrollWidth })}
         onBlur={() => setCompleting(false)}
         onKeyDown={onKeyDown}
       />

@@ -69,6 +69,8 @@ class Reader(TranscriptReader):
                 usage = self._tokens.count(message["id"], input_tokens, counts["output_tokens"])
                 yield AgentEvent(has_history=True, last_message=_text_blocks(message), usage=usage)
                 yield AgentEvent(model=self._model_of(record), at=time_of(record))
+            case {"type": "assistant"}:  # Claude wrote this itself, such as an API error, and the turn is over.
+                self._is_in_turn = False
             case {"type": "user", "message": {"content": str(text)}} if reading := self._read_command(text):
                 yield AgentEvent(model=reading, at=time_of(record))
             # A version without OSC 7501 gives no other sign of Esc.
