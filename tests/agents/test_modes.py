@@ -54,7 +54,7 @@ def test_claude_takes_bypass_from_a_user_who_is_not_root():
     with tempfile.TemporaryDirectory() as root, make_harness(CLIS["claude"], Path(root)) as harness:
         run_claude_as_nobody(harness.server)
         # Without our hooks and MCP server, whose files only the server's user can read.
-        harness.server.configure('[defaults.claude]\nargs = ["--settings", "{}"]\n[transports.mcp]\nenabled = false')
+        harness.server.configure("[transports.hooks]\nenabled = false\n[transports.mcp]\nenabled = false")
         harness.server.start()
         check_mode(harness, "bypass")
         assert "guide.read" in json.dumps(harness.model.requests[-1].body["system"])
