@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from termyard.features.prompts.follow_ups import Queue, reason_to_hold, seconds_to_wait
+from termyard.features.prompts.follow_ups import Queue, reason_to_hold, seconds_to_wait, seconds_until_prompt_turn
 from termyard.model.status import Source, State, Status
 from termyard.sessions.model import StatusChange
 from tests.support.signals import START
@@ -56,3 +56,11 @@ def test_the_states_since_queueing_decide_whether_a_follow_up_is_sent(history, a
 )
 def test_the_turn_of_a_launch_prompt_comes_first(history, after, expected):
     assert decision(history, after, has_launch_prompt=True) == expected
+
+
+@pytest.mark.parametrize(("prompted", "now", "expected"), [(1, 2, 4), (1, 7, 0), (-1, 2, 0)])
+def test_the_turn_of_a_prompt_that_the_status_has_yet_to_show_comes_first(prompted, now, expected):
+    record = StatusHarness("opencode").record
+    record.tracked = record.tracked.replace(status=Status(state=State.DONE, source=Source.HOOK, reason="", since=START))
+    prompted_at, at = (START + timedelta(seconds=each) for each in (prompted, now))
+    assert seconds_until_prompt_turn(record, prompted_at, at) == expected

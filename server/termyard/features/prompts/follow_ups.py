@@ -18,6 +18,8 @@ MAX_PROMPT_LENGTH = 50_000
 MAX_FOLLOW_UPS = 20
 # A CLI that has had no status for this long may never get one, so its follow-ups need the user.
 FIRST_STATUS_SECONDS = 30
+# The status may take this long to show a prompt's turn.
+PROMPT_LAG_SECONDS = 5
 
 PromptText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_PROMPT_LENGTH)]
 Hold = Literal["failed", "interrupted", "exited", "restarted", "no_turn", "refused", "unsure"]
@@ -118,6 +120,13 @@ def seconds_to_wait(queue: Queue, record: SessionRecord, now: datetime) -> float
     if (unsettled := _seconds_until_stable(record, now)) > 0:
         return unsettled
     return 0 if _has_finished(queue, record.timeline) else _seconds_until_overdue(queue, now)
+
+
+def seconds_until_prompt_turn(record: SessionRecord, prompted_at: datetime | None, now: datetime) -> float:
+    """Return how long to wait for the turn of a prompt that is newer than the status. A slash command starts none."""
+    if prompted_at is None or prompted_at <= record.status.since:
+        return 0
+    return max(0, PROMPT_LAG_SECONDS - clock.elapsed(prompted_at, now).total_seconds())
 
 
 def seconds_until_silent(record: SessionRecord, now: datetime) -> float | None:

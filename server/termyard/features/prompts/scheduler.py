@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from termyard.core.events import on
 from termyard.features.input.outcomes import CLEARABLE, IN_DOUBT, NOT_AT_PROMPT, UNSURE, Delivery, Sent
+from termyard.features.input.progress import InputStates
 from termyard.features.input.prompt import Prompt
 from termyard.features.input.sender import Options, PromptSender
 from termyard.features.prompts.follow_ups import (
@@ -14,6 +15,7 @@ from termyard.features.prompts.follow_ups import (
     Queue,
     reason_to_hold,
     seconds_to_wait,
+    seconds_until_prompt_turn,
     seconds_until_silent,
 )
 from termyard.features.prompts.queues import QueueChanged, QueueStore, find, without
@@ -37,6 +39,7 @@ OBSTACLES, OBSTACLE_SECONDS = (*CLEARABLE, NOT_AT_PROMPT, "dialog_open"), 5
 class FollowUpScheduler(Poller):
     _queues: QueueStore
     _sender: PromptSender
+    _inputs: InputStates
     _host: HostConnection
     _lifecycle: SessionLifecycle
 
@@ -98,7 +101,8 @@ class FollowUpScheduler(Poller):
                 if queue.obstacle != NO_STATUS:
                     await self._queues.save(session, queue.replace(obstacle=NO_STATUS))
                 return None
-            seconds = seconds_to_wait(queue, record, now)
+            starting = seconds_until_prompt_turn(record, self._inputs.of(record).prompted_at, now)
+            seconds = starting or seconds_to_wait(queue, record, now)
             is_due = seconds is not None and seconds <= 0
             if queue.obstacle and not is_due:
                 await self._queues.save(session, queue.replace(obstacle=None))
