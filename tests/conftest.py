@@ -15,7 +15,10 @@ hypothesis.settings.load_profile("seeded")
 
 TESTS = Path(__file__).parent
 # `make test` leaves these to `make test-slow`, except tests marked `journey`. The longest come first.
-SLOW = ("test_packaging.py", "engines", "machines", "release/test_upgrade.py", "remote", "faults", "e2e")
+SLOW = (
+    *("test_packaging.py", "engines", "machines", "release/test_upgrade.py", "remote", "faults", "e2e"),
+    *("host/test_survival.py", "test_composition.py"),
+)
 
 
 def slow_rank(item):
