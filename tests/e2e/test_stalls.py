@@ -12,6 +12,8 @@ ON_A_PHONE = {"viewport": PHONE, "is_mobile": True, "has_touch": True}
 
 def press(row, name):
     row.get_by_role("button", name=name, exact=True).click()
+    # Rows stay put under the pointer. They must move now, since a click just after a move is ignored.
+    row.page.mouse.move(0, 0)
 
 
 @pytest.mark.parametrize("is_phone", [False, True], ids=["desktop", "phone"])
@@ -45,11 +47,13 @@ def test_each_kind_of_stall_stays_in_the_inbox_once_seen_and_is_dealt_with_there
     expect(heading).to_have_text("Needs you 3")
     press(row_of(page, "held"), "Send now")
     wait_until(lambda: held.prompts == ["one"])
+    expect(heading).to_have_text("Needs you 2")
     press(row_of(page, "lost"), "Resume")
     assert "--resume" in lost.next_argv()
     expect(Node(page, lost.id).screen).to_be_in_viewport()
     if is_phone:
         page.go_back()
+    expect(heading).to_have_text("Needs you 1")
     press(row_of(page, "broken"), "Start a new conversation")
     expect(page).to_have_title("Termyard")
 
