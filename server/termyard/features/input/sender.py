@@ -109,6 +109,9 @@ class PromptSender(Service):
                 await submission.complete(sent.delivery)
             return sent
 
+    def is_delivering(self, session: str) -> bool:
+        return self._prompt_locks[session].locked()
+
     async def type_keys(self, session: str, keys: str, key: str | None) -> None:
         """Type raw keys. Unlike a prompt, they may go into a dialog."""
         async with self._idempotency.submission(self._sessions.get(session), key, repr(keys)) as submission:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from termyard.core.events import on
 from termyard.features.input.outcomes import CLEARABLE, IN_DOUBT, NOT_AT_PROMPT, UNSURE, Delivery, Sent
-from termyard.features.input.progress import InputStates
+from termyard.features.input.progress import POLL_SECONDS, InputStates
 from termyard.features.input.prompt import Prompt
 from termyard.features.input.sender import Options, PromptSender
 from termyard.features.prompts.follow_ups import (
@@ -110,6 +110,8 @@ class FollowUpScheduler(Poller):
             self._queues.set_waiting_for_user(session, is_due and pause > 0)
             if not is_due or pause > 0:
                 return pause if is_due else until_silent or seconds
+            if self._sender.is_delivering(session):
+                return POLL_SECONDS  # That prompt's turn comes first.
             try:
                 await self._send(record, queue, queue.items[0].id, clear=False)
             except Problem as problem:
