@@ -28,7 +28,9 @@ def talked(server, agent="claude", **options):
 
 
 def backed_up(server):
-    return {path.stem for path in (server.data / "conversations").rglob("*.jsonl")}
+    # Unlike `rglob`, a walk passes over a folder that the server removes meanwhile.
+    names = [name for _, _, files in os.walk(server.data / "conversations") for name in files]
+    return {name.removesuffix(".jsonl") for name in names if name.endswith(".jsonl")}
 
 
 def test_a_transcript_comes_back_after_the_clean_up_until_its_session_is_deleted(server):
