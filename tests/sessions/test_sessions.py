@@ -279,7 +279,7 @@ def test_an_upload_is_kept_until_its_closed_session_is_deleted(server, name, sto
     server.api.delete(f"/api/sessions/{id}")
     assert path.exists()
     server.api.delete(f"/api/canvas/closed/{id}")
-    assert not path.exists()
+    wait_until(lambda: not path.exists())
 
 
 def test_folders_complete_whatever_the_letter_case(server):
