@@ -75,6 +75,8 @@ def read(user, monkeypatch):
     with ThreadPoolExecutor(1) as thread:
         runner = asyncio.Runner()
         yield lambda folder=None: thread.submit(runner.run, in_folder(folder)).result()
+        for shell in shells:  # asyncio can hang if all its tasks are cancelled while one starts a process.
+            thread.submit(runner.run, shell.close()).result()
         thread.submit(runner.close).result()
 
 
