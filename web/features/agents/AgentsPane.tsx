@@ -76,7 +76,7 @@ interface Props {
 }
 
 function AgentRow({ configured: { id, label, entry, builtIn }, agent, onEdit }: Props) {
-  const { run, problem } = useAction();
+  const { run, isPending, problem } = useAction();
   const isEnabled = entry.enabled !== false;
   const [asking, setAsking] = useState<"delete" | "disable" | null>(null);
   const setEnabled = (enabled: boolean) => changeAgent(id, Boolean(builtIn), { enabled });
@@ -104,6 +104,7 @@ function AgentRow({ configured: { id, label, entry, builtIn }, agent, onEdit }: 
           aria-label={`Enable ${label}`}
           title={isEnabled ? "Disable" : "Enable"}
           checked={isEnabled}
+          aria-disabled={isPending}
           onChange={() => run(toggle)}
         />
       </div>

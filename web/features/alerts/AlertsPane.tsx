@@ -181,6 +181,7 @@ function Switch({ channel, label, hint, disabled, isOn, toggle }: SwitchProps) {
           type="checkbox"
           className="switch"
           disabled={disabled}
+          aria-disabled={isPending}
           checked={isPending ? wanted : isOn()}
           onChange={({ target }) => run(() => change(target.checked))}
         />
