@@ -227,12 +227,17 @@ def test_a_parked_conversation_comes_back_and_a_lost_one_is_not_replaced(server,
     model.script("remember the heron", Say("I will."))
     id = server.wait_for_state(server.open("claude", prompt="remember the heron")["id"], "done")["id"]
     assert server.api.post(f"/api/sessions/{id}/park").json()["parked"]
-    server.api.post(f"/api/sessions/{id}/restart").raise_for_status()
-    server.wait_for_state(id, "idle")
-    server.wait_for_text(id, "I will.")
+    transcript = next(server.home.glob(".claude/projects/*/*.jsonl"))
+    for is_emptied in (False, True):
+        if is_emptied:
+            transcript.write_text("")  # Termyard's copy puts it back.
+        server.api.post(f"/api/sessions/{id}/restart").raise_for_status()
+        server.wait_for_state(id, "idle")
+        server.wait_for_text(id, "I will.")
+        server.api.post(f"/api/sessions/{id}/park").raise_for_status()
 
-    server.api.post(f"/api/sessions/{id}/park").raise_for_status()
-    next(server.home.glob(".claude/projects/*/*.jsonl")).write_text("")
+    for each in (*server.data.glob("conversations/**/*.jsonl"), transcript):
+        each.write_text("")
     server.api.post(f"/api/sessions/{id}/restart").raise_for_status()
     assert "could not be resumed" in server.wait_for_state(id, "exited")["status"]["reason"]
 
