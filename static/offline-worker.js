@@ -32,7 +32,8 @@ const OFFLINE = `<!doctype html>
   async function retry() {
     const signal = AbortSignal.timeout(${TIMEOUT_MS});
     const reply = document.hidden ? null : await fetch("healthz", { signal }).catch(() => null);
-    if (reply && reply.status < 500) location.reload();
+    // The server's own 503 is JSON. Its page then says what is wrong.
+    if (reply && (reply.status < 500 || reply.headers.get("Content-Type") === "application/json")) location.reload();
     else setTimeout(retry, ${RETRY_MS});
   }
   setTimeout(retry, ${RETRY_MS});

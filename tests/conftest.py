@@ -17,7 +17,7 @@ TESTS = Path(__file__).parent
 # `make test` leaves these to `make test-slow`, except tests marked `journey`. The longest come first.
 SLOW = (
     *("test_packaging.py", "engines", "machines", "release/test_upgrade.py", "remote", "faults", "e2e"),
-    *("host/test_survival.py", "test_composition.py"),
+    *("host/test_survival.py", "host/test_replacement.py", "test_composition.py"),
 )
 
 

@@ -183,9 +183,7 @@ def test_a_failed_resume_gives_its_reason_and_starts_a_new_conversation_only_on_
     expect(node.element.get_by_role("alert")).to_have_count(0)
 
 
-def test_resume_all_restores_sessions_after_a_host_crash_and_shows_each_failure(
-    server, open_page, claude, start_claude
-):
+def test_resume_all_restores_sessions_after_a_reboot_and_shows_each_failure(server, open_page, claude, start_claude):
     refused, unresumable = (start_claude(title).work().finish() for title in ("refused", "forgetful"))
     refused.transcript.unlink()
     unresumable.break_resume()
@@ -193,7 +191,7 @@ def test_resume_all_restores_sessions_after_a_host_crash_and_shows_each_failure(
     zoom_to(page, 50)
     banner = page.get_by_role("region", name="Stopped sessions")
 
-    server.host.kill()
+    server.reboot()
 
     expect(banner).to_contain_text("4 sessions ended")
     expect(Node(page, claude.id).element.get_by_role("button", name="Resume")).to_be_attached()

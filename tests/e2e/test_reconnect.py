@@ -90,7 +90,7 @@ def test_a_page_that_wakes_reconnects_without_waiting_for_a_timer(server, node):
         expect(offline_banner(page)).to_have_count(0)
 
 
-def test_after_a_host_crash_a_node_keeps_its_place_and_screen_and_can_restart(server, open_page):
+def test_after_a_reboot_a_node_keeps_its_place_and_screen_and_can_restart(server, open_page):
     session = open_shell(server)
     server.type(session, "echo saved-$((6 * 7))\r")  # At once, to be in the first save.
     node = Node(open_page(server), session)
@@ -99,7 +99,7 @@ def test_after_a_host_crash_a_node_keeps_its_place_and_screen_and_can_restart(se
     saved = server.data / "screens" / session  # Not the temporary file, which has the text before the save is done.
     wait_until(lambda: saved.exists() and b"saved-42" in saved.read_bytes(), timeout=60)
 
-    server.host.kill()
+    server.reboot()
 
     expect(node.element).to_have_attribute("data-state", "exited")
     node.shows_line("saved-42")
@@ -111,6 +111,21 @@ def test_after_a_host_crash_a_node_keeps_its_place_and_screen_and_can_restart(se
     expect(node.element).not_to_have_attribute("data-state", "exited")
     node.run("echo $((7 * 8))")
     node.shows("56")
+    node.shows_line("saved-42")
+
+
+def test_a_frozen_host_shows_in_the_page_and_is_replaced_under_the_users_hands(server, node):
+    node.run("kept=$((6 * 7))")
+    server.host.suspend()
+
+    expect(node.page.get_by_role("alert")).to_contain_text("The terminals are not answering", timeout=10_000)
+    node.run("echo is-$kept")
+
+    node.shows_line("is-42")
+    expect(node.page.get_by_role("alert")).to_have_count(0)
+    notice = node.page.get_by_role("status").filter(has_text="Your programs kept running")
+    notice.get_by_role("button", name="Dismiss").click()
+    expect(notice).to_have_count(0)
 
 
 def test_a_move_that_cannot_be_saved_is_reverted(server, node):

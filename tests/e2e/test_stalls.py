@@ -21,7 +21,7 @@ def test_each_kind_of_stall_stays_in_the_inbox_once_seen_and_is_dealt_with_there
     server, open_page, start_claude, is_phone
 ):
     lost, left, broken = (start_claude(title).work().finish() for title in ("lost", "left", "broken"))
-    server.host.kill()
+    server.reboot()
     broken.wait_for(lambda session: session["stall"] == "lost")
     broken.break_resume()
     broken.post("restart").raise_for_status()
@@ -61,7 +61,7 @@ def test_each_kind_of_stall_stays_in_the_inbox_once_seen_and_is_dealt_with_there
 def test_a_session_whose_folder_has_moved_gets_a_new_one_from_the_inbox(server, open_page, start_claude, tmp_path):
     (old := tmp_path / "old").mkdir()
     moved = start_claude("moved", cwd=str(old)).work().finish()
-    server.host.kill()
+    server.reboot()
     moved.wait_for(lambda session: session["stall"] == "lost")
     new = rename(old)
     server.api.post("/api/resume-all").raise_for_status()

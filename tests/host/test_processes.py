@@ -144,9 +144,9 @@ def test_a_resize_during_a_restart_reaches_the_new_program(server):
     server.wait_for_text(id, "20 60")
 
 
-def test_a_program_that_outlives_its_host_is_ended(server):
+def test_a_program_that_outlives_both_its_host_and_the_server_is_ended(server):
     install_script(server, "claude", "trap '' HUP\necho up\nsleep 600\n")
     id = server.open("claude")["id"]
     server.wait_for_text(id, "up")
-    server.host.kill()
+    server.reboot()
     wait_until(lambda: processes_of(id) == [])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import stat
 import subprocess
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.support.fakes import run_python
+from tests.support.fakes import install_script, run_python
 from tests.support.server import is_alive
 from tests.support.tab import Tab
 from tests.support.wait import wait_until
@@ -106,19 +107,14 @@ def wait_for_saved_screen(server, id, text):
     return saved
 
 
-@pytest.mark.parametrize("server_dies_too", [False, True], ids=["host's death", "reboot"])
-def test_a_session_comes_back_exited_with_its_last_screen(server, server_dies_too):
+def test_after_a_reboot_a_session_comes_back_exited_with_its_last_screen(server):
     session = server.open_shell(cols=61, rows=9, title="Mine")
     id = session["id"]
     node = server.api.patch(f"/api/canvas/nodes/{id}", json={"x": 11, "y": 22}).json()
     server.type(id, "echo last$((1))words\r")
     saved = wait_for_saved_screen(server, id, b"last1words")
 
-    if server_dies_too:
-        server.kill()
-    server.host.kill()
-    if server_dies_too:
-        server.start()
+    server.reboot()
 
     back = server.wait_for_state(id, "exited")
     assert (back["title"], back["cols"], back["rows"]) == ("Mine", 61, 9)
@@ -129,7 +125,65 @@ def test_a_session_comes_back_exited_with_its_last_screen(server, server_dies_to
     server.type(id, "echo $((40 + 2))\r")
     server.wait_for_text(id, "42")
     server.api.delete(f"/api/sessions/{id}")
-    assert not saved.exists()
+    server.api.delete(f"/api/canvas/closed/{id}")
+    wait_until(lambda: not saved.exists())
+
+
+def reopen(server, id):
+    server.api.delete(f"/api/sessions/{id}").raise_for_status()
+    server.api.post(f"/api/canvas/closed/{id}/reopen").raise_for_status()
+
+
+def resume_all(server, id):
+    server.run("stop", "--all")
+    server.start().api.post("/api/resume-all").raise_for_status()
+
+
+def restart(server, id):
+    server.api.post(f"/api/sessions/{id}/restart").raise_for_status()
+
+
+@pytest.mark.parametrize("start_again", [restart, reopen, resume_all])
+def test_a_shell_that_starts_again_keeps_its_output_and_its_last_folder(server, start_again):
+    (folder := server.home / "déjà vu").mkdir()
+    session = server.open_shell(rows=10)
+    id = session["id"]
+    server.type(id, "cd d*vu; seq 101 130; printf '\\e[?1049h\\e[Hfull %s\\e[?1000h' screen; read\r")
+    server.wait_for_text(id, "full screen")
+    wait_until(lambda: server.session(id)["folder"] == str(folder))
+
+    start_again(server, id)
+
+    wait_until(lambda: server.session(id)["pid"] not in (None, session["pid"]))
+    server.type(id, "echo in ${PWD##*/}\r")
+    server.wait_for_text(id, "in déjà vu")
+    lines = server.screen(id, scrollback=True).splitlines()
+    first = lines.index("101")
+    assert lines[first : first + 32] == [*map(str, range(101, 131)), "full screen", "── Restarted ──"]
+    assert (server.session(id)["cwd"], server.session(id)["folder"]) == (str(server.home), str(folder))
+    with Tab(server) as tab:
+        tab.attach(id)
+        assert not re.search(rb"\x1b\[\?(1000|1049)h", tab.wait_for_output("in déjà".encode()))
+
+
+def test_a_shell_whose_last_folder_is_gone_starts_in_its_first(server):
+    (folder := server.home / "gone").mkdir()
+    id = server.open_shell()["id"]
+    server.type(id, "cd gone\r")
+    wait_until(lambda: server.session(id)["folder"] == str(folder))
+    folder.rmdir()
+    restart(server, id)
+    assert psutil.Process(server.session(id)["pid"]).cwd() == server.session(id)["folder"] == str(server.home)
+
+
+def test_an_agent_that_restarts_gets_a_clear_screen_below_its_old_output(server):
+    install_script(server, "claude", 'echo "run $$"\nexec sleep 600\n')
+    first = server.open("claude")
+    server.wait_for_text(id := first["id"], old := f"run {first['pid']}")
+    restart(server, id)
+    server.wait_for_text(id, new := f"run {server.session(id)['pid']}")
+    assert server.screen(id).strip() == new
+    assert server.screen(id, scrollback=True).split("\n")[:3] == [old, "── Restarted ──", new]
 
 
 def test_stopping_everything_keeps_the_very_last_screen(server):
@@ -140,17 +194,6 @@ def test_stopping_everything_keeps_the_very_last_screen(server):
     server.start()
     assert server.session(id)["status"]["state"] == "exited"
     assert "last1words" in server.screen(id)
-
-
-def test_a_viewer_is_carried_over_to_the_next_host(server):
-    id = server.open_shell()["id"]
-    with Tab(server) as tab:
-        tab.attach(id)
-        server.host.kill()
-        tab.wait_for("reset", channel=1)
-        server.api.post(f"/api/sessions/{id}/restart").raise_for_status()
-        tab.type(b"echo $((40 + 2))\r")
-        tab.wait_for_output(b"42\r")
 
 
 def test_saving_screens_can_be_turned_off(server):
@@ -164,23 +207,6 @@ def test_saving_screens_can_be_turned_off(server):
     server.run("stop", "--all")  # Which would otherwise save every screen.
 
     assert not saved.exists()
-
-
-def test_an_upgraded_server_keeps_the_old_host_until_it_is_empty(stopped_server, installation):
-    server = stopped_server.start()
-    session, old_host = server.open_shell(), server.host
-    server.stop()
-    with (installation / "host" / "service.py").open("a") as source:
-        source.write("# A later release.\n")
-    server.start()
-
-    second = server.open_shell()
-    assert [psutil.Process(each["pid"]).parent() for each in (session, second)] == [old_host, old_host]
-    for each in (session, second):
-        server.api.delete(f"/api/sessions/{each['id']}").raise_for_status()
-
-    wait_until(lambda: not is_alive(old_host))
-    assert psutil.Process(server.open_shell()["pid"]).parent() == server.host
 
 
 def test_a_host_without_terminals_exits_with_its_server(server):

@@ -26,7 +26,7 @@ def test_a_machines_alert_outlasts_a_crash_of_the_hub_and_its_lost_session_can_b
         assert ntfy.posts[0].headers["Idempotency-Key"] == ntfy.posts[1].headers["Idempotency-Key"]
 
     wait_for_machine(hub, "online")
-    gpu.host.kill()
+    assert gpu.run("stop", "--all").returncode == 0  # The hub starts it again.
     wait_until(lambda: hub.session(id)["stall"] == "lost")
     hub.api.post(f"/api/sessions/{id}/seen").raise_for_status()
     assert inbox(hub) == [id]

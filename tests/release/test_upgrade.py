@@ -77,7 +77,8 @@ def test_terminals_survive_the_upgrade(server, installation):
     working.fire("Stop", last_assistant_message="Finished during the upgrade.")
     server.start()
 
-    assert server.host == old_host
+    assert is_alive(old_host)
+    assert server.host != old_host
     assert [psutil.Process(server.session(id)["pid"]) for id in sessions] == processes
     assert {id: server.screen(id, scrollback=True) for id in sessions} == screens
     for id in (shell, full_screen, asking.id):
@@ -85,9 +86,11 @@ def test_terminals_survive_the_upgrade(server, installation):
     check_sign_in(server, cookies, token)
 
     check_hooks(asking, request, held_hook, working)
+    check_prompt(server, working)
     check_shell(server, shell)
     check_full_screen(server, full_screen)
     check_new_session(server)
+    check_old_host_runs_out(server, old_host, shell, set(sessions) - {shell})
 
 
 def check_sign_in(server, cookies, token):
@@ -105,6 +108,15 @@ def check_hooks(asking, request, held_hook, working):
     assert working.wait_for_state("done")["last_message"] == "Finished during the upgrade."
     working.fire("UserPromptSubmit")
     assert working.wait_for_state("working")["status"]["source"] == "hook"
+
+
+def check_prompt(server, agent):
+    """The old host reports no styles, and only its style tells a suggestion from a draft."""
+    agent.fire("Stop")
+    agent.wait_for_state("done")
+    agent.show_box().print("\x1b[2;3H\x1b[2mrun the tests\x1b[m\x1b[2;3H")
+    server.wait_for_text(agent.id, "run the tests")
+    assert agent.post("prompt", text="Go on").json().get("delivery") == "confirmed"
 
 
 def check_shell(server, id):
@@ -131,9 +143,47 @@ def check_new_session(server):
     agent = FakeClaude.open(server)
     agent.turn()
     process = psutil.Process(agent.wait_for_state("done")["pid"])
-    # The old host reports no styles, and only its style tells a suggestion from a draft.
-    agent.show_box().print("\x1b[2;3H\x1b[2mrun the tests\x1b[m\x1b[2;3H")
-    server.wait_for_text(agent.id, "run the tests")
-    assert agent.post("prompt", text="Go on").json().get("delivery") == "confirmed"
+    assert process.parent() == server.host
     server.api.delete(f"/api/sessions/{agent.id}").raise_for_status()
     wait_until(lambda: not is_alive(process))
+
+
+def check_old_host_runs_out(server, old_host, shell, others):
+    server.kill()
+    server.start()
+    assert any("earlier version" in line for line in server.doctor())
+
+    with Tab(server) as tab:
+        tab.attach(shell)
+        pid = server.api.post(f"/api/sessions/{shell}/restart").raise_for_status().json()["pid"]
+        tab.type(b"echo moved-$((6 * 7))\r")
+        tab.wait_for_output(b"moved-42")
+    assert psutil.Process(pid).parent() == server.host
+    assert "1001\n1002\n" in server.screen(shell, scrollback=True)
+
+    for id in others:
+        assert is_alive(old_host)
+        server.api.delete(f"/api/sessions/{id}").raise_for_status()
+    wait_until(lambda: not is_alive(old_host) and not list(server.data.glob("old-host.*")))
+
+
+@pytest.mark.parametrize("end", ["crash", "stop --all"])
+def test_the_terminals_of_an_old_host_that_ends_can_be_resumed(server, installation, end):
+    old, old_host = server.open_shell()["id"], server.host
+    installation.install_working_tree()
+    server.stop()
+    new = server.start().open_shell()["id"]
+
+    if end == "crash":
+        old_host.kill()
+    else:
+        assert server.run("stop", "--all").returncode == 0
+        assert not is_alive(old_host)
+        server.start()
+
+    assert server.wait_for_state(old, "exited")["stall"] == "lost"
+    assert server.session(new)["lost"] == (end != "crash")
+    server.api.post("/api/resume-all").raise_for_status()
+    for id in (old, new):
+        server.type(id, "echo $((6 * 7))\r")
+        server.wait_for_text(id, "42")

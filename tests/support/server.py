@@ -83,6 +83,13 @@ class Server:
         os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
 
+    def reboot(self):
+        """Kills the server and the host together, which ends every terminal, and starts the server again."""
+        self.kill()
+        (host := self.host).kill()
+        wait_until(lambda: not is_alive(host))
+        return self.start()
+
     def close(self):
         """Ends the server, the host and every terminal. Fails if the server or the host has logged a traceback."""
         self.api.close()
@@ -92,6 +99,8 @@ class Server:
                     _terminate(psutil.Process(self.process.pid))
                 self.process.wait()
         finally:
+            if old_host := DataFolder(self.data).old_host_process():
+                _terminate(old_host)
             with suppress(FileNotFoundError, ValueError, psutil.NoSuchProcess):
                 if (host := self.host) == self._forked_host or "termyard.host" in host.cmdline():
                     _terminate(host)
@@ -164,6 +173,14 @@ class Server:
         response = self.api.post("/api/sessions", json={"agent": agent, "cwd": str(self.home), **options})
         assert response.status_code == status, response.text
         return response.json()["error"]["message"]
+
+    def notices(self):
+        return {each["topic"]: each for each in self.api.get("/api/notices").raise_for_status().json()["notices"]}
+
+    def doctor(self):
+        """Returns the checks of `termyard doctor` that are not ok, as lines of text."""
+        checks = json.loads(self.run("doctor", "--json").stdout)["checks"]
+        return ["{verdict} {name}: {message} {remedy}".format(**each) for each in checks if each["verdict"] != "ok"]
 
     def nodes(self):
         return {node["id"]: node for node in self.api.get("/api/canvas/nodes").json()["nodes"]}

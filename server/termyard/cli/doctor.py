@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,15 +19,21 @@ from termyard.composition import compose, profile_for
 from termyard.core.container import Container
 from termyard.core.product import Product
 from termyard.features.agents import Agent
+from termyard.host.client import HostClient
+from termyard.host.location import HostLocation, find_hosts
+from termyard.host.protocol import HostError
 from termyard.launch.environment import LoginEnvironment, LoginShell
 from termyard.model.base import Output
 from termyard.model.errors import BadUsage, Problem
+from termyard.model.machines import LOCAL
 from termyard.model.settings import Settings
 from termyard.profile import STANDARD
 from termyard.store.database import MIGRATIONS, read_version
 from termyard.store.folder import DataFolder, FolderUse
 
 Verdict = Literal["ok", "note", "warning", "problem"]
+
+ANSWER_SECONDS = 3
 
 STYLES = {"ok": "green", "note": "dim", "warning": "yellow", "problem": "red"}
 
@@ -69,6 +76,8 @@ async def _run_checks(settings: Settings) -> list[Check]:
             Check("config", "ok", config),
             _check_data(folder),
             _check_server(folder),
+            *await _check_hosts(folder),
+            *await _check_notices(folder),
             *await _check_machines(folder, product),
             *_check_parts(product),
             _check_login(await container.get(LoginShell).login()),
@@ -92,6 +101,57 @@ def _check_server(folder: DataFolder) -> Check:
     if server := folder.server_process():
         return Check("server", "ok", f"Running, as process {server.pid}.")
     return Check("server", "note", "Not running.", "termyard serve")
+
+
+async def _check_hosts(folder: DataFolder) -> list[Check]:
+    """Ask the PTY hosts directly, since there may be no server."""
+    location, checks = HostLocation(folder.short_path), []
+    stop = "If this lasts, `termyard stop --all` ends its terminals."
+    old = folder.old_host_process()
+    if host := folder.host_process() or next((each for each in find_hosts(location) if each != old), None):
+        if not location.socket.exists():
+            message = f"Process {host.pid} has lost its socket, so its terminals can't be reached."
+            checks.append(Check("terminals", "problem", message, "Start the server, or restart it."))
+        elif await _answers(location):
+            checks.append(Check("terminals", "ok", f"Their PTY host is running, as process {host.pid}."))
+        else:
+            remedy = f"A running server replaces it, and keeps the programs. {stop}"
+            checks.append(
+                Check("terminals", "problem", f"Their PTY host, process {host.pid}, is not answering.", remedy)
+            )
+    if old and await _answers(location.old):
+        message = f"Some still run in the PTY host of an earlier version, process {old.pid}, and would end with it."
+        checks.append(Check("old terminals", "note", message, "Restart those sessions when it suits you."))
+    elif old:
+        checks.append(Check("old terminals", "problem", f"Their PTY host, process {old.pid}, is not answering.", stop))
+    return checks
+
+
+async def _answers(location: HostLocation) -> bool:
+    try:
+        async with asyncio.timeout(ANSWER_SECONDS):
+            with closing((host := await HostClient.connect(location.socket)).transport):
+                await host.ping()
+    except (OSError, HostError):
+        return False
+    return True
+
+
+async def _check_notices(folder: DataFolder) -> list[Check]:
+    """Ask the running server what is wrong with it, and what it has repaired."""
+    try:
+        listing = await Client.as_user(folder.path).call("notice.list", {})
+    except Problem:
+        return []
+    return [
+        Check(
+            each["topic"] if each["machine"] == LOCAL else f"{each['topic']} on {each['machine']}",
+            "warning" if each["severity"] == "repaired" else "problem",
+            each["message"],
+            each["remedy"],
+        )
+        for each in listing["notices"]
+    ]
 
 
 async def _check_machines(folder: DataFolder, product: Product) -> list[Check]:

@@ -31,6 +31,7 @@ from termyard.features.access.operations import create_link
 from termyard.features.access.sign_ins import SignIns
 from termyard.features.access.token import AccessToken
 from termyard.features.input.operations import MAX_PASTE_BYTES
+from termyard.host import open_files
 from termyard.model.settings import Settings, take_token_from_environment
 from termyard.store.database import Database
 from termyard.store.files import write_private
@@ -70,6 +71,7 @@ class Server(uvicorn.Server):
 def run_server(settings: Settings) -> None:
     token = take_token_from_environment()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If inherited as ignored, it would hide every exit code.
+    open_files.raise_limit()
     log_file = settings.log_file
     handlers = [RotatingFileHandler(log_file, maxBytes=LOG_BYTES, backupCount=1)] if log_file else None
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)

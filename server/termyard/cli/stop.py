@@ -9,12 +9,15 @@ import psutil
 import typer
 
 from termyard.host.client import HostClient
-from termyard.host.location import HostLocation
+from termyard.host.location import HostLocation, find_hosts
+from termyard.host.process_tree import is_alive, terminate_trees
 from termyard.model.errors import Conflict
 from termyard.store.folder import DataFolder, RunningServer
 
 STOP_SECONDS = 15
 POLL_SECONDS = 0.02
+# A host is killed after this many unanswered pings, which are a second apart.
+FATAL_PINGS = 5
 
 
 def stop_server(data_dir: Path, *, everything: bool) -> None:
@@ -25,7 +28,7 @@ def stop_server(data_dir: Path, *, everything: bool) -> None:
         typer.echo("The server has stopped." if everything else "The server has stopped. Terminals go on running.")
     else:
         typer.echo(f"No server is running on {folder.path}.")
-    if everything and folder.path.is_dir() and asyncio.run(_stop_host(HostLocation(folder.short_path))):
+    if everything and asyncio.run(_stop_hosts(folder)):
         typer.echo("Every terminal has been ended.")
 
 
@@ -42,10 +45,41 @@ def end_server(folder: DataFolder, server: RunningServer) -> None:
         time.sleep(POLL_SECONDS)
 
 
-async def _stop_host(location: HostLocation) -> bool:
+async def _stop_hosts(folder: DataFolder) -> bool:
+    """End all terminals and their hosts, and return whether there was a host."""
+    location = HostLocation(folder.short_path)
+    processes = {*find_hosts(location), *filter(None, (folder.host_process(), folder.old_host_process()))}
+    for process in processes:
+        with suppress(psutil.Error):
+            process.resume()
+    stopped = await asyncio.gather(_shut_down(location), _shut_down(location.old))
+    await asyncio.gather(*map(_terminate, processes))
+    return any(stopped) or bool(processes)
+
+
+async def _shut_down(location: HostLocation) -> bool:
+    """Have a host save its screens and exit. Give up if it doesn't answer."""
     try:
         host = await HostClient.connect(location.socket)
-    except (FileNotFoundError, ConnectionError):
+    except OSError:
         return False
-    await host.shut_down_host()
+
+    def give_up(missed_pings: int) -> None:
+        if missed_pings >= FATAL_PINGS:
+            host.transport.abort()
+
+    await asyncio.gather(host.shut_down_host(), host.watch(give_up))
     return True
+
+
+async def _terminate(host: psutil.Process) -> None:
+    """End a host that has no socket, or that hangs."""
+    with suppress(psutil.Error):
+        programs = host.children()
+        host.terminate()
+        deadline = time.monotonic() + FATAL_PINGS
+        while is_alive(host) and time.monotonic() < deadline:  # noqa: ASYNC110 (not our child)
+            await asyncio.sleep(POLL_SECONDS)
+        if is_alive(host):
+            host.kill()
+            await terminate_trees(each.pid for each in programs if is_alive(each))

@@ -20,6 +20,7 @@ from termyard.model.base import IdRequest, Input
 from termyard.model.choices import DEFAULT_ACCOUNT, Choices
 from termyard.model.config import Label
 from termyard.model.errors import Conflict, Invalid
+from termyard.model.status import State
 from termyard.sessions.events import StateChanged
 from termyard.sessions.lifecycle import SessionLifecycle
 from termyard.sessions.model import Session
@@ -66,7 +67,7 @@ class SignInTerminals:
 
     @on(StateChanged)
     def refresh_after_sign_in(self, event: StateChanged) -> None:
-        if event.session.sign_in and event.session.exit_code is not None:
+        if event.session.sign_in and event.state is State.EXITED:
             try:
                 entry = self._catalog.entry(event.session.agent)
             except Invalid:

@@ -1,7 +1,9 @@
-"""The server's client for the PTY host. It starts a host if none is running."""
+"""A client's connection to the PTY host, and the command that starts a host."""
 
 import asyncio
 import itertools
+import os
+import socket
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import Callable
@@ -11,18 +13,19 @@ from typing import Protocol, Self, TypeVar
 
 from pydantic import ValidationError
 
-from termyard.host import protocol
-from termyard.host.framing import ACK, COUNT, DATA, MESSAGE, FramedConnection
+from termyard.host import open_files, protocol
+from termyard.host.descriptors import Descriptor, DescriptorChannel
+from termyard.host.framing import ACK, COUNT, DATA, HEADER, MESSAGE, FramedConnection
 from termyard.host.location import HostLocation
-from termyard.host.protocol import Done, Event, Failure, Hello, HostError, Message, Welcome
-
-# The slowest request, closing a terminal whose programs ignore signals, takes far less.
-CALL_SECONDS = 60
+from termyard.host.protocol import Done, Event, Failure, HostError, Message, Unsaved
 
 Reply = TypeVar("Reply", bound=Message)
 
+PING_SECONDS = 1
+# The number of a call whose reply nothing waits for. Any frame shows that the host is alive.
+PING_CALL = 2**32 - 1
 START_SECONDS = 30
-RETRY_SECONDS = 0.05
+LOST = "connection_lost"
 
 
 class ViewSink(Protocol):
@@ -38,10 +41,12 @@ class HostClient(FramedConnection):
     def __init__(self) -> None:
         super().__init__()
         self.on_event: Callable[[Event], None] = lambda event: None
+        self.on_unsaved: Callable[[Unsaved], None] = lambda news: None
         self.sinks: dict[int, ViewSink] = {}
         self.lost = asyncio.Event()
         self._pending: dict[int, asyncio.Future[Message]] = {}
         self._call_numbers = itertools.count(1)
+        self._has_heard = True
 
     @classmethod
     async def connect(cls, socket: Path) -> Self:
@@ -49,17 +54,14 @@ class HostClient(FramedConnection):
         return client
 
     async def call(self, request: protocol.Request, expected: type[Reply]) -> Reply:
+        """Wait for the reply, or until the connection is lost. `watch` tells whether one is still likely."""
         if self.lost.is_set():
-            raise _unreachable()
+            raise _lost()
         call = next(self._call_numbers)
         self._pending[call] = asyncio.get_running_loop().create_future()
         self.send_message(request, call)
         try:
-            # On Python 3.11, wait_for swallows a cancellation that arrives with the reply.
-            async with asyncio.timeout(CALL_SECONDS):
-                answer = await self._pending[call]
-        except TimeoutError:
-            raise _unreachable() from None
+            answer = await self._pending[call]
         finally:
             del self._pending[call]
         if isinstance(answer, Failure):
@@ -70,10 +72,34 @@ class HostClient(FramedConnection):
     async def execute(self, request: protocol.Request) -> None:
         await self.call(request, Done)
 
+    async def ping(self) -> None:
+        try:
+            await self.execute(protocol.Ping())
+        except HostError as error:
+            if error.code == LOST:
+                raise
+
+    async def watch(self, on_silence: Callable[[int], None]) -> None:
+        """Ping until the connection is lost, and say each time how many pings in a row have gone unanswered.
+
+        Pings are counted rather than seconds, so that a pause of this process or of the machine is no silence.
+        """
+        missed = 0
+        while not self.lost.is_set():
+            if self._has_heard:
+                self._has_heard = False
+                self.send_message(protocol.Ping(), PING_CALL)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(PING_SECONDS):
+                    await self.lost.wait()
+                return
+            missed = 0 if self._has_heard else missed + 1
+            on_silence(missed)
+
     async def shut_down_host(self) -> None:
         with suppress(HostError):  # The host may exit before it replies.
             await self.execute(protocol.Shutdown())
-        await asyncio.wait_for(self.lost.wait(), CALL_SECONDS)
+        await self.lost.wait()
 
     def write(self, view: int, data: bytes) -> None:
         self.send(DATA, view, data)
@@ -82,10 +108,11 @@ class HostClient(FramedConnection):
         self.send(ACK, view, COUNT.pack(count))
 
     def frame_received(self, kind: int, stream: int, payload: bytes) -> None:
+        self._has_heard = True
         if kind == DATA:
             if sink := self.sinks.get(stream):
                 sink.output(payload)
-        elif kind == MESSAGE:
+        elif kind == MESSAGE and stream != PING_CALL:
             try:
                 message = protocol.RESPONSES.validate_json(payload)
             except ValidationError:
@@ -99,12 +126,14 @@ class HostClient(FramedConnection):
         self.lost.set()
         for answer in self._pending.values():
             if not answer.done():
-                answer.set_result(_unreachable().as_failure())
+                answer.set_result(_lost().as_failure())
 
     def _handle_notice(self, message: protocol.Response) -> None:
         match message:
             case Event():
                 self.on_event(message)
+            case Unsaved():
+                self.on_unsaved(message)
             case protocol.Reset() if sink := self.sinks.get(message.view):
                 sink.reset(message.cols, message.rows)
             case protocol.Size() if sink := self.sinks.get(message.view):
@@ -113,42 +142,42 @@ class HostClient(FramedConnection):
                 sink.refused(message.code, message.message)
 
 
-def _unreachable() -> HostError:
-    return HostError("host_unreachable", "The terminals are not answering. Try again in a moment.")
+def _lost() -> HostError:
+    return HostError(LOST, "The connection to the terminal service was lost.")
 
 
-async def connect_or_start_host(
-    location: HostLocation, hello: Hello, on_event: Callable[[Event], None]
-) -> tuple[HostClient, Welcome]:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(START_SECONDS):
-            while True:
-                try:
-                    client = await HostClient.connect(location.socket)
-                except (FileNotFoundError, ConnectionError):
-                    await _start_host(location)
-                    continue
-                client.on_event = on_event
-                try:
-                    return client, await client.call(hello, Welcome)
-                except HostError:
-                    await asyncio.sleep(RETRY_SECONDS)  # That host was exiting.
-                except asyncio.CancelledError:
-                    client.transport.abort()
-                    raise
-    raise HostError("host_unreachable", f"The terminal service did not start in {START_SECONDS} s. See {location.log}.")
+async def open_channel(location: HostLocation, on_receive: Callable[[Descriptor], None]) -> DescriptorChannel:
+    loop, connection = asyncio.get_running_loop(), socket.socket(socket.AF_UNIX)
+    request = protocol.ShareDescriptors().model_dump_json().encode()
+    try:
+        connection.setblocking(False)
+        await loop.sock_connect(connection, str(location.socket))
+        await loop.sock_sendall(connection, HEADER.pack(MESSAGE, 0, len(request)) + request)
+    except BaseException:
+        connection.close()
+        raise
+    return DescriptorChannel(connection, on_receive)
 
 
-async def _start_host(location: HostLocation) -> None:
+def host_command(location: HostLocation) -> protocol.Command:
+    argv = (sys.executable, "-P", "-m", "termyard.host", location.folder, f"--file-limit={open_files.INHERITED}")
+    return protocol.Command(argv=[os.fsencode(each) for each in argv], env=dict(os.environb), cwd=b"/")
+
+
+async def start_host(location: HostLocation) -> None:
+    """Start a host, unless another has the lock."""
+    argv = host_command(location).argv
     starter = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", "termyard.host", location.folder),
-        stdin=DEVNULL,
-        stdout=DEVNULL,
-        stderr=PIPE,
-        cwd="/",
-        start_new_session=True,
+        *argv, stdin=DEVNULL, stdout=DEVNULL, stderr=PIPE, cwd="/", start_new_session=True
     )
-    _, stderr = await starter.communicate()
+    try:
+        async with asyncio.timeout(START_SECONDS):
+            _, stderr = await starter.communicate()
+    except TimeoutError:
+        with suppress(ProcessLookupError):
+            starter.kill()
+        message = f"The terminal service did not start in {START_SECONDS} s. See {location.log}."
+        raise HostError("host_unreachable", message) from None
     if starter.returncode:
         last_line = stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise HostError("host_unreachable", f"The terminal service could not start: {last_line}")

@@ -1,9 +1,12 @@
 """Finds and terminates all processes that a terminal started."""
 
 import asyncio
+import math
 import os
 import signal
 import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import psutil
@@ -12,6 +15,52 @@ import psutil
 ESCALATION = ((signal.SIGHUP, 1.0), (signal.SIGTERM, 1.0), (signal.SIGKILL, 1.0), (signal.SIGKILL, 1.0))
 POLL_SECONDS = 0.01
 
+# A file's device and inode. Its name is not enough, since containers reuse the names of PTYs.
+FileId = tuple[int, int]
+
+
+class ProcessTable:
+    """The machine's live processes. Reading it blocks."""
+
+    def __init__(self) -> None:
+        self.processes: dict[int, psutil.Process] = {}
+        self.by_parent: defaultdict[int, list[int]] = defaultdict(list)
+        self.by_session: defaultdict[int, list[int]] = defaultdict(list)
+        self.by_terminal: defaultdict[FileId | None, list[int]] = defaultdict(list)
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError), (process := psutil.Process(pid)).oneshot():
+                if process.status() != psutil.STATUS_ZOMBIE:
+                    parent, session = process.ppid(), os.getsid(pid)
+                    self.processes[pid] = process
+                    self.by_parent[parent].append(pid)
+                    self.by_session[session].append(pid)
+                    for terminal in _terminals_of(pid):
+                        self.by_terminal[terminal].append(pid)
+
+    def with_descendants(self, roots: Iterable[int]) -> set[psutil.Process]:
+        found: dict[int, psutil.Process] = {}
+        queue = list(roots)
+        while queue:
+            if (pid := queue.pop()) not in found:
+                found[pid] = self.processes[pid]
+                queue += self.by_parent[pid]
+        return set(found.values())
+
+
+class ProcessScanner:
+    """Reads the process table once for all who ask at the same time, so that closing many terminals takes one scan."""
+
+    def __init__(self) -> None:
+        self._lock = asyncio.Lock()
+        self._read_at = -math.inf
+
+    async def read(self) -> ProcessTable:
+        asked_at = time.monotonic()
+        async with self._lock:
+            if self._read_at < asked_at:
+                self._read_at, self._table = time.monotonic(), await asyncio.to_thread(ProcessTable)
+            return self._table
+
 
 class ProcessTree:
     """The processes in a terminal's session, those that have its PTY open, and their descendants.
@@ -19,80 +68,74 @@ class ProcessTree:
     A fully detached daemon, such as the user's tmux server or ssh-agent, is left alone.
     """
 
-    def __init__(self, leader: int, device: os.stat_result | None) -> None:
+    def __init__(self, leader: int, device: FileId | None, scanner: ProcessScanner) -> None:
         self._session = leader
+        self._scanner = scanner
         # None once the PTY is closed, since its number may be reused.
         self.device = device
-        self._known: set[psutil.Process] = set()
-        self._leader_is_reaped = False
+        self.members: set[psutil.Process] = set()
+        self.leader_is_gone = False
 
     async def scan(self) -> None:
         """Record the members now, while dying parents still lead to their children."""
-        self._known = await asyncio.to_thread(self._find_members)
+        table = await self._scanner.read()
+        roots = {each.pid for each in self.members if table.processes.get(each.pid) == each}
+        in_session = table.by_session[self._session]
+        # Once the session is empty, its id may be reused.
+        if not self.leader_is_gone or roots.intersection(in_session):
+            roots.update(in_session)
+        self.members = table.with_descendants(roots.union(table.by_terminal[self.device]))
 
     async def note_leader_exit(self) -> None:
         await self.scan()
-        self._leader_is_reaped = True
+        self.leader_is_gone = True
 
     async def end(self) -> None:
         for number, seconds in ESCALATION:
-            if not self._known:
+            if not self.members:
                 return
-            for process in self._known:
+            for process in self.members:
                 with suppress(psutil.Error):
                     process.send_signal(number)
                     process.resume()  # A stopped job can't act on the signal.
             deadline = time.monotonic() + seconds
-            while any(map(_is_alive, self._known)) and time.monotonic() < deadline:  # noqa: ASYNC110 (not our children)
+            while any(map(is_alive, self.members)) and time.monotonic() < deadline:  # noqa: ASYNC110 (not our children)
                 await asyncio.sleep(POLL_SECONDS)
             await self.scan()
 
-    def _find_members(self) -> set[psutil.Process]:
-        members = set(filter(_is_alive, self._known))
-        # Once the session is empty, its id may be reused.
-        session_lives = not self._leader_is_reaped or any(_session_of(each.pid) == self._session for each in members)
-        device = self.device
-        for pid in psutil.pids():
-            if (session_lives and _session_of(pid) == self._session) or (device and _has_open(pid, device)):
-                with suppress(psutil.Error):
-                    members.add(psutil.Process(pid))
-        return set(filter(_is_alive, _with_descendants(members)))
+
+async def terminate_trees(leaders: Iterable[int]) -> None:
+    """Terminate trees from a process that doesn't hold their PTYs."""
+
+    async def terminate(tree: ProcessTree) -> None:
+        await tree.scan()
+        await tree.end()
+
+    scanner = ProcessScanner()
+    await asyncio.gather(*(terminate(ProcessTree(leader, None, scanner)) for leader in leaders))
 
 
-async def terminate_tree(leader: int) -> None:
-    """Terminate a tree from a process that doesn't hold its PTY."""
-    tree = ProcessTree(leader, device=None)
-    await tree.scan()
-    await tree.end()
+def file_id(path: str | bytes) -> FileId:
+    found = os.stat(path)
+    return found.st_dev, found.st_ino
 
 
-def _has_open(pid: int, device: os.stat_result) -> bool:
-    """Whether a process has the PTY open, as after `setsid`. Always false outside Linux."""
-    for descriptor in (0, 1, 2):
-        link = f"/proc/{pid}/fd/{descriptor}"
-        with suppress(OSError):
-            # Check the name first, to touch no hung mount. Then compare files, since containers reuse names.
-            if os.readlink(link).startswith("/dev/pts/") and os.path.samestat(os.stat(link), device):
-                return True
-    return False
-
-
-def _with_descendants(roots: set[psutil.Process]) -> set[psutil.Process]:
-    found: set[psutil.Process] = set()
-    for root in sorted(roots, key=lambda process: process.pid):
-        if root not in found:
-            with suppress(psutil.Error):
-                found.update([root, *root.children(recursive=True)])
-    return found
-
-
-def _session_of(pid: int) -> int | None:
-    with suppress(OSError):
-        return os.getsid(pid)
+def find_process(pid: int) -> psutil.Process | None:
+    with suppress(psutil.Error):
+        return psutil.Process(pid)
     return None
 
 
-def _is_alive(process: psutil.Process) -> bool:
+def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.Error):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def _terminals_of(pid: int) -> Iterator[FileId]:
+    """Yield the PTYs that a process has as standard streams, as after `setsid`. Outside Linux there are none."""
+    for descriptor in (0, 1, 2):
+        link = f"/proc/{pid}/fd/{descriptor}"
+        with suppress(OSError):
+            if os.readlink(link).startswith("/dev/pts/"):  # The name is checked first, to touch no hung mount.
+                yield file_id(link)

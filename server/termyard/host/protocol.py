@@ -8,11 +8,14 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-VERSION = 3
+VERSION = 4
+# From this version on, a host shares its PTYs with the server, and can hand over.
+HANDOVER_VERSION = 4
 
+MAX_CELLS = 1000
 Shade = Annotated[int, Field(ge=0, le=255)]
 Color = tuple[Shade, Shade, Shade]
-Cells = Annotated[int, Field(ge=1, le=1000)]
+Cells = Annotated[int, Field(ge=1, le=MAX_CELLS)]
 
 
 class Message(BaseModel):
@@ -33,28 +36,56 @@ class Command(Message):
     cwd: bytes
 
 
+class Output(Message):
+    """A terminal's output from the position `start` on, and the DEC modes that were set after it."""
+
+    start: int
+    data: bytes
+    modes: list[int] = []
+
+
 class Hello(Message):
     """Opens a connection, and is answered by `Welcome`."""
 
     type: Literal["hello"] = "hello"
     save_screens: bool
+    # The host numbers its events above this, whatever the clock says.
+    last_sequence: int = 0
+    wants_unsaved: bool = False
+
+
+class Ping(Message):
+    """Any reply will do, even an older host's refusal."""
+
+    type: Literal["ping"] = "ping"
+
+
+class ShareDescriptors(Message):
+    """Turns this connection into a `DescriptorChannel`, on which the host speaks first."""
+
+    type: Literal["share"] = "share"
 
 
 class Spawn(Message):
-    """Runs a command. It replaces any terminal with this id, and takes over its viewers."""
+    """Runs a command. It ends any program in this terminal, whose output moves to the scrollback."""
 
     type: Literal["spawn"] = "spawn"
     terminal: str
     command: Command
     appearance: Appearance
+    # The earlier output stays in view, above the new program's.
+    shows_earlier_output: bool = False
 
 
 class Restore(Message):
-    """Recreates a terminal from its saved screen, with no process."""
+    """Recreates a terminal from its saved screen and the output since. It adopts a PTY that has been sent for it."""
 
     type: Literal["restore"] = "restore"
     terminal: str
     appearance: Appearance
+    unsaved: Output | None = None
+    # Another host has just ended its program. The exit is reported at an `End`, or at a `Spawn` that fails.
+    has_unreported_exit: bool = False
 
 
 class Attach(Message):
@@ -99,6 +130,15 @@ class End(Message):
 class Close(Message):
     type: Literal["close"] = "close"
     terminal: str
+    # The screen is saved for a later `Spawn` or `Restore`. Otherwise its file is deleted.
+    keeps_screen: bool = False
+
+
+class HandOver(Message):
+    """Replaces the host's code in place, by running `command`. The connection then closes, with no reply."""
+
+    type: Literal["hand_over"] = "hand_over"
+    command: Command
 
 
 class Shutdown(Message):
@@ -119,6 +159,15 @@ class Event(Message):
     row: str = ""  # command: the row above the cursor, where the command line ends
     pid: int | None = None  # start: the process; report and title: the foreground process group
     exit_code: int | None = None
+
+
+class Unsaved(Message):
+    """New output of a terminal, for the server's copy. What came before `saved` is now on disk."""
+
+    type: Literal["unsaved"] = "unsaved"
+    terminal: str
+    output: Output
+    saved: int
 
 
 class TerminalState(Message):
@@ -181,8 +230,9 @@ class Size(Message):
     rows: int
 
 
-Request = Hello | Spawn | Restore | Attach | Detach | Resize | Write | ReadScreen | End | Close | Shutdown
-Response = Welcome | Screen | Done | Failure | Event | Reset | Size
+TerminalRequest = Spawn | Restore | Resize | Write | ReadScreen | End | Close
+Request = TerminalRequest | Hello | Ping | ShareDescriptors | Attach | Detach | HandOver | Shutdown
+Response = Welcome | Screen | Done | Failure | Event | Unsaved | Reset | Size
 
 REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
 RESPONSES: TypeAdapter[Response] = TypeAdapter(Annotated[Response, Field(discriminator="type")])

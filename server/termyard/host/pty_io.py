@@ -39,6 +39,7 @@ class OutputSink(Protocol):
 class PauseReason(Enum):
     VIEWERS = auto()
     EMULATOR = auto()
+    RESTORING = auto()
     TIMER = auto()
     CLOSED = auto()
 
@@ -137,6 +138,10 @@ class PtyWriter:
         self._fd = fd
         self._loop = asyncio.get_running_loop()
         self._queued = bytearray()
+
+    @property
+    def queued(self) -> bytes:
+        return bytes(self._queued)
 
     def write(self, data: bytes) -> None:
         """Write or queue all of `data`, or raise if the queue is full."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from termyard.host.emulator import Emulator
-from termyard.host.protocol import Cursor, Screen
+from termyard.host.protocol import MAX_CELLS, Cursor, Screen
 
 CURSOR_SHOWN, BRACKETED_PASTE, SYNCHRONIZED_OUTPUT = 25, 2004, 2026
 
@@ -47,10 +47,12 @@ class SavedScreen(NamedTuple):
     cols: int
     rows: int
     snapshot: bytes
+    # How much output the snapshot covers. See `UnsavedOutput`.
+    position: int = 0
 
 
 class ScreenFiles:
-    """Blocking file storage. A file is `COLS ROWS`, a newline and VT bytes, so any version can read it."""
+    """Blocking file storage. A file is `COLS ROWS [POSITION]`, a newline and VT bytes, so any version can read it."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -63,7 +65,7 @@ class ScreenFiles:
         draft = self._folder / f"{terminal}.draft"
         try:
             with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                file.write(b"%d %d\n%s" % screen)
+                file.write(b"%d %d %d\n%s" % (screen.cols, screen.rows, screen.position, screen.snapshot))
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(self._folder / terminal)
@@ -73,10 +75,11 @@ class ScreenFiles:
     def load(self, terminal: str) -> SavedScreen | None:
         try:
             size, _, snapshot = (self._folder / terminal).read_bytes().partition(b"\n")
-            cols, rows = map(int, size.split())
+            cols, rows, *position = map(int, size.split())
         except (OSError, ValueError):
             return None
-        return SavedScreen(cols, rows, snapshot)
+        is_valid = 0 < min(cols, rows) <= max(cols, rows) <= MAX_CELLS
+        return SavedScreen(cols, rows, snapshot, *position[:1]) if is_valid else None
 
     def delete(self, terminal: str) -> None:
         (self._folder / terminal).unlink(missing_ok=True)

@@ -62,6 +62,10 @@ class ViewerGroup:
             self.remove(viewer)
         return everyone
 
+    def start_again(self) -> None:
+        for viewer in self.remove_all():
+            self.add(viewer)
+
     def send_snapshot(self, snapshot: bytes, cols: int, rows: int) -> None:
         while self.awaiting_snapshot:
             viewer = self.awaiting_snapshot.pop()

@@ -4,6 +4,7 @@ import asyncio
 import json
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from termyard.core.address import Address
@@ -13,6 +14,7 @@ from termyard.launch.programs import command_script, hook_script
 from termyard.launch.request import ServerEndpoints
 from termyard.model.config import McpServer
 from termyard.sessions.record import SessionRecord
+from termyard.sessions.rows import SessionRow
 from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
 
@@ -20,7 +22,7 @@ RENEW_LINK_SECONDS = 60
 
 
 class SessionFiles:
-    """The methods `install`, `write` and `remove` block on the disk."""
+    """The methods `install`, `write`, `ids`, `read_record` and `remove` block on the disk."""
 
     def __init__(self, folder: DataFolder, address: Address, product: Product) -> None:
         self._transports = product.transports
@@ -44,9 +46,22 @@ class SessionFiles:
         hook_url = f"{url}/hooks/{record.id}" if url and "hooks" in self._transports else None
         connection = {"id": record.id, "token": record.token, "socket": str(self._socket), "hook_url": hook_url}
         self._folder.sessions.mkdir(mode=0o700, exist_ok=True)
-        for path, text in {self._session_file(record.id): json.dumps(connection), **launch_files}.items():
+        copy = SessionRow.of(record).model_dump_json()
+        own = {self._session_file(record.id): json.dumps(connection), self._record_file(record.id): copy}
+        for path, text in {**own, **launch_files}.items():
             write_private(path, text)
         self.spool(record.id).mkdir(mode=0o700, exist_ok=True)
+
+    def ids(self) -> list[str]:
+        return [folder.name for folder in self._folder.sessions.glob("*")]
+
+    def read_record(self, id: str) -> SessionRecord | None:
+        """Return a session as it was at its last launch or the server's last start, for when the database lacks it."""
+        with suppress(OSError, ValueError):
+            record = SessionRow.model_validate_json(self._record_file(id).read_bytes(), extra="ignore").to_record()
+            record.mode.is_in_doubt = record.backend.modes is not None
+            return record if record.id == id else None
+        return None
 
     def remove(self, id: str) -> None:
         shutil.rmtree(self._folder.sessions / id, ignore_errors=True)
@@ -80,6 +95,9 @@ class SessionFiles:
 
     def details(self, id: str) -> Path:
         return self._folder.sessions / id / "requests"
+
+    def _record_file(self, id: str) -> Path:
+        return self._folder.sessions / id / "record.json"
 
     def _session_file(self, id: str) -> Path:
         return self._folder.sessions / id / "session.json"

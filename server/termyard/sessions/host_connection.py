@@ -1,34 +1,30 @@
-"""The server's connection to the PTY host. It starts a host if there is none, and reconnects after a failure."""
+"""The terminals, as the rest of the server uses them. Each call goes to the PTY host that has the terminal."""
 
 import asyncio
 import itertools
-import logging
 import os
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from termyard.core.events import Event, Events
-from termyard.core.tasks import wait_until_set
+from termyard.core.health import Health
+from termyard.core.tasks import KeyedLocks, cancel_and_wait, wait_until_set
 from termyard.host import protocol
-from termyard.host.client import HostClient, Reply, ViewSink, connect_or_start_host
-from termyard.host.location import HostLocation, installed_build
-from termyard.host.protocol import HostError, Welcome
+from termyard.host.client import Reply, ViewSink
+from termyard.host.protocol import HostError
 from termyard.host.screens import render_snapshot
 from termyard.launch.environment import Environment
 from termyard.launch.plan import Plan
 from termyard.model.errors import Conflict, Invalid, NotFound, Problem, TooLarge, Unavailable
-from termyard.model.settings import Settings
+from termyard.sessions.host_link import NOT_ANSWERING, UNREACHABLE, WAIT_SECONDS, HostLink
+from termyard.sessions.hosts import CurrentHost, HostListener, OldHost
 from termyard.sessions.record import SessionRecord
 from termyard.store.folder import DataFolder
 
-log = logging.getLogger(__name__)
-
 # The page's terminal colours, which the host reports to programs that query them.
 FOREGROUND, BACKGROUND = (0xD9, 0xDC, 0xE1), (0x14, 0x16, 0x1A)
-WAIT_FOR_HOST_SECONDS = 15
-RETRY_SECONDS = 1
 # A session's id plus this suffix names the hidden terminal that probes its permission mode.
 PROBE_SUFFIX = "-trial"
 MAX_DELAYED_BYTES = 64 * 1024
@@ -37,11 +33,8 @@ ERROR_TYPES: dict[str, type[Problem]] = {
     "spawn_failed": Invalid,
     "input_full": TooLarge,
     "exited": Conflict,
-    "unsupported": Conflict,
     "not_found": NotFound,
 }
-
-CatchUp = Callable[[HostClient, Welcome], Awaitable[None]]
 
 
 @dataclass(frozen=True)
@@ -88,87 +81,72 @@ class SnapshotViewer:
 
 
 class HostConnection:
-    def __init__(self, folder: DataFolder, settings: Settings, events: Events) -> None:
+    def __init__(self, folder: DataFolder, events: Events, health: Health) -> None:
+        self.current = CurrentHost(folder, health, self._follow_old_host)
+        self.old: OldHost | None = None
+        # The terminals of no session that have yet to be closed.
+        self.closing: set[str] = set()
+        self._health = health
         self._events = events
-        self._folder = folder
-        self._location = HostLocation(folder.short_path)
-        self._hello = protocol.Hello(save_screens=settings.save_screens)
-        self._client = HostClient()
-        self._ready = asyncio.Event()
-        self._host_build = ""
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._moving = KeyedLocks()
         self._view_numbers = itertools.count(1)
         self._views: dict[int, tuple[str, ViewSink]] = {}
         self._typed_at: dict[str, float] = {}
         self._delayed_keys: dict[str, bytearray] = {}
 
-    async def connect(self, catch_up: CatchUp, on_event: Callable[[protocol.Event], None]) -> None:
-        """Connect to the host. Live events are buffered until `catch_up` has handled the missed ones."""
-        buffered: list[protocol.Event] = []
-        await asyncio.to_thread(self._folder.shorten)
-        client, welcome = await connect_or_start_host(self._location, self._hello, buffered.append)
-        if not welcome.terminals and welcome.build != await asyncio.to_thread(installed_build):
-            await client.shut_down_host()
-            client, welcome = await connect_or_start_host(self._location, self._hello, buffered.append)
-        try:
-            await catch_up(client, welcome)
-        except BaseException:
-            client.transport.abort()
-            raise
-        for event in buffered:
-            on_event(event)
-        client.on_event = on_event
-        self._client, self._host_build = client, welcome.build
-        self._ready.set()
-        for view in self._views:
-            self._attach(view)
+    async def start(self, listener: HostListener) -> None:
+        """Connect, and stay connected. This returns without a host that doesn't answer, and raises if none starts."""
+        self._listener = listener
+        if await asyncio.to_thread(self.current.location.old.socket.exists):
+            await self._follow_old_host()
+        self._run(self.current.follow(listener))
+        await self.current.is_settled.wait()
+        if error := self.current.error:
+            await cancel_and_wait(self._tasks)
+            raise Unavailable(error)
 
-    async def stay_connected(self, catch_up: CatchUp, on_event: Callable[[protocol.Event], None]) -> None:
-        try:
-            while True:
-                await self._client.lost.wait()
-                self._ready.clear()
-                try:
-                    await self.connect(catch_up, on_event)
-                except (HostError, OSError) as error:
-                    log.error("%s", error)
-                    await asyncio.sleep(RETRY_SECONDS)
-        finally:
-            self._client.transport.close()
+    async def stop(self) -> None:
+        if self.current.copies.has_stranded:  # Their programs would end with this process.
+            with suppress(HostError):
+                await self.current.wait_until_ready()
+        await cancel_and_wait(self._tasks)
 
-    async def is_outdated(self) -> bool:
-        return self._host_build != await asyncio.to_thread(installed_build)
-
-    def reconnect(self) -> None:
-        """Drop the connection. The next one replaces an outdated host that has no terminals."""
-        self._ready.clear()
-        self._client.transport.close()
-
-    async def _call(self, request: protocol.Request, expected: type[Reply]) -> Reply:
-        await wait_until_set(self._ready, at_most=WAIT_FOR_HOST_SECONDS)
-        try:
-            return await self._client.call(request, expected)
-        except HostError as error:
-            raise ERROR_TYPES.get(error.code, Unavailable)(str(error), code=error.code) from None
-
-    async def execute(self, request: protocol.Request) -> None:
+    async def execute(self, request: protocol.TerminalRequest) -> None:
+        terminal = request.terminal
         if isinstance(request, protocol.Write):
-            self._note_input(request.terminal, request.data)
-        elif isinstance(request, protocol.Close):
-            self._typed_at.pop(request.terminal, None)
+            self._note_input(terminal, request.data)
+        elif self.old:
+            await self._move_from_old_host(self.old, terminal)
+        if isinstance(request, protocol.Close):
+            self._typed_at.pop(terminal, None)
         await self._call(request, protocol.Done)
+        if isinstance(request, protocol.Close):
+            self.current.copies.forget(terminal)
+            self.closing.discard(terminal)
+
+    def close_soon(self, terminal: str) -> None:
+        """Close a terminal of no session, and delete its screen. If the host is away, the next catch-up does that."""
+
+        async def close() -> None:
+            with suppress(Problem):
+                await self.execute(protocol.Close(terminal=terminal))
+
+        self.closing.add(terminal)
+        self._run(close())
+
+    def leave_to_old_host(self, terminal: str) -> bool:
+        """Return whether an old host has the terminal. One that has yet to answer is taken to have it."""
+        if self.old and not self.old.has_answered:
+            self.old.terminals.add(terminal)
+        return self._host_of(terminal) is self.old
 
     async def read_screen(self, terminal: str, *, scrollback: bool = False) -> protocol.Screen:
         return await self._call(protocol.ReadScreen(terminal=terminal, scrollback=scrollback), protocol.Screen)
 
     async def replay_screen(self, terminal: str) -> protocol.Screen:
-        """Render a snapshot, which is slow. A host of protocol 1 gives the cursor and styles in no other way."""
-        view = self.watch(terminal, snapshot := SnapshotViewer())
-        try:
-            await wait_until_set(snapshot.received, at_most=WAIT_FOR_HOST_SECONDS)
-        finally:
-            self.unwatch(view)
-        if not snapshot.received.is_set():
-            raise Unavailable("The terminals are not answering. Try again in a moment.", code="host_unreachable")
+        """Render a snapshot, which is slow. An old host gives the cursor and styles in no other way."""
+        snapshot = await self._take_snapshot(terminal)
         return await asyncio.to_thread(render_snapshot, snapshot.data, *snapshot.grid)
 
     def typed_at(self, terminal: str) -> float:
@@ -179,23 +157,23 @@ class HostConnection:
         """Stream a terminal to `sink`, even across a change of host. Return the view's number."""
         view = next(self._view_numbers)
         self._views[view] = (terminal, sink)
-        if self._ready.is_set():
-            self._attach(view)
+        self._host_of(terminal).watch(view, terminal, sink)
         return view
 
     def unwatch(self, view: int) -> None:
-        del self._views[view]
-        self._client.sinks.pop(view, None)
-        self._client.send_message(protocol.Detach(view=view))
+        self._host_of(self._views.pop(view)[0]).unwatch(view)
 
     def write(self, view: int, data: bytes) -> None:
-        client, terminal = self._ready_client(), self._views[view][0]
+        terminal = self._views[view][0]
         buffered = self._delayed_keys.get(terminal)
         if buffered is not None and len(buffered) + len(data) <= MAX_DELAYED_BYTES:
             buffered += data
             return
         self._release_keys(terminal)
-        client.write(view, data)
+        try:
+            self._host_of(terminal).write(view, data)
+        except HostError as error:
+            raise _as_problem(error) from None
         self._note_input(terminal, data)
 
     @contextmanager
@@ -207,35 +185,86 @@ class HostConnection:
         finally:
             self._release_keys(terminal)
 
+    def resize(self, terminal: str, cols: int, rows: int) -> None:
+        """Resize without waiting, so that the resize stays in order with the keystrokes."""
+        try:
+            self._host_of(terminal).send(protocol.Resize(terminal=terminal, cols=cols, rows=rows))
+        except HostError as error:
+            raise _as_problem(error) from None
+
+    def ack(self, view: int, count: int) -> None:
+        self._host_of(self._views[view][0]).ack(view, count)
+
+    def _host_of(self, terminal: str) -> HostLink:
+        return self.old if self.old and terminal in self.old.terminals else self.current
+
+    async def _call(self, request: protocol.TerminalRequest, expected: type[Reply]) -> Reply:
+        try:
+            return await self._host_of(request.terminal).call(request, expected)
+        except HostError as error:
+            raise _as_problem(error) from None
+
+    async def _take_snapshot(self, terminal: str) -> SnapshotViewer:
+        view = self.watch(terminal, snapshot := SnapshotViewer())
+        try:
+            await wait_until_set(snapshot.received, at_most=WAIT_SECONDS)
+        finally:
+            self.unwatch(view)
+        if not snapshot.received.is_set():
+            raise Unavailable(NOT_ANSWERING, code=UNREACHABLE)
+        return snapshot
+
+    async def _follow_old_host(self) -> None:
+        def restore(terminals: set[str]) -> None:
+            self.current.reconnect()
+            self._move_views(old, terminals)
+
+        old = self.old = OldHost(self.current.location.old, self._health, restore)
+        self._run(old.follow(self._listener))
+        await old.is_settled.wait()
+
+    async def _move_from_old_host(self, old: OldHost, terminal: str) -> None:
+        """End a terminal's program in the old host, and give its screen to the current one."""
+        async with self._moving[terminal]:
+            if terminal not in old.terminals:
+                return
+            snapshot = await self._take_snapshot(terminal)
+            await self._call(protocol.Close(terminal=terminal), protocol.Done)
+            old.terminals.remove(terminal)
+            old.finish_if_empty()
+            cols, rows = snapshot.grid
+            restore = protocol.Restore(
+                terminal=terminal,
+                appearance=protocol.Appearance(cols=cols, rows=rows, foreground=FOREGROUND, background=BACKGROUND),
+                unsaved=protocol.Output(start=0, data=snapshot.data),
+                has_unreported_exit=True,
+            )
+            try:
+                await self._call(restore, protocol.Done)
+            finally:
+                self._move_views(old, {terminal})
+
+    def _move_views(self, old: OldHost, terminals: set[str]) -> None:
+        for view, (terminal, sink) in self._views.items():
+            if terminal in terminals:
+                old.unwatch(view)
+                self.current.watch(view, terminal, sink)
+
     def _release_keys(self, terminal: str) -> None:
-        if (buffered := bytes(self._delayed_keys.pop(terminal, b""))) and self._ready.is_set():
-            self._client.send_message(protocol.Write(terminal=terminal, data=buffered))
-            self._note_input(terminal, buffered)
+        if buffered := bytes(self._delayed_keys.pop(terminal, b"")):
+            with suppress(HostError):
+                self._host_of(terminal).send(protocol.Write(terminal=terminal, data=buffered))
+                self._note_input(terminal, buffered)
 
     def _note_input(self, terminal: str, data: bytes) -> None:
         if data not in FOCUS_REPORTS:
             self._typed_at[terminal] = time.monotonic()
             self._events.publish(TerminalInput(terminal, data))
 
-    def resize(self, terminal: str, cols: int, rows: int) -> None:
-        """Resize without waiting, so that the resize stays in order with the keystrokes."""
-        self._ready_client().send_message(protocol.Resize(terminal=terminal, cols=cols, rows=rows))
+    def _run(self, work: Coroutine[None, None, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
 
-    def cancel_spawn(self, terminal: str) -> None:
-        """Cancel a timed-out spawn, which a frozen host would otherwise carry out later."""
-        if self._ready.is_set():
-            self._client.send_message(protocol.Close(terminal=terminal))
 
-    def ack(self, view: int, count: int) -> None:
-        self._client.ack(view, count)
-
-    def _ready_client(self) -> HostClient:
-        if not self._ready.is_set():
-            raise Unavailable(
-                "The terminals are not available just now. Try again in a moment.", code="host_unreachable"
-            )
-        return self._client
-
-    def _attach(self, view: int) -> None:
-        terminal, self._client.sinks[view] = self._views[view]
-        self._client.send_message(protocol.Attach(terminal=terminal, view=view))
+def _as_problem(error: HostError) -> Problem:
+    return ERROR_TYPES.get(error.code, Unavailable)(str(error), code=error.code)

@@ -1,33 +1,33 @@
 """Keeps sessions in sync with the PTY host: publishes its live events, and replays those that were missed."""
 
 import asyncio
-import logging
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
 import psutil
 
+from termyard.core import events
 from termyard.core.container import Service
-from termyard.core.events import Events
+from termyard.core.events import Events, on
 from termyard.core.module import Module
 from termyard.core.tasks import cancel_and_wait
 from termyard.host.client import HostClient
-from termyard.host.process_tree import terminate_tree
-from termyard.host.protocol import Close, Event, HostError, Restore, TerminalState, Welcome
+from termyard.host.process_tree import terminate_trees
+from termyard.host.protocol import Event, Hello, Restore, TerminalState, Welcome
 from termyard.model import clock
-from termyard.model.errors import Unavailable
-from termyard.sessions.events import SessionEvent
+from termyard.model.errors import Problem
+from termyard.model.settings import Settings
+from termyard.sessions.events import SessionDeleted, SessionEvent
 from termyard.sessions.files import SessionFiles
 from termyard.sessions.host_connection import PROBE_SUFFIX, HostConnection, appearance_of
 from termyard.sessions.lifecycle import SessionLifecycle
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 
-log = logging.getLogger(__name__)
-
 # A machine that shuts down ends the agents and the server at about the same time.
 SHUTDOWN_WINDOW = timedelta(seconds=10)
+MAX_UNCLAIMED_EVENTS = 1000
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,12 @@ class ReplayStarting(SessionEvent):
 
 @dataclass(frozen=True)
 class ReplayEnded(SessionEvent):
-    # The host no longer has the session's terminal.
+    # The session's program is gone, and no host has seen it exit.
     is_lost: bool = False
+
+
+class TerminalsUnclaimed(events.Event):
+    """A host has terminals of no session. They are in `HostSync.unclaimed`."""
 
 
 @dataclass(eq=False)
@@ -52,73 +56,122 @@ class HostSync(Service):
     _events: Events
     _files: SessionFiles
     _lifecycle: SessionLifecycle
+    _settings: Settings
+
+    def __post_init__(self) -> None:
+        self.unclaimed: dict[str, TerminalState] = {}
+        self._has_synced = False
 
     async def start(self) -> None:
-        await asyncio.to_thread(self._files.install)
-        for record in self._sessions:
-            await asyncio.to_thread(self._files.write, record, {})  # The port may have changed.
-        try:
-            await self._host.connect(self._catch_up, self._apply)
-        except HostError as error:
-            raise Unavailable(str(error)) from None
-        self._tasks = [asyncio.create_task(self._host.stay_connected(self._catch_up, self._apply))]
-        self._tasks.append(asyncio.create_task(self._files.keep_socket_reachable()))
+        await self.write_files()
+        await self._host.start(self)
+        self._link_keeper = asyncio.create_task(self._files.keep_socket_reachable())
 
     async def stop(self) -> None:
-        await cancel_and_wait(self._tasks)
+        await cancel_and_wait([self._link_keeper])
+        await self._host.stop()
         for record in self._sessions:
             if not record.is_running and clock.now() - record.status.since < SHUTDOWN_WINDOW:
-                record.run.ended_at_shutdown = record.exit_code is not None and not record.run.is_parked
+                record.run.ended_at_shutdown = record.pid is not None and not record.run.is_parked
                 self._sessions.save(record)
 
-    async def _catch_up(self, host: HostClient, welcome: Welcome) -> None:
-        held = {state.terminal: state for state in welcome.terminals}
-        orphans = []
+    async def write_files(self) -> None:
+        """Write what terminals need to call this server, whose port may have changed."""
+        await asyncio.to_thread(self._files.install)
         for record in self._sessions:
-            if state := held.pop(record.id, None):
-                await self._replay(record, state)
-            elif record.id in self._sessions.shown:  # Any other session is waiting to be launched in this host.
-                await self._events.publish_and_wait(ReplayStarting(record))
-                if record.pid and record.is_running:
-                    orphans.append(asyncio.create_task(_end_orphan(self._files.environment(record.id), record.pid)))
-                record.cursor = 0  # A new host numbers its events from the start.
-                await host.execute(Restore(terminal=record.id, appearance=appearance_of(record)))
-                self._events.publish(ReplayEnded(record, is_lost=True))
-        await asyncio.gather(*orphans)
-        for probe in [terminal for terminal in held if terminal.endswith(PROBE_SUFFIX)]:
-            await host.execute(Close(terminal=held.pop(probe).terminal))
-        if held:
-            log.warning("The PTY host holds %d terminals of no session. `termyard stop --all` ends them.", len(held))
+            await asyncio.to_thread(self._files.write, record, {})
 
-    async def _replay(self, record: SessionRecord, state: TerminalState) -> None:
+    async def claim(self, record: SessionRecord) -> None:
+        """Add a session that the database had lost. If no host has its terminal, it shows as lost."""
+        record.cursor = 0
+        self._sessions.put_back(record)
+        with suppress(OSError):
+            await asyncio.to_thread(self._files.write, record, {})
+        if record.id in self.unclaimed:
+            await self._replay(record)
+        else:
+            await self._events.publish_and_wait(ReplayStarting(record))
+            self._events.publish(ReplayEnded(record, is_lost=True))
+            with suppress(Problem):
+                await self._lifecycle.restore_terminal(record)
+
+    @on(SessionDeleted)
+    def delete_screen(self, event: SessionDeleted) -> None:
+        self._host.close_soon(event.session.id)
+
+    def hello(self) -> Hello:
+        last = max((record.cursor for record in self._sessions), default=0)
+        return Hello(save_screens=self._settings.save_screens, last_sequence=last, wants_unsaved=True)
+
+    def apply(self, event: Event) -> None:
+        if state := self.unclaimed.get(event.terminal):
+            if len(state.events) < MAX_UNCLAIMED_EVENTS:
+                state.events.append(event)
+        elif (record := self._sessions.find(event.terminal)) and event.sequence > record.cursor:
+            record.cursor = event.sequence
+            if event.kind == "start":
+                self._lifecycle.confirm_start(record)
+            self._events.publish(TerminalEvent(record, event))
+
+    async def replay(self, welcome: Welcome) -> None:
+        for state in welcome.terminals:
+            if record := self._sessions.find(id := state.terminal):
+                await self._replay(record, state)
+            elif id.endswith(PROBE_SUFFIX) or id in self._host.closing:
+                self._host.close_soon(id)
+            else:
+                self.unclaimed[id] = state
+        if self.unclaimed:
+            self._events.publish(TerminalsUnclaimed())
+
+    async def restore_others(self, client: HostClient, welcome: Welcome) -> None:
+        """Give the current host the sessions that no host has: a program to adopt, or else only a screen."""
+        copies, present = self._host.current.copies, {state.terminal for state in welcome.terminals}
+        orphans = {}
+        for record in self._sessions:
+            is_launched = record.id in self._sessions.shown or record.pid
+            if record.id in present or not is_launched or self._host.leave_to_old_host(record.id):
+                continue
+            await self._events.publish_and_wait(ReplayStarting(record))
+            is_adopted = copies.offer(record.id, record.pid)
+            unsaved = copies.unsaved(record.id)
+            await client.execute(Restore(terminal=record.id, appearance=appearance_of(record), unsaved=unsaved))
+            if record.pid and record.is_running and not is_adopted:
+                orphans[record.pid] = self._files.environment(record.id)
+            self._events.publish(ReplayEnded(record, is_lost=not is_adopted))
+        await terminate_trees(await asyncio.to_thread(_still_running, orphans))
+        copies.keep_only({record.id for record in self._sessions} | present)
+        self._has_synced = True
+
+    async def _replay(self, record: SessionRecord, state: TerminalState | None = None) -> None:
         await self._events.publish_and_wait(ReplayStarting(record))
-        record.cols, record.rows = state.cols, state.rows
+        unclaimed = self.unclaimed.pop(record.id, None)
+        if not (state := state or unclaimed):
+            return
+        if unclaimed or not self._has_synced:
+            record.cols, record.rows = state.cols, state.rows
+        elif (record.cols, record.rows) != (state.cols, state.rows):  # A resize was lost with the connection.
+            with suppress(Problem):
+                self._host.resize(record.id, record.cols, record.rows)
         record.run.ended_at_shutdown = False
         self._sessions.save(record)
         for event in sorted(state.events, key=lambda event: event.sequence):
-            self._apply(event)
+            self.apply(event)
         self._events.publish(ReplayEnded(record))
         record.run.is_parked &= not record.is_running  # The last server may have died before it ended the processes.
 
-    def _apply(self, event: Event) -> None:
-        record = self._sessions.find(event.terminal)
-        if record is None or event.sequence <= record.cursor:
-            return
-        record.cursor = event.sequence
-        if event.kind == "start":
-            self._lifecycle.confirm_start(record)
-        self._events.publish(TerminalEvent(record, event))
 
+def _still_running(orphans: dict[int, dict[str, str]]) -> list[int]:
+    """Find the programs that have survived the hang-up of their PTY, and so can never be reached again.
 
-async def _end_orphan(variables: dict[str, str], pid: int) -> None:
-    """End a program that survived the death of its host, and so can never be reached again.
-
-    Only its variables identify it: its pid may have been reused, and a copy of the data folder has the same sessions.
+    Only its variables identify one: its pid may have been reused, and a copy of the data folder has the same sessions.
     """
-    with suppress(psutil.Error):
-        found = await asyncio.to_thread(psutil.Process(pid).environ)
-        if found.get("TERMYARD_SESSION_FILE") == variables["TERMYARD_SESSION_FILE"]:
-            await terminate_tree(pid)
+    found = []
+    for pid, variables in orphans.items():
+        with suppress(psutil.Error):
+            if psutil.Process(pid).environ().get("TERMYARD_SESSION_FILE") == variables["TERMYARD_SESSION_FILE"]:
+                found.append(pid)
+    return found
 
 
 module = Module(services=[HostSync])

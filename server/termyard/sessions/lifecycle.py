@@ -14,13 +14,12 @@ from termyard.core.events import Events
 from termyard.core.product import Product
 from termyard.core.tasks import KeyedLocks
 from termyard.host import protocol
-from termyard.host.process_tree import terminate_tree
 from termyard.launch.environment import TERMINAL
 from termyard.launch.folders import real_path
 from termyard.launch.launcher import Launcher, PreparedLaunch
 from termyard.launch.request import Launch
 from termyard.model import clock
-from termyard.model.errors import Conflict, Problem
+from termyard.model.errors import Conflict, Unavailable
 from termyard.model.signals import Exited, Signal
 from termyard.model.status import Source
 from termyard.sessions.events import ProcessLaunched, SessionClosing
@@ -98,7 +97,6 @@ class SessionLifecycle:
             await self._database.flush()
             await self.spawn(record, prepared, conversation, run)
         except Exception:
-            self._host.cancel_spawn(id)
             await self._remove(record)
             raise
         self._sessions.move(record, project_for(real_folder))  # Its project may have been removed meanwhile.
@@ -126,22 +124,34 @@ class SessionLifecycle:
         self, record: SessionRecord, prepared: PreparedLaunch, conversation: Conversation, run: Run
     ) -> None:
         """Start the process, replacing any existing one."""
-        await asyncio.to_thread(self._files.write, record, prepared.plan.files)
+        plan, launched = prepared.plan, record.model_copy(deep=True)
+        _record_launch(launched, prepared, conversation, run)
+        await asyncio.to_thread(self._files.write, launched, plan.files)
         await self._config.reload()
         self._launcher.confirm(prepared)
-        command = command_of(prepared.plan, TERMINAL | self._files.environment(record.id))
-        appearance = appearance_of(record)
+        if prepared.backend.is_shell and run.folder:
+            plan = replace(plan, cwd=Path(run.folder), env={**plan.env, "PWD": run.folder})
+        request = protocol.Spawn(
+            terminal=record.id,
+            command=command_of(plan, TERMINAL | self._files.environment(record.id)),
+            appearance=appearance_of(record),
+            # An agent draws over the whole screen, and shows its conversation again.
+            shows_earlier_output=prepared.backend.is_shell,
+        )
         self._starting[record.id] = prepared, conversation, run
         try:
-            await self._host.execute(protocol.Spawn(terminal=record.id, command=command, appearance=appearance))
+            await self._host.execute(request)
+        except Unavailable:
+            if record.id in self._starting:  # Otherwise the host died after it had reported the start.
+                raise
         finally:
-            del self._starting[record.id]
-        if appearance != appearance_of(record):  # A resize during the spawn went to the old terminal.
+            self._starting.pop(record.id, None)
+        if request.appearance != appearance_of(record):  # A resize during the spawn went to the old terminal.
             self._host.resize(record.id, record.cols, record.rows)
 
     def confirm_start(self, record: SessionRecord) -> None:
         """Apply a launch when the host reports it: after the old process's last event, before the new one's first."""
-        if starting := self._starting.get(record.id):
+        if starting := self._starting.pop(record.id, None):
             _record_launch(record, *starting)
             self._events.publish(ProcessLaunched(record, starting[0]))
 
@@ -176,26 +186,23 @@ class SessionLifecycle:
         self._sessions.save(record)
         return record
 
-    async def park(self, record: SessionRecord, pid: int) -> None:
+    async def park(self, record: SessionRecord) -> None:
         """End the session's processes, and keep it so that it can be resumed."""
         record.run.is_parked = True
         self._sessions.save(record)
         await self._database.flush()
         try:
             await self._host.execute(protocol.End(terminal=record.id))
-        except Problem as problem:
-            if problem.code != "unsupported":
-                raise
-            await terminate_tree(pid)  # An older host can't keep the screen.
+        except Exception:
+            record.run.is_parked = not record.is_running
+            self._sessions.save(record)
+            raise
 
     async def close(self, id: str) -> None:
         async with self.locked(id) as record:
             await self._events.publish_and_wait(SessionClosing(record))
-            await self._host.execute(protocol.Close(terminal=id))
+            await self._host.execute(protocol.Close(terminal=id, keeps_screen=not record.sign_in))
             await self._remove(record)
-        # The sessions are counted again after the wait, in which a launch may have begun.
-        if not self._sessions and await self._host.is_outdated() and not self._sessions:
-            self._host.reconnect()
 
     @asynccontextmanager
     async def locked(self, id: str) -> AsyncIterator[SessionRecord]:

@@ -79,6 +79,12 @@ class SessionStore(Service):
             self._unregister(record)
             raise
 
+    def put_back(self, record: SessionRecord) -> None:
+        """Add a session that the database had lost. This can't fail, as its terminal may be running."""
+        self._register(record)
+        self.save(record)
+        self.announce(record)
+
     def announce(self, record: SessionRecord) -> None:
         if record in self:
             self._events.publish(SessionOpened(record))

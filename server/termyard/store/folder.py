@@ -56,6 +56,12 @@ def lock_holder(lock: Path, pid: int) -> psutil.Process | None:
     return None
 
 
+def _process_in(lock: Path) -> psutil.Process | None:
+    with suppress(OSError, ValueError):
+        return lock_holder(lock, int(lock.read_text()))
+    return None
+
+
 class FolderUse(Enum):
     """Where a folder's server or PTY host runs."""
 
@@ -91,6 +97,7 @@ class DataFolder:
         self._lock = self.path / "server.lock"
         self._running = self.path / "server.json"
         self._host_lock = self.path / "host.lock"
+        self._old_host_lock = self.path / "old-host.lock"
         self._owner = self.path / "machine.json"
         self.fingerprint = hashlib.sha256(bytes(self.path)).hexdigest()[:16]
 
@@ -159,19 +166,16 @@ class DataFolder:
         return lock_holder(self._lock, server.pid) if (server := self.running_server()) else None
 
     def host_process(self) -> psutil.Process | None:
-        with suppress(OSError, ValueError):
-            return lock_holder(self._host_lock, int(self._host_lock.read_text()))
-        return None
+        return _process_in(self._host_lock)
 
-    def is_child_of_host(self, pid: int) -> bool:
-        with suppress(psutil.Error):
-            return (host := self.host_process()) is not None and psutil.Process(pid).ppid() == host.pid
-        return False
+    def old_host_process(self) -> psutil.Process | None:
+        """Return a host of an earlier release, which keeps its terminals beside the current host."""
+        return _process_in(self._old_host_lock)
 
     def use(self) -> FolderUse:
         deadline = time.monotonic() + WAIT_SECONDS
-        while is_locked(self._lock) or is_locked(self._host_lock):
-            if self.server_process() or self.host_process():
+        while any(map(is_locked, (self._lock, self._host_lock, self._old_host_lock))):
+            if self.server_process() or self.host_process() or self.old_host_process():
                 return FolderUse.HERE
             if time.monotonic() > deadline:
                 return FolderUse.ELSEWHERE

@@ -12,6 +12,7 @@ from starlette.routing import Route
 
 from termyard.core import module
 from termyard.core.dispatcher import Dispatcher
+from termyard.core.health import Health
 from termyard.core.module import Operation
 from termyard.core.product import Product
 from termyard.transports.auth import Access, ProtectedRoute, Transport
@@ -20,7 +21,8 @@ from termyard.transports.requests import json_object, perform
 
 
 class Http(Transport):
-    def __init__(self, product: Product, dispatcher: Dispatcher) -> None:
+    def __init__(self, product: Product, dispatcher: Dispatcher, health: Health) -> None:
+        self._health = health
         self._operations = product.operations.values()
         self._dispatcher = dispatcher
         self._product = product
@@ -29,11 +31,17 @@ class Http(Transport):
 
     def routes(self) -> list[ProtectedRoute]:
         return [
-            ProtectedRoute(Route("/healthz", _report_health), Access.ANYONE),
+            ProtectedRoute(Route("/healthz", self._report_health), Access.ANYONE),
             ProtectedRoute(Route("/api/openapi.json", self._describe_api), Access.AGENTS),
             *map(self._operation_route, self._operations),
             *(self._plain_route(route) for each in self._product.modules.values() for route in each.routes),
         ]
+
+    async def _report_health(self, _: Request) -> Response:
+        """Anyone may ask, so this gives only the topics. A message can name a path."""
+        if outages := [notice.topic for notice in self._health.notices if notice.severity == "outage"]:
+            return JSONResponse({"status": "unavailable", "failing": outages}, 503)
+        return JSONResponse({"status": "ok"})
 
     async def _describe_api(self, _: Request) -> Response:
         """Serve the OpenAPI document. It is built on demand, as that is slow and the page never needs it."""
@@ -62,7 +70,3 @@ class Http(Transport):
         middleware = [Middleware(GZipMiddleware, compresslevel=4)] if operation.compressed else None
         route = Route(operation.path, endpoint, methods=[operation.method], name=operation.id, middleware=middleware)
         return ProtectedRoute(route, Access.AGENTS if operation.for_agents else Access.USER)
-
-
-async def _report_health(_: Request) -> Response:
-    return JSONResponse({"status": "ok"})

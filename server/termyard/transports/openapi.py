@@ -21,6 +21,10 @@ def _json_content(schema: Json) -> Json:
 
 
 FAILURE = {"description": "A failure", **_json_content({"$ref": REFERENCE.format(model="Error")})}
+HEALTH_RESPONSES = {
+    "200": {"description": "The server is up"},
+    "503": {"description": "The server is up, but a part that `failing` names is not"},
+}
 OBJECT = _json_content({"type": "object"})
 MACHINE = {
     "name": "machine",
@@ -32,7 +36,7 @@ MACHINE = {
 # The routes that are not operations, by transport.
 OTHER_ROUTES: dict[str, dict[str, Json]] = {
     "http": {
-        "/healthz": {"get": {"security": [], "responses": {"200": {"description": "The server is up"}}}},
+        "/healthz": {"get": {"security": [], "responses": HEALTH_RESPONSES}},
         "/api/openapi.json": {"get": {"responses": {"200": {"description": "This document"}, "default": FAILURE}}},
     },
     "websocket": {

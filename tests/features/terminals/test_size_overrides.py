@@ -48,7 +48,8 @@ def test_the_size_is_restored_after_a_server_crash(server):
     wait_until(lambda: "30 100" in server.screen(id))
 
 
-def test_the_size_is_restored_when_the_tab_leaves_while_the_host_is_down(server):
+def test_the_size_is_restored_when_the_tab_leaves_while_the_host_is_down(stopped_server, installation):
+    server, main = stopped_server.start(), installation / "host" / "__main__.py"
     id, other = (server.open("shell", cols=100, rows=30)["id"] for _ in range(2))
 
     def is_away():
@@ -56,6 +57,8 @@ def test_the_size_is_restored_when_the_tab_leaves_while_the_host_is_down(server)
 
     with Tab(server) as phone:
         fit(phone, id, (46, 20))
+        moved = main.rename(main.with_suffix(".moved"))
         server.host.kill()
         wait_until(is_away)
+    moved.rename(main)
     wait_until(lambda: size(server, id) == (100, 30), timeout=10)

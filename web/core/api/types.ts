@@ -17,6 +17,7 @@ export type Diff = Schemas["Diff"];
 export type Excerpt = Schemas["Excerpt"];
 export type FilePatch = Schemas["FilePatch"];
 export type FollowUpQueue = Schemas["FollowUpQueue"];
+export type HealthNotice = Schemas["Notice"];
 export type LineComment = Schemas["LineComment"];
 export type Link = Schemas["Link"];
 export type Machine = Schemas["Machine"];

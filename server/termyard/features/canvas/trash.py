@@ -123,6 +123,11 @@ class Trash(Service):
     def forget(self, id: str) -> None:
         self._delete(self._take(id))
 
+    def discard(self, id: str) -> None:
+        """Drop the row of a session that has turned out to be open. Its files stay."""
+        if self._rows.pop(id, None):
+            self._table.delete_soon(id)
+
     def _take(self, id: str) -> TrashRow:
         self.get(id)
         return self._rows.pop(id)

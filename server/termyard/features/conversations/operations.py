@@ -86,7 +86,7 @@ def _not_resumed(router: MachineRouter, machine: str, error: Exception) -> Resum
     machine=AllMachines(seconds=None, if_missing=_not_resumed),
 )
 async def resume_all(sessions: SessionStore, conversations: Conversations) -> Resumed:
-    """Restart every session that was running when the machine or the PTY host stopped."""
+    """Restart every session that was running when the machine or Termyard stopped."""
     resumed, failures = [], []
     for id in [record.id for record in sessions if record.run.is_lost and not record.run.is_dismissed]:
         try:

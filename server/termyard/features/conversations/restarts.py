@@ -32,7 +32,6 @@ from termyard.sessions.store import SessionStore
 from termyard.status.reducer import ACTIVE_STATES
 from termyard.status.tracked import truncate
 from termyard.store.database import Write
-from termyard.store.folder import DataFolder
 
 EXIT_SECONDS, POLL_SECONDS = 5, 0.02
 FORK_SUFFIX = " (branch)"
@@ -48,7 +47,6 @@ class Conversations:
     _mode_probe: ModeProbe
     _defaults_probe: DefaultsProbe
     _backups: TranscriptBackups
-    _folder: DataFolder
     _config: ConfigFile
     _registry: Registry
     _accounts: Accounts
@@ -84,7 +82,7 @@ class Conversations:
                 raise Conflict("It is in the middle of a turn. Park it once that has ended.")
             if not force and (background := record.describe_background()):
                 raise Conflict(f"{background} Parking would end that.", code="background_commands")
-            await self._end(record, record.pid)
+            await self._end(record)
             await self._backups.save(record)
             return record
 
@@ -157,7 +155,8 @@ class Conversations:
             if changes.keys() & ModelChoices.model_fields.keys():
                 await self._save_model(record, launch)
         conversation.id, conversation.defaults = conversation.id or prepared.conversation_id, launch.defaults
-        folder = launch.folder if resumes and prepared.backend.resuming.folder_args else None
+        returns = prepared.backend.is_shell or (resumes and prepared.backend.resuming.folder_args)
+        folder = launch.folder if returns else None
         await self._lifecycle.spawn(record, prepared, conversation, Run(is_resumed=resumes, folder=folder))
 
     async def _prepare(
@@ -215,10 +214,8 @@ class Conversations:
         await self._modes.catch_up(record)
         await self._transcripts.catch_up(record)
 
-    async def _end(self, record: SessionRecord, pid: int) -> None:
-        if not await asyncio.to_thread(self._folder.is_child_of_host, pid):  # The host may just have died.
-            raise Conflict("It is not running.")
-        await self._lifecycle.park(record, pid)
+    async def _end(self, record: SessionRecord) -> None:
+        await self._lifecycle.park(record)
         for _ in range(int(EXIT_SECONDS / POLL_SECONDS)):
             if record.is_running:
                 await asyncio.sleep(POLL_SECONDS)
@@ -254,7 +251,7 @@ class Conversations:
         if not (transcripts and record.cli_folder and (id := record.conversation.id)):
             return
         if must_end and record.is_running and record.pid:
-            await self._end(record, record.pid)  # It would write its last records as if nothing had changed.
+            await self._end(record)  # It would write its last records as if nothing had changed.
         try:
             if path := await asyncio.to_thread(find_transcript, transcripts, Path(record.cli_folder), id):
                 await asyncio.to_thread(edit, path)
@@ -288,7 +285,7 @@ def _launch_of(record: SessionRecord, cwd: str | None, *, is_fork: bool = False)
         sign_in=record.sign_in,
         cli_folder=record.cli_folder,
     )
-    if has_left and is_fork:
+    if has_left and (is_fork or (record.backend.is_shell and not _is_folder(record.cwd))):
         return replace(launch, cwd=record.folder)
     try:
         find_folder(launch.cwd)

@@ -23,6 +23,7 @@ from termyard.status.screen import title_behind_dialog
 from termyard.status.tracked import NEVER
 
 LOST = "Ended when the machine restarted or Termyard was stopped"
+NO_EXIT_CODE = "Exited. Its exit code is unknown, as the terminal service was replaced while it ran"
 PARKED = "Parked, to free its memory"
 NOT_RESUMED = "Its conversation could not be resumed. The terminal says why"
 RESUME_TIME = timedelta(seconds=30)
@@ -94,7 +95,8 @@ class TerminalEvents:
         self._sessions.save(record)
 
     def _note_exit(self, record: SessionRecord, at: datetime) -> None:
-        tracked, reason = record.tracked, f"Exited with code {record.exit_code}"
+        tracked = record.tracked
+        reason = NO_EXIT_CODE if record.exit_code is None else f"Exited with code {record.exit_code}"
         is_early = record.status.state is State.UNKNOWN or at - tracked.started_at < RESUME_TIME
         has_failed = record.exit_code in FAILURE_CODES and not record.run.is_parked and not record.backend.is_shell
         if record.run.is_parked:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from pyghostty._ffi import ffi, lib
 
 from termyard.host.emulator.ghostty import CData, Color, Ghostty, copy
 from termyard.host.emulator.marks import MarkScanner
+from termyard.host.emulator.sequences import CSI
 from termyard.host.emulator.snapshot import take_snapshot
 from termyard.host.emulator.xterm_compat import PALETTE, CorrectingWriter, is_dark, translate_reply
 
@@ -17,6 +18,8 @@ SCROLLBACK_LINES = 10_000
 # This fits any title or link. A viewer that attaches within a longer string, such as an image, skips it.
 _LONGEST_UNFINISHED_SEQUENCE = 64 * 1024
 _AUTOWRAP, _SYNCHRONIZED_OUTPUT = 7, 2026
+# Cursor keys, the cursor, the keypad, the mouse, focus events, the alternate screen and bracketed paste.
+_INPUT_MODES = (1, 25, 66, 9, 1000, 1002, 1003, 1006, 1016, 1004, 1049, 2004)
 # Dim grey lies between the text colours of dark and light themes.
 _GREY_SPREAD, _DIM_SHADES = 20, range(90, 181)
 
@@ -113,6 +116,15 @@ class Emulator:
     def mode(self, number: int) -> bool:
         """Whether a DEC private mode is set."""
         return self._ghostty.mode(f"?{number}")
+
+    def input_modes(self) -> list[int]:
+        """Return the modes that a program sets once, and doesn't set again when it redraws."""
+        return [number for number in _INPUT_MODES if self.mode(number)]
+
+    def set_input_modes(self, modes: Collection[int]) -> None:
+        # Resetting any mouse mode turns the mouse off, so the resets go first.
+        changes = sorted((number in modes, number) for number in _INPUT_MODES if self.mode(number) != (number in modes))
+        self.feed("".join(f"{CSI}?{number}{'h' if is_set else 'l'}" for is_set, number in changes).encode())
 
     def compress(self) -> bool:
         """Compress a little scrollback. Return True when all is done."""

@@ -1,0 +1,89 @@
+"""What the server keeps of each terminal, so that a new PTY host can adopt it when the last one has died."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Container
+
+from termyard.host.client import HostClient, open_channel
+from termyard.host.descriptors import END_OF_LIST, Descriptor, DescriptorChannel
+from termyard.host.location import HostLocation
+from termyard.host.protocol import Output, Unsaved
+from termyard.host.unsaved import UnsavedOutput
+
+
+class TerminalCopies:
+    """A descriptor of each open PTY, which keeps it from being hung up, and the output that is not yet on disk."""
+
+    def __init__(self) -> None:
+        self._channel: DescriptorChannel | None = None
+        self._has_list = asyncio.Event()
+        self._descriptors: dict[str, Descriptor] = {}
+        # Those of a host that is gone, until the next one has sent them back.
+        self._stranded: dict[str, Descriptor] = {}
+        self._outputs: defaultdict[str, UnsavedOutput] = defaultdict(UnsavedOutput)
+        self._modes: dict[str, list[int]] = {}
+
+    @property
+    def has_stranded(self) -> bool:
+        return bool(self._stranded)
+
+    async def follow(self, location: HostLocation, client: HostClient) -> None:
+        """Get a host's descriptors, now and from now on. Return early if the connection is lost."""
+        self._has_list.clear()
+        self._channel = await open_channel(location, self._receive)
+        waits = [asyncio.create_task(each.wait()) for each in (self._has_list, client.lost)]
+        try:
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for each in waits:
+                each.cancel()
+
+    def strand(self) -> None:
+        """Note that the connection to the host is lost."""
+        if self._channel:
+            self._channel.receive_all()
+            self._channel.close()
+        self._stranded |= self._descriptors
+        self._descriptors = {}
+
+    def offer(self, terminal: str, pid: int | None) -> bool:
+        """Send the host the PTY of that process, and return whether there is one. A `Restore` must follow."""
+        found = self._stranded.get(terminal)
+        if not (found and found.pid == pid and self._channel):
+            return False
+        self._channel.send(found)
+        return True
+
+    def keep_only(self, terminals: Container[str]) -> None:
+        """Hang up the PTYs that no host has been given, and forget the output of all other terminals."""
+        if self._channel:
+            self._channel.receive_all()
+        while self._stranded:
+            self._stranded.popitem()[1].close()
+        for terminal in [each for each in self._outputs if each not in terminals]:
+            self.forget(terminal)
+
+    def record(self, news: Unsaved) -> None:
+        output = self._outputs[news.terminal]
+        output.merge(news.output)
+        if news.saved > output.start:
+            output.drop_before(news.saved)
+        self._modes[news.terminal] = news.output.modes
+
+    def unsaved(self, terminal: str) -> Output | None:
+        if (output := self._outputs.get(terminal)) is None:
+            return None
+        return Output(start=output.start, data=output.since(0), modes=self._modes[terminal])
+
+    def forget(self, terminal: str) -> None:
+        self._outputs.pop(terminal, None)
+        self._modes.pop(terminal, None)
+
+    def _receive(self, descriptor: Descriptor) -> None:
+        for kept in (self._descriptors, self._stranded):
+            if earlier := kept.pop(descriptor.terminal, None):
+                earlier.close()
+        if descriptor.fd is not None:
+            self._descriptors[descriptor.terminal] = descriptor
+        elif descriptor == END_OF_LIST:
+            self._has_list.set()

@@ -1,0 +1,315 @@
+"""Programs outlive their PTY host: when it is killed, when it freezes and when it is upgraded."""
+
+import shutil
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from tests.support.fakes import install_script, run_python
+from tests.support.server import is_alive
+from tests.support.tab import Tab
+from tests.support.wait import wait_until
+
+# Like most full-screen programs, it draws again only when its size has changed.
+FULL_SCREEN = r"""
+import os, signal, tty
+tty.setraw(0)
+size, draws = None, 0
+def draw(*_):
+    global size, draws
+    if size != (size := os.get_terminal_size()):
+        draws += 1
+        os.write(1, f"\x1b[2J\x1b[Hdraw {draws} at {size.columns}".encode())
+signal.signal(signal.SIGWINCH, draw)
+os.write(1, b"\x1b[?1049h\x1b[?2004h")
+draw()
+while keys := os.read(0, 100):
+    os.write(1, b"\x1b[3Hgot " + keys)
+"""
+
+
+def kill_host(server):
+    (host := server.host).kill()
+    wait_until(lambda: not is_alive(host))
+
+
+def upgrade(server, installation):
+    server.stop()
+    with (installation / "host" / "service.py").open("a") as source:
+        source.write(f"Path({str(server.root / 'upgraded')!r}).touch()\n")
+    server.start()
+
+
+def run(server, id, command, output):
+    server.type(id, f"{command}\r")
+    server.wait_for_text(id, output)
+
+
+def test_a_program_keeps_its_pid_its_screen_and_its_viewer_when_the_host_is_killed(server):
+    session = server.open_shell(cols=61, rows=9)
+    id = session["id"]
+    run(server, id, "kept=42; seq 101 130", "130\n$")
+    before = server.screen(id, scrollback=True)
+    saved = server.data / "screens" / id
+    wait_until(lambda: saved.exists() and b"130" in saved.read_bytes(), timeout=40)
+
+    with Tab(server) as tab:
+        tab.attach(id)
+        for round in range(3):
+            kill_host(server)
+            tab.wait_for("reset", channel=1)
+            tab.type(b"echo %d-$kept\r" % round)
+            tab.wait_for_output(b"%d-42" % round)
+
+    assert server.screen(id, scrollback=True).startswith(before)
+    assert server.session(id).items() >= {"pid": session["pid"], "cols": 61, "rows": 9, "lost": False}.items()
+    wait_until(lambda: run(server, id, "clear; stty size", "9 6") or "9 61" in server.screen(id))
+    assert server.notices()["terminals.replaced"]["severity"] == "repaired"
+
+
+def test_output_that_was_never_saved_comes_back_from_the_servers_copy(stopped_server):
+    stopped_server.env["TERMYARD_SAVE_SCREENS"] = "false"
+    server = stopped_server.start()
+    id = server.open_shell()["id"]
+    # The copy is sent on a timer, so a second of later output shows that it has gone.
+    run(server, id, "seq 101 130; for n in {1..10}; do sleep 0.1; echo tick $n; done", "tick 10")
+    kill_host(server)
+    assert "\n".join(map(str, range(101, 131))) in server.screen(id, scrollback=True)
+    assert not (server.data / "screens").exists()
+
+
+def test_a_full_screen_program_is_made_to_redraw(server):
+    id = run_python(server, FULL_SCREEN, cols=70)
+    server.wait_for_text(id, "draw 1 at 70")
+    kill_host(server)
+    server.wait_for_text(id, "draw 3 at 70")
+    server.type(id, "x")
+    server.wait_for_text(id, "got x")
+
+
+def test_an_adopted_program_has_no_exit_code_and_can_be_closed_or_restarted(server):
+    exits, closed, restarted = sessions = [server.open_shell() for _ in range(3)]
+    exited = server.open_shell()["id"]
+    server.type(exited, "exit 7\r")
+    before = server.wait_for_state(exited, "exited")
+    run(server, closed["id"], "trap '' HUP; sleep 600 & echo $((6 * 7))", "42")
+    processes = [psutil.Process(each["pid"]) for each in sessions] + psutil.Process(closed["pid"]).children()
+    kill_host(server)
+
+    server.type(exits["id"], "exit 3\r")
+    server.api.delete(f"/api/sessions/{closed['id']}").raise_for_status()
+    server.api.post(f"/api/sessions/{restarted['id']}/restart").raise_for_status()
+
+    ended = server.wait_for_state(exits["id"], "exited")
+    assert (ended["exit_code"], ended["lost"]) == (None, False)
+    assert "exit code is unknown" in ended["status"]["reason"]
+    assert not any(map(is_alive, processes))
+    assert server.session(exited) == before
+    server.type(restarted["id"], "exit 5\r")
+    assert server.wait_for_state(restarted["id"], "exited")["exit_code"] == 5
+
+
+def test_status_reports_are_heard_after_the_host_is_replaced(server):
+    id = server.open_shell()["id"]
+    for state in ("working", "done"):
+        kill_host(server)
+        server.type(id, rf"printf '\e]7501;state={state}\e\\'" + "\r")
+        server.wait_for_state(id, state)
+
+
+def test_the_server_keeps_no_descriptor_of_a_terminal_that_has_ended(server):
+    def ptys():
+        return len([each for each in server_fds.iterdir() if each.exists() and each.resolve().name == "ptmx"])
+
+    server_fds = server.root / f"/proc/{server.process.pid}/fd"
+    first, second = server.open_shell()["id"], server.open_shell()["id"]
+    kill_host(server)
+    run(server, first, "echo $((6 * 7))", "42")
+    wait_until(lambda: ptys() == 2)
+    server.type(first, "exit\r")
+    server.api.delete(f"/api/sessions/{second}")
+    wait_until(lambda: ptys() == 0)
+
+
+def test_a_server_that_stops_just_after_the_host_died_first_finds_its_programs_a_new_one(server):
+    session = server.open_shell()
+    kill_host(server)
+    server.stop()
+    run(server.start(), session["id"], "echo pid $$", f"pid {session['pid']}")
+
+
+def test_programs_wait_in_the_server_while_no_host_can_start(stopped_server, installation):
+    server, main = stopped_server.start(), installation / "host" / "__main__.py"
+    session = server.open_shell()
+    moved = main.rename(main.with_suffix(".moved"))
+    kill_host(server)
+
+    wait_until(lambda: server.api.get("/healthz").status_code == 503)
+    assert "could not start" in server.notices()["terminals"]["message"]
+    assert server.api.post(f"/api/sessions/{session['id']}/input", json={"data": "exit\r"}).status_code == 503
+
+    moved.rename(main)
+    wait_until(lambda: server.api.get("/healthz").status_code == 200)
+    run(server, session["id"], "echo pid $$", f"pid {session['pid']}")
+
+
+def test_a_host_that_is_told_to_terminate_leaves_exact_screens_to_the_next(server):
+    session, host = server.open_shell(), server.host
+    run(server, id := session["id"], "seq 101 130", "130\n$")
+    host.terminate()
+    wait_until(lambda: not is_alive(host))
+    run(server, id, "echo pid $$", f"pid {session['pid']}")
+    assert "129\n130\n$ echo pid $$\n" in server.screen(id)
+
+
+def test_a_frozen_host_is_reported_and_replaced_and_each_waiting_call_is_done_once(server):
+    typed, restarted, closed = (server.open_shell() for _ in range(3))
+    (host := server.host).suspend()
+
+    with ThreadPoolExecutor(4) as pool:
+        doctor = pool.submit(server.doctor)
+        calls = [
+            pool.submit(server.api.post, f"/api/sessions/{typed['id']}/input", json={"data": "echo $$ >> ~/ran\r"}),
+            pool.submit(server.api.post, f"/api/sessions/{restarted['id']}/restart"),
+            pool.submit(server.api.delete, f"/api/sessions/{closed['id']}"),
+        ]
+        health = wait_until(lambda: (reply := server.api.get("/healthz")).is_error and reply, timeout=10)
+
+    assert (health.status_code, health.json()) == (503, {"status": "unavailable", "failing": ["terminals"]})
+    assert [call.result().is_success for call in calls] == [True] * 3
+    assert not is_alive(host)
+    assert server.api.get("/healthz").json() == {"status": "ok"}
+    assert any("terminals" in line and ("not answering" in line or "replaced" in line) for line in doctor.result())
+    run(server, typed["id"], "echo $((6 * 7))", "42")
+    assert (server.home / "ran").read_text() == f"{typed['pid']}\n"
+    assert server.session(restarted["id"])["pid"] != restarted["pid"]
+
+
+def test_a_host_that_pauses_briefly_is_kept(server):
+    id, host = server.open_shell()["id"], server.host
+    host.suspend()
+    wait_until(lambda: "terminals" in server.notices())
+    host.resume()
+    run(server, id, "echo $((6 * 7))", "42")
+    assert (server.host, server.notices()) == (host, {})
+
+
+def test_a_call_that_failed_is_not_carried_out_when_a_frozen_host_thaws(stopped_server, installation):
+    """A server can't replace a host of which it has no copies. This one is made to wait as such a server does."""
+    hosts = installation / "sessions" / "hosts.py"
+    hosts.write_text(hosts.read_text() + "FATAL_PINGS = 1000\n")
+    server = stopped_server.start()
+    session, host = server.open_shell(), server.host
+    path = f"/api/sessions/{session['id']}"
+    host.suspend()
+
+    with ThreadPoolExecutor(4) as pool, Tab(server) as tab:
+        tab.send("attach", channel=1, session=session["id"])
+        calls = [
+            pool.submit(server.api.post, f"{path}/input", json={"data": "touch ~/ran\r"}),
+            pool.submit(server.api.post, f"{path}/restart"),
+            pool.submit(server.api.post, "/api/sessions", json={"agent": "shell", "cwd": "~"}),
+        ]
+        wait_until(lambda: "terminals" in server.notices())
+        tab.type(b"touch ~/ran\r")
+        calls.append(pool.submit(server.api.delete, path))
+        assert [call.result().status_code for call in calls] == [503] * 4
+        assert "was not sent" in tab.wait_for("error")["message"]
+    host.resume()
+
+    wait_until(lambda: not server.notices())
+    run(server, session["id"], "echo pid $$", f"pid {session['pid']}")
+    assert not (server.home / "ran").exists()
+    assert [each.pid for each in host.children()] == [session["pid"]]
+    assert list(server.nodes()) == [session["id"]]
+
+
+def test_a_server_that_finds_the_host_stopped_wakes_it(server):
+    session = server.open_shell()
+    server.stop()
+    server.host.suspend()
+    assert any("problem terminals" in line and "not answering" in line for line in server.doctor())
+    server.start()
+    run(server, session["id"], "echo pid $$", f"pid {session['pid']}")
+
+
+@pytest.mark.parametrize("state", ["stopped", "hung"])
+def test_stopping_everything_ends_a_frozen_host_and_its_programs(stopped_server, installation, state):
+    with (installation / "host" / "service.py").open("a") as source:
+        source.write("import signal, time\nsignal.signal(signal.SIGUSR1, lambda *_: time.sleep(600))\n")
+    server = stopped_server.start()
+    install_script(server, "claude", "trap '' HUP\necho up\nexec sleep 600\n")
+    session = server.open("claude")
+    server.wait_for_text(session["id"], "up")
+    processes = [server.host, psutil.Process(session["pid"])]
+    server.host.send_signal(signal.SIGSTOP if state == "stopped" else signal.SIGUSR1)
+
+    assert "Every terminal has been ended" in server.run("stop", "--all").stdout
+
+    assert not any(map(is_alive, processes))
+
+
+def test_an_upgrade_keeps_exact_screens_and_exit_codes(stopped_server, installation):
+    server = stopped_server.start()
+    shell, exited = server.open_shell()["id"], server.open_shell()["id"]
+    full_screen = run_python(server, FULL_SCREEN, cols=70)
+    server.wait_for_text(full_screen, "draw 1 at 70")
+    run(server, shell, r"seq 1 3000; printf '\e[1;31mhalf \e[3'; read -s; printf '2mdone\n'", "half")
+    server.type(exited, "exit 7\r")
+    server.wait_for_state(exited, "exited")
+    before = {id: (server.session(id), server.screen(id, scrollback=True)) for id in (full_screen, exited)}
+
+    upgrade(server, installation)
+
+    assert (server.root / "upgraded").exists()
+    assert {id: (server.session(id), server.screen(id, scrollback=True)) for id in before} == before
+    assert server.notices() == {}
+    run(server, shell, "", "3000\nhalf done\n")
+    server.type(shell, "exit 3\r")
+    assert server.wait_for_state(shell, "exited")["exit_code"] == 3
+
+
+def test_an_upgrade_keeps_input_that_the_program_has_yet_to_read(stopped_server, installation):
+    server = stopped_server.start()
+    id = server.open_shell()["id"]
+    wait = "until [ -e ~/go ]; do sleep 0.02; done"
+    run(server, id, f"stty raw -echo; echo wait$((1))ng; {wait}; head -c 300000 | wc -c", "wait1ng")
+    server.type(id, "x" * 300_000)
+    upgrade(server, installation)
+    (server.home / "go").touch()
+    server.wait_for_text(id, "\n" + " " * 7 + "300000")
+
+
+def test_a_new_host_that_fails_during_an_upgrade_takes_no_program_with_it(stopped_server, installation):
+    server, main = stopped_server.start(), installation / "host" / "__main__.py"
+    session = server.open_shell()
+    server.stop()
+    main.write_text("import sys\nif '--handover' in sys.argv: sys.exit(1)\n" + main.read_text())
+    run(server.start(), session["id"], "echo pid $$", f"pid {session['pid']}")
+
+
+@pytest.mark.cold_start
+def test_terminals_come_back_after_the_data_folder_was_deleted_with_no_server(server):
+    session = server.open_shell()
+    run(server, session["id"], "cd bin; echo $((6 * 7))", "42")
+    server.stop()
+    shutil.rmtree(server.data)
+    assert any("lost its socket" in line for line in server.doctor())
+
+    server.start()
+
+    back = server.session(session["id"])
+    assert (back["pid"], back["title"], back["cwd"]) == (session["pid"], "Recovered bash", str(server.bin))
+    run(server, session["id"], "echo pid $$", f"42\n$ echo pid $$\npid {session['pid']}")
+    assert "back on the canvas" in server.notices()["sessions"]["message"]
+
+
+@pytest.mark.cold_start
+def test_stopping_everything_finds_a_host_whose_folder_is_gone(server):
+    processes = [psutil.Process(server.open_shell()["pid"]), server.host]
+    server.stop()
+    shutil.rmtree(server.data)
+    assert "Every terminal has been ended" in server.run("stop", "--all").stdout
+    assert not any(map(is_alive, processes))
