@@ -39,6 +39,7 @@ STANDARD = Profile(
         "conversations": _feature("conversations.operations", "Restarting, parking and forking", is_core=True),
         "canvas": _feature("canvas.operations", "Layout, notes and groups", is_core=True),
         "sessions.recovery": _feature("recovery", "Sessions that the database has lost", is_core=True),
+        "server.folder": _feature("data_folder", "Rewriting the data folder if it is deleted", is_core=True),
         "links": _feature("links.operations", "What an agent may see and do", is_core=True),
         "terminals": _feature("terminals.operations", "Terminal streams, screens and uploads", is_core=True),
         "terminals.input": _feature("input.operations", "Typing and prompts", is_core=True),

@@ -8,7 +8,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from termyard.store.database import MIGRATIONS
+from termyard.store.schema import MIGRATIONS
 from tests.support.server import is_alive
 from tests.support.sign_in import signed_in
 from tests.support.wait import wait_until
@@ -65,13 +65,6 @@ def test_a_database_from_a_newer_version_is_refused_untouched(stopped_server, jo
 
     assert_refused(stopped_server.run("serve", "--port", "0"), 1, "newer Termyard")
     assert path.read_bytes() == before
-
-
-def test_a_corrupt_database_is_refused_untouched(stopped_server):
-    stopped_server.data.mkdir()
-    (path := stopped_server.data / "termyard.db").write_text("my notes " * 100)
-    assert_refused(stopped_server.run("serve", "--port", "0"), 1, "cannot be opened")
-    assert path.read_text() == "my notes " * 100
 
 
 @pytest.mark.cold_start

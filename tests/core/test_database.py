@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
@@ -26,7 +27,7 @@ def run(tmp_path):
 
     def run(work):
         async def with_database():
-            async with Database(path, {Apple: "apples", Pear: "pears"}).open() as database:
+            async with Database(path, {Apple: "apples", Pear: "pears"}, Mock(), Mock()).open() as database:
                 await database.query(
                     "CREATE TRIGGER t BEFORE INSERT ON pears WHEN new.id = 'bad' BEGIN SELECT raise(FAIL, 'no'); END"
                 )

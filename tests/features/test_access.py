@@ -160,10 +160,3 @@ def test_a_checkout_with_an_outdated_page_starts_and_says_how_to_build_it(stoppe
     (static / "dist" / "manifest.json").write_text('{"web/main.tsx": {}, "web/plain.css": {}}')
     response = stopped_server.start().api.get("/login")
     assert (response.status_code, "make run" in response.text) == (503, True)
-
-
-def test_a_short_stored_token_stops_start_up(stopped_server):
-    stopped_server.data.mkdir()
-    (stopped_server.data / "token").write_text("short\n")
-    result = stopped_server.run("serve", "--port", "0")
-    assert (result.returncode, "under 20 characters" in result.stderr) == (2, True)

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from unittest.mock import Mock
 
 import pytest
 
@@ -23,7 +24,7 @@ def migrated(folder, version, *statements):
 
     async def read():
         tables = standard_product().tables
-        async with Database(path, tables).open() as database:
+        async with Database(path, tables, Mock(), Mock()).open() as database:
             return {name: dict(await database.query(f"SELECT * FROM {name}")) for name in tables.values()}
 
     return run_async(read())
@@ -78,6 +79,15 @@ def test_what_features_kept_in_a_sessions_row_moves_to_their_own_tables(tmp_path
     }
     assert input == {"prompted_at": run["prompted_at"], "screen_has_settled": True}
     assert (consents, tools) == ({"consents": [consent]}, run["handover"])
+
+
+@pytest.mark.parametrize("document", ["{", "[]", '{"x": NaN}', '{"record": "text", "run": 1}'])
+def test_a_bad_row_stops_no_migration(tmp_path, document):
+    whole = migrated(tmp_path, "0.1.0")
+    (other := tmp_path / "other").mkdir()
+    names = ("sessions", "nodes", "closed_nodes", "projects", "links")
+    tables = migrated(other, "0.1.0", *(f"INSERT INTO {name} VALUES ('{name}', '{document}')" for name in names))
+    assert all(rows.items() <= tables[name].items() for name, rows in whole.items())
 
 
 def test_rows_that_a_crash_between_two_writes_left_behind_are_removed(tmp_path):

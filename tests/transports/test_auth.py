@@ -2,6 +2,7 @@
 
 import re
 import socket
+from pathlib import Path
 from unittest.mock import Mock
 
 import httpx
@@ -17,6 +18,7 @@ from termyard.core.container import Container
 from termyard.features.access.token import AccessToken
 from termyard.model.config import AgentsConfig
 from termyard.model.settings import Settings
+from termyard.store.claim import FolderClaim
 from termyard.store.database import Database
 from termyard.store.folder import DataFolder
 from termyard.transports.openapi import openapi_document
@@ -41,7 +43,10 @@ def server(shared_server):
 @pytest.fixture(scope="module")
 def routes(tmp_path_factory):
     """Every method and path of the assembled product, so that a new route is covered automatically."""
-    folder, database = DataFolder(tmp_path_factory.mktemp("data")), Database(Mock(), standard_product().tables)
+    folder, database = (
+        DataFolder(tmp_path_factory.mktemp("data")),
+        Database(Path(), standard_product().tables, Mock(), Mock()),
+    )
     services = Container(
         Settings(),
         standard_product(),
@@ -49,6 +54,7 @@ def routes(tmp_path_factory):
         folder,
         NO_ADDRESS,
         AccessToken(folder, from_environment="a", local_key="b"),
+        FolderClaim(folder, gives_way=False),
         database,
     )
     found = []

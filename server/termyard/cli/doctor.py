@@ -20,16 +20,18 @@ from termyard.core.container import Container
 from termyard.core.product import Product
 from termyard.features.agents import Agent
 from termyard.host.client import HostClient
-from termyard.host.location import HostLocation, find_hosts
+from termyard.host.location import HostLocation
 from termyard.host.protocol import HostError
+from termyard.launch.accounts import Accounts
 from termyard.launch.environment import LoginEnvironment, LoginShell
 from termyard.model.base import Output
 from termyard.model.errors import BadUsage, Problem
 from termyard.model.machines import LOCAL
 from termyard.model.settings import Settings
 from termyard.profile import STANDARD
-from termyard.store.database import MIGRATIONS, read_version
 from termyard.store.folder import DataFolder, FolderUse
+from termyard.store.inspection import inspect
+from termyard.store.processes import find_hosts
 
 Verdict = Literal["ok", "note", "warning", "problem"]
 
@@ -72,12 +74,16 @@ async def _run_checks(settings: Settings) -> list[Check]:
     async with standalone_services(settings) as container:
         agents, folder = await probe_agents(container), container.get(DataFolder)
         config = str(settings.config) if settings.config.exists() else f"There is none at {settings.config}."
-        return [
-            Check("config", "ok", config),
-            _check_data(folder),
+        found = [
+            *_check_data(folder, product, container.get(Accounts)),
             _check_server(folder),
             *await _check_hosts(folder),
-            *await _check_notices(folder),
+        ]
+        problems = {check.name for check in found if check.verdict == "problem"}
+        return [
+            Check("config", "ok", config),
+            *found,
+            *(check for check in await _check_notices(folder) if check.name not in problems),
             *await _check_machines(folder, product),
             *_check_parts(product),
             _check_login(await container.get(LoginShell).login()),
@@ -86,12 +92,13 @@ async def _run_checks(settings: Settings) -> list[Check]:
         ]
 
 
-def _check_data(folder: DataFolder) -> Check:
-    if folder.database.exists() and read_version(folder.database) > len(MIGRATIONS):
-        message = f"{folder.database} was written by a newer Termyard."
-        return Check("data folder", "problem", message, "Upgrade Termyard.")
+def _check_data(folder: DataFolder, product: Product, accounts: Accounts) -> Iterator[Check]:
     others = other_folders(folder)
-    return Check("data folder", "ok", f"{folder.path}. {others}" if others else str(folder.path))
+    yield Check("data folder", "ok", f"{folder.path}. {others}" if others else str(folder.path))
+    if folder.use() is not FolderUse.ELSEWHERE:  # SQLite's log can't be shared between machines.
+        yield from (Check(*finding) for finding in inspect(folder, product.tables))
+    if accounts.damage:
+        yield Check("accounts", "problem", *accounts.damage)
 
 
 def _check_server(folder: DataFolder) -> Check:
@@ -99,6 +106,9 @@ def _check_server(folder: DataFolder) -> Check:
         message = "The data folder is in use on another machine, or in another container."
         return Check("server", "warning", message, "Use the default data folder, or another.")
     if server := folder.server_process():
+        if not folder.running_server():
+            message = f"Process {server.pid} has lost its files in the data folder, so commands can't reach it."
+            return Check("server", "problem", message, "It writes them again in a few seconds, if the disk has room.")
         return Check("server", "ok", f"Running, as process {server.pid}.")
     return Check("server", "note", "Not running.", "termyard serve")
 
@@ -108,7 +118,7 @@ async def _check_hosts(folder: DataFolder) -> list[Check]:
     location, checks = HostLocation(folder.short_path), []
     stop = "If this lasts, `termyard stop --all` ends its terminals."
     old = folder.old_host_process()
-    if host := folder.host_process() or next((each for each in find_hosts(location) if each != old), None):
+    if host := folder.host_process() or next((each for each in find_hosts(location.folder) if each != old), None):
         if not location.socket.exists():
             message = f"Process {host.pid} has lost its socket, so its terminals can't be reached."
             checks.append(Check("terminals", "problem", message, "Start the server, or restart it."))
@@ -145,7 +155,7 @@ async def _check_notices(folder: DataFolder) -> list[Check]:
         return []
     return [
         Check(
-            each["topic"] if each["machine"] == LOCAL else f"{each['topic']} on {each['machine']}",
+            each["topic"].partition(".")[0] + ("" if each["machine"] == LOCAL else f" on {each['machine']}"),
             "warning" if each["severity"] == "repaired" else "problem",
             each["message"],
             each["remedy"],

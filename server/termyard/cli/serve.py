@@ -1,6 +1,7 @@
 """`termyard serve`: assembles the server and runs it under uvicorn."""
 
 import asyncio
+import errno
 import gc
 import html
 import logging
@@ -9,7 +10,7 @@ import socket
 import ssl
 import webbrowser
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from threading import Thread
 from typing import NamedTuple
@@ -26,19 +27,23 @@ from termyard.cli.stop import end_server
 from termyard.composition import compose, profile_for
 from termyard.core.address import NO_ADDRESS, Address, is_loopback
 from termyard.core.container import Container, Stopping
+from termyard.core.events import Events, on
+from termyard.core.health import Health
 from termyard.core.product import Product
 from termyard.features.access.operations import create_link
 from termyard.features.access.sign_ins import SignIns
 from termyard.features.access.token import AccessToken
+from termyard.features.data_folder import SocketRecreated
 from termyard.features.input.operations import MAX_PASTE_BYTES
 from termyard.host import open_files
 from termyard.model.settings import Settings, take_token_from_environment
+from termyard.store.claim import FolderClaim
 from termyard.store.database import Database
 from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
 from termyard.transports.auth import AuthMiddleware
 from termyard.transports.direct_socket import MAX_HEADER_BYTES, DirectSocket
-from termyard.transports.listeners import listen_on_tcp, listen_on_unix, load_certificate
+from termyard.transports.listeners import listen_on_tcp, load_certificate
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +52,9 @@ LOG_BYTES = 1024 * 1024
 
 
 class Listeners(NamedTuple):
-    sockets: list[socket.socket]
-    tls: ssl.SSLContext | None = None
+    tcp: list[socket.socket]
+    unix: list[socket.socket]
+    tls: ssl.SSLContext | None
 
 
 class Server(uvicorn.Server):
@@ -68,6 +74,15 @@ class Server(uvicorn.Server):
         await self._stopping.wait()
 
 
+class UnixServer(Server):
+    @on(SocketRecreated)
+    async def listen_again(self, event: SocketRecreated) -> None:
+        deleted = self.servers
+        await self.startup([event.listener])
+        for listener in deleted:
+            listener.close()
+
+
 def run_server(settings: Settings) -> None:
     token = take_token_from_environment()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If inherited as ignored, it would hide every exit code.
@@ -75,6 +90,7 @@ def run_server(settings: Settings) -> None:
     log_file = settings.log_file
     handlers = [RotatingFileHandler(log_file, maxBytes=LOG_BYTES, backupCount=1)] if log_file else None
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
+    logging.raiseExceptions = False  # On a full disk, each line that can't be logged would print a traceback.
     registry, folder = load_registry(settings), DataFolder(settings.data_dir)
     product = compose(profile_for(settings), settings)
     for fault in product.warnings:
@@ -83,25 +99,36 @@ def run_server(settings: Settings) -> None:
     folder.create()
     folder.require_local()
     if not settings.no_port and (other := folder.running_server()) and other.gives_way:
-        end_server(folder, other)
-    with folder.hold(gives_way=settings.no_port) as running:
-        access_token = AccessToken(folder, from_environment=token, local_key=running.key)
+        end_server(folder)
+    with closing(FolderClaim(folder, gives_way=settings.no_port)) as claim:
+        claim.take()
+        access_token = AccessToken(folder, from_environment=token, local_key=claim.server.key)
         on_tcp, address = listen_on_tcp(settings) if settings.listens_on_tcp else ([], NO_ADDRESS)
-        listeners = [Listeners(on_tcp, tls), Listeners([listen_on_unix(folder.socket)])]
-        uvloop.run(_serve(folder, listeners, product, settings, registry, address, access_token))
+        container = Container(product, settings, registry, address, access_token, folder, claim)
+        uvloop.run(_serve(container, Listeners(on_tcp, _listen_on_unix(claim), tls)))
 
 
-async def _serve(folder: DataFolder, listeners: list[Listeners], product: Product, *given: object) -> None:
-    async with Database(folder.database, product.tables).open() as database:
-        container = Container(*given, product, folder, database)
+def _listen_on_unix(claim: FolderClaim) -> list[socket.socket]:
+    try:
+        return [claim.listen()]
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):  # `FolderWatch` keeps trying.
+            return []
+        raise
+
+
+async def _serve(container: Container, listeners: Listeners) -> None:
+    path, tables = container.get(DataFolder).database, container.get(Product).tables
+    async with Database(path, tables, container.get(Health), container.get(FolderClaim).renew).open() as database:
+        container.add(database)
         app, settings, stopping = assemble(container), container.get(Settings), container.get(Stopping)
+        # One uvicorn server has one TLS setting for all its sockets.
+        on_tcp = Server(_configure(app, settings, listeners.tls), stopping)
+        on_unix = UnixServer(_configure(app, settings, None), stopping)
         gc.freeze()  # Otherwise each full collection, and the exit, would walk all modules and schemas.
-        async with container.running():
+        async with container.running(), container.get(Events).subscribed(on_unix):
             await _announce(container)
-            # One uvicorn server has one TLS setting for all its sockets.
-            await asyncio.gather(
-                *(Server(_configure(app, settings, tls), stopping).serve(sockets) for sockets, tls in listeners)
-            )
+            await asyncio.gather(on_tcp.serve(listeners.tcp), on_unix.serve(listeners.unix))
 
 
 def _configure(app: AuthMiddleware, settings: Settings, tls: ssl.SSLContext | None) -> uvicorn.Config:
@@ -126,28 +153,37 @@ async def _announce(container: Container) -> None:
     product, address, folder = container.get(Product), container.get(Address), container.get(DataFolder)
     settings = container.get(Settings)
     if others := other_folders(folder):
-        typer.echo(f"This machine's data is in {folder.path}. {others}")
+        _say(f"This machine's data is in {folder.path}. {others}")
     if "page" not in product.transports:
         places = f"{address.direct.url} and {folder.socket}" if address.has_port else folder.socket
-        typer.echo(f"Termyard {__version__} is running without its page, on {places}")
-        typer.echo("`termyard ctl` calls it. Ctrl-C stops the server, and leaves terminals running.")
+        _say(f"Termyard {__version__} is running without its page, on {places}")
+        _say("`termyard ctl` calls it. Ctrl-C stops the server, and leaves terminals running.")
         return
     if settings.no_link:
-        typer.echo(f"Termyard {__version__} is running at {address.preferred_url}/. `termyard link` signs you in.")
+        _say(f"Termyard {__version__} is running at {address.preferred_url}/. `termyard link` signs you in.")
     else:
         link = await create_link(product, container.get(SignIns), address)
         urls = "".join(f"  {url}\n" for url in (link.url, *link.other_urls))
-        typer.echo(f"Termyard {__version__} is running. Sign in with this link, which works once:\n\n{urls}")
-        typer.echo("`termyard link` prints another. Ctrl-C stops the server, and leaves terminals running.")
+        _say(f"Termyard {__version__} is running. Sign in with this link, which works once:\n\n{urls}")
+        _say("`termyard link` prints another. Ctrl-C stops the server, and leaves terminals running.")
     if not (address.public or is_loopback(settings.host)) and address.direct.is_loopback:
-        typer.echo("Other machines are refused until you pass the address that they open as --public-url.")
+        _say("Other machines are refused until you pass the address that they open as --public-url.")
     if settings.open:
         link = await create_link(product, container.get(SignIns), address)
         Thread(target=_open_in_browser, args=(folder, link.url), daemon=True).start()
 
 
+def _say(text: str) -> None:
+    with suppress(OSError):  # The output may go to a file on a full disk.
+        typer.echo(text)
+
+
 def _open_in_browser(folder: DataFolder, url: str) -> None:
     """Open the link through a private file, since other users can read a command line."""
     page = folder.path / "open.html"
-    write_private(page, f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">')
-    webbrowser.open(page.as_uri())
+    try:
+        write_private(page, f'<meta http-equiv="refresh" content="0;url={html.escape(url)}">')
+    except OSError as error:
+        log.warning("The browser was not opened, since %s can't be written: %s.", page, error.strerror)
+    else:
+        webbrowser.open(page.as_uri())

@@ -9,10 +9,11 @@ import psutil
 import typer
 
 from termyard.host.client import HostClient
-from termyard.host.location import HostLocation, find_hosts
+from termyard.host.location import HostLocation
 from termyard.host.process_tree import is_alive, terminate_trees
 from termyard.model.errors import Conflict
-from termyard.store.folder import DataFolder, RunningServer
+from termyard.store.folder import DataFolder
+from termyard.store.processes import find_hosts
 
 STOP_SECONDS = 15
 POLL_SECONDS = 0.02
@@ -23,8 +24,7 @@ FATAL_PINGS = 5
 def stop_server(data_dir: Path, *, everything: bool) -> None:
     folder = DataFolder(data_dir)
     folder.require_local()
-    if server := folder.running_server():
-        end_server(folder, server)
+    if end_server(folder):
         typer.echo("The server has stopped." if everything else "The server has stopped. Terminals go on running.")
     else:
         typer.echo(f"No server is running on {folder.path}.")
@@ -32,23 +32,28 @@ def stop_server(data_dir: Path, *, everything: bool) -> None:
         typer.echo("Every terminal has been ended.")
 
 
-def end_server(folder: DataFolder, server: RunningServer) -> None:
-    if process := folder.server_process():
-        with suppress(psutil.NoSuchProcess):
-            process.terminate()
-    elif folder.running_server() == server:
-        raise Conflict(f"The server of {folder.path} is not a process of this machine. Stop it where it runs.")
+def end_server(folder: DataFolder) -> bool:
+    """Stop the folder's server, and return whether there was one."""
+    server = folder.running_server()
+    if not (process := folder.server_process()):
+        if server and folder.running_server() == server:
+            raise Conflict(f"The server of {folder.path} is not a process of this machine. Stop it where it runs.")
+        return False
+    with suppress(psutil.NoSuchProcess):
+        process.terminate()
+        process.resume()  # It may have been suspended with Ctrl-Z.
     deadline = time.monotonic() + STOP_SECONDS
-    while folder.running_server() == server:
+    while is_alive(process) or (server and folder.running_server() == server):
         if time.monotonic() > deadline:
-            raise Conflict(f"The server has not stopped in {STOP_SECONDS} s. `kill -9 {server.pid}` loses nothing.")
+            raise Conflict(f"The server has not stopped in {STOP_SECONDS} s. `kill -9 {process.pid}` loses nothing.")
         time.sleep(POLL_SECONDS)
+    return True
 
 
 async def _stop_hosts(folder: DataFolder) -> bool:
     """End all terminals and their hosts, and return whether there was a host."""
     location = HostLocation(folder.short_path)
-    processes = {*find_hosts(location), *filter(None, (folder.host_process(), folder.old_host_process()))}
+    processes = {*find_hosts(location.folder), *filter(None, (folder.host_process(), folder.old_host_process()))}
     for process in processes:
         with suppress(psutil.Error):
             process.resume()

@@ -37,6 +37,9 @@ class Container:
         self._failures: dict[type, str] = {}
         self._implementations: dict[type, type] = {}
 
+    def add(self, instance: object) -> None:
+        self._instances[type(instance)] = instance
+
     def provide(self, implementations: Mapping[type, type]) -> None:
         """Answer a request for each of these interfaces with its subclass."""
         self._implementations |= implementations

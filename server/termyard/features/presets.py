@@ -38,6 +38,9 @@ class PresetRow(ChoicesRow):
     cwd: str
     prompt: str | None
 
+    def verify(self) -> None:
+        self.to(Preset)
+
 
 class PresetList(Output):
     presets: list[Preset]

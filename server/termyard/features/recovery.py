@@ -15,6 +15,7 @@ from termyard.core.events import on
 from termyard.core.health import Health
 from termyard.core.module import Module
 from termyard.features.canvas.trash import Trash
+from termyard.features.conversations.backups import TranscriptBackups
 from termyard.features.projects import Projects
 from termyard.host.location import HostLocation
 from termyard.host.protocol import TerminalState
@@ -25,6 +26,7 @@ from termyard.sessions.host_sync import HostSync, TerminalsUnclaimed
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 from termyard.status.tracked import TrackedStatus
+from termyard.store.database import Database
 from termyard.store.folder import DataFolder
 
 # Whoever restores an older or a repaired database in this time gets its closed sessions' screens back too.
@@ -40,18 +42,27 @@ class SessionRecovery(Service):
     _trash: Trash
     _health: Health
     _folder: DataFolder
+    _database: Database
+    _transcripts: TranscriptBackups
 
     def __post_init__(self) -> None:
         self._count = 0
 
     async def start(self) -> None:
+        for record in self._sessions:
+            if self._database.is_outdated:
+                self._sessions.doubt_mode(record)
+            if self._projects.or_home(record.project) != record.project:
+                self._sessions.move(record, self._projects.or_home(record.project))
         for id in await asyncio.to_thread(self._files.ids):
             is_missing = not (self._sessions.find(id) or id in self._trash or id in self._sync.unclaimed)
-            if is_missing and (record := await asyncio.to_thread(self._files.read_record, id)):
-                await self._put_back(record)
+            if is_missing and (saved := await asyncio.to_thread(self._files.read_record, id)):
+                await self._put_back(saved)
         await self.claim_terminals(TerminalsUnclaimed())
-        owners = {record.id for record in (*self._sessions, *self._trash.records)}
-        await asyncio.to_thread(_delete_screens, HostLocation(self._folder.path).screens, owners)
+        if await self._database.is_whole():
+            self._transcripts.remove_ownerless()
+            owners = {record.id for record in (*self._sessions, *self._trash.records)}
+            await asyncio.to_thread(_delete_screens, HostLocation(self._folder.path).screens, owners)
 
     @on(TerminalsUnclaimed)
     async def claim_terminals(self, _: TerminalsUnclaimed) -> None:
@@ -60,12 +71,12 @@ class SessionRecovery(Service):
             await self._put_back(saved or await asyncio.to_thread(_plain_record, state))
 
     async def _put_back(self, record: SessionRecord) -> None:
-        if self._projects.or_home(record.project) != record.project:
-            record.project = self._projects.containing(await asyncio.to_thread(real_path, record.cwd))
+        if (project := record.project) != self._projects.or_home(project):
+            project = self._projects.containing(await asyncio.to_thread(real_path, record.cwd))
         if self._sessions.find(record.id):
             return
         self._trash.discard(record.id)
-        await self._sync.claim(record)
+        await self._sync.claim(record.model_copy(update={"project": project}))
         self._count += 1
         what = "A session was" if self._count == 1 else f"{self._count} sessions were"
         self._health.report("sessions", "repaired", f"{what} missing from the database. Each is back on the canvas.")

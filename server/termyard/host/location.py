@@ -1,14 +1,11 @@
 """The paths of a host's files, and the id of its installed build."""
 
 import hashlib
-import os
 import signal
 import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
-
-import psutil
 
 # This asks a host to recreate its deleted socket. A host that doesn't know it ignores it.
 LISTEN_AGAIN = signal.SIGURG
@@ -32,19 +29,6 @@ class HostLocation:
         with suppress(FileNotFoundError):  # An earlier server was killed between the two.
             self.lock.replace(self.old.lock)
         self.socket.replace(self.old.socket)
-
-
-def find_hosts(location: HostLocation) -> list[psutil.Process]:
-    """Find this user's hosts of a folder by their arguments, for when their files have been deleted. Blocking."""
-    found = []
-    for process in psutil.process_iter(["cmdline", "uids"]):
-        argv, uids = process.info["cmdline"] or [], process.info["uids"]
-        # A host that is still starting, or a program that it is forking, leads no session.
-        with suppress(OSError):
-            is_host = argv[2:5] == ["-m", "termyard.host", str(location.folder)] and uids.real == os.getuid()
-            if is_host and os.getsid(process.pid) == process.pid:
-                found.append(process)
-    return found
 
 
 def installed_build() -> str:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -161,15 +162,39 @@ class AccountList(Output):
     """The id of each agent's active account, where it has one."""
 
 
+class Damage(NamedTuple):
+    message: str
+    remedy: str
+
+
 class Accounts:
     def __init__(self, folder: DataFolder) -> None:
         self._folder = folder.accounts
         self._path = folder.accounts / "accounts.json"
         self._changing = asyncio.Lock()
+        self.saved = AccountList()
+        self.damage: Damage | None = None
         try:
-            self.saved = AccountList.model_validate_json(self._path.read_bytes() if self._path.exists() else "{}")
-        except ValidationError as error:
-            raise Conflict(f"{self._path} is damaged: {describe_errors(error)}. Nothing was changed.") from None
+            self.saved = AccountList.model_validate_json(self._path.read_text(encoding="utf-8-sig"))
+        except FileNotFoundError:
+            pass
+        except (OSError, ValueError) as error:
+            cause = describe_errors(error) if isinstance(error, ValidationError) else error
+            self.damage = Damage(
+                f"The list of accounts, {self._path}, can't be read: {cause}.",
+                "Correct or delete it, and restart the server. Until then, only the account `default` can be launched.",
+            )
+
+    def require_readable(self) -> None:
+        """Raise if the list is damaged, since guessing an account could bill the wrong one."""
+        if self.damage:
+            raise Conflict(" ".join(self.damage))
+
+    async def forget_deleted(self) -> None:
+        """Drop the list if it has been deleted, along with the accounts' logins."""
+        async with self._changing:
+            if not await asyncio.to_thread(self._folder.exists):
+                self.saved, self.damage = AccountList(), None
 
     def get(self, id: str) -> Account:
         if account := next((account for account in self.saved.accounts if account.id == id), None):
@@ -244,6 +269,7 @@ class Accounts:
         return AccountRun(backend.accounts, own, agent_env=definition.options.env, cwd=cwd, folder=folder)
 
     async def _store(self, saved: AccountList) -> None:
+        self.require_readable()
         await asyncio.to_thread(write_private, self._path, saved.model_dump_json(indent=2), durable=True)
         self.saved = saved
 

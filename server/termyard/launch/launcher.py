@@ -77,6 +77,8 @@ class Launcher:
                 timeout = None if choices.permission_mode or choices.has_model_choice else PROBE_WAIT_SECONDS
                 await asyncio.wait_for(self._catalog.probe(entry, probed), timeout)
         backend = entry.backend
+        if backend.accounts and choices.account != DEFAULT_ACCOUNT:
+            self._accounts.require_readable()
         account = self._accounts.choose(definition, backend, choices.account)
         checked = await self._check(entry, probed, found.env, account, choices, resuming=launch.keeps_model)
         if account and launch.sign_in:  # In the home folder, a CLI would take the user's settings for a project's.

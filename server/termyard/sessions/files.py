@@ -22,7 +22,7 @@ RENEW_LINK_SECONDS = 60
 
 
 class SessionFiles:
-    """The methods `install`, `write`, `ids`, `read_record` and `remove` block on the disk."""
+    """The methods from `install` to `remove` block on the disk."""
 
     def __init__(self, folder: DataFolder, address: Address, product: Product) -> None:
         self._transports = product.transports
@@ -35,11 +35,15 @@ class SessionFiles:
 
     def install(self) -> None:
         """Install the programs. Running agents use these paths, so they must survive an upgrade, move or removal."""
+        self._folder.sessions.mkdir(mode=0o700, exist_ok=True)
         script = self._hook.with_suffix(".py")
         write_private(script, Path(hook_client.__file__).read_text())
         write_private(self._hook, hook_script(script), mode=0o700)
         for program in (self._ctl, self._mcp):
             write_private(program, command_script(program.name), mode=0o700)
+
+    def are_installed(self) -> bool:
+        return self._hook.exists() and self._folder.sessions.exists()
 
     def write(self, record: SessionRecord, launch_files: Mapping[Path, str]) -> None:
         url = self._address.plain_loopback_url
@@ -58,8 +62,7 @@ class SessionFiles:
     def read_record(self, id: str) -> SessionRecord | None:
         """Return a session as it was at its last launch or the server's last start, for when the database lacks it."""
         with suppress(OSError, ValueError):
-            record = SessionRow.model_validate_json(self._record_file(id).read_bytes(), extra="ignore").to_record()
-            record.mode.is_in_doubt = record.backend.modes is not None
+            record = SessionRow.parse(self._record_file(id).read_text(encoding="utf-8")).to_record()
             return record if record.id == id else None
         return None
 

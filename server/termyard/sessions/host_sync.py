@@ -16,7 +16,7 @@ from termyard.host.client import HostClient
 from termyard.host.process_tree import terminate_trees
 from termyard.host.protocol import Event, Hello, Restore, TerminalState, Welcome
 from termyard.model import clock
-from termyard.model.errors import Problem
+from termyard.model.errors import NotFound, Problem
 from termyard.model.settings import Settings
 from termyard.sessions.events import SessionDeleted, SessionEvent
 from termyard.sessions.files import SessionFiles
@@ -60,10 +60,11 @@ class HostSync(Service):
 
     def __post_init__(self) -> None:
         self.unclaimed: dict[str, TerminalState] = {}
-        self._has_synced = False
+        self.has_written_files = self._has_synced = False
 
     async def start(self) -> None:
-        await self.write_files()
+        with suppress(OSError):  # The disk may be full. The files of the last server usually still serve.
+            await self.write_files()
         await self._host.start(self)
         self._link_keeper = asyncio.create_task(self._files.keep_socket_reachable())
 
@@ -77,9 +78,13 @@ class HostSync(Service):
 
     async def write_files(self) -> None:
         """Write what terminals need to call this server, whose port may have changed."""
+        self.has_written_files = False
         await asyncio.to_thread(self._files.install)
         for record in self._sessions:
-            await asyncio.to_thread(self._files.write, record, {})
+            with suppress(NotFound):
+                async with self._lifecycle.locked(record.id):  # A restart or a close writes the same files.
+                    await asyncio.to_thread(self._files.write, record, {})
+        self.has_written_files = True
 
     async def claim(self, record: SessionRecord) -> None:
         """Add a session that the database had lost. If no host has its terminal, it shows as lost."""

@@ -11,12 +11,13 @@ import psutil
 from termyard.core.health import Health
 from termyard.host import protocol
 from termyard.host.client import LOST, HostClient, host_command, start_host
-from termyard.host.location import LISTEN_AGAIN, HostLocation, find_hosts, installed_build
+from termyard.host.location import LISTEN_AGAIN, HostLocation, installed_build
 from termyard.host.process_tree import find_process, is_alive
 from termyard.host.protocol import HANDOVER_VERSION, Event, HostError, Welcome
 from termyard.sessions.host_link import UNREACHABLE, UNRESPONSIVE_PINGS, HostLink, HostState
 from termyard.sessions.terminal_copies import TerminalCopies
-from termyard.store.folder import DataFolder, is_locked, lock_holder
+from termyard.store.folder import DataFolder
+from termyard.store.processes import find_hosts, is_locked, lock_holder
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +71,12 @@ class CurrentHost(ListenedLink):
         self._folder = folder
         self._on_old_host = on_old_host
         self._has_all_ptys = self._has_tried_upgrade = False
+
+    def ask_to_listen(self) -> None:
+        """Have the host recreate its lock, socket and screens, if they have been deleted."""
+        with suppress(psutil.Error):
+            if self.process:
+                self.process.send_signal(LISTEN_AGAIN)
 
     async def _connect(self) -> HostClient:
         await asyncio.to_thread(self._folder.shorten)
@@ -218,7 +225,7 @@ class OldHost(ListenedLink):
 def _signal_unreachable_hosts(location: HostLocation) -> bool:
     if location.socket.exists():
         return False
-    hosts = [each for each in find_hosts(location) if not lock_holder(location.old.lock, each.pid)]
+    hosts = [each for each in find_hosts(location.folder) if not lock_holder(location.old.lock, each.pid)]
     for host in hosts:
         with suppress(psutil.Error):
             host.send_signal(LISTEN_AGAIN)

@@ -91,6 +91,9 @@ class SessionRow(GridRow):
     timeline: list[StatusChangeRow]
     cursor: int
 
+    def verify(self) -> None:
+        self.to_record().view()
+
     def to_record(self) -> SessionRecord:
         record = self.model_copy(update={"mode": self.mode or KnownMode()}).to(SessionRecord)
         if not self.mode:

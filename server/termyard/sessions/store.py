@@ -82,7 +82,7 @@ class SessionStore(Service):
     def put_back(self, record: SessionRecord) -> None:
         """Add a session that the database had lost. This can't fail, as its terminal may be running."""
         self._register(record)
-        self.save(record)
+        self.doubt_mode(record)
         self.announce(record)
 
     def announce(self, record: SessionRecord) -> None:
@@ -132,6 +132,11 @@ class SessionStore(Service):
         await self._table.save(record.id, SessionRow.of(record).model_copy(update=changes))
         record.title, record.plain_title, record.is_renamed = naming
         record.title_is_passed = not naming.is_renamed
+        self.save(record)
+
+    def doubt_mode(self, record: SessionRecord) -> None:
+        """Note that the permission mode may have changed since it was stored."""
+        record.mode.is_in_doubt |= record.backend.modes is not None
         self.save(record)
 
     def move(self, record: SessionRecord, project: str) -> None:

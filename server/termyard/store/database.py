@@ -1,32 +1,26 @@
-"""The SQLite database: opening and migrating it, and tables of JSON rows with transactions across them."""
+"""The database: tables of JSON rows, with transactions across them, and its backups."""
 
 import asyncio
 import logging
-import sqlite3
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, closing, contextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Literal, Protocol, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
-from termyard.model.errors import Conflict, Unavailable
+from termyard.model.errors import Problem
+from termyard.store.database_file import FILE_ERRORS, Change, DatabaseFile, explain
 
 log = logging.getLogger(__name__)
 
-# The nth file takes a database to version n. A released one never changes.
-MIGRATIONS = [path.read_text() for path in sorted(Path(__file__).with_name("migrations").glob("*.sql"))]
-
-# Only another program can hold SQLite's lock, and all of our writes queue behind the one that waits for it.
-LOCK_SECONDS = 1
 RETRY_SECONDS = 2
-ERROR_MESSAGES = {
-    sqlite3.SQLITE_FULL: "The disk that holds {path} is full. Free some space, and try again.",
-    sqlite3.SQLITE_BUSY: "The database {path} is locked by another program. Close that, and try again.",
-}
-OTHER_ERROR = "The database {path} cannot be used: {error}. Its disk may be full or read-only."
+# A backup follows a change after this long. A large database waits longer, to spare the disk.
+BACKUP_SECONDS, BACKUP_BYTES_A_SECOND = 60, 100_000
+STILL_WORKING = "Terminals keep working, but changes can't be saved."
 
 Model = TypeVar("Model", bound=BaseModel)
 Result = TypeVar("Result")
@@ -45,6 +39,16 @@ class Row(BaseModel):
     def to(self, model: type[Model]) -> Model:
         return model.model_validate(self, from_attributes=True)
 
+    @classmethod
+    def parse(cls, document: str) -> Self:
+        """Read a stored row, or raise if it can't be used."""
+        row = cls.model_validate_json(document, extra="ignore")
+        row.verify()
+        return row
+
+    def verify(self) -> None:
+        """Raise if a stored row would fail where it is used, although its fields have the right types."""
+
 
 R = TypeVar("R", bound=Row)
 
@@ -58,13 +62,17 @@ class Write:
     # A function is called when the row is written. None deletes the row.
     row: Row | Callable[[], Row] | None
 
-    def statement(self) -> tuple[str, tuple[str, ...]]:
+    def change(self) -> Change:
         self.id.encode()  # An id that SQLite would refuse must fail here, and not fail a whole transaction.
-        if self.row is None:
-            return f"DELETE FROM {self.table} WHERE id = ?", (self.id,)
-        row = self.row if isinstance(self.row, Row) else self.row()
-        upsert = f"INSERT INTO {self.table} VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET document = excluded.document"
-        return upsert, (self.id, row.model_dump_json())
+        row = self.row() if callable(self.row) else self.row
+        return Change(self.table, self.id, None if row is None else row.model_dump_json())
+
+
+class Notices(Protocol):
+    def report(
+        self, topic: str, severity: Literal["problem", "repaired"], message: str, remedy: str | None = None
+    ) -> None: ...
+    def clear(self, topic: str) -> None: ...
 
 
 class Database:
@@ -75,27 +83,65 @@ class Database:
     with no `await` between them reach the disk in one transaction.
     """
 
-    def __init__(self, path: Path, tables: Mapping[type[Row], str]) -> None:
-        self._path = path
-        self._tables = {row: '"{}"'.format(name.replace('"', '""')) for row, name in tables.items()}
+    def __init__(
+        self, path: Path, tables: Mapping[type[Row], str], notices: Notices, claim: Callable[[], None]
+    ) -> None:
+        """`claim` blocks, and raises unless the database's folder is still this server's."""
+        self._tables = tables
+        self._notices = notices
+        self._file = DatabaseFile(path, list(tables.values()), claim, self._tell_of_repair)
         self._thread = ThreadPoolExecutor(1, "database")
         self._lock = asyncio.Lock()
         self._deferred: dict[tuple[str, str], Write] = {}
         self._writer: asyncio.Task[None] | None = None
-        self._is_failing = False
+        self._backup_task: asyncio.Task[None] | None = None
+        self._keeps_earlier_backups = True
+        self.is_failing = False
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Self]:
-        """Migrate the file, and create the tables that it lacks."""
+        """Migrate the file, and create the tables that it lacks. A damaged file or a full disk doesn't stop this."""
+        self._loop = asyncio.get_running_loop()
         with self._thread:
-            await self._in_thread(self._connect)
+            await self._in_thread(self._file.open)
+            await self.put_in_place()
+            await self._back_up()
             try:
                 yield self
             finally:
-                if self._writer:
-                    self._writer.cancel()
                 await self._write_deferred()
-                await self._in_thread(self._connection.close)
+                await self.put_in_place()
+                for task in filter(None, (self._writer, self._backup_task)):
+                    task.cancel()
+                await self._back_up()
+                await self._in_thread(self._file.close)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it is from a backup. What a row says is still to be done may have been done since."""
+        return self._file.is_outdated
+
+    async def is_whole(self) -> bool:
+        """Whether what it lacks is gone for good. Otherwise the user may still bring that back."""
+        return await self._in_thread(self._file.is_whole)
+
+    def is_in_place(self) -> bool:
+        """Whether writes reach the file that the next start would open. Blocking."""
+        return self._file.is_in_place()
+
+    async def put_in_place(self) -> None:
+        """Write the file again if it has been deleted. If that fails, keep trying."""
+        try:
+            await self._in_thread(self._file.put_in_place)
+        except Problem as problem:
+            self._fail(problem)
+        self._back_up_later()
+
+    async def replace_backups(self) -> None:
+        """Make a backup in place of all earlier ones, so that no restore can undo what has just been stored."""
+        self._keeps_earlier_backups = False
+        await self.flush()
+        await self._back_up()
 
     def table(self, row: type[R]) -> "Table[R]":
         if row not in self._tables:
@@ -103,7 +149,10 @@ class Database:
         return Table(self, self._tables[row], row)
 
     async def query(self, statement: str) -> list[Any]:
-        return await self._in_thread(lambda: self._connection.execute(statement).fetchall())
+        return await self._in_thread(partial(self._file.query, statement))
+
+    async def load(self, row: type[R]) -> dict[str, R]:
+        return await self._in_thread(partial(self._file.load, self._tables[row], row.parse))
 
     async def commit(self, *writes: Write) -> None:
         """Store the writes in one transaction, or raise and store none of them."""
@@ -114,31 +163,31 @@ class Database:
     def defer(self, write: Write) -> None:
         """Store a write in the background. It replaces a deferred write of the same row."""
         self._deferred[write.table, write.id] = write
-        if self._writer is None or self._writer.done():
-            self._writer = asyncio.create_task(self._write_until_done())
+        self._start_writer()
 
     async def flush(self) -> None:
         """Wait until the deferred writes are on disk. While the disk is failing, return at once."""
-        if self._deferred and not self._is_failing:
+        if self._deferred and not self.is_failing:
             await self._write_deferred()
+
+    def _start_writer(self) -> None:
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write_until_done())
 
     async def _write_until_done(self) -> None:
-        while self._deferred:
-            await self._write_deferred()
-            if self._is_failing:
+        while self._deferred or self.is_failing:
+            if self.is_failing:
                 await asyncio.sleep(RETRY_SECONDS)
+            await self._write_deferred()
 
     async def _write_deferred(self) -> None:
-        earlier, was_failing = list(self._deferred.values()), self._is_failing
+        earlier, was_failing = list(self._deferred.values()), self.is_failing
         async with self._lock:
-            if not self._deferred or (self._is_failing and not was_failing):
+            if self.is_failing and not was_failing:
                 return  # The write ahead has just failed. Retrying would make each queued caller wait for the lock.
-            try:
-                await self._write(earlier, ())
-            except Unavailable as error:
-                if not was_failing:
-                    log.error("%s Changes are kept in memory until it can be written.", error)
-                self._is_failing = True
+            if self._deferred or self.is_failing:
+                with suppress(Problem):
+                    await self._write(earlier, ())
 
     async def _write(self, earlier: Sequence[Write], writes: Sequence[Write]) -> None:
         """Write all that is deferred, and then `writes`.
@@ -146,47 +195,66 @@ class Database:
         Only the `earlier` ones leave the queue. A later one must be written again after any commit that was called
         before it.
         """
-        statements = []
+        changes = []
         for write in self._deferred.values():
             try:
-                statements.append(write.statement())
+                changes.append(write.change())
             except Exception:
                 log.exception("A change to the table %s was dropped", write.table)  # It would hold up all the others.
-        statements += [write.statement() for write in writes]
-
-        def transaction() -> None:
-            with self._connection:
-                for statement in statements:
-                    self._connection.execute(*statement)
-
-        await self._in_thread(transaction)
-        self._is_failing = False
+        changes += [write.change() for write in writes]
+        try:
+            await self._in_thread(partial(self._file.write, changes))
+        except Problem as problem:
+            self._fail(problem)
+            raise
+        self.is_failing = False
+        self._notices.clear("database")
+        self._back_up_later()
         for write in earlier:
             if self._deferred.get((write.table, write.id)) is write:
                 del self._deferred[write.table, write.id]
 
-    async def _in_thread(self, work: Callable[[], Result]) -> Result:
-        try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
-        except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # The other bits only refine the code.
-            message = ERROR_MESSAGES.get(code, OTHER_ERROR).format(path=self._path, error=error)
-            raise Unavailable(message, code="storage") from None
+    def _fail(self, problem: Problem) -> None:
+        if not self.is_failing:
+            log.error("%s Changes are kept in memory until they can be written.", problem)
+        self.is_failing = True
+        self._notices.clear("backups")
+        self._notices.report("database", "problem", STILL_WORKING, str(problem))
+        self._start_writer()
 
-    def _connect(self) -> None:
-        if (version := read_version(self._path)) > len(MIGRATIONS):
-            raise Conflict(
-                f"The database {self._path} was written by a newer Termyard (format {version}; this one reads up to "
-                f"{len(MIGRATIONS)}). Upgrade Termyard, or choose another --data-dir. Nothing was changed."
-            )
-        with _explaining_errors(self._path):
-            self._connection = sqlite3.connect(self._path, timeout=LOCK_SECONDS)
-            self._connection.execute("PRAGMA journal_mode = WAL")
-            for number, script in enumerate(MIGRATIONS[version:], start=version + 1):
-                self._connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
-            for name in self._tables.values():
-                columns = "id TEXT PRIMARY KEY, document TEXT NOT NULL"
-                self._connection.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
+    def _back_up_later(self) -> None:
+        if self._file.needs_backup and (self._backup_task is None or self._backup_task.done()):
+            self._backup_task = asyncio.create_task(self._back_up_until_done())
+
+    async def _back_up_until_done(self) -> None:
+        while self._file.needs_backup:
+            await asyncio.sleep(max(BACKUP_SECONDS, self._file.size / BACKUP_BYTES_A_SECOND))
+            await self._back_up()
+
+    async def _back_up(self) -> None:
+        if self.is_failing or not self._file.needs_backup:
+            return
+        keeps_earlier, self._keeps_earlier_backups = self._keeps_earlier_backups, True
+        try:
+            await self._in_thread(partial(self._file.back_up, keeps_earlier=keeps_earlier))
+        except Problem as problem:
+            self._keeps_earlier_backups &= keeps_earlier
+            self._notices.report("backups", "problem", "The database can't be backed up.", str(problem))
+        else:
+            self._notices.clear("backups")
+
+    def _tell_of_repair(self, topic: str, message: str, remedy: str) -> None:
+        """This is called in the database's thread."""
+        self._loop.call_soon_threadsafe(self._notices.report, topic, "repaired", message, remedy or None)
+
+    async def _in_thread(self, work: Callable[[], Result]) -> Result:
+        def run() -> Result:
+            try:
+                return work()
+            except FILE_ERRORS as error:
+                raise explain(error, self._file.path) from None
+
+        return await self._loop.run_in_executor(self._thread, run)
 
 
 @dataclass(eq=False)
@@ -198,9 +266,8 @@ class Table(Generic[R]):
     _row: type[R]
 
     async def load(self) -> dict[str, R]:
-        """Read all rows from the disk, oldest first."""
-        rows = await self._database.query(f"SELECT id, document FROM {self._name} ORDER BY rowid")
-        return {id: self._row.model_validate_json(document, extra="ignore") for id, document in rows}
+        """Read all rows from the disk, oldest first. One that can't be read is set aside, and the user is told."""
+        return await self._database.load(self._row)
 
     def saving(self, id: str, row: R) -> Write:
         return Write(self._name, id, row)
@@ -219,19 +286,3 @@ class Table(Generic[R]):
 
     def delete_soon(self, id: str) -> None:
         self._database.defer(self.deleting(id))
-
-
-def read_version(path: Path) -> int:
-    if not path.exists():
-        path.touch(mode=0o600)
-    # It is read-only, because closing a writable connection would fold a newer server's log into the file.
-    with _explaining_errors(path), closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-        return int(database.execute("PRAGMA user_version").fetchone()[0])
-
-
-@contextmanager
-def _explaining_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except sqlite3.Error as error:
-        raise Conflict(f"The database {path} cannot be opened: {error}.") from None

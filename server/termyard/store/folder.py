@@ -1,6 +1,5 @@
 """The data folder: its layout, its locks, and which folder belongs to this machine."""
 
-import fcntl
 import hashlib
 import os
 import re
@@ -8,19 +7,20 @@ import secrets
 import socket
 import stat
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum, auto
 from functools import cache, cached_property
 from pathlib import Path
 
 import psutil
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from termyard.model.errors import BadUsage, Conflict
 from termyard.model.settings import MIN_TOKEN_LENGTH
 from termyard.store.files import write_private
 from termyard.store.owner import MachineIdentity
+from termyard.store.processes import find_server, is_locked, lock_holder, process_in
 
 # A socket's path must fit in 104 bytes on macOS, and this leaves room for its name.
 MAX_SOCKET_FOLDER_BYTES = 88
@@ -28,38 +28,6 @@ MAX_SOCKET_FOLDER_BYTES = 88
 WAIT_SECONDS, POLL_SECONDS = 0.5, 0.02
 # Other machines that share the home folder keep their data folders in this subfolder.
 OTHERS = "other-machines"
-
-
-def is_locked(lock: Path) -> bool:
-    with suppress(FileNotFoundError, NotADirectoryError, PermissionError), lock.open() as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-    return False
-
-
-def lock_holder(lock: Path, pid: int) -> psutil.Process | None:
-    """Return the process with this pid, if it has the lock file open. psutil guards it against pid reuse.
-
-    A pid in a file proves nothing by itself: it may be from another machine, or from before a reboot.
-    """
-    with suppress(psutil.Error, OSError, ValueError):
-        process = psutil.Process(pid)
-        try:
-            paths = [Path(file.path) for file in process.open_files()]
-        except psutil.AccessDenied:  # This happens when Python has been given the right to listen on port 443.
-            is_ours = process.uids().real == os.getuid() and any("termyard" in word for word in process.cmdline())
-            return process if is_ours else None
-        if any(path.name == lock.name and path.samefile(lock) for path in paths):
-            return process
-    return None
-
-
-def _process_in(lock: Path) -> psutil.Process | None:
-    with suppress(OSError, ValueError):
-        return lock_holder(lock, int(lock.read_text()))
-    return None
 
 
 class FolderUse(Enum):
@@ -94,11 +62,11 @@ class DataFolder:
         self.catalog = self.path / "catalog"
         self.token = self.path / "token"
         self.log = self.path / "server.log"
-        self._lock = self.path / "server.lock"
-        self._running = self.path / "server.json"
+        self.lock = self.path / "server.lock"
+        self.server_file = self.path / "server.json"
         self._host_lock = self.path / "host.lock"
         self._old_host_lock = self.path / "old-host.lock"
-        self._owner = self.path / "machine.json"
+        self.owner_file = self.path / "machine.json"
         self.fingerprint = hashlib.sha256(bytes(self.path)).hexdigest()[:16]
 
     @cached_property
@@ -134,47 +102,32 @@ class DataFolder:
         try:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.path.chmod(0o700)
-            self._lock.touch(mode=0o600)
+            self.lock.touch(mode=0o600)
         except OSError as error:
             raise BadUsage(f"{self.path} cannot be the data folder: {error.strerror}.") from None
 
-    @contextmanager
-    def hold(self, *, gives_way: bool) -> Iterator[RunningServer]:
-        """Create the folder, and lock other servers out. The kernel frees the lock if this one is killed."""
-        self.create()
-        with self._lock.open("a") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise Conflict(
-                    f"Another Termyard server is already running on the data folder {self.path}. "
-                    "Sign in to it with `termyard link`, end it with `termyard stop`, or choose another --data-dir."
-                ) from None
-            server = RunningServer(pid=os.getpid(), key=secrets.token_urlsafe(32), gives_way=gives_way)
-            write_private(self._running, server.model_dump_json())
-            write_private(self._owner, MachineIdentity.this_machine(self.path).model_dump_json(), durable=True)
-            yield server  # The file is left behind, but counts only while the lock is held.
-
     def running_server(self) -> RunningServer | None:
         """Return the server that holds the lock. It may be on another machine: use `server_process` for its pid."""
-        with suppress(FileNotFoundError):
-            if is_locked(self._lock):
-                return RunningServer.model_validate_json(self._running.read_bytes())
+        with suppress(FileNotFoundError, ValidationError):
+            if is_locked(self.lock):
+                return RunningServer.model_validate_json(self.server_file.read_bytes())
         return None
 
     def server_process(self) -> psutil.Process | None:
-        return lock_holder(self._lock, server.pid) if (server := self.running_server()) else None
+        """Return this machine's server of the folder, even if its files have been deleted."""
+        holder = lock_holder(self.lock, server.pid) if (server := self.running_server()) else None
+        return holder or find_server(self.lock, self.socket)
 
     def host_process(self) -> psutil.Process | None:
-        return _process_in(self._host_lock)
+        return process_in(self._host_lock)
 
     def old_host_process(self) -> psutil.Process | None:
         """Return a host of an earlier release, which keeps its terminals beside the current host."""
-        return _process_in(self._old_host_lock)
+        return process_in(self._old_host_lock)
 
     def use(self) -> FolderUse:
         deadline = time.monotonic() + WAIT_SECONDS
-        while any(map(is_locked, (self._lock, self._host_lock, self._old_host_lock))):
+        while any(map(is_locked, (self.lock, self._host_lock, self._old_host_lock))):
             if self.server_process() or self.host_process() or self.old_host_process():
                 return FolderUse.HERE
             if time.monotonic() > deadline:
@@ -193,28 +146,34 @@ class DataFolder:
     def owner(self) -> MachineIdentity | None:
         """Return the machine that last ran a server on this folder."""
         with suppress(OSError, ValueError):
-            return MachineIdentity.model_validate_json(self._owner.read_bytes())
+            return MachineIdentity.model_validate_json(self.owner_file.read_bytes())
         return None
 
     def claimed_at(self) -> float:
         with suppress(OSError):
-            return self._owner.stat().st_mtime
+            return self.owner_file.stat().st_mtime
         return 0
 
     def stored_token(self) -> str:
         if not self.token.exists():
             return self.renew_token()
         token = self.token.read_text(encoding="utf-8-sig", errors="replace").strip()
-        if len(token) < MIN_TOKEN_LENGTH:
-            raise BadUsage(
-                f"The token in {self.token} is under {MIN_TOKEN_LENGTH} characters. Delete it for a new one."
-            )
+        # A power cut can fill a file with zeros, which anyone could guess.
+        if len(token) < MIN_TOKEN_LENGTH or not token.isprintable() or "\ufffd" in token:
+            fault = f"is under {MIN_TOKEN_LENGTH} characters, or is not text"
+            raise BadUsage(f"The token in {self.token} {fault}. `termyard token --rotate` makes a new one.")
         return token
 
     def renew_token(self) -> str:
-        token = secrets.token_urlsafe(32)
-        write_private(self.token, token + "\n", durable=True)
+        self.store_token(token := new_token())
         return token
+
+    def store_token(self, token: str) -> None:
+        write_private(self.token, token + "\n", durable=True)
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(32)
 
 
 def known_folders(usual: Path) -> list[DataFolder]:

@@ -1,11 +1,10 @@
-"""Opens the sockets that the server listens on, and loads its TLS certificate."""
+"""Opens the TCP sockets that the server listens on, and loads its TLS certificate."""
 
 import errno
 import ipaddress
 import socket
 import ssl
 from contextlib import suppress
-from pathlib import Path
 from typing import NoReturn
 
 from termyard.core.address import Address, Site
@@ -43,11 +42,6 @@ def listen_on_tcp(settings: Settings) -> tuple[list[socket.socket], Address]:
     if (name := settings.host.lower()) not in (host, "localhost", "0.0.0.0") and ":" not in name:
         public.append(Site(direct.scheme, name, port))  # A certificate is for the name, and not for its address.
     return listeners, Address(direct, tuple(public))
-
-
-def listen_on_unix(path: Path) -> socket.socket:
-    path.unlink(missing_ok=True)  # It is stale, because we hold the data folder's lock.
-    return socket.create_server(str(path), family=socket.AF_UNIX)
 
 
 def _resolve(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:

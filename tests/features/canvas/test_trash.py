@@ -33,7 +33,7 @@ def test_a_reopened_agent_resumes_in_its_old_place_also_after_a_crash(server):
 
 def test_a_session_that_cannot_be_restarted_is_reopened_and_says_why(canvas, tmp_path):
     server = canvas.server
-    id = server.open("shell", cwd=str(tmp_path))["id"]
+    id = server.open_shell(cwd=str(tmp_path))["id"]
     server.api.delete(f"/api/sessions/{id}")
     tmp_path.rmdir()
 
@@ -41,7 +41,7 @@ def test_a_session_that_cannot_be_restarted_is_reopened_and_says_why(canvas, tmp
 
     assert server.session(id)["status"]["state"] == "exited"
     assert server.session(id)["resume_problem_code"] == "folder_missing"
-    assert server.screen(id).strip() == ""
+    assert server.screen(id).strip() == "$"
     tmp_path.mkdir()
     assert server.api.post(f"/api/sessions/{id}/restart").json()["pid"]
 

@@ -62,7 +62,7 @@ class SignIns(Service):
         self.server_id = ""
 
     async def start(self) -> None:
-        ((self.server_id,),) = await self._database.query("SELECT id FROM server")
+        ((self.server_id,),) = await self._database.query("SELECT coalesce(max(id), '') FROM server")
         self.devices, self._sign_outs = await self._table.load(), await self._sign_out_table.load()
         for id, device in list(self.devices.items()):
             if device.seal != self._token.seal(id):
@@ -106,6 +106,7 @@ class SignIns(Service):
         self._revoke(id)
         await self._notify_sockets()
         await self._table.delete(id)
+        await self._database.replace_backups()
 
     async def rotate_token(self, *, keep: str | None) -> None:
         await self._token.rotate()

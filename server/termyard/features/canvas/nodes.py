@@ -165,10 +165,14 @@ class NodeStore(Service):
         self._nodes: dict[str, Node] = {}
         # The former nodes of the sessions that are being reopened.
         self._reopening: dict[str, Node] = {}
+        # The nodes of the sessions that the database has lost, which may yet come back.
+        self._orphans: dict[str, Node] = {}
 
     async def start(self) -> None:
         for id, row in (await self._table.load()).items():
-            self._nodes[id] = row.to(Node).replace(project=self._projects.or_home(row.project))
+            is_orphan = row.kind == SESSION and not self._sessions.find(id)
+            nodes = self._orphans if is_orphan else self._nodes
+            nodes[id] = row.to(Node).replace(project=self._projects.or_home(row.project))
         for record in self._sessions:
             self._sync(record)
 
@@ -259,7 +263,7 @@ class NodeStore(Service):
             if (fitted := _fitted(node, record)) != node:
                 self._publish(fitted)
             return
-        if node := self._reopening.get(record.id):
+        if node := self._reopening.get(record.id) or self._orphans.pop(record.id, None):
             node = self.place_again(_fitted(node, record))
         else:
             box = self.find_space(record.project, box_for(record.own_size), beside=record.parent or record.opened_by)

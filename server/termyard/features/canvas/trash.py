@@ -42,6 +42,10 @@ class TrashRow(Row):
     record: SessionRow | None
     by_agent: bool
 
+    def verify(self) -> None:
+        if self.record:
+            self.record.verify()
+
     @property
     def category(self) -> tuple[str, bool]:
         return self.node.kind, self.by_agent

@@ -44,9 +44,11 @@ class TranscriptBackups(Service):
         await asyncio.to_thread(self._thread.shutdown, cancel_futures=True)
 
     def adopt(self, closed: Collection[SessionRecord]) -> None:
-        """Take on the open sessions and these closed ones, at start-up. Any other backup is removed."""
+        """Take on the open sessions and these closed ones, at start-up."""
         for record in (*self._sessions, *closed):
             self._save_later(record)
+
+    def remove_ownerless(self) -> None:
         self._in_thread(partial(self._folder.remove_all_but, {each.copy for each in self._backups.values()}))
 
     def folder_of(self, record: SessionRecord) -> Path | None:

@@ -192,6 +192,7 @@ class Conversations:
         if not definition.options.enabled:
             raise Invalid(f"{definition.label} is disabled. Enable it in the settings.", code="unknown_agent")
         if record.account not in (DEFAULT_ACCOUNT, *(each.id for each in self._accounts.saved.accounts)):
+            self._accounts.require_readable()
             raise Invalid(ACCOUNT_DELETED, code="bad_choice")
 
     async def _with_configured(

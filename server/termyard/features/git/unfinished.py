@@ -53,7 +53,11 @@ class UnfinishedWorktrees(Service):
         self._lock = asyncio.Lock()
 
     async def start(self) -> None:
-        if left := await self._table.load():
+        left = await self._table.load()
+        if self._database.is_outdated:  # They may have been finished since the backup.
+            for id in left:
+                self._table.delete_soon(id)
+        elif left:
             self._left, self._clearing = left, [asyncio.create_task(self._clear_all())]
 
     async def stop(self) -> None:

@@ -55,22 +55,27 @@ class QueueStore(Service):
         for session, row in (await self._table.load()).items():
             if self._sessions.find(session) or session in self._trash:
                 self._queues[session] = row.to(Queue)
-            else:  # It was deleted while this module was disabled.
+            elif await self._database.is_whole():  # It was deleted while this module was disabled.
                 self._table.delete_soon(session)
         for record in self._sessions:
             if record.id in self._queues:
                 self._queues[record.id] = await self._after_crash(record, self._queues[record.id])
                 self._mark_session(record.id)
+        for session, queue in self._queues.items() if self._database.is_outdated else ():
+            if queue.items and not queue.held:  # The user may have dropped or edited them since the backup.
+                self._queues[session] = queue.replace(held="restarted")
+                self._table.save_soon(session, QueueRow.of(self._queues[session]))
+                self._mark_session(session)
 
     async def _after_crash(self, record: SessionRecord, queue: Queue) -> Queue:
-        """Repair a queue. A follow-up with an idempotency entry was being sent when the last server ended."""
+        """Repair a queue. A follow-up with an idempotency entry was sent, or being sent, after the queue was stored."""
         for item in queue.items:
             async with self.submission(record, item) as submission:
                 if entry := await submission.look_up():
                     rest = without(queue, item.id)
                     if not entry.is_complete:
                         return queue.replace(items=(item, *rest), held=UNSURE)
-                    return queue.replace(items=rest, held=None, obstacle=None, sent_at=clock.now())
+                    queue = queue.replace(items=rest, held=None, obstacle=None, sent_at=clock.now())
         return queue
 
     def submission(self, record: SessionRecord, item: FollowUp) -> AbstractAsyncContextManager[Submission]:

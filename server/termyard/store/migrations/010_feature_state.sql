@@ -26,7 +26,7 @@ CREATE TEMPORARY TABLE records AS
 SELECT 'open' AS place, id, document FROM sessions
 UNION ALL
 SELECT 'closed', id, json_extract(document, '$.record') FROM closed_nodes
-WHERE json_extract(document, '$.record') IS NOT NULL;
+WHERE json_type(document, '$.record') = 'object';
 
 UPDATE records SET document = json_remove(
     json_set(
@@ -43,7 +43,10 @@ UPDATE sessions SET document = (SELECT document FROM records WHERE place = 'open
 UPDATE closed_nodes SET document = json_remove(
     json_set(
         document,
-        '$.record', json((SELECT document FROM records WHERE place = 'closed' AND id = closed_nodes.id)),
+        '$.record', coalesce(
+            json((SELECT document FROM records WHERE place = 'closed' AND id = closed_nodes.id)),
+            json_extract(document, '$.record')
+        ),
         '$.by_agent', json_extract(document, '$.is_agents')
     ),
     '$.is_agents'
