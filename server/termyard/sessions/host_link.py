@@ -45,7 +45,7 @@ class HostLink:
         self._client = HostClient()
         self._is_connected = self._is_caught_up = self._is_finished = False
         self._state_changed = asyncio.Event()
-        self._wait_until = asyncio.get_running_loop().time() + WAIT_SECONDS
+        self._wait_until = 0.0
         self._views: dict[int, tuple[str, ViewSink]] = {}
         self._held: list[protocol.Write | protocol.Resize] = []
         self._held_bytes = 0

@@ -8,8 +8,20 @@ import { LOCAL, useOfflineMachine } from "../machines";
 
 const useNotices = create<{ notices: HealthNotice[] }>(() => ({ notices: [] }));
 
+const WORST_FIRST = ["outage", "problem", "repaired"];
+
 function HealthBanners() {
-  return useNotices().notices.map((notice) => <HealthBanner key={notice.id} notice={notice} />);
+  const { notices } = useNotices();
+  const sorted = WORST_FIRST.flatMap((severity) => notices.filter((notice) => notice.severity === severity));
+  return (
+    notices.length > 0 && (
+      <div className="health-banners">
+        {sorted.map((notice) => (
+          <HealthBanner key={notice.id} notice={notice} />
+        ))}
+      </div>
+    )
+  );
 }
 
 function HealthBanner({ notice: { id, machine = LOCAL, severity, message, remedy } }: { notice: HealthNotice }) {
