@@ -7,9 +7,9 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from termyard.core.permissions import Caller, Permissions, Right
-from termyard.features.canvas.geometry import GAP, Box, grid_layout, space_near
+from termyard.features.canvas.geometry import GAP, Box, BoxIndex, grid_layout, space_near
 from termyard.features.canvas.history import Step, UndoHistory
-from termyard.features.canvas.nodes import MAX_NOTE_LENGTH, NOTE, SESSION, Node, NodeStore
+from termyard.features.canvas.nodes import GROUP, MAX_NOTE_LENGTH, NOTE, SESSION, Node, NodeStore
 from termyard.features.canvas.trash import MAX_KEPT, Trash
 from termyard.features.projects import HOME, Projects
 from termyard.model.errors import Conflict, Forbidden, Invalid, TooLarge
@@ -96,7 +96,8 @@ class CanvasEditor:
 
     async def tidy(self, caller: Caller, project: str, ids: Sequence[str] | None) -> list[Node]:
         async with self._lock:
-            if not (chosen := [node for node in self._nodes.of(project) if ids is None or node.id in ids]):
+            wanted = set(ids or ())
+            if not (chosen := [node for node in self._nodes.of(project) if ids is None or node.id in wanted]):
                 return []
             nodes, taken = self._in_grid(chosen), [each.box for each in self._others(chosen)]
             space = space_near(Box.around(node.box for node in nodes.values()), taken)
@@ -169,16 +170,21 @@ class CanvasEditor:
             return await self._history.apply(caller, "redo")
 
     def _check_limit(self, caller: Caller) -> None:
-        nodes = (node for node in self._nodes if caller.session and node.kind != SESSION)
+        if not caller.session:
+            return
+        nodes = (node for node in self._nodes if node.kind != SESSION)
         if sum(self._permissions.allows(caller, Right.CLOSE, node.id) for node in nodes) >= MAX_NODES_OPENED:
             message = f"You have opened {MAX_NODES_OPENED} notes, groups and diffs, which is the limit. Close one."
             raise Forbidden(message, code="over_limit")
 
     def _members_moved_with(self, moved: Sequence[Node]) -> dict[str, Node]:
-        members = {}
-        for new in moved:
+        if not (groups := [node for node in moved if node.kind == GROUP]):
+            return {}
+        nodes, members = list(self._nodes), {}
+        index = BoxIndex([node.box for node in nodes])
+        for new in groups:
             old = self._nodes.get(new.id)
-            for member in filter(old.contains, self._nodes):
+            for member in filter(old.contains, (nodes[each] for each in sorted(set(index.near(old.box))))):
                 members[member.id] = member.shifted(new.x - old.x, new.y - old.y)
         return members
 
@@ -218,7 +224,9 @@ class CanvasEditor:
 
 
 def _outermost(nodes: Sequence[Node]) -> list[Node]:
-    return [node for node in nodes if not any(other.contains(node) for other in nodes)]
+    groups = [node for node in nodes if node.kind == GROUP]
+    index = BoxIndex([group.box for group in groups])
+    return [node for node in nodes if not any(groups[each].contains(node) for each in index.near(node.box))]
 
 
 def frame_around(nodes: Sequence[Node]) -> Box:
