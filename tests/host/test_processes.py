@@ -49,6 +49,14 @@ def test_closing_spares_a_detached_daemon(server):
         daemon.kill()
 
 
+def test_closing_spares_another_terminals_program_that_prints_to_this_one(server):
+    closed, other = server.open_shell(), server.open_shell()["id"]
+    server.type(other, f"sleep 600 > /proc/{closed['pid']}/fd/1\r")
+    (writer,) = wait_until(lambda: [each for each in processes_of(other) if each.cmdline() == ["sleep", "600"]])
+    server.api.delete(f"/api/sessions/{closed['id']}").raise_for_status()
+    assert writer in processes_of(other)
+
+
 def test_an_exit_shows_though_a_child_holds_the_terminal_and_closing_ends_that_child(server):
     install_script(server, "claude", "trap '' HUP\nsleep 600 &\necho last words\nexit 3\n")
     id = server.open("claude")["id"]

@@ -6,7 +6,7 @@ import os
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 
 import psutil
@@ -20,22 +20,17 @@ FileId = tuple[int, int]
 
 
 class ProcessTable:
-    """The machine's live processes. Reading it blocks."""
+    """The machine's live processes, except those in `skipped_sessions`. Reading it blocks."""
 
-    def __init__(self) -> None:
+    def __init__(self, skipped_sessions: Container[int]) -> None:
         self.processes: dict[int, psutil.Process] = {}
         self.by_parent: defaultdict[int, list[int]] = defaultdict(list)
         self.by_session: defaultdict[int, list[int]] = defaultdict(list)
         self.by_terminal: defaultdict[FileId | None, list[int]] = defaultdict(list)
         for pid in psutil.pids():
-            with suppress(psutil.Error, OSError), (process := psutil.Process(pid)).oneshot():
-                if process.status() != psutil.STATUS_ZOMBIE:
-                    parent, session = process.ppid(), os.getsid(pid)
-                    self.processes[pid] = process
-                    self.by_parent[parent].append(pid)
-                    self.by_session[session].append(pid)
-                    for terminal in _terminals_of(pid):
-                        self.by_terminal[terminal].append(pid)
+            with suppress(psutil.Error, OSError):
+                if (session := os.getsid(pid)) not in skipped_sessions:
+                    self._add(psutil.Process(pid), session)
 
     def with_descendants(self, roots: Iterable[int]) -> set[psutil.Process]:
         found: dict[int, psutil.Process] = {}
@@ -46,6 +41,15 @@ class ProcessTable:
                 queue += self.by_parent[pid]
         return set(found.values())
 
+    def _add(self, process: psutil.Process, session: int) -> None:
+        with process.oneshot():
+            if process.status() != psutil.STATUS_ZOMBIE:
+                self.by_parent[process.ppid()].append(process.pid)
+                self.processes[process.pid] = process
+                self.by_session[session].append(process.pid)
+                for terminal in _terminals_of(process.pid):
+                    self.by_terminal[terminal].append(process.pid)
+
 
 class ProcessScanner:
     """Reads the process table once for all who ask at the same time, so that closing many terminals takes one scan."""
@@ -53,19 +57,23 @@ class ProcessScanner:
     def __init__(self) -> None:
         self._lock = asyncio.Lock()
         self._read_at = -math.inf
+        # The sessions of the terminals that go on running. Reading them would make each close cost more with each.
+        self.skipped_sessions: set[int] = set()
 
     async def read(self) -> ProcessTable:
         asked_at = time.monotonic()
         async with self._lock:
             if self._read_at < asked_at:
-                self._read_at, self._table = time.monotonic(), await asyncio.to_thread(ProcessTable)
+                read_at, skipped = time.monotonic(), frozenset(self.skipped_sessions)
+                self._table, self._read_at = await asyncio.to_thread(ProcessTable, skipped), read_at
             return self._table
 
 
 class ProcessTree:
     """The processes in a terminal's session, those that have its PTY open, and their descendants.
 
-    A fully detached daemon, such as the user's tmux server or ssh-agent, is left alone.
+    A fully detached daemon, such as the user's tmux server or ssh-agent, is left alone. So is another terminal's
+    session.
     """
 
     def __init__(self, leader: int, device: FileId | None, scanner: ProcessScanner) -> None:
@@ -78,6 +86,7 @@ class ProcessTree:
 
     async def scan(self) -> None:
         """Record the members now, while dying parents still lead to their children."""
+        self._scanner.skipped_sessions.discard(self._session)
         table = await self._scanner.read()
         roots = {each.pid for each in self.members if table.processes.get(each.pid) == each}
         in_session = table.by_session[self._session]

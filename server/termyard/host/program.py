@@ -156,6 +156,8 @@ class Program:
         self.is_exiting = not self.is_connected
         self.is_ended = False
         self.tree.leader_is_gone = self.is_exiting or (leader.is_adopted and leader.has_exited())
+        if not self.tree.leader_is_gone:
+            context.scanner.skipped_sessions.add(leader.pid)  # Until its own tree is scanned.
         if self.is_connected:
             self.writer = PtyWriter(leader.fd)
             self.reader = PtyReader(leader.fd, context.last_key, sink)
