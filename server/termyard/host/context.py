@@ -11,6 +11,7 @@ from termyard.host.process_tree import ProcessScanner
 from termyard.host.protocol import Event, HostError
 from termyard.host.pty_io import LastKeystroke
 from termyard.host.screens import ScreenFiles
+from termyard.host.turns import Turns
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +27,7 @@ class HostContext:
     last_sequence: int = field(default_factory=time.time_ns)
     scanner: ProcessScanner = field(default_factory=ProcessScanner)
     last_key: LastKeystroke = field(default_factory=LastKeystroke)
-    # Slow emulator work runs one thread at a time, so that a mass reconnect leaves a core for typing.
-    worker: asyncio.Lock = field(default_factory=asyncio.Lock)
+    turns: Turns = field(default_factory=Turns)
     # Guards screen files, so that a late save can't recreate a deleted one.
     disk: asyncio.Lock = field(default_factory=asyncio.Lock)
     _tasks: set[asyncio.Task[None]] = field(default_factory=set)

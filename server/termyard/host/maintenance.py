@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
+from contextlib import AbstractAsyncContextManager
 
 from termyard.host.context import HostContext
 
@@ -17,12 +18,18 @@ BUSY_SAVE_SECONDS = 60.0
 
 class IdleMaintenance:
     def __init__(
-        self, context: HostContext, *, save: Callable[[], Coroutine[None, None, None]], compress: Callable[[], bool]
+        self,
+        context: HostContext,
+        *,
+        save: Callable[[], Coroutine[None, None, None]],
+        compress: Callable[[], bool],
+        take_turn: Callable[[], AbstractAsyncContextManager[None]],
     ) -> None:
         """`compress` takes one short step, and returns True when it has finished."""
         self._context = context
         self._save = save
         self._compress = compress
+        self._take_turn = take_turn
         self._loop = asyncio.get_running_loop()
         self._saving = asyncio.Lock()
         self._timer: asyncio.TimerHandle | None = None
@@ -60,8 +67,8 @@ class IdleMaintenance:
         try:
             if self._loop.time() - self._saved_at >= (BUSY_SAVE_SECONDS if busy else SAVE_SECONDS):
                 await self.save_changes()
-            # Hold the lock throughout, or queued snapshots would expand scrollback faster than it is compressed.
-            async with self._context.worker:
+            # Keep the turn throughout, or queued snapshots would expand scrollback faster than it is compressed.
+            async with self._take_turn():
                 while not (busy or self._used or self._stopped or self._compress()):  # noqa: ASYNC110
                     await asyncio.sleep(0)
         finally:

@@ -216,7 +216,7 @@ class Host:
             await stack.enter_async_context(lock)
         for terminal in list(self.terminals.values()):
             await terminal.is_restored.wait()
-        await stack.enter_async_context(self.context.worker)
+        await stack.enter_async_context(self.context.turns.take_all())
         # Running programs go last, to wait the least.
         terminals = sorted(self.terminals.values(), key=lambda terminal: terminal.descriptor is not None)
         frozen = [await terminal.freeze(stack) for terminal in terminals]

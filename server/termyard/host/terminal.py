@@ -52,6 +52,7 @@ class Terminal:
             on_mark=self._record_mark,
         )
         self._emulator_lock = asyncio.Lock()
+        self._slow_work_lock = asyncio.Lock()
         self.is_restored = asyncio.Event()
         self._program: Program | None = None
         # Old output must not be answered or reported again.
@@ -61,7 +62,9 @@ class Terminal:
         self.has_unreported_exit = False
         self._events = EventLog(id, context)
         self._unsaved = UnsavedOutput()
-        self._maintenance = IdleMaintenance(context, save=self._save, compress=self._emulator.compress)
+        self._maintenance = IdleMaintenance(
+            context, save=self._save, compress=self._emulator.compress, take_turn=self._take_turn
+        )
         self.viewers = ViewerGroup(self._pace, lambda: context.start(self._send_snapshot()))
 
     @property
@@ -189,7 +192,7 @@ class Terminal:
                 self._emulator.close()
 
     async def freeze(self, stack: AsyncExitStack) -> Callable[[], TerminalImage]:
-        """Hold back output until `stack` closes, and return what gives the image. The caller has the worker lock."""
+        """Hold back output until `stack` closes, and return what gives the image. The caller has all turns."""
         await stack.enter_async_context(self._hold_output())
         screen = SavedScreen(*self._emulated_size, await self._snapshot(), self._unsaved.end)
         return lambda: TerminalImage(
@@ -233,7 +236,7 @@ class Terminal:
             await adopted.make_redraw(lambda: self._size)
 
     async def _replay(self, saved: SavedScreen | None, unsaved: Output | None) -> None:
-        async with self._context.worker, self._hold_output():
+        async with self._take_turn(), self._hold_output():
             self._is_replaying, self._is_blank = True, False
             try:
                 await asyncio.to_thread(replay, self._emulator, saved, unsaved, *self._emulated_size)
@@ -314,9 +317,15 @@ class Terminal:
 
     @asynccontextmanager
     async def _lock_emulator(self, *, is_slow: bool = False) -> AsyncIterator[None]:
-        """Wait for the emulator. Slow work also waits for the slow work of other terminals, and may use a thread."""
+        """Wait for the emulator. Slow work also waits for its turn, and may use a thread."""
         await self.is_restored.wait()
-        async with self._context.worker if is_slow else AsyncExitStack(), self._hold_output():
+        async with self._take_turn() if is_slow else AsyncExitStack(), self._hold_output():
+            yield
+
+    @asynccontextmanager
+    async def _take_turn(self) -> AsyncIterator[None]:
+        """Wait for this terminal's other slow work first, so that it never takes up two places."""
+        async with self._slow_work_lock, self._context.turns.take():
             yield
 
     @asynccontextmanager
