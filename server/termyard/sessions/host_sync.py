@@ -28,6 +28,8 @@ from termyard.sessions.store import SessionStore
 # A machine that shuts down ends the agents and the server at about the same time.
 SHUTDOWN_WINDOW = timedelta(seconds=10)
 MAX_UNCLAIMED_EVENTS = 1000
+# A descriptor must arrive before its `Restore`, so this many must fit in a socket's buffer, which is 8 KiB on macOS.
+RESTORED_AT_ONCE = 25
 
 
 @dataclass(frozen=True)
@@ -133,10 +135,11 @@ class HostSync(Service):
         """Give the current host the sessions that no host has: a program to adopt, or else only a screen."""
         copies, present = self._host.current.copies, {state.terminal for state in welcome.terminals}
         orphans = {}
-        for record in self._sessions:
+
+        async def restore(record: SessionRecord) -> None:
             is_launched = record.id in self._sessions.shown or record.pid
             if record.id in present or not is_launched or self._host.leave_to_old_host(record.id):
-                continue
+                return
             await self._events.publish_and_wait(ReplayStarting(record))
             is_adopted = copies.offer(record.id, record.pid)
             unsaved = copies.unsaved(record.id)
@@ -144,6 +147,14 @@ class HostSync(Service):
             if record.pid and record.is_running and not is_adopted:
                 orphans[record.pid] = self._files.environment(record.id)
             self._events.publish(ReplayEnded(record, is_lost=not is_adopted))
+
+        records = list(self._sessions)
+        for start in range(0, len(records), RESTORED_AT_ONCE):
+            batch = [
+                restore(record) for record in records[start : start + RESTORED_AT_ONCE] if record in self._sessions
+            ]
+            for error in filter(None, await asyncio.gather(*batch, return_exceptions=True)):
+                raise error
         await terminate_trees(await asyncio.to_thread(_still_running, orphans))
         copies.keep_only({record.id for record in self._sessions} | present)
         self._has_synced = True

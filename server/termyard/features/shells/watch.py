@@ -1,6 +1,7 @@
 """Looks at a shell's folder and foreground process after a key or a mark. A shell at its prompt is not polled."""
 
 import asyncio
+import math
 import re
 import time
 from dataclasses import dataclass
@@ -46,8 +47,11 @@ class ForegroundWatch(Poller):
             self._watch(event.session)
 
     @on(ReplayEnded)
-    def watch_after_replay(self, event: SessionEvent) -> None:
-        self._watch(event.session)
+    def look_after_replay(self, event: SessionEvent) -> None:
+        """Look once. All shells are replayed together, and watching each settle would hold up the first keys."""
+        if event.session.backend.is_shell and event.session.is_running:
+            self._active_at.setdefault(event.session.id, -math.inf)
+            self.wake(event.session)
 
     @on(SessionClosed)
     def forget_closed(self, event: SessionEvent) -> None:
