@@ -8,7 +8,6 @@ import errno
 import os
 import socket
 import struct
-from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -40,7 +39,7 @@ class DescriptorChannel:
     def __init__(self, connection: socket.socket, on_receive: Callable[[Descriptor], None]) -> None:
         self._socket = connection
         self._on_receive = on_receive
-        self._unsent: deque[Descriptor] = deque()
+        self._unsent: dict[str, Descriptor] = {}
         self._loop = asyncio.get_running_loop()
         connection.setblocking(False)
         self._loop.add_reader(connection.fileno(), self.receive_all)
@@ -50,9 +49,12 @@ class DescriptorChannel:
         return self._socket.fileno() >= 0
 
     def send(self, descriptor: Descriptor) -> None:
-        """Send a copy. The caller may close its own at once."""
+        """Send a copy, now or when there is room. A caller that closes its own must at once send word of that.
+
+        What waits is not duplicated, since a long list would then need twice as many open files.
+        """
         if self.is_open:
-            self._unsent.append(descriptor._replace(fd=None if descriptor.fd is None else os.dup(descriptor.fd)))
+            self._unsent[descriptor.terminal] = descriptor
             self._send_all()
 
     def receive_all(self) -> None:
@@ -77,12 +79,11 @@ class DescriptorChannel:
             self._loop.remove_reader(self._socket.fileno())
             self._loop.remove_writer(self._socket.fileno())
             self._socket.close()
-        while self._unsent:
-            self._unsent.pop().close()
+        self._unsent.clear()
 
     def _send_all(self) -> None:
         while self._unsent:
-            terminal, pid, fd = self._unsent[0]
+            terminal, pid, fd = next(iter(self._unsent.values()))
             record = RECORD.pack(terminal.encode(), pid)
             try:
                 self._socket.send(record) if fd is None else socket.send_fds(self._socket, [record], [fd])
@@ -90,5 +91,5 @@ class DescriptorChannel:
                 if error.errno in FULL:
                     self._loop.add_writer(self._socket.fileno(), self._send_all)
                     return
-            self._unsent.popleft().close()
+            del self._unsent[terminal]
         self._loop.remove_writer(self._socket.fileno())

@@ -116,6 +116,8 @@ def _cause_of(error: Exception, program: str) -> str:
     is_not_found = isinstance(error, FileNotFoundError) or getattr(error, "errno", None) == errno.ENOENT
     if is_not_found and shutil.which(program):
         return "its folder is gone, or the interpreter in its first line is missing"
+    if "out of pty devices" in str(error):  # Python's `pty` hides the cause.
+        return "the system has no terminal left, so close some. Its limit is `kernel.pty.max`, or `kern.tty.ptmx_max`"
     return str(error)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Protocol
 from weakref import WeakValueDictionary
 
-from termyard.host import protocol
+from termyard.host import open_files, protocol
 from termyard.host.context import HostContext
 from termyard.host.descriptors import Descriptor, DescriptorChannel
 from termyard.host.mirror import Mirror
@@ -75,7 +75,9 @@ class Host:
     async def spawn(self, request: protocol.Spawn) -> None:
         id, size = request.terminal, (request.appearance.cols, request.appearance.rows)
         async with self._changing(id):
-            if previous := self.terminals.get(id):
+            if not ((previous := self.terminals.get(id)) and previous.is_running):
+                open_files.require_room_for_terminal(sum(each.is_running for each in self.terminals.values()))
+            if previous:
                 await previous.end()
             try:
                 leader = await self._start_program(request.command, *size)
@@ -218,7 +220,7 @@ class Host:
             await terminal.is_restored.wait()
         await stack.enter_async_context(self.context.turns.take_all())
         # Running programs go last, to wait the least.
-        terminals = sorted(self.terminals.values(), key=lambda terminal: terminal.descriptor is not None)
+        terminals = sorted(self.terminals.values(), key=lambda terminal: terminal.is_running)
         frozen = [await terminal.freeze(stack) for terminal in terminals]
         await stack.enter_async_context(self.context.disk)
         return [image() for image in frozen]

@@ -72,6 +72,10 @@ class Terminal:
         return self._program if self._program and self._program.is_connected else None
 
     @property
+    def is_running(self) -> bool:
+        return self._running is not None
+
+    @property
     def descriptor(self) -> Descriptor | None:
         return Descriptor(self.id, program.leader.pid, program.leader.fd) if (program := self._running) else None
 

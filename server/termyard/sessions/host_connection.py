@@ -5,13 +5,13 @@ import itertools
 import os
 import time
 from collections.abc import Coroutine, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 
 from termyard.core.events import Event, Events
 from termyard.core.health import Health
 from termyard.core.tasks import KeyedLocks, cancel_and_wait, wait_until_set
-from termyard.host import protocol
+from termyard.host import open_files, protocol
 from termyard.host.client import Reply, ViewSink
 from termyard.host.protocol import HostError
 from termyard.host.screens import render_snapshot
@@ -33,6 +33,7 @@ ERROR_TYPES: dict[str, type[Problem]] = {
     "spawn_failed": Invalid,
     "input_full": TooLarge,
     "exited": Conflict,
+    open_files.TOO_MANY_FILES: Conflict,
     "not_found": NotFound,
 }
 
@@ -90,6 +91,7 @@ class HostConnection:
         self._events = events
         self._tasks: set[asyncio.Task[None]] = set()
         self._moving = KeyedLocks()
+        self._spawning: set[str] = set()
         self._view_numbers = itertools.count(1)
         self._views: dict[int, tuple[str, ViewSink]] = {}
         self._typed_at: dict[str, float] = {}
@@ -113,17 +115,8 @@ class HostConnection:
         await cancel_and_wait(self._tasks)
 
     async def execute(self, request: protocol.TerminalRequest) -> None:
-        terminal = request.terminal
-        if isinstance(request, protocol.Write):
-            self._note_input(terminal, request.data)
-        elif self.old:
-            await self._move_from_old_host(self.old, terminal)
-        if isinstance(request, protocol.Close):
-            self._typed_at.pop(terminal, None)
-        await self._call(request, protocol.Done)
-        if isinstance(request, protocol.Close):
-            self.current.copies.forget(terminal)
-            self.closing.discard(terminal)
+        with self._reserving_file(request.terminal) if isinstance(request, protocol.Spawn) else nullcontext():
+            await self._execute(request)
 
     def close_soon(self, terminal: str) -> None:
         """Close a terminal of no session, and delete its screen. If the host is away, the next catch-up does that."""
@@ -194,6 +187,33 @@ class HostConnection:
 
     def ack(self, view: int, count: int) -> None:
         self._host_of(self._views[view][0]).ack(view, count)
+
+    async def _execute(self, request: protocol.TerminalRequest) -> None:
+        terminal = request.terminal
+        if isinstance(request, protocol.Write):
+            self._note_input(terminal, request.data)
+        elif self.old:
+            await self._move_from_old_host(self.old, terminal)
+        if isinstance(request, protocol.Close):
+            self._typed_at.pop(terminal, None)
+        await self._call(request, protocol.Done)
+        if isinstance(request, protocol.Close):
+            self.current.copies.forget(terminal)
+            self.closing.discard(terminal)
+
+    @contextmanager
+    def _reserving_file(self, terminal: str) -> Iterator[None]:
+        """Raise if the server could not keep a copy of one more PTY."""
+        if terminal not in (running := self.current.copies.running | self._spawning):
+            try:
+                open_files.require_room_for_terminal(len(running))
+            except HostError as error:
+                raise _as_problem(error) from None
+        self._spawning.add(terminal)
+        try:
+            yield
+        finally:
+            self._spawning.discard(terminal)
 
     def _host_of(self, terminal: str) -> HostLink:
         return self.old if self.old and terminal in self.old.terminals else self.current

@@ -9,7 +9,7 @@ from typing import Protocol
 import psutil
 
 from termyard.core.health import Health
-from termyard.host import protocol
+from termyard.host import open_files, protocol
 from termyard.host.client import LOST, HostClient, host_command, start_host
 from termyard.host.location import LISTEN_AGAIN, HostLocation, installed_build
 from termyard.host.process_tree import find_process, is_alive
@@ -66,7 +66,7 @@ class ListenedLink(HostLink):
 class CurrentHost(ListenedLink):
     def __init__(self, folder: DataFolder, health: Health, on_old_host: Callable[[], Awaitable[None]]) -> None:
         super().__init__(HostLocation(folder.short_path), health)
-        self.copies = TerminalCopies()
+        self.copies = TerminalCopies(self._report_uncopied)
         self.process: psutil.Process | None = None
         self._folder = folder
         self._on_old_host = on_old_host
@@ -112,7 +112,7 @@ class CurrentHost(ListenedLink):
             return False
         await self.copies.follow(self.location, client)
         await client.ping()
-        self._has_all_ptys = True
+        self._has_all_ptys = not self.copies.uncopied
         if not self._has_tried_upgrade and welcome.build != await asyncio.to_thread(installed_build):
             await self._upgrade(client)
         self._has_tried_upgrade = True
@@ -161,6 +161,14 @@ class CurrentHost(ListenedLink):
             self._health.report("terminals", "outage", self.error, "Termyard keeps trying.")
         elif self.state is HostState.READY:
             self._health.clear("terminals")
+
+    def _report_uncopied(self) -> None:
+        self._has_all_ptys = not self.copies.uncopied
+        if self.copies.uncopied:
+            message = f"{open_files.describe_limit()}, so some terminals would not survive a crash of their service."
+            self._health.report("terminals.copies", "problem", message, open_files.REMEDY)
+        else:
+            self._health.clear("terminals.copies")
 
     def _on_disconnect(self) -> None:
         self.copies.strand()

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Callable, Container
 
+from termyard.host import open_files
 from termyard.host.client import HostClient, open_channel
 from termyard.host.descriptors import END_OF_LIST, Descriptor, DescriptorChannel
 from termyard.host.location import HostLocation
@@ -14,7 +15,10 @@ from termyard.host.unsaved import UnsavedOutput
 class TerminalCopies:
     """A descriptor of each open PTY, which keeps it from being hung up, and the output that is not yet on disk."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_uncopied: Callable[[], None]) -> None:
+        # The running terminals for which the limit on open files has left no room. `on_uncopied` hears of changes.
+        self.uncopied: set[str] = set()
+        self._on_uncopied = on_uncopied
         self._channel: DescriptorChannel | None = None
         self._has_list = asyncio.Event()
         self._descriptors: dict[str, Descriptor] = {}
@@ -27,9 +31,14 @@ class TerminalCopies:
     def has_stranded(self) -> bool:
         return bool(self._stranded)
 
+    @property
+    def running(self) -> set[str]:
+        return self.uncopied.union(self._descriptors, self._stranded)
+
     async def follow(self, location: HostLocation, client: HostClient) -> None:
         """Get a host's descriptors, now and from now on. Return early if the connection is lost."""
         self._has_list.clear()
+        self.uncopied.clear()
         self._channel = await open_channel(location, self._receive)
         waits = [asyncio.create_task(each.wait()) for each in (self._has_list, client.lost)]
         try:
@@ -83,7 +92,15 @@ class TerminalCopies:
         for kept in (self._descriptors, self._stranded):
             if earlier := kept.pop(descriptor.terminal, None):
                 earlier.close()
-        if descriptor.fd is not None:
+        uncopied = len(self.uncopied)
+        self.uncopied.discard(descriptor.terminal)
+        is_full = len(self._descriptors) + len(self._stranded) >= open_files.max_terminals(open_files.limit())
+        if descriptor.fd is not None and is_full:
+            descriptor.close()
+            self.uncopied.add(descriptor.terminal)
+        elif descriptor.fd is not None:
             self._descriptors[descriptor.terminal] = descriptor
         elif descriptor == END_OF_LIST:
             self._has_list.set()
+        if descriptor == END_OF_LIST or (self._has_list.is_set() and len(self.uncopied) != uncopied):
+            self._on_uncopied()

@@ -8,6 +8,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, HTTPConnection
 from starlette.responses import JSONResponse, Response
 
+from termyard.host import open_files
 from termyard.model.base import Output
 from termyard.model.errors import Problem, Unauthorized
 
@@ -52,6 +53,9 @@ def _explain(connection: HTTPConnection, error: Exception) -> tuple[int, ErrorDe
         return 400, ErrorDetail(code="incomplete", message="The request was cut short.")
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return 503, ErrorDetail(code="storage", message="The server's disk is full. Free some space, and try again.")
+    if isinstance(error, OSError) and error.errno == errno.EMFILE:
+        message = f"{open_files.describe_limit()}. {open_files.REMEDY}"
+        return 503, ErrorDetail(code=open_files.TOO_MANY_FILES, message=message)
     if isinstance(error, OSError):
         return 503, ErrorDetail(code="storage", message=f"The server could not use its disk: {error}.")
     return 500, ErrorDetail(code="internal", message="The server failed. Try again, or see its log for why.")
