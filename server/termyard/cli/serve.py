@@ -41,6 +41,7 @@ from termyard.store.claim import FolderClaim
 from termyard.store.database import Database
 from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
+from termyard.transports.admission import Admission
 from termyard.transports.auth import AuthMiddleware
 from termyard.transports.direct_socket import MAX_HEADER_BYTES, DirectSocket
 from termyard.transports.listeners import listen_on_tcp, load_certificate
@@ -122,16 +123,17 @@ async def _serve(container: Container, listeners: Listeners) -> None:
     async with Database(path, tables, container.get(Health), container.get(FolderClaim).renew).open() as database:
         container.add(database)
         app, settings, stopping = assemble(container), container.get(Settings), container.get(Stopping)
+        http = Admission(container.get(Health)).protocol_class()
         # One uvicorn server has one TLS setting for all its sockets.
-        on_tcp = Server(_configure(app, settings, listeners.tls), stopping)
-        on_unix = UnixServer(_configure(app, settings, None), stopping)
+        on_tcp = Server(_configure(app, settings, listeners.tls, http), stopping)
+        on_unix = UnixServer(_configure(app, settings, None, http), stopping)
         gc.freeze()  # Otherwise each full collection, and the exit, would walk all modules and schemas.
         async with container.running(), container.get(Events).subscribed(on_unix):
             await _announce(container)
             await asyncio.gather(on_tcp.serve(listeners.tcp), on_unix.serve(listeners.unix))
 
 
-def _configure(app: AuthMiddleware, settings: Settings, tls: ssl.SSLContext | None) -> uvicorn.Config:
+def _configure(app: AuthMiddleware, settings: Settings, tls: ssl.SSLContext | None, http: type) -> uvicorn.Config:
     return uvicorn.Config(
         app,
         lifespan="off",
@@ -142,6 +144,7 @@ def _configure(app: AuthMiddleware, settings: Settings, tls: ssl.SSLContext | No
         forwarded_allow_ips=[str(network) for network in settings.trusted_proxy],
         ssl_context_factory=(lambda *_: tls) if tls else None,
         h11_max_incomplete_event_size=MAX_HEADER_BYTES,
+        http=http,
         ws=DirectSocket,
         ws_max_size=MAX_PASTE_BYTES,  # A paste may come as one frame.
         ws_per_message_deflate=False,
