@@ -4,6 +4,7 @@ import re
 import resource
 import socket
 import ssl
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -141,6 +142,16 @@ def test_a_server_with_too_low_a_limit_for_the_terminals_it_finds_still_reaches_
         assert_takes_keys(server, id, "hello")
     server.api.post("/api/canvas/close", json={"ids": ids[max_terminals(HARD) :]}).raise_for_status()
     wait_until(lambda: not server.notices())
+
+
+def test_doctor_warns_of_a_hard_limit_that_is_too_low(stopped_server):
+    def warnings(hard):
+        argv = ["prlimit", f"--nofile=256:{hard}", stopped_server.command, "doctor"]
+        lines = subprocess.run(argv, env=stopped_server.env, capture_output=True, text=True).stdout.splitlines()
+        return [line for line in lines if "open files" in line]
+
+    assert re.match(r"warning .* only 156 terminals.*ulimit -Hn", *warnings(256))
+    assert warnings(1024) == []
 
 
 def test_a_host_with_a_lower_limit_than_its_server_refuses_a_launch_too(stopped_server):

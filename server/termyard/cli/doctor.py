@@ -19,6 +19,7 @@ from termyard.composition import compose, profile_for
 from termyard.core.container import Container
 from termyard.core.product import Product
 from termyard.features.agents import Agent
+from termyard.host import open_files
 from termyard.host.client import HostClient
 from termyard.host.location import HostLocation
 from termyard.host.protocol import HostError
@@ -29,6 +30,7 @@ from termyard.model.errors import BadUsage, Problem
 from termyard.model.machines import LOCAL
 from termyard.model.settings import Settings
 from termyard.profile import STANDARD
+from termyard.sessions.lifecycle import MAX_SESSIONS
 from termyard.store.folder import DataFolder, FolderUse
 from termyard.store.inspection import inspect
 from termyard.store.processes import find_hosts
@@ -85,6 +87,7 @@ async def _run_checks(settings: Settings) -> list[Check]:
             *found,
             *(check for check in await _check_notices(folder) if check.name not in problems),
             *await _check_machines(folder, product),
+            *_check_open_files(),
             *_check_parts(product),
             _check_login(await container.get(LoginShell).login()),
             *map(_check_agent, agents),
@@ -182,6 +185,13 @@ async def _check_machines(folder: DataFolder, product: Product) -> list[Check]:
         )
         for each in listing["machines"]
     ]
+
+
+def _check_open_files() -> Iterator[Check]:
+    if (terminals := open_files.max_terminals(limit := open_files.highest_limit())) < MAX_SESSIONS:
+        message = f"The hard limit of {limit} open files leaves room for only {terminals} terminals."
+        remedy = "Raise the limit that `ulimit -Hn` shows to 1024 or more, and start the server again."
+        yield Check("open files", "warning", message, remedy)
 
 
 def _check_parts(product: Product) -> Iterator[Check]:
