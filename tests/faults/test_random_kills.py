@@ -58,7 +58,9 @@ class Workload:
     def upgrade(self):
         with (self.installation / "host" / "service.py").open("a") as source:
             source.write("# A later release.\n")
+        host = self.server.host
         self.kill_server()
+        assert (self.server.host, "--handover" in host.cmdline()) == (host, True)
 
     def run(self, faults):
         for fault in self.random.choices(faults, k=ROUNDS):

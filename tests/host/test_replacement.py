@@ -28,6 +28,14 @@ draw()
 while keys := os.read(0, 100):
     os.write(1, b"\x1b[3Hgot " + keys)
 """
+CRASHING_REPLAY = """
+import os
+sound_replay = replay
+def replay(emulator, saved, unsaved, *size):
+    if b"poison" in (saved.snapshot if saved else b"") + (unsaved.data if unsaved else b""):
+        os._exit(1)
+    sound_replay(emulator, saved, unsaved, *size)
+"""
 
 
 def kill_host(server):
@@ -38,8 +46,9 @@ def kill_host(server):
 def upgrade(server, installation):
     server.stop()
     with (installation / "host" / "service.py").open("a") as source:
-        source.write(f"Path({str(server.root / 'upgraded')!r}).touch()\n")
+        source.write(f"import sys\nif '--handover' in sys.argv: Path({str(server.root / 'upgraded')!r}).touch()\n")
     server.start()
+    assert (server.root / "upgraded").exists()
 
 
 def run(server, id, command, output):
@@ -65,7 +74,7 @@ def test_a_program_keeps_its_pid_its_screen_and_its_viewer_when_the_host_is_kill
 
     assert server.screen(id, scrollback=True).startswith(before)
     assert server.session(id).items() >= {"pid": session["pid"], "cols": 61, "rows": 9, "lost": False}.items()
-    wait_until(lambda: run(server, id, "clear; stty size", "9 6") or "9 61" in server.screen(id))
+    wait_until(lambda: run(server, id, "clear; stty size", " 61") or "9 61" in server.screen(id))
     assert server.notices()["terminals.replaced"]["severity"] == "repaired"
 
 
@@ -149,6 +158,7 @@ def test_programs_wait_in_the_server_while_no_host_can_start(stopped_server, ins
     wait_until(lambda: server.api.get("/healthz").status_code == 503)
     assert "could not start" in server.notices()["terminals"]["message"]
     assert server.api.post(f"/api/sessions/{session['id']}/input", json={"data": "exit\r"}).status_code == 503
+    assert "alone keeps your programs alive" in server.run("stop").stderr
 
     moved.rename(main)
     wait_until(lambda: server.api.get("/healthz").status_code == 200)
@@ -185,6 +195,56 @@ def test_a_frozen_host_is_reported_and_replaced_and_each_waiting_call_is_done_on
     run(server, typed["id"], "echo $((6 * 7))", "42")
     assert (server.home / "ran").read_text() == f"{typed['pid']}\n"
     assert server.session(restarted["id"])["pid"] != restarted["pid"]
+
+
+def test_the_end_of_a_line_is_not_run_when_its_start_has_gone_with_a_frozen_host(server):
+    interrupted, other = server.open_shell()["id"], server.open_shell()["id"]
+    with Tab(server) as tab, Tab(server) as other_tab:
+        tab.attach(interrupted)
+        other_tab.attach(other)
+        server.host.suspend()
+        tab.type(b"echo never run: ")
+        wait_until(lambda: "terminals" in server.notices())
+        tab.type(b"touch ~/ran\r")
+        other_tab.type(b"echo $((6 * 7))\r")
+        assert "was not sent" in tab.wait_for("error")["message"]
+    server.wait_for_text(other, "42")
+    run(server, interrupted, "echo $((6 * 7))", "42")
+    assert not (server.home / "ran").exists()
+
+
+def test_a_server_that_stops_beside_a_frozen_host_first_replaces_it(server):
+    session, host = server.open_shell(), server.host
+    host.suspend()
+    server.stop()
+    assert (is_alive(host), is_alive(psutil.Process(session["pid"]))) == (False, True)
+
+
+def test_a_screen_that_crashes_every_host_is_given_up_and_the_others_are_kept(stopped_server, installation):
+    with (installation / "host" / "restoring.py").open("a") as source:
+        source.write(CRASHING_REPLAY)
+    server = stopped_server.start()
+    first, poisoned, last = ids = [server.open_shell()["id"] for _ in range(3)]
+    for id in ids:
+        word = "poison" if id == poisoned else "kept"
+        run(server, id, f"echo {word}; for n in {{1..5}}; do sleep 0.1; echo tick $n; done", "tick 5")
+
+    kill_host(server)
+
+    server.wait_for_text(poisoned, "output is missing")
+    run(server, poisoned, "echo $((6 * 7))", "42")
+    assert all("\nkept\n" in server.screen(id) for id in (first, last))
+
+
+def test_a_flood_before_a_full_screen_program_stays_on_the_main_screen(stopped_server):
+    stopped_server.env["TERMYARD_SAVE_SCREENS"] = "false"
+    server = stopped_server.start()
+    id = server.open_shell()["id"]
+    ticks = "for n in {1..5}; do sleep 0.1; echo tick $n; done"
+    run(server, id, rf"seq 100000; printf '\e[?1049h'; {ticks}; read; printf '\e[?1049l'; echo $((6 * 7))x", "tick 5")
+    kill_host(server)
+    run(server, id, "", "42x")
+    assert "99999\n100000\n42x" in server.screen(id)
 
 
 def test_a_host_that_pauses_briefly_is_kept(server):
@@ -235,7 +295,7 @@ def test_a_server_that_finds_the_host_stopped_wakes_it(server):
     run(server, session["id"], "echo pid $$", f"pid {session['pid']}")
 
 
-@pytest.mark.parametrize("state", ["stopped", "hung"])
+@pytest.mark.parametrize("state", ["stopped", "hung", "adopted"])
 def test_stopping_everything_ends_a_frozen_host_and_its_programs(stopped_server, installation, state):
     with (installation / "host" / "service.py").open("a") as source:
         source.write("import signal, time\nsignal.signal(signal.SIGUSR1, lambda *_: time.sleep(600))\n")
@@ -244,6 +304,11 @@ def test_stopping_everything_ends_a_frozen_host_and_its_programs(stopped_server,
     session = server.open("claude")
     server.wait_for_text(session["id"], "up")
     processes = [server.host, psutil.Process(session["pid"])]
+    if state == "adopted":
+        kill_host(server)
+        server.screen(session["id"])
+        processes.append(server.host)
+    server.stop()
     server.host.send_signal(signal.SIGSTOP if state == "stopped" else signal.SIGUSR1)
 
     assert "Every terminal has been ended" in server.run("stop", "--all").stdout
@@ -263,7 +328,6 @@ def test_an_upgrade_keeps_exact_screens_and_exit_codes(stopped_server, installat
 
     upgrade(server, installation)
 
-    assert (server.root / "upgraded").exists()
     assert {id: (server.session(id), server.screen(id, scrollback=True)) for id in before} == before
     assert server.notices() == {}
     run(server, shell, "", "3000\nhalf done\n")
@@ -290,9 +354,33 @@ def test_a_new_host_that_fails_during_an_upgrade_takes_no_program_with_it(stoppe
     run(server.start(), session["id"], "echo pid $$", f"pid {session['pid']}")
 
 
-@pytest.mark.cold_start
-def test_terminals_come_back_after_the_data_folder_was_deleted_with_no_server(server):
+def test_a_host_is_not_upgraded_to_code_that_cannot_be_loaded(stopped_server, installation):
+    server = stopped_server.start()
     session = server.open_shell()
+    server.stop()
+    with (installation / "host" / "service.py").open("a") as source:
+        source.write("import a_missing_library\n")
+    run(server.start(), session["id"], "echo pid $$", f"pid {session['pid']}")
+    assert "a_missing_library" in server.notices()["terminals.upgrade"]["message"]
+
+
+def test_a_deleted_sessions_screen_is_deleted_while_the_host_is_frozen(server):
+    id = server.open_shell()["id"]
+    server.api.delete(f"/api/sessions/{id}").raise_for_status()
+    assert (server.data / "screens" / id).exists()
+    server.host.suspend()
+    server.api.delete(f"/api/canvas/closed/{id}").raise_for_status()
+    wait_until(lambda: not (server.data / "screens" / id).exists())
+    assert server.host.status() == psutil.STATUS_STOPPED
+    server.host.resume()
+
+
+@pytest.mark.cold_start
+@pytest.mark.parametrize("is_adopted", [False, True])
+def test_terminals_come_back_after_the_data_folder_was_deleted_with_no_server(server, is_adopted):
+    session = server.open_shell()
+    if is_adopted:
+        kill_host(server)
     run(server, session["id"], "cd bin; echo $((6 * 7))", "42")
     server.stop()
     shutil.rmtree(server.data)

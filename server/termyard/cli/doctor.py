@@ -81,11 +81,13 @@ async def _run_checks(settings: Settings) -> list[Check]:
             _check_server(folder),
             *await _check_hosts(folder),
         ]
-        problems = {check.name for check in found if check.verdict == "problem"}
+        notices = await _check_notices(folder)
+        # Of these, the running server knows more.
+        reported = {check.name for check in notices if check.verdict == "problem"} & {"terminals", "accounts"}
         return [
             Check("config", "ok", config),
-            *found,
-            *(check for check in await _check_notices(folder) if check.name not in problems),
+            *(check for check in found if check.name not in reported),
+            *notices,
             *await _check_machines(folder, product),
             *_check_open_files(),
             *_check_parts(product),
@@ -128,7 +130,7 @@ async def _check_hosts(folder: DataFolder) -> list[Check]:
         elif await _answers(location):
             checks.append(Check("terminals", "ok", f"Their PTY host is running, as process {host.pid}."))
         else:
-            remedy = f"A running server replaces it, and keeps the programs. {stop}"
+            remedy = f"A server that was connected to it replaces it, and keeps the programs. {stop}"
             checks.append(
                 Check("terminals", "problem", f"Their PTY host, process {host.pid}, is not answering.", remedy)
             )

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,11 +12,12 @@ import typer
 from termyard.host.client import HostClient
 from termyard.host.location import HostLocation
 from termyard.host.process_tree import is_alive, terminate_trees
-from termyard.model.errors import Conflict
+from termyard.model.errors import Conflict, Problem
+from termyard.model.machines import LOCAL
 from termyard.store.folder import DataFolder
-from termyard.store.processes import find_hosts
+from termyard.store.processes import find_hosts, find_session_leaders, has_terminal
 
-STOP_SECONDS = 15
+STOP_SECONDS = 25
 POLL_SECONDS = 0.02
 # A host is killed after this many unanswered pings, which are a second apart.
 FATAL_PINGS = 5
@@ -24,6 +26,9 @@ FATAL_PINGS = 5
 def stop_server(data_dir: Path, *, everything: bool) -> None:
     folder = DataFolder(data_dir)
     folder.require_local()
+    may_hold_terminals = not (everything or folder.host_process()) and folder.running_server()
+    if may_hold_terminals and (outage := asyncio.run(_find_outage(folder))):
+        raise Conflict(f"The server was not stopped. {outage} `termyard stop --all` ends them all the same.")
     if end_server(folder):
         typer.echo("The server has stopped." if everything else "The server has stopped. Terminals go on running.")
     else:
@@ -50,6 +55,19 @@ def end_server(folder: DataFolder) -> bool:
     return True
 
 
+async def _find_outage(folder: DataFolder) -> str | None:
+    """Return why no host runs, if the server holds terminals that would end with it."""
+    from termyard.cli.client import Client  # These are slow to import, and seldom needed.
+    from termyard.sessions.hosts import KEEPING_ALIVE
+
+    with suppress(Problem, TimeoutError):
+        async with asyncio.timeout(FATAL_PINGS):
+            for notice in (await Client.as_user(folder.path).call("notice.list", {}))["notices"]:
+                if (notice["machine"], notice["remedy"]) == (LOCAL, KEEPING_ALIVE):
+                    return f"It alone keeps your programs alive. {notice['message']}"
+    return None
+
+
 async def _stop_hosts(folder: DataFolder) -> bool:
     """End all terminals and their hosts, and return whether there was a host."""
     location = HostLocation(folder.short_path)
@@ -58,7 +76,7 @@ async def _stop_hosts(folder: DataFolder) -> bool:
         with suppress(psutil.Error):
             process.resume()
     stopped = await asyncio.gather(_shut_down(location), _shut_down(location.old))
-    await asyncio.gather(*map(_terminate, processes))
+    await asyncio.gather(*(_terminate(each, folder) for each in processes))
     return any(stopped) or bool(processes)
 
 
@@ -77,14 +95,22 @@ async def _shut_down(location: HostLocation) -> bool:
     return True
 
 
-async def _terminate(host: psutil.Process) -> None:
+async def _terminate(host: psutil.Process, folder: DataFolder) -> None:
     """End a host that has no socket, or that hangs."""
     with suppress(psutil.Error):
         programs = host.children()
         host.terminate()
-        deadline = time.monotonic() + FATAL_PINGS
-        while is_alive(host) and time.monotonic() < deadline:  # noqa: ASYNC110 (not our child)
-            await asyncio.sleep(POLL_SECONDS)
+        await _wait_until(lambda: not is_alive(host), seconds=FATAL_PINGS)
         if is_alive(host):
+            leaders = find_session_leaders(folder.sessions)
             host.kill()
-            await terminate_trees(each.pid for each in programs if is_alive(each))
+            await _wait_until(lambda: not any(map(has_terminal, leaders)), seconds=1)
+            # An adopted program is no child of the host. Unlike a pane of tmux, it has now lost its terminal.
+            programs += [each for each in leaders if not has_terminal(each)]
+            await terminate_trees({each.pid for each in programs if is_alive(each)})
+
+
+async def _wait_until(is_done: Callable[[], bool], *, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not is_done() and time.monotonic() < deadline:  # noqa: ASYNC110 (not our children)
+        await asyncio.sleep(POLL_SECONDS)

@@ -84,7 +84,7 @@ class SessionRecovery(Service):
 
 def _plain_record(state: TerminalState) -> SessionRecord:
     """Describe a terminal of which only its process is known. A restart makes it a shell. Blocking."""
-    pid = next((event.pid for event in state.events if event.kind == "start"), None)
+    pid = state.pid or next((event.pid for event in state.events if event.kind == "start"), None)
     name, cwd, now = "terminal", str(Path.home()), clock.now()
     with suppress(psutil.Error):
         if pid and not any(event.kind == "exit" for event in state.events):

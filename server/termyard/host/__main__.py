@@ -21,6 +21,7 @@ from termyard.host.connection import Connection
 from termyard.host.handover import HostImage, Inheritance
 from termyard.host.location import LISTEN_AGAIN, HostLocation, installed_build
 from termyard.host.protocol import Command
+from termyard.host.screens import make_emulator
 from termyard.host.service import Host
 from termyard.host.terminal import TerminalImage
 
@@ -38,7 +39,11 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--file-limit", type=int, default=open_files.INHERITED, help="for the programs")
     parser.add_argument(handover.FLAG, type=int)
+    parser.add_argument("--check", action="store_true", help="exit once the host's code has loaded")
     options = parser.parse_args()
+    if options.check:
+        make_emulator(1, 1).close()
+        return
     location = HostLocation(options.folder)
     if inheritance := options.handover and Inheritance(options.handover):
         lock, listener = inheritance.host.lock, socket.socket(fileno=inheritance.host.listener)

@@ -164,9 +164,9 @@ def host_command(location: HostLocation) -> protocol.Command:
     return protocol.Command(argv=[os.fsencode(each) for each in argv], env=dict(os.environb), cwd=b"/")
 
 
-async def start_host(location: HostLocation) -> None:
-    """Start a host, unless another has the lock."""
-    argv = host_command(location).argv
+async def start_host(location: HostLocation, *, only_check: bool = False) -> None:
+    """Start a host, unless another has the lock. With `only_check`, only raise if its code can't be loaded."""
+    argv = host_command(location).argv + ([b"--check"] if only_check else [])
     starter = await asyncio.create_subprocess_exec(
         *argv, stdin=DEVNULL, stdout=DEVNULL, stderr=PIPE, cwd="/", start_new_session=True
     )

@@ -189,9 +189,12 @@ class Program:
         await self.leader.reap()
 
     async def make_redraw(self, size: Callable[[], tuple[int, int]]) -> None:
-        """Narrow the PTY for a moment. Most programs ignore a SIGWINCH that leaves their size as it was."""
+        """Take a row from the PTY for a moment. Most programs ignore a SIGWINCH that leaves their size as it was.
+
+        With a column less, a shell would miscount the rows of a long line, and erase output above it.
+        """
         cols, rows = size()
-        self.leader.resize(cols - 1, rows)
+        self.leader.resize(cols, rows - 1)
         await asyncio.sleep(REDRAW_SECONDS)
         self.leader.resize(*size())
 

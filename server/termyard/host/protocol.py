@@ -175,6 +175,8 @@ class TerminalState(Message):
     cols: int
     rows: int
     events: list[Event]
+    # The running program. One that was adopted has no `start` among its events.
+    pid: int | None = None
 
 
 class Welcome(Message):

@@ -30,9 +30,19 @@ def replay(emulator: Emulator, saved: SavedScreen | None, unsaved: Output | None
     if unsaved and (overlap := (saved.position if saved else 0) - unsaved.start) >= 0:
         emulator.feed(unsaved.data[overlap:])
     elif unsaved:
+        modes = _modes_before(unsaved)
+        emulator.feed(CANCEL.encode())
+        emulator.set_input_modes(modes.difference(ALTERNATE_SCREENS))
         emulator.feed(GAP)
-        emulator.set_input_modes(unsaved.modes)
+        emulator.set_input_modes(modes)
         emulator.feed(re.sub(rb"^[^\n\x1b]*", b"", unsaved.data))  # It may begin inside a sequence.
+
+
+def _modes_before(output: Output) -> set[int]:
+    """Return the modes in which to replay the output. Its first change of screen shows where it began."""
+    if not (change := re.search(rb"\x1b\[\?(1049|1047|47)([hl])", output.data)):
+        return set(output.modes)
+    return set(output.modes).difference(ALTERNATE_SCREENS).union([int(change[1])] if change[2] == b"l" else [])
 
 
 def make_room(emulator: Emulator, cols: int, rows: int, *, keep_in_view: bool) -> list[bytes]:

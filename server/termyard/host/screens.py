@@ -23,9 +23,9 @@ def describe_screen(emulator: Emulator, text: str) -> Screen:
     )
 
 
-def render_snapshot(snapshot: bytes, cols: int, rows: int) -> Screen:
-    """Feed a snapshot to a temporary emulator, and return its screen. Blocking."""
-    emulator = Emulator(
+def make_emulator(cols: int, rows: int) -> Emulator:
+    """Make an emulator that belongs to no program."""
+    return Emulator(
         cols,
         rows,
         foreground=(255, 255, 255),
@@ -34,7 +34,11 @@ def render_snapshot(snapshot: bytes, cols: int, rows: int) -> Screen:
         on_report=_ignore,
         on_title=_ignore,
     )
-    with closing(emulator):
+
+
+def render_snapshot(snapshot: bytes, cols: int, rows: int) -> Screen:
+    """Feed a snapshot to a temporary emulator, and return its screen. Blocking."""
+    with closing(make_emulator(cols, rows)) as emulator:
         emulator.feed(snapshot)
         return describe_screen(emulator, emulator.text(scrollback=False))
 

@@ -84,7 +84,8 @@ class Terminal:
         return self._running is not None and self._running.leader.is_adopted
 
     def state(self) -> TerminalState:
-        return TerminalState(terminal=self.id, cols=self._size[0], rows=self._size[1], events=self._events.events())
+        (cols, rows), pid = self._size, self._running.leader.pid if self._running else None
+        return TerminalState(terminal=self.id, cols=cols, rows=rows, events=self._events.events(), pid=pid)
 
     def restore(self, unsaved: Output | None = None, adopted: PtyLeader | None = None) -> None:
         """Load the saved screen in the background. An adopted program takes keys meanwhile."""

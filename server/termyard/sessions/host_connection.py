@@ -104,14 +104,12 @@ class HostConnection:
             await self._follow_old_host()
         self._run(self.current.follow(listener))
         await self.current.is_settled.wait()
-        if error := self.current.error:
+        if (error := self.current.error) and not self.current.copies.has_stranded:
             await cancel_and_wait(self._tasks)
             raise Unavailable(error)
 
     async def stop(self) -> None:
-        if self.current.copies.has_stranded:  # Their programs would end with this process.
-            with suppress(HostError):
-                await self.current.wait_until_ready()
+        await self.current.secure_programs()
         await cancel_and_wait(self._tasks)
 
     async def execute(self, request: protocol.TerminalRequest) -> None:
@@ -218,9 +216,10 @@ class HostConnection:
     def _host_of(self, terminal: str) -> HostLink:
         return self.old if self.old and terminal in self.old.terminals else self.current
 
-    async def _call(self, request: protocol.TerminalRequest, expected: type[Reply]) -> Reply:
+    async def _call(self, request: protocol.TerminalRequest | protocol.Ping, expected: type[Reply]) -> Reply:
+        host = self.current if isinstance(request, protocol.Ping) else self._host_of(request.terminal)
         try:
-            return await self._host_of(request.terminal).call(request, expected)
+            return await host.call(request, expected)
         except HostError as error:
             raise _as_problem(error) from None
 
@@ -248,15 +247,19 @@ class HostConnection:
         async with self._moving[terminal]:
             if terminal not in old.terminals:
                 return
+            await self._call(protocol.Ping(), protocol.Done)
             snapshot = await self._take_snapshot(terminal)
             await self._call(protocol.Close(terminal=terminal), protocol.Done)
+            # If the current host dies now, the next one gets the screen.
+            screen = protocol.Output(start=0, data=snapshot.data)
+            self.current.copies.record(protocol.Unsaved(terminal=terminal, output=screen, saved=0))
             old.terminals.remove(terminal)
             old.finish_if_empty()
             cols, rows = snapshot.grid
             restore = protocol.Restore(
                 terminal=terminal,
                 appearance=protocol.Appearance(cols=cols, rows=rows, foreground=FOREGROUND, background=BACKGROUND),
-                unsaved=protocol.Output(start=0, data=snapshot.data),
+                unsaved=screen,
                 has_unreported_exit=True,
             )
             try:

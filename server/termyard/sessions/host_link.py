@@ -18,12 +18,15 @@ UNRESPONSIVE_PINGS = 3
 # Calls and keys wait for this long from the start of an outage. That covers the replacement of a frozen host.
 WAIT_SECONDS = 15
 MAX_HELD_BYTES = 1024 * 1024
+# A ping follows keys after this long, so that it doesn't delay their echo. Its answer shows that the host has them.
+CONFIRM_SECONDS = 0.1
 RETRY_SECONDS, SLOW_RETRY_SECONDS = 0.05, 1
 # Doing these twice does no harm, so they are sent again if the host dies before it replies.
-REPEATABLE = (protocol.ReadScreen, protocol.Restore, protocol.End, protocol.Close)
+REPEATABLE = (protocol.Ping, protocol.ReadScreen, protocol.Restore, protocol.End, protocol.Close)
 UNREACHABLE = "host_unreachable"
 NOT_ANSWERING = "The terminals are not answering, so nothing was done. Try again in a moment."
 CUT_SHORT = "The terminal service stopped before it replied. Check the terminal before you try again."
+KEYS_DROPPED = "The terminals were not answering, so some of what you typed was not sent."
 
 
 class HostState(StrEnum):
@@ -49,6 +52,12 @@ class HostLink:
         self._views: dict[int, tuple[str, ViewSink]] = {}
         self._held: list[protocol.Write | protocol.Resize] = []
         self._held_bytes = 0
+        # The terminals whose last keys the host may not have read: those sent since a ping, and those before it.
+        self._unconfirmed: set[str] = set()
+        self._being_confirmed: set[str] = set()
+        self._has_sent_keys = asyncio.Event()
+        # The terminals that may have lost keys with a host.
+        self._interrupted: set[str] = set()
 
     @property
     def _is_overdue(self) -> bool:
@@ -86,7 +95,7 @@ class HostLink:
             except TimeoutError:
                 raise HostError(UNREACHABLE, NOT_ANSWERING) from None
 
-    async def call(self, request: protocol.TerminalRequest, expected: type[Reply]) -> Reply:
+    async def call(self, request: protocol.TerminalRequest | protocol.Ping, expected: type[Reply]) -> Reply:
         """Make a call. Once this has raised, the call can no longer be carried out."""
         while True:
             await self.wait_until_ready()
@@ -94,7 +103,7 @@ class HostLink:
             try:
                 # A frozen host would keep the request, and carry it out when it thaws. So it gets only a ping.
                 async with asyncio.timeout(WAIT_SECONDS):
-                    if isinstance(request, protocol.ReadScreen):
+                    if isinstance(request, protocol.ReadScreen | protocol.Ping):
                         return await client.call(request, expected)
                     await client.ping()
                 is_sent = True
@@ -111,9 +120,13 @@ class HostLink:
         """Send a request in order with keystrokes, or hold it until the host is back."""
         if self.state is HostState.READY:
             self._client.send_message(request)
+            if isinstance(request, protocol.Write):
+                self._note_keys(request.terminal)
             return
         size = len(request.model_dump_json())
         if self.error or self._is_overdue or self._held_bytes + size > MAX_HELD_BYTES:
+            if isinstance(request, protocol.Write):
+                self._interrupted.add(request.terminal)
             raise HostError(UNREACHABLE, NOT_ANSWERING)
         self._held.append(request)
         self._held_bytes += size
@@ -121,6 +134,7 @@ class HostLink:
     def write(self, view: int, data: bytes) -> None:
         if self.state is HostState.READY:
             self._client.write(view, data)
+            self._note_keys(self._views[view][0])
         else:
             self.send(protocol.Write(terminal=self._views[view][0], data=data))
 
@@ -160,7 +174,7 @@ class HostLink:
 
     async def _use(self, client: HostClient) -> None:
         self._client, self._is_connected = client, True
-        watchdog = asyncio.create_task(client.watch(self._on_silence))
+        tasks = [asyncio.create_task(client.watch(self._on_silence)), asyncio.create_task(self._confirm_keys(client))]
         try:
             if await self._catch_up(client):
                 self._is_caught_up, self.error = True, None
@@ -171,9 +185,26 @@ class HostLink:
         finally:
             self._is_connected = self._is_caught_up = False
             client.transport.abort()
+            self._interrupted |= self._unconfirmed | self._being_confirmed
+            self._unconfirmed, self._being_confirmed = set(), set()
+            if self.state is HostState.READY:
+                self._set_state(HostState.STARTING)
             self._on_disconnect()
-            await cancel_and_wait([watchdog])
+            await cancel_and_wait(tasks)
         self._set_state(HostState.STARTING)
+
+    def _note_keys(self, terminal: str) -> None:
+        self._unconfirmed.add(terminal)
+        self._has_sent_keys.set()
+
+    async def _confirm_keys(self, client: HostClient) -> None:
+        with suppress(HostError):
+            while await self._has_sent_keys.wait():
+                await asyncio.sleep(CONFIRM_SECONDS)
+                self._has_sent_keys.clear()
+                self._being_confirmed, self._unconfirmed = self._unconfirmed, set()
+                await client.ping()
+                self._being_confirmed = set()
 
     def _fail(self, error: str) -> None:
         if error != self.error:
@@ -193,8 +224,11 @@ class HostLink:
         if state is not HostState.STARTING:
             self.is_settled.set()
         if state is HostState.READY:
+            # The end of a line must not run without its beginning.
+            self._drop_keys(self._interrupted)
+            self._interrupted = set()
             for request in self._take_held():
-                self._client.send_message(request)
+                self.send(request)
         self._announce()
 
     def _announce(self) -> None:
@@ -208,14 +242,17 @@ class HostLink:
 
     def _drop_stale_keys(self, outage_end: float) -> None:
         """Keys that ran long after they were typed would be a surprise."""
-        if outage_end != self._wait_until:
-            return
-        typed_in = {each.terminal for each in self._held if isinstance(each, protocol.Write)}
-        self._held = [each for each in self._held if isinstance(each, protocol.Resize)]
+        if outage_end == self._wait_until:
+            self._drop_keys({each.terminal for each in self._held if isinstance(each, protocol.Write)})
+
+    def _drop_keys(self, terminals: set[str]) -> None:
+        self._held = [
+            each for each in self._held if isinstance(each, protocol.Resize) or each.terminal not in terminals
+        ]
         for terminal, sink in self._views.values():
-            if terminal in typed_in:
+            if terminal in terminals:
                 with suppress(HostError):
-                    sink.refused(UNREACHABLE, "The terminals are not answering, so what you typed was not sent.")
+                    sink.refused(UNREACHABLE, KEYS_DROPPED)
 
     def _attach(self, view: int) -> None:
         terminal, self._client.sinks[view] = self._views[view]

@@ -1,7 +1,10 @@
 """Keeps sessions in sync with the PTY host: publishes its live events, and replays those that were missed."""
 
 import asyncio
-from contextlib import suppress
+import logging
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -12,9 +15,10 @@ from termyard.core.container import Service
 from termyard.core.events import Events, on
 from termyard.core.module import Module
 from termyard.core.tasks import cancel_and_wait
-from termyard.host.client import HostClient
+from termyard.host.client import LOST, HostClient
 from termyard.host.process_tree import terminate_trees
-from termyard.host.protocol import Event, Hello, Restore, TerminalState, Welcome
+from termyard.host.protocol import Event, Hello, HostError, ReadScreen, Restore, Screen, TerminalState, Welcome
+from termyard.host.screens import ScreenFiles
 from termyard.model import clock
 from termyard.model.errors import NotFound, Problem
 from termyard.model.settings import Settings
@@ -25,9 +29,12 @@ from termyard.sessions.lifecycle import SessionLifecycle
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
 
+log = logging.getLogger(__name__)
+
 # A machine that shuts down ends the agents and the server at about the same time.
 SHUTDOWN_WINDOW = timedelta(seconds=10)
 MAX_UNCLAIMED_EVENTS = 1000
+MAX_BLIND_RESTORES = 2
 # A descriptor must arrive before its `Restore`, so this many must fit in a socket's buffer, which is 8 KiB on macOS.
 RESTORED_AT_ONCE = 25
 
@@ -63,6 +70,8 @@ class HostSync(Service):
     def __post_init__(self) -> None:
         self.unclaimed: dict[str, TerminalState] = {}
         self.has_written_files = self._has_synced = False
+        self._careful_restore = asyncio.Lock()
+        self._suspects: set[str] = set()
 
     async def start(self) -> None:
         with suppress(OSError):  # The disk may be full. The files of the last server usually still serve.
@@ -103,8 +112,13 @@ class HostSync(Service):
                 await self._lifecycle.restore_terminal(record)
 
     @on(SessionDeleted)
-    def delete_screen(self, event: SessionDeleted) -> None:
+    def close_terminal(self, event: SessionDeleted) -> None:
         self._host.close_soon(event.session.id)
+
+    @on(SessionDeleted)
+    async def delete_screen(self, event: SessionDeleted) -> None:
+        """The host does this too, but it may be away."""
+        await self._delete_screen(event.session.id)
 
     def hello(self) -> Hello:
         last = max((record.cursor for record in self._sessions), default=0)
@@ -141,9 +155,10 @@ class HostSync(Service):
             if record.id in present or not is_launched or self._host.leave_to_old_host(record.id):
                 return
             await self._events.publish_and_wait(ReplayStarting(record))
-            is_adopted = copies.offer(record.id, record.pid)
-            unsaved = copies.unsaved(record.id)
-            await client.execute(Restore(terminal=record.id, appearance=appearance_of(record), unsaved=unsaved))
+            async with self._guarding_against_crashes(client, record.id):
+                is_adopted = copies.offer(record.id, record.pid)
+                unsaved = copies.unsaved(record.id)
+                await client.execute(Restore(terminal=record.id, appearance=appearance_of(record), unsaved=unsaved))
             if record.pid and record.is_running and not is_adopted:
                 orphans[record.pid] = self._files.environment(record.id)
             self._events.publish(ReplayEnded(record, is_lost=not is_adopted))
@@ -156,8 +171,33 @@ class HostSync(Service):
             for error in filter(None, await asyncio.gather(*batch, return_exceptions=True)):
                 raise error
         await terminate_trees(await asyncio.to_thread(_still_running, orphans))
+        for terminal in self._host.closing - present:
+            self._host.close_soon(terminal)
         copies.keep_only({record.id for record in self._sessions} | present)
         self._has_synced = True
+
+    @asynccontextmanager
+    async def _guarding_against_crashes(self, client: HostClient, terminal: str) -> AsyncIterator[None]:
+        """A screen may be what crashed the host. If hosts keep dying, restore one at a time, and drop the culprit."""
+        copies = self._host.current.copies
+        if copies.count_restore(terminal) <= MAX_BLIND_RESTORES:
+            yield
+            return
+        async with self._careful_restore:
+            if client.lost.is_set():
+                raise HostError(LOST, "The host has died.")
+            if terminal in self._suspects:
+                log.warning("The screen of %s crashes the PTY host, and is given up.", terminal)
+                copies.drop_output(terminal)
+                await self._delete_screen(terminal)
+            self._suspects.add(terminal)
+            yield
+            await client.call(ReadScreen(terminal=terminal, scrollback=False), Screen)
+            self._suspects.remove(terminal)
+
+    async def _delete_screen(self, terminal: str) -> None:
+        with suppress(OSError):
+            await asyncio.to_thread(ScreenFiles(self._host.current.location.screens).delete, terminal)
 
     async def _replay(self, record: SessionRecord, state: TerminalState | None = None) -> None:
         await self._events.publish_and_wait(ReplayStarting(record))
@@ -171,6 +211,11 @@ class HostSync(Service):
                 self._host.resize(record.id, record.cols, record.rows)
         record.run.ended_at_shutdown = False
         self._sessions.save(record)
+        if state.pid not in (None, record.pid, *(event.pid for event in state.events if event.kind == "start")):
+            # The database has lost the start of a program that was then adopted.
+            at = min((event.at for event in state.events), default=time.time())
+            start = Event(terminal=record.id, sequence=0, at=at, kind="start", pid=state.pid)
+            self._events.publish(TerminalEvent(record, start))
         for event in sorted(state.events, key=lambda event: event.sequence):
             self.apply(event)
         self._events.publish(ReplayEnded(record))

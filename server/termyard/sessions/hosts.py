@@ -23,12 +23,15 @@ log = logging.getLogger(__name__)
 
 # An unresponsive host is killed after this many unanswered pings. One that is only slow should get through.
 FATAL_PINGS = 7
+SECURE_SECONDS = FATAL_PINGS + 5
 RECALL_TRIES, RECALL_SECONDS = 25, 0.2
 NOT_ANSWERING = "The terminals are not answering."
 BEING_REPLACED = "Their programs keep running, and Termyard is reconnecting them."
 STOP_ALL = "If this lasts, `termyard stop --all` ends them, and a new server can resume them."
+KEEPING_ALIVE = "Termyard keeps trying. Don't stop the server: it alone keeps your programs alive."
 ADOPTED = (
-    "The terminal service stopped, and was replaced. Your programs kept running, but a little output may be missing."
+    "The terminal service stopped, and was replaced. Your programs kept running, but a little output or input may be "
+    "missing."
 )
 
 
@@ -77,6 +80,13 @@ class CurrentHost(ListenedLink):
         with suppress(psutil.Error):
             if self.process:
                 self.process.send_signal(LISTEN_AGAIN)
+
+    async def secure_programs(self) -> None:
+        """Before the server exits, replace a host that has died or hangs. The next server could not."""
+        if self.copies.has_stranded or (self._has_all_ptys and self.copies.running):
+            with suppress(HostError, TimeoutError):
+                async with asyncio.timeout(SECURE_SECONDS):
+                    await self.call(protocol.Ping(), protocol.Done)
 
     async def _connect(self) -> HostClient:
         await asyncio.to_thread(self._folder.shorten)
@@ -137,11 +147,14 @@ class CurrentHost(ListenedLink):
         """Have the host run the installed code. If it does, this raises, as the connection is lost."""
         self._has_tried_upgrade = True
         try:
+            await start_host(self.location, only_check=True)
             await client.execute(protocol.HandOver(command=host_command(self.location)))
         except HostError as error:
             if error.code == LOST:
                 raise
             log.warning("%s The terminals stay in the old one.", error)
+            remedy = "Your terminals stay in the one that was running. Install Termyard again, and restart the server."
+            self._health.report("terminals.upgrade", "problem", str(error), remedy)
 
     def _on_silence(self, missed_pings: int) -> None:
         super()._on_silence(missed_pings)
@@ -158,7 +171,8 @@ class CurrentHost(ListenedLink):
                 "terminals", "outage", NOT_ANSWERING, BEING_REPLACED if self._has_all_ptys else STOP_ALL
             )
         elif self.error:
-            self._health.report("terminals", "outage", self.error, "Termyard keeps trying.")
+            remedy = KEEPING_ALIVE if self.copies.has_stranded else "Termyard keeps trying."
+            self._health.report("terminals", "outage", self.error, remedy)
         elif self.state is HostState.READY:
             self._health.clear("terminals")
 

@@ -66,6 +66,23 @@ def find_hosts(folder: Path) -> list[psutil.Process]:
     return found
 
 
+def find_session_leaders(sessions: Path) -> list[psutil.Process]:
+    """Find the first process of each terminal that has the variables of a session in this folder."""
+    found = []
+    for process, _ in _own_processes():
+        with suppress(psutil.Error, OSError):
+            if os.getsid(process.pid) == process.pid and has_terminal(process) and _sees_our_files(process):
+                file = Path(process.environ().get("TERMYARD_SESSION_FILE", ""))
+                found += [process] if file.is_relative_to(sessions) else []
+    return found
+
+
+def has_terminal(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.terminal() is not None
+    return False
+
+
 def _own_processes() -> Iterator[tuple[psutil.Process, list[str]]]:
     for process in psutil.process_iter(["cmdline", "uids"]):
         if (uids := process.info["uids"]) and uids.real == os.getuid():
