@@ -24,6 +24,12 @@ class Note(Row):
     text: str
 
 
+class Key(Row):
+    grants_access = True
+
+    opens: str
+
+
 class Store:
     def __init__(self, folder):
         self.folder = folder
@@ -34,7 +40,8 @@ class Store:
     @asynccontextmanager
     async def open(self):
         self.health = Health(Mock())
-        async with Database(self.path, {Note: "notes"}, self.health, self.claim).open() as self.database:
+        async with Database(self.path, {Note: "notes", Key: "keys"}, self.health, self.claim).open() as self.database:
+            await self.database.finish_start()
             yield self.database.table(Note)
 
     def save(self, **texts):
@@ -76,6 +83,8 @@ DAMAGE = {
     "cut short": lambda store: os.truncate(store.path, 3 * PAGE + 100),
     "other text": lambda store: store.path.write_text("my notes " * 100),
     "zeroed page": lambda store: overwrite(store.path, 2 * PAGE, bytes(PAGE)),
+    "wild version": lambda store: overwrite(store.path, 60, b"A"),
+    "renamed column": lambda store: store.execute("ALTER TABLE notes RENAME document TO dokument"),
     "dropped table": lambda store: store.execute("DROP TABLE nodes"),
 }
 
@@ -121,17 +130,82 @@ def test_no_random_damage_stops_the_database_from_working(store, seed):
 
     store.save(new="stored")
 
-    assert store.read()["new"] == "stored"
+    found = store.read()
+    assert found["new"] == "stored"
+    # Damage inside one row's text can't be noticed, unless it breaks the JSON. Then that row is set aside.
+    assert seed % 2 or len(found) >= 21 - 5
 
 
 def test_a_damaged_backup_gives_way_to_that_of_an_earlier_day(store):
     for day in range(1, 5):
+        if day > 1:
+            os.utime(store.folder / "backups/1.db", (day * 86400,) * 2)
         store.save(day=str(day))
-        os.utime(store.folder / "backups/1.db", (day * 86400,) * 2)
     assert sorted(file.name for file in (store.folder / "backups").iterdir()) == ["1.db", "2.db", "3.db"]
     for file in (store.path, store.folder / "backups/1.db"):
         os.truncate(file, PAGE)
-    assert store.read()["day"] in ("3", "4")
+    assert store.read()["day"] == "3"
+    assert {file.name for file in store.folder.glob("damaged/*/*")} == {"termyard.db", "1.db"}
+
+
+def test_no_backup_gives_back_access_that_has_been_taken_away(store):
+    async def change(*writes):
+        async with store.open():
+            keys = store.database.table(Key)
+            await store.database.commit(
+                *(keys.saving(id, Key(opens=to)) if to else keys.deleting(id) for id, to in writes)
+            )
+            return {id: key.opens for id, key in (await keys.load()).items()}
+
+    run_async(change(("revoked", "all"), ("narrowed", "all")))
+    os.utime(store.folder / "backups/1.db", (0, 0))
+    run_async(change(("revoked", None), ("narrowed", "little")))
+    for file in (store.path, store.folder / "backups/1.db"):
+        os.truncate(file, PAGE)
+    assert (run_async(change()), "1970" in store.said or "1969" in store.said) == ({"narrowed": "little"}, True)
+
+
+def test_a_backup_that_is_copied_into_place_counts_as_outdated_once_and_can_be_undone(store):
+    store.save(a="old")
+    older = (store.folder / "backups/1.db").read_bytes()
+    store.save(a="new")
+    store.path.write_bytes(older)
+    assert (store.read(), store.database.is_outdated) == ({"a": "old"}, True)
+    assert b"new" in (store.folder / "backups/2.db").read_bytes()
+    assert (store.read(), store.database.is_outdated) == ({"a": "old"}, False)
+
+
+def test_a_database_may_be_a_link(store, tmp_path):
+    store.save(a="kept")
+    store.path.symlink_to(store.path.rename(tmp_path / "elsewhere.db"))
+    store.save(b="stored")
+    assert (store.read().keys(), store.said, store.path.is_symlink()) == ({"a", "b"}, "", True)
+
+
+def test_a_file_that_is_emptied_while_it_cannot_be_written_is_written_from_memory(store):
+    store.save(a="kept")
+
+    async def work():
+        with closing(sqlite3.connect(store.path)) as other:
+            other.execute("BEGIN IMMEDIATE")
+            async with store.open() as notes:
+                other.close()
+                os.truncate(store.path, 0)
+                await notes.save("b", Note(text="stored"))
+
+    run_async(work())
+    assert store.read().keys() == {"a", "b"}
+
+
+def test_a_deleted_backup_is_made_again(store):
+    async def work():
+        async with store.open():
+            shutil.rmtree(store.folder / "backups")
+            assert not store.database.is_in_place()
+            await store.database.put_in_place()
+            assert (store.folder / "backups/1.db").exists()
+
+    run_async(work())
 
 
 def test_without_a_backup_the_rows_on_both_sides_of_the_damage_are_salvaged(store):
@@ -155,10 +229,20 @@ def test_without_a_backup_the_rows_on_both_sides_of_the_damage_are_salvaged(stor
         DAMAGE["other text"],
         lambda store: store.path.unlink(),
         lambda store: (store.folder / "termyard.db-wal").unlink(),
+        lambda store: os.truncate(store.folder / "termyard.db-wal", 0),
         lambda store: shutil.rmtree(store.folder),
         lambda store: store.folder.rename(store.folder.with_name("moved")),
     ],
-    ids=["emptied", "cut short", "other text", "deleted", "log deleted", "folder deleted", "folder moved"],
+    ids=[
+        "emptied",
+        "cut short",
+        "other text",
+        "deleted",
+        "log deleted",
+        "log emptied",
+        "folder deleted",
+        "folder moved",
+    ],
 )
 def test_nothing_is_lost_if_the_file_goes_while_it_is_open(store, tmp_path, fault):
     store.save(old="backed up", gone="deleted later")

@@ -50,6 +50,24 @@ def test_a_bad_row_in_every_table_is_named_and_the_rest_works(server):
     assert (has_line(lines, "problem"), has_line(lines, "damaged items", "closed_nodes-bad")) == (False, True)
 
 
+@pytest.mark.parametrize(
+    ("table", "field", "value"),
+    [
+        ("sessions", "cols", "0"),
+        ("sessions", "tracked.started_at", "'2026-01-01T00:00:00'"),
+        ("devices", "signed_in_at", "'2026-01-01T00:00:00'"),
+        ("clock", "total", "1e30"),
+    ],
+)
+def test_a_row_with_an_impossible_value_is_set_aside(server, table, field, value):
+    shell = server.open_shell()
+    signed_in(server)
+    server.stop()
+    change_database(server, f"UPDATE {table} SET document = json_set(document, '$.{field}', {value})")
+    assert f"in {table}" in server.start().notices()["database.rows"]["message"]
+    assert_takes_keys(server, shell)
+
+
 def test_a_session_whose_row_and_project_are_unreadable_keeps_its_place(server):
     project = server.api.post("/api/projects", json={"folder": str(server.bin)}).json()["id"]
     bad, good = (server.open_shell(project=project, title=title) for title in ("Bad", "Good"))
@@ -69,16 +87,16 @@ def test_a_session_whose_row_and_project_are_unreadable_keeps_its_place(server):
     assert (server.session(bad["id"])["title"], server.nodes()[bad["id"]]["x"]) == ("Bad", 7000)
 
 
-def test_a_restored_backup_signs_nobody_back_in_and_sends_no_follow_up_again(server):
+def test_a_restored_backup_gives_no_access_back_and_sends_no_follow_up_again(server):
     agent, note = FakeClaude.open(server), add_note(server, "kept")
     agent.fire("UserPromptSubmit")
     agent.wait_for_state("working")
     follow_ups = f"/api/sessions/{agent.id}/follow-ups"
     server.api.post(follow_ups, json={"text": "Delete it all"}).raise_for_status()
     stolen, own = signed_in(server), signed_in(server)
+    link = server.link_nodes(agent.id, note, may_write=True)
     server.stop()
-    os.utime(server.data / "backups/1.db", (0, 0))
-    server.start()
+    server.start().api.delete(f"/api/links/{link['id']}").raise_for_status()
     device = server.api.get("/api/devices").json()["devices"]
     server.api.delete(f"/api/devices/{min(device, key=lambda each: each['signed_in_at'])['id']}").raise_for_status()
     later = server.open_shell()
@@ -90,7 +108,7 @@ def test_a_restored_backup_signs_nobody_back_in_and_sends_no_follow_up_again(ser
 
     assert_takes_keys(server, later)
     assert (server.nodes()[note]["text"], stolen.is_signed_in(), own.is_signed_in()) == ("kept", False, True)
-    assert [file.name for file in (server.data / "backups").iterdir()] == ["1.db"]
+    assert server.api.get("/api/links").json()["links"] == []
     assert [queue["held"] for queue in server.api.get("/api/follow-ups").json()["queues"]] == ["restarted"]
     assert has_line(server.doctor(), "warning database", "restored the backup")
 

@@ -8,6 +8,7 @@ from unittest.mock import Mock
 import pytest
 
 from termyard.composition import standard_product
+from termyard.features.canvas.trash import TrashRow
 from termyard.store.database import Database
 from tests.release.releases import KEPT, RELEASES
 from tests.release.stored import DUMP
@@ -90,11 +91,30 @@ def test_a_bad_row_stops_no_migration(tmp_path, document):
     assert all(rows.items() <= tables[name].items() for name, rows in whole.items())
 
 
+def test_the_database_is_backed_up_before_it_is_migrated(tmp_path):
+    migrated(tmp_path, "0.1.0")
+    with closing(sqlite3.connect(tmp_path / "backups/2.db")) as backup:
+        assert backup.execute("PRAGMA user_version").fetchone() == (8,)
+
+
+def test_a_row_that_was_set_aside_before_a_migration_is_migrated_when_it_is_corrected(tmp_path):
+    migrated(tmp_path, "0.1.0", "UPDATE closed_nodes SET document = document || 'oops'")
+    files = list(tmp_path.glob("damaged/rows/*"))
+    for file in files:
+        file.write_text(file.read_text().removesuffix("oops"))
+
+    async def read():
+        async with Database(tmp_path / "termyard.db", standard_product().tables, Mock(), Mock()).open() as database:
+            return await database.table(TrashRow).load()
+
+    assert len(run_async(read())) == len(files) > 0
+
+
 def test_rows_that_a_crash_between_two_writes_left_behind_are_removed(tmp_path):
     whole = migrated(tmp_path, "0.1.0")
-    (tmp_path / "termyard.db").unlink()
+    (other := tmp_path / "other").mkdir()
     tables = migrated(
-        tmp_path,
+        other,
         "0.1.0",
         f"INSERT INTO nodes SELECT 'gone', document FROM nodes WHERE id = '{SESSION}'",
         f"INSERT INTO closed_nodes SELECT '{SESSION}', document FROM closed_nodes LIMIT 1",

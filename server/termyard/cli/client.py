@@ -49,8 +49,7 @@ class Client:
         folder = DataFolder(data_dir)
         if not folder.is_listening():
             folder.require_local()
-        if not (server := folder.running_server()):
-            raise Unavailable(f"No server is running on {folder.path}. Start one with `termyard serve`.")
+        server = folder.require_server()
         return cls(Credentials(socket=str(folder.socket), token=server.key), is_session=False)
 
     @classmethod

@@ -129,6 +129,7 @@ async def _serve(container: Container, listeners: Listeners) -> None:
         on_unix = UnixServer(_configure(app, settings, None, http), stopping)
         gc.freeze()  # Otherwise each full collection, and the exit, would walk all modules and schemas.
         async with container.running(), container.get(Events).subscribed(on_unix):
+            await database.finish_start()
             await _announce(container)
             await asyncio.gather(on_tcp.serve(listeners.tcp), on_unix.serve(listeners.unix))
 

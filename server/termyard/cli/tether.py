@@ -23,8 +23,7 @@ def tether(data_dir: Path) -> None:
     env = _link_ssh_agent(folder)
     if not folder.is_listening():
         _start_server(folder, env)
-    if not (server := folder.running_server()):
-        raise Unavailable("The server has just stopped.")
+    server = folder.require_server()
     typer.echo(TetherInfo(termyard=__version__, socket=str(folder.socket), token=server.key).model_dump_json())
     sys.stdin.read(1)
 

@@ -19,7 +19,8 @@ from termyard.sessions.host_connection import HostConnection
 from termyard.sessions.host_sync import HostSync
 from termyard.store.claim import FolderClaim
 from termyard.store.database import Database
-from termyard.store.database_file import REWRITTEN, explain
+from termyard.store.database_file import REWRITTEN
+from termyard.store.failures import explain
 from termyard.store.folder import DataFolder
 
 # A check is a few calls of `stat`. No kind of file watching works on every disk, or in a folder that is gone.

@@ -78,8 +78,8 @@ class SessionRecovery(Service):
         self._trash.discard(record.id)
         await self._sync.claim(record.model_copy(update={"project": project}))
         self._count += 1
-        what = "A session was" if self._count == 1 else f"{self._count} sessions were"
-        self._health.report("sessions", "repaired", f"{what} missing from the database. Each is back on the canvas.")
+        what, they = ("A session was", "It is") if self._count == 1 else (f"{self._count} sessions were", "They are")
+        self._health.report("sessions", "repaired", f"{what} missing from the database. {they} back on the canvas.")
 
 
 def _plain_record(state: TerminalState) -> SessionRecord:

@@ -6,6 +6,7 @@ from termyard.agents.backend import Capability
 from termyard.model.choices import Mode, ModeInForce, ModelChoices
 from termyard.model.status import Source, State
 from termyard.model.usage import Usage
+from termyard.sessions.model import Grid
 from termyard.sessions.record import KnownMode, SessionRecord
 from termyard.status.tracked import TrackedStatus
 from termyard.store.database import Row
@@ -92,6 +93,7 @@ class SessionRow(GridRow):
     cursor: int
 
     def verify(self) -> None:
+        Grid(cols=self.cols, rows=self.rows)
         self.to_record().view()
 
     def to_record(self) -> SessionRecord:

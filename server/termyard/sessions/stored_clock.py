@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 from termyard.core.container import Service
@@ -19,6 +20,10 @@ class ClockRow(Row):
     total: float
     latest: float
     boot: str | None = None
+
+    def verify(self) -> None:
+        for seconds in (self.offset, self.total, self.latest):
+            datetime.fromtimestamp(seconds, UTC)
 
 
 @dataclass(eq=False)

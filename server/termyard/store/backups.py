@@ -2,15 +2,17 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from termyard.model.errors import Conflict
 from termyard.store.schema import (
     MIGRATIONS,
+    ROW_COLUMNS,
     SQL_ERRORS,
     columns_of,
     create_tables,
@@ -25,41 +27,81 @@ KEPT_BACKUPS = 3
 # Only another program can hold SQLite's lock, and all of our writes queue behind the one that waits for it.
 LOCK_SECONDS = 1
 MAX_ROWID = 2**63 - 1
+BACKUP_MARK = int.from_bytes(b"TYbk")
+
+
+class Change(NamedTuple):
+    table: str
+    id: str
+    # None deletes the row.
+    document: str | None
 
 
 class Backups:
     """`1.db` is the newest. The others are the last of earlier days. Every method blocks on the disk."""
 
-    def __init__(self, data_folder: Path) -> None:
+    def __init__(self, data_folder: Path, tables: Collection[str]) -> None:
         self.folder = data_folder / "backups"
         self.files = [self.folder / f"{number}.db" for number in range(1, KEPT_BACKUPS + 1)]
+        # The next backup must not replace the newest, even on the same day.
+        self.keeps_newest = False
+        self._tables = tables
 
     def exist(self) -> bool:
         return any(map(os.path.exists, self.files))
 
-    def save(self, source: sqlite3.Connection, *, keeps_earlier: bool) -> None:
+    def save(self, source: sqlite3.Connection) -> None:
         self.folder.mkdir(mode=0o700, exist_ok=True)
         newest = self.files[0]
-        with drafted(source, newest) as draft:
-            if not keeps_earlier:
-                for file in self.files[1:]:
-                    file.unlink(missing_ok=True)
-            elif newest.exists() and time_of(newest).date() != time_of(draft).date():
+        with drafted(source, newest, is_backup=True) as draft:
+            if newest.exists() and (self.keeps_newest or time_of(newest).date() != time_of(draft).date()):
                 for older, newer in pairwise(reversed(self.files)):
                     with suppress(FileNotFoundError):
                         newer.replace(older)
             draft.replace(newest)
+        self.keeps_newest = False
+
+    def amend(self, changes: Collection[Change]) -> None:
+        """Change or delete rows in every backup that has them. A backup that can't be changed is deleted."""
+        for file in filter(os.path.exists, self.files):
+            with suppress(OSError):
+                before = file.stat()
+                try:
+                    _amend(file, changes)
+                except SQL_ERRORS:
+                    file.unlink()
+                os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def sound_ones(self) -> Iterator[Path]:
         """Yield the backups that can be restored, newest first."""
         for file in self.files:
             try:
                 with closing(open_for_reading(file)) as backup:
-                    is_sound = not find_damage(backup, file)
-            except SQL_ERRORS:
+                    is_sound = not find_damage(backup, file, self._tables)
+            except (*SQL_ERRORS, Conflict):
                 continue
             if is_sound:
                 yield file
+
+
+def _amend(file: Path, changes: Collection[Change]) -> None:
+    with closing(sqlite3.connect(file, timeout=LOCK_SECONDS)) as backup, backup:
+        backup.execute("PRAGMA journal_mode = MEMORY")  # So that this needs no room on the disk.
+        is_current, tables = version_of(backup) == len(MIGRATIONS), columns_of(backup)
+        for table, id, document in (each for each in changes if each.table in tables):
+            if document is not None and is_current:
+                backup.execute(f"UPDATE {quoted(table)} SET document = ? WHERE id = ?", [document, id])
+            else:
+                backup.execute(f"DELETE FROM {quoted(table)} WHERE id = ?", [id])
+
+
+def is_marked(connection: sqlite3.Connection) -> bool:
+    """Whether a database is a backup. The mark stays when a user copies one into place."""
+    return bool(connection.execute("PRAGMA application_id").fetchone() == (BACKUP_MARK,))
+
+
+def set_mark(connection: sqlite3.Connection, *, is_backup: bool) -> None:
+    connection.execute(f"PRAGMA application_id = {BACKUP_MARK if is_backup else 0}")
 
 
 def time_of(file: Path) -> datetime:
@@ -68,6 +110,7 @@ def time_of(file: Path) -> datetime:
 
 def companions_of(path: Path) -> tuple[Path, Path, Path]:
     """Return the files that SQLite keeps beside a database. The first is its write-ahead log."""
+    path = path.resolve()
     return Path(f"{path}-wal"), Path(f"{path}-shm"), Path(f"{path}-journal")
 
 
@@ -77,15 +120,17 @@ def open_for_reading(path: Path) -> sqlite3.Connection:
     def connect(options: str) -> sqlite3.Connection:
         return sqlite3.connect(f"{path.as_uri()}?{options}", uri=True, timeout=LOCK_SECONDS)
 
+    if not companions_of(path)[0].exists():  # Otherwise SQLite would create a log and its index, and leave them.
+        return connect("immutable=1")
     # Closing a writable connection would fold a newer server's log into the file.
     connection = connect("mode=ro")
     try:
         version_of(connection)
     except SQL_ERRORS as error:
         if error_code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
-            # There is no room for the index of the log. These two ways need none.
+            # There is no room for the index of the log. This way keeps it in memory.
             connection.close()
-            connection = connect("mode=rw" if companions_of(path)[0].exists() else "immutable=1")
+            connection = connect("mode=rw")
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")
     return connection
 
@@ -97,7 +142,7 @@ def copy_to_memory(source: sqlite3.Connection) -> sqlite3.Connection:
 
 
 @contextmanager
-def drafted(source: sqlite3.Connection, target: Path) -> Iterator[Path]:
+def drafted(source: sqlite3.Connection, target: Path, *, is_backup: bool) -> Iterator[Path]:
     """Copy a database to a private file beside `target`. The block must move it into place, or it is deleted."""
     draft = target.with_suffix(".draft")
     try:
@@ -108,6 +153,7 @@ def drafted(source: sqlite3.Connection, target: Path) -> Iterator[Path]:
             copy.executescript("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF")
             source.backup(copy)
             copy.execute("PRAGMA journal_mode = OFF")
+            set_mark(copy, is_backup=is_backup)
         yield draft
     finally:
         draft.unlink(missing_ok=True)
@@ -120,7 +166,7 @@ def salvage(path: Path) -> sqlite3.Connection:
         source.execute("PRAGMA writable_schema = ON")  # SQLite then reads a file that has been cut short.
         if 1 <= (version := version_of(source)) <= len(MIGRATIONS):
             migrate(target, up_to=version)
-            create_tables(target, (name for name, columns in columns_of(source).items() if "document" in columns))
+            create_tables(target, (name for name, columns in columns_of(source).items() if columns == ROW_COLUMNS))
             source.text_factory = lambda text: text.decode(errors="replace")
             for table, columns in columns_of(target).items():
                 names, marks = ", ".join(["rowid", *columns]), ", ?" * len(columns)

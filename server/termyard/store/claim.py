@@ -31,8 +31,11 @@ class FolderClaim:
         if not self._folder.server_file.exists() and self._folder.server_process():
             raise self._taken()  # Its folder has just been deleted, and it is about to notice.
         self.renew()
-        with suppress(OSError):
+        try:
             self.publish()
+        except OSError:
+            # Some disks can't even overwrite when they are full. Commands then use the last server's key.
+            self.server.key = (self._folder.running_server() or self.server).key
 
     def close(self) -> None:
         """Free the lock. The other files stay, but count only while it is held."""

@@ -2,18 +2,22 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, Literal, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from termyard.model.errors import Problem
-from termyard.store.database_file import FILE_ERRORS, Change, DatabaseFile, explain
+from termyard.store.backups import Change
+from termyard.store.database_file import DatabaseFile
+from termyard.store.failures import FILE_ERRORS, explain
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +34,8 @@ class Row(BaseModel):
     """The stored form of something. Renaming or removing a field needs a migration."""
 
     model_config = ConfigDict(extra="forbid")
+    # A change to such a row is made in the backups too, so that no restore gives back what the user has taken away.
+    grants_access: ClassVar[bool] = False
 
     @classmethod
     def of(cls, source: object) -> Self:
@@ -43,11 +49,25 @@ class Row(BaseModel):
     def parse(cls, document: str) -> Self:
         """Read a stored row, or raise if it can't be used."""
         row = cls.model_validate_json(document, extra="ignore")
+        if cls.__module__.startswith("termyard."):  # A plug-in may have a use for these.
+            _refuse_odd_values(row)
         row.verify()
         return row
 
     def verify(self) -> None:
         """Raise if a stored row would fail where it is used, although its fields have the right types."""
+
+
+def _refuse_odd_values(value: object) -> None:
+    """Raise for a time without a zone, or a number that is not finite, since calculations fail on those."""
+    if isinstance(value, datetime) and value.tzinfo is None:
+        raise ValueError(f"the time {value} has no zone")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"{value} is not a number")
+    for each in (
+        vars(value).values() if isinstance(value, BaseModel) else value if isinstance(value, list | tuple) else ()
+    ):
+        _refuse_odd_values(each)
 
 
 R = TypeVar("R", bound=Row)
@@ -95,8 +115,8 @@ class Database:
         self._deferred: dict[tuple[str, str], Write] = {}
         self._writer: asyncio.Task[None] | None = None
         self._backup_task: asyncio.Task[None] | None = None
-        self._keeps_earlier_backups = True
-        self.is_failing = False
+        self._access_tables = {name for row, name in tables.items() if row.grants_access}
+        self.is_failing = self._is_backup_failing = False
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Self]:
@@ -105,7 +125,6 @@ class Database:
         with self._thread:
             await self._in_thread(self._file.open)
             await self.put_in_place()
-            await self._back_up()
             try:
                 yield self
             finally:
@@ -125,23 +144,27 @@ class Database:
         """Whether what it lacks is gone for good. Otherwise the user may still bring that back."""
         return await self._in_thread(self._file.is_whole)
 
+    async def finish_start(self) -> None:
+        """Note that every feature has seen `is_outdated`. Until then, a crash leaves it true for the next server."""
+        await self.flush()
+        self._file.has_started = True
+        if self.is_outdated:
+            with suppress(Problem):
+                await self.commit()
+
     def is_in_place(self) -> bool:
-        """Whether writes reach the file that the next start would open. Blocking."""
-        return self._file.is_in_place()
+        """Whether writes reach the file that the next start would open, and that has a backup. Blocking."""
+        return self._file.is_in_place() and (self._is_backup_failing or not self._file.lacks_backup())
 
     async def put_in_place(self) -> None:
-        """Write the file again if it has been deleted. If that fails, keep trying."""
+        """Write the file and its backup again if they have been deleted. If that fails, keep trying."""
         try:
             await self._in_thread(self._file.put_in_place)
         except Problem as problem:
             self._fail(problem)
+        if await self._in_thread(self._file.lacks_backup):
+            await self._back_up()
         self._back_up_later()
-
-    async def replace_backups(self) -> None:
-        """Make a backup in place of all earlier ones, so that no restore can undo what has just been stored."""
-        self._keeps_earlier_backups = False
-        await self.flush()
-        await self._back_up()
 
     def table(self, row: type[R]) -> "Table[R]":
         if row not in self._tables:
@@ -203,7 +226,8 @@ class Database:
                 log.exception("A change to the table %s was dropped", write.table)  # It would hold up all the others.
         changes += [write.change() for write in writes]
         try:
-            await self._in_thread(partial(self._file.write, changes))
+            to_backups = [each for each in changes if each.table in self._access_tables]
+            await self._in_thread(partial(self._file.write, changes, to_backups=to_backups))
         except Problem as problem:
             self._fail(problem)
             raise
@@ -234,13 +258,13 @@ class Database:
     async def _back_up(self) -> None:
         if self.is_failing or not self._file.needs_backup:
             return
-        keeps_earlier, self._keeps_earlier_backups = self._keeps_earlier_backups, True
         try:
-            await self._in_thread(partial(self._file.back_up, keeps_earlier=keeps_earlier))
+            await self._in_thread(self._file.back_up)
         except Problem as problem:
-            self._keeps_earlier_backups &= keeps_earlier
+            self._is_backup_failing = True
             self._notices.report("backups", "problem", "The database can't be backed up.", str(problem))
         else:
+            self._is_backup_failing = False
             self._notices.clear("backups")
 
     def _tell_of_repair(self, topic: str, message: str, remedy: str) -> None:

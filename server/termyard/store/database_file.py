@@ -1,11 +1,12 @@
 """The database's file. Whatever happens to it, the server keeps a database to work with."""
 
 import errno
-import shutil
+import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterable
 from contextlib import closing, suppress
 from enum import Enum, auto
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,32 +15,36 @@ from termyard.store import schema
 from termyard.store.backups import (
     LOCK_SECONDS,
     Backups,
+    Change,
     companions_of,
     copy_to_memory,
     drafted,
+    is_marked,
     open_for_reading,
     salvage,
+    set_mark,
     time_of,
 )
 from termyard.store.damaged import DamagedFolder
-from termyard.store.schema import ACCESS_ERRORS, MIGRATIONS, SQL_ERRORS, error_code, find_damage, quoted, version_of
+from termyard.store.failures import FILE_ERRORS, explain_unreadable
+from termyard.store.schema import MIGRATIONS, SQL_ERRORS, error_code, find_damage, is_damage, quoted, version_of
 from termyard.store.unreadable import Parse, UnreadableRows, read_table
 
-FILE_ERRORS = (*SQL_ERRORS, OSError)
 # The topics of notices.
 RESTORED, REWRITTEN = "database.restored", "database.rewritten"
+WRITTEN_AGAIN = "The database was deleted or replaced while the server ran. Termyard has written it again, whole."
 MISSING = "it is missing"
 # This many changes pile up only if backups keep failing.
 MAX_REMEMBERED_CHANGES = 100_000
-# With less room than this, a failed write is put down to a full disk.
-LOW_SPACE_BYTES = 2**20
+# A start waits about this many seconds for a program that keeps even readers out.
+OPEN_TRIES = 5
 
 
-class Change(NamedTuple):
-    table: str
-    id: str
-    # None deletes the row.
-    document: str | None
+class FileState(NamedTuple):
+    """While a file is open, no other can have its inode, and our own writes never shrink it."""
+
+    inode: int
+    size: int
 
 
 class Place(Enum):
@@ -55,7 +60,7 @@ class Place(Enum):
 
 
 class DatabaseFile:
-    """Opens, repairs and backs up the file. Every method blocks, and all but `is_in_place` need the same thread.
+    """Opens, repairs and backs up the file. Every method blocks, and all that use the connection need the same thread.
 
     A database in memory is only read. Writes fail until it is in its file again.
     """
@@ -64,31 +69,42 @@ class DatabaseFile:
         self, path: Path, tables: Collection[str], claim: Callable[[], None], tell: Callable[[str, str, str], None]
     ) -> None:
         """`claim` raises unless the folder is still ours. `tell` gets the topic, message and remedy of a repair."""
-        self.path = path
-        self.size = 0
+        self._path = path
         # What was stored last may be missing, and what was deleted last may be back.
         self.is_outdated = False
+        # The features have stored what follows from `is_outdated`, so the file can lose the mark of a backup.
+        self.has_started = False
         self._tables = tables
         self._claim, self._tell = claim, tell
-        self._backups, self._damaged = Backups(path.parent), DamagedFolder(path.parent)
+        self._backups, self._damaged = Backups(path.parent, tables), DamagedFolder(path.parent)
         self._unreadable = UnreadableRows(self._damaged, tell)
         self._place = Place.FILE
-        self._identity: tuple[int, ...] = ()
+        self._seen = (FileState(0, 0), FileState(0, 0))
+        self._is_marked = False
         # The changes since the last backup. If that is `_has_baseline`, the two make up the whole database.
         self._changes: dict[tuple[str, str], Change] = {}
         self._has_baseline = False
         self._failure = ""
         self._repair: tuple[str, str] | None = None
+        self._unusable_backups: list[Path] = []
+
+    @property
+    def path(self) -> Path:
+        return self._path.resolve()  # It may be a link to another disk.
+
+    @property
+    def size(self) -> int:
+        return self._seen[0].size
 
     def open(self) -> None:
         """Open and migrate the file, or restore it. This raises only if the file is of a newer Termyard."""
         try:
-            if damage := examine(self.path):
+            if damage := self._examine_when_unlocked():
                 self._restore(damage)
             else:
                 self._open_sound_file()
         except FILE_ERRORS as error:
-            self._failure = f"The database {self.path} can't be read: {error}."
+            self._failure = " ".join(explain_unreadable(error, self.path))
             self._connection, _ = self._rebuild()
             self._place, self.is_outdated = Place.STAND_IN, True
         with suppress(Problem, *FILE_ERRORS):  # The first write reports the cause.
@@ -101,14 +117,19 @@ class DatabaseFile:
     def needs_backup(self) -> bool:
         return self._place is Place.FILE and (bool(self._changes) or not self._has_baseline)
 
+    def lacks_backup(self) -> bool:
+        """Whether damage would now lose something."""
+        self._has_baseline &= os.path.exists(self._backups.files[0])  # noqa: PTH110 (this one never raises)
+        return not self._has_baseline
+
     def is_whole(self) -> bool:
         return not (self.is_outdated or self._unreadable.were_found) and self._damaged.is_empty()
 
     def is_in_place(self) -> bool:
         """Whether writes reach the file that the next start would open."""
         with suppress(OSError):
-            is_same = self._place is Place.FILE and self._identity == _identity_of(self.path)
-            return is_same and self.path.stat().st_size >= self.size
+            pairs = zip(self._seen, _state_of(self.path), strict=True)
+            return self._place is Place.FILE and all(a.inode == b.inode and a.size <= b.size for a, b in pairs)
         return False
 
     def query(self, statement: str) -> list[Any]:
@@ -123,43 +144,64 @@ class DatabaseFile:
         self._has_baseline &= self._connection.total_changes == before
         return rows
 
-    def write(self, changes: Collection[Change]) -> None:
+    def write(self, changes: Collection[Change], *, to_backups: Collection[Change]) -> None:
         """Store the changes in one transaction. Without any, this tests whether the file can be written."""
         self.put_in_place()
         try:
             _apply(self._connection, changes)
         except SQL_ERRORS as error:
-            if error_code(error) in ACCESS_ERRORS or not self._repair_if_damaged():
+            if not (is_damage(error) and self._repair_if_damaged()):
                 raise
             _apply(self._connection, changes)
+        if to_backups:
+            self._backups.amend(to_backups)
+        with suppress(*FILE_ERRORS):  # The changes are stored, so the caller must not hear of a failure.
+            if self._is_marked and self.has_started:
+                set_mark(self._connection, is_backup=False)
+                self._is_marked = False
+            self._note_growth()
         self._changes |= {(each.table, each.id): each for each in changes}
         if len(self._changes) > MAX_REMEMBERED_CHANGES:
             self._changes, self._has_baseline = {}, False
 
-    def back_up(self, *, keeps_earlier: bool) -> None:
+    def back_up(self) -> None:
         self.put_in_place()
         self._repair_if_damaged()
-        self._backups.save(self._connection, keeps_earlier=keeps_earlier)
+        self._backups.save(self._connection)
         self._changes, self._has_baseline = {}, True
         # SQLite ignores a damaged log. The file without its log must not be older than the backup.
         self._connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
-        self.size = self.path.stat().st_size
+        self._note_growth()
 
     def put_in_place(self) -> None:
         """Make sure that writes reach the file that the next start would open, or raise."""
         if self._place is Place.STAND_IN:
-            remedy = "Fix that and restart the server, or move the file away to have its backup restored."
-            raise Unavailable(f"{self._failure} {remedy}", code="storage")
+            raise Unavailable(self._failure, code="storage")
         if self.is_in_place():
             return
         self._claim()
         if self._place is Place.FILE:
             self._leave_file()
-        if self._place is Place.REPLACEMENT or not self.path.exists():
+        if self._place is Place.COPY and examine(self.path, self._tables):
+            self._place, self._repair = Place.REPLACEMENT, (REWRITTEN, WRITTEN_AGAIN)
+        if self._place is Place.REPLACEMENT:
             self._replace_file()
         if self._place is Place.COPY:
             copy, self._connection, self._place = self._connection, self._connect(), Place.FILE
             copy.close()
+
+    def _note_growth(self) -> None:
+        if self.is_in_place():
+            self._seen = _state_of(self.path)
+
+    def _examine_when_unlocked(self) -> str | None:
+        for _ in range(OPEN_TRIES - 1):
+            try:
+                return examine(self.path, self._tables)
+            except sqlite3.Error as error:
+                if error_code(error) != sqlite3.SQLITE_BUSY:
+                    raise
+        return examine(self.path, self._tables)
 
     def _open_sound_file(self) -> None:
         try:
@@ -167,13 +209,23 @@ class DatabaseFile:
         except FILE_ERRORS:
             with closing(open_for_reading(self.path)) as source:
                 self._connection, self._place = self._prepare(copy_to_memory(source)), Place.COPY
+        if is_marked(self._connection):
+            self.is_outdated = self._backups.keeps_newest = True
+            self._tell(RESTORED, "The database has been replaced by a backup, so recent changes may be missing.", "")
 
     def _connect(self) -> sqlite3.Connection:
+        if unwritable := find_unwritable(self.path):  # SQLite would create its log with the same permissions.
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(unwritable))
         connection = sqlite3.connect(f"{self.path.as_uri()}?mode=rw", uri=True, timeout=LOCK_SECONDS)
         try:
             connection.execute("PRAGMA journal_mode = WAL")
+            # With this backup, the user can go back to their release.
+            if version_of(connection) < len(MIGRATIONS) and not self._backups.keeps_newest:
+                with suppress(*FILE_ERRORS):
+                    self._backups.save(connection)
+                    self._backups.keeps_newest = True
             _apply(self._prepare(connection, is_copy=False), ())
-            self._identity, self.size = _identity_of(self.path), self.path.stat().st_size
+            self._seen, self._is_marked = _state_of(self.path), is_marked(connection)
         except BaseException:
             connection.close()
             raise
@@ -192,18 +244,18 @@ class DatabaseFile:
         if self._repair_if_damaged():
             return
         with suppress(FileNotFoundError):
-            if self._identity == _identity_of(self.path):  # Another program has vacuumed it.
-                self.size = 0
+            state = _state_of(self.path)
+            if [each.inode for each in state] == [each.inode for each in self._seen]:  # Another program vacuumed it.
+                self._seen = state
                 return
         # The open connection still reads the deleted file.
         deleted, self._connection = self._connection, copy_to_memory(self._connection)
         deleted.close()
-        message = "The database was deleted or replaced while the server ran. Termyard has written it again, whole."
-        self._place, self._repair = Place.REPLACEMENT, (REWRITTEN, message)
+        self._place, self._repair = Place.REPLACEMENT, (REWRITTEN, WRITTEN_AGAIN)
 
     def _repair_if_damaged(self) -> bool:
         self._connection.execute("PRAGMA shrink_memory")  # Cached pages would hide what has happened to the file.
-        if damage := find_damage(self._connection, self.path):
+        if damage := find_damage(self._connection, self.path, self._tables):
             with closing(self._connection):
                 self._restore(damage)
             self.put_in_place()
@@ -213,6 +265,7 @@ class DatabaseFile:
         (self._connection, backup), self._place = self._rebuild(), Place.REPLACEMENT
         if damage == MISSING and not self._backups.exist():
             return
+        self._unusable_backups = list(takewhile(lambda file: file != backup, self._backups.files))
         _apply(self._connection, self._changes.values())
         if self._has_baseline and backup == self._backups.files[0]:
             outcome = "Termyard has rebuilt it, and nothing is lost."
@@ -220,7 +273,7 @@ class DatabaseFile:
             outcome = f"Termyard has restored the backup of {time_of(backup):%Y-%m-%d %H:%M %Z}."
             self.is_outdated = True
         else:
-            outcome = "There was no backup, so Termyard has kept what it could read."
+            outcome = "There was no backup that could be used, so Termyard has kept what it could read."
             self.is_outdated = True
         self._repair = RESTORED, f"The database could not be used: {damage}. {outcome}"
         self._tell(*self._repair, "")
@@ -236,18 +289,18 @@ class DatabaseFile:
         return self._prepare(sqlite3.connect(":memory:")), None
 
     def _replace_file(self) -> None:
-        with drafted(self._connection, self.path) as draft:
-            kept = self._damaged.keep_file(self.path, *companions_of(self.path)) if self.path.exists() else None
-            for companion in companions_of(self.path):  # SQLite would apply the log of another file to this one.
-                companion.unlink(missing_ok=True)
-            draft.replace(self.path)
-        self._place, self._has_baseline = Place.COPY, False
+        path = self.path
+        with drafted(self._connection, path, is_backup=self.is_outdated and not self.has_started) as draft:
+            # The log must go too, or SQLite would apply it to the new file.
+            kept = self._damaged.keep_files(path, *companions_of(path), *self._unusable_backups)
+            draft.replace(path)
+        self._place, self._has_baseline, self._unusable_backups = Place.COPY, False, []
         if self._repair:
-            self._tell(*self._repair, f"The old file is kept in {kept.parent}." if kept else "")
+            self._tell(*self._repair, f"The old files are kept in {kept}." if kept else "")
             self._repair = None
 
 
-def examine(path: Path) -> str | None:
+def examine(path: Path, tables: Collection[str]) -> str | None:
     """Return what is wrong with a database's file, without changing it. Raise if it can't be read, or is too new."""
     try:
         if not path.stat().st_size:
@@ -255,34 +308,18 @@ def examine(path: Path) -> str | None:
     except FileNotFoundError:
         return MISSING
     with closing(open_for_reading(path)) as connection:
-        return find_damage(connection, path)
+        return find_damage(connection, path, tables)
 
 
-def explain(error: Exception, path: Path) -> Unavailable:
-    """Say why a file in the data folder can't be written, and what to do."""
-    if error_code(error) == sqlite3.SQLITE_BUSY:
-        message = f"The database {path} is locked by another program. Close that."
-    elif is_nearly_full(path.parent) or _is_out_of_space(error):
-        message = f"The disk that holds {path.parent} is full. Free some space."
-    else:
-        cause, path = (error.strerror, error.filename or path) if isinstance(error, OSError) else (error, path)
-        message = f"{path} can't be written: {cause}. Check its owner, its permissions and its disk."
-    return Unavailable(message, code="storage")
+def find_unwritable(path: Path) -> Path | None:
+    """Return the file of a database that this user may not write."""
+    return next((each for each in (path, *companions_of(path)) if each.exists() and not os.access(each, os.W_OK)), None)
 
 
-def is_nearly_full(folder: Path) -> bool:
-    with suppress(OSError):
-        return shutil.disk_usage(folder).free < LOW_SPACE_BYTES
-    return False
-
-
-def _is_out_of_space(error: Exception) -> bool:
-    return error_code(error) == sqlite3.SQLITE_FULL or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT)
-
-
-def _identity_of(path: Path) -> tuple[int, ...]:
-    """An open file keeps its inode, so no other file can have the same one."""
-    return path.stat().st_ino, companions_of(path)[0].stat().st_ino
+def _state_of(path: Path) -> tuple[FileState, FileState]:
+    """Return the state of a database's file and of its log."""
+    file, log = path.stat(), companions_of(path)[0].stat()
+    return FileState(file.st_ino, file.st_size), FileState(log.st_ino, log.st_size)
 
 
 def _apply(connection: sqlite3.Connection, changes: Iterable[Change]) -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 from pydantic import BaseModel, ValidationError
 
-from termyard.model.errors import BadUsage, Conflict
+from termyard.model.errors import BadUsage, Conflict, Unavailable
 from termyard.model.settings import MIN_TOKEN_LENGTH
 from termyard.store.files import write_private
 from termyard.store.owner import MachineIdentity
@@ -112,6 +112,13 @@ class DataFolder:
             if is_locked(self.lock):
                 return RunningServer.model_validate_json(self.server_file.read_bytes())
         return None
+
+    def require_server(self) -> RunningServer:
+        if server := self.running_server():
+            return server
+        if self.is_listening():
+            raise Unavailable(f"The server is running, but can't write {self.server_file}. Its disk may be full.")
+        raise Unavailable(f"No server is running on {self.path}. Start one with `termyard serve`.")
 
     def server_process(self) -> psutil.Process | None:
         """Return this machine's server of the folder, even if its files have been deleted."""

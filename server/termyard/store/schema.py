@@ -11,6 +11,10 @@ from termyard.model.errors import Conflict
 # The nth file takes a database to version n. A released one never changes.
 MIGRATIONS = [path.read_text() for path in sorted(Path(__file__).with_name("migrations").glob("*.sql"))]
 
+# A version above this is damage, and not the work of a newer Termyard.
+MAX_VERSION = 10_000
+ROW_COLUMNS = ["id", "document"]
+
 # These errors are about the disk or another program. They say nothing of the file's content.
 ACCESS_ERRORS = {
     *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM),
@@ -22,6 +26,11 @@ SQL_ERRORS = (sqlite3.Error, UnicodeDecodeError)
 
 def error_code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF  # The other bits only refine the code.
+
+
+def is_damage(error: Exception) -> bool:
+    is_cut_short = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_IOERR_SHORT_READ
+    return is_cut_short or error_code(error) not in ACCESS_ERRORS
 
 
 def quoted(name: str) -> str:
@@ -45,15 +54,26 @@ def migrate(connection: sqlite3.Connection, *, up_to: int | None = None) -> None
         connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
 
 
+def migrate_row(table: str, id: str, document: str, version: int) -> str:
+    """Bring one row of an earlier format up to date."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        migrate(connection, up_to=version)
+        create_tables(connection, [table])
+        connection.execute(f"INSERT INTO {quoted(table)} VALUES (?, ?)", [id, document])
+        migrate(connection)
+        # A migration may delete a row that refers to others.
+        return str((connection.execute(f"SELECT document FROM {quoted(table)}").fetchone() or [document])[0])
+
+
 def create_tables(connection: sqlite3.Connection, names: Iterable[str]) -> None:
     for name in names:
         connection.execute(f"CREATE TABLE IF NOT EXISTS {quoted(name)} (id TEXT PRIMARY KEY, document TEXT NOT NULL)")
 
 
-def find_damage(connection: sqlite3.Connection, path: Path) -> str | None:
+def find_damage(connection: sqlite3.Connection, path: Path, tables: Iterable[str]) -> str | None:
     """Read the whole database, and return what is wrong with it. Raise if it can't be read, or is too new."""
     try:
-        if (version := version_of(connection)) > len(MIGRATIONS):
+        if len(MIGRATIONS) < (version := version_of(connection)) <= MAX_VERSION:
             raise Conflict(
                 f"The database {path} was written by a newer Termyard (format {version}; this one reads up to "
                 f"{len(MIGRATIONS)}). Upgrade Termyard, or choose another --data-dir. Nothing was changed."
@@ -62,13 +82,14 @@ def find_damage(connection: sqlite3.Connection, path: Path) -> str | None:
             return "its pages don't fit together"
         found = columns_of(connection)
     except SQL_ERRORS as error:
-        if error_code(error) in ACCESS_ERRORS:
+        if not is_damage(error):
             raise
         return "it is not a database" if error_code(error) == sqlite3.SQLITE_NOTADB else "parts of it can't be read"
-    if version < 1:
+    if not 1 <= version <= MAX_VERSION:
         return "it is not Termyard's" if found else "it is empty"
-    missing = (table for table, columns in _columns_at(version).items() if found.get(table) != columns)
-    return next((f"it lacks the table {table}" for table in missing), None)
+    expected = {table: ROW_COLUMNS for table in tables if table in found} | _columns_at(version)
+    wrong = (table for table, columns in expected.items() if found.get(table) != columns)
+    return next((f"its table {table} is missing or changed" for table in wrong), None)
 
 
 @cache

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from termyard.store.damaged import DamagedFolder
-from termyard.store.schema import SQL_ERRORS, columns_of, quoted
+from termyard.store.schema import ROW_COLUMNS, SQL_ERRORS, columns_of, migrate_row, quoted, version_of
 
 TOPIC = "database.rows"
 MAX_NAMED_ROWS = 3
@@ -60,7 +60,7 @@ class UnreadableRows:
         for row in rows:
             self._found[row.table, row.id] = row._replace(document=b"")
             with suppress(OSError, *SQL_ERRORS):
-                self._damaged.keep_row(row.table, row.id, row.document)
+                self._damaged.keep_row(row.table, row.id, row.document, version_of(connection))
                 _delete(connection, row)
         if rows:
             remedy = f"You will find the text in {self._damaged.rows}. What you correct there is back after a restart."
@@ -68,7 +68,7 @@ class UnreadableRows:
 
     def set_aside_malformed(self, connection: sqlite3.Connection, *, is_copy: bool) -> None:
         """Set aside the rows that are not JSON objects, at which a migration would stop."""
-        for table in (name for name, columns in columns_of(connection).items() if "document" in columns):
+        for table in (name for name, columns in columns_of(connection).items() if columns == ROW_COLUMNS):
             _, malformed = read_table(connection, table, parse_object)
             self.set_aside(connection, malformed)
             for row in malformed if is_copy else ():
@@ -76,12 +76,12 @@ class UnreadableRows:
 
     def put_back(self, connection: sqlite3.Connection, table: str, parse: Parse) -> None:
         """Put back the rows that can be read again, thanks to an edit or an upgrade, unless their ids are in use."""
-        for file, id, document in self._damaged.read_rows(table):
+        for row in self._damaged.read_rows(table):
             with suppress(Exception):
-                parse(document)
+                parse(document := migrate_row(table, row.id, row.document, row.version))
                 with connection:
-                    connection.execute(f"INSERT INTO {quoted(table)} VALUES (?, ?)", [id, document.strip()])
-                file.unlink()
+                    connection.execute(f"INSERT INTO {quoted(table)} VALUES (?, ?)", [row.id, document])
+                row.file.unlink()
 
 
 def parse_object(document: str) -> None:

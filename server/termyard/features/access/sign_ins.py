@@ -27,6 +27,8 @@ MAX_SOCKETS = 256
 
 
 class SignIn(Row):
+    grants_access = True
+
     signed_in_at: datetime
     name: str = ""
     address: str = ""
@@ -106,7 +108,6 @@ class SignIns(Service):
         self._revoke(id)
         await self._notify_sockets()
         await self._table.delete(id)
-        await self._database.replace_backups()
 
     async def rotate_token(self, *, keep: str | None) -> None:
         await self._token.rotate()

@@ -50,7 +50,7 @@ class AccessToken:
         self.was_replaced, self.is_unsaved, token = self._folder.token.exists(), True, new_token()
         with suppress(OSError):
             if self.was_replaced:
-                DamagedFolder(self._folder.path).keep_file(self._folder.token)
+                DamagedFolder(self._folder.path).keep_files(self._folder.token)
             self._folder.store_token(token)
             self.is_unsaved = False
         return token

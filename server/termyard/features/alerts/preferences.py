@@ -24,6 +24,8 @@ class WebhookRow(Row):
 
 
 class PreferencesRow(Row):
+    grants_access = True
+
     kinds: tuple[IncidentKind, ...] = KINDS
     webhook: WebhookRow | None = None
 

@@ -38,6 +38,8 @@ class Subscription(Row):
 
 
 class SubscriptionRow(Row):
+    grants_access = True
+
     subscription: Subscription
 
 

@@ -20,6 +20,7 @@ from termyard.store.database import Database, Row
 MAX_PENDING, MAX_DECIDED = 4, 16
 # The user must see all that they allow, and this text is sent to tabs with every change of the session.
 MAX_DETAIL_LENGTH = 20_000
+ANSWER_LOST = "Termyard has lost the user's answer. Check whether it was done before you ask again."
 
 Verdict = Literal["pending", "allowed", "denied", "failed"]
 
@@ -53,6 +54,13 @@ class Consents(ProcessState[ConsentsRow]):
         self._database = database
         self._dispatcher = dispatcher
         self._running: set[str] = set()
+
+    async def start(self) -> None:
+        await super().start()
+        for record in self._sessions if self._database.is_outdated else ():
+            with self.edit(record) as row:
+                for consent in row.pending:
+                    consent.verdict, consent.problem, consent.input = "failed", ANSWER_LOST, {}
 
     async def ask(self, call: Call, request: Input, summary: str, detail: str) -> Problem:
         """Ask the user, and return the error for the agent. If they allow it, the call is made with `request`."""

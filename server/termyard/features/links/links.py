@@ -29,6 +29,8 @@ class Link(Output):
 
 
 class LinkRow(Row):
+    grants_access = True
+
     id: str
     source: str
     target: str
