@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from tests.e2e.driver import add_note
+from tests.support.agent import Agent
 from tests.support.fake_claude import FakeClaude
 from tests.support.server import is_alive
 from tests.support.sign_in import signed_in
@@ -111,6 +112,16 @@ def test_a_restored_backup_gives_no_access_back_and_sends_no_follow_up_again(ser
     assert server.api.get("/api/links").json()["links"] == []
     assert [queue["held"] for queue in server.api.get("/api/follow-ups").json()["queues"]] == ["restarted"]
     assert has_line(server.doctor(), "warning database", "restored the backup")
+
+
+def test_a_request_for_consent_is_not_asked_again_after_a_restore(server):
+    agent = Agent(server, FakeClaude.open(server).id)
+    consent = agent.ask("session.open", agent="claude", cwd=".", permission_mode="bypass")
+    server.stop()
+    os.truncate(server.data / "termyard.db", 0)
+    server.start()
+    assert agent.answer(consent, "allow").is_client_error
+    assert list(server.nodes()) == [agent.id]
 
 
 @pytest.mark.parametrize("content", [b"", bytes(64), b"\xff{" * 40], ids=["empty", "zeros", "noise"])
