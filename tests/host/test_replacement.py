@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from tests.support.fakes import install_script, run_python
+from tests.support.host_client import connect_to_host
 from tests.support.server import is_alive
 from tests.support.tab import Tab
 from tests.support.wait import wait_until
@@ -87,6 +88,14 @@ def test_output_that_was_never_saved_comes_back_from_the_servers_copy(stopped_se
     kill_host(server)
     assert "\n".join(map(str, range(101, 131))) in server.screen(id, scrollback=True)
     assert not (server.data / "screens").exists()
+
+
+def test_a_server_is_sent_the_unsaved_output_before_it_is_welcomed(stopped_server):
+    stopped_server.env["TERMYARD_SAVE_SCREENS"] = "false"
+    id = stopped_server.start().open_shell()["id"]
+    with connect_to_host(stopped_server) as host:
+        host.ask("hello", save_screens=False, wants_unsaved=True)
+        assert [each["terminal"] for each in host.notices if each["type"] == "unsaved"] == [id]
 
 
 def test_a_full_screen_program_is_made_to_redraw(server):

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from time import monotonic
 
 from termyard.host.context import HostContext
 from termyard.host.descriptors import Descriptor
@@ -54,6 +56,8 @@ class Terminal:
         self._emulator_lock = asyncio.Lock()
         self._slow_work_lock = asyncio.Lock()
         self.is_restored = asyncio.Event()
+        # When this host began to read a program that it got from another.
+        self.resumed_at = -math.inf
         self._program: Program | None = None
         # Old output must not be answered or reported again.
         self._is_replaying = False
@@ -235,6 +239,7 @@ class Terminal:
             self.is_restored.set()
             if program := self._running:
                 program.reader.resume(PauseReason.RESTORING)
+                self.resumed_at = monotonic()
         self._context.mirror_soon(self.id)
         self.check_exit()
         if adopted:
