@@ -30,7 +30,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-service = typer.Typer(help="Run the server with systemd.", no_args_is_help=True)
+service = typer.Typer(help="Run the server with systemd or launchd.", no_args_is_help=True)
 app.add_typer(service, name="service")
 
 
@@ -84,7 +84,7 @@ def install(
     allow_http: AllowHttp = False,
     headless: Headless = False,
 ) -> None:
-    """Write a user unit that runs `termyard serve` with these flags. Restarting it leaves terminals running."""
+    """Have systemd or launchd run `termyard serve` with these flags. Restarting it leaves terminals running."""
     flags = _those_given(locals())
     from termyard.cli.service import install_service
 
@@ -93,7 +93,7 @@ def install(
 
 @service.command()
 def remove() -> None:
-    """Delete the unit that `install` wrote."""
+    """Remove the service that `install` set up."""
     from termyard.cli.service import remove_service
 
     remove_service()
