@@ -1,5 +1,7 @@
 # Every target installs what it needs first. ARGS goes to the program that the target runs.
-PYTHON ?= python3
+# PYTHON names the Python for a new .venv. Without it, that is the first on PATH that is new enough.
+# This expands to nothing if .venv can be used. All that is installed there depends on it.
+NEW_VENV := $(shell scripts/make_venv.sh --check || echo new-venv)
 # For two cores. A test waits about as long as it computes, and a quick one longer.
 WORKERS ?= $(if $(filter test,$@),6,4)
 BIN := .venv/bin
@@ -16,7 +18,7 @@ AGENTS_NODE := $(shell node -e 'const [a, b] = process.versions.node.split(".");
 # Without bytecode, each worker would compile the product and the tests anew.
 unexport ARGS PYTHON PYTHONDONTWRITEBYTECODE
 .DELETE_ON_ERROR:
-.PHONY: run test test-slow lint types test-agents bench chromium lock
+.PHONY: run test test-slow lint types test-agents bench chromium lock new-venv
 
 run: .venv/.runtime $(PAGE)
 	exec $(BIN)/termyard serve $(ARGS)
@@ -53,27 +55,26 @@ chromium: .venv/.dev
 	scripts/install_chromium.sh $(BIN)/playwright
 
 # Takes the newest versions that pyproject.toml allows.
-lock:
-	$(PYTHON) -m venv --clear .venv
+lock: new-venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	$(BIN)/pip freeze --exclude-editable > requirements.lock
+	$(BIN)/python scripts/write_lock.py
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
+new-venv:
+	scripts/make_venv.sh "$(PYTHON)"
 
-.venv/.runtime: pyproject.toml requirements.lock | $(BIN)/pip
+.venv/.runtime: pyproject.toml requirements.lock $(NEW_VENV)
 	$(PIP) --editable .
 	touch $@
 
-.venv/.dev: pyproject.toml requirements.lock | $(BIN)/pip
+.venv/.dev: pyproject.toml requirements.lock $(NEW_VENV)
 	$(PIP) --editable '.[dev]'
 	touch .venv/.runtime $@
 
-.venv/ttyd/bin/ttyd .venv/geckodriver/bin/geckodriver: | $(BIN)/pip
+.venv/ttyd/bin/ttyd .venv/geckodriver/bin/geckodriver: $(NEW_VENV)
 	@command -v micromamba >/dev/null || { echo "Put $(@F) on PATH, or micromamba to fetch it."; exit 1; }
 	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/$(@F)" --channel conda-forge $(@F)
 
-.venv/node/bin/node: | $(BIN)/pip
+.venv/node/bin/node: $(NEW_VENV)
 	@command -v micromamba >/dev/null || { echo "Put Node 22.19 or later on PATH, or micromamba to fetch it."; exit 1; }
 	micromamba create --quiet --yes --prefix "$(CURDIR)/.venv/node" --channel conda-forge "nodejs=22"
 

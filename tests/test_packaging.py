@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -61,3 +62,10 @@ def test_a_wheel_works_without_node(repository, tmp_path):
 
 def test_a_git_url_works(repository, tmp_path):
     assert_installs_and_serves(tmp_path, f"git+{repository.as_uri()}", os.environ)
+
+
+@pytest.mark.parametrize(("machine", "has_limit"), [("x86_64", True), ("arm64", False)])
+def test_the_lock_and_the_project_agree_on_the_last_cryptography_for_intel_macs(machine, has_limit):
+    markers = {"sys_platform": "darwin", "platform_machine": machine}
+    pins = runpy.run_path(CHECKOUT / "scripts" / "write_lock.py")["runtime_pins"](markers)
+    assert any(pin.startswith("cryptography==48.") for pin in pins) == has_limit
