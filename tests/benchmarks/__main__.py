@@ -12,10 +12,12 @@ import psutil
 from tests.benchmarks import stream
 from tests.benchmarks.bad_link import measure_bad_link
 from tests.benchmarks.canvas import measure_canvas
+from tests.benchmarks.growth import measure_growth
 from tests.benchmarks.hooks import measure_hooks
 from tests.benchmarks.hub import hub_viewers
 from tests.benchmarks.page import key_to_screen
 from tests.benchmarks.scale import measure_scale
+from tests.benchmarks.snapshot import measure_snapshot
 from tests.benchmarks.soak import measure_refusals, measure_soak
 from tests.benchmarks.viewers import COLS, ROWS, TermyardViewer, TtydViewer, run_ttyd
 from tests.support.browser import Tabs, launch_chromium
@@ -28,6 +30,8 @@ STREAM = {
 # Each of these gets a server of its own.
 STANDALONE = {
     "scale": measure_scale,
+    "growth": measure_growth,
+    "snapshot": measure_snapshot,
     "hooks": measure_hooks,
     "canvas": measure_canvas,
     "bad_link": measure_bad_link,

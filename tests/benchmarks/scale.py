@@ -1,13 +1,12 @@
-"""Measures the launch time, memory and idle CPU of 20 to 200 terminals."""
+"""Measures the memory and idle CPU of 200 terminals, empty and with full scrollback."""
 
-from statistics import median
-from time import perf_counter, sleep
+from time import sleep
 
 import psutil
 
 from tests.benchmarks.viewers import COLS, ROWS
 
-STEPS = (20, 50, 100, 150, 200)
+TERMINALS = 200
 IDLE_SECONDS = 20
 FILL = "head -n 12000 log; echo fil''led\r"
 
@@ -29,16 +28,7 @@ def measure_scale(server):
             before = cpu_seconds()
             sleep(3)
 
-    print("\n| Terminals | Launch, median of the last 20 | Server and host memory |\n|---|---|---|")
-    ids, launches = [], []
-    for count in STEPS:
-        while len(ids) < count:
-            started = perf_counter()
-            ids.append(server.open("shell", cols=COLS, rows=ROWS)["id"])
-            launches.append(perf_counter() - started)
-            server.wait_for_text(ids[-1], "$")
-        print(f"| {count} | {median(launches[-20:]) * 1000:.0f} ms | {megabytes():.0f} MB |")
-
+    ids = [server.open_shell(cols=COLS, rows=ROWS)["id"] for _ in range(TERMINALS)]
     settle()
     before = cpu_seconds()
     sleep(IDLE_SECONDS)
