@@ -115,7 +115,8 @@ def test_after_a_reboot_a_node_keeps_its_place_and_screen_and_can_restart(server
 
 
 def test_a_frozen_host_shows_in_the_page_and_is_replaced_under_the_users_hands(server, node):
-    node.run("kept=$((6 * 7))")
+    server.type(node.element.get_attribute("data-session-id"), "kept=$((6 * 7)); echo set-$kept\r")
+    node.shows_line("set-42")
     server.host.suspend()
 
     expect(node.page.get_by_role("alert")).to_contain_text("The terminals are not answering", timeout=10_000)

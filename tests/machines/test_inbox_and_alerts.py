@@ -27,7 +27,7 @@ def test_a_machines_alert_outlasts_a_crash_of_the_hub_and_its_lost_session_can_b
 
     wait_for_machine(hub, "online")
     assert gpu.run("stop", "--all").returncode == 0  # The hub starts it again.
-    wait_until(lambda: hub.session(id)["stall"] == "lost")
+    wait_until(lambda: hub.api.get(f"/api/sessions/{id}").json().get("stall") == "lost")
     hub.api.post(f"/api/sessions/{id}/seen").raise_for_status()
     assert inbox(hub) == [id]
     hub.api.post(f"/api/sessions/{id}/dismiss").raise_for_status()
