@@ -17,9 +17,13 @@ is_usable() {
 # Exits if it succeeds.
 try() {
   is_new_enough "$1" || return
+  # It may be the one in .venv, which is about to go.
+  base=$("$1" -c 'import sys; print(sys._base_executable)')
+  if [ -e .venv ]; then echo "Replacing .venv."; fi
+  is_touched=yes
   rm -rf .venv
-  "$1" -m venv .venv && exit
-  unable=$1
+  "$base" -m venv .venv && is_usable && exit
+  unable=$base
 }
 
 if [ "${1-}" = --check ]; then
@@ -27,8 +31,9 @@ if [ "${1-}" = --check ]; then
   exit
 fi
 
-unable=
-trap 'is_usable || rm -rf .venv' EXIT
+unable= is_touched=
+# A .venv that may work in other ways, such as one from uv, stays until there is a Python to replace it.
+trap 'is_usable || { [ -z "$is_touched" ] && is_new_enough .venv/bin/python; } || rm -rf .venv' EXIT
 trap 'exit 1' HUP INT TERM
 if [ -n "${1-}" ]; then
   try "$1"

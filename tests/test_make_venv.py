@@ -16,7 +16,13 @@ import sys
 sys.version_info = (3, 9, 6)
 exec(sys.argv[2])
 """
-WITHOUT_ENSUREPIP = f'#!/bin/sh\n[ "$1" = -m ] || exec {sys.executable} "$@"\nmkdir -p .venv/bin\nexit 1\n'
+WITHOUT_ENSUREPIP = f"""#!/bin/sh
+case "$2" in
+  venv) mkdir -p .venv/bin; exit 1;;
+  *_base_executable*) echo "$0";;
+  *) exec {sys.executable} "$@";;
+esac
+"""
 
 pytestmark = pytest.mark.slow
 
@@ -80,6 +86,13 @@ def test_a_venv_that_cannot_be_used_is_built_again(clone, fault):
         python.symlink_to(clone.root / "uninstalled")
     clone.add_good_python()
     clone.assert_is_built()
+
+
+def test_the_python_in_the_venv_can_replace_that_venv(clone):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", clone.venv], check=True)
+    assert clone.make("PYTHON=mistyped").returncode == 2
+    assert clone.make("PYTHON=.venv/bin/python").returncode == 0
+    assert (clone.venv / "bin" / "pip").exists()
 
 
 def test_with_no_good_python_it_says_what_is_needed_and_leaves_no_venv(clone):

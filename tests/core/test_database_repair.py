@@ -25,9 +25,10 @@ class Note(Row):
 
 
 class Key(Row):
-    grants_access = True
+    access_fields = ("opens",)
 
     opens: str
+    label: str = ""
 
 
 class Store:
@@ -163,6 +164,22 @@ def test_no_backup_gives_back_access_that_has_been_taken_away(store):
     for file in (store.path, store.folder / "backups/1.db"):
         os.truncate(file, PAGE)
     assert (run_async(change()), "1970" in store.said or "1969" in store.said) == ({"narrowed": "little"}, True)
+
+
+def test_a_backup_that_is_in_use_stays_unless_it_would_give_access_back(store):
+    async def work():
+        async with store.open():
+            await store.database.table(Key).save("a", Key(opens="all"))
+        async with store.open():
+            keys = store.database.table(Key)
+            with closing(sqlite3.connect(backup := store.folder / "backups/1.db")) as reader:
+                reader.execute("BEGIN EXCLUSIVE")
+                await store.database.commit(keys.deleting("a"), keys.saving("a", Key(opens="all", label="Mine")))
+                assert backup.exists()
+                await keys.delete("a")
+                assert (backup.exists(), len(list(store.folder.glob("damaged/*/1.db")))) == (False, 1)
+
+    run_async(work())
 
 
 def test_a_backup_that_is_copied_into_place_counts_as_outdated_once_and_can_be_undone(store):

@@ -37,6 +37,11 @@ def replay(emulator, saved, unsaved, *size):
         os._exit(1)
     sound_replay(emulator, saved, unsaved, *size)
 """
+CRASHING_SNAPSHOT = """
+import os
+sound_snapshot = Emulator.snapshot
+Emulator.snapshot = lambda self: os._exit(1) if b"poison" in (data := sound_snapshot(self)) else data
+"""
 
 
 def kill_host(server):
@@ -214,12 +219,37 @@ def test_the_end_of_a_line_is_not_run_when_its_start_has_gone_with_a_frozen_host
         server.host.suspend()
         tab.type(b"echo never run: ")
         wait_until(lambda: "terminals" in server.notices())
-        tab.type(b"touch ~/ran\r")
+        tab.type(b"and not ")
         other_tab.type(b"echo $((6 * 7))\r")
+        assert "was not sent" in tab.wait_for("error")["message"]
+        tab.type(b"touch ~/ran\r")
         assert "was not sent" in tab.wait_for("error")["message"]
     server.wait_for_text(other, "42")
     run(server, interrupted, "echo $((6 * 7))", "42")
     assert not (server.home / "ran").exists()
+
+
+def test_a_line_that_is_typed_through_a_crash_runs_whole(server):
+    id = server.open_shell()["id"]
+    with Tab(server) as tab:
+        tab.attach(id)
+        tab.type(b"echo $((6")
+        server.wait_for_text(id, "echo $((6")
+        kill_host(server)
+        server.api.get("/healthz")  # The server has now seen the connection close.
+        tab.type(b" * 7))\r")
+        server.wait_for_text(id, "42")
+
+
+def test_stop_refuses_when_a_frozen_host_has_no_successor(stopped_server, installation):
+    server, main = stopped_server.start(), installation / "host" / "__main__.py"
+    session = server.open_shell()
+    moved = main.rename(main.with_suffix(".moved"))
+    server.host.suspend()
+    assert "alone keeps your programs alive" in server.run("stop").stderr
+    moved.rename(main)
+    wait_until(lambda: server.api.get("/healthz").status_code == 200)
+    run(server, session["id"], "echo pid $$", f"pid {session['pid']}")
 
 
 def test_a_server_that_stops_beside_a_frozen_host_first_replaces_it(server):
@@ -229,9 +259,11 @@ def test_a_server_that_stops_beside_a_frozen_host_first_replaces_it(server):
     assert (is_alive(host), is_alive(psutil.Process(session["pid"]))) == (False, True)
 
 
-def test_a_screen_that_crashes_every_host_is_given_up_and_the_others_are_kept(stopped_server, installation):
+@pytest.mark.parametrize("code", [CRASHING_REPLAY, CRASHING_SNAPSHOT], ids=["replay", "snapshot"])
+def test_a_screen_that_crashes_every_host_is_given_up_and_the_others_are_kept(stopped_server, installation, code):
+    stopped_server.env["TERMYARD_SAVE_SCREENS"] = "false"
     with (installation / "host" / "restoring.py").open("a") as source:
-        source.write(CRASHING_REPLAY)
+        source.write(code)
     server = stopped_server.start()
     first, poisoned, last = ids = [server.open_shell()["id"] for _ in range(3)]
     for id in ids:
@@ -240,7 +272,9 @@ def test_a_screen_that_crashes_every_host_is_given_up_and_the_others_are_kept(st
 
     kill_host(server)
 
-    server.wait_for_text(poisoned, "output is missing")
+    with Tab(server) as tab:
+        tab.send("attach", channel=1, session=poisoned)
+        server.wait_for_text(poisoned, "output is missing")
     run(server, poisoned, "echo $((6 * 7))", "42")
     assert all("\nkept\n" in server.screen(id) for id in (first, last))
 
@@ -250,10 +284,15 @@ def test_a_flood_before_a_full_screen_program_stays_on_the_main_screen(stopped_s
     server = stopped_server.start()
     id = server.open_shell()["id"]
     ticks = "for n in {1..5}; do sleep 0.1; echo tick $n; done"
-    run(server, id, rf"seq 100000; printf '\e[?1049h'; {ticks}; read; printf '\e[?1049l'; echo $((6 * 7))x", "tick 5")
+    run(
+        server,
+        id,
+        rf"seq 100000; printf '\e[?1049l\e[99B\e[?1049h'; {ticks}; read; printf '\e[?1049l'; echo $((6 * 7))x",
+        "tick 5",
+    )
     kill_host(server)
     run(server, id, "", "42x")
-    assert "99999\n100000\n42x" in server.screen(id)
+    assert "99000\n99001\n" in server.screen(id, scrollback=True)
 
 
 def test_a_host_that_pauses_briefly_is_kept(server):

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from typing import Literal
 
@@ -20,9 +19,8 @@ from termyard.core.container import Container
 from termyard.core.product import Product
 from termyard.features.agents import Agent
 from termyard.host import open_files
-from termyard.host.client import HostClient
+from termyard.host.client import answers
 from termyard.host.location import HostLocation
-from termyard.host.protocol import HostError
 from termyard.launch.accounts import Accounts
 from termyard.launch.environment import LoginEnvironment, LoginShell
 from termyard.model.base import Output
@@ -127,29 +125,19 @@ async def _check_hosts(folder: DataFolder) -> list[Check]:
         if not location.socket.exists():
             message = f"Process {host.pid} has lost its socket, so its terminals can't be reached."
             checks.append(Check("terminals", "problem", message, "Start the server, or restart it."))
-        elif await _answers(location):
+        elif await answers(location, seconds=ANSWER_SECONDS):
             checks.append(Check("terminals", "ok", f"Their PTY host is running, as process {host.pid}."))
         else:
             remedy = f"A server that was connected to it replaces it, and keeps the programs. {stop}"
             checks.append(
                 Check("terminals", "problem", f"Their PTY host, process {host.pid}, is not answering.", remedy)
             )
-    if old and await _answers(location.old):
+    if old and await answers(location.old, seconds=ANSWER_SECONDS):
         message = f"Some still run in the PTY host of an earlier version, process {old.pid}, and would end with it."
         checks.append(Check("old terminals", "note", message, "Restart those sessions when it suits you."))
     elif old:
         checks.append(Check("old terminals", "problem", f"Their PTY host, process {old.pid}, is not answering.", stop))
     return checks
-
-
-async def _answers(location: HostLocation) -> bool:
-    try:
-        async with asyncio.timeout(ANSWER_SECONDS):
-            with closing((host := await HostClient.connect(location.socket)).transport):
-                await host.ping()
-    except (OSError, HostError):
-        return False
-    return True
 
 
 async def _check_notices(folder: DataFolder) -> list[Check]:

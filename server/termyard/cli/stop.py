@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 import typer
 
-from termyard.host.client import HostClient
+from termyard.host.client import HostClient, answers
 from termyard.host.location import HostLocation
 from termyard.host.process_tree import is_alive, terminate_trees
 from termyard.model.errors import Conflict, Problem
@@ -18,6 +19,7 @@ from termyard.store.folder import DataFolder
 from termyard.store.processes import find_hosts, find_session_leaders, has_terminal
 
 STOP_SECONDS = 25
+REPLACE_SECONDS = 12
 POLL_SECONDS = 0.02
 # A host is killed after this many unanswered pings, which are a second apart.
 FATAL_PINGS = 5
@@ -26,9 +28,8 @@ FATAL_PINGS = 5
 def stop_server(data_dir: Path, *, everything: bool) -> None:
     folder = DataFolder(data_dir)
     folder.require_local()
-    may_hold_terminals = not (everything or folder.host_process()) and folder.running_server()
-    if may_hold_terminals and (outage := asyncio.run(_find_outage(folder))):
-        raise Conflict(f"The server was not stopped. {outage} `termyard stop --all` ends them all the same.")
+    if not everything:
+        require_safe_to_stop(folder)
     if end_server(folder):
         typer.echo("The server has stopped." if everything else "The server has stopped. Terminals go on running.")
     else:
@@ -50,21 +51,47 @@ def end_server(folder: DataFolder) -> bool:
     deadline = time.monotonic() + STOP_SECONDS
     while is_alive(process) or (server and folder.running_server() == server):
         if time.monotonic() > deadline:
-            raise Conflict(f"The server has not stopped in {STOP_SECONDS} s. `kill -9 {process.pid}` loses nothing.")
+            raise Conflict(f"The server has not stopped in {STOP_SECONDS} s. `kill -9 {process.pid}` ends it.")
         time.sleep(POLL_SECONDS)
     return True
 
 
+def require_safe_to_stop(folder: DataFolder) -> None:
+    """Wait for a server to replace a host that has died or hangs. Raise if it alone has the terminals."""
+    if folder.running_server() and (outage := asyncio.run(_find_outage(folder))):
+        raise Conflict(
+            f"The server was not stopped, as it alone keeps your programs alive. {outage} "
+            "`termyard stop --all` ends them all the same."
+        )
+
+
 async def _find_outage(folder: DataFolder) -> str | None:
-    """Return why no host runs, if the server holds terminals that would end with it."""
+    location, deadline = HostLocation(folder.short_path), time.monotonic() + REPLACE_SECONDS
+    while not await answers(location, seconds=1):
+        has_host = folder.host_process() is not None
+        if not has_host and (failure := await _ask_for_failure(folder)):
+            return failure.message if failure.is_fatal else None
+        if time.monotonic() > deadline or not folder.running_server():
+            return None if has_host or not folder.running_server() else "Its terminal service has yet to start."
+        await asyncio.sleep(POLL_SECONDS * 10)
+    return None
+
+
+class HostFailure(NamedTuple):
+    message: str
+    # Programs would end with the server.
+    is_fatal: bool
+
+
+async def _ask_for_failure(folder: DataFolder) -> HostFailure | None:
     from termyard.cli.client import Client  # These are slow to import, and seldom needed.
-    from termyard.sessions.hosts import KEEPING_ALIVE
+    from termyard.sessions.hosts import KEEPING_ALIVE, KEEPS_TRYING
 
     with suppress(Problem, TimeoutError):
         async with asyncio.timeout(FATAL_PINGS):
             for notice in (await Client.as_user(folder.path).call("notice.list", {}))["notices"]:
-                if (notice["machine"], notice["remedy"]) == (LOCAL, KEEPING_ALIVE):
-                    return f"It alone keeps your programs alive. {notice['message']}"
+                if notice["machine"] == LOCAL and notice["remedy"] in (KEEPING_ALIVE, KEEPS_TRYING):
+                    return HostFailure(notice["message"], notice["remedy"] == KEEPING_ALIVE)
     return None
 
 

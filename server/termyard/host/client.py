@@ -7,7 +7,7 @@ import socket
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Protocol, Self, TypeVar
 
@@ -44,6 +44,8 @@ class HostClient(FramedConnection):
         self.on_unsaved: Callable[[Unsaved], None] = lambda news: None
         self.sinks: dict[int, ViewSink] = {}
         self.lost = asyncio.Event()
+        # The host has gone without reading all that it was sent. Not every system tells.
+        self.was_reset = False
         self._pending: dict[int, asyncio.Future[Message]] = {}
         self._call_numbers = itertools.count(1)
         self._has_heard = True
@@ -123,6 +125,7 @@ class HostClient(FramedConnection):
                 answer.set_result(message)
 
     def connection_lost(self, exc: Exception | None) -> None:
+        self.was_reset = exc is not None
         self.lost.set()
         for answer in self._pending.values():
             if not answer.done():
@@ -144,6 +147,16 @@ class HostClient(FramedConnection):
 
 def _lost() -> HostError:
     return HostError(LOST, "The connection to the terminal service was lost.")
+
+
+async def answers(location: HostLocation, *, seconds: float) -> bool:
+    try:
+        async with asyncio.timeout(seconds):
+            with closing((host := await HostClient.connect(location.socket)).transport):
+                await host.ping()
+    except (OSError, HostError):
+        return False
+    return True
 
 
 async def open_channel(location: HostLocation, on_receive: Callable[[Descriptor], None]) -> DescriptorChannel:

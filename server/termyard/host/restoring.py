@@ -13,6 +13,7 @@ AFTER_EXIT = b"\x18\x1b[?9l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?202
 GAP = f"{CANCEL}{CSI}!p\r\n{CSI}2m── Some output is missing here ──{CSI}0m\r\n".encode()
 RESTARTED = f"{CSI}2m── Restarted ──{CSI}0m\r\n"
 ALTERNATE_SCREENS = (1049, 1047, 47)
+SCREEN_CHANGE = re.compile(rb"\x1b\[\?(1049|1047|47)[hl]")
 # A full reset would erase the scrollback. So this is a soft one, and then the modes, colours and title that it leaves.
 RESET = (
     f"{CSI}!p{CSI}20l{CSI}?5;9;12;1000;1002;1003;1005;1006;1015;1016;2031;2048l"
@@ -30,19 +31,13 @@ def replay(emulator: Emulator, saved: SavedScreen | None, unsaved: Output | None
     if unsaved and (overlap := (saved.position if saved else 0) - unsaved.start) >= 0:
         emulator.feed(unsaved.data[overlap:])
     elif unsaved:
-        modes = _modes_before(unsaved)
+        on_main_screen = set(unsaved.modes).difference(ALTERNATE_SCREENS)
         emulator.feed(CANCEL.encode())
-        emulator.set_input_modes(modes.difference(ALTERNATE_SCREENS))
+        emulator.set_input_modes(on_main_screen)
         emulator.feed(GAP)
-        emulator.set_input_modes(modes)
+        # Output that changes screens may have begun on the main one, and the other has no scrollback.
+        emulator.set_input_modes(on_main_screen if SCREEN_CHANGE.search(unsaved.data) else unsaved.modes)
         emulator.feed(re.sub(rb"^[^\n\x1b]*", b"", unsaved.data))  # It may begin inside a sequence.
-
-
-def _modes_before(output: Output) -> set[int]:
-    """Return the modes in which to replay the output. Its first change of screen shows where it began."""
-    if not (change := re.search(rb"\x1b\[\?(1049|1047|47)([hl])", output.data)):
-        return set(output.modes)
-    return set(output.modes).difference(ALTERNATE_SCREENS).union([int(change[1])] if change[2] == b"l" else [])
 
 
 def make_room(emulator: Emulator, cols: int, rows: int, *, keep_in_view: bool) -> list[bytes]:

@@ -20,6 +20,9 @@ WAIT_SECONDS = 15
 MAX_HELD_BYTES = 1024 * 1024
 # A ping follows keys after this long, so that it doesn't delay their echo. Its answer shows that the host has them.
 CONFIRM_SECONDS = 0.1
+# After lost keys, a pause of this length shows that the user has noticed.
+MUTE_SECONDS = 2
+CTRL_C = b"\x03"
 RETRY_SECONDS, SLOW_RETRY_SECONDS = 0.05, 1
 # Doing these twice does no harm, so they are sent again if the host dies before it replies.
 REPEATABLE = (protocol.Ping, protocol.ReadScreen, protocol.Restore, protocol.End, protocol.Close)
@@ -58,6 +61,8 @@ class HostLink:
         self._has_sent_keys = asyncio.Event()
         # The terminals that may have lost keys with a host.
         self._interrupted: set[str] = set()
+        # Until when each of those refuses the rest of the line, after the host is back.
+        self._muted_until: dict[str, float] = {}
 
     @property
     def _is_overdue(self) -> bool:
@@ -119,9 +124,9 @@ class HostLink:
     def send(self, request: protocol.Write | protocol.Resize) -> None:
         """Send a request in order with keystrokes, or hold it until the host is back."""
         if self.state is HostState.READY:
-            self._client.send_message(request)
             if isinstance(request, protocol.Write):
-                self._note_keys(request.terminal)
+                self._admit_keys(request.terminal, request.data)
+            self._client.send_message(request)
             return
         size = len(request.model_dump_json())
         if self.error or self._is_overdue or self._held_bytes + size > MAX_HELD_BYTES:
@@ -133,8 +138,8 @@ class HostLink:
 
     def write(self, view: int, data: bytes) -> None:
         if self.state is HostState.READY:
+            self._admit_keys(self._views[view][0], data)
             self._client.write(view, data)
-            self._note_keys(self._views[view][0])
         else:
             self.send(protocol.Write(terminal=self._views[view][0], data=data))
 
@@ -185,7 +190,8 @@ class HostLink:
         finally:
             self._is_connected = self._is_caught_up = False
             client.transport.abort()
-            self._interrupted |= self._unconfirmed | self._being_confirmed
+            if self._being_confirmed or client.was_reset:  # Otherwise the host was reading until it died.
+                self._interrupted |= self._unconfirmed | self._being_confirmed
             self._unconfirmed, self._being_confirmed = set(), set()
             if self.state is HostState.READY:
                 self._set_state(HostState.STARTING)
@@ -193,7 +199,14 @@ class HostLink:
             await cancel_and_wait(tasks)
         self._set_state(HostState.STARTING)
 
-    def _note_keys(self, terminal: str) -> None:
+    def _admit_keys(self, terminal: str, data: bytes) -> None:
+        """Note keys that are about to be sent. Raise if they continue a line that has lost some."""
+        if terminal in self._muted_until:
+            now = asyncio.get_running_loop().time()
+            if self._muted_until.pop(terminal) > now and data != CTRL_C:
+                if not data.endswith(b"\r"):
+                    self._muted_until[terminal] = now + MUTE_SECONDS
+                raise HostError(UNREACHABLE, KEYS_DROPPED)
         self._unconfirmed.add(terminal)
         self._has_sent_keys.set()
 
@@ -226,6 +239,7 @@ class HostLink:
         if state is HostState.READY:
             # The end of a line must not run without its beginning.
             self._drop_keys(self._interrupted)
+            self._muted_until = dict.fromkeys(self._interrupted, loop.time() + MUTE_SECONDS)
             self._interrupted = set()
             for request in self._take_held():
                 self.send(request)
@@ -243,7 +257,8 @@ class HostLink:
     def _drop_stale_keys(self, outage_end: float) -> None:
         """Keys that ran long after they were typed would be a surprise."""
         if outage_end == self._wait_until:
-            self._drop_keys({each.terminal for each in self._held if isinstance(each, protocol.Write)})
+            self._drop_keys(typed_in := {each.terminal for each in self._held if isinstance(each, protocol.Write)})
+            self._interrupted |= typed_in
 
     def _drop_keys(self, terminals: set[str]) -> None:
         self._held = [

@@ -17,7 +17,18 @@ from termyard.core.module import Module
 from termyard.core.tasks import cancel_and_wait
 from termyard.host.client import LOST, HostClient
 from termyard.host.process_tree import terminate_trees
-from termyard.host.protocol import Event, Hello, HostError, ReadScreen, Restore, Screen, TerminalState, Welcome
+from termyard.host.protocol import (
+    Attach,
+    Detach,
+    Event,
+    Hello,
+    HostError,
+    ReadScreen,
+    Restore,
+    Screen,
+    TerminalState,
+    Welcome,
+)
 from termyard.host.screens import ScreenFiles
 from termyard.model import clock
 from termyard.model.errors import NotFound, Problem
@@ -34,7 +45,8 @@ log = logging.getLogger(__name__)
 # A machine that shuts down ends the agents and the server at about the same time.
 SHUTDOWN_WINDOW = timedelta(seconds=10)
 MAX_UNCLAIMED_EVENTS = 1000
-MAX_BLIND_RESTORES = 2
+# The views of tabs are numbered from 1.
+PROBE_VIEW = 0
 # A descriptor must arrive before its `Restore`, so this many must fit in a socket's buffer, which is 8 KiB on macOS.
 RESTORED_AT_ONCE = 25
 
@@ -179,8 +191,7 @@ class HostSync(Service):
     @asynccontextmanager
     async def _guarding_against_crashes(self, client: HostClient, terminal: str) -> AsyncIterator[None]:
         """A screen may be what crashed the host. If hosts keep dying, restore one at a time, and drop the culprit."""
-        copies = self._host.current.copies
-        if copies.count_restore(terminal) <= MAX_BLIND_RESTORES:
+        if not self._host.current.keeps_dying:
             yield
             return
         async with self._careful_restore:
@@ -188,11 +199,13 @@ class HostSync(Service):
                 raise HostError(LOST, "The host has died.")
             if terminal in self._suspects:
                 log.warning("The screen of %s crashes the PTY host, and is given up.", terminal)
-                copies.drop_output(terminal)
+                self._host.current.copies.drop_output(terminal)
                 await self._delete_screen(terminal)
             self._suspects.add(terminal)
             yield
-            await client.call(ReadScreen(terminal=terminal, scrollback=False), Screen)
+            await client.execute(Attach(terminal=terminal, view=PROBE_VIEW))
+            await client.call(ReadScreen(terminal=terminal, scrollback=True), Screen)  # It waits for the snapshot.
+            await client.execute(Detach(view=PROBE_VIEW))
             self._suspects.remove(terminal)
 
     async def _delete_screen(self, terminal: str) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Protocol
@@ -23,12 +24,15 @@ log = logging.getLogger(__name__)
 
 # An unresponsive host is killed after this many unanswered pings. One that is only slow should get through.
 FATAL_PINGS = 7
+# Hosts keep dying if this many in a row have lasted less than this long.
+MAX_QUICK_LOSSES, STEADY_SECONDS = 2, 10
 SECURE_SECONDS = FATAL_PINGS + 5
 RECALL_TRIES, RECALL_SECONDS = 25, 0.2
 NOT_ANSWERING = "The terminals are not answering."
 BEING_REPLACED = "Their programs keep running, and Termyard is reconnecting them."
 STOP_ALL = "If this lasts, `termyard stop --all` ends them, and a new server can resume them."
-KEEPING_ALIVE = "Termyard keeps trying. Don't stop the server: it alone keeps your programs alive."
+KEEPS_TRYING = "Termyard keeps trying."
+KEEPING_ALIVE = f"{KEEPS_TRYING} Don't stop the server: it alone keeps your programs alive."
 ADOPTED = (
     "The terminal service stopped, and was replaced. Your programs kept running, but a little output or input may be "
     "missing."
@@ -74,6 +78,11 @@ class CurrentHost(ListenedLink):
         self._folder = folder
         self._on_old_host = on_old_host
         self._has_all_ptys = self._has_tried_upgrade = False
+        self._connected_at, self._quick_losses = 0.0, 0
+
+    @property
+    def keeps_dying(self) -> bool:
+        return self._quick_losses >= MAX_QUICK_LOSSES
 
     def ask_to_listen(self) -> None:
         """Have the host recreate its lock, socket and screens, if they have been deleted."""
@@ -111,7 +120,7 @@ class CurrentHost(ListenedLink):
         return False
 
     async def _catch_up(self, client: HostClient) -> bool:
-        client.on_unsaved = self.copies.record
+        client.on_unsaved, self._connected_at = self.copies.record, time.monotonic()
         if not (self.process and is_alive(self.process)):
             self.process, self._has_all_ptys = await asyncio.to_thread(self._folder.host_process), False
         welcome = await self._greet(client)
@@ -171,7 +180,7 @@ class CurrentHost(ListenedLink):
                 "terminals", "outage", NOT_ANSWERING, BEING_REPLACED if self._has_all_ptys else STOP_ALL
             )
         elif self.error:
-            remedy = KEEPING_ALIVE if self.copies.has_stranded else "Termyard keeps trying."
+            remedy = KEEPING_ALIVE if self.copies.has_stranded else KEEPS_TRYING
             self._health.report("terminals", "outage", self.error, remedy)
         elif self.state is HostState.READY:
             self._health.clear("terminals")
@@ -186,6 +195,7 @@ class CurrentHost(ListenedLink):
 
     def _on_disconnect(self) -> None:
         self.copies.strand()
+        self._quick_losses = self._quick_losses + 1 if time.monotonic() - self._connected_at < STEADY_SECONDS else 0
 
 
 class OldHost(ListenedLink):

@@ -1,7 +1,7 @@
 """What the server keeps of each terminal, so that a new PTY host can adopt it when the last one has died."""
 
 import asyncio
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Container
 
 from termyard.host import open_files
@@ -26,7 +26,6 @@ class TerminalCopies:
         self._stranded: dict[str, Descriptor] = {}
         self._outputs: defaultdict[str, UnsavedOutput] = defaultdict(UnsavedOutput)
         self._modes: dict[str, list[int]] = {}
-        self._restores: Counter[str] = Counter()
 
     @property
     def has_stranded(self) -> bool:
@@ -73,18 +72,12 @@ class TerminalCopies:
         for terminal in [each for each in self._outputs if each not in terminals]:
             self.forget(terminal)
 
-    def count_restore(self, terminal: str) -> int:
-        """Return how many hosts in a row, with this one, were given the terminal without having reported on it."""
-        self._restores[terminal] += 1
-        return self._restores[terminal]
-
     def drop_output(self, terminal: str) -> None:
         """Leave only a gap, and the terminal's modes."""
         self._outputs[terminal] = UnsavedOutput(self._outputs[terminal].end + 1)
         self._modes.setdefault(terminal, [])
 
     def record(self, news: Unsaved) -> None:
-        self._restores.pop(news.terminal, None)
         output = self._outputs[news.terminal]
         output.merge(news.output)
         if news.saved > output.start:
@@ -99,7 +92,6 @@ class TerminalCopies:
     def forget(self, terminal: str) -> None:
         self._outputs.pop(terminal, None)
         self._modes.pop(terminal, None)
-        self._restores.pop(terminal, None)
 
     def _receive(self, descriptor: Descriptor) -> None:
         for kept in (self._descriptors, self._stranded):

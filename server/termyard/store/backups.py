@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from termyard.model.errors import Conflict
+from termyard.store.damaged import DamagedFolder
 from termyard.store.schema import (
     MIGRATIONS,
     ROW_COLUMNS,
@@ -37,6 +38,12 @@ class Change(NamedTuple):
     document: str | None
 
 
+class AccessChange(NamedTuple):
+    change: Change
+    # The fields of the row that say what it allows.
+    fields: tuple[str, ...]
+
+
 class Backups:
     """`1.db` is the newest. The others are the last of earlier days. Every method blocks on the disk."""
 
@@ -46,6 +53,7 @@ class Backups:
         # The next backup must not replace the newest, even on the same day.
         self.keeps_newest = False
         self._tables = tables
+        self._damaged = DamagedFolder(data_folder)
 
     def exist(self) -> bool:
         return any(map(os.path.exists, self.files))
@@ -53,7 +61,8 @@ class Backups:
     def save(self, source: sqlite3.Connection) -> None:
         self.folder.mkdir(mode=0o700, exist_ok=True)
         newest = self.files[0]
-        with drafted(source, newest, is_backup=True) as draft:
+        # An earlier release would never remove the mark.
+        with drafted(source, newest, is_backup=version_of(source) == len(MIGRATIONS)) as draft:
             if newest.exists() and (self.keeps_newest or time_of(newest).date() != time_of(draft).date()):
                 for older, newer in pairwise(reversed(self.files)):
                     with suppress(FileNotFoundError):
@@ -61,15 +70,18 @@ class Backups:
             draft.replace(newest)
         self.keeps_newest = False
 
-    def amend(self, changes: Collection[Change]) -> None:
-        """Change or delete rows in every backup that has them. A backup that can't be changed is deleted."""
+    def amend(self, changes: Collection[AccessChange]) -> None:
+        """Take away in every backup what these changes take away. One that can't be changed is no longer a backup."""
         for file in filter(os.path.exists, self.files):
             with suppress(OSError):
                 before = file.stat()
                 try:
                     _amend(file, changes)
                 except SQL_ERRORS:
-                    file.unlink()
+                    try:
+                        self._damaged.keep_files(file)
+                    finally:
+                        file.unlink(missing_ok=True)
                 os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
     def sound_ones(self) -> Iterator[Path]:
@@ -84,15 +96,29 @@ class Backups:
                 yield file
 
 
-def _amend(file: Path, changes: Collection[Change]) -> None:
+def _amend(file: Path, changes: Collection[AccessChange]) -> None:
+    with closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as backup:
+        is_current, tables = version_of(backup) == len(MIGRATIONS), columns_of(backup)
+        needed = [change for change, fields in changes if change.table in tables and _differs(backup, change, fields)]
+    if not needed:
+        return
     with closing(sqlite3.connect(file, timeout=LOCK_SECONDS)) as backup, backup:
         backup.execute("PRAGMA journal_mode = MEMORY")  # So that this needs no room on the disk.
-        is_current, tables = version_of(backup) == len(MIGRATIONS), columns_of(backup)
-        for table, id, document in (each for each in changes if each.table in tables):
+        for table, id, document in needed:
             if document is not None and is_current:
                 backup.execute(f"UPDATE {quoted(table)} SET document = ? WHERE id = ?", [document, id])
             else:
                 backup.execute(f"DELETE FROM {quoted(table)} WHERE id = ?", [id])
+
+
+def _differs(backup: sqlite3.Connection, change: Change, fields: Collection[str]) -> bool:
+    """Whether a backup has the row, and the change deletes it or gives one of the fields another value."""
+    tests = (
+        f"ifnull(json_extract(document, '$.{each}'), 0) != ifnull(json_extract(:new, '$.{each}'), 0)" for each in fields
+    )
+    condition = " OR ".join([":new IS NULL", "NOT json_valid(document)", *tests])
+    select = f"SELECT 1 FROM {quoted(change.table)} WHERE id = :id AND ({condition})"
+    return bool(backup.execute(select, {"id": change.id, "new": change.document}).fetchone())
 
 
 def is_marked(connection: sqlite3.Connection) -> bool:

@@ -15,7 +15,7 @@ from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from termyard.model.errors import Problem
-from termyard.store.backups import Change
+from termyard.store.backups import AccessChange, Change
 from termyard.store.database_file import DatabaseFile
 from termyard.store.failures import FILE_ERRORS, explain
 
@@ -34,8 +34,9 @@ class Row(BaseModel):
     """The stored form of something. Renaming or removing a field needs a migration."""
 
     model_config = ConfigDict(extra="forbid")
-    # A change to such a row is made in the backups too, so that no restore gives back what the user has taken away.
-    grants_access: ClassVar[bool] = False
+    # For a row that gives access, the fields that say to what. A change to those, or the row's deletion, is made in the
+    # backups too, so that no restore gives back what the user has taken away.
+    access_fields: ClassVar[tuple[str, ...] | None] = None
 
     @classmethod
     def of(cls, source: object) -> Self:
@@ -115,7 +116,7 @@ class Database:
         self._deferred: dict[tuple[str, str], Write] = {}
         self._writer: asyncio.Task[None] | None = None
         self._backup_task: asyncio.Task[None] | None = None
-        self._access_tables = {name for row, name in tables.items() if row.grants_access}
+        self._access_fields = {name: row.access_fields for row, name in tables.items()}
         self.is_failing = self._is_backup_failing = False
 
     @asynccontextmanager
@@ -225,8 +226,12 @@ class Database:
             except Exception:
                 log.exception("A change to the table %s was dropped", write.table)  # It would hold up all the others.
         changes += [write.change() for write in writes]
+        to_backups = [
+            AccessChange(change, fields)
+            for change in {(each.table, each.id): each for each in changes}.values()
+            if (fields := self._access_fields[change.table]) is not None
+        ]
         try:
-            to_backups = [each for each in changes if each.table in self._access_tables]
             await self._in_thread(partial(self._file.write, changes, to_backups=to_backups))
         except Problem as problem:
             self._fail(problem)

@@ -14,6 +14,7 @@ from termyard.model.errors import Problem, Unavailable
 from termyard.store import schema
 from termyard.store.backups import (
     LOCK_SECONDS,
+    AccessChange,
     Backups,
     Change,
     companions_of,
@@ -80,7 +81,7 @@ class DatabaseFile:
         self._unreadable = UnreadableRows(self._damaged, tell)
         self._place = Place.FILE
         self._seen = (FileState(0, 0), FileState(0, 0))
-        self._is_marked = False
+        self._is_marked = self._has_saved_old_format = False
         # The changes since the last backup. If that is `_has_baseline`, the two make up the whole database.
         self._changes: dict[tuple[str, str], Change] = {}
         self._has_baseline = False
@@ -144,7 +145,7 @@ class DatabaseFile:
         self._has_baseline &= self._connection.total_changes == before
         return rows
 
-    def write(self, changes: Collection[Change], *, to_backups: Collection[Change]) -> None:
+    def write(self, changes: Collection[Change], *, to_backups: Collection[AccessChange]) -> None:
         """Store the changes in one transaction. Without any, this tests whether the file can be written."""
         self.put_in_place()
         try:
@@ -220,10 +221,11 @@ class DatabaseFile:
         try:
             connection.execute("PRAGMA journal_mode = WAL")
             # With this backup, the user can go back to their release.
-            if version_of(connection) < len(MIGRATIONS) and not self._backups.keeps_newest:
+            if version_of(connection) < len(MIGRATIONS) and not self._has_saved_old_format:
                 with suppress(*FILE_ERRORS):
-                    self._backups.save(connection)
                     self._backups.keeps_newest = True
+                    self._backups.save(connection)
+                    self._backups.keeps_newest = self._has_saved_old_format = True
             _apply(self._prepare(connection, is_copy=False), ())
             self._seen, self._is_marked = _state_of(self.path), is_marked(connection)
         except BaseException:

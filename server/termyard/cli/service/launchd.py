@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 from termyard.cli.service.command import ServerCommand
-from termyard.cli.stop import STOP_SECONDS, end_server
+from termyard.cli.stop import STOP_SECONDS, end_server, require_safe_to_stop
 from termyard.model.errors import BadUsage, Conflict, Unavailable
 from termyard.store.files import write_private
 from termyard.store.folder import DataFolder
@@ -36,6 +36,7 @@ def install(command: ServerCommand, folder: DataFolder, *, has_log_file: bool) -
         command = command._replace(argv=[*command.argv, f"--log-file={logs / 'server.log'}"])
     text = _property_list(command, logs / "output.log")
     folder.require_local()
+    require_safe_to_stop(folder)
     logs.mkdir(mode=0o700, parents=True, exist_ok=True)  # The server opens its log there.
     write_private(path, text, mode=0o644)
     typer.echo(f"Wrote {path}.")

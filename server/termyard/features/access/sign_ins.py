@@ -27,7 +27,7 @@ MAX_SOCKETS = 256
 
 
 class SignIn(Row):
-    grants_access = True
+    access_fields = ()
 
     signed_in_at: datetime
     name: str = ""

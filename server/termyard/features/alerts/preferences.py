@@ -24,7 +24,7 @@ class WebhookRow(Row):
 
 
 class PreferencesRow(Row):
-    grants_access = True
+    access_fields = ("webhook.url", "webhook.include_text")
 
     kinds: tuple[IncidentKind, ...] = KINDS
     webhook: WebhookRow | None = None

@@ -38,7 +38,7 @@ class Subscription(Row):
 
 
 class SubscriptionRow(Row):
-    grants_access = True
+    access_fields = ("subscription.endpoint",)
 
     subscription: Subscription
 

@@ -29,7 +29,7 @@ class Link(Output):
 
 
 class LinkRow(Row):
-    grants_access = True
+    access_fields = ("may_write",)
 
     id: str
     source: str
