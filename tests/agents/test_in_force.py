@@ -179,7 +179,7 @@ def test_claude_is_followed_into_a_worktree_and_out_of_it(stopped_harness):
 
 @pytest.mark.parametrize("agent", ["copilot"])
 def test_copilot_is_followed_to_another_folder(harness):
-    (folder := project(harness.server) / "elsewhere").mkdir()
+    (folder := project(harness.server) / "elsewhere").mkdir(exist_ok=True)
     take_turn(harness, id := harness.open(), "one")
     run_command(harness, id, "/cwd elsewhere")
     wait_for(harness, id, lambda session: session["folder"] == str(folder))

@@ -129,7 +129,10 @@ def test_a_conversation_goes_on_in_another_folder(stopped_harness):
     assert (folder, request.has_prompt(chat.first_prompt)) == (str(other), True)
     assert (chat.session["conversation_id"], chat.session["folder"]) == (conversation, str(other))
 
-    if chat.session["can_branch"]:
+    if chat.session["agent"] == "grok":
+        assert "only in its own folder" in chat.post("branch", cwd=str(renamed)).text
+        assert Chat(harness, chat.do("branch", cwd=str(other))["id"]).where()[0] == str(other)
+    elif chat.session["can_branch"]:
         fork = Chat(harness, chat.do("branch", cwd=str(renamed))["id"])
         folder, request = fork.where()
         assert (folder, request.has_prompt(chat.first_prompt)) == (str(renamed), True)

@@ -44,6 +44,8 @@ class ResumeSpec:
     move_transcript: Callable[[Path, Path], None] | None = None
     # For a CLI that resumes nowhere else, finds a conversation's folder from its id and the environment. Blocking.
     only_folder: Callable[[str, Mapping[str, str]], Path | None] = lambda *_: None
+    # False for a CLI whose fork works in its parent's folder, wherever it is started.
+    forks_elsewhere: bool = True
     # Takes a transcript's path, and saves choices as that conversation's own. No process may have it open. Blocking.
     save_model: Callable[[Path, ModelChoices], None] | None = None
     # Maps a conversation's id to globs for the files and folders that the CLI deletes with an old transcript.

@@ -99,7 +99,11 @@ class Conversations:
                 keeps_model=True,
                 defaults=_defaults_to_repeat(record),
             )
-            launch, _ = await self._prepare(record, _in_same_mode(launch, record))
+            launch, prepared = await self._prepare(record, _in_same_mode(launch, record))
+            if cwd and not record.backend.resuming.forks_elsewhere:
+                own, chosen = await asyncio.to_thread(lambda: (real_path(record.folder), real_path(prepared.plan.cwd)))
+                if own != chosen:
+                    raise Conflict(f"This agent forks only in its own folder, {record.folder}. Fork it there.")
             await self._require_transcript(record)
         title = title or truncate(record.title, MAX_TITLE_LENGTH - len(FORK_SUFFIX)) + FORK_SUFFIX
         return await self._lifecycle.open(

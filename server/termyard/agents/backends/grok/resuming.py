@@ -32,4 +32,6 @@ def _save_model(transcript: Path, choices: ModelChoices) -> None:
     write_private(path, json.dumps(summary | {key: value for key, value in chosen.items() if value}, indent=2))
 
 
-RESUMING = ResumeSpec(move_transcript=_move_transcript, save_model=_save_model, defaults=DEFAULTS)
+RESUMING = ResumeSpec(
+    move_transcript=_move_transcript, forks_elsewhere=False, save_model=_save_model, defaults=DEFAULTS
+)
