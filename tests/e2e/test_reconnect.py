@@ -114,8 +114,10 @@ def test_after_a_reboot_a_node_keeps_its_place_and_screen_and_can_restart(server
     node.shows_line("saved-42")
 
 
-def test_a_frozen_host_shows_in_the_page_and_is_replaced_under_the_users_hands(server, node):
-    server.type(node.element.get_attribute("data-session-id"), "kept=$((6 * 7)); echo set-$kept\r")
+def test_a_frozen_host_shows_in_the_page_and_is_replaced_under_the_users_hands(server, open_page):
+    session = open_shell(server)
+    server.type(session, "kept=$((6 * 7)); echo set-$kept\r")
+    node = Node(open_page(server), session)
     node.shows_line("set-42")
     server.host.suspend()
 

@@ -29,6 +29,8 @@ draw()
 while keys := os.read(0, 100):
     os.write(1, b"\x1b[3Hgot " + keys)
 """
+# A host that is killed just as the server confirms keys counts as having lost them. This command outlasts that.
+UNTIL_CONFIRMED = b"sleep 0.5"
 CRASHING_REPLAY = """
 import os
 sound_replay = replay
@@ -75,7 +77,7 @@ def test_a_program_keeps_its_pid_its_screen_and_its_viewer_when_the_host_is_kill
         for round in range(3):
             kill_host(server)
             tab.wait_for("reset", channel=1)
-            tab.type(b"echo %d-$kept\r" % round)
+            tab.type(b"%s; echo %d-$kept\r" % (UNTIL_CONFIRMED, round))
             tab.wait_for_output(b"%d-42" % round)
 
     assert server.screen(id, scrollback=True).startswith(before)
@@ -233,8 +235,8 @@ def test_a_line_that_is_typed_through_a_crash_runs_whole(server):
     id = server.open_shell()["id"]
     with Tab(server) as tab:
         tab.attach(id)
-        tab.type(b"echo $((6")
-        server.wait_for_text(id, "echo $((6")
+        tab.type(UNTIL_CONFIRMED + b"; echo re''ady\recho $((6")
+        server.wait_for_text(id, "ready\n$ echo $((6")
         kill_host(server)
         server.api.get("/healthz")  # The server has now seen the connection close.
         tab.type(b" * 7))\r")
