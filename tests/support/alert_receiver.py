@@ -35,6 +35,11 @@ class Post:
 DROP = "drop the connection"
 
 
+class RoomyServer(ThreadingHTTPServer):
+    # An alert goes to every browser at once, and the default of 5 can lose a connection.
+    request_queue_size = 128
+
+
 class AlertReceiver:
     """An HTTP server that records each POST and answers with `status`. If that is None, it never answers.
 
@@ -68,7 +73,7 @@ class AlertReceiver:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
+        self._server = RoomyServer(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
 
