@@ -18,6 +18,7 @@ TESTS = Path(__file__).parent
 SLOW = (
     *("test_packaging.py", "engines", "machines", "release/test_upgrade.py", "remote", "faults", "e2e"),
     *("host/test_survival.py", "host/test_replacement.py", "test_composition.py"),
+    *("cli", "features/inbox/test_stalls.py", "core/test_database_repair.py"),
 )
 
 
