@@ -89,9 +89,7 @@ class HostLink:
             self._client.transport.close()
 
     async def wait_until_ready(self) -> None:
-        while self.state is not HostState.READY or self._client.lost.is_set():
-            if self.state is HostState.READY:
-                self._set_state(HostState.STARTING)
+        while not self._check_ready():
             if self.error:
                 raise HostError(UNREACHABLE, self.error)
             try:
@@ -123,7 +121,7 @@ class HostLink:
 
     def send(self, request: protocol.Write | protocol.Resize) -> None:
         """Send a request in order with keystrokes, or hold it until the host is back."""
-        if self.state is HostState.READY:
+        if self._check_ready():
             if isinstance(request, protocol.Write):
                 self._admit_keys(request.terminal, request.data)
             self._client.send_message(request)
@@ -137,7 +135,7 @@ class HostLink:
         self._held_bytes += size
 
     def write(self, view: int, data: bytes) -> None:
-        if self.state is HostState.READY:
+        if self._check_ready():
             self._admit_keys(self._views[view][0], data)
             self._client.write(view, data)
         else:
@@ -198,6 +196,12 @@ class HostLink:
             self._on_disconnect()
             await cancel_and_wait(tasks)
         self._set_state(HostState.STARTING)
+
+    def _check_ready(self) -> bool:
+        """A connection that is closing drops what it is given, and does so a moment before its loss is handled."""
+        if self.state is HostState.READY and self._client.transport.is_closing():
+            self._set_state(HostState.STARTING)
+        return self.state is HostState.READY
 
     def _admit_keys(self, terminal: str, data: bytes) -> None:
         """Note keys that are about to be sent. Raise if they continue a line that has lost some."""
