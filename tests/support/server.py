@@ -250,7 +250,10 @@ def _terminate(process):
 
 
 def is_alive(process):
-    """Whether a process is running. A zombie counts as gone, since a container may have no init to reap it."""
+    """Whether a process is running. A zombie counts as gone, since a container may have no init to reap it.
+
+    A process shows as a zombie once its main thread has gone, but its sockets and locks last until the others have.
+    """
     with suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        return process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
     return False
