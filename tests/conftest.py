@@ -17,8 +17,8 @@ TESTS = Path(__file__).parent
 # `make test` leaves these to `make test-slow`, except tests marked `journey`. The longest come first.
 SLOW = (
     *("test_packaging.py", "engines", "machines", "release/test_upgrade.py", "remote", "faults", "e2e"),
-    *("host/test_survival.py", "host/test_replacement.py", "test_composition.py"),
-    *("cli", "features/inbox/test_stalls.py", "core/test_database_repair.py"),
+    *("host/test_survival.py", "host/test_crash.py", "host/test_freeze.py", "host/test_upgrade.py"),
+    *("test_composition.py", "cli", "features/inbox/test_stalls.py", "core/test_database_repair.py"),
 )
 
 
