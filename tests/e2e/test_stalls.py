@@ -38,9 +38,12 @@ def test_each_kind_of_stall_stays_in_the_inbox_once_seen_and_is_dealt_with_there
     expect(heading).to_have_text("Needs you 4")
     expect(row_of(page, "broken")).to_contain_text("could not be resumed")
     if not is_phone:
+        # Sessions that were lost together are found in no fixed order.
+        first = page.locator(".session-row").first
+        longest_waiting = {"lost": lost, "left": left}[first.locator(".open").inner_text().strip()]
         page.keyboard.press("Control+Shift+Space")
-        expect(row_of(page, "lost")).to_have_attribute("aria-current", "true")
-        expect(Node(page, lost.id).element).to_be_in_viewport()
+        expect(first).to_have_attribute("aria-current", "true")
+        expect(Node(page, longest_waiting.id).element).to_be_in_viewport()
         server.api.patch(f"/api/canvas/nodes/{lost.id}", json={"x": 9000, "y": 9000}).raise_for_status()
 
     press(row_of(page, "left"), "Leave it stopped")
