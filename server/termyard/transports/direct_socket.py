@@ -65,6 +65,11 @@ class DirectSocket(WebSocketsSansIOProtocol):
         if self.conn.state is not State.CONNECTING and not self.close_sent:
             (self.on_text if self.curr_msg_data_type == "text" else self.on_binary)(data)
 
+    def shutdown(self) -> None:
+        # Uvicorn would send a second close frame on a socket that is closing, and the error would end its shutdown.
+        self.close_sent |= self.conn.state in (State.CLOSING, State.CLOSED)
+        super().shutdown()
+
     def send_binary(self, data: bytes) -> None:
         self._write(self.conn.send_binary, data)
 
