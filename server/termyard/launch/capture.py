@@ -113,7 +113,7 @@ async def capture(
             collector.pipe_into(run.stdout, is_terminal=to_terminal) as stdout,
             collector.pipe_into(run.stderr) as stderr,
         ):
-            process, _ = await asyncio.get_running_loop().subprocess_exec(
+            spawn = asyncio.get_running_loop().subprocess_exec(
                 lambda: collector,
                 *argv,
                 env=dict(env),
@@ -124,6 +124,12 @@ async def capture(
                 # Without a controlling terminal, it can't prompt the user or take over the server's.
                 start_new_session=True,
             )
+            try:
+                process, _ = await asyncio.shield(starting := asyncio.create_task(spawn))
+            except asyncio.CancelledError:  # A spawn that is cancelled kills the program, but leaves its children.
+                with suppress(OSError):
+                    await _stop((await starting)[0], collector)
+                raise
         try:
             if requests and not (stdin := cast(asyncio.WriteTransport, process.get_pipe_transport(0))).is_closing():
                 stdin.write(requests)
@@ -136,11 +142,15 @@ async def capture(
             collector.ended.set()
             return run
         finally:
-            await asyncio.to_thread(_kill_tree, process.get_pid(), is_reaped=collector.exited.is_set())
-            with suppress(TimeoutError):
-                async with asyncio.timeout(DRAIN_SECONDS):
-                    await collector.exited.wait()
-            process.close()
+            await _stop(process, collector)
+
+
+async def _stop(process: asyncio.SubprocessTransport, collector: _Collector) -> None:
+    await asyncio.to_thread(_kill_tree, process.get_pid(), is_reaped=collector.exited.is_set())
+    with suppress(TimeoutError):
+        async with asyncio.timeout(DRAIN_SECONDS):
+            await collector.exited.wait()
+    process.close()
 
 
 def kill_group(leader: int, *, is_reaped: bool) -> None:
