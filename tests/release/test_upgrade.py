@@ -122,7 +122,7 @@ def check_prompt(server, agent):
 def check_shell(server, id):
     server.type(id, "cd bin; head -1\r")  # The old host passes no marks on, so the foreground process must tell.
     wait_until(lambda: ((server.session(id)["shell"] or {}).get("running") or {}).get("text") == "head")
-    assert server.session(id)["folder"] == str(server.bin)
+    wait_until(lambda: server.session(id)["folder"] == str(server.bin))
     server.type(id, "\r")
     wait_until(lambda: server.session(id)["shell"]["running"] is None)
     server.type(id, """"$TERMYARD_CTL" status.report '{"state": "waiting", "message": "'$kept'"}'\r""")
