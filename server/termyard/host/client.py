@@ -150,6 +150,7 @@ def _lost() -> HostError:
 
 
 async def answers(location: HostLocation, *, seconds: float) -> bool:
+    """Whether a host is listening there, and answers a ping in time."""
     try:
         async with asyncio.timeout(seconds):
             with closing((host := await HostClient.connect(location.socket)).transport):

@@ -198,7 +198,10 @@ class HostLink:
         self._set_state(HostState.STARTING)
 
     def _check_ready(self) -> bool:
-        """A connection that is closing drops what it is given, and does so a moment before its loss is handled."""
+        """Return whether the host can be sent to, and stop being ready if its connection is closing.
+
+        Such a connection drops what it is given, a moment before its loss is handled.
+        """
         if self.state is HostState.READY and self._client.transport.is_closing():
             self._set_state(HostState.STARTING)
         return self.state is HostState.READY

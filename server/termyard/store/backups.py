@@ -39,6 +39,8 @@ class Change(NamedTuple):
 
 
 class AccessChange(NamedTuple):
+    """A change to a row that gives access, such as a sign-in. It is made in the backups too."""
+
     change: Change
     # The fields of the row that say what it allows.
     fields: tuple[str, ...]
