@@ -5,7 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
-from playwright.sync_api import FloatRect, Locator, Page, expect
+from playwright.sync_api import FloatRect, Locator, Page, Route, expect
 
 from tests.support.server import Server
 from tests.support.wait import wait_until
@@ -57,6 +57,24 @@ def read_clipboard(page: Page) -> str:
 
 def write_clipboard(page: Page, text: str) -> None:
     page.evaluate("text => navigator.clipboard.writeText(text)", text)
+
+
+class HeldRequests:
+    """Holds back a page's requests to some addresses, as a slow link would."""
+
+    def __init__(self, page: Page, pattern: str) -> None:
+        self._page = page
+        self._held: list[Route] = []
+        self._is_released = False
+        page.route(pattern, lambda route: route.continue_() if self._is_released else self._held.append(route))
+
+    def release(self) -> None:
+        """Waits for a first request, and then lets it and all later ones through."""
+        # Playwright runs a route's handler only during one of its own calls.
+        wait_until(lambda: self._page.title() and self._held)
+        self._is_released = True
+        for route in self._held:
+            route.continue_()
 
 
 class Node:

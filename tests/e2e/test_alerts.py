@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.driver import PHONE, Node, open_settings, open_shell
+from tests.e2e.driver import PHONE, HeldRequests, Node, open_settings, open_shell
 from tests.support.alert_receiver import AlertReceiver, PushSubscriber
 from tests.support.browser import FLAGS, Tabs, secret_of
 from tests.support.proxy import Proxy
@@ -106,18 +106,15 @@ def test_only_a_focused_terminal_in_a_focused_window_raises_no_alert(server, ope
     server.api.put("/api/alerts/webhook", json={"url": receiver.url, "include_text": True}).raise_for_status()
     watched, beside = open_shell(server), open_shell(server)
     page = open_page(server)
-    held = []
-    page.route("**/seen", lambda route: held.append(route))  # So that only the watch suppresses the alert.
+    held = HeldRequests(page, "**/seen")  # So that only the watch suppresses the alert.
     node = Node(page, watched)
     node.run("echo typed$?")
     node.shows("typed0")
     report(server, watched, "done", "Watched")
     report(server, beside, "done", "Beside")
     receiver.wait_for(1)
-    wait_until(lambda: page.title() and held)
-    held.pop().continue_()
+    held.release()
     expect(page).to_have_title("(1) Termyard")
-    page.unroute("**/seen")
 
     set_window_focus(page, False)
     report(server, watched, "blocked", "Behind another window")

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
-from tests.e2e.driver import PHONE, Node, box_of, centre_of, choose_in_menu, drag, zoom_to
+from tests.e2e.driver import PHONE, HeldRequests, Node, box_of, centre_of, choose_in_menu, drag, zoom_to
 from tests.support.diffs import Diff
 from tests.support.fake_claude import FakeClaude
 from tests.support.git import Repository
@@ -116,8 +116,7 @@ def test_comments_are_written_shared_and_sent(server, open_page, agent):
 def test_the_next_comment_can_be_begun_while_one_is_being_saved(server, open_page, agent):
     page = open_page(server)
     view = DiffView.opened(page, agent.id)
-    held = []
-    page.route("**/api/diffs/*/comments", lambda route: held.append(route), times=1)
+    held = HeldRequests(page, "**/api/diffs/*/comments")
     page.mouse.click(*view.number_beside("value_50 = load"))
     view.field.fill("Too low.")
     page.keyboard.press("Control+Enter")
@@ -126,8 +125,7 @@ def test_the_next_comment_can_be_begun_while_one_is_being_saved(server, open_pag
     page.mouse.click(*view.number_beside("value_47 ="))
     expect(view.comment("line 47").get_by_role("textbox")).to_be_focused()
     page.keyboard.type("Why")
-    wait_until(lambda: page.title() and held)
-    held.pop().continue_()
+    held.release()
     expect(view.field).to_have_count(1)
     view.write(" ten?")
 

@@ -1,10 +1,12 @@
-"""The page's fetched data stays current when a request stalls or the browser's clock changes."""
+"""The page's fetched data stays current, and its controls work, when a request stalls or the browser's clock changes."""
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.driver import add_note, open_settings, open_shell
+from tests.e2e.driver import HeldRequests, Node, add_note, open_settings, open_shell
 from tests.e2e.palette import run_command
+from tests.support.fake_cli import FakeCli, claude_models
+from tests.support.git import Repository
 
 
 @pytest.mark.parametrize(
@@ -38,3 +40,47 @@ def test_the_list_of_agents_reloads_after_the_clock_is_set_back(server, open_pag
     page.get_by_role("button", name="New session").first.click()
 
     expect(page.get_by_role("radio", name="Mine")).to_be_visible()
+
+
+def test_an_open_menu_gains_what_the_checkout_allows_once_that_is_known(server, tabs, tmp_path):
+    session = open_shell(server, cwd=str(Repository.create(tmp_path / "repo", {"a": "a"}).path))
+    page = tabs.blank()
+    held = HeldRequests(page, "**/api/checkouts")
+    page.goto(server.sign_in_link())
+    Node(page, session).element.get_by_role("button", name="Session menu").click()
+    expect(page.get_by_role("menuitem", name="Rename")).to_be_visible()
+    expect(page.get_by_role("menuitem", name="Show changes")).to_have_count(0)
+
+    held.release()
+
+    expect(page.get_by_role("menuitem", name="Show changes")).to_be_visible()
+
+
+def test_sign_in_works_while_the_account_is_still_being_made_active(server, open_page):
+    FakeCli(server, models=claude_models("opus", signed_in=False))
+    server.api.post("/api/accounts", json={"agent": "claude", "label": "Work"}).raise_for_status()
+    page = open_page(server)
+    work = open_settings(page, "Accounts").get_by_role("listitem", name="Work")
+    held = HeldRequests(page, "**/api/agents/claude/account*")
+
+    work.get_by_role("radio").click()
+    work.get_by_role("button", name="Sign in").click()
+    held.release()
+
+    expect(page.get_by_role("region", name="Sign in to Claude Code (Work)")).to_be_visible()
+
+
+def test_two_boxes_that_are_cleared_on_a_slow_link_are_both_saved(stopped_server, open_page):
+    server = stopped_server.start()
+    page = open_page(server)
+    boxes = open_settings(page, "Alerts").locator(".alert-kinds").get_by_role("checkbox")
+    before = server.api.get("/api/alerts").json()["kinds"]
+    held = HeldRequests(page, "**/api/alerts/kinds")
+
+    boxes.nth(0).click()
+    boxes.nth(1).click()
+    held.release()
+
+    expect(boxes.nth(1)).not_to_be_checked()
+    expect(boxes.nth(0)).not_to_be_checked()
+    assert len(server.api.get("/api/alerts").json()["kinds"]) == len(before) - 2

@@ -1,6 +1,6 @@
 /** Sets up TanStack Query, which holds all fetched state, and adds the helpers that the features share. */
 import { notifyManager, QueryClient, type QueryKey, queryOptions, useMutation, useQuery } from "@tanstack/react-query";
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useReducer, useRef, useState } from "react";
 import { codeOf, messageOf, onRecovery } from "./errors";
 
 /**
@@ -50,6 +50,12 @@ export function syncedQuery<Data>(queryKey: QueryKey, initialData: Data, load: (
   };
 }
 
+/** Renders a component again whenever fetched data changes, for one that can't know which data it depends on. */
+export function useFetchedData(): void {
+  const [, render] = useReducer((count: number) => count + 1, 0);
+  useEffect(() => queryClient.getQueryCache().subscribe(({ type }) => type === "updated" && render()), []);
+}
+
 /** Restarts the fetches that have failed or are in progress. One that began before a reconnect may never end. */
 export function restartFetches(): void {
   for (const query of queryClient.getQueryCache().getAll()) {
@@ -69,10 +75,13 @@ function isEdit(event: Event): boolean {
 /**
  * Runs one action at a time, and gives its progress and its error for a form to show. The error goes when the user
  * edits a field, or when the connection that it lacked is back.
+ *
+ * A second press of a control is ignored while its action runs. Controls that do separate things each pass `run` a name
+ * of their own, so that one's action waits for the other's to succeed.
  */
 export function useAction() {
   const { mutateAsync, isPending, error, reset } = useMutation({ mutationFn: (started: Promise<unknown>) => started });
-  const isRunning = useRef(false);
+  const running = useRef(new Map<string, Promise<unknown>>()).current;
 
   useEffect(() => {
     if (!error) return;
@@ -87,12 +96,14 @@ export function useAction() {
     return () => listeners.abort();
   }, [error, reset]);
 
-  async function run(action: () => Promise<unknown>): Promise<void> {
-    if (isRunning.current) return;
-    isRunning.current = true;
+  async function run(action: () => Promise<unknown>, control = ""): Promise<void> {
+    if (running.has(control)) return;
+    const earlier = [...running.values()].at(-1);
     // Query would start it later, when a controlled input has been reset and the click no longer counts as a gesture.
-    await mutateAsync(new Promise((resolve) => resolve(action()))).catch(() => {});
-    isRunning.current = false;
+    const started = earlier ? earlier.then(action) : new Promise((resolve) => resolve(action()));
+    running.set(control, started);
+    await mutateAsync(started).catch(() => {});
+    running.delete(control);
   }
 
   return { run, isPending, problem: error && messageOf(error), code: codeOf(error) };

@@ -92,7 +92,7 @@ function AccountRow({ agent, account, onLeave }: { agent: Agent; account: Login;
           <AuthState agent={state} />
         </div>
         {hasCapability(agent, "sign_in") && (
-          <Button onClick={() => run(() => signInToAgent(agent, account.id, onLeave))}>Sign in</Button>
+          <Button onClick={() => run(() => signInToAgent(agent, account.id, onLeave), "sign in")}>Sign in</Button>
         )}
         {account === OWN_LOGIN ? <span className="icon-button" inert /> : <DeleteAccount account={account} />}
       </div>

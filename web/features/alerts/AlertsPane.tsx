@@ -17,7 +17,7 @@ import {
 } from "./notifications";
 import { chime } from "./sound";
 import { Undelivered } from "./Undelivered";
-import { refreshAlerts, WebhookForm } from "./WebhookForm";
+import { latestSettings, refreshAlerts, WebhookForm } from "./WebhookForm";
 
 type Kind = AlertSettings["kinds"][number];
 
@@ -50,14 +50,16 @@ export function AlertsPane() {
 function Kinds({ kinds }: { kinds: Kind[] }) {
   const { run, isPending, problem } = useAction();
   const toggle = (kind: Kind) =>
-    api.PUT("/api/alerts/kinds", { body: { kinds: toggled(kinds, kind) } }).then(refreshAlerts);
+    api
+      .PUT("/api/alerts/kinds", { body: { kinds: toggled(latestSettings()?.kinds ?? kinds, kind) } })
+      .then(refreshAlerts);
   return (
     <section aria-busy={isPending}>
       <h3>Alert when a session</h3>
       <div className="alert-kinds">
         {KINDS.map(([kind, label]) => (
           <label key={kind} className="line">
-            <input type="checkbox" checked={kinds.includes(kind)} onChange={() => run(() => toggle(kind))} />
+            <input type="checkbox" checked={kinds.includes(kind)} onChange={() => run(() => toggle(kind), kind)} />
             {label}
           </label>
         ))}

@@ -1,10 +1,12 @@
 /** The form for the webhook that alerts are posted to. */
-import { type AlertSettings, api, refetch, useAction, useDraft } from "#core";
+import { type AlertSettings, api, queryClient, refetch, useAction, useDraft } from "#core";
 import { Button, Callout, Form, Problem, TextField } from "#core/ui";
 
 const LOOPBACK = /^http:\/\/(127\.|localhost\b|\[::1\])/;
 
 export const refreshAlerts = () => refetch("alerts");
+/** For an action that has waited for another, which may have changed them. */
+export const latestSettings = () => queryClient.getQueryData<AlertSettings>(["alerts"]);
 
 export function WebhookForm({ settings }: { settings: AlertSettings }) {
   const { webhook, link_url, undelivered } = settings;
@@ -23,8 +25,10 @@ export function WebhookForm({ settings }: { settings: AlertSettings }) {
     discard();
   }
 
-  const includeText = (include_text: boolean) =>
-    api.PUT("/api/alerts/webhook", { body: { url: webhook?.url ?? "", include_text } }).then(refreshAlerts);
+  function includeText(include_text: boolean) {
+    const url = latestSettings()?.webhook?.url ?? "";
+    return api.PUT("/api/alerts/webhook", { body: { url, include_text } }).then(refreshAlerts);
+  }
 
   const remove = () => api.DELETE("/api/alerts/webhook").then(refreshAlerts);
 
@@ -52,7 +56,7 @@ export function WebhookForm({ settings }: { settings: AlertSettings }) {
           <Button type="submit" disabled={!isEdited || !url.trim()}>
             Save
           </Button>
-          {webhook && <Button onClick={() => run(remove)}>Remove</Button>}
+          {webhook && <Button onClick={() => run(remove, "remove")}>Remove</Button>}
         </div>
       </Form>
       {webhook && (
@@ -61,7 +65,7 @@ export function WebhookForm({ settings }: { settings: AlertSettings }) {
             <input
               type="checkbox"
               checked={webhook.include_text}
-              onChange={(event) => run(() => includeText(event.target.checked))}
+              onChange={() => run(() => includeText(!webhook.include_text), "text")}
             />
             Include the agent’s commands and words
           </label>

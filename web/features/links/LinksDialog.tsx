@@ -87,10 +87,18 @@ function LinkRows({ heading, links, end, run }: LinkRowsProps) {
               {link.opened && <span className="hint">{end === "target" ? "It opened this" : "This opened it"}</span>}
             </span>
             <label className="row">
-              <input type="checkbox" checked={link.may_write} onChange={() => run(() => toggleWriting(link))} />
+              <input
+                type="checkbox"
+                checked={link.may_write}
+                onChange={() => run(() => toggleWriting(link), `write ${link.id}`)}
+              />
               May {verbFor(target)}
             </label>
-            <IconButton icon={Unlink} label={`Unlink ${nodeTitle(node)}`} onClick={() => run(() => removeLink(link))} />
+            <IconButton
+              icon={Unlink}
+              label={`Unlink ${nodeTitle(node)}`}
+              onClick={() => run(() => removeLink(link), link.id)}
+            />
           </li>
         ))}
       </ul>

@@ -68,7 +68,9 @@ export function FollowUpsDialog({ id, typeAhead }: { id: string; typeAhead: Type
     >
       {session && (queue?.held || queue?.obstacle) && (
         <Callout text={explainQueue(queue, session)}>
-          {action && <Button onClick={() => run(() => action.act().then(backToField))}>{action.label}</Button>}
+          {action && (
+            <Button onClick={() => run(() => action.act().then(backToField), "resume")}>{action.label}</Button>
+          )}
         </Callout>
       )}
       {rows.length > 0 && (

@@ -2,7 +2,15 @@
 import { Cpu, Ellipsis, KeyRound, type LucideIcon, Shield, ShieldOff, UserRound, X } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
 import { Fragment, type ReactNode, useRef } from "react";
-import { bySection, type Session, SlotItems, sessionCommands, sessionHeaderItems, shortenPath } from "#core";
+import {
+  bySection,
+  type Session,
+  SlotItems,
+  sessionCommands,
+  sessionHeaderItems,
+  shortenPath,
+  useFetchedData,
+} from "#core";
 import { IconButton, KeyHint } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { findAgent, useCatalog } from "../agents/catalog";
@@ -69,6 +77,8 @@ function SessionMenu({ session }: { session: Session }) {
 }
 
 function MenuItems({ session, onChoose }: { session: Session; onChoose(action: () => void): void }) {
+  // What is offered may depend on data that arrives while the menu is open, such as the session's checkout.
+  useFetchedData();
   const offered = bySection(sessionCommands).filter((command) => command.isOffered?.(session) ?? true);
   return offered.map(({ title, icon: Icon, section, hint, keys, obstacle, run }, index) => {
     const why = obstacle?.(session);
