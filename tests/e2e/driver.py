@@ -65,6 +65,7 @@ class HeldRequests:
     def __init__(self, page: Page, pattern: str) -> None:
         self._page = page
         self._held: list[Route] = []
+        self._pattern = pattern
         self._is_released = False
         page.route(pattern, lambda route: route.continue_() if self._is_released else self._held.append(route))
 
@@ -75,6 +76,7 @@ class HeldRequests:
         self._is_released = True
         for route in self._held:
             route.continue_()
+        self._page.unroute(self._pattern)
 
 
 class Node:

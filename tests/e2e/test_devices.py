@@ -27,6 +27,7 @@ def test_a_phone_signs_in_by_link_is_listed_and_can_be_signed_out(stopped_server
     expect(code).to_have_count(0)
     row.get_by_role("button", name="Sign out").click()
     expect(phone.get_by_role("heading", name="Sign in")).to_be_visible()
+    expect(row).to_have_count(0)
     expect(dialog.get_by_role("listitem")).to_contain_text("this browser")
 
 

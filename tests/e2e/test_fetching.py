@@ -1,12 +1,13 @@
-"""The page's fetched data stays current, and its controls work, when a request stalls or the browser's clock changes."""
+"""The page stays current, and its controls work, when a request stalls or the browser's clock changes."""
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.driver import HeldRequests, Node, add_note, open_settings, open_shell
-from tests.e2e.palette import run_command
+from tests.e2e.driver import HeldRequests, Node, Program, add_note, choose_in_menu, open_settings, open_shell
+from tests.e2e.palette import open_palette, run_command
 from tests.support.fake_cli import FakeCli, claude_models
 from tests.support.git import Repository
+from tests.support.wait import wait_until
 
 
 @pytest.mark.parametrize(
@@ -84,3 +85,32 @@ def test_two_boxes_that_are_cleared_on_a_slow_link_are_both_saved(stopped_server
     expect(boxes.nth(1)).not_to_be_checked()
     expect(boxes.nth(0)).not_to_be_checked()
     assert len(server.api.get("/api/alerts").json()["kinds"]) == len(before) - 2
+
+
+def test_before_the_agents_are_known_shift_enter_submits_nothing_and_an_open_palette_gains_them(server, tabs):
+    server.install("claude", "#!/bin/sh\nPS1='$ ' exec /bin/sh\n")
+    agent, page = Program(server, agent="claude"), tabs.blank()
+    held = HeldRequests(page, "**/api/agents?*")
+    page.goto(server.sign_in_link())
+    node = agent.shown_in(page)
+    node.focus()
+    page.keyboard.press("Shift+Enter")
+    assert agent.input_from(node) == b""
+    palette = open_palette(page, "Start Shell")
+
+    held.release()
+
+    expect(palette.get_by_role("option", selected=True)).to_contain_text("Start Shell")
+
+
+def test_resume_works_before_the_reply_to_park_has_come(server, open_page, start_claude):
+    claude = start_claude("parked").work().finish("Done.")
+    node, replies = Node(open_page(server), claude.id), []
+    node.page.route("**/park", lambda route: replies.append((route, route.fetch())))
+    choose_in_menu(node, "Park")
+
+    node.element.get_by_role("button", name="Resume").click()
+    route, reply = wait_until(lambda: node.page.title() and replies)[0]
+    route.fulfill(response=reply)
+
+    assert "--resume" in claude.next_argv()

@@ -40,6 +40,7 @@ def test_shift_enter_sends_an_agents_newline_and_nothing_else(server, open_page)
     agent = Program(server, agent="claude")
     node = agent.shown_in(open_page(server))
     node.focus()
+    expect(node.element.locator(".agent-icon")).to_have_attribute("title", "Claude Code")
     node.page.keyboard.press("Shift+Enter")
     assert agent.input_from(node) == b"\x1b\r"
 

@@ -61,7 +61,10 @@ def test_a_note_shows_its_line_breaks_and_its_tasks_can_be_ticked(server, open_p
     note = frame_of(page, id)
     assert note.locator(".markdown p").first.inner_text() == "é😀 one\ntwo"
     for box in note.get_by_role("checkbox").all():
+        before = server.nodes()[id]["text"]
+        # Ticks that come during a save share the next one, and so one step of undo.
         box.click()
+        wait_until(lambda: server.nodes()[id]["text"] != before)  # noqa: B023
     ticked = text.replace("[ ] a", "[x] a").replace("[X]", "[ ]")
     wait_until(lambda: server.nodes()[id]["text"] == ticked.replace("[ ] q", "[x] q"))
     page.keyboard.press("Control+z")

@@ -6,6 +6,7 @@ import { copyText, isMac, showError } from "#core/ui";
 export interface KeyContext {
   isMac: boolean;
   hasSelection: boolean;
+  /** It is empty until the program is known, since a plain Enter would submit a half-written prompt. */
   newline: string | null;
 }
 
@@ -54,7 +55,7 @@ export function handleKeys(terminal: Terminal, options: KeyOptions): void {
     if (!action) return true;
     // The browser's own paste needs no permission, and brings files too.
     if (action.do !== "paste") event.preventDefault();
-    if (action.do === "send") terminal.input(action.data);
+    if (action.do === "send" && action.data) terminal.input(action.data);
     if (action.do === "find") options.onFind();
     if (action.do === "copy" && terminal.hasSelection()) {
       copyText(terminal.getSelection()).catch(showError);

@@ -9,13 +9,13 @@ const BADGES = {
 };
 
 export function Undelivered({ alerts }: { alerts: AlertSettings["undelivered"] }) {
-  const { run, problem } = useAction();
+  const { run, isPending, problem } = useAction();
   if (alerts.length === 0) return null;
   return (
     <section className="alert-undelivered">
       <div className="spread">
         <h3>Not delivered yet</h3>
-        <Button onClick={() => run(() => api.POST("/api/alerts/retry"))}>Try now</Button>
+        <Button onClick={() => run(() => api.POST("/api/alerts/retry"))}>{isPending ? "Trying…" : "Try now"}</Button>
       </div>
       <ul className="rows boxed-list" aria-label="Not delivered yet">
         {alerts.map(({ session, title, channel, device, state, problem }, index) => (

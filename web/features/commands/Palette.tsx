@@ -4,9 +4,11 @@ import { Command } from "cmdk";
 import { Search, X } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { type KeyboardEvent, useMemo, useRef, useState } from "react";
-import { chordOf, chordParts, hasModule } from "#core";
+import { chordOf, chordParts, hasModule, useFocus } from "#core";
 import { DialogFrame, IconButton, isMac, KeyHint, type TypeAheadBuffer, useTypeAhead, VERBATIM } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
+import { useCatalog } from "../agents/catalog";
+import { checkouts } from "../checkouts";
 import { useScreenSearch } from "../search/useScreenSearch";
 import { findSession, useSession } from "../sessions/sessions";
 import { StatusBadge } from "../status/StatusBadge";
@@ -25,7 +27,10 @@ import {
 export function Palette({ typeAhead }: { typeAhead: TypeAheadBuffer }) {
   const [query, setQuery] = useState("");
   const [picked, pick] = useState("");
-  const [groupsFor] = useState(snapshotEntries);
+  const hasAgents = useCatalog(({ agents }) => agents !== null);
+  const hasCheckout = checkouts.use((all) => (useFocus.getState().active ?? "") in all);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: these add commands, and may arrive after the palette opens
+  const groupsFor = useMemo(snapshotEntries, [hasAgents, hasCheckout]);
   const list = useRef<HTMLDivElement>(null);
   const { field, close, focusProps } = useTypeAhead<HTMLInputElement>(typeAhead, setQuery);
   const { hits, statusText } = useScreenSearch(query);

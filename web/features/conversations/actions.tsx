@@ -2,7 +2,19 @@
 import { CircleAlert, CircleParking, Play, RotateCw, X } from "lucide-react";
 import { create } from "zustand";
 import { useShallow } from "zustand/react/shallow";
-import { api, bodyOf, byId, codeOf, counted, focusContent, goToNode, revealNode, type Session, useAction } from "#core";
+import {
+  api,
+  bodyOf,
+  byId,
+  codeOf,
+  counted,
+  focusContent,
+  goToNode,
+  revealNode,
+  type Session,
+  useAction,
+  without,
+} from "#core";
 import {
   Button,
   IconButton,
@@ -130,11 +142,12 @@ export function ResumeAll() {
 /** The action in progress on each session, such as "Parking…". */
 export const useProgress = create<Record<string, string | undefined>>(() => ({}));
 
+/** A second press is ignored. Another action is not, since the news of a park can come before its reply. */
 async function showingProgress(id: string, words: string, act: () => Promise<unknown>): Promise<void> {
-  if (useProgress.getState()[id]) return;
+  if (useProgress.getState()[id] === words) return;
   useProgress.setState({ [id]: words });
   await act().catch(showError);
-  useProgress.setState(({ [id]: _, ...others }) => others, true);
+  useProgress.setState((all) => (all[id] === words ? without(all, id) : all), true);
 }
 
 export function isConversationLost(error: unknown): boolean {

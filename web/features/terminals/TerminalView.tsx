@@ -6,6 +6,7 @@ import { useIsTabVisible } from "#core/ui";
 import { PADDING, screenSize } from "../../terminal/appearance";
 import { FindBar } from "../../terminal/FindBar";
 import { TerminalClient } from "../../terminal/TerminalClient";
+import { catalogOf } from "../agents/catalog";
 import { useOfflineMachine } from "../machines";
 import { agentOf, markSeen } from "../sessions/sessions";
 import { useAppearance } from "../settings/appearance";
@@ -36,7 +37,7 @@ export function TerminalView({ session, isAlone = false, onOpen }: Props) {
 
   const open = useEffectEvent((parent: HTMLElement) => {
     const opened = new TerminalClient(parent, session, {
-      newline: () => agentOf(session)?.newline ?? null,
+      newline: () => (catalogOf(session.machine).agents ? (agentOf(session)?.newline ?? null) : ""),
       onFind: () => openFind(session.id),
     });
     onOpen?.(opened.terminal);
