@@ -2,6 +2,7 @@
 import { TriangleAlert } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { type KeyboardEvent, type Ref, type SyntheticEvent, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import {
   type Agent,
   api,
@@ -152,6 +153,8 @@ function LaunchForm({ first }: { first: Agent }) {
     const worktree = inWorktree ? await confirmWorktree.current?.() : undefined;
     if (inWorktree && !worktree) throw new Error("The worktree’s choices have not loaded yet. Start again.");
     const id = await openSession({ ...basics, ...choices, revision }, worktree);
+    // At once, or a user who had clicked in the dialog would seem to have gone on to type there.
+    flushSync(closeLaunchDialog);
     remember();
     // A prompt stays if this agent takes none, or if it has been changed while the agent started.
     const { prompt: now } = readDraft(name, usual);

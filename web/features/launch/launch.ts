@@ -1,5 +1,4 @@
 /** Starts sessions, and holds the state of the launch dialog. */
-import { flushSync } from "react-dom";
 import { create } from "zustand";
 import {
   ApiError,
@@ -53,7 +52,7 @@ export function launch(request: LaunchRequest, worktree?: WorktreeChoices): Prom
   return startNode(() => openSession(request, worktree));
 }
 
-/** Starts a session, closes the launch dialog, and returns the session's id. Call it within `startNode`. */
+/** Starts a session, and returns its id. Call it within `startNode`. */
 export async function openSession(request: LaunchRequest, worktree?: WorktreeChoices): Promise<string> {
   const body = { project: currentProject().id, ...request };
   const call = worktree
@@ -62,8 +61,6 @@ export async function openSession(request: LaunchRequest, worktree?: WorktreeCho
   const session = await bodyOf<Session>(call).catch(explainStale);
   writeStored("agent", body.agent);
   writeStored(folderKey(session.machine), body.cwd);
-  // At once, or a user who had clicked in the dialog would seem to have gone on to type there.
-  flushSync(closeLaunchDialog);
   return session.id;
 }
 
