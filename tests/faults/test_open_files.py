@@ -13,7 +13,7 @@ import psutil
 import pytest
 import trustme
 
-from termyard.host.open_files import max_terminals
+from termyard.host.open_files import SPARE, max_terminals
 from tests.support.fakes import install_script
 from tests.support.server import is_alive
 from tests.support.tab import Tab
@@ -100,7 +100,6 @@ def test_at_the_hard_limit_new_connections_are_told_why_and_open_tabs_keep_worki
             connect(stack, server, 2 * HARD)
             (notice,) = tab.wait_for("notices")["notices"]
             assert f"limit of {HARD} open files" in notice["message"]
-            wait_until(lambda: psutil.Process(server.process.pid).num_fds() < HARD - 24)
             refused = httpx.get(f"{server.url}/healthz", trust_env=False)
             assert (refused.status_code, refused.json()["error"]["code"]) == (503, "too_many_files")
 
@@ -111,6 +110,14 @@ def test_at_the_hard_limit_new_connections_are_told_why_and_open_tabs_keep_worki
             assert any("problem connections" in line for line in server.doctor())
         tab.wait_for("notices", lambda message: all(each["topic"] != "connections" for each in message["notices"]))
     assert httpx.get(f"{server.url}/healthz", trust_env=False).status_code == 200
+
+
+def test_refused_connections_leave_the_spare_files_free(stopped_server):
+    server = start(stopped_server, HARD, HARD)
+    with ExitStack() as stack:
+        *_, last = connect(stack, server, 2 * HARD)
+        assert last.recv(12) == b"HTTP/1.1 503"
+        assert psutil.Process(server.process.pid).num_fds() <= HARD - SPARE + 8
 
 
 def test_the_refusal_also_comes_over_tls(stopped_server, tmp_path):

@@ -45,13 +45,13 @@ def max_terminals(files: int) -> int:
     return max(files - NOT_FOR_TERMINALS, files // 8)
 
 
-def has_room(spare: int = SPARE) -> bool:
-    """Whether a new file would leave so many free. It gets the lowest free number, so nothing need be counted."""
+def has_room() -> bool:
+    """Whether a new file would leave enough free. It gets the lowest free number, so nothing need be counted."""
     try:
         os.close(fd := os.open(os.devnull, os.O_RDONLY))
     except OSError:
         return False
-    return fd < limit() - spare
+    return fd < limit() - SPARE
 
 
 def describe_limit() -> str:

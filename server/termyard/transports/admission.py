@@ -6,6 +6,7 @@ Once it has, the event loop drops them without a word, and neither the database 
 import asyncio
 import logging
 import socket
+from collections import deque
 from typing import Any, cast
 
 import psutil
@@ -22,6 +23,8 @@ TOPIC = "connections"
 LAST_SPARE = open_files.SPARE // 2
 # Closing before the request has arrived would reset the connection, and the client might never see the reply.
 LINGER_SECONDS = 1
+# Those that linger take spare files, and starting a process needs about a dozen at once.
+MAX_LINGERING = 3
 RECHECK_SECONDS = 2
 # The notice stays until this many more could connect, or it would come and go with each one.
 MARGIN = 8
@@ -38,10 +41,7 @@ class Refusal(asyncio.Protocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         connection = cast(asyncio.Transport, transport)
         connection.write(self._response)
-        if open_files.has_room(LAST_SPARE):
-            asyncio.get_running_loop().call_later(LINGER_SECONDS, connection.abort)
-        else:
-            connection.close()
+        asyncio.get_running_loop().call_later(LINGER_SECONDS, connection.abort)
 
 
 class Admission:
@@ -50,6 +50,7 @@ class Admission:
     def __init__(self, health: Health) -> None:
         self._health = health
         self._timer: asyncio.TimerHandle | None = None
+        self._refused: deque[asyncio.Transport] = deque()
 
     def protocol_class(self) -> type[asyncio.Protocol]:
         refuse = self._refuse
@@ -70,6 +71,9 @@ class Admission:
         message = f"{open_files.describe_limit()}, and is refusing new connections."
         transport.set_protocol(refusal := Refusal(f"{message} {open_files.REMEDY}"))
         refusal.connection_made(transport)
+        self._refused.append(transport)
+        if len(self._refused) > MAX_LINGERING:
+            self._refused.popleft().close()
         if not self._timer:
             log.warning("%s %s", message, open_files.REMEDY)
             self._health.report(TOPIC, "problem", message, open_files.REMEDY)

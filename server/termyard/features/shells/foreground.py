@@ -61,7 +61,7 @@ def read_foreground(pid: int) -> Foreground | None:
 
 def folder_of(pid: int) -> str | None:
     """Return a process's folder, unless it is another user's or can't be stored. Blocking."""
-    with suppress(psutil.Error):
+    with suppress(psutil.Error, OSError):
         folder = psutil.Process(pid).cwd()
         return folder if folder and printable(folder) == folder else None
     return None
