@@ -5,6 +5,7 @@ import json
 import httpx
 import psutil
 
+from termyard.features.machines.http_client import LIMITS
 from termyard.store.folder import DataFolder
 from tests.support.daemons import Sshd
 from tests.support.proxy import Proxy
@@ -40,7 +41,7 @@ class Machine(Server):
     def connect_api(self):
         self.api.close()
         self.api = httpx.Client(
-            transport=httpx.HTTPTransport(uds=f"{self.socket_folder}/server.sock"),
+            transport=httpx.HTTPTransport(uds=f"{self.socket_folder}/server.sock", limits=LIMITS),
             base_url="http://localhost",
             headers={"Authorization": f"Bearer {self.running['key']}"},
             timeout=60,

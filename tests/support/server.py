@@ -14,6 +14,7 @@ from pathlib import Path
 import httpx
 import psutil
 
+from termyard.features.machines.http_client import LIMITS
 from termyard.store.folder import DataFolder
 from tests.support.forked import ForkedProcess
 from tests.support.wait import wait_until
@@ -40,7 +41,7 @@ class Server:
         self.env["XDG_CONFIG_HOME"] = str(self.home / ".config")
         self.port = 0
         self.process = None
-        self.api = httpx.Client(timeout=60, trust_env=False, verify=False)
+        self.api = httpx.Client(timeout=60, trust_env=False, verify=False, limits=LIMITS)
         self._output = root / "server.log"
         self._forked_host = None
 
