@@ -18,7 +18,7 @@ TESTS = Path(__file__).parent
 SLOW = (
     *("test_packaging.py", "engines", "machines", "release/test_upgrade.py", "remote", "faults", "e2e"),
     *("host/test_survival.py", "host/test_crash.py", "host/test_freeze.py", "host/test_upgrade.py"),
-    *("test_composition.py", "cli", "features/inbox/test_stalls.py", "core/test_database_repair.py"),
+    *("test_composition.py", "cli", "features/tasks", "features/inbox/test_stalls.py", "core/test_database_repair.py"),
 )
 
 

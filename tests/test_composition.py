@@ -43,7 +43,7 @@ def test_disabling_a_module_removes_its_routes_tools_and_dependants(stopped_serv
     assert tools_of(server) & {"worktree_open", "diff_open", "session_open"} == {"session_open"}
     assert "worktree.list" not in server.run("ctl").stdout
     with Tab(server) as tab:
-        assert set(STANDARD.modules) - set(tab.hello["modules"]) == {"git", "diffs", "machines"}
+        assert set(STANDARD.modules) - set(tab.hello["modules"]) == {"git", "git.tasks", "diffs", "machines"}
     for report in (server.output, server.run("doctor").stdout):
         assert "'gti', which matches nothing" in report
 

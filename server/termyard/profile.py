@@ -23,7 +23,7 @@ def _feature(path: str, about: str, *, is_core: bool = False, needs: tuple[str, 
     return Part(f"termyard.features.{path}:module", about, is_core, needs)
 
 
-# A plug-in may already have any plain name, so a new core module gets one with a dot.
+# A plug-in may already have any plain name, so a new module gets one with a dot.
 # Modules start in this order, and stop in reverse. Those before `sessions.host` hear what it replays.
 STANDARD = Profile(
     modules={
@@ -53,6 +53,7 @@ STANDARD = Profile(
         "search": _feature("search", "Searching all screens"),
         "git": _feature("git.operations", "Branches, changed files and worktrees"),
         "diffs": _feature("diffs.operations", "Diffs and line comments", needs=("git",)),
+        "git.tasks": _feature("tasks.operations", "Tasks, with their attempts and states", needs=("git",)),
         "machines": _feature("machines.operations", "Other machines, if the config file names any"),
         "alerts": _feature("alerts.operations", "Sounds, notifications, pushes and the webhook"),
     },

@@ -38,3 +38,9 @@ def test_a_photo_goes_with_its_prompt(harness, agent):
         assert "[Image 1]" in request.text
     else:
         assert "image/png" in request.text
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex", "copilot"])
+def test_a_photo_goes_with_a_first_prompt(harness):
+    upload = harness.server.api.post("/api/uploads", params={"name": "a.png"}, content=PHOTO.read_bytes())
+    assert "image/png" in harness.first_turn("What is in this first picture", files=[upload.json()["path"]]).text

@@ -1,9 +1,12 @@
-"""A real CLI that takes over a terminal from a worktree's set-up command."""
+"""Real CLIs in a new worktree: after its set-up command, and as a fork."""
+
+from pathlib import Path
 
 import pytest
 
 from tests.agents.harness import REPLY, TIMEOUT_SECONDS
 from tests.agents.model_steps import Say
+from tests.agents.user_files import project
 from tests.support.git import Repository
 
 
@@ -24,3 +27,25 @@ def test_after_the_set_up_its_trust_dialog_is_blocked_and_its_first_prompt_is_an
     server.type(id, "\r")
     server.wait_for_state(id, "idle" if agent == "gemini" else "done", TIMEOUT_SECONDS)
     harness.wait_for_text(id, REPLY)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_fork_goes_on_in_its_worktree_with_the_conversation_so_far(stopped_harness, agent):
+    harness = stopped_harness.start()
+    server, repository = harness.server, Repository.create(project(harness.server))
+    harness.model.script("Trim the wick", Say(REPLY))
+    harness.model.script("Try a new wick", Say("It burns."))
+    parent = harness.open(prompt="Trim the wick")
+    server.wait_for_state(parent, "done", TIMEOUT_SECONDS)
+    repository.write({"wick": "short"})
+
+    fork = (
+        server.api.post(f"/api/sessions/{parent}/worktree", json={"prompt": "Try a new wick"}).raise_for_status().json()
+    )
+
+    harness.wait_for_text(fork["id"], "It burns.")
+    request = next(each for each in reversed(harness.model.requests) if each.has_prompt("Try a new wick"))
+    assert "Trim the wick" in request.text
+    assert server.wait_for_state(fork["id"], "done", TIMEOUT_SECONDS)["folder"] == fork["cwd"] != str(repository.path)
+    assert Path(fork["cwd"], "wick").read_text() == "short"

@@ -15,6 +15,7 @@ from tests.support.git import Repository
 from tests.support.machine import Machine, wait_for_machine
 from tests.support.server import Server
 from tests.support.tab import Tab
+from tests.support.tasks import act, add_task, get_task, tasks_in
 
 
 @pytest.fixture(scope="module")
@@ -146,3 +147,18 @@ def test_an_upload_lands_on_the_machine(hub, gpu, remote):
 
 def test_ctl_names_a_machine_in_its_input(hub, gpu):
     assert json.loads(hub.run("ctl", "folder.complete", '{"machine": "gpu"}').stdout)["home"] == str(gpu.home)
+
+
+def test_a_task_is_added_followed_and_archived_on_another_machine(hub, gpu):
+    repository = Repository.create(gpu.home / "tasks")
+    with Tab(hub) as tab:
+        task = add_task(hub, "~/tasks", "", ["shell"], machine="gpu", branch="work")
+        assert tab.wait_for("task")["task"]["project"] == task["project"] == "gpu:home"
+    Repository(folder := task["attempts"][0]["folder"]).write({"new": "1\n"})
+
+    assert get_task(hub, task)["attempts"][0]["changes"]["files"] == 1
+    diff = hub.api.get("/api/diffs/checkout", params={"folder": folder, "machine": "gpu"}).json()["diff"]
+    assert [each["path"] for each in diff["files"]] == ["new"]
+    act(hub, task, "archive").raise_for_status()
+    assert [(each["machine"], each["state"]) for each in tasks_in(hub, repository)] == [("gpu", "archived")]
+    assert act(hub, task, "restore").json()["state"] == "running"

@@ -15,12 +15,12 @@ from termyard.sessions.store import SessionStore
 
 MAX_NAMED = 20
 
-Kind = Literal["running", "parked", "stopped", "closed", "preset"]
+Kind = Literal["running", "parked", "stopped", "closed", "preset", "draft"]
 
 
 class Dependant(Output):
     kind: Kind
-    """The state of a session, or `preset`. A closed session is one that can be reopened."""
+    """The state of a session, or `preset`, or `draft` for a task. A closed session is one that can be reopened."""
     id: str
     title: str
     can_resume: bool = False
@@ -29,7 +29,7 @@ class Dependant(Output):
     @property
     def is_put_aside(self) -> bool:
         """Whether the user keeps it to use later, and has not closed it."""
-        return self.kind == "preset" or (self.kind in ("parked", "stopped") and self.can_resume)
+        return self.kind in ("preset", "draft") or (self.kind in ("parked", "stopped") and self.can_resume)
 
 
 class Dependants(Output):
@@ -45,7 +45,7 @@ class Dependants(Output):
 
 class DeleteRequest(IdRequest):
     force: bool = False
-    """Delete it even if a preset, or a parked or stopped conversation, needs it."""
+    """Delete it even if a preset, a draft, or a parked or stopped conversation, needs it."""
 
 
 @dataclass(frozen=True)

@@ -144,6 +144,20 @@ async def find_own_work(git: Git, root: Path, base: Base, head: str, merging: li
     return OwnWork(int(count.text), tuple(points))
 
 
+async def has_kept_commit(git: Git, root: Path) -> bool:
+    """Whether HEAD contains a commit that was made in this checkout, and has not only caught up with its base."""
+    history = await git.run(root, "rev-list", f"--max-count={MAX_SEARCHED}", "HEAD", "--", accept=None)
+    return not (await _made_here(git, root)).isdisjoint(history.text.split())
+
+
+async def _made_here(git: Git, root: Path) -> set[str]:
+    reflog = await git.run(
+        root, "log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--", max_bytes=MAX_LISTING_BYTES, accept=None
+    )
+    entries = (line.partition(" ") for line in reflog.text.split("\n"))
+    return await asyncio.to_thread(lambda: {commit for commit, _, action in entries if not VISIT.match(action)})
+
+
 async def _start_of(git: Git, root: Path, branch: str) -> list[str]:
     """Return the commit at which a branch was created, unless its reflog has expired."""
     command = ("log", "--walk-reflogs", "--grep-reflog=^branch: Created from", "--format=%H", LOCAL + branch, "--")
@@ -152,12 +166,7 @@ async def _start_of(git: Git, root: Path, branch: str) -> list[str]:
 
 async def _former_tips(git: Git, root: Path, head: str, base: Base, others: list[str]) -> list[str]:
     """Return the commits that the branch took from its bases before those were rewritten."""
-    reflog = await git.run(
-        root, "log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--", max_bytes=MAX_LISTING_BYTES, accept=None
-    )
-    entries = (line.partition(" ") for line in reflog.text.split("\n"))
-    made_here = await asyncio.to_thread(lambda: {commit for commit, _, action in entries if not VISIT.match(action)})
-    tips = []
+    made_here, tips = await _made_here(git, root), []
     for ref in base.tips:
         tip = (await git.run(root, "merge-base", "--fork-point", ref, head, accept=None)).text
         if tip and tip not in others:

@@ -1,9 +1,12 @@
 """Runs the stages of every launch: resolve, probe, preflight and plan."""
 
 import asyncio
+import os
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from termyard.agents.accounts import join_arguments
 from termyard.agents.arguments import Arguments, split_flags
@@ -16,7 +19,7 @@ from termyard.launch.cache import Health
 from termyard.launch.catalog import Catalog, CatalogEntry
 from termyard.launch.environment import MAX_AGE_SECONDS, Environment, LoginShell
 from termyard.launch.folders import find_folder
-from termyard.launch.plan import Plan, plan_arguments, plan_tools
+from termyard.launch.plan import Plan, is_prompt_typed, plan_arguments, plan_tools
 from termyard.launch.preflight import billed_key_variable, model_options, preflight
 from termyard.launch.programs import any_python
 from termyard.launch.request import Launch, SetUpCommand
@@ -29,6 +32,11 @@ from termyard.model.tools import ToolConnection
 PROBE_WAIT_SECONDS = 4
 # A user may restart an agent because its environment has changed. Those that restart together share one reading.
 RESTART_MAX_AGE_SECONDS = 2
+
+
+class TypedPrompt(NamedTuple):
+    text: str
+    files: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -45,8 +53,8 @@ class PreparedLaunch:
     conversation_id: str | None
     api_key_variable: str | None
     tool_connection: ToolConnection | None
-    # The first prompt, if the CLI takes none as an argument.
-    prompt_to_type: str | None
+    # The first prompt, if it can't be passed as an argument.
+    prompt_to_type: TypedPrompt | None
     # The launch to plan again once the set-up command has ended.
     after_set_up: Launch | None
 
@@ -77,6 +85,8 @@ class Launcher:
                 timeout = None if choices.permission_mode or choices.has_model_choice else PROBE_WAIT_SECONDS
                 await asyncio.wait_for(self._catalog.probe(entry, probed), timeout)
         backend = entry.backend
+        if launch.files:
+            launch = await asyncio.to_thread(_with_files, launch, backend)
         if backend.accounts and choices.account != DEFAULT_ACCOUNT:
             self._accounts.require_readable()
         account = self._accounts.choose(definition, backend, choices.account)
@@ -107,7 +117,7 @@ class Launcher:
         if modes := backend.modes:
             settings = await asyncio.to_thread(modes.unseen_settings, env, cwd)
             unseen_flags = (*modes.unseen_flags(arguments.args, env), *settings)
-        is_typed = launch.has_prompt and not (backend.prompt_args or launch.sign_in)
+        typed = TypedPrompt(f"{launch.prompt or ''}{tools.prompt_suffix}", launch.files)
         return PreparedLaunch(
             plan=plan,
             entry=entry,
@@ -119,7 +129,7 @@ class Launcher:
             conversation_id=launch.conversation_id if launch.conversation_id in split_flags(arguments.args) else None,
             api_key_variable=billed_key_variable(backend, env),
             tool_connection=tools.tool_connection,
-            prompt_to_type=f"{launch.prompt}{tools.prompt_suffix}" if is_typed else None,
+            prompt_to_type=typed if is_prompt_typed(launch, backend) else None,
             after_set_up=after_set_up,
         )
 
@@ -179,6 +189,15 @@ class Launcher:
                     return check()
             await self._catalog.discover(entry, found, account)
         return check()
+
+
+def _with_files(launch: Launch, backend: Backend) -> Launch:
+    """Check a prompt's files, and name them in its text if they can't be pasted. Blocking."""
+    if missing := next((each for each in launch.files if not os.path.exists(each)), None):  # noqa: PTH110 (Path's raises)
+        raise Invalid(f"The file {missing} is not there. Attach it again.", code="file_missing")
+    if is_prompt_typed(launch, backend):
+        return launch
+    return replace(launch, prompt=f"{launch.prompt or ''}\n\n{shlex.join(launch.files)}".lstrip(), files=())
 
 
 def _require_revision(entry: CatalogEntry, revision: int | None) -> None:

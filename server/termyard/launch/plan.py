@@ -156,7 +156,7 @@ def _plan_mode(
         env=env,
         cwd=cwd,
         is_resumed=is_resumed,
-        has_prompt=launch.has_prompt,
+        has_prompt=launch.has_prompt and not launch.files,
         conversation=launch.conversation_id if launch.resume else launch.fork_of,
     )
     more = backend.modes.enforce(context) if backend.modes else Attachment()
@@ -246,10 +246,16 @@ def _without(args: Arguments, takes_value: dict[str, bool]) -> Arguments:
     )
 
 
+def is_prompt_typed(launch: Launch, backend: Backend) -> bool:
+    """Whether the first prompt is typed once the CLI is ready. A CLI attaches an image only if its path is pasted."""
+    can_type = launch.has_prompt and launch.can_type_prompt and backend.input and not launch.sign_in
+    return bool(can_type and (launch.files or not backend.prompt_args))
+
+
 def _prompt_args(
     definition: Definition, backend: Backend, help: Help, launch: Launch, prompt_suffix: str, env: Environment
 ) -> Arguments:
-    if not launch.has_prompt or (launch.can_type_prompt and backend.input and not backend.prompt_args):
+    if not launch.has_prompt or is_prompt_typed(launch, backend):
         return ()
     prompt = f"{launch.prompt}{prompt_suffix}"
     if not (template := (launch.fork_of and backend.fork_prompt_args) or backend.prompt_args):

@@ -41,6 +41,8 @@ class Launch:
     # What the CLI's config gives for the omitted choices. Without them, a resumed conversation would keep its own.
     defaults: ModelChoices = field(default_factory=ModelChoices)
     prompt: str | None = None
+    # The paths of files that go with the prompt.
+    files: tuple[str, ...] = ()
     # Follow-ups are on, so the prompt can be typed if the CLI takes none as an argument.
     can_type_prompt: bool = False
     extra_args: Arguments = ()
@@ -67,4 +69,4 @@ class Launch:
 
     @property
     def has_prompt(self) -> bool:
-        return bool(self.prompt and self.prompt.strip())
+        return bool(self.files or (self.prompt and self.prompt.strip()))

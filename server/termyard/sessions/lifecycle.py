@@ -88,7 +88,7 @@ class SessionLifecycle:
             tracked=TrackedStatus.initial(now),
         )
         conversation = Conversation(id=prepared.conversation_id, fork_of=launch.fork_of, defaults=launch.defaults)
-        has_launch_prompt = launch.has_prompt and prepared.backend.prompt_args is not None
+        has_launch_prompt = launch.has_prompt and prepared.prompt_to_type is None
         run = Run(is_resumed=launch.fork_of is not None, has_launch_prompt=has_launch_prompt)
         _record_launch(record, prepared, conversation, run)
         await self._sessions.add(record)  # It is stored first, so that a crash leaves no process without a session.

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 from termyard.launch.request import Launch
 from termyard.model.base import Output
@@ -17,10 +17,22 @@ from termyard.model.usage import Usage
 
 MIN_COLS, MAX_COLS, MIN_ROWS, MAX_ROWS = 10, 500, 2, 200
 MAX_TITLE_LENGTH = 200
+MAX_FILES = 10
 
 Cols = Annotated[int, Field(ge=MIN_COLS, le=MAX_COLS)]
 Rows = Annotated[int, Field(ge=MIN_ROWS, le=MAX_ROWS)]
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TITLE_LENGTH)]
+
+
+def _check_path(path: str) -> str:
+    if not path.startswith("/") or "\n" in path or "\r" in path:
+        raise ValueError("must be an absolute path, on one line")
+    return path
+
+
+Files = Annotated[
+    list[Annotated[Argument, Field(max_length=4096), AfterValidator(_check_path)]], Field(max_length=MAX_FILES)
+]
 
 
 class Grid(Output):
@@ -48,11 +60,13 @@ class OpenRequest(LaunchRequest):
     project: str | None = None
     """Defaults to the project whose folder contains `cwd`, or else `home`."""
     title: Title | None = None
+    files: Files = []
+    """The absolute paths of images and other files that go with the prompt."""
     cols: Cols = DEFAULT_SIZE.cols
     rows: Rows = DEFAULT_SIZE.rows
 
     def as_launch(self) -> Launch:
-        return replace(super().as_launch(), revision=self.revision)
+        return replace(super().as_launch(), revision=self.revision, files=tuple(self.files))
 
     @property
     def size(self) -> Grid:
@@ -61,7 +75,7 @@ class OpenRequest(LaunchRequest):
     @property
     def consent_details(self) -> dict[str, str]:
         """Extra details to show to a user who is asked to allow this launch."""
-        return {}
+        return {"Files": ", ".join(self.files)}
 
 
 Stall = Literal["resume_failed", "lost", "follow_ups"]

@@ -153,3 +153,18 @@ def test_a_shells_diff_is_of_its_current_folder(shared_server, repository, tmp_p
     assert "does not work in this checkout" in first.send().json()["error"]["message"]
     assert go_to(repository.path).node["id"] == first.node["id"]
     assert "is not an agent" in first.send().json()["error"]["message"]
+
+
+def test_a_checkout_is_reviewed_without_a_node(server, repository):
+    agent, url = start_agent(server, repository.path), "/api/diffs/checkout"
+    where = {"folder": str(repository.path / "sub")}
+    diff = server.api.get(url, params=where).json()["diff"]
+    assert (diff["folder"], diff["against"], len(diff["files"])) == (str(repository.path), "head", 2)
+    assert server.api.get(url, params=where | {"against": "base"}).json()["diff"]["against"] == "base"
+
+    server.api.post(f"{url}/comments", json=where | {"path": "a.py", "start": 5, "text": "Why?"}).raise_for_status()
+    assert server.api.post(f"{url}/send", json=where).status_code == server.api.get(url).status_code == 422
+    server.api.post(f"{url}/send", json=where | {"session": agent.id}).raise_for_status()
+
+    assert "Why?" in agent.prompts[0]
+    assert list(server.nodes()) == [agent.id]

@@ -7,7 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from termyard.features.git.creation import check_location
+from termyard.features.git.options import check_location
 from termyard.model.errors import Invalid
 from tests.support.clock import let_time_pass
 from tests.support.diffs import Diff

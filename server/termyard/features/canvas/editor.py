@@ -60,6 +60,7 @@ class CanvasEditor:
         async with self._lock:
             self._check_limit(caller)
             await self._nodes.add(node, opened_by=caller.session)
+            node = self._nodes.get(node.id)  # A listener may have put it into a group.
         self._history.record(caller, Step(f"Add {node.kind}", opened=[node]))
         return node
 

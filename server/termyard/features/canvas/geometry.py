@@ -105,6 +105,11 @@ def space_near(box: Box, taken: Sequence[Box]) -> Box:
     return _best_free(box, _beside_each(box, taken), taken, rank)
 
 
+def space_beside(box: Box, taken: Sequence[Box], rank: Callable[[Box], tuple[float, ...]]) -> Box:
+    """Find the free space of the lowest rank next to one of the taken boxes."""
+    return _best_free(box, _beside_each(box, taken), taken, rank)
+
+
 def grid_layout(boxes: Sequence[Box], aspect: float) -> list[Box]:
     """Arrange boxes in the grid that best fills a screen of this shape. Keep their corner and reading order."""
     order, origin = _reading_order(boxes), Box.around(boxes)

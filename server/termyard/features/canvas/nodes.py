@@ -24,6 +24,7 @@ from termyard.sessions.store import SessionStore
 from termyard.store.database import Database, Row, Write
 
 SESSION, NOTE, GROUP = "session", "note", "group"
+NOTE_KIND, GROUP_KIND = NodeKind(NOTE, 360, 280), NodeKind(GROUP, 900, 700)
 MAX_NOTE_LENGTH = 50_000
 # These are in pixels, and must match how the page draws a terminal and its frame.
 CELL_WIDTH, CELL_HEIGHT, FRAME_WIDTH, FRAME_HEIGHT = 8, 18, 20, 52
@@ -94,6 +95,7 @@ class NodeAdded(Event):
     node: Node
     # The session whose agent added it, with an operation such as `canvas.add`.
     opened_by: str | None = None
+    is_reopened: bool = False
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ class NodeRemoved(Event):
     """A node has been closed. It may be reopened, with the same id."""
 
     id: str
+    # The node as it was.
+    node: Node | None = None
 
 
 @dataclass(frozen=True)
@@ -182,6 +186,12 @@ class NodeStore(Service):
     def __contains__(self, id: str) -> bool:
         return id in self._nodes
 
+    def __len__(self) -> int:
+        return len(self._nodes)
+
+    def find(self, id: str | None) -> Node | None:
+        return self._nodes.get(id or "")
+
     def get(self, id: str) -> Node:
         if id not in self._nodes:
             raise NotFound(f"There is no item {id!r}. It may have been closed in another tab.")
@@ -208,13 +218,13 @@ class NodeStore(Service):
         id, project = secrets.token_hex(6), self._projects.get(project).id
         return Node(id=id, kind=kind.name, project=project, x=0, y=0, width=kind.width, height=kind.height)
 
-    async def add(self, node: Node, *more: Write, opened_by: str | None = None) -> None:
+    async def add(self, node: Node, *more: Write, opened_by: str | None = None, is_reopened: bool = False) -> None:
         """Store a node, in one transaction with `more`."""
         if len(self._nodes) >= MAX_NODES:
             raise Conflict(f"There are {MAX_NODES} items on the canvas, which is the limit. Close one first.")
         await self._database.commit(self._saving(node), *more)
         self._publish(node)
-        self._events.publish(NodeAdded(node, opened_by))
+        self._events.publish(NodeAdded(node, opened_by, is_reopened))
 
     async def change(self, nodes: Sequence[Node]) -> list[Node]:
         """Store all of the nodes or none. Return them as they are now, without any that was closed meanwhile."""
@@ -240,6 +250,15 @@ class NodeStore(Service):
         """Remove a node, in one transaction with `more`."""
         await self._database.commit(self._table.deleting(id), *more)
         self._unpublish(id)
+
+    def put_soon(self, node: Node) -> None:
+        """Add or move a node at once, and store it in the background. A session's node must keep its size."""
+        if node != self._nodes.get(node.id):
+            is_new = node.id not in self._nodes
+            self._database.defer(self._saving(node))
+            self._publish(node)
+            if is_new:
+                self._events.publish(NodeAdded(node, is_reopened=node.id in self._reopening))
 
     def remove_soon(self, id: str) -> None:
         self._table.delete_soon(id)
@@ -268,9 +287,7 @@ class NodeStore(Service):
         else:
             box = self.find_space(record.project, box_for(record.own_size), beside=record.parent or record.opened_by)
             node = Node(id=record.id, kind=SESSION, project=record.project, **box._asdict())
-        self._database.defer(self._saving(node))
-        self._publish(node)
-        self._events.publish(NodeAdded(node))
+        self.put_soon(node)
 
     def _change_session(self, record: SessionRecord, before: Node, node: Node) -> None:
         self._nodes[node.id] = node
@@ -288,8 +305,8 @@ class NodeStore(Service):
         self._broadcast.send(NodeMessage(node=node))
 
     def _unpublish(self, id: str) -> None:
-        if self._nodes.pop(id, None):
-            self._events.publish(NodeRemoved(id))
+        if node := self._nodes.pop(id, None):
+            self._events.publish(NodeRemoved(id, node))
             self._broadcast.send(NodeRemovedMessage(node=id))
 
 

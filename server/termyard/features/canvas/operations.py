@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from termyard.core.module import Module, NodeKind
+from termyard.core.module import Module
 from termyard.core.permissions import Caller, Right
 from termyard.core.product import Product
 from termyard.core.routing import BY_ID, NAMED_MACHINE, AllMachines, LastKnown, machine_of
@@ -15,9 +15,10 @@ from termyard.features.canvas.geometry import Box
 from termyard.features.canvas.history import Step
 from termyard.features.canvas.nodes import (
     GROUP,
+    GROUP_KIND,
     MAX_NODES,
     MAX_NOTE_LENGTH,
-    NOTE,
+    NOTE_KIND,
     Coordinate,
     Length,
     Node,
@@ -38,7 +39,7 @@ NoteText = Annotated[str, Field(max_length=MAX_NOTE_LENGTH)]
 
 module = Module(
     tables={"nodes": NodeRow, "closed_nodes": TrashRow},
-    node_kinds=[NodeKind(NOTE, 360, 280), NodeKind(GROUP, 900, 700)],
+    node_kinds=[NOTE_KIND, GROUP_KIND],
 )
 
 

@@ -117,7 +117,7 @@ class Trash(Service):
                     project = self._projects.or_home(row.record.project)
                     await self._conversations.reopen(row.record.to_record(), project, deleting, saving)
             else:
-                await self._nodes.add(self._nodes.place_again(node), deleting)
+                await self._nodes.add(self._nodes.place_again(node), deleting, is_reopened=True)
         except Exception:
             if id not in self._nodes:
                 self._rows[id] = row

@@ -20,7 +20,7 @@ from termyard.launch.accounts import Accounts
 from termyard.launch.folders import find_folder, real_path
 from termyard.launch.launcher import PreparedLaunch
 from termyard.launch.preflight import RefusedChoice
-from termyard.launch.request import Launch
+from termyard.launch.request import Launch, SetUpCommand
 from termyard.model.choices import DEFAULT_ACCOUNT, Mode, ModeInForce, ModelChoices
 from termyard.model.errors import Conflict, Invalid, Problem
 from termyard.sessions.host_connection import HostConnection
@@ -34,7 +34,7 @@ from termyard.status.tracked import truncate
 from termyard.store.database import Write
 
 EXIT_SECONDS, POLL_SECONDS = 5, 0.02
-FORK_SUFFIX = " (branch)"
+FORK_SUFFIX = " (fork)"
 ACCOUNT_DELETED = "Its account has been deleted, with all of its conversations."
 
 
@@ -86,12 +86,17 @@ class Conversations:
             await self._backups.save(record)
             return record
 
-    async def fork(self, id: str, *, title: str | None, prompt: str | None, cwd: str | None = None) -> SessionRecord:
+    async def fork(
+        self,
+        id: str,
+        *,
+        title: str | None,
+        prompt: str | None,
+        cwd: str | None = None,
+        set_up: SetUpCommand | None = None,
+    ) -> SessionRecord:
         async with self._lifecycle.locked(id) as record:
-            await self._catch_up(record)
-            if not record.can_fork:
-                reason = "has had no turn yet" if record.backend.fork_args else "can't be forked"
-                raise Conflict(f"This session's conversation {reason}.")
+            await self._require_fork(record)
             launch = replace(
                 await asyncio.to_thread(_launch_of, record, cwd, is_fork=True),
                 fork_of=record.saved_conversation,
@@ -103,12 +108,22 @@ class Conversations:
             if cwd and not record.backend.resuming.forks_elsewhere:
                 own, chosen = await asyncio.to_thread(lambda: (real_path(record.folder), real_path(prepared.plan.cwd)))
                 if own != chosen:
-                    raise Conflict(f"This agent forks only in its own folder, {record.folder}. Fork it there.")
+                    raise _forks_in_place(record)
             await self._require_transcript(record)
         title = title or truncate(record.title, MAX_TITLE_LENGTH - len(FORK_SUFFIX)) + FORK_SUFFIX
         return await self._lifecycle.open(
-            launch, project_for=lambda _: record.project, size=record.own_size, title=title, parent=id
+            replace(launch, set_up=set_up),
+            project_for=lambda _: record.project,
+            size=record.own_size,
+            title=title,
+            parent=id,
         )
+
+    async def require_fork_elsewhere(self, record: SessionRecord) -> None:
+        """Raise if a session can't be forked into another folder, before that folder is made."""
+        await self._require_fork(record)
+        if not record.backend.resuming.forks_elsewhere:
+            raise _forks_in_place(record)
 
     async def reopen(self, closed: SessionRecord, project: str, *more: Write) -> None:
         """Reopen a closed session. If its program can't be restarted, it comes back as exited and says why."""
@@ -187,6 +202,12 @@ class Conversations:
             )
         return launch, prepared
 
+    async def _require_fork(self, record: SessionRecord) -> None:
+        await self._catch_up(record)
+        if not record.can_fork:
+            reason = "has had no turn yet" if record.backend.fork_args else "can't be forked"
+            raise Conflict(f"This session's conversation {reason}.")
+
     async def _require_agent(self, record: SessionRecord) -> None:
         """Say what to put back. A new launch is told to choose another agent, which a conversation can't."""
         await self._config.reload()
@@ -264,6 +285,10 @@ class Conversations:
             raise Conflict(f"The conversation could not be {purpose}: {error.strerror}.") from None
         except PARSE_ERRORS:
             pass  # Another version's format is left to the CLI, which says what it can't resume.
+
+
+def _forks_in_place(record: SessionRecord) -> Conflict:
+    return Conflict(f"This agent forks only in its own folder, {record.folder}. Fork it there.")
 
 
 def _in_same_mode(launch: Launch, record: SessionRecord) -> Launch:

@@ -5,12 +5,25 @@ from typing import Literal, Self
 from termyard.core.module import NodeKind
 from termyard.features.git.snapshots import Against
 from termyard.git.changes import Change, FileKind, FileStatus, digest, display_path
-from termyard.model.base import Output
+from termyard.model.base import Input, Output
+from termyard.model.choices import Argument
 
 DIFF = NodeKind("diff", 900, 640, can_be_added=False)
 MAX_LINE_LENGTH = 2000
 
 Side = Literal["old", "new"]
+
+# This takes the place of a node's id, for a diff that is not on the canvas.
+CHECKOUT = "checkout"
+
+
+class DiffRequest(Input):
+    id: str
+    """The id of the diff's node, or `checkout` for the diff of `folder`."""
+    folder: Argument | None = None
+    """With `checkout`: any path inside the checkout."""
+    against: Against | None = None
+    """With `checkout`: as for `diff.open`."""
 
 
 class ChangedFile(Output):

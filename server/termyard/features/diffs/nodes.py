@@ -12,7 +12,7 @@ from termyard.core.permissions import Caller
 from termyard.features.canvas.editor import CanvasEditor
 from termyard.features.canvas.nodes import Node, NodeAdded, NodeStore
 from termyard.features.diffs.comments import CommentStore
-from termyard.features.diffs.model import DIFF
+from termyard.features.diffs.model import CHECKOUT, DIFF, DiffRequest
 from termyard.features.git.session_checkout import locate
 from termyard.features.git.snapshots import Against
 from termyard.features.shells.foreground import read_foreground, spelled_from
@@ -20,6 +20,8 @@ from termyard.git.base import stored_base
 from termyard.git.changes import display_path
 from termyard.git.command import Git
 from termyard.git.repository import Checkouts
+from termyard.git.status import find_root
+from termyard.launch.folders import find_folder
 from termyard.model.errors import Invalid, Problem
 from termyard.sessions.events import SessionChanged, SessionClosed
 from termyard.sessions.record import SessionRecord
@@ -66,6 +68,15 @@ class DiffNodes:
             raise Invalid(f"That is a {node.kind}, not a diff.")
         return DiffSettings.model_validate(node.settings)
 
+    async def resolve(self, request: DiffRequest) -> DiffSettings:
+        """Return what a request's diff shows. One that has no node has no session either."""
+        if request.id != CHECKOUT:
+            return self.settings_of(request.id)
+        if not (folder := request.folder):
+            raise Invalid(f"The id `{CHECKOUT}` needs a `folder`.")
+        root = _require_root(folder, await asyncio.to_thread(lambda: find_root(str(find_folder(folder)))))
+        return DiffSettings(folder=root, against=request.against or await self._usual_comparison(root), session="")
+
     async def open(self, caller: Caller, session: str, against: Against | None) -> Node:
         """Open a diff of the checkout that a session works in now, or find the one that it has."""
         record = self._sessions.get(session)
@@ -75,13 +86,9 @@ class DiffNodes:
                 self._sessions.set_folder(record, await asyncio.to_thread(spelled_from, record.cwd, found.folder))
         await self._follow(record)
         async with self._lock:
-            if not (root := await self._checkouts.root_of(Path(record.folder))):
-                message = f"{display_path(record.folder)} is in no git repository, so it has no changes."
-                raise Invalid(message, code="not_a_repository")
-            if (folder := display_path(str(root))) != str(root):
-                raise Invalid(f"The name of {folder} is not UTF-8, so its changes can't be shown.")
+            root = _require_root(record.folder, await self._checkouts.root_of(Path(record.folder)))
             for node in self._diffs_of(record):
-                if node.settings["folder"] == folder:
+                if node.settings["folder"] == str(root):
                     return await self.compare_with(node.id, against) if against else node
             title, against = TITLE_PREFIX + record.title, against or await self._usual_comparison(root)
             settings = DiffSettings(folder=root, session=session, against=against, title=title)
@@ -138,3 +145,12 @@ class DiffNodes:
         """A branch that Termyard made is one piece of work, so its diff includes its commits."""
         branch = (await self._git.run(root, "branch", "--show-current")).text
         return "base" if await stored_base(self._git, root, branch) else "head"
+
+
+def _require_root(folder: str, root: Path | None) -> Path:
+    if not root:
+        message = f"{display_path(folder)} is in no git repository, so it has no changes."
+        raise Invalid(message, code="not_a_repository")
+    if (name := display_path(str(root))) != str(root):
+        raise Invalid(f"The name of {name} is not UTF-8, so its changes can't be shown.")
+    return root

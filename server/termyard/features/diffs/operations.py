@@ -15,6 +15,7 @@ from termyard.features.diffs.model import (
     MAX_LINE_LENGTH,
     ChangedFile,
     Diff,
+    DiffRequest,
     FilePatch,
     LineComment,
     ReviewMessage,
@@ -25,7 +26,8 @@ from termyard.features.diffs.patches import build_patch
 from termyard.features.git.snapshots import Against, SnapshotCache
 from termyard.features.input.outcomes import Sent
 from termyard.git.changes import digest
-from termyard.model.base import Input, Output
+from termyard.model.base import IdRequest, Input, Output
+from termyard.model.errors import Invalid
 
 MAX_COMMENT_LENGTH = 10_000
 
@@ -41,12 +43,7 @@ class OpenDiffRequest(Input):
     """`head`, or `base` to include the branch's commits. `base` is the default in a worktree that Termyard made."""
 
 
-class DiffRequest(Input):
-    id: str
-    """The id of the diff's node."""
-
-
-class CompareRequest(DiffRequest):
+class CompareRequest(IdRequest):
     against: Against
 
 
@@ -124,7 +121,7 @@ async def read_diff(
     nodes: DiffNodes, snapshots: SnapshotCache, comments: CommentStore, request: ReadDiffRequest
 ) -> DiffUpdate:
     """List the changed files, and the comments at their current lines."""
-    settings = nodes.settings_of(request.id)
+    settings = await nodes.resolve(request)
     root, against = settings.folder, settings.against
     snapshot, stored = await snapshots.of(root).fresh(against), await comments.of(root)
     if (version := digest(root, snapshot.version, [(each.id, each.text) for each in stored])) == request.since:
@@ -145,7 +142,7 @@ async def read_diff(
 @module.operation("diff.file", route="GET /api/diffs/{id}/file", for_agents=False, machine=BY_ID)
 async def read_patch(nodes: DiffNodes, snapshots: SnapshotCache, request: DiffFileRequest) -> FilePatch:
     """Read the lines of one file that the diff lists."""
-    settings = nodes.settings_of(request.id)
+    settings = await nodes.resolve(request)
     snapshot = await snapshots.of(settings.folder).containing(settings.against, request.path)
     return await build_patch(snapshot, snapshot.change(request.path))
 
@@ -155,7 +152,7 @@ async def add_comment(
     nodes: DiffNodes, snapshots: SnapshotCache, comments: CommentStore, request: AddCommentRequest
 ) -> LineComment:
     """Comment on a line or a range. It waits on the server until it is sent."""
-    settings = nodes.settings_of(request.id)
+    settings = await nodes.resolve(request)
     snapshot = await snapshots.of(settings.folder).fresh(settings.against)
     start, end = request.start, request.end or request.start
     comment = await comments.add(snapshot, request.path, request.side, start, end, request.lines, request.text)
@@ -167,7 +164,7 @@ async def add_comment(
 )
 async def edit_comment(nodes: DiffNodes, comments: CommentStore, request: EditCommentRequest) -> None:
     """Change a comment's text."""
-    await comments.edit(str(nodes.settings_of(request.id).folder), request.comment, request.text)
+    await comments.edit(str((await nodes.resolve(request)).folder), request.comment, request.text)
 
 
 @module.operation(
@@ -175,20 +172,21 @@ async def edit_comment(nodes: DiffNodes, comments: CommentStore, request: EditCo
 )
 async def remove_comment(nodes: DiffNodes, comments: CommentStore, request: CommentRequest) -> None:
     """Remove a comment without sending it."""
-    await comments.remove([comments.get(str(nodes.settings_of(request.id).folder), request.comment)])
+    await comments.remove([comments.get(str((await nodes.resolve(request)).folder), request.comment)])
 
 
 @module.operation("diff.agents", route="GET /api/diffs/{id}/agents", for_agents=False, machine=BY_ID)
 async def list_recipients(nodes: DiffNodes, reviews: ReviewSender, request: DiffRequest) -> ReviewRecipients:
     """List the agents in a diff's checkout, to which its comments can go."""
-    agents = await reviews.agents_in(nodes.settings_of(request.id).folder)
+    agents = await reviews.agents_in((await nodes.resolve(request)).folder)
     return ReviewRecipients(sessions=[record.id for record in agents])
 
 
 @module.operation("diff.send", route="POST /api/diffs/{id}/send", for_agents=False, machine=machine_of("id", "session"))
 async def send_review(nodes: DiffNodes, reviews: ReviewSender, request: SendReviewRequest) -> SentReview:
     """Send all comments to an agent as one prompt, and then clear them."""
-    settings = nodes.settings_of(request.id)
-    session = request.session or settings.session
+    settings = await nodes.resolve(request)
+    if not (session := request.session or settings.session):
+        raise Invalid("Name the `session` that is to get the comments.")
     count, sent = await reviews.send(settings.folder, settings.against, session, request.remark, clear=request.clear)
     return SentReview(session=session, comments=count, **dict(sent))

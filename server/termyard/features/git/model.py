@@ -1,19 +1,21 @@
 """The API models of checkouts and worktrees."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from termyard.git.status import GitOperation
 from termyard.launch.folders import MAX_PATH_LENGTH
-from termyard.model.base import Input, Output
+from termyard.model.base import IdRequest, Input, Output
 from termyard.model.choices import Argument
 from termyard.model.machines import LOCAL
-from termyard.sessions.model import OpenRequest
+from termyard.sessions.model import OpenRequest, Title
 
 MAX_COPIES = 200
 MAX_BRANCH_LENGTH = 200
 MAX_SET_UP_LENGTH = 4000
+
+BranchName = Annotated[Argument, Field(min_length=1, max_length=MAX_BRANCH_LENGTH)]
 
 
 class Checkout(Output):
@@ -57,9 +59,7 @@ class CheckoutsPausedMessage(Output):
     type: Literal["checkouts_paused"] = "checkouts_paused"
 
 
-class WorktreeChoices(Input):
-    branch: Argument = Field(min_length=1, max_length=MAX_BRANCH_LENGTH)
-    """The new branch's name."""
+class WorktreeSettings(Input):
     base: Argument | None = Field(default=None, max_length=MAX_PATH_LENGTH)
     """A local or remote branch. This and the fields below default to what `worktree.offer` returns."""
     location: Argument | None = Field(default=None, max_length=MAX_PATH_LENGTH)
@@ -68,6 +68,20 @@ class WorktreeChoices(Input):
     """Ignored files to copy into it, relative to the checkout's root."""
     set_up: Argument | None = Field(default=None, max_length=MAX_SET_UP_LENGTH)
     """A shell command to run in the session's terminal before the agent. Empty for none."""
+
+
+class WorktreeChoices(WorktreeSettings):
+    branch: BranchName
+    """The new branch's name."""
+    existing: bool | None = None
+    """Work on `branch`, a local or remote branch that exists already. `base` is then not used."""
+
+
+class WorktreeForkRequest(IdRequest):
+    branch: BranchName | None = None
+    """The new branch's name. Defaults to the first words of the prompt, or the session's branch with `-fork`."""
+    title: Title | None = None
+    prompt: Argument | None = None
 
 
 class WorktreeOffer(Output):
@@ -140,4 +154,4 @@ class WorktreeOpenRequest(OpenRequest):
     @property
     def consent_details(self) -> dict[str, str]:
         base = f", from {self.worktree.base}" if self.worktree.base else ""
-        return {"In a new worktree of it": f"{self.worktree.branch}{base}"}
+        return super().consent_details | {"In a new worktree of it": f"{self.worktree.branch}{base}"}

@@ -5,17 +5,19 @@ import asyncio
 from pydantic import Field
 
 from termyard.core.module import Call, Module
-from termyard.core.routing import NAMED_MACHINE, AllMachines, machine_of
-from termyard.features.git.creation import WorktreeDefaults, WorktreeLauncher, WorktreeOptions
+from termyard.core.routing import BY_ID, NAMED_MACHINE, AllMachines, machine_of
+from termyard.features.git.creation import WorktreeLauncher
 from termyard.features.git.model import (
     Checkout,
     CheckoutMessage,
     CheckoutsPausedMessage,
     Losses,
     Worktree,
+    WorktreeForkRequest,
     WorktreeOffer,
     WorktreeOpenRequest,
 )
+from termyard.features.git.options import WorktreeDefaults, WorktreeOptions
 from termyard.features.git.unfinished import UnfinishedWorktree
 from termyard.features.git.watch import CheckoutWatch
 from termyard.features.git.worktrees import Worktrees
@@ -86,10 +88,18 @@ async def get_offer(checkouts: Checkouts, options: WorktreeOptions, request: Off
 async def open_worktree(
     launches: WorktreeLauncher, policy: SpawnPolicy, call: Call, request: WorktreeOpenRequest
 ) -> Session:
-    """Create a worktree on a new branch, and start a session in the same subfolder of it as `cwd`."""
+    """Create a worktree, and start a session in the same subfolder of it as `cwd`."""
     if call.caller.session and request.worktree.model_dump(exclude={"branch", "base"}, exclude_none=True):
         raise Forbidden("An agent may set only `branch` and `base`. Other options use the user's saved settings.")
     return (await policy.open(call, request, launches.open)).view()
+
+
+@module.operation(
+    "worktree.fork", route="POST /api/sessions/{id}/worktree", status=201, for_agents=False, machine=BY_ID
+)
+async def fork_into_worktree(launches: WorktreeLauncher, request: WorktreeForkRequest) -> Session:
+    """Fork a session's conversation into a new worktree, which gets its checkout's commits and uncommitted edits."""
+    return (await launches.fork(request)).view()
 
 
 @module.operation("worktree.list", route="GET /api/worktrees", for_agents=False, machine=NAMED_MACHINE)

@@ -37,6 +37,8 @@ class UnfinishedWorktree(Row):
     path: str
     branch: str
     commit: str
+    # The branch was made for it, and goes with it.
+    is_new: bool = True
 
 
 @dataclass(eq=False)
@@ -49,6 +51,7 @@ class UnfinishedWorktrees(Service):
     def __post_init__(self) -> None:
         self._table = self._database.table(UnfinishedWorktree)
         self._left: dict[str, UnfinishedWorktree] = {}
+        self._making: set[Path] = set()
         self._clearing: list[asyncio.Task[None]] = []
         self._lock = asyncio.Lock()
 
@@ -63,17 +66,27 @@ class UnfinishedWorktrees(Service):
     async def stop(self) -> None:
         await cancel_and_wait(self._clearing)
 
+    def __contains__(self, path: Path) -> bool:
+        return path in self._making or any(_decode(row.path) == path for row in self._left.values())
+
     @asynccontextmanager
-    async def making(self, repository: Path, path: Path, branch: str, commit: str) -> AsyncIterator[Git]:
+    async def making(
+        self, repository: Path, path: Path, branch: str, commit: str, *, is_new: bool
+    ) -> AsyncIterator[Git]:
         """Record a worktree for as long as the block runs. Yield the git to make it with."""
         id = secrets.token_hex(8)
-        row = UnfinishedWorktree(repository=_encode(repository), path=_encode(path), branch=branch, commit=commit)
+        row = UnfinishedWorktree(
+            repository=_encode(repository), path=_encode(path), branch=branch, commit=commit, is_new=is_new
+        )
         await self._table.save(id, row)
+        self._making.add(path)
         try:
             yield self._git.using(**{MARK: id})
         except Exception:  # A cancelled block may not have undone everything, and so keeps its record.
             self._table.delete_soon(id)
             raise
+        finally:
+            self._making.discard(path)
         self._table.delete_soon(id)
 
     async def free(self, root: Path, branch: str) -> None:
@@ -116,7 +129,7 @@ class UnfinishedWorktrees(Service):
             return False
         elif tree.branch:  # The files may be the hook's or the user's, so they stay in a worktree with no branch.
             await self._git.run(path, "update-ref", "--no-deref", "HEAD", row.commit)
-        if commit:
+        if commit and row.is_new:
             await self._git.run(repository, "branch", "-D", "--", row.branch)
         return True
 

@@ -1,15 +1,13 @@
 """Finds the sessions and presets that use a folder, or will need it later."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from termyard.core.container import Container
-from termyard.core.product import Product
+from termyard.core.events import Event, Events
 from termyard.features.canvas.trash import Trash
 from termyard.features.git.model import FolderUser
 from termyard.features.git.session_checkout import real_folders
-from termyard.features.presets import Presets
 from termyard.launch.folders import locate_folder, real_path
 from termyard.sessions.record import SessionRecord
 from termyard.sessions.store import SessionStore
@@ -23,23 +21,27 @@ class FolderUses:
         return [user for user, folders in self._uses if any(each.is_relative_to(folder) for each in folders)]
 
 
+@dataclass(frozen=True)
+class FolderUsersSought(Event):
+    """A feature that stores launches adds each, with the folder that it starts in."""
+
+    found: list[tuple[FolderUser, str]] = field(default_factory=list)
+
+
+@dataclass(eq=False)
 class FolderUsers:
-    def __init__(self, sessions: SessionStore, trash: Trash, product: Product, container: Container) -> None:
-        self._sessions = sessions
-        self._trash = trash
-        self._presets = container.get(Presets) if "presets" in product.modules else None
+    _sessions: SessionStore
+    _trash: Trash
+    _events: Events
 
     async def read(self) -> FolderUses:
         records = [(_user_of(record), record) for record in self._sessions]
         records += [(FolderUser(kind="closed", id=each.id, title=each.title), each) for each in self._trash.records]
-        presets = list(self._presets.all.values()) if self._presets else []
+        await self._events.publish_and_wait(sought := FolderUsersSought())
 
         def resolve() -> FolderUses:
             uses = [(user, real_folders(record)) for user, record in records]
-            for preset in presets:
-                folders = {real_path(locate_folder(preset.cwd))}
-                uses.append((FolderUser(kind="preset", id=preset.id, title=preset.label), folders))
-            return FolderUses(uses)
+            return FolderUses([*uses, *((user, {real_path(locate_folder(cwd))}) for user, cwd in sought.found)])
 
         return await asyncio.to_thread(resolve)
 

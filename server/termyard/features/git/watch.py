@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from termyard.core.container import Service
-from termyard.core.events import Event, on
+from termyard.core.events import Event, Events, on
 from termyard.core.tabs import Broadcast
 from termyard.core.tasks import cancel_and_wait, wait_until_set
 from termyard.features.git.model import Checkout, CheckoutMessage, CheckoutsPausedMessage
@@ -39,12 +39,19 @@ LIST_TIMEOUT_SECONDS = 3
 MAX_READINGS = 3
 
 
+@dataclass(frozen=True)
+class CheckoutChanged(Event):
+    """A watched checkout has another branch, commit or changes than at its last reading."""
+
+    root: Path
+
+
 class CheckoutStats:
     """Sums up one checkout, with the same changes that its diff against HEAD lists."""
 
     def __init__(self, snapshots: CheckoutSnapshots) -> None:
         self._snapshots = snapshots
-        self._root = snapshots.root
+        self.root = snapshots.root
         self._ahead: tuple[str | None, int] = None, 0
         self._ahead_for: object = None
 
@@ -52,19 +59,19 @@ class CheckoutStats:
         try:
             snapshot = await self._snapshots.fresh("head")
             if not (status := snapshot.status):
-                return Checkout(root=printable(str(self._root)), problem=snapshot.problem)
+                return Checkout(root=printable(str(self.root)), problem=snapshot.problem)
             if (head := (status.branch, status.commit, time.monotonic() // BASE_SECONDS)) != self._ahead_for:
                 self._ahead, self._ahead_for = await self._snapshots.ahead(status), head
             return await asyncio.to_thread(self._describe, snapshot, status)
         except (Problem, OSError) as problem:
-            return Checkout(root=printable(str(self._root)), problem=printable(str(problem)))
+            return Checkout(root=printable(str(self.root)), problem=printable(str(problem)))
 
     def _describe(self, snapshot: Snapshot, status: Status) -> Checkout:
-        folder, changes = git_folder(self._root), snapshot.changes.values()
+        folder, changes = git_folder(self.root), snapshot.changes.values()
         in_progress, rebased = operation_in_progress(folder)
         branch, (base, ahead) = status.branch or rebased, self._ahead
         return Checkout(
-            root=printable(str(self._root)),
+            root=printable(str(self.root)),
             branch=branch and printable(branch),
             commit=status.commit,
             in_progress=in_progress,
@@ -97,6 +104,7 @@ class CheckoutWatch(Service):
     _sessions: SessionStore
     _host: HostConnection
     _broadcast: Broadcast
+    _events: Events
 
     def __post_init__(self) -> None:
         self._roots: dict[str, Path | None] = {}
@@ -189,6 +197,7 @@ class CheckoutWatch(Service):
             watched.throttled_until = began + (watched.read_at - began) / LARGEST_SHARE
         if watched.state != before:
             watched.pause = min(watched.pause, SHORTEST_PAUSE)
+            self._events.publish(CheckoutChanged(watched.stats.root))
         self._publish(watched)
 
     def _publish(self, watched: WatchedCheckout) -> None:

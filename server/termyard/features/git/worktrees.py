@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from termyard.core.events import Event, Events
-from termyard.features.git.creation import WorktreeOptions
 from termyard.features.git.losses import (
     UniqueFiles,
     submodule_worktrees,
@@ -17,12 +16,13 @@ from termyard.features.git.losses import (
     unique_submodule_commits,
 )
 from termyard.features.git.model import Excerpt, Losses, Worktree
+from termyard.features.git.options import WorktreeOptions
 from termyard.features.git.session_checkout import locate
 from termyard.features.git.users import FolderUsers, FolderUses
 from termyard.features.projects import Projects
 from termyard.git.command import WRITE_SECONDS, Git
 from termyard.git.repository import Checkouts, WorktreeEntry
-from termyard.git.status import find_root, git_folder
+from termyard.git.status import common_folder, find_root, git_folder
 from termyard.launch.folders import find_folder, printable, real_path
 from termyard.model.errors import Conflict, NotFound, Stale
 from termyard.sessions.store import SessionStore
@@ -62,14 +62,17 @@ class Worktrees:
     async def all(self) -> list[Worktree]:
         """List the worktrees of every repository that has a project, a session or an earlier worktree."""
         folders = [project.folder for project in self._projects.all]
-        roots = [*map(Path, self._options.defaults), *(await locate(self._sessions)).values()]
-        roots += await asyncio.to_thread(lambda: [find_root(str(Path(each).expanduser())) for each in folders])
+        known = [*map(Path, self._options.defaults), *(await locate(self._sessions)).values()]
+        known += await asyncio.to_thread(lambda: [find_root(str(Path(each).expanduser())) for each in folders])
+        roots = await asyncio.to_thread(
+            lambda: [each for each in dict.fromkeys(known) if each and _has_worktrees(each)]
+        )
         async with self._removing:  # A list that was made during a removal would be wrong a moment later.
             uses = await self._users.read()
         seen: set[Path] = set()
         worktrees = []
         for root in roots:
-            if root and root not in seen:
+            if root not in seen:
                 with suppress(Conflict):  # The repository may be gone.
                     main, *linked = await self._checkouts.trees(root)
                     if main.path not in seen:
@@ -127,6 +130,11 @@ class Worktrees:
             obstacle=fault,
             fingerprint=hashlib.sha256(ascii(named).encode()).hexdigest(),
         )
+
+
+def _has_worktrees(root: Path) -> bool:
+    """Tell without running git. A bare repository is its own git folder. This blocks on the disk."""
+    return any(os.path.lexists(folder / "worktrees") for folder in (common_folder(root), root))
 
 
 def _view(main: WorktreeEntry, tree: WorktreeEntry, uses: FolderUses) -> Worktree:

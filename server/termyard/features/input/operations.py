@@ -13,10 +13,10 @@ from termyard.features.input.progress import InputRow
 from termyard.features.input.sender import Options, PromptSender
 from termyard.model.base import IdRequest
 from termyard.model.errors import Forbidden
+from termyard.sessions.model import MAX_FILES
 
 # This leaves room for the 16 MiB of input that a terminal queues.
 MAX_PASTE_BYTES = 17 * 2**20
-MAX_FILES = 10
 
 module = Module(tables={"input_states": InputRow})
 

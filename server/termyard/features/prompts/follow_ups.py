@@ -30,6 +30,8 @@ ASKING = (State.BLOCKED, State.WAITING)
 class FollowUp(Output):
     id: str
     text: str
+    files: tuple[str, ...] = ()
+    """The files that go with a session's first prompt."""
 
 
 class Obstacle(Output):
@@ -61,6 +63,7 @@ class FollowUpsMessage(Output):
 class FollowUpRow(Row):
     id: str
     text: str
+    files: tuple[str, ...] = ()
 
 
 class ObstacleRow(Row):

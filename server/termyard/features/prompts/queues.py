@@ -124,7 +124,7 @@ class QueueStore(Service):
     async def edit(self, session: str, id: str, text: str) -> None:
         async with self.locked(session) as (_, queue):
             old = find(queue, id)
-            items = tuple(FollowUp(id=id, text=text) if each is old else each for each in queue.items)
+            items = tuple(each.replace(text=text) if each is old else each for each in queue.items)
             await self.save(session, queue.replace(items=items))
 
     async def drop(self, session: str, id: str) -> None:
@@ -153,14 +153,14 @@ class QueueStore(Service):
     @on(ProcessLaunched)
     def note_first_prompt(self, event: ProcessLaunched) -> None:
         """Store it before the process starts, on hold, so that a crash during the launch doesn't lose it."""
-        record, text = event.session, event.launch.prompt_to_type
-        if text and record.id not in self._first_prompts and record.id not in self._queues:
-            item = self._first_prompts[record.id] = FollowUp(id=secrets.token_hex(6), text=text)
+        record, prompt = event.session, event.launch.prompt_to_type
+        if prompt and record.id not in self._first_prompts and record.id not in self._queues:
+            item = self._first_prompts[record.id] = FollowUp(id=secrets.token_hex(6), **prompt._asdict())
             self._table.save_soon(record.id, QueueRow.of(Queue.from_now(record, (item,)).replace(held="restarted")))
 
     @on(SessionOpened)
     def queue_first_prompt(self, event: SessionOpened) -> None:
-        """Make a follow-up of a first prompt that the CLI takes no flag for. It is queued before any other can be."""
+        """Make a follow-up of a first prompt that is not an argument. It is queued before any other can be."""
         record = event.session
         if item := self._first_prompts.pop(record.id, None):
             queue = self._queues[record.id] = Queue.from_now(record, (item,))

@@ -139,7 +139,7 @@ class FollowUpScheduler(Poller):
                     result = Sent(delivery=entry.delivery or Delivery.UNCONFIRMED)
                 else:
                     options = Options(clear=clear, needs_agent=True)
-                    result = await self._sender.deliver(record.id, Prompt(item.text), options, submission)
+                    result = await self._sender.deliver(record.id, Prompt(item.text, item.files), options, submission)
         except Problem as problem:
             if problem.code in IN_DOUBT:
                 await self._queues.save(record.id, queue.replace(items=(item, *rest), held=UNSURE, obstacle=None))

@@ -8,13 +8,13 @@ from pydantic import Field
 
 from termyard.core.module import Module, RawBody
 from termyard.core.permissions import Right
-from termyard.core.routing import BY_ID, THIS_MACHINE, machine_of
+from termyard.core.routing import BY_ID, NAMED_MACHINE, THIS_MACHINE, machine_of
 from termyard.core.tabs import Tab, TabMessage
 from termyard.features.terminals.channels import ChannelMessage, Channels, ErrorMessage, Reset, Size, Uint32
 from termyard.features.terminals.focus import FocusTracker
 from termyard.features.terminals.size_overrides import SizeOverrides
-from termyard.features.terminals.uploads import MAX_UPLOAD_BYTES, Uploads
-from termyard.model.base import IdRequest, Output
+from termyard.features.terminals.uploads import FIRST_PROMPTS, MAX_UPLOAD_BYTES, Uploads
+from termyard.model.base import IdRequest, Input, Output
 from termyard.sessions.host_connection import HostConnection
 from termyard.sessions.model import Cols, Grid, Rows
 from termyard.sessions.store import SessionStore
@@ -24,8 +24,12 @@ class ScreenRequest(IdRequest):
     scrollback: bool = False
 
 
-class UploadRequest(IdRequest):
+class FileRequest(Input):
     name: str = Field(max_length=1000)
+
+
+class UploadRequest(FileRequest, IdRequest):
+    pass
 
 
 class Screen(Output):
@@ -107,6 +111,20 @@ async def read_screen(sessions: SessionStore, host: HostConnection, request: Scr
 async def upload(sessions: SessionStore, uploads: Uploads, request: UploadRequest, body: RawBody) -> Upload:
     """Store a file for a session, outside any repository. It is kept for a month, or until the session is deleted."""
     path = await uploads.store(sessions.get(request.id).id, request.name, body)
+    return Upload(path=str(path), quoted=shlex.quote(str(path)))
+
+
+@module.operation(
+    "upload.add",
+    route="POST /api/uploads",
+    for_agents=False,
+    machine=NAMED_MACHINE,
+    status=201,
+    max_bytes=MAX_UPLOAD_BYTES,
+)
+async def upload_for_launch(uploads: Uploads, request: FileRequest, body: RawBody) -> Upload:
+    """Store a file for the `files` of a session or a task that has yet to start. It is kept for a month."""
+    path = await uploads.store(FIRST_PROMPTS, request.name, body)
     return Upload(path=str(path), quoted=shlex.quote(str(path)))
 
 

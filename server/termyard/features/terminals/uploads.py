@@ -16,6 +16,8 @@ from termyard.store.folder import DataFolder
 MAX_UPLOAD_BYTES = 32 * 2**20
 KEPT_BYTES, KEPT_FILES, KEPT_DAYS = 2**30, 2000, 30
 MAX_NAME_BYTES = 200
+# This takes the place of a session's id, for files that come before their session.
+FIRST_PROMPTS = "first-prompts"
 
 
 class Uploads(Service):
