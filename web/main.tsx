@@ -1,4 +1,5 @@
 /** The app's entry point. It installs the features, connects to the server and renders the shell. */
+import "@fontsource-variable/geist/wght.css";
 import "./core/ui/theme.css";
 import "./core/ui/controls.css";
 import "./core/ui/ui.css";

@@ -189,7 +189,7 @@ def test_a_card_offers_allow_only_for_a_command_that_it_shows_in_full(server, op
     )
     page = open_page(server)
     zoom_to(page, 35)
-    expect(Node(page, long.id).element).to_contain_text("Blocked")
+    expect(Node(page, long.id).element).to_contain_text("Needs approval")
     Node(page, short.id).element.get_by_role("button", name="Allow").click()
 
     assert wait_until(short.decisions) == [{"behavior": "allow"}]

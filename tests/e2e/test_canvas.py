@@ -109,7 +109,7 @@ def test_a_card_has_no_stream_and_opens_to_the_current_screen(server, program, n
     zoom_to(page, 35)
     server.hook(program.id, {"state": "blocked", "message": "Run the migration?"})
     card = node.element.locator(".card").get_by_role("button")
-    expect(card).to_contain_text(re.compile("Run the migration.*Blocked"))
+    expect(card).to_contain_text(re.compile("Run the migration.*Needs approval"))
     wait_until(lambda: page.evaluate("streams.size") == 0)
 
     program.print(" meanwhile")

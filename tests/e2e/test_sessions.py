@@ -14,7 +14,7 @@ def session_ids(server):
 def test_a_hook_changes_the_badge_in_two_tabs(server, open_page):
     session = open_shell(server)
     nodes = [Node(open_page(server), session) for _ in range(2)]
-    for state, word in [("working", "Working"), ("blocked", "Blocked"), ("done", "Done")]:
+    for state, word in [("working", "Working"), ("blocked", "Needs approval"), ("done", "Done")]:
         server.hook(session, {"state": state})
         for node in nodes:
             expect(node.element).to_have_attribute("data-state", state)
@@ -25,7 +25,7 @@ def test_a_blocked_session_shows_its_request_and_the_source_of_its_status(server
     question = "Delete <b>everything</b>?"
     server.hook(program.id, {"state": "blocked", "message": question})
     expect(node.element).to_contain_text(question)
-    node.element.get_by_text("Blocked").click()
+    node.element.get_by_text("Needs approval").click()
     expect(node.page.get_by_role("dialog", name="Status")).to_contain_text("From a hook")
 
 

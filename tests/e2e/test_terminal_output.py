@@ -1,9 +1,10 @@
 """Terminal output in the page: query replies, modes, wide characters, colours, scroll position and find."""
 
 import re
+from contextlib import suppress
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from tests.e2e.driver import Program, allow_clipboard, write_clipboard
 from tests.support.wait import wait_until
@@ -142,3 +143,24 @@ def test_find_searches_the_scrollback_from_its_end(program, node):
 
     expect(node.input).to_be_focused()
     assert program.input_from(node) == b""
+
+
+def test_the_symbols_that_agents_draw_come_from_the_pages_own_fonts(node, program):
+    symbols = "⏵⏸⏺⎿●◐✢✳✶✻✽❯←→↵✓✗☐☒⎇⬝⠋"
+    program.print(symbols)
+    node.shows(symbols)
+    devtools = node.page.context.new_cdp_session(node.page)
+    for domain in ("DOM", "CSS"):
+        devtools.send(f"{domain}.enable")
+
+    def bundled_glyphs():
+        root = devtools.send("DOM.getDocument")["root"]["nodeId"]
+        spans = devtools.send(
+            "DOM.querySelectorAll", {"nodeId": root, "selector": ".xterm-rows > div:first-child > span"}
+        )
+        with suppress(Error):  # The row is drawn again when a font arrives.
+            lists = (devtools.send("CSS.getPlatformFontsForNode", {"nodeId": id})["fonts"] for id in spans["nodeIds"])
+            fonts = [font for each in lists for font in each]
+            return all(font["isCustomFont"] for font in fonts) and sum(font["glyphCount"] for font in fonts)
+
+    wait_until(lambda: (bundled_glyphs() or 0) >= len(symbols))

@@ -1,5 +1,6 @@
 /** A terminal's cell size, font and colours. */
 import "@fontsource-variable/cascadia-mono/wght.css";
+import "./symbols.css";
 import type { ITerminalOptions, ITheme } from "@xterm/xterm";
 
 /** One character's box in canvas pixels. It is the same in every browser, so that a layout is too. */
@@ -12,7 +13,8 @@ export function screenSize({ cols, rows }: { cols: number; rows: number }) {
   return { width: cols * CELL.width + 2 * PADDING.x, height: rows * CELL.height + 2 * PADDING.y };
 }
 
-const FONT_FAMILY = '"Cascadia Mono Variable", ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
+const FONT_FAMILY =
+  '"Cascadia Mono Variable", "Terminal Symbols", ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
 /** The font's characters are 1200/2048 of its size wide, so at this size one fills a cell. */
 export const TERMINAL_FONT_SIZE = (CELL.width * 2048) / 1200;
 const FONT = `${TERMINAL_FONT_SIZE}px ${FONT_FAMILY}`;

@@ -41,6 +41,8 @@ class Backend:
     id: str
     label: str
     color: str
+    # The name of a shape in `web/features/agents/AgentIcon.tsx`. Without one, the page shows the label's first letter.
+    mark: str | None = None
     commands: tuple[str, ...]
     install_hint: str
     aliases: tuple[str, ...] = ()

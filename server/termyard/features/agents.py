@@ -60,6 +60,8 @@ class Agent(Output):
     machine: str = LOCAL
     label: str
     color: str
+    mark: str | None = None
+    """The name of the shape that the page shows for it."""
     aliases: list[str]
     base: str | None
     is_custom: bool
@@ -132,6 +134,7 @@ class AgentViews:
             id=definition.id,
             label=definition.label,
             color=definition.options.color or definition.backend.color,
+            mark=definition.backend.mark,
             aliases=[] if definition.is_custom else list(definition.backend.aliases),
             base=definition.base,
             is_custom=definition.is_custom,

@@ -48,6 +48,6 @@ def _read_build() -> dict[str, Any]:
     return {
         "app": bundle("web/main.tsx"),
         "login": bundle("web/login.ts"),
-        "font": next(file for file in manifest["web/main.tsx"]["assets"] if "-latin-wght-" in file),
+        "fonts": [file for file in manifest["web/main.tsx"]["assets"] if "-latin-wght-" in file],
         "plain_styles": (MANIFEST.parent / manifest["web/plain.css"]["file"]).read_text(encoding="utf-8"),
     }

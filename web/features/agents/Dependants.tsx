@@ -5,7 +5,14 @@ import { api, bodyOf, useAction } from "#core";
 import { Button, Problem, useFocusReturn } from "#core/ui";
 import { byIdOn, useCurrentProject } from "../projects/projects";
 
-const KINDS = { running: "Running", parked: "Parked", stopped: "Stopped", closed: "Recently closed", preset: "Preset" };
+const KINDS = {
+  running: "Running",
+  parked: "Parked",
+  stopped: "Stopped",
+  closed: "Recently closed",
+  preset: "Preset",
+  draft: "Draft",
+};
 
 /** A longer list may scroll, and not every browser shows that. */
 const ROWS_IN_VIEW = 4;

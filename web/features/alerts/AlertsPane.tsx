@@ -22,7 +22,7 @@ import { latestSettings, refreshAlerts, WebhookForm } from "./WebhookForm";
 type Kind = AlertSettings["kinds"][number];
 
 const KINDS: [Kind, string][] = [
-  ["blocked", "Is blocked"],
+  ["blocked", "Needs approval"],
   ["waiting", "Has a question"],
   ["done", "Finishes"],
   ["error", "Fails"],

@@ -8,6 +8,7 @@ import {
   CircleStop,
   CornerDownRight,
   Hand,
+  KeyRound,
   type LucideIcon,
   MessageCircleQuestionMark,
   RefreshCw,
@@ -24,8 +25,8 @@ const STATE_DISPLAY: Record<State | "parked", { icon: LucideIcon; word: string }
   unknown: { icon: CircleDashed, word: "No status" },
   idle: { icon: CirclePause, word: "Idle" },
   working: { icon: Activity, word: "Working" },
-  waiting: { icon: MessageCircleQuestionMark, word: "Waiting" },
-  blocked: { icon: Hand, word: "Blocked" },
+  waiting: { icon: MessageCircleQuestionMark, word: "Has a question" },
+  blocked: { icon: Hand, word: "Needs approval" },
   done: { icon: CircleCheck, word: "Done" },
   error: { icon: TriangleAlert, word: "Error" },
   exited: { icon: CircleStop, word: "Exited" },
@@ -33,6 +34,7 @@ const STATE_DISPLAY: Record<State | "parked", { icon: LucideIcon; word: string }
 };
 
 const RETRYING = { icon: RefreshCw, word: "Retrying" };
+const SIGNING_IN = { icon: KeyRound, word: "Needs sign-in" };
 
 export function stateDisplay(state: State | "parked") {
   // A newer server may know more states than this page.
@@ -44,7 +46,8 @@ export function StatusBadge({ session }: { session: Session }) {
   const shell = shellBadge(session);
   const since = status.state === "unknown" ? shell?.since : status.since;
   const age = useAge(since ?? status.since);
-  const display = status.retrying ? RETRYING : stateDisplay(parked ? "parked" : status.state);
+  const special = status.retrying ? RETRYING : status.request?.kind === "auth" ? SIGNING_IN : null;
+  const display = special ?? stateDisplay(parked ? "parked" : status.state);
   const isUnavailable = useOfflineMachine(machine) !== undefined;
   return (
     <Badge {...(shell ?? display)} tone={status.state}>

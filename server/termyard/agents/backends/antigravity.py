@@ -18,6 +18,7 @@ BACKEND = Backend(
     id="antigravity",
     label="Antigravity",
     color="#6d8cff",
+    mark="rocket",
     commands=("agy", "antigravity"),
     aliases=("agy",),
     install_hint="Install Google's Antigravity CLI, `agy`.",

@@ -19,6 +19,7 @@ BACKEND = Backend(
     id="cursor",
     label="Cursor Agent",
     color="#c4b5a0",
+    mark="pointer",
     commands=("cursor-agent",),
     aliases=("cursor-agent",),
     install_hint="Install Cursor's command-line agent, `cursor-agent`, from cursor.com.",

@@ -9,6 +9,7 @@ BACKEND = replace(
     id="openclaude",
     label="OpenClaude",
     color="#c08457",
+    mark="pinwheel",
     commands=("openclaude",),
     aliases=(),
     install_hint="Put `openclaude` on your PATH.",

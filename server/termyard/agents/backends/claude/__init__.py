@@ -80,6 +80,7 @@ BACKEND = Backend(
     id="claude",
     label="Claude Code",
     color="#d97757",
+    mark="asterisk",
     commands=("claude",),
     aliases=("claude-code",),
     install_hint="npm install -g @anthropic-ai/claude-code",

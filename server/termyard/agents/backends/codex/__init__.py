@@ -17,6 +17,7 @@ BACKEND = Backend(
     id="codex",
     label="Codex",
     color="#10a37f",
+    mark="hexagon",
     commands=("codex",),
     aliases=("codex-cli",),
     install_hint="npm install -g @openai/codex",

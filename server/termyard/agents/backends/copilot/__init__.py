@@ -71,6 +71,7 @@ BACKEND = Backend(
     id="copilot",
     label="Copilot CLI",
     color="#a371f7",
+    mark="glasses",
     commands=("copilot",),
     aliases=("github-copilot",),
     install_hint="npm install -g @github/copilot",

@@ -35,6 +35,7 @@ BACKEND = Backend(
     id="gemini",
     label="Gemini CLI",
     color="#4796e3",
+    mark="sparkle",
     commands=("gemini",),
     aliases=("gemini-cli",),
     alternatives=("antigravity",),

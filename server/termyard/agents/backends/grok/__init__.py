@@ -14,6 +14,7 @@ BACKEND = Backend(
     id="grok",
     label="Grok CLI",
     color="#9ca3af",
+    mark="orbit",
     commands=("grok",),
     aliases=("grok-cli",),
     install_hint="npm install -g @xai-official/grok",

@@ -22,6 +22,7 @@ BACKEND = Backend(
     id="kimi",
     label="Kimi Code",
     color="#38bdf8",
+    mark="moon",
     commands=("kimi",),
     aliases=("kimi-code",),
     install_hint="npm install -g @moonshot-ai/kimi-code",

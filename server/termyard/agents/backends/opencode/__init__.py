@@ -35,6 +35,7 @@ BACKEND = Backend(
     id="opencode",
     label="OpenCode",
     color="#e0a458",
+    mark="braces",
     commands=("opencode",),
     aliases=("open-code",),
     install_hint="npm install -g opencode-ai",

@@ -74,6 +74,7 @@ BACKEND = Backend(
     id="pi",
     label="Pi",
     color="#e879a6",
+    mark="pi",
     commands=("pi",),
     aliases=("pi-coding-agent",),
     install_hint="npm install -g @earendil-works/pi-coding-agent",

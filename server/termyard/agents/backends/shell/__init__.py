@@ -6,6 +6,7 @@ BACKEND = Backend(
     id="shell",
     label="Shell",
     color="#8b949e",
+    mark="terminal",
     commands=("bash", "sh"),
     install_hint="Set SHELL to the path of an installed shell.",
     args=("-l",),
