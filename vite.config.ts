@@ -1,9 +1,12 @@
+import { compression } from "vite-plugin-compression2";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   // Relative, so that the page also works under a sub-path.
   base: "./",
   publicDir: false,
+  // The server sends these as they are, so it can afford the slowest, smallest compression.
+  plugins: [compression({ algorithms: ["brotliCompress", "gzip"], include: /\.(js|css)$/, threshold: 1024 })],
   build: {
     outDir: "static/dist",
     manifest: "manifest.json",

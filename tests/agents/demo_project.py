@@ -2,16 +2,15 @@
 
 import subprocess
 import threading
+from pathlib import Path
 
 from tests.agents.claude_setup import prepare_claude
 from tests.agents.clis import codex
 from tests.agents.install import write
-from tests.agents.model_steps import Call, Fail, Say
+from tests.agents.model_steps import Call, Say
+from tests.support.tasks import add_task
 
 COLS, ROWS = 77, 22
-COLUMN_WIDTH, ROW_HEIGHT = COLS * 8 + 56, ROWS * 18 + 88
-BRANCHES = ("exact-totals", "coupons", "receipts", "tax")
-GROUPS = {"Checkout": ("rounding", "diff", "coupons", "tax"), "Version 1.0": ("release", "receipts", "tests", "plan")}
 
 CART = '''"""What a basket costs."""
 
@@ -58,72 +57,73 @@ class DemoProject:
     def __init__(self, server, model):
         self.server, self.model = server, model
         self.shop, self.site = server.home / "shop", server.home / "website"
-        self.worktrees = server.home / "worktrees" / "shop"
         _commit(self.shop, {"README.md": "# Shop\n", "cart.py": CART, "test_cart.py": TESTS})
         _commit(self.site, {"index.html": "<h1>Shop</h1>\n"})
-        prepare_claude(server, model, trusted=[self.shop, self.site, *(self.worktrees / each for each in BRANCHES)])
+        prepare_claude(server, model, trusted=[self.shop, self.site])
         codex.prepare(server, model)
         config = server.home / ".codex" / "config.toml"
         settings = "\n".join(line for line in config.read_text().splitlines() if "mcp_servers" not in line)
         write(config, settings.replace(str(server.root / "project"), str(self.shop)))
 
     def populate(self):
-        """Starts the sessions, and returns the nodes of the project `shop` by name."""
+        """Starts the tasks and sessions, and returns the ids of the main ones by name."""
         self.project = self._post("/api/projects", folder=str(self.shop))["id"]
         self._post("/api/projects", folder=str(self.site))
-        cart = {"file_path": str(self.worktrees / "exact-totals" / "cart.py")}
+        cart = {"file_path": "cart.py"}
         edit = Call("Read", cart), Call("Write", cart | {"content": EXACT_CART}), Say("Totals now round to a cent.")
         tag = Call("Bash", {"command": "git tag v1.0.0", "description": "Tag the release"})
-        coupons = Say("A coupon is a second discount, so I'll start at `total`.", finish=threading.Event())
+        coupons = [Say("A coupon is a second discount, so I'll start at `total`.", finish=threading.Event())]
         ask = Call("AskUserQuestion", {"questions": [QUESTION]})
         busy = Say("I'll rewrite the headline first.", finish=threading.Event())
-        nodes = {
-            "rounding": self._agent("Rounding", "Make the totals exact", "done", edit, "exact-totals", "accept_edits"),
-            "release": self._agent("Release", "Tag this commit as v1.0.0", "blocked", [tag]),
-            "coupons": self._agent("Coupons", "Add coupon codes", "working", [coupons], "coupons", agent="codex"),
-            "receipts": self._agent("Receipts", "Send receipts by mail", "waiting", [ask], "receipts"),
-            "tax": self._agent("Sales tax", "Add sales tax", "error", [Fail(400, "The request was refused")], "tax"),
-            "plan": self._post("/api/canvas/nodes", kind="note", project=self.project, text=PLAN)["id"],
-            "tests": self._shell(),
-        }
-        self._agent("Landing page", "Freshen the landing page", "working", [busy], cwd=self.site)
-        nodes["diff"] = self._post("/api/diffs", session=nodes["rounding"])["id"]
-        self._lay_out(nodes, [("rounding", "diff"), ("release", "coupons"), (), ("tax", "receipts", "tests", "plan")])
-        return nodes
+        explain = Call("Write", {"file_path": "CART.md", "content": "# The cart\n"}), Say("It is in `CART.md`.")
 
-    def sort_into_groups(self, nodes):
-        self._lay_out(nodes, GROUPS.values(), ROW_HEIGHT + 220)
-        for title, names in reversed(GROUPS.items()):
-            around = [nodes[name] for name in names]
-            self._post("/api/canvas/nodes", kind="group", project=self.project, title=title, around=around)
+        self._land(*self._task("Explain the cart", "explain-cart", "done", explain))
+        (totals,) = self._task("Make the totals exact", "exact-totals", "done", edit)
+        self._post(f"/api/sessions/{totals}/seen")
+        claude, codex = self._task("Add coupon codes", "coupons", "working", coupons, ("claude", "codex"))
+        release = self._session("Release", "Tag this commit as v1.0.0", "blocked", [tag])
+        self._task("Send receipts by mail", "receipts", "waiting", [ask])
+        self._task("Freshen the landing page", "headline", "working", [busy], cwd=self.site)
+        add_task(self.server, self.site, "Translate the pages into French", start="draft")
+        self._post("/api/canvas/nodes", kind="note", project=self.project, text=PLAN)
+        return {
+            "totals": totals,
+            "tests": self._run_tests(totals),
+            "claude": claude,
+            "codex": codex,
+            "release": release,
+        }
 
     def _post(self, route, **body):
         return self.server.api.post(route, json=body).raise_for_status().json()
 
-    def _agent(self, title, prompt, state, steps, branch=None, mode="manual", agent="claude", cwd=None):
+    def _task(self, prompt, branch, state, steps, agents=("claude",), cwd=None):
         self.model.script(prompt, *steps)
-        launch = {"agent": agent, "title": title, "prompt": prompt, "permission_mode": mode, "cols": COLS, "rows": ROWS}
-        launch |= {"cwd": str(cwd or self.shop)} | ({"model": "gpt-6.3-astra"} if agent == "codex" else {})
-        where = {"route": "/api/worktrees", "worktree": {"branch": branch}} if branch else {"route": "/api/sessions"}
-        id = self._post(**where, **launch)["id"]
+        choices = {"claude": {"permission_mode": "accept_edits"}, "codex": {"model": "gpt-6.3-astra"}}
+        chosen = [{"agent": each} | choices[each] for each in agents]
+        task = add_task(self.server, cwd or self.shop, prompt, chosen, branch=branch)
+        return [self._wait_for(attempt["session"], prompt, state) for attempt in task["attempts"]]
+
+    def _session(self, title, prompt, state, steps):
+        self.model.script(prompt, *steps)
+        launch = {"title": title, "prompt": prompt, "permission_mode": "manual", "cols": COLS, "rows": ROWS}
+        return self._wait_for(self.server.open("claude", cwd=str(self.shop), **launch)["id"], prompt, state)
+
+    def _wait_for(self, id, prompt, state):
         self.server.wait_for_text(id, prompt, timeout=60)
         self.server.wait_for_state(id, state)
         return id
 
-    def _shell(self):
-        id = self.server.open_shell(cwd=str(self.shop), title="Tests", cols=COLS, rows=ROWS)["id"]
-        self.server.type(id, "python3 -B -m unittest -v\r")
+    def _land(self, id):
+        _commit(Path(self.server.session(id)["cwd"]), {})
+        subprocess.run(["git", "-C", self.shop, "merge", "--quiet", "explain-cart"], check=True)
+        self._post("/api/canvas/close", ids=[id])
+
+    def _run_tests(self, beside):
+        id = self.server.open_shell(cwd=self.server.session(beside)["cwd"], title="Tests", cols=COLS, rows=ROWS)["id"]
+        self.server.type(id, "python3 -B -m unittest\r")
         self.server.wait_for_text(id, "OK\n$")
         return id
-
-    def _lay_out(self, nodes, rows, row_height=ROW_HEIGHT):
-        size = {"width": COLUMN_WIDTH - 32, "height": ROW_HEIGHT - 40}
-        patches = [
-            {"id": nodes[name], "x": x * COLUMN_WIDTH, "y": y * row_height} | (size if name in ("diff", "plan") else {})
-            for y, row in enumerate(rows)
-            for x, name in enumerate(row)
-        ]
-        self.server.api.patch("/api/canvas/nodes", json={"nodes": patches}).raise_for_status()
 
 
 def _commit(folder, files):

@@ -1,6 +1,6 @@
 """Takes the manual's pictures from the running product, and follows docs/getting-started.md step by step to do so.
 
-Build the page first. It needs pngquant, and a font for the agents' symbols such as Debian's fonts-noto-core.
+Build the page first. It needs pngquant.
 
 .venv/bin/python -m tests.agents.offline .venv/bin/python -m tests.agents.take_screenshots
 """
@@ -20,11 +20,10 @@ from tests.agents.model_steps import Call, Say
 from tests.e2e.driver import (
     Node,
     box_of,
-    choose_in_menu,
     frame_of,
     only_node,
     only_session,
-    open_launch_dialog,
+    open_composer,
     zoom_to,
 )
 from tests.e2e.phone import TOUCH, Phone
@@ -33,7 +32,7 @@ from tests.support.server import Server
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 WINDOW = {"width": 1660, "height": 1040}
-MARGIN = 24
+MARGINS = {"x": 40, "y": 76}
 PROMPT, BRANCH = "Make the totals exact", "make-totals-exact"
 COMMENT = "Say in the docstring that half a cent rounds up."
 WALK = (IMAGES.parent / "getting-started.md").read_text()
@@ -52,12 +51,11 @@ def start_the_first_task(page, server):
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_have_count(0)
 
-    dialog = open_launch_dialog(page, "Claude Code")
+    dialog = open_composer(page, "Claude Code")
     dialog.get_by_label("Prompt").fill(PROMPT)
     dialog.get_by_label("Permissions").select_option(label="Accept edits", timeout=TIMEOUT_SECONDS * 1000)
     dialog.get_by_label("In a new worktree").check()
-    expect(dialog.get_by_label("New branch")).to_have_attribute("placeholder", BRANCH)
-    expect(dialog).to_contain_text("Listed by Claude Code", timeout=TIMEOUT_SECONDS * 1000)
+    expect(dialog.get_by_label("Named")).to_have_attribute("placeholder", BRANCH)
     screenshot(page, server, "launch", dialog)
     dialog.get_by_role("button", name="Start", exact=True).click()
 
@@ -75,55 +73,73 @@ def follow_getting_started(tabs, server, demo):
     session, node = only_session(page), only_node(page)
     server.wait_for_state(session, "blocked", TIMEOUT_SECONDS)
     node.shows("Do you want to proceed?")
-    node.element.get_by_role("heading").dblclick()
-    page.keyboard.press("Control+A")
-    page.keyboard.type("Totals\n")
-    expect(node.element.get_by_role("heading")).to_have_text("Totals")
     expect(allow := page.get_by_role("button", name="Allow", exact=True)).to_be_enabled()
     screenshot(page, server, "request", clip={"x": 0, "y": 0, "width": 1180, "height": 640})
     allow.click()
     server.wait_for_state(session, "done", TIMEOUT_SECONDS)
 
-    choose_in_menu(node, "Show changes")
+    page.get_by_role("region", name="Projects").get_by_role("button", name=PROMPT).click()
     (line := page.locator(".cm-line", has_text="quantize")).hover()
     page.mouse.click(box_of(line)["x"] - 25, box_of(line)["y"] + 6)
     page.get_by_role("textbox", name="Comment", exact=True).fill(COMMENT)
     page.keyboard.press("Control+Enter")
     expect(page.get_by_role("article").filter(has_text=COMMENT)).to_be_visible()
-    screenshot(page, server, "review", diff := page.locator("[data-node-id]", has=page.locator(".diff")))
+    node.shows("the tests pass")
+    screenshot(page, server, "review", page.get_by_role("main"))
+    diff = page.locator(".diff")
     page.get_by_role("button", name="Send to agent").click()
     diff.get_by_role("button", name=re.compile("^Send 1")).click()
     expect(diff).to_contain_text("Half a cent rounds up.", timeout=TIMEOUT_SECONDS * 1000)
     server.wait_for_state(session, "done", TIMEOUT_SECONDS)
 
-    commands = re.search(r"```sh\n(cd .*?)```", WALK, re.S)[1]
     (server.home / ".gitconfig").write_text("[user]\nname = Example\nemail = example@example.com\n")
-    subprocess.run(["sh", "-ec", commands], env=server.env, check=True)
+    page.keyboard.press("Control+Shift+S")
+    page.keyboard.type(re.search(r"```sh\n(git add .*?)```", WALK, re.S)[1])
+    expect(page.get_by_role("main")).to_contain_text("Landed", timeout=TIMEOUT_SECONDS * 1000)
     assert (demo.shop / "cart.py").read_text() == documented
-    node.element.get_by_role("button", name="Close").click()
+    page.get_by_role("button", name="Task menu").click()
+    page.get_by_role("menuitem", name="Archive task").click()
     expect(node.element).to_have_count(0)
 
 
-def on_a_laptop(tabs, server, demo, nodes):
+def on_a_laptop(tabs, server, nodes):
     page = tabs.signed_in(server, viewport=WINDOW, color_scheme="dark")
+
+    def whole_window(name):
+        page.mouse.move(page.viewport_size["width"] - 1, 0)
+        screenshot(page, server, name)
+
     page.locator(".project-row").get_by_text("shop").first.click()
     zoom_to(page, 100)
-    first, pane = box_of(frame_of(page, nodes["rounding"])), box_of(page.locator("main"))
-    page.mouse.move(pane["x"] + pane["width"] / 2, pane["height"] / 2)
-    page.mouse.wheel(*(round(first[axis] - pane[axis] - MARGIN) for axis in "xy"))
-    for name, text in {"rounding": "to a cent", "release": "Do you want to proceed?", "coupons": "coupon"}.items():
+    first, pane = box_of(frame_of(page, nodes["totals"])), box_of(page.locator(".canvas"))
+    page.mouse.move(pane["x"] + pane["width"] / 2, pane["y"] + 2)
+    page.mouse.wheel(*(round(first[axis] - pane[axis] - margin) for axis, margin in MARGINS.items()))
+    for name, text in {"totals": "to a cent", "claude": "coupon", "codex": "coupon"}.items():
         Node(page, nodes[name]).shows(text)
-    expect(frame_of(page, nodes["diff"])).to_contain_text("quantize")
-    page.mouse.move(WINDOW["width"] - 1, 0)
-    screenshot(page, server, "canvas")
+    whole_window("canvas")
 
-    demo.sort_into_groups(nodes)
     page.set_viewport_size(DESKTOP)
-    expect(page.get_by_text("Checkout", exact=True)).to_be_attached()
     page.get_by_role("button", name="Fit all").click()
-    expect(page.locator(".card")).to_have_count(len(nodes))
-    page.mouse.move(DESKTOP["width"] - 1, 0)
-    screenshot(page, server, "cards")
+    expect(page.locator(".xterm")).to_have_count(0)
+    whole_window("cards")
+
+    page.keyboard.press("Control+Shift+B")
+    expect(page.get_by_role("region", name="Landed")).to_contain_text("Explain", timeout=TIMEOUT_SECONDS * 1000)
+    whole_window("board")
+
+    page.get_by_role("region", name="Projects").get_by_role("button", name=PROMPT).click()
+    expect(page.locator(".diff")).to_contain_text("quantize")
+    Node(page, nodes["tests"]).shows("OK")
+    expect(Node(page, nodes["totals"]).rows.last).to_contain_text("accept edits")
+    whole_window("workspace")
+
+    dialog = open_composer(page, "Claude Code")
+    dialog.get_by_role("checkbox", name="Codex").check()
+    dialog.get_by_label("Prompt").fill("Add gift cards")
+    expect(dialog.get_by_label("Named")).to_have_attribute("placeholder", re.compile("gift-cards-codex"))
+    expect(dialog.get_by_label("Permissions")).to_have_count(2, timeout=TIMEOUT_SECONDS * 1000)
+    screenshot(page, server, "composer", dialog)
+    page.close()
 
 
 def on_a_phone(tabs, server):
@@ -133,7 +149,7 @@ def on_a_phone(tabs, server):
     screenshot(page, server, "phone")
 
     page.locator("html").evaluate("html => html.style.webkitTapHighlightColor = 'transparent'")  # It outlasts a tap.
-    phone.open("Rounding")
+    phone.tap(PROMPT)
     phone.tap("Conversation")
     expect(page.get_by_text("Totals now round to a cent.").last).to_be_visible()
     phone.box.fill("Add a test for half a cent")
@@ -154,7 +170,7 @@ def main():
             follow_getting_started(tabs, server, demo)
         with fresh_demo() as (demo, server), closing(Tabs(browser)) as tabs:
             nodes = demo.populate()
-            on_a_laptop(tabs, server, demo, nodes)
+            on_a_laptop(tabs, server, nodes)
             on_a_phone(tabs, server)
 
 

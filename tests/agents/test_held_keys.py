@@ -7,7 +7,7 @@ from tests.agents.clis import CLIS
 from tests.agents.harness import REPLY, TIMEOUT_SECONDS
 from tests.agents.model_steps import Say
 from tests.agents.user_files import project
-from tests.e2e.driver import Node, only_session, open_launch_dialog
+from tests.e2e.driver import Node, only_session, open_composer
 from tests.support.git import Repository
 
 pytestmark = pytest.mark.exhaustive
@@ -17,7 +17,7 @@ PROMPT = "light the lamp"
 
 def start_typing(harness, page, folder, text):
     """Starts the agent, and types before the page hears of it. Returns the id of its session."""
-    dialog = open_launch_dialog(page, harness.first_probe.agent["label"])
+    dialog = open_composer(page, harness.first_probe.agent["label"])
     dialog.get_by_label("Folder").fill(str(folder))
     with page.expect_request("**/api/sessions"):
         held = []

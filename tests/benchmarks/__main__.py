@@ -20,6 +20,7 @@ from tests.benchmarks.scale import measure_scale
 from tests.benchmarks.snapshot import measure_snapshot
 from tests.benchmarks.soak import measure_refusals, measure_soak
 from tests.benchmarks.viewers import COLS, ROWS, TermyardViewer, TtydViewer, run_ttyd
+from tests.benchmarks.workspaces import measure_workspaces
 from tests.support.browser import Tabs, launch_chromium
 from tests.support.server import Server
 
@@ -34,6 +35,7 @@ STANDALONE = {
     "snapshot": measure_snapshot,
     "hooks": measure_hooks,
     "canvas": measure_canvas,
+    "workspaces": measure_workspaces,
     "bad_link": measure_bad_link,
     "refusals": measure_refusals,
     "soak": measure_soak,

@@ -69,7 +69,7 @@ def go_to(page, session, percent):
     zoom_to(page, percent)
     # Brings the first node to the top left corner.
     node = page.locator(f'[data-session-id="{session}"]').bounding_box()
-    pane = page.locator("main").bounding_box()
+    pane = page.locator(".canvas").bounding_box()
     _point_at_canvas(page)
     page.mouse.wheel(node["x"] - pane["x"] - 24, node["y"] - pane["y"] - 24)
     if percent >= 50:

@@ -7,6 +7,7 @@ import pytest
 
 from tests.e2e.driver import Program
 from tests.support.claude_driver import Claude, install_claude
+from tests.support.git import Repository
 
 
 @pytest.fixture
@@ -17,11 +18,21 @@ def server(shared_server):
         for each in shared_server.api.get(f"/api/{kind}").json()[kind]:
             shared_server.api.delete(f"/api/{kind}/{each['id']}").raise_for_status()
     shared_server.clear_canvas()
+    for task in shared_server.api.get("/api/tasks").json()["tasks"]:
+        shared_server.api.post(f"/api/tasks/{task['id']}/archive", json={}).raise_for_status()
     shared_server.config.unlink(missing_ok=True)
     for executable in shared_server.bin.iterdir():
         executable.unlink()
     for folder in shared_server.root.glob("fake-*"):
         shutil.rmtree(folder, ignore_errors=True)  # A probe may still be writing to it.
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """A repository that is named after its test, since the tests of a file share one folder for worktrees."""
+    repository = Repository.create(tmp_path / tmp_path.name, {".gitignore": ".env\n*.key\n", "a.txt": "1\n"})
+    repository.write({".env": "PORT=1\n", "dev.key": ""})
+    return repository
 
 
 @pytest.fixture

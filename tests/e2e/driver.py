@@ -131,10 +131,10 @@ def only_session(page: Page) -> str:
     return page.locator("[data-session-id]").get_attribute("data-session-id") or ""
 
 
-def open_launch_dialog(page: Page, agent: str) -> Locator:
-    page.get_by_role("button", name="New session").click()
+def open_composer(page: Page, agent: str) -> Locator:
+    page.get_by_role("button", name="New task or session").click()
     dialog = page.get_by_role("dialog")
-    dialog.get_by_role("radio", name=agent).check()
+    dialog.get_by_role("button", name=re.compile(f"^Only .*{agent}")).click()
     return dialog
 
 
@@ -192,7 +192,8 @@ class Program:
 
 
 def row_of(page: Page, title: str) -> Locator:
-    return page.locator(".session-row").filter(has=page.get_by_role("button", name=title, exact=True))
+    """Finds a session's card in the inbox if it has one, and otherwise its row under its project."""
+    return page.locator(".session-row").filter(has=page.get_by_role("button", name=title, exact=True)).first
 
 
 def choose_in_menu(node: Node, item: str) -> None:

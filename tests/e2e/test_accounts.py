@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.driver import Node, box_of, click_link, only_node, only_session, open_launch_dialog, open_settings
+from tests.e2e.driver import Node, box_of, click_link, only_node, only_session, open_composer, open_settings
 from tests.support.fake_cli import FakeCli, claude_models
 from tests.support.fakes import install_script, recorded_launch
 
@@ -52,7 +52,7 @@ def test_the_dialog_shows_the_models_and_the_sign_in_of_the_chosen_account(serve
     add_account(server, "Work")
     cli.answer(models=claude_models("team", signed_in=False))
     page = open_page(server)
-    dialog = open_launch_dialog(page, "Claude Code")
+    dialog = open_composer(page, "Claude Code")
     models = dialog.get_by_label("Model", exact=True).get_by_role("option")
     expect(models).to_have_text(["Default", "Opus", "Sonnet"])
     expect(dialog.get_by_role("button", name="Sign in")).to_have_count(0)
@@ -62,7 +62,7 @@ def test_the_dialog_shows_the_models_and_the_sign_in_of_the_chosen_account(serve
         expect(models).to_have_text(["Default", "Team"])
         dialog.get_by_role("button", name="Sign in").click()
         expect(only_node(page).input).to_be_focused()
-        open_launch_dialog(page, "Claude Code")
+        open_composer(page, "Claude Code")
     assert [each["title"] for each in server.api.get("/api/sessions").json()["sessions"]] == [
         "Sign in to Claude Code (Work)"
     ]
@@ -74,7 +74,7 @@ def test_a_header_names_the_model_and_the_account_or_else_the_inherited_key(stop
     server = stopped_server.start()
     add_account(server, "Work")
     page = open_page(server)
-    dialog = open_launch_dialog(page, "Claude Code")
+    dialog = open_composer(page, "Claude Code")
     expect(dialog).to_contain_text("inherits the API key in ANTHROPIC_API_KEY")
     dialog.get_by_label("Account").select_option(label="Work")
     expect(dialog).not_to_contain_text("API key")

@@ -95,7 +95,7 @@ def test_a_draft_on_the_phone_is_a_reason_or_an_answer_and_never_keys(server, op
 
     claude.ask("AskUserQuestion", questions=[question("Which store?", "PG", "Lite")])
     phone.box.fill("lite")
-    page.locator(".composer").get_by_role("button", name="Send").tap()
+    page.locator(".input-bar").get_by_role("button", name="Send").tap()
     phone.tap("Answer with it")
     assert wait_until(lambda: claude.decisions()[1:])[0]["updatedInput"]["answers"] == {"Which store?": "Lite"}
     assert claude.keys == b""

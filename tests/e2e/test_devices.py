@@ -42,4 +42,4 @@ def test_replacing_the_token_signs_out_every_browser_but_this_one(stopped_server
     expect(other.get_by_role("heading", name="Sign in")).to_be_visible()
     expect(page.get_by_text("It has been replaced.")).to_be_visible()
     page.reload()
-    expect(page.get_by_role("button", name="New session")).to_be_visible()
+    expect(page.get_by_role("button", name="New task or session")).to_be_visible()

@@ -40,7 +40,7 @@ class DiffView:
 
     @classmethod
     def opened(cls, page, session):
-        choose_in_menu(Node(page, session), "Show changes")
+        choose_in_menu(Node(page, session), "Put its diff on the canvas")
         view = cls(page)
         expect(view.line('value_50 = load("50")')).to_be_visible()
         return view

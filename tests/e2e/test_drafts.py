@@ -5,7 +5,7 @@ import tomllib
 from playwright.sync_api import expect
 
 from termyard.transports.templates import STATIC
-from tests.e2e.driver import Node, choose_in_menu, only_node, open_launch_dialog, open_settings, open_shell, row_of
+from tests.e2e.driver import Node, choose_in_menu, only_node, open_composer, open_settings, open_shell, row_of
 from tests.e2e.palette import run_command
 from tests.e2e.phone import TOUCH, Phone
 from tests.e2e.test_sign_in import expect_login
@@ -20,8 +20,8 @@ def test_a_launch_prompt_is_kept_with_its_choices_in_every_tab_until_it_starts(s
     page = open_page(server)
     sibling = page.context.new_page()
     sibling.goto(server.url)
-    dialog = open_launch_dialog(page, "Shell")
-    dialog.get_by_role("radio", name="Claude Code").check()
+    dialog = open_composer(page, "Shell")
+    dialog.get_by_role("button", name="Only Claude Code").click()
     prompt = dialog.get_by_role("textbox", name="Prompt")
     prompt.fill("Fix the lamp")
     dialog.get_by_label("Permissions").select_option("plan")
@@ -29,11 +29,11 @@ def test_a_launch_prompt_is_kept_with_its_choices_in_every_tab_until_it_starts(s
     for leave in (lambda: page.mouse.click(1430, 450), lambda: page.keyboard.press("Escape"), page.reload):
         leave()
         expect(dialog).to_be_hidden()
-        page.get_by_role("button", name="New session").click()
+        page.get_by_role("button", name="New task or session").click()
         expect(prompt).to_have_value("Fix the lamp")
         expect(dialog.get_by_label("Permissions")).to_have_value("plan")
 
-    sibling.get_by_role("button", name="New session").click()
+    sibling.get_by_role("button", name="New task or session").click()
     sibling.get_by_role("textbox", name="Prompt").press_sequentially("Now: ")
     expect(prompt).to_have_value(sibling.get_by_role("textbox", name="Prompt").input_value())
     dialog.get_by_role("button", name="Start", exact=True).click()
@@ -43,7 +43,7 @@ def test_a_launch_prompt_is_kept_with_its_choices_in_every_tab_until_it_starts(s
 
 def test_a_launch_prompt_keeps_its_folder_when_another_becomes_the_usual_one(server, open_page, start_claude):
     page = open_page(server)
-    dialog = open_launch_dialog(page, "Claude Code")
+    dialog = open_composer(page, "Claude Code")
     dialog.get_by_role("textbox", name="Prompt").fill("Fix the lamp")
     page.keyboard.press("Escape")
     page.get_by_role("combobox", name="Folder").fill("/")
@@ -51,7 +51,7 @@ def test_a_launch_prompt_keeps_its_folder_when_another_becomes_the_usual_one(ser
     page.locator(".agent-buttons").get_by_role("button", name="Shell").click()
     only_node(page).shows("$")
 
-    page.get_by_role("button", name="New session").click()
+    page.get_by_role("button", name="New task or session").click()
     expect(dialog.get_by_role("textbox", name="Prompt")).to_have_value("Fix the lamp")
     expect(dialog.get_by_role("combobox", name="Folder")).to_have_value("~")
 

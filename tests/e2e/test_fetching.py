@@ -38,9 +38,9 @@ def test_the_list_of_agents_reloads_after_the_clock_is_set_back(server, open_pag
     page.evaluate("() => { const now = Date.now; Date.now = () => now() - 600_000 }")
 
     server.api.put("/api/config/agents/mine", json={"command": "cat", "label": "Mine"}).raise_for_status()
-    page.get_by_role("button", name="New session").first.click()
+    page.get_by_role("button", name="New task or session").first.click()
 
-    expect(page.get_by_role("radio", name="Mine")).to_be_visible()
+    expect(page.get_by_role("checkbox", name="Mine")).to_be_visible()
 
 
 def test_an_open_menu_gains_what_the_checkout_allows_once_that_is_known(server, tabs, tmp_path):

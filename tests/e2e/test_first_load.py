@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from termyard.transports.templates import STATIC
 from tests.e2e.driver import Node, open_shell
 from tests.support.tab import Tab
 
@@ -42,3 +43,13 @@ def test_a_server_of_another_version_offers_a_reload(server, tabs):
     expect(page.get_by_role("status")).to_contain_text("The server now runs Termyard 99.0.")
     with page.expect_event("load"):
         page.get_by_role("button", name="Reload").click()
+
+
+@pytest.mark.parametrize(("accepted", "used"), [("gzip, deflate, br", "br"), ("gzip", "gzip"), ("identity", None)])
+def test_a_script_is_sent_in_the_best_encoding_that_the_browser_takes(server, accepted, used):
+    script = max((STATIC / "dist" / "assets").glob("main-*.js"), key=lambda path: path.stat().st_size)
+    with server.api.stream("GET", f"/static/dist/assets/{script.name}", headers={"Accept-Encoding": accepted}) as reply:
+        body, headers = b"".join(reply.iter_raw()), reply.headers
+    assert (headers.get("Content-Encoding"), headers["Vary"]) == (used, "Accept-Encoding")
+    assert headers["Content-Type"].startswith("text/javascript")
+    assert body == script.with_name(script.name + {"br": ".br", "gzip": ".gz", None: ""}[used]).read_bytes()

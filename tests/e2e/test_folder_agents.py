@@ -22,8 +22,8 @@ def test_an_agent_that_only_one_folder_has_is_offered_there(stopped_server, open
 
     page.keyboard.press("Control+Shift+Enter")
     dialog = page.get_by_role("dialog")
-    choice = dialog.get_by_role("radio", name="Claude Code")
-    expect(dialog.get_by_role("radio", name="Shell")).to_be_checked()
+    choice = dialog.get_by_role("checkbox", name="Claude Code")
+    expect(dialog.get_by_role("checkbox", name="Shell")).to_be_checked()
     expect(choice).to_have_count(0)
     dialog.get_by_role("combobox", name="Folder").fill("~/app")
     choice.click()

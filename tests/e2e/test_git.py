@@ -6,16 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
-from tests.e2e.driver import PHONE, Node, open_launch_dialog, open_shell, zoom_to
+from tests.e2e.driver import PHONE, Node, open_composer, open_shell, zoom_to
+from tests.e2e.palette import run_command
 from tests.support.fake_claude import FakeClaude
 from tests.support.git import Repository
-
-
-@pytest.fixture
-def repository(tmp_path):
-    repository = Repository.create(tmp_path / tmp_path.name, {".gitignore": ".env\n*.key\n", "a.txt": "1\n2\n"})
-    repository.write({".env": "PORT=1\n", "dev.key": ""})
-    return repository
 
 
 def test_a_node_shows_its_branch_and_changes_as_they_happen(server, open_page, repository):
@@ -27,7 +21,7 @@ def test_a_node_shows_its_branch_and_changes_as_they_happen(server, open_page, r
     repository.git("switch", "--create", "fix")
     repository.commit()
     node.run("echo one > a.txt; seq 3 > new")
-    expect(checkout).to_have_accessible_description("On fix, 2 files changed, +4 −2, 1 commit ahead of main")
+    expect(checkout).to_have_accessible_description("On fix, 2 files changed, +4 −1, 1 commit ahead of main")
     expect(checkout.get_by_text("+4")).to_be_in_viewport()
     assert_accessible(page)
     page.reload()
@@ -42,17 +36,18 @@ def test_a_second_agent_is_warned_and_can_take_a_worktree(server, open_page, sta
     first = start_claude("Login", cwd=str(repository.path))
     page = open_page(server)
     page.locator(".project", has_text=repository.path.name).click()
-    dialog = open_launch_dialog(page, "Shell")
+    dialog = open_composer(page, "Shell")
     expect(dialog.get_by_label("Folder")).to_have_value(str(repository.path))
-    dialog.get_by_role("radio", name="Claude Code").check()
+    dialog.get_by_role("button", name="Only Claude Code").click()
     expect(dialog).to_contain_text("This checkout is in use by “Login”")
     dialog.get_by_label("Prompt").fill("Fix the tests")
     dialog.get_by_role("button", name="Use a worktree").click()
-    branch = dialog.get_by_label("New branch")
+    branch = dialog.get_by_label("Named")
     branch.fill("main")
     expect(branch).to_have_accessible_description("There is a branch main already.")
     assert_accessible(page)
     branch.clear()
+    dialog.get_by_text("Set-up:").click()
     expect(dialog.get_by_role("checkbox", name="dev.key")).not_to_be_checked()
     dialog.get_by_label("Set-up command").fill("cat .env; false")
     page.keyboard.press("Enter")
@@ -78,7 +73,8 @@ def test_a_second_agent_is_warned_and_can_take_a_worktree(server, open_page, sta
 
 
 def open_worktrees(page):
-    open_launch_dialog(page, "Shell").get_by_role("button", name="Worktrees…").click()
+    expect(page.get_by_role("main")).to_be_visible()
+    run_command(page, "Worktrees…")
     return page.get_by_role("dialog")
 
 
@@ -92,11 +88,10 @@ def test_a_worktree_is_reused_and_then_removed_after_showing_what_would_be_lost(
     page = open_page(server)
     dialog = open_worktrees(page)
     dialog.get_by_role("button", name="New session in spike").click()
-    expect(page.get_by_role("dialog").get_by_role("radio", name="Shell")).to_be_focused()
+    expect(dialog.get_by_role("checkbox", name="Shell")).to_be_checked()
     page.keyboard.press("Enter")
-    with page.expect_response("**/api/diffs") as opened:
-        page.get_by_title("On spike in the worktree").click()
-    assert server.nodes()[opened.value.json()["id"]]["kind"] == "diff"
+    page.get_by_title("On spike in the worktree").click()
+    expect(page.locator(".diff")).to_contain_text("edited")
 
     expect(open_worktrees(page).get_by_role("button", name="Shell")).to_be_visible()
     assert_accessible(page)

@@ -13,7 +13,7 @@ from tests.e2e.driver import (
     Program,
     add_note,
     allow_clipboard,
-    open_launch_dialog,
+    open_composer,
     open_shell,
     read_clipboard,
     write_clipboard,
@@ -91,7 +91,7 @@ def not_sent(page):
 def start_claude_typing(server, page, stall, *keys, set_up=None):
     """Starts the fake from the dialog, and presses keys before the reply. Returns the id of its session."""
     install_claude(server)
-    dialog = open_launch_dialog(page, "Claude Code")
+    dialog = open_composer(page, "Claude Code")
     if set_up:
         expect(dialog).to_contain_text("not in a git repository")  # If this came later, it would disable the box.
         dialog.get_by_label("Folder").fill(str(Repository.create(server.root / "app").path))
@@ -115,7 +115,7 @@ def from_the_palette(server, page):
 
 def from_the_dialog(server, page):
     page.keyboard.press("Control+Shift+Enter")
-    expect(page.get_by_role("radio", name="Shell")).to_be_focused()
+    expect(page.get_by_role("checkbox", name="Shell")).to_be_checked()
 
 
 def from_a_preset(server, page):
@@ -241,7 +241,7 @@ def test_held_text_never_answers_a_start_up_dialog(server, page, stall):
     asks = r"printf 'Trust this folder?\033]7501;state=blocked\033\\'"
     server.install("claude", f"#!/bin/sh\n[ -t 0 ] || exit 0\n{asks}\nexec cat > {log}\n")
     server.refresh("claude")
-    open_launch_dialog(page, "Claude Code")
+    open_composer(page, "Claude Code")
     with stall():
         page.keyboard.type("\nfix it\n")
     expect(not_sent(page)).to_contain_text("fix it")
@@ -267,7 +267,7 @@ def test_an_agent_without_a_status_gets_no_held_key(server, page, stall):
     log = server.home / "helper-answers"
     server.install("helper", f"#!/bin/sh\n[ -t 0 ] || exit 0\nprintf 'Delete all? [Y/n]'\nexec cat > {log}\n")
     server.configure('[agents.helper]\ncommand = "helper"\nlabel = "Helper"')
-    open_launch_dialog(page, "Helper")
+    open_composer(page, "Helper")
     with stall():
         page.keyboard.type("\nyes please\n")
     expect(not_sent(page)).to_contain_text("yes please")

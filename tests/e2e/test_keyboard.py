@@ -134,7 +134,7 @@ def test_a_whole_task_needs_no_mouse(server, open_page, start_claude):
     expect(row_of(page, "asking")).to_have_count(0)
 
     press("Control+Shift+Enter")
-    expect(page.get_by_role("dialog", name="New session").get_by_role("radio", checked=True)).to_be_focused()
+    expect(page.get_by_role("dialog", name="New session").get_by_label("Prompt")).to_be_focused()
     press("Enter")
     expect(page.locator(".session-row")).to_have_count(2)
     expect(page.locator(".xterm-helper-textarea:focus")).to_be_attached()

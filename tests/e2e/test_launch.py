@@ -1,11 +1,11 @@
-"""Starting sessions from the empty canvas and the launch dialog."""
+"""Starting sessions from the empty canvas and the composer."""
 
 import json
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.driver import only_node, only_session
+from tests.e2e.driver import only_node, only_session, open_composer
 
 
 @pytest.mark.journey
@@ -44,12 +44,13 @@ def test_the_dialog_works_by_keyboard_and_remembers_the_folder(server, open_page
         (server.home / "projects" / name).mkdir(parents=True)
     page = open_page(server)
     dialog = page.get_by_role("dialog")
-    folder, options = dialog.get_by_role("combobox"), dialog.get_by_role("option")
+    folder, options = dialog.get_by_label("Folder"), dialog.get_by_role("listbox").get_by_role("option")
     expect(page.get_by_role("button", name="Shell")).to_be_visible()
 
     page.keyboard.press("Control+Shift+Enter")
-    expect(dialog.get_by_role("radio", name="Shell")).to_be_focused()
-    page.keyboard.press("Tab")
+    expect(dialog.get_by_label("Prompt")).to_be_focused()
+    while not folder.evaluate("field => field === document.activeElement"):
+        page.keyboard.press("Tab")
     page.keyboard.type("~/pro")
     expect(options).to_have_text(["projects"])
     page.keyboard.press("Tab")
@@ -62,14 +63,14 @@ def test_the_dialog_works_by_keyboard_and_remembers_the_folder(server, open_page
     page.keyboard.type('echo "in ${PWD##*/}"\n')
     node.shows("in web site")
     page.reload()
-    page.get_by_role("button", name="New session").click()
+    page.get_by_role("button", name="New task or session").click()
     expect(folder).to_have_value("~/projects/web site/")
 
 
 def test_a_session_started_from_a_terminal_gets_the_focus_and_comes_into_view(server, node):
     page = node.page
     page.keyboard.press("Control+Shift+Enter")
-    expect(page.get_by_role("radio", name="Shell")).to_be_focused()
+    expect(page.get_by_role("checkbox", name="Shell")).to_be_checked()
     page.keyboard.press("Enter")
     second = page.get_by_role("region", name="Shell 2")
     expect(second.get_by_role("textbox")).to_be_focused()
@@ -80,10 +81,10 @@ def test_escape_closes_the_completions_before_the_dialog(server, node):
     (server.home / "projects").mkdir(exist_ok=True)
     page = node.page
     page.keyboard.press("Control+Shift+Enter")
-    page.get_by_role("combobox").fill("~/p")
-    expect(page.get_by_role("option")).to_be_visible()
+    page.get_by_label("Folder").fill("~/p")
+    expect(page.get_by_role("listbox")).to_be_visible()
     page.keyboard.press("Escape")
-    expect(page.get_by_role("option")).to_have_count(0)
+    expect(page.get_by_role("listbox")).to_have_count(0)
     expect(page.get_by_role("dialog")).to_be_visible()
     page.keyboard.press("Escape")
     expect(node.input).to_be_focused()
@@ -128,8 +129,7 @@ def test_a_refused_launch_shows_the_servers_error_message(server, open_page, bod
     page = open_page(server)
     # The page offers only what can work, so its request is changed on the way to the real server.
     page.route("**/api/sessions", lambda route: route.continue_(post_data=body))
-    page.get_by_role("button", name="New session").click()
-    page.get_by_role("button", name="Start").click()
+    open_composer(page, "Shell").get_by_role("button", name="Start").click()
     alert = page.get_by_role("dialog").get_by_role("alert")
     expect(alert).to_have_text(refusal.json()["error"]["message"].replace("`", ""))
     expect(alert).to_contain_text(words, ignore_case=True)

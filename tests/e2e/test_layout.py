@@ -143,7 +143,7 @@ def test_a_maximised_terminal_fills_the_canvas_and_is_restored(server, open_page
 
     press(page, "Control+Shift+X")
     wait_until(lambda: server.session(first)["cols"] == (1440 - 304 - 20) // 8)
-    assert box_of(node.element) == box_of(page.get_by_role("main"))
+    assert box_of(node.element) == box_of(page.locator(".canvas"))
     expect(node.input).to_be_focused()
     expect(elsewhere.element).to_contain_text("Fitted to another screen")
     expect(node.element).not_to_contain_text("Fitted")
@@ -221,6 +221,7 @@ def test_the_minimap_shows_each_status_and_dragging_it_moves_the_canvas(server, 
     blocked, _ = open_shell(server), add_note(server)
     server.hook(blocked, {"state": "blocked", "message": "make deploy"})
     page = open_page(server)
+    page.get_by_role("button", name="Minimap").click()
     minimap, frame = page.locator(".react-flow__minimap"), frame_of(page, blocked)
     expect(minimap.locator(".map-node")).to_have_count(2)
     expect(minimap.locator(".tone-blocked")).to_have_count(1)

@@ -15,7 +15,7 @@ from tests.e2e.driver import (
     choose_in_menu,
     drag,
     frame_of,
-    open_launch_dialog,
+    open_composer,
     open_settings,
     open_shell,
     row_of,
@@ -136,7 +136,7 @@ def test_a_disabled_module_leaves_no_control_and_is_never_called(stopped_server,
     for gone in ("Read conversation", "Show changes", "follow-up"):
         expect(page.get_by_role("menu")).not_to_contain_text(gone)
     page.keyboard.press("Escape")
-    expect(open_launch_dialog(page, "Shell")).not_to_contain_text("preset")
+    expect(open_composer(page, "Shell")).not_to_contain_text("preset")
     expect(page.get_by_role("dialog")).not_to_contain_text("worktree")
     page.keyboard.press("Escape")
     expect(open_settings(page).get_by_role("tab")).to_have_text(["Agents", "Accounts", "Devices", "Appearance"])

@@ -111,7 +111,7 @@ def test_without_a_canvas_the_palette_lists_only_nodes_that_can_be_opened(server
     add_note(server, "Changes to make")
     page = open_page(server)
     expect(page.locator(".checkout")).to_be_visible()
-    choose_in_menu(Node(page, session), "Show changes")
+    choose_in_menu(Node(page, session), "Put its diff on the canvas")
     expect(page.get_by_role("region", name="Changes: build")).to_be_visible()
     # The node arrives before the call's reply, which at a phone's size would open the diff as a screen.
     expect(page.locator(".panel-body:focus-within")).to_have_count(1)
@@ -127,7 +127,7 @@ def test_keys_typed_while_the_palette_loads_over_a_phones_diff_are_kept(server, 
     page, loading = open_page(server, viewport=PHONE), []
     page.get_by_role("button", name="build", exact=True).click()
     page.get_by_role("button", name="Session menu").click()
-    page.get_by_role("menuitem", name="Show changes").click()
+    page.get_by_role("menuitem", name="Put its diff on the canvas").click()
     expect(page.locator(".diff-screen:focus-within")).to_have_count(1)
     page.route("**/Palette-*.js", lambda route: loading.append(route))
 

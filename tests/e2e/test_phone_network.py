@@ -110,7 +110,7 @@ def test_a_desktop_is_told_once_what_needs_https_and_localhost_never(server, tab
     note.get_by_role("button", name="Dismiss").click()
     for address in (page.url, direct_link(server)):
         page.goto(address)
-        expect(page.get_by_role("button", name="New session")).to_be_visible()
+        expect(page.get_by_role("button", name="New task or session")).to_be_visible()
         expect(note).to_have_count(0)
 
 
@@ -145,5 +145,5 @@ def test_the_app_shows_an_offline_page_and_recovers_by_itself(stopped_server, op
     expect(page.get_by_role("heading")).to_contain_text("be reached")
     assert_accessible(page)
     server.start()
-    expect(page.get_by_role("button", name="New session")).to_be_visible()
+    expect(page.get_by_role("button", name="New task or session")).to_be_visible()
     assert page.evaluate("caches.keys()") == []

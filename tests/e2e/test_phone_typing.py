@@ -133,7 +133,7 @@ def test_photos_are_uploaded_kept_with_the_draft_and_sent_after_the_text(server,
     page.unroute("**/uploads?*")
     phone.tap("Try again")
     choose("Choose photos", photo("wrong.png"), photo("second.png"))
-    expect(page.get_by_role("list", name="Photos").locator("img")).to_have_count(3)
+    expect(page.get_by_role("list", name="Attached files").locator("img")).to_have_count(3)
     expect(phone.button("Send")).to_be_enabled()
     phone.tap("Remove wrong.png")
 
@@ -143,7 +143,7 @@ def test_photos_are_uploaded_kept_with_the_draft_and_sent_after_the_text(server,
     assert_accessible(page)
     phone.tap("Send")
     expect(phone.box).to_have_value("")
-    expect(page.get_by_role("list", name="Photos")).to_have_count(0)
+    expect(page.get_by_role("list", name="Attached files")).to_have_count(0)
     wait_until(lambda: program.received().endswith(b"\r"))
     text, *paths = shlex.split(program.received().decode())
     assert (text, [Path(path).name for path in paths]) == ("See", ["it's a bug.png", "second.png"])

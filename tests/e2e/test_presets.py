@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.driver import PHONE, only_node, only_session, open_launch_dialog
+from tests.e2e.driver import PHONE, only_node, only_session, open_composer
 from tests.support.fake_cli import FakeCli, claude_models
 from tests.support.fakes import recorded_launch
 
@@ -12,13 +12,12 @@ from tests.support.fakes import recorded_launch
 def test_a_preset_is_saved_started_in_one_click_and_deleted(server, open_page):
     FakeCli(server)
     page = open_page(server)
-    dialog = open_launch_dialog(page, "Claude Code")
-    expect(dialog).to_contain_text("Listed by")
+    dialog = open_composer(page, "Claude Code")
     dialog.get_by_label("Model", exact=True).select_option("sonnet")
     dialog.get_by_label("Prompt").fill("Review the diff")
     dialog.get_by_role("button", name="Save as preset").click()
     page.keyboard.type("Review\n")
-    expect(dialog.get_by_role("status")).to_contain_text("Saved “Review”")
+    expect(dialog.locator("footer").get_by_role("status")).to_contain_text("Saved “Review”")
     page.keyboard.press("Escape")
 
     page.get_by_role("main").get_by_role("button", name="Start Review").click()

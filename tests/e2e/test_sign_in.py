@@ -13,7 +13,7 @@ BLOCK_STORAGE = """Object.defineProperty(window, "localStorage", {
 
 
 def expect_canvas(server, page):
-    expect(page.get_by_role("button", name="New session")).to_be_visible()
+    expect(page.get_by_role("button", name="New task or session")).to_be_visible()
     assert page.url == f"{server.url}/"
 
 

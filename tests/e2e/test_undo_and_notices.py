@@ -110,7 +110,7 @@ def test_errors_cover_no_control_and_go_when_the_server_is_back(stopped_server, 
     assert_accessible(page)
     if size[0] == PHONE["width"]:
         page.get_by_role("button", name="Back to sessions").click()
-    page.get_by_role("button", name="New session").click()
+    page.get_by_role("button", name="New task or session").click()
     expect(page.get_by_role("dialog")).to_be_visible()
     assert page.evaluate(COVERED) == []
     page.keyboard.press("Escape")

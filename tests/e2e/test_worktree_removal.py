@@ -6,7 +6,7 @@ import shutil
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
-from tests.e2e.driver import open_launch_dialog
+from tests.e2e.palette import run_command
 from tests.support.diffs import Diff
 from tests.support.git import Repository
 from tests.support.worktrees import start
@@ -21,7 +21,8 @@ def test_a_removal_names_what_needs_the_worktree_and_cannot_be_called_off(server
     slow = f'case "$*" in *"worktree remove"*) read go < {gate};; esac'
     server.install("git", f'#!/bin/sh\n{slow}\nexec {shutil.which("git")} "$@"\n')
     page = open_page(server)
-    open_launch_dialog(page, "Shell").get_by_role("button", name="Worktrees…").click()
+    expect(page.get_by_role("main")).to_be_visible()
+    run_command(page, "Worktrees…")
     dialog = page.get_by_role("dialog")
     expect(dialog).to_contain_text("Needed by 1 closed session, 1 preset")
     dialog.get_by_role("button", name="Remove spike").click()

@@ -69,6 +69,18 @@ def read_the_diff(page, session):
     page.screenshot("diff")
 
 
+def use_the_workspace_and_the_board(page):
+    page.click("button", "New shell here")
+    page.shows_line("$")
+    page.has_focus(TERMINAL_INPUT)
+    page.type("git status --short", Keys.ENTER)
+    page.shows_line("M src/values.py")
+    page.screenshot("workspace")
+    page.click(".view-bar button", "Board")
+    page.shows(".board")
+    page.click(".view-bar button", "Canvas")
+
+
 def copy_and_paste(page):
     row = page.box(".xterm-rows > div", "word42")
     page.evaluate(f"void ({RECORD_COPY})")
@@ -160,6 +172,7 @@ def test_the_main_workflow_on_a_desktop(server, open_window, repository):
     answer_a_request(page, claude, "Allow")
     page.click(".session-row .open", "deploy")
     read_the_diff(page, claude.id)
+    use_the_workspace_and_the_board(page)
     assert_a_zoomed_terminal_has_the_menu_with_paste(page, shell)
 
 
@@ -170,7 +183,7 @@ def test_the_main_workflow_on_a_phone(server, installation, open_window, reposit
     page.browser.get(server.sign_in_link())
     page.wait_for(lambda: page.browser.current_url == f"{server.url}/", "Not signed in")
     page.wait_for(lambda: page.evaluate("innerWidth") == PHONE["width"], "The window is not as narrow as a phone")
-    look_at_dialog(page, "New session")
+    look_at_dialog(page, "New task or session")
     answer_a_request(page, claude, "Deny")
 
     page.click(".session-row .open", "shell")

@@ -4,7 +4,8 @@ import psutil
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
-from tests.e2e.driver import PHONE, Node, choose_in_menu, only_node, open_launch_dialog, open_settings, row_of
+from tests.e2e.driver import PHONE, Node, choose_in_menu, only_node, only_session, open_composer, open_settings, row_of
+from tests.e2e.tasks import Workspace
 from tests.support.alert_receiver import AlertReceiver
 from tests.support.claude_driver import install_claude
 from tests.support.fake_claude import FakeClaude
@@ -34,10 +35,11 @@ def test_launch_type_approve_read_a_diff_and_recover_from_a_lost_connection(gpu,
     assert not (hub.data / "sessions" / session["id"]).exists()
 
     choose_in_menu(shell, "Show changes")
-    expect(page.get_by_text("a change from afar", exact=True)).to_be_visible()
+    expect(page.locator(".diff").get_by_text("a change from afar", exact=True)).to_be_visible()
+    page.keyboard.press("Control+Shift+O")
 
     install_claude(gpu)
-    open_launch_dialog(page, "Claude Code").get_by_role("button", name="Start").click()
+    open_composer(page, "Claude Code").get_by_role("button", name="Start").click()
     expect(row_of(page, "Claude Code")).to_be_visible()
     claude = FakeClaude(gpu, gpu.api.get("/api/sessions").json()["sessions"][-1]["id"])
     page.get_by_role("button", name="Home", exact=True).first.click()
@@ -73,6 +75,34 @@ def test_launch_type_approve_read_a_diff_and_recover_from_a_lost_connection(gpu,
     assert "stale" not in hub.screen(session["id"], scrollback=True)
 
 
+def test_a_task_with_a_file_starts_on_the_machine_and_has_a_workspace_there(gpu, stopped_hub, open_page):
+    repository = Repository.create(gpu.home / "model")
+    install_claude(gpu)
+    hub = stopped_hub.start()
+    wait_for_machine(hub, "online")
+    hub.api.post("/api/projects", params={"machine": "gpu"}, json={"folder": "~/model"}).raise_for_status()
+    page = open_page(hub)
+    page.locator(".project", has_text="model").click()
+
+    dialog = open_composer(page, "Claude Code")
+    dialog.get_by_label("Prompt").fill("Lower the loss")
+    dialog.locator("input[type=file]").set_input_files({"name": "loss.csv", "mimeType": "text/csv", "buffer": b"0.9"})
+    dialog.get_by_label("In a new worktree").check()
+    dialog.get_by_role("button", name="Start", exact=True).click()
+    agent = FakeClaude(gpu.connect_api(), only_session(page))
+    (upload,) = gpu.data.rglob("*loss.csv")
+    assert str(upload) in agent.argv[-1]
+    assert "lower-loss" in repository.git("branch")
+
+    row_of(page, "Lower the loss").click()
+    expect(Workspace(page).title).to_contain_text("gpu · model")
+    page.keyboard.press("Control+Shift+S")
+    page.keyboard.type("echo a change from afar >> README.md\n")
+    expect(Workspace(page).diff).to_contain_text("a change from afar")
+    page.keyboard.press("Control+Shift+B")
+    expect(page.locator(".board")).to_contain_text("Lower the loss")
+
+
 def test_settings_are_of_the_shown_machine_and_a_phone_fits_its_terminal(gpu, stopped_hub, open_page):
     gpu.configure('[agents.trainer]\ncommand = "cat"')
     hub = stopped_hub.start()
@@ -88,7 +118,6 @@ def test_settings_are_of_the_shown_machine_and_a_phone_fits_its_terminal(gpu, st
     phone = open_page(hub, viewport=PHONE, has_touch=True, is_mobile=True)
     phone.get_by_role("button", name="Shell", exact=True).tap()
     Node(phone, id).shows("$")
-    phone.get_by_role("button", name="Fit").tap()
     wait_until(lambda: hub.session(id)["cols"] < 60)
     phone.close()
     wait_until(lambda: hub.session(id)["cols"] == 100)

@@ -17,10 +17,10 @@ def install_claude(server):
 
 
 class Claude(FakeClaude):
-    """Opens a session of the fake. Unless `is_silent`, it reports that it is idle at its prompt."""
+    """Opens a session of the fake, or takes `session`. Unless `is_silent`, it reports that it is idle at its prompt."""
 
-    def __init__(self, server, title, *, is_silent=False, **options):
-        session = server.open("claude", **{"title": title, "cols": 80, "rows": 12} | options)
+    def __init__(self, server, title=None, *, session=None, is_silent=False, **options):
+        session = session or server.open("claude", **{"title": title, "cols": 80, "rows": 12} | options)
         super().__init__(server, session["id"])
         self._pid = session["pid"]
         if not is_silent:

@@ -2,7 +2,19 @@
 import "./app.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { useLayoutEffect } from "react";
-import { mainViews, pageOverlays, queryClient, SlotItems, topBanners, useConnection } from "#core";
+import {
+  CANVAS,
+  mainViews,
+  pageOverlays,
+  queryClient,
+  SlotItems,
+  showView,
+  topBanners,
+  useConnection,
+  useHasSidebar,
+  useRegistry,
+  useView,
+} from "#core";
 import { DialogHost, NoticeStack, useIsPhone } from "#core/ui";
 import { ConnectionBanner } from "./ConnectionBanner";
 import { PhoneShell } from "./PhoneShell";
@@ -33,12 +45,21 @@ function Shell() {
 }
 
 function DesktopShell() {
+  const views = useRegistry(mainViews);
+  const name = useView();
+  const shown = views.find((view) => view.name === name);
+  // The view's module may have been disabled.
+  useLayoutEffect(() => (shown ? undefined : showView(CANVAS)), [shown]);
   return (
     <>
-      <Sidebar>
+      {useHasSidebar() ? (
+        <Sidebar>
+          <NoticeStack />
+        </Sidebar>
+      ) : (
         <NoticeStack />
-      </Sidebar>
-      <SlotItems slot={mainViews} />
+      )}
+      {shown && <shown.View />}
     </>
   );
 }

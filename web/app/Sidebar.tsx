@@ -5,7 +5,7 @@ import { SlotItems, sidebarFooterItems, sidebarHeaderItems, sidebarItems } from 
 export function Sidebar({ children }: { children?: ReactNode }) {
   return (
     <div className="sidebar column">
-      <header className="spread">
+      <header className="row">
         <p className="brand line">
           <img src="static/icon.svg" alt="" width={20} height={20} />
           Termyard

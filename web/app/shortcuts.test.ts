@@ -7,9 +7,10 @@ import { features } from "./features";
 
 for (const feature of features) registerFeature(feature);
 
-const bindings = [...commands.list(), ...sessionCommands.list()].flatMap(({ title, keys, alias, scope }) => [
-  ...(keys ? [{ title, keys, isAnywhere: scope === "anywhere" }] : []),
-  ...(alias ? [{ title, keys: alias, isAnywhere: false }] : []),
+const all = [...commands.list(), ...sessionCommands.list().map((command) => ({ ...command, view: undefined }))];
+const bindings = all.flatMap(({ title, keys, alias, scope, view }) => [
+  ...(keys ? [{ title, keys, view, isAnywhere: scope === "anywhere" }] : []),
+  ...(alias ? [{ title, keys: alias, view, isAnywhere: false }] : []),
 ]);
 
 /** What a browser acts on without asking the page. */
@@ -29,13 +30,13 @@ const RESERVED = {
   Safari: [...TABS, "mod+shift+t", "mod+shift+n", "meta+q", "meta+l", "meta+r", "meta+,", "meta+h", "meta+m"],
 };
 /** Chords that a terminal has no code of their own for. All others belong to the program. */
-const WITHOUT_CODE = /^ctrl\+shift\+([a-z,./]|space|enter|backspace)$|meta\+/;
+const WITHOUT_CODE = /^ctrl\+shift\+([a-z,./[\]]|space|enter|backspace)$|meta\+/;
 
 describe.each([false, true])("on a Mac: %s", (isMac) => {
   const chordFor = (keys: string) => chordParts(keys, isMac).join("+");
 
-  test("no two commands share keys", () => {
-    const chords = bindings.map(({ keys }) => chordFor(keys));
+  test.each(["canvas", "workspace", "board"])("no two commands share keys in the %s", (shown) => {
+    const chords = bindings.filter(({ view = shown }) => view === shown).map(({ keys }) => chordFor(keys));
     expect(chords).toContain("ctrl+shift+k");
     expect(chords.filter((chord, index) => chords.indexOf(chord) !== index)).toEqual([]);
   });

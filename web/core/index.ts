@@ -15,3 +15,4 @@ export * from "./socket/connection";
 export * from "./socket/ServerSocket";
 export * from "./storage";
 export * from "./store";
+export * from "./views";

@@ -10,7 +10,13 @@ export function chordOf({ key, code, ctrlKey, altKey, shiftKey, metaKey }: KeyPr
 }
 
 const MODIFIERS = ["ctrl", "alt", "shift", "meta"];
-const KEY_POSITIONS: Record<string, string> = { Comma: ",", Period: ".", Slash: "/" };
+const KEY_POSITIONS: Record<string, string> = {
+  Comma: ",",
+  Period: ".",
+  Slash: "/",
+  BracketLeft: "[",
+  BracketRight: "]",
+};
 /** With Ctrl, a terminal has a code for each of these, wherever a layout puts it. */
 const CONTROL_SIGNS = "_@^";
 

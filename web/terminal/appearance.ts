@@ -9,6 +9,10 @@ export const CELL = { width: 8, height: 18 };
 /** The padding around the grid. The scrollbar sits in the right one. */
 export const PADDING = { x: 10, y: 8 };
 
+/** The smallest grid with a usable header, and the largest that the server accepts. */
+export const SMALLEST_GRID = { cols: 40, rows: 4 };
+export const LARGEST_GRID = { cols: 500, rows: 200 };
+
 export function screenSize({ cols, rows }: { cols: number; rows: number }) {
   return { width: cols * CELL.width + 2 * PADDING.x, height: rows * CELL.height + 2 * PADDING.y };
 }

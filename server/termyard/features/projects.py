@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -62,8 +62,17 @@ class ProjectEdited(Event):
     after: Project
 
 
+@dataclass(frozen=True)
+class ProjectSought(Event):
+    """A feature that knows a folder's project adds it. A task's worktree lies outside its project's folder."""
+
+    folder: Path
+    found: list[str] = field(default_factory=list)
+
+
 class Projects(Service):
-    def __init__(self, database: Database, broadcast: Broadcast) -> None:
+    def __init__(self, database: Database, broadcast: Broadcast, events: Events) -> None:
+        self._events = events
         self._table = database.table(ProjectRow)
         self._broadcast = broadcast
         self._all = {HOME: Project(id=HOME, name="Home", folder="~")}
@@ -89,6 +98,9 @@ class Projects(Service):
 
     def containing(self, folder: Path) -> str:
         """Return the project whose folder is the nearest one above `folder`, which is a real path."""
+        self._events.publish(sought := ProjectSought(folder))
+        if known := next((id for id in sought.found if id in self._all), None):
+            return known
         containing = {id: real for id, real in self._real_folders.items() if folder.is_relative_to(real)}
         return max(containing, key=lambda id: len(containing[id].parts), default=HOME)
 

@@ -4,12 +4,13 @@ A browser sends no secret when it loads a page. So every page is public, and non
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import parse_qsl
 
-from starlette.middleware import Middleware
-from starlette.middleware.gzip import GZipMiddleware
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Mount, Route
@@ -28,16 +29,29 @@ USED_LINK = "That link has been used, or has expired. `termyard link` prints a n
 CODE_IN_LINK = re.compile(r"/login\?code=([\w-]+)")
 # Version 0.1.0 set this cookie. It signs nobody in, and only says which of the listed devices this browser was.
 OLD_COOKIE = re.compile(r"\btermyard_[0-9a-f]{8}=([\w-]+)")
+# The build writes these beside each script and style sheet. Browsers ask for Brotli only over HTTPS and on localhost.
+ENCODINGS = {"br": ".br", "gzip": ".gz"}
 
 
 class Assets(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
-        response = await super().get_response(path, scope)
+        response = await self._compressed(path, scope) or await super().get_response(path, scope)
+        response.headers["Vary"] = "Accept-Encoding"
         is_named_by_content = path.startswith("dist/assets/") or scope["query_string"].startswith(b"digest=")
         response.headers["Cache-Control"] = "max-age=31536000, immutable" if is_named_by_content else "no-cache"
         if path == "offline-worker.js":
             response.headers["Service-Worker-Allowed"] = "../"  # It serves the page, which is above its folder.
         return response
+
+    async def _compressed(self, path: str, scope: Scope) -> Response | None:
+        accepted = Headers(scope=scope).get("accept-encoding", "").replace(" ", "").split(",")
+        for encoding in filter(accepted.__contains__, ENCODINGS):
+            with suppress(HTTPException):
+                # Its media type is guessed from its name, without this suffix.
+                response = await super().get_response(path + ENCODINGS[encoding], scope)
+                response.headers["Content-Encoding"] = encoding
+                return response
+        return None
 
 
 @dataclass(eq=False)
@@ -48,7 +62,7 @@ class Pages(Transport):
     _refusals: RefusalLog
 
     def routes(self) -> list[ProtectedRoute]:
-        assets = Mount("/static", Assets(directory=STATIC), middleware=[Middleware(GZipMiddleware, compresslevel=4)])
+        assets = Mount("/static", Assets(directory=STATIC))
         return [
             ProtectedRoute(Route("/", self.canvas), Access.ANYONE),
             ProtectedRoute(Route("/login", self.login), Access.ANYONE),

@@ -47,7 +47,7 @@ def open_the_page(workstation):
 
     page.goto(workstation.laptop_proxy.url)
 
-    expect(page.locator(".session-row .badge")).to_contain_text(["Blocked", "Done", "Done", "Error"])
+    expect(page.locator(".inbox-card .badge")).to_contain_text(["Needs approval", "Done", "Done", "Error"])
     expect(page.locator("[data-session-id]")).to_have_count(2)
     workstation.screenshot(page, "01-bookmark")
     return page
@@ -76,7 +76,7 @@ def start_in_a_worktree(workstation, page):
     dialog.get_by_label("Permissions").select_option("accept_edits")
     dialog.get_by_label("Prompt").fill("Add rate limits")
     dialog.get_by_role("button", name="Use a worktree").click()
-    expect(dialog.get_by_role("checkbox", name=".env")).to_be_checked()
+    expect(dialog).to_contain_text("copies 1 ignored file")
     workstation.screenshot(page, "03-launch")
     limits = {"file_path": "limits.py", "content": "PER_MINUTE = 60\nPER_DAY = 5000\nBURST = 10\n"}
     workstation.model.script("Add rate limits", Call("Write", limits), Say("The limits are in `limits.py`."))
@@ -88,6 +88,7 @@ def start_in_a_worktree(workstation, page):
     dialog = workstation.launch_dialog(page, "api", "Claude Code")
     expect(dialog.get_by_label("Account")).to_have_value(workstation.accounts["Work"])
     expect(dialog.get_by_label("Model", exact=True)).to_have_value("sonnet")
+    expect(dialog.get_by_label("In a new worktree")).to_be_checked()
     page.keyboard.press("Escape")
     workstation.screenshot(page, "03-worktree")
 

@@ -71,7 +71,6 @@ def continue_from_the_phone(workstation, page):
         workstation.server.api.delete("/api/alerts/webhook").raise_for_status()
     assert "v1.0.1" in workstation.repositories["api"].git("tag")
 
-    phone.tap("Fit to this screen")
     phone.wait_for(lambda: workstation.server.session(id)["cols"] < width)
     screen = phone.page.locator(".xterm-rows")
     expect(screen).to_contain_text("Release note 59.")

@@ -12,7 +12,7 @@ from tests.agents.clis import codex, gemini
 from tests.agents.harness import TIMEOUT_SECONDS
 from tests.agents.install import ACCOUNT_KEY, write
 from tests.agents.model_steps import Say
-from tests.e2e.driver import Node, open_launch_dialog, row_of
+from tests.e2e.driver import Node, open_composer
 from tests.support.git import Repository
 from tests.support.wait import wait_until
 
@@ -95,20 +95,27 @@ class Workstation:
         return step.finish
 
     def go_to(self, page, title):
-        row_of(page, title).get_by_role("button", name=title, exact=True).click()
-        node = Node(page, self.id_of(title))
+        """Goes to a session on the canvas. A click on a task's row leads to its workspace."""
+        node = Node(page, id := self.id_of(title))
+        page.locator(f'[data-row="{id}"] .open').click()
+        expect(node.input).to_be_focused()
+        if page.locator(".workspace").count():
+            page.keyboard.press("Control+Shift+O")
+            expect(page.locator(".workspace")).to_have_count(0)
+            node.focus()
         expect(node.input).to_be_focused()
         return node
 
     def launch_dialog(self, page, project, agent):
         page.locator(".project-row").get_by_text(project, exact=True).click()
-        return open_launch_dialog(page, agent)
+        return open_composer(page, agent)
 
     def launch(self, dialog, title):
         """Presses Start, and gives the session a title by which later steps find it."""
         with dialog.page.expect_response(lambda each: each.status == 201) as started:
             dialog.get_by_role("button", name="Start", exact=True).click()
-        id = started.value.json()["id"]
+        reply = started.value.json()
+        id = reply["attempts"][0]["session"] if "attempts" in reply else reply["id"]
         self.server.api.patch(f"/api/sessions/{id}", json={"title": title}).raise_for_status()
         return Node(dialog.page, id)
 

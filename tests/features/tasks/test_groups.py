@@ -68,3 +68,11 @@ def test_nodes_that_are_reopened_come_back_to_their_places(server, repository):
         server.api.post("/api/canvas/undo", json={}).raise_for_status()
         assert [server.nodes()[id] for id in ids] == [before[id] for id in ids]
         assert members(server, task) == set(ids)
+
+
+def test_a_session_that_is_started_in_a_worktree_joins_its_tasks_project(server, repository):
+    project = server.api.post("/api/projects", json={"folder": str(repository.path)}).json()["id"]
+    task = add_task(server, repository.path)
+    shell = server.open("shell", cwd=f"{task['attempts'][0]['folder']}/src")
+    assert shell["project"] == project
+    assert shell["id"] in members(server, task)

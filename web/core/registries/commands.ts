@@ -4,7 +4,7 @@ import type { Session } from "../api/types";
 import { Registry } from "./Registry";
 
 /** The order of the usual sections. Any other comes after them, by name. */
-const SECTIONS = ["Go", "Session", "Conversation", "Git", "Canvas", "Project", "Settings"];
+const SECTIONS = ["Go", "Conversation", "Session", "Task", "Git", "Workspace", "Canvas", "Project", "Settings"];
 
 interface CommandBase {
   title: string;
@@ -30,6 +30,8 @@ export interface Command extends CommandBase {
   detail?: string;
   /** What running it agrees to. The palette shows it in full. */
   subject?: string;
+  /** The only view in which it works. Commands of different views may share their keys. */
+  view?: string;
   isOffered?(): boolean;
   run(): void;
 }
@@ -40,6 +42,10 @@ interface SessionCommand extends CommandBase {
   /** Why it can't be run just now. */
   obstacle?(session: Session): string | null;
   hint?: string;
+  /** It comes last in a menu. */
+  isDestructive?: boolean;
+  /** The keys of the general command that does the same. This one is then only in the menus. */
+  generalKeys?: string;
   run(session: Session): void;
 }
 

@@ -10,8 +10,18 @@ export const connectionBanners = new Slot();
 export const sidebarHeaderItems = new Slot();
 export const sidebarItems = new Slot();
 export const sidebarFooterItems = new Slot();
-/** What the desktop shell shows beside the sidebar. */
-export const mainViews = new Slot();
+/** What the desktop shell can show beside the sidebar. Each draws its own `ViewBar`. */
+export const mainViews = new Registry<{
+  name: string;
+  label: string;
+  icon: LucideIcon;
+  /** Those of the command that leads there. */
+  keys: string;
+  View: ComponentType;
+  open(): void;
+}>();
+/** Items at the left of every view's bar. */
+export const viewBarItems = new Slot();
 /** Dialogs that are always mounted. Use `showDialog` for one that loads on demand. */
 export const pageOverlays = new Slot();
 

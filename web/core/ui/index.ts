@@ -7,6 +7,8 @@ export * from "./dialogs";
 export * from "./environment";
 export * from "./heldKeys";
 export * from "./lazy";
+export * from "./menus";
 export * from "./messages";
 export * from "./notices";
 export * from "./typeAhead";
+export * from "./ViewBar";

@@ -3,6 +3,7 @@ import { type ComponentType, useEffect } from "react";
 import { create } from "zustand";
 import { useConnection } from "../socket/connection";
 import { Button } from "./controls";
+import { ViewBar } from "./ViewBar";
 
 /**
  * Returns a component that shows `Fallback` until its code has loaded. A failed load is retried on each reconnect.
@@ -28,6 +29,16 @@ export function lazyComponent<Props extends object>(
   }
 
   return Object.assign(Lazy, { preload });
+}
+
+/** The same for a view, which keeps its bar meanwhile, so that the user can leave it. */
+export function lazyView(load: () => Promise<ComponentType>) {
+  return lazyComponent(load, ({ hasFailed }) => (
+    <main className="main-view column">
+      <ViewBar />
+      <LoadingCode hasFailed={hasFailed} />
+    </main>
+  ));
 }
 
 function LoadingCode({ hasFailed }: { hasFailed: boolean }) {

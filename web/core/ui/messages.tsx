@@ -28,7 +28,8 @@ export function Callout({ text, icon: Icon = TriangleAlert, children }: CalloutP
   return (
     <div className="callout line">
       <Icon size={14} />
-      <ServerParagraph text={text} />
+      {/* Some places have room for only one line of it. */}
+      <ServerParagraph text={text} title={text} />
       {children}
     </div>
   );

@@ -97,7 +97,8 @@ export function AgentProblem({ agent, onSignIn }: { agent: Agent; onSignIn?(): v
 /** No model's id starts with a dash. */
 const OTHER = "-other";
 
-export function ModelField({ picker }: { picker: AgentPicker }) {
+/** With `isBrief`, it says where the list came from only if that is not the CLI. */
+export function ModelField({ picker, isBrief = false }: { picker: AgentPicker; isBrief?: boolean }) {
   const { agent, account, choices, preferences, setPreference } = picker;
   const { diagnostic } = agent.models;
   // Our Default is whatever the user's config gives. A CLI's own entry of that name ignores the config.
@@ -127,13 +128,13 @@ export function ModelField({ picker }: { picker: AgentPicker }) {
         </SelectField>
         {isTyping && <TextField label="Model id" value={preferences.model ?? ""} onChange={type} />}
       </div>
-      <ModelListStatus agent={agent} account={account} />
+      <ModelListStatus agent={agent} account={account} isBrief={isBrief} />
       {diagnostic && <Callout text={diagnostic} />}
     </div>
   );
 }
 
-function ModelListStatus({ agent, account }: { agent: Agent; account?: string }) {
+function ModelListStatus({ agent, account, isBrief }: { agent: Agent; account?: string; isBrief: boolean }) {
   const { run, isPending, problem } = useAction();
   const { source, listed_at } = agent.models;
   const body = { agent: agent.id, account, folder: agent.folder ?? undefined };
@@ -143,11 +144,17 @@ function ModelListStatus({ agent, account }: { agent: Agent; account?: string })
     <>
       <div className="list-state spread hint">
         <p>
-          {source === "runtime" && listed_at && <ListedAt by={agent.label} at={listed_at} />}
+          {source === "runtime" && listed_at && !isBrief && <ListedAt by={agent.label} at={listed_at} />}
           {source === "fallback" && `A fallback list, not from ${agent.label}. It may be out of date.`}
           {source === "none" && `${agent.label} has listed no models.`}
         </p>
-        <button className="row ghost" type="button" aria-live="polite" onClick={() => run(refresh)}>
+        <button
+          className="row ghost"
+          type="button"
+          aria-live="polite"
+          title="Ask the agent for its models again"
+          onClick={() => run(refresh)}
+        >
           <RefreshCw size={12} />
           {isPending || agent.refreshing ? "Refreshing…" : "Refresh"}
         </button>

@@ -1,5 +1,4 @@
 /** Works out valid launch choices (model, traits, permission mode, account) from the user's preferences. */
-import { useState } from "react";
 import { type Agent, type Mode, type Model, readStored, writeStored } from "#core";
 import { accountsOf, fetchAgent, OWN_LOGIN, useAgentWithAccount, useCatalog } from "./catalog";
 
@@ -97,12 +96,15 @@ export function isPreferences(value: unknown): value is Preferences {
 export type AgentPicker = ReturnType<typeof useAgentPicker>;
 
 /**
- * Holds a form's choices for one agent. They are derived from preferences, so they stay valid as the catalog changes.
- * A session's form also offers `currentModel`.
+ * Works out a form's choices for one agent. They are derived from preferences, so they stay valid as the catalog
+ * changes. A session's form also offers `currentModel`.
  */
-export function useAgentPicker(listed: Agent, initial?: Preferences, currentModel?: string | null) {
-  const [edited, setEdited] = useState<ReadonlyMap<string, Preferences>>(new Map());
-  const preferences = edited.get(listed.id) ?? initial ?? savedPreferences(listed.id);
+export function useAgentPicker(
+  listed: Agent,
+  preferences: Preferences,
+  onChange: (preferences: Preferences) => void,
+  currentModel?: string | null,
+) {
   const allAccounts = useCatalog((catalog) => catalog.accounts, listed.machine);
   const managed = accountsOf(listed, allAccounts);
   const accounts = managed.length > 0 ? [OWN_LOGIN, ...managed] : [];
@@ -115,7 +117,7 @@ export function useAgentPicker(listed: Agent, initial?: Preferences, currentMode
     preferences.account && !account && preferences.account !== OWN_LOGIN.id ? ["a deleted account"] : [];
 
   function setPreference(change: Preferences) {
-    setEdited(new Map(edited).set(listed.id, { ...preferences, ...change }));
+    onChange({ ...preferences, ...change });
   }
 
   function setTraits(change: Traits) {
@@ -149,5 +151,5 @@ export function useAgentPicker(listed: Agent, initial?: Preferences, currentMode
   };
 }
 
-const savedPreferences = (agent: string) => readStored(`choices.${agent}`, isPreferences) ?? {};
+export const savedPreferences = (agent: string) => readStored(`choices.${agent}`, isPreferences) ?? {};
 const savePreferences = (agent: string, preferences: Preferences) => writeStored(`choices.${agent}`, preferences);

@@ -24,7 +24,7 @@ import { PanelNode } from "./PanelNode";
 import { canvasLayers, emptyCanvasItems } from "./registries";
 import { SessionNode } from "./SessionNode";
 import { deselectMissingNodes, projectNodes, useCanvas, useNodeStore } from "./store";
-import { CanvasToolbar, SelectionBar } from "./toolbars";
+import { CanvasBar, useHasMinimap } from "./toolbars";
 
 const NODE_TYPES = { session: SessionNode, region: GroupNode, panel: PanelNode };
 const MINIMAP_SIZE = { width: 168, height: 112 };
@@ -54,11 +54,14 @@ export function Canvas() {
   }, [project]);
 
   return (
-    <main className="canvas">
+    <main className="main-view column">
       <ReactFlowProvider>
-        <Flow />
+        <CanvasBar />
+        <div className="canvas">
+          <Flow />
+          {isEmpty && <SlotItems key={project} slot={emptyCanvasItems} />}
+        </div>
       </ReactFlowProvider>
-      {isEmpty && <SlotItems key={project} slot={emptyCanvasItems} />}
     </main>
   );
 }
@@ -68,6 +71,7 @@ function Flow() {
   const width = useViewportStore((view) => view.width) / scale;
   const height = useViewportStore((view) => view.height) / scale;
   const nodes = useCanvasNodes(useCamera(), { width, height });
+  const hasMinimap = useHasMinimap();
   const canPan = useCanvas(({ maximised }) => maximised === null);
   return (
     <ReactFlow
@@ -95,9 +99,9 @@ function Flow() {
           <SlotItems slot={canvasLayers} />
           <Guides />
           <Marquee />
-          <CanvasToolbar />
-          <SelectionBar />
-          {nodes.length > 0 && <MiniMap pannable zoomable nodeComponent={MinimapNode} style={MINIMAP_SIZE} />}
+          {hasMinimap && nodes.length > 0 && (
+            <MiniMap pannable zoomable nodeComponent={MinimapNode} style={MINIMAP_SIZE} />
+          )}
         </>
       )}
     </ReactFlow>

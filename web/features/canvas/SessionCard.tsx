@@ -9,7 +9,7 @@ import { Decision } from "../inbox/answerControls";
 import { useAnswering } from "../inbox/answers";
 import { escapeInvisible, requestText } from "../inbox/requestText";
 import { SessionFolder } from "../sessions/SessionHeader";
-import { StatusBadge, statusSummary } from "../status/StatusBadge";
+import { lastMessageOf, StatusBadge, statusSummary } from "../status/StatusBadge";
 import { UsageMeter } from "../status/UsageMeter";
 import { useCardFontSize } from "./detailLevel";
 import { cardItems } from "./registries";
@@ -18,7 +18,7 @@ import { cardItems } from "./registries";
 const FIXED_HEIGHT = 6.3;
 const LINE_HEIGHT = 1.17;
 const WIDTH_FOR_METER = 15;
-const WIDTH_FOR_ANSWERS = 18;
+const WIDTH_FOR_ANSWERS = 20.5;
 const WIDTH_OF_GUESS = 3.5;
 
 export function SessionCard({ session, x, y, width, height }: { session: Session } & Rect) {
@@ -28,7 +28,8 @@ export function SessionCard({ session, x, y, width, height }: { session: Session
   const room = Math.floor((height / fontSize - FIXED_HEIGHT) / LINE_HEIGHT);
   const hasNote = (warning !== null || subagents.length > 0) && room > 1;
   const lines = Math.max(1, hasNote ? room - 1 : room);
-  const summary = request ? escapeInvisible(requestText(request, session.cwd)) : statusSummary(session);
+  const message = (status.state === "working" && !status.retrying && lastMessageOf(session)) || statusSummary(session);
+  const summary = request ? escapeInvisible(requestText(request, session.cwd)) : message;
 
   const text = useRef<HTMLSpanElement>(null);
   const [isWhole, setWhole] = useState(false);

@@ -1,19 +1,16 @@
 /** A session on the canvas: its header, terminal and footer. */
 import type { NodeProps } from "@xyflow/react";
-import { MonitorSmartphone } from "lucide-react";
-import { memo, useEffect, useRef, useState } from "react";
-import { type Grid, type Session, SlotItems, sessionFooterItems, terminalOverlays } from "#core";
-import { useClickGuard } from "#core/ui";
-import { CELL, PADDING, screenSize } from "../../terminal/appearance";
+import { memo, useRef } from "react";
+import { type Session, SlotItems, sessionFooterItems } from "#core";
 import { SessionHeader } from "../sessions/SessionHeader";
 import { needsYou, useSession } from "../sessions/sessions";
-import { TerminalView, useSizeOverride } from "../terminals/TerminalView";
+import { gridWithin, TerminalBody, useRoom } from "../terminals/TerminalBody";
+import { useSizeOverride } from "../terminals/TerminalView";
 import { closeNodes } from "./closing";
 import { useDetailLevel } from "./detailLevel";
-import { clamp, LARGEST_GRID, type Size, SMALLEST_GRID } from "./geometry";
 import { useWheel } from "./gestures";
 import { MaximiseButton, NodeFrame } from "./NodeFrame";
-import { sessionHandles } from "./registries";
+import { sessionButtons, sessionHandles } from "./registries";
 import { SessionCard } from "./SessionCard";
 import { useIsMaximised } from "./store";
 
@@ -47,10 +44,15 @@ const SessionWindow = memo(function SessionWindow({ session, isLive }: { session
     <>
       <SessionHeader
         session={session}
-        buttons={<MaximiseButton id={session.id} />}
+        buttons={
+          <>
+            <MaximiseButton id={session.id} />
+            <SlotItems slot={sessionButtons} session={session} />
+          </>
+        }
         onClose={() => closeNodes([session.id])}
       />
-      <TerminalBody session={session} isLive={isLive} />
+      <NodeTerminal session={session} isLive={isLive} />
       <footer className="node-footer stack">
         <SlotItems slot={sessionFooterItems} session={session} />
       </footer>
@@ -58,50 +60,11 @@ const SessionWindow = memo(function SessionWindow({ session, isLive }: { session
   );
 });
 
-/** A node's terminal. It grows when maximised, and shrinks to fit while another screen has resized it. */
-function TerminalBody({ session, isLive }: { session: Session; isLive: boolean }) {
+/** It grows when the node is maximised. */
+function NodeTerminal({ session, isLive }: { session: Session; isLive: boolean }) {
   const body = useRef<HTMLDivElement>(null);
-  const isMaximised = useIsMaximised(session.id);
-  const [room, setRoom] = useState<Size | null>(null);
+  const room = useRoom(body, useIsMaximised(session.id));
   useWheel(body);
-
-  useEffect(() => {
-    const element = body.current;
-    if (!isMaximised || !element) return setRoom(null);
-    const observer = new ResizeObserver(() => setRoom({ width: element.clientWidth, height: element.clientHeight }));
-    observer.observe(element);
-    return () => observer.disconnect();
-  }, [isMaximised]);
-
-  const wantedGrid = room && gridWithin(room);
-  useSizeOverride(session.id, wantedGrid);
-
-  const isFittedElsewhere =
-    session.borrowed_from !== null && (wantedGrid?.cols !== session.cols || wantedGrid.rows !== session.rows);
-  const [needed, given] = [screenSize(session), room ?? screenSize(session.borrowed_from ?? session)];
-  const scale = isFittedElsewhere ? Math.min(1, given.width / needed.width, given.height / needed.height) : 1;
-  return (
-    <div ref={body} className="node-body nodrag nowheel" style={scale < 1 ? { ["--shrink" as string]: scale } : {}}>
-      {isLive && <TerminalView session={session} />}
-      {isFittedElsewhere && <SizeOverrideHint session={session} />}
-      <SlotItems slot={terminalOverlays} session={session} />
-    </div>
-  );
-}
-
-function gridWithin({ width, height }: Size): Grid {
-  return {
-    cols: clamp(Math.floor((width - 2 * PADDING.x) / CELL.width), SMALLEST_GRID.cols, LARGEST_GRID.cols),
-    rows: clamp(Math.floor((height - 2 * PADDING.y) / CELL.height), SMALLEST_GRID.rows, LARGEST_GRID.rows),
-  };
-}
-
-function SizeOverrideHint({ session: { cols, rows } }: { session: Session }) {
-  // Waits a moment, since this tab's own override looks the same while it changes or ends.
-  if (useClickGuard("size override")) return null;
-  return (
-    <p className="size-override row hint popup">
-      <MonitorSmartphone size={13} /> Fitted to another screen, {cols} × {rows}
-    </p>
-  );
+  useSizeOverride(session.id, room && gridWithin(room));
+  return <TerminalBody ref={body} session={session} room={room} isLive={isLive} />;
 }

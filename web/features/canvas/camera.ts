@@ -1,7 +1,17 @@
 /** Pans and zooms the canvas, saves each project's viewport, and brings requested nodes into view. */
 import { type Rect, useReactFlow, useReactFlowStoreApi, useViewportStore, type Viewport } from "@xyflow/react";
 import { useEffect, useLayoutEffect, useMemo, useState } from "react";
-import { type CanvasNode, readStored, readTabStored, useFocus, writeStored, writeTabStored } from "#core";
+import {
+  activate,
+  CANVAS,
+  type CanvasNode,
+  readStored,
+  readTabStored,
+  showView,
+  useFocus,
+  writeStored,
+  writeTabStored,
+} from "#core";
 import { useSocketTo } from "../machines";
 import { showProject, useCurrentProject } from "../projects/projects";
 import { useScale } from "./detailLevel";
@@ -42,6 +52,19 @@ function attachCamera(mounted: Camera): () => void {
 export const hasCanvas = () => camera !== null;
 export const canPan = () => hasCanvas() && useCanvas.getState().maximised === null;
 export const areaInView = () => camera && areaOf(camera.viewport(), camera.pane());
+
+/** The project and the area that the canvas last showed. */
+let lastShown: { project: string; area: Rect } | null = null;
+
+/** Leaves another view for the canvas as it was. The active session stays active only if it is in view there. */
+export function returnToCanvas(): void {
+  if (lastShown) {
+    showProject(lastShown.project);
+    const [node, { maximised }] = [activeNode(), useCanvas.getState()];
+    activate(maximised ?? (node && overlaps(node, lastShown.area) ? node.id : null));
+  }
+  showView(CANVAS);
+}
 
 export function fitAll(): void {
   camera?.show(viewportFitting(projectNodes(), camera.pane()));
@@ -89,7 +112,10 @@ export function useCamera(): string | null {
     setArrivedAt(project);
     if (isMaximised) return camera.show({ x: 0, y: 0, zoom: 1 });
     camera.show(initialViewport(project, camera));
-    const saveViewport = () => void viewports.set(project, camera.viewport());
+    const saveViewport = () => {
+      viewports.set(project, camera.viewport());
+      lastShown = { project, area: areaOf(camera.viewport(), camera.pane()) };
+    };
     saveViewport();
     return viewportStore.subscribe(saveViewport);
   }, [camera, viewportStore, project, isMaximised]);

@@ -17,10 +17,10 @@ import {
   Ungroup,
   X,
 } from "lucide-react";
-import { type CanvasNode, type Command, idsOf, selectNodes, useFocus } from "#core";
-import { isMac, showDialog } from "#core/ui";
+import { CANVAS, type CanvasNode, type Command, idsOf, selectNodes, useFocus } from "#core";
+import { isMac, isPhone, showDialog } from "#core/ui";
 import { hasSeveralProjects } from "../projects/projects";
-import { canPan, fitAll, hasCanvas, zoomCanvas } from "./camera";
+import { canPan, fitAll, hasCanvas, returnToCanvas, zoomCanvas } from "./camera";
 import { closeNodes, closeWithoutAsking, showClosedNodes } from "./closing";
 import { addGroup, stepHistory, tidy } from "./edits";
 import { groupContains } from "./geometry";
@@ -59,6 +59,7 @@ const VIEW: CanvasCommand[] = [
     icon: Maximize2,
     keywords: "maximize full screen restore",
     keys: "ctrl+shift+x",
+    view: CANVAS,
     scope: "anywhere",
     ...onNode(
       ({ id }) => toggleMaximised(id),
@@ -134,7 +135,7 @@ const SELECTION: CanvasCommand[] = [
     title: "Clear the selection",
     icon: X,
     keys: "escape",
-    isOffered: () => selected().length > 0,
+    isOffered: () => hasCanvas() && selected().length > 0,
     run: () => selectNodes([]),
   },
 ];
@@ -146,8 +147,8 @@ const GO: CanvasCommand[] = [
     keywords: "leave terminal",
     keys: "ctrl+shift+backspace",
     scope: "anywhere",
-    isOffered: hasCanvas,
-    run: goToCanvas,
+    isOffered: () => !isPhone(),
+    run: () => (hasCanvas() ? goToCanvas() : returnToCanvas()),
   },
   {
     title: "Enter the item",

@@ -1,14 +1,11 @@
 /** Pure calculations of node sizes, boxes, viewports and snapping. */
 import type { Rect, Viewport, XYPosition } from "@xyflow/react";
 import type { CanvasNode, Grid } from "#core";
-import { CELL, screenSize } from "../../terminal/appearance";
+import { CELL, LARGEST_GRID, SMALLEST_GRID, screenSize } from "../../terminal/appearance";
 
 export type Size = Pick<Rect, "width" | "height">;
 
 const HEADER_HEIGHT = 36;
-/** The smallest grid with a usable header, and the largest that the server accepts. */
-export const SMALLEST_GRID: Grid = { cols: 40, rows: 4 };
-export const LARGEST_GRID: Grid = { cols: 500, rows: 200 };
 
 /** Every zoom here is relative to the user's font size. */
 const ZOOM_STEPS = [0.1, 0.15, 0.25, 0.35, 0.5, 0.75, 1, 1.25, 1.5, 2];
@@ -21,8 +18,6 @@ export const COMFORTABLE_ZOOM = 0.745;
 /** Screen pixels left around what is brought into view. */
 export const MARGIN = 24;
 
-/** Screen pixels at the bottom, under the toolbar. */
-const TOOLBAR_ROOM = 36;
 /** The server puts the first node at the origin. */
 const FIRST_VIEW = { x: MARGIN, y: MARGIN, zoom: 1 };
 
@@ -119,8 +114,8 @@ export function centredOn(box: Rect, zoom: number, pane: Size): Viewport {
 
 export function viewportFitting(boxes: Rect[], pane: Size): Viewport {
   if (boxes.length === 0) return FIRST_VIEW;
-  const [whole, room] = [boxAround(boxes), { ...pane, height: pane.height - TOOLBAR_ROOM }];
-  return centredOn(whole, clamp(zoomFitting(whole, room), MIN_ZOOM, 1), room);
+  const whole = boxAround(boxes);
+  return centredOn(whole, clamp(zoomFitting(whole, pane), MIN_ZOOM, 1), pane);
 }
 
 /** Returns a viewport that shows all of a node at a readable size: the current one, if it does. */

@@ -3,10 +3,11 @@ import "@xyflow/react/base.css";
 import "./canvas.css";
 import "./node.css";
 import "./card.css";
-import { FolderInput, X } from "lucide-react";
-import { commands, type Feature, keyById, mainViews, sessionCommands, useFocus, without } from "#core";
+import { FolderInput, LayoutDashboard, X } from "lucide-react";
+import { CANVAS, commands, type Feature, keyById, mainViews, sessionCommands, useFocus, without } from "#core";
 import { hasSeveralProjects, showProject } from "../projects/projects";
 import { Canvas } from "./Canvas";
+import { returnToCanvas } from "./camera";
 import { closeNodes } from "./closing";
 import { CANVAS_COMMANDS, moveToProject } from "./commands";
 import { keepFocusWhilePanning, recoverLostFocus, typeThroughNodeButtons } from "./keyboard";
@@ -14,14 +15,22 @@ import { findNode, putNode, useNodeStore } from "./store";
 
 export default {
   registers: [
-    mainViews.item(Canvas),
+    mainViews.entries({
+      name: CANVAS,
+      label: "Canvas",
+      icon: LayoutDashboard,
+      keys: "ctrl+shift+backspace",
+      View: Canvas,
+      open: returnToCanvas,
+    }),
     commands.entries(...CANVAS_COMMANDS),
     sessionCommands.entries(
-      { title: "Close", icon: X, section: "Session", run: ({ id }) => closeNodes([id]) },
+      { title: "Close", icon: X, section: "Session", isDestructive: true, run: ({ id }) => closeNodes([id]) },
       {
         title: "Move to project…",
         icon: FolderInput,
-        section: "Project",
+        section: "Session",
+        order: 2,
         isOffered: hasSeveralProjects,
         run: ({ id }) => moveToProject([id]),
       },

@@ -87,12 +87,19 @@ export function recoverLostFocus(): void {
     // Someone whose terminal or note is closed from elsewhere is still typing for it.
     if (!(target instanceof Element) || target === document.body || target.matches("textarea")) return;
     const row = target.closest(".session-row");
+    const card = target.closest<HTMLElement>("[data-entry]")?.dataset.entry;
     const end = performance.now() + WATCH_MS;
     let wasFocusLost = false;
     timer = setInterval(() => {
       // Checked twice, since a menu or a dialog restores the focus a moment after it closes.
       if (wasFocusLost && isFocusLost()) {
-        if (row?.isConnected) row.querySelector<HTMLElement>(".open")?.focus({ preventScroll: true });
+        // An answered request leaves the inbox, and its session still has a row under its project.
+        const holder = row?.isConnected
+          ? row
+          : card
+            ? document.querySelector(`[data-row="${CSS.escape(card)}"]`)
+            : null;
+        if (holder) holder.querySelector<HTMLElement>(".open")?.focus({ preventScroll: true });
         else focusNodeInView();
       }
       wasFocusLost = isFocusLost();
@@ -136,7 +143,7 @@ export function typeThroughNodeButtons(): void {
   function onKeyDown(event: KeyboardEvent) {
     const { target, key, ctrlKey, metaKey } = event;
     if (!(target instanceof HTMLButtonElement) || ctrlKey || metaKey || !/^\S$/u.test(key)) return;
-    const input = target.closest("[data-session-id]")?.querySelector<HTMLElement>(".xterm textarea");
+    const input = target.closest("[data-session-id], .pane")?.querySelector<HTMLElement>(".xterm textarea");
     if (!input || target.closest(".find-bar")) return;
     event.stopImmediatePropagation();
     input.focus({ preventScroll: true });

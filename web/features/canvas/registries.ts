@@ -9,6 +9,8 @@ export const emptyCanvasItems = new Slot();
 export const toolbarButtons = new Slot();
 /** Items beside the folder on a session's card. The card is a button, so they can't be. */
 export const cardItems = new Slot<{ session: Session }>();
+/** Buttons in the header of a session's node. */
+export const sessionButtons = new Slot<{ session: Session }>();
 /** Handles on the edge of a session's node. They need `data-handle`, or a click would focus the terminal. */
 export const sessionHandles = new Slot<{ id: string }>();
 /** Buttons in the bar that appears for a selection. */

@@ -10,8 +10,8 @@ import {
   type Session,
   shortenPath,
 } from "#core";
+import { isPhone } from "#core/ui";
 import { catalogOf, findAgent } from "../agents/catalog";
-import { hasCanvas } from "../canvas/camera";
 import { nodeIcon } from "../canvas/registries";
 import { useNodeStore } from "../canvas/store";
 import { checkouts } from "../checkouts";
@@ -90,7 +90,7 @@ export function snapshotEntries(): (query: string) => PaletteGroup[] {
   const visited = recentNodes().flatMap((id) => sessions[id] ?? []);
   const latest = Object.values(sessions).sort((a, b) => Date.parse(b.status.since) - Date.parse(a.status.since));
   const ordered = [...new Set([...urgent, ...visited, ...latest])];
-  const canShow = (id: string) => hasCanvas() || phoneScreens.list().some((screen) => screen.shows(id));
+  const canShow = (id: string) => !isPhone() || phoneScreens.list().some((screen) => screen.shows(id));
   const nodes = Object.values(nodesById).filter(({ id, kind }) => kind !== "session" && canShow(id));
 
   const { general, forSession } = allCommands();

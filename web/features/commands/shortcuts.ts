@@ -1,6 +1,6 @@
 /** Runs commands when their keys are pressed. */
-import { bySection, type Command, chordParts, chordsOf, commands, sessionCommands } from "#core";
-import { isMac } from "#core/ui";
+import { bySection, type Command, chordParts, chordsOf, commands, sessionCommands, useView } from "#core";
+import { isMac, isPhone } from "#core/ui";
 import { activeSession } from "../sessions/sessions";
 
 const TAKES_KEYS =
@@ -13,14 +13,19 @@ const OWN_KEYS: [string, RegExp][] = [
 
 /** Returns the general commands, and the session commands bound to the active session. */
 export function allCommands(): { general: Command[]; forSession: Command[] } {
-  const forSession = bySection(sessionCommands).map(({ isOffered, obstacle, run, ...entry }) => ({
+  const own = bySection(sessionCommands).filter(({ generalKeys }) => !generalKeys);
+  const forSession = own.map(({ isOffered, obstacle, run, ...entry }) => ({
     ...entry,
     isOffered(session = activeSession()) {
       return session !== undefined && (isOffered?.(session) ?? true) && !obstacle?.(session);
     },
     run: (session = activeSession()) => session && run(session),
   }));
-  return { general: bySection(commands), forSession };
+  const general = bySection(commands).map(({ view, isOffered, ...command }) => ({
+    ...command,
+    isOffered: () => (!view || (view === useView.getState() && !isPhone())) && (isOffered?.() ?? true),
+  }));
+  return { general, forSession };
 }
 
 function isKeyUnclaimed(target: Element, chord: string): boolean {

@@ -53,7 +53,8 @@ function keptModeLabel(session: Session): string {
 }
 
 function SwitchModelForm({ session, agent }: { session: Session; agent: Agent }) {
-  const picker = useAgentPicker(agent, preferencesOf(session, agent), session.model);
+  const [edited, edit] = useState<Preferences>();
+  const picker = useAgentPicker(agent, edited ?? preferencesOf(session, agent), edit, session.model);
   const { run, isPending, problem } = useAction();
   const [isLost, setLost] = useState(false);
   const [isAskingFolder, setAskingFolder] = useState(false);

@@ -206,3 +206,9 @@ export function fork(session: Session): void {
     (await bodyOf(api.POST("/api/sessions/{id}/branch", { ...byId(session.id), body: { cwd } }))).id;
   startOrAsk(session, "Fork", "Forking…", start);
 }
+
+/** Forks a conversation into a new worktree, which gets the checkout's current edits. */
+export function forkIntoWorktree({ id }: Session): void {
+  const start = async () => (await bodyOf(api.POST("/api/sessions/{id}/worktree", { ...byId(id), body: {} }))).id;
+  showingProgress(id, "Making the worktree…", () => startNode(start));
+}

@@ -1,9 +1,10 @@
 /** The conversations feature: resuming, forking and parking a session, and switching its model. */
 import "./conversations.css";
-import { CircleParking, Cpu, GitFork, Play, RotateCw } from "lucide-react";
+import { CircleParking, Cpu, FolderGit2, GitFork, Play, RotateCw } from "lucide-react";
 import {
   commands,
   type Feature,
+  revealNode,
   type Session,
   sessionCommands,
   sessionHeaderItems,
@@ -12,8 +13,18 @@ import {
 } from "#core";
 import { showDialog, showError } from "#core/ui";
 import { hasCapability } from "../agents/catalog";
+import { checkouts } from "../checkouts";
 import { agentOf, allSessions, isInTurn } from "../sessions/sessions";
-import { fork, park, RestartButton, ResumeAll, ResumeBar, restartSession, resumeAll } from "./actions";
+import {
+  fork,
+  forkIntoWorktree,
+  park,
+  RestartButton,
+  ResumeAll,
+  ResumeBar,
+  restartSession,
+  resumeAll,
+} from "./actions";
 
 function canSwitchModel(session: Session): boolean {
   const agent = agentOf(session);
@@ -39,7 +50,11 @@ export default {
         section: "Conversation",
         keywords: "resume restart",
         isOffered: ({ status }) => status.state === "exited",
-        run: restartSession,
+        order: -2,
+        run(session) {
+          revealNode(session.id); // Its terminal gets the keyboard, and this may come from the sidebar.
+          restartSession(session);
+        },
       },
       {
         title: "Fork",
@@ -50,12 +65,22 @@ export default {
         run: fork,
       },
       {
+        title: "Fork into a worktree",
+        icon: FolderGit2,
+        keywords: "branch copy attempt",
+        section: "Conversation",
+        isOffered: ({ id, can_branch }) => can_branch && id in checkouts.get(),
+        run: forkIntoWorktree,
+      },
+      {
         title: "Switch model…",
         icon: Cpu,
         section: "Conversation",
         isOffered: canSwitchModel,
-        run: ({ id }) =>
-          showDialog(import("./SwitchModelDialog").then(({ SwitchModelDialog }) => <SwitchModelDialog id={id} />)),
+        run({ id }) {
+          revealNode(id);
+          showDialog(import("./SwitchModelDialog").then(({ SwitchModelDialog }) => <SwitchModelDialog id={id} />));
+        },
       },
       {
         title: "Park",

@@ -2,7 +2,7 @@
 import { Pencil, Trash2 } from "lucide-react";
 import { type KeyboardEvent, useContext, useEffect, useMemo, useRef, useState } from "react";
 import { useShallow } from "zustand/react/shallow";
-import { api, byId, type LineComment, type LineRange, useAction } from "#core";
+import { api, type LineComment, type LineRange, useAction } from "#core";
 import { Button, Form, IconButton, isMac, notifyBriefly, Problem, showError } from "#core/ui";
 import { type DiffState, useDiffState, useDiffStore } from "./DiffState";
 import { FileColumnContext, scrollIntoView } from "./FileColumn";
@@ -29,7 +29,7 @@ export function CommentBox({ thread, isQuoted, onDone }: Props) {
   const removal = useAction();
 
   async function remove() {
-    await api.DELETE("/api/diffs/{id}/comments/{comment}", { params: { path: { id: diffState.node, comment: id } } });
+    await api.DELETE("/api/diffs/{id}/comments/{comment}", diffState.query({}, { comment: id }));
     onDone();
     const run = () => add(diffState, thread, saved?.text ?? "").catch(showError);
     notifyBriefly({ kind: "info", text: "The comment was removed.", action: { label: "Undo", run } });
@@ -55,7 +55,10 @@ export function CommentBox({ thread, isQuoted, onDone }: Props) {
 }
 
 function add(diffState: DiffState, { path, range: { side, start, lines } }: CommentThread, text: string) {
-  return api.POST("/api/diffs/{id}/comments", { ...byId(diffState.node), body: { path, side, start, lines, text } });
+  return api.POST("/api/diffs/{id}/comments", {
+    ...diffState.params(),
+    body: { ...diffState.scope, path, side, start, lines, text },
+  });
 }
 
 function CommentForm({ thread, onDone }: Omit<Props, "isQuoted">) {
@@ -87,10 +90,8 @@ function CommentForm({ thread, onDone }: Omit<Props, "isQuoted">) {
   function save() {
     if (!text.trim() || limitError) return;
     run(async () => {
-      const params = { path: { id: diffState.node, comment: id } };
-      await (saved
-        ? api.PATCH("/api/diffs/{id}/comments/{comment}", { params, body: { text } })
-        : add(diffState, thread, text));
+      const options = { ...diffState.params({ comment: id }), body: { ...diffState.scope, text } };
+      await (saved ? api.PATCH("/api/diffs/{id}/comments/{comment}", options) : add(diffState, thread, text));
       await diffState.refresh();
       close();
     });

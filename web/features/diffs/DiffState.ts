@@ -3,6 +3,7 @@ import { createContext, useContext } from "react";
 import { createStore, useStore } from "zustand";
 import {
   type Diff,
+  type DiffBase,
   editDraft,
   type LineRange,
   onDraftChange,
@@ -12,6 +13,7 @@ import {
   refetch,
   removeStored,
 } from "#core";
+import { CHECKOUT } from "./actions";
 import type { RowSpan } from "./rows";
 
 /** A comment that is being written. One that edits a saved comment has that one's id. */
@@ -30,6 +32,8 @@ const NOTHING_UNSENT: Unsent = { drafts: [], remark: "" };
 
 interface State extends Unsent {
   diff: Diff | null;
+  /** What the user chose to compare with, in a diff that has no node to store it. */
+  against: DiffBase | null;
   isOpen: Map<string, boolean>;
   unfolded: Map<string, RowSpan[]>;
   current: string | null;
@@ -49,7 +53,11 @@ function isUnsent(value: unknown): value is Unsent {
 }
 
 export class DiffState {
+  /** The id of its node, or `CHECKOUT`. */
   readonly node: string;
+  readonly folder: string;
+  /** The machine of a diff that has no node. A node's id tells its machine. */
+  readonly machine?: string;
   readonly store;
   /** The heights of drawn files, so that one can be unmounted without moving the others. */
   readonly heights = new Map<string, number>();
@@ -57,8 +65,10 @@ export class DiffState {
   /** Stops following the drafts of other tabs. */
   readonly dispose: () => void;
 
-  constructor(node: string, subject: string) {
+  constructor(node: string, folder: string, subject: string, machine?: string) {
     this.node = node;
+    this.folder = folder;
+    this.machine = machine;
     // Not keyed by node, since that may be closed and a new one opened.
     const key = `review.${subject}`;
     const released = readStored(key, isUnsent); // Version 0.1.0 kept it outside the drafts.
@@ -69,6 +79,7 @@ export class DiffState {
     this.store = createStore<State>(() => ({
       ...readDraft(key, NOTHING_UNSENT),
       diff: null,
+      against: null,
       isOpen: new Map(),
       unfolded: new Map(),
       current: null,
@@ -99,8 +110,28 @@ export class DiffState {
     this.store.setState(changes);
   }
 
+  /** What a call needs besides the id, to tell which diff is meant. */
+  get scope(): { folder?: string; against?: DiffBase } {
+    const { against, diff } = this.state;
+    return this.machine ? { folder: this.folder, against: against ?? diff?.against } : {};
+  }
+
+  /** The options of a call that has a body, which is to include `scope`. */
+  params<Path extends object>(path = {} as Path) {
+    return { params: { path: { id: this.node, ...path }, query: { machine: this.machine } } };
+  }
+
+  /** The options of a call that has no body. */
+  query<Query extends object, Path extends object>(query: Query, path = {} as Path) {
+    return { params: { path: { id: this.node, ...path }, query: { machine: this.machine, ...this.scope, ...query } } };
+  }
+
+  get key(): string[] {
+    return [this.node, this.machine ?? "", this.folder];
+  }
+
   refresh(): Promise<void> {
-    return refetch("diff", this.node);
+    return refetch("diff", ...this.key);
   }
 
   setOpen(paths: string[], isOpen: boolean): void {
@@ -132,8 +163,17 @@ const MAX_DIFF_STATES = 50;
 const diffStates = new Map<string, DiffState>();
 
 export function diffStateOf(node: string, session: string, folder: string): DiffState {
-  const key = `${node}.${folder}`; // A diff follows its session to another checkout.
-  const diffState = diffStates.get(key) ?? new DiffState(node, `${session}.${folder}`);
+  // A diff follows its session to another checkout.
+  return kept(`${node}.${folder}`, () => new DiffState(node, folder, `${session}.${folder}`));
+}
+
+export function checkoutDiffState(machine: string, folder: string): DiffState {
+  const key = `${CHECKOUT}.${machine}.${folder}`;
+  return kept(key, () => new DiffState(CHECKOUT, folder, key, machine));
+}
+
+function kept(key: string, create: () => DiffState): DiffState {
+  const diffState = diffStates.get(key) ?? create();
   diffStates.delete(key);
   diffStates.set(key, diffState);
   for (const [oldest, dropped] of [...diffStates].slice(0, -MAX_DIFF_STATES)) {

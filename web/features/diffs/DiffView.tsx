@@ -13,7 +13,7 @@ import { useNode } from "../canvas/store";
 import { useAppearance } from "../settings/appearance";
 import { DIFF_KEYS, type DiffAction, shownDiffs } from "./actions";
 import { CommentBox, useThreads } from "./CommentBox";
-import { DiffStateContext, diffStateOf, useDiffState, useDiffStore } from "./DiffState";
+import { type DiffState, DiffStateContext, diffStateOf, useDiffState, useDiffStore } from "./DiffState";
 import { FileColumn, FileColumnContext } from "./FileColumn";
 import { FileList } from "./FileList";
 import { FileSection } from "./FileSection";
@@ -28,14 +28,25 @@ const NARROW = 640;
 export function DiffView({ node }: { node: CanvasNode }) {
   const { against, session = "", folder = "" } = node.settings;
   const diffState = useMemo(() => diffStateOf(node.id, session, folder), [node.id, session, folder]);
-  const problem = useCurrentDiff(diffState, against, session, folder);
+  return <DiffBody diffState={diffState} against={against} session={session} />;
+}
+
+interface DiffBodyProps {
+  diffState: DiffState;
+  against: string | undefined;
+  /** The agent that gets the comments, unless the user chooses another. */
+  session: string;
+}
+
+export function DiffBody({ diffState, against, session }: DiffBodyProps) {
+  const problem = useCurrentDiff(diffState, against, session);
   const diff = useStore(diffState.store, (state) => state.diff);
   const fontSize = useAppearance((appearance) => appearance.fontSize);
   return (
     <DiffStateContext value={diffState}>
       <div className="diff column nodrag nopan nokey" style={{ ["--code-size" as string]: `${fontSize - 1}px` }}>
         <Problem text={problem} />
-        {diff && <DiffContent key={node.id + folder} diff={diff} against={against} session={session} />}
+        {diff && <DiffContent key={diffState.key.join()} diff={diff} against={against} session={session} />}
         {!diff && !problem && <p className="diff-empty">Reading the changes…</p>}
       </div>
     </DiffStateContext>

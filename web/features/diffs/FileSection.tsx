@@ -87,7 +87,7 @@ function FileBody({ file, height }: { file: ChangedFile; height: number }) {
   const diffState = useDiffState();
   const column = useContext(FileColumnContext);
   const { path } = file;
-  const { patch, problem } = usePatch(diffState.node, file);
+  const { patch, problem } = usePatch(diffState, file);
   const threads = useThreads((other) => other === path || (other === file.old_path && !column?.sectionOf(other)));
   const body = useRef<HTMLDivElement>(null);
   const isLoaded = patch !== null;

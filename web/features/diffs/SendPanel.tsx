@@ -7,7 +7,7 @@ import { Button, Callout, Form, notifyBriefly, Problem, SelectField } from "#cor
 import { ClearAndSend, isClearable, showCleared, UNCONFIRMED } from "../input/ClearAndSend";
 import { useSessionStore } from "../sessions/sessions";
 import { isSubmit, SUBMIT_HINT } from "./CommentBox";
-import { useDiffState, useDiffStore } from "./DiffState";
+import { type DiffState, useDiffState, useDiffStore } from "./DiffState";
 import { describeRange, splitPath } from "./labels";
 
 const NOTICE_MS = 5000;
@@ -24,7 +24,7 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
   const diffState = useDiffState();
   const remark = useDiffStore((state) => state.remark);
   const unfinished = useDiffStore(({ drafts }) => drafts.filter(({ text }) => text.trim()).length);
-  const { agents, problem: listProblem } = useAgents(diffState.node);
+  const { agents, problem: listProblem } = useAgents(diffState);
   const [picked, setPicked] = useState(session);
   // The offer to clear applies only to the agent that refused.
   const [refusedBy, setRefusedBy] = useState<string>();
@@ -40,7 +40,7 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
     if (!agent) return;
     run(async () => {
       setRefusedBy(agent.id);
-      const body = { session: agent.id, remark, clear };
+      const body = { ...diffState.scope, session: agent.id, remark, clear };
       const sent = await bodyOf(api.POST("/api/diffs/{id}/send", { ...byId(diffState.node), body }));
       diffState.set({ remark: "" });
       const caveat = sent.delivery === "unconfirmed" ? ` ${UNCONFIRMED}` : "";
@@ -118,12 +118,12 @@ export function SendPanel({ comments, session, onShow, onClose }: Props) {
 }
 
 /** Returns the agents in the diff's checkout. Undefined while loading. */
-function useAgents(node: string) {
+function useAgents(diffState: DiffState) {
   const { sessions } = useSessionStore();
   const { data, error } = useQuery({
     // Any session that opens or closes may change the answer.
-    queryKey: ["diff-agents", node, Object.keys(sessions)],
-    queryFn: () => bodyOf(api.GET("/api/diffs/{id}/agents", byId(node))),
+    queryKey: ["diff-agents", ...diffState.key, Object.keys(sessions)],
+    queryFn: () => bodyOf(api.GET("/api/diffs/{id}/agents", diffState.query({}))),
     placeholderData: keepPreviousData,
   });
   return { agents: data?.sessions.flatMap((id) => sessions[id] ?? []), problem: error?.message };

@@ -11,8 +11,11 @@ export const DIFF_KEYS: Partial<Record<DiffAction, string>> = {
   send: "s",
 };
 
+/** The server's id for a diff that has no node, such as a workspace's. */
+export const CHECKOUT = "checkout";
+
 export const shownDiffs = new Map<string, Record<DiffAction, () => void>>();
 
 export function activeDiff() {
-  return shownDiffs.get(useFocus.getState().active ?? "");
+  return shownDiffs.get(CHECKOUT) ?? shownDiffs.get(useFocus.getState().active ?? "");
 }

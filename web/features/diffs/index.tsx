@@ -13,24 +13,39 @@ import {
   sessionCommands,
   useHasModule,
 } from "#core";
-import { lazyComponent, showDialog, showError, startNode } from "#core/ui";
-import { hasCanvas } from "../canvas/camera";
+import { isPhone, lazyComponent, showDialog, showError, startNode } from "#core/ui";
 import { checkouts } from "../checkouts";
 import { CardCheckout, checkoutViewers } from "../git/CheckoutSummary";
-import { useSession } from "../sessions/sessions";
+import { activeSession, useSession } from "../sessions/sessions";
+import { currentPlace, isInWorkspace, showTool, showWorkspaceOf } from "../workspace/navigation";
+import { workspaceTools } from "../workspace/registries";
 import { activeDiff, DIFF_KEYS, type DiffAction } from "./actions";
 
-/** Goes to the session's diff, opening one if needed. A phone shows it full screen. */
-function showChanges(session: Pick<Session, "id">): void {
-  const open = () => bodyOf(api.POST("/api/diffs", { body: { session: session.id } }));
+const CHANGES = "changes";
+const KEYS = "ctrl+shift+d";
+
+const openNode = ({ id }: Session) => bodyOf(api.POST("/api/diffs", { body: { session: id } }));
+
+/** Shows a session's changes beside it in its workspace. A phone shows them full screen. */
+function showChanges(session: Session): void {
   const show = (node: CanvasNode) =>
     showDialog(import("./DiffView").then(({ DiffScreen }) => <DiffScreen opened={node} />));
-  if (hasCanvas())
-    startNode(
-      async () => (await open()).id,
-      (id) => goToNode(id, { toRead: true }),
-    ).catch(showError);
-  else open().then(show, showError);
+  if (isPhone()) openNode(session).then(show, showError);
+  else showWorkspaceOf(session, CHANGES);
+}
+
+function showCurrentChanges(): void {
+  const session = activeSession();
+  if (isInWorkspace()) showTool(CHANGES);
+  else if (session) showChanges(session);
+}
+
+/** Goes to the session's diff node, opening one if needed. */
+function showOnCanvas(session: Session): void {
+  startNode(
+    async () => (await openNode(session)).id,
+    (id) => goToNode(id, { toRead: true }),
+  ).catch(showError);
 }
 
 function inDiff(action: DiffAction, title: string, icon: Command["icon"]): Command {
@@ -69,7 +84,24 @@ export default {
   registers: [
     nodeKinds.entries({ kind: "diff", icon: FileDiff, Body: DiffBody, CardLine: DiffCardLine }),
     checkoutViewers.entries({ show: showChanges }),
+    workspaceTools.entries({
+      id: CHANGES,
+      label: "Changes",
+      icon: FileDiff,
+      isOffered: ({ isCheckout }) => isCheckout,
+      Body: lazyComponent(async () => (await import("./CheckoutDiff")).CheckoutDiff),
+    }),
     commands.entries(
+      {
+        title: "Show changes",
+        icon: FileDiff,
+        section: "Go",
+        keywords: "diff review comment",
+        keys: KEYS,
+        scope: "anywhere",
+        isOffered: () => currentPlace()?.isCheckout === true,
+        run: showCurrentChanges,
+      },
       inDiff("next", "Next changed file", ArrowDown),
       inDiff("previous", "Previous changed file", ArrowUp),
       inDiff("toggle", "Open or close the changed file", ChevronsDownUp),
@@ -77,13 +109,25 @@ export default {
       inDiff("send", "Send comments to an agent", Send),
       inDiff("compare", "Switch between HEAD and the base branch", GitCompare),
     ),
-    sessionCommands.entries({
-      title: "Show changes",
-      icon: FileDiff,
-      section: "Git",
-      keywords: "diff review comment",
-      isOffered: ({ id }) => id in checkouts.get(),
-      run: showChanges,
-    }),
+    sessionCommands.entries(
+      {
+        title: "Show changes",
+        icon: FileDiff,
+        section: "Go",
+        order: 1,
+        generalKeys: KEYS,
+        isOffered: ({ id }) => id in checkouts.get(),
+        run: showChanges,
+      },
+      {
+        title: "Put its diff on the canvas",
+        icon: FileDiff,
+        section: "Session",
+        order: 1,
+        keywords: "changes review",
+        isOffered: ({ id }) => id in checkouts.get() && !isPhone(),
+        run: showOnCanvas,
+      },
+    ),
   ],
 } satisfies Feature;

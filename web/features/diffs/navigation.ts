@@ -1,7 +1,7 @@
 /** Moves between a diff's files and comments. */
 import { api, byId, type DiffBase, type LineComment } from "#core";
 import { showError } from "#core/ui";
-import type { DiffAction } from "./actions";
+import { CHECKOUT, type DiffAction } from "./actions";
 import type { DiffState } from "./DiffState";
 import type { FileColumn } from "./FileColumn";
 
@@ -55,8 +55,9 @@ export function goToComment(diffState: DiffState, column: FileColumn, { id, path
   }
 }
 
-export function compareWith({ node }: DiffState, against: DiffBase): void {
-  api.PATCH("/api/diffs/{id}", { ...byId(node), body: { against } }).catch(showError);
+export function compareWith(diffState: DiffState, against: DiffBase): void {
+  if (diffState.node === CHECKOUT) diffState.set({ against });
+  else api.PATCH("/api/diffs/{id}", { ...byId(diffState.node), body: { against } }).catch(showError);
 }
 
 export function actionsOf(diffState: DiffState, column: FileColumn): Record<DiffAction, () => void> {

@@ -14,12 +14,7 @@ const LONGEST_PAUSE_MS = 5000;
 const PAUSE_FACTOR = 5;
 
 /** Polls a diff while it is visible. Returns the error, if any. */
-export function useCurrentDiff(
-  diffState: DiffState,
-  against: string | undefined,
-  session: string,
-  folder: string,
-): string | null {
+export function useCurrentDiff(diffState: DiffState, against: string | undefined, session: string): string | null {
   const isVisible = useIsTabVisible();
   const isOnline = !useIsOffline();
   const pause = useRef(SHORTEST_PAUSE_MS);
@@ -27,19 +22,20 @@ export function useCurrentDiff(
   /** Puts the diff into its state, which outlasts this query. Returns how long the request took. */
   async function poll({ signal }: { signal: AbortSignal }): Promise<number> {
     const began = performance.now();
-    const params = { path: { id: diffState.node }, query: { since: diffState.state.diff?.version } };
-    const { diff } = await bodyOf(api.GET("/api/diffs/{id}", { params, signal }));
+    const options = diffState.query({ since: diffState.state.diff?.version });
+    const { diff } = await bodyOf(api.GET("/api/diffs/{id}", { ...options, signal }));
     // The diff may have just moved to another checkout, which has its own state.
-    if (diff?.folder === folder) diffState.set({ diff: reuseUnchangedFiles(diffState.state.diff, diff) });
+    if (diff && (diff.folder === diffState.folder || diffState.machine))
+      diffState.set({ diff: reuseUnchangedFiles(diffState.state.diff, diff) });
     pause.current = diff ? SHORTEST_PAUSE_MS : Math.min(pause.current * 1.5, LONGEST_PAUSE_MS);
     return performance.now() - began;
   }
 
   const { error } = useQuery({
-    queryKey: ["diff", diffState.node, against, folder],
+    queryKey: ["diff", ...diffState.key, against],
     queryFn: poll,
     initialData: 0,
-    enabled: isVisible && isOnline && Boolean(against),
+    enabled: isVisible && isOnline && Boolean(against || diffState.machine),
     refetchInterval: ({ state }) =>
       Math.max(state.error ? LONGEST_PAUSE_MS : pause.current, PAUSE_FACTOR * (state.data ?? 0)),
   });
@@ -82,13 +78,15 @@ export interface ParsedPatch {
 }
 
 /** Loads a file's rows and colours. The last version stays until the next is ready. */
-export function usePatch(node: string, file: ChangedFile): { patch: ParsedPatch | null; problem: string | null } {
+export function usePatch(
+  diffState: DiffState,
+  file: ChangedFile,
+): { patch: ParsedPatch | null; problem: string | null } {
   const [patch, setPatch] = useState<ParsedPatch | null>(null);
   const { path, kind, version } = file;
   const { data, failureReason } = useQuery({
-    queryKey: ["diff-file", node, path, version],
-    queryFn: ({ signal }) =>
-      bodyOf(api.GET("/api/diffs/{id}/file", { params: { path: { id: node }, query: { path } }, signal })),
+    queryKey: ["diff-file", ...diffState.key, path, version],
+    queryFn: ({ signal }) => bodyOf(api.GET("/api/diffs/{id}/file", { ...diffState.query({ path }), signal })),
     retry: true,
     retryDelay: RETRY_MS,
   });

@@ -74,7 +74,6 @@ export function DiffFooter({ diff: { comments, files }, onShow, onSend }: DiffFo
 
   return (
     <footer className="diff-footer line">
-      {/* On the left, since the minimap covers the canvas's lower right. */}
       {comments.length > 0 && (
         <Button variant="primary" onClick={onSend}>
           <Send size={14} />

@@ -4,13 +4,7 @@ import { create } from "zustand";
 import { isText, readStored, type Session, writeStored } from "#core";
 import { IconButton } from "#core/ui";
 import { checkouts } from "../checkouts";
-import { useSessionStore } from "../sessions/sessions";
-
-/** Names up to two sessions, and counts the rest. */
-export function listTitles(titles: string[]): string {
-  const names = titles.slice(0, 2).map((title) => `“${title.replaceAll("`", "'")}”`);
-  return titles.length > 2 ? `${names.join(", ")} and ${titles.length - 2} more` : names.join(" and ");
-}
+import { listTitles, useSessionStore } from "../sessions/sessions";
 
 const MAX_REMEMBERED = 500;
 

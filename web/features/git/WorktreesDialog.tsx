@@ -7,7 +7,7 @@ import { type RefObject, useRef, useState } from "react";
 import { api, bodyOf, counted, type Excerpt, goToNode, refetch, shortenPath, useAction, type Worktree } from "#core";
 import { Button, Callout, closeDialog, DialogFrame, IconButton, Problem } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
-import { openLaunchDialog } from "../launch/launch";
+import { openComposer } from "../launch/launch";
 import { useHome } from "../machines";
 import { currentMachine, OnMachine, onMachine, useCurrentProject } from "../projects/projects";
 import { useSession } from "../sessions/sessions";
@@ -83,9 +83,9 @@ function WorktreeList({ onRemove }: { onRemove(worktree: Worktree): void }) {
   );
 }
 
-function launchFrom(start: Parameters<typeof openLaunchDialog>[0]) {
+function launchFrom(start: Parameters<typeof openComposer>[0]) {
   closeDialog();
-  openLaunchDialog(start);
+  openComposer(start);
 }
 
 function WorktreeRow({ worktree, path, onRemove }: { worktree: Worktree; path: string; onRemove(): void }) {

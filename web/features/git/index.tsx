@@ -1,22 +1,12 @@
 /** The git feature: a session's branch and changes, and worktrees. */
 import { FolderGit2 } from "lucide-react";
-import { commands, type Feature, sessionFooterItems, sessionHeaderItems } from "#core";
-import { lazyComponent, Problem, showDialog } from "#core/ui";
+import { commands, type Feature, hasModule, sessionFooterItems, sessionHeaderItems } from "#core";
+import { showDialog } from "#core/ui";
 import { cardItems } from "../canvas/registries";
-import { worktreePickers } from "../launch/LaunchDialog";
-import { closeLaunchDialog, openLaunchDialog } from "../launch/launch";
+import { openComposer } from "../launch/launch";
+import { TASKS_MODULE } from "../tasks/tasks";
 import { CardCheckout, CheckoutSummary } from "./CheckoutSummary";
 import { SharedCheckout } from "./SharedCheckout";
-
-const LazyWorktreeSection = lazyComponent(
-  async () => (await import("./WorktreeSection")).WorktreeSection,
-  ({ hasFailed }) =>
-    hasFailed ? (
-      <Problem text="The worktree options could not be loaded. Reload the page." />
-    ) : (
-      <div className="worktree-placeholder" />
-    ),
-);
 
 export default {
   module: "git",
@@ -24,14 +14,14 @@ export default {
     sessionHeaderItems.item(CheckoutSummary, 10),
     sessionFooterItems.item(SharedCheckout, 40),
     cardItems.item(CardCheckout),
-    worktreePickers.item(LazyWorktreeSection),
     commands.entries(
       {
-        title: "New session in a worktree…",
+        title: "New task in a worktree…",
         icon: FolderGit2,
         section: "Git",
-        keywords: "branch agent isolate",
-        run: () => openLaunchDialog({ inWorktree: true }),
+        keywords: "session branch agent isolate",
+        isOffered: () => hasModule(TASKS_MODULE),
+        run: () => openComposer({ inWorktree: true }),
       },
       {
         title: "Worktrees…",
@@ -44,7 +34,6 @@ export default {
   ],
 } satisfies Feature;
 
-export function showWorktrees(): void {
-  closeLaunchDialog();
+function showWorktrees(): void {
   showDialog(import("./WorktreesDialog").then(({ WorktreesDialog }) => <WorktreesDialog />));
 }

@@ -12,6 +12,7 @@ import {
   messageOf,
   randomId,
   type Session,
+  showSidebar,
 } from "#core";
 import { dismissTopic, notify, notifyBriefly, showError } from "#core/ui";
 import { useOfflineMachine } from "../machines";
@@ -120,10 +121,12 @@ export function answerCommands({ id, cwd, status: { request } }: Session): Comma
     api.POST("/api/sessions/{id}/answer", { ...byId(id), body: { request: request.id, decision } }).catch(showError);
   const fits = subject.length <= MAX_SUBJECT.length && subject.split("\n").length <= MAX_SUBJECT.lines;
   const allow: Command = { title: "Allow", icon: Check, section: "Session", keywords: "approve", run: answer("allow") };
-  const focus = (part: string) => () =>
+  const focus = (part: string) => () => {
+    showSidebar();
     document
       .querySelector<HTMLElement>(`:is([data-entry="${id}"], [data-session-id="${id}"]) .request ${part}`)
       ?.focus();
+  };
   const read: Command = { ...allow, title: "Allow…", detail: "Read the whole request first", run: focus("pre") };
   return [
     fits && !request.too_long ? { ...allow, subject } : read,

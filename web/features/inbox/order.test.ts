@@ -1,7 +1,7 @@
-/** Tests the order of the session list. */
+/** Tests the order of the inbox. */
 import { expect, test } from "vitest";
 import type { Session } from "#core";
-import { INBOX, nextInCycle, orderEntries, PROJECTS } from "./order";
+import { nextInCycle, orderInbox } from "./order";
 
 function session(id: string, hour: number, need?: "request" | "unread"): Session {
   const time = `2030-01-01T0${hour}:00:00Z`;
@@ -19,33 +19,12 @@ const [read, finished, asking, working, late] = [
 const ALL = [late, working, asking, finished, read];
 
 test("the longest wait is on top, whether a request or unread output", () => {
-  expect(orderEntries(ALL, ["api"], [])).toEqual([
-    INBOX,
-    "finished",
-    "asking",
-    "late",
-    PROJECTS,
-    "api",
-    "read",
-    "working",
-  ]);
+  expect(orderInbox(ALL, [])).toEqual(["finished", "asking", "late"]);
 });
 
 test("pinned entries keep their places, also once closed or answered, and new requests follow them", () => {
-  const pinned = [INBOX, "closed", "working", "asking"];
-  expect(orderEntries(ALL, ["api"], pinned)).toEqual([...pinned, "finished", "late", PROJECTS, "api", "read"]);
-});
-
-test("nothing moves while the pinned rows reach below the inbox", () => {
-  const pinned = [INBOX, "finished", PROJECTS, "api", "read"];
-  expect(orderEntries(ALL, ["api"], pinned)).toEqual([...pinned, "asking", "working", "late"]);
-});
-
-test("sessions lie under their project, and never under another while the list is pinned", () => {
-  const sessions = [{ ...read, project: "web" }, working];
-  const whole = [INBOX, PROJECTS, "api", "working", "web", "read"];
-  expect(orderEntries(sessions, ["api", "web"], [])).toEqual(whole);
-  expect(orderEntries(sessions, ["api", "web"], [INBOX, PROJECTS, "api", "web"])).toEqual(whole.toSpliced(3, 1));
+  const pinned = ["closed", "working", "asking"];
+  expect(orderInbox(ALL, pinned)).toEqual([...pinned, "finished", "late"]);
 });
 
 test("a cycle skips what has left the inbox, and then starts again", () => {

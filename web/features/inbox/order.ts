@@ -1,24 +1,11 @@
-/** Orders the session list, and goes to the next session that needs you. */
+/** Orders the inbox, and goes to the next session that needs you. */
 import { goToNode, idsOf, type Session, useFocus } from "#core";
 import { notifyBriefly } from "#core/ui";
-import { allSessions, inOpeningOrder, sessionsNeedingYou } from "../sessions/sessions";
+import { allSessions, sessionsNeedingYou } from "../sessions/sessions";
 
-/** The ids of the list's two headings, which sit among those of its projects and sessions. */
-export const INBOX = "-inbox";
-export const PROJECTS = "-projects";
-/** The prefix of a machine's id. A machine is ordered like a project without sessions. */
-export const MACHINE = "-machine:";
-
-/** Returns the list's entries from top to bottom. The `pinned` ones stay first, even if closed or answered. */
-export function orderEntries(sessions: Session[], projects: string[], pinned: string[]): string[] {
-  // While the pointer is below the inbox, a new request stays in place, or it would move twice.
-  const inbox = pinned.includes(PROJECTS) ? [] : sessionsNeedingYou(sessions);
-  const others = inOpeningOrder(sessions.filter((each) => !inbox.includes(each)));
-  // A new session in a project above the pointer waits too, or it would show under the wrong one.
-  const lastPinned = projects.findLastIndex((id) => pinned.includes(id));
-  const from = Math.max(0, lastPinned);
-  const sections = projects.slice(from).map((id) => [id, ...idsOf(others.filter(({ project }) => project === id))]);
-  return [...new Set([...pinned, INBOX, ...idsOf(inbox), PROJECTS, ...sections.flat()])];
+/** Returns the inbox's sessions from top to bottom. The `pinned` ones stay first, even if closed or answered. */
+export function orderInbox(sessions: Session[], pinned: string[]): string[] {
+  return [...new Set([...pinned, ...idsOf(sessionsNeedingYou(sessions))])];
 }
 
 /** Identifies one wait of one session. Its next request has another key. */

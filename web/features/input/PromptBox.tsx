@@ -1,23 +1,22 @@
 /** Writes and sends a prompt with photos, or answers an open request with its text. */
 import { ArrowUp, Ellipsis } from "lucide-react";
-import { type ChangeEvent, type ClipboardEvent, type KeyboardEvent, useEffect, useLayoutEffect, useRef } from "react";
-import { useShallow } from "zustand/react/shallow";
+import { type ChangeEvent, type KeyboardEvent, useEffect, useLayoutEffect, useRef } from "react";
 import type { AgentRequest, Session } from "#core";
-import { Button, keepFocus, Problem, showError, showErrorBriefly, useClickGuard, VERBATIM } from "#core/ui";
+import { Button, keepFocus, Problem, showError, useClickGuard, VERBATIM } from "#core/ui";
 import { findAgent, useCatalog } from "../agents/catalog";
 import { type Answer, MAX_WORDS_LENGTH, useAnswering } from "../inbox/answers";
 import { answerFrom } from "../inbox/requestText";
-import { useSocketTo } from "../machines";
+import { Attachments, attachFiles, attachPasted, PhotoPicker, useAttachments } from "./Attachments";
 import { ClearAndSend } from "./ClearAndSend";
-import type { ComposerProps } from "./Composer";
-import { changeDraft, type OutgoingMessage, useComposerDraft, useSending } from "./drafts";
-import { attachPhoto, MAX_PHOTOS, PhotoPicker, Photos, resumeUploads, useUploads } from "./Photos";
+import { changeDraft, type OutgoingMessage, useMessageDraft, useSending } from "./drafts";
+import type { InputBarProps } from "./InputBar";
 
-export function PromptBox({ session, keys, onSent }: ComposerProps) {
+export function PromptBox({ session, keys, onSent }: InputBarProps) {
   const { id, machine, agent } = session;
   const box = useRef<HTMLTextAreaElement>(null);
-  const { text, photos, tried } = useComposerDraft(id);
-  const uploads = useUploads(useShallow((all) => all.filter(({ session }) => session === id)));
+  const { text, photos, tried } = useMessageDraft(id);
+  const attachments = useAttachments(id, machine);
+  const { uploads } = attachments;
   const { send, isPending, failure, forgetFailure } = useSending(id, tried, (tried) =>
     changeDraft(id, () => ({ tried })),
   );
@@ -25,11 +24,7 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
   const takesCommands = useCatalog((catalog) => findAgent(catalog, agent)?.newline === null, machine);
   const canSend = !isPending && uploads.length === 0 && (text.trim() !== "" || photos.length > 0);
 
-  const socket = useSocketTo(machine);
   const hasRequest = session.status.request !== null;
-
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a new socket means that the connection is back
-  useEffect(() => void resumeUploads(id), [id, socket]);
 
   // biome-ignore lint/correctness/useExhaustiveDependencies: only for when the request goes
   useEffect(() => {
@@ -65,12 +60,6 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
     if (canSend) deliver({ text, files: photos.map(({ path }) => path) }, clear);
   }
 
-  function pick(files: File[]) {
-    const room = MAX_PHOTOS - photos.length - uploads.length;
-    if (files.length > room) showErrorBriefly(`A prompt takes at most ${MAX_PHOTOS} photos.`);
-    for (const file of files.slice(0, room)) attachPhoto(id, file);
-  }
-
   function onChange({ target }: ChangeEvent<HTMLTextAreaElement>) {
     if (keys.takesChange(text, target)) return;
     changeDraft(id, () => ({ text: target.value }));
@@ -85,28 +74,21 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
     else submit();
   }
 
-  function onPaste(event: ClipboardEvent) {
-    const { files, types } = event.clipboardData;
-    if (files.length === 0 || types.includes("text/plain")) return;
-    event.preventDefault();
-    pick([...files]);
-  }
-
   return (
     <>
       {failure?.code === "dialog_open" ? (
         <AnswerWithDraft session={session} text={text} onAnswered={onAnswered} />
       ) : (
         failure && (
-          <div className="composer-note row">
+          <div className="input-note row">
             <Problem text={failure.text} />
             <ClearAndSend code={failure.code} onClick={() => submit(true)} />
           </div>
         )
       )}
-      <Photos session={id} photos={photos} uploads={uploads} />
-      <div className="composer-row">
-        <PhotoPicker onPick={pick} />
+      <Attachments attachments={attachments} />
+      <div className="input-row">
+        <PhotoPicker onPick={(files) => attachFiles(id, files)} />
         <textarea
           ref={box}
           className="text-box"
@@ -117,7 +99,7 @@ export function PromptBox({ session, keys, onSent }: ComposerProps) {
           value={text}
           onChange={onChange}
           onKeyDown={onKeyDown}
-          onPaste={onPaste}
+          onPaste={(event) => attachPasted(id, event)}
         />
         <Button
           variant="primary send"
@@ -159,7 +141,7 @@ function AnswerOffer({ session, request, text, onAnswered }: Props & { request: 
   const [question] = request.questions;
   const answer: Answer = question ? { answers: [answerFrom(question, text)] } : { decision: "deny", reason: text };
   return (
-    <div className="composer-note row">
+    <div className="input-note row">
       <Problem text={NEEDS_ANSWER} />
       <Button
         aria-disabled={isDisabled}

@@ -18,7 +18,7 @@ import {
 import { notifyBriefly } from "#core/ui";
 import { showCleared, UNCONFIRMED } from "./ClearAndSend";
 
-export interface Photo {
+export interface Attachment {
   name: string;
   path: string;
   /** A data URL, unless this browser can't draw the file. */
@@ -31,21 +31,23 @@ export interface SendAttempt {
   content: string;
 }
 
-interface ComposerDraft {
+interface MessageDraft {
   text: string;
-  photos: Photo[];
+  photos: Attachment[];
   tried: SendAttempt | null;
 }
 
-const EMPTY: ComposerDraft = { text: "", photos: [], tried: null };
+const EMPTY: MessageDraft = { text: "", photos: [], tried: null };
 
 const nameOf = (session: string) => `message.${session}`;
 
-export function useComposerDraft(session: string): ComposerDraft {
+export function useMessageDraft(session: string): MessageDraft {
   return useDraft(nameOf(session), EMPTY)[0];
 }
 
-export function changeDraft(session: string, change: (draft: ComposerDraft) => Partial<ComposerDraft>): void {
+export const readMessageDraft = (session: string) => readDraft(nameOf(session), EMPTY);
+
+export function changeDraft(session: string, change: (draft: MessageDraft) => Partial<MessageDraft>): void {
   const before = readDraft(nameOf(session), EMPTY);
   const after = { ...before, ...change(before) };
   // The same text typed again is a new prompt, so the last attempt is dropped with the text.
@@ -53,7 +55,7 @@ export function changeDraft(session: string, change: (draft: ComposerDraft) => P
 }
 
 // Version 0.1.0 stored every session's draft under one key.
-const areDrafts = (value: unknown): value is Record<string, ComposerDraft> => value instanceof Object;
+const areDrafts = (value: unknown): value is Record<string, MessageDraft> => value instanceof Object;
 for (const [session, draft] of Object.entries(readStored("drafts", areDrafts) ?? {}))
   if (isText(draft?.text)) changeDraft(session, () => ({ text: draft.text, photos: draft.photos, tried: draft.tried }));
 removeStored("drafts");

@@ -1,13 +1,14 @@
 /** The quick way to start a session in an empty project, and hints on installing agents. */
 import { useState } from "react";
-import { type Agent, useAction, useDraft } from "#core";
+import { type Agent, useAction, useDraft, useHasModule } from "#core";
 import { Button, Problem, ServerText } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { AgentProblem } from "../agents/ChoiceFields";
 import { isMissing, useAgentsIn } from "../agents/catalog";
 import { FolderField } from "../machines/FolderField";
 import { OnMachine, useCurrentProject } from "../projects/projects";
-import { defaultFolder, folderOrHome, launch } from "./launch";
+import { TASKS_MODULE } from "../tasks/tasks";
+import { defaultFolder, folderOrHome, launch, openComposer, rememberLaunch } from "./launch";
 import { PresetList } from "./presets";
 
 export function EmptyState() {
@@ -16,6 +17,14 @@ export function EmptyState() {
   const agents = useAgentsIn(folderOrHome(folder));
   const installed = agents?.filter((agent) => !isMissing(agent));
   const { run, isPending, problem } = useAction();
+  const hasTasks = useHasModule(TASKS_MODULE);
+
+  async function start({ id }: Agent) {
+    await launch({ agent: id, cwd: folderOrHome(folder) });
+    rememberLaunch(project, id, folderOrHome(folder));
+    discard();
+  }
+
   return (
     <div className="empty-state">
       <section className="stack">
@@ -29,11 +38,7 @@ export function EmptyState() {
         <FolderField machine={project.machine} value={folder} onChange={(folder) => edit({ folder })} />
         <div className="agent-buttons">
           {installed?.map((agent) => (
-            <Button
-              key={agent.id}
-              disabled={isPending}
-              onClick={() => run(() => launch({ agent: agent.id, cwd: folderOrHome(folder) }).then(discard))}
-            >
+            <Button key={agent.id} disabled={isPending} onClick={() => run(() => start(agent))}>
               <AgentIcon id={agent.id} size={18} />
               <span className="truncate">{agent.label}</span>
             </Button>
@@ -44,6 +49,12 @@ export function EmptyState() {
         {installed?.map((agent) => (
           <AgentProblem key={agent.id} agent={agent} />
         ))}
+        {hasTasks && (
+          <p className="spread muted">
+            Or give agents a task, each in its own git worktree.
+            <Button onClick={() => openComposer({ inWorktree: true })}>New task…</Button>
+          </p>
+        )}
         <PresetList />
         <InstallHints agents={agents} open />
       </section>

@@ -1,38 +1,63 @@
-/** Starts sessions, and holds the state of the launch dialog. */
+/** Starts sessions and tasks, remembers the choices that they were started with, and opens the composer. */
 import { create } from "zustand";
 import {
   ApiError,
   api,
   bodyOf,
+  editDraft,
   isText,
   type LaunchRequest,
   type Project,
   readStored,
-  type Session,
   shortenPath,
-  type WorktreeChoices,
+  type Task,
+  type TaskRequest,
   writeStored,
 } from "#core";
 import { startNode } from "#core/ui";
 import { refreshCatalog } from "../agents/catalog";
 import { homeOf, LOCAL } from "../machines";
-import { currentProject, isHome } from "../projects/projects";
+import { currentProject, isHome, showProject } from "../projects/projects";
 
 const STALE = 412;
 
-interface LaunchDefaults {
-  folder?: string;
-  inWorktree?: boolean;
+export interface WorktreeDraft {
+  /** Empty to use the suggested name. */
+  branch: string;
+  base: string;
+  /** The branch to work on in place of a new one. It is null for a new one, and empty until it is chosen. */
+  existing: string | null;
+  location: string;
+  copies: string[];
+  set_up: string;
 }
 
-export const useLaunchDialog = create(() => ({ open: false, start: {} as LaunchDefaults }));
-
-export function openLaunchDialog(start: LaunchDefaults = {}): void {
-  useLaunchDialog.setState({ open: true, start });
+/** Where the composer starts things in one project. A null is left to what was last used. */
+export interface PlaceDraft {
+  folder: string | null;
+  /** The folder that the composer was opened for. */
+  givenFolder: string | null;
+  inWorktree: boolean | null;
+  /** By checkout, so that one repository's set-up command never runs in another. */
+  worktrees: Record<string, Partial<WorktreeDraft>>;
 }
 
-export function closeLaunchDialog(): void {
-  useLaunchDialog.setState({ open: false, start: {} });
+export const USUAL_PLACE: PlaceDraft = { folder: null, givenFolder: null, inWorktree: null, worktrees: {} };
+
+export const placeDraftOf = ({ id }: Project) => `launch.${id}`;
+
+export const useIsComposing = create(() => false);
+
+export function openComposer(given: { project?: string; folder?: string; inWorktree?: boolean } = {}): void {
+  if (given.project) showProject(given.project);
+  const edit = (changes: Partial<PlaceDraft>) => editDraft(placeDraftOf(currentProject()), USUAL_PLACE, changes);
+  if (given.folder) edit({ folder: null, givenFolder: given.folder, inWorktree: false });
+  if (given.inWorktree) edit({ inWorktree: true });
+  useIsComposing.setState(true);
+}
+
+export function closeComposer(): void {
+  useIsComposing.setState(false);
 }
 
 const folderKey = (machine: string) => (machine === LOCAL ? "folder" : `folder.${machine}`);
@@ -43,25 +68,40 @@ export function defaultFolder(project: Project): string {
   return isHome(project) ? (readStored(folderKey(machine), isText) ?? "~") : shortenPath(folder, homeOf(machine));
 }
 
-export const lastAgent = () => readStored("agent", isText);
-
 export const folderOrHome = (typed: string) => typed.trim() || "~";
 
+/** Returns the agent that was last started, and those that last got a prompt from the composer. */
+export function lastAgents(): { started: string | undefined; prompted: string[] } {
+  return { started: readStored("agent", isText), prompted: readStored("agents", Array.isArray) ?? [] };
+}
+
+export const rememberPrompted = (agents: string[]) => writeStored("agents", agents);
+
+export const lastUsedWorktree = ({ id }: Project) => readStored(`worktree.${id}`, isText) === "yes";
+
+export const rememberWorktree = ({ id }: Project, isUsed: boolean) =>
+  writeStored(`worktree.${id}`, isUsed ? "yes" : "no");
+
 /** Starts a session and goes to it. */
-export function launch(request: LaunchRequest, worktree?: WorktreeChoices): Promise<void> {
-  return startNode(() => openSession(request, worktree));
+export function launch(request: LaunchRequest): Promise<void> {
+  return startNode(() => openSession(request));
 }
 
 /** Starts a session, and returns its id. Call it within `startNode`. */
-export async function openSession(request: LaunchRequest, worktree?: WorktreeChoices): Promise<string> {
+export async function openSession(request: LaunchRequest): Promise<string> {
   const body = { project: currentProject().id, ...request };
-  const call = worktree
-    ? api.POST("/api/worktrees", { body: { ...body, worktree } })
-    : api.POST("/api/sessions", { body });
-  const session = await bodyOf<Session>(call).catch(explainStale);
-  writeStored("agent", body.agent);
-  writeStored(folderKey(session.machine), body.cwd);
+  const session = await bodyOf(api.POST("/api/sessions", { body })).catch(explainStale);
   return session.id;
+}
+
+export function addTask(request: TaskRequest): Promise<Task> {
+  return bodyOf(api.POST("/api/tasks", { body: request })).catch(explainStale);
+}
+
+/** Makes an agent and a folder the ones that are offered next. */
+export function rememberLaunch({ machine }: Project, agent: string, folder: string | null): void {
+  writeStored("agent", agent);
+  if (folder) writeStored(folderKey(machine), folder);
 }
 
 async function explainStale(error: unknown): Promise<never> {

@@ -1,31 +1,44 @@
 /** Lists, starts and saves presets. */
 import type { KeyboardEvent } from "react";
-import { api, bodyOf, byId, type Preset, useAction, useDraft } from "#core";
+import { api, bodyOf, byId, isText, type Preset, readStored, useAction, useDraft, writeStored } from "#core";
 import { Button, DeleteButton, Problem, showError, startNode, TextField } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { refreshCatalog, useCatalog } from "../agents/catalog";
 import { MODE_LABELS } from "../agents/choices";
 import { byIdOn, currentProject } from "../projects/projects";
 
-export function PresetList() {
+export function PresetList({ isCollapsible = false }) {
   const presets = useCatalog((catalog) => catalog.presets);
   if (presets.length === 0) return null;
-  return (
+  const list = (
+    <ul>
+      {presets.map((preset) => (
+        <PresetRow key={preset.id} preset={preset} />
+      ))}
+    </ul>
+  );
+  return isCollapsible ? (
+    <details
+      className="presets"
+      open={readStored("presets", isText) !== "closed"}
+      onToggle={({ newState }) => writeStored("presets", newState)}
+    >
+      <summary className="overline">Presets</summary>
+      {list}
+    </details>
+  ) : (
     <div className="presets">
       <h2 className="overline">Presets</h2>
-      <ul>
-        {presets.map((preset) => (
-          <PresetRow key={preset.id} preset={preset} />
-        ))}
-      </ul>
+      {list}
     </div>
   );
 }
 
 function PresetRow({ preset }: { preset: Preset }) {
   const { run, isPending } = useAction();
-  const { id, label, agent, cwd, model, effort, permission_mode: mode, prompt } = preset;
-  const summary = [cwd, model, effort, mode && MODE_LABELS[mode]].filter(Boolean).join(" · ");
+  const { id, label, agent, cwd, model, effort, permission_mode: mode, prompt, task } = preset;
+  const attempts = task && (task.more_agents?.length ? `${task.more_agents.length + 1} attempts` : "task");
+  const summary = [attempts, cwd, model, effort, mode && MODE_LABELS[mode]].filter(Boolean).join(" · ");
   const start = () => launchPreset(id).catch(showError);
   return (
     <li className="row">

@@ -27,7 +27,7 @@ export function ToolConnection({ session: { id, integration } }: { session: Sess
   return (
     <button
       type="button"
-      className="setting hint tool-connection nodrag"
+      className={`setting hint tool-connection nodrag ${integration.state === "needs-setup" ? "" : "extra"}`}
       data-connection={integration.state}
       aria-label={word}
       title={`${word}\n${meaning} ${integration.remedy ?? ""}`.trim()}

@@ -32,7 +32,7 @@ export default {
       title: "Links and tools…",
       icon: Waypoints,
       section: "Session",
-      order: -1,
+      order: 1,
       keywords: "context edge connect read mcp",
       run: ({ id }) => showLinks(id),
     }),

@@ -20,7 +20,7 @@ import { TouchViewport, type ViewState } from "../../terminal/touch/TouchViewpor
 import { closeNodes } from "../canvas/closing";
 import { nextInCycle } from "../inbox/order";
 import { RequestPanel } from "../inbox/RequestPanel";
-import { Composer } from "../input/Composer";
+import { InputBar } from "../input/InputBar";
 import { KeyBar, useKeyInput } from "../input/KeyBar";
 import { SessionHeader } from "../sessions/SessionHeader";
 import { sessionsNeedingYou, useSession, useSessionStore } from "../sessions/sessions";
@@ -44,7 +44,7 @@ function SessionContent({ session, onBack }: { session: Session; onBack(): void 
   const notes = useRef<HTMLElement>(null);
   const area = useVisibleArea();
   const keys = useKeyInput(terminal);
-  const fit = useScreenFit(session.id, area, body, notes);
+  const fit = useScreenFit(session, area, body, notes);
   const { request, state } = session.status;
 
   return (
@@ -78,7 +78,7 @@ function SessionContent({ session, onBack }: { session: Session; onBack(): void 
       {state !== "exited" && (
         <div ref={watchForMoves} className="phone-input">
           {!isReading && <KeyBar machine={session.machine} keys={keys} />}
-          <Composer session={session} keys={keys} onSent={() => terminal?.scrollToBottom()} />
+          <InputBar session={session} keys={keys} onSent={() => terminal?.scrollToBottom()} />
         </div>
       )}
     </section>

@@ -1,8 +1,8 @@
 /** Measures the part of a phone's window that the keyboard leaves visible, and fits a terminal to it. */
 import { type RefObject, useLayoutEffect, useState } from "react";
-import type { Grid } from "#core";
+import { type Grid, isText, readStored, type Session, writeStored } from "#core";
 import { checkForMoves } from "#core/ui";
-import { CELL, PADDING } from "../../terminal/appearance";
+import { CELL, PADDING, screenSize } from "../../terminal/appearance";
 import { textScale, useAppearance } from "../settings/appearance";
 import { useSizeOverride } from "../terminals/TerminalView";
 
@@ -61,6 +61,8 @@ export function useVisibleArea(): VisibleArea {
   return area;
 }
 
+/** Text of 11 pixels, at the default font size. */
+const READABLE_SCALE = 0.8;
 const SMALLEST = { cols: 20, rows: 10 };
 
 export interface ScreenFit {
@@ -71,18 +73,26 @@ export interface ScreenFit {
 type ElementRef = RefObject<HTMLElement | null>;
 
 /**
- * Implements "Fit to this screen". It measures when turned on and on rotation. A keyboard, a request or a growing text
- * box only covers the terminal, since an agent redraws its whole conversation at every resize.
+ * Implements "Fit to this screen". It is on for a terminal that would otherwise be too small to read, until the user
+ * turns it off. It measures when turned on and on rotation. A keyboard, a request or a growing text box only covers the
+ * terminal, since an agent redraws its whole conversation at every resize.
  */
 export function useScreenFit(
-  session: string,
+  session: Session,
   { width, fullHeight }: VisibleArea,
   body: ElementRef,
   notes: ElementRef,
 ): ScreenFit {
-  const [isOn, setOn] = useState(false);
+  const [choice, choose] = useState<boolean | null>(null);
   const [grid, setGrid] = useState<Grid | null>(null);
   const scale = useAppearance(textScale);
+  const isTooWide = width / screenSize(session.borrowed_from ?? session).width < READABLE_SCALE * scale;
+  const isOn = choice ?? (isTooWide && readStored("fit", isText) !== "off");
+
+  function toggle() {
+    choose(!isOn);
+    writeStored("fit", isOn ? "off" : "on");
+  }
 
   useLayoutEffect(() => {
     if (!isOn || !body.current) return setGrid(null);
@@ -92,6 +102,6 @@ export function useScreenFit(
     setGrid({ cols: Math.max(SMALLEST.cols, Math.floor(cols)), rows: Math.max(SMALLEST.rows, Math.floor(rows)) });
   }, [isOn, width, fullHeight, scale, body, notes]);
 
-  useSizeOverride(session, grid);
-  return { isOn, toggle: () => setOn(!isOn) };
+  useSizeOverride(session.id, grid);
+  return { isOn, toggle };
 }

@@ -8,7 +8,7 @@ import { AlertFrame, Button, ConfirmContent, closeDialog, Form, Modal, Problem, 
 import { homeOf, LOCAL } from "../machines";
 import { closeCompletionsFirst, FolderField } from "../machines/FolderField";
 import { addProject, removeProject } from "./index";
-import { currentProject, isHome, onMachine, projectLabel, showProject, useProjectStore } from "./projects";
+import { currentProject, isHome, onMachine, openProject, projectLabel, useProjectStore } from "./projects";
 
 export function ProjectDialog({ machine, project }: { machine: string; project?: Project }) {
   const [before] = useState(() => (project ? shortenPath(project.folder, homeOf(machine)) : "~/"));
@@ -21,7 +21,7 @@ export function ProjectDialog({ machine, project }: { machine: string; project?:
     // A project whose folder has gone can still be renamed.
     const changes = folder === before ? { name: body.name } : body;
     if (project) await api.PATCH("/api/projects/{id}", { ...byId(project.id), body: changes });
-    else showProject((await bodyOf(api.POST("/api/projects", { ...onMachine(machine), body }))).id);
+    else openProject((await bodyOf(api.POST("/api/projects", { ...onMachine(machine), body }))).id);
     discard();
     closeDialog();
   }
@@ -71,7 +71,7 @@ export function RemoveProjectDialog({ project }: { project: Project }) {
     const wasShown = currentProject().id === project.id;
     await api.DELETE("/api/projects/{id}", byId(project.id));
     // Its own machine's Home has its nodes, and is where Undo finds this step.
-    if (home && wasShown) showProject(home.id);
+    if (home && wasShown) openProject(home.id);
     closeDialog();
   }
 
@@ -93,7 +93,7 @@ export function SwitchProjectDialog() {
     <ProjectPicker
       title="Switch project"
       isOffered={({ id }) => id !== currentProject().id}
-      onPick={({ id }) => showProject(id)}
+      onPick={({ id }) => openProject(id)}
     />
   );
 }

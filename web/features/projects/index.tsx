@@ -1,7 +1,6 @@
 /** The projects feature: adding, editing, removing and switching projects. */
 import "./projects.css";
 import { Folder, Pencil, Plus, X } from "lucide-react";
-import { memo } from "react";
 import {
   type Command,
   commands,
@@ -11,59 +10,25 @@ import {
   type Project,
   shortenPath,
 } from "#core";
-import { IconButton, showDialog } from "#core/ui";
-import { homeOf, LOCAL } from "../machines";
+import { showDialog } from "#core/ui";
+import { homeOf } from "../machines";
 import { MachineBanner } from "../machines/MachineStatus";
 import {
   currentMachine,
   currentProject,
   hasSeveralProjects,
   isHome,
+  openProject,
   projectLabel,
-  showProject,
   useCurrentProject,
   useProjectStore,
 } from "./projects";
-
-export function ProjectsHeading() {
-  return (
-    <div className="projects-heading spread">
-      <h2 className="line overline">Projects</h2>
-      <IconButton icon={Plus} label="Add project" onClick={() => addProject(LOCAL)} />
-    </div>
-  );
-}
-
-export const ProjectRow = memo(function ProjectRow({ project, urgent }: { project: Project; urgent: number }) {
-  const { id, name, folder } = project;
-  const isCurrent = useCurrentProject().id === id;
-  return (
-    <div className="project-row row">
-      <button
-        type="button"
-        className="project line"
-        title={folder}
-        aria-current={isCurrent}
-        onClick={() => showProject(id)}
-      >
-        <Folder size={15} />
-        <span className="truncate">{name}</span>
-        {urgent > 0 && (
-          <span className="count" role="img" aria-label={`${urgent} ${urgent > 1 ? "need" : "needs"} you`}>
-            {urgent}
-          </span>
-        )}
-      </button>
-      <IconButton icon={Pencil} label={`Edit project ${projectLabel(project)}`} onClick={() => editProject(project)} />
-    </div>
-  );
-});
 
 export function addProject(machine = currentMachine()): void {
   showDialog(import("./dialogs").then(({ ProjectDialog }) => <ProjectDialog machine={machine} />));
 }
 
-function editProject(project = currentProject()): void {
+export function editProject(project = currentProject()): void {
   showDialog(
     import("./dialogs").then(({ ProjectDialog }) => <ProjectDialog machine={project.machine} project={project} />),
   );
@@ -83,7 +48,7 @@ const SWITCH = { icon: Folder, section, isOffered: hasSeveralProjects };
 function step(by: number): void {
   const { projects } = useProjectStore.getState();
   const next = projects.at((projects.indexOf(currentProject()) + by) % projects.length);
-  if (next) showProject(next.id);
+  if (next) openProject(next.id);
 }
 
 function goToProjectCommands(): Command[] {
@@ -94,7 +59,7 @@ function goToProjectCommands(): Command[] {
     section,
     keywords: `switch ${project.folder}`,
     detail: shortenPath(project.folder, homeOf(project.machine)),
-    run: () => showProject(project.id),
+    run: () => openProject(project.id),
   }));
 }
 

@@ -1,6 +1,6 @@
 /** Holds the projects, and which one this tab shows. That also decides the current machine. */
 import { create } from "zustand";
-import { isText, type Project, readStored, readTabStored, writeStored, writeTabStored } from "#core";
+import { CANVAS, isText, type Project, readStored, readTabStored, showView, writeStored, writeTabStored } from "#core";
 import { LOCAL } from "../machines";
 
 export const useProjectStore = create<{ projects: Project[] }>(() => ({ projects: [] }));
@@ -20,6 +20,12 @@ export function showProject(id: string): void {
   writeStored("project", id);
   writeTabStored("project", id);
   useCurrentId.setState({ id });
+}
+
+/** Shows a project's canvas, from any view. */
+export function openProject(id: string): void {
+  showProject(id);
+  showView(CANVAS);
 }
 
 // The chosen one may have been removed. The server always has another.

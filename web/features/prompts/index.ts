@@ -31,6 +31,7 @@ export default {
       title: "Queue a follow-up…",
       icon: ListEnd,
       section: "Conversation",
+      order: -1,
       keywords: "prompt later when done held",
       // A shell that has a status may be running an agent.
       isOffered: (session) =>

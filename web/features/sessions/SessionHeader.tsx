@@ -1,17 +1,8 @@
 /** A session's header: its title, folder, settings and menu, and the items that other features add. */
-import { Cpu, Ellipsis, KeyRound, type LucideIcon, Shield, ShieldOff, UserRound, X } from "lucide-react";
-import { DropdownMenu } from "radix-ui";
-import { Fragment, type ReactNode, useRef } from "react";
-import {
-  bySection,
-  type Session,
-  SlotItems,
-  sessionCommands,
-  sessionHeaderItems,
-  shortenPath,
-  useFetchedData,
-} from "#core";
-import { IconButton, KeyHint } from "#core/ui";
+import { Cpu, KeyRound, type LucideIcon, Shield, ShieldOff, UserRound, X } from "lucide-react";
+import type { ReactNode } from "react";
+import { bySection, type Session, SlotItems, sessionCommands, sessionHeaderItems, shortenPath } from "#core";
+import { IconButton, MenuButton, type MenuItem } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { findAgent, useCatalog } from "../agents/catalog";
 import { findModel, MODE_LABELS } from "../agents/choices";
@@ -45,51 +36,21 @@ export function SessionHeader({ session, children, buttons, onClose }: Props) {
   );
 }
 
-function SessionMenu({ session }: { session: Session }) {
-  // A command may move the focus, so it waits until the menu has released it.
-  const chosen = useRef<(() => void) | null>(null);
-
-  function runChoice(event: Event) {
-    if (!chosen.current) return;
-    event.preventDefault();
-    chosen.current();
-    chosen.current = null;
-  }
-
-  return (
-    <DropdownMenu.Root modal={false}>
-      <DropdownMenu.Trigger asChild>
-        <IconButton icon={Ellipsis} label="Session menu" />
-      </DropdownMenu.Trigger>
-      <DropdownMenu.Portal>
-        <DropdownMenu.Content
-          className="menu popup"
-          align="end"
-          sideOffset={4}
-          collisionPadding={8}
-          onCloseAutoFocus={runChoice}
-        >
-          <MenuItems session={session} onChoose={(action) => (chosen.current = action)} />
-        </DropdownMenu.Content>
-      </DropdownMenu.Portal>
-    </DropdownMenu.Root>
-  );
+export function SessionMenu({ session }: { session: Session }) {
+  return <MenuButton label="Session menu" items={() => sessionMenuItems(session)} />;
 }
 
-function MenuItems({ session, onChoose }: { session: Session; onChoose(action: () => void): void }) {
-  // What is offered may depend on data that arrives while the menu is open, such as the session's checkout.
-  useFetchedData();
+export function sessionMenuItems(session: Session): MenuItem[] {
   const offered = bySection(sessionCommands).filter((command) => command.isOffered?.(session) ?? true);
-  return offered.map(({ title, icon: Icon, section, hint, keys, obstacle, run }, index) => {
+  return offered.map(({ keys, generalKeys, hint, obstacle, run, ...command }) => {
     const why = obstacle?.(session);
-    return (
-      <Fragment key={title}>
-        {index > 0 && section !== offered[index - 1]?.section && <DropdownMenu.Separator />}
-        <DropdownMenu.Item disabled={Boolean(why)} onSelect={() => onChoose(() => run(session))}>
-          <Icon size={14} /> {title} {why || hint ? <small>{why || hint}</small> : <KeyHint keys={keys} />}
-        </DropdownMenu.Item>
-      </Fragment>
-    );
+    return {
+      ...command,
+      keys: keys ?? generalKeys,
+      hint: why || hint,
+      isDisabled: Boolean(why),
+      run: () => run(session),
+    };
   });
 }
 
@@ -101,11 +62,12 @@ export function SessionFolder({ session, hasBranch }: { session: Session; hasBra
   const worktree = checkouts.use(({ [id]: checkout }) =>
     checkout?.is_worktree && `${folder}/`.startsWith(`${checkout.root}/`) ? checkout.root : null,
   );
+  const isInCheckout = checkouts.use((all) => id in all);
   // On the canvas, nothing else shows which machine a node is on.
   const where = hasBranch && machine !== LOCAL ? `${machine}:` : "";
   if (hasBranch && folder === worktree && !where) return null;
   return (
-    <span className="folder hint truncate" title={folder}>
+    <span className={`folder hint truncate ${hasBranch && isInCheckout && !where ? "extra" : ""}`} title={folder}>
       {where + (worktree ? folder.slice(worktree.lastIndexOf("/") + 1) : shortenPath(folder, home))}
     </span>
   );
@@ -129,11 +91,13 @@ export function SessionSettings({ session }: { session: Session }) {
           icon={session.permission_mode === "bypass" ? ShieldOff : Shield}
           text={session.permission_mode_in_doubt ? `${mode}?` : mode}
           title={`Permissions: ${describeMode(session)}`}
-          className="mode"
+          className={session.permission_mode === "bypass" ? "mode" : "mode extra"}
         />
       )}
-      {model && <Setting icon={Cpu} text={modelLabel ?? model} title={modelTitle} />}
-      {accountLabel && <Setting icon={UserRound} text={accountLabel} title={`Account: ${accountLabel}`} />}
+      {model && <Setting icon={Cpu} text={modelLabel ?? model} title={modelTitle} className="extra" />}
+      {accountLabel && (
+        <Setting icon={UserRound} text={accountLabel} title={`Account: ${accountLabel}`} className="extra" />
+      )}
       {api_key_variable && <Setting icon={KeyRound} text="API key" title={keyTitle} className="api-key" />}
     </>
   );

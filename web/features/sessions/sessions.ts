@@ -34,6 +34,12 @@ export function renameSession(id: string, title: string): Promise<unknown> {
   return api.PATCH("/api/sessions/{id}", { ...byId(id), body: { title } });
 }
 
+/** Names up to two sessions, and counts the rest. */
+export function listTitles(titles: string[]): string {
+  const names = titles.slice(0, 2).map((title) => `“${title.replaceAll("`", "'")}”`);
+  return titles.length > 2 ? `${names.join(", ")} and ${titles.length - 2} more` : names.join(" and ");
+}
+
 export function markSeen(id: string): void {
   // The user asked for nothing, so a failure is not worth a notice: the session just stays unread.
   api.POST("/api/sessions/{id}/seen", byId(id)).catch(() => {});

@@ -41,7 +41,8 @@ export function stateDisplay(state: State | "parked") {
   return STATE_DISPLAY[state] ?? STATE_DISPLAY.unknown;
 }
 
-export function StatusBadge({ session }: { session: Session }) {
+/** With `isBrief`, it leaves out how long the state has lasted. */
+export function StatusBadge({ session, isBrief }: { session: Session; isBrief?: boolean }) {
   const { machine, status, parked } = session;
   const shell = shellBadge(session);
   const since = status.state === "unknown" ? shell?.since : status.since;
@@ -52,9 +53,14 @@ export function StatusBadge({ session }: { session: Session }) {
   return (
     <Badge {...(shell ?? display)} tone={status.state}>
       {(isUnavailable || status.guess) && <span className="guess">{isUnavailable ? "offline" : "guess"}</span>}
-      {since && <time dateTime={since}>{age}</time>}
+      {since && !isBrief && <time dateTime={since}>{age}</time>}
     </Badge>
   );
+}
+
+export function showDetails(id: string, badge: HTMLElement): void {
+  if (badge.closest("nav")) badge.scrollIntoView({ block: "nearest" });
+  showDialog(import("./StatusDetails").then(({ StatusDetails }) => <StatusDetails id={id} badge={badge} />));
 }
 
 export function StatusButton({ session, tabIndex }: { session: Session; tabIndex?: number }) {
@@ -62,7 +68,7 @@ export function StatusButton({ session, tabIndex }: { session: Session; tabIndex
 
   function open({ currentTarget: badge }: MouseEvent<HTMLElement>) {
     if (badge.ariaExpanded === "true") return closeDialog();
-    showDialog(import("./StatusDetails").then(({ StatusDetails }) => <StatusDetails id={id} badge={badge} />));
+    showDetails(id, badge);
   }
 
   return (
@@ -85,13 +91,17 @@ const MAX_SUMMARY_LENGTH = 600;
 
 /** Returns what a session asks, is doing or last said, or how it failed or ended. */
 export function statusSummary(session: Session): string | null {
-  const { status, exit_code, last_message, parked } = session;
-  const lastMessage = last_message?.slice(0, MAX_SUMMARY_LENGTH).replaceAll(MARKDOWN_MARKS, "") ?? null;
+  const { status, exit_code, parked } = session;
+  const lastMessage = lastMessageOf(session);
   if (status.request) return status.request.summary;
   if (status.state === "idle" || status.state === "unknown" || parked) return shellSummary(session) ?? lastMessage;
   if (status.state === "done") return lastMessage ?? status.reason;
   if (status.state === "exited" && exit_code !== null && !session.resume_problem) return `Exit code ${exit_code}`;
   return status.reason;
+}
+
+export function lastMessageOf({ last_message }: Session): string | null {
+  return last_message?.slice(0, MAX_SUMMARY_LENGTH).replaceAll(MARKDOWN_MARKS, "") ?? null;
 }
 
 /** The marks of code, bold text and headings, which are only noise in a line or two of plain text. */

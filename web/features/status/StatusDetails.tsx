@@ -35,7 +35,7 @@ export function StatusDetails({ id, badge }: { id: string; badge: HTMLElement })
   });
   useEffect(() => (session ? undefined : closeDialog()), [session]);
   useEffect(() => {
-    badge.ariaExpanded = "true";
+    if (badge.matches("button")) badge.ariaExpanded = "true";
     return () => badge.removeAttribute("aria-expanded");
   }, [badge]);
 

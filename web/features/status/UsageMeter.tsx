@@ -11,7 +11,10 @@ export function UsageMeter({ usage, isBrief = false }: { usage: Session["usage"]
   const percent = used === null || size === null ? null : Math.min(100, Math.round((100 * used) / size));
   const tokens = used === null ? describeTotals(usage) : `${formatTokens(used)} tokens`;
   return (
-    <span className="usage" title={`Context: ${describeContext(usage)}\nTokens in all: ${describeTotals(usage)}`}>
+    <span
+      className={percent !== null && percent >= NEARLY_FULL ? "usage" : "usage extra"}
+      title={`Context: ${describeContext(usage)}\nTokens in all: ${describeTotals(usage)}`}
+    >
       {(percent === null || !isBrief) && <span className={percent === null ? undefined : "optional"}>{tokens}</span>}
       {percent !== null && (
         <>

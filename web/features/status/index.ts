@@ -10,18 +10,18 @@ import {
   sessionHeaderItems,
   sessionRowItems,
 } from "#core";
-import { HeaderSummary, SessionWarning, SideWork, StatusButton } from "./StatusBadge";
+import { HeaderSummary, SessionWarning, SideWork, StatusButton, showDetails } from "./StatusBadge";
 import { HeaderUsage } from "./UsageMeter";
 
 function statusDetailsCommands({ id }: Session): Command[] {
   const badgeIn = (holder: string) => document.querySelector<HTMLElement>(`${holder} .badge-button`);
-  // A card has no badge, and a node may be out of view. The session's row is always there.
-  const badge = badgeIn(`[data-session-id="${id}"]:not([data-detail="frame"])`) ?? badgeIn(`[data-entry="${id}"]`);
-  function run() {
-    if (badge?.closest("[data-entry]")) badge.scrollIntoView({ block: "nearest" });
-    badge?.click();
-  }
-  return badge ? [{ title: "Status details", icon: Info, section: "Session", run }] : [];
+  // A card has no badge, and a node may be out of view.
+  const holders = [`.node[data-session-id="${id}"][data-detail="live"]`, `.pane:has([data-session-id="${id}"])`];
+  const badge = [...holders, `.phone-session`, `[data-entry="${id}"]`].map(badgeIn).find(Boolean);
+  const anchor = badge ?? document.querySelector<HTMLElement>(`[data-row="${id}"] .badge, .view-bar`);
+  return anchor
+    ? [{ title: "Status details", icon: Info, section: "Session", run: () => showDetails(id, anchor) }]
+    : [];
 }
 
 export default {
@@ -31,7 +31,6 @@ export default {
     sessionHeaderItems.item(StatusButton, 60),
     sessionFooterItems.item(SideWork, 20),
     sessionFooterItems.item(SessionWarning, 30),
-    sessionRowItems.item(SideWork, 10),
     sessionRowItems.item(SessionWarning, 20),
     dynamicSessionCommands.entries({ list: statusDetailsCommands, place: "after" }),
   ],

@@ -86,15 +86,23 @@ export function TerminalView({ session, isAlone = false, onOpen }: Props) {
 /** A program redraws at every resize, and a window that is being dragged would cause dozens. */
 const SETTLE_MS = 120;
 
-/** Overrides a terminal's size while `grid` is set and the tab is visible. The server restores it if the tab dies. */
-export function useSizeOverride(session: string, grid: Grid | null): void {
+/**
+ * Overrides a terminal's size while `grid` is set and the tab is visible. The server restores it if the tab dies. With
+ * `isEager`, the first grid is taken to be final, and is sent at once.
+ */
+export function useSizeOverride(session: string, grid: Grid | null, { isEager = false } = {}): void {
   const socket = useSocket();
+  const isFirst = useRef(isEager);
   const isWanted = useIsTabVisible() && grid !== null;
   const { cols, rows } = grid ?? {};
 
   useEffect(() => {
     if (!isWanted || !cols || !rows) return;
-    const timer = setTimeout(() => socket?.send({ type: "fit", session, grid: { cols, rows } }), SETTLE_MS);
+    const timer = setTimeout(
+      () => socket?.send({ type: "fit", session, grid: { cols, rows } }),
+      isFirst.current ? 0 : SETTLE_MS,
+    );
+    isFirst.current = false;
     return () => clearTimeout(timer);
   }, [socket, session, isWanted, cols, rows]);
 

@@ -10,7 +10,7 @@ export default {
       title: "Read conversation",
       icon: MessagesSquare,
       section: "Conversation",
-      order: 1,
+      order: -1,
       keywords: "transcript history messages chat text copy",
       run: ({ id }) =>
         showDialog(import("./TranscriptView").then(({ TranscriptDialog }) => <TranscriptDialog id={id} />)),

@@ -87,9 +87,11 @@ class TaskGroups:
         project = members[0].project
         group = self._nodes.draft(GROUP_KIND, project).at(frame_around(members))
         group = group.replace(title=task.title, settings={"task": task.id})
-        if not group.box.avoids(others := self._boxes_outside(group, members)):
-            if members[1:] or not may_move:  # The user has arranged these among other nodes.
+        others = self._boxes_outside(group, members)
+        if members[1:] or not may_move:  # The user has arranged these among other nodes.
+            if not group.box.avoids(others):
                 return
+        elif not group.box.grown(GAP / 2).avoids(others):
             group = self._move(group, members, space_in_view(group.box, others, self._viewports.of(project)))
         self._nodes.put_soon(group)
         task.group = group.id

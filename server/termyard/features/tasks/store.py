@@ -10,7 +10,7 @@ from typing import NamedTuple
 from termyard.core.container import Service
 from termyard.core.events import Event, Events, on
 from termyard.core.tabs import Broadcast
-from termyard.features.projects import Projects
+from termyard.features.projects import Projects, ProjectSought
 from termyard.features.tasks.model import Attempt, AttemptRow, Changes, Task, TaskMessage, TaskRemovedMessage, TaskRow
 from termyard.features.tasks.states import attempt_state, has_had_turn, task_state
 from termyard.launch.folders import printable, real_path
@@ -97,6 +97,11 @@ class TaskStore(Service):
 
     def at(self, worktree: str) -> Place | None:
         return self._by_worktree.get(worktree)
+
+    @on(ProjectSought)
+    def add_project(self, event: ProjectSought) -> None:
+        places = (self.at(printable(str(each))) for each in (event.folder, *event.folder.parents))
+        event.found.extend(place.task.project for place in places if place)
 
     def sessions_of(self, attempt: AttemptRow) -> list[SessionRecord]:
         ids = (id for id, place in self._members.items() if place.attempt is attempt)

@@ -1,11 +1,14 @@
-/** Picks, uploads and shows the photos for a prompt. A finished upload moves into its session's draft. */
-import { Camera, FileImage, ImagePlus, Images, X } from "lucide-react";
+/** Picks, uploads and shows the files for a prompt. A finished upload moves into its owner's draft. */
+import "./attachments.css";
+import { Camera, FileIcon, ImagePlus, Images, X } from "lucide-react";
 import { DropdownMenu } from "radix-ui";
-import { type ChangeEvent, type ReactNode, useRef } from "react";
+import { type ChangeEvent, type ClipboardEvent, type ReactNode, useEffect, useRef } from "react";
 import { create } from "zustand";
+import { useShallow } from "zustand/react/shallow";
 import { apiErrorOf, messageOf, randomId, SECRET_HEADER, storedSecret, type UploadedFile, useConnection } from "#core";
-import { Button, IconButton, keepFocus } from "#core/ui";
-import { changeDraft, type Photo } from "./drafts";
+import { Button, IconButton, keepFocus, showErrorBriefly } from "#core/ui";
+import { useSocketTo } from "../machines";
+import { type Attachment, changeDraft, readMessageDraft, useMessageDraft } from "./drafts";
 import { keepFile, takeFile, type WaitingFile, waitingFiles } from "./waitingFiles";
 
 /** The camera and the library each have an input, since Android's photo picker has no camera. */
@@ -39,15 +42,29 @@ export function PhotoPicker({ onPick }: { onPick(files: File[]): void }) {
   );
 }
 
-export function Photos({ session, photos, uploads }: { session: string; photos: Photo[]; uploads: PhotoUpload[] }) {
-  if (photos.length + uploads.length === 0) return null;
-  const remove = (photo: Photo) =>
-    changeDraft(session, (draft) => ({ photos: draft.photos.filter(({ path }) => path !== photo.path) }));
+/** Files belong to a session's next prompt, or to the first prompt of whatever is next started on a machine. */
+const FIRST_PROMPT = "first.";
+
+export const firstPromptOn = (machine: string) => FIRST_PROMPT + machine;
+
+/** Returns the files that are attached for `owner`, and those that are still on their way. */
+export function useAttachments(owner: string, machine: string) {
+  const { photos: files } = useMessageDraft(owner);
+  const uploads = useUploads(useShallow((all) => all.filter(({ session }) => session === owner)));
+  const socket = useSocketTo(machine);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a new socket means that the connection is back
+  useEffect(() => void resumeUploads(owner), [owner, socket]);
+  return { owner, files, uploads, count: files.length + uploads.length };
+}
+
+export function Attachments({ attachments }: { attachments: ReturnType<typeof useAttachments> }) {
+  const { owner, files, uploads, count } = attachments;
+  if (count === 0) return null;
   const failed = uploads.filter(({ problem }) => problem);
   return (
     <>
       {failed[0] && (
-        <div className="composer-note row">
+        <div className="input-note row">
           <p className="problem" role="alert">
             {failed[0].file.name} was not uploaded. {failed[0].problem}
           </p>
@@ -56,9 +73,9 @@ export function Photos({ session, photos, uploads }: { session: string; photos: 
           </Button>
         </div>
       )}
-      <ul className="photos" aria-label="Photos">
-        {photos.map((photo) => (
-          <Thumbnail key={photo.path} name={photo.name} thumbnail={photo.thumbnail} onRemove={() => remove(photo)} />
+      <ul className="attachments" aria-label="Attached files">
+        {files.map(({ path, ...file }) => (
+          <Thumbnail key={path} {...file} onRemove={() => forgetAttachments(owner, [path])} />
         ))}
         {uploads.map((upload) => (
           <Thumbnail
@@ -79,7 +96,7 @@ export function Photos({ session, photos, uploads }: { session: string; photos: 
   );
 }
 
-interface Props extends Omit<Photo, "path"> {
+interface Props extends Omit<Attachment, "path"> {
   onRemove(): void;
   children?: ReactNode;
 }
@@ -88,7 +105,14 @@ function Thumbnail({ name, thumbnail, onRemove, children }: Props) {
   return (
     <li className="row">
       <div className="picture">
-        {thumbnail ? <img src={thumbnail} alt={name} /> : <FileImage size={20} className="muted" />}
+        {thumbnail ? (
+          <img src={thumbnail} alt={name} />
+        ) : (
+          <>
+            <FileIcon size={16} className="muted" />
+            <span className="hint truncate">{name}</span>
+          </>
+        )}
         {children}
       </div>
       <IconButton icon={X} label={`Remove ${name}`} onMouseDown={keepFocus} onClick={onRemove} />
@@ -97,13 +121,13 @@ function Thumbnail({ name, thumbnail, onRemove, children }: Props) {
 }
 
 /** The server's limits. */
-export const MAX_PHOTOS = 10;
+const MAX_FILES = 10;
 const MAX_BYTES = 32 * 1024 * 1024;
 const THUMBNAIL_PIXELS = 128;
 
 const UNREACHABLE = "It will be once the connection is back.";
 
-interface PhotoUpload extends WaitingFile {
+interface Upload extends WaitingFile {
   /** Whether it has been stored, so that another tab may be uploading it too. */
   isKept: Promise<boolean>;
   thumbnail: string | null;
@@ -112,24 +136,53 @@ interface PhotoUpload extends WaitingFile {
   cancel: AbortController;
 }
 
-export const useUploads = create<PhotoUpload[]>(() => []);
+const useUploads = create<Upload[]>(() => []);
 
 /** Uploads run one at a time, so that they keep their order and a phone holds only one decoded photo. */
 let queue = Promise.resolve();
 
-function change(id: string, changes: Partial<PhotoUpload>): void {
+function change(id: string, changes: Partial<Upload>): void {
   useUploads.setState((uploads) => uploads.map((each) => (each.id === id ? { ...each, ...changes } : each)), true);
 }
 
 let attached = 0;
 
-export function attachPhoto(session: string, file: File): void {
-  const waiting = { id: `${Date.now()}.${String(attached++).padStart(6, "0")}.${randomId()}`, session, file };
-  addUpload(waiting, file.size > MAX_BYTES ? Promise.resolve(false) : keepFile(waiting));
+const uploadsOf = (owner: string) => useUploads.getState().filter(({ session }) => session === owner);
+
+export function attachFiles(owner: string, files: File[]): void {
+  const room = MAX_FILES - readMessageDraft(owner).photos.length - uploadsOf(owner).length;
+  if (files.length > room) showErrorBriefly(`A prompt takes at most ${MAX_FILES} files.`);
+  for (const file of files.slice(0, Math.max(room, 0))) {
+    const waiting = { id: `${Date.now()}.${String(attached++).padStart(6, "0")}.${randomId()}`, session: owner, file };
+    addUpload(waiting, file.size > MAX_BYTES ? Promise.resolve(false) : keepFile(waiting));
+  }
 }
 
-/** Uploads the photos that could not reach the server, including those from before a reload. */
-export async function resumeUploads(session: string): Promise<void> {
+/** Attaches what is pasted, unless it is text. Text from a word processor comes with a picture of itself. */
+export function attachPasted(owner: string, event: ClipboardEvent): void {
+  const { files, types } = event.clipboardData;
+  const text = event.clipboardData.getData("text/plain").trim();
+  // A file manager gives the files' names or paths as the text.
+  const isNames = [...files].every(({ name }) => text.includes(name));
+  if (files.length === 0 || (types.includes("text/plain") && !isNames)) return;
+  event.preventDefault();
+  attachFiles(owner, [...files]);
+}
+
+/** Waits for the uploads, and returns the paths of all attached files. It throws if one could not be uploaded. */
+export async function uploadedFiles(owner: string): Promise<string[]> {
+  while (uploadsOf(owner).some(({ problem }) => !problem)) await queue;
+  const [failed] = uploadsOf(owner);
+  if (failed) throw new Error(`Nothing was started, since ${failed.file.name} was not uploaded.`);
+  return readMessageDraft(owner).photos.map(({ path }) => path);
+}
+
+export function forgetAttachments(owner: string, paths: string[]): void {
+  changeDraft(owner, ({ photos }) => ({ photos: photos.filter(({ path }) => !paths.includes(path)) }));
+}
+
+/** Uploads the files that could not reach the server, including those from before a reload. */
+async function resumeUploads(session: string): Promise<void> {
   const waiting = await waitingFiles(session);
   const uploads = useUploads.getState();
   if (useConnection.getState().socket) uploads.filter(({ problem }) => problem === UNREACHABLE).forEach(startUpload);
@@ -142,7 +195,7 @@ function addUpload(waiting: WaitingFile, isKept: Promise<boolean>): void {
   startUpload(upload);
 }
 
-function startUpload(upload: PhotoUpload): void {
+function startUpload(upload: Upload): void {
   const { id, session, file } = upload;
   change(id, { progress: 0, problem: null });
   queue = queue
@@ -159,17 +212,20 @@ function startUpload(upload: PhotoUpload): void {
     .catch((error) => change(id, { problem: messageOf(error) }));
 }
 
-function discardUpload({ id, cancel, isKept }: PhotoUpload): void {
+function discardUpload({ id, cancel, isKept }: Upload): void {
   cancel.abort();
   isKept.then(() => takeFile(id));
   useUploads.setState((uploads) => uploads.filter((each) => each.id !== id), true);
 }
 
 /** Uploads with XMLHttpRequest, since `fetch` reports no upload progress. */
-function transfer({ id, session, file, cancel: { signal } }: PhotoUpload): Promise<UploadedFile> {
+function transfer({ id, session, file, cancel: { signal } }: Upload): Promise<UploadedFile> {
   signal.throwIfAborted();
   const request = new XMLHttpRequest();
-  request.open("POST", `api/sessions/${session}/uploads?${new URLSearchParams({ name: file.name })}`);
+  const query = new URLSearchParams({ name: file.name });
+  const isFirst = session.startsWith(FIRST_PROMPT);
+  if (isFirst) query.set("machine", session.slice(FIRST_PROMPT.length));
+  request.open("POST", `${isFirst ? "api" : `api/sessions/${session}`}/uploads?${query}`);
   request.setRequestHeader("Content-Type", "application/octet-stream");
   request.setRequestHeader(SECRET_HEADER, storedSecret() ?? "");
   request.upload.onprogress = ({ loaded, total }) => change(id, { progress: total && loaded / total });

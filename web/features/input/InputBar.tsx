@@ -1,5 +1,5 @@
 /** A phone's text box, for a prompt or for raw keys. It is a native field, so suggestions and dictation work. */
-import "./composer.css";
+import "./inputBar.css";
 import { Eye, EyeOff } from "lucide-react";
 import { type KeyboardEvent, useLayoutEffect, useRef, useState } from "react";
 import { readDraft, type Session, useDraft } from "#core";
@@ -8,13 +8,13 @@ import { type SendAttempt, useSending } from "./drafts";
 import type { KeyInput } from "./KeyBar";
 import { PromptBox } from "./PromptBox";
 
-export interface ComposerProps {
+export interface InputBarProps {
   session: Session;
   keys: KeyInput;
   onSent(): void;
 }
 
-export function Composer(props: ComposerProps) {
+export function InputBar(props: InputBarProps) {
   const element = useRef<HTMLDivElement>(null);
   const { isRaw, ctrl } = props.keys;
   const wasRaw = useRef(isRaw);
@@ -26,7 +26,7 @@ export function Composer(props: ComposerProps) {
   }, [isRaw, ctrl]);
 
   return (
-    <div ref={element} className="composer stack">
+    <div ref={element} className="input-bar stack">
       {isRaw ? <RawLine {...props} /> : <PromptBox {...props} />}
     </div>
   );
@@ -38,7 +38,7 @@ const AT_A_MENU =
 const EMPTY_LINE = { text: "", wasHidden: false };
 
 /** Types a line as it is: a key in a dialog, `:wq`, a password. It is never written to the disk. */
-function RawLine({ session, keys, onSent }: ComposerProps) {
+function RawLine({ session, keys, onSent }: InputBarProps) {
   const name = `keys.${session.id}`;
   const [{ text, wasHidden }, edit] = useDraft(name, EMPTY_LINE, { isSecret: true });
   const [isSecret, setSecret] = useState(wasHidden);
@@ -79,7 +79,7 @@ function RawLine({ session, keys, onSent }: ComposerProps) {
   return (
     <>
       <Problem text={isHeld ? AT_A_MENU : (failure?.text ?? null)} />
-      <div className="composer-row">
+      <div className="input-row">
         <IconButton
           icon={isSecret ? EyeOff : Eye}
           label="Hide what I type"

@@ -1,0 +1,206 @@
+"""Starting tasks from the composer: its prompt, files, agents, branches, drafts and presets."""
+
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.e2e.axe import assert_accessible
+from tests.e2e.driver import HeldRequests, Node, box_of, only_node, only_session, open_composer, row_of
+from tests.e2e.phone import TOUCH, Phone, size_of
+from tests.support.fake_claude import FakeClaude
+from tests.support.fakes import install_recorder, recorded_launch
+from tests.support.tasks import tasks_in
+from tests.support.wait import wait_until
+
+OPEN = "Control+Shift+Enter"
+PASTE = """(field, name) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File(["the bytes"], name));
+    field.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true, cancelable: true}));
+}"""
+
+
+@pytest.fixture
+def project(server, repository, start_claude):
+    return server.api.post("/api/projects", json={"folder": str(repository.path), "name": "shop"}).json()["id"]
+
+
+@pytest.fixture
+def page(server, open_page, project):
+    page = open_page(server)
+    page.locator(".project", has_text="shop").click()
+    expect(page.locator(".agent-buttons")).to_contain_text("Claude Code")
+    return page
+
+
+def started(server, repository, count=1):
+    """Waits for that many tasks with all their agents, and returns the last."""
+
+    def ready():
+        tasks = tasks_in(server, repository)
+        return len(tasks) == count and all(each["session"] for each in tasks[-1]["attempts"]) and tasks[-1]
+
+    return wait_until(ready, explain=lambda: tasks_in(server, repository))
+
+
+@pytest.mark.journey
+def test_the_worktree_is_remembered_so_that_a_task_is_type_and_enter(server, page, repository, project):
+    page.keyboard.press(OPEN)
+    page.keyboard.type("Please fix the login page")
+    page.get_by_label("In a new worktree").check()
+    expect(page.get_by_label("Named")).to_have_attribute("placeholder", "fix-login-page")
+    assert_accessible(page)
+    page.get_by_role("button", name="Start", exact=True).click()
+    expect(only_node(page).input).to_be_focused()
+
+    page.reload()
+    only_node(page).focus()
+    held = HeldRequests(page, "**/api/worktrees/offer*")
+    page.keyboard.press(OPEN)
+    page.keyboard.type("Add search")
+    page.keyboard.press("Shift+Enter")
+    page.keyboard.type("by name\n")
+    held.release()
+
+    task = started(server, repository, 2)
+    (attempt,) = task["attempts"]
+    assert (task["title"], task["project"], attempt["branch"]) == ("Add search", project, "add-search")
+    assert FakeClaude(server, attempt["session"]).argv[-1] == "Add search\nby name"
+    expect(Node(page, attempt["session"]).input).to_be_focused()
+
+
+def test_several_ticked_agents_each_make_an_attempt_and_a_preset_keeps_them(server, page, repository):
+    install_recorder(server, "copilot")
+    repository.git("branch", "next")
+    page.set_viewport_size({"width": 1366, "height": 650})
+    page.keyboard.press(OPEN)
+    dialog = page.get_by_role("dialog")
+    page.keyboard.type("Add search")
+    dialog.get_by_role("checkbox", name="Copilot").press("Space")
+    dialog.get_by_role("group", name="Options of Claude Code").get_by_label("Model", exact=True).select_option("sonnet")
+    dialog.get_by_label("From").select_option("next")
+    dialog.get_by_text("Set-up:").click()
+    dialog.get_by_label("Set-up command").fill("true")
+    dialog.get_by_role("button", name="Save as preset").click()
+    expect(dialog).to_be_in_viewport(ratio=1)
+    assert_accessible(page)
+    page.keyboard.type("Both\n")
+    expect(dialog).to_contain_text("Saved “Both”")
+    dialog.get_by_role("button", name="Start 2 attempts").click()
+
+    def summary(task):
+        return [(each["agent"], each["model"], each["base"]) for each in task["attempts"]]
+
+    first = started(server, repository)
+    assert summary(first) == [("claude", "sonnet", "next"), ("copilot", None, "next")]
+    assert [each["branch"] for each in first["attempts"]] == ["add-search-claude", "add-search-copilot"]
+    expect(page.get_by_role("main").get_by_role("region", name="Add search")).to_be_attached()
+    page.get_by_role("button", name="Start Both").click()
+    assert summary(started(server, repository, 2)) == summary(first)
+
+
+def test_an_existing_branch_is_checked_out_in_the_worktree(server, page, repository):
+    repository.git("branch", "half-done")
+    dialog = open_composer(page, "Claude Code")
+    dialog.get_by_label("In a new worktree").check()
+    dialog.get_by_label("On", exact=True).select_option("existing")
+    dialog.get_by_role("button", name="Start", exact=True).click()
+    expect(dialog.get_by_role("alert")).to_have_text("Choose the branch to work on.")
+    dialog.get_by_label("Branch", exact=True).select_option("half-done")
+    page.keyboard.press("Control+Enter")
+    assert started(server, repository)["attempts"][0]["branch"] == "half-done"
+
+
+def test_pasted_files_outlive_a_reload_and_enter_waits_for_their_upload(server, page):
+    prompt = open_composer(page, "Claude Code").get_by_label("Prompt")
+    prompt.fill("Read these")
+    prompt.evaluate(PASTE, "first.log")
+    files = page.get_by_role("list", name="Attached files")
+    expect(files.get_by_role("progressbar")).to_have_count(0)
+    expect(files).to_have_text("first.log")
+    page.reload()
+    expect(page.locator(".agent-buttons")).to_contain_text("Claude Code")
+    page.keyboard.press(OPEN)
+    held = HeldRequests(page, "**/api/uploads*")
+    prompt.evaluate(PASTE, "second.log")
+    page.keyboard.press("Enter")
+    with page.expect_response("**/api/sessions") as response:
+        held.release()
+
+    sent = response.value.request.post_data_json
+    assert (response.value.status, sent["prompt"]) == (201, "Read these")
+    assert [Path(each).read_text() for each in sent["files"]] == ["the bytes"] * 2
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    page.keyboard.press(OPEN)
+    expect(prompt).to_be_empty()
+    expect(files).to_have_count(0)
+
+
+def test_a_prompt_never_goes_to_the_shell_that_was_last_started(server, page):
+    page.locator(".agent-buttons").get_by_role("button", name="Shell").click()
+    expect(only_node(page).input).to_be_focused()
+    page.keyboard.press(OPEN)
+    expect(page.get_by_role("checkbox", name="Shell")).to_be_checked()
+    with page.expect_response("**/api/sessions") as response:
+        page.keyboard.type("Explain this\n")
+    assert FakeClaude(server, response.value.json()["id"]).argv[-1] == "Explain this"
+
+
+def test_a_remembered_worktree_gives_way_in_a_plain_folder_and_a_chosen_one_does_not(server, page, repository):
+    install_recorder(server, "copilot")
+    dialog = open_composer(page, "Copilot")
+    dialog.get_by_label("In a new worktree").check()
+    page.keyboard.press("Control+Enter")
+    started(server, repository)
+    expect(dialog).to_have_count(0)
+
+    page.keyboard.press(OPEN)
+    dialog.get_by_label("Folder").fill(str(server.bin))
+    with page.expect_response("**/api/sessions") as response:
+        page.keyboard.press("Control+Enter")
+    assert recorded_launch(server, response.value.json()["id"])
+    expect(dialog).to_have_count(0)
+
+    page.keyboard.press(OPEN)
+    dialog.get_by_role("checkbox", name="Claude Code").check()
+    dialog.get_by_label("Folder").fill(str(server.bin))
+    page.keyboard.press("Control+Enter")
+    expect(dialog.get_by_role("alert")).to_have_text("The folder is not in a git repository.")
+
+
+def test_the_prompt_goes_along_to_another_project(server, page, repository, project):
+    page.locator(".project", has_text="Home").click()
+    page.keyboard.press(OPEN)
+    page.keyboard.type("Explain this")
+    page.get_by_role("dialog").get_by_label("Project").select_option(project)
+    expect(page.get_by_role("dialog").get_by_label("Folder")).to_have_value(str(repository.path))
+    page.keyboard.press("Control+Enter")
+    agent = FakeClaude(server, only_session(page))
+    assert (agent.argv[-1], agent.session["project"]) == ("Explain this", project)
+
+
+def test_a_phone_saves_a_draft_starts_it_and_can_read_its_terminal(server, open_page, repository, project):
+    phone = Phone(page := open_page(server, **TOUCH))
+    phone.tap("New task…")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Project").select_option(project)
+    dialog.get_by_label("In a new worktree").check()
+    dialog.get_by_label("Prompt").tap()
+    page.keyboard.type("Fix the lamp\nsoon")
+    expect(dialog.get_by_label("Prompt")).to_have_value("Fix the lamp\nsoon")
+    assert_accessible(page)
+    phone.tap("Save as draft")
+
+    expect(row_of(page, "Fix the lamp")).to_contain_text("Draft")
+    phone.assert_touch_friendly()
+    phone.tap("Fix the lamp")
+    expect(dialog.get_by_role("region", name="Prompt")).to_contain_text("soon")
+    assert_accessible(page)
+    phone.tap("Start")
+
+    session = started(server, repository)["attempts"][0]["session"]
+    wait_until(lambda: size_of(server, session)[0] == (390 - 20) // 8)
+    wait_until(lambda: box_of(phone.rows.first)["height"] == 18)
+    phone.tap("Back to sessions")
+    wait_until(lambda: size_of(server, session)[0] > 80)

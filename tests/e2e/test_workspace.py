@@ -1,0 +1,245 @@
+"""The workspace: opening and leaving it, its panes and shells, and going from one to the next."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.e2e.axe import assert_accessible
+from tests.e2e.driver import Node, add_note, box_of, centre_of, choose_in_menu, drag, frame_of, open_shell, row_of
+from tests.e2e.palette import run_command
+from tests.e2e.phone import size_of
+from tests.e2e.tasks import Task, Workspace
+from tests.support.wait import wait_until
+
+TOGGLE, SHELL = "Control+Shift+O", "Control+Shift+S"
+
+
+@pytest.fixture
+def task(server, repository, start_claude):
+    return Task(server, repository, "Fix the login")
+
+
+def open_task(page, task):
+    page.get_by_role("region", name="Projects").get_by_role("button", name=task.title).click()
+    workspace = Workspace(page)
+    workspace.shows(task)
+    return workspace
+
+
+def wait_for_fit(server, page, session):
+    """Waits until a terminal has as many cells as its pane holds at full size, and returns its grid."""
+    body = Node(page, session).element.locator(".node-body")
+
+    def fits():
+        box = box_of(body)
+        return size_of(server, session) == ((round(box["width"]) - 20) // 8, (round(box["height"]) - 16) // 18)
+
+    wait_until(fits, explain=lambda: (size_of(server, session), box_of(body)))
+    return size_of(server, session)
+
+
+@pytest.mark.journey
+def test_one_key_leads_to_the_workspace_and_back_to_the_canvas_as_it_was(server, open_page, task):
+    page = open_page(server)
+    node, own_size = Node(page, task.agent.id), size_of(server, task.agent.id)
+    node.focus()
+    before = box_of(node.element)
+
+    page.keyboard.press(TOGGLE)
+    workspace = Workspace(page)
+    workspace.shows(task)
+    assert wait_for_fit(server, page, task.agent.id) != own_size
+    assert box_of(node.rows.first)["height"] == 18
+    assert box_of(node.element)["x"] + box_of(node.element)["width"] <= box_of(workspace.diff)["x"]
+    assert_accessible(page)
+
+    page.keyboard.press(TOGGLE)
+    wait_until(lambda: size_of(server, task.agent.id) == own_size)
+    expect(node.input).to_be_focused()
+    assert box_of(node.element) == before
+    assert task.agent.keys == b""
+
+
+@pytest.mark.parametrize("how", ["key in the workspace", "key on the canvas", "palette on the canvas", "button"])
+def test_a_new_shell_opens_in_the_agents_worktree_and_gets_what_is_typed_at_once(server, open_page, task, how):
+    page = open_page(server)
+    Node(page, task.agent.id).focus() if "canvas" in how else open_task(page, task)
+    expect(page.locator(".checkout").first).to_be_attached()
+
+    if how == "button":
+        page.get_by_role("button", name="New shell here").click()
+    else:
+        run_command(page, "Start Shell") if "palette" in how else page.keyboard.press(SHELL)
+    page.keyboard.type("cat a.txt\n")
+
+    expect(page.locator(".xterm-rows", has_text="edit for Fix the login")).to_be_visible()
+    assert task.agent.keys == b""
+
+
+def test_the_layout_is_kept_for_each_checkout_and_over_a_reload(server, open_page, task, repository):
+    other = Task(server, repository, "Add search")
+    shell = open_shell(server, cwd=str(task.worktree.path))
+    page = open_page(server)
+    workspace = open_task(page, task)
+    usual = box_of(workspace.pane("Changes"))["x"]
+    assert box_of(workspace.pane("Shell"))["y"] > box_of(workspace.pane("Changes"))["y"]
+
+    drag(page, centre_of(workspace.tab("Shell")), centre_of(workspace.pane("Claude Code")))
+    expect(workspace.pane("Claude Code").get_by_role("tab")).to_have_count(2)
+    x, y = centre_of(page.get_by_role("separator", name="Resize the panes"))
+    drag(page, (x, y), (x + 150, y))
+    wait_for_fit(server, page, shell)
+    moved = box_of(workspace.pane("Changes"))["x"]
+    assert moved == pytest.approx(usual + 150, abs=2)
+
+    open_task(page, other)
+    assert box_of(workspace.pane("Changes"))["x"] == usual
+    open_task(page, task)
+    page.reload()
+    expect(workspace.pane("Claude Code").get_by_role("tab")).to_have_count(2)
+    assert box_of(workspace.pane("Changes"))["x"] == pytest.approx(moved, abs=1)
+
+
+def test_the_keyboard_alone_goes_through_the_tabs_and_reviews_the_changes(server, open_page, task):
+    shell = open_shell(server, cwd=str(task.worktree.path))
+    task.agent.show_box()
+    page = open_page(server)
+    Node(page, task.agent.id).focus()
+    workspace, changes = Workspace(page), page.get_by_role("region", name="Changes", exact=True)
+
+    page.keyboard.press("Control+Shift+D")
+    expect(changes).to_be_focused()
+    expect(workspace.diff).to_contain_text("edit for")
+    page.keyboard.press("c")
+    expect(page.get_by_role("textbox", name="Comment", exact=True)).to_be_focused()
+    page.keyboard.type("Say more")
+    page.keyboard.press("Control+Enter")
+    expect(page.get_by_role("textbox", name="Comment", exact=True)).to_have_count(0)
+    page.keyboard.press("s")
+    expect(page.get_by_role("button", name="Send 1 comment")).to_be_enabled()
+    page.keyboard.press("Control+Enter")
+    assert "Say more" in wait_until(lambda: task.agent.prompts)[0]
+    expect(changes).to_be_focused()
+
+    page.keyboard.press("Control+Shift+BracketRight")
+    expect(Node(page, shell).input).to_be_focused()
+    _, rows = wait_for_fit(server, page, shell)
+    page.keyboard.press("Control+Shift+X")
+    wait_until(lambda: size_of(server, shell)[1] > 2 * rows)
+    page.keyboard.press("Control+Shift+BracketRight")
+    expect(Node(page, task.agent.id).input).to_be_focused()
+    expect(workspace.diff).to_have_count(0)
+    page.keyboard.press("Control+Shift+X")
+    expect(workspace.diff).to_be_visible()
+    assert all(node["kind"] != "diff" for node in server.nodes().values())
+
+
+def test_the_diff_compares_with_the_base_at_first_and_with_head_on_request(server, open_page, task):
+    task.worktree.commit()
+    workspace = open_task(open_page(server), task)
+    workspace.diff.get_by_role("button", name="HEAD").click()
+    expect(workspace.diff).to_contain_text("Nothing uncommitted")
+    workspace.diff.get_by_role("button", name="main").click()
+    expect(workspace.diff).to_contain_text("edit for")
+
+
+def test_next_that_needs_you_goes_from_workspace_to_workspace_with_the_sidebar_hidden(
+    server, open_page, task, repository
+):
+    asking, finished = Task(server, repository, "Add search"), Task(server, repository, "Write docs")
+    page = open_page(server)
+    workspace = open_task(page, task)
+    page.keyboard.press("Control+Shift+H")
+    expect(page.get_by_role("navigation", name="Sessions")).to_have_count(0)
+    fitted = wait_for_fit(server, page, task.agent.id)
+    asking.agent.work().ask("Bash", command="make deploy")
+    finished.agent.work().finish()
+    expect(page.get_by_role("button", name="Needs you 2")).to_be_visible()
+    assert_accessible(page)
+
+    page.keyboard.press("Control+Shift+Space")
+    workspace.shows(asking)
+    page.get_by_role("button", name="Needs you 2").click()
+    workspace.shows(finished)
+
+    wait_for_fit(server, page, finished.agent.id)
+    assert size_of(server, task.agent.id) == fitted
+    page.reload()
+    expect(workspace.title).to_contain_text("Write docs")
+    expect(page.get_by_role("navigation", name="Sessions")).to_have_count(0)
+    page.keyboard.press("Control+Shift+E")
+    expect(row_of(page, "Add search").get_by_role("button", name="Add search")).to_be_focused()
+
+
+def test_going_back_from_another_projects_workspace_shows_the_first_canvas_unmoved(server, open_page, repository):
+    server.api.post("/api/projects", json={"folder": str(repository.path)}).raise_for_status()
+    here, note = open_shell(server, title="here"), add_note(server, "plan", x=4000, y=0)
+    away = open_shell(server, title="away", cwd=str(repository.path))
+    page = open_page(server)
+    row_of(page, "here").click()
+    expect(Node(page, here).input).to_be_focused()
+    before = box_of(frame_of(page, note))
+
+    page.keyboard.press(TOGGLE)
+    expect(Workspace(page).tabs).to_have_text(["here"])
+    row_of(page, "away").click()
+    expect(Workspace(page).tabs).to_have_text(["away", "Changes"])
+    page.get_by_role("button", name="Canvas", exact=True).click()
+    wait_until(lambda: box_of(frame_of(page, note)) == before)
+
+    page.keyboard.press(TOGGLE)
+    expect(Node(page, away).input).to_be_focused()
+    run_command(page, "plan")
+    expect(frame_of(page, note)).to_be_in_viewport()
+
+
+def test_a_shell_that_leaves_the_checkout_keeps_its_tab_and_closing_it_sends_no_key_astray(server, open_page, task):
+    shell = open_shell(server, cwd=str(task.worktree.path))
+    page = open_page(server)
+    workspace = open_task(page, task)
+    workspace.tab("Shell").click()
+    expect(Node(page, shell).input).to_be_focused()
+    page.keyboard.type("cd /\n")
+    wait_until(lambda: server.session(shell)["folder"] == "/")
+    page.keyboard.type("echo still $PWD\n")
+    Node(page, shell).shows("still /")
+
+    run_command(page, "Close")
+    expect(workspace.tabs).to_have_text(["Claude Code", "Changes"])
+    expect(workspace.tab("Claude Code")).to_be_focused()
+    page.keyboard.press("Enter")
+    workspace.shows(task)
+    assert task.agent.keys == b""
+
+
+def test_a_parked_or_closed_agent_comes_back_at_the_size_of_its_pane(server, open_page, task):
+    task.agent.work().finish()
+    page = open_page(server)
+    workspace = open_task(page, task)
+    fitted = wait_for_fit(server, page, task.agent.id)
+
+    run_command(page, "Park")
+    page.get_by_role("button", name="Resume").click()
+    assert "--resume" in task.agent.next_argv()
+    wait_until(lambda: size_of(server, task.agent.id) == fitted)
+
+    server.api.post("/api/canvas/close", json={"ids": [task.agent.id]}).raise_for_status()
+    expect(workspace.tabs).to_have_text(["Changes"])
+    page.get_by_role("button", name="Resume").click()
+    expect(workspace.tabs).to_have_text(["Claude Code", "Changes"])
+    wait_for_fit(server, page, task.agent.id)
+
+
+def test_a_fork_takes_a_worktree_with_the_edits_and_becomes_another_attempt(server, open_page, task):
+    task.agent.work().finish()
+    page = open_page(server)
+    choose_in_menu(Node(page, task.agent.id), "Fork into a worktree")
+    expect(page.get_by_role("heading", name="(fork)")).to_be_visible()
+    page.keyboard.press(TOGGLE)
+
+    workspace, attempts = Workspace(page), page.get_by_role("group", name="Attempts").get_by_role("button")
+    expect(workspace.tab("(fork)")).to_be_visible()
+    expect(workspace.diff).to_contain_text("edit for")
+    expect(attempts.nth(1)).to_have_attribute("aria-pressed", "true")
+    assert_accessible(page)
+    attempts.first.click()
+    workspace.shows(task)

@@ -1,0 +1,191 @@
+/** The composer, which starts a task or a session. It is in the first load, so that it gets the keys after its shortcut. */
+import { Paperclip } from "lucide-react";
+import { Dialog } from "radix-ui";
+import { type ChangeEvent, type DragEvent, type KeyboardEvent, type RefObject, useRef, useState } from "react";
+import { useAction, useHasModule } from "#core";
+import { Button, DialogFrame, IconButton, KeyHint, Options, Problem, SelectField, startNode } from "#core/ui";
+import { useFreshCatalog } from "../agents/catalog";
+import { Attachments, attachFiles, attachPasted } from "../input/Attachments";
+import { useOfflineMachine } from "../machines";
+import { closeCompletionsFirst, FolderField } from "../machines/FolderField";
+import { OnMachine, projectLabel, showProject, useProjectStore } from "../projects/projects";
+import { AgentOptions } from "./AgentOptions";
+import { InstallHints } from "./EmptyState";
+import { closeComposer, useIsComposing } from "./launch";
+import { SavePreset } from "./presets";
+import { type ComposerState, takesPrompt, useComposer } from "./useComposer";
+import { WorktreeOptions } from "./WorktreeOptions";
+
+export function Composer() {
+  const prompt = useRef<HTMLTextAreaElement>(null);
+
+  function onOpenAutoFocus(event: Event) {
+    event.preventDefault();
+    const field = prompt.current;
+    field?.focus();
+    field?.setSelectionRange(field.value.length, field.value.length);
+  }
+
+  return (
+    <DialogFrame
+      isTall
+      className="composer"
+      aria-describedby={undefined}
+      open={useIsComposing()}
+      onClose={closeComposer}
+      onEscapeKeyDown={closeCompletionsFirst}
+      onOpenAutoFocus={onOpenAutoFocus}
+    >
+      <ComposerForm prompt={prompt} />
+    </DialogFrame>
+  );
+}
+
+function ComposerForm({ prompt }: { prompt: RefObject<HTMLTextAreaElement | null> }) {
+  const composer = useComposer();
+  const { agents, inWorktree } = composer;
+  const { run, isPending, problem } = useAction();
+  const [isSavingDraft, setSavingDraft] = useState(false);
+  const [isNaming, setNaming] = useState(false);
+  const [saved, setSaved] = useState<string | null>(null);
+  const presetButton = useRef<HTMLButtonElement>(null);
+  useFreshCatalog();
+
+  function submit(start: "now" | "draft") {
+    run(() => {
+      setSavingDraft(start === "draft");
+      return start === "draft" ? composer.submit(start) : startNode(() => composer.submit(start));
+    });
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== "Enter" || event.defaultPrevented || event.nativeEvent.isComposing) return;
+    // A phone's keyboard has no other key for a new line.
+    const isInPrompt = event.target === prompt.current && !matchMedia("(pointer: coarse)").matches;
+    if (!event.ctrlKey && !event.metaKey && (!isInPrompt || event.shiftKey || event.altKey)) return;
+    event.preventDefault();
+    // The shortcut that opened the composer may still be down.
+    if (!event.repeat) submit("now");
+  }
+
+  async function savePreset(label: string) {
+    await composer.savePreset(label);
+    presetButton.current?.focus();
+    setNaming(false);
+    setSaved(label);
+  }
+
+  const startLabel = agents.length > 1 ? `Start ${agents.length} attempts` : "Start";
+  const progress = inWorktree ? `Making the worktree${agents.length > 1 ? "s" : ""}…` : "Starting…";
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        submit("now");
+      }}
+      onKeyDown={onKeyDown}
+      onChange={() => setSaved(null)}
+    >
+      <Dialog.Title>
+        New {inWorktree ? "task" : "session"}
+        <OnMachine />
+      </Dialog.Title>
+      <PromptField composer={composer} field={prompt} />
+      <PlaceFields composer={composer} />
+      {composer.installed.length > 0 ? <AgentOptions composer={composer} /> : <NoAgents composer={composer} />}
+      {composer.hasTasks && <WorktreeOptions composer={composer} />}
+      {!composer.installed.some(takesPrompt) && <InstallHints agents={composer.allAgents} />}
+      <footer>
+        <Problem text={problem} />
+        {isNaming && <SavePreset onSave={savePreset} />}
+        {saved && (
+          <p className="field-row hint" role="status">
+            Saved “{saved}” under Presets.
+          </p>
+        )}
+        <div className="aside line">
+          {useHasModule("presets") && (
+            <Button ref={presetButton} aria-pressed={isNaming} onClick={() => setNaming(!isNaming)}>
+              Save as preset…
+            </Button>
+          )}
+          {inWorktree && composer.hasPrompt && composer.isPrompted && (
+            <Button onClick={() => submit("draft")}>{isPending && isSavingDraft ? "Saving…" : "Save as draft"}</Button>
+          )}
+        </div>
+        <Dialog.Close className="button">Cancel</Dialog.Close>
+        <Button type="submit" variant="primary">
+          {isPending && !isSavingDraft ? progress : startLabel}
+          <KeyHint keys="enter" />
+        </Button>
+      </footer>
+    </form>
+  );
+}
+
+function PromptField({ composer, field }: { composer: ComposerState; field: RefObject<HTMLTextAreaElement | null> }) {
+  const { draft, edit, attachments, agents, hasPrompt, isPrompted } = composer;
+  const picker = useRef<HTMLInputElement>(null);
+  const hasFiles = ({ dataTransfer }: DragEvent) => dataTransfer.types.includes("Files");
+
+  function onDrop(event: DragEvent) {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    attachFiles(attachments.owner, [...event.dataTransfer.files]);
+  }
+
+  function onPick({ target }: ChangeEvent<HTMLInputElement>) {
+    attachFiles(attachments.owner, [...(target.files ?? [])]);
+    target.value = ""; // Otherwise the same file could not be picked again.
+    field.current?.focus();
+  }
+
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: a button attaches files too
+    <div className="prompt-box stack" onDragOver={(event) => hasFiles(event) && event.preventDefault()} onDrop={onDrop}>
+      <textarea
+        ref={field}
+        rows={3}
+        aria-label="Prompt"
+        placeholder="What should be done? Leave it empty to just open a session."
+        value={draft.prompt}
+        onChange={({ target }) => edit({ prompt: target.value })}
+        onPaste={(event) => attachPasted(attachments.owner, event)}
+      />
+      <Attachments attachments={attachments} />
+      <div className="spread">
+        <p className="hint" role="status">
+          {hasPrompt && agents[0] && !isPrompted ? (
+            `${agents[0].label} takes no prompt, so this is kept for later.`
+          ) : (
+            <span className="keys">Shift+Enter for a new line. Paste or drop files.</span>
+          )}
+        </p>
+        <input ref={picker} type="file" multiple hidden onChange={onPick} />
+        <IconButton icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
+      </div>
+    </div>
+  );
+}
+
+function PlaceFields({ composer: { project, folder, editPlace } }: { composer: ComposerState }) {
+  const { projects } = useProjectStore();
+  return (
+    <div className="pickers">
+      {projects.length > 1 && (
+        <SelectField label="Project" value={project.id} onChange={showProject}>
+          <Options items={projects.map((each) => ({ id: each.id, label: projectLabel(each) }))} />
+        </SelectField>
+      )}
+      <FolderField machine={project.machine} value={folder} onChange={(folder) => editPlace({ folder })} />
+    </div>
+  );
+}
+
+function NoAgents({ composer: { project, allAgents } }: { composer: ComposerState }) {
+  const offline = useOfflineMachine(project.machine);
+  if (offline) return <p className="muted">{offline.id} is not connected, so nothing can be started there now.</p>;
+  return (
+    <p className="muted">{allAgents ? "No agent is installed and enabled. See Settings." : "Looking for agents…"}</p>
+  );
+}

@@ -1,0 +1,161 @@
+/** Holds the composer's draft, works out what it would start, and starts that. */
+import { useEffect, useEffectEvent, useRef } from "react";
+import { flushSync } from "react-dom";
+import { type Agent, api, idsOf, readDraft, useDraft, useHasModule } from "#core";
+import { notifyBriefly } from "#core/ui";
+import { hasCapability, isMissing, refreshCatalog, useAgentsIn } from "../agents/catalog";
+import { type AgentPicker, findModel, type Preferences } from "../agents/choices";
+import { firstPromptOn, forgetAttachments, uploadedFiles, useAttachments } from "../input/Attachments";
+import { onMachine, useCurrentProject } from "../projects/projects";
+import { firstSession, showTask } from "../tasks/actions";
+import { TASKS_MODULE } from "../tasks/tasks";
+import {
+  addTask,
+  closeComposer,
+  defaultFolder,
+  folderOrHome,
+  lastAgents,
+  lastUsedWorktree,
+  openSession,
+  placeDraftOf,
+  rememberLaunch,
+  rememberPrompted,
+  rememberWorktree,
+  USUAL_PLACE,
+} from "./launch";
+import { NO_REPOSITORY, settingsOf, useWorktreeOffer } from "./worktree";
+
+/** What goes with the prompt, whichever project it is for. A null is left to what was last used. */
+interface PromptDraft {
+  prompt: string;
+  agents: string[] | null;
+  preferences: Record<string, Preferences>;
+}
+
+const DRAFT = "launch";
+const EMPTY: PromptDraft = { prompt: "", agents: null, preferences: {} };
+
+export const takesPrompt = (agent: Agent) => hasCapability(agent, "prompt");
+
+/** Returns the agents that were last used. Once there is a prompt, a shell gives way to those that can take it. */
+function usualAgents(installed: Agent[], hasPrompt: boolean): Agent[] {
+  const { started, prompted } = lastAgents();
+  const last = installed.find(({ id }) => id === started) ?? installed[0];
+  const team = prompted.flatMap((id) => installed.find((agent) => agent.id === id) ?? []);
+  if (!last || team.includes(last)) return team;
+  if (!hasPrompt || takesPrompt(last)) return [last];
+  return team.length > 0 ? team : [installed.find(takesPrompt) ?? last];
+}
+
+export type ComposerState = ReturnType<typeof useComposer>;
+
+export function useComposer() {
+  const project = useCurrentProject();
+  const [draft, edit, discard] = useDraft(DRAFT, EMPTY);
+  const [place, editPlace, discardPlace] = useDraft(placeDraftOf(project), USUAL_PLACE);
+  const attachments = useAttachments(firstPromptOn(project.machine), project.machine);
+  const hasPrompt = draft.prompt.trim() !== "" || attachments.count > 0;
+  const folder = place.folder ?? place.givenFolder ?? defaultFolder(project);
+  const cwd = folderOrHome(folder);
+  const hasTasks = useHasModule(TASKS_MODULE);
+  const { reply, confirmOffer } = useWorktreeOffer(cwd, hasTasks);
+
+  const allAgents = useAgentsIn(cwd);
+  const installed = allAgents?.filter((agent) => !isMissing(agent)) ?? [];
+  const ticked = draft.agents?.flatMap((id) => installed.find((agent) => agent.id === id) ?? []) ?? [];
+  const wanted = ticked.length > 0 ? ticked : usualAgents(installed, hasPrompt);
+  // A choice that is only remembered gives way where it can't apply. One that was made just now gets an error.
+  const isPlainFolder = !hasTasks || (reply !== undefined && !reply.offer && !reply.problem);
+  const isAlone = !hasTasks || (ticked.length === 0 && (isPlainFolder || place.inWorktree === false));
+  const agents = isAlone ? wanted.slice(0, 1) : wanted;
+  const isChosen = place.inWorktree === true || ticked.length > 1;
+  const isUsual = place.inWorktree === null && lastUsedWorktree(project) && agents.every(takesPrompt) && !isPlainFolder;
+  const inWorktree = hasTasks && (isChosen || isUsual || agents.length > 1);
+  const isPrompted = agents.length > 0 && agents.every(takesPrompt);
+  /** Each chosen agent's row puts its picker here. */
+  const pickers = useRef(new Map<string, AgentPicker>()).current;
+
+  // Choices stay with what was typed, so that a prompt that was kept doesn't start with others.
+  const onClose = useEffectEvent(() => {
+    const hasTypedModel = agents.some(({ id, models }) => {
+      const model = draft.preferences[id]?.model;
+      return model && !findModel(models.items, model);
+    });
+    if (hasPrompt && isPrompted) {
+      edit({ agents: idsOf(agents) });
+      editPlace({ inWorktree, ...(place.givenFolder === null && { folder }) });
+    } else if (!hasPrompt && !hasTypedModel && place.folder === null && Object.keys(place.worktrees).length === 0) {
+      discard();
+      discardPlace();
+    }
+  });
+  const isOpen = useRef(true);
+  useEffect(
+    () => () => {
+      isOpen.current = false;
+      onClose();
+    },
+    [],
+  );
+
+  /** Returns the final choices. A quick Enter may come before the repository has been read. */
+  async function confirm() {
+    const known = inWorktree ? await confirmOffer() : null;
+    if (known && !known.offer && (known.problem || isChosen)) throw new Error(known.problem ?? NO_REPOSITORY);
+    const settings = known?.offer ? settingsOf(known.offer, place) : null;
+    const chosen = settings ? agents : agents.slice(0, 1);
+    const confirmed = await Promise.all(
+      chosen.map(async ({ id }) => ({ agent: id, ...(await (pickers.get(id) as AgentPicker).confirm()) })),
+    );
+    const [first, ...others] = confirmed;
+    if (!first) throw new Error("No agent has been found yet, so nothing was started.");
+    return { first, others, settings, prompt: isPrompted && draft.prompt.trim() ? draft.prompt : undefined };
+  }
+
+  /** Starts it, or saves it as a draft. Returns the session to go to. */
+  async function submit(start: "now" | "draft"): Promise<string | null> {
+    const { first, others, settings, prompt } = await confirm();
+    const files = isPrompted ? await uploadedFiles(attachments.owner) : [];
+    const requests = [first, ...others].map(({ agent, choices, revision }) => ({ agent, ...choices, revision }));
+    const common = { cwd, project: project.id, files };
+    let session: string | null = null;
+    if (settings) {
+      const task = await addTask({ ...common, ...settings, prompt: prompt ?? "", agents: requests, start });
+      const action = { label: "Details", run: () => showTask(task) };
+      if (start === "draft") notifyBriefly({ kind: "info", text: `Saved “${task.title}” as a draft.`, action });
+      session = firstSession(task);
+    } else if (start === "draft") throw new Error(NO_REPOSITORY);
+    else session = await openSession({ ...common, ...requests[0], agent: first.agent, prompt });
+
+    for (const { remember } of [first, ...others]) remember();
+    const isGiven = place.givenFolder !== null && place.folder === null;
+    rememberLaunch(project, first.agent, isGiven ? null : cwd);
+    if (isPrompted && !isGiven && !isPlainFolder) {
+      rememberPrompted(requests.map(({ agent }) => agent));
+      rememberWorktree(project, settings !== null);
+    }
+    // At once, or a user who had clicked in the dialog would seem to have gone on to type there.
+    if (isOpen.current) flushSync(closeComposer);
+    // A prompt stays if this agent takes none, or if it has been changed while the agent started.
+    const { prompt: now } = readDraft(DRAFT, EMPTY);
+    edit({ ...EMPTY, prompt: now === prompt || !now.trim() ? "" : now });
+    discardPlace();
+    forgetAttachments(attachments.owner, files);
+    return session;
+  }
+
+  async function savePreset(label: string): Promise<void> {
+    const { first, others, settings, prompt } = await confirm();
+    const more_agents = others.map(({ agent, choices }) => ({ agent, ...choices }));
+    // A new branch's name can be used only once.
+    const task = settings && { ...settings, branch: settings.existing ? settings.branch : undefined, more_agents };
+    const body = { agent: first.agent, ...first.choices, cwd, prompt, label, task };
+    await api.POST("/api/presets", { ...onMachine(project.machine), body });
+    await refreshCatalog();
+  }
+
+  return {
+    ...{ project, draft, edit, place, editPlace, folder, cwd, attachments, pickers, submit, savePreset },
+    ...{ allAgents, installed, agents, hasTasks, reply, inWorktree, hasPrompt, isPrompted },
+  };
+}

@@ -1,0 +1,149 @@
+/** The parts of a workspace's pane: each tab's label and content, and the toolbar of the selected tab. */
+import { Maximize2, Minimize2, X } from "lucide-react";
+import { type KeyboardEvent, type MouseEvent, useEffect, useRef } from "react";
+import { type TabRenderProps, useParentTabset, useParentTabsetState } from "react-resizable-panels";
+import {
+  activate,
+  focusContent,
+  type Session,
+  SlotItems,
+  sessionFooterItems,
+  sessionHeaderItems,
+  startRenaming,
+  useFocus,
+} from "#core";
+import { IconButton, keepFocus, WithContextMenu } from "#core/ui";
+import { AgentIcon } from "../agents/AgentIcon";
+import { closeNodes } from "../canvas/closing";
+import { useScale } from "../canvas/detailLevel";
+import { EditableTitle } from "../sessions/EditableTitle";
+import { SessionMenu, sessionMenuItems } from "../sessions/SessionHeader";
+import { needsYou, renameSession, useSession } from "../sessions/sessions";
+import { StatusBadge } from "../status/StatusBadge";
+import { gridWithin, TerminalBody, useRoom } from "../terminals/TerminalBody";
+import type { Tab } from "./layout";
+import { showTool, useWantedTab } from "./navigation";
+import { useWorkspace } from "./places";
+import { workspaceTools } from "./registries";
+import { fitToPane } from "./sizes";
+
+const findTool = (id: string) => workspaceTools.list().find((tool) => tool.id === id);
+
+export function focusTab({ id, data: kind }: Tab): void {
+  if (kind === "tool") showTool(id);
+  else focusContent(id);
+}
+
+export function TabLabel({ tab, props }: { tab: Tab; props: TabRenderProps }) {
+  const session = useSession(tab.id);
+  const tool = findTool(tab.id);
+
+  function onClick(event: MouseEvent<HTMLElement>) {
+    props.onClick?.(event);
+    if (event.detail < 2) focusTab(tab);
+    else if (session) startRenaming(tab.id);
+  }
+
+  function onKeyDown(event: KeyboardEvent<HTMLElement>) {
+    props.onKeyDown?.(event);
+    if (event.key === "Enter") focusTab(tab);
+  }
+
+  const label = (
+    // biome-ignore lint/a11y/noStaticElementInteractions: `props` make it a tab
+    <div {...props} data-id={tab.id} title={session?.title} onClick={onClick} onKeyDown={onKeyDown}>
+      {session ? <AgentIcon id={session.agent} machine={session.machine} /> : tool && <tool.icon size={15} />}
+      <span className="truncate">{session?.title ?? tab.title}</span>
+      {session && needsYou(session) && !props["aria-selected"] && <StatusBadge session={session} />}
+    </div>
+  );
+  return session ? <WithContextMenu items={() => sessionMenuItems(session)}>{label}</WithContextMenu> : label;
+}
+
+export function PaneToolbar() {
+  const pane = useParentTabset();
+  const { selectedTabId, isMaximized, isRoot } = useParentTabsetState() ?? {};
+  const session = useSession(selectedTabId ?? null);
+  const isRenaming = useFocus(({ renaming }) => renaming === selectedTabId);
+  const label = isMaximized ? "Show all panes" : "Maximise";
+  return (
+    <>
+      {session && isRenaming && <EditableTitle id={session.id} title={session.title} onRename={renameSession} />}
+      {session && !isRenaming && (
+        <div className="about row">
+          <SlotItems slot={sessionHeaderItems} session={session} />
+        </div>
+      )}
+      {session && <SessionMenu session={session} />}
+      {!isRoot && (
+        <IconButton
+          icon={isMaximized ? Minimize2 : Maximize2}
+          label={label}
+          title={`${label} (Ctrl+Shift+X)`}
+          onMouseDown={keepFocus}
+          onClick={() => (isMaximized ? pane?.restore() : pane?.maximize())}
+        />
+      )}
+      {session && <IconButton icon={X} label="Close session" onClick={() => closeNodes([session.id])} />}
+    </>
+  );
+}
+
+export function TabContent({ tab }: { tab: Tab }) {
+  const session = useSession(tab.id);
+  return session ? <SessionTab session={session} /> : <ToolTab id={tab.id} />;
+}
+
+function SessionTab({ session }: { session: Session }) {
+  const { id, status, parked } = session;
+  const body = useRef<HTMLDivElement>(null);
+  const scale = useScale();
+  const room = useRoom(body);
+  const { cols, rows } = room ? gridWithin(room, scale) : {};
+  useEffect(() => (cols && rows ? fitToPane(id, { cols, rows }) : undefined), [id, cols, rows]);
+
+  return (
+    // biome-ignore lint/a11y/noStaticElementInteractions: it only follows the focus of the terminal inside
+    <div
+      className="pane-body column"
+      data-id={id}
+      data-node-id={id}
+      data-session-id={id}
+      data-state={status.state}
+      data-parked={parked}
+      onFocus={() => useFocus.getState().active === id || activate(id)}
+    >
+      <TerminalBody ref={body} session={session} room={room} scale={scale} />
+      <footer className="pane-footer row">
+        <SlotItems slot={sessionFooterItems} session={session} />
+      </footer>
+    </div>
+  );
+}
+
+function ToolTab({ id }: { id: string }) {
+  const { place, sessions } = useWorkspace();
+  const body = useRef<HTMLDivElement>(null);
+  const isWanted = useWantedTab((wanted) => wanted === id);
+  const tool = findTool(id);
+
+  useEffect(() => {
+    if (!isWanted) return;
+    useWantedTab.setState(null);
+    if (!body.current?.contains(document.activeElement)) body.current?.focus({ preventScroll: true });
+  }, [isWanted]);
+
+  return (
+    <div ref={body} className="pane-body panel-body" data-id={id} tabIndex={-1}>
+      {tool && place && <tool.Body place={place} sessions={sessions} />}
+    </div>
+  );
+}
+
+export function EmptyPane() {
+  return (
+    <p className="pane-empty muted">
+      Nothing is open in this folder. Start an agent or a shell with the buttons above.
+    </p>
+  );
+}
