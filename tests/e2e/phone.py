@@ -40,7 +40,7 @@ class Phone:
             self.button(name).tap()
 
     def open(self, title):
-        self.tap(title)
+        self.button(title).first.tap()  # A session that needs you is in the inbox too.
         expect(self.page.locator(".xterm-rows")).to_be_visible()
         return self
 

@@ -205,7 +205,7 @@ def test_a_phone_answers_with_one_tap_in_the_list_or_below_the_terminal(server, 
     row_of(page, "listed").get_by_role("button", name="Allow").tap()
     assert wait_until(listed.decisions) == [{"behavior": "allow"}]
 
-    page.get_by_role("button", name="opened").tap()
+    page.get_by_role("button", name="opened").first.tap()
     opened.print("Its own screen")
     Node(page, opened.id).shows("Its own screen")
     page.get_by_role("button", name="Allow").tap()

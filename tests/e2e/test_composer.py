@@ -1,5 +1,6 @@
 """Starting tasks from the composer: its prompt, files, agents, branches, drafts and presets."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from tests.e2e.driver import HeldRequests, Node, box_of, only_node, only_session
 from tests.e2e.phone import TOUCH, Phone, size_of
 from tests.support.fake_claude import FakeClaude
 from tests.support.fakes import install_recorder, recorded_launch
-from tests.support.tasks import tasks_in
+from tests.support.tasks import add_task, tasks_in
 from tests.support.wait import wait_until
 
 OPEN = "Control+Shift+Enter"
@@ -39,7 +40,8 @@ def started(server, repository, count=1):
 
     def ready():
         tasks = tasks_in(server, repository)
-        return len(tasks) == count and all(each["session"] for each in tasks[-1]["attempts"]) and tasks[-1]
+        last = len(tasks) == count and tasks[-1]
+        return last and all(each["session"] and each["base"] for each in last["attempts"]) and last
 
     return wait_until(ready, explain=lambda: tasks_in(server, repository))
 
@@ -47,8 +49,8 @@ def started(server, repository, count=1):
 @pytest.mark.journey
 def test_the_worktree_is_remembered_so_that_a_task_is_type_and_enter(server, page, repository, project):
     page.keyboard.press(OPEN)
-    page.keyboard.type("Please fix the login page")
     page.get_by_label("In a new worktree").check()
+    page.keyboard.type("Please fix the login page")
     expect(page.get_by_label("Named")).to_have_attribute("placeholder", "fix-login-page")
     assert_accessible(page)
     page.get_by_role("button", name="Start", exact=True).click()
@@ -180,10 +182,122 @@ def test_the_prompt_goes_along_to_another_project(server, page, repository, proj
     assert (agent.argv[-1], agent.session["project"]) == ("Explain this", project)
 
 
+def test_a_new_task_stays_one_in_another_project_and_a_kept_prompt_names_its_own(server, page, repository, project):
+    page.locator(".project", has_text="Home").click()
+    page.keyboard.press("Control+Shift+B")
+    page.get_by_role("button", name="New task", exact=True).click()
+    page.keyboard.type("Add search")
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Project").select_option(project)
+    expect(dialog.get_by_label("In a new worktree")).to_be_checked()
+    page.keyboard.press("Escape")
+
+    page.locator(".project", has_text="Home").click()
+    page.keyboard.press(OPEN)
+    dialog.get_by_role("button", name="Use shop").click()
+    page.keyboard.press("Enter")
+    assert started(server, repository)["project"] == project
+
+
+def test_closing_the_composer_stops_a_start_that_waits_for_a_file(server, page):
+    prompt = open_composer(page, "Claude Code").get_by_label("Prompt")
+    held = HeldRequests(page, "**/api/uploads*")
+    prompt.fill("Drop the tables")
+    prompt.evaluate(PASTE, "tables.txt")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Cancel").click()
+    page.keyboard.press(OPEN)
+    page.keyboard.type(" in test only\n")
+    with page.expect_request("**/api/sessions") as sent:
+        held.release()
+    assert sent.value.post_data_json["prompt"] == "Drop the tables in test only"
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert len(server.nodes()) == 1
+
+
+def test_a_slow_start_is_not_repeated_and_leaves_the_next_ones_choices_alone(server, page, repository):
+    install_recorder(server, "copilot")
+    dialog = open_composer(page, "Claude Code")
+    dialog.get_by_label("In a new worktree").check()
+    held = HeldRequests(page, "**/api/tasks")
+    with page.expect_request("**/api/tasks"):
+        page.keyboard.type("First job\n")
+    page.keyboard.press("Escape")
+    page.keyboard.press(OPEN)
+    expect(dialog).to_contain_text("Making the worktree…")
+    page.keyboard.press("Enter")
+
+    dialog.get_by_label("Prompt").fill("Second job")
+    dialog.get_by_role("button", name="Only Copilot").click()
+    dialog.get_by_label("Named").fill("my-name")
+    held.release()
+    expect(page.get_by_text("It is ready.")).to_be_visible()
+    page.keyboard.press("Enter")
+    (attempt,) = started(server, repository, 2)["attempts"]
+    assert (attempt["agent"], attempt["branch"]) == ("copilot", "my-name")
+
+
+def test_trying_again_after_a_lost_reply_makes_no_second_task(server, page, repository):
+    page.route("**/api/tasks", lambda route: (route.fetch(), route.abort()), times=1)
+    dialog = open_composer(page, "Claude Code")
+    dialog.get_by_label("In a new worktree").check()
+    page.keyboard.type("Add search\n")
+    expect(dialog.get_by_role("alert")).to_be_visible()
+    dialog.get_by_role("button", name="Start", exact=True).click()
+    expect(dialog).to_have_count(0)
+    assert len(tasks_in(server, repository)) == 1
+
+
+def test_a_kept_prompt_keeps_its_place_over_a_look_at_another(server, page, repository, project):
+    add_task(server, repository.path, "Other work")
+    dialog = open_composer(page, "Claude Code")
+    dialog.get_by_label("In a new worktree").check()
+    page.keyboard.type("Add search")
+    page.keyboard.press("Escape")
+    row_of(page, "Other work").click()
+    page.get_by_role("button", name="New agent here").click()
+    expect(dialog.get_by_label("Folder")).to_have_value(re.compile("other-work$"))
+    page.keyboard.press("Escape")
+    expect(dialog).to_have_count(0)
+
+    page.keyboard.press(OPEN)
+    expect(dialog.get_by_label("Folder")).to_have_value(str(repository.path))
+    expect(dialog.get_by_label("In a new worktree")).to_be_checked()
+
+
+def test_a_draft_whose_base_is_gone_is_edited_and_started_with_the_rest_of_its_choices(server, page, repository):
+    repository.git("branch", "next")
+    (notes := server.home / "notes.txt").write_text("notes")
+    agents = [{"agent": "claude", "model": "sonnet", "permission_mode": "plan"}]
+    options = {"base": "next", "branch": "mine", "files": [str(notes)], "title": "Search", "start": "draft"}
+    add_task(server, repository.path, "Add serch", agents, **options)
+    repository.git("branch", "--delete", "next")
+    row_of(page, "Search").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_role("button", name="Start").click()
+    expect(dialog.get_by_text("There is no branch")).to_have_count(1)
+
+    dialog.get_by_role("button", name="Edit…").click()
+    expect(dialog.get_by_label("From")).to_contain_text("next (gone)")
+    dialog.get_by_label("From").select_option("main")
+    dialog.get_by_role("textbox", name="Prompt").fill("Add search")
+    with page.expect_request("**/api/tasks") as sent:
+        page.keyboard.press("Enter")
+
+    task = started(server, repository)
+    (attempt,) = task["attempts"]
+    assert (task["title"], task["prompt"], attempt["branch"]) == ("Search", "Add search", "mine")
+    assert (attempt["model"], attempt["permission_mode"]) == ("sonnet", "plan")
+    assert sent.value.post_data_json["files"] == [str(notes)]
+
+
 def test_a_phone_saves_a_draft_starts_it_and_can_read_its_terminal(server, open_page, repository, project):
     phone = Phone(page := open_page(server, **TOUCH))
     phone.tap("New task…")
-    dialog = page.get_by_role("dialog")
+    expect(dialog := page.get_by_role("dialog")).to_be_visible()
+    page.go_back()
+    expect(dialog).to_have_count(0)
+    phone.tap("New task…")
     dialog.get_by_label("Project").select_option(project)
     dialog.get_by_label("In a new worktree").check()
     dialog.get_by_label("Prompt").tap()

@@ -26,7 +26,7 @@ def flags(argv, *names):
 
 def open_node(server, open_page, claude, **options):
     page = open_page(server, **options)
-    page.get_by_role("navigation").get_by_role("button", name="parent").click()
+    page.get_by_role("navigation").get_by_role("button", name="parent").first.click()
     return Node(page, claude.id)
 
 
@@ -59,6 +59,7 @@ def test_a_long_title_does_not_push_the_status_under_the_menu(server, open_page,
     claude = start_claude("parent, with a title that is much too long for its header " * 2).work().finish()
     claude.post("park").raise_for_status()
     header = open_node(server, open_page, claude).element.locator(".session-header")
+    header.hover()
     expect(header.locator(".usage")).to_be_visible()
 
     assert header.locator(".about").evaluate("about => about.scrollWidth - about.clientWidth") <= BADGE_PADDING
@@ -129,6 +130,7 @@ def test_switching_model_resumes_with_its_traits_and_warns_in_a_turn(server, ope
 
 def test_the_mode_in_force_is_shown_and_a_switch_keeps_one_that_cannot_be_chosen(server, open_page, claude):
     node = open_node(server, open_page, claude)
+    node.element.get_by_role("heading").hover()
     expect(node.page.get_by_role("img", name="Permissions: Plan")).to_be_visible()
     choose_in_menu(node, "Switch model")
     claude.fire("Stop", permission_mode="dontAsk")

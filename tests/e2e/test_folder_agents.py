@@ -26,7 +26,7 @@ def test_an_agent_that_only_one_folder_has_is_offered_there(stopped_server, open
     expect(dialog.get_by_role("checkbox", name="Shell")).to_be_checked()
     expect(choice).to_have_count(0)
     dialog.get_by_role("combobox", name="Folder").fill("~/app")
-    choice.click()
+    expect(choice).to_be_checked()
     expect(dialog).to_contain_text("It inherits the API key in ANTHROPIC_API_KEY")
     dialog.get_by_role("button", name="Start").click()
 

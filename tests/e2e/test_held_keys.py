@@ -96,6 +96,7 @@ def start_claude_typing(server, page, stall, *keys, set_up=None):
         expect(dialog).to_contain_text("not in a git repository")  # If this came later, it would disable the box.
         dialog.get_by_label("Folder").fill(str(Repository.create(server.root / "app").path))
         dialog.get_by_role("checkbox", name="worktree").check()
+        dialog.get_by_text("Set-up:").click()
         dialog.get_by_label("Set-up command").fill(set_up)
     with stall():
         for key in ("Enter", *keys):

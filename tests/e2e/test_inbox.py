@@ -27,7 +27,7 @@ def test_the_longest_wait_is_on_top_and_a_result_is_dismissed_on_every_device(se
     finished.work().finish("All <i>12</i> tests pass.")
     asking.work().ask("Bash", command="make deploy")
     pages = [open_page(server) for _ in range(2)]
-    expect(pages[0].locator(".session-row .title")).to_have_text(["finished", "asking", "quiet"])
+    expect(pages[0].locator(".inbox-card .title")).to_have_text(["finished", "asking"])
     expect(pages[0].get_by_role("heading", name="Needs you")).to_have_text("Needs you 2")
     expect(row_of(pages[0], "finished")).to_contain_text("All <i>12</i> tests pass.")
 
@@ -35,7 +35,9 @@ def test_the_longest_wait_is_on_top_and_a_result_is_dismissed_on_every_device(se
 
     for page in pages:
         expect(page.get_by_role("heading", name="Needs you")).to_have_text("Needs you 1")
-        expect(page.locator(".session-row .title")).to_have_text(["asking", "quiet", "finished"])
+        page.mouse.move(800, 500)
+        expect(page.locator(".inbox-card .title")).to_have_text(["asking"])
+        expect(page.locator(".list-row .title")).to_have_text(["quiet", "asking", "finished"])
     assert quiet.keys == finished.keys == b""
 
 
@@ -86,7 +88,7 @@ def test_a_row_stays_in_place_while_the_pointer_is_over_it(server, open_page, st
 
     wait_until(aimed_at.decisions)
     page.mouse.move(800, 500)
-    expect(page.locator(".session-row .title")).to_have_text(["c", "b"])
+    expect(page.locator(".inbox-card .title")).to_have_text(["c"])
     assert below.decisions() == []
 
 

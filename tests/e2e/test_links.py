@@ -106,6 +106,7 @@ def test_a_consent_is_given_in_the_inbox_and_the_child_appears_linked(stopped_se
     agent = Agent.open(server, title="Author", cols=60, rows=12)
     page = open_page(server)
     node = Node(page, agent.id)
+    node.element.get_by_role("heading").hover()
     expect(node.element.get_by_role("button", name="Tools connecting")).to_be_visible()
 
     agent.ask("session.open", agent="claude", cwd=".", title="Fixer", permission_mode="bypass", prompt="Fix it all")

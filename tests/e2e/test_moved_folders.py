@@ -51,7 +51,7 @@ def test_fork_and_switch_model_ask_too_and_the_last_answer_is_offered(server, op
     expect(choose_folder(node.page, new, "Fork")).to_have_count(0)
     assert [each["cwd"] for each in server.api.get("/api/sessions").json()["sessions"]] == [str(old), new]
 
-    node.page.get_by_role("navigation").get_by_role("button", name="parent").filter(has_not_text="branch").click()
+    node.page.get_by_role("navigation").get_by_role("button", name="parent", exact=True).click()
     choose_in_menu(node, "Switch model")
     dialog = node.page.get_by_role("dialog")
     dialog.get_by_label("Model", exact=True).select_option("sonnet")

@@ -127,7 +127,7 @@ def test_keys_typed_while_the_palette_loads_over_a_phones_diff_are_kept(server, 
     page, loading = open_page(server, viewport=PHONE), []
     page.get_by_role("button", name="build", exact=True).click()
     page.get_by_role("button", name="Session menu").click()
-    page.get_by_role("menuitem", name="Put its diff on the canvas").click()
+    page.get_by_role("menuitem", name="Show changes").click()
     expect(page.locator(".diff-screen:focus-within")).to_have_count(1)
     page.route("**/Palette-*.js", lambda route: loading.append(route))
 

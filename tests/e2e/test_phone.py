@@ -10,7 +10,7 @@ from tests.e2e.phone import HIDE_TAB, IOS_KEYBOARD, TOUCH, Phone, size_of
 from tests.support.wait import wait_until
 
 
-def test_a_narrow_window_scales_one_terminal_and_keeps_its_focus(server, open_page):
+def test_a_narrow_window_fits_one_terminal_and_keeps_its_focus(server, open_page):
     program = Program(server, title="wide", cols=120, rows=30)
     page = open_page(server)
     page.set_viewport_size(PHONE)
@@ -21,10 +21,9 @@ def test_a_narrow_window_scales_one_terminal_and_keeps_its_focus(server, open_pa
     expect(node.input).to_be_focused()
     page.keyboard.type("y")
 
-    grid = box_of(node.screen)
-    assert 360 < grid["x"] + grid["width"] <= PHONE["width"]
     wait_until(lambda: program.received() == b"y")
-    assert size_of(server, program.id) == (120, 30)
+    wait_until(lambda: size_of(server, program.id)[0] == 46)
+    wait_until(lambda: box_of(node.rows.first)["height"] == 18)
 
 
 def test_the_list_is_sorted_by_urgency_touch_friendly_and_clear_of_the_notch(server, open_page, start_claude):
@@ -62,7 +61,7 @@ def test_back_reload_links_and_next_open_the_right_screen(server, open_page):
     for id in waiting:
         server.hook(id, {"state": "blocked", "message": "May I?"})
     page = open_page(server, **TOUCH)
-    phone, listed = Phone(page), page.locator(".session-row")
+    phone, listed = Phone(page), page.locator(".list-row")
 
     phone.open("quiet")
     page.reload()
@@ -147,10 +146,14 @@ def test_a_swipe_scrolls_the_less_pager(server, open_page):
     server.wait_for_text(id, "29\n:")
 
 
-def test_a_wide_terminal_is_zoomed_and_panned_and_never_resized(server, open_page):
+def test_with_fit_off_a_wide_terminal_is_zoomed_and_panned_and_never_resized(server, open_page):
     program = Program(server, title="wide", cols=120, rows=30)
     page = open_page(server, **TOUCH)
     phone = Phone(page).open("wide")
+    phone.tap("Fit to this screen")
+    page.reload()
+    phone.wait_for(lambda: size_of(server, program.id) == (120, 30))
+    expect(phone.rows).to_have_count(30)
     screen = program.shown_in(page).screen
     whole = box_of(screen)
     assert 360 < whole["x"] + whole["width"] <= PHONE["width"]
@@ -183,7 +186,6 @@ def test_fit_overrides_the_size_until_the_phone_leaves_and_the_soft_keyboard_cha
     def becomes(cols):
         phone.wait_for(lambda: size_of(server, id)[0] == cols)
 
-    phone.tap("Fit to this screen")
     becomes(46)
     expect(phone.rows).to_have_count(rows := size_of(server, id)[1])
     expect(phone.rows.last).to_be_in_viewport(ratio=1)
@@ -208,11 +210,9 @@ def test_fit_overrides_the_size_until_the_phone_leaves_and_the_soft_keyboard_cha
     becomes(120)
     wait_until(lambda: (server.home / "resizes").read_text() == "\n\n")
     phone.open("mine")
-    expect(phone.button("Fit to this screen")).to_have_attribute("aria-pressed", "false")
 
     page.evaluate("localStorage['termyard.appearance'] = JSON.stringify({theme: 'system', fontSize: 10})")
     page.reload()
-    phone.tap("Fit to this screen")
     becomes(60)
     page.evaluate(HIDE_TAB, True)
     becomes(120)

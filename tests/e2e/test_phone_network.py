@@ -52,7 +52,6 @@ def test_a_lost_reply_or_connection_keeps_the_draft_sends_nothing_twice_and_rest
     phone.tap("Send")
     expect(phone.box).to_have_value("")
 
-    phone.tap("Fit to this screen")
     phone.wait_for(lambda: size_of(server, program.id)[0] == 46)
     proxy.hold()
     try:

@@ -37,7 +37,7 @@ def test_one_prompt_goes_to_several_and_is_queued_for_one_that_refuses(server, o
     expect(dialog).to_be_hidden()
 
     asking.show_box("its own draft").work().finish()
-    expect(page.locator(".session-row", has_text="asking")).to_contain_text("“its own draft”")
+    expect(page.locator(".inbox-card", has_text="asking")).to_contain_text("“its own draft”")
     Node(page, asking.id).element.get_by_role("button", name="Clear it and send").click()
     wait_until(lambda: asking.prompts)
     assert (ready.prompts, asking.prompts, shell.received()) == (["Run the tests"], ["Run the tests"], b"")
@@ -57,7 +57,7 @@ def test_follow_ups_are_queued_edited_held_and_sent(server, open_page, start_cla
     page.reload()
     strip = node.element.get_by_role("region", name="Follow-ups")
     expect(strip).to_contain_text("Held after an errorAdd tets+1 more")
-    expect(page.locator(".session-row")).to_contain_text("Follow-ups: held after an error")
+    expect(page.locator(".inbox-card")).to_contain_text("Follow-ups: held after an error")
     assert_accessible(page)
 
     strip.get_by_text("Add tets").click()

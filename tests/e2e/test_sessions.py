@@ -34,12 +34,13 @@ def test_sessions_that_need_you_are_on_top_until_they_are_seen(server, open_page
     server.hook(sessions["finished"], {"state": "working"})
     server.hook(sessions["finished"], {"state": "done"})
     server.hook(sessions["asking"], {"state": "blocked"})
-    titles = open_page(server).get_by_role("navigation").locator(".title")
-    expect(titles).to_have_text(["finished", "asking", "quiet"])
+    titles = open_page(server).locator(".inbox-card .title")
+    expect(titles).to_have_text(["finished", "asking"])
 
     titles.get_by_text("finished").click()
+    titles.page.mouse.move(800, 500)
 
-    expect(titles).to_have_text(["asking", "quiet", "finished"])
+    expect(titles).to_have_text(["asking"])
     assert not server.api.get(f"/api/sessions/{sessions['finished']}").json()["status"]["unread"]
 
 

@@ -2,14 +2,14 @@
 
 from playwright.sync_api import expect
 
-from tests.e2e.driver import Node, open_shell, row_of, zoom_to
+from tests.e2e.driver import PHONE, Node, open_shell, row_of, zoom_to
 
 
 def test_the_page_shows_what_a_shell_runs_how_that_ended_and_where(server, open_page):
     id = open_shell(server, title="build")
     page = open_page(server)
     node = Node(page, id)
-    places = [node.element.locator(".session-header"), row_of(page, "build")]
+    places = [node.element.locator(".session-header"), row_of(open_page(server, viewport=PHONE), "build")]
 
     def expect_everywhere(*texts):
         for place in places:
@@ -18,7 +18,8 @@ def test_the_page_shows_what_a_shell_runs_how_that_ended_and_where(server, open_
 
     expect_everywhere("At prompt")
     server.type(id, "cd bin; head -1 | grep x\r")
-    expect_everywhere("Running", "cd bin; head -1 | grep x", "~/bin")
+    expect_everywhere("Running", "cd bin; head -1 | grep x")
+    expect(places[0]).to_contain_text("~/bin")
     server.type(id, "\r")
     expect_everywhere("At prompt", "Exit code 1: cd bin")
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.e2e.driver import Node, open_shell, row_of, zoom_to
+from tests.e2e.driver import PHONE, Node, open_shell, row_of, zoom_to
 
 # React keeps an element's props on it, and replaces them whenever it renders that element.
 PROPS = """() => [...document.querySelectorAll(".node, .session-row")].map(
@@ -13,14 +13,14 @@ PROPS = """() => [...document.querySelectorAll(".node, .session-row")].map(
 
 
 @pytest.mark.journey
-def test_node_and_row_show_the_current_tool_the_subagents_and_the_last_message(server, open_page, start_claude):
+def test_a_node_and_a_phones_row_show_what_an_agent_does_and_last_said(server, open_page, start_claude):
     claude = start_claude("busy").work("pytest -x")
     claude.delegate("one", "Review the <b>diff</b>")
     page = open_page(server)
-    places = [Node(page, claude.id).element, row_of(page, "busy")]
+    places = [node := Node(page, claude.id).element, row_of(open_page(server, viewport=PHONE), "busy")]
     for place in places:
         expect(place).to_contain_text("Bash: pytest -x")
-        expect(place.get_by_role("list", name="Subagents")).to_contain_text("Review the <b>diff</b>")
+    expect(node.get_by_role("list", name="Subagents")).to_contain_text("Review the <b>diff</b>")
 
     claude.print("\x1b]7501;state=done:id=one\x1b\\")
     claude.finish("Two tests were wrong.")

@@ -37,6 +37,22 @@ def wait_for_fit(server, page, session):
     return size_of(server, session)
 
 
+def write_a_comment(page):
+    """Comments on the diff by keyboard, and opens the panel that sends the comment."""
+    field = page.get_by_role("textbox", name="Comment", exact=True)
+    page.keyboard.press("Control+Shift+D")
+    expect(page.get_by_role("region", name="Changes", exact=True)).to_be_focused()
+    expect(Workspace(page).diff).to_contain_text("edit for")
+    page.keyboard.press("c")
+    expect(field).to_be_focused()
+    page.keyboard.type("Say more")
+    page.keyboard.press("Control+Enter")
+    expect(field).to_have_count(0)
+    expect(page.get_by_role("button", name="Send to agent")).to_be_visible()
+    page.keyboard.press("s")
+    expect(page.get_by_role("button", name="Send 1 comment")).to_be_enabled()
+
+
 @pytest.mark.journey
 def test_one_key_leads_to_the_workspace_and_back_to_the_canvas_as_it_was(server, open_page, task):
     page = open_page(server)
@@ -101,23 +117,15 @@ def test_the_layout_is_kept_for_each_checkout_and_over_a_reload(server, open_pag
 
 def test_the_keyboard_alone_goes_through_the_tabs_and_reviews_the_changes(server, open_page, task):
     shell = open_shell(server, cwd=str(task.worktree.path))
+    task.agent.work().finish()
     task.agent.show_box()
     page = open_page(server)
     Node(page, task.agent.id).focus()
     workspace, changes = Workspace(page), page.get_by_role("region", name="Changes", exact=True)
 
-    page.keyboard.press("Control+Shift+D")
-    expect(changes).to_be_focused()
-    expect(workspace.diff).to_contain_text("edit for")
-    page.keyboard.press("c")
-    expect(page.get_by_role("textbox", name="Comment", exact=True)).to_be_focused()
-    page.keyboard.type("Say more")
+    write_a_comment(page)
     page.keyboard.press("Control+Enter")
-    expect(page.get_by_role("textbox", name="Comment", exact=True)).to_have_count(0)
-    page.keyboard.press("s")
-    expect(page.get_by_role("button", name="Send 1 comment")).to_be_enabled()
-    page.keyboard.press("Control+Enter")
-    assert "Say more" in wait_until(lambda: task.agent.prompts)[0]
+    assert "Say more" in wait_until(lambda: task.agent.prompts, explain=workspace.diff.inner_text)[0]
     expect(changes).to_be_focused()
 
     page.keyboard.press("Control+Shift+BracketRight")
@@ -164,10 +172,10 @@ def test_next_that_needs_you_goes_from_workspace_to_workspace_with_the_sidebar_h
     wait_for_fit(server, page, finished.agent.id)
     assert size_of(server, task.agent.id) == fitted
     page.reload()
-    expect(workspace.title).to_contain_text("Write docs")
+    workspace.shows(finished)
     expect(page.get_by_role("navigation", name="Sessions")).to_have_count(0)
     page.keyboard.press("Control+Shift+E")
-    expect(row_of(page, "Add search").get_by_role("button", name="Add search")).to_be_focused()
+    expect(page.get_by_role("region", name="Projects").get_by_role("button", name="Write docs")).to_be_focused()
 
 
 def test_going_back_from_another_projects_workspace_shows_the_first_canvas_unmoved(server, open_page, repository):
@@ -229,11 +237,94 @@ def test_a_parked_or_closed_agent_comes_back_at_the_size_of_its_pane(server, ope
     wait_for_fit(server, page, task.agent.id)
 
 
+def test_comments_go_to_the_agent_that_the_user_was_last_with(server, open_page, task, start_claude):
+    newer = start_claude("Newer", cwd=str(task.worktree.path))
+    page = open_page(server)
+    workspace = open_task(page, task)
+    workspace.tab("Newer").click()
+    expect(Node(page, newer.id).input).to_be_focused()
+    write_a_comment(page)
+    expect(workspace.diff.get_by_role("combobox")).to_have_value(newer.id)
+
+
+def test_the_rest_of_what_is_typed_for_a_shell_that_is_closed_elsewhere_reaches_no_agent(server, open_page, task):
+    shell = open_shell(server, cwd=str(task.worktree.path))
+    page = open_page(server)
+    workspace = open_task(page, task)
+    workspace.tab("Shell").click()
+    expect(Node(page, shell).input).to_be_focused()
+    page.keyboard.type("ma")
+    server.api.delete(f"/api/sessions/{shell}").raise_for_status()
+    expect(workspace.tabs).to_have_count(2)
+
+    page.keyboard.type("ke\nrm [p]\n", delay=40)
+
+    workspace.tab("Claude Code").click()
+    workspace.shows(task)
+    page.keyboard.type("#")
+    assert wait_until(lambda: task.agent.keys) == b"#"
+
+
+def test_the_diff_keeps_its_place_and_a_terminal_the_keyboard_as_the_panes_change(server, open_page, task):
+    task.worktree.write({"long.txt": "line\n" * 300})
+    page = open_page(server)
+    workspace, changes = open_task(page, task), page.get_by_role("region", name="Changes", exact=True)
+    wait_until(lambda: changes.evaluate("column => (column.scrollTop = 2000, column.scrollTop)") == 2000)
+    expect(changes.locator(".cm-line").first).to_be_attached()
+
+    page.keyboard.press(SHELL)
+    expect(shell := workspace.pane("Shell").get_by_role("textbox", name="Terminal input").last).to_be_focused()
+    wait_until(lambda: changes.evaluate("column => column.scrollTop") == pytest.approx(2000, abs=100))
+
+    drag(page, centre_of(workspace.tab("Shell")), centre_of(workspace.pane("Claude Code")))
+    expect(workspace.pane("Claude Code").get_by_role("tab")).to_have_count(2)
+    expect(shell).to_be_focused()
+    page.reload()
+    expect(shell).to_be_focused()
+    page.keyboard.press("Control+Shift+G")
+    expect(workspace.tab("Shell")).to_be_focused()
+
+
+def test_show_changes_follows_a_shell_into_a_checkout(server, open_page, task):
+    shell = open_shell(server, title="roaming")
+    page = open_page(server)
+    row_of(page, "roaming").click()
+    expect(Node(page, shell).input).to_be_focused()
+    page.keyboard.press(TOGGLE)
+    expect(Workspace(page).tabs).to_have_text(["roaming"])
+    server.type(shell, f"cd {task.worktree.path}\r")
+    page.get_by_role("button", name="Session menu").click()
+    page.get_by_role("menuitem", name="Show changes").click()
+    expect(Workspace(page).diff).to_contain_text("edit for")
+
+
+def test_a_workspace_outlives_its_project(server, open_page, repository, start_claude):
+    project = server.api.post("/api/projects", json={"folder": str(repository.path), "name": "shop"}).json()["id"]
+    page = open_page(server)
+    workspace = open_task(page, Task(server, repository, "Fix the login"))
+    server.api.delete(f"/api/projects/{project}").raise_for_status()
+    expect(workspace.title).to_contain_text("Home")
+    page.keyboard.press(SHELL)
+    expect(workspace.tab("Shell")).to_be_visible()
+
+
+def test_the_window_in_which_the_user_types_sets_a_terminals_size(server, open_page, task):
+    large, small = open_page(server), open_page(server, viewport={"width": 1000, "height": 600})
+    for page in (large, small):
+        workspace = open_task(page, task)
+        wait_for_fit(server, page, task.agent.id)
+    expect(Node(large, task.agent.id).element).to_contain_text("Fitted to another screen")
+    large.keyboard.press("Control+Shift+D")
+    Workspace(large).tab("Claude Code").click()
+    wait_for_fit(server, large, task.agent.id)
+    expect(workspace.pane("Claude Code")).to_contain_text("Fitted to another screen")
+
+
 def test_a_fork_takes_a_worktree_with_the_edits_and_becomes_another_attempt(server, open_page, task):
     task.agent.work().finish()
     page = open_page(server)
     choose_in_menu(Node(page, task.agent.id), "Fork into a worktree")
-    expect(page.get_by_role("heading", name="(fork)")).to_be_visible()
+    expect(page.get_by_role("region", name="(fork)").get_by_role("textbox", name="Terminal input")).to_be_focused()
     page.keyboard.press(TOGGLE)
 
     workspace, attempts = Workspace(page), page.get_by_role("group", name="Attempts").get_by_role("button")

@@ -6,6 +6,7 @@ import shutil
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
+from tests.e2e.driver import Node, choose_in_menu
 from tests.e2e.palette import run_command
 from tests.support.diffs import Diff
 from tests.support.git import Repository
@@ -44,7 +45,7 @@ def test_an_open_diff_follows_its_session(server, open_page, tmp_path):
     second.write({"after.txt": "1\n"})
     session = server.open_shell(cwd=str(first.path))["id"]
     page = open_page(server)
-    page.get_by_title("On main").click()
+    choose_in_menu(Node(page, session), "Put its diff on the canvas")
     diff = page.locator(f"[data-node-id='{Diff(server, session).node['id']}']")
     expect(diff).to_contain_text("before.txt")
 

@@ -4,7 +4,7 @@ import psutil
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
-from tests.e2e.driver import PHONE, Node, choose_in_menu, only_node, only_session, open_composer, open_settings, row_of
+from tests.e2e.driver import PHONE, Node, choose_in_menu, only_node, open_composer, open_settings, row_of
 from tests.e2e.tasks import Workspace
 from tests.support.alert_receiver import AlertReceiver
 from tests.support.claude_driver import install_claude
@@ -77,9 +77,9 @@ def test_launch_type_approve_read_a_diff_and_recover_from_a_lost_connection(gpu,
 
 def test_a_task_with_a_file_starts_on_the_machine_and_has_a_workspace_there(gpu, stopped_hub, open_page):
     repository = Repository.create(gpu.home / "model")
-    install_claude(gpu)
     hub = stopped_hub.start()
     wait_for_machine(hub, "online")
+    install_claude(gpu.connect_api())
     hub.api.post("/api/projects", params={"machine": "gpu"}, json={"folder": "~/model"}).raise_for_status()
     page = open_page(hub)
     page.locator(".project", has_text="model").click()
@@ -88,10 +88,10 @@ def test_a_task_with_a_file_starts_on_the_machine_and_has_a_workspace_there(gpu,
     dialog.get_by_label("Prompt").fill("Lower the loss")
     dialog.locator("input[type=file]").set_input_files({"name": "loss.csv", "mimeType": "text/csv", "buffer": b"0.9"})
     dialog.get_by_label("In a new worktree").check()
-    dialog.get_by_role("button", name="Start", exact=True).click()
-    agent = FakeClaude(gpu.connect_api(), only_session(page))
+    with page.expect_response("**/api/tasks") as reply:
+        dialog.get_by_role("button", name="Start", exact=True).click()
     (upload,) = gpu.data.rglob("*loss.csv")
-    assert str(upload) in agent.argv[-1]
+    assert (reply.value.status, reply.value.request.post_data_json["files"]) == (201, [str(upload)])
     assert "lower-loss" in repository.git("branch")
 
     row_of(page, "Lower the loss").click()

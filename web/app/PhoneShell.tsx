@@ -37,7 +37,8 @@ function record(): void {
   const opened = inHistory();
   if (isGoingBack) return;
   if (screenFor(active)) {
-    if (active !== opened) history[opened ? "replaceState" : "pushState"]({ opened: active }, "");
+    const isReplacing = opened || history.state?.isPassing;
+    if (active !== opened) history[isReplacing ? "replaceState" : "pushState"]({ opened: active }, "");
   }
   // Otherwise the node was closed, unless it is so new that this tab hasn't heard of it.
   else if (opened && (active === null || active === opened)) goToList();

@@ -193,3 +193,12 @@ def test_a_server_that_is_killed_between_two_attempts_keeps_the_task(own_server,
 
     assert branches(get_task(server, task)) == ["fix-login-page-claude", "fix-login-page-claude-2"]
     assert (len(tasks_in(server, repository)), is_alive(hook)) == (1, False)
+
+
+def test_requests_with_one_key_make_one_task_even_over_a_restart(own_server, repository):
+    server = own_server.start()
+    with ThreadPoolExecutor(2) as pool:
+        ids = {each["id"] for each in pool.map(lambda _: add_task(server, repository.path, key="k"), range(2))}
+    server.stop()
+    assert {add_task(server.start(), repository.path, key="k")["id"]} == ids
+    assert len(tasks_in(server, repository)) == 1

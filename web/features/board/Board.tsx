@@ -1,7 +1,8 @@
 /** The board: a column of tasks for each state. The arrow keys go from card to card. */
 import "./board.css";
 import { useQuery } from "@tanstack/react-query";
-import { type KeyboardEvent, useEffect, useRef, useState } from "react";
+import { type KeyboardEvent, useEffect, useRef } from "react";
+import { create } from "zustand";
 import { type Task, useFocus } from "#core";
 import { Button, Options, Problem, SelectField, ViewBar } from "#core/ui";
 import { openComposer } from "../launch/launch";
@@ -16,11 +17,13 @@ const POLL_MS = 30_000;
 /** Older archived tasks are left out, since their number has no other limit. */
 const MAX_ARCHIVED = 200;
 
+/** They outlast a visit to a task. */
+const useFilters = create(() => ({ chosen: "", hasArchived: false }));
+
 export function Board() {
   const { tasks: byId } = useTaskStore();
   const projects = useProjectStore();
-  const [chosen, choose] = useState("");
-  const [hasArchived, setHasArchived] = useState(false);
+  const { chosen, hasArchived } = useFilters();
   const columns = useRef<HTMLDivElement>(null);
   const { data: listed, error } = useQuery({
     queryKey: ["tasks", "all"],
@@ -42,12 +45,12 @@ export function Board() {
         <h1 className="view-title">Tasks</h1>
         <div className="view-tools pickers">
           {projects.projects.length > 1 && (
-            <SelectField label="Project" value={project} onChange={choose}>
+            <SelectField label="Project" value={project} onChange={(chosen) => useFilters.setState({ chosen })}>
               <option value="">All</option>
               <Options items={projects.projects.map((each) => ({ id: each.id, label: projectLabel(each) }))} />
             </SelectField>
           )}
-          <Button aria-pressed={hasArchived} onClick={() => setHasArchived(!hasArchived)}>
+          <Button aria-pressed={hasArchived} onClick={() => useFilters.setState({ hasArchived: !hasArchived })}>
             Archived {listed && inState("archived").length}
           </Button>
           <Button variant="primary" onClick={() => openComposer({ inWorktree: true, project: project || undefined })}>

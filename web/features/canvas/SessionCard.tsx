@@ -18,7 +18,7 @@ import { cardItems } from "./registries";
 const FIXED_HEIGHT = 6.3;
 const LINE_HEIGHT = 1.17;
 const WIDTH_FOR_METER = 15;
-const WIDTH_FOR_ANSWERS = 20.5;
+const WIDTH_FOR_ANSWERS = 18.5;
 const WIDTH_OF_GUESS = 3.5;
 
 export function SessionCard({ session, x, y, width, height }: { session: Session } & Rect) {
@@ -36,6 +36,8 @@ export function SessionCard({ session, x, y, width, height }: { session: Session
   useLayoutEffect(() => setWhole(text.current !== null && text.current.scrollHeight <= text.current.clientHeight + 1));
   // Nobody should allow what they cannot read in full.
   const showsAll = isWhole && request?.questions.length === 0 && !request.cut && !request.too_long;
+  const isWide = width >= (WIDTH_FOR_ANSWERS + (status.guess ? WIDTH_OF_GUESS : 0)) * fontSize;
+  const hasAnswers = showsAll && request.answerable && isWide;
 
   return (
     <div className="card" style={{ fontSize }}>
@@ -57,13 +59,9 @@ export function SessionCard({ session, x, y, width, height }: { session: Session
           {summary}
         </span>
         {hasNote && <CardNote session={session} />}
-        <StatusBadge session={session} />
+        <StatusBadge session={session} isBrief={hasAnswers} />
       </button>
-      {showsAll &&
-        request.answerable &&
-        width >= (WIDTH_FOR_ANSWERS + (status.guess ? WIDTH_OF_GUESS : 0)) * fontSize && (
-          <CardDecision key={`${request.id} ${x} ${y}`} session={session} request={request} />
-        )}
+      {hasAnswers && <CardDecision key={`${request.id} ${x} ${y}`} session={session} request={request} />}
     </div>
   );
 }

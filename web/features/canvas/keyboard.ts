@@ -2,6 +2,7 @@
 import type { XYPosition } from "@xyflow/react";
 import { activate, type CanvasNode, goToNode, useFocus } from "#core";
 import { CELL } from "../../terminal/appearance";
+import { shownPanes } from "../workspace/registries";
 import { areaInView, keepInView } from "./camera";
 import { saveBoxesSoon } from "./edits";
 import { centreOf, nearestInDirection, nearestValidSize, overlaps, SNAP_GRID } from "./geometry";
@@ -65,9 +66,10 @@ const isFocusLost = () =>
   !useFocus.getState().toFocus &&
   !document.querySelector(".loading, .dialog");
 
-/** Focuses a node's frame, so that no stray key reaches a program. The view stays where it is. */
+/** Focuses a node's frame, or a tab's name, so that no stray key reaches a program. The view stays where it is. */
 function focusNodeInView(): void {
   const area = areaInView();
+  shownPanes.current?.focusLabel();
   if (!area) return;
   const inView = projectNodes().filter((node) => node.kind !== "group" && overlaps(node, area));
   const node = activeNode() ?? nearestInDirection(centreOf(area), { x: 0, y: 0 }, inView);

@@ -13,7 +13,7 @@ export class FileColumn {
   readonly #content: HTMLElement;
   readonly #visibility: IntersectionObserver;
   readonly #listeners = new Map<Element, (isNear: boolean) => void>();
-  readonly #sizes = new ResizeObserver(() => this.#keepPosition());
+  readonly #sizes = new ResizeObserver(() => this.#onResize());
   readonly #controller = new AbortController();
   #anchor: { section: HTMLElement; top: number } | null = null;
   #scrollTop = 0;
@@ -30,6 +30,7 @@ export class FileColumn {
     );
     if (diffState.position) this.show(diffState.position.path, diffState.position.offset);
     this.#sizes.observe(this.#content);
+    this.#sizes.observe(scroller);
     scroller.addEventListener("scroll", () => this.#keepPosition(), { signal: this.#controller.signal, passive: true });
   }
 
@@ -66,6 +67,13 @@ export class FileColumn {
 
   #sections(): HTMLElement[] {
     return [...this.#content.querySelectorAll<HTMLElement>(":scope > [data-path]")];
+  }
+
+  #onResize(): void {
+    if (this.scroller.clientHeight === 0) return;
+    // An element that is moved in the page, as to another pane, loses its scroll position without an event.
+    if (this.scroller.scrollTop === 0) this.scroller.scrollTop = this.#scrollTop;
+    this.#keepPosition();
   }
 
   #keepPosition(): void {

@@ -36,7 +36,7 @@ function showChanges(session: Session): void {
 
 function showCurrentChanges(): void {
   const session = activeSession();
-  if (isInWorkspace()) showTool(CHANGES);
+  if (isInWorkspace() && currentPlace()?.isCheckout) showTool(CHANGES);
   else if (session) showChanges(session);
 }
 
@@ -99,7 +99,7 @@ export default {
         keywords: "diff review comment",
         keys: KEYS,
         scope: "anywhere",
-        isOffered: () => currentPlace()?.isCheckout === true,
+        isOffered: () => currentPlace()?.isCheckout || (activeSession()?.id ?? "") in checkouts.get(),
         run: showCurrentChanges,
       },
       inDiff("next", "Next changed file", ArrowDown),

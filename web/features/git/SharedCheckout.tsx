@@ -23,10 +23,11 @@ export function SharedCheckout({ session: { id } }: { session: Session }) {
   const others = agents.includes(id) && !isKnown ? agents.filter((agent) => agent !== id) : [];
   const names = useSessionStore(({ sessions }) => listTitles(others.flatMap((other) => sessions[other]?.title ?? [])));
   if (!names) return null;
+  const text = `Shares its checkout with ${names}, so their edits can collide.`;
   return (
     <div className="callout line shared-checkout">
       <TriangleAlert size={14} />
-      <p>Shares its checkout with {names}, so their edits can collide.</p>
+      <p title={text}>{text}</p>
       <IconButton icon={X} label="Dismiss the warning" onClick={() => dismiss(agents)} />
     </div>
   );

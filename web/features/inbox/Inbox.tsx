@@ -96,13 +96,15 @@ const InboxCard = memo(function InboxCard({ session }: { session: Session }) {
           </div>
           <div className="line">
             {project && <span className="project-tag truncate">{projectLabel(project)}</span>}
-            {heading !== title ? (
-              <span className="attempt hint truncate" title={title}>
-                {title}
-              </span>
-            ) : (
-              <SessionFolder session={session} />
-            )}
+            <span className="whereabouts line">
+              {heading !== title ? (
+                <span className="attempt hint truncate" title={title}>
+                  {title}
+                </span>
+              ) : (
+                <SessionFolder session={session} />
+              )}
+            </span>
             {/* Tab skips this, to go from session to session. The header's badge is reachable instead. */}
             <StatusButton session={session} tabIndex={-1} />
           </div>

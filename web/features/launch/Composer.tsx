@@ -1,14 +1,35 @@
 /** The composer, which starts a task or a session. It is in the first load, so that it gets the keys after its shortcut. */
 import { Paperclip } from "lucide-react";
 import { Dialog } from "radix-ui";
-import { type ChangeEvent, type DragEvent, type KeyboardEvent, type RefObject, useRef, useState } from "react";
-import { useAction, useHasModule } from "#core";
-import { Button, DialogFrame, IconButton, KeyHint, Options, Problem, SelectField, startNode } from "#core/ui";
+import {
+  type ChangeEvent,
+  type DragEvent,
+  type FormEvent,
+  type KeyboardEvent,
+  type RefObject,
+  useEffect,
+  useRef,
+  useState,
+} from "react";
+import { useAction, useFocus, useHasModule } from "#core";
+import {
+  Button,
+  Callout,
+  DialogFrame,
+  IconButton,
+  isPhone,
+  KeyHint,
+  keepFocus,
+  Options,
+  Problem,
+  SelectField,
+  startNode,
+} from "#core/ui";
 import { useFreshCatalog } from "../agents/catalog";
 import { Attachments, attachFiles, attachPasted } from "../input/Attachments";
 import { useOfflineMachine } from "../machines";
 import { closeCompletionsFirst, FolderField } from "../machines/FolderField";
-import { OnMachine, projectLabel, showProject, useProjectStore } from "../projects/projects";
+import { OnMachine, projectLabel, useProjectStore } from "../projects/projects";
 import { AgentOptions } from "./AgentOptions";
 import { InstallHints } from "./EmptyState";
 import { closeComposer, useIsComposing } from "./launch";
@@ -41,6 +62,21 @@ export function Composer() {
   );
 }
 
+const hasFiles = ({ dataTransfer }: DragEvent) => dataTransfer.types.includes("Files");
+
+/** On a phone it fills the screen, so it is an entry in the browser's history. A session's screen replaces that. */
+function useBackToClose(): void {
+  useEffect(() => {
+    if (!isPhone()) return;
+    history.pushState({ ...history.state, isPassing: true }, "");
+    window.addEventListener("popstate", closeComposer);
+    return () => {
+      window.removeEventListener("popstate", closeComposer);
+      setTimeout(() => history.state?.isPassing && !useFocus.getState().toFocus && history.back());
+    };
+  }, []);
+}
+
 function ComposerForm({ prompt }: { prompt: RefObject<HTMLTextAreaElement | null> }) {
   const composer = useComposer();
   const { agents, inWorktree } = composer;
@@ -49,16 +85,34 @@ function ComposerForm({ prompt }: { prompt: RefObject<HTMLTextAreaElement | null
   const [isNaming, setNaming] = useState(false);
   const [saved, setSaved] = useState<string | null>(null);
   const presetButton = useRef<HTMLButtonElement>(null);
+  const isPointing = useRef(false);
   useFreshCatalog();
+  useBackToClose();
 
   function submit(start: "now" | "draft") {
+    if (composer.isStarting) return;
     run(() => {
       setSavingDraft(start === "draft");
       return start === "draft" ? composer.submit(start) : startNode(() => composer.submit(start));
     });
   }
 
+  // Whoever has clicked a choice goes on to type the prompt, and those keys would change that choice.
+  function onChange({ target }: FormEvent) {
+    setSaved(null);
+    if (isPointing.current && (target as Element).matches("select, [type=checkbox]")) prompt.current?.focus();
+  }
+
+  function onDrop(event: DragEvent) {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    attachFiles(composer.attachments.owner, [...event.dataTransfer.files]);
+  }
+
   function onKeyDown(event: KeyboardEvent) {
+    isPointing.current = false;
+    const isText = /^\S$/u.test(event.key) && !event.ctrlKey && !event.metaKey;
+    if (isText && (event.target as Element).matches("button, summary, [type=checkbox]")) prompt.current?.focus();
     if (event.key !== "Enter" || event.defaultPrevented || event.nativeEvent.isComposing) return;
     // A phone's keyboard has no other key for a new line.
     const isInPrompt = event.target === prompt.current && !matchMedia("(pointer: coarse)").matches;
@@ -84,14 +138,20 @@ function ComposerForm({ prompt }: { prompt: RefObject<HTMLTextAreaElement | null
         submit("now");
       }}
       onKeyDown={onKeyDown}
-      onChange={() => setSaved(null)}
+      onPointerDown={({ pointerType }) => {
+        isPointing.current = pointerType === "mouse";
+      }}
+      onChange={onChange}
+      onDragOver={(event) => hasFiles(event) && event.preventDefault()}
+      onDrop={onDrop}
     >
       <Dialog.Title>
-        New {inWorktree ? "task" : "session"}
+        {composer.draft.replaces && composer.hasPrompt ? "Edit the draft" : `New ${inWorktree ? "task" : "session"}`}
         <OnMachine />
       </Dialog.Title>
       <PromptField composer={composer} field={prompt} />
       <PlaceFields composer={composer} />
+      <KeptChoices composer={composer} />
       {composer.installed.length > 0 ? <AgentOptions composer={composer} /> : <NoAgents composer={composer} />}
       {composer.hasTasks && <WorktreeOptions composer={composer} />}
       {!composer.installed.some(takesPrompt) && <InstallHints agents={composer.allAgents} />}
@@ -115,7 +175,7 @@ function ComposerForm({ prompt }: { prompt: RefObject<HTMLTextAreaElement | null
         </div>
         <Dialog.Close className="button">Cancel</Dialog.Close>
         <Button type="submit" variant="primary">
-          {isPending && !isSavingDraft ? progress : startLabel}
+          {(isPending || composer.isStarting) && !isSavingDraft ? progress : startLabel}
           <KeyHint keys="enter" />
         </Button>
       </footer>
@@ -124,15 +184,8 @@ function ComposerForm({ prompt }: { prompt: RefObject<HTMLTextAreaElement | null
 }
 
 function PromptField({ composer, field }: { composer: ComposerState; field: RefObject<HTMLTextAreaElement | null> }) {
-  const { draft, edit, attachments, agents, hasPrompt, isPrompted } = composer;
+  const { draft, setPrompt, attachments, agents, hasPrompt, isPrompted } = composer;
   const picker = useRef<HTMLInputElement>(null);
-  const hasFiles = ({ dataTransfer }: DragEvent) => dataTransfer.types.includes("Files");
-
-  function onDrop(event: DragEvent) {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
-    attachFiles(attachments.owner, [...event.dataTransfer.files]);
-  }
 
   function onPick({ target }: ChangeEvent<HTMLInputElement>) {
     attachFiles(attachments.owner, [...(target.files ?? [])]);
@@ -141,15 +194,14 @@ function PromptField({ composer, field }: { composer: ComposerState; field: RefO
   }
 
   return (
-    // biome-ignore lint/a11y/noStaticElementInteractions: a button attaches files too
-    <div className="prompt-box stack" onDragOver={(event) => hasFiles(event) && event.preventDefault()} onDrop={onDrop}>
+    <div className="prompt-box stack">
       <textarea
         ref={field}
         rows={3}
         aria-label="Prompt"
         placeholder="What should be done? Leave it empty to just open a session."
         value={draft.prompt}
-        onChange={({ target }) => edit({ prompt: target.value })}
+        onChange={({ target }) => setPrompt(target.value)}
         onPaste={(event) => attachPasted(attachments.owner, event)}
       />
       <Attachments attachments={attachments} />
@@ -168,17 +220,38 @@ function PromptField({ composer, field }: { composer: ComposerState; field: RefO
   );
 }
 
-function PlaceFields({ composer: { project, folder, editPlace } }: { composer: ComposerState }) {
+function PlaceFields({ composer: { project, chooseProject, folder, editPlace } }: { composer: ComposerState }) {
   const { projects } = useProjectStore();
   return (
     <div className="pickers">
       {projects.length > 1 && (
-        <SelectField label="Project" value={project.id} onChange={showProject}>
+        <SelectField label="Project" value={project.id} onChange={chooseProject}>
           <Options items={projects.map((each) => ({ id: each.id, label: projectLabel(each) }))} />
         </SelectField>
       )}
       <FolderField machine={project.machine} value={folder} onChange={(folder) => editPlace({ folder })} />
     </div>
+  );
+}
+
+/** Says so if a kept prompt would start otherwise than it was meant to. */
+function KeptChoices({ composer }: { composer: ComposerState }) {
+  const { draft, isForOtherProject, missingAgents, chooseProject } = composer;
+  const meant = useProjectStore(({ projects }) => projects.find(({ id }) => id === draft.project));
+  const name = meant ? projectLabel(meant) : "a project that has been removed";
+  return (
+    <>
+      {isForOtherProject && (
+        <Callout text={`This prompt was written for ${name}.`}>
+          {meant && (
+            <Button onMouseDown={keepFocus} onClick={() => chooseProject(meant.id)}>
+              Use {meant.name}
+            </Button>
+          )}
+        </Callout>
+      )}
+      {missingAgents.length > 0 && <Callout text={`Not available here: ${missingAgents.join(", ")}.`} />}
+    </>
   );
 }
 

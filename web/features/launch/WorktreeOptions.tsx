@@ -81,8 +81,10 @@ function BranchFields(props: Props) {
   const error =
     existing === null && branch.trim() ? branchNameError(branch.trim(), areSeveral ? [] : [...local, ...remote]) : null;
   const errorId = useId();
+  const chosen = existing ?? base;
   const branches = (
     <>
+      {chosen && ![...local, ...remote].includes(chosen) && <option value={chosen}>{chosen} (gone)</option>}
       <Options group="Local" items={local} />
       <Options group="Remote" items={remote} />
     </>

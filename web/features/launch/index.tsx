@@ -20,12 +20,14 @@ import { emptyCanvasItems } from "../canvas/registries";
 import { homeOf } from "../machines";
 import { currentProject } from "../projects/projects";
 import { useSessionStore } from "../sessions/sessions";
+import { draftEditors } from "../tasks/actions";
 import { useTaskStore } from "../tasks/tasks";
 import { currentPlace, isInWorkspace } from "../workspace/navigation";
 import { type Place, placeOf } from "../workspace/places";
 import { workspaceButtons } from "../workspace/registries";
 import { Composer } from "./Composer";
 import { EmptyState } from "./EmptyState";
+import { editSavedDraft } from "./editDraft";
 import { launch, openComposer, openSession, rememberLaunch } from "./launch";
 import { launchPreset, PresetList } from "./presets";
 
@@ -118,7 +120,7 @@ function startCommands(): Command[] {
 
   return [
     ...(agents?.filter((agent) => !isMissing(agent)).map(startAgent) ?? []),
-    ...presets.map(({ id, label, cwd }) => startCommand(label, `Preset · ${shorten(cwd)}`, () => launchPreset(id))),
+    ...presets.map((each) => startCommand(each.label, `Preset · ${shorten(each.cwd)}`, () => launchPreset(each))),
   ];
 }
 
@@ -129,6 +131,7 @@ export default {
     sidebarHeaderItems.item(NewButton),
     sidebarItems.item(() => useIsEmptyPhone() && <EmptyState />, 30),
     sidebarItems.item(() => !useIsEmptyPhone() && <PresetList isCollapsible />, 50),
+    draftEditors.entries({ edit: editSavedDraft }),
     workspaceButtons.item(WorkspaceButtons),
     dynamicCommands.entries({ list: startCommands, order: -2 }),
     sessionCommands.entries({
@@ -153,7 +156,7 @@ export default {
         title: "New shell here",
         icon: SquareTerminal,
         section: "Session",
-        keywords: "terminal checkout worktree",
+        keywords: "terminal checkout",
         keys: SHELL_KEYS,
         scope: "anywhere",
         run: () => startShell(currentPlace() ?? projectPlace()),

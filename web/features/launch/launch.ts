@@ -8,6 +8,8 @@ import {
   isText,
   type LaunchRequest,
   type Project,
+  randomId,
+  readDraft,
   readStored,
   shortenPath,
   type Task,
@@ -16,6 +18,7 @@ import {
 } from "#core";
 import { startNode } from "#core/ui";
 import { refreshCatalog } from "../agents/catalog";
+import type { Preferences } from "../agents/choices";
 import { homeOf, LOCAL } from "../machines";
 import { currentProject, isHome, showProject } from "../projects/projects";
 
@@ -46,15 +49,48 @@ export const USUAL_PLACE: PlaceDraft = { folder: null, givenFolder: null, inWork
 
 export const placeDraftOf = ({ id }: Project) => `launch.${id}`;
 
+/** What goes with the prompt, whichever project it is for. A null is left to what was last used. */
+export interface PromptDraft {
+  prompt: string;
+  /** The project that was chosen when it was written. */
+  project: string | null;
+  agents: string[] | null;
+  preferences: Record<string, Preferences>;
+  /** The saved draft that this is an edit of, and the title that its user gave it. */
+  replaces: { id: string; title: string | null } | null;
+  /** A request that may have arrived. A retry with the same content reuses its key. */
+  tried: { key: string; content: string } | null;
+}
+
+export const PROMPT_DRAFT = "launch";
+export const NO_PROMPT: PromptDraft = {
+  prompt: "",
+  project: null,
+  agents: null,
+  preferences: {},
+  replaces: null,
+  tried: null,
+};
+
+export const readPrompt = () => readDraft(PROMPT_DRAFT, NO_PROMPT);
+
 export const useIsComposing = create(() => false);
+
+/** Puts a kept prompt's place back, if the composer was opened for another and the prompt was left as it was. */
+let restorePlace: (() => void) | null = null;
 
 export function openComposer(given: { project?: string; folder?: string; inWorktree?: boolean } = {}): void {
   if (given.project) showProject(given.project);
-  const edit = (changes: Partial<PlaceDraft>) => editDraft(placeDraftOf(currentProject()), USUAL_PLACE, changes);
+  const name = placeDraftOf(currentProject());
+  const [{ prompt }, before] = [readPrompt(), readDraft(name, USUAL_PLACE)];
+  const edit = (changes: Partial<PlaceDraft>) => editDraft(name, USUAL_PLACE, changes);
   if (given.folder) edit({ folder: null, givenFolder: given.folder, inWorktree: false });
-  if (given.inWorktree) edit({ inWorktree: true });
+  if (given.inWorktree) edit({ givenFolder: null, inWorktree: true });
+  restorePlace = given.folder && prompt.trim() ? () => readPrompt().prompt === prompt && edit(before) : null;
   useIsComposing.setState(true);
 }
+
+export const leaveGivenFolder = () => restorePlace?.();
 
 export function closeComposer(): void {
   useIsComposing.setState(false);
@@ -94,8 +130,18 @@ export async function openSession(request: LaunchRequest): Promise<string> {
   return session.id;
 }
 
-export function addTask(request: TaskRequest): Promise<Task> {
-  return bodyOf(api.POST("/api/tasks", { body: request })).catch(explainStale);
+/** Adds the composer's task. If the reply is lost, trying again adds no second one. */
+export async function addTask(request: TaskRequest): Promise<Task> {
+  const { tried } = readPrompt();
+  // The catalog's revisions change with a restart, and an edit of the prompt drops the key.
+  const content = JSON.stringify(request, (name, value) =>
+    name === "revision" || name === "prompt" ? undefined : value,
+  );
+  const key = tried?.content === content ? tried.key : randomId();
+  editDraft(PROMPT_DRAFT, NO_PROMPT, { tried: { key, content } });
+  const task = await bodyOf(api.POST("/api/tasks", { body: { ...request, key } })).catch(explainStale);
+  if (readPrompt().tried?.key === key) editDraft(PROMPT_DRAFT, NO_PROMPT, { tried: null });
+  return task;
 }
 
 /** Makes an agent and a folder the ones that are offered next. */

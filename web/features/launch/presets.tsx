@@ -1,11 +1,25 @@
 /** Lists, starts and saves presets. */
 import type { KeyboardEvent } from "react";
-import { api, bodyOf, byId, isText, type Preset, readStored, useAction, useDraft, writeStored } from "#core";
+import {
+  api,
+  bodyOf,
+  byId,
+  isText,
+  type Preset,
+  readStored,
+  shortenPath,
+  useAction,
+  useDraft,
+  writeStored,
+} from "#core";
 import { Button, DeleteButton, Problem, showError, startNode, TextField } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { refreshCatalog, useCatalog } from "../agents/catalog";
 import { MODE_LABELS } from "../agents/choices";
-import { byIdOn, currentProject } from "../projects/projects";
+import { homeOf } from "../machines";
+import { byIdOn, currentProject, useProjectStore } from "../projects/projects";
+import { reportFailures } from "../tasks/actions";
+import { taskOfSession } from "../tasks/tasks";
 
 export function PresetList({ isCollapsible = false }) {
   const presets = useCatalog((catalog) => catalog.presets);
@@ -39,7 +53,7 @@ function PresetRow({ preset }: { preset: Preset }) {
   const { id, label, agent, cwd, model, effort, permission_mode: mode, prompt, task } = preset;
   const attempts = task && (task.more_agents?.length ? `${task.more_agents.length + 1} attempts` : "task");
   const summary = [attempts, cwd, model, effort, mode && MODE_LABELS[mode]].filter(Boolean).join(" · ");
-  const start = () => launchPreset(id).catch(showError);
+  const start = () => launchPreset(preset).catch(showError);
   return (
     <li className="row">
       <button
@@ -63,9 +77,24 @@ function PresetRow({ preset }: { preset: Preset }) {
   );
 }
 
-export function launchPreset(id: string): Promise<void> {
-  const body = { project: currentProject().id };
-  return startNode(async () => (await bodyOf(api.POST("/api/presets/{id}/launch", { ...byId(id), body }))).id);
+/** A task belongs with its repository. A session joins the project that is shown. */
+function projectFor({ task, cwd }: Preset): string {
+  const { id, machine } = currentProject();
+  const short = (path: string) => `${shortenPath(path, homeOf(machine))}/`;
+  const around = useProjectStore
+    .getState()
+    .projects.filter((each) => each.machine === machine && short(cwd).startsWith(short(each.folder)));
+  return (task && around.sort((a, b) => b.folder.length - a.folder.length)[0]?.id) ?? id;
+}
+
+export function launchPreset(preset: Preset): Promise<void> {
+  const body = { project: projectFor(preset) };
+  return startNode(async () => {
+    const { id } = await bodyOf(api.POST("/api/presets/{id}/launch", { ...byId(preset.id), body }));
+    const task = preset.task && taskOfSession(id);
+    if (task) reportFailures(task);
+    return id;
+  });
 }
 
 export function SavePreset({ onSave }: { onSave(label: string): Promise<void> }) {

@@ -1,14 +1,15 @@
 /** Holds the composer's draft, works out what it would start, and starts that. */
 import { useEffect, useEffectEvent, useRef } from "react";
 import { flushSync } from "react-dom";
-import { type Agent, api, idsOf, readDraft, useDraft, useHasModule } from "#core";
-import { notifyBriefly } from "#core/ui";
+import { create } from "zustand";
+import { type Agent, api, byId, editDraft, idsOf, useDraft, useHasModule } from "#core";
+import { notifyBriefly, showError } from "#core/ui";
 import { hasCapability, isMissing, refreshCatalog, useAgentsIn } from "../agents/catalog";
-import { type AgentPicker, findModel, type Preferences } from "../agents/choices";
+import { type AgentPicker, findModel } from "../agents/choices";
 import { firstPromptOn, forgetAttachments, uploadedFiles, useAttachments } from "../input/Attachments";
-import { onMachine, useCurrentProject } from "../projects/projects";
+import { currentProject, onMachine, showProject, useCurrentProject } from "../projects/projects";
 import { firstSession, showTask } from "../tasks/actions";
-import { TASKS_MODULE } from "../tasks/tasks";
+import { TASKS_MODULE, useTaskStore } from "../tasks/tasks";
 import {
   addTask,
   closeComposer,
@@ -16,24 +17,22 @@ import {
   folderOrHome,
   lastAgents,
   lastUsedWorktree,
+  leaveGivenFolder,
+  NO_PROMPT,
   openSession,
+  PROMPT_DRAFT,
   placeDraftOf,
+  readPrompt,
   rememberLaunch,
   rememberPrompted,
   rememberWorktree,
   USUAL_PLACE,
+  useIsComposing,
 } from "./launch";
 import { NO_REPOSITORY, settingsOf, useWorktreeOffer } from "./worktree";
 
-/** What goes with the prompt, whichever project it is for. A null is left to what was last used. */
-interface PromptDraft {
-  prompt: string;
-  agents: string[] | null;
-  preferences: Record<string, Preferences>;
-}
-
-const DRAFT = "launch";
-const EMPTY: PromptDraft = { prompt: "", agents: null, preferences: {} };
+/** The prompts that are on their way to the server. A composer that is opened meanwhile still holds the last. */
+const useStarting = create<string[]>(() => []);
 
 export const takesPrompt = (agent: Agent) => hasCapability(agent, "prompt");
 
@@ -47,11 +46,20 @@ function usualAgents(installed: Agent[], hasPrompt: boolean): Agent[] {
   return team.length > 0 ? team : [installed.find(takesPrompt) ?? last];
 }
 
+async function whileStarting<Result>(prompt: string, start: () => Promise<Result>): Promise<Result> {
+  useStarting.setState((prompts) => [...prompts, prompt], true);
+  try {
+    return await start();
+  } finally {
+    useStarting.setState((prompts) => prompts.filter((each) => each !== prompt), true);
+  }
+}
+
 export type ComposerState = ReturnType<typeof useComposer>;
 
 export function useComposer() {
   const project = useCurrentProject();
-  const [draft, edit, discard] = useDraft(DRAFT, EMPTY);
+  const [draft, edit, discard] = useDraft(PROMPT_DRAFT, NO_PROMPT);
   const [place, editPlace, discardPlace] = useDraft(placeDraftOf(project), USUAL_PLACE);
   const attachments = useAttachments(firstPromptOn(project.machine), project.machine);
   const hasPrompt = draft.prompt.trim() !== "" || attachments.count > 0;
@@ -66,12 +74,16 @@ export function useComposer() {
   const wanted = ticked.length > 0 ? ticked : usualAgents(installed, hasPrompt);
   // A choice that is only remembered gives way where it can't apply. One that was made just now gets an error.
   const isPlainFolder = !hasTasks || (reply !== undefined && !reply.offer && !reply.problem);
-  const isAlone = !hasTasks || (ticked.length === 0 && (isPlainFolder || place.inWorktree === false));
+  const isAlone =
+    !hasTasks || (ticked.length === 0 && (isPlainFolder || !(place.inWorktree ?? lastUsedWorktree(project))));
   const agents = isAlone ? wanted.slice(0, 1) : wanted;
   const isChosen = place.inWorktree === true || ticked.length > 1;
   const isUsual = place.inWorktree === null && lastUsedWorktree(project) && agents.every(takesPrompt) && !isPlainFolder;
   const inWorktree = hasTasks && (isChosen || isUsual || agents.length > 1);
   const isPrompted = agents.length > 0 && agents.every(takesPrompt);
+  const isForOtherProject = hasPrompt && draft.project !== null && draft.project !== project.id;
+  const missingAgents = (allAgents && draft.agents?.filter((id) => !idsOf(installed).includes(id))) ?? [];
+  const isStarting = useStarting((prompts) => draft.prompt.trim() !== "" && prompts.includes(draft.prompt));
   /** Each chosen agent's row puts its picker here. */
   const pickers = useRef(new Map<string, AgentPicker>()).current;
 
@@ -82,8 +94,9 @@ export function useComposer() {
       return model && !findModel(models.items, model);
     });
     if (hasPrompt && isPrompted) {
-      edit({ agents: idsOf(agents) });
-      editPlace({ inWorktree, ...(place.givenFolder === null && { folder }) });
+      edit({ agents: draft.agents ?? idsOf(agents) });
+      if (!isForOtherProject) editPlace({ inWorktree, ...(place.givenFolder === null && { folder }) });
+      leaveGivenFolder();
     } else if (!hasPrompt && !hasTypedModel && place.folder === null && Object.keys(place.worktrees).length === 0) {
       discard();
       discardPlace();
@@ -97,6 +110,17 @@ export function useComposer() {
     },
     [],
   );
+
+  function setPrompt(prompt: string) {
+    const isNew = !hasPrompt && { project: project.id, replaces: null };
+    edit({ prompt, tried: null, ...isNew });
+  }
+
+  function chooseProject(id: string) {
+    showProject(id);
+    edit({ project: id });
+    if (place.inWorktree) editDraft(placeDraftOf(currentProject()), USUAL_PLACE, { inWorktree: true });
+  }
 
   /** Returns the final choices. A quick Enter may come before the repository has been read. */
   async function confirm() {
@@ -116,17 +140,24 @@ export function useComposer() {
   async function submit(start: "now" | "draft"): Promise<string | null> {
     const { first, others, settings, prompt } = await confirm();
     const files = isPrompted ? await uploadedFiles(attachments.owner) : [];
+    if (!isOpen.current) return null;
     const requests = [first, ...others].map(({ agent, choices, revision }) => ({ agent, ...choices, revision }));
     const common = { cwd, project: project.id, files };
-    let session: string | null = null;
-    if (settings) {
-      const task = await addTask({ ...common, ...settings, prompt: prompt ?? "", agents: requests, start });
+    const replaces = hasPrompt && isPrompted ? draft.replaces : null;
+
+    async function send(): Promise<string | null> {
+      if (!settings && start === "draft") throw new Error(NO_REPOSITORY);
+      if (!settings) return openSession({ ...common, ...requests[0], agent: first.agent, prompt });
+      const title = replaces?.title;
+      const task = await addTask({ ...common, ...settings, title, prompt: prompt ?? "", agents: requests, start });
       const action = { label: "Details", run: () => showTask(task) };
       if (start === "draft") notifyBriefly({ kind: "info", text: `Saved “${task.title}” as a draft.`, action });
-      session = firstSession(task);
-    } else if (start === "draft") throw new Error(NO_REPOSITORY);
-    else session = await openSession({ ...common, ...requests[0], agent: first.agent, prompt });
+      return firstSession(task);
+    }
+    const session = await whileStarting(prompt ?? "", send);
 
+    if (replaces && useTaskStore.getState().tasks[replaces.id]?.state === "draft")
+      api.DELETE("/api/tasks/{id}", byId(replaces.id)).catch(showError);
     for (const { remember } of [first, ...others]) remember();
     const isGiven = place.givenFolder !== null && place.folder === null;
     rememberLaunch(project, first.agent, isGiven ? null : cwd);
@@ -136,11 +167,19 @@ export function useComposer() {
     }
     // At once, or a user who had clicked in the dialog would seem to have gone on to type there.
     if (isOpen.current) flushSync(closeComposer);
-    // A prompt stays if this agent takes none, or if it has been changed while the agent started.
-    const { prompt: now } = readDraft(DRAFT, EMPTY);
-    edit({ ...EMPTY, prompt: now === prompt || !now.trim() ? "" : now });
-    discardPlace();
     forgetAttachments(attachments.owner, files);
+    // What has been written while this started is for the next one, with its choices.
+    const isNext = readPrompt().prompt !== draft.prompt || (useIsComposing.getState() && !prompt);
+    if (isNext) edit({ replaces: null });
+    else if (isPrompted || !hasPrompt) {
+      discard();
+      discardPlace();
+    } else {
+      // This agent took no prompt, so that stays.
+      edit({ agents: null });
+      if (!draft.replaces) discardPlace();
+      leaveGivenFolder();
+    }
     return session;
   }
 
@@ -155,7 +194,8 @@ export function useComposer() {
   }
 
   return {
-    ...{ project, draft, edit, place, editPlace, folder, cwd, attachments, pickers, submit, savePreset },
+    ...{ project, draft, edit, place, editPlace, folder, cwd, attachments, pickers },
+    ...{ setPrompt, chooseProject, submit, savePreset, isForOtherProject, missingAgents, isStarting },
     ...{ allAgents, installed, agents, hasTasks, reply, inWorktree, hasPrompt, isPrompted },
   };
 }

@@ -19,13 +19,13 @@ async function fetchOffer(query: { cwd: string; machine: string }, signal?: Abor
 export function useWorktreeOffer(typed: string, isWanted: boolean) {
   const { machine } = useCurrentProject();
   const cwd = useDebounced(typed, TYPING_MS);
-  const { data: reply } = useQuery({
+  const { data, error } = useQuery({
     queryKey: ["worktree-offer", machine, cwd],
-    queryFn: ({ signal }): Promise<FolderOffer> =>
-      fetchOffer({ cwd, machine }, signal).catch((error) => ({ cwd, machine, offer: null, problem: messageOf(error) })),
+    queryFn: ({ signal }) => fetchOffer({ cwd, machine }, signal),
     placeholderData: keepPreviousData,
     enabled: isWanted,
   });
+  const reply = error ? { cwd, machine, offer: null, problem: messageOf(error) } : data;
   const isCurrent = reply?.cwd === typed && reply.machine === machine;
   const confirmOffer = async () => (isCurrent && reply.offer ? reply : fetchOffer({ cwd: typed, machine }));
   // That an earlier folder was no repository says nothing about this one.

@@ -25,6 +25,7 @@ import { KeyBar, useKeyInput } from "../input/KeyBar";
 import { SessionHeader } from "../sessions/SessionHeader";
 import { sessionsNeedingYou, useSession, useSessionStore } from "../sessions/sessions";
 import { textScale, useAppearance } from "../settings/appearance";
+import { useTaskOfSession } from "../tasks/tasks";
 import { TerminalView, useFindBar } from "../terminals/TerminalView";
 import { type ScreenFit, useScreenFit, useVisibleArea } from "./visibleArea";
 
@@ -45,6 +46,7 @@ function SessionContent({ session, onBack }: { session: Session; onBack(): void 
   const area = useVisibleArea();
   const keys = useKeyInput(terminal);
   const fit = useScreenFit(session, area, body, notes);
+  const task = useTaskOfSession(session.id);
   const { request, state } = session.status;
 
   return (
@@ -58,6 +60,7 @@ function SessionContent({ session, onBack }: { session: Session; onBack(): void 
       <SessionHeader session={session} onClose={() => closeNodes([session.id])}>
         <IconButton icon={ChevronLeft} label="Back to sessions" onClick={onBack} />
       </SessionHeader>
+      {task && <p className="phone-task hint truncate">{task.title}</p>}
       <PhoneToolbar session={session.id} isReading={isReading} onRead={setReading} fit={fit} />
       <div ref={body} className="phone-body">
         {/* The hidden terminal stays mounted: it keeps its scroll and size, and marks the session as seen. */}

@@ -2,6 +2,7 @@
 import "./projects.css";
 import { Folder, Pencil, Plus, X } from "lucide-react";
 import {
+  CANVAS,
   type Command,
   commands,
   connectionBanners,
@@ -43,7 +44,7 @@ function switchProject(): void {
 }
 
 const section = "Project";
-const SWITCH = { icon: Folder, section, isOffered: hasSeveralProjects };
+const SWITCH = { icon: Folder, section, isOffered: hasSeveralProjects, view: CANVAS };
 
 function step(by: number): void {
   const { projects } = useProjectStore.getState();

@@ -28,7 +28,13 @@ export const SessionRow = memo(function SessionRow({ session, task, isNested }: 
     if (isActive && !isPhone()) row.current?.scrollIntoView({ block: "nearest" });
   }, [isActive]);
 
-  const taskItems = () => (task ? taskMenuItems(task).filter(({ title }) => title !== "Open task") : []);
+  // The row has its task's title, and a click on it opens the task.
+  const items = () =>
+    task
+      ? [...sessionMenuItems(session), ...taskMenuItems(task)].filter(
+          ({ title }) => !/^(Rename|Open task)$/.test(title),
+        )
+      : sessionMenuItems(session);
   return (
     <Row
       ref={row}
@@ -36,7 +42,7 @@ export const SessionRow = memo(function SessionRow({ session, task, isNested }: 
       title={task?.title ?? title}
       tooltip={[task?.title, title, statusSummary(session)]}
       badge={task?.state === "landed" ? <TaskBadge state="landed" /> : <StatusBadge session={session} isBrief />}
-      items={() => [...sessionMenuItems(session), ...taskItems()]}
+      items={items}
       onOpen={() => (task ? openTask(task) : goToNode(id))}
       aria-current={isActive}
       data-row={id}

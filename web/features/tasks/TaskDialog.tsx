@@ -4,19 +4,19 @@ import { Dialog } from "radix-ui";
 import { useRef } from "react";
 import { flushSync } from "react-dom";
 import { type Attempt, api, bodyOf, byId, refetch, shortenPath, type Task, useAction, useDraft } from "#core";
-import { Button, closeDialog, Form, Modal, Problem, ServerParagraph, TextField } from "#core/ui";
+import { Button, closeDialog, Form, Modal, Problem, ServerParagraph, showError, TextField } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { findAgent, useCatalog } from "../agents/catalog";
 import { MODE_LABELS } from "../agents/choices";
 import { useHome } from "../machines";
 import { useSession } from "../sessions/sessions";
-import { canOpen, canStart, openAttempt, restoreTask, startLabel, startTask } from "./actions";
+import { canOpen, canStart, editTask, openAttempt, restoreTask, startLabel, startTask } from "./actions";
 import { AttemptChanges, TaskBadge } from "./labels";
 import { renameTask, useTask } from "./tasks";
 
 const close = () => flushSync(closeDialog);
 
-export function TaskDialog({ opened }: { opened: Task }) {
+export function TaskDialog({ opened, isRenaming }: { opened: Task; isRenaming: boolean }) {
   const listed = useTask(opened.id);
   // Reading it updates its changes. An archived task is known only from this.
   const { data: read, error } = useQuery({
@@ -28,8 +28,14 @@ export function TaskDialog({ opened }: { opened: Task }) {
   const { run, isPending, problem } = useAction();
   const home = useHome(task.machine);
 
+  function edit() {
+    close();
+    editTask(task).catch(showError);
+  }
+
   function onOpenAutoFocus(event: Event) {
-    // Not the title, which a stray key would replace.
+    // Otherwise the title gets the keyboard, and a stray key would replace it.
+    if (isRenaming) return;
     event.preventDefault();
     dialog.current?.focus();
   }
@@ -60,8 +66,11 @@ export function TaskDialog({ opened }: { opened: Task }) {
         ))}
       </ul>
       <footer>
-        <Problem text={problem ?? error?.message} />
+        <Problem
+          text={task.attempts.some((each) => each.problem === problem && problem) ? null : (problem ?? error?.message)}
+        />
         <Dialog.Close className="button">Close</Dialog.Close>
+        {task.state === "draft" && <Button onClick={edit}>Edit…</Button>}
         {task.state === "draft" && (
           <Button variant="primary" onClick={() => run(() => startTask(task, undefined, close))}>
             {isPending ? "Starting…" : "Start"}

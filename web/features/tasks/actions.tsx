@@ -1,5 +1,5 @@
 /** Opens, starts, archives and deletes tasks, and lists those actions for a menu. */
-import { Archive, ArchiveRestore, Columns2, Info, Play, Trash2 } from "lucide-react";
+import { Archive, ArchiveRestore, Columns2, Info, Pencil, Play, SquarePen, Trash2 } from "lucide-react";
 import { type Attempt, api, bodyOf, byId, goToNode, Registry, refetch, type Task } from "#core";
 import {
   AlertFrame,
@@ -18,6 +18,11 @@ import { sessionsOf, worktreeOf } from "./tasks";
 
 /** What shows an attempt that has a worktree. A phone goes to its agent's screen instead. */
 export const attemptViewers = new Registry<{ show(task: Task, attempt: Attempt): void }>();
+
+/** What puts a draft back into the composer. */
+export const draftEditors = new Registry<{ edit(task: Task): Promise<void> }>();
+
+export const editTask = async (task: Task) => draftEditors.list()[0]?.edit(task);
 
 export const canOpen = (task: Task, attempt: Attempt) =>
   task.state !== "archived" && (isPhone() ? attempt.sessions.length > 0 : worktreeOf(attempt) !== null);
@@ -38,8 +43,8 @@ export function openTask(task: Task): void {
   else showTask(task);
 }
 
-export function showTask(task: Task): void {
-  showDialog(import("./TaskDialog").then(({ TaskDialog }) => <TaskDialog opened={task} />));
+export function showTask(task: Task, isRenaming = false): void {
+  showDialog(import("./TaskDialog").then(({ TaskDialog }) => <TaskDialog opened={task} isRenaming={isRenaming} />));
 }
 
 const hasFailed = ({ state }: Attempt) => state === "failed";
@@ -67,11 +72,15 @@ export function startTask(task: Task, only?: Attempt, onStarted?: () => void): P
 
 /** Returns the first session of a task that has just been started, and reports the attempts that did not start. */
 export function firstSession(task: Task): string | null {
+  reportFailures(task);
+  return task.attempts.find(({ session }) => session)?.session ?? null;
+}
+
+export function reportFailures(task: Task): void {
   for (const { agent, problem } of task.attempts.filter(hasFailed)) {
     const action = { label: "Details", run: () => showTask(task) };
     notify({ kind: "error", text: `${agent} did not start on “${task.title}”. ${problem}`, action });
   }
-  return task.attempts.find(({ session }) => session)?.session ?? null;
 }
 
 export function startInBackground(task: Task, only?: Attempt): void {
@@ -132,6 +141,8 @@ export function taskMenuItems(task: Task): MenuItem[] {
         icon: ArchiveRestore,
         run: () => restoreTask(task).catch(showError),
       },
+    task.state === "draft" && { title: "Edit the draft…", icon: SquarePen, run: () => editTask(task).catch(showError) },
+    { title: "Rename task…", icon: Pencil, run: () => showTask(task, true) },
     { title: "Task details…", icon: Info, run: () => showTask(task) },
     !isArchived && {
       title: "Archive task",

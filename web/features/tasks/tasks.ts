@@ -30,7 +30,7 @@ export function taskAt(machine: string, folder: string, tasks = allTasks()): Tas
 }
 
 /** Returns the id of a task's project, or of its machine's first project if that one has been removed. */
-export function projectOf(task: Task, { projects } = useProjectStore.getState()): string {
+export function projectOf(task: Pick<Task, "machine" | "project">, { projects } = useProjectStore.getState()): string {
   const onItsMachine = projects.filter(({ machine }) => machine === task.machine);
   return (onItsMachine.find(({ id }) => id === task.project) ?? onItsMachine[0])?.id ?? task.project;
 }

@@ -1,14 +1,14 @@
 /** A workspace's resizable panes. Their tabs can be dragged to another pane, or to an edge to split one. */
 import { useEffect, useLayoutEffect, useState } from "react";
 import { Separator, useWorkspaceCallbackRef, Workspace, type WorkspaceImperativeHandle } from "react-resizable-panels";
-import { activate, useFocus, useRegistry } from "#core";
+import { activate, isText, readTabStored, useFocus, useRegistry } from "#core";
 import { useCatalog } from "../agents/catalog";
 import { findSession, runsShell } from "../sessions/sessions";
 import { arrange, panesOf, storedLayout, storeLayout, type Tab, type TabKind, tabsOf } from "./layout";
 import { useWantedTab } from "./navigation";
 import { keyOf, type Place } from "./places";
 import { shownPanes, workspaceTools } from "./registries";
-import { EmptyPane, focusTab, PaneToolbar, TabContent, TabLabel } from "./tabs";
+import { EmptyPane, FOCUSED_TAB, focusTab, PaneToolbar, TabContent, TabLabel } from "./tabs";
 
 type Handle = WorkspaceImperativeHandle<TabKind>;
 
@@ -57,7 +57,12 @@ export function Panes({ place, sessions }: { place: Place; sessions: string[] })
   }, [handle, toReveal, wantedTool, ids]);
 
   useEffect(() => {
-    shownPanes.current = handle && { step: (by) => step(handle, by), toggleMaximised: () => toggleMaximised(handle) };
+    shownPanes.current = handle && {
+      step: (by) => step(handle, by),
+      toggleMaximised: () => toggleMaximised(handle),
+      focusLabel: () => focusLabel(handle),
+    };
+    if (handle) restoreFocus(handle);
     return () => {
       shownPanes.current = null;
     };
@@ -76,7 +81,10 @@ export function Panes({ place, sessions }: { place: Place; sessions: string[] })
       tabRemovalSelectionBehavior="recent"
       tabsetMinWidth="240px"
       tabsetMinHeight="90px"
-      onModelChanged={(layout) => storeLayout(keyOf(place), layout)}
+      onModelChanged={(layout) => {
+        storeLayout(keyOf(place), layout);
+        requestAnimationFrame(() => handle && restoreFocus(handle));
+      }}
     />
   );
 }
@@ -115,15 +123,24 @@ function reveal(handle: Handle, id: string): boolean {
   return true;
 }
 
-/** Focuses the label of the tab that takes a closed one's place, so that no stray key reaches a program. */
+/** The keyboard is not passed on, since whoever was typing in the closed tab may still be. */
 function leaveClosedTab(handle: Handle, pane: string): void {
   const panes = panesOf(handle.getModel().root);
-  const next = (panes.find(({ id }) => id === pane) ?? panes[0])?.selectedId ?? "";
-  activate(findSession(next)?.id ?? null);
-  requestAnimationFrame(() => {
-    if (document.activeElement === document.body)
-      document.querySelector<HTMLElement>(`.pane-tab[data-id="${CSS.escape(next)}"]`)?.focus();
-  });
+  activate(findSession((panes.find(({ id }) => id === pane) ?? panes[0])?.selectedId ?? "")?.id ?? null);
+}
+
+/** Returns the keyboard to the tab that had it, after a reload or after the panes were arranged anew. */
+function restoreFocus(handle: Handle): void {
+  if (document.activeElement !== document.body || useFocus.getState().toFocus || useWantedTab.getState()) return;
+  const id = readTabStored(FOCUSED_TAB, isText) ?? null;
+  const pane = paneWith(handle, id);
+  const tab = pane?.selectedId === id && pane.tabs.find((each) => each.id === id);
+  if (tab) focusTab(tab);
+}
+
+function focusLabel(handle: Handle): void {
+  const id = currentPane(handle)?.selectedId ?? "";
+  document.querySelector<HTMLElement>(`.pane-tab[data-id="${CSS.escape(id)}"]`)?.focus();
 }
 
 function currentPane(handle: Handle) {

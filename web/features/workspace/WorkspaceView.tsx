@@ -2,7 +2,7 @@
 import "./workspace.css";
 import { Play } from "lucide-react";
 import { useLayoutEffect } from "react";
-import { type Attempt, SlotItems, shortenPath, type Task } from "#core";
+import { type Attempt, SlotItems, shortenPath, type Task, useFocus } from "#core";
 import { Button, keepFocus, MenuButton, ViewBar } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { findAgent, useCatalog } from "../agents/catalog";
@@ -36,6 +36,8 @@ export function WorkspaceView() {
 function MemberWatch() {
   useSessionStore();
   useTaskStore();
+  useProjectStore();
+  useFocus(({ active }) => active);
   checkouts.use((all) => all);
   useLayoutEffect(() => {
     const { place } = useWorkspace.getState();

@@ -1,5 +1,5 @@
 /** The workspace feature: one checkout's sessions and tools, side by side at full size. */
-import { ArrowLeftToLine, ArrowRightToLine, Columns2, Maximize2 } from "lucide-react";
+import { ArrowLeftToLine, ArrowRightToLine, Columns2, Maximize2, PanelTop } from "lucide-react";
 import {
   commands,
   type Feature,
@@ -16,7 +16,16 @@ import { sessionButtons } from "../canvas/registries";
 import { useNodeStore } from "../canvas/store";
 import { useSessionStore } from "../sessions/sessions";
 import { attemptViewers } from "../tasks/actions";
-import { followReveal, isInWorkspace, openWorkspace, showAttempt, showWorkspaceOf, WORKSPACE } from "./navigation";
+import {
+  currentPlace,
+  followReveal,
+  isInWorkspace,
+  openWorkspace,
+  showAttempt,
+  showWorkspaceOf,
+  WORKSPACE,
+} from "./navigation";
+import { placeOf } from "./places";
 import { shownPanes } from "./registries";
 import { PaneSizes } from "./sizes";
 
@@ -48,7 +57,7 @@ export default {
       icon: Columns2,
       section: "Go",
       generalKeys: KEYS,
-      isOffered: ({ id }) => !isPhone() && !(isInWorkspace() && useFocus.getState().active === id),
+      isOffered: (session) => !isPhone() && !(isInWorkspace() && currentPlace()?.folder === placeOf(session).folder),
       run: (session) => showWorkspaceOf(session),
     }),
     commands.entries(
@@ -75,6 +84,14 @@ export default {
         icon: ArrowLeftToLine,
         keys: "ctrl+shift+[",
         run: () => shownPanes.current?.step(-1),
+      },
+      {
+        ...IN_WORKSPACE,
+        title: "Go to the tab’s name",
+        icon: PanelTop,
+        keywords: "move resize pane",
+        keys: "ctrl+shift+g",
+        run: () => shownPanes.current?.focusLabel(),
       },
       {
         ...IN_WORKSPACE,

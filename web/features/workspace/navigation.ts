@@ -20,15 +20,17 @@ export const showTool = (id: string) => useWantedTab.setState(id);
 
 /** Shows a session's workspace, and gives the keyboard to that session, or to another of its tabs. */
 export function showWorkspaceOf(session: Session, tab?: string): void {
-  enter(session);
+  setPlace(placeOf(session));
+  showProject(session.project);
   showView(WORKSPACE);
+  markRecent(session.id);
   if (tab) {
     useFocus.setState({ active: session.id, toReveal: { id: session.id }, toFocus: null });
     showTool(tab);
   } else goToNode(session.id);
 }
 
-/** Shows a place's workspace, and gives the keyboard to its active session, or else to its first agent. */
+/** Shows a place's workspace, and gives the keyboard to its active session, or else to its agent. */
 function showWorkspaceAt(place: Place): void {
   setPlace(place);
   showProject(place.project);
@@ -39,9 +41,19 @@ function showWorkspaceAt(place: Place): void {
   else activate(null);
 }
 
-/** Returns the first of these sessions that is not a shell. */
-export function agentIn(ids: string[]): Session | undefined {
-  return ids.flatMap((id) => findSession(id) ?? []).find((session) => !runsShell(session));
+const MAX_RECENT = 200;
+
+/** The sessions whose tabs were last shown or entered, the latest first. */
+export const useRecentTabs = create<string[]>(() => []);
+
+export function markRecent(id: string): void {
+  useRecentTabs.setState((ids) => [id, ...ids.filter((each) => each !== id)].slice(0, MAX_RECENT), true);
+}
+
+/** Returns the agent among these sessions that the user was last with, or else the first. */
+export function agentIn(ids: string[], recent = useRecentTabs.getState()): Session | undefined {
+  const ordered = [...recent.filter((id) => ids.includes(id)), ...ids];
+  return ordered.flatMap((id) => findSession(id) ?? []).find((session) => !runsShell(session));
 }
 
 export function showAttempt(task: Task, attempt: Attempt): void {
@@ -65,19 +77,15 @@ export function openWorkspace(): void {
   else showWorkspaceAt(first ? placeOf(first) : { machine, project, folder, isCheckout: false });
 }
 
-function enter(session: Session): void {
-  const isHere = isInWorkspace() && useWorkspace.getState().sessions.includes(session.id);
-  if (!isHere) setPlace(placeOf(session));
-  showProject(session.project);
-}
-
 /** Away from the canvas, going to a session leads to its workspace, and going to any other node leads to the canvas. */
 export function followReveal(): void {
   const id = useFocus.getState().toReveal?.id;
   if (!id || isPhone() || useView.getState() === CANVAS) return;
   const [session, node] = [findSession(id), findNode(id)];
   if (session) {
-    enter(session);
+    // A session that has left the checkout keeps its tab.
+    if (!isInWorkspace() || !useWorkspace.getState().sessions.includes(id)) setPlace(placeOf(session));
+    showProject(session.project);
     showView(WORKSPACE);
   } else if (node && node.kind !== "session") showView(CANVAS);
 }

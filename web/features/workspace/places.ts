@@ -1,9 +1,9 @@
 /** Works out which workspace a session is in, and holds the one that this tab shows. */
 import { create } from "zustand";
-import { idsOf, readTabStored, type Session, writeTabStored } from "#core";
+import { idsOf, readTabStored, type Session, useFocus, writeTabStored } from "#core";
 import { checkouts } from "../checkouts";
 import { allSessions, inOpeningOrder } from "../sessions/sessions";
-import { allTasks, worktreeOf } from "../tasks/tasks";
+import { allTasks, projectOf, worktreeOf } from "../tasks/tasks";
 
 /** What a workspace shows: a checkout, or a folder that is in none. */
 export interface Place {
@@ -48,7 +48,10 @@ export function setPlace(wanted: Place): void {
   const current = before.place && keyOf(before.place) === keyOf(wanted) ? before.place : null;
   const all = inOpeningOrder(allSessions()).map((session) => ({ id: session.id, at: placeOf(session) }));
   const members = all.filter(({ id, at }) => keyOf(at) === keyOf(wanted) || (current && before.sessions.includes(id)));
-  const place = current && (current.isCheckout || !wanted.isCheckout) ? current : wanted;
+  const kept = current && (current.isCheckout || !wanted.isCheckout) ? current : wanted;
+  const chosen = members.find(({ id }) => id === useFocus.getState().active) ?? members[0];
+  const project = chosen?.at.project ?? projectOf(wanted);
+  const place = kept.project === project ? kept : { ...kept, project };
   // What seemed a plain folder may turn out to lie in a checkout.
   const around = members.find(({ at }) => at.isCheckout && isWithin(place.folder, at.folder));
   const sessions = idsOf(members);

@@ -20,4 +20,6 @@ export const workspaceTools = new Registry<WorkspaceTool>();
 export const workspaceButtons = new Slot<{ place: Place }>();
 
 /** What the commands need from the panes, whose code is loaded on first use. It is set while they are shown. */
-export const shownPanes: { current: { step(by: 1 | -1): void; toggleMaximised(): void } | null } = { current: null };
+export const shownPanes: {
+  current: { step(by: 1 | -1): void; toggleMaximised(): void; focusLabel(): void } | null;
+} = { current: null };

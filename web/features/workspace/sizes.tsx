@@ -4,15 +4,28 @@
  */
 import { useEffect } from "react";
 import { create } from "zustand";
-import { CANVAS, type Grid, useView } from "#core";
+import { CANVAS, type Grid, useSocket, useView } from "#core";
 import { useIsPhone } from "#core/ui";
-import { useSession } from "../sessions/sessions";
+import { findSession, useSession } from "../sessions/sessions";
 import { useSizeOverride } from "../terminals/TerminalView";
 
 const usePaneGrids = create<Record<string, Grid>>(() => ({}));
 
-export function fitToPane(session: string, grid: Grid): void {
-  usePaneGrids.setState({ [session]: grid });
+const isSame = (a: Grid | undefined, b: Grid) => a?.cols === b.cols && a.rows === b.rows;
+
+/** Fits a terminal to its pane. Returns the function that takes its size back, if another window has fitted it since. */
+export function usePaneSize(session: string, grid: Grid | null): () => void {
+  const socket = useSocket();
+
+  function fit() {
+    if (!grid) return;
+    if (!isSame(usePaneGrids.getState()[session], grid)) usePaneGrids.setState({ [session]: grid });
+    else if (!document.hidden && !isSame(findSession(session), grid)) socket?.send({ type: "fit", session, grid });
+  }
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only a new size is a reason to fit
+  useEffect(fit, [session, grid?.cols, grid?.rows]);
+  return fit;
 }
 
 export function PaneSizes() {

@@ -11,6 +11,7 @@ import {
   sessionHeaderItems,
   startRenaming,
   useFocus,
+  writeTabStored,
 } from "#core";
 import { IconButton, keepFocus, WithContextMenu } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
@@ -22,10 +23,13 @@ import { needsYou, renameSession, useSession } from "../sessions/sessions";
 import { StatusBadge } from "../status/StatusBadge";
 import { gridWithin, TerminalBody, useRoom } from "../terminals/TerminalBody";
 import type { Tab } from "./layout";
-import { showTool, useWantedTab } from "./navigation";
+import { markRecent, showTool, useWantedTab } from "./navigation";
 import { useWorkspace } from "./places";
 import { workspaceTools } from "./registries";
-import { fitToPane } from "./sizes";
+import { usePaneSize } from "./sizes";
+
+/** Where this browser tab stores which tab last had the keyboard. */
+export const FOCUSED_TAB = "pane";
 
 const findTool = (id: string) => workspaceTools.list().find((tool) => tool.id === id);
 
@@ -54,7 +58,7 @@ export function TabLabel({ tab, props }: { tab: Tab; props: TabRenderProps }) {
     <div {...props} data-id={tab.id} title={session?.title} onClick={onClick} onKeyDown={onKeyDown}>
       {session ? <AgentIcon id={session.agent} machine={session.machine} /> : tool && <tool.icon size={15} />}
       <span className="truncate">{session?.title ?? tab.title}</span>
-      {session && needsYou(session) && !props["aria-selected"] && <StatusBadge session={session} />}
+      {session && needsYou(session) && !props["aria-selected"] && <StatusBadge session={session} isBrief />}
     </div>
   );
   return session ? <WithContextMenu items={() => sessionMenuItems(session)}>{label}</WithContextMenu> : label;
@@ -99,8 +103,20 @@ function SessionTab({ session }: { session: Session }) {
   const body = useRef<HTMLDivElement>(null);
   const scale = useScale();
   const room = useRoom(body);
-  const { cols, rows } = room ? gridWithin(room, scale) : {};
-  useEffect(() => (cols && rows ? fitToPane(id, { cols, rows }) : undefined), [id, cols, rows]);
+  const reclaimSize = usePaneSize(id, room && gridWithin(room, scale));
+  useEffect(() => {
+    markRecent(id);
+    // A tab that comes into view beside the active one stays behind it.
+    const { active } = useFocus.getState();
+    if (active && document.querySelector(`.pane-body[data-id="${CSS.escape(active)}"]`)) markRecent(active);
+  }, [id]);
+
+  function onFocus() {
+    if (useFocus.getState().active !== id) activate(id);
+    writeTabStored(FOCUSED_TAB, id);
+    markRecent(id);
+    reclaimSize();
+  }
 
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: it only follows the focus of the terminal inside
@@ -111,7 +127,7 @@ function SessionTab({ session }: { session: Session }) {
       data-session-id={id}
       data-state={status.state}
       data-parked={parked}
-      onFocus={() => useFocus.getState().active === id || activate(id)}
+      onFocus={onFocus}
     >
       <TerminalBody ref={body} session={session} room={room} scale={scale} />
       <footer className="pane-footer row">
@@ -134,7 +150,14 @@ function ToolTab({ id }: { id: string }) {
   }, [isWanted]);
 
   return (
-    <div ref={body} className="pane-body panel-body" data-id={id} tabIndex={-1}>
+    // biome-ignore lint/a11y/noStaticElementInteractions: it only follows the focus of the tool inside
+    <div
+      ref={body}
+      className="pane-body panel-body"
+      data-id={id}
+      tabIndex={-1}
+      onFocus={() => writeTabStored(FOCUSED_TAB, id)}
+    >
       {tool && place && <tool.Body place={place} sessions={sessions} />}
     </div>
   );

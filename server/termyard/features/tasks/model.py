@@ -55,11 +55,25 @@ class TaskRequest(TaskSettings):
     """Defaults to the project whose folder contains `cwd`, or else `home`."""
     start: Literal["now", "draft"] = "now"
     """A draft waits for `task.start`."""
+    key: str | None = Field(default=None, min_length=1, max_length=100)
+    """An idempotency key. A request that repeats a task's key returns that task, and starts nothing."""
 
     @model_validator(mode="after")
     def _fits_its_branch(self) -> Self:
         self.check_branch(len(self.agents))
         return self
+
+
+class TaskDraft(Output):
+    """What a draft was added with, beyond what a task shows."""
+
+    agents: list[AgentChoices]
+    files: list[str]
+    settings: TaskSettings
+    root: str | None
+    """The root of the checkout that its folder is in, if that is still there."""
+    title: str | None
+    """Null if it is the prompt's first line."""
 
 
 class Changes(Output):
@@ -157,6 +171,7 @@ class TaskRow(Row):
     cwd: str
     created_at: datetime
     attempts: list[AttemptRow]
+    key: str | None = None
     files: list[str] = []
     settings: SettingsRow = SettingsRow()
     is_draft: bool = False

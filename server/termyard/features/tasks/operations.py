@@ -13,11 +13,23 @@ from termyard.features.canvas.trash import Trash
 from termyard.features.git.creation import WorktreeLauncher
 from termyard.features.tasks.branches import BranchReader
 from termyard.features.tasks.groups import TaskGroups
-from termyard.features.tasks.model import MAX_AGENTS, Task, TaskMessage, TaskRemovedMessage, TaskRequest, TaskRow
-from termyard.features.tasks.starter import TaskStarter
+from termyard.features.tasks.model import (
+    MAX_AGENTS,
+    AgentChoices,
+    Task,
+    TaskDraft,
+    TaskMessage,
+    TaskRemovedMessage,
+    TaskRequest,
+    TaskRow,
+    TaskSettings,
+)
+from termyard.features.tasks.starter import TaskStarter, title_of
 from termyard.features.tasks.store import TaskStore
+from termyard.git.status import find_root
+from termyard.launch.folders import printable
 from termyard.model.base import IdRequest, Input, Output
-from termyard.model.choices import Argument
+from termyard.model.choices import Argument, Choices
 from termyard.model.errors import Conflict
 from termyard.sessions.model import Title
 
@@ -83,6 +95,22 @@ async def get_task(tasks: TaskStore, branches: BranchReader, request: IdRequest)
     """Get a task, with the changes of each attempt."""
     await branches.read(task := tasks.get(request.id))
     return tasks.view(task)
+
+
+@module.operation("task.draft", route="GET /api/tasks/{id}/draft", for_agents=False, machine=BY_ID)
+async def read_draft(tasks: TaskStore, request: IdRequest) -> TaskDraft:
+    """Get a draft's choices, files and settings. To change a draft, add another with them, and delete this one."""
+    task = tasks.get(request.id)
+    if not task.is_draft:
+        raise Conflict("This task has been started, so it is no longer a draft.")
+    root = await asyncio.to_thread(find_root, task.cwd)
+    return TaskDraft(
+        agents=[AgentChoices(agent=each.agent or "", **each.to(Choices).model_dump()) for each in task.attempts],
+        files=task.files,
+        settings=task.settings.to(TaskSettings),
+        root=printable(str(root)) if root else None,
+        title=None if task.title == title_of(task.prompt) else task.title,
+    )
 
 
 @module.operation("task.suggest", route="POST /api/tasks/branches", for_agents=False, machine=NAMED_MACHINE)

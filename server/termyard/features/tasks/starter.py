@@ -54,6 +54,7 @@ class TaskStarter:
 
     def __post_init__(self) -> None:
         self.locks = KeyedLocks()
+        self._keys = KeyedLocks()
         self._naming = asyncio.Lock()
 
     async def check(self, request: TaskRequest) -> tuple[Path, Path]:
@@ -75,6 +76,13 @@ class TaskStarter:
 
         With `remember`, its settings become the defaults for its repository.
         """
+        if not request.key:
+            return await self._add(request, remember=remember)
+        async with self._keys[request.key]:
+            added = next((task for task in self._tasks if task.key == request.key), None)
+            return added or await self._add(request, remember=remember)
+
+    async def _add(self, request: TaskRequest, *, remember: bool) -> TaskRow:
         if len(self._tasks.shown) >= MAX_TASKS:
             raise Conflict(f"There are {MAX_TASKS} tasks, which is the limit. Archive one first.")
         folder, root = await self.check(request)
@@ -85,6 +93,7 @@ class TaskStarter:
             project=self._projects.chooser(request.project)(folder),
             title=request.title or title_of(request.prompt) or request.branch or "",
             prompt=request.prompt,
+            key=request.key,
             files=request.files,
             cwd=printable(str(folder)),
             created_at=datetime.now(UTC),
