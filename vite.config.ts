@@ -18,7 +18,7 @@ export default defineConfig({
       checks: { moduleLevelDirective: false },
     },
     // React, React Flow and xterm.js are all needed at once. A test watches the compressed size.
-    chunkSizeWarningLimit: 1200,
+    chunkSizeWarningLimit: 1300,
   },
   test: { include: ["{web,tests}/**/*.test.{ts,mjs}"], setupFiles: "tests/support/vitest_setup.ts" },
 });

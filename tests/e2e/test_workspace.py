@@ -334,3 +334,22 @@ def test_a_fork_takes_a_worktree_with_the_edits_and_becomes_another_attempt(serv
     assert_accessible(page)
     attempts.first.click()
     workspace.shows(task)
+
+
+def test_a_workspace_that_was_left_is_current_on_return_and_marks_nothing_as_seen(server, open_page, task, repository):
+    other = Task(server, repository, "Add search")
+    page = open_page(server)
+    open_task(page, task)
+    workspace = open_task(page, other)
+    task.agent.work().finish()
+    task.agent.print("said meanwhile")
+    task.worktree.write({"b.txt": "written meanwhile\n"})
+    expect(page.locator(".inbox-card")).to_contain_text(task.title)
+    write_a_comment(page)
+    assert task.agent.session["status"]["unread"]
+
+    open_task(page, task)
+    Node(page, task.agent.id).shows("said meanwhile")
+    expect(workspace.diff).to_contain_text("written meanwhile")
+    expect(workspace.diff).not_to_contain_text("Say more")
+    wait_until(lambda: not task.agent.session["status"]["unread"])

@@ -1,5 +1,5 @@
 /** Hooks for the page's surroundings: the platform, the screen size, the tab's visibility and the time. */
-import { useSyncExternalStore } from "react";
+import { createContext, useSyncExternalStore } from "react";
 import { formatAge } from "../format";
 
 export const isMac = /Mac|iPhone|iPad/.test(navigator.platform);
@@ -40,3 +40,6 @@ function subscribe(onTick: () => void): () => void {
 export function useAge(since: string): string {
   return useSyncExternalStore(subscribe, () => formatAge(Date.now() - Date.parse(since)));
 }
+
+/** False for what is kept ready outside the document, such as a workspace that the user has just left. */
+export const IsShownContext = createContext(true);

@@ -8,7 +8,7 @@ import { Dialog } from "radix-ui";
 import { type KeyboardEvent, memo, useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { useStore } from "zustand";
 import { type CanvasNode, type ChangedFile, counted, type Diff } from "#core";
-import { Callout, closeDialog, IconButton, Problem, useFocusReturn } from "#core/ui";
+import { Callout, closeDialog, IconButton, IsShownContext, Problem, useFocusReturn } from "#core/ui";
 import { useNode } from "../canvas/store";
 import { useAppearance } from "../settings/appearance";
 import { DIFF_KEYS, type DiffAction, shownDiffs } from "./actions";
@@ -79,10 +79,12 @@ const DiffContent = memo(function DiffContent({ diff, against, session }: DiffCo
   }, [diffState]);
 
   const actions = useMemo(() => column && actionsOf(diffState, column), [diffState, column]);
+  const isShown = useContext(IsShownContext);
   useEffect(() => {
-    if (actions) shownDiffs.set(diffState.node, actions);
+    if (!actions || !isShown) return;
+    shownDiffs.set(diffState.node, actions);
     return () => void shownDiffs.delete(diffState.node);
-  }, [actions, diffState]);
+  }, [actions, diffState, isShown]);
 
   // The node's body gets the focus, but only the column scrolls by keyboard.
   useEffect(() => {

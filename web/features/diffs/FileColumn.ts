@@ -24,6 +24,8 @@ export class FileColumn {
     this.#content = scroller.firstElementChild as HTMLElement;
     this.#visibility = new IntersectionObserver(
       (entries) => {
+        // A workspace that is kept outside the document keeps its editors.
+        if (!scroller.isConnected) return;
         for (const { target, isIntersecting } of entries) this.#listeners.get(target)?.(isIntersecting);
       },
       { root: scroller, rootMargin: `${MARGIN} 0px` },

@@ -1,8 +1,8 @@
 /** Fetches a diff and its files, and keeps them current. */
 import { useQuery } from "@tanstack/react-query";
-import { useEffect, useRef, useState } from "react";
+import { useContext, useEffect, useRef, useState } from "react";
 import { api, bodyOf, type ChangedFile, type Diff, onServerMessage, useIsOffline } from "#core";
-import { useIsTabVisible } from "#core/ui";
+import { IsShownContext, useIsTabVisible } from "#core/ui";
 import type { DiffState } from "./DiffState";
 import { type SyntaxHighlighter, syntaxOf } from "./editor/highlighting";
 import { type DiffRow, rowsOf } from "./rows";
@@ -15,7 +15,8 @@ const PAUSE_FACTOR = 5;
 
 /** Polls a diff while it is visible. Returns the error, if any. */
 export function useCurrentDiff(diffState: DiffState, against: string | undefined, session: string): string | null {
-  const isVisible = useIsTabVisible();
+  const isShown = useContext(IsShownContext);
+  const isVisible = useIsTabVisible() && isShown;
   const isOnline = !useIsOffline();
   const pause = useRef(SHORTEST_PAUSE_MS);
 
@@ -41,6 +42,7 @@ export function useCurrentDiff(diffState: DiffState, against: string | undefined
   });
 
   useEffect(() => {
+    if (!isShown) return;
     let state: string | undefined;
     const refresh = () => diffState.refresh();
     const stopListening = onServerMessage((message) => {
@@ -56,7 +58,7 @@ export function useCurrentDiff(diffState: DiffState, against: string | undefined
       window.removeEventListener("focus", refresh);
       stopListening();
     };
-  }, [diffState, session]);
+  }, [diffState, session, isShown]);
 
   return error?.message ?? null;
 }

@@ -1,7 +1,7 @@
 /** Gives a terminal the keyboard when the user goes to it, with the keys that were held while it started. */
-import { type RefObject, useEffect, useEffectEvent, useState } from "react";
+import { type RefObject, useContext, useEffect, useEffectEvent, useState } from "react";
 import { type Session, useFocus, useSocket } from "#core";
-import { type HeldKey, type Hold, handOver, typeIntoField, useHold, useIsTabVisible } from "#core/ui";
+import { type HeldKey, type Hold, handOver, IsShownContext, typeIntoField, useHold, useIsTabVisible } from "#core/ui";
 import type { TerminalClient } from "../../terminal/TerminalClient";
 import { useOfflineMachine } from "../machines";
 import { runsShell } from "../sessions/sessions";
@@ -38,6 +38,7 @@ export function useKeyboardHandOver(
   const isOnline = useSocket() !== null;
   const isReachable = useOfflineMachine(session.machine) === undefined && isOnline;
   const isTabVisible = useIsTabVisible();
+  const isShown = useContext(IsShownContext);
   const [drawnPid, setDrawnPid] = useState<Session["pid"]>();
   useEffect(() => client?.onceDrawn(() => setDrawnPid(pid)), [client, pid]);
 
@@ -74,9 +75,9 @@ export function useKeyboardHandOver(
   });
 
   useEffect(() => {
-    if (!client || delay === null || (!wantsFocus && !hold)) return;
+    if (!client || !isShown || delay === null || (!wantsFocus && !hold)) return;
     if (delay === 0) return take(client);
     const timer = setTimeout(() => take(client), delay);
     return () => clearTimeout(timer);
-  }, [client, wantsFocus, hold, delay]);
+  }, [client, isShown, wantsFocus, hold, delay]);
 }

@@ -1,14 +1,15 @@
 /** A workspace's resizable panes. Their tabs can be dragged to another pane, or to an edge to split one. */
-import { useEffect, useLayoutEffect, useState } from "react";
+import { memo, useContext, useEffect, useLayoutEffect, useMemo, useState } from "react";
 import { Separator, useWorkspaceCallbackRef, Workspace, type WorkspaceImperativeHandle } from "react-resizable-panels";
 import { activate, isText, readTabStored, useFocus, useRegistry } from "#core";
+import { IsShownContext } from "#core/ui";
 import { useCatalog } from "../agents/catalog";
 import { findSession, runsShell } from "../sessions/sessions";
 import { arrange, panesOf, storedLayout, storeLayout, type Tab, type TabKind, tabsOf } from "./layout";
 import { useWantedTab } from "./navigation";
 import { keyOf, type Place } from "./places";
 import { shownPanes, workspaceTools } from "./registries";
-import { EmptyPane, FOCUSED_TAB, focusTab, PaneToolbar, TabContent, TabLabel } from "./tabs";
+import { ContentContext, EmptyPane, FOCUSED_TAB, focusTab, PaneToolbar, TabContent, TabLabel } from "./tabs";
 
 type Handle = WorkspaceImperativeHandle<TabKind>;
 
@@ -32,7 +33,9 @@ const PARTS = {
 };
 
 /** Key this by its place. */
-export function Panes({ place, sessions }: { place: Place; sessions: string[] }) {
+export const Panes = memo(function Panes({ place, sessions }: { place: Place; sessions: string[] }) {
+  const isShown = useContext(IsShownContext);
+  const content = useMemo(() => ({ place, sessions }), [place, sessions]);
   const tabs = useTabs(place, sessions);
   const [first] = useState(() => selecting(arrange(storedLayout(keyOf(place)), tabs), useFocus.getState().active));
   const [handle, ref] = useWorkspaceCallbackRef<TabKind>();
@@ -44,11 +47,11 @@ export function Panes({ place, sessions }: { place: Place; sessions: string[] })
     const before = handle.getModel();
     const pane = paneWith(handle, useFocus.getState().active);
     handle.setModel(arrange(before, tabs));
-    if (pane && !paneWith(handle, useFocus.getState().active)) leaveClosedTab(handle, pane.id);
+    if (isShown && pane && !paneWith(handle, useFocus.getState().active)) leaveClosedTab(handle, pane.id);
   }, [handle, ids]);
 
-  const toReveal = useFocus((focus) => focus.toReveal);
-  const wantedTool = useWantedTab();
+  const toReveal = useFocus((focus) => (isShown ? focus.toReveal : null));
+  const wantedTool = useWantedTab((wanted) => (isShown ? wanted : null));
   // biome-ignore lint/correctness/useExhaustiveDependencies: a tab may be wanted before it is there
   useLayoutEffect(() => {
     if (!handle) return;
@@ -57,6 +60,7 @@ export function Panes({ place, sessions }: { place: Place; sessions: string[] })
   }, [handle, toReveal, wantedTool, ids]);
 
   useEffect(() => {
+    if (!isShown) return;
     shownPanes.current = handle && {
       step: (by) => step(handle, by),
       toggleMaximised: () => toggleMaximised(handle),
@@ -66,28 +70,30 @@ export function Panes({ place, sessions }: { place: Place; sessions: string[] })
     return () => {
       shownPanes.current = null;
     };
-  }, [handle]);
+  }, [handle, isShown]);
 
   return (
-    <Workspace
-      {...PARTS}
-      className="panes"
-      classNames={CLASS_NAMES}
-      workspaceRef={ref}
-      defaultModel={first}
-      // A terminal that nobody sees costs nothing, and gets its screen back from the server.
-      lazyTabContent
-      hiddenTabBehavior="unmount"
-      tabRemovalSelectionBehavior="recent"
-      tabsetMinWidth="240px"
-      tabsetMinHeight="90px"
-      onModelChanged={(layout) => {
-        storeLayout(keyOf(place), layout);
-        requestAnimationFrame(() => handle && restoreFocus(handle));
-      }}
-    />
+    <ContentContext value={content}>
+      <Workspace
+        {...PARTS}
+        className="panes"
+        classNames={CLASS_NAMES}
+        workspaceRef={ref}
+        defaultModel={first}
+        // A terminal behind another tab costs nothing, and gets its screen back from the server.
+        lazyTabContent
+        hiddenTabBehavior="unmount"
+        tabRemovalSelectionBehavior="recent"
+        tabsetMinWidth="240px"
+        tabsetMinHeight="90px"
+        onModelChanged={(layout) => {
+          storeLayout(keyOf(place), layout);
+          requestAnimationFrame(() => handle && isShown && restoreFocus(handle));
+        }}
+      />
+    </ContentContext>
   );
-}
+});
 
 function useTabs(place: Place, ids: string[]): Tab[] {
   const tools = useRegistry(workspaceTools).filter((tool) => tool.isOffered(place));

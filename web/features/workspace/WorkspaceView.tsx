@@ -13,9 +13,9 @@ import { useSession, useSessionStore } from "../sessions/sessions";
 import { canOpen, canStart, openAttempt, showTask, startInBackground, taskMenuItems } from "../tasks/actions";
 import { TASK_STATES, TaskBadge } from "../tasks/labels";
 import { taskAt, useTaskStore, worktreeOf } from "../tasks/tasks";
+import { KeptPanes } from "./KeptPanes";
 import { openWorkspace } from "./navigation";
-import { Panes } from "./Panes";
-import { keyOf, type Place, setPlace, useWorkspace } from "./places";
+import { type Place, setPlace, useWorkspace } from "./places";
 import { workspaceButtons } from "./registries";
 
 export function WorkspaceView() {
@@ -27,7 +27,7 @@ export function WorkspaceView() {
       <MemberWatch />
       <ViewBar>{place && <PlaceSummary place={place} sessions={sessions} />}</ViewBar>
       {/* A shell would be placed as an agent until the catalog is known. That of an offline machine may never be. */}
-      {place && (hasCatalog || !isLocal) && <Panes key={keyOf(place)} place={place} sessions={sessions} />}
+      {place && (hasCatalog || !isLocal) && <KeptPanes place={place} sessions={sessions} />}
     </main>
   );
 }

@@ -2,10 +2,10 @@
  * Keeps terminals at the size of their panes until the user goes back to the canvas. An agent redraws its whole
  * conversation at every resize, so going from one workspace to the next must resize nothing.
  */
-import { useEffect } from "react";
+import { useContext, useEffect } from "react";
 import { create } from "zustand";
 import { CANVAS, type Grid, useSocket, useView } from "#core";
-import { useIsPhone } from "#core/ui";
+import { IsShownContext, useIsPhone } from "#core/ui";
 import { findSession, useSession } from "../sessions/sessions";
 import { useSizeOverride } from "../terminals/TerminalView";
 
@@ -16,15 +16,16 @@ const isSame = (a: Grid | undefined, b: Grid) => a?.cols === b.cols && a.rows ==
 /** Fits a terminal to its pane. Returns the function that takes its size back, if another window has fitted it since. */
 export function usePaneSize(session: string, grid: Grid | null): () => void {
   const socket = useSocket();
+  const isShown = useContext(IsShownContext);
 
   function fit() {
-    if (!grid) return;
+    if (!grid || !isShown) return;
     if (!isSame(usePaneGrids.getState()[session], grid)) usePaneGrids.setState({ [session]: grid });
     else if (!document.hidden && !isSame(findSession(session), grid)) socket?.send({ type: "fit", session, grid });
   }
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: only a new size is a reason to fit
-  useEffect(fit, [session, grid?.cols, grid?.rows]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only a new size, or coming into view, is a reason to fit
+  useEffect(fit, [session, isShown, grid?.cols, grid?.rows]);
   return fit;
 }
 

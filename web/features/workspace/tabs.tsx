@@ -1,6 +1,6 @@
 /** The parts of a workspace's pane: each tab's label and content, and the toolbar of the selected tab. */
 import { Maximize2, Minimize2, X } from "lucide-react";
-import { type KeyboardEvent, type MouseEvent, useEffect, useRef } from "react";
+import { createContext, type KeyboardEvent, type MouseEvent, useContext, useEffect, useRef } from "react";
 import { type TabRenderProps, useParentTabset, useParentTabsetState } from "react-resizable-panels";
 import {
   activate,
@@ -13,7 +13,7 @@ import {
   useFocus,
   writeTabStored,
 } from "#core";
-import { IconButton, keepFocus, WithContextMenu } from "#core/ui";
+import { IconButton, IsShownContext, keepFocus, WithContextMenu } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { closeNodes } from "../canvas/closing";
 import { useScale } from "../canvas/detailLevel";
@@ -24,12 +24,14 @@ import { StatusBadge } from "../status/StatusBadge";
 import { gridWithin, TerminalBody, useRoom } from "../terminals/TerminalBody";
 import type { Tab } from "./layout";
 import { markRecent, showTool, useWantedTab } from "./navigation";
-import { useWorkspace } from "./places";
+import type { Place } from "./places";
 import { workspaceTools } from "./registries";
 import { usePaneSize } from "./sizes";
 
 /** Where this browser tab stores which tab last had the keyboard. */
 export const FOCUSED_TAB = "pane";
+
+export const ContentContext = createContext<{ place: Place; sessions: string[] } | null>(null);
 
 const findTool = (id: string) => workspaceTools.list().find((tool) => tool.id === id);
 
@@ -104,12 +106,14 @@ function SessionTab({ session }: { session: Session }) {
   const scale = useScale();
   const room = useRoom(body);
   const reclaimSize = usePaneSize(id, room && gridWithin(room, scale));
+  const isShown = useContext(IsShownContext);
   useEffect(() => {
+    if (!isShown) return;
     markRecent(id);
     // A tab that comes into view beside the active one stays behind it.
     const { active } = useFocus.getState();
     if (active && document.querySelector(`.pane-body[data-id="${CSS.escape(active)}"]`)) markRecent(active);
-  }, [id]);
+  }, [id, isShown]);
 
   function onFocus() {
     if (useFocus.getState().active !== id) activate(id);
@@ -138,9 +142,10 @@ function SessionTab({ session }: { session: Session }) {
 }
 
 function ToolTab({ id }: { id: string }) {
-  const { place, sessions } = useWorkspace();
+  const content = useContext(ContentContext);
+  const isShown = useContext(IsShownContext);
   const body = useRef<HTMLDivElement>(null);
-  const isWanted = useWantedTab((wanted) => wanted === id);
+  const isWanted = useWantedTab((wanted) => isShown && wanted === id);
   const tool = findTool(id);
 
   useEffect(() => {
@@ -158,7 +163,7 @@ function ToolTab({ id }: { id: string }) {
       tabIndex={-1}
       onFocus={() => writeTabStored(FOCUSED_TAB, id)}
     >
-      {tool && place && <tool.Body place={place} sessions={sessions} />}
+      {tool && content && <tool.Body {...content} />}
     </div>
   );
 }
