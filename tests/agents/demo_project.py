@@ -10,7 +10,10 @@ from tests.agents.install import write
 from tests.agents.model_steps import Call, Say
 from tests.support.tasks import add_task
 
-COLS, ROWS = 77, 22
+COLS, ROWS = 73, 18
+WIDTH, HEIGHT = COLS * 8 + 24, ROWS * 18 + 54
+GAP, GROUP_HEADER = 24, 64
+TITLES = {"totals exact": "Exact totals", "coupon codes": "Coupon codes", "receipts": "Receipts", "landing": "Headline"}
 
 CART = '''"""What a basket costs."""
 
@@ -56,6 +59,7 @@ class DemoProject:
 
     def __init__(self, server, model):
         self.server, self.model = server, model
+        model.titles = TITLES
         self.shop, self.site = server.home / "shop", server.home / "website"
         _commit(self.shop, {"README.md": "# Shop\n", "cart.py": CART, "test_cart.py": TESTS})
         _commit(self.site, {"index.html": "<h1>Shop</h1>\n"})
@@ -79,20 +83,16 @@ class DemoProject:
 
         self._land(*self._task("Explain the cart", "explain-cart", "done", explain))
         (totals,) = self._task("Make the totals exact", "exact-totals", "done", edit)
-        self._post(f"/api/sessions/{totals}/seen")
+        self.server.api.post(f"/api/sessions/{totals}/seen").raise_for_status()
         claude, codex = self._task("Add coupon codes", "coupons", "working", coupons, ("claude", "codex"))
         release = self._session("Release", "Tag this commit as v1.0.0", "blocked", [tag])
-        self._task("Send receipts by mail", "receipts", "waiting", [ask])
+        (receipts,) = self._task("Send receipts by mail", "receipts", "waiting", [ask])
         self._task("Freshen the landing page", "headline", "working", [busy], cwd=self.site)
         add_task(self.server, self.site, "Translate the pages into French", start="draft")
-        self._post("/api/canvas/nodes", kind="note", project=self.project, text=PLAN)
-        return {
-            "totals": totals,
-            "tests": self._run_tests(totals),
-            "claude": claude,
-            "codex": codex,
-            "release": release,
-        }
+        plan = self._post("/api/canvas/nodes", kind="note", project=self.project, text=PLAN)["id"]
+        tests = self._run_tests(totals)
+        self._lay_out([(totals, tests), (claude, codex), (receipts, release, plan)])
+        return {"totals": totals, "tests": tests, "claude": claude, "codex": codex}
 
     def _post(self, route, **body):
         return self.server.api.post(route, json=body).raise_for_status().json()
@@ -117,7 +117,24 @@ class DemoProject:
     def _land(self, id):
         _commit(Path(self.server.session(id)["cwd"]), {})
         subprocess.run(["git", "-C", self.shop, "merge", "--quiet", "explain-cart"], check=True)
-        self._post("/api/canvas/close", ids=[id])
+        self.server.api.post("/api/canvas/close", json={"ids": [id]}).raise_for_status()
+
+    def _lay_out(self, rows):
+        """Puts nodes into rows, and each task's group around its sessions."""
+        boxes = {
+            id: {"x": x * (WIDTH + 2 * GAP), "y": y * (HEIGHT + 2 * GAP + GROUP_HEADER)}
+            for y, row in enumerate(rows)
+            for x, id in enumerate(row)
+        }
+        for task in self.server.api.get("/api/tasks").json()["tasks"]:
+            if sessions := [id for attempt in task["attempts"] for id in attempt["sessions"] if id in boxes]:
+                for id in sessions:
+                    self._post(f"/api/sessions/{id}/resize", cols=COLS, rows=ROWS)
+                first, width = boxes[sessions[0]], len(sessions) * (WIDTH + 2 * GAP) - GAP // 2
+                size = {"width": width, "height": HEIGHT + GROUP_HEADER + GAP}
+                boxes[task["group"]] = {"x": first["x"] - 18, "y": first["y"] - GROUP_HEADER} | size
+        patches = [{"id": id} | box for id, box in boxes.items()]
+        self.server.api.patch("/api/canvas/nodes", json={"nodes": patches}).raise_for_status()
 
     def _run_tests(self, beside):
         id = self.server.open_shell(cwd=self.server.session(beside)["cwd"], title="Tests", cols=COLS, rows=ROWS)["id"]

@@ -40,6 +40,8 @@ class ModelServer:
     """
 
     scripts: dict = field(default_factory=dict)
+    # The title to give a conversation whose prompt holds that text.
+    titles: dict = field(default_factory=dict)
     # The requests that belong to a turn.
     requests: list = field(default_factory=list)
     # The others, such as for a title or for a review of a command.
@@ -76,7 +78,8 @@ class ModelServer:
     def next_step(self, request):
         if _asks_for_title(request.body):
             self.side_requests.append(request)
-            return Say(json.dumps({"title": "Scripted conversation"}))
+            named = (title for prompt, title in self.titles.items() if prompt in request.text)
+            return Say(json.dumps({"title": next(named, "Scripted conversation")}))
         request.step = self._scripted(request.messages)
         self.requests.append(request)
         if isinstance(request.step, Call) and callable(request.step.input):

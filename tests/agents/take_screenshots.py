@@ -32,7 +32,7 @@ from tests.support.server import Server
 
 IMAGES = Path(__file__).parents[2] / "docs" / "images"
 WINDOW = {"width": 1660, "height": 1040}
-MARGINS = {"x": 40, "y": 76}
+MARGINS = {"x": 40, "y": 84}
 PROMPT, BRANCH = "Make the totals exact", "make-totals-exact"
 COMMENT = "Say in the docstring that half a cent rounds up."
 WALK = (IMAGES.parent / "getting-started.md").read_text()
@@ -47,7 +47,7 @@ def screenshot(page, server, name, part=None, **options):
 
 def start_the_first_task(page, server):
     page.get_by_role("button", name="Add project").click()
-    page.get_by_role("combobox", name="Folder").fill("~/shop")
+    page.get_by_role("dialog").get_by_role("combobox", name="Folder").fill("~/shop")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_have_count(0)
 
@@ -67,14 +67,14 @@ def follow_getting_started(tabs, server, demo):
     demo.model.script(PROMPT, *edit, run_tests, Say("Totals now round to a cent, and the tests pass."))
     documented = EXACT_CART.replace("costs.", "costs. Half a cent rounds up.")
     demo.model.script(COMMENT, Call("Write", cart | {"content": documented}), Say("The docstring now says so."))
-    page = tabs.signed_in(server, color_scheme="dark")
+    page = tabs.signed_in(server, viewport={"width": 1366, "height": 768}, color_scheme="dark")
     start_the_first_task(page, server)
 
     session, node = only_session(page), only_node(page)
     server.wait_for_state(session, "blocked", TIMEOUT_SECONDS)
     node.shows("Do you want to proceed?")
     expect(allow := page.get_by_role("button", name="Allow", exact=True)).to_be_enabled()
-    screenshot(page, server, "request", clip={"x": 0, "y": 0, "width": 1180, "height": 640})
+    screenshot(page, server, "request")
     allow.click()
     server.wait_for_state(session, "done", TIMEOUT_SECONDS)
 
@@ -118,7 +118,7 @@ def on_a_laptop(tabs, server, nodes):
         Node(page, nodes[name]).shows(text)
     whole_window("canvas")
 
-    page.set_viewport_size(DESKTOP)
+    page.set_viewport_size({"width": 1230, "height": 770})
     page.get_by_role("button", name="Fit all").click()
     expect(page.locator(".xterm")).to_have_count(0)
     whole_window("cards")
@@ -127,6 +127,7 @@ def on_a_laptop(tabs, server, nodes):
     expect(page.get_by_role("region", name="Landed")).to_contain_text("Explain", timeout=TIMEOUT_SECONDS * 1000)
     whole_window("board")
 
+    page.set_viewport_size(DESKTOP)
     page.get_by_role("region", name="Projects").get_by_role("button", name=PROMPT).click()
     expect(page.locator(".diff")).to_contain_text("quantize")
     Node(page, nodes["tests"]).shows("OK")

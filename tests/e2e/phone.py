@@ -80,7 +80,7 @@ class Phone:
 
         A row's title is exempt because the whole row is the target, and so are a header's details, which are only text.
         """
-        assert self.page.evaluate(TOO_SMALL) == []
+        assert (small := self.page.evaluate(TOO_SMALL)) == [], small
         assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 

@@ -291,6 +291,29 @@ def test_a_draft_whose_base_is_gone_is_edited_and_started_with_the_rest_of_its_c
     assert sent.value.post_data_json["files"] == [str(notes)]
 
 
+def test_a_draft_whose_edit_is_cancelled_is_not_replaced_by_the_next_task(server, page, repository):
+    add_task(server, repository.path, "Precious", branch="precious", start="draft")
+    row_of(page, "Precious").click()
+    page.get_by_role("button", name="Edit…").click()
+    expect(page.get_by_role("dialog")).to_contain_text("This replaces the draft “Precious”.")
+    page.get_by_role("button", name="Cancel").click()
+    open_composer(page, "Claude Code").get_by_label("In a new worktree").check()
+    page.keyboard.type("Add search\n")
+    assert started(server, repository, 2)["attempts"][0]["branch"] == "add-search"
+
+
+def test_a_start_that_fails_after_the_composer_was_closed_says_so(server, page):
+    dialog = open_composer(page, "Claude Code")
+    dialog.get_by_label("Folder").fill("~/nowhere")
+    held = HeldRequests(page, "**/api/sessions")
+    with page.expect_request("**/api/sessions"):
+        page.keyboard.press("Control+Enter")
+    page.keyboard.press("Escape")
+    expect(dialog).to_have_count(0)
+    held.release()
+    expect(page.get_by_role("alert")).to_contain_text("nowhere")
+
+
 def test_a_phone_saves_a_draft_starts_it_and_can_read_its_terminal(server, open_page, repository, project):
     phone = Phone(page := open_page(server, **TOUCH))
     phone.tap("New task…")
@@ -306,6 +329,7 @@ def test_a_phone_saves_a_draft_starts_it_and_can_read_its_terminal(server, open_
     assert_accessible(page)
     phone.tap("Save as draft")
 
+    expect(dialog).to_have_count(0)
     expect(row_of(page, "Fix the lamp")).to_contain_text("Draft")
     phone.assert_touch_friendly()
     phone.tap("Fix the lamp")

@@ -281,7 +281,7 @@ def test_the_diff_keeps_its_place_and_a_terminal_the_keyboard_as_the_panes_chang
     expect(shell).to_be_focused()
     page.reload()
     expect(shell).to_be_focused()
-    page.keyboard.press("Control+Shift+G")
+    page.keyboard.press("Control+Shift+Y")
     expect(workspace.tab("Shell")).to_be_focused()
 
 

@@ -19,6 +19,8 @@ export const mainViews = new Registry<{
   keys: string;
   View: ComponentType;
   open(): void;
+  /** Focuses something that takes no text, after a key has removed what had the focus. */
+  recoverFocus?(): void;
 }>();
 /** Items at the left of every view's bar. */
 export const viewBarItems = new Slot();

@@ -6,7 +6,7 @@ import { AgentIcon } from "../agents/AgentIcon";
 import { findAgent, useCatalog } from "../agents/catalog";
 import { projectLabel, useProjectStore } from "../projects/projects";
 import { useSession } from "../sessions/sessions";
-import { StatusBadge, StatusSummary } from "../status/StatusBadge";
+import { cardSummary, StatusBadge, StatusSummary } from "../status/StatusBadge";
 import { canOpen, openAttempt, openTask, showTask, taskMenuItems } from "../tasks/actions";
 import { AttemptChanges, TaskBadge } from "../tasks/labels";
 import { projectOf } from "../tasks/tasks";
@@ -57,7 +57,7 @@ function AttemptSummary({ task, attempt }: { task: Task; attempt: Attempt }) {
       {problem ? (
         <span className="status-summary tone-error">{problem}</span>
       ) : (
-        session && <StatusSummary session={session} />
+        session && <StatusSummary session={session} text={cardSummary(session)} />
       )}
     </button>
   );

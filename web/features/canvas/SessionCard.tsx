@@ -9,7 +9,7 @@ import { Decision } from "../inbox/answerControls";
 import { useAnswering } from "../inbox/answers";
 import { escapeInvisible, requestText } from "../inbox/requestText";
 import { SessionFolder } from "../sessions/SessionHeader";
-import { lastMessageOf, StatusBadge, statusSummary } from "../status/StatusBadge";
+import { cardSummary, StatusBadge } from "../status/StatusBadge";
 import { UsageMeter } from "../status/UsageMeter";
 import { useCardFontSize } from "./detailLevel";
 import { cardItems } from "./registries";
@@ -28,8 +28,7 @@ export function SessionCard({ session, x, y, width, height }: { session: Session
   const room = Math.floor((height / fontSize - FIXED_HEIGHT) / LINE_HEIGHT);
   const hasNote = (warning !== null || subagents.length > 0) && room > 1;
   const lines = Math.max(1, hasNote ? room - 1 : room);
-  const message = (status.state === "working" && !status.retrying && lastMessageOf(session)) || statusSummary(session);
-  const summary = request ? escapeInvisible(requestText(request, session.cwd)) : message;
+  const summary = request ? escapeInvisible(requestText(request, session.cwd)) : cardSummary(session);
 
   const text = useRef<HTMLSpanElement>(null);
   const [isWhole, setWhole] = useState(false);

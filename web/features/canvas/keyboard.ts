@@ -1,8 +1,7 @@
 /** Navigates, moves and resizes nodes by keyboard, and recovers the focus when a key removes the focused element. */
 import type { XYPosition } from "@xyflow/react";
-import { activate, type CanvasNode, goToNode, useFocus } from "#core";
+import { activate, type CanvasNode, goToNode, mainViews, useFocus, useView } from "#core";
 import { CELL } from "../../terminal/appearance";
-import { shownPanes } from "../workspace/registries";
 import { areaInView, keepInView } from "./camera";
 import { saveBoxesSoon } from "./edits";
 import { centreOf, nearestInDirection, nearestValidSize, overlaps, SNAP_GRID } from "./geometry";
@@ -66,10 +65,9 @@ const isFocusLost = () =>
   !useFocus.getState().toFocus &&
   !document.querySelector(".loading, .dialog");
 
-/** Focuses a node's frame, or a tab's name, so that no stray key reaches a program. The view stays where it is. */
+/** Focuses a node's frame, so that no stray key reaches a program. The view stays where it is. */
 function focusNodeInView(): void {
   const area = areaInView();
-  shownPanes.current?.focusLabel();
   if (!area) return;
   const inView = projectNodes().filter((node) => node.kind !== "group" && overlaps(node, area));
   const node = activeNode() ?? nearestInDirection(centreOf(area), { x: 0, y: 0 }, inView);
@@ -78,7 +76,7 @@ function focusNodeInView(): void {
   focusFrame(node.id);
 }
 
-/** When a key removes the focused element, as by closing a node, this focuses its row, or else the canvas. */
+/** When a key removes the focused element, as by closing a node, this focuses its row, or else the view. */
 export function recoverLostFocus(): void {
   const options = { capture: true, passive: true };
   let timer: ReturnType<typeof setInterval> | undefined;
@@ -102,7 +100,7 @@ export function recoverLostFocus(): void {
             ? document.querySelector(`[data-row="${CSS.escape(card)}"]`)
             : null;
         if (holder) holder.querySelector<HTMLElement>(".open")?.focus({ preventScroll: true });
-        else focusNodeInView();
+        else (mainViews.list().find(({ name }) => name === useView.getState())?.recoverFocus ?? focusNodeInView)();
       }
       wasFocusLost = isFocusLost();
       if (performance.now() > end) stop();

@@ -30,6 +30,7 @@ import { Attachments, attachFiles, attachPasted } from "../input/Attachments";
 import { useOfflineMachine } from "../machines";
 import { closeCompletionsFirst, FolderField } from "../machines/FolderField";
 import { OnMachine, projectLabel, useProjectStore } from "../projects/projects";
+import { useTask } from "../tasks/tasks";
 import { AgentOptions } from "./AgentOptions";
 import { InstallHints } from "./EmptyState";
 import { closeComposer, useIsComposing } from "./launch";
@@ -146,7 +147,7 @@ function ComposerForm({ prompt }: { prompt: RefObject<HTMLTextAreaElement | null
       onDrop={onDrop}
     >
       <Dialog.Title>
-        {composer.draft.replaces && composer.hasPrompt ? "Edit the draft" : `New ${inWorktree ? "task" : "session"}`}
+        {composer.draft.replaces ? "Edit the draft" : `New ${inWorktree ? "task" : "session"}`}
         <OnMachine />
       </Dialog.Title>
       <PromptField composer={composer} field={prompt} />
@@ -236,11 +237,23 @@ function PlaceFields({ composer: { project, chooseProject, folder, editPlace } }
 
 /** Says so if a kept prompt would start otherwise than it was meant to. */
 function KeptChoices({ composer }: { composer: ComposerState }) {
-  const { draft, isForOtherProject, missingAgents, chooseProject } = composer;
+  const { draft, edit, isForOtherProject, missingAgents, chooseProject } = composer;
+  const replaced = useTask(draft.replaces?.id);
+  const fate =
+    replaced?.state === "draft"
+      ? `This replaces the draft “${replaced.title}”.`
+      : "Its draft has been started or put away since.";
   const meant = useProjectStore(({ projects }) => projects.find(({ id }) => id === draft.project));
   const name = meant ? projectLabel(meant) : "a project that has been removed";
   return (
     <>
+      {draft.replaces && (
+        <Callout text={fate}>
+          <Button onMouseDown={keepFocus} onClick={() => edit({ replaces: null })}>
+            Make it a new task
+          </Button>
+        </Callout>
+      )}
       {isForOtherProject && (
         <Callout text={`This prompt was written for ${name}.`}>
           {meant && (

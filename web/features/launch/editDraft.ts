@@ -20,6 +20,10 @@ export async function editSavedDraft(task: Task): Promise<void> {
   if (!isEmpty && held.replaces?.id === task.id) return openComposer({ project: held.project ?? undefined });
   if (!isEmpty) throw new Error("The composer holds another prompt. Start, save or delete that first.");
 
+  const ids = agents.map(({ agent }) => agent);
+  if (new Set(ids).size < ids.length)
+    throw new Error("This draft uses one agent twice, which the composer can’t show.");
+
   showProject(projectOf(task));
   const preferences = agents.map(({ agent, account, ...choices }) => [
     agent,
@@ -29,9 +33,9 @@ export async function editSavedDraft(task: Task): Promise<void> {
     ...NO_PROMPT,
     prompt: task.prompt,
     project: currentProject().id,
-    agents: [...new Set(agents.map(({ agent }) => agent))],
+    agents: ids,
     preferences: Object.fromEntries(preferences),
-    replaces: { id: task.id, title },
+    replaces: { id: task.id, prompt: task.prompt, title },
   });
   const { branch = "", existing, ...others } = withoutNulls(settings);
   editDraft(placeDraftOf(currentProject()), USUAL_PLACE, {

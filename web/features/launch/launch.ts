@@ -56,8 +56,8 @@ export interface PromptDraft {
   project: string | null;
   agents: string[] | null;
   preferences: Record<string, Preferences>;
-  /** The saved draft that this is an edit of, and the title that its user gave it. */
-  replaces: { id: string; title: string | null } | null;
+  /** The saved draft that this is an edit of, with its prompt and any title that its user gave it. */
+  replaces: { id: string; prompt: string; title: string | null } | null;
   /** A request that may have arrived. A retry with the same content reuses its key. */
   tried: { key: string; content: string } | null;
 }

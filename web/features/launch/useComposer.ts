@@ -93,11 +93,19 @@ export function useComposer() {
       const model = draft.preferences[id]?.model;
       return model && !findModel(models.items, model);
     });
-    if (hasPrompt && isPrompted) {
-      edit({ agents: draft.agents ?? idsOf(agents) });
-      if (!isForOtherProject) editPlace({ inWorktree, ...(place.givenFolder === null && { folder }) });
+    if (draft.replaces && [draft.replaces.prompt, ""].includes(draft.prompt)) {
+      // The server still has this text.
+      discard();
+      discardPlace();
+      forgetAttachments(
+        attachments.owner,
+        attachments.files.map(({ path }) => path),
+      );
+    } else if (hasPrompt) {
+      if (isPrompted) edit({ agents: draft.agents ?? idsOf(agents) });
+      if (isPrompted && !isForOtherProject) editPlace({ inWorktree, ...(place.givenFolder === null && { folder }) });
       leaveGivenFolder();
-    } else if (!hasPrompt && !hasTypedModel && place.folder === null && Object.keys(place.worktrees).length === 0) {
+    } else if (!hasTypedModel && place.folder === null && Object.keys(place.worktrees).length === 0) {
       discard();
       discardPlace();
     }
@@ -112,8 +120,7 @@ export function useComposer() {
   );
 
   function setPrompt(prompt: string) {
-    const isNew = !hasPrompt && { project: project.id, replaces: null };
-    edit({ prompt, tried: null, ...isNew });
+    edit({ prompt, tried: null, ...(!hasPrompt && { project: project.id }) });
   }
 
   function chooseProject(id: string) {
@@ -154,7 +161,10 @@ export function useComposer() {
       if (start === "draft") notifyBriefly({ kind: "info", text: `Saved “${task.title}” as a draft.`, action });
       return firstSession(task);
     }
-    const session = await whileStarting(prompt ?? "", send);
+    const session = await whileStarting(prompt ?? "", send).catch((error) => {
+      if (!isOpen.current) showError(error);
+      throw error;
+    });
 
     if (replaces && useTaskStore.getState().tasks[replaces.id]?.state === "draft")
       api.DELETE("/api/tasks/{id}", byId(replaces.id)).catch(showError);

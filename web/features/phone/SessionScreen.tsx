@@ -57,10 +57,10 @@ function SessionContent({ session, onBack }: { session: Session; onBack(): void 
       data-parked={session.parked}
       data-keyboard={area.hasKeyboard}
     >
+      {task && <p className="phone-task hint truncate">{task.title}</p>}
       <SessionHeader session={session} onClose={() => closeNodes([session.id])}>
         <IconButton icon={ChevronLeft} label="Back to sessions" onClick={onBack} />
       </SessionHeader>
-      {task && <p className="phone-task hint truncate">{task.title}</p>}
       <PhoneToolbar session={session.id} isReading={isReading} onRead={setReading} fit={fit} />
       <div ref={body} className="phone-body">
         {/* The hidden terminal stays mounted: it keeps its scroll and size, and marks the session as seen. */}

@@ -100,15 +100,20 @@ export function statusSummary(session: Session): string | null {
   return status.reason;
 }
 
-export function lastMessageOf({ last_message }: Session): string | null {
+/** A card has what a working agent last said, in place of the tool that it is using. */
+export function cardSummary(session: Session): string | null {
+  const { state, retrying } = session.status;
+  return (state === "working" && !retrying && lastMessageOf(session)) || statusSummary(session);
+}
+
+function lastMessageOf({ last_message }: Session): string | null {
   return last_message?.slice(0, MAX_SUMMARY_LENGTH).replaceAll(MARKDOWN_MARKS, "") ?? null;
 }
 
 /** The marks of code, bold text and headings, which are only noise in a line or two of plain text. */
 const MARKDOWN_MARKS = /`+|\*\*|^#+ /gm;
 
-export function StatusSummary({ session }: { session: Session }) {
-  const text = statusSummary(session);
+export function StatusSummary({ session, text = statusSummary(session) }: { session: Session; text?: string | null }) {
   const { state, request } = session.status;
   if (!text) return null;
   return (

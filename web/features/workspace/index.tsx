@@ -44,11 +44,21 @@ function WorkspaceButton({ session }: { session: Session }) {
   );
 }
 
+const focusLabel = () => shownPanes.current?.focusLabel();
+
 const IN_WORKSPACE = { section: "Workspace", scope: "anywhere", view: WORKSPACE } as const;
 
 export default {
   registers: [
-    mainViews.entries({ name: WORKSPACE, label: "Workspace", icon: Columns2, keys: KEYS, View, open: openWorkspace }),
+    mainViews.entries({
+      name: WORKSPACE,
+      label: "Workspace",
+      icon: Columns2,
+      keys: KEYS,
+      View,
+      open: openWorkspace,
+      recoverFocus: focusLabel,
+    }),
     pageOverlays.item(PaneSizes),
     sessionButtons.item(WorkspaceButton),
     attemptViewers.entries({ show: showAttempt }),
@@ -90,8 +100,8 @@ export default {
         title: "Go to the tab’s name",
         icon: PanelTop,
         keywords: "move resize pane",
-        keys: "ctrl+shift+g",
-        run: () => shownPanes.current?.focusLabel(),
+        keys: "ctrl+shift+y",
+        run: focusLabel,
       },
       {
         ...IN_WORKSPACE,

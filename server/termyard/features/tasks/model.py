@@ -56,7 +56,7 @@ class TaskRequest(TaskSettings):
     start: Literal["now", "draft"] = "now"
     """A draft waits for `task.start`."""
     key: str | None = Field(default=None, min_length=1, max_length=100)
-    """An idempotency key. A request that repeats a task's key returns that task, and starts nothing."""
+    """An idempotency key. A request that repeats an open task's key returns that task, and starts nothing."""
 
     @model_validator(mode="after")
     def _fits_its_branch(self) -> Self:

@@ -79,7 +79,7 @@ class TaskStarter:
         if not request.key:
             return await self._add(request, remember=remember)
         async with self._keys[request.key]:
-            added = next((task for task in self._tasks if task.key == request.key), None)
+            added = next((task for task in self._tasks if task.key == request.key and not task.is_archived), None)
             return added or await self._add(request, remember=remember)
 
     async def _add(self, request: TaskRequest, *, remember: bool) -> TaskRow:
