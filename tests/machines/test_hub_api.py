@@ -15,7 +15,7 @@ from tests.support.git import Repository
 from tests.support.machine import Machine, wait_for_machine
 from tests.support.server import Server
 from tests.support.tab import Tab
-from tests.support.tasks import act, add_task, get_task, tasks_in
+from tests.support.tasks import act, add_task, get_task, tasks_in, wait_for_task
 
 
 @pytest.fixture(scope="module")
@@ -161,4 +161,5 @@ def test_a_task_is_added_followed_and_archived_on_another_machine(hub, gpu):
     assert [each["path"] for each in diff["files"]] == ["new"]
     act(hub, task, "archive").raise_for_status()
     assert [(each["machine"], each["state"]) for each in tasks_in(hub, repository)] == [("gpu", "archived")]
-    assert act(hub, task, "restore").json()["state"] == "running"
+    act(hub, task, "restore").raise_for_status()
+    wait_for_task(hub, task, "review")
