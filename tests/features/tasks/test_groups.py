@@ -76,3 +76,18 @@ def test_a_session_that_is_started_in_a_worktree_joins_its_tasks_project(server,
     shell = server.open("shell", cwd=f"{task['attempts'][0]['folder']}/src")
     assert shell["project"] == project
     assert shell["id"] in members(server, task)
+
+
+def test_a_group_follows_its_last_session_to_another_project_and_back(server, repository, tmp_path):
+    task = add_task(server, repository.path)
+    session = task["attempts"][0]["session"]
+    (folder := tmp_path / "other").mkdir()
+    other = server.api.post("/api/projects", json={"folder": str(folder)}).json()["id"]
+
+    server.api.post("/api/canvas/transfer", json={"ids": [session], "project": other}).raise_for_status()
+    assert [node["project"] for node in server.nodes().values()] == [other, other]
+    assert members(server, task) == {session}
+
+    server.api.post("/api/canvas/undo", json={}).raise_for_status()
+    assert [node["project"] for node in server.nodes().values()] == [task["project"]] * 2
+    assert members(server, task) == {session}

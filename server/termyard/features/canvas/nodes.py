@@ -108,6 +108,13 @@ class NodeRemoved(Event):
 
 
 @dataclass(frozen=True)
+class NodesTransferred(Event):
+    """Nodes have been moved to another project."""
+
+    nodes: list[Node]
+
+
+@dataclass(frozen=True)
 class NodeDeleted(Event):
     """A closed node has been deleted, and can't be reopened."""
 
@@ -242,6 +249,8 @@ class NodeStore(Service):
                     failure = error
             else:
                 self._publish(node)
+        if transferred := [each for each in nodes if each.id in self and each.project != before[each.id].project]:
+            self._events.publish(NodesTransferred(transferred))
         if failure:
             raise failure
         return [self._nodes[node.id] for node in nodes if node.id in self._nodes]

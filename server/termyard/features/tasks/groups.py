@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from termyard.core.events import on
 from termyard.features.canvas.editor import frame_around
 from termyard.features.canvas.geometry import GAP, Box, space_beside, space_in_view, space_near
-from termyard.features.canvas.nodes import GROUP_KIND, MAX_NODES, Node, NodeAdded, NodeRemoved, NodeStore, Viewports
+from termyard.features.canvas.nodes import (
+    GROUP_KIND,
+    MAX_NODES,
+    Node,
+    NodeAdded,
+    NodeRemoved,
+    NodeStore,
+    NodesTransferred,
+    Viewports,
+)
 from termyard.features.tasks.adoption import AttemptStarted
 from termyard.features.tasks.model import TaskRow
 from termyard.features.tasks.store import TaskStore
@@ -47,6 +56,15 @@ class TaskGroups:
             # The user may have dragged the last session out before closing it.
             if group.contains(event.node) or not any(map(self._tasks.sessions_of, task.attempts)):
                 self._shrink(task, group)
+
+    @on(NodesTransferred)
+    def follow_transfer(self, event: NodesTransferred) -> None:
+        """Replace a group that all of its members have left with one in their new project."""
+        for node in event.nodes:
+            if task := self._task_of(node):
+                if (group := self._nodes.find(task.group)) and not self._members_of(group):
+                    self._shrink(task, group)
+                self._take_in(task, node, may_move=False)
 
     def _shrink(self, task: TaskRow, group: Node) -> None:
         if not (members := self._members_of(group)):
