@@ -13,6 +13,7 @@ from tests.agents.harness import TIMEOUT_SECONDS
 from tests.agents.install import ACCOUNT_KEY, write
 from tests.agents.model_steps import Say
 from tests.e2e.driver import Node, open_composer
+from tests.e2e.palette import run_command
 from tests.support.git import Repository
 from tests.support.wait import wait_until
 
@@ -102,7 +103,7 @@ class Workstation:
         if page.locator(".workspace").count():
             page.keyboard.press("Control+Shift+O")
             expect(page.locator(".workspace")).to_have_count(0)
-            node.focus()
+            run_command(page, title)  # The canvas is as it was, so the session may be out of view.
         expect(node.input).to_be_focused()
         return node
 
