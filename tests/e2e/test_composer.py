@@ -291,15 +291,42 @@ def test_a_draft_whose_base_is_gone_is_edited_and_started_with_the_rest_of_its_c
     assert sent.value.post_data_json["files"] == [str(notes)]
 
 
-def test_a_draft_whose_edit_is_cancelled_is_not_replaced_by_the_next_task(server, page, repository):
-    add_task(server, repository.path, "Precious", branch="precious", start="draft")
-    row_of(page, "Precious").click()
+def edit_draft(page, title):
+    row_of(page, title).click()
     page.get_by_role("button", name="Edit…").click()
-    expect(page.get_by_role("dialog")).to_contain_text("This replaces the draft “Precious”.")
-    page.get_by_role("button", name="Cancel").click()
+    expect(dialog := page.get_by_role("dialog", name="Edit the draft")).to_be_visible()
+    return dialog, dialog.get_by_role("textbox", name="Prompt")
+
+
+def test_an_unfinished_edit_of_a_draft_is_kept_apart_from_a_new_task_until_it_is_discarded(server, page, repository):
+    add_task(server, repository.path, "Precious", branch="precious", start="draft")
+    dialog, prompt = edit_draft(page, "Precious")
+    page.keyboard.type(" work")
+    prompt.evaluate(PASTE, "spec.txt")
+    expect(dialog).to_contain_text("spec.txt")
+    expect(dialog.get_by_role("progressbar")).to_have_count(0)
+    page.keyboard.press("Escape")
+
     open_composer(page, "Claude Code").get_by_label("In a new worktree").check()
-    page.keyboard.type("Add search\n")
+    with page.expect_request("**/api/tasks") as sent:
+        page.keyboard.type("Add search\n")
+    assert (sent.value.post_data_json["prompt"], sent.value.post_data_json["files"]) == ("Add search", [])
     assert started(server, repository, 2)["attempts"][0]["branch"] == "add-search"
+
+    edit_draft(page, "Precious")
+    expect(prompt).to_have_value("Precious work")
+    expect(dialog).to_contain_text("spec.txt")
+    HeldRequests(page, "**/uploads*")
+    prompt.evaluate(PASTE, "late.txt")
+    expect(dialog.get_by_role("progressbar")).to_be_visible()
+    dialog.get_by_role("button", name="Discard changes").click()
+    edit_draft(page, "Precious")
+    expect(prompt).to_have_value("Precious")
+    expect(dialog.get_by_role("list", name="Attached files")).to_have_count(0)
+
+    prompt.fill("")
+    page.keyboard.press("Enter")
+    expect(dialog.get_by_role("alert")).to_contain_text("A draft needs a prompt")
 
 
 def test_a_start_that_fails_after_the_composer_was_closed_says_so(server, page):

@@ -36,6 +36,7 @@ export type Session = Schemas["Session"];
 export type SignInLink = Schemas["SignInLink"];
 export type Status = Schemas["Status"];
 export type Task = Schemas["Task"];
+export type TaskDraft = Schemas["TaskDraft"];
 export type TaskRequest = Schemas["TaskRequest"];
 export type ToolUse = Schemas["ToolUse"];
 export type TranscriptEntry = Schemas["TranscriptEntry"];

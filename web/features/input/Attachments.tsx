@@ -45,7 +45,9 @@ export function PhotoPicker({ onPick }: { onPick(files: File[]): void }) {
 /** Files belong to a session's next prompt, or to the first prompt of whatever is next started on a machine. */
 const FIRST_PROMPT = "first.";
 
-export const firstPromptOn = (machine: string) => FIRST_PROMPT + machine;
+/** With a task, they are those of the edit of that draft. */
+export const firstPromptOn = (machine: string, task: string | null) =>
+  FIRST_PROMPT + machine + (task ? `/${task}` : "");
 
 /** Returns the files that are attached for `owner`, and those that are still on their way. */
 export function useAttachments(owner: string, machine: string) {
@@ -181,6 +183,12 @@ export function forgetAttachments(owner: string, paths: string[]): void {
   changeDraft(owner, ({ photos }) => ({ photos: photos.filter(({ path }) => !paths.includes(path)) }));
 }
 
+/** Drops the attached files, and those that are still on their way. */
+export function clearAttachments(owner: string): void {
+  uploadsOf(owner).forEach(discardUpload);
+  changeDraft(owner, () => ({ photos: [] }));
+}
+
 /** Uploads the files that could not reach the server, including those from before a reload. */
 async function resumeUploads(session: string): Promise<void> {
   const waiting = await waitingFiles(session);
@@ -224,7 +232,7 @@ function transfer({ id, session, file, cancel: { signal } }: Upload): Promise<Up
   const request = new XMLHttpRequest();
   const query = new URLSearchParams({ name: file.name });
   const isFirst = session.startsWith(FIRST_PROMPT);
-  if (isFirst) query.set("machine", session.slice(FIRST_PROMPT.length));
+  if (isFirst) query.set("machine", session.slice(FIRST_PROMPT.length).replace(/\/.*/, ""));
   request.open("POST", `${isFirst ? "api" : `api/sessions/${session}`}/uploads?${query}`);
   request.setRequestHeader("Content-Type", "application/octet-stream");
   request.setRequestHeader(SECRET_HEADER, storedSecret() ?? "");

@@ -33,13 +33,14 @@ import { OnMachine, projectLabel, useProjectStore } from "../projects/projects";
 import { useTask } from "../tasks/tasks";
 import { AgentOptions } from "./AgentOptions";
 import { InstallHints } from "./EmptyState";
-import { closeComposer, useIsComposing } from "./launch";
+import { closeComposer, useComposing } from "./launch";
 import { SavePreset } from "./presets";
 import { type ComposerState, takesPrompt, useComposer } from "./useComposer";
 import { WorktreeOptions } from "./WorktreeOptions";
 
 export function Composer() {
   const prompt = useRef<HTMLTextAreaElement>(null);
+  const { isOpen, edited } = useComposing();
 
   function onOpenAutoFocus(event: Event) {
     event.preventDefault();
@@ -53,12 +54,12 @@ export function Composer() {
       isTall
       className="composer"
       aria-describedby={undefined}
-      open={useIsComposing()}
+      open={isOpen}
       onClose={closeComposer}
       onEscapeKeyDown={closeCompletionsFirst}
       onOpenAutoFocus={onOpenAutoFocus}
     >
-      <ComposerForm prompt={prompt} />
+      <ComposerForm key={edited} prompt={prompt} edited={edited} />
     </DialogFrame>
   );
 }
@@ -78,8 +79,8 @@ function useBackToClose(): void {
   }, []);
 }
 
-function ComposerForm({ prompt }: { prompt: RefObject<HTMLTextAreaElement | null> }) {
-  const composer = useComposer();
+function ComposerForm({ prompt, edited }: { prompt: RefObject<HTMLTextAreaElement | null>; edited: string | null }) {
+  const composer = useComposer(edited);
   const { agents, inWorktree } = composer;
   const { run, isPending, problem } = useAction();
   const [isSavingDraft, setSavingDraft] = useState(false);
@@ -147,7 +148,7 @@ function ComposerForm({ prompt }: { prompt: RefObject<HTMLTextAreaElement | null
       onDrop={onDrop}
     >
       <Dialog.Title>
-        {composer.draft.replaces ? "Edit the draft" : `New ${inWorktree ? "task" : "session"}`}
+        {edited ? "Edit the draft" : `New ${inWorktree ? "task" : "session"}`}
         <OnMachine />
       </Dialog.Title>
       <PromptField composer={composer} field={prompt} />
@@ -174,7 +175,11 @@ function ComposerForm({ prompt }: { prompt: RefObject<HTMLTextAreaElement | null
             <Button onClick={() => submit("draft")}>{isPending && isSavingDraft ? "Saving…" : "Save as draft"}</Button>
           )}
         </div>
-        <Dialog.Close className="button">Cancel</Dialog.Close>
+        {edited ? (
+          <Button onClick={composer.discardEdit}>Discard changes</Button>
+        ) : (
+          <Dialog.Close className="button">Cancel</Dialog.Close>
+        )}
         <Button type="submit" variant="primary">
           {(isPending || composer.isStarting) && !isSavingDraft ? progress : startLabel}
           <KeyHint keys="enter" />
@@ -185,7 +190,7 @@ function ComposerForm({ prompt }: { prompt: RefObject<HTMLTextAreaElement | null
 }
 
 function PromptField({ composer, field }: { composer: ComposerState; field: RefObject<HTMLTextAreaElement | null> }) {
-  const { draft, setPrompt, attachments, agents, hasPrompt, isPrompted } = composer;
+  const { draft, edited, setPrompt, attachments, agents, hasPrompt, isPrompted } = composer;
   const picker = useRef<HTMLInputElement>(null);
 
   function onPick({ target }: ChangeEvent<HTMLInputElement>) {
@@ -200,7 +205,7 @@ function PromptField({ composer, field }: { composer: ComposerState; field: RefO
         ref={field}
         rows={3}
         aria-label="Prompt"
-        placeholder="What should be done? Leave it empty to just open a session."
+        placeholder={`What should be done?${edited ? "" : " Leave it empty to just open a session."}`}
         value={draft.prompt}
         onChange={({ target }) => setPrompt(target.value)}
         onPaste={(event) => attachPasted(attachments.owner, event)}
@@ -237,23 +242,13 @@ function PlaceFields({ composer: { project, chooseProject, folder, editPlace } }
 
 /** Says so if a kept prompt would start otherwise than it was meant to. */
 function KeptChoices({ composer }: { composer: ComposerState }) {
-  const { draft, edit, isForOtherProject, missingAgents, chooseProject } = composer;
-  const replaced = useTask(draft.replaces?.id);
-  const fate =
-    replaced?.state === "draft"
-      ? `This replaces the draft “${replaced.title}”.`
-      : "Its draft has been started or put away since.";
+  const { draft, edited, isForOtherProject, missingAgents, chooseProject } = composer;
+  const isStale = useTask(edited ?? undefined)?.state !== "draft" && edited !== null;
   const meant = useProjectStore(({ projects }) => projects.find(({ id }) => id === draft.project));
   const name = meant ? projectLabel(meant) : "a project that has been removed";
   return (
     <>
-      {draft.replaces && (
-        <Callout text={fate}>
-          <Button onMouseDown={keepFocus} onClick={() => edit({ replaces: null })}>
-            Make it a new task
-          </Button>
-        </Callout>
-      )}
+      {isStale && <Callout text="The draft has been started or put away since, so this makes a new task." />}
       {isForOtherProject && (
         <Callout text={`This prompt was written for ${name}.`}>
           {meant && (

@@ -27,7 +27,7 @@ import { type Place, placeOf } from "../workspace/places";
 import { workspaceButtons } from "../workspace/registries";
 import { Composer } from "./Composer";
 import { EmptyState } from "./EmptyState";
-import { editSavedDraft } from "./editDraft";
+import { loadSavedDraft } from "./editDraft";
 import { launch, openComposer, openSession, rememberLaunch } from "./launch";
 import { launchPreset, PresetList } from "./presets";
 
@@ -131,7 +131,7 @@ export default {
     sidebarHeaderItems.item(NewButton),
     sidebarItems.item(() => useIsEmptyPhone() && <EmptyState />, 30),
     sidebarItems.item(() => !useIsEmptyPhone() && <PresetList isCollapsible />, 50),
-    draftEditors.entries({ edit: editSavedDraft }),
+    draftEditors.entries({ load: loadSavedDraft }),
     workspaceButtons.item(WorkspaceButtons),
     dynamicCommands.entries({ list: startCommands, order: -2 }),
     sessionCommands.entries({

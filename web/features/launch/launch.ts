@@ -47,7 +47,10 @@ export interface PlaceDraft {
 
 export const USUAL_PLACE: PlaceDraft = { folder: null, givenFolder: null, inWorktree: null, worktrees: {} };
 
-export const placeDraftOf = ({ id }: Project) => `launch.${id}`;
+/** The edit of a saved draft has its own fields, so that nothing of it reaches a new task. */
+export const promptDraftOf = (edited: string | null) => (edited ? `edit.${edited}` : "launch");
+
+export const placeDraftOf = ({ id }: Project, edited: string | null) => `${promptDraftOf(edited)}.${id}`;
 
 /** What goes with the prompt, whichever project it is for. A null is left to what was last used. */
 export interface PromptDraft {
@@ -56,44 +59,44 @@ export interface PromptDraft {
   project: string | null;
   agents: string[] | null;
   preferences: Record<string, Preferences>;
-  /** The saved draft that this is an edit of, with its prompt and any title that its user gave it. */
-  replaces: { id: string; prompt: string; title: string | null } | null;
+  /** The title that its user gave the saved draft that this is an edit of. */
+  title: string | null;
   /** A request that may have arrived. A retry with the same content reuses its key. */
   tried: { key: string; content: string } | null;
 }
 
-export const PROMPT_DRAFT = "launch";
 export const NO_PROMPT: PromptDraft = {
   prompt: "",
   project: null,
   agents: null,
   preferences: {},
-  replaces: null,
+  title: null,
   tried: null,
 };
 
-export const readPrompt = () => readDraft(PROMPT_DRAFT, NO_PROMPT);
+export const readPrompt = (edited: string | null) => readDraft(promptDraftOf(edited), NO_PROMPT);
 
-export const useIsComposing = create(() => false);
+/** Whether the composer is open, and the id of the saved draft that it was last opened to edit. */
+export const useComposing = create<{ isOpen: boolean; edited: string | null }>(() => ({ isOpen: false, edited: null }));
 
 /** Puts a kept prompt's place back, if the composer was opened for another and the prompt was left as it was. */
 let restorePlace: (() => void) | null = null;
 
 export function openComposer(given: { project?: string; folder?: string; inWorktree?: boolean } = {}): void {
   if (given.project) showProject(given.project);
-  const name = placeDraftOf(currentProject());
-  const [{ prompt }, before] = [readPrompt(), readDraft(name, USUAL_PLACE)];
+  const name = placeDraftOf(currentProject(), null);
+  const [{ prompt }, before] = [readPrompt(null), readDraft(name, USUAL_PLACE)];
   const edit = (changes: Partial<PlaceDraft>) => editDraft(name, USUAL_PLACE, changes);
   if (given.folder) edit({ folder: null, givenFolder: given.folder, inWorktree: false });
   if (given.inWorktree) edit({ givenFolder: null, inWorktree: true });
-  restorePlace = given.folder && prompt.trim() ? () => readPrompt().prompt === prompt && edit(before) : null;
-  useIsComposing.setState(true);
+  restorePlace = given.folder && prompt.trim() ? () => readPrompt(null).prompt === prompt && edit(before) : null;
+  useComposing.setState({ isOpen: true, edited: null });
 }
 
 export const leaveGivenFolder = () => restorePlace?.();
 
 export function closeComposer(): void {
-  useIsComposing.setState(false);
+  useComposing.setState({ isOpen: false });
 }
 
 const folderKey = (machine: string) => (machine === LOCAL ? "folder" : `folder.${machine}`);
@@ -131,16 +134,16 @@ export async function openSession(request: LaunchRequest): Promise<string> {
 }
 
 /** Adds the composer's task. If the reply is lost, trying again adds no second one. */
-export async function addTask(request: TaskRequest): Promise<Task> {
-  const { tried } = readPrompt();
+export async function addTask(request: TaskRequest, edited: string | null): Promise<Task> {
+  const { tried } = readPrompt(edited);
   // The catalog's revisions change with a restart, and an edit of the prompt drops the key.
   const content = JSON.stringify(request, (name, value) =>
     name === "revision" || name === "prompt" ? undefined : value,
   );
   const key = tried?.content === content ? tried.key : randomId();
-  editDraft(PROMPT_DRAFT, NO_PROMPT, { tried: { key, content } });
+  editDraft(promptDraftOf(edited), NO_PROMPT, { tried: { key, content } });
   const task = await bodyOf(api.POST("/api/tasks", { body: { ...request, key } })).catch(explainStale);
-  if (readPrompt().tried?.key === key) editDraft(PROMPT_DRAFT, NO_PROMPT, { tried: null });
+  if (readPrompt(edited).tried?.key === key) editDraft(promptDraftOf(edited), NO_PROMPT, { tried: null });
   return task;
 }
 

@@ -6,7 +6,13 @@ import { type Agent, api, byId, editDraft, idsOf, useDraft, useHasModule } from 
 import { notifyBriefly, showError } from "#core/ui";
 import { hasCapability, isMissing, refreshCatalog, useAgentsIn } from "../agents/catalog";
 import { type AgentPicker, findModel } from "../agents/choices";
-import { firstPromptOn, forgetAttachments, uploadedFiles, useAttachments } from "../input/Attachments";
+import {
+  clearAttachments,
+  firstPromptOn,
+  forgetAttachments,
+  uploadedFiles,
+  useAttachments,
+} from "../input/Attachments";
 import { currentProject, onMachine, showProject, useCurrentProject } from "../projects/projects";
 import { firstSession, showTask } from "../tasks/actions";
 import { TASKS_MODULE, useTaskStore } from "../tasks/tasks";
@@ -20,14 +26,14 @@ import {
   leaveGivenFolder,
   NO_PROMPT,
   openSession,
-  PROMPT_DRAFT,
   placeDraftOf,
+  promptDraftOf,
   readPrompt,
   rememberLaunch,
   rememberPrompted,
   rememberWorktree,
   USUAL_PLACE,
-  useIsComposing,
+  useComposing,
 } from "./launch";
 import { NO_REPOSITORY, settingsOf, useWorktreeOffer } from "./worktree";
 
@@ -57,11 +63,12 @@ async function whileStarting<Result>(prompt: string, start: () => Promise<Result
 
 export type ComposerState = ReturnType<typeof useComposer>;
 
-export function useComposer() {
+/** `edited` is the id of the saved draft that this replaces. */
+export function useComposer(edited: string | null) {
   const project = useCurrentProject();
-  const [draft, edit, discard] = useDraft(PROMPT_DRAFT, NO_PROMPT);
-  const [place, editPlace, discardPlace] = useDraft(placeDraftOf(project), USUAL_PLACE);
-  const attachments = useAttachments(firstPromptOn(project.machine), project.machine);
+  const [draft, edit, discard] = useDraft(promptDraftOf(edited), NO_PROMPT);
+  const [place, editPlace, discardPlace] = useDraft(placeDraftOf(project, edited), USUAL_PLACE);
+  const attachments = useAttachments(firstPromptOn(project.machine, edited), project.machine);
   const hasPrompt = draft.prompt.trim() !== "" || attachments.count > 0;
   const folder = place.folder ?? place.givenFolder ?? defaultFolder(project);
   const cwd = folderOrHome(folder);
@@ -89,19 +96,12 @@ export function useComposer() {
 
   // Choices stay with what was typed, so that a prompt that was kept doesn't start with others.
   const onClose = useEffectEvent(() => {
+    if (edited) return;
     const hasTypedModel = agents.some(({ id, models }) => {
       const model = draft.preferences[id]?.model;
       return model && !findModel(models.items, model);
     });
-    if (draft.replaces && [draft.replaces.prompt, ""].includes(draft.prompt)) {
-      // The server still has this text.
-      discard();
-      discardPlace();
-      forgetAttachments(
-        attachments.owner,
-        attachments.files.map(({ path }) => path),
-      );
-    } else if (hasPrompt) {
+    if (hasPrompt) {
       if (isPrompted) edit({ agents: draft.agents ?? idsOf(agents) });
       if (isPrompted && !isForOtherProject) editPlace({ inWorktree, ...(place.givenFolder === null && { folder }) });
       leaveGivenFolder();
@@ -123,10 +123,17 @@ export function useComposer() {
     edit({ prompt, tried: null, ...(!hasPrompt && { project: project.id }) });
   }
 
+  function discardEdit() {
+    flushSync(closeComposer);
+    discard();
+    discardPlace();
+    clearAttachments(attachments.owner);
+  }
+
   function chooseProject(id: string) {
     showProject(id);
     edit({ project: id });
-    if (place.inWorktree) editDraft(placeDraftOf(currentProject()), USUAL_PLACE, { inWorktree: true });
+    if (place.inWorktree) editDraft(placeDraftOf(currentProject(), edited), USUAL_PLACE, { inWorktree: true });
   }
 
   /** Returns the final choices. A quick Enter may come before the repository has been read. */
@@ -145,18 +152,19 @@ export function useComposer() {
 
   /** Starts it, or saves it as a draft. Returns the session to go to. */
   async function submit(start: "now" | "draft"): Promise<string | null> {
+    if (edited && !(hasPrompt && agents.every(takesPrompt)))
+      throw new Error("A draft needs a prompt, and an agent that takes one.");
     const { first, others, settings, prompt } = await confirm();
     const files = isPrompted ? await uploadedFiles(attachments.owner) : [];
     if (!isOpen.current) return null;
     const requests = [first, ...others].map(({ agent, choices, revision }) => ({ agent, ...choices, revision }));
     const common = { cwd, project: project.id, files };
-    const replaces = hasPrompt && isPrompted ? draft.replaces : null;
 
     async function send(): Promise<string | null> {
       if (!settings && start === "draft") throw new Error(NO_REPOSITORY);
       if (!settings) return openSession({ ...common, ...requests[0], agent: first.agent, prompt });
-      const title = replaces?.title;
-      const task = await addTask({ ...common, ...settings, title, prompt: prompt ?? "", agents: requests, start });
+      const request = { ...common, ...settings, title: draft.title, prompt: prompt ?? "", agents: requests, start };
+      const task = await addTask(request, edited);
       const action = { label: "Details", run: () => showTask(task) };
       if (start === "draft") notifyBriefly({ kind: "info", text: `Saved “${task.title}” as a draft.`, action });
       return firstSession(task);
@@ -166,8 +174,8 @@ export function useComposer() {
       throw error;
     });
 
-    if (replaces && useTaskStore.getState().tasks[replaces.id]?.state === "draft")
-      api.DELETE("/api/tasks/{id}", byId(replaces.id)).catch(showError);
+    if (edited && useTaskStore.getState().tasks[edited]?.state === "draft")
+      api.DELETE("/api/tasks/{id}", byId(edited)).catch(showError);
     for (const { remember } of [first, ...others]) remember();
     const isGiven = place.givenFolder !== null && place.folder === null;
     rememberLaunch(project, first.agent, isGiven ? null : cwd);
@@ -179,15 +187,14 @@ export function useComposer() {
     if (isOpen.current) flushSync(closeComposer);
     forgetAttachments(attachments.owner, files);
     // What has been written while this started is for the next one, with its choices.
-    const isNext = readPrompt().prompt !== draft.prompt || (useIsComposing.getState() && !prompt);
-    if (isNext) edit({ replaces: null });
-    else if (isPrompted || !hasPrompt) {
+    if (readPrompt(edited).prompt !== draft.prompt || (useComposing.getState().isOpen && !prompt)) return session;
+    if (isPrompted || !hasPrompt) {
       discard();
       discardPlace();
     } else {
       // This agent took no prompt, so that stays.
       edit({ agents: null });
-      if (!draft.replaces) discardPlace();
+      discardPlace();
       leaveGivenFolder();
     }
     return session;
@@ -204,7 +211,7 @@ export function useComposer() {
   }
 
   return {
-    ...{ project, draft, edit, place, editPlace, folder, cwd, attachments, pickers },
+    ...{ edited, discardEdit, project, draft, edit, place, editPlace, folder, cwd, attachments, pickers },
     ...{ setPrompt, chooseProject, submit, savePreset, isForOtherProject, missingAgents, isStarting },
     ...{ allAgents, installed, agents, hasTasks, reply, inWorktree, hasPrompt, isPrompted },
   };

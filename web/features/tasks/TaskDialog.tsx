@@ -4,13 +4,13 @@ import { Dialog } from "radix-ui";
 import { useRef } from "react";
 import { flushSync } from "react-dom";
 import { type Attempt, api, bodyOf, byId, refetch, shortenPath, type Task, useAction, useDraft } from "#core";
-import { Button, closeDialog, Form, Modal, Problem, ServerParagraph, showError, TextField } from "#core/ui";
+import { Button, closeDialog, Form, Modal, Problem, ServerParagraph, TextField } from "#core/ui";
 import { AgentIcon } from "../agents/AgentIcon";
 import { findAgent, useCatalog } from "../agents/catalog";
 import { MODE_LABELS } from "../agents/choices";
 import { useHome } from "../machines";
 import { useSession } from "../sessions/sessions";
-import { canOpen, canStart, editTask, openAttempt, restoreTask, startLabel, startTask } from "./actions";
+import { canOpen, canStart, loadDraft, openAttempt, restoreTask, startLabel, startTask } from "./actions";
 import { AttemptChanges, TaskBadge } from "./labels";
 import { renameTask, useTask } from "./tasks";
 
@@ -26,11 +26,14 @@ export function TaskDialog({ opened, isRenaming }: { opened: Task; isRenaming: b
   const task = listed ?? read ?? opened;
   const dialog = useRef<HTMLDivElement>(null);
   const { run, isPending, problem } = useAction();
+  const editing = useAction();
   const home = useHome(task.machine);
 
-  function edit() {
+  async function edit() {
+    const show = await loadDraft(task);
+    if (!dialog.current) return; // It has been closed meanwhile.
     close();
-    editTask(task).catch(showError);
+    show?.();
   }
 
   function onOpenAutoFocus(event: Event) {
@@ -67,10 +70,16 @@ export function TaskDialog({ opened, isRenaming }: { opened: Task; isRenaming: b
       </ul>
       <footer>
         <Problem
-          text={task.attempts.some((each) => each.problem === problem && problem) ? null : (problem ?? error?.message)}
+          text={
+            task.attempts.some((each) => each.problem === problem && problem)
+              ? null
+              : (problem ?? editing.problem ?? error?.message)
+          }
         />
         <Dialog.Close className="button">Close</Dialog.Close>
-        {task.state === "draft" && <Button onClick={edit}>Edit…</Button>}
+        {task.state === "draft" && (
+          <Button onClick={() => editing.run(edit)}>{editing.isPending ? "Opening…" : "Edit…"}</Button>
+        )}
         {task.state === "draft" && (
           <Button variant="primary" onClick={() => run(() => startTask(task, undefined, close))}>
             {isPending ? "Starting…" : "Start"}

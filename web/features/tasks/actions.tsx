@@ -19,10 +19,17 @@ import { sessionsOf, worktreeOf } from "./tasks";
 /** What shows an attempt that has a worktree. A phone goes to its agent's screen instead. */
 export const attemptViewers = new Registry<{ show(task: Task, attempt: Attempt): void }>();
 
-/** What puts a draft back into the composer. */
-export const draftEditors = new Registry<{ edit(task: Task): Promise<void> }>();
+/** What loads a draft, and returns the function that shows it in the composer. */
+export const draftEditors = new Registry<{ load(task: Task): Promise<() => void> }>();
 
-export const editTask = async (task: Task) => draftEditors.list()[0]?.edit(task);
+export const loadDraft = async (task: Task) => draftEditors.list()[0]?.load(task);
+
+function editTask(task: Task): void {
+  const dismiss = notify({ kind: "info", text: `Opening “${task.title}”…` });
+  loadDraft(task)
+    .then((show) => show?.(), showError)
+    .finally(dismiss);
+}
 
 export const canOpen = (task: Task, attempt: Attempt) =>
   task.state !== "archived" && (isPhone() ? attempt.sessions.length > 0 : worktreeOf(attempt) !== null);
@@ -141,7 +148,7 @@ export function taskMenuItems(task: Task): MenuItem[] {
         icon: ArchiveRestore,
         run: () => restoreTask(task).catch(showError),
       },
-    task.state === "draft" && { title: "Edit the draft…", icon: SquarePen, run: () => editTask(task).catch(showError) },
+    task.state === "draft" && { title: "Edit the draft…", icon: SquarePen, run: () => editTask(task) },
     { title: "Rename task…", icon: Pencil, run: () => showTask(task, true) },
     { title: "Task details…", icon: Info, run: () => showTask(task) },
     !isArchived && {
