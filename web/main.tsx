@@ -12,6 +12,7 @@ import { loadFont } from "./terminal/appearance";
 
 // First, so that its key listener runs before any feature's.
 ignoreInputMethodKeys();
+refuseStrayFiles();
 keepTabId();
 restoreDrafts();
 installFeatures(features);
@@ -25,4 +26,13 @@ function start(): void {
   const container = document.getElementById("app");
   // With a top-level await, the bundler would split off what the settings share, at the cost of a round trip.
   if (container) loadFont().then(() => createRoot(container).render(<App />));
+}
+
+/** The browser would open a file that is dropped just beside a terminal, and some do that in place of the page. */
+function refuseStrayFiles(): void {
+  window.addEventListener("dragover", (event) => {
+    if (event.defaultPrevented || !event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    event.dataTransfer.dropEffect = "none";
+  });
 }

@@ -4,10 +4,22 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.e2e.axe import assert_accessible
-from tests.e2e.driver import Node, add_note, box_of, centre_of, choose_in_menu, drag, frame_of, open_shell, row_of
-from tests.e2e.palette import run_command
+from tests.e2e.driver import (
+    Node,
+    Program,
+    add_note,
+    box_of,
+    centre_of,
+    choose_in_menu,
+    drag,
+    frame_of,
+    open_shell,
+    row_of,
+)
+from tests.e2e.palette import open_palette, run_command
 from tests.e2e.phone import size_of
 from tests.e2e.tasks import Task, Workspace
+from tests.support import worktrees
 from tests.support.wait import wait_until
 
 TOGGLE, SHELL = "Control+Shift+O", "Control+Shift+S"
@@ -353,3 +365,81 @@ def test_a_workspace_that_was_left_is_current_on_return_and_marks_nothing_as_see
     expect(workspace.diff).to_contain_text("written meanwhile")
     expect(workspace.diff).not_to_contain_text("Say more")
     wait_until(lambda: not task.agent.session["status"]["unread"])
+
+
+def test_an_agent_that_was_left_for_a_workspace_with_no_terminal_is_not_watched(server, open_page, task, repository):
+    other = Task(server, repository, "Add search")
+    server.api.delete(f"/api/sessions/{other.agent.id}").raise_for_status()
+    page = open_page(server)
+    workspace = open_task(page, task)
+    # This click moves no focus, like one on an attempt's button.
+    page.get_by_role("region", name="Projects").get_by_role("button", name=other.title).dispatch_event("click")
+    expect(workspace.diff).to_contain_text("edit for Add search")
+
+    task.agent.work().finish()
+
+    expect(page.locator(".inbox-card")).to_contain_text(task.title)
+    page.keyboard.press(SHELL)
+    expect(workspace.tab("Shell")).to_be_visible()
+    assert task.agent.session["status"]["unread"]
+
+
+def test_a_busy_terminal_in_a_workspace_that_was_left_stops_streaming_until_it_is_shown(server, tabs, task, repository):
+    other, program = Task(server, repository, "Add search"), Program(server, cwd=str(task.worktree.path))
+    page, sent = tabs.blank(), []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(str(frame))))
+    page.goto(server.sign_in_link())
+    open_task(page, task)
+    node = program.shown_in(page)
+    open_task(page, other)
+    sent.clear()
+
+    program.print("a line of the build's log\r\n" * 2000)
+    wait_until(lambda: page.title() and any('"detach"' in frame for frame in sent))
+    program.print("built meanwhile")
+
+    open_task(page, task)
+    node.shows("built meanwhile")
+
+
+def test_a_double_click_closes_one_tab(server, open_page, task):
+    shells = [open_shell(server, cwd=str(task.worktree.path)) for _ in range(2)]
+    page = open_page(server)
+    workspace = open_task(page, task)
+    button = centre_of(workspace.pane("Shell").get_by_role("button", name="Close session"))
+    page.mouse.click(*button)
+    expect(workspace.tabs).to_have_count(3)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+
+    (left,) = set(shells) & set(server.nodes())
+    workspace.tab("Shell").click()
+    page.keyboard.type("echo still $((1 + 1))\n")
+    Node(page, left).shows("still 2")
+
+
+def test_a_long_follow_up_leaves_room_for_its_buttons(server, open_page, task):
+    page = open_page(server)
+    open_task(page, task)
+    task.agent.work()
+    run_command(page, "Queue a follow-up")
+    page.get_by_label("What to do next").fill("Add tests for the whole login flow. " * 4)
+    page.keyboard.press("Control+Enter")
+    expect(strip := page.get_by_role("region", name="Follow-ups")).to_be_visible()
+    task.agent.report("state=error")
+    for name in ("Send now", "Drop"):
+        expect(strip.get_by_role("button", name=name)).to_be_in_viewport(ratio=1)
+
+
+def test_the_palette_leads_to_a_task_whose_diff_goes_with_its_worktree(server, open_page, task, repository):
+    page = open_page(server)
+    expect(row_of(page, task.title)).to_be_visible()
+    expect(open_palette(page, task.title).get_by_role("option", selected=True)).to_contain_text("Go to task")
+    page.keyboard.press("Enter")
+    (workspace := Workspace(page)).shows(task)
+
+    server.api.delete(f"/api/sessions/{task.agent.id}").raise_for_status()
+    worktrees.remove(server, worktrees.losses(server, repository, task.worktree)).raise_for_status()
+
+    expect(workspace.diff).to_contain_text("does not exist")
+    expect(workspace.diff).not_to_contain_text("edit for")

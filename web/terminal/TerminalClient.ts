@@ -26,6 +26,7 @@ export class TerminalClient {
   /** Removes our DOM listeners. Those on the terminal end with it. */
   private readonly listeners = new AbortController();
   private channel: Channel | null = null;
+  private onOutput: ((length: number) => void) | null = null;
 
   constructor(
     element: HTMLElement,
@@ -64,10 +65,29 @@ export class TerminalClient {
 
   /** Streams over `socket` until the returned function is called. At other times, input is dropped. */
   connect(socket: ServerSocket): () => void {
-    this.channel = socket.attach(this.session.id, createViewer(this.terminal, this.place));
+    const viewer = createViewer(this.terminal, this.place);
+    this.channel = socket.attach(this.session.id, {
+      ...viewer,
+      write: (bytes, processed) => {
+        viewer.write(bytes, processed);
+        this.onOutput?.(bytes.length);
+      },
+    });
     return () => {
       this.channel?.detach();
       this.channel = null;
+    };
+  }
+
+  /** Calls `listener` when more than `bytes` of output have arrived. Returns the function that cancels this. */
+  afterOutput(bytes: number, listener: () => void): () => void {
+    let received = 0;
+    this.onOutput = (length) => {
+      received += length;
+      if (received > bytes) listener();
+    };
+    return () => {
+      this.onOutput = null;
     };
   }
 

@@ -91,7 +91,10 @@ export function snapshotEntries(): (query: string) => PaletteGroup[] {
   const latest = Object.values(sessions).sort((a, b) => Date.parse(b.status.since) - Date.parse(a.status.since));
   const ordered = [...new Set([...urgent, ...visited, ...latest])];
   const canShow = (id: string) => !isPhone() || phoneScreens.list().some((screen) => screen.shows(id));
-  const nodes = Object.values(nodesById).filter(({ id, kind }) => kind !== "session" && canShow(id));
+  // A task's group would come before the task, whose title it has.
+  const nodes = Object.values(nodesById).filter(
+    ({ id, kind, settings }) => kind !== "session" && !settings.task && canShow(id),
+  );
 
   const { general, forSession } = allCommands();
   const dynamic = (session: Session, where: string) =>

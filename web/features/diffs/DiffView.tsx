@@ -7,7 +7,7 @@ import { Check, ChevronLeft } from "lucide-react";
 import { Dialog } from "radix-ui";
 import { type KeyboardEvent, memo, useContext, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { useStore } from "zustand";
-import { type CanvasNode, type ChangedFile, counted, type Diff } from "#core";
+import { ApiError, type CanvasNode, type ChangedFile, counted, type Diff } from "#core";
 import { Callout, closeDialog, IconButton, IsShownContext, Problem, useFocusReturn } from "#core/ui";
 import { useNode } from "../canvas/store";
 import { useAppearance } from "../settings/appearance";
@@ -40,13 +40,14 @@ interface DiffBodyProps {
 
 export function DiffBody({ diffState, against, session }: DiffBodyProps) {
   const problem = useCurrentDiff(diffState, against, session);
+  const isGone = problem instanceof ApiError && problem.code === "bad_folder";
   const diff = useStore(diffState.store, (state) => state.diff);
   const fontSize = useAppearance((appearance) => appearance.fontSize);
   return (
     <DiffStateContext value={diffState}>
       <div className="diff column nodrag nopan nokey" style={{ ["--code-size" as string]: `${fontSize - 1}px` }}>
-        <Problem text={problem} />
-        {diff && <DiffContent key={diffState.key.join()} diff={diff} against={against} session={session} />}
+        <Problem text={problem?.message} />
+        {diff && !isGone && <DiffContent key={diffState.key.join()} diff={diff} against={against} session={session} />}
         {!diff && !problem && <p className="diff-empty">Reading the changes…</p>}
       </div>
     </DiffStateContext>

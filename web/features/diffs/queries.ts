@@ -14,7 +14,7 @@ const LONGEST_PAUSE_MS = 5000;
 const PAUSE_FACTOR = 5;
 
 /** Polls a diff while it is visible. Returns the error, if any. */
-export function useCurrentDiff(diffState: DiffState, against: string | undefined, session: string): string | null {
+export function useCurrentDiff(diffState: DiffState, against: string | undefined, session: string): Error | null {
   const isShown = useContext(IsShownContext);
   const isVisible = useIsTabVisible() && isShown;
   const isOnline = !useIsOffline();
@@ -60,7 +60,7 @@ export function useCurrentDiff(diffState: DiffState, against: string | undefined
     };
   }, [diffState, session, isShown]);
 
-  return error?.message ?? null;
+  return error;
 }
 
 /** Keeps the objects of unchanged files, so that they are not rendered again. */

@@ -1,8 +1,8 @@
 /** A session's live terminal, with React hooks that override its size and mark it as seen. */
 import type { Terminal } from "@xterm/xterm";
-import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
+import { useContext, useEffect, useEffectEvent, useLayoutEffect, useRef, useState, useSyncExternalStore } from "react";
 import { type Grid, type Session, useSocket } from "#core";
-import { useIsTabVisible } from "#core/ui";
+import { IsShownContext, useIsTabVisible } from "#core/ui";
 import { PADDING, screenSize } from "../../terminal/appearance";
 import { FindBar } from "../../terminal/FindBar";
 import { TerminalClient } from "../../terminal/TerminalClient";
@@ -29,7 +29,7 @@ export function TerminalView({ session, isAlone = false, onOpen }: Props) {
   const [hasKeyboard, setHasKeyboard] = useState(false);
   const socket = useSocket();
   const isUnavailable = useOfflineMachine(session.machine) !== undefined;
-  const isTabVisible = useIsTabVisible();
+  const isShown = useContext(IsShownContext);
   const optionIsMeta = useAppearance((appearance) => appearance.optionIsMeta === true);
   const findField = useRef<HTMLInputElement>(null);
   const isFinding = useFindBar((id) => id === session.id);
@@ -50,8 +50,12 @@ export function TerminalView({ session, isAlone = false, onOpen }: Props) {
     return () => opened.dispose();
   }, []);
 
-  // A hidden tab's timers are throttled, and it would read too slowly to keep up.
-  useLayoutEffect(() => (socket && isTabVisible ? client?.connect(socket) : undefined), [client, socket, isTabVisible]);
+  useStream(client);
+
+  // An element that leaves the document with the focus gets no event for that.
+  useEffect(() => {
+    if (!isShown) setHasKeyboard(false);
+  }, [isShown]);
 
   useEffect(() => {
     if (client) client.terminal.options.macOptionIsMeta = optionIsMeta;
@@ -81,6 +85,29 @@ export function TerminalView({ session, isAlone = false, onOpen }: Props) {
       )}
     </>
   );
+}
+
+/** This takes a quarter of a second at 1 Mbit/s. */
+const MAX_HIDDEN_BYTES = 32 * 1024;
+
+/**
+ * Streams a terminal's output while it is shown. One that has been hidden goes on for a little, so that a quiet one is
+ * current on return, and a busy one doesn't hold up the terminals that share its socket.
+ */
+function useStream(client: TerminalClient | null): void {
+  const connected = useSocket();
+  // A hidden tab's timers are throttled, and it would read too slowly to keep up.
+  const socket = useIsTabVisible() ? connected : null;
+  const isShown = useContext(IsShownContext);
+  const [mayStreamHidden, setMayStreamHidden] = useState(false);
+
+  useEffect(() => {
+    if (isShown || !socket) return setMayStreamHidden(socket !== null);
+    return client?.afterOutput(MAX_HIDDEN_BYTES, () => setMayStreamHidden(false));
+  }, [client, socket, isShown]);
+
+  const isWanted = isShown || mayStreamHidden;
+  useLayoutEffect(() => (socket && isWanted ? client?.connect(socket) : undefined), [client, socket, isWanted]);
 }
 
 /** A program redraws at every resize, and a window that is being dragged would cause dozens. */

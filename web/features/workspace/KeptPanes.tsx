@@ -1,6 +1,6 @@
 /**
- * Keeps the panes of the latest workspaces alive outside the document. Their terminals stay current, so going back to
- * one needs no new emulator, editor or screen from the server.
+ * Keeps the panes of the latest workspaces alive outside the document. So going back to one needs no new emulator
+ * or editor, and a quiet terminal needs no screen from the server.
  */
 import { useLayoutEffect, useRef, useState } from "react";
 import { createPortal } from "react-dom";

@@ -90,7 +90,10 @@ export function PaneToolbar() {
           onClick={() => (isMaximized ? pane?.restore() : pane?.maximize())}
         />
       )}
-      {session && <IconButton icon={X} label="Close session" onClick={() => closeNodes([session.id])} />}
+      {/* The second half of a double click would close the next tab. */}
+      {session && (
+        <IconButton icon={X} label="Close session" onClick={({ detail }) => detail > 1 || closeNodes([session.id])} />
+      )}
     </>
   );
 }
