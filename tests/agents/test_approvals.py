@@ -235,6 +235,34 @@ def test_questions_of_every_kind_are_answered_in_a_narrow_terminal(user, agent):
         assert (text if agent in ("copilot", "grok") else json.loads(text)) == expected
 
 
+@pytest.mark.parametrize("agent", ["claude", "codex", "copilot", "gemini"])
+def test_an_edit_and_a_reason_fit_a_workspaces_pane(user, agent):
+    user.post("resize", cols=46, rows=30)
+    (file := user.folder / "a_rather_long_name_for_the_settings_panel.test.tsx").write_text("const timeout = 10;\n")
+    user.begin(*edit(agent, file, "const timeout = 10;", "const timeout = 30;"))
+    request = user.request(lambda request: request["answerable"] and request["diff"])
+    assert request["detail"].startswith(f"Edit {file}\n@@")
+    user.answer(request, decision="allow")
+    user.end()
+
+    user.begin(user.harness.cli.controls.permission.call("mkfifo narrow"))
+    user.deny_with_reason(user.request())
+    assert not (user.folder / "narrow").exists()
+
+
+@pytest.mark.parametrize("agent", ["codex"])
+def test_a_question_whose_options_scroll_is_answered(user):
+    user.post("resize", cols=46, rows=20)
+    user.enter_plan_mode()
+    why = "This keeps the present behaviour, but first needs a migration of all stored rows"
+    options = [{"label": label, "description": why} for label in ("Row locks", "Advisory locks", "No locks")]
+    question = {"id": "locks", "header": "Locks", "question": "Which locks should the queue use?", "options": options}
+    user.begin(Call("message_user.request_user_input", {"questions": [question]}))
+    user.harness.wait_for_text(user.id, "option 1/4")
+    user.answer(user.request(), answers=[["Advisory locks"]])
+    assert "Advisory locks" in user.end()[-1]
+
+
 @pytest.mark.exhaustive
 @pytest.mark.parametrize("agent", ["codex"])
 def test_a_patch_shows_what_it_moves_and_deletes(user):

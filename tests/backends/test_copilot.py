@@ -144,3 +144,9 @@ def test_the_next_conversation_is_one_that_the_same_process_opens_later(tmp_path
     assert next_conversations() == []
     lock("next", 7, 2)
     assert next_conversations() == ["next"]
+
+
+def test_a_reasons_field_is_recognised_when_it_and_its_hint_wrap():
+    rows = ["  1. Yes", "❯2. No, and tell Copilot what  (Esc to", "    to do differently         stop)", ""]
+    form = SCREENS.read_form("".join(f"│ {row:42} │\n" for row in rows) + f"╰{'─' * 44}╯")
+    assert (form.cursor, form.field) == (1, "")

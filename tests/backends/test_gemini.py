@@ -260,3 +260,13 @@ def test_two_processes_in_lockstep_get_no_id_until_they_differ(project):
     assert (project.next_of("a"), project.next_of("b")) == ("cleared", "cleared")
     project.prompt("a", "a2", 20, "Stop")
     assert (project.next_of("a"), project.next_of("b")) == ("a2", "cleared")
+
+
+def test_a_heading_that_is_too_long_for_two_spaces_still_names_its_tool():
+    tight = screen("edit").replace("Edit  notes", "Edit notes")
+    assert tight != screen("edit")
+    assert find_dialog(tight) == find_dialog(screen("edit"))
+
+
+def test_a_command_that_is_not_drawn_yet_cannot_be_allowed():
+    assert find_dialog(screen("shell").replace("│ touch a.txt", "│            ")).lacks_details

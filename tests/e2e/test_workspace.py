@@ -443,3 +443,10 @@ def test_the_palette_leads_to_a_task_whose_diff_goes_with_its_worktree(server, o
 
     expect(workspace.diff).to_contain_text("does not exist")
     expect(workspace.diff).not_to_contain_text("edit for")
+
+
+def test_an_agent_in_a_short_pane_keeps_enough_rows_for_its_dialogs(server, open_page, task):
+    page = open_page(server, viewport={"width": 1366, "height": 380})
+    open_task(page, task)
+    wait_until(lambda: size_of(server, task.agent.id)[1] == 20)
+    expect(Node(page, task.agent.id).rows.nth(19)).to_be_in_viewport(ratio=0.9)

@@ -184,7 +184,7 @@ class ScreenSpec:
     read_model: Callable[[str], ModelReading | None] = lambda _: None
     # How long a new dialog ignores keys.
     key_delay_seconds: float = 0
-    # These read and fill in a dialog that needs several keys. `type_reason` is used only if it `takes_reason`.
+    # These read and fill in a dialog that needs several keys. `type_reason` is used only if it has `reason_room`.
     read_form: Callable[[str], Form | None] = lambda _: None
     type_reason: Callable[[FormDriver, str], Awaitable[None]] | None = None
     type_answers: Callable[[FormDriver, Sequence[Question], Sequence[Sequence[str]]], Awaitable[None]] | None = None

@@ -12,6 +12,8 @@ LAYOUT = re.compile(r"[\s\u2500-\u259f]")
 # A dialog may truncate a long command, so only this much is compared.
 COMPARED_LENGTH = 200
 EXCERPTS, EXCERPT_LENGTH = 4, 24
+# A longer reason would push its own dialog off the screen.
+MAX_TYPED_REASON = 500
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +42,8 @@ class Dialog:
     # The key that allows similar calls until the CLI exits, without saving a rule, and what it covers.
     allow_for_session: str | None = None
     session_scope: str | None = None
-    # It has a field for the reason of a denial.
-    takes_reason: bool = False
+    # How long a reason for a denial its field can show, if it has one. A longer one is sent as a prompt.
+    reason_room: int = 0
 
     @property
     def identity(self) -> str:

@@ -57,6 +57,11 @@ export function gridWithin({ width, height }: Size, scale = 1): Grid {
   return { cols: cells("cols", width, PADDING.x, CELL.width), rows: cells("rows", height, PADDING.y, CELL.height) };
 }
 
+/** Returns the largest scale at which this many rows fit. It is rounded down, so that `gridWithin` finds them all. */
+export function scaleForRows({ height }: Size, rows: number): number {
+  return Math.max(Math.floor((100 * (height - 1)) / screenSize({ cols: 0, rows }).height), 1) / 100;
+}
+
 function SizeOverrideHint({ session: { cols, rows } }: { session: Session }) {
   // Waits a moment, since this tab's own override looks the same while it changes or ends.
   if (useClickGuard("size override")) return null;

@@ -19,9 +19,9 @@ import { closeNodes } from "../canvas/closing";
 import { useScale } from "../canvas/detailLevel";
 import { EditableTitle } from "../sessions/EditableTitle";
 import { SessionMenu, sessionMenuItems } from "../sessions/SessionHeader";
-import { needsYou, renameSession, useSession } from "../sessions/sessions";
+import { needsYou, renameSession, runsShell, useSession } from "../sessions/sessions";
 import { StatusBadge } from "../status/StatusBadge";
-import { gridWithin, TerminalBody, useRoom } from "../terminals/TerminalBody";
+import { gridWithin, scaleForRows, TerminalBody, useRoom } from "../terminals/TerminalBody";
 import type { Tab } from "./layout";
 import { markRecent, showTool, useWantedTab } from "./navigation";
 import type { Place } from "./places";
@@ -30,6 +30,9 @@ import { usePaneSize } from "./sizes";
 
 /** Where this browser tab stores which tab last had the keyboard. */
 export const FOCUSED_TAB = "pane";
+
+/** In fewer rows an agent cuts off its dialogs and its prompt, which the server must read. Its text shrinks instead. */
+const MIN_AGENT_ROWS = 20;
 
 export const ContentContext = createContext<{ place: Place; sessions: string[] } | null>(null);
 
@@ -106,8 +109,8 @@ export function TabContent({ tab }: { tab: Tab }) {
 function SessionTab({ session }: { session: Session }) {
   const { id, status, parked } = session;
   const body = useRef<HTMLDivElement>(null);
-  const scale = useScale();
   const room = useRoom(body);
+  const scale = Math.min(useScale(), room && !runsShell(session) ? scaleForRows(room, MIN_AGENT_ROWS) : Infinity);
   const reclaimSize = usePaneSize(id, room && gridWithin(room, scale));
   const isShown = useContext(IsShownContext);
   useEffect(() => {

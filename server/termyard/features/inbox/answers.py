@@ -28,6 +28,10 @@ POLL_SECONDS = 0.05
 # A CLI may draw a state before it listens for that state's keys, and take an Enter just after a paste for part of it.
 KEY_DELAY_SECONDS = 0.15
 INCOMPLETE = "The answer was not completed: {}. Finish it in the terminal."
+NOT_SHOWN = (
+    "Nothing was typed: the screen doesn't clearly show this dialog. "
+    "Answer in the terminal, or enlarge it if the dialog doesn't fit."
+)
 
 # The first signal of a request often lacks its details. After this long, none will follow.
 DETAILS_WITHIN = timedelta(seconds=5)
@@ -39,8 +43,6 @@ DIALOG_SECONDS, EFFECT_SECONDS = 4, 1.5
 CONFIRM_SECONDS = 8
 # Keys that reached the terminal this recently may be an answer that the screen doesn't show yet.
 QUIET_SECONDS = 0.5
-# A longer reason would push its own dialog off the screen, so it is sent as a prompt.
-MAX_TYPED_REASON = 500
 
 
 class DialogKeys:
@@ -113,8 +115,7 @@ class AnswerSender:
         while not (method := self._answer_hook(record, id, answer) or await self._type(record, id, answer)):
             may_yet_be_drawn = not request.dialog and clock.elapsed(request.at) < DRAWN_WITHIN
             if time.monotonic() > deadline and not may_yet_be_drawn:
-                message = "Nothing was typed: the screen doesn't clearly show this dialog. Answer in the terminal."
-                raise Conflict(message, code="no_dialog")
+                raise Conflict(NOT_SHOWN, code="no_dialog")
             await asyncio.sleep(POLL_SECONDS)
         has_text = bool(answer.reason or answer.answers) and method is not AnswerMethod.HOOK
         await _wait_until(lambda: not record.tracked.request(id), CONFIRM_SECONDS if has_text else EFFECT_SECONDS)
@@ -147,8 +148,7 @@ class AnswerSender:
                 return None
             await screens.type_answers(keyboard, request.questions, answer.answers)
             return AnswerMethod.FORM
-        fits = dialog.takes_reason and len(answer.reason or "") <= MAX_TYPED_REASON
-        if answer.reason and fits and keyboard and screens.type_reason:
+        if answer.reason and len(answer.reason) <= dialog.reason_room and keyboard and screens.type_reason:
             await screens.type_reason(keyboard, answer.reason)
             return AnswerMethod.FORM
         # In a text field, the number of an option would be text.

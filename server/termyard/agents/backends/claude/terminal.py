@@ -7,7 +7,7 @@ from termyard.agents import forms
 from termyard.agents.backends.claude.hooks import ALL_EDITS
 from termyard.agents.forms import Form, FormDriver
 from termyard.agents.status_sources import AgentEvent, ScreenSpec, TitleSpec
-from termyard.model.dialog import Dialog, excerpts_of
+from termyard.model.dialog import MAX_TYPED_REASON, Dialog, excerpts_of
 from termyard.model.signals import BackAtPrompt, BackgroundStarted, Retrying, Signal, StateReported, SubagentStarted
 from termyard.model.status import RequestKind, State
 
@@ -62,7 +62,7 @@ def _find_dialog(screen: str) -> Dialog | None:
         excerpts=excerpts_of(CHANGED_LINE.findall(body) or NUMBERED_LINE.findall(body)) if file else (),
         allow_for_session=scopes[0][0] if scopes else None,
         session_scope=scopes[0][1] if scopes else None,
-        takes_reason=labels[-1] == "No",
+        reason_room=MAX_TYPED_REASON if labels[-1] == "No" else 0,
     )
 
 

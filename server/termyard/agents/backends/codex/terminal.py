@@ -16,8 +16,11 @@ from termyard.model.signals import Retrying
 from termyard.model.status import Option, Question, RequestKind
 
 QUESTION_HEADING = re.compile(r"^  Question \d+/\d+\b.*\n", re.MULTILINE)
-# The last lines, which wrap at any of the bars.
-QUESTION_HINTS = re.compile(r"\n  tab (?:to add|(?P<in_notes>or esc to clear)) notes(?: \| .*)?(?:\n  [a-z←].*){0,4}\Z")
+# The last lines, which wrap at any of the bars. They count the options if those don't all fit.
+QUESTION_HINTS = re.compile(
+    r"\n  (?:option \d+/\d+(?: \| |\n  ))?tab (?:to add|(?P<in_notes>or esc to clear)) notes"
+    r"(?: \| .*)?(?:\n  [a-z←].*){0,4}\Z"
+)
 QUESTION_ROW = re.compile(r"^  (?P<cursor>[› ]) (?P<number>\d+)\. (?P<label>.*?)(?:  .*)?$", re.MULTILINE)
 NOTES = re.compile(r"\d\. None of the above.*?\n  › (?P<text>.*)", re.DOTALL)
 NO_NOTES = "Add notes"

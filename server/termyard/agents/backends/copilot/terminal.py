@@ -24,6 +24,7 @@ TEXT_FIELD = "  ❯"
 OTHER, PLACEHOLDER = "Other (type your answer below)", "Type your answer..."
 
 FIRST_OPTION = re.compile(r"^[❯ ]*1\. Yes *$", re.MULTILINE)
+NUMBERED = re.compile(r"[❯ ]{0,2}\d+\. ")
 FILE_QUESTION = re.compile(r"Do you want to (?:edit|create|update|delete)\s+(.+)\?", re.DOTALL)
 INNER_BOX = re.compile(r"^╭─+╮\n((?:│.*\n)*)╰─+╯$", re.MULTILINE)
 # This is unindented, unlike the conversation, and above the folder and the prompt.
@@ -31,6 +32,8 @@ LOGIN = re.compile(r"^Please use /login to sign in", re.MULTILINE)
 FOOTER = re.compile(r"/ commands|· (?:Manual Approval|Allow All)")
 RECEIVED = re.compile(r" · ([\d.]+ [KMG]?i?B)\b")
 NO_REASON, FIELD_HINT = "No, and tell Copilot what to do differently", "(Esc to stop)"
+# The columns that the frame, the option's number, the cursor and the hint take from the field's row.
+FIELD_MARGIN = 10 + len(FIELD_HINT)
 # "Don't ask again in this directory" is left out, as it is saved for later sessions.
 SESSION_OPTIONS = {
     "Yes, and remember this path for this session": "access to this path",
@@ -137,13 +140,26 @@ def _find_dialog(screen: str) -> Dialog | None:
         lacks_details=bool(file),
         allow_for_session=scopes[0][0] if scopes else None,
         session_scope=scopes[0][1] if scopes else None,
-        takes_reason=labels[-1].endswith(FIELD_HINT),
+        # The hint can overwrite a reason that wraps, and then it could not be checked.
+        reason_room=len(screen.rstrip().splitlines()[-1]) - FIELD_MARGIN if labels[-1].endswith(FIELD_HINT) else 0,
     )
 
 
 def _options(lines: list[str]) -> tuple[list[str], int | None]:
     firsts = [index for index, line in enumerate(lines) if FIRST_OPTION.fullmatch(line)]
-    return forms.numbered_options(lines[firsts[-1] :] if firsts else (), "❯")
+    return forms.numbered_options(_with_hint_last(lines[firsts[-1] :]) if firsts else (), "❯")
+
+
+def _with_hint_last(lines: list[str]) -> list[str]:
+    """Move the last option's hint behind its text. While that has the cursor, each wraps in a column of its own."""
+    rows = list(takewhile(str.strip, lines))
+    first = max((index for index, row in enumerate(rows) if NUMBERED.match(row)), default=0)
+    rest, texts = FIELD_HINT, rows[:first]
+    for row in rows[first:]:
+        piece = next(rest[:end] for end in range(len(rest), -1, -1) if row.endswith(rest[:end]))
+        texts.append(row.removesuffix(piece).rstrip())
+        rest = rest.removeprefix(piece).lstrip()
+    return rows if rest else [*filter(None, texts), FIELD_HINT]
 
 
 def _read_form(screen: str) -> Form | None:

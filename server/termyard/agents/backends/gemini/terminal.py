@@ -26,6 +26,8 @@ WORKING_TITLE = re.compile(r"[✦⏲]  (?:Working… \(.*\)|(?P<thought>\S.*?)(?
 MAX_LINES_BELOW = 2
 FIRST_OPTION = re.compile(r"●? *1\. Allow once")
 HEADING = re.compile(r"\? +(?P<tool>\S.*?)(?:  +(?P<about>\S.*?))??(?: +\d+ of \d+)?")
+# A heading that is too long loses one of the two spaces after the tool's name. A bracket would begin an MCP server's.
+TIGHT_HEADING = re.compile(r"^(\? +(?:Shell|Edit|WriteFile)) (?=[^ (])")
 CUT_MARK = re.compile(r"\.\.\. .*\bhidden\b.* \.\.\.")
 SESSION_OPTION = re.compile(r"●? *(\d)\. Allow (?:tool )?for this session")
 # That option has one label, but what it covers depends on the tool.
@@ -173,7 +175,7 @@ def _permission(lines: list[str]) -> Dialog:
     if lines and lines[0].startswith("Action Required"):
         lines = lines[1:]
     framed = [line[1:].removesuffix("│").strip() for line in lines if line.startswith("│")]
-    if not (heading := HEADING.fullmatch(lines[0]) if lines else None):
+    if not (heading := HEADING.fullmatch(TIGHT_HEADING.sub(r"\1  ", lines[0])) if lines else None):
         # The terminal is too short to show the heading.
         return Dialog(summary="It asks for a permission", subject="\n".join(framed))
     about = framed if heading["tool"] == "Shell" else [heading["about"] or ""]
@@ -182,7 +184,8 @@ def _permission(lines: list[str]) -> Dialog:
     is_cut = any(CUT_MARK.search(line) for line in lines)
     dialog = Dialog(summary=summary, subject="\n".join(filter(None, subject)), allow="1", deny="\x1b")
     if heading["tool"] == "Shell" and not is_cut:
-        return dialog
+        # The first frame may have an empty box.
+        return replace(dialog, lacks_details=not dialog.subject)
     # Only the transcript has the whole call, and the dialog is matched with that.
     rows = [line for line in framed if not CUT_MARK.search(line)]
     if heading["tool"] != "Shell":

@@ -8,7 +8,7 @@ from itertools import takewhile
 from termyard.agents import forms
 from termyard.agents.forms import Form, FormDriver
 from termyard.agents.status_sources import AgentEvent, ScreenSpec
-from termyard.model.dialog import Dialog
+from termyard.model.dialog import MAX_TYPED_REASON, Dialog
 from termyard.model.signals import Ready, Retrying, Signal, StateReported
 from termyard.model.status import Question, RequestKind, State
 
@@ -67,7 +67,8 @@ def _permission(heading: str, body: list[str], menu: list[str]) -> Dialog:
     keys = {label: str(index + 1) for index, label in enumerate(labels)}
     if not (ALLOW in keys and DENY in keys):
         return Dialog(summary=heading)
-    dialog = Dialog(summary=heading, allow=keys[ALLOW], deny=keys[DENY], takes_reason=DENY_WITH_REASON in keys)
+    reason_room = MAX_TYPED_REASON if DENY_WITH_REASON in keys else 0
+    dialog = Dialog(summary=heading, allow=keys[ALLOW], deny=keys[DENY], reason_room=reason_room)
     body = [line.removeprefix("   ") for line in body]
     if heading == "Run this command?":
         above = list(takewhile(lambda line: not line.startswith("$"), body))
