@@ -262,8 +262,9 @@ def test_two_processes_in_lockstep_get_no_id_until_they_differ(project):
     assert (project.next_of("a"), project.next_of("b")) == ("a2", "cleared")
 
 
-def test_a_heading_that_is_too_long_for_two_spaces_still_names_its_tool():
-    tight = screen("edit").replace("Edit  notes", "Edit notes")
+@pytest.mark.parametrize("space", [" ", ""])
+def test_a_heading_that_is_too_long_for_two_spaces_still_names_its_tool(space):
+    tight = screen("edit").replace("Edit  notes", f"Edit{space}notes")
     assert tight != screen("edit")
     assert find_dialog(tight) == find_dialog(screen("edit"))
 

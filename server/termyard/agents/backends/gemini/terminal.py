@@ -26,8 +26,10 @@ WORKING_TITLE = re.compile(r"[✦⏲]  (?:Working… \(.*\)|(?P<thought>\S.*?)(?
 MAX_LINES_BELOW = 2
 FIRST_OPTION = re.compile(r"●? *1\. Allow once")
 HEADING = re.compile(r"\? +(?P<tool>\S.*?)(?:  +(?P<about>\S.*?))??(?: +\d+ of \d+)?")
-# A heading that is too long loses one of the two spaces after the tool's name. A bracket would begin an MCP server's.
-TIGHT_HEADING = re.compile(r"^(\? +(?:Shell|Edit|WriteFile)) (?=[^ (])")
+# A heading that is too long loses one or both of the spaces after the tool's name.
+TIGHT_HEADING = re.compile(r"^(\? +(?:Shell|Edit|WriteFile)) ?(?=[^ (])")
+# An MCP tool's name may begin like one of those.
+MCP_LINE = re.compile(r"MCP Server: |Allow execution of MCP tool")
 CUT_MARK = re.compile(r"\.\.\. .*\bhidden\b.* \.\.\.")
 SESSION_OPTION = re.compile(r"●? *(\d)\. Allow (?:tool )?for this session")
 # That option has one label, but what it covers depends on the tool.
@@ -175,7 +177,10 @@ def _permission(lines: list[str]) -> Dialog:
     if lines and lines[0].startswith("Action Required"):
         lines = lines[1:]
     framed = [line[1:].removesuffix("│").strip() for line in lines if line.startswith("│")]
-    if not (heading := HEADING.fullmatch(TIGHT_HEADING.sub(r"\1  ", lines[0])) if lines else None):
+    first = "".join(lines[:1])
+    if not (
+        heading := HEADING.fullmatch(first if any(map(MCP_LINE.match, lines)) else TIGHT_HEADING.sub(r"\1  ", first))
+    ):
         # The terminal is too short to show the heading.
         return Dialog(summary="It asks for a permission", subject="\n".join(framed))
     about = framed if heading["tool"] == "Shell" else [heading["about"] or ""]
