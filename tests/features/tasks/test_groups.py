@@ -84,10 +84,14 @@ def test_a_group_follows_its_last_session_to_another_project_and_back(server, re
     (folder := tmp_path / "other").mkdir()
     other = server.api.post("/api/projects", json={"folder": str(folder)}).json()["id"]
 
+    for _ in range(3):  # The session then lands below these, with no room for a group's name.
+        server.api.post("/api/canvas/nodes", json={"kind": "note", "project": other, "width": 900}).raise_for_status()
+    group = get_task(server, task)["group"]
+
     server.api.post("/api/canvas/transfer", json={"ids": [session], "project": other}).raise_for_status()
-    assert [node["project"] for node in server.nodes().values()] == [other, other]
+    assert {node["project"] for node in server.nodes().values()} == {other}
     assert members(server, task) == {session}
 
     server.api.post("/api/canvas/undo", json={}).raise_for_status()
-    assert [node["project"] for node in server.nodes().values()] == [task["project"]] * 2
+    assert {id for id, node in server.nodes().items() if node["project"] == task["project"]} == {session, group}
     assert members(server, task) == {session}

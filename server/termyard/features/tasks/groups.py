@@ -59,11 +59,15 @@ class TaskGroups:
 
     @on(NodesTransferred)
     def follow_transfer(self, event: NodesTransferred) -> None:
-        """Replace a group that all of its members have left with one in their new project."""
+        """Move a group that all of its members have left to their new project."""
         for node in event.nodes:
             if task := self._task_of(node):
                 if (group := self._nodes.find(task.group)) and not self._members_of(group):
-                    self._shrink(task, group)
+                    members = [each for each in event.nodes if self._task_of(each) is task]
+                    group = group.replace(project=node.project).at(frame_around(members))
+                    others = self._boxes_outside(group, members)
+                    space = group.box if group.box.avoids(others) else space_near(group.box, others)
+                    self._nodes.put_soon(self._move(group, members, space))
                 self._take_in(task, node, may_move=False)
 
     def _shrink(self, task: TaskRow, group: Node) -> None:
