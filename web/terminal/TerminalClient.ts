@@ -66,9 +66,12 @@ export class TerminalClient {
   /** Streams over `socket` until the returned function is called. At other times, input is dropped. */
   connect(socket: ServerSocket): () => void {
     const viewer = createViewer(this.terminal, this.place);
+    const classes = this.terminal.element?.classList;
+    classes?.add("outdated");
     this.channel = socket.attach(this.session.id, {
       ...viewer,
       write: (bytes, processed) => {
+        classes?.toggle("outdated", false);
         viewer.write(bytes, processed);
         this.onOutput?.(bytes.length);
       },

@@ -8,7 +8,7 @@ function open() {
   const viewer = createViewer(terminal);
   const write = (bytes: Uint8Array) => new Promise<void>((done) => viewer.write(bytes, done));
   const firstLine = () => terminal.buffer.active.getLine(0)?.translateToString(true);
-  return { viewer, write, firstLine };
+  return { terminal, viewer, write, firstLine };
 }
 
 const encode = (text: string) => new TextEncoder().encode(text);
@@ -33,4 +33,14 @@ test("a change of size takes effect at its place in the stream", async () => {
   viewer.resize({ cols: 30, rows: 3 });
   await write(encode("\x1b[99Gb"));
   expect([firstLine()?.indexOf("a"), firstLine()?.indexOf("b")]).toEqual([19, 29]);
+});
+
+test("the old screen stays until the snapshot arrives", async () => {
+  const { terminal, viewer, write, firstLine } = open();
+  await write(encode("old"));
+  viewer.reset({ cols: 20, rows: 3 });
+  await new Promise<void>((done) => terminal.write("", done));
+  expect(firstLine()).toBe("old");
+  await write(encode(""));
+  expect(firstLine()).toBe("");
 });

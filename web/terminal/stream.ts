@@ -1,6 +1,6 @@
 /** Writes a session's output to a terminal, without answering its queries. */
 import type { IFunctionIdentifier, IParser, Terminal } from "@xterm/xterm";
-import type { Viewer } from "#core";
+import type { Grid, Viewer } from "#core";
 
 /** Cancels a half-read sequence, resets, then undoes what a reset in xterm.js leaves: a hidden cursor, and colours. */
 const FRESH_TERMINAL = "\x18\x1bc\x1b[?25h\x1b]104\x07\x1b]110\x07\x1b]111\x07\x1b]112\x07";
@@ -21,22 +21,34 @@ export function createViewer(terminal: Pick<Terminal, "write" | "resize">, event
   const createDecoder = () => new TextDecoder("utf-8", { ignoreBOM: true });
   let decoder = createDecoder();
   let isInSnapshot = false;
+  /** The size of a snapshot that is on its way. The old screen stays meanwhile, which takes seconds on a slow link. */
+  let announced: Grid | null = null;
+
+  function startSnapshot() {
+    if (!announced) return;
+    const { cols, rows } = announced;
+    announced = null;
+    decoder = createDecoder();
+    isInSnapshot = true;
+    terminal.write(FRESH_TERMINAL, () => {
+      terminal.resize(cols, rows);
+      events?.onSnapshotStart();
+    });
+  }
+
   return {
-    reset({ cols, rows }) {
-      decoder = createDecoder();
-      isInSnapshot = true;
-      terminal.write(FRESH_TERMINAL, () => {
-        terminal.resize(cols, rows);
-        events?.onSnapshotStart();
-      });
+    reset(grid) {
+      announced = grid;
     },
     resize({ cols, rows }) {
+      startSnapshot();
       terminal.write("", () => {
         events?.beforeResize();
         terminal.resize(cols, rows);
       });
     },
     write(bytes, processed) {
+      startSnapshot();
       terminal.write(decoder.decode(bytes, { stream: true }), processed);
       if (!isInSnapshot || bytes.length === FULL_FRAME_BYTES) return;
       isInSnapshot = false;

@@ -59,7 +59,7 @@ export function gridWithin({ width, height }: Size, scale = 1): Grid {
 
 /** Returns the largest scale at which this many rows fit. It is rounded down, so that `gridWithin` finds them all. */
 export function scaleForRows({ height }: Size, rows: number): number {
-  return Math.max(Math.floor((100 * (height - 1)) / screenSize({ cols: 0, rows }).height), 1) / 100;
+  return Math.floor((100 * (height - 1)) / screenSize({ cols: 0, rows }).height) / 100;
 }
 
 function SizeOverrideHint({ session: { cols, rows } }: { session: Session }) {

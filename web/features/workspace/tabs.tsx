@@ -33,6 +33,8 @@ export const FOCUSED_TAB = "pane";
 
 /** In fewer rows an agent cuts off its dialogs and its prompt, which the server must read. Its text shrinks instead. */
 const MIN_AGENT_ROWS = 20;
+/** Smaller text can't be read. */
+const MIN_SCALE = 0.6;
 
 export const ContentContext = createContext<{ place: Place; sessions: string[] } | null>(null);
 
@@ -110,7 +112,8 @@ function SessionTab({ session }: { session: Session }) {
   const { id, status, parked } = session;
   const body = useRef<HTMLDivElement>(null);
   const room = useRoom(body);
-  const scale = Math.min(useScale(), room && !runsShell(session) ? scaleForRows(room, MIN_AGENT_ROWS) : Infinity);
+  const fitting = room && !runsShell(session) ? scaleForRows(room, MIN_AGENT_ROWS) : Infinity;
+  const scale = Math.min(useScale(), Math.max(fitting, MIN_SCALE));
   const reclaimSize = usePaneSize(id, room && gridWithin(room, scale));
   const isShown = useContext(IsShownContext);
   useEffect(() => {
