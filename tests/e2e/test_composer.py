@@ -329,6 +329,36 @@ def test_an_unfinished_edit_of_a_draft_is_kept_apart_from_a_new_task_until_it_is
     expect(dialog.get_by_role("alert")).to_contain_text("A draft needs a prompt")
 
 
+def test_an_edit_keeps_its_folder_and_branch_when_its_project_is_removed(server, page, repository, project):
+    add_task(server, repository.path, "Precious", branch="precious", start="draft")
+    dialog, _ = edit_draft(page, "Precious")
+    page.keyboard.type(" work")
+    server.api.delete(f"/api/projects/{project}").raise_for_status()
+    expect(dialog).to_have_count(0)
+
+    edit_draft(page, "Precious")
+    page.keyboard.press("Enter")
+    wait_until(lambda: [each["state"] for each in tasks_in(server, repository)] == ["running"])
+    (task,) = tasks_in(server, repository)
+    assert (task["prompt"], task["attempts"][0]["branch"]) == ("Precious work", "precious")
+
+
+def test_an_edit_ends_when_another_tab_discards_it_and_is_locked_while_it_is_saved(server, page, repository):
+    add_task(server, repository.path, "Precious", branch="precious", start="draft")
+    dialog, prompt = edit_draft(page, "Precious")
+    (other := page.context.new_page()).goto(page.url)
+    edit_draft(other, "Precious")[0].get_by_role("button", name="Discard changes").click()
+    expect(dialog).to_have_count(0)
+
+    page.bring_to_front()
+    edit_draft(page, "Precious")
+    expect(dialog.get_by_label("Named")).to_have_value("precious")
+    HeldRequests(page, "**/api/tasks")
+    dialog.get_by_role("button", name="Save as draft").click()
+    expect(prompt).not_to_be_editable()
+    expect(dialog.get_by_role("button", name="Discard changes")).to_have_count(0)
+
+
 def test_a_start_that_fails_after_the_composer_was_closed_says_so(server, page):
     dialog = open_composer(page, "Claude Code")
     dialog.get_by_label("Folder").fill("~/nowhere")

@@ -90,6 +90,8 @@ function ComposerForm({ prompt, edited }: { prompt: RefObject<HTMLTextAreaElemen
   const isPointing = useRef(false);
   useFreshCatalog();
   useBackToClose();
+  // The draft is being replaced, so a change could neither be kept nor taken back.
+  const isLocked = edited !== null && (isPending || composer.isStarting);
 
   function submit(start: "now" | "draft") {
     if (composer.isStarting) return;
@@ -106,7 +108,7 @@ function ComposerForm({ prompt, edited }: { prompt: RefObject<HTMLTextAreaElemen
   }
 
   function onDrop(event: DragEvent) {
-    if (!hasFiles(event)) return;
+    if (!hasFiles(event) || isLocked) return;
     event.preventDefault();
     attachFiles(composer.attachments.owner, [...event.dataTransfer.files]);
   }
@@ -151,7 +153,7 @@ function ComposerForm({ prompt, edited }: { prompt: RefObject<HTMLTextAreaElemen
         {edited ? "Edit the draft" : `New ${inWorktree ? "task" : "session"}`}
         <OnMachine />
       </Dialog.Title>
-      <PromptField composer={composer} field={prompt} />
+      <PromptField composer={composer} field={prompt} isLocked={isLocked} />
       <PlaceFields composer={composer} />
       <KeptChoices composer={composer} />
       {composer.installed.length > 0 ? <AgentOptions composer={composer} /> : <NoAgents composer={composer} />}
@@ -175,10 +177,10 @@ function ComposerForm({ prompt, edited }: { prompt: RefObject<HTMLTextAreaElemen
             <Button onClick={() => submit("draft")}>{isPending && isSavingDraft ? "Saving…" : "Save as draft"}</Button>
           )}
         </div>
-        {edited ? (
+        {edited && !isLocked ? (
           <Button onClick={composer.discardEdit}>Discard changes</Button>
         ) : (
-          <Dialog.Close className="button">Cancel</Dialog.Close>
+          <Dialog.Close className="button">{isLocked ? "Close" : "Cancel"}</Dialog.Close>
         )}
         <Button type="submit" variant="primary">
           {(isPending || composer.isStarting) && !isSavingDraft ? progress : startLabel}
@@ -189,7 +191,13 @@ function ComposerForm({ prompt, edited }: { prompt: RefObject<HTMLTextAreaElemen
   );
 }
 
-function PromptField({ composer, field }: { composer: ComposerState; field: RefObject<HTMLTextAreaElement | null> }) {
+interface PromptProps {
+  composer: ComposerState;
+  field: RefObject<HTMLTextAreaElement | null>;
+  isLocked: boolean;
+}
+
+function PromptField({ composer, field, isLocked }: PromptProps) {
   const { draft, edited, setPrompt, attachments, agents, hasPrompt, isPrompted } = composer;
   const picker = useRef<HTMLInputElement>(null);
 
@@ -207,8 +215,9 @@ function PromptField({ composer, field }: { composer: ComposerState; field: RefO
         aria-label="Prompt"
         placeholder={`What should be done?${edited ? "" : " Leave it empty to just open a session."}`}
         value={draft.prompt}
+        readOnly={isLocked}
         onChange={({ target }) => setPrompt(target.value)}
-        onPaste={(event) => attachPasted(attachments.owner, event)}
+        onPaste={(event) => isLocked || attachPasted(attachments.owner, event)}
       />
       <Attachments attachments={attachments} />
       <div className="spread">
@@ -220,7 +229,7 @@ function PromptField({ composer, field }: { composer: ComposerState; field: RefO
           )}
         </p>
         <input ref={picker} type="file" multiple hidden onChange={onPick} />
-        <IconButton icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
+        <IconButton icon={Paperclip} label="Attach files" disabled={isLocked} onClick={() => picker.current?.click()} />
       </div>
     </div>
   );

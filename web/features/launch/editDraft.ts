@@ -1,10 +1,10 @@
 /** Puts a task that was saved as a draft back into the composer. */
-import { api, bodyOf, byId, editDraft, shortenPath, type Task, type TaskDraft } from "#core";
+import { api, bodyOf, byId, editDraft, readDraft, shortenPath, type Task, type TaskDraft } from "#core";
 import { preferencesAfterLaunch } from "../agents/choices";
 import { firstPromptOn } from "../input/Attachments";
 import { changeDraft } from "../input/drafts";
 import { homeOf } from "../machines";
-import { currentProject, showProject } from "../projects/projects";
+import { currentProject, showProject, useProjectStore } from "../projects/projects";
 import { projectOf } from "../tasks/tasks";
 import { NO_PROMPT, placeDraftOf, promptDraftOf, readPrompt, USUAL_PLACE, useComposing } from "./launch";
 
@@ -20,32 +20,38 @@ export async function loadSavedDraft(task: Task): Promise<() => void> {
     throw new Error("This draft uses one agent twice, which the composer can’t show.");
 
   return () => {
-    const { project } = readPrompt(task.id);
-    showProject(project ?? projectOf(task));
-    if (!project) fillIn(task, saved);
-    editDraft(promptDraftOf(task.id), NO_PROMPT, { title: saved.title });
+    if (!readPrompt(task.id).isEdit) fillInPrompt(task, saved);
+    const chosen = useProjectStore.getState().projects.find(({ id }) => id === readPrompt(task.id).project);
+    const hasPlace = chosen && readDraft(placeDraftOf(chosen, task.id), USUAL_PLACE).inWorktree !== null;
+    showProject(hasPlace ? chosen.id : projectOf(task));
+    if (!hasPlace) fillInPlace(task, saved);
+    editDraft(promptDraftOf(task.id), NO_PROMPT, { title: saved.title, project: currentProject().id });
     useComposing.setState({ isOpen: true, edited: task.id });
   };
 }
 
-function fillIn(task: Task, { agents, files, settings, root }: TaskDraft): void {
+function fillInPrompt(task: Task, { agents, files }: TaskDraft): void {
   const preferences = agents.map(({ agent, account, ...choices }) => [
     agent,
     preferencesAfterLaunch({}, withoutNulls(choices), account ?? undefined),
   ]);
   editDraft(promptDraftOf(task.id), NO_PROMPT, {
     prompt: task.prompt,
-    project: currentProject().id,
+    project: null,
+    isEdit: true,
     agents: agents.map(({ agent }) => agent),
     preferences: Object.fromEntries(preferences),
   });
+  changeDraft(firstPromptOn(task.machine, task.id), () => ({
+    photos: files.map((path) => ({ path, name: path.split("/").pop() ?? "", thumbnail: null })),
+  }));
+}
+
+function fillInPlace(task: Task, { settings, root }: TaskDraft): void {
   const { branch = "", existing, ...others } = withoutNulls(settings);
   editDraft(placeDraftOf(currentProject(), task.id), USUAL_PLACE, {
     folder: shortenPath(task.cwd, homeOf(task.machine)),
     inWorktree: true,
     worktrees: root ? { [root]: { ...others, ...(existing ? { existing: branch } : { branch }) } } : {},
   });
-  changeDraft(firstPromptOn(task.machine, task.id), () => ({
-    photos: files.map((path) => ({ path, name: path.split("/").pop() ?? "", thumbnail: null })),
-  }));
 }

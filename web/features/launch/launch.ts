@@ -59,6 +59,8 @@ export interface PromptDraft {
   project: string | null;
   agents: string[] | null;
   preferences: Record<string, Preferences>;
+  /** It has been filled in from a saved draft. */
+  isEdit: boolean;
   /** The title that its user gave the saved draft that this is an edit of. */
   title: string | null;
   /** A request that may have arrived. A retry with the same content reuses its key. */
@@ -70,6 +72,7 @@ export const NO_PROMPT: PromptDraft = {
   project: null,
   agents: null,
   preferences: {},
+  isEdit: false,
   title: null,
   tried: null,
 };

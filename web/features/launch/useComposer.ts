@@ -119,6 +119,12 @@ export function useComposer(edited: string | null) {
     [],
   );
 
+  // Another tab has ended the edit, or removed its project. What is left would start somewhere else.
+  const isEditGone = edited !== null && !(draft.isEdit && place.inWorktree !== null);
+  useEffect(() => {
+    if (isEditGone) closeComposer();
+  }, [isEditGone]);
+
   function setPrompt(prompt: string) {
     edit({ prompt, tried: null, ...(!hasPrompt && { project: project.id }) });
   }
@@ -133,7 +139,8 @@ export function useComposer(edited: string | null) {
   function chooseProject(id: string) {
     showProject(id);
     edit({ project: id });
-    if (place.inWorktree) editDraft(placeDraftOf(currentProject(), edited), USUAL_PLACE, { inWorktree: true });
+    const { inWorktree } = place;
+    if (inWorktree || edited) editDraft(placeDraftOf(currentProject(), edited), USUAL_PLACE, { inWorktree });
   }
 
   /** Returns the final choices. A quick Enter may come before the repository has been read. */

@@ -26,8 +26,9 @@ export const loadDraft = async (task: Task) => draftEditors.list()[0]?.load(task
 
 function editTask(task: Task): void {
   const dismiss = notify({ kind: "info", text: `Opening “${task.title}”…` });
+  // The user may have gone on to type in another dialog.
   loadDraft(task)
-    .then((show) => show?.(), showError)
+    .then((show) => document.querySelector("[role=dialog]") || show?.(), showError)
     .finally(dismiss);
 }
 
