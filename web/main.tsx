@@ -3,6 +3,7 @@ import "@fontsource-variable/geist/wght.css";
 import "./core/ui/theme.css";
 import "./core/ui/controls.css";
 import "./core/ui/ui.css";
+import "./core/ui/notices.css";
 import { createRoot } from "react-dom/client";
 import { api, installFeatures, keepTabId, restoreDrafts, stayConnected, storedSecret } from "#core";
 import { App } from "./app/App";
